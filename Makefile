@@ -1,20 +1,101 @@
+# docs/testing.md describes the targets.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+# Debian's Python, because it is the one that sees Debian's pytest.
+PYTHON ?= /usr/bin/python3
+JDKS ?= system
+MATRIX := 8 11 17 21 25
+JOBS := $(shell nproc)
 
+WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla -Wundef -Wwrite-strings
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -Isrc
-PROJECT_CFLAGS := -std=gnu11 -pthread -fvisibility=hidden -Werror -Wall -Wextra -Wconversion \
-	-Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef -Wwrite-strings
+PROJECT_CFLAGS := -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
+SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
+	-fno-sanitize-recover=all
 ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma
 PROGRAM_LIBS := -lyajl -lreadline
+LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(ENGINE_LIBS)
 
 SOURCES := $(wildcard src/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+
+.PHONY: all install clean demo test test-matrix test-sanitizers test-unit test-e2e bench lint
+
+all: $(BUILD)/jhsdb-c
 
 $(BUILD)/jhsdb-c: $(OBJECTS)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(ENGINE_LIBS)
+	$(LINK)
+
+$(UNIT_TESTS): %: %.o $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+	$(LINK) -lcmocka
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+include testapps/testapps.mk
+
+install: all
+	install -D -m 755 $(BUILD)/jhsdb-c "$(DESTDIR)$(PREFIX)/bin/jhsdb-c"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/jhsdb-c" README.md LICENSE docs/*.md
+
+clean:
+	rm -rf $(BUILD)
+
+# Targets that install packages build in a second make, which sees what they installed.
+SUBMAKE_FLAGS := --no-print-directory -j$(JOBS)
+HARNESS = JHSDB_BUILD=$(BUILD) JHSDB_APPS=$(APPS) PYTHONPATH=tests $(PYTHON)
+
+demo:
+	@.ci/install-packages build apps
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@testapps/demo $(BUILD)/jhsdb-c $(APPS)
+
+test:
+	@.ci/install-packages build apps test
+	@.ci/install-jdks $(JDKS)
+	@$(MAKE) $(SUBMAKE_FLAGS) test-unit
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e
+
+test-matrix:
+	@$(MAKE) --no-print-directory test JDKS="$(MATRIX)"
+
+test-sanitizers:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
+		CFLAGS="$(SANITIZER_CFLAGS)"
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+test-e2e: all testapps
+	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest tests/e2e -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+
+$(BUILD)/floor: tests/bench/floor.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -o $@ $<
+
+bench:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
+	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
+
+APP_C_FILES := $(wildcard testapps/*/*.c)
+PROJECT_C_FILES := $(SOURCES) $(wildcard tests/*/*.c)
+HEADERS := $(wildcard src/*/*.h include/*/*.h tests/*/*.h testapps/*/*.h)
+TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret-diagnostics
+
+# Building the classes is javac's lint.
+lint: $(APPS)/classes.stamp
+	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS)
+	$(PYTHON) .ci/check_layers.py
+	$(PYTHON) -m flake8 .ci tests
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py
+	shellcheck .ci/run .ci/install-* testapps/demo
+	@echo clang-tidy
+	@printf '%s\n' $(PROJECT_C_FILES) | $(TIDY) $(PROJECT_CPPFLAGS)
+	@printf '%s\n' $(APP_C_FILES) | $(TIDY) $(APP_CPPFLAGS)

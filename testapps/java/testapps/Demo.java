@@ -1,0 +1,33 @@
+package testapps;
+
+/** One thread with a little of everything: compiled, inlined, interpreted and C frames. */
+public final class Demo {
+    private static final int REQUESTS = 50_000;
+
+    private Demo() {}
+
+    public static void main(String[] args) throws Exception {
+        App.startUntilBlockedInC("demo", Demo::serveRequests);
+        App.serve();
+    }
+
+    private static void serveRequests() {
+        for (int request = 1; request <= REQUESTS; request++) {
+            handle(request);
+        }
+    }
+
+    private static void handle(int request) {
+        encode(request);
+    }
+
+    private static void encode(int request) {
+        write(request);
+    }
+
+    private static void write(int request) {
+        if (request == REQUESTS) {
+            Sandwich.descend(2);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+package testapps;
+
+interface Legged {
+    int legs();
+}

@@ -1,0 +1,34 @@
+package testapps;
+
+import java.lang.reflect.Method;
+
+/** The small services of jni/native.c. */
+final class Native {
+    static {
+        System.loadLibrary("testapps");
+    }
+
+    private Native() {}
+
+    /** Does nothing but initialise this class, which loads the library. */
+    static void load() {}
+
+    static native void blockIf(boolean forever);
+
+    static native int blockedThreads();
+
+    static native int scramble(int seed);
+
+    static native long methodPointer(Method method);
+
+    /** Returns the number of the real-time signal that is counted from now on. */
+    static native int countSignals();
+
+    static native long signalsReceived();
+
+    /** Raises a signal whose handler never returns. */
+    static native void blockInSignalHandler();
+
+    /** Makes the process one that only CAP_SYS_PTRACE may trace. */
+    static native void forbidTracing();
+}

@@ -1,0 +1,75 @@
+/* The native methods of testapps.Native. */
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "block.h"
+#include "testapps_Native.h"
+
+static atomic_int blocked_threads;
+static atomic_long signals_received;
+
+void block_forever(void) {
+    blocked_threads++;
+    for (;;)
+        pause();
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_blockIf(JNIEnv *env, jclass class, jboolean forever) {
+    if (forever)
+        block_forever();
+}
+
+JNIEXPORT jint JNICALL Java_testapps_Native_blockedThreads(JNIEnv *env, jclass class) {
+    return blocked_threads;
+}
+
+static uint32_t scramble_once(uint32_t value) {
+    return value * 1664525 + 1013904223;
+}
+
+JNIEXPORT jint JNICALL Java_testapps_Native_scramble(JNIEnv *env, jclass class, jint seed) {
+    uint32_t value = (uint32_t)seed;
+    for (int i = 0; i < 8; i++)
+        value = scramble_once(value);
+    return (jint)value;
+}
+
+/* In HotSpot up to JDK 25, a jmethodID points to a Method*. */
+JNIEXPORT jlong JNICALL Java_testapps_Native_methodPointer(JNIEnv *env, jclass class,
+                                                           jobject method) {
+    return *(const jlong *)(*env)->FromReflectedMethod(env, method);
+}
+
+static void handle(int signal_number, void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(signal_number, &action, NULL);
+}
+
+static void count_signal(int signal_number) {
+    signals_received++;
+}
+
+JNIEXPORT jint JNICALL Java_testapps_Native_countSignals(JNIEnv *env, jclass class) {
+    handle(SIGRTMIN + 4, count_signal);
+    return SIGRTMIN + 4;
+}
+
+JNIEXPORT jlong JNICALL Java_testapps_Native_signalsReceived(JNIEnv *env, jclass class) {
+    return signals_received;
+}
+
+static void blocking_handler(int signal_number) {
+    block_forever();
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_blockInSignalHandler(JNIEnv *env, jclass class) {
+    handle(SIGRTMIN + 5, blocking_handler);
+    (void)raise(SIGRTMIN + 5);
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_forbidTracing(JNIEnv *env, jclass class) {
+    prctl(PR_SET_DUMPABLE, 0);
+}

@@ -1,0 +1,42 @@
+"""Fixtures. docs/testing.md explains how to choose between them."""
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import jdks  # noqa: E402
+from harness.jvm import Jvm  # noqa: E402
+
+
+@pytest.fixture(scope="session", params=jdks.selected_names(), ids="jdk-{}".format)
+def jdk(request):
+    """Each selected JDK in turn."""
+    return jdks.find_jdk(request.param)
+
+
+@pytest.fixture(scope="session")
+def any_jdk():
+    """One JDK, for what does not depend on the version."""
+    return jdks.find_jdk(jdks.selected_names()[-1])
+
+
+@pytest.fixture(scope="session")
+def parked(jdk):
+    """A shared Parked on each JDK. Leave it as you found it."""
+    with Jvm(jdk, "Parked") as jvm:
+        yield jvm
+
+
+@pytest.fixture(scope="session")
+def any_parked(any_jdk):
+    """A shared Parked on one JDK. Leave it as you found it."""
+    with Jvm(any_jdk, "Parked") as jvm:
+        yield jvm
+
+
+@pytest.fixture
+def launch():
+    """Takes Jvm's arguments and starts a JVM that ends with the test."""
+    with contextlib.ExitStack() as jvms:
+        yield lambda *args, **options: jvms.enter_context(Jvm(*args, **options))

@@ -1,0 +1,1 @@
+"""Starts real JVMs, runs jhsdb-c on them, and asks independent tools what is true."""

@@ -1,0 +1,47 @@
+"""What the tests must know about the apps in testapps/."""
+
+MODES = {
+    "default": [],
+    "Xint": ["-Xint"],
+    "Xcomp": ["-Xcomp"],
+    "C1": ["-XX:TieredStopAtLevel=1"],
+}
+
+# The threads of States.java, which Parked and Names both start.
+THREAD_STATES = {
+    "sleeper": "TIMED_WAITING",
+    "waiter": "WAITING",
+    "timed-waiter": "TIMED_WAITING",
+    "parker": "WAITING",
+    "timed-parker": "TIMED_WAITING",
+    "lock-owner": "WAITING",
+    "blocked": "BLOCKED",
+    "in-native": "RUNNABLE",
+}
+
+# The threads of Names.java.
+AWKWARD_NAMES = [
+    "emoji \U0001F680 rocket",
+    "latin-1 caf\u00E9",
+    "utf-16 \u7EBF\u7A0B",
+    "quotes \"double\" 'single' back\\slash",
+    "line\nbreak\ttab",
+    "escape \x1B[31mred\x1B[0m",
+    "semi;colon",
+    "cut in the mi\u7EBFdle",
+    "a name that is much longer than the fifteen bytes which the kernel keeps",
+]
+
+COMPILERS = {"C1": ["-XX:TieredStopAtLevel=1"], "C2": ["-XX:-TieredCompilation"]}
+
+# What Shapes.java needs in order to keep its promises.
+SHAPES_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
+    "quiet",
+    "exclude,testapps/Shapes$Driver.*",
+    "exclude,testapps/Shapes$Gate.*",
+    "exclude,testapps/Shapes.lambda*",
+    "exclude,*Lambda*.call",
+    "inline,testapps/Shapes.middle",
+    "inline,testapps/Shapes.inner",
+    "inline,testapps/Shapes.handleTarget",
+])]

@@ -1,0 +1,79 @@
+"""Running jhsdb-c."""
+import contextlib
+import json
+import os
+import subprocess
+from typing import Any, Iterator, Optional, Protocol
+
+from harness.paths import PROGRAM
+from harness.waiting import TIMEOUT
+
+Json = dict[str, Any]
+
+# Not one of the program's own statuses, so that no test can take a finding for an expected error.
+SANITIZER_STATUS = 99
+
+
+class Target(Protocol):
+    @property
+    def target(self) -> list[str]:
+        """The arguments that name it to jhsdb-c."""
+
+
+def environment(**extra: str) -> dict[str, str]:
+    return {**os.environ, "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1", **extra}
+
+
+def command_line(*args: object) -> list[str]:
+    return [str(PROGRAM), *map(str, args)]
+
+
+def run(*args: object, stdin: str = "", status: Optional[int] = 0,
+        **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Checks that the output is UTF-8 and the status is `status`, or with None any but a crash."""
+    options.setdefault("env", environment())
+    result = subprocess.run(command_line(*args), input=stdin, capture_output=True,
+                            encoding="utf-8", timeout=TIMEOUT, **options)
+    allowed = range(4) if status is None else [status]
+    assert result.returncode in allowed, f"status {result.returncode} from {args}:\n{result.stderr}"
+    return result
+
+
+@contextlib.contextmanager
+def start(*args: object, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Runs it in the background, with Popen's options, until the end of the block."""
+    options = {"env": environment(), "stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL,
+               **options}
+    with subprocess.Popen(command_line(*args), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def json_lines(text: str) -> list[Json]:
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def dumps(target: Target, *args: object) -> list[Json]:
+    return json_lines(run("stack", *target.target, "--format", "json", *args).stdout)
+
+
+def dump(target: Target, *args: object) -> Json:
+    (only,) = dumps(target, *args)
+    return only
+
+
+def commands(target: Target, *lines: str) -> str:
+    """The output of `attach -c LINE...`."""
+    options = [word for line in lines for word in ("-c", line)]
+    return run("attach", *target.target, *options).stdout
+
+
+def findpc(target: Target, *addresses: int) -> list[str]:
+    """The text of each answer, after its "Address 0x...: "."""
+    text = run("findpc", *target.target, "-", stdin="".join(f"{a:#x}\n" for a in addresses)).stdout
+    answers = ("\n" + text).split("\nAddress ")[1:]
+    assert [int(answer[:18], 16) for answer in answers] == list(addresses)
+    return [answer[20:] for answer in answers]

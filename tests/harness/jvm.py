@@ -1,0 +1,99 @@
+"""A running app from testapps/."""
+import select
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Sequence
+
+from harness import procfs
+from harness.jdks import Jdk
+from harness.paths import APPS
+from harness.waiting import TIMEOUT
+
+# A small heap, and the same collector and compilers whatever the size of the machine. The VM's
+# own output goes to the log, which leaves standard output to the app.
+COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayVMOutputToStderr"]
+
+
+class Jvm:
+    """Starts testapps.APP and waits until it is ready. Closing it ends it."""
+
+    def __init__(self, jdk: Jdk, app: str, *args: str, flags: Sequence[str] = (),
+                 wait: bool = True, allow_ptrace: bool = True) -> None:
+        self.jdk = jdk
+        self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
+        command = [jdk.tool("java"), *COMMON_FLAGS, *flags, f"-Djava.library.path={APPS}",
+                   "-cp", str(APPS / "classes"), f"testapps.{app}", *args]
+        if allow_ptrace:
+            command.insert(0, str(APPS / "allow-ptrace"))
+        with open(self.directory / "vm.log", "wb") as log:
+            self.process = subprocess.Popen(command, cwd=self.directory, bufsize=0, stderr=log,
+                                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.pid = self.process.pid
+        if wait:
+            try:
+                self.wait_until_ready()
+            except BaseException:
+                self.close()
+                raise
+
+    def __enter__(self) -> "Jvm":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def target(self) -> list[str]:
+        """The arguments that name it to jhsdb-c."""
+        return [str(self.pid)]
+
+    def log(self) -> str:
+        return (self.directory / "vm.log").read_text(errors="replace")
+
+    def wait_until_ready(self) -> None:
+        while self._read_line() != "ready":
+            pass  # some of the VM's warnings ignore DisplayVMOutputToStderr
+
+    def ask(self, command: str) -> str:
+        assert self.process.stdin
+        self.process.stdin.write(f"{command}\n".encode())
+        return self._read_line()
+
+    def jcmd(self, *command: str) -> str:
+        quick_start = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
+        return subprocess.run([self.jdk.tool("jcmd"), *quick_start, str(self.pid), *command],
+                              check=True, stdout=subprocess.PIPE, encoding="utf-8",
+                              errors="replace", timeout=TIMEOUT).stdout
+
+    def assert_unharmed(self) -> None:
+        """No thread is traced or stopped, and a safepoint, which needs them all, is reached."""
+        assert procfs.is_free(self.pid), procfs.tasks(self.pid)
+        assert self.ask("gc") == "collected"
+
+    def request_exit(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+    def close(self) -> None:
+        assert self.process.stdout
+        self.request_exit()
+        try:
+            # An orderly exit removes the JVM's files in /tmp, but a test may have stopped it.
+            if self.process.poll() is None and procfs.is_free(self.pid):
+                self.process.wait(TIMEOUT)
+        finally:
+            self.process.kill()
+            self.process.wait(TIMEOUT)
+            self.process.stdout.close()
+            shutil.rmtree(self.directory)
+
+    def _read_line(self) -> str:
+        assert self.process.stdout
+        if not select.select([self.process.stdout], [], [], TIMEOUT)[0]:
+            raise TimeoutError(f"the JVM does not answer:\n{self.log()[-2000:]}")
+        line: bytes = self.process.stdout.readline()
+        if not line:
+            raise EOFError(f"the JVM has exited:\n{self.log()[-2000:]}")
+        return line.decode().rstrip("\n")

@@ -1,0 +1,8 @@
+"""Where the build put things."""
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("JHSDB_BUILD", ROOT / "build")).resolve()
+PROGRAM = BUILD / "jhsdb-c"
+APPS = Path(os.environ.get("JHSDB_APPS", BUILD / "testapps")).resolve()

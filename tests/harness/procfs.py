@@ -1,0 +1,77 @@
+"""What the kernel says about a process."""
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Task:
+    tid: int
+    state: str  # "R", "S", "T" for a job-control stop, "t" for a ptrace stop, ...
+    tracer: int
+
+
+@dataclass(frozen=True)
+class Mapping:
+    begin: int
+    end: int
+    permissions: str
+    offset: int
+    path: str
+
+
+def task(pid: int, tid: int) -> Task:
+    lines = Path(f"/proc/{pid}/task/{tid}/status").read_bytes().decode("latin-1").split("\n")
+    fields = dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+    return Task(tid, fields["State"][0], int(fields["TracerPid"]))
+
+
+def thread_ids(pid: int) -> set[int]:
+    return {int(entry.name) for entry in Path(f"/proc/{pid}/task").iterdir()}
+
+
+def tasks(pid: int) -> list[Task]:
+    found = []
+    for tid in thread_ids(pid):
+        try:
+            found.append(task(pid, tid))
+        except (FileNotFoundError, ProcessLookupError):
+            pass  # it has just exited
+    return found
+
+
+def is_traced(pid: int) -> bool:
+    return any(each.tracer for each in tasks(pid))
+
+
+def is_held(pid: int) -> bool:
+    """Every thread is in a ptrace stop."""
+    return all(each.state == "t" for each in tasks(pid))
+
+
+def is_stopped(pid: int) -> bool:
+    """Every thread is in a job-control stop."""
+    return all(each.state == "T" for each in tasks(pid))
+
+
+def is_free(pid: int) -> bool:
+    """No thread is traced or stopped."""
+    return not any(each.tracer or each.state in "tT" for each in tasks(pid))
+
+
+def blocked_stack_pointer(pid: int, tid: int) -> int:
+    return int(Path(f"/proc/{pid}/task/{tid}/syscall").read_text().split()[-2], 16)
+
+
+def mappings(pid: int) -> list[Mapping]:
+    found = []
+    for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+        span, permissions, offset, _, _, *path = line.split(maxsplit=5)
+        begin, end = (int(part, 16) for part in span.split("-"))
+        found.append(Mapping(begin, end, permissions, int(offset, 16), "".join(path)))
+    return found
+
+
+def read_word(pid: int, address: int) -> int:
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        memory.seek(address)
+        return int.from_bytes(memory.read(8), "little")

@@ -1,0 +1,37 @@
+"""Looking into the output of `stack --format json`."""
+from harness.debugger import Json
+
+JAVA_KINDS = ("interpreted", "compiled", "inlined")
+
+
+def thread_named(dump: Json, name: str) -> Json:
+    found: list[Json] = [thread for thread in dump["threads"] if thread.get("name") == name]
+    assert len(found) == 1, f"{len(found)} threads are named {name!r}"
+    return found[0]
+
+
+def frame_named(thread: Json, name: str) -> Json:
+    """The innermost frame of that name."""
+    found: list[Json] = [frame for frame in thread["frames"] if frame.get("name") == name]
+    assert found, f"no frame {name} in {describe(thread)}"
+    return found[0]
+
+
+def java_frames(thread: Json) -> list[Json]:
+    return [frame for frame in thread["frames"] if frame["kind"] in JAVA_KINDS]
+
+
+def names(frames: list[Json]) -> list[str]:
+    return [frame.get("name", "?") for frame in frames]
+
+
+def pc_of(frame: Json) -> int:
+    return int(frame["pc"], 16)
+
+
+def describe(thread: Json) -> str:
+    """For the message of a failed assertion."""
+    header = {key: value for key, value in thread.items() if key != "frames"}
+    frames = (f"  {frame['kind']:11} {frame.get('pc')} {frame.get('name')} {frame.get('line', '')}"
+              for frame in thread["frames"][:80])
+    return "\n".join([str(header), *frames])
