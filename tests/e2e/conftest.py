@@ -9,6 +9,17 @@ from harness import jdks  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 
 
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        marker = item.get_closest_marker("jdks")
+        if not marker:
+            return True
+        major = jdks.find_jdk(item.callspec.params["jdk"]).major
+        return marker.kwargs.get("since", major) <= major <= marker.kwargs.get("until", major)
+
+    items[:] = filter(applies, items)
+
+
 @pytest.fixture(scope="session", params=jdks.selected_names(), ids="jdk-{}".format)
 def jdk(request):
     """Each selected JDK in turn."""

@@ -3,7 +3,7 @@ import contextlib
 import json
 import os
 import subprocess
-from typing import Any, Iterator, Optional, Protocol
+from typing import Any, Iterator, Optional, Protocol, Sequence
 
 from harness.paths import PROGRAM
 from harness.waiting import TIMEOUT
@@ -71,9 +71,24 @@ def commands(target: Target, *lines: str) -> str:
     return run("attach", *target.target, *options).stdout
 
 
+def _findpc(target: Target, addresses: Sequence[int], *args: str) -> str:
+    lines = "".join(f"{address:#x}\n" for address in addresses)
+    return run("findpc", *target.target, "-", *args, stdin=lines).stdout
+
+
 def findpc(target: Target, *addresses: int) -> list[str]:
     """The text of each answer, after its "Address 0x...: "."""
-    text = run("findpc", *target.target, "-", stdin="".join(f"{a:#x}\n" for a in addresses)).stdout
-    answers = ("\n" + text).split("\nAddress ")[1:]
-    assert [int(answer[:18], 16) for answer in answers] == list(addresses)
+    answers = ("\n" + _findpc(target, addresses)).split("\nAddress ")[1:]
+    assert [answer[:20] for answer in answers] == [f"{address:#018x}: " for address in addresses]
     return [answer[20:] for answer in answers]
+
+
+def locations(target: Target, *addresses: int) -> list[Json]:
+    """The answers of `findpc --format json`."""
+    answers = json_lines(_findpc(target, addresses, "--format", "json"))
+    assert [int(answer["address"], 16) for answer in answers] == list(addresses)
+    return answers
+
+
+def location(target: Target, address: int) -> Json:
+    return locations(target, address)[0]

@@ -1,15 +1,17 @@
 """A running app from testapps/."""
+import contextlib
 import select
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from harness import procfs
 from harness.jdks import Jdk
 from harness.paths import APPS
-from harness.waiting import TIMEOUT
+from harness.waiting import TIMEOUT, wait_until
 
 # A small heap, and the same collector and compilers whatever the size of the machine. The VM's
 # own output goes to the log, which leaves standard output to the app.
@@ -66,6 +68,16 @@ class Jvm:
         return subprocess.run([self.jdk.tool("jcmd"), *quick_start, str(self.pid), *command],
                               check=True, stdout=subprocess.PIPE, encoding="utf-8",
                               errors="replace", timeout=TIMEOUT).stdout
+
+    @contextlib.contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Freezes it with SIGSTOP, so that several tools see exactly the same state."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_until(lambda: procfs.is_stopped(self.pid), "the JVM stops")
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def assert_unharmed(self) -> None:
         """No thread is traced or stopped, and a safepoint, which needs them all, is reached."""

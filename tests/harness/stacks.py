@@ -35,3 +35,15 @@ def describe(thread: Json) -> str:
     frames = (f"  {frame['kind']:11} {frame.get('pc')} {frame.get('name')} {frame.get('line', '')}"
               for frame in thread["frames"][:80])
     return "\n".join([str(header), *frames])
+
+
+def assert_complete(thread: Json) -> None:
+    assert thread["complete"] and thread["stop_reason"] == "root", describe(thread)
+    assert all(frame["kind"] != "unknown" for frame in thread["frames"]), describe(thread)
+
+
+def assert_complete_or_explained(thread: Json) -> None:
+    if thread["complete"]:
+        assert_complete(thread)
+    else:
+        assert thread["stop_reason"] != "root" and thread["stop_detail"], describe(thread)

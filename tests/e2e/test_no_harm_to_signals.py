@@ -1,0 +1,78 @@
+"""A ptrace stop can swallow a signal, or undo a SIGSTOP. Ours must do neither."""
+import contextlib
+import os
+import random
+import signal
+
+import pytest
+
+from harness import debugger, moments, procfs
+from harness.signal_storm import SignalSender
+from harness.waiting import wait_until
+
+
+@pytest.fixture
+def jvm(any_jdk, launch):
+    return launch(any_jdk, "Signals")
+
+
+@contextlib.contextmanager
+def held_by_repl(jvm):
+    """The REPL is killed at the end of the block."""
+    controller, terminal = os.openpty()
+    with open(controller, "rb"), open(terminal, "rb"), \
+            debugger.start("attach", jvm.pid, stdin=terminal, stdout=terminal, stderr=terminal):
+        wait_until(lambda: procfs.is_held(jvm.pid), "the REPL holds the JVM")
+        yield
+
+
+def test_signals_sent_during_dumps_all_arrive(jvm):
+    sender = SignalSender(jvm)
+    with sender.storm():
+        debugger.run("stack", jvm.pid, "--format", "folded", "--count", 200, "--interval", 0)
+    sender.assert_all_arrive()
+
+
+def test_signals_in_flight_survive_our_death(jvm):
+    sender = SignalSender(jvm)
+    chance = random.Random(5)
+    with sender.storm():
+        for _ in range(40):
+            with moments.endless_dumps(jvm):
+                moments.wait_for_random_moment(jvm, chance)
+    sender.assert_all_arrive()
+    jvm.assert_unharmed()
+
+
+def test_signals_queued_during_a_hold_survive_our_death(jvm):
+    sender = SignalSender(jvm)
+    with held_by_repl(jvm):
+        for _ in range(500):
+            sender.send()
+        assert procfs.is_held(jvm.pid)
+    sender.assert_all_arrive()
+    jvm.assert_unharmed()
+
+
+def test_stopped_process_stays_stopped(any_jdk, launch):
+    jvm = launch(any_jdk, "Busy")
+    with jvm.stopped():
+        first = debugger.dump(jvm)
+        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM is stopped again")
+        with held_by_repl(jvm):
+            pass
+        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM is stopped again")
+        # Its busy threads have not run a single instruction.
+        assert debugger.dump(jvm)["threads"] == first["threads"]
+    jvm.assert_unharmed()
+
+
+def test_sigstop_sent_during_dumps_takes_effect(jvm):
+    chance = random.Random(6)
+    for _ in range(10):
+        with moments.endless_dumps(jvm):
+            moments.wait_for_random_moment(jvm, chance)
+            jvm.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+        jvm.process.send_signal(signal.SIGCONT)
+        jvm.assert_unharmed()
