@@ -1,0 +1,51 @@
+/* Options and their values. The parse_ functions report their own errors. */
+#pragma once
+
+#include <getopt.h>
+
+#include "cli/words.h"
+
+/* Long options of every command, in one range so that shared groups of them cannot collide. */
+enum option_id {
+    OPTION_ALL = 256,
+    OPTION_COUNT,
+    OPTION_FORMAT,
+    OPTION_GROUP,
+    OPTION_INTERVAL,
+    OPTION_PID,
+    OPTION_STRICT,
+    OPTION_THREAD,
+    OPTION_UNWINDER,
+};
+
+struct option_syntax {
+    const char *short_options; /* for getopt, starting with ':' */
+    const struct option *long_options;
+    bool (*take)(void *context, int option, const char *value);
+};
+
+/* `words` starts with the command's name, and is left holding only the operands. */
+bool parse_options(struct words *words, const struct option_syntax *syntax, void *context);
+
+/* Whether -h or --help is among the options. */
+bool asks_for_help(struct words words);
+
+/* Digits alone: no sign, no prefix and no overflow. Silent. */
+bool read_number(const char *text, int base, uint64_t *value);
+
+/* Hexadecimal, with or without 0x, and with any blanks around it. */
+bool parse_address(const char *text, uint64_t *address);
+
+/* A decimal number from 1 to `largest`. `what` names it in the error. */
+bool parse_positive(const char *text, const char *what, uint64_t largest, uint64_t *value);
+
+/* "500ms", "2s", "1.5m"; seconds without a unit. */
+bool parse_duration(const char *text, uint64_t *microseconds);
+
+/* The position of `text` in `choices`, which are written "a|b|c". */
+bool parse_choice(const char *text, const char *what, const char *choices, int *position);
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
+#define RECORD_FORMATS "text|json"
+#define STACK_FORMATS "text|json|folded"
+bool parse_format(const char *text, const char *choices, enum format *format);

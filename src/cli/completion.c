@@ -1,0 +1,109 @@
+#include "cli/completion.h"
+
+#include <stdio.h> /* readline needs it first */
+
+#include <readline/readline.h>
+
+#include "base/array.h"
+#include "cli/commands.h"
+
+/* readline's callbacks take no context. */
+static struct {
+    struct session *session;
+    const char *prefix;
+    ARRAY_OF(char *) candidates;
+} completion;
+
+static void offer(const char *text, size_t length) {
+    if (length < strlen(completion.prefix) || !starts_with(text, completion.prefix))
+        return;
+    char **candidate = ARRAY_PUSH(&completion.candidates);
+    if (candidate)
+        *candidate = strndup(text, length);
+}
+
+static void offer_keywords(const char *keywords) {
+    while (*keywords) {
+        size_t length = strcspn(keywords, " ");
+        offer(keywords, length);
+        keywords += length + (keywords[length] == ' ');
+    }
+}
+
+static void offer_commands(void) {
+    for (const struct command *command = COMMANDS; command->name; command++)
+        offer_keywords(command->name);
+}
+
+/* Names go to the terminal, so they are offered as we print them, which selects the thread too. */
+static void offer_threads(bool java_only) {
+    struct debuggee *debuggee = completion.session->debuggee;
+    struct dump_request request = {.threads_only = true};
+    struct error error;
+    const struct dump *dump = debuggee ? debuggee_dump(debuggee, &request, &error) : NULL;
+    for (size_t i = 0; dump && i < dump->thread_count; i++) {
+        const struct thread_stack *thread = &dump->threads[i];
+        if (!thread->name || !*thread->name || (java_only && !thread->java))
+            continue;
+        AUTO_WRITER struct writer printed = {0};
+        AUTO_WRITER struct writer quoted = {0};
+        write_escaped(&printed, thread->name);
+        write_quoted_word(&quoted, writer_string(&printed), rl_completion_quote_character);
+        const char *word = writer_string(&quoted);
+        offer(word, strlen(word));
+    }
+}
+
+/* `before` is the line up to the word that is being completed, without its opening quote. */
+static void offer_after(char *before) {
+    size_t length = strlen(before);
+    while (length && strchr(BLANKS "\"'=", before[length - 1]))
+        before[--length] = '\0';
+    const struct command *command = find_command(before);
+    if (!length || (command && command->operand_kind == OPERAND_COMMAND))
+        offer_commands();
+    else if (ends_with(before, " --thread"))
+        offer_threads(false);
+    else if (ends_with(before, " --format"))
+        offer_keywords("text json folded");
+    else if (ends_with(before, " --unwinder"))
+        offer_keywords("libdw libunwind");
+    else if (command && command->operand_kind == OPERAND_THREAD && *completion.prefix != '-')
+        offer_threads(true);
+    else if (command)
+        offer_keywords(command->keywords);
+}
+
+/* readline frees each candidate that it is given. */
+static char *next_candidate(const char *prefix, int state) {
+    (void)prefix;
+    (void)state;
+    return completion.candidates.count ? completion.candidates.items[--completion.candidates.count]
+                                       : NULL;
+}
+
+static char **complete(const char *prefix, int start, int end) {
+    (void)end;
+    rl_attempted_completion_over = 1; /* never fall back on file names */
+    AUTO_FREE char *before = strndup(rl_line_buffer, (size_t)start);
+    completion.prefix = prefix;
+    if (before)
+        offer_after(before);
+    return rl_completion_matches(prefix, next_candidate);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is readline's
+static int is_protected(char *line, int position) {
+    int backslashes = 0;
+    while (backslashes < position && line[position - backslashes - 1] == '\\')
+        backslashes++;
+    return backslashes % 2;
+}
+
+void completion_install(struct session *session) {
+    completion.session = session;
+    rl_attempted_completion_function = complete;
+    rl_completer_word_break_characters = " \t=";
+    rl_completer_quote_characters = "\"'";
+    rl_char_is_quoted_p = is_protected;
+}

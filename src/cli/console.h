@@ -1,0 +1,49 @@
+/* Standard output and standard error, in one ordered buffer that can wait out a hold. */
+#pragma once
+
+#include "base/error.h"
+#include "output/writer.h"
+
+enum status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_INCOMPLETE = 3, /* with --strict, a stack stopped early */
+};
+
+enum status status_of(bool succeeded);
+
+/* The status of two pieces of work together: any failure outweighs an incomplete stack. */
+enum status worse_status(enum status a, enum status b);
+
+void console_init(void);
+
+/* Flushes and frees the buffer. A failed write turns the status into STATUS_FAILED. */
+enum status console_finish(enum status status);
+
+/* Results. It flushes itself when it is large. */
+struct writer *console_out(void);
+void console_flush(void);
+
+/* True once there is no point in going on: a write has failed, or a signal has cancelled us. */
+bool console_closed(void);
+
+/* Each is one escaped line on standard error. The errors return false. */
+void console_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void console_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool console_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool console_report(const struct error *error); /* silent about a cancellation */
+
+/* Until it is called with NULL, errors begin with this place in an input file. */
+void console_set_origin(const char *file, size_t line);
+
+/* While a guard is set, text stays in memory up to a limit, and nothing blocks on writing it. */
+struct output_guard {
+    /* Must release the JVM and remove the guard. Called, with a warning, before a risky write. */
+    void (*give_up)(void *context);
+    void *context;
+    bool may_write; /* text may leave during the hold, as long as its reader keeps taking it */
+};
+
+/* NULL removes the guard. */
+void console_set_guard(const struct output_guard *guard);

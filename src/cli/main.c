@@ -1,0 +1,122 @@
+#include <fcntl.h>
+
+#include "cli/modes.h"
+#include "cli/signals.h"
+#include "cli/stack_report.h"
+
+#define VERSION "0.1.0"
+
+#define SCRIPT_OPTIONS_HELP                                                                        \
+    "  -c COMMAND          run a command and exit; may be repeated\n"                              \
+    "  -f SCRIPT           run the commands in a file and exit\n"
+#define FORMAT_OPTION_HELP "  --format FORMAT     text (the default) or json\n"
+
+struct mode {
+    const char *name, *operands, *summary, *details;
+    enum status (*run)(struct words arguments);
+};
+
+static const struct mode MODES[] = {
+    {"stack", "TARGET... [OPTION]...", "Print the mixed Java and native stacks of all threads",
+     "  --all               every JVM that list shows\n" STACK_OPTIONS_HELP "\n"
+     "Examples:\n"
+     "  jhsdb-c stack 4242 --thread main\n"
+     "  jhsdb-c stack --all --group\n"
+     "  jhsdb-c stack 4242 --count 100 --interval 50ms --format folded\n",
+     mode_stack},
+    {"findpc", "TARGET ADDRESS... [--format text|json]", "Say what each address is",
+     FORMAT_OPTION_HELP
+     "\n"
+     "Addresses are hexadecimal, with or without 0x; - reads them from standard input.\n"
+     "\n"
+     "Examples:\n"
+     "  jhsdb-c findpc 4242 0x00007f3a0d8a1c40\n"
+     "  jhsdb-c findpc 4242 - --format json < addresses.txt\n",
+     mode_findpc},
+    {"attach", "TARGET [-c COMMAND]... [-f SCRIPT]", "Explore a JVM at a prompt, or run commands",
+     SCRIPT_OPTIONS_HELP
+     "\n"
+     "At the prompt the JVM is held stopped until you type resume or quit; help lists\n"
+     "the commands. Piped commands run as they arrive.\n"
+     "\n"
+     "Examples:\n"
+     "  jhsdb-c attach 4242\n"
+     "  jhsdb-c attach 4242 -c threads -c 'where main'\n",
+     mode_attach},
+    {"clhsdb", "[TARGET] [-c COMMAND]... [-f SCRIPT]", "The same, behaving like jhsdb clhsdb",
+     SCRIPT_OPTIONS_HELP
+     "\n"
+     "Like jhsdb, it prompts and holds the JVM stopped even when commands are piped.\n"
+     "\n"
+     "Example:\n"
+     "  printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
+     mode_clhsdb},
+    {"list", "[--format text|json]", "List the JVMs that this user can see",
+     FORMAT_OPTION_HELP "\nExample:\n  jhsdb-c list\n", mode_list},
+};
+
+#define TARGET_HELP "TARGET is PID or --pid PID."
+
+static enum status show_overview(void) {
+    struct writer *out = console_out();
+    write_literal(out, "Usage: jhsdb-c COMMAND [ARGUMENT]...\n"
+                       "Inspect a running HotSpot JVM from outside it.\n\n");
+    for (size_t i = 0; i < COUNT_OF(MODES); i++) {
+        write_line(out, "  %s %s", MODES[i].name, MODES[i].operands);
+        write_line(out, "      %s.", MODES[i].summary);
+    }
+    write_literal(out, "\n" TARGET_HELP " For options and examples: jhsdb-c COMMAND --help\n"
+                       "Exit status: 0 success, 1 failure, 2 wrong usage, 3 an incomplete stack "
+                       "with --strict.\n");
+    return STATUS_OK;
+}
+
+static enum status show_mode_help(const struct mode *mode) {
+    struct writer *out = console_out();
+    write_line(out, "Usage: jhsdb-c %s %s", mode->name, mode->operands);
+    write_line(out, "%s.%s", mode->summary,
+               strstr(mode->operands, "TARGET") ? " " TARGET_HELP : "");
+    write_literal(out, "\n");
+    write_literal(out, mode->details);
+    return STATUS_OK;
+}
+
+static enum status run(struct words arguments) {
+    if (arguments.count < 1) {
+        console_error("no command: try jhsdb-c stack PID, or jhsdb-c --help");
+        return STATUS_USAGE;
+    }
+    const char *name = arguments.items[0];
+    if (is_word(name, "--version")) {
+        write_line(console_out(), "jhsdb-c " VERSION);
+        return STATUS_OK;
+    }
+    bool is_help = is_word(name, "help") || is_word(name, "--help") || is_word(name, "-h");
+    if (is_help && arguments.count == 1)
+        return show_overview();
+    name = is_help ? arguments.items[1] : name;
+    for (const struct mode *mode = MODES; mode < MODES + COUNT_OF(MODES); mode++)
+        if (is_word(name, mode->name))
+            return is_help || asks_for_help(arguments) ? show_mode_help(mode)
+                                                       : mode->run(arguments);
+    console_error("unknown command '%s'; try jhsdb-c --help", name);
+    return STATUS_USAGE;
+}
+
+/* If a standard stream is closed, a file that we open must not take its place. */
+static void reserve_standard_streams(void) {
+    int fd;
+    do
+        fd = open("/dev/null", O_RDONLY);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close_variable(&fd);
+}
+
+int main(int argc, char **argv) {
+    reserve_standard_streams();
+    signals_init();
+    console_init();
+    enum status status = console_finish(run((struct words){argc - 1, argv + 1}));
+    signals_end_if_cancelled();
+    return (int)status;
+}

@@ -1,0 +1,115 @@
+/* The commands that take or give addresses. */
+#include "cli/address_report.h"
+#include "cli/commands.h"
+#include "cli/targets.h"
+#include "output/memory_words.h"
+
+#define WORDS_PER_READ ((size_t)1024 * EXAMINE_WORDS_PER_LINE)
+
+struct word_span {
+    uint64_t address, count;
+};
+
+enum status command_findpc(const struct invocation *call) {
+    if (call->words.count == 1)
+        return command_usage(call);
+    AUTO_ADDRESSES struct addresses addresses = {0};
+    for (int i = 1; i < call->words.count; i++)
+        if (!addresses_add(&addresses, call->words.items[i]))
+            return STATUS_FAILED;
+    return status_of(report_addresses(call->session->debuggee, addresses.list.items,
+                                      addresses.list.count, FORMAT_TEXT));
+}
+
+enum status command_findsym(const struct invocation *call) {
+    if (call->words.count == 1)
+        return command_usage(call);
+    AUTO_WRITER struct writer storage = {0};
+    const char *name = join_words(call->words, 1, &storage);
+    struct symbol_address symbol;
+    struct error error;
+    bool found = debuggee_find_symbol(call->session->debuggee, name, &symbol, &error);
+    report_warnings(call->session->debuggee);
+    if (found)
+        write_line(console_out(), ADDRESS_FORMAT ": %s + 0x%" PRIx64, symbol.address,
+                   symbol.module_path ?: "?", symbol.module_offset);
+    else if (error.code == ERROR_NOT_FOUND && call->session->is_clhsdb)
+        write_line(console_out(), "Symbol not found"); /* scripts for jhsdb look for this answer */
+    else
+        console_report(&error);
+    return status_of(found);
+}
+
+/* ADDRESS, ADDRESS/COUNT or BEGIN,END */
+static bool parse_span(const char *text, struct word_span *span) {
+    size_t length = strcspn(text, "/,");
+    AUTO_FREE char *first = strndup(text, length);
+    if (!first)
+        return console_error("out of memory");
+    span->count = 1;
+    if (!parse_address(first, &span->address))
+        return false;
+    if (text[length] == '/')
+        return parse_positive(text + length + 1, "count", UINT32_MAX, &span->count);
+    if (text[length] == ',') {
+        uint64_t end;
+        if (!parse_address(text + length + 1, &end))
+            return false;
+        if (end <= span->address)
+            return console_error("the end of '%s' is not after its beginning", text);
+        span->count = (end - span->address - 1) / WORD + 1;
+    }
+    return true;
+}
+
+/* The number of words before the first that cannot be read, which `error` then explains. */
+static size_t read_words(struct debuggee *debuggee, uint64_t address, uint64_t *values,
+                         size_t count, struct error *error) {
+    if (debuggee_read(debuggee, address, values, count * WORD, error))
+        return count;
+    size_t done = 0;
+    while (done < count &&
+           debuggee_read(debuggee, address + done * WORD, &values[done], WORD, error))
+        done++;
+    return done;
+}
+
+static bool show_words(struct debuggee *debuggee, struct word_span span, size_t per_line,
+                       bool classify) {
+    uint64_t values[WORDS_PER_READ];
+    for (uint64_t done = 0; done < span.count && !console_closed(); done += WORDS_PER_READ) {
+        size_t wanted = MIN(span.count - done, WORDS_PER_READ);
+        struct memory_words words = {.address = span.address + done * WORD, .values = values};
+        struct error error;
+        words.count = read_words(debuggee, words.address, values, wanted, &error);
+        if (classify && words.count &&
+            !(words.locations = classify_addresses(debuggee, values, words.count)))
+            return false;
+        write_memory_words(console_out(), &words, per_line);
+        if (words.count < wanted)
+            return console_report(&error);
+    }
+    return true;
+}
+
+static enum status show_memory(const struct invocation *call, size_t per_line, bool verbose) {
+    int first_operand = verbose ? 2 : 1;
+    if (call->words.count == first_operand)
+        return command_usage(call);
+    struct debuggee *debuggee = call->session->debuggee;
+    AUTO_WRITER struct writer storage = {0};
+    struct word_span span = {0};
+    if (!parse_span(join_words(call->words, first_operand, &storage), &span))
+        return STATUS_FAILED;
+    if (verbose && !report_addresses(debuggee, &span.address, 1, FORMAT_TEXT))
+        return STATUS_FAILED;
+    return status_of(show_words(debuggee, span, per_line, verbose));
+}
+
+enum status command_examine(const struct invocation *call) {
+    return show_memory(call, EXAMINE_WORDS_PER_LINE, false);
+}
+
+enum status command_mem(const struct invocation *call) {
+    return show_memory(call, 1, call->words.count > 1 && is_word(call->words.items[1], "-v"));
+}

@@ -1,0 +1,76 @@
+/* `attach` and `clhsdb`: one session, fed from arguments, a pipe or a terminal. */
+#include "cli/batch.h"
+#include "cli/modes.h"
+#include "cli/repl.h"
+#include "cli/targets.h"
+
+struct attach_options {
+    struct targets targets;
+    struct lines script; /* -c and -f, in the order given */
+    bool has_script, unreadable_script;
+};
+
+static bool take_option(void *context, int option, const char *value) {
+    struct attach_options *options = context;
+    if (option != 'c' && option != 'f')
+        return targets_take_option(&options->targets, option, value);
+    options->has_script = true;
+    options->unreadable_script = option == 'c'
+                                     ? !lines_add(&options->script, (struct line){.text = value})
+                                     : !lines_add_file(&options->script, value);
+    return !options->unreadable_script;
+}
+
+static bool parse(struct words arguments, struct attach_options *options, bool needs_target) {
+    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
+    static const struct option_syntax SYNTAX = {":c:f:", LONG_OPTIONS, take_option};
+    if (!parse_options(&arguments, &SYNTAX, options))
+        return false;
+    if (!needs_target && !arguments.count && !options->targets.list.count)
+        return true;
+    return targets_take_one(&options->targets, &arguments) &&
+           (!arguments.count ||
+            console_error("unexpected argument '%s'; a command goes after -c", arguments.items[0]));
+}
+
+static enum status run_session(const struct attach_options *options, bool is_clhsdb) {
+    struct session session = {
+        .is_clhsdb = is_clhsdb,
+        .source = options->has_script    ? SOURCE_ARGUMENTS
+                  : isatty(STDIN_FILENO) ? SOURCE_TERMINAL
+                                         : SOURCE_PIPE,
+    };
+    if (session.source == SOURCE_TERMINAL)
+        wait_for_foreground();
+    if (options->targets.list.count && !session_attach(&session, options->targets.list.items[0]))
+        return STATUS_FAILED;
+    enum status status = STATUS_OK;
+    if (session.source == SOURCE_ARGUMENTS)
+        status = run_script(&session, &options->script);
+    else if (session.source == SOURCE_PIPE)
+        status = run_piped_commands(&session);
+    else
+        run_repl(&session);
+    session_detach(&session);
+    return status;
+}
+
+static enum status run(struct words arguments, bool is_clhsdb) {
+    struct attach_options options = {0};
+    enum status status;
+    if (parse(arguments, &options, !is_clhsdb))
+        status = run_session(&options, is_clhsdb);
+    else
+        status = options.unreadable_script ? STATUS_FAILED : STATUS_USAGE;
+    targets_deinit(&options.targets);
+    lines_clear(&options.script);
+    return status;
+}
+
+enum status mode_attach(struct words arguments) {
+    return run(arguments, false);
+}
+
+enum status mode_clhsdb(struct words arguments) {
+    return run(arguments, true);
+}

@@ -1,0 +1,30 @@
+#include "cli/arguments.h"
+#include "cli/modes.h"
+#include "output/process_table.h"
+
+static bool take_format(void *format, int option, const char *value) {
+    (void)option;
+    return parse_format(value, RECORD_FORMATS, format);
+}
+
+enum status mode_list(struct words arguments) {
+    static const struct option LONG_OPTIONS[] = {{"format", required_argument, NULL, OPTION_FORMAT},
+                                                 {0}};
+    static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_format};
+    enum format format = FORMAT_TEXT;
+    if (!parse_options(&arguments, &SYNTAX, &format))
+        return STATUS_USAGE;
+    if (arguments.count) {
+        console_error("unexpected argument '%s'; list takes only --format", arguments.items[0]);
+        return STATUS_USAGE;
+    }
+    struct process_list list = {0};
+    struct error error;
+    bool scanned = process_list_scan(&list, &error) || console_report(&error);
+    if (scanned && format == FORMAT_JSON)
+        write_processes_json(console_out(), &list);
+    else if (scanned)
+        write_processes_text(console_out(), &list);
+    process_list_deinit(&list);
+    return status_of(scanned);
+}

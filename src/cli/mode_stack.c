@@ -1,0 +1,39 @@
+#include "cli/modes.h"
+#include "cli/stack_report.h"
+#include "cli/targets.h"
+
+struct stack_arguments {
+    struct stack_options *options;
+    struct targets *targets;
+    bool all;
+};
+
+static bool take_option(void *context, int option, const char *value) {
+    struct stack_arguments *arguments = context;
+    if (option == OPTION_ALL) {
+        arguments->all = true;
+        return true;
+    }
+    if (is_target_option(option))
+        return targets_take_option(arguments->targets, option, value);
+    return stack_options_take(arguments->options, option, value);
+}
+
+enum status mode_stack(struct words arguments) {
+    static const struct option LONG_OPTIONS[] = {
+        TARGET_OPTIONS, STACK_OPTIONS, {"all", no_argument, NULL, OPTION_ALL}, {0}};
+    static const struct option_syntax SYNTAX = {STACK_SHORT_OPTIONS, LONG_OPTIONS, take_option};
+    AUTO_STACK_OPTIONS struct stack_options options = {0};
+    AUTO_TARGETS struct targets targets = {0};
+    struct stack_arguments parsed = {.options = &options, .targets = &targets};
+    if (!parse_options(&arguments, &SYNTAX, &parsed) || !stack_options_check(&options) ||
+        !targets_take_all(&targets, arguments))
+        return STATUS_USAGE;
+    if (!parsed.all && !targets.list.count) {
+        console_error("no target: give the PID of a JVM, or --all; jhsdb-c list shows them");
+        return STATUS_USAGE;
+    }
+    if (parsed.all && !targets_add_running(&targets))
+        return STATUS_FAILED;
+    return report_stacks(&options, targets.list.items, targets.list.count);
+}

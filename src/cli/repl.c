@@ -1,0 +1,138 @@
+#include "cli/repl.h"
+
+#include <stdio.h> /* readline needs it first */
+
+#include <readline/history.h>
+#include <readline/readline.h>
+#include <termios.h>
+
+#include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/signals.h"
+
+#define HISTORY_LINES 1000
+
+/* readline's callback takes no context. */
+static struct {
+    bool finished;
+    char *line; /* NULL at the end of input */
+} entry;
+
+void wait_for_foreground(void) {
+    tcdrain(STDIN_FILENO); /* in the background, SIGTTOU suspends us until we are brought back */
+}
+
+/* NULL if there is to be no history file. */
+static char *history_path(void) {
+    const char *chosen = getenv("JHSDB_C_HISTORY"), *home = getenv("HOME");
+    char *path;
+    if (chosen)
+        return *chosen ? strdup(chosen) : NULL;
+    return home && asprintf(&path, "%s/.jhsdb-c_history", home) >= 0 ? path : NULL;
+}
+
+/* Saved at once, so that the history survives whatever ends us. */
+static void remember(const char *line, const char *path) {
+    const HIST_ENTRY *last = history_get(history_base + history_length - 1);
+    if (!line[strspn(line, BLANKS)] || (last && is_word(last->line, line)))
+        return;
+    add_history(line);
+    if (path && append_history(1, path) != 0)
+        write_history(path);
+}
+
+static void accept_line(char *line) {
+    entry.finished = true;
+    entry.line = line;
+    rl_callback_handler_remove();
+}
+
+static void discard_line(void) {
+    rl_free_line_state();
+    rl_callback_sigcleanup();
+    rl_echo_signal_char(SIGINT);
+    rl_crlf();
+    rl_callback_handler_remove();
+    rl_callback_handler_install(PROMPT, accept_line);
+}
+
+static void suspend(struct session *session) {
+    rl_cleanup_after_signal();
+    session_release(session); /* which suspends us */
+    wait_for_foreground();
+    if (session->debuggee && session->policy == HOLD_ALWAYS)
+        session_pause(session);
+    signals_defer_suspension();
+    rl_reset_after_signal();
+    rl_forced_update_display();
+}
+
+static char *read_line(struct session *session) {
+    /* Even without a hold, the terminal must be restored before we are suspended. */
+    signals_defer_suspension();
+    entry.finished = false;
+    rl_callback_handler_install(PROMPT, accept_line);
+    while (!entry.finished) {
+        enum wake wake = signals_wait(STDIN_FILENO, NO_DEADLINE);
+        if (wake == WAKE_INPUT)
+            rl_callback_read_char();
+        else if (wake == WAKE_SUSPENSION)
+            suspend(session);
+        else if (signals_take_interrupt())
+            discard_line();
+        else if (signals_cancelled())
+            accept_line(NULL);
+        else
+            rl_check_signals(); /* the window may have a new size */
+    }
+    if (!session->holding)
+        signals_allow_suspension();
+    return entry.line;
+}
+
+static void run_line(struct session *session, const char *line) {
+    run_command(session, line);
+    console_flush();
+    if (signals_take_interrupt()) {
+        write_style(console_out(), STYLE_PLAIN);
+        console_note("%s", "");
+        console_note("Cancelled.");
+    }
+    if (session->quit || console_closed())
+        return;
+    if (!session->holding)
+        wait_for_foreground();
+    session_restore_pause(session);
+}
+
+static void set_up_readline(struct session *session, const char *history) {
+    rl_readline_name = "jhsdb-c";
+    rl_catch_signals = 0;
+    rl_persistent_signal_handlers = 1;
+    /* With results going to a file, the user still needs to see the prompt. */
+    rl_outstream = isatty(STDOUT_FILENO) || session->is_clhsdb ? stdout : stderr;
+    /* Pasted lines should arrive as separate commands. */
+    rl_variable_bind("enable-bracketed-paste", "off");
+    completion_install(session);
+    using_history();
+    if (history) {
+        history_truncate_file(history, HISTORY_LINES);
+        read_history(history);
+    }
+}
+
+void run_repl(struct session *session) {
+    AUTO_FREE char *history = history_path();
+    set_up_readline(session, history);
+    console_flush();
+    while (!session->quit && (signals_take_interrupt() || !console_closed())) {
+        AUTO_FREE char *line = read_line(session);
+        if (!line) {
+            rl_crlf();
+            (void)fflush(rl_outstream);
+            break;
+        }
+        remember(line, history);
+        run_line(session, line);
+    }
+}

@@ -1,0 +1,92 @@
+#include "cli/session.h"
+
+#include "cli/console.h"
+#include "cli/signals.h"
+#include "cli/targets.h"
+
+void session_release(struct session *session) {
+    if (session->debuggee)
+        debuggee_release(session->debuggee);
+    session->holding = false;
+    console_set_guard(NULL);
+    signals_allow_suspension();
+}
+
+static void give_up_hold(void *context) {
+    struct session *session = context;
+    session_release(session);
+    if (session->policy == HOLD_ALWAYS)
+        session->policy = HOLD_NEVER;
+}
+
+bool session_hold(struct session *session) {
+    struct output_guard guard = {
+        .give_up = give_up_hold,
+        .context = session,
+        .may_write = session->source == SOURCE_PIPE && session->policy == HOLD_ALWAYS,
+    };
+    signals_defer_suspension();
+    console_set_guard(session->source == SOURCE_TERMINAL ? NULL : &guard);
+    struct error error;
+    session->holding = debuggee_hold(session->debuggee, &error);
+    if (!session->holding) {
+        give_up_hold(session);
+        return console_report(&error);
+    }
+    report_warnings(session->debuggee);
+    return true;
+}
+
+bool session_pause(struct session *session) {
+    session->policy = HOLD_ALWAYS;
+    if (!session_hold(session))
+        return false;
+    if (session->source == SOURCE_TERMINAL)
+        console_note("JVM %d is stopped, and held until you type resume, detach or quit.",
+                     debuggee_summary(session->debuggee)->pid);
+    return true;
+}
+
+void session_resume(struct session *session) {
+    session->policy = HOLD_NEVER;
+    session_release(session);
+    if (session->source == SOURCE_TERMINAL)
+        console_note("JVM %d is running. Each command stops it briefly; pause holds it again.",
+                     debuggee_summary(session->debuggee)->pid);
+}
+
+bool session_restore_pause(struct session *session) {
+    return !session->debuggee || session->policy != HOLD_ALWAYS ||
+           debuggee_is_held(session->debuggee) || session_hold(session);
+}
+
+bool session_attach(struct session *session, struct debuggee_options target) {
+    session_detach(session);
+    if (session->is_clhsdb)
+        write_line(console_out(), "Attaching to process %d, please wait...", target.pid);
+    session->debuggee = target_open(&target);
+    if (!session->debuggee)
+        return false;
+    session->target = target;
+    session->has_target = true;
+    session->policy = HOLD_PER_BATCH;
+
+    const struct jvm_summary *jvm = debuggee_summary(session->debuggee);
+    if (session->source == SOURCE_TERMINAL)
+        console_note("Attached to JVM %d (%s, %s). Type help for the commands.", jvm->pid,
+                     jvm->version ?: "unknown version", jvm->arch);
+    /* A program that drives clhsdb through a pipe expects its addresses to stay valid. */
+    bool starts_paused = session->source == SOURCE_TERMINAL ||
+                         (session->is_clhsdb && session->source == SOURCE_PIPE);
+    if (starts_paused && !session_pause(session)) {
+        session_detach(session);
+        return false;
+    }
+    return true;
+}
+
+void session_detach(struct session *session) {
+    session_release(session);
+    debuggee_close(session->debuggee);
+    session->debuggee = NULL;
+}

@@ -1,0 +1,43 @@
+/* The state behind a series of commands: the JVM, whether it is held, and the settings. */
+#pragma once
+
+#include "stack/debuggee.h"
+
+enum command_source {
+    SOURCE_ARGUMENTS, /* -c and -f: every command is known before the first runs */
+    SOURCE_PIPE,
+    SOURCE_TERMINAL,
+};
+
+enum hold_policy {
+    HOLD_PER_BATCH, /* across the commands that are ready together */
+    HOLD_ALWAYS,    /* `pause` */
+    HOLD_NEVER,     /* `resume`: each command takes its own brief stop */
+};
+
+struct session {
+    enum command_source source;
+    bool is_clhsdb;
+    struct debuggee *debuggee; /* NULL while detached */
+    struct debuggee_options target;
+    bool has_target; /* the last one, for `reattach` */
+    enum hold_policy policy;
+    bool holding;
+    bool echo, verbose, quit;
+};
+
+#define PROMPT "hsdb> "
+
+/* Those that can fail report their own errors. */
+bool session_attach(struct session *session, struct debuggee_options target);
+void session_detach(struct session *session);
+
+/* While the JVM is held we cannot be suspended, and unless on a terminal output is guarded. */
+bool session_hold(struct session *session);
+void session_release(struct session *session);
+
+bool session_pause(struct session *session);
+void session_resume(struct session *session);
+
+/* Under HOLD_ALWAYS, holds the JVM again after something had to release it. */
+bool session_restore_pause(struct session *session);

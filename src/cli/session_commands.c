@@ -1,0 +1,68 @@
+/* The commands that change the session. */
+#include "cli/commands.h"
+#include "cli/targets.h"
+
+static bool take_target_option(void *targets, int option, const char *value) {
+    return targets_take_option(targets, option, value);
+}
+
+enum status command_attach(const struct invocation *call) {
+    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
+    static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_target_option};
+    AUTO_TARGETS struct targets targets = {0};
+    struct words operands = call->words;
+    if (!parse_options(&operands, &SYNTAX, &targets) || !targets_take_one(&targets, &operands))
+        return STATUS_FAILED;
+    if (operands.count)
+        return command_usage(call);
+    return status_of(session_attach(call->session, targets.list.items[0]));
+}
+
+enum status command_detach(const struct invocation *call) {
+    int pid = debuggee_summary(call->session->debuggee)->pid;
+    session_detach(call->session);
+    if (call->session->source == SOURCE_TERMINAL)
+        console_note("Detached from JVM %d, which is running.", pid);
+    return STATUS_OK;
+}
+
+enum status command_reattach(const struct invocation *call) {
+    if (!call->session->has_target)
+        return status_of(console_error("no JVM has been attached yet: type attach PID"));
+    return status_of(session_attach(call->session, call->session->target));
+}
+
+enum status command_pause(const struct invocation *call) {
+    return status_of(session_pause(call->session));
+}
+
+enum status command_resume(const struct invocation *call) {
+    session_resume(call->session);
+    return STATUS_OK;
+}
+
+static enum status show_or_set(const struct invocation *call, bool *setting) {
+    int position;
+    if (call->words.count > 2)
+        return command_usage(call);
+    if (call->words.count == 1)
+        write_line(console_out(), "%s is %s", call->command->name, *setting ? "true" : "false");
+    else if (parse_choice(call->words.items[1], call->command->name, "true|false", &position))
+        *setting = position == 0;
+    else
+        return STATUS_FAILED;
+    return STATUS_OK;
+}
+
+enum status command_echo(const struct invocation *call) {
+    return show_or_set(call, &call->session->echo);
+}
+
+enum status command_verbose(const struct invocation *call) {
+    return show_or_set(call, &call->session->verbose);
+}
+
+enum status command_quit(const struct invocation *call) {
+    call->session->quit = true;
+    return STATUS_OK;
+}

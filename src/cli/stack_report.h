@@ -1,0 +1,51 @@
+/* `stack`, as the program's mode and the REPL's command share it. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/thread_filter.h"
+
+/* A zeroed struct holds the defaults. */
+struct stack_options {
+    enum format format;
+    enum unwinder unwinder;
+    struct thread_filter filter;
+    bool group, strict, verbose, has_interval;
+    uint64_t count; /* 0 if not given */
+    uint64_t interval_us;
+};
+
+#define AUTO_STACK_OPTIONS __attribute__((cleanup(stack_options_deinit)))
+void stack_options_deinit(struct stack_options *options);
+
+#define STACK_SHORT_OPTIONS ":v"
+// clang-format off
+#define STACK_OPTIONS                                                                              \
+    {"count", required_argument, NULL, OPTION_COUNT},                                              \
+    {"format", required_argument, NULL, OPTION_FORMAT},                                            \
+    {"group", no_argument, NULL, OPTION_GROUP},                                                    \
+    {"interval", required_argument, NULL, OPTION_INTERVAL},                                        \
+    {"strict", no_argument, NULL, OPTION_STRICT},                                                  \
+    {"thread", required_argument, NULL, OPTION_THREAD},                                            \
+    {"unwinder", required_argument, NULL, OPTION_UNWINDER},                                        \
+    {"verbose", no_argument, NULL, 'v'}
+// clang-format on
+
+#define STACK_OPTIONS_HELP                                                                         \
+    "  --thread NAME|ID    only this thread; may be repeated\n"                                    \
+    "  --group             identical stacks once, with a count\n"                                  \
+    "  --format FORMAT     text (the default), json or folded\n"                                   \
+    "  --count N           take N dumps\n"                                                         \
+    "  --interval T        the time between them: 500ms, 2s, 1m (default 1s)\n"                    \
+    "  --unwinder NAME     for native frames: libdw (the default) or libunwind\n"                  \
+    "  --strict            exit with status 3 if any stack is incomplete\n"                        \
+    "  -v, --verbose       show each frame's pc and compile id\n"
+
+/* These report their own errors. Check once all the options are taken. */
+bool stack_options_take(void *stack_options, int option, const char *value);
+bool stack_options_check(const struct stack_options *options);
+
+/* Opens each target in turn. One that fails is reported and dropped, and the others go on. */
+enum status report_stacks(struct stack_options *options, const struct debuggee_options *targets,
+                          size_t count);
+enum status report_open_stacks(struct stack_options *options, struct debuggee *debuggee);

@@ -1,0 +1,76 @@
+#include "cli/thread_filter.h"
+
+#include "cli/console.h"
+#include "cli/targets.h"
+
+void thread_filter_deinit(struct thread_filter *filter) {
+    free(filter->selectors.items);
+}
+
+bool thread_filter_add(struct thread_filter *filter, const char *text) {
+    struct thread_selector *selector = ARRAY_PUSH(&filter->selectors);
+    if (!selector)
+        return console_error("out of memory");
+    selector->text = text;
+    return true;
+}
+
+static bool has_name(const struct thread_stack *thread, const char *text) {
+    if (!thread->name || is_word(thread->name, text))
+        return thread->name != NULL;
+    if (!strchr(text, '\\'))
+        return false;
+    AUTO_WRITER struct writer printed = {0};
+    write_escaped(&printed, thread->name);
+    return is_word(writer_string(&printed), text);
+}
+
+static bool has_id(const struct thread_stack *thread, const char *text) {
+    uint64_t id;
+    if (*text == '#')
+        return thread->java && read_number(text + 1, 10, &id) && id &&
+               id == (uint64_t)thread->java->java_id;
+    bool is_hex = strncasecmp(text, "0x", 2) == 0;
+    if (!read_number(is_hex ? text + 2 : text, is_hex ? 16 : 10, &id) || !id)
+        return false;
+    return id == (uint64_t)thread->nid || id == (uint64_t)thread->namespace_nid ||
+           (thread->java && id == thread->java->address);
+}
+
+static bool matches(const struct thread_stack *thread, const struct thread_selector *selector) {
+    return has_name(thread, selector->text) || has_id(thread, selector->text);
+}
+
+static bool passes(const struct thread_stack *thread, const void *context) {
+    const struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (matches(thread, &filter->selectors.items[i]))
+            return true;
+    return false;
+}
+
+const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
+                                 struct thread_filter *filter) {
+    request.select = filter->selectors.count ? passes : NULL;
+    request.select_context = filter;
+    struct error error;
+    const struct dump *dump = debuggee_dump(debuggee, &request, &error);
+    report_warnings(debuggee);
+    if (!dump)
+        console_report(&error);
+    for (size_t i = 0; dump && i < filter->selectors.count; i++) {
+        struct thread_selector *selector = &filter->selectors.items[i];
+        for (size_t j = 0; !selector->matched && j < dump->thread_count; j++)
+            selector->matched = matches(&dump->threads[j], selector);
+    }
+    return dump;
+}
+
+bool thread_filter_all_matched(const struct thread_filter *filter) {
+    bool all_matched = true;
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (!filter->selectors.items[i].matched)
+            all_matched =
+                console_error("no thread has the name or id '%s'", filter->selectors.items[i].text);
+    return all_matched;
+}

@@ -1,0 +1,31 @@
+/*
+ * Threads as the user names them: a name (as it is, or as we print it), a kernel id in decimal or
+ * 0x form (ours or the container's), a Java id such as #12, or a JavaThread*.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "stack/debuggee.h"
+
+struct thread_selector {
+    const char *text;
+    bool matched;
+};
+
+/* A zeroed struct passes every thread. */
+struct thread_filter {
+    ARRAY_OF(struct thread_selector) selectors;
+};
+
+#define AUTO_THREAD_FILTER __attribute__((cleanup(thread_filter_deinit)))
+void thread_filter_deinit(struct thread_filter *filter);
+
+/* Keeps `text` without copying it. Reports its own errors. */
+bool thread_filter_add(struct thread_filter *filter, const char *text);
+
+/* Dumps the threads that pass. Reports warnings and errors. */
+const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
+                                 struct thread_filter *filter);
+
+/* Reports each selector that no dump so far has matched. */
+bool thread_filter_all_matched(const struct thread_filter *filter);

@@ -1,0 +1,74 @@
+#include "cli/words.h"
+
+#include "cli/console.h"
+
+static bool is_among(char character, const char *set) {
+    return character && strchr(set, character);
+}
+
+static bool is_protectable(char character) {
+    return is_among(character, " \"'\\");
+}
+
+/* "#12" is a thread's Java id. */
+static bool starts_comment(const char *text, bool is_first_word) {
+    return *text == '#' && (is_first_word || !text[1] || is_among(text[1], BLANKS "#"));
+}
+
+/* Copies one word and returns what follows it, or NULL if a quote is left open. */
+static const char *copy_word(const char *next, char *word) {
+    char quote = 0;
+    for (; *next && (quote || !is_among(*next, BLANKS)); next++) {
+        if (*next == '\\' && is_protectable(next[1]))
+            *word++ = *++next;
+        else if (*next == quote)
+            quote = 0;
+        else if (!quote && is_among(*next, "\"'"))
+            quote = *next;
+        else
+            *word++ = *next;
+    }
+    *word = '\0';
+    return quote ? NULL : next;
+}
+
+bool split_words(const char *line, struct arena *arena, struct words *words) {
+    size_t length = strlen(line);
+    char *storage = arena_alloc(arena, length + 1);
+    *words = (struct words){.items = arena_array(arena, length / 2 + 2, sizeof(char *))};
+    if (!storage || !words->items)
+        return console_error("out of memory");
+    for (;;) {
+        line += strspn(line, BLANKS);
+        if (!*line || starts_comment(line, words->count == 0))
+            return true;
+        line = copy_word(line, storage);
+        if (!line)
+            return console_error("a quote is not closed");
+        words->items[words->count++] = storage;
+        storage += strlen(storage) + 1;
+    }
+}
+
+const char *join_words(struct words words, int first, struct writer *storage) {
+    for (int i = first; i < words.count; i++) {
+        write_literal(storage, i > first ? " " : "");
+        write_literal(storage, words.items[i]);
+    }
+    return writer_string(storage);
+}
+
+void write_quoted_word(struct writer *out, const char *text, int open_quote) {
+    for (; *text; text++) {
+        bool is_special = open_quote ? *text == open_quote : is_protectable(*text);
+        if (*text == '\\')
+            is_special = !text[1] || is_protectable(text[1]);
+        if (is_special)
+            write_literal(out, "\\");
+        write_bytes(out, text, 1);
+    }
+}
+
+bool is_word(const char *word, const char *expected) {
+    return strcmp(word, expected) == 0;
+}

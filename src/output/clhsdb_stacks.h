@@ -1,0 +1,14 @@
+/* Threads and stacks in the formats of JDK 25's clhsdb. Only pstack shows non-Java threads. */
+#pragma once
+
+#include "output/writer.h"
+#include "stack/dump.h"
+
+void write_jstack(struct writer *out, const struct dump *dump, bool verbose);
+void write_pstack(struct writer *out, const struct dump *dump, bool verbose);
+void write_where(struct writer *out, const struct dump *dump);
+void write_thread_list(struct writer *out, const struct dump *dump);    /* `threads` */
+void write_thread_details(struct writer *out, const struct dump *dump); /* `thread` */
+
+/* The lines with which jstack introduces a Java thread. */
+void write_jstack_header(struct writer *out, const struct thread_stack *thread);

@@ -1,0 +1,124 @@
+#include "output/location_json.h"
+
+#include "output/names.h"
+#include "output/stack_json.h"
+
+static const char *kind_name(enum location_kind kind) {
+    switch (kind) {
+    case LOCATION_NMETHOD_CODE:
+        return "nmethod";
+    case LOCATION_NMETHOD_DATA:
+        return "nmethod_data";
+    case LOCATION_INTERPRETER:
+        return "interpreter";
+    case LOCATION_STUB:
+        return "stub";
+    case LOCATION_FREE_CODE_CACHE:
+        return "free_code_cache";
+    case LOCATION_NATIVE:
+        return "native";
+    case LOCATION_METHOD:
+        return "method";
+    case LOCATION_KLASS:
+        return "klass";
+    case LOCATION_JAVA_THREAD:
+        return "java_thread";
+    case LOCATION_THREAD_STACK:
+        return "thread_stack";
+    case LOCATION_JAVA_HEAP:
+        return "java_heap";
+    case LOCATION_UNKNOWN:
+        break;
+    }
+    return "unknown";
+}
+
+static void put_range(yajl_gen json, const char *key, struct range range) {
+    if (!range_size(range))
+        return;
+    json_open_object(json, key);
+    json_address(json, "begin", range.begin);
+    json_address(json, "end", range.end);
+    json_close_object(json);
+}
+
+static void put_method(yajl_gen json, const struct java_method *method) {
+    if (!method)
+        return;
+    json_string(json, "name", method->name);
+    json_string(json, "signature", method->signature);
+    json_address(json, "method", method->address);
+}
+
+static void put_nmethod(yajl_gen json, const struct location *location) {
+    const struct nmethod_info *nmethod = location->blob->nmethod;
+    put_method(json, nmethod->method);
+    json_compilation_members(json, nmethod);
+    if (nmethod->is_osr)
+        json_number(json, "osr_bci", nmethod->osr_bci);
+    json_flag(json, "native_wrapper", nmethod->is_native_wrapper);
+    json_string(json, "state", nmethod->state);
+    json_flag(json, "approximate", location->approximate);
+    if (!location->site_count)
+        return;
+    json_open_array(json, "frames");
+    for (size_t i = 0; i < location->site_count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "kind", frame_kind_name(location->sites[i].kind));
+        json_site_members(json, &location->sites[i]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_blob(yajl_gen json, const struct blob_info *blob) {
+    json_open_object(json, "blob");
+    json_string(json, "name", blob->name);
+    put_range(json, "range", blob->whole);
+    put_range(json, "code", blob->code);
+    json_positive(json, "frame_bytes", (int64_t)blob->frame_bytes);
+    json_close_object(json);
+}
+
+static void put_location(yajl_gen json, const struct location *location) {
+    json_number(json, "schema", JSON_SCHEMA);
+    json_address(json, "address", location->address);
+    json_string(json, "kind", kind_name(location->kind));
+    switch (location->kind) {
+    case LOCATION_NMETHOD_CODE:
+    case LOCATION_NMETHOD_DATA:
+        put_nmethod(json, location);
+        break;
+    case LOCATION_NATIVE:
+        json_site_members(json, &location->sites[location->site_count - 1]);
+        json_string(json, "module_path", location->module_path);
+        break;
+    case LOCATION_METHOD:
+        put_method(json, location->method);
+        break;
+    default:
+        json_string(json, "name", location->name);
+        json_string(json, "note", location->note);
+    }
+    json_string(json, "part", location->part);
+    if (location->kind == LOCATION_INTERPRETER && location->bytecode >= 0)
+        json_number(json, "bytecode", location->bytecode);
+    put_range(json, "range", location->range);
+    if (location->blob)
+        put_blob(json, location->blob);
+    if (location->thread) {
+        json_open_object(json, "thread");
+        json_thread_members(json, location->thread);
+        json_close_object(json);
+    }
+}
+
+void write_locations_json(struct writer *out, const struct location *locations, size_t count) {
+    AUTO_JSON yajl_gen json = json_create(out);
+    for (size_t i = 0; json && i < count; i++) {
+        json_open_object(json, NULL);
+        put_location(json, &locations[i]);
+        json_close_object(json);
+        json_end_line(json, out);
+    }
+}

@@ -1,0 +1,121 @@
+#include "output/stack_json.h"
+
+#include "output/frame_cache.h"
+#include "output/names.h"
+
+void json_compilation_members(yajl_gen json, const struct nmethod_info *nmethod) {
+    json_string(json, "compiler", nmethod->compiler);
+    json_positive(json, "tier", nmethod->tier);
+    json_positive(json, "compile_id", nmethod->compile_id);
+    json_flag(json, "osr", nmethod->is_osr);
+}
+
+void json_site_members(yajl_gen json, const struct site *site) {
+    json_string(json, "name", site->name);
+    json_string(json, "module", site->module);
+    json_string(json, "file", site->file);
+    json_positive(json, "line", site->line);
+    if (is_java_site(site) && site->bci >= 0)
+        json_number(json, "bci", site->bci);
+    if (site->method) {
+        json_string(json, "signature", site->method->signature);
+        json_flag(json, "native_method", site->method->is_native);
+    }
+    if (site->module && site->name)
+        json_offset(json, "offset", site->name_offset);
+    if (site->module)
+        json_offset(json, "module_offset", site->module_offset);
+    json_flag(json, "inlined", site->inlined);
+    json_string(json, "note", site->note);
+}
+
+static void render(struct writer *out, const struct frame *frame) {
+    AUTO_JSON yajl_gen json = json_create(out);
+    if (!json)
+        return;
+    json_open_object(json, NULL);
+    json_string(json, "kind", frame_kind_name(frame->site->kind));
+    if (frame->pc)
+        json_address(json, "pc", frame->pc);
+    json_site_members(json, frame->site);
+    if (frame->site->nmethod)
+        json_compilation_members(json, frame->site->nmethod);
+    json_flag(json, "guessed", frame->guessed);
+    json_flag(json, "approximate", frame->approximate);
+    json_flag(json, "deoptimized", frame->deoptimized);
+    json_close_object(json);
+}
+
+void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
+    const struct java_thread *java = thread->java;
+    json_string(json, "name", thread->name);
+    json_positive(json, "nid", thread->nid);
+    json_positive(json, "ns_nid", thread->namespace_nid);
+    json_bool(json, "java", java != NULL);
+    json_bool(json, "virtual", false); /* a dump holds only threads of the kernel */
+    if (!java)
+        return;
+    json_address(json, "tid", java->address);
+    json_positive(json, "java_id", java->java_id);
+    if (java->priority) {
+        json_number(json, "priority", java->priority);
+        json_bool(json, "daemon", java->daemon);
+    }
+    json_string(json, "state", java->state);
+    json_string(json, "state_detail", java->state_detail);
+    json_string(json, "vm_state", java->vm_state);
+}
+
+static void put_members(yajl_gen json, const struct thread_group *group) {
+    json_number(json, "count", (int64_t)group->count);
+    json_open_array(json, "members");
+    for (size_t i = 0; i < group->count; i++) {
+        json_open_object(json, NULL);
+        json_thread_members(json, group->members[i]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cache,
+                      const struct thread_stack *thread) {
+    json_bool(json, "complete", thread->complete);
+    json_string(json, "stop_reason", thread->stop_reason);
+    json_string(json, "stop_detail", thread->stop_detail);
+    json_open_array(json, "frames");
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        json_start_rendered_item(json);
+        write_frame(out, cache, &thread->frames[i]);
+    }
+    json_close_array(json);
+}
+
+void write_stack_json(struct writer *out, const struct thread_groups *groups) {
+    const struct dump *dump = groups->dump;
+    AUTO_FRAME_CACHE struct frame_cache cache = {.render = render};
+    AUTO_JSON yajl_gen json = json_create(out);
+    if (!json)
+        return;
+    json_open_object(json, NULL);
+    json_number(json, "schema", JSON_SCHEMA);
+    json_positive(json, "pid", dump->jvm->pid);
+    json_open_object(json, "jvm");
+    json_string(json, "version", dump->jvm->version);
+    json_string(json, "arch", dump->jvm->arch);
+    json_close_object(json);
+    if (dump->has_pause)
+        json_number(json, "pause_us", (int64_t)dump->pause_us);
+    json_open_array(json, "threads");
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct thread_group *group = &groups->items[i];
+        json_open_object(json, NULL);
+        json_thread_members(json, group->members[0]);
+        if (groups->merged)
+            put_members(json, group);
+        put_stack(json, out, &cache, group->members[0]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+    json_end_line(json, out);
+}

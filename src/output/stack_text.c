@@ -1,0 +1,155 @@
+#include "output/stack_text.h"
+
+#include "output/frame_cache.h"
+#include "output/names.h"
+
+/* A pool of thousands would push its one stack off the screen. */
+#define MAX_LISTED_MEMBERS 10
+
+static enum style style_of(enum frame_kind kind) {
+    switch (kind) {
+    case FRAME_INTERPRETED:
+        return STYLE_INTERPRETED;
+    case FRAME_COMPILED:
+        return STYLE_COMPILED;
+    case FRAME_INLINED:
+        return STYLE_INLINED;
+    case FRAME_STUB:
+        return STYLE_STUB;
+    case FRAME_NATIVE:
+        return STYLE_NATIVE;
+    default:
+        return STYLE_ALERT;
+    }
+}
+
+static void write_java_detail(struct writer *out, const struct site *site, bool verbose) {
+    const struct nmethod_info *nmethod = site->kind == FRAME_COMPILED ? site->nmethod : NULL;
+    if (site->bci >= 0)
+        write_format(out, " bci=%d", site->bci);
+    if (nmethod && nmethod->compiler)
+        write_format(out, " %s tier=%d", nmethod->compiler, nmethod->tier);
+    if (nmethod && nmethod->is_osr)
+        write_literal(out, " OSR");
+    if (nmethod && verbose)
+        write_format(out, " compile_id=%d", nmethod->compile_id);
+}
+
+static void write_marker(struct writer *out, bool applies, const char *word) {
+    if (!applies)
+        return;
+    write_style(out, STYLE_ALERT);
+    write_format(out, " [%s]", word);
+    write_style(out, STYLE_PLAIN);
+}
+
+static void render(struct writer *out, const struct frame *frame, bool verbose) {
+    const struct site *site = frame->site;
+    write_literal(out, "  ");
+    if (verbose)
+        write_format(out, ADDRESS_FORMAT " ", frame->pc);
+    write_style(out, style_of(site->kind));
+    write_format(out, "%-11s", frame_kind_name(site->kind));
+    write_style(out, STYLE_PLAIN);
+    write_literal(out, " ");
+
+    if (site->name || site->module)
+        write_site_name(out, site);
+    else if (frame->pc)
+        write_address(out, frame->pc);
+    else
+        write_literal(out, "...");
+    if (site->name && site->module && !site->inlined)
+        write_format(out, "+0x%" PRIx64, site->name_offset);
+    write_source_position(out, site);
+
+    write_style(out, STYLE_FAINT);
+    if (is_java_site(site))
+        write_java_detail(out, site, verbose);
+    if (site->name && site->module)
+        write_format(out, " %s %s", site->inlined ? "inlined in" : "in", site->module);
+    if (site->note)
+        write_format(out, " (%s)", site->note);
+    write_style(out, STYLE_PLAIN);
+
+    write_marker(out, frame->deoptimized, "deoptimized");
+    write_marker(out, frame->approximate, "approximate");
+    write_marker(out, frame->guessed, "guessed");
+    write_literal(out, "\n");
+}
+
+static void render_plain(struct writer *out, const struct frame *frame) {
+    render(out, frame, false);
+}
+
+static void render_verbose(struct writer *out, const struct frame *frame) {
+    render(out, frame, true);
+}
+
+static void write_thread_heading(struct writer *out, const struct thread_stack *thread,
+                                 bool verbose) {
+    const struct java_thread *java = thread->java;
+    write_style(out, STYLE_HEADING);
+    write_format(out, "\"%s\"", thread->name ?: "");
+    write_style(out, STYLE_PLAIN);
+    if (java && java->java_id)
+        write_format(out, " #%" PRId64, java->java_id);
+    if (java && java->daemon)
+        write_literal(out, " daemon");
+    write_format(out, " nid=%d", thread->nid);
+    if (thread->namespace_nid)
+        write_format(out, " ns_nid=%d", thread->namespace_nid);
+    if (java && verbose)
+        write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address, java->vm_state ?: "");
+    if (java && java->state)
+        write_format(out, " %s", java->state);
+    if (java && java->state_detail)
+        write_format(out, " (%s)", java->state_detail);
+    write_literal(out, java ? "\n" : " (not a Java thread)\n");
+}
+
+static void write_group_heading(struct writer *out, const struct thread_group *group,
+                                bool verbose) {
+    if (group->count > 1) {
+        write_style(out, STYLE_HEADING);
+        write_format(out, "%zu threads with this stack:", group->count);
+        write_style(out, STYLE_PLAIN);
+        write_literal(out, "\n");
+    }
+    size_t listed = verbose ? group->count : MIN(group->count, MAX_LISTED_MEMBERS);
+    for (size_t i = 0; i < listed; i++)
+        write_thread_heading(out, group->members[i], verbose);
+    if (listed < group->count)
+        write_line(out, "and %zu more (--verbose lists all)", group->count - listed);
+}
+
+static void write_dump_heading(struct writer *out, const struct thread_groups *groups) {
+    const struct dump *dump = groups->dump;
+    write_format(out, "JVM %d (%s, %s): %zu thread%s", dump->jvm->pid,
+                 dump->jvm->version ?: "unknown version", dump->jvm->arch, dump->thread_count,
+                 dump->thread_count == 1 ? "" : "s");
+    if (groups->merged)
+        write_format(out, ", %zu distinct stack%s", groups->count, groups->count == 1 ? "" : "s");
+    if (dump->has_pause)
+        write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
+    write_literal(out, "\n\n");
+}
+
+void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {
+    AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_verbose : render_plain,
+                                                 .color = out->color};
+    write_dump_heading(out, groups);
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct thread_stack *thread = groups->items[i].members[0];
+        write_group_heading(out, &groups->items[i], verbose);
+        for (size_t depth = 0; depth < thread->frame_count; depth++)
+            write_frame(out, &cache, &thread->frames[depth]);
+        if (!thread->complete) {
+            write_style(out, STYLE_ALERT);
+            write_format(out, "  incomplete: %s", thread->stop_detail ?: thread->stop_reason);
+            write_style(out, STYLE_PLAIN);
+            write_literal(out, "\n");
+        }
+        write_literal(out, "\n");
+    }
+}

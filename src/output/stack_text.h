@@ -1,0 +1,8 @@
+/* The default format of `stack`, for people. */
+#pragma once
+
+#include "output/thread_groups.h"
+#include "output/writer.h"
+
+/* `verbose` adds each frame's pc and compile id, and each thread's JavaThread* and VM state. */
+void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose);

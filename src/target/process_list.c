@@ -1,0 +1,184 @@
+#include "target/process_list.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <pwd.h>
+
+#include "base/text.h"
+#include "base/util.h"
+
+#define PROC_PATH_SIZE 64
+
+struct task {
+    int pid, tid;
+};
+
+enum maps_verdict { MAPS_EMPTY, MAPS_NO_JVM, MAPS_JVM };
+
+static FILE *open_task_file(struct task task, const char *name) {
+    char path[PROC_PATH_SIZE];
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
+    return fopen(path, "re");
+}
+
+/* The next entry whose name is a number, or 0 at the end. */
+static int next_id(DIR *directory) {
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        int id = (int)strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            return id;
+    }
+    return 0;
+}
+
+static const char *valid_text(struct arena *arena, const char *text) {
+    return text_from_utf8(arena, text, strlen(text));
+}
+
+/* Only an executable mapping counts: a debugger maps libjvm too, to read its symbols. */
+static bool take_libjvm_mapping(char *line, struct arena *arena, struct jvm_process *jvm) {
+    static const char DELETED[] = " (deleted)";
+    const char *permissions = strchr(line, ' ');
+    char *path = strchr(line, '/');
+    if (!permissions || !path || !starts_with(permissions, " r-x"))
+        return false;
+    path[strcspn(path, "\n")] = '\0';
+    bool deleted = ends_with(path, DELETED);
+    if (deleted)
+        path[strlen(path) - strlen(DELETED)] = '\0';
+    if (!ends_with(path, "/libjvm.so"))
+        return false;
+    jvm->libjvm = valid_text(arena, path);
+    jvm->libjvm_deleted = deleted;
+    return true;
+}
+
+static enum maps_verdict read_maps(struct task task, struct arena *arena, struct jvm_process *jvm) {
+    AUTO_FCLOSE FILE *maps = open_task_file(task, "maps");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    enum maps_verdict verdict = MAPS_EMPTY;
+    while (maps && verdict != MAPS_JVM && getline(&line, &capacity, maps) > 0)
+        verdict = take_libjvm_mapping(line, arena, jvm) ? MAPS_JVM : MAPS_NO_JVM;
+    return verdict;
+}
+
+/* A thread that has exited has no maps, and the main thread may be one. Sets `task->tid`. */
+static bool find_libjvm(struct task *task, struct arena *arena, struct jvm_process *jvm) {
+    char path[PROC_PATH_SIZE];
+    (void)snprintf(path, sizeof path, "/proc/%d/task", task->pid);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return false;
+    enum maps_verdict verdict = MAPS_EMPTY;
+    while (verdict == MAPS_EMPTY && (task->tid = next_id(tasks)))
+        verdict = read_maps(*task, arena, jvm);
+    closedir(tasks);
+    return verdict == MAPS_JVM;
+}
+
+static const char *user_name(struct arena *arena, uid_t uid) {
+    struct passwd entry, *found = NULL;
+    char buffer[4096];
+    (void)getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    return found ? valid_text(arena, found->pw_name) : arena_printf(arena, "%u", uid);
+}
+
+static bool read_status(struct task task, struct arena *arena, struct jvm_process *jvm) {
+    AUTO_FCLOSE FILE *status = open_task_file(task, "status");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    while (status && getline(&line, &capacity, status) > 0) {
+        const char *first = strchr(line, '\t'), *last = strrchr(line, '\t');
+        if (!first || !last)
+            continue;
+        if (starts_with(line, "Name:")) {
+            jvm->main = text_from_utf8(arena, first + 1, strcspn(first + 1, "\n"));
+        } else if (starts_with(line, "Uid:")) {
+            jvm->uid = (uid_t)strtoul(first, NULL, 10);
+            jvm->user = user_name(arena, jvm->uid);
+        } else if (starts_with(line, "NStgid:")) {
+            int innermost = (int)strtol(last, NULL, 10);
+            jvm->namespace_pid = innermost == task.pid ? 0 : innermost;
+        }
+    }
+    return jvm->user && jvm->main;
+}
+
+static bool takes_separate_value(const char *option) {
+    static const char *const OPTIONS[] = {
+        "-cp",
+        "-classpath",
+        "--class-path",
+        "-p",
+        "--module-path",
+        "--add-modules",
+        "--add-exports",
+        "--add-opens",
+        "--add-reads",
+        "--limit-modules",
+        "--patch-module",
+        "--upgrade-module-path",
+        "--source",
+        "--enable-native-access",
+    };
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (strcmp(option, OPTIONS[i]) == 0)
+            return true;
+    return false;
+}
+
+/* The launcher's first operand is what it runs, also after -jar, -m and --module. */
+static void read_main(struct task task, struct arena *arena, struct jvm_process *jvm) {
+    static const char MODULE[] = "--module=";
+    AUTO_FCLOSE FILE *arguments = open_task_file(task, "cmdline");
+    AUTO_FREE char *word = NULL;
+    size_t capacity = 0;
+    if (!arguments || getdelim(&word, &capacity, '\0', arguments) <= 0 || !*word)
+        return;
+    jvm->main = valid_text(arena, basename(word));
+    if (strcmp(jvm->main, "java") != 0)
+        return;
+    for (bool is_value = false; getdelim(&word, &capacity, '\0', arguments) > 0;) {
+        if (!is_value && starts_with(word, MODULE)) {
+            jvm->main = valid_text(arena, word + strlen(MODULE));
+            return;
+        }
+        if (!is_value && *word != '-') {
+            jvm->main = valid_text(arena, word);
+            if (*word != '@') /* an argument file may hold the main class, or only options */
+                return;
+        }
+        is_value = !is_value && takes_separate_value(word);
+    }
+}
+
+static bool add_if_jvm(struct process_list *list, int pid, struct error *error) {
+    struct task task = {.pid = pid};
+    struct jvm_process jvm = {.pid = pid};
+    if (!find_libjvm(&task, &list->arena, &jvm) || !read_status(task, &list->arena, &jvm))
+        return true;
+    read_main(task, &list->arena, &jvm);
+    struct jvm_process *added = ARRAY_PUSH(&list->jvms);
+    if (!added)
+        return error_no_memory(error);
+    *added = jvm;
+    return true;
+}
+
+bool process_list_scan(struct process_list *list, struct error *error) {
+    DIR *processes = opendir("/proc"); /* which lists them by ascending pid */
+    if (!processes)
+        return error_set(error, ERROR_SYSTEM, "cannot read /proc: %s", strerror(errno));
+    bool succeeded = true;
+    for (int pid; succeeded && (pid = next_id(processes));)
+        succeeded = add_if_jvm(list, pid, error);
+    closedir(processes);
+    return succeeded;
+}
+
+void process_list_deinit(struct process_list *list) {
+    free(list->jvms.items);
+    arena_clear(&list->arena);
+    *list = (struct process_list){0};
+}
