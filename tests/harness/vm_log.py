@@ -6,7 +6,7 @@ from harness.jvm import Jvm
 from harness.paths import APPS
 
 AGENT_LOG = "code.log"
-FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintInterpreter", "-XX:+PrintCompilation",
+FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintInterpreter",
          "-XX:CompileCommand=option,testapps/Shapes.outer,PrintNMethods",
          f"-agentpath:{APPS}/libcodelog.so={AGENT_LOG}"]
 
@@ -27,8 +27,8 @@ class Compilation(NamedTuple):
 
 def compilations(jvm: Jvm) -> dict[int, Compilation]:
     """From PrintCompilation, by compile id."""
-    pattern = re.compile(r"(?<![\d)] )\b\d+ +(\d+) [%s!bn ]+(?:(\d) +)?(testapps\S+)::(\S+)"
-                         r"(?: @ (\d+))? \(.*?\)(.*)")
+    pattern = re.compile(r"^ *\d+ +(\d+) [%s!bn ]+(?:(\d) +)?(testapps\S+)::(\S+)"
+                         r"(?: @ (\d+))? \(.*?\)(.*)", re.MULTILINE)
     found = {}
     for compile_id, tier, holder, method, bci, rest in pattern.findall(jvm.log()):
         found[int(compile_id)] = Compilation(
