@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "target/procfs.h"
 
 #define PROC_PATH_SIZE 64
 
@@ -19,16 +20,6 @@ static FILE *open_task_file(struct task task, const char *name) {
     char path[PROC_PATH_SIZE];
     (void)snprintf(path, sizeof path, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
     return fopen(path, "re");
-}
-
-/* The next entry whose name is a number, or 0 at the end. */
-static int next_id(DIR *directory) {
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        int id = (int)strtol(entry->d_name, NULL, 10);
-        if (id > 0)
-            return id;
-    }
-    return 0;
 }
 
 static const char *valid_text(struct arena *arena, const char *text) {
@@ -64,16 +55,16 @@ static enum maps_verdict read_maps(struct task task, struct arena *arena, struct
 }
 
 /* A thread that has exited has no maps, and the main thread may be one. Sets `task->tid`. */
-static bool find_libjvm(struct task *task, struct arena *arena, struct jvm_process *jvm) {
-    char path[PROC_PATH_SIZE];
-    (void)snprintf(path, sizeof path, "/proc/%d/task", task->pid);
-    DIR *tasks = opendir(path);
-    if (!tasks)
-        return false;
+static bool find_libjvm(int process, struct task *task, struct arena *arena,
+                        struct jvm_process *jvm) {
+    thread_ids threads = {0};
     enum maps_verdict verdict = MAPS_EMPTY;
-    while (verdict == MAPS_EMPTY && (task->tid = next_id(tasks)))
+    bool listed = procfs_list_threads(process, &threads);
+    for (size_t i = 0; listed && verdict == MAPS_EMPTY && i < threads.count; i++) {
+        task->tid = threads.items[i];
         verdict = read_maps(*task, arena, jvm);
-    closedir(tasks);
+    }
+    free(threads.items);
     return verdict == MAPS_JVM;
 }
 
@@ -82,27 +73,6 @@ static const char *user_name(struct arena *arena, uid_t uid) {
     char buffer[4096];
     (void)getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
     return found ? valid_text(arena, found->pw_name) : arena_printf(arena, "%u", uid);
-}
-
-static bool read_status(struct task task, struct arena *arena, struct jvm_process *jvm) {
-    AUTO_FCLOSE FILE *status = open_task_file(task, "status");
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    while (status && getline(&line, &capacity, status) > 0) {
-        const char *first = strchr(line, '\t'), *last = strrchr(line, '\t');
-        if (!first || !last)
-            continue;
-        if (starts_with(line, "Name:")) {
-            jvm->main = text_from_utf8(arena, first + 1, strcspn(first + 1, "\n"));
-        } else if (starts_with(line, "Uid:")) {
-            jvm->uid = (uid_t)strtoul(first, NULL, 10);
-            jvm->user = user_name(arena, jvm->uid);
-        } else if (starts_with(line, "NStgid:")) {
-            int innermost = (int)strtol(last, NULL, 10);
-            jvm->namespace_pid = innermost == task.pid ? 0 : innermost;
-        }
-    }
-    return jvm->user && jvm->main;
 }
 
 static bool takes_separate_value(const char *option) {
@@ -156,8 +126,15 @@ static void read_main(struct task task, struct arena *arena, struct jvm_process 
 static bool add_if_jvm(struct process_list *list, int pid, struct error *error) {
     struct task task = {.pid = pid};
     struct jvm_process jvm = {.pid = pid};
-    if (!find_libjvm(&task, &list->arena, &jvm) || !read_status(task, &list->arena, &jvm))
+    struct task_status status;
+    AUTO_CLOSE int process = procfs_open(pid);
+    if (process < 0 || !find_libjvm(process, &task, &list->arena, &jvm) ||
+        !procfs_status(process, pid, &status))
         return true;
+    jvm.namespace_pid = status.own_id == pid ? 0 : status.own_id;
+    jvm.uid = status.uid;
+    jvm.user = user_name(&list->arena, status.uid);
+    jvm.main = valid_text(&list->arena, status.name);
     read_main(task, &list->arena, &jvm);
     struct jvm_process *added = ARRAY_PUSH(&list->jvms);
     if (!added)
@@ -171,8 +148,10 @@ bool process_list_scan(struct process_list *list, struct error *error) {
     if (!processes)
         return error_set(error, ERROR_SYSTEM, "cannot read /proc: %s", strerror(errno));
     bool succeeded = true;
-    for (int pid; succeeded && (pid = next_id(processes));)
-        succeeded = add_if_jvm(list, pid, error);
+    for (const struct dirent *entry; succeeded && (entry = readdir(processes));) {
+        int pid = (int)strtol(entry->d_name, NULL, 10);
+        succeeded = pid <= 0 || add_if_jvm(list, pid, error);
+    }
     closedir(processes);
     return succeeded;
 }

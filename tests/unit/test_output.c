@@ -1,0 +1,107 @@
+/* The formats, on results that a healthy JVM does not readily produce. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "output/folded.h"
+#include "output/names.h"
+#include "output/stack_json.h"
+#include "output/stack_text.h"
+
+static const struct jvm_summary JVM = {.pid = 7, .version = "21", .arch = "x86_64"};
+static const struct site AWKWARD = {
+    .kind = FRAME_NATIVE, .name = "a;b\nc", .module = "lib.so", .name_offset = 4};
+static const struct site NAMELESS = {.kind = FRAME_NATIVE, .module = "lib.so", .module_offset = 16};
+static const struct site GAP = {.kind = FRAME_UNKNOWN, .note = "frames are missing"};
+static const struct frame FRAMES[] = {
+    {.pc = 1, .site = &AWKWARD},
+    {.pc = 1, .site = &AWKWARD, .guessed = true, .approximate = true},
+    {.site = &GAP},
+    {.pc = 2, .site = &NAMELESS},
+};
+static const struct thread_stack THREADS[] = {
+    {"a", 8, 1, NULL, FRAMES, COUNT_OF(FRAMES), false, "gap", "no unwind data"},
+    {"b", 9, 0, NULL, NULL, 0, false, "exited", "it has exited"},
+};
+static const struct dump DUMP = {.jvm = &JVM, .threads = THREADS, .thread_count = 2};
+
+static void assert_escapes(const char *text, const char *expected) {
+    AUTO_WRITER struct writer out = {0};
+    write_escaped(&out, text);
+    assert_string_equal(writer_string(&out), expected);
+}
+
+static void test_invalid_utf8_is_escaped_byte_by_byte(void **state) {
+    (void)state;
+    assert_escapes("\xc0\x9b", "\\xc0\\x9b");                   /* an overlong ESC */
+    assert_escapes("\xed\xa0\xbd", "\\xed\\xa0\\xbd");          /* a surrogate */
+    assert_escapes("\xf0\x9f\x9a", "\\xf0\\x9f\\x9a");          /* cut short */
+    assert_escapes("\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"); /* beyond Unicode */
+    assert_escapes("\xf0\x9f\x9a\x80\xc3\xa9", "\xf0\x9f\x9a\x80\xc3\xa9");
+}
+
+static void assert_spells(const char *signature, const char *expected) {
+    AUTO_WRITER struct writer out = {0};
+    write_return_type(&out, signature);
+    write_parameter_types(&out, signature);
+    assert_string_equal(writer_string(&out), expected);
+}
+
+static void test_signatures_even_malformed(void **state) {
+    (void)state;
+    assert_spells("([[BLa/b/C;ZS)[La/D;", "a.D[](byte[][], a.b.C, boolean, short)");
+    assert_spells("(La/unterminated", "?(a.unterminated)");
+    assert_spells("([", "?(?[])");
+    assert_spells("", "?()");
+    assert_spells(NULL, "?()");
+}
+
+static void test_folded_keeps_its_separators_to_itself(void **state) {
+    (void)state;
+    AUTO_WRITER struct writer out = {0};
+    struct folded_profile profile = {0};
+    for (int i = 0; i < 2; i++)
+        assert_true(folded_add(&profile, &DUMP));
+    write_folded(&out, &profile);
+    folded_deinit(&profile);
+    assert_string_equal(writer_string(&out),
+                        "[incomplete] 2\n[incomplete];lib.so+0x10;[unknown];a:b\\nc;a:b\\nc 2\n");
+}
+
+static void test_markers_and_gaps(void **state) {
+    (void)state;
+    AUTO_WRITER struct writer text = {0};
+    AUTO_WRITER struct writer json = {0};
+    struct arena arena = {0};
+    struct thread_groups groups;
+    assert_true(group_threads(&DUMP, false, &arena, &groups));
+    write_stack_text(&text, &groups, false);
+    write_stack_json(&json, &groups);
+    arena_clear(&arena);
+    assert_string_equal(writer_string(&text),
+                        "JVM 7 (21, x86_64): 2 threads\n\n"
+                        "\"a\" nid=8 ns_nid=1 (not a Java thread)\n"
+                        "  native      a;b\\nc+0x4 in lib.so\n"
+                        "  native      a;b\\nc+0x4 in lib.so [approximate] [guessed]\n"
+                        "  unknown     ... (frames are missing)\n"
+                        "  native      lib.so+0x10\n"
+                        "  incomplete: no unwind data\n\n"
+                        "\"b\" nid=9 (not a Java thread)\n"
+                        "  incomplete: it has exited\n\n");
+    assert_non_null(strstr(writer_string(&json),
+                           ",\"guessed\":true,\"approximate\":true},"
+                           "{\"kind\":\"unknown\",\"note\":\"frames are missing\"},"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_invalid_utf8_is_escaped_byte_by_byte),
+        cmocka_unit_test(test_signatures_even_malformed),
+        cmocka_unit_test(test_folded_keeps_its_separators_to_itself),
+        cmocka_unit_test(test_markers_and_gaps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
