@@ -1,0 +1,54 @@
+/* What differs between processors, as tables chosen by the target's ELF machine. */
+#pragma once
+
+#include "arch/registers.h"
+#include "base/reader.h"
+#include "base/util.h"
+
+/* The largest NT_PRSTATUS register set, in words. */
+#define MAX_USER_REGISTERS 34
+
+struct lookahead_machine;
+
+struct arch {
+    const char *name;
+    uint16_t elf_machine;
+
+    unsigned register_count;
+    unsigned sp, fp;
+    unsigned return_column; /* where call frame information keeps the return address */
+    uint32_t callee_saved;  /* in native code */
+    uint64_t red_zone;      /* bytes below sp that code may use */
+
+    /* Where HotSpot's interpreter keeps things. */
+    unsigned method_register, bcp_register, sender_sp_register;
+
+    /* `thread_pointer` becomes 0 if the set lacks it. */
+    size_t user_register_count;
+    void (*load_user_registers)(const uint64_t *words, struct registers *registers,
+                                uint64_t *thread_pointer);
+
+    /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
+    bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
+
+    /* At a function's first instruction, turns its registers into the caller's. */
+    bool (*leave_at_entry)(struct reader stack, struct registers *registers);
+
+    /* At the kernel's signal trampoline, loads the interrupted registers. False anywhere else. */
+    bool (*leave_signal_frame)(struct reader code, struct reader stack,
+                               struct registers *registers);
+
+    /* The first instructions in `code` that push a frame record and point fp at it, if any. */
+    struct range (*find_frame_push)(struct reader memory, struct range code);
+
+    /* Carries out one instruction for arch/lookahead.h. */
+    void (*simulate)(struct lookahead_machine *machine);
+};
+
+extern const struct arch ARCH_X86_64, ARCH_AARCH64;
+
+/* NULL if unsupported. */
+const struct arch *arch_for_machine(unsigned elf_machine);
+
+/* The one this program runs on. */
+const struct arch *arch_host(void);

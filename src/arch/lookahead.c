@@ -1,0 +1,163 @@
+#include "arch/lookahead.h"
+
+#include "base/address_map.h"
+
+#define MAX_OPEN_BRANCHES 48
+
+struct known_value machine_get(const struct lookahead_machine *machine, unsigned number) {
+    return (struct known_value){register_get(&machine->registers, number),
+                                register_known(&machine->registers, number)};
+}
+
+void machine_set(struct lookahead_machine *machine, unsigned number, struct known_value value) {
+    if (value.known)
+        register_set(&machine->registers, number, value.bits);
+    else
+        register_forget(&machine->registers, number);
+}
+
+struct known_value machine_load(const struct lookahead_machine *machine,
+                                struct known_value address) {
+    struct known_value value = {0};
+    if (!address.known)
+        return value;
+    for (unsigned i = 0; i < machine->store_count; i++)
+        if (machine->stores[i].address == address.bits)
+            return machine->stores[i].value;
+    value.known = reader_word(machine->query->stack, address.bits, &value.bits);
+    return value;
+}
+
+void machine_store(struct lookahead_machine *machine, struct known_value address,
+                   struct known_value value) {
+    if (!address.known)
+        return;
+    unsigned i = 0;
+    while (i < machine->store_count && machine->stores[i].address != address.bits)
+        i++;
+    if (i == MAX_PENDING_STORES) {
+        machine->flow = FLOW_DEAD_END;
+        return;
+    }
+    machine->stores[i].address = address.bits;
+    machine->stores[i].value = value;
+    machine->store_count = MAX(machine->store_count, i + 1);
+}
+
+struct search {
+    const struct lookahead *query;
+    struct address_map visited;
+    struct lookahead_machine *open; /* the untried sides of branches */
+    unsigned open_count, steps;
+    struct registers *caller;
+    bool found;
+};
+
+static bool read_simulated_word(void *context, uint64_t address, void *buffer, size_t size) {
+    struct known_value value = machine_load(context, known(address));
+    memcpy(buffer, &value.bits, MIN(size, sizeof value.bits));
+    return value.known && size == WORD;
+}
+
+static void offer(struct search *search, enum lookahead_exit exit, struct registers caller) {
+    const struct lookahead *query = search->query;
+    if (!search->found && register_known(&caller, query->arch->sp) &&
+        query->accept(query->context, exit, &caller)) {
+        *search->caller = caller;
+        search->found = true;
+    }
+}
+
+static void offer_as_entry(struct search *search, struct lookahead_machine *machine,
+                           enum lookahead_exit exit) {
+    struct registers caller = machine->registers;
+    if (search->query->arch->leave_at_entry((struct reader){read_simulated_word, machine}, &caller))
+        offer(search, exit, caller);
+}
+
+static void offer_as_return(struct search *search, const struct lookahead_machine *machine) {
+    struct registers caller = machine->registers;
+    caller.pc = machine->target.bits;
+    if (machine->target.known)
+        offer(search, EXIT_RETURN, caller);
+}
+
+/* HotSpot's frames end in the saved fp and the return address on both architectures. */
+static void offer_above_frame(struct search *search, struct lookahead_machine machine,
+                              uint64_t frame_bytes) {
+    const struct arch *arch = search->query->arch;
+    struct known_value sp = known_plus(machine_get(&machine, arch->sp), (int64_t)frame_bytes);
+    struct known_value pc = machine_load(&machine, known_plus(sp, -8));
+    machine_set(&machine, arch->fp, machine_load(&machine, known_plus(sp, -16)));
+    machine_set(&machine, arch->sp, sp);
+    machine.registers.pc = pc.bits;
+    if (pc.known)
+        offer(search, EXIT_KNOWN_PLACE, machine.registers);
+}
+
+/* Returns whether the path goes on after the call. */
+static bool pass_call(struct search *search, struct lookahead_machine *machine) {
+    const struct lookahead *query = search->query;
+    uint64_t frame_bytes =
+        query->frame_bytes_at ? query->frame_bytes_at(query->context, machine->registers.pc) : 0;
+    if (frame_bytes)
+        offer_above_frame(search, *machine, frame_bytes);
+    machine->registers.known &= query->arch->callee_saved | 1U << query->arch->sp;
+    return !frame_bytes && !query->stop_at_calls;
+}
+
+/* Returns whether the path goes on. */
+static bool step(struct search *search, struct lookahead_machine *machine) {
+    const struct lookahead *query = search->query;
+    uint64_t pc = machine->registers.pc;
+    if (pc == query->entry || !range_contains(query->bounds, pc)) {
+        offer_as_entry(search, machine, pc == query->entry ? EXIT_KNOWN_PLACE : EXIT_DIRECT_JUMP);
+        return false;
+    }
+    if (address_map_get(&search->visited, pc) || !address_map_put(&search->visited, pc, search))
+        return false;
+
+    machine->flow = FLOW_NEXT;
+    query->arch->simulate(machine);
+    switch (machine->flow) {
+    case FLOW_NEXT:
+        return range_contains(query->bounds, machine->registers.pc);
+    case FLOW_BRANCH:
+        if (search->open_count < MAX_OPEN_BRANCHES) {
+            search->open[search->open_count] = *machine;
+            search->open[search->open_count++].registers.pc = machine->target.bits;
+        }
+        return true;
+    case FLOW_JUMP:
+        machine->registers.pc = machine->target.bits;
+        return true;
+    case FLOW_CALL:
+        return pass_call(search, machine) && range_contains(query->bounds, machine->registers.pc);
+    case FLOW_INDIRECT_JUMP:
+        offer_as_return(search, machine);
+        offer_as_entry(search, machine, EXIT_INDIRECT_JUMP);
+        return false;
+    case FLOW_RETURN:
+        offer_as_return(search, machine);
+        return false;
+    case FLOW_DEAD_END:
+        return false;
+    }
+    return false;
+}
+
+bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,
+                           struct registers *caller) {
+    AUTO_FREE struct lookahead_machine *open = reallocarray(NULL, MAX_OPEN_BRANCHES, sizeof *open);
+    if (!open || !query->arch->simulate)
+        return false;
+    struct search search = {.query = query, .open = open, .open_count = 1, .caller = caller};
+    open[0] = (struct lookahead_machine){.query = query, .registers = *start};
+    while (search.open_count && !search.found) {
+        struct lookahead_machine machine = open[--search.open_count];
+        while (search.steps++ < query->max_steps && step(&search, &machine))
+            ;
+    }
+    address_map_clear(&search.visited);
+    return search.found;
+}

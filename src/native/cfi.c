@@ -1,0 +1,127 @@
+#include "native/cfi.h"
+
+#include "native/expression.h"
+
+struct register_rule {
+    unsigned number;
+    struct expression expression;
+};
+
+struct rule {
+    bool found, is_signal_frame, is_outermost;
+    struct expression cfa;
+    struct expression return_address; /* empty if it is still in its register */
+    unsigned saved_count;
+    struct register_rule saved[];
+};
+
+void cfi_cache_clear(struct cfi_cache *cache) {
+    address_map_clear(&cache->rules);
+    arena_clear(&cache->arena);
+}
+
+static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address) {
+    Dwarf_Frame *frame;
+    return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
+}
+
+static Dwarf_Frame *find_debug_frame(struct elf_image *image, uint64_t address) {
+    return elf_image_section(image, ".debug_frame").left
+               ? find_frame(dwarf_getcfi(elf_image_dwarf(image)), address)
+               : NULL;
+}
+
+static Dwarf_Frame *find_in_module(struct module *module, uint64_t address) {
+    address -= module->bias;
+    if (!module->eh_frame && module_image(module)->elf)
+        module->eh_frame = dwarf_getcfi_elf(module_image(module)->elf);
+    return find_frame(module->eh_frame, address)
+               ?: find_debug_frame(module_image(module), address)
+                  ?: find_debug_frame(module_debug_image(module), address);
+}
+
+static struct expression keep(struct arena *arena, const Dwarf_Op *operations, size_t count) {
+    const Dwarf_Op *copy = count ? arena_copy(arena, operations, count * sizeof *copy) : NULL;
+    return (struct expression){copy, copy ? count : 0};
+}
+
+static bool compile(struct arena *arena, const struct arch *arch, Dwarf_Frame *frame,
+                    struct rule *rule) {
+    Dwarf_Op space[3], *operations;
+    size_t count;
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0)
+        return false;
+    rule->cfa = keep(arena, operations, count);
+    if (dwarf_frame_register(frame, return_column, space, &operations, &count) != 0)
+        return false;
+    rule->is_outermost = !count && operations;
+    rule->return_address = keep(arena, operations, count);
+    for (unsigned number = 0; number < arch->register_count; number++)
+        if ((number != arch->sp || rule->is_signal_frame) &&
+            dwarf_frame_register(frame, (int)number, space, &operations, &count) == 0 && count)
+            rule->saved[rule->saved_count++] =
+                (struct register_rule){number, keep(arena, operations, count)};
+    return true;
+}
+
+static const struct rule *find_rule(struct cfi_cache *cache, struct modules *modules,
+                                    uint64_t address) {
+    static const struct rule NONE = {0};
+    const struct rule *known = address_map_get(&cache->rules, address);
+    if (known)
+        return known;
+    const struct arch *arch = modules->target->arch;
+    struct module *module = modules_at(modules, address);
+    AUTO_FREE Dwarf_Frame *frame = module ? find_in_module(module, address) : NULL;
+    struct rule *rule =
+        frame
+            ? arena_alloc(&cache->arena, sizeof *rule + arch->register_count * sizeof *rule->saved)
+            : NULL;
+    if (rule)
+        rule->found = compile(&cache->arena, arch, frame, rule);
+    known = rule ? rule : &NONE;
+    address_map_put(&cache->rules, address, known);
+    return known;
+}
+
+static bool recover(struct expression expression, const struct step *step, uint64_t cfa,
+                    uint64_t *value) {
+    bool is_value;
+    return expression_evaluate(expression, step, cfa, value, &is_value) &&
+           (is_value || reader_word(step->memory, *value, value));
+}
+
+enum step_result cfi_step(struct cfi_cache *cache, struct modules *modules, const struct step *step,
+                          struct registers *caller) {
+    const struct arch *arch = step->arch;
+    const struct rule *rule =
+        find_rule(cache, modules, step->registers->pc - step->at_return_address);
+    if (!rule->found)
+        return STEP_NO_RULE;
+    if (rule->is_outermost)
+        return STEP_OUTERMOST;
+
+    uint64_t cfa, value;
+    bool is_value;
+    if (!expression_evaluate(rule->cfa, step, 0, &cfa, &is_value))
+        return STEP_UNREADABLE;
+    *caller = *step->registers;
+    caller->known &= arch->callee_saved;
+    register_set(caller, arch->sp, cfa);
+    for (unsigned i = 0; i < rule->saved_count; i++) {
+        if (recover(rule->saved[i].expression, step, cfa, &value))
+            register_set(caller, rule->saved[i].number, value);
+        else
+            register_forget(caller, rule->saved[i].number);
+    }
+    if (rule->return_address.count) {
+        if (!recover(rule->return_address, step, cfa, &caller->pc))
+            return STEP_UNREADABLE;
+    } else {
+        if (!register_known(step->registers, arch->return_column))
+            return STEP_UNREADABLE;
+        caller->pc = register_get(step->registers, arch->return_column);
+    }
+    return rule->is_signal_frame ? STEP_INTERRUPTED : STEP_CALLER;
+}

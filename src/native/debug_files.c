@@ -1,0 +1,89 @@
+#include "native/debug_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#include "target/files.h"
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+#define MAX_MINI_DEBUG_INFO (128 * MIB)
+
+struct wanted {
+    struct target *target;
+    char build_id[2 * MAX_BUILD_ID + 1];
+    GElf_Word checksum; /* of the whole debug file; it serves where there is no build-id */
+};
+
+static bool is_wanted(const struct wanted *wanted, int fd, const struct elf_image *image) {
+    if (*wanted->build_id) {
+        struct elf_head head;
+        char build_id[sizeof wanted->build_id];
+        elf_head_read(fd, &head);
+        elf_head_build_id(&head, build_id);
+        return strcmp(build_id, wanted->build_id) == 0;
+    }
+    size_t size;
+    const char *bytes = elf_rawfile(image->elf, &size);
+    return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted->checksum;
+}
+
+/* Closes `fd`. */
+static bool try_descriptor(const struct wanted *wanted, int fd, struct elf_image *found) {
+    AUTO_CLOSE int file = fd;
+    if (file >= 0 && elf_image_open(found, file) && !is_wanted(wanted, file, found))
+        elf_image_close(found);
+    return found->elf != NULL;
+}
+
+static bool try_in_target(const struct wanted *wanted, const char *path, struct elf_image *found) {
+    return try_descriptor(wanted, wanted->target->operations->open_file(wanted->target, path),
+                          found);
+}
+
+static bool find_by_build_id(const struct wanted *wanted, struct elf_image *found) {
+    char path[PATH_MAX];
+    if (strlen(wanted->build_id) <= 2)
+        return false;
+    (void)snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", wanted->build_id,
+                   wanted->build_id + 2);
+    return try_in_target(wanted, path, found) ||
+           try_descriptor(wanted, open_regular_file(AT_FDCWD, path), found);
+}
+
+static bool find_by_link(struct wanted *wanted, struct module *module, struct elf_image *found) {
+    static const char *const PLACES[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_DIRECTORY, ""}};
+    Elf *elf = module_image(module)->elf;
+    const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &wanted->checksum) : NULL;
+    const char *own_path = module->mapping.path;
+    for (size_t i = 0; link && i < COUNT_OF(PLACES); i++) {
+        char path[PATH_MAX];
+        (void)snprintf(path, sizeof path, "%s%.*s%s%s", PLACES[i][0],
+                       (int)(basename(own_path) - own_path), own_path, PLACES[i][1], link);
+        if (strcmp(path, own_path) != 0 && try_in_target(wanted, path, found))
+            return true;
+    }
+    return false;
+}
+
+bool debug_file_find(struct module *module, struct elf_image *found) {
+    struct wanted wanted = {.target = module->owner->target};
+    elf_head_build_id(&module->head, wanted.build_id);
+    return find_by_build_id(&wanted, found) || find_by_link(&wanted, module, found);
+}
+
+bool debug_file_unpack_mini(const struct elf_image *image, struct elf_image *unpacked) {
+    struct cursor packed = elf_image_section(image, ".gnu_debugdata");
+    /* Pages of the buffer that stay untouched cost nothing. */
+    uint8_t *bytes = packed.left ? malloc(MAX_MINI_DEBUG_INFO) : NULL;
+    uint64_t memory_limit = MAX_MINI_DEBUG_INFO;
+    size_t consumed = 0, size = 0;
+    if (bytes &&
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.next, &consumed, packed.left,
+                                  bytes, &size, MAX_MINI_DEBUG_INFO) == LZMA_OK)
+        return elf_image_adopt(unpacked, bytes, size);
+    free(bytes);
+    return false;
+}

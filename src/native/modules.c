@@ -1,0 +1,146 @@
+#include "native/modules.h"
+
+#include <elfutils/libdw.h>
+
+#include "base/text.h"
+#include "native/debug_files.h"
+#include "native/sources.h"
+#include "native/symbols.h"
+
+/* How many mappings after its first a module's code may begin. */
+#define MAX_MAPPINGS_BEFORE_CODE 16
+#define MAX_MODULE_SIZE (16384 * MIB)
+
+void modules_init(struct modules *modules, struct target *target, struct warnings *warnings) {
+    elf_version(EV_CURRENT);
+    *modules = (struct modules){.target = target, .warnings = warnings};
+}
+
+void modules_deinit(struct modules *modules) {
+    for (size_t i = 0; i < modules->all.count; i++) {
+        struct module *module = modules->all.items[i];
+        symbol_index_destroy(module->symbols);
+        source_index_destroy(module->sources);
+        if (module->eh_frame)
+            dwarf_cfi_end(module->eh_frame);
+        elf_image_close(&module->image);
+        elf_image_close(&module->debug_image);
+    }
+    free(modules->all.items);
+    free(modules->loaded.items);
+    arena_clear(&modules->arena);
+}
+
+/* Looks at the mappings only: reading a mapped data file would page it in. */
+static bool may_begin_module(const struct target *target, size_t index) {
+    const struct mapping *first = &target->mappings.items[index];
+    if (!first->path || first->file_offset)
+        return false;
+    for (size_t i = index; i < MIN(target->mappings.count, index + MAX_MAPPINGS_BEFORE_CODE); i++) {
+        const struct mapping *mapping = &target->mappings.items[i];
+        if (mapping->executable && mapping->path && strcmp(mapping->path, first->path) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The program headers, not the mappings, give the extent: mprotect may have split those. */
+static bool place(struct module *module) {
+    Elf64_Phdr segment;
+    bool placed = false;
+    for (size_t i = 0; elf_head_segment(&module->head, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD)
+            continue;
+        if (!placed)
+            module->bias = module->range.begin - (segment.p_vaddr - segment.p_offset);
+        module->range.end = module->bias + segment.p_vaddr + segment.p_memsz;
+        placed = true;
+    }
+    return placed && range_size(module->range) && range_size(module->range) < MAX_MODULE_SIZE;
+}
+
+static struct module *find_known(const struct modules *modules, const struct module *like) {
+    for (size_t i = 0; i < modules->all.count; i++) {
+        struct module *module = modules->all.items[i];
+        if (module->range.begin == like->range.begin &&
+            strcmp(module->mapping.path, like->mapping.path) == 0 &&
+            elf_head_same_build(&module->head, &like->head))
+            return module;
+    }
+    return NULL;
+}
+
+static struct module *add_module(struct modules *modules, const struct module *found) {
+    struct module *module = arena_copy(&modules->arena, found, sizeof *found);
+    struct module **slot = module ? ARRAY_PUSH(&modules->all) : NULL;
+    if (!slot)
+        return NULL;
+    const char *path = found->mapping.path;
+    module->mapping.path = arena_string(&modules->arena, path);
+    module->path = text_from_utf8(&modules->arena, path, strlen(path));
+    module->name = basename(module->path);
+    return *slot = module;
+}
+
+bool modules_update(struct modules *modules) {
+    struct target *target = modules->target;
+    size_t previous_count = modules->loaded.count, previous_total = modules->all.count;
+    uint64_t covered = 0;
+    modules->loaded.count = 0;
+    for (size_t i = 0; i < target->mappings.count; i++) {
+        const struct mapping *mapping = &target->mappings.items[i];
+        if (mapping->range.begin < covered || !may_begin_module(target, i))
+            continue;
+        struct module found = {.owner = modules, .range = mapping->range, .mapping = *mapping};
+        if (!target_read(target, mapping->range.begin, &found.head, sizeof found.head) ||
+            !place(&found))
+            continue;
+        struct module *module = find_known(modules, &found) ?: add_module(modules, &found);
+        struct placed_module *slot = module ? ARRAY_PUSH(&modules->loaded) : NULL;
+        if (!slot)
+            return false;
+        *slot = (struct placed_module){module->range, module};
+        covered = module->range.end;
+    }
+    modules->generation +=
+        modules->loaded.count != previous_count || modules->all.count != previous_total;
+    return true;
+}
+
+struct module *modules_at(const struct modules *modules, uint64_t address) {
+    const struct placed_module *placed = find_containing(
+        modules->loaded.items, modules->loaded.count, sizeof(struct placed_module), address);
+    return placed ? placed->module : NULL;
+}
+
+static bool open_file(struct module *module) {
+    struct target *target = module->owner->target;
+    struct elf_head head;
+    AUTO_CLOSE int fd = target->operations->open_mapped_file(target, &module->mapping);
+    return fd >= 0 && elf_head_read(fd, &head) && elf_head_same_build(&module->head, &head) &&
+           elf_image_open(&module->image, fd);
+}
+
+struct elf_image *module_image(struct module *module) {
+    if (module->image_tried)
+        return &module->image;
+    module->image_tried = true;
+    bool is_file = module->mapping.path[0] == '/';
+    if (is_file && open_file(module))
+        return &module->image;
+    elf_image_from_memory(&module->image, module->owner->target, &module->head, module->bias);
+    if (is_file && module->owner->target->is_live)
+        warnings_add(module->owner->warnings,
+                     "%s %s: using its image in memory, which names only exported functions",
+                     module->path,
+                     module->mapping.deleted ? "was deleted or replaced" : "cannot be opened");
+    return &module->image;
+}
+
+struct elf_image *module_debug_image(struct module *module) {
+    if (!module->debug_image_tried) {
+        module->debug_image_tried = true;
+        debug_file_find(module, &module->debug_image);
+    }
+    return &module->debug_image;
+}

@@ -1,0 +1,188 @@
+#include "native/symbols.h"
+
+#include <libiberty/demangle.h>
+
+#include "base/address_map.h"
+#include "base/text.h"
+#include "native/debug_files.h"
+#include "native/symbol_table.h"
+
+#define MAX_NAME (8 * KIB)
+#define MAX_BUCKETS (256 * KIB)
+#define MAX_LINKS (8 * MIB)
+
+struct link {
+    uint32_t symbol; /* counted through both tables */
+    uint32_t next;   /* counted from 1 */
+};
+
+/* Each bucket lists the symbols that overlap a slice of the module. That is quicker than a sort. */
+struct symbol_index {
+    struct symbol_table tables[2];
+    struct elf_image mini_debug_info;
+    uint32_t *buckets;
+    unsigned bucket_shift;
+    ARRAY_OF(struct link) links;
+    struct address_map names; /* demangled, by symbol */
+    struct arena arena;
+};
+
+const char *demangle(struct arena *arena, const char *linker_name) {
+    AUTO_FREE char *plain = strndup(linker_name, MIN(strcspn(linker_name, "@"), MAX_NAME));
+    AUTO_FREE char *readable = plain ? cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI) : NULL;
+    const char *name = readable ? readable : plain ? plain : "";
+    return text_from_utf8(arena, name, strnlen(name, MAX_NAME));
+}
+
+static struct symbol_index *open_index(struct module *module) {
+    if (module->symbols)
+        return module->symbols;
+    struct symbol_index *index = module->symbols = calloc(1, sizeof *index);
+    if (!index)
+        return NULL;
+    struct symbol_table full = symbol_table_full(module_image(module));
+    if (!full.count)
+        full = symbol_table_full(module_debug_image(module));
+    if (!full.count && debug_file_unpack_mini(module_image(module), &index->mini_debug_info))
+        full = symbol_table_full(&index->mini_debug_info);
+    index->tables[0] = symbol_table_exported(module_image(module), module->bias);
+    index->tables[1] = full;
+    return index;
+}
+
+static size_t symbol_count(const struct symbol_index *index) {
+    return index ? index->tables[0].count + index->tables[1].count : 0;
+}
+
+/* Returns its linker name, or NULL if it is not a symbol of ours. */
+static const char *get(const struct symbol_index *index, size_t number, Elf64_Sym *symbol) {
+    const struct symbol_table *table = index->tables;
+    if (number >= table->count)
+        number -= table++->count;
+    return symbol_table_get(table, number, symbol) ? table->strings + symbol->st_name : NULL;
+}
+
+/* A symbol without a size covers only its own address. */
+static struct range extent(const struct module *module, const Elf64_Sym *symbol) {
+    uint64_t begin = module->bias + symbol->st_value;
+    return (struct range){begin, begin + MAX(symbol->st_size, 1)};
+}
+
+static size_t bucket_of(const struct module *module, uint64_t address) {
+    return (address - module->range.begin) >> module->symbols->bucket_shift;
+}
+
+static bool fill_buckets(struct module *module, struct symbol_index *index) {
+    index->bucket_shift = 10;
+    while (bucket_of(module, module->range.end) >= MAX_BUCKETS)
+        index->bucket_shift++;
+    index->buckets = calloc(bucket_of(module, module->range.end) + 1, sizeof *index->buckets);
+    for (size_t i = 0; index->buckets && i < symbol_count(index); i++) {
+        Elf64_Sym symbol;
+        if (!get(index, i, &symbol))
+            continue;
+        struct range range = extent(module, &symbol);
+        if (!range_contains(module->range, range.begin) ||
+            !range_contains(module->range, range.end - 1))
+            continue;
+        for (size_t b = bucket_of(module, range.begin); b <= bucket_of(module, range.end - 1);
+             b++) {
+            struct link *link = index->links.count < MAX_LINKS ? ARRAY_PUSH(&index->links) : NULL;
+            if (!link)
+                return true;
+            *link = (struct link){(uint32_t)i, index->buckets[b]};
+            index->buckets[b] = (uint32_t)index->links.count;
+        }
+    }
+    return index->buckets != NULL;
+}
+
+/* Of aliases, people know the exported one, and the one with the fewest leading underscores. */
+static size_t obscurity(const char *name, const Elf64_Sym *symbol) {
+    return (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? 2 * MAX_NAME : 0) +
+           strspn(name, "_") * 64 + MIN(strcspn(name, "@"), 63);
+}
+
+static bool is_better(const char *name, const Elf64_Sym *symbol, const char *best_name,
+                      const Elf64_Sym *best) {
+    if (!symbol->st_size != !best->st_size)
+        return symbol->st_size;
+    if (symbol->st_value != best->st_value)
+        return symbol->st_value > best->st_value;
+    return obscurity(name, symbol) < obscurity(best_name, best);
+}
+
+bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol) {
+    struct symbol_index *index = open_index(module);
+    if (!index || !range_contains(module->range, address) ||
+        (!index->buckets && !fill_buckets(module, index)))
+        return false;
+    Elf64_Sym best = {0}, candidate;
+    const char *best_name = NULL;
+    for (uint32_t at = index->buckets[bucket_of(module, address)]; at;) {
+        const struct link *link = &index->links.items[at - 1];
+        const char *name = get(index, link->symbol, &candidate);
+        if (name && range_contains(extent(module, &candidate), address) &&
+            (!best_name || is_better(name, &candidate, best_name, &best))) {
+            best = candidate;
+            best_name = name;
+        }
+        at = link->next;
+    }
+    if (!best_name)
+        return false;
+    symbol->address = module->bias + best.st_value;
+    symbol->name = address_map_get(&index->names, (uintptr_t)best_name);
+    if (!symbol->name) {
+        symbol->name = demangle(&index->arena, best_name);
+        address_map_put(&index->names, (uintptr_t)best_name, symbol->name);
+    }
+    return true;
+}
+
+static uint64_t find_in(const struct symbol_table *table, const char *linker_name, uint64_t bias) {
+    for (size_t i = 0; i < table->count; i++) {
+        Elf64_Sym symbol;
+        if (symbol_table_get(table, i, &symbol) &&
+            strcmp(table->strings + symbol.st_name, linker_name) == 0)
+            return bias + symbol.st_value;
+    }
+    return 0;
+}
+
+uint64_t module_find_export(struct module *module, const char *linker_name) {
+    struct symbol_table table = symbol_table_exported(module_image(module), module->bias);
+    return find_in(&table, linker_name, module->bias);
+}
+
+uint64_t module_find_symbol(struct module *module, const char *linker_name) {
+    const struct symbol_index *index = open_index(module);
+    if (!index)
+        return 0;
+    return find_in(&index->tables[0], linker_name, module->bias)
+               ?: find_in(&index->tables[1], linker_name, module->bias);
+}
+
+uint64_t module_find_demangled(struct module *module, const char *name) {
+    const struct symbol_index *index = open_index(module);
+    int options = DMGL_ANSI | (strchr(name, '(') ? DMGL_PARAMS : 0);
+    for (size_t i = 0; i < symbol_count(index); i++) {
+        Elf64_Sym symbol;
+        const char *linker_name = get(index, i, &symbol);
+        AUTO_FREE char *readable = linker_name ? cplus_demangle_v3(linker_name, options) : NULL;
+        if (readable && strcmp(readable, name) == 0)
+            return module->bias + symbol.st_value;
+    }
+    return 0;
+}
+
+void symbol_index_destroy(struct symbol_index *index) {
+    if (!index)
+        return;
+    elf_image_close(&index->mini_debug_info);
+    free(index->buckets);
+    free(index->links.items);
+    address_map_clear(&index->names);
+    arena_clear(&index->arena);
+    free(index);
+}

@@ -1,0 +1,22 @@
+/* A module's symbols: from .symtab, its debug file or its MiniDebugInfo, and those it exports. */
+#pragma once
+
+#include "native/modules.h"
+
+struct symbol {
+    const char *name; /* demangled */
+    uint64_t address;
+};
+
+/* The symbol whose extent includes `address`. A merely near one is never given. */
+bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol);
+
+/* These return an address in the target, or 0. The last is slow. */
+uint64_t module_find_export(struct module *module, const char *linker_name);
+uint64_t module_find_symbol(struct module *module, const char *linker_name);
+uint64_t module_find_demangled(struct module *module, const char *name);
+
+/* As valid UTF-8, without any symbol version. */
+const char *demangle(struct arena *arena, const char *linker_name);
+
+void symbol_index_destroy(struct symbol_index *index);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* Says why the kernel refused access to a thread of a process, and what to do. Returns false. */
+bool explain_refusal(int process, int pid, int thread_id, struct error *error);

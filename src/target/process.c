@@ -1,0 +1,212 @@
+#include "target/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/uio.h>
+
+#include "base/text.h"
+#include "target/files.h"
+#include "target/permission.h"
+#include "target/procfs.h"
+#include "target/tracer.h"
+
+struct process {
+    struct target target;
+    int directory;         /* /proc/PID */
+    int living_thread;     /* through which we read: the main thread may have exited */
+    bool has_own_ids;      /* it is in another PID namespace */
+    struct tracer *tracer; /* while stopped */
+    struct arena paths;
+};
+
+static struct process *process_of(struct target *target) {
+    return (struct process *)target;
+}
+
+static bool find_living_thread(struct process *process) {
+    if (!procfs_thread_gone(process->directory, process->living_thread))
+        return true;
+    thread_ids ids = {0};
+    procfs_list_threads(process->directory, &ids);
+    AUTO_FREE int *listed = ids.items;
+    for (size_t i = 0; i < ids.count; i++) {
+        if (!procfs_thread_gone(process->directory, listed[i])) {
+            process->living_thread = listed[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_alive(struct target *target, struct error *error) {
+    return find_living_thread(process_of(target)) ||
+           error_set(error, ERROR_NO_TARGET, "process %d has exited", target->pid);
+}
+
+/* One system call. Returns how many spans it settled: the kernel stops at the first fault. */
+static size_t read_some(struct process *process, struct span *spans, size_t count) {
+    struct iovec local[IOV_MAX], remote[IOV_MAX];
+    count = MIN(count, IOV_MAX);
+    for (size_t i = 0; i < count; i++) {
+        local[i] = (struct iovec){spans[i].buffer, spans[i].size};
+        remote[i].iov_len = spans[i].size;
+        memcpy(&remote[i].iov_base, &spans[i].address, sizeof spans[i].address);
+    }
+    ssize_t result = process_vm_readv(process->living_thread, local, count, remote, count, 0);
+    if (result < 0 && errno == ESRCH && find_living_thread(process))
+        result = process_vm_readv(process->living_thread, local, count, remote, count, 0);
+    size_t left = (size_t)MAX(result, 0);
+    for (size_t i = 0; i < count; i++) {
+        spans[i].done = MIN(left, spans[i].size);
+        left -= spans[i].done;
+        if (spans[i].done < spans[i].size)
+            return i + 1;
+    }
+    return count;
+}
+
+static void read_spans(struct target *target, struct span *spans, size_t count) {
+    for (size_t settled = 0; settled < count;)
+        settled += read_some(process_of(target), spans + settled, count - settled);
+}
+
+static bool update_mappings(struct target *target, struct error *error) {
+    struct process *process = process_of(target);
+    if (!check_alive(target, error))
+        return false;
+    if (procfs_read_mappings(process->directory, process->living_thread, target, &process->paths))
+        return check_alive(target, error);
+    if (errno == ENOMEM)
+        return error_no_memory(error);
+    return explain_refusal(process->directory, target->pid, process->living_thread, error);
+}
+
+/* For a thread blocked in the kernel, /proc/.../syscall ends with its sp and pc. */
+static void read_position_in_kernel(struct process *process, struct target_thread *thread) {
+    char line[256];
+    procfs_read(process->directory, thread->id, "syscall", line, sizeof line);
+    char *pc = strrchr(line, ' ');
+    char *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
+    if (!sp)
+        return;
+    thread->registers.pc = strtoull(pc, NULL, 16);
+    register_set(&thread->registers, process->target.arch->sp, strtoull(sp, NULL, 16));
+}
+
+static bool stop(struct target *target, const struct stop_options *options, struct error *error) {
+    struct process *process = process_of(target);
+    if (!process->tracer)
+        process->tracer = tracer_stop(target, process->directory, options, error);
+    if (!process->tracer)
+        return false;
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (!target->threads.items[i].stopped)
+            read_position_in_kernel(process, &target->threads.items[i]);
+    return true;
+}
+
+static void resume(struct target *target) {
+    struct process *process = process_of(target);
+    if (process->tracer)
+        target->last_pause_us = tracer_release(process->tracer);
+    process->tracer = NULL;
+}
+
+static int open_file(struct target *target, const char *path) {
+    struct process *process = process_of(target);
+    char link[64], root_path[PATH_MAX];
+    (void)snprintf(link, sizeof link, "task/%d/root", process->living_thread);
+    /* After a chroot, the kernel gives us paths that include the new root. */
+    ssize_t length = readlinkat(process->directory, link, root_path, sizeof root_path);
+    if (length > 1 && strncmp(path, root_path, (size_t)length) == 0 && path[length] == '/')
+        path += length;
+    AUTO_CLOSE int root = openat(process->directory, link, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return open_regular_file_in_root(root, path);
+}
+
+static int open_mapped_file(struct target *target, const struct mapping *mapping) {
+    /* This is the very file that is mapped, even if deleted, but it needs CAP_SYS_ADMIN. */
+    char link[96];
+    (void)snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                   process_of(target)->living_thread, mapping->range.begin, mapping->range.end);
+    int fd = open_regular_file(AT_FDCWD, link);
+    return fd >= 0 ? fd : open_file(target, mapping->path);
+}
+
+static const char *thread_name(struct target *target, int id, struct arena *arena) {
+    char name[64];
+    ssize_t length = procfs_read(process_of(target)->directory, id, "comm", name, sizeof name);
+    return length > 1 ? text_from_utf8(arena, name, (size_t)length - 1) : NULL;
+}
+
+static int own_thread_id(struct target *target, int id) {
+    struct process *process = process_of(target);
+    struct task_status status;
+    if (!process->has_own_ids)
+        return id;
+    return procfs_status(process->directory, id, &status) ? status.own_id : 0;
+}
+
+static void destroy(struct target *target) {
+    struct process *process = process_of(target);
+    close_variable(&process->directory);
+    arena_clear(&process->paths);
+    free(process);
+}
+
+static const struct target_operations OPERATIONS = {
+    .read = read_spans,
+    .update_mappings = update_mappings,
+    .stop = stop,
+    .resume = resume,
+    .check_alive = check_alive,
+    .open_mapped_file = open_mapped_file,
+    .open_file = open_file,
+    .thread_name = thread_name,
+    .own_thread_id = own_thread_id,
+    .destroy = destroy,
+};
+
+/* Reading memory takes the same permission as tracing, and more than reading the mappings. */
+static bool check_access(struct process *process, struct error *error) {
+    char byte;
+    errno = 0;
+    target_read(&process->target, 0, &byte, 1);
+    return (errno != EPERM && errno != EACCES && errno != ENOSYS) ||
+           explain_refusal(process->directory, process->target.pid, process->living_thread, error);
+}
+
+struct target *process_open(int pid, struct error *error) {
+    struct task_status status;
+    if (!procfs_status_of(pid, &status) ||
+        (status.process_id != pid && !procfs_status_of(status.process_id, &status))) {
+        bool hidden = pid > 0 && kill(pid, 0) != 0 && errno == EPERM;
+        error_set(error, hidden ? ERROR_PERMISSION : ERROR_NO_TARGET,
+                  hidden ? "permission denied: /proc hides process %d from this user; run with sudo"
+                         : "no such process: %d",
+                  pid);
+        return NULL;
+    }
+    struct process *process = calloc(1, sizeof *process);
+    if (!process) {
+        error_no_memory(error);
+        return NULL;
+    }
+    pid = status.process_id;
+    *process = (struct process){
+        .target = {.operations = &OPERATIONS, .arch = arch_host(), .pid = pid, .is_live = true},
+        .directory = procfs_open(pid),
+        .living_thread = pid,
+        .has_own_ids = status.own_id != pid,
+    };
+    if (status.state != 'Z' && !find_living_thread(process) &&
+        procfs_status(process->directory, pid, &status) && status.state != 'Z')
+        error_set(error, ERROR_NOT_HOTSPOT,
+                  "process %d is not a JVM: it is a kernel thread, or is exiting", pid);
+    else if (update_mappings(&process->target, error) && check_access(process, error))
+        return &process->target;
+    target_destroy(&process->target);
+    return NULL;
+}

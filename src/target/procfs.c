@@ -1,0 +1,144 @@
+#include "target/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+int procfs_open(int pid) {
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/%d", pid);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int open_thread_file(int process, int thread_id, const char *file) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "task/%d/%s", thread_id, file);
+    return openat(process, path, O_RDONLY | O_CLOEXEC);
+}
+
+ssize_t procfs_read(int process, int thread_id, const char *file, char *buffer, size_t size) {
+    AUTO_CLOSE int fd = open_thread_file(process, thread_id, file);
+    ssize_t length = fd < 0 ? -1 : read(fd, buffer, size - 1);
+    buffer[MAX(length, 0)] = '\0';
+    return length;
+}
+
+static FILE *open_thread_stream(int process, int thread_id, const char *file) {
+    int fd = open_thread_file(process, thread_id, file);
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!stream && fd >= 0)
+        close(fd);
+    return stream;
+}
+
+static void parse_status_line(const char *key, const char *value, struct task_status *status) {
+    long number = strtol(value, NULL, 10);
+    if (strcmp(key, "Name:") == 0)
+        (void)snprintf(status->name, sizeof status->name, "%s", value);
+    else if (strcmp(key, "State:") == 0)
+        status->state = value[0];
+    else if (strcmp(key, "Tgid:") == 0)
+        status->process_id = (int)number;
+    else if (strcmp(key, "TracerPid:") == 0)
+        status->tracer_id = (int)number;
+    else if (strcmp(key, "Uid:") == 0)
+        status->uid = (unsigned)number;
+    else if (strcmp(key, "Gid:") == 0)
+        status->gid = (unsigned)number;
+    else if (strcmp(key, "CapEff:") == 0)
+        status->capabilities = strtoull(value, NULL, 16);
+    else if (strcmp(key, "Seccomp:") == 0)
+        status->has_seccomp_filter = number != 0;
+    else if (strcmp(key, "NSpid:") == 0 && strchr(value, '\t'))
+        status->own_id = (int)strtol(strrchr(value, '\t'), NULL, 10);
+}
+
+bool procfs_status(int process, int thread_id, struct task_status *status) {
+    AUTO_FCLOSE FILE *stream = open_thread_stream(process, thread_id, "status");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    *status = (struct task_status){.own_id = thread_id};
+    while (stream && getline(&line, &capacity, stream) > 0) {
+        char *value = line;
+        const char *key = strsep(&value, "\t");
+        if (value)
+            parse_status_line(key, strsep(&value, "\n"), status);
+    }
+    return status->process_id != 0;
+}
+
+bool procfs_status_of(int id, struct task_status *status) {
+    AUTO_CLOSE int process = procfs_open(id);
+    return procfs_status(process, id, status);
+}
+
+bool procfs_thread_gone(int process, int thread_id) {
+    /* Only a thread with an address space has a size. One that is exiting has let it go. */
+    char sizes[16];
+    return procfs_read(process, thread_id, "statm", sizes, sizeof sizes) <= 0 || sizes[0] == '0';
+}
+
+static int compare_ids(const void *left, const void *right) {
+    return *(const int *)left - *(const int *)right;
+}
+
+bool procfs_list_threads(int process, thread_ids *ids) {
+    int fd = openat(process, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    ids->count = 0;
+    if (!directory) {
+        close_variable(&fd);
+        return false;
+    }
+    bool complete = true;
+    for (const struct dirent *entry; complete && (entry = readdir(directory));) {
+        int id = (int)strtol(entry->d_name, NULL, 10);
+        int *slot = id > 0 ? ARRAY_PUSH(ids) : NULL;
+        if (slot)
+            *slot = id;
+        complete = slot || id <= 0;
+    }
+    closedir(directory);
+    if (ids->count)
+        qsort(ids->items, ids->count, sizeof(int), compare_ids);
+    return complete && ids->count;
+}
+
+/* BEGIN-END PERMISSIONS OFFSET DEVICE INODE [PATH] */
+static bool parse_mapping(char *line, struct mapping *mapping, struct arena *paths) {
+    char *fields[5];
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = strsep(&line, " ");
+    if (!line || strlen(fields[1]) < 3)
+        return false;
+    char *end;
+    mapping->range.begin = strtoull(fields[0], &end, 16);
+    mapping->range.end = *end ? strtoull(end + 1, NULL, 16) : 0;
+    mapping->readable = fields[1][0] == 'r';
+    mapping->writable = fields[1][1] == 'w';
+    mapping->executable = fields[1][2] == 'x';
+    mapping->file_offset = strtoull(fields[2], NULL, 16);
+
+    char *path = line + strspn(line, " ");
+    path[strcspn(path, "\n")] = '\0';
+    mapping->deleted = cut_deleted_mark(path);
+    mapping->path = *path ? arena_string(paths, path) : NULL;
+    return true;
+}
+
+bool procfs_read_mappings(int process, int thread_id, struct target *target, struct arena *paths) {
+    AUTO_FCLOSE FILE *stream = open_thread_stream(process, thread_id, "maps");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    if (!stream)
+        return false;
+    target->mappings.count = 0;
+    arena_clear(paths);
+    bool complete = true;
+    while (complete && getline(&line, &capacity, stream) > 0) {
+        struct mapping *mapping = ARRAY_PUSH(&target->mappings);
+        complete = mapping != NULL;
+        if (mapping && !parse_mapping(line, mapping, paths))
+            target->mappings.count--;
+    }
+    return complete;
+}

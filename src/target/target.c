@@ -1,0 +1,29 @@
+#include "target/target.h"
+
+bool target_read(struct target *target, uint64_t address, void *buffer, size_t size) {
+    struct span span = {.address = address, .buffer = buffer, .size = size};
+    target->operations->read(target, &span, 1);
+    return span.done == size;
+}
+
+const struct mapping *target_mapping_at(const struct target *target, uint64_t address) {
+    return find_containing(target->mappings.items, target->mappings.count, sizeof(struct mapping),
+                           address);
+}
+
+bool cut_deleted_mark(char *path) {
+    static const char MARK[] = " (deleted)";
+    bool marked = ends_with(path, MARK);
+    if (marked)
+        path[strlen(path) - strlen(MARK)] = '\0';
+    return marked;
+}
+
+void target_destroy(struct target *target) {
+    if (!target)
+        return;
+    target->operations->resume(target);
+    free(target->mappings.items);
+    free(target->threads.items);
+    target->operations->destroy(target);
+}

@@ -1,0 +1,82 @@
+/* What is being debugged: its memory, mappings, files and threads. It is never written to. */
+#pragma once
+
+#include <signal.h>
+
+#include "arch/arch.h"
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/error.h"
+
+#define MAX_THREADS 200000
+
+struct mapping {
+    struct range range;
+    uint64_t file_offset;
+    const char *path; /* as the kernel gives it; NULL if anonymous; "[vdso]" and the like */
+    bool readable, writable, executable;
+    bool deleted; /* `path` no longer names the mapped file */
+};
+
+struct target_thread {
+    int id;
+    bool stopped;               /* if not, it may still have a pc and an sp */
+    struct registers registers; /* none are known if nothing could be had */
+    uint64_t thread_pointer;    /* 0 if unknown */
+};
+
+/* One piece of a vectored read. `done` counts the leading bytes that could be read. */
+struct span {
+    uint64_t address;
+    void *buffer;
+    size_t size, done;
+};
+
+struct stop_options {
+    unsigned timeout_ms; /* for threads that do not stop */
+    const volatile sig_atomic_t *cancel;
+};
+
+struct target {
+    const struct target_operations *operations;
+    const struct arch *arch;
+    int pid;
+    bool is_live;
+    ARRAY_OF(struct mapping) mappings;      /* sorted; as of the last update */
+    ARRAY_OF(struct target_thread) threads; /* sorted by id; as of the last stop */
+    uint64_t last_pause_us;                 /* set by `resume` */
+};
+
+struct target_operations {
+    void (*read)(struct target *target, struct span *spans, size_t count);
+    bool (*update_mappings)(struct target *target, struct error *error);
+
+    /* Stops every thread and fills `threads`. `resume` may be called at any time. */
+    bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
+    void (*resume)(struct target *target);
+
+    /* False, with the reason, once the process has exited. */
+    bool (*check_alive)(struct target *target, struct error *error);
+
+    /* These return a descriptor of a regular file, or -1. The file may be a different version. */
+    int (*open_mapped_file)(struct target *target, const struct mapping *mapping);
+    int (*open_file)(struct target *target, const char *path);
+
+    /* The kernel's name for a thread, as valid UTF-8, or NULL. */
+    const char *(*thread_name)(struct target *target, int id, struct arena *arena);
+    /* A thread's id in the target's own PID namespace, or 0 if unknown. */
+    int (*own_thread_id)(struct target *target, int id);
+
+    void (*destroy)(struct target *target);
+};
+
+/* Reads all `size` bytes, uncached, or fails. */
+bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);
+
+const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
+
+/* Removes the " (deleted)" that the kernel appends to a path, and says whether it was there. */
+bool cut_deleted_mark(char *path);
+
+/* Resumes the target and frees it. Accepts NULL. */
+void target_destroy(struct target *target);

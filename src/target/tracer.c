@@ -1,0 +1,236 @@
+#include "target/tracer.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include "target/permission.h"
+#include "target/procfs.h"
+
+/* A runnable thread stops within microseconds of getting a processor; after this, stop spinning. */
+#define SPIN_US 2000
+#define NAP_US 100
+#define WATCH_INTERVAL_NS 100000000
+
+struct tracer {
+    struct target *target;
+    int process;
+    struct stop_options options;
+    struct error error;
+    pthread_t thread;
+    int thread_id;
+    sem_t stopped, released;
+    uint64_t began_us, deadline_us;
+    bool main_thread_exited; /* it stays listed */
+    bool thread_vanished;    /* during the last scan, so it may have started one that we missed */
+};
+
+static int compare_threads(const void *left, const void *right) {
+    return ((const struct target_thread *)left)->id - ((const struct target_thread *)right)->id;
+}
+
+static bool is_known(const struct target *target, size_t sorted_count, int id) {
+    struct target_thread key = {.id = id};
+    return sorted_count &&
+           bsearch(&key, target->threads.items, sorted_count, sizeof key, compare_threads);
+}
+
+/* Seizing does not stop a thread, so all of it can be done before the pause begins. */
+static bool seize_new_threads(struct tracer *tracer) {
+    struct target *target = tracer->target;
+    thread_ids ids = {0};
+    procfs_list_threads(tracer->process, &ids);
+    AUTO_FREE int *listed = ids.items;
+    if (ids.count > MAX_THREADS)
+        return error_set(&tracer->error, ERROR_UNSUPPORTED,
+                         "process %d has %zu threads; the limit is %d", target->pid, ids.count,
+                         MAX_THREADS);
+    size_t known_count = target->threads.count;
+    tracer->thread_vanished = false;
+    for (size_t i = 0; i < ids.count; i++) {
+        int id = listed[i];
+        if (is_known(target, known_count, id))
+            continue;
+        if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
+            struct target_thread *thread = ARRAY_PUSH(&target->threads);
+            if (!thread)
+                return error_no_memory(&tracer->error);
+            thread->id = id;
+        } else if (procfs_thread_gone(tracer->process, id)) {
+            tracer->main_thread_exited |= id == target->pid;
+            tracer->thread_vanished |= tgkill(target->pid, id, 0) != 0;
+        } else {
+            return explain_refusal(tracer->process, target->pid, id, &tracer->error);
+        }
+    }
+    return true;
+}
+
+/* Succeeds only for a thread that has stopped, which is how we learn that it has. */
+static bool read_registers(const struct arch *arch, struct target_thread *thread) {
+    uint64_t words[MAX_USER_REGISTERS] = {0};
+    struct iovec set = {words, arch->user_register_count * WORD};
+    if (ptrace(PTRACE_GETREGSET, thread->id, NT_PRSTATUS, &set) != 0)
+        return false;
+    arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
+    thread->stopped = true;
+    return true;
+}
+
+/* Reads the threads from `first` on as they stop. Those that exit instead get id 0. */
+static bool await_stops(struct tracer *tracer, size_t first) {
+    struct target *target = tracer->target;
+    for (uint64_t spin_until = monotonic_us() + SPIN_US;;) {
+        uint64_t now = monotonic_us();
+        size_t waiting = 0;
+        for (size_t i = first; i < target->threads.count; i++) {
+            struct target_thread *thread = &target->threads.items[i];
+            if (thread->stopped || !thread->id || read_registers(target->arch, thread))
+                continue;
+            if (now > spin_until && procfs_thread_gone(tracer->process, thread->id))
+                thread->id = 0;
+            else
+                waiting++;
+        }
+        if (tracer->options.cancel && *tracer->options.cancel)
+            return error_set(&tracer->error, ERROR_CANCELLED, "cancelled");
+        if (!waiting || (now > tracer->deadline_us && now > spin_until))
+            return true;
+        if (now > spin_until)
+            usleep(NAP_US);
+        else
+            sched_yield();
+    }
+}
+
+static void drop_exited_and_sort(struct target *target) {
+    size_t kept = 0;
+    bool sorted = true;
+    for (size_t i = 0; i < target->threads.count; i++) {
+        const struct target_thread *thread = &target->threads.items[i];
+        if (!thread->id)
+            continue;
+        sorted &= !kept || target->threads.items[kept - 1].id < thread->id;
+        target->threads.items[kept++] = *thread;
+    }
+    target->threads.count = kept;
+    if (!sorted)
+        qsort(target->threads.items, kept, sizeof(struct target_thread), compare_threads);
+}
+
+/* The link count of the task directory gives the number of threads without listing them. */
+static bool all_threads_known(const struct tracer *tracer) {
+    struct stat status;
+    return fstatat(tracer->process, "task", &status, 0) == 0 &&
+           status.st_nlink == 2 + tracer->target->threads.count + tracer->main_thread_exited;
+}
+
+/* Stopped threads start no others, so this ends when a scan finds nothing new. */
+static bool stop_all(struct tracer *tracer) {
+    struct target *target = tracer->target;
+    target->threads.count = 0;
+    do {
+        size_t first = target->threads.count;
+        if (!seize_new_threads(tracer))
+            return false;
+        if (target->threads.count == first && !tracer->thread_vanished)
+            break;
+        if (!tracer->began_us) {
+            tracer->began_us = monotonic_us();
+            tracer->deadline_us = tracer->began_us + 1000 * (uint64_t)tracer->options.timeout_ms;
+        }
+        for (size_t i = first; i < target->threads.count; i++)
+            ptrace(PTRACE_INTERRUPT, target->threads.items[i].id, NULL, NULL);
+        if (!await_stops(tracer, first))
+            return false;
+        drop_exited_and_sort(target);
+    } while (!all_threads_known(tracer));
+    return target->threads.count ||
+           error_set(&tracer->error, ERROR_NO_TARGET, "process %d has exited", target->pid);
+}
+
+static struct target_thread first_stopped_thread(const struct target *target) {
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (target->threads.items[i].stopped)
+            return target->threads.items[i];
+    return (struct target_thread){0};
+}
+
+/* Also returns if the target is killed: its parent cannot reap it while we trace its threads. */
+static void await_release(struct tracer *tracer, struct target_thread watched) {
+    for (;;) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_nsec += WATCH_INTERVAL_NS;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (sem_clockwait(&tracer->released, CLOCK_MONOTONIC, &until) == 0 ||
+            (watched.id && !read_registers(tracer->target->arch, &watched)))
+            return;
+    }
+}
+
+static void *trace(void *argument) {
+    struct tracer *tracer = argument;
+    tracer->thread_id = gettid();
+    bool holding = stop_all(tracer);
+    struct target_thread watched = first_stopped_thread(tracer->target);
+    sem_post(&tracer->stopped);
+    if (holding)
+        await_release(tracer, watched);
+    return NULL;
+}
+
+/* The new thread blocks every signal, so that the program's handlers run where it expects. */
+static int start_thread(struct tracer *tracer) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = pthread_create(&tracer->thread, NULL, trace, tracer);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return failure;
+}
+
+struct tracer *tracer_stop(struct target *target, int process, const struct stop_options *options,
+                           struct error *error) {
+    struct tracer *tracer = calloc(1, sizeof *tracer);
+    if (!tracer) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *tracer = (struct tracer){.target = target, .process = process, .options = *options};
+    sem_init(&tracer->stopped, 0, 0);
+    sem_init(&tracer->released, 0, 0);
+    int failure = start_thread(tracer);
+    if (failure) {
+        error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+        free(tracer);
+        return NULL;
+    }
+    while (sem_wait(&tracer->stopped) != 0 && errno == EINTR)
+        ;
+    if (tracer->error.code == ERROR_NONE)
+        return tracer;
+    *error = tracer->error;
+    tracer_release(tracer);
+    return NULL;
+}
+
+uint64_t tracer_release(struct tracer *tracer) {
+    sem_post(&tracer->released);
+    pthread_join(tracer->thread, NULL);
+    /* A join returns a moment before the kernel detaches what the thread was tracing. */
+    uint64_t give_up_us = monotonic_us() + 1000000; /* a debugger of ours may keep it a zombie */
+    while (tgkill(getpid(), tracer->thread_id, 0) == 0 && monotonic_us() < give_up_us)
+        sched_yield();
+    uint64_t held_us = monotonic_us() - tracer->began_us;
+    sem_destroy(&tracer->stopped);
+    sem_destroy(&tracer->released);
+    free(tracer);
+    return held_us;
+}

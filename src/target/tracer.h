@@ -1,0 +1,20 @@
+/*
+ * Holds a process's threads stopped. This is the only user of ptrace.
+ *
+ * A thread of ours is the tracer, and it lets go by exiting. So the kernel releases the target by
+ * the same path as if we had been killed: a signal that a stop intercepted is delivered, a process
+ * that was stopped stays stopped, and even a thread that never stopped, which PTRACE_DETACH
+ * refuses, is let go. We never collect a stop with wait(), since that would erase its signal.
+ */
+#pragma once
+
+#include "target/target.h"
+
+struct tracer;
+
+/* Fills the target's threads, and keeps them stopped until the release. */
+struct tracer *tracer_stop(struct target *target, int process, const struct stop_options *options,
+                           struct error *error);
+
+/* Returns once the threads are free, with how long they were held, in microseconds. */
+uint64_t tracer_release(struct tracer *tracer);
