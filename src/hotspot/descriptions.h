@@ -20,7 +20,7 @@ struct java_method {
     uint32_t access_flags;   /* as in a class file */
     bool is_native;
     struct range bytecodes;
-    bool has_line_table;
+    struct range line_table; /* at most; empty if there is none */
 };
 
 struct nmethod_info {
@@ -54,6 +54,7 @@ struct java_thread {
     const char *state_detail; /* "sleeping", "parking" or "on object monitor"; may be NULL */
     const char *vm_state;     /* "_thread_blocked" */
     const char *os_state;     /* as in a jstack header: "waiting on condition", "runnable", ... */
+    bool is_deoptimizing;
     struct range stack;
     uint64_t last_java_sp, last_java_fp, last_java_pc; /* its frame anchor; sp is 0 if not set */
 };

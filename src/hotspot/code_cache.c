@@ -1,0 +1,176 @@
+#include "hotspot/code_cache.h"
+
+#include "hotspot/nmethods.h"
+
+#define FREE_SEGMENT 0xff
+#define MAX_FRAME_BYTES (16 * MIB)
+
+static void add_code_heap(struct jvm *jvm, uint64_t address) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record heap = jvm_record(jvm, address);
+    struct record space = jvm_record(jvm, address + field->code_heap_memory.place);
+    struct code_heap found = {
+        .reserved = {record_get(&space, field->space_low), record_get(&space, field->space_limit)},
+        .address = address,
+        .map = jvm_pointer(jvm, address + field->code_heap_map.place, field->space_low),
+        .segment_shift = record_get(&heap, field->code_heap_shift) & 31,
+    };
+    if (!heap.failed && !space.failed && range_size(found.reserved) <= 4096 * MIB)
+        jvm->code_heaps[jvm->code_heap_count++] = found;
+}
+
+void code_cache_locate(struct jvm *jvm) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (!jvm->layout.has[NEED_CODE])
+        return;
+    uint64_t heaps = jvm_pointer(jvm, 0, field->code_heaps);
+    if (field->single_code_heap.size) {
+        add_code_heap(jvm, heaps);
+    } else {
+        uint64_t items = jvm_pointer(jvm, heaps, field->growable_data);
+        uint64_t count = MIN(jvm_pointer(jvm, heaps, field->growable_length), MAX_CODE_HEAPS);
+        for (uint64_t i = 0; i < count; i++)
+            add_code_heap(jvm, memory_pointer(&jvm->memory, items + i * WORD));
+    }
+    struct record queue = jvm_record(jvm, jvm_pointer(jvm, 0, field->interpreter_code));
+    uint64_t buffer = record_get(&queue, field->queue_buffer);
+    struct range interpreter = {buffer + record_get(&queue, field->queue_begin),
+                                buffer + record_get(&queue, field->queue_end)};
+    if (!queue.failed && range_size(interpreter) <= 16 * MIB)
+        jvm->interpreter = interpreter;
+    jvm->call_stub_return = jvm_pointer(jvm, 0, field->call_stub_return);
+}
+
+static const struct code_heap *heap_at(const struct jvm *jvm, uint64_t address) {
+    for (size_t i = 0; i < jvm->code_heap_count; i++)
+        if (range_contains(jvm->code_heaps[i].reserved, address))
+            return &jvm->code_heaps[i];
+    return NULL;
+}
+
+bool code_cache_contains(const struct jvm *jvm, uint64_t address) {
+    return heap_at(jvm, address) != NULL;
+}
+
+/* Each byte of the segment map tells how far back to look for the start of the block. */
+static uint64_t find_used_block(struct jvm *jvm, uint64_t address, bool *damaged) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    const struct code_heap *heap = heap_at(jvm, address);
+    if (!heap || address >= jvm_pointer(jvm, heap->address + field->code_heap_memory.place,
+                                        field->space_high))
+        return 0;
+    uint64_t segment = (address - heap->reserved.begin) >> heap->segment_shift;
+    for (uint8_t back = 1; back; segment -= back) {
+        *damaged = !memory_read(&jvm->memory, heap->map + segment, &back, 1) ||
+                   (back != FREE_SEGMENT && back > segment);
+        if (*damaged || back == FREE_SEGMENT)
+            return 0;
+    }
+    uint64_t block = heap->reserved.begin + (segment << heap->segment_shift), used;
+    *damaged = !vm_field_read(&jvm->memory, block, field->block_used, &used);
+    return used ? block : 0;
+}
+
+static enum blob_kind kind_of(struct jvm *jvm, const struct blob_info *blob) {
+    static const struct {
+        const char *prefix;
+        enum blob_kind kind;
+    } NAMES[] = {
+        {"nmethod", BLOB_NMETHOD},
+        {"native nmethod", BLOB_NMETHOD},
+        {"I2C/C2I adapters", BLOB_ADAPTER},
+        {"MethodHandles adapters", BLOB_ADAPTER},
+        {"DeoptimizationBlob", BLOB_DEOPTIMIZATION},
+        {"UncommonTrapBlob", BLOB_DEOPTIMIZATION},
+        {"upcall_stub", BLOB_UPCALL},
+    };
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (starts_with(blob->name, NAMES[i].prefix))
+            return NAMES[i].kind;
+    const struct layout *layout = &jvm->layout;
+    if (starts_with(blob->name, "StubRoutines") && strcasestr(blob->name, "continuation"))
+        return BLOB_CONTINUATION;
+    int64_t kind = (int64_t)jvm_pointer(jvm, blob->whole.begin, layout->field.blob_kind);
+    if (kind == layout->deoptimization_kind || kind == layout->uncommon_trap_kind)
+        return BLOB_DEOPTIMIZATION;
+    return kind == layout->upcall_kind ? BLOB_UPCALL : BLOB_OTHER;
+}
+
+static bool read_blob(struct jvm *jvm, uint64_t address, struct blob *blob) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record record = jvm_record(jvm, address);
+    struct blob_info *info = &blob->info;
+    uint64_t data = blob_place(&record, field->blob_data);
+    info->whole = (struct range){address, blob_place(&record, field->blob_size)};
+    info->content = (struct range){blob_place(&record, field->blob_content), data};
+    info->code = (struct range){blob_place(&record, field->blob_code), data};
+    info->data = (struct range){data, info->whole.end};
+    info->name = jvm_string(jvm, record_get(&record, field->blob_name), &jvm->arena);
+    blob->header_end = blob_place(&record, field->blob_header_size);
+    int64_t frame_words = (int64_t)record_get(&record, field->blob_frame_words);
+    info->frame_bytes = frame_words > 0 ? (uint64_t)frame_words * WORD : 0;
+    int64_t complete = (int64_t)record_get(&record, field->blob_frame_complete);
+    blob->frame_complete = complete >= 0 ? info->code.begin + (uint64_t)complete : 0;
+
+    if (record.failed || !info->name || blob->header_end <= address ||
+        blob->header_end > info->content.begin || info->content.begin > info->code.begin ||
+        info->code.begin > data || data > info->whole.end || info->frame_bytes > MAX_FRAME_BYTES ||
+        !code_cache_contains(jvm, info->whole.end - 1))
+        return false;
+    blob->kind = kind_of(jvm, info);
+    return true;
+}
+
+static struct blob *load_blob(struct jvm *jvm, uint64_t address) {
+    struct blob found = {0};
+    struct blob *blob =
+        read_blob(jvm, address, &found) ? arena_copy(&jvm->arena, &found, sizeof found) : NULL;
+    if (blob && blob->kind == BLOB_NMETHOD && jvm->layout.has[NEED_COMPILED]) {
+        const struct blob **slot = nmethod_read(jvm, blob) ? ARRAY_PUSH(&jvm->nmethods) : NULL;
+        if (!slot)
+            return NULL;
+        *slot = blob;
+    }
+    return blob && address_map_put(&jvm->blobs, address, blob) ? blob : NULL;
+}
+
+struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged) {
+    *damaged = false;
+    uint64_t block = find_used_block(jvm, address, damaged);
+    if (!block)
+        return NULL;
+    uint64_t begin = block + jvm->layout.size.heap_block;
+    struct blob *blob = address_map_get(&jvm->blobs, begin) ?: load_blob(jvm, begin);
+    *damaged = !blob;
+    return blob;
+}
+
+struct blob *blob_at(struct jvm *jvm, uint64_t address) {
+    bool damaged;
+    struct blob *blob = code_cache_find(jvm, address, &damaged);
+    return blob && range_contains(blob->info.whole, address) ? blob : NULL;
+}
+
+bool code_cache_unchanged(struct jvm *jvm) {
+    struct target *target = jvm->memory.target;
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    size_t count = jvm->nmethods.count;
+    struct {
+        int32_t id;
+        uint8_t used;
+    } *now = arena_array(&jvm->arena, count, sizeof *now);
+    struct span *spans = arena_array(&jvm->arena, 2 * count, sizeof *spans);
+    if (!now || !spans)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = jvm->nmethods.items[i]->info.whole.begin;
+        uint64_t block = address - jvm->layout.size.heap_block;
+        spans[2 * i] = (struct span){address + field->nmethod_id.place, &now[i].id, 4, 0};
+        spans[2 * i + 1] = (struct span){block + field->block_used.place, &now[i].used, 1, 0};
+    }
+    target->operations->read(target, spans, 2 * count);
+    for (size_t i = 0; i < count; i++)
+        if (!now[i].used || now[i].id != jvm->nmethods.items[i]->nmethod.compile_id)
+            return false;
+    return true;
+}

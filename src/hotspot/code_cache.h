@@ -1,0 +1,39 @@
+/* The code cache and the blobs in it. */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+enum blob_kind {
+    BLOB_NMETHOD,
+    BLOB_ADAPTER, /* between calling conventions, or of method handles: it moves sp */
+    BLOB_DEOPTIMIZATION,
+    BLOB_UPCALL,
+    BLOB_CONTINUATION, /* the stubs that thaw a virtual thread */
+    BLOB_OTHER,
+};
+
+struct blob {
+    struct blob_info info;
+    enum blob_kind kind;
+    uint64_t header_end;
+    uint64_t frame_complete; /* the first pc at which the frame is built; 0 if there is none */
+
+    /* For an nmethod */
+    uint64_t stubs_begin;
+    uint64_t deopt_handlers[2];
+    int64_t original_pc_offset; /* from sp, where a deoptimised frame keeps its pc */
+    struct range pc_records, scopes, metadata;
+    struct nmethod_info nmethod; /* its `method` is set by nmethod_method */
+};
+
+/* Finds the code heaps and the interpreter. They stay empty if a field for them is missing. */
+void code_cache_locate(struct jvm *jvm);
+
+bool code_cache_contains(const struct jvm *jvm, uint64_t address);
+
+/* NULL for free space, and for memory that is unreadable or damaged, which sets `damaged`. */
+struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged);
+struct blob *blob_at(struct jvm *jvm, uint64_t address);
+
+/* Whether every nmethod that was read is still the same one in the target now. */
+bool code_cache_unchanged(struct jvm *jvm);

@@ -1,0 +1,66 @@
+/*
+ * A JVM's state as read at one time. Whatever the functions of this folder return is cached, and
+ * lasts until jvm_forget.
+ */
+#pragma once
+
+#include "hotspot/descriptions.h"
+#include "vm/layout.h"
+
+#define MAX_CODE_HEAPS 8
+
+struct code_heap {
+    struct range reserved;
+    uint64_t address, map;
+    unsigned segment_shift;
+};
+
+struct named_code {
+    struct range range;
+    const char *name;
+    int bytecode; /* of an interpreter codelet; else -1 */
+};
+
+struct jvm {
+    const struct arch *arch;
+    struct module *libjvm;
+    struct layout layout;
+    struct memory memory;
+
+    /* These never change once the JVM has started. */
+    struct code_heap code_heaps[MAX_CODE_HEAPS];
+    size_t code_heap_count;
+    struct range interpreter;
+    uint64_t call_stub_return;
+    ARRAY_OF(struct named_code) codelets;
+    struct thread_fields *thread_fields;
+    uint64_t stub_list; /* where the VM keeps the head of its list of stubs, once we have looked */
+    bool stub_list_sought;
+    uint64_t zgc_forwarding_tables[2]; /* of the two generations, once found */
+    struct arena lasting;
+
+    /* These are forgotten. */
+    struct address_map blobs, methods, symbols;
+    ARRAY_OF(const struct blob *) nmethods;
+    ARRAY_OF(struct named_code) stubs;
+    bool stubs_listed;
+    struct arena arena;
+};
+
+/* Call jvm_deinit even if this fails. */
+bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error);
+void jvm_deinit(struct jvm *jvm);
+
+void jvm_forget(struct jvm *jvm);
+
+static inline struct record jvm_record(struct jvm *jvm, uint64_t address) {
+    return (struct record){.memory = &jvm->memory, .address = address};
+}
+
+/* 0 if it cannot be read. */
+static inline uint64_t jvm_pointer(struct jvm *jvm, uint64_t base, struct vm_field field) {
+    return vm_field_or_zero(&jvm->memory, base, field);
+}
+
+/* A C string of the VM's own as valid UTF-8, or NULL. */
+const char *jvm_string(struct jvm *jvm, uint64_t address, struct arena *arena);

@@ -1,0 +1,110 @@
+#include "hotspot/methods.h"
+
+#include "hotspot/classes.h"
+
+#define ACCESS_NATIVE 0x100
+#define HAS_LINE_TABLE 1
+
+/*
+ * No symbol need name Method's vtable, but a method shares it with its class's other methods, or
+ * has a copy of it if only one of the two comes from the CDS archive.
+ */
+static bool belongs_to_class(struct jvm *jvm, uint64_t method, uint64_t klass) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t methods = jvm_pointer(jvm, klass, field->class_methods);
+    uint64_t first = memory_pointer(&jvm->memory, methods + field->pointer_array_data.place);
+    uint64_t vtable = memory_pointer(&jvm->memory, method);
+    if (!vtable || !jvm_pointer(jvm, methods, field->array_length))
+        return false;
+    uint64_t sibling_vtable = memory_pointer(&jvm->memory, first);
+    uint64_t entries[2][4];
+    return vtable == sibling_vtable ||
+           (memory_read(&jvm->memory, vtable, entries[0], sizeof entries[0]) &&
+            memory_read(&jvm->memory, sibling_vtable, entries[1], sizeof entries[1]) &&
+            memcmp(entries[0], entries[1], sizeof entries[0]) == 0);
+}
+
+/* As Java prints it: with dots, and for a hidden class with a slash before its address. */
+static const char *qualified_name(struct jvm *jvm, const struct java_method *method) {
+    AUTO_FREE char *name = strdup(method->class_name);
+    if (!name)
+        return method->method_name;
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    char *suffix = strrchr(name, '+');
+    if (suffix && starts_with(suffix, "+0x"))
+        *suffix = '/';
+    return arena_printf(&jvm->arena, "%s.%s", name, method->method_name);
+}
+
+static const char *source_file(struct jvm *jvm, uint64_t klass, uint64_t own_pool) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (field->pool_source_file.size)
+        return pool_text(jvm, own_pool, jvm_pointer(jvm, own_pool, field->pool_source_file));
+    return pool_text(jvm, jvm_pointer(jvm, klass, field->class_pool),
+                     jvm_pointer(jvm, klass, field->class_source_file));
+}
+
+static bool read_method(struct jvm *jvm, uint64_t address, struct java_method *method) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record record = jvm_record(jvm, address);
+    struct record constant = jvm_record(jvm, record_get(&record, field->method_constant_part));
+    uint64_t pool = record_get(&constant, field->constant_method_pool);
+    uint64_t klass = jvm_pointer(jvm, pool, field->pool_holder);
+    uint64_t current_pool = jvm_pointer(jvm, klass, field->class_pool);
+    if (!klass || jvm_pointer(jvm, current_pool, field->pool_holder) != klass ||
+        !belongs_to_class(jvm, address, klass))
+        return false;
+
+    uint64_t code = constant.address + jvm->layout.size.constant_method;
+    uint64_t end = constant.address + record_get(&constant, field->constant_method_words) * WORD;
+    *method = (struct java_method){
+        .address = address,
+        .class_address = klass,
+        .class_name = class_name(jvm, klass),
+        .method_name = pool_text(jvm, pool, record_get(&constant, field->constant_method_name)),
+        .signature = pool_text(jvm, pool, record_get(&constant, field->constant_method_signature)),
+        .source_file = source_file(jvm, klass, pool),
+        .access_flags = record_get(&record, field->method_access) & UINT16_MAX,
+        .bytecodes = {code, code + record_get(&constant, field->constant_method_code_size)},
+    };
+    method->is_native = method->access_flags & ACCESS_NATIVE;
+    if (record_get(&constant, field->constant_method_flags) & HAS_LINE_TABLE)
+        method->line_table = (struct range){method->bytecodes.end, MIN(end, code + MIB)};
+    if (record.failed || constant.failed || !method->class_name || !method->method_name ||
+        !method->signature || method->signature[0] != '(')
+        return false;
+    method->name = qualified_name(jvm, method);
+    return true;
+}
+
+const struct java_method *method_at(struct jvm *jvm, uint64_t address) {
+    const struct java_method *known = address_map_get(&jvm->methods, address);
+    struct java_method method;
+    if (known || address % WORD || !read_method(jvm, address, &method))
+        return known;
+    known = arena_copy(&jvm->arena, &method, sizeof method);
+    address_map_put(&jvm->methods, address, known);
+    return known;
+}
+
+int line_table_find(struct stream *table, int bci) {
+    enum { END = 0, ESCAPE = 0xff };
+    int64_t entry_bci = 0, entry_line = 0, best_bci = 0, best_line = 0;
+    for (uint8_t byte; (byte = stream_byte(table)) != END;) {
+        entry_bci += byte == ESCAPE ? stream_signed(table) : byte >> 3;
+        entry_line += byte == ESCAPE ? stream_signed(table) : byte & 7;
+        if (entry_bci > bci || entry_bci < best_bci)
+            continue;
+        best_bci = entry_bci;
+        best_line = entry_line;
+        if (entry_bci == bci)
+            break;
+    }
+    return table->failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
+}
+
+int method_line(struct jvm *jvm, const struct java_method *method, int bci) {
+    struct stream table = jvm_stream(jvm, method->line_table);
+    return line_table_find(&table, bci);
+}

@@ -1,0 +1,14 @@
+/* Java methods and their line numbers. */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+/* NULL unless `address` is a Method. Any address may be tried. */
+const struct java_method *method_at(struct jvm *jvm, uint64_t address);
+
+/* 0 if it has no line for this bci. */
+int method_line(struct jvm *jvm, const struct java_method *method, int bci);
+
+/* Decodes a line table: the line of the last entry at or before `bci`, or 0. */
+struct stream;
+int line_table_find(struct stream *table, int bci);

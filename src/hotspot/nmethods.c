@@ -1,0 +1,152 @@
+#include "hotspot/nmethods.h"
+
+#include "hotspot/classes.h"
+#include "hotspot/methods.h"
+
+#define INVOCATION_ENTRY_BCI (-1)
+#define HIGHEST_TIER 4
+/* How many records without a scope to pass over in search of one with a scope. */
+#define MAX_EMPTY_RECORDS 64
+
+uint64_t blob_place(struct record *blob, struct vm_field field) {
+    return record_get(blob, field) + (field.size == WORD ? 0 : blob->address);
+}
+
+/* Debug information moved out of the code cache in JDK 23, and the metadata followed in 25. */
+static void locate_sections(struct jvm *jvm, struct record *record, struct blob *blob) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct range data = blob->info.data;
+    if (!field->nmethod_immutable_data.size) {
+        blob->pc_records = (struct range){blob_place(record, field->nmethod_pc_records),
+                                          blob_place(record, field->nmethod_dependencies)};
+        blob->scopes =
+            (struct range){blob_place(record, field->nmethod_scopes), blob->pc_records.begin};
+        blob->metadata =
+            (struct range){blob_place(record, field->nmethod_metadata), blob->scopes.begin};
+        blob->nmethod.oops = (struct range){data.begin, blob->metadata.begin};
+        return;
+    }
+    uint64_t base = record_get(record, field->nmethod_immutable_data);
+    blob->scopes = (struct range){base + record_get(record, field->nmethod_scopes),
+                                  base + record_get(record, field->nmethod_immutable_size)};
+    blob->pc_records =
+        (struct range){base + record_get(record, field->nmethod_pc_records), blob->scopes.begin};
+    if (field->blob_mutable_data.size) {
+        base = record_get(record, field->blob_mutable_data);
+        blob->metadata = (struct range){base + record_get(record, field->blob_relocation_size),
+                                        base + record_get(record, field->blob_mutable_size)};
+        blob->nmethod.oops = data;
+    } else {
+        blob->metadata =
+            (struct range){data.begin + record_get(record, field->nmethod_metadata), data.end};
+        blob->nmethod.oops = (struct range){data.begin, blob->metadata.begin};
+    }
+}
+
+static const char *state_name(const struct jvm *jvm, int64_t state) {
+    if (state <= 0)
+        return state ? "not installed" : "in use";
+    return state <= jvm->layout.quirks.last_live_nmethod_state ? "not entrant" : "dead";
+}
+
+bool nmethod_read(struct jvm *jvm, struct blob *blob) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record record = jvm_record(jvm, blob->info.whole.begin);
+    struct nmethod_info *info = &blob->nmethod;
+    blob->info.nmethod = info;
+    info->is_native_wrapper = starts_with(blob->info.name, "native");
+    info->compile_id = (int)record_get(&record, field->nmethod_id);
+    info->state = state_name(jvm, (int64_t)record_get(&record, field->nmethod_state));
+    blob->stubs_begin = blob->info.code.end;
+    locate_sections(jvm, &record, blob);
+    if (info->is_native_wrapper) {
+        blob->pc_records = (struct range){0};
+        return !record.failed;
+    }
+    info->tier = (int)record_get(&record, field->nmethod_tier);
+    info->compiler = info->tier < HIGHEST_TIER ? "C1" : jvm->layout.uses_jvmci ? "JVMCI" : "C2";
+    info->osr_bci = (int)record_get(&record, field->nmethod_entry_bci);
+    info->is_osr = info->osr_bci != INVOCATION_ENTRY_BCI;
+    blob->stubs_begin = blob_place(&record, field->nmethod_stubs);
+    blob->original_pc_offset = (int64_t)record_get(&record, field->nmethod_original_pc);
+    blob->deopt_handlers[0] = blob_place(&record, field->nmethod_deopt_handler);
+    if (field->nmethod_deopt_mh_handler.size)
+        blob->deopt_handlers[1] = blob_place(&record, field->nmethod_deopt_mh_handler);
+    return !record.failed;
+}
+
+const struct java_method *nmethod_method(struct jvm *jvm, struct blob *blob) {
+    if (blob->info.nmethod && !blob->nmethod.method)
+        blob->nmethod.method = method_at(
+            jvm, jvm_pointer(jvm, blob->info.whole.begin, jvm->layout.field.nmethod_method));
+    return blob->nmethod.method;
+}
+
+bool nmethod_is_deopt_handler(const struct blob *blob, uint64_t pc) {
+    return pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];
+}
+
+static uint64_t record_count(const struct jvm *jvm, const struct blob *blob) {
+    uint64_t size = jvm->layout.size.pc_record;
+    return size ? range_size(blob->pc_records) / size : 0;
+}
+
+static int64_t record_field(struct jvm *jvm, const struct blob *blob, uint64_t index,
+                            struct vm_field field) {
+    uint64_t record = blob->pc_records.begin + index * jvm->layout.size.pc_record;
+    return index < record_count(jvm, blob) ? (int64_t)jvm_pointer(jvm, record, field) : 0;
+}
+
+static uint64_t first_record_from(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    int64_t offset = (int64_t)(pc - blob->info.code.begin);
+    uint64_t low = 0, high = record_count(jvm, blob);
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (record_field(jvm, blob, middle, jvm->layout.field.pc_record_offset) < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint32_t scope_of(struct jvm *jvm, const struct blob *blob, uint64_t index) {
+    return (uint32_t)record_field(jvm, blob, index, jvm->layout.field.pc_record_scope);
+}
+
+uint32_t nmethod_scope_at(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    uint64_t index = first_record_from(jvm, blob, pc);
+    int64_t offset = record_field(jvm, blob, index, jvm->layout.field.pc_record_offset);
+    return blob->info.code.begin + (uint64_t)offset == pc ? scope_of(jvm, blob, index) : 0;
+}
+
+/* A record stands at the end of the instructions that it describes. */
+uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    uint64_t next = first_record_from(jvm, blob, pc + 1);
+    uint32_t scope = 0;
+    for (uint64_t i = 0; !scope && i < MAX_EMPTY_RECORDS; i++)
+        scope = scope_of(jvm, blob, next + i);
+    for (uint64_t i = 1; !scope && i <= MIN(next, MAX_EMPTY_RECORDS); i++)
+        scope = scope_of(jvm, blob, next - i);
+    return scope;
+}
+
+size_t nmethod_decode_scopes(struct jvm *jvm, const struct blob *blob, uint32_t innermost,
+                             struct scope scopes[MAX_INLINING]) {
+    size_t count = 0;
+    for (uint32_t offset = innermost; offset; count++) {
+        struct stream stream =
+            jvm_stream(jvm, (struct range){blob->scopes.begin + offset, blob->scopes.end});
+        offset = stream_number(&stream);
+        uint64_t slot = blob->metadata.begin + (stream_number(&stream) - (uint64_t)1) * WORD;
+        /* The entry of a synchronised method counts as bci -1, and is shown as 0. */
+        uint32_t bci_plus_one = stream_number(&stream), bci = MAX(bci_plus_one, 1) - 1;
+        if (stream.failed || count == MAX_INLINING || !range_contains(blob->metadata, slot))
+            return 0;
+        const struct java_method *method = method_at(jvm, memory_pointer(&jvm->memory, slot));
+        if (!method || (bci && bci >= range_size(method->bytecodes)))
+            return 0;
+        scopes[count] = (struct scope){method, (int)bci};
+    }
+    return count;
+}

@@ -1,0 +1,32 @@
+/* Compiled methods, and their records of which Java code each pc stands for. */
+#pragma once
+
+#include "hotspot/code_cache.h"
+
+#define MAX_INLINING 256
+
+/* A place in a blob, which some releases store as an address and others as an offset. */
+uint64_t blob_place(struct record *blob, struct vm_field field);
+
+/* Fills the nmethod's part of a blob whose common part has been read. */
+bool nmethod_read(struct jvm *jvm, struct blob *blob);
+
+/* NULL if it cannot be read. It is read late so that finding a blob stays cheap. */
+const struct java_method *nmethod_method(struct jvm *jvm, struct blob *blob);
+
+bool nmethod_is_deopt_handler(const struct blob *blob, uint64_t pc);
+
+/* The scope recorded at exactly `pc`, as at a call's return address, or 0. */
+uint32_t nmethod_scope_at(struct jvm *jvm, const struct blob *blob, uint64_t pc);
+
+/* The scope that best describes the instruction at `pc`, or 0. */
+uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc);
+
+struct scope {
+    const struct java_method *method;
+    int bci;
+};
+
+/* Decodes an inline chain, innermost first. Returns its length, or 0 if it is damaged. */
+size_t nmethod_decode_scopes(struct jvm *jvm, const struct blob *blob, uint32_t innermost,
+                             struct scope scopes[MAX_INLINING]);

@@ -1,0 +1,31 @@
+/* Java objects. An object's address is good only until the collector moves it. */
+#pragma once
+
+#include "hotspot/classes.h"
+
+/* The object that a full-width slot outside the heap refers to, or 0. */
+uint64_t object_in_root(struct jvm *jvm, uint64_t slot);
+
+/* The object that a field refers to, or 0. */
+uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);
+
+/* A field of a primitive type other than float and double. */
+bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value);
+
+/* 0 if it cannot be read. */
+uint64_t object_class(struct jvm *jvm, uint64_t object);
+
+/* The text in a char[], or in a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither.
+ */
+const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena);
+
+/* The part of the Java heap that holds `address`; empty if it is outside. */
+struct range heap_range_at(struct jvm *jvm, uint64_t address);
+
+struct heap_activity {
+    uint64_t collections;
+    bool collecting; /* in a pause of the collector's own, when any object may be half moved */
+};
+
+/* Read past the cache. False if it cannot be told. */
+bool heap_activity_now(struct jvm *jvm, struct heap_activity *activity);

@@ -1,0 +1,148 @@
+#include "hotspot/stubs.h"
+
+#include "native/symbols.h"
+
+#define MAX_STUBS 20000
+#define MAX_DATA_SEGMENT (64 * MIB)
+
+static void list_codelets(struct jvm *jvm) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    for (uint64_t address = jvm->interpreter.begin; address < jvm->interpreter.end;) {
+        struct record record = jvm_record(jvm, address);
+        uint64_t size = record_get(&record, field->codelet_size);
+        uint64_t description = record_get(&record, field->codelet_description), bytecode;
+        bool plausible = !record.failed && size >= jvm->layout.size.codelet &&
+                         size <= jvm->interpreter.end - address;
+        struct named_code *codelet = plausible ? ARRAY_PUSH(&jvm->codelets) : NULL;
+        if (!codelet)
+            return;
+        codelet->range = (struct range){address, address + size};
+        codelet->name = jvm_string(jvm, description, &jvm->lasting) ?: "unnamed codelet";
+        codelet->bytecode = vm_field_read(&jvm->memory, address, field->codelet_bytecode, &bytecode)
+                                ? (int)bytecode
+                                : -1;
+        address += size;
+    }
+}
+
+const struct named_code *codelet_at(struct jvm *jvm, uint64_t address) {
+    if (!range_contains(jvm->interpreter, address))
+        return NULL;
+    if (!jvm->codelets.count)
+        list_codelets(jvm);
+    return find_containing(jvm->codelets.items, jvm->codelets.count, sizeof(struct named_code),
+                           address);
+}
+
+/* A StubCodeDesc, which vmStructs does not describe. */
+struct stub_record {
+    uint64_t next, name;
+    struct range code;
+};
+
+static bool read_stub_record(struct jvm *jvm, uint64_t address, struct stub_record *record) {
+    uint64_t words[6];
+    unsigned range_word = jvm->layout.quirks.stub_record_range_word;
+    if (address % WORD || !memory_read(&jvm->memory, address, words, (range_word + 2) * WORD))
+        return false;
+    *record = (struct stub_record){words[0], words[2], {words[range_word], words[range_word + 1]}};
+    return range_contains(jvm->libjvm->range, words[1]) && record->name &&
+           code_cache_contains(jvm, record->code.begin);
+}
+
+/* Only the head of the whole list leads through the most records to the call stub. */
+static size_t distance_to_call_stub(struct jvm *jvm, uint64_t head) {
+    struct stub_record record = {.next = head};
+    for (size_t count = 1; count < MAX_STUBS && read_stub_record(jvm, record.next, &record);
+         count++)
+        if (range_contains(record.code, jvm->call_stub_return))
+            return count;
+    return 0;
+}
+
+static uint64_t search_for_stub_list(struct jvm *jvm) {
+    const struct module *libjvm = jvm->libjvm;
+    uint64_t best = 0;
+    size_t best_distance = 0;
+    Elf64_Phdr segment;
+    for (size_t i = 0; elf_head_segment(&libjvm->head, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_W) ||
+            segment.p_memsz > MAX_DATA_SEGMENT)
+            continue;
+        /* The head starts as null, so it is among the variables that the file does not hold. */
+        uint64_t begin = libjvm->bias + segment.p_vaddr;
+        for (uint64_t slot = align_up(begin + segment.p_filesz, WORD);
+             slot < begin + segment.p_memsz; slot += WORD) {
+            uint64_t head = memory_pointer(&jvm->memory, slot);
+            const struct mapping *mapping = target_mapping_at(jvm->memory.target, head);
+            if (!mapping || !mapping->writable || mapping->executable)
+                continue;
+            size_t distance = distance_to_call_stub(jvm, head);
+            if (distance > best_distance) {
+                best_distance = distance;
+                best = slot;
+            }
+        }
+    }
+    return best;
+}
+
+static void add_stub(struct jvm *jvm, struct range code, const char *name) {
+    struct named_code *stub = name && range_size(code) ? ARRAY_PUSH(&jvm->stubs) : NULL;
+    if (stub)
+        *stub = (struct named_code){code, name, -1};
+}
+
+static void list_stub_routines(struct jvm *jvm) {
+    if (!jvm->stub_list_sought)
+        jvm->stub_list = module_find_symbol(jvm->libjvm, "_ZN12StubCodeDesc5_listE")
+                             ?: search_for_stub_list(jvm);
+    jvm->stub_list_sought = true;
+    struct stub_record record = {.next = memory_pointer(&jvm->memory, jvm->stub_list)};
+    for (size_t i = 0; i < MAX_STUBS && read_stub_record(jvm, record.next, &record); i++)
+        add_stub(jvm, record.code, jvm_string(jvm, record.name, &jvm->arena));
+    sort_by_address(jvm->stubs.items, jvm->stubs.count, sizeof(struct named_code));
+}
+
+/*
+ * A chunk holds dispatch stubs one after another, each under a header: the next stub in its hash
+ * chain, its table index, the offsets of its two faulting instructions, and its kind.
+ */
+static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *blob,
+                                          uint64_t address) {
+    const int max_code_size = 512;
+    struct {
+        uint64_t next;
+        int16_t index, abstract_method_fault, null_pointer_fault;
+        uint8_t is_vtable_stub;
+    } header;
+    struct named_code stub = {blob->info.code, blob->info.name, -1};
+    for (uint64_t at = align_down(address, WORD);
+         at >= blob->info.content.begin && address - at < (uint64_t)max_code_size; at -= WORD) {
+        if (!memory_read(&jvm->memory, at, &header, sizeof header) || header.is_vtable_stub > 1 ||
+            header.index < 0 || header.null_pointer_fault < (int)sizeof header ||
+            header.abstract_method_fault <= header.null_pointer_fault ||
+            header.abstract_method_fault > max_code_size ||
+            (header.next && !code_cache_contains(jvm, header.next)))
+            continue;
+        stub.name = arena_printf(&jvm->arena, "%s stub for index %d",
+                                 header.is_vtable_stub ? "vtable" : "itable", header.index);
+        stub.range.begin = at;
+        break;
+    }
+    return stub;
+}
+
+struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t address) {
+    struct named_code whole = {blob->info.code, blob->info.name, -1};
+    if (strcmp(blob->info.name, "vtable chunks") == 0)
+        return dispatch_stub_at(jvm, blob, address);
+    if (blob->info.frame_bytes)
+        return whole;
+    if (!jvm->stubs_listed)
+        list_stub_routines(jvm);
+    jvm->stubs_listed = true;
+    const struct named_code *stub =
+        find_containing(jvm->stubs.items, jvm->stubs.count, sizeof *stub, address);
+    return stub ? *stub : whole;
+}

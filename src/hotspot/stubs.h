@@ -1,0 +1,10 @@
+/* Names of the generated code that is not a compiled method. */
+#pragma once
+
+#include "hotspot/code_cache.h"
+
+/* NULL outside the interpreter. */
+const struct named_code *codelet_at(struct jvm *jvm, uint64_t address);
+
+/* The routine at `address` in a blob, or the blob as a whole if none is known. */
+struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t address);

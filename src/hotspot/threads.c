@@ -1,0 +1,112 @@
+#include "hotspot/threads.h"
+
+#include <ctype.h>
+
+bool anchor_read(const struct jvm *jvm, struct reader memory, uint64_t address,
+                 struct anchor *anchor) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    return reader_word(memory, address + field->anchor_sp.place, &anchor->sp) &&
+           reader_word(memory, address + field->anchor_fp.place, &anchor->fp) &&
+           reader_word(memory, address + field->anchor_pc.place, &anchor->pc);
+}
+
+static const char *vm_state_name(uint64_t state) {
+    static const char *const NAMES[] = {
+        "_thread_uninitialized", NULL,
+        "_thread_new",           "_thread_new_trans",
+        "_thread_in_native",     "_thread_in_native_trans",
+        "_thread_in_vm",         "_thread_in_vm_trans",
+        "_thread_in_Java",       "_thread_in_Java_trans",
+        "_thread_blocked",       "_thread_blocked_trans",
+    };
+    return state < COUNT_OF(NAMES) ? NAMES[state] : NULL;
+}
+
+static const char *os_state_name(uint64_t state) {
+    static const char *const NAMES[] = {
+        "allocated",
+        "initialized",
+        "runnable",
+        "waiting for monitor entry",
+        "waiting on condition",
+        "in Object.wait()",
+        "at breakpoint",
+        "sleeping",
+        "zombie",
+    };
+    return state < COUNT_OF(NAMES) ? NAMES[state] : NULL;
+}
+
+static bool read_thread(struct jvm *jvm, uint64_t address, struct java_thread *thread) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record record = jvm_record(jvm, address);
+    struct record os = jvm_record(jvm, record_get(&record, field->thread_os));
+    uint64_t base = record_get(&record, field->thread_stack_base);
+    struct anchor anchor = {0};
+    record.failed |= !anchor_read(jvm, memory_reader(&jvm->memory),
+                                  address + field->thread_anchor.place, &anchor);
+    *thread = (struct java_thread){
+        .address = address,
+        .os_id = (int)record_get(&os, field->os_thread_id),
+        .vm_state = vm_state_name(record_get(&record, field->thread_state)),
+        .os_state = os_state_name(record_get(&os, jvm->layout.quirks.os_thread_state)),
+        .stack = {base - record_get(&record, field->thread_stack_size), base},
+        .is_deoptimizing = jvm_pointer(jvm, address, field->thread_unpacking) != 0,
+        .last_java_sp = anchor.sp,
+        .last_java_fp = anchor.fp,
+        .last_java_pc = anchor.pc,
+    };
+    return !record.failed && !os.failed;
+}
+
+static void add_thread(struct jvm *jvm, uint64_t address, struct java_threads *threads) {
+    struct java_thread thread;
+    struct java_thread *slot =
+        read_thread(jvm, address, &thread) ? ARRAY_PUSH(&threads->list) : NULL;
+    if (slot)
+        *slot = thread;
+    threads->damaged |= !slot;
+}
+
+void java_threads_read(struct jvm *jvm, struct java_threads *threads) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t head;
+    threads->list.count = 0;
+    threads->damaged = false;
+    if (!jvm->layout.has[NEED_THREADS])
+        return;
+    threads->damaged = !vm_field_read(&jvm->memory, 0, field->thread_array, &head);
+    if (field->thread_next.size) {
+        /* A second pointer at half the speed meets the first if the list loops. */
+        uint64_t slow = head;
+        for (size_t count = 1; head && count <= MAX_THREADS; count++) {
+            add_thread(jvm, head, threads);
+            head = jvm_pointer(jvm, head, field->thread_next);
+            slow = count % 2 ? slow : jvm_pointer(jvm, slow, field->thread_next);
+            if (head == slow)
+                break;
+        }
+        threads->damaged |= head != 0;
+        return;
+    }
+    struct record array = jvm_record(jvm, head);
+    uint64_t count = record_get(&array, field->thread_array_length);
+    uint64_t items = record_get(&array, field->thread_array_items);
+    threads->damaged |= array.failed || count > MAX_THREADS;
+    for (uint64_t i = 0; i < count && count <= MAX_THREADS; i++)
+        add_thread(jvm, memory_pointer(&jvm->memory, items + i * WORD), threads);
+}
+
+const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, int os_id) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t os_thread = jvm_pointer(jvm, candidate, field->thread_os);
+    if (!os_thread || jvm_pointer(jvm, os_thread, field->os_thread_id) != (uint64_t)os_id)
+        return NULL;
+    /* Not every kind of thread has this field, so judge what is there. */
+    const char *name =
+        jvm_string(jvm, jvm_pointer(jvm, candidate, field->named_thread_name), &jvm->arena);
+    for (const char *letter = name; letter && *letter; letter++)
+        if (!isascii(*letter) || !isprint(*letter))
+            return NULL;
+    return name && strlen(name) > 2 ? name : NULL;
+}

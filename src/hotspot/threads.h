@@ -1,0 +1,23 @@
+/* The VM's records of its threads. */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+/* Where a thread last left Java code. It is not set while `sp` is 0. */
+struct anchor {
+    uint64_t sp, fp, pc;
+};
+
+bool anchor_read(const struct jvm *jvm, struct reader memory, uint64_t address,
+                 struct anchor *anchor);
+
+struct java_threads {
+    ARRAY_OF(struct java_thread) list;
+    bool damaged; /* some could not be read */
+};
+
+/* Replaces the list with the JavaThreads, without what only their Thread objects say. */
+void java_threads_read(struct jvm *jvm, struct java_threads *threads);
+
+/* The name of the VM's own thread `os_id`, if `candidate` is its record and it has a name. */
+const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, int os_id);

@@ -1,0 +1,72 @@
+#include "stack/callers.h"
+
+#include "hotspot/methods.h"
+#include "hotspot/nmethods.h"
+#include "hotspot/stubs.h"
+
+#define MAX_LOOKAHEAD_STEPS 4000
+
+const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t fp, int *bci) {
+    const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
+    const struct java_method *method = method_at(walk->jvm, walk_slot(walk, fp, slots->method));
+    uint64_t bcp = walk_slot(walk, fp, slots->bcp);
+    *bci = 0;
+    if (!method || method->is_native)
+        return method;
+    /* During a collection, JDK 8 keeps the index instead of the address. */
+    uint64_t index = range_contains(method->bytecodes, bcp) ? bcp - method->bytecodes.begin : bcp;
+    *bci = (int)index;
+    return index < range_size(method->bytecodes) ? method : NULL;
+}
+
+/* A stale return address often passes every other test, but its call led to another method. */
+static bool call_may_reach(struct walk *walk, uint64_t pc, const struct java_method *callee) {
+    uint64_t target = 0;
+    if (!walk->arch->follows_call(memory_reader(&walk->jvm->memory), pc, &target))
+        return false;
+    struct blob *blob = callee ? blob_at(walk->jvm, target) : NULL;
+    return !blob || !blob->info.nmethod || blob->nmethod.is_native_wrapper ||
+           nmethod_method(walk->jvm, blob) == callee;
+}
+
+bool calls_java(struct walk *walk, const struct registers *caller,
+                const struct java_method *callee) {
+    struct jvm *jvm = walk->jvm;
+    uint64_t pc = caller->pc, fp = register_get(caller, walk->arch->fp);
+    bool fp_is_above = fp > register_get(caller, walk->arch->sp);
+    if (pc == jvm->call_stub_return)
+        return fp_is_above && walk_slot(walk, fp, jvm->layout.quirks.call_wrapper_slot) > fp;
+    const struct named_code *codelet = codelet_at(jvm, pc);
+    int bci;
+    if (codelet)
+        return fp_is_above && strstr(codelet->name, "entry points") &&
+               interpreted_frame_method(walk, fp, &bci);
+    const struct place *place = sites_generated(&walk->walker->sites, pc, true);
+    if (!place)
+        return false;
+    if (place->blob->kind == BLOB_NMETHOD)
+        return nmethod_is_deopt_handler(place->blob, pc) ||
+               (place->on_record && call_may_reach(walk, pc, callee));
+    return place->blob->kind == BLOB_UPCALL || place->blob->kind == BLOB_CONTINUATION;
+}
+
+bool is_return_address(struct walk *walk, uint64_t pc) {
+    const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, pc);
+    uint64_t target;
+    return mapping && mapping->executable &&
+           walk->arch->follows_call(memory_reader(&walk->jvm->memory), pc, &target);
+}
+
+struct lookahead lookahead_in(struct walk *walk, struct range code, void *context) {
+    return (struct lookahead){.arch = walk->arch,
+                              .code = memory_reader(&walk->jvm->memory),
+                              .stack = walk->stack,
+                              .bounds = code,
+                              .max_steps = MAX_LOOKAHEAD_STEPS,
+                              .context = context};
+}
+
+struct registers caller_above(const struct walk *walk, uint64_t frame_bytes) {
+    uint64_t sp = walk_sp(walk) + frame_bytes;
+    return frame_registers(walk->arch, walk_slot(walk, sp, -1), sp, walk_slot(walk, sp, -2));
+}

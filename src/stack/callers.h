@@ -1,0 +1,22 @@
+/* Finding and checking the caller of a frame that no record describes. */
+#pragma once
+
+#include "arch/lookahead.h"
+#include "stack/walk.h"
+
+/* The method of the interpreted frame at `fp` and its saved bci, or NULL if there is no such frame.
+ */
+const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t fp, int *bci);
+
+/* Whether `caller` is a frame that has called a Java method; `callee` is that method, if known. */
+bool calls_java(struct walk *walk, const struct registers *caller,
+                const struct java_method *callee);
+
+/* Whether `pc` is in code, just after a call. */
+bool is_return_address(struct walk *walk, uint64_t pc);
+
+/* A search through `code` that starts at the current frame. The caller adds `accept`. */
+struct lookahead lookahead_in(struct walk *walk, struct range code, void *context);
+
+/* The frame above one of a fixed size. Its pc is 0 if the stack cannot be read. */
+struct registers caller_above(const struct walk *walk, uint64_t frame_bytes);

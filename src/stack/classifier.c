@@ -1,0 +1,189 @@
+#include "stack/classifier.h"
+
+#include "hotspot/methods.h"
+#include "hotspot/nmethods.h"
+#include "hotspot/stubs.h"
+
+struct thread_range {
+    struct range range;
+    const struct thread_stack *thread;
+};
+
+static struct range whole_stack(const struct jvm *jvm, const struct captured_thread *thread) {
+    if (thread->java)
+        return thread->java->stack;
+    const struct mapping *mapping = target_mapping_at(jvm->memory.target, thread->used_stack.begin);
+    return mapping ? (struct range){mapping->range.begin, thread->used_stack.end}
+                   : thread->used_stack;
+}
+
+bool classifier_init(struct classifier *classifier, struct sites *sites,
+                     const struct snapshot *snapshot, const struct thread_stack *threads) {
+    struct jvm *jvm = sites->jvm;
+    size_t count = snapshot->threads.count;
+    *classifier = (struct classifier){
+        .sites = sites,
+        .stacks = arena_array(&jvm->arena, count, sizeof(struct thread_range)),
+        .records = arena_array(&jvm->arena, count, sizeof(struct thread_range)),
+    };
+    if (!classifier->stacks || !classifier->records)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct java_thread *java = threads[i].java;
+        classifier->stacks[classifier->stack_count++] =
+            (struct thread_range){whole_stack(jvm, &snapshot->threads.items[i]), &threads[i]};
+        if (!java)
+            continue;
+        classifier->records[classifier->record_count++] =
+            (struct thread_range){{java->address, java->address + 1}, &threads[i]};
+        /* In every release this thread is a plain JavaThread, and not of a subclass. */
+        if (java->name && strcmp(java->name, "Reference Handler") == 0)
+            classifier->java_thread_vtable = memory_pointer(&jvm->memory, java->address);
+    }
+    sort_by_address(classifier->stacks, classifier->stack_count, sizeof(struct thread_range));
+    sort_by_address(classifier->records, classifier->record_count, sizeof(struct thread_range));
+    return true;
+}
+
+/* NULL in the code itself. */
+static const char *part_outside_code(const struct blob *blob, uint64_t address) {
+    if (address < blob->header_end)
+        return "header";
+    if (address < blob->info.content.begin)
+        return "relocations";
+    if (address < blob->info.code.begin)
+        return "constants";
+    if (address < blob->info.code.end)
+        return NULL;
+    if (range_contains(blob->nmethod.oops, address))
+        return "oops";
+    if (range_contains(blob->metadata, address))
+        return "metadata";
+    if (range_contains(blob->scopes, address) || range_contains(blob->pc_records, address))
+        return "debug information";
+    return address < blob->info.whole.end ? "data" : "padding";
+}
+
+static void classify_compiled(struct sites *sites, struct blob *blob, struct location *location) {
+    uint64_t pc = location->address;
+    nmethod_method(sites->jvm, blob);
+    location->kind = location->part ? LOCATION_NMETHOD_DATA : LOCATION_NMETHOD_CODE;
+    if (location->part)
+        return;
+    if (pc >= blob->stubs_begin)
+        location->part = nmethod_is_deopt_handler(blob, pc) ? "deoptimization handler" : "stubs";
+    const struct place *place = sites_generated(sites, pc, false);
+    if (place && place->sites->kind != FRAME_UNKNOWN) {
+        location->sites = place->sites;
+        location->site_count = place->count;
+        location->approximate = !place->on_record;
+    }
+}
+
+static void classify_generated(struct sites *sites, struct location *location) {
+    struct jvm *jvm = sites->jvm;
+    uint64_t address = location->address;
+    const struct named_code *codelet = codelet_at(jvm, address);
+    if (codelet) {
+        location->kind = LOCATION_INTERPRETER;
+        location->name = codelet->name;
+        location->range = codelet->range;
+        location->bytecode = codelet->bytecode;
+        return;
+    }
+    bool damaged;
+    struct blob *blob = code_cache_find(jvm, address, &damaged);
+    if (!blob) {
+        location->kind = damaged ? LOCATION_UNKNOWN : LOCATION_FREE_CODE_CACHE;
+        location->note = damaged ? "in the code cache, in a blob that cannot be read" : NULL;
+        return;
+    }
+    location->blob = &blob->info;
+    location->part = part_outside_code(blob, address);
+    if (blob->info.nmethod) {
+        classify_compiled(sites, blob, location);
+        return;
+    }
+    struct named_code stub = stub_at(jvm, blob, address);
+    location->kind = LOCATION_STUB;
+    location->name = stub.name;
+    location->range = stub.range;
+}
+
+/* Without a symbol table, the VM's own tables still name a few things. */
+static struct site name_without_symbols(const struct classifier *classifier, uint64_t address,
+                                        struct site site) {
+    const struct layout *layout = &classifier->sites->jvm->layout;
+    if (address == classifier->java_thread_vtable) {
+        site.name = "vtable for JavaThread";
+        site.name_offset = 2 * WORD; /* an object points past the vtable's own header */
+    }
+    for (size_t i = 0; !site.name && i < layout->flags.count; i++)
+        if (layout->flags.items[i].address == address)
+            site.name = layout->flags.items[i].name;
+    return site;
+}
+
+static void classify_native(const struct classifier *classifier, const struct module *module,
+                            struct location *location) {
+    struct jvm *jvm = classifier->sites->jvm;
+    const struct place *place = sites_native(classifier->sites, location->address, false);
+    if (!place)
+        return;
+    location->kind = LOCATION_NATIVE;
+    location->module_path = module->path;
+    location->sites = &place->sites[place->count - 1];
+    location->site_count = 1;
+    const struct mapping *mapping = target_mapping_at(jvm->memory.target, location->address);
+    if (!location->sites->name && module == jvm->libjvm && !(mapping && mapping->executable)) {
+        struct site named = name_without_symbols(classifier, location->address, *location->sites);
+        location->sites = arena_copy(&jvm->arena, &named, sizeof named) ?: location->sites;
+    }
+}
+
+static bool classify_thread(const struct thread_range *ranges, size_t count,
+                            enum location_kind kind, struct location *location) {
+    const struct thread_range *found =
+        find_containing(ranges, count, sizeof *ranges, location->address);
+    if (found) {
+        location->kind = kind;
+        location->thread = found->thread;
+        location->range = found->range;
+    }
+    return found != NULL;
+}
+
+static void classify_metadata(struct jvm *jvm, struct location *location) {
+    const struct mapping *mapping = target_mapping_at(jvm->memory.target, location->address);
+    if (!mapping) {
+        location->note = "not mapped";
+    } else if (!mapping->readable || location->address % WORD) {
+        return;
+    } else if ((location->method = method_at(jvm, location->address))) {
+        location->kind = LOCATION_METHOD;
+    } else if (is_class(jvm, location->address)) {
+        location->kind = LOCATION_KLASS;
+        location->name = class_name(jvm, location->address);
+    }
+}
+
+struct location classify(const struct classifier *classifier, uint64_t address) {
+    struct jvm *jvm = classifier->sites->jvm;
+    struct location location = {.address = address, .bytecode = -1};
+    const struct module *module = modules_at(classifier->sites->modules, address);
+    if (code_cache_contains(jvm, address)) {
+        classify_generated(classifier->sites, &location);
+    } else if (module) {
+        classify_native(classifier, module, &location);
+    } else if (!classify_thread(classifier->records, classifier->record_count, LOCATION_JAVA_THREAD,
+                                &location) &&
+               !classify_thread(classifier->stacks, classifier->stack_count, LOCATION_THREAD_STACK,
+                                &location)) {
+        location.range = heap_range_at(jvm, address);
+        if (range_size(location.range))
+            location.kind = LOCATION_JAVA_HEAP;
+        else
+            classify_metadata(jvm, &location);
+    }
+    return location;
+}

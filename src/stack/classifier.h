@@ -1,0 +1,22 @@
+/* Says what any address is. */
+#pragma once
+
+#include "stack/location.h"
+#include "stack/sites.h"
+#include "stack/snapshot.h"
+
+struct thread_range;
+
+struct classifier {
+    struct sites *sites;
+    struct thread_range *stacks, *records; /* sorted */
+    size_t stack_count, record_count;
+    uint64_t java_thread_vtable;
+};
+
+/* `threads` describes the snapshot's threads, in order. It lasts until the JVM's state is
+ * forgotten. */
+bool classifier_init(struct classifier *classifier, struct sites *sites,
+                     const struct snapshot *snapshot, const struct thread_stack *threads);
+
+struct location classify(const struct classifier *classifier, uint64_t address);

@@ -1,0 +1,173 @@
+#include "stack/sites.h"
+
+#include "hotspot/methods.h"
+#include "hotspot/nmethods.h"
+#include "hotspot/stubs.h"
+#include "native/sources.h"
+#include "native/symbols.h"
+
+void sites_forget_java(struct sites *sites) {
+    address_map_clear(&sites->generated);
+    address_map_clear(&sites->interpreted);
+}
+
+void sites_forget_native(struct sites *sites) {
+    address_map_clear(&sites->native);
+    arena_clear(&sites->native_arena);
+}
+
+static struct place *new_place(struct arena *arena, const struct site *sites, size_t count) {
+    struct place place = {.sites = arena_copy(arena, sites, count * sizeof *sites), .count = count};
+    return place.sites ? arena_copy(arena, &place, sizeof place) : NULL;
+}
+
+static const struct place *remember(struct address_map *map, uint64_t key,
+                                    const struct place *place) {
+    if (place)
+        address_map_put(map, key, place);
+    return place;
+}
+
+static struct site unknown_site(const char *note) {
+    return (struct site){.kind = FRAME_UNKNOWN, .note = note, .bci = -1};
+}
+
+const struct place *sites_unknown(struct sites *sites, const char *note) {
+    struct site site = unknown_site(note);
+    return new_place(&sites->jvm->arena, &site, 1);
+}
+
+static struct site java_site(struct jvm *jvm, enum frame_kind kind,
+                             const struct java_method *method, int bci) {
+    bci = method->is_native ? -1 : bci;
+    return (struct site){.kind = kind,
+                         .name = method->name,
+                         .file = method->source_file,
+                         .line = bci < 0 ? 0 : method_line(jvm, method, bci),
+                         .method = method,
+                         .bci = bci};
+}
+
+const struct place *sites_interpreted(struct sites *sites, const struct java_method *method,
+                                      int bci) {
+    uint64_t key = method->bytecodes.begin + (uint64_t)bci;
+    const struct place *known = address_map_get(&sites->interpreted, key);
+    if (known)
+        return known;
+    struct site site = java_site(sites->jvm, FRAME_INTERPRETED, method, bci);
+    return remember(&sites->interpreted, key, new_place(&sites->jvm->arena, &site, 1));
+}
+
+static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t pc,
+                                    bool at_return_address) {
+    const struct java_method *method = nmethod_method(jvm, blob);
+    uint32_t exact = nmethod_scope_at(jvm, blob, pc), scope = at_return_address ? exact : 0;
+    if (!scope && pc >= blob->frame_complete && pc < blob->stubs_begin)
+        scope = exact ?: nmethod_scope_near(jvm, blob, pc - at_return_address);
+
+    struct scope scopes[MAX_INLINING];
+    struct site chain[MAX_INLINING];
+    size_t count = nmethod_decode_scopes(jvm, blob, scope, scopes);
+    bool decoded = count && method && scopes[count - 1].method == method;
+    if (!decoded) {
+        /* Its prologue belongs to the start of the method; of its stubs nothing more is known. */
+        bool in_prologue = pc < blob->frame_complete && !blob->nmethod.is_osr;
+        scopes[0] = (struct scope){method, in_prologue ? 0 : -1};
+        count = 1;
+    }
+    for (size_t i = 0; method && i < count; i++) {
+        chain[i] = java_site(jvm, i + 1 < count ? FRAME_INLINED : FRAME_COMPILED, scopes[i].method,
+                             scopes[i].bci);
+        chain[i].nmethod = blob->info.nmethod;
+    }
+    if (!method)
+        chain[0] = unknown_site("compiled Java code whose method cannot be read");
+    struct place *place = new_place(&jvm->arena, chain, count);
+    if (place)
+        place->on_record = (decoded && scope == exact) || blob->nmethod.is_native_wrapper;
+    return place;
+}
+
+static struct place *stub_place(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    const struct named_code *codelet = codelet_at(jvm, pc);
+    struct site site = {.kind = FRAME_STUB, .bci = -1};
+    /* The commonest stub is known without the list of stubs, which can take a search to find. */
+    site.name = pc + 1 == jvm->call_stub_return ? "call_stub"
+                : codelet                       ? codelet->name
+                                                : stub_at(jvm, blob, pc).name;
+    return new_place(&jvm->arena, &site, 1);
+}
+
+const struct place *sites_generated(struct sites *sites, uint64_t pc, bool at_return_address) {
+    uint64_t key = pc << 1 | at_return_address;
+    const struct place *known = address_map_get(&sites->generated, key);
+    struct blob *blob = known ? NULL : blob_at(sites->jvm, pc);
+    if (!blob)
+        return known;
+    struct place *place = blob->kind == BLOB_NMETHOD
+                              ? compiled_place(sites->jvm, blob, pc, at_return_address)
+                              : stub_place(sites->jvm, blob, pc - at_return_address);
+    if (place)
+        place->blob = blob;
+    return remember(&sites->generated, key, place);
+}
+
+static bool read_zeros(void *context, uint64_t address, void *buffer, size_t size) {
+    (void)context, (void)address;
+    memset(buffer, 0, size);
+    return true;
+}
+
+/* Recognised by its instructions, since musl and stripped libraries give it no name. */
+static bool is_signal_trampoline(struct jvm *jvm, uint64_t pc) {
+    struct registers registers = {.pc = pc};
+    return jvm->arch->leave_signal_frame(memory_reader(&jvm->memory),
+                                         (struct reader){read_zeros, NULL}, &registers);
+}
+
+static struct place *native_place(struct sites *sites, uint64_t pc, bool at_return_address) {
+    struct module *module = modules_at(sites->modules, pc - at_return_address);
+    struct site site = {.kind = FRAME_NATIVE, .bci = -1};
+    if (at_return_address && is_signal_trampoline(sites->jvm, pc))
+        site = (struct site){.kind = FRAME_SIGNAL, .name = "signal handler called", .bci = -1};
+    else if (!module)
+        site = unknown_site("not in any library or in the code cache");
+    if (module) {
+        site.module = module->name;
+        site.module_offset = pc - module->bias;
+    }
+    if (site.kind != FRAME_NATIVE)
+        return new_place(&sites->native_arena, &site, 1);
+
+    struct symbol symbol;
+    if (module_symbol_at(module, pc - at_return_address, &symbol)) {
+        site.name = symbol.name;
+        site.name_offset = pc - symbol.address;
+    }
+    struct source_place sources[MAX_NATIVE_INLINING];
+    struct site chain[MAX_NATIVE_INLINING];
+    size_t count = module_source_places(module, pc - at_return_address, sites->all_native_lines,
+                                        &sites->native_arena, sources);
+    chain[0] = site;
+    for (size_t i = 0; i < count; i++) {
+        chain[i] = site;
+        chain[i].file = sources[i].file;
+        chain[i].line = sources[i].line;
+        if (sources[i].inlined_function) {
+            chain[i].name = sources[i].inlined_function;
+            chain[i].name_offset = 0;
+            chain[i].inlined = true;
+        }
+    }
+    /* Unless all the detail was asked for, there is one frame for each function on the stack. */
+    size_t skipped = count && !sites->all_native_lines ? count - 1 : 0;
+    return new_place(&sites->native_arena, chain + skipped, MAX(count, 1) - skipped);
+}
+
+const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_return_address) {
+    if (pc >> 63) /* it would share its key with a real pc */
+        return native_place(sites, pc, at_return_address);
+    uint64_t key = pc << 1 | at_return_address;
+    return address_map_get(&sites->native, key)
+               ?: remember(&sites->native, key, native_place(sites, pc, at_return_address));
+}

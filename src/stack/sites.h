@@ -1,0 +1,34 @@
+/* Names places in code. Each distinct place is decoded once, for the walker and the classifier. */
+#pragma once
+
+#include "hotspot/code_cache.h"
+#include "stack/dump.h"
+
+struct place {
+    const struct site *sites; /* the inline chain, innermost first */
+    size_t count;
+    struct blob *blob; /* in generated code */
+    bool on_record;    /* in an nmethod: the compiler described exactly this pc */
+};
+
+struct sites {
+    struct jvm *jvm;
+    struct modules *modules;
+    bool all_native_lines;
+    struct address_map generated, interpreted; /* forgotten with the JVM's state */
+    struct address_map native;
+    struct arena native_arena;
+};
+
+void sites_forget_java(struct sites *sites);
+void sites_forget_native(struct sites *sites);
+
+/*
+ * A return address stands for the call before it. These return NULL without memory, and the first
+ * also if `pc` is in no blob.
+ */
+const struct place *sites_generated(struct sites *sites, uint64_t pc, bool at_return_address);
+const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_return_address);
+const struct place *sites_interpreted(struct sites *sites, const struct java_method *method,
+                                      int bci);
+const struct place *sites_unknown(struct sites *sites, const char *note);

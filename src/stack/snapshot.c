@@ -1,0 +1,236 @@
+#include "stack/snapshot.h"
+
+#include <sys/mman.h>
+
+#include "hotspot/code_cache.h"
+#include "hotspot/thread_objects.h"
+
+/* Past this, decoding with the target held costs less than copying. */
+#define MAX_COPIED (512 * MIB)
+/* Of a stack whose top only its mapping tells, as the mapping may hold much else. */
+#define MAX_UNKNOWN_STACK (256 * KIB)
+/* For sizing the buffer: native frames above an anchor, or a whole thread without one. */
+#define USUAL_NATIVE_STACK (2 * KIB)
+
+static void free_buffer(struct snapshot *snapshot) {
+    if (snapshot->buffer)
+        munmap(snapshot->buffer, snapshot->buffer_size);
+    snapshot->buffer = NULL;
+    snapshot->buffer_size = 0;
+}
+
+void snapshot_clear(struct snapshot *snapshot) {
+    free(snapshot->java.list.items);
+    free(snapshot->threads.items);
+    free_buffer(snapshot);
+    *snapshot = (struct snapshot){0};
+}
+
+/* The pages are faulted in here, which keeps that cost out of the pause. */
+static bool reserve_buffer(struct snapshot *snapshot, size_t size) {
+    if (size <= snapshot->buffer_size)
+        return true;
+    if (size > MAX_COPIED)
+        return false;
+    size = align_up(size, 64 * KIB);
+    void *buffer = snapshot->buffer
+                       ? mremap(snapshot->buffer, snapshot->buffer_size, size, MREMAP_MAYMOVE)
+                       : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (buffer == MAP_FAILED)
+        return false;
+    snapshot->buffer = buffer;
+    snapshot->buffer_size = size;
+    return true;
+}
+
+static void read_java_threads(struct snapshot *snapshot, struct jvm *jvm) {
+    java_threads_read(jvm, &snapshot->java);
+    for (size_t i = 0; i < snapshot->java.list.count; i++)
+        thread_object_read(jvm, &snapshot->java.list.items[i]);
+}
+
+void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks) {
+    read_java_threads(snapshot, jvm);
+    heap_activity_now(jvm, &snapshot->heap);
+    size_t size = MAX_UNKNOWN_STACK;
+    for (size_t i = 0; i < snapshot->java.list.count; i++) {
+        const struct java_thread *thread = &snapshot->java.list.items[i];
+        size += USUAL_NATIVE_STACK;
+        if (range_contains(thread->stack, thread->last_java_sp))
+            size += thread->stack.end - thread->last_java_sp;
+    }
+    if (copy_stacks)
+        reserve_buffer(snapshot, size);
+}
+
+struct java_stack {
+    struct range range;
+    struct java_thread *thread;
+    bool matched;
+};
+
+struct java_stacks {
+    struct java_stack *items;
+    size_t count;
+};
+
+static void match(struct captured_thread *thread, struct java_stack *stack) {
+    thread->java = stack->thread;
+    stack->matched = true;
+}
+
+static int compare_thread_ids(const void *left, const void *right) {
+    const struct java_thread *a = ((const struct java_stack *)left)->thread;
+    const struct java_thread *b = ((const struct java_stack *)right)->thread;
+    return (a->os_id > b->os_id) - (a->os_id < b->os_id);
+}
+
+/* For a thread that is on another stack or gave no registers. */
+static void match_by_id(struct snapshot *snapshot, struct target *target,
+                        struct java_stacks *stacks) {
+    size_t count = 0;
+    for (size_t i = 0; i < stacks->count; i++)
+        if (!stacks->items[i].matched)
+            stacks->items[count++] = stacks->items[i];
+    stacks->count = count;
+    qsort(stacks->items, count, sizeof *stacks->items, compare_thread_ids);
+    for (size_t i = 0; count && i < snapshot->threads.count; i++) {
+        struct captured_thread *thread = &snapshot->threads.items[i];
+        if (thread->java)
+            continue;
+        struct java_thread wanted = {.os_id =
+                                         target->operations->own_thread_id(target, thread->os.id)};
+        struct java_stack key = {.thread = &wanted};
+        struct java_stack *found =
+            bsearch(&key, stacks->items, count, sizeof key, compare_thread_ids);
+        if (found && !found->matched)
+            match(thread, found);
+    }
+}
+
+/* By stack first, which holds across PID namespaces and needs no system call. */
+static bool pair_threads(struct snapshot *snapshot, struct jvm *jvm) {
+    struct target *target = jvm->memory.target;
+    AUTO_FREE struct java_stack *items = calloc(snapshot->java.list.count + 1, sizeof *items);
+    struct java_stacks stacks = {items, snapshot->java.list.count};
+    if (!items)
+        return false;
+    for (size_t i = 0; i < stacks.count; i++)
+        items[i] = (struct java_stack){snapshot->java.list.items[i].stack,
+                                       &snapshot->java.list.items[i], false};
+    sort_by_address(items, stacks.count, sizeof *items);
+
+    snapshot->threads.count = 0;
+    snapshot->all_stopped = true;
+    for (size_t i = 0; i < target->threads.count; i++) {
+        struct captured_thread *thread = ARRAY_PUSH(&snapshot->threads);
+        if (!thread)
+            return false;
+        thread->os = target->threads.items[i];
+        snapshot->all_stopped &= thread->os.stopped;
+        struct java_stack *stack = find_containing(
+            items, stacks.count, sizeof *items, register_get(&thread->os.registers, jvm->arch->sp));
+        if (stack && !stack->matched)
+            match(thread, stack);
+    }
+    match_by_id(snapshot, target, &stacks);
+
+    /* A damaged core may lack a thread's registers, yet hold its anchor and its stack. */
+    for (size_t i = 0; !target->is_live && i < stacks.count; i++) {
+        if (items[i].matched)
+            continue;
+        struct captured_thread *thread = ARRAY_PUSH(&snapshot->threads);
+        if (!thread)
+            return false;
+        *thread =
+            (struct captured_thread){.os.id = items[i].thread->os_id, .java = items[i].thread};
+    }
+    return true;
+}
+
+static struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread) {
+    uint64_t sp = register_get(&thread->os.registers, jvm->arch->sp);
+    const struct java_thread *java = thread->java;
+    if (!sp && java && range_contains(java->stack, java->last_java_sp))
+        sp = java->last_java_sp - WORD;
+    const struct mapping *mapping = target_mapping_at(jvm->memory.target, sp);
+    struct range used = {sp - jvm->arch->red_zone, sp + MAX_UNKNOWN_STACK};
+    if (java && range_contains(java->stack, sp))
+        used.end = java->stack.end;
+    else if (mapping)
+        used.end = MIN(used.end, mapping->range.end);
+    /* Both glibc and musl put a thread's own data just above its stack. */
+    if (range_contains(used, thread->os.thread_pointer))
+        used.end = thread->os.thread_pointer;
+    if (mapping)
+        used.begin = MAX(used.begin, mapping->range.begin);
+    return sp > jvm->arch->red_zone ? used : (struct range){0};
+}
+
+static bool copy_all_stacks(struct snapshot *snapshot, struct target *target) {
+    size_t count = snapshot->threads.count, total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += MIN(range_size(snapshot->threads.items[i].used_stack), MAX_COPIED + 1);
+    AUTO_FREE struct span *spans = calloc(count + 1, sizeof *spans);
+    if (!spans || !reserve_buffer(snapshot, total + 1))
+        return false;
+    uint8_t *next = snapshot->buffer;
+    for (size_t i = 0; i < count; i++) {
+        struct range used = snapshot->threads.items[i].used_stack;
+        spans[i] = (struct span){used.begin, next, range_size(used), 0};
+        next += spans[i].size;
+    }
+    target->operations->read(target, spans, count);
+    for (size_t i = 0; i < count; i++)
+        snapshot->threads.items[i].copy = spans[i];
+    return true;
+}
+
+/*
+ * Until JDK 20 a sweeper frees nmethods at any time, not only during collections. So note now
+ * which nmethod each word that may be a pc is in, to be compared after decoding.
+ */
+static void note_nmethods(const struct snapshot *snapshot, struct jvm *jvm) {
+    struct range code = {UINT64_MAX, 0};
+    for (size_t i = 0; i < jvm->code_heap_count; i++)
+        code = (struct range){MIN(code.begin, jvm->code_heaps[i].reserved.begin),
+                              MAX(code.end, jvm->code_heaps[i].reserved.end)};
+    uint64_t recent[1021] = {0};
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct captured_thread *thread = &snapshot->threads.items[i];
+        if (!thread->java)
+            continue;
+        blob_at(jvm, thread->os.registers.pc);
+        for (size_t at = 0; at + WORD <= thread->copy.done; at += WORD) {
+            uint64_t word;
+            memcpy(&word, (const uint8_t *)thread->copy.buffer + at, sizeof word);
+            if (!range_contains(code, word) || range_contains(jvm->interpreter, word) ||
+                recent[word % COUNT_OF(recent)] == word)
+                continue;
+            recent[word % COUNT_OF(recent)] = word;
+            blob_at(jvm, word);
+        }
+    }
+}
+
+bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks) {
+    memory_refresh(&jvm->memory);
+    read_java_threads(snapshot, jvm);
+    snapshot->knows_heap = heap_activity_now(jvm, &snapshot->heap);
+    if (!pair_threads(snapshot, jvm))
+        return false;
+    for (size_t i = 0; i < snapshot->threads.count; i++)
+        snapshot->threads.items[i].used_stack = used_stack(jvm, &snapshot->threads.items[i]);
+    snapshot->has_copies = copy_stacks && copy_all_stacks(snapshot, jvm->memory.target);
+    if (snapshot->has_copies && jvm->layout.field.nmethod_sweeper_mark.size)
+        note_nmethods(snapshot, jvm);
+    return true;
+}
+
+/* Classes and nmethods that were in use at the stop outlive any collection that had begun. */
+bool snapshot_still_valid(const struct snapshot *snapshot, struct jvm *jvm) {
+    struct heap_activity now;
+    return snapshot->knows_heap && heap_activity_now(jvm, &now) &&
+           now.collections == snapshot->heap.collections && code_cache_unchanged(jvm);
+}

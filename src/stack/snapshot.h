@@ -1,0 +1,35 @@
+/* What is copied from the target while it is stopped: its threads and their stacks. */
+#pragma once
+
+#include "hotspot/objects.h"
+#include "hotspot/threads.h"
+
+struct captured_thread {
+    struct target_thread os;
+    struct java_thread *java; /* NULL if it is not a JavaThread */
+    struct range used_stack;  /* from just below its sp to the top */
+    struct span copy;         /* of that; empty unless stacks were copied */
+};
+
+/* A zeroed struct is empty. */
+struct snapshot {
+    struct java_threads java;
+    ARRAY_OF(struct captured_thread) threads;
+    bool has_copies; /* else the stacks can be read only while the target stays stopped */
+    bool all_stopped;
+    bool knows_heap;
+    struct heap_activity heap;
+    uint8_t *buffer;
+    size_t buffer_size;
+};
+
+void snapshot_clear(struct snapshot *snapshot);
+
+/* While the target runs, does all that makes snapshot_take quick. */
+void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks);
+
+/* The target must be stopped. False without memory. */
+bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks);
+
+/* Whether all that was read since the target resumed is as it was during the stop. */
+bool snapshot_still_valid(const struct snapshot *snapshot, struct jvm *jvm);

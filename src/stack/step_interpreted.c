@@ -1,0 +1,139 @@
+/* Interpreted frames, including those that are still being built or have just been removed. */
+#include <inttypes.h>
+
+#include "hotspot/methods.h"
+#include "hotspot/stubs.h"
+#include "stack/callers.h"
+
+/* From the end of a frame to the jump to its caller. */
+#define MAX_EXIT_STEPS 16
+
+static bool add_codelet(struct walk *walk) {
+    uint64_t pc = walk->registers.pc;
+    return walk_add(walk, sites_generated(&walk->walker->sites, pc, false),
+                    (struct frame){.pc = pc});
+}
+
+static bool add_method(struct walk *walk, const struct java_method *method, int bci) {
+    return walk_add(walk, sites_interpreted(&walk->walker->sites, method, bci),
+                    (struct frame){.pc = walk->registers.pc});
+}
+
+static bool stop_in_transition(struct walk *walk, const char *doing) {
+    return add_codelet(walk) &&
+           walk_stop(walk, STOP_IN_TRANSITION, "the interpreter was %s a frame", doing);
+}
+
+/* The saved fp and the return address are at `record`. */
+static struct registers caller_from_record(const struct walk *walk, uint64_t record, uint64_t sp) {
+    return frame_registers(walk->arch, walk_slot(walk, record, 1), sp, walk_slot(walk, record, 0));
+}
+
+static bool accept_after_exit(void *context, enum lookahead_exit exit, struct registers *caller) {
+    struct walk *walk = context;
+    return exit == EXIT_RETURN && register_get(caller, walk->arch->fp) == walk_fp(walk) &&
+           calls_java(walk, caller, NULL);
+}
+
+/* If the code goes on to return without restoring fp, then fp is already the caller's. */
+static bool find_caller_after_exit(struct walk *walk, struct registers *caller) {
+    struct lookahead query = lookahead_in(walk, walk->jvm->interpreter, walk);
+    query.accept = accept_after_exit;
+    query.max_steps = MAX_EXIT_STEPS;
+    query.stop_at_calls = true;
+    return lookahead_find_caller(&query, &walk->registers, caller);
+}
+
+static bool accept_at_entry(void *context, enum lookahead_exit exit, struct registers *caller) {
+    struct walk *walk = context;
+    /* Room for the locals has moved sp, so only the register has the caller's. */
+    if (exit != EXIT_RETURN)
+        register_set(caller, walk->arch->sp, register_get(caller, walk->arch->sender_sp_register));
+    return exit != EXIT_INDIRECT_JUMP && calls_java(walk, caller, NULL);
+}
+
+/* In a method's entry, before its frame is whole. Some intrinsic methods never build one. */
+static bool step_entering(struct walk *walk, const struct named_code *codelet, struct range push) {
+    const struct arch *arch = walk->arch;
+    const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
+    uint64_t pc = walk->registers.pc, sp = walk_sp(walk), fp = walk_fp(walk);
+    uint64_t method = register_get(&walk->registers, arch->method_register);
+    uint64_t sender_sp = register_get(&walk->registers, arch->sender_sp_register);
+    struct registers caller;
+    if (!push.end || pc <= push.begin) {
+        struct lookahead query = lookahead_in(walk, codelet->range, walk);
+        query.accept = accept_at_entry;
+        query.entry = push.begin;
+        if (!lookahead_find_caller(&query, &walk->registers, &caller))
+            return stop_in_transition(walk, "entering");
+    } else if (pc < push.end) {
+        caller = caller_from_record(walk, sp, sender_sp);
+    } else {
+        int64_t built_down_to = (int64_t)(sp - fp) / (int64_t)WORD;
+        if (built_down_to <= slots->method)
+            method = walk_slot(walk, fp, slots->method);
+        if (built_down_to <= slots->sender_sp)
+            sender_sp = walk_slot(walk, fp, slots->sender_sp);
+        caller = caller_from_record(walk, fp, sender_sp);
+    }
+    if (!calls_java(walk, &caller, NULL))
+        return stop_in_transition(walk, "entering");
+    const struct java_method *entered = method_at(walk->jvm, method);
+    return (entered ? add_method(walk, entered, 0) : add_codelet(walk)) &&
+           walk_move(walk, &caller, CALLEE_JAVA, false);
+}
+
+/*
+ * A frame notes its last sp only while it calls Java code. If it is running and still has one,
+ * then fp belongs to a caller, and there may be compiled frames in between.
+ */
+static bool is_running_frame(const struct walk *walk, const struct named_code *codelet) {
+    const uint64_t call_overhead = 4 * WORD;
+    uint64_t fp = walk_fp(walk);
+    uint64_t last_sp = walk_slot(walk, fp, walk->jvm->layout.quirks.slots.last_sp);
+    if ((int64_t)last_sp < 0) /* newer releases count it in words from fp */
+        last_sp = fp + last_sp * WORD;
+    return !last_sp || walk_sp(walk) + call_overhead >= last_sp ||
+           strstr(codelet->name, "entry points");
+}
+
+static bool step_whole_frame(struct walk *walk) {
+    const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
+    uint64_t fp = walk_fp(walk);
+    int bci;
+    const struct java_method *method =
+        fp > walk_sp(walk) ? interpreted_frame_method(walk, fp, &bci) : NULL;
+    if (!method && walk->callee == CALLEE_NONE)
+        return stop_in_transition(walk, "changing");
+    if (!method)
+        return walk_stop(walk, STOP_BAD_FRAME,
+                         "the interpreted frame at 0x%" PRIx64 " has no readable method", fp);
+    /* The frame's own copy of the bcp is brought up to date only for calls. */
+    uint64_t live_bcp = register_get(&walk->registers, walk->arch->bcp_register);
+    if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
+        range_contains(method->bytecodes, live_bcp))
+        bci = (int)(live_bcp - method->bytecodes.begin);
+    struct registers caller = caller_from_record(walk, fp, walk_slot(walk, fp, slots->sender_sp));
+    return add_method(walk, method, bci) && walk_move(walk, &caller, CALLEE_JAVA, false);
+}
+
+bool step_interpreted(struct walk *walk) {
+    uint64_t pc = walk->registers.pc;
+    bool is_settled = walk->callee == CALLEE_JAVA || walk->callee == CALLEE_FRAMED_STUB;
+    const struct named_code *codelet = is_settled ? NULL : codelet_at(walk->jvm, pc);
+    if (!codelet)
+        return step_whole_frame(walk);
+
+    struct registers caller;
+    if (find_caller_after_exit(walk, &caller))
+        return add_codelet(walk) && walk_move(walk, &caller, CALLEE_JAVA, false);
+    if (strstr(codelet->name, "method entry point")) {
+        struct range push =
+            walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);
+        uint64_t bcp_slot = walk_fp(walk) + (uint64_t)walk->jvm->layout.quirks.slots.bcp * WORD;
+        if (!push.end || pc < push.end || walk_sp(walk) > bcp_slot)
+            return step_entering(walk, codelet, push);
+    }
+    return is_running_frame(walk, codelet) ? step_whole_frame(walk)
+                                           : stop_in_transition(walk, "leaving");
+}

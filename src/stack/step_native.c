@@ -1,0 +1,119 @@
+/* Native frames: by unwind rules, and where there are none by a guess that can be checked. */
+#include <inttypes.h>
+
+#include "native/libunwind_step.h"
+#include "stack/callers.h"
+
+static bool has_no_rule(enum step_result result) {
+    return result == STEP_NO_RULE || result == STEP_GUESSED;
+}
+
+static enum step_result step_by_libunwind(struct walk *walk, const struct step *step,
+                                          struct registers *caller) {
+    struct libunwind *libunwind = walker_libunwind(walk->walker);
+    return libunwind ? libunwind_step(libunwind, step, caller) : STEP_NO_RULE;
+}
+
+static enum step_result unwind(struct walk *walk, struct registers *caller) {
+    struct walker *walker = walk->walker;
+    struct step step = {walk->arch, &walk->registers, walk->callee != CALLEE_NONE, walk->stack};
+    enum step_result result = walker->prefer_libunwind
+                                  ? step_by_libunwind(walk, &step, caller)
+                                  : cfi_step(&walker->cfi, walker->sites.modules, &step, caller);
+    if (!has_no_rule(result))
+        return result;
+    if (!walker->prefer_libunwind)
+        return step_by_libunwind(walk, &step, caller);
+    enum step_result second = cfi_step(&walker->cfi, walker->sites.modules, &step, caller);
+    return second == STEP_NO_RULE ? result : second;
+}
+
+struct guess {
+    struct walk *walk;
+    const struct registers *expected; /* NULL if any caller will do */
+};
+
+static bool accept_return(void *context, enum lookahead_exit exit, struct registers *caller) {
+    const struct guess *guess = context;
+    unsigned sp = guess->walk->arch->sp;
+    return exit == EXIT_RETURN && is_return_address(guess->walk, caller->pc) &&
+           (!guess->expected || (caller->pc == guess->expected->pc &&
+                                 register_get(caller, sp) == register_get(guess->expected, sp)));
+}
+
+/*
+ * The frame pointer may be a caller's, which would skip frames, and instructions after a call that
+ * never returns belong to another function. So either guess alone is not enough, unless the code
+ * returns without a call.
+ */
+static bool guess_caller(struct walk *walk, bool has_frame_pointer_guess,
+                         struct registers *caller) {
+    const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, walk->registers.pc);
+    if (!mapping || !mapping->executable) {
+        /* A call through a wild pointer has pushed its return address and done nothing else. */
+        *caller = walk->registers;
+        return walk->callee == CALLEE_NONE && walk->arch->leave_at_entry(walk->stack, caller) &&
+               is_return_address(walk, caller->pc);
+    }
+    struct registers by_frame_pointer = *caller;
+    struct guess guess = {walk, &by_frame_pointer};
+    struct lookahead query = lookahead_in(walk, mapping->range, &guess);
+    query.accept = accept_return;
+    if (has_frame_pointer_guess && lookahead_find_caller(&query, &walk->registers, caller))
+        return true;
+    guess.expected = NULL;
+    query.stop_at_calls = true;
+    return walk->callee == CALLEE_NONE && lookahead_find_caller(&query, &walk->registers, caller);
+}
+
+static bool leave_signal_frame(struct walk *walk) {
+    struct registers interrupted = walk->registers;
+    if (!walk->arch->leave_signal_frame(memory_reader(&walk->jvm->memory), walk->stack,
+                                        &interrupted))
+        return walk_stop(walk, STOP_UNREADABLE, "the signal frame at 0x%" PRIx64 " cannot be read",
+                         walk_sp(walk));
+    return walk_move(walk, &interrupted, CALLEE_NONE, false);
+}
+
+static bool is_code(const struct walk *walk, uint64_t pc) {
+    const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, pc - 1);
+    return mapping && mapping->executable;
+}
+
+static bool stop_without_rule(struct walk *walk, const struct site *site) {
+    /* At the top, this is often a passing position, such as a thread's first instructions. */
+    walk->worth_retrying |= walk->callee == CALLEE_NONE && !walk->thread->java;
+    return walk_stop(walk, STOP_NO_UNWIND_INFO, "no unwind information for 0x%" PRIx64 "%s%s",
+                     walk->registers.pc, site->module ? " in " : "", site->module ?: "");
+}
+
+bool step_native(struct walk *walk) {
+    uint64_t pc = walk->registers.pc;
+    bool at_return_address = walk->callee != CALLEE_NONE;
+    if (at_return_address && !is_code(walk, pc))
+        return walk_stop(walk, STOP_BAD_FRAME, "the return address 0x%" PRIx64 " is not in code",
+                         pc);
+    const struct place *place = sites_native(&walk->walker->sites, pc, at_return_address);
+    if (!walk_add(walk, place, (struct frame){.pc = pc}))
+        return false;
+    if (place->sites->kind == FRAME_SIGNAL)
+        return leave_signal_frame(walk);
+
+    struct registers caller = {0};
+    enum step_result result = unwind(walk, &caller);
+    if (result == STEP_OUTERMOST)
+        return walk_stop(walk, STOP_ROOT, "root");
+    if (result == STEP_UNREADABLE)
+        return walk_stop(
+            walk, STOP_UNREADABLE,
+            "the stack or a register that the frame at 0x%" PRIx64 " needs cannot be read", pc);
+    bool guessed = has_no_rule(result);
+    if (guessed && !guess_caller(walk, result == STEP_GUESSED, &caller))
+        return stop_without_rule(walk, place->sites);
+    if (result != STEP_INTERRUPTED && walk_sp(walk) <= walk->anchor.sp &&
+        register_get(&caller, walk->arch->sp) > walk->anchor.sp)
+        return walk_stop(walk, STOP_BAD_FRAME,
+                         "the unwind information for 0x%" PRIx64 " leads past a Java frame", pc);
+    return walk_move(walk, &caller, result == STEP_INTERRUPTED ? CALLEE_NONE : CALLEE_LEAF,
+                     guessed);
+}

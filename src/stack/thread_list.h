@@ -1,0 +1,8 @@
+/* A snapshot's threads as results, with their names and ids but not yet their frames. */
+#pragma once
+
+#include "stack/dump.h"
+#include "stack/snapshot.h"
+
+/* Sorts the snapshot's threads as a dump lists them, and describes each. NULL without memory. */
+struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm);

@@ -1,0 +1,73 @@
+/* The state of one walk, shared by the frame loop and its steps. */
+#pragma once
+
+#include "stack/walker.h"
+
+enum stop_reason {
+    STOP_ROOT,
+    STOP_NO_UNWIND_INFO,
+    STOP_UNREADABLE,
+    STOP_BAD_FRAME,
+    STOP_IN_TRANSITION,
+    STOP_NO_REGISTERS,
+    STOP_LIMIT,
+};
+
+/* What the current frame called, which decides how far its pc and sp can be trusted. */
+enum callee {
+    CALLEE_NONE, /* it was interrupted: its pc is exact, and its frame may be half built */
+    CALLEE_JAVA,
+    CALLEE_FRAMED_STUB, /* a stub of a known size, or anything behind an anchor */
+    CALLEE_LEAF,        /* native code or a stub, perhaps called with extra words pushed */
+};
+
+struct walk {
+    struct walker *walker;
+    struct jvm *jvm;
+    const struct arch *arch;
+    const struct captured_thread *thread;
+    struct span window;
+    struct reader stack;
+
+    struct registers registers; /* of the current frame; in Java code, sp is the unextended sp */
+    enum callee callee;
+    bool guessed;
+    struct anchor anchor; /* of the nearest Java frame further up, if known */
+
+    enum stop_reason stop_reason;
+    const char *stop_detail;
+    const char *gap_detail; /* of the first gap */
+    bool worth_retrying;
+};
+
+static inline uint64_t walk_sp(const struct walk *walk) {
+    return register_get(&walk->registers, walk->arch->sp);
+}
+
+static inline uint64_t walk_fp(const struct walk *walk) {
+    return register_get(&walk->registers, walk->arch->fp);
+}
+
+/* 0 if it cannot be read. */
+uint64_t walk_slot(const struct walk *walk, uint64_t base, int index);
+
+/* Registers of which only these three are known. */
+struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp);
+
+/* Adds a frame for each site of `place`, with the pc and flags of `like`. */
+bool walk_add(struct walk *walk, const struct place *place, struct frame like);
+
+/* Marks that frames are missing here. */
+bool walk_add_gap(struct walk *walk, const char *why);
+
+/* Makes `caller` the current frame. */
+bool walk_move(struct walk *walk, const struct registers *caller, enum callee callee, bool guessed);
+
+/* Returns false, which is how a step says that it found no caller. */
+bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Each adds the current frame and moves to its caller. */
+bool step_native(struct walk *walk);
+bool step_generated(struct walk *walk);
+bool step_interpreted(struct walk *walk);

@@ -1,0 +1,233 @@
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "native/libunwind_step.h"
+#include "stack/walk.h"
+
+#define WINDOW_SIZE (256 * KIB)
+/* A signal frame or an anchor may lead to another stack; without a limit that could loop. */
+#define MAX_STACK_SWITCHES 64
+
+void walker_reset(struct walker *walker) {
+    sites_forget_java(&walker->sites);
+    sites_forget_native(&walker->sites);
+    cfi_cache_clear(&walker->cfi);
+    libunwind_destroy(walker->libunwind);
+    free(walker->frames.items);
+    free(walker->window);
+    *walker = (struct walker){.sites = walker->sites};
+}
+
+struct libunwind *walker_libunwind(struct walker *walker) {
+    if (!walker->libunwind)
+        walker->libunwind = libunwind_create(walker->sites.modules);
+    return walker->libunwind;
+}
+
+/* Once the target runs again, only its libraries still hold what they held at the stop. */
+static bool read_stack(void *context, uint64_t address, void *buffer, size_t size) {
+    struct walk *walk = context;
+    uint64_t offset = address - walk->window.address;
+    if (offset < walk->window.done && size <= walk->window.done - offset) {
+        memcpy(buffer, (const uint8_t *)walk->window.buffer + offset, size);
+        return true;
+    }
+    return (walk->walker->target_is_still || modules_at(walk->walker->sites.modules, address)) &&
+           memory_read(&walk->jvm->memory, address, buffer, size);
+}
+
+uint64_t walk_slot(const struct walk *walk, uint64_t base, int index) {
+    uint64_t value;
+    return reader_word(walk->stack, base + (uint64_t)index * WORD, &value) ? value : 0;
+}
+
+struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp) {
+    struct registers registers;
+    registers.pc = pc;
+    registers.known = 0;
+    register_set(&registers, arch->sp, sp);
+    register_set(&registers, arch->fp, fp);
+    return registers;
+}
+
+bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, ...) {
+    char detail[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    walk->stop_reason = reason;
+    walk->stop_detail = arena_string(&walk->jvm->arena, detail);
+    return false;
+}
+
+bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
+    struct walker *walker = walk->walker;
+    if (!place)
+        return walk_stop(walk, STOP_LIMIT, "out of memory");
+    like.sp = walk_sp(walk);
+    like.guessed = walk->guessed;
+    for (size_t i = 0; i < place->count; i++) {
+        if (walker->frames.count >= MIN(MAX_FRAMES_IN_STACK, walker->frames_left))
+            return walk_stop(walk, STOP_LIMIT, "the limit is %d frames in a stack and %d in a dump",
+                             MAX_FRAMES_IN_STACK, MAX_FRAMES_IN_DUMP);
+        struct frame *frame = ARRAY_PUSH(&walker->frames);
+        if (!frame)
+            return walk_stop(walk, STOP_LIMIT, "out of memory");
+        *frame = like;
+        frame->site = &place->sites[i];
+    }
+    return true;
+}
+
+bool walk_add_gap(struct walk *walk, const char *why) {
+    walk->gap_detail = walk->gap_detail ?: why;
+    walk->guessed = false;
+    return walk_add(walk, sites_unknown(&walk->walker->sites, why), (struct frame){0});
+}
+
+bool walk_move(struct walk *walk, const struct registers *caller, enum callee callee,
+               bool guessed) {
+    uint64_t sp = register_get(caller, walk->arch->sp);
+    /* An interrupted function may have no frame at all yet, and its handler may be anywhere. */
+    if (callee != CALLEE_NONE && sp < walk_sp(walk) + (walk->callee != CALLEE_NONE))
+        return walk_stop(walk, STOP_BAD_FRAME,
+                         "the caller of the frame at sp 0x%" PRIx64 " does not lie above it",
+                         walk_sp(walk));
+    if (callee == CALLEE_JAVA && !code_cache_contains(walk->jvm, caller->pc))
+        return walk_stop(walk, caller->pc ? STOP_BAD_FRAME : STOP_UNREADABLE,
+                         "the return address of the Java frame at sp 0x%" PRIx64 " %s",
+                         walk_sp(walk), caller->pc ? "is not in Java code" : "cannot be read");
+    walk->registers = *caller;
+    walk->callee = callee;
+    walk->guessed = guessed;
+    return true;
+}
+
+/* A null pc means that the call out of Java code pushed it. */
+static uint64_t anchor_pc(const struct walk *walk) {
+    return walk->anchor.pc ?: walk_slot(walk, walk->anchor.sp, -1);
+}
+
+static void enter_anchor(struct walk *walk, uint64_t pc) {
+    walk->registers =
+        frame_registers(walk->arch, pc, walk->anchor.sp, walk->anchor.fp ?: walk_fp(walk));
+    walk->callee = CALLEE_FRAMED_STUB;
+    walk->guessed = false;
+    walk->anchor = (struct anchor){0};
+}
+
+/* On reaching the frame that an anchor describes, prefer the anchor: sp may have moved since. */
+static void meet_anchor(struct walk *walk) {
+    uint64_t pc = walk->registers.pc;
+    if (!walk->anchor.sp)
+        return;
+    bool has_pc = walk->anchor.pc || walk->callee != CALLEE_NONE;
+    const struct place *place =
+        has_pc ? sites_generated(&walk->walker->sites, anchor_pc(walk), true) : NULL;
+    if (walk_sp(walk) > walk->anchor.sp)
+        walk->anchor = (struct anchor){0};
+    else if (place && range_contains(place->blob->info.code, pc) &&
+             pc != walk->jvm->call_stub_return)
+        enter_anchor(walk, walk->callee == CALLEE_NONE ? anchor_pc(walk) : pc);
+}
+
+/* When the way up is lost below a known Java frame, go on from that one. */
+static bool recover_at_anchor(struct walk *walk) {
+    uint64_t pc = walk->anchor.sp ? anchor_pc(walk) : 0;
+    if (walk->stop_reason == STOP_LIMIT || !code_cache_contains(walk->jvm, pc))
+        return false;
+    const char *why =
+        walk->stop_reason == STOP_ROOT ? "the native frames end early" : walk->stop_detail;
+    if (!walk_add_gap(walk, arena_printf(&walk->jvm->arena, "frames are missing here: %s", why)))
+        return false;
+    enter_anchor(walk, pc);
+    return true;
+}
+
+static bool step(struct walk *walk) {
+    if (!register_known(&walk->registers, walk->arch->sp))
+        return walk_stop(walk, STOP_NO_REGISTERS,
+                         walk->jvm->memory.target->is_live
+                             ? "the thread did not stop, so its registers are unknown"
+                             : "the core does not hold this thread's registers");
+    if (!code_cache_contains(walk->jvm, walk->registers.pc))
+        return step_native(walk);
+    meet_anchor(walk);
+    return range_contains(walk->jvm->interpreter, walk->registers.pc) ? step_interpreted(walk)
+                                                                      : step_generated(walk);
+}
+
+static void run(struct walk *walk) {
+    for (unsigned switches = 0; switches < MAX_STACK_SWITCHES;) {
+        uint64_t sp = walk_sp(walk);
+        if (!step(walk)) {
+            enum stop_reason reason = walk->stop_reason;
+            walk->worth_retrying |= reason == STOP_UNREADABLE || reason == STOP_BAD_FRAME ||
+                                    reason == STOP_IN_TRANSITION;
+            if (!recover_at_anchor(walk))
+                return;
+        }
+        switches += walk_sp(walk) <= sp;
+    }
+    walk_stop(walk, STOP_BAD_FRAME, "the frames form a loop");
+}
+
+/* Without a copy, one read of the busiest part keeps the stack's pages out of the cache. */
+static struct span load_window(struct walker *walker, const struct captured_thread *thread) {
+    if (thread->copy.buffer || !walker->target_is_still)
+        return thread->copy;
+    if (!walker->window)
+        walker->window = malloc(WINDOW_SIZE);
+    struct target *target = walker->sites.jvm->memory.target;
+    struct span window = {thread->used_stack.begin, walker->window,
+                          walker->window ? MIN(range_size(thread->used_stack), WINDOW_SIZE) : 0, 0};
+    target->operations->read(target, &window, 1);
+    return window;
+}
+
+static void report(struct walk *walk, struct thread_stack *stack) {
+    static const char *const WORDS[] = {
+        [STOP_ROOT] = "root",
+        [STOP_NO_UNWIND_INFO] = "no_unwind_info",
+        [STOP_UNREADABLE] = "unreadable",
+        [STOP_BAD_FRAME] = "bad_frame",
+        [STOP_IN_TRANSITION] = "in_transition",
+        [STOP_NO_REGISTERS] = "no_registers",
+        [STOP_LIMIT] = "limit",
+    };
+    struct walker *walker = walk->walker;
+    stack->frame_count = walker->frames.count;
+    stack->frames = arena_copy(&walk->jvm->arena, walker->frames.items,
+                               stack->frame_count * sizeof *stack->frames);
+    if (!stack->frames) {
+        stack->frame_count = 0;
+        walk_stop(walk, STOP_LIMIT, "out of memory");
+    }
+    walker->frames_left -= stack->frame_count;
+    bool reached_root = walk->stop_reason == STOP_ROOT;
+    stack->complete = reached_root && !walk->gap_detail;
+    stack->stop_reason = reached_root && walk->gap_detail ? "gap" : WORDS[walk->stop_reason];
+    stack->stop_detail = reached_root ? walk->gap_detail : walk->stop_detail;
+}
+
+bool walker_walk(struct walker *walker, const struct captured_thread *thread,
+                 struct thread_stack *stack) {
+    struct walk walk = {
+        .walker = walker,
+        .jvm = walker->sites.jvm,
+        .arch = walker->sites.jvm->arch,
+        .thread = thread,
+        .window = load_window(walker, thread),
+        .stack = {read_stack, &walk},
+        .registers = thread->os.registers,
+        .callee = CALLEE_NONE,
+    };
+    const struct java_thread *java = thread->java;
+    if (java && range_contains(java->stack, java->last_java_sp))
+        walk.anchor = (struct anchor){java->last_java_sp, java->last_java_fp, java->last_java_pc};
+    walker->frames.count = 0;
+    run(&walk);
+    report(&walk, stack);
+    return walk.worth_retrying;
+}

@@ -1,0 +1,34 @@
+/* The frame loop: one thread's stack, from its registers to its first frame. */
+#pragma once
+
+#include "native/cfi.h"
+#include "stack/sites.h"
+#include "stack/snapshot.h"
+
+#define MAX_FRAMES_IN_STACK 2000000
+#define MAX_FRAMES_IN_DUMP 20000000
+
+/* Lives as long as its debuggee; the rest of a zeroed one is empty. */
+struct walker {
+    struct sites sites;
+    struct cfi_cache cfi;
+    struct libunwind *libunwind;
+    bool prefer_libunwind;
+    bool target_is_still; /* so any of its memory may be read, not only what was copied */
+    size_t frames_left;
+    ARRAY_OF(struct frame) frames; /* scratch */
+    uint8_t *window;               /* scratch */
+};
+
+/* Call it when the modules have changed, and at the end. */
+void walker_reset(struct walker *walker);
+
+/* Creates the second unwinder if need be. NULL if it cannot serve this target. */
+struct libunwind *walker_libunwind(struct walker *walker);
+
+/*
+ * Fills the frames of `stack` and how the walk ended. Returns whether another stop, or decoding
+ * with the target held, might do better.
+ */
+bool walker_walk(struct walker *walker, const struct captured_thread *thread,
+                 struct thread_stack *stack);

@@ -1,0 +1,230 @@
+#include "vm/layout.h"
+
+#include "base/text.h"
+#include "vm/quirks.h"
+
+#define MAX_ALIASES 4
+#define MAX_FLAGS 10000
+
+struct wanted {
+    size_t offset; /* in struct layout */
+    enum vm_need need;
+    const char *aliases[MAX_ALIASES];
+};
+
+#define WANT_FIELD(name, need, ...) {offsetof(struct layout, field.name), need, {__VA_ARGS__}},
+#define WANT_SIZE(name, need, ...) {offsetof(struct layout, size.name), need, {__VA_ARGS__}},
+#define WANT_ZGC(name, format) {offsetof(struct layout, zgc.name), NEED_NOTHING, {format}},
+static const struct wanted FIELDS[] = {VM_FIELDS(WANT_FIELD)};
+static const struct wanted SIZES[] = {VM_SIZES(WANT_SIZE)};
+static const struct wanted ZGC[] = {ZGC_FIELDS(WANT_ZGC)};
+
+bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value) {
+    *value = 0;
+    if (!field.size || (!field.is_static && !base) ||
+        !memory_read(memory, field.is_static ? field.place : base + field.place, value, field.size))
+        return false;
+    if (field.is_signed)
+        *value = (uint64_t)sign_extend(*value, field.size * 8U);
+    return true;
+}
+
+uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field field) {
+    uint64_t value;
+    return vm_field_read(memory, base, field, &value) ? value : 0;
+}
+
+uint64_t record_get(struct record *record, struct vm_field field) {
+    uint64_t value;
+    record->failed |= !vm_field_read(record->memory, record->address, field, &value);
+    return value;
+}
+
+/* A pointer, an embedded structure and a field of no stated type all count as one word. */
+static struct vm_field describe(const struct vmstructs *tables,
+                                const struct vm_field_entry *entry) {
+    static const char *const WRAPPERS[] = {"const ", "volatile ", "Atomic<"};
+    if (!entry)
+        return (struct vm_field){0};
+    struct vm_field field = {.place = entry->place, .size = WORD, .is_static = entry->is_static};
+    const char *name = entry->type;
+    for (size_t i = 0; i < COUNT_OF(WRAPPERS); i++)
+        name += starts_with(name, WRAPPERS[i]) ? strlen(WRAPPERS[i]) : 0;
+    char bare[256];
+    bool wrapped = strstr(entry->type, "Atomic<");
+    (void)snprintf(bare, sizeof bare, "%.*s", (int)strlen(name) - wrapped, name);
+
+    const struct vm_type_entry *type = vmstructs_type(tables, bare);
+    if (ends_with(bare, "signed char")) {
+        field.size = 1;
+        field.is_signed = !starts_with(bare, "un");
+    } else if (type && type->size && type->size <= WORD) {
+        field.size = (uint8_t)type->size;
+        field.is_signed = type->is_integer && !type->is_unsigned;
+    }
+    return field;
+}
+
+static void report_missing(struct layout *layout, const struct wanted *wanted,
+                           struct warnings *warnings) {
+    static const char *const LOST[NEED_COUNT] = {
+        [NEED_THREADS] = "Java threads cannot be recognised",
+        [NEED_CODE] = "Java frames cannot be decoded",
+        [NEED_COMPILED] = "compiled frames cannot be named",
+        [NEED_OBJECTS] = "Java thread names and states cannot be read",
+    };
+    if (wanted->need == NEED_NOTHING)
+        return;
+    layout->has[wanted->need] = false;
+    warnings_add(warnings, "this JVM's vmStructs lack %s: %s", wanted->aliases[0],
+                 LOST[wanted->need]);
+}
+
+static void *member(struct layout *layout, const struct wanted *wanted) {
+    return (char *)layout + wanted->offset;
+}
+
+static void resolve_fields(struct layout *layout, const struct vmstructs *tables,
+                           struct warnings *warnings) {
+    memset(layout->has, true, sizeof layout->has);
+    for (const struct wanted *wanted = FIELDS; wanted < FIELDS + COUNT_OF(FIELDS); wanted++) {
+        const struct vm_field_entry *entry = NULL;
+        for (size_t i = 0; !entry && i < MAX_ALIASES && wanted->aliases[i]; i++)
+            entry = vmstructs_field(tables, wanted->aliases[i]);
+        *(struct vm_field *)member(layout, wanted) = describe(tables, entry);
+        if (!entry)
+            report_missing(layout, wanted, warnings);
+    }
+    for (const struct wanted *wanted = SIZES; wanted < SIZES + COUNT_OF(SIZES); wanted++) {
+        const struct vm_type_entry *type = NULL;
+        for (size_t i = 0; !type && i < MAX_ALIASES && wanted->aliases[i]; i++)
+            type = vmstructs_type(tables, wanted->aliases[i]);
+        if (type && type->size)
+            *(uint64_t *)member(layout, wanted) = type->size;
+        else
+            report_missing(layout, wanted, warnings);
+    }
+}
+
+static bool read_flags(struct layout *layout, struct memory *memory) {
+    uint64_t table = vm_field_or_zero(memory, 0, layout->field.flag_table);
+    uint64_t count = MIN(vm_field_or_zero(memory, 0, layout->field.flag_count), MAX_FLAGS);
+    for (uint64_t i = 0; i < count; i++) {
+        struct record entry = {memory, table + i * layout->size.flag, false};
+        char name[128];
+        if (!memory_string(memory, record_get(&entry, layout->field.flag_name), name, sizeof name))
+            continue;
+        struct vm_flag *flag = ARRAY_PUSH(&layout->flags);
+        if (!flag)
+            return false;
+        flag->name = text_from_utf8(&layout->arena, name, strlen(name));
+        flag->address = record_get(&entry, layout->field.flag_address);
+    }
+    return true;
+}
+
+uint64_t layout_flag_address(const struct layout *layout, const char *name) {
+    for (size_t i = 0; i < layout->flags.count; i++)
+        if (strcmp(layout->flags.items[i].name, name) == 0)
+            return layout->flags.items[i].address;
+    return 0;
+}
+
+static bool flag_is_on(const struct layout *layout, struct memory *memory, const char *name,
+                       bool if_absent) {
+    uint8_t value;
+    return memory_read(memory, layout_flag_address(layout, name), &value, 1) ? value : if_absent;
+}
+
+static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, char letter) {
+    for (const struct wanted *wanted = ZGC; wanted < ZGC + COUNT_OF(ZGC); wanted++) {
+        char name[128];
+        size_t length = 0;
+        for (const char *from = wanted->aliases[0]; *from; from++)
+            name[length++] = *from == '?' ? letter : *from;
+        name[length] = '\0';
+        *(struct vm_field *)member(layout, wanted) =
+            describe(tables, vmstructs_field(tables, name));
+    }
+    const struct vm_type_entry *forwarding =
+        vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
+    layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
+}
+
+static int64_t constant_or(const struct vmstructs *tables, const char *name, int64_t if_absent) {
+    const struct vm_constant_entry *constant = vmstructs_constant(tables, name);
+    return constant ? constant->value : if_absent;
+}
+
+static void resolve_settings(struct layout *layout, const struct vmstructs *tables,
+                             struct memory *memory) {
+    layout->compressed_oops = flag_is_on(layout, memory, "UseCompressedOops", false);
+    layout->compressed_classes = flag_is_on(layout, memory, "UseCompressedClassPointers", true);
+    layout->compact_headers = flag_is_on(layout, memory, "UseCompactObjectHeaders", false);
+    layout->uses_jvmci = flag_is_on(layout, memory, "UseJVMCICompiler", false);
+    layout->compact_class_shift = constant_or(tables, "markWord::klass_shift", 0) & 63;
+    layout->deoptimization_kind = constant_or(tables, "CodeBlobKind::Deoptimization", -1);
+    layout->uncommon_trap_kind = constant_or(tables, "CodeBlobKind::UncommonTrap", -1);
+    layout->upcall_kind = constant_or(tables, "CodeBlobKind::Upcall", -1);
+
+    if (flag_is_on(layout, memory, "UseShenandoahGC", false))
+        layout->collector = COLLECTOR_SHENANDOAH;
+    if (flag_is_on(layout, memory, "UseZGC", false)) {
+        bool has_both = vmstructs_type(tables, "XHeap");
+        bool wants_older = has_both && !flag_is_on(layout, memory, "ZGenerational", true);
+        resolve_zgc(layout, tables, wants_older ? 'X' : 'Z');
+        layout->collector =
+            layout->zgc.load_good_mask.size ? COLLECTOR_GENERATIONAL_Z : COLLECTOR_Z;
+        layout->zgc.shift_follows_colour = memory->target->arch == &ARCH_X86_64;
+    }
+}
+
+/* JDK 8 gives HotSpot's own number as its release; the JDK's is in "... JRE (1.8.0_472-b08) ...".
+ */
+static const char *read_version(struct layout *layout, struct memory *memory) {
+    static const char MARK[] = "JRE (";
+    char text[1024];
+    struct vm_field field =
+        layout->field.single_code_heap.size ? layout->field.vm_info : layout->field.vm_release;
+    if (!memory_string(memory, vm_field_or_zero(memory, 0, field), text, sizeof text))
+        return NULL;
+    const char *version = text;
+    for (const char *mark = strstr(text, MARK); mark; mark = strchr(mark + 1, '('))
+        if (starts_with(mark, "(1.")) {
+            version = mark + 1;
+            break;
+        }
+    return text_from_utf8(&layout->arena, version, strcspn(version, ")"));
+}
+
+/* By the time the VM loads java.lang.Thread, its flags are final and its interpreter exists. */
+static bool is_ready(const struct layout *layout, struct memory *memory) {
+    uint64_t thread_class;
+    return !vm_field_read(memory, 0, layout->field.thread_class, &thread_class) || thread_class;
+}
+
+bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
+                    struct error *error) {
+    struct vmstructs tables;
+    *layout = (struct layout){0};
+    bool resolved = vmstructs_read(&tables, libjvm, memory, error);
+    if (resolved) {
+        resolve_fields(layout, &tables, libjvm->owner->warnings);
+        resolved = is_ready(layout, memory) || !memory->target->is_live ||
+                   vm_not_ready(memory->target, error);
+    }
+    resolved = resolved && (read_flags(layout, memory) || error_no_memory(error));
+    if (resolved) {
+        resolve_settings(layout, &tables, memory);
+        layout->quirks = quirks_for(layout, memory->target->arch);
+        layout->version = read_version(layout, memory) ?: "unknown";
+    }
+    vmstructs_clear(&tables);
+    return resolved;
+}
+
+void layout_clear(struct layout *layout) {
+    free(layout->flags.items);
+    arena_clear(&layout->arena);
+    *layout = (struct layout){0};
+}

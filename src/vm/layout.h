@@ -1,0 +1,89 @@
+/* Where things are in this JVM. Resolved once from vmStructs, and constant afterwards. */
+#pragma once
+
+#include "vm/layout_table.h"
+#include "vm/vmstructs.h"
+
+struct vm_field {
+    uint64_t place; /* an address if static, else an offset */
+    uint8_t size;   /* 0 if this JVM lacks the field */
+    bool is_static, is_signed;
+};
+
+enum vm_need { NEED_NOTHING, NEED_THREADS, NEED_CODE, NEED_COMPILED, NEED_OBJECTS, NEED_COUNT };
+
+#define DECLARE_FIELD(name, ...) struct vm_field name;
+#define DECLARE_SIZE(name, ...) uint64_t name;
+
+struct zgc_layout {
+    ZGC_FIELDS(DECLARE_FIELD)
+    uint64_t forwarding_size;
+    bool shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
+};
+
+/* Slots of an interpreted frame, in words from its fp. */
+struct interpreter_slots {
+    int sender_sp, last_sp, method, bcp;
+    int lowest_fixed;
+};
+
+/* What vmStructs does not say. */
+struct vm_quirks {
+    struct interpreter_slots slots;
+    int call_wrapper_slot;         /* in an entry frame */
+    unsigned excluded_stream_byte; /* 1 if compressed streams never use the byte 0 */
+    int last_live_nmethod_state;
+    unsigned stub_record_range_word; /* in a StubCodeDesc */
+    uint64_t continuation_entry_bytes;
+    struct vm_field os_thread_state;
+};
+
+enum collector { COLLECTOR_STOPPING, COLLECTOR_SHENANDOAH, COLLECTOR_Z, COLLECTOR_GENERATIONAL_Z };
+
+struct vm_flag {
+    const char *name;
+    uint64_t address;
+};
+
+struct layout {
+    struct {
+        VM_FIELDS(DECLARE_FIELD)
+    } field;
+    struct {
+        VM_SIZES(DECLARE_SIZE)
+    } size;
+    struct zgc_layout zgc;
+    struct vm_quirks quirks;
+    bool has[NEED_COUNT];
+
+    const char *version;
+    ARRAY_OF(struct vm_flag) flags;
+    enum collector collector;
+    bool compressed_oops, compressed_classes, compact_headers, uses_jvmci;
+    unsigned compact_class_shift;
+    int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
+    struct arena arena;
+};
+
+/* Warns of each capability that a missing field takes away. Clear the layout even if this fails. */
+bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
+                    struct error *error);
+void layout_clear(struct layout *layout);
+
+/* 0 if there is no such flag. */
+uint64_t layout_flag_address(const struct layout *layout, const char *name);
+
+/* Reads a field of the structure at `base`, which a static field ignores. Signs are extended. */
+bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value);
+
+/* 0 if it cannot be read. For pointers and other values of which 0 is refused anyway. */
+uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field field);
+
+/* Reads several fields of one structure, with one check of `failed` at the end. */
+struct record {
+    struct memory *memory;
+    uint64_t address;
+    bool failed;
+};
+
+uint64_t record_get(struct record *record, struct vm_field field);

@@ -1,0 +1,28 @@
+/* Each release is recognised by a field that came or went with the change, not by its number. */
+#include "vm/quirks.h"
+
+struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch) {
+    bool is_jdk8 = layout->field.single_code_heap.size;
+    bool is_aarch64 = arch == &ARCH_AARCH64;
+    bool has_sweeper = layout->field.nmethod_sweeper_mark.size; /* until JDK 19 */
+
+    /* JDK 9 added a slot for the class mirror, and on AArch64 another beside it. */
+    int bcp = is_jdk8 ? -7 : is_aarch64 ? -9 : -8;
+
+    /* Before JDK 10 it is not exported, and follows the start routine and its argument. */
+    struct vm_field os_state = layout->field.os_thread_state;
+    if (!os_state.size)
+        os_state = (struct vm_field){.place = 2 * WORD, .size = sizeof(int32_t)};
+
+    return (struct vm_quirks){
+        .slots =
+            {.sender_sp = -1, .last_sp = -2, .method = -3, .bcp = bcp, .lowest_fixed = bcp - 1},
+        .call_wrapper_slot = is_aarch64 ? -8 : -6,
+        /* JDK 20 both changed the encoding and removed the sweeper. */
+        .excluded_stream_byte = has_sweeper ? 0 : 1,
+        .last_live_nmethod_state = is_jdk8 ? 1 : 2,
+        .stub_record_range_word = is_jdk8 ? 4 : 3,
+        .continuation_entry_bytes = layout->field.thread_vthread.size ? 64 : 0,
+        .os_thread_state = os_state,
+    };
+}

@@ -1,0 +1,190 @@
+#include "vm/vmstructs.h"
+
+#include "native/symbols.h"
+
+#define MAX_ENTRIES 20000
+#define MAX_COLUMNS 6
+
+bool vm_not_ready(const struct target *target, struct error *error) {
+    return error_set(error, ERROR_NOT_READY,
+                     target->is_live ? "the JVM in process %d is still starting: try again shortly"
+                                     : "the JVM in process %d was still starting",
+                     target->pid);
+}
+
+struct module *vmstructs_find_module(struct modules *modules, struct error *error) {
+    const struct module *other_jvm = NULL;
+    bool has_launcher = false;
+    for (size_t i = 0; i < modules->loaded.count; i++) {
+        struct module *module = modules->loaded.items[i].module;
+        bool is_jvm = starts_with(module->name, "libjvm.so");
+        if (is_jvm && module_find_export(module, "gHotSpotVMStructs"))
+            return module;
+        if (is_jvm || starts_with(module->name, "libj9vm"))
+            other_jvm = module;
+        has_launcher |= starts_with(module->name, "libjli.so");
+    }
+    int pid = modules->target->pid;
+    if (other_jvm)
+        error_set(error, ERROR_NOT_HOTSPOT,
+                  "process %d is not a HotSpot JVM: %s has no vmStructs tables", pid,
+                  other_jvm->path);
+    else if (has_launcher)
+        vm_not_ready(modules->target, error);
+    else
+        error_set(error, ERROR_NOT_HOTSPOT, "process %d is not a JVM: it has no libjvm.so loaded",
+                  pid);
+    return NULL;
+}
+
+/* Each table exports its address, its stride and the offset of each column. */
+struct table {
+    struct memory *memory;
+    struct arena *arena;
+    uint64_t row, stride, columns[MAX_COLUMNS];
+    size_t rows_left;
+};
+
+struct source {
+    struct module *libjvm;
+    struct memory *memory;
+    struct arena *arena;
+};
+
+static uint64_t exported_word(const struct source *source, const char *kind, const char *middle,
+                              const char *suffix) {
+    char name[96];
+    (void)snprintf(name, sizeof name, "gHotSpotVM%s%s%s", kind, middle, suffix);
+    return memory_pointer(source->memory, module_find_export(source->libjvm, name));
+}
+
+/* `columns` ends with NULL. The first is a name, which is null in the row that ends the table. */
+static struct table open_table(const struct source *source, const char *kind,
+                               const char *const *columns) {
+    struct table table = {.memory = source->memory, .arena = source->arena};
+    table.stride = exported_word(source, kind, "Entry", "ArrayStride");
+    table.row = exported_word(source, kind, "s", "") - table.stride;
+    table.rows_left = table.stride ? MAX_ENTRIES : 0;
+    for (size_t i = 0; columns[i]; i++)
+        table.columns[i] = exported_word(source, kind, "Entry", columns[i]);
+    return table;
+}
+
+static uint64_t word_cell(const struct table *table, size_t column) {
+    return memory_pointer(table->memory, table->row + table->columns[column]);
+}
+
+static int32_t int_cell(const struct table *table, size_t column) {
+    return (int32_t)word_cell(table, column);
+}
+
+static const char *string_cell(const struct table *table, size_t column) {
+    char text[256];
+    return memory_string(table->memory, word_cell(table, column), text, sizeof text)
+               ? arena_string(table->arena, text)
+               : "";
+}
+
+static bool next_row(struct table *table) {
+    table->row += table->stride;
+    return table->rows_left-- && word_cell(table, 0);
+}
+
+static bool read_fields(const struct source *source, struct vmstructs *tables) {
+    static const char *const COLUMNS[] = {"TypeNameOffset",
+                                          "FieldNameOffset",
+                                          "TypeStringOffset",
+                                          "IsStaticOffset",
+                                          "OffsetOffset",
+                                          "AddressOffset",
+                                          NULL};
+    for (struct table table = open_table(source, "Struct", COLUMNS); next_row(&table);) {
+        struct vm_field_entry *field = ARRAY_PUSH(&tables->fields);
+        if (!field)
+            return false;
+        bool is_static = int_cell(&table, 3);
+        *field = (struct vm_field_entry){string_cell(&table, 0), string_cell(&table, 1),
+                                         string_cell(&table, 2), is_static,
+                                         word_cell(&table, is_static ? 5 : 4)};
+    }
+    return true;
+}
+
+static bool read_types(const struct source *source, struct vmstructs *tables) {
+    static const char *const COLUMNS[] = {"TypeNameOffset",   "SuperclassNameOffset",
+                                          "SizeOffset",       "IsIntegerTypeOffset",
+                                          "IsUnsignedOffset", NULL};
+    for (struct table table = open_table(source, "Type", COLUMNS); next_row(&table);) {
+        struct vm_type_entry *type = ARRAY_PUSH(&tables->types);
+        if (!type)
+            return false;
+        *type =
+            (struct vm_type_entry){string_cell(&table, 0), string_cell(&table, 1),
+                                   word_cell(&table, 2), int_cell(&table, 3), int_cell(&table, 4)};
+    }
+    return true;
+}
+
+static bool read_constants(const struct source *source, bool is_long, struct vmstructs *tables) {
+    static const char *const COLUMNS[] = {"NameOffset", "ValueOffset", NULL};
+    for (struct table table = open_table(source, is_long ? "LongConstant" : "IntConstant", COLUMNS);
+         next_row(&table);) {
+        struct vm_constant_entry *constant = ARRAY_PUSH(&tables->constants);
+        if (!constant)
+            return false;
+        constant->name = string_cell(&table, 0);
+        constant->value = is_long ? (int64_t)word_cell(&table, 1) : int_cell(&table, 1);
+    }
+    return true;
+}
+
+bool vmstructs_read(struct vmstructs *tables, struct module *libjvm, struct memory *memory,
+                    struct error *error) {
+    *tables = (struct vmstructs){0};
+    struct source source = {libjvm, memory, &tables->arena};
+    if (!read_fields(&source, tables) || !read_types(&source, tables) ||
+        !read_constants(&source, false, tables) || !read_constants(&source, true, tables))
+        return error_no_memory(error);
+    if (tables->fields.count && tables->types.count)
+        return true;
+    /* The library's constructors fill the tables. */
+    return memory->target->is_live
+               ? vm_not_ready(memory->target, error)
+               : error_set(error, ERROR_BAD_DATA, "the core does not hold the vmStructs of %s",
+                           libjvm->path);
+}
+
+void vmstructs_clear(struct vmstructs *tables) {
+    free(tables->fields.items);
+    free(tables->types.items);
+    free(tables->constants.items);
+    arena_clear(&tables->arena);
+    *tables = (struct vmstructs){0};
+}
+
+const struct vm_field_entry *vmstructs_field(const struct vmstructs *tables, const char *name) {
+    for (size_t i = 0; i < tables->fields.count; i++) {
+        const struct vm_field_entry *field = &tables->fields.items[i];
+        if (field->owner[0] != name[0] || !starts_with(name, field->owner))
+            continue;
+        const char *rest = name + strlen(field->owner);
+        if (starts_with(rest, "::") && strcmp(rest + 2, field->name) == 0)
+            return field;
+    }
+    return NULL;
+}
+
+const struct vm_type_entry *vmstructs_type(const struct vmstructs *tables, const char *name) {
+    for (size_t i = 0; i < tables->types.count; i++)
+        if (strcmp(tables->types.items[i].name, name) == 0)
+            return &tables->types.items[i];
+    return NULL;
+}
+
+const struct vm_constant_entry *vmstructs_constant(const struct vmstructs *tables,
+                                                   const char *name) {
+    for (size_t i = 0; i < tables->constants.count; i++)
+        if (strcmp(tables->constants.items[i].name, name) == 0)
+            return &tables->constants.items[i];
+    return NULL;
+}
