@@ -28,15 +28,12 @@ static const char *valid_text(struct arena *arena, const char *text) {
 
 /* Only an executable mapping counts: a debugger maps libjvm too, to read its symbols. */
 static bool take_libjvm_mapping(char *line, struct arena *arena, struct jvm_process *jvm) {
-    static const char DELETED[] = " (deleted)";
     const char *permissions = strchr(line, ' ');
     char *path = strchr(line, '/');
     if (!permissions || !path || !starts_with(permissions, " r-x"))
         return false;
     path[strcspn(path, "\n")] = '\0';
-    bool deleted = ends_with(path, DELETED);
-    if (deleted)
-        path[strlen(path) - strlen(DELETED)] = '\0';
+    bool deleted = cut_deleted_mark(path);
     if (!ends_with(path, "/libjvm.so"))
         return false;
     jvm->libjvm = valid_text(arena, path);
