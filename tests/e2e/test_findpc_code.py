@@ -82,7 +82,7 @@ def test_adapters(jvm):
 def test_dispatch_stubs(jvm, table):
     for _, location in first_and_last(jvm, stubs_matching(jvm, f"^{table} stub")):
         assert (location["kind"], location["blob"]["name"]) == ("stub", "vtable chunks")
-        assert table in location["name"]
+        assert location["name"].startswith(f"{table} stub")
 
 
 def test_inline_chain_at_every_recorded_pc(jvm):
