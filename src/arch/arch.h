@@ -20,6 +20,8 @@ struct arch {
     uint32_t callee_saved;  /* in native code */
     uint64_t red_zone;      /* bytes below sp that code may use */
 
+    uint64_t siginfo_offset; /* from sp, at the signal trampoline */
+
     /* Where HotSpot's interpreter keeps things. */
     unsigned method_register, bcp_register, sender_sp_register;
 

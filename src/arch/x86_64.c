@@ -88,6 +88,7 @@ const struct arch ARCH_X86_64 = {
     .return_column = 16,
     .callee_saved = 1U << X86_RBX | 1U << X86_RBP | 0xf000,
     .red_zone = 128,
+    .siginfo_offset = 304,
     .method_register = X86_RBX,
     .bcp_register = 13,
     .sender_sp_register = 13,

@@ -12,10 +12,17 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_GROUP,
     OPTION_INTERVAL,
-    OPTION_PID,
     OPTION_STRICT,
     OPTION_THREAD,
     OPTION_UNWINDER,
+    /* Those of a target come last. */
+    OPTION_PID,
+    OPTION_CORE,
+    OPTION_EXE,
+    OPTION_LIBRARY_PATH,
+    OPTION_LINES,
+    OPTION_STOP_TIMEOUT,
+    OPTION_SYSROOT,
 };
 
 struct option_syntax {

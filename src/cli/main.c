@@ -55,17 +55,23 @@ static const struct mode MODES[] = {
      FORMAT_OPTION_HELP "\nExample:\n  jhsdb-c list\n", mode_list},
 };
 
-#define TARGET_HELP "TARGET is PID or --pid PID."
+#define TARGET_HELP                                                                                \
+    "TARGET is PID, --pid PID or --core FILE, with these options:\n"                               \
+    "  --exe FILE          the core's program, if it has moved\n"                                  \
+    "  --sysroot DIR       a copy of the file system that the core came from\n"                    \
+    "  --lib-path DIR:...  where else to look for the core's libraries, or its moved JDK\n"        \
+    "  --lines             load all native debug information: files, lines, inlined frames\n"      \
+    "  --stop-timeout T    how long to wait for a thread that does not stop (default 1s)\n"
 
 static enum status show_overview(void) {
     struct writer *out = console_out();
     write_literal(out, "Usage: jhsdb-c COMMAND [ARGUMENT]...\n"
-                       "Inspect a running HotSpot JVM from outside it.\n\n");
+                       "Inspect a HotSpot JVM from outside it, running or from a core.\n\n");
     for (size_t i = 0; i < COUNT_OF(MODES); i++) {
         write_line(out, "  %s %s", MODES[i].name, MODES[i].operands);
         write_line(out, "      %s.", MODES[i].summary);
     }
-    write_literal(out, "\n" TARGET_HELP " For options and examples: jhsdb-c COMMAND --help\n"
+    write_literal(out, "\n" TARGET_HELP "\nFor more options and examples: jhsdb-c COMMAND --help\n"
                        "Exit status: 0 success, 1 failure, 2 wrong usage, 3 an incomplete stack "
                        "with --strict.\n");
     return STATUS_OK;
@@ -74,9 +80,8 @@ static enum status show_overview(void) {
 static enum status show_mode_help(const struct mode *mode) {
     struct writer *out = console_out();
     write_line(out, "Usage: jhsdb-c %s %s", mode->name, mode->operands);
-    write_line(out, "%s.%s", mode->summary,
-               strstr(mode->operands, "TARGET") ? " " TARGET_HELP : "");
-    write_literal(out, "\n");
+    write_line(out, "%s.", mode->summary);
+    write_literal(out, strstr(mode->operands, "TARGET") ? "\n" TARGET_HELP "\n" : "\n");
     write_literal(out, mode->details);
     return STATUS_OK;
 }

@@ -42,16 +42,16 @@ static enum status run_session(const struct attach_options *options, bool is_clh
     };
     if (session.source == SOURCE_TERMINAL)
         wait_for_foreground();
-    if (options->targets.list.count && !session_attach(&session, options->targets.list.items[0]))
-        return STATUS_FAILED;
     enum status status = STATUS_OK;
-    if (session.source == SOURCE_ARGUMENTS)
+    if (options->targets.list.count && !session_attach(&session, options->targets.list.items[0]))
+        status = STATUS_FAILED;
+    else if (session.source == SOURCE_ARGUMENTS)
         status = run_script(&session, &options->script);
     else if (session.source == SOURCE_PIPE)
         status = run_piped_commands(&session);
     else
         run_repl(&session);
-    session_detach(&session);
+    session_end(&session);
     return status;
 }
 

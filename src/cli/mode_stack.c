@@ -30,7 +30,8 @@ enum status mode_stack(struct words arguments) {
         !targets_take_all(&targets, arguments))
         return STATUS_USAGE;
     if (!parsed.all && !targets.list.count) {
-        console_error("no target: give the PID of a JVM, or --all; jhsdb-c list shows them");
+        console_error(
+            "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them");
         return STATUS_USAGE;
     }
     if (parsed.all && !targets_add_running(&targets))

@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/signals.h"
 #include "cli/targets.h"
+#include "output/stack_text.h"
 
 void session_release(struct session *session) {
     if (session->debuggee)
@@ -19,7 +20,13 @@ static void give_up_hold(void *context) {
         session->policy = HOLD_NEVER;
 }
 
+static bool is_core(const struct session *session) {
+    return session->target.core.path != NULL;
+}
+
 bool session_hold(struct session *session) {
+    if (is_core(session))
+        return true;
     struct output_guard guard = {
         .give_up = give_up_hold,
         .context = session,
@@ -41,7 +48,7 @@ bool session_pause(struct session *session) {
     session->policy = HOLD_ALWAYS;
     if (!session_hold(session))
         return false;
-    if (session->source == SOURCE_TERMINAL)
+    if (session->source == SOURCE_TERMINAL && !is_core(session))
         console_note("JVM %d is stopped, and held until you type resume, detach or quit.",
                      debuggee_summary(session->debuggee)->pid);
     return true;
@@ -50,7 +57,9 @@ bool session_pause(struct session *session) {
 void session_resume(struct session *session) {
     session->policy = HOLD_NEVER;
     session_release(session);
-    if (session->source == SOURCE_TERMINAL)
+    if (is_core(session))
+        console_note("A core cannot run.");
+    else if (session->source == SOURCE_TERMINAL)
         console_note("JVM %d is running. Each command stops it briefly; pause holds it again.",
                      debuggee_summary(session->debuggee)->pid);
 }
@@ -60,9 +69,28 @@ bool session_restore_pause(struct session *session) {
            debuggee_is_held(session->debuggee) || session_hold(session);
 }
 
+/* The words of a command do not outlive it, but reattach needs the paths. */
+static void keep_paths(struct session *session, struct core_options *core) {
+    const char **paths[] = {&core->path, &core->exe, &core->sysroot, &core->library_path};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (*paths[i])
+            *paths[i] = arena_string(&session->paths, *paths[i]);
+}
+
+static void announce_crash(struct debuggee *debuggee) {
+    struct error error;
+    const struct dump *dump =
+        debuggee_dump(debuggee, &(struct dump_request){.threads_only = true}, &error);
+    if (dump && dump->crash)
+        write_crash(console_out(), dump->crash);
+}
+
 bool session_attach(struct session *session, struct debuggee_options target) {
     session_detach(session);
-    if (session->is_clhsdb)
+    keep_paths(session, &target.core);
+    if (session->is_clhsdb && target.core.path)
+        write_line(console_out(), "Opening core file, please wait...");
+    else if (session->is_clhsdb)
         write_line(console_out(), "Attaching to process %d, please wait...", target.pid);
     session->debuggee = target_open(&target);
     if (!session->debuggee)
@@ -73,8 +101,11 @@ bool session_attach(struct session *session, struct debuggee_options target) {
 
     const struct jvm_summary *jvm = debuggee_summary(session->debuggee);
     if (session->source == SOURCE_TERMINAL)
-        console_note("Attached to JVM %d (%s, %s). Type help for the commands.", jvm->pid,
+        console_note("%s JVM %d (%s, %s). Type help for the commands.",
+                     is_core(session) ? "Opened the core of" : "Attached to", jvm->pid,
                      jvm->version ?: "unknown version", jvm->arch);
+    if (session->source == SOURCE_TERMINAL && is_core(session))
+        announce_crash(session->debuggee);
     /* A program that drives clhsdb through a pipe expects its addresses to stay valid. */
     bool starts_paused = session->source == SOURCE_TERMINAL ||
                          (session->is_clhsdb && session->source == SOURCE_PIPE);
@@ -83,6 +114,11 @@ bool session_attach(struct session *session, struct debuggee_options target) {
         return false;
     }
     return true;
+}
+
+void session_end(struct session *session) {
+    session_detach(session);
+    arena_clear(&session->paths);
 }
 
 void session_detach(struct session *session) {

@@ -20,7 +20,8 @@ struct session {
     bool is_clhsdb;
     struct debuggee *debuggee; /* NULL while detached */
     struct debuggee_options target;
-    bool has_target; /* the last one, for `reattach` */
+    struct arena paths; /* of `target` */
+    bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
     bool echo, verbose, quit;
@@ -31,6 +32,7 @@ struct session {
 /* Those that can fail report their own errors. */
 bool session_attach(struct session *session, struct debuggee_options target);
 void session_detach(struct session *session);
+void session_end(struct session *session);
 
 /* While the JVM is held we cannot be suspended, and unless on a terminal output is guarded. */
 bool session_hold(struct session *session);

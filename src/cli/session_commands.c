@@ -11,7 +11,15 @@ enum status command_attach(const struct invocation *call) {
     static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_target_option};
     AUTO_TARGETS struct targets targets = {0};
     struct words operands = call->words;
-    if (!parse_options(&operands, &SYNTAX, &targets) || !targets_take_one(&targets, &operands))
+    if (!parse_options(&operands, &SYNTAX, &targets))
+        return STATUS_FAILED;
+    uint64_t pid;
+    if (operands.count == 2 && !read_number(operands.items[0], 10, &pid)) {
+        if (!targets_take_core(&targets, operands.items[0], operands.items[1]))
+            return STATUS_FAILED;
+        operands.count = 0;
+    }
+    if (!targets_take_one(&targets, &operands))
         return STATUS_FAILED;
     if (operands.count)
         return command_usage(call);
@@ -21,7 +29,7 @@ enum status command_attach(const struct invocation *call) {
 enum status command_detach(const struct invocation *call) {
     int pid = debuggee_summary(call->session->debuggee)->pid;
     session_detach(call->session);
-    if (call->session->source == SOURCE_TERMINAL)
+    if (call->session->source == SOURCE_TERMINAL && !call->session->target.core.path)
         console_note("Detached from JVM %d, which is running.", pid);
     return STATUS_OK;
 }

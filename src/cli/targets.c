@@ -10,44 +10,100 @@ void targets_deinit(struct targets *targets) {
     free(targets->list.items);
 }
 
+static bool add(struct targets *targets, int pid, const char *core) {
+    struct debuggee_options *target = ARRAY_PUSH(&targets->list);
+    if (!target)
+        return console_error("out of memory");
+    *target = (struct debuggee_options){.pid = pid, .core.path = core};
+    return true;
+}
+
 static bool add_process(struct targets *targets, int pid) {
     for (size_t i = 0; i < targets->list.count; i++)
         if (targets->list.items[i].pid == pid)
             return true;
-    struct debuggee_options *target = ARRAY_PUSH(&targets->list);
-    if (!target)
-        return console_error("out of memory");
-    *target = (struct debuggee_options){.pid = pid, .cancel = signals_cancel_flag()};
+    return add(targets, pid, NULL);
+}
+
+/* Options may come before or after the targets, so they are applied at the end. */
+static bool apply_shared(struct targets *targets) {
+    const struct core_options *files = &targets->shared.core;
+    bool has_core = false;
+    for (size_t i = 0; i < targets->list.count; i++) {
+        struct debuggee_options *target = &targets->list.items[i], own = *target;
+        *target = targets->shared;
+        target->pid = own.pid;
+        target->core.path = own.core.path;
+        target->cancel = signals_cancel_flag();
+        has_core |= own.core.path != NULL;
+    }
+    return has_core || (!files->exe && !files->sysroot && !files->library_path) ||
+           console_error("--exe, --sysroot and --lib-path go with --core FILE");
+}
+
+static bool take_timeout(struct targets *targets, const char *text) {
+    uint64_t microseconds;
+    if (!parse_duration(text, &microseconds))
+        return false;
+    targets->shared.stop_timeout_ms = (unsigned)MIN(MAX(microseconds / 1000, 1), UINT_MAX);
     return true;
 }
 
 static bool take_pid(struct targets *targets, const char *text) {
     uint64_t pid;
+    if (text[strspn(text, "0123456789" BLANKS)] && access(text, F_OK) == 0)
+        return console_error("'%s' is a file, not a process id: a core goes after --core", text);
     return parse_positive(text, "process id", INT_MAX, &pid) && add_process(targets, (int)pid);
 }
 
 bool is_target_option(int option) {
-    return option == OPTION_PID;
+    return option >= OPTION_PID;
 }
 
 bool targets_take_option(struct targets *targets, int option, const char *value) {
-    return option == OPTION_PID && take_pid(targets, value);
+    switch (option) {
+    case OPTION_PID:
+        return take_pid(targets, value);
+    case OPTION_CORE:
+        return add(targets, 0, value);
+    case OPTION_EXE:
+        targets->shared.core.exe = value;
+        return true;
+    case OPTION_SYSROOT:
+        targets->shared.core.sysroot = value;
+        return true;
+    case OPTION_LIBRARY_PATH:
+        targets->shared.core.library_path = value;
+        return true;
+    case OPTION_LINES:
+        targets->shared.native_lines = true;
+        return true;
+    default:
+        return option == OPTION_STOP_TIMEOUT && take_timeout(targets, value);
+    }
 }
 
 bool targets_take_all(struct targets *targets, struct words operands) {
     for (int i = 0; i < operands.count; i++)
         if (!take_pid(targets, operands.items[i]))
             return false;
-    return true;
+    return apply_shared(targets);
+}
+
+bool targets_take_core(struct targets *targets, const char *exe, const char *core) {
+    targets->shared.core.exe = exe;
+    return add(targets, 0, core);
 }
 
 bool targets_take_one(struct targets *targets, struct words *operands) {
     if (targets->list.count)
-        return targets->list.count == 1 || console_error("give only one target");
+        return targets->list.count == 1 ? apply_shared(targets)
+                                        : console_error("give only one target");
     if (!operands->count)
-        return console_error("no target: give the PID of a JVM; jhsdb-c list shows them");
+        return console_error(
+            "no target: give --core FILE, or the PID of a JVM; jhsdb-c list shows them");
     operands->count--;
-    return take_pid(targets, *operands->items++);
+    return take_pid(targets, *operands->items++) && apply_shared(targets);
 }
 
 bool targets_add_running(struct targets *targets) {
@@ -57,7 +113,8 @@ bool targets_add_running(struct targets *targets) {
     for (size_t i = 0; succeeded && i < running.jvms.count; i++)
         succeeded = add_process(targets, running.jvms.items[i].pid);
     process_list_deinit(&running);
-    return succeeded && (targets->list.count || console_error("no JVM is visible to this user"));
+    return succeeded && apply_shared(targets) &&
+           (targets->list.count || console_error("no JVM is visible to this user"));
 }
 
 struct debuggee *target_open(const struct debuggee_options *target) {

@@ -8,6 +8,7 @@
 /* A zeroed struct is an empty list. */
 struct targets {
     ARRAY_OF(struct debuggee_options) list;
+    struct debuggee_options shared; /* from the options that apply to every target */
 };
 
 #define AUTO_TARGETS __attribute__((cleanup(targets_deinit)))
@@ -15,7 +16,13 @@ void targets_deinit(struct targets *targets);
 
 /* Put these among a command's long options, and pass their values on. */
 #define TARGET_OPTIONS                                                                             \
-    { "pid", required_argument, NULL, OPTION_PID }
+    {"pid", required_argument, NULL, OPTION_PID}, {"core", required_argument, NULL, OPTION_CORE},  \
+        {"exe", required_argument, NULL, OPTION_EXE},                                              \
+        {"sysroot", required_argument, NULL, OPTION_SYSROOT},                                      \
+        {"lib-path", required_argument, NULL, OPTION_LIBRARY_PATH},                                \
+        {"lines", no_argument, NULL, OPTION_LINES}, {                                              \
+        "stop-timeout", required_argument, NULL, OPTION_STOP_TIMEOUT                               \
+    }
 bool is_target_option(int option);
 bool targets_take_option(struct targets *targets, int option, const char *value);
 
@@ -24,6 +31,9 @@ bool targets_take_all(struct targets *targets, struct words operands);
 
 /* Requires exactly one target. Unless an option gave it, it is removed from the operands. */
 bool targets_take_one(struct targets *targets, struct words *operands);
+
+/* clhsdb's own way to name a core: EXECUTABLE CORE. */
+bool targets_take_core(struct targets *targets, const char *exe, const char *core);
 
 /* Adds each JVM that `list` shows. Fails if there is none. */
 bool targets_add_running(struct targets *targets);

@@ -3,13 +3,30 @@
 #include "base/text.h"
 #include "hotspot/code_cache.h"
 
+/* The VM keeps a copy of its archive's header, by which a core can tell the right file. */
+static void identify_archive(struct jvm *jvm) {
+    uint64_t archive = jvm_pointer(jvm, 0, jvm->layout.field.archive);
+    uint8_t head[ARCHIVE_HEAD_SIZE];
+    if (memory_read(&jvm->memory, jvm_pointer(jvm, archive, jvm->layout.field.archive_header), head,
+                    sizeof head))
+        memcpy(jvm->memory.target->archive_head, head, sizeof head);
+}
+
 bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
     *jvm = (struct jvm){.arch = modules->target->arch};
     memory_init(&jvm->memory, modules->target);
     jvm->libjvm = vmstructs_find_module(modules, error);
-    if (!jvm->libjvm || !layout_resolve(&jvm->layout, jvm->libjvm, &jvm->memory, error))
+    if (jvm->libjvm && layout_resolve(&jvm->layout, jvm->libjvm, &jvm->memory, error)) {
+        if (!modules->target->is_live)
+            identify_archive(jvm);
+        code_cache_locate(jvm);
+        return true;
+    }
+    if (modules->target->is_live || error->code != ERROR_BAD_DATA)
         return false;
-    code_cache_locate(jvm);
+    /* Such a core still has registers and native frames to give. */
+    warnings_add(modules->warnings, "%s: no Java frame can be decoded", error->message);
+    jvm->layout.version = "unknown";
     return true;
 }
 

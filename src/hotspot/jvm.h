@@ -23,7 +23,7 @@ struct named_code {
 
 struct jvm {
     const struct arch *arch;
-    struct module *libjvm;
+    struct module *libjvm; /* NULL if a truncated core has lost it; then the layout is empty */
     struct layout layout;
     struct memory memory;
 

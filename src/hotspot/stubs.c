@@ -120,7 +120,7 @@ static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *bl
     for (uint64_t at = align_down(address, WORD);
          at >= blob->info.content.begin && address - at < (uint64_t)max_code_size; at -= WORD) {
         if (!memory_read(&jvm->memory, at, &header, sizeof header) || header.is_vtable_stub > 1 ||
-            header.index < 0 || header.null_pointer_fault < (int)sizeof header ||
+            header.index < 0 || header.null_pointer_fault < 0 ||
             header.abstract_method_fault <= header.null_pointer_fault ||
             header.abstract_method_fault > max_code_size ||
             (header.next && !code_cache_contains(jvm, header.next)))

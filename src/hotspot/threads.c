@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "native/symbols.h"
+
 bool anchor_read(const struct jvm *jvm, struct reader memory, uint64_t address,
                  struct anchor *anchor) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
@@ -97,11 +99,19 @@ void java_threads_read(struct jvm *jvm, struct java_threads *threads) {
         add_thread(jvm, memory_pointer(&jvm->memory, items + i * WORD), threads);
 }
 
-const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, int os_id) {
+const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    uint64_t os_thread = jvm_pointer(jvm, candidate, field->thread_os);
-    if (!os_thread || jvm_pointer(jvm, os_thread, field->os_thread_id) != (uint64_t)os_id)
+    uint64_t base = jvm_pointer(jvm, candidate, field->thread_stack_base);
+    uint64_t size = jvm_pointer(jvm, candidate, field->thread_stack_size);
+    if (!jvm->libjvm || size > base || !range_contains((struct range){base - size, base}, sp))
         return NULL;
+    uint64_t vtable = memory_pointer(&jvm->memory, candidate);
+    struct symbol symbol;
+    if (!range_contains(jvm->libjvm->range, vtable))
+        return NULL;
+    if (module_symbol_at(jvm->libjvm, vtable, &symbol) &&
+        strcmp(symbol.name, "vtable for WatcherThread") == 0)
+        return "VM Periodic Task Thread";
     /* Not every kind of thread has this field, so judge what is there. */
     const char *name =
         jvm_string(jvm, jvm_pointer(jvm, candidate, field->named_thread_name), &jvm->arena);

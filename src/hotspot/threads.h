@@ -19,5 +19,5 @@ struct java_threads {
 /* Replaces the list with the JavaThreads, without what only their Thread objects say. */
 void java_threads_read(struct jvm *jvm, struct java_threads *threads);
 
-/* The name of the VM's own thread `os_id`, if `candidate` is its record and it has a name. */
-const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, int os_id);
+/* The name of the VM's own thread whose stack holds `sp`, if `candidate` is its record. */
+const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp);

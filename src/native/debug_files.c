@@ -1,5 +1,6 @@
 #include "native/debug_files.h"
 
+#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -72,6 +73,32 @@ bool debug_file_find(struct module *module, struct elf_image *found) {
     struct wanted wanted = {.target = module->owner->target};
     elf_head_build_id(&module->head, wanted.build_id);
     return find_by_build_id(&wanted, found) || find_by_link(&wanted, module, found);
+}
+
+/* Loaded on demand: linking it would add curl and TLS to the start of every run. */
+static int fetch(const char *build_id, struct warnings *warnings) {
+    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
+    if (!library) {
+        warnings_add(warnings, "DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
+        return -1;
+    }
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    void (*end)(void *) = dlsym(library, "debuginfod_end");
+    void *client = begin && find && end ? begin() : NULL;
+    int fd = client ? find(client, build_id, 0, NULL) : -1;
+    if (client)
+        end(client);
+    dlclose(library);
+    return fd;
+}
+
+bool debug_file_download(const struct module *module, struct elf_image *found) {
+    struct wanted wanted = {0};
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    elf_head_build_id(&module->head, wanted.build_id);
+    return servers && *servers && *wanted.build_id &&
+           try_descriptor(&wanted, fetch(wanted.build_id, module->owner->warnings), found);
 }
 
 bool debug_file_unpack_mini(const struct elf_image *image, struct elf_image *unpacked) {

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/text.h"
+#include "native/debug_files.h"
 #include "native/symbols.h"
 
 #define CHEAP_DWARF_SIZE (2 * MIB)
@@ -122,6 +123,16 @@ size_t module_source_places(struct module *module, uint64_t address, bool at_any
         places[i + 1] = call_site(arena, unit, call);
     }
     return count + 1;
+}
+
+void modules_load_sources(struct modules *modules) {
+    for (size_t i = 0; i < modules->loaded.count; i++) {
+        struct module *module = modules->loaded.items[i].module;
+        if (!elf_image_section(module_image(module), ".debug_info").left &&
+            !module_debug_image(module)->elf)
+            debug_file_download(module, &module->debug_image);
+        find_unit(module, 0, true);
+    }
 }
 
 void source_index_destroy(struct source_index *index) {

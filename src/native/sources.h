@@ -18,4 +18,7 @@ struct source_place {
 size_t module_source_places(struct module *module, uint64_t address, bool at_any_cost,
                             struct arena *arena, struct source_place places[MAX_NATIVE_INLINING]);
 
+/* Fetches and opens every module's debug information, which must not happen during a stop. */
+void modules_load_sources(struct modules *modules);
+
 void source_index_destroy(struct source_index *index);

@@ -21,7 +21,7 @@ void json_site_members(yajl_gen json, const struct site *site) {
         json_string(json, "signature", site->method->signature);
         json_flag(json, "native_method", site->method->is_native);
     }
-    if (site->module && site->name)
+    if (site->kind == FRAME_NATIVE && site->name && !site->inlined)
         json_offset(json, "offset", site->name_offset);
     if (site->module)
         json_offset(json, "module_offset", site->module_offset);
@@ -90,6 +90,18 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
     json_close_array(json);
 }
 
+static void put_crash(yajl_gen json, const struct crash *crash) {
+    json_open_object(json, "crash");
+    json_string(json, "signal", crash->signal);
+    if (crash->has_address)
+        json_address(json, "address", crash->address);
+    if (crash->pc)
+        json_address(json, "pc", crash->pc);
+    json_positive(json, "nid", crash->thread->nid);
+    json_string(json, "thread", crash->thread->name);
+    json_close_object(json);
+}
+
 void write_stack_json(struct writer *out, const struct thread_groups *groups) {
     const struct dump *dump = groups->dump;
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = render};
@@ -105,6 +117,8 @@ void write_stack_json(struct writer *out, const struct thread_groups *groups) {
     json_close_object(json);
     if (dump->has_pause)
         json_number(json, "pause_us", (int64_t)dump->pause_us);
+    if (dump->crash)
+        put_crash(json, dump->crash);
     json_open_array(json, "threads");
     for (size_t i = 0; i < groups->count; i++) {
         const struct thread_group *group = &groups->items[i];

@@ -59,7 +59,7 @@ static void render(struct writer *out, const struct frame *frame, bool verbose) 
         write_address(out, frame->pc);
     else
         write_literal(out, "...");
-    if (site->name && site->module && !site->inlined)
+    if (site->name && site->kind == FRAME_NATIVE && !site->inlined)
         write_format(out, "+0x%" PRIx64, site->name_offset);
     write_source_position(out, site);
 
@@ -123,6 +123,18 @@ static void write_group_heading(struct writer *out, const struct thread_group *g
         write_line(out, "and %zu more (--verbose lists all)", group->count - listed);
 }
 
+void write_crash(struct writer *out, const struct crash *crash) {
+    write_style(out, STYLE_ALERT);
+    write_format(out, "Crashed with %s", crash->signal);
+    if (crash->has_address)
+        write_format(out, ", fault address " ADDRESS_FORMAT, crash->address);
+    if (crash->pc)
+        write_format(out, ", pc " ADDRESS_FORMAT, crash->pc);
+    write_format(out, ", in thread \"%s\" nid=%d", crash->thread->name, crash->thread->nid);
+    write_style(out, STYLE_PLAIN);
+    write_literal(out, "\n");
+}
+
 static void write_dump_heading(struct writer *out, const struct thread_groups *groups) {
     const struct dump *dump = groups->dump;
     write_format(out, "JVM %d (%s, %s): %zu thread%s", dump->jvm->pid,
@@ -138,6 +150,8 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_verbose : render_plain,
                                                  .color = out->color};
+    if (groups->dump->crash)
+        write_crash(out, groups->dump->crash);
     write_dump_heading(out, groups);
     for (size_t i = 0; i < groups->count; i++) {
         const struct thread_stack *thread = groups->items[i].members[0];

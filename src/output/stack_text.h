@@ -5,4 +5,6 @@
 #include "output/writer.h"
 
 /* `verbose` adds each frame's pc and compile id, and each thread's JavaThread* and VM state. */
+void write_crash(struct writer *out, const struct crash *crash);
+
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose);

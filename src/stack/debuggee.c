@@ -3,8 +3,10 @@
 
 #include <inttypes.h>
 
+#include "native/sources.h"
 #include "native/symbols.h"
 #include "stack/classifier.h"
+#include "stack/crash.h"
 #include "stack/thread_list.h"
 #include "stack/walker.h"
 #include "target/process.h"
@@ -24,6 +26,8 @@ struct debuggee {
     bool held;
     uint64_t pause_us; /* of the current request */
     struct dump dump;
+    struct crash crash;
+    struct thread_stack crashed_thread;
 };
 
 /* What a request does with a snapshot. */
@@ -41,8 +45,11 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         error_no_memory(error);
         return NULL;
     }
-    debuggee->stop_options = (struct stop_options){DEFAULT_STOP_TIMEOUT_MS, options->cancel};
-    struct target *target = debuggee->target = process_open(options->pid, error);
+    debuggee->stop_options =
+        (struct stop_options){options->stop_timeout_ms ?: DEFAULT_STOP_TIMEOUT_MS, options->cancel};
+    struct target *target = debuggee->target =
+        options->core.path ? core_open(&options->core, &debuggee->warnings, error)
+                           : process_open(options->pid, error);
     modules_init(&debuggee->modules, target, &debuggee->warnings);
     if (!target || !(modules_update(&debuggee->modules) || error_no_memory(error)) ||
         !jvm_init(&debuggee->jvm, &debuggee->modules, error)) {
@@ -51,7 +58,11 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         debuggee_close(debuggee);
         return NULL;
     }
-    debuggee->walker.sites = (struct sites){.jvm = &debuggee->jvm, .modules = &debuggee->modules};
+    debuggee->walker.sites = (struct sites){.jvm = &debuggee->jvm,
+                                            .modules = &debuggee->modules,
+                                            .all_native_lines = options->native_lines};
+    if (options->native_lines)
+        modules_load_sources(&debuggee->modules);
     debuggee->summary =
         (struct jvm_summary){target->pid, debuggee->jvm.layout.version, target->arch->name};
     return debuggee;
@@ -111,7 +122,8 @@ static bool update_modules(struct debuggee *debuggee, struct error *error) {
         return false;
     if (!modules_update(&debuggee->modules))
         return error_no_memory(error);
-    if (modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
+    if (target->is_live &&
+        modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
         return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
     if (generation != debuggee->modules.generation)
         walker_reset(&debuggee->walker);
@@ -198,6 +210,13 @@ static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads,
     struct walker *walker = &debuggee->walker;
     walker->prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND;
     walker->frames_left = MAX_FRAMES_IN_DUMP;
+    debuggee->dump = (struct dump){.jvm = &debuggee->summary, .threads = threads};
+    if (target_crashed(debuggee->target) && snapshot->threads.count) {
+        debuggee->crashed_thread = threads[0];
+        walker_walk(walker, snapshot->threads.items, &debuggee->crashed_thread);
+        debuggee->crash = describe_crash(&debuggee->jvm.memory, &debuggee->crashed_thread);
+        debuggee->dump.crash = &debuggee->crash;
+    }
     size_t count = 0;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         if (!check_not_cancelled(debuggee, error))
@@ -212,8 +231,7 @@ static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads,
             *worth_retrying |= walker_walk(walker, &snapshot->threads.items[i], &threads[count]);
         count++;
     }
-    debuggee->dump =
-        (struct dump){.jvm = &debuggee->summary, .threads = threads, .thread_count = count};
+    debuggee->dump.thread_count = count;
     return true;
 }
 
@@ -282,7 +300,7 @@ bool debuggee_read(struct debuggee *debuggee, uint64_t address, void *buffer, si
 /* libjvm comes first, since that is what people mean. */
 static uint64_t search_modules(struct debuggee *debuggee, const char *name,
                                uint64_t (*find)(struct module *, const char *)) {
-    uint64_t address = find(debuggee->jvm.libjvm, name);
+    uint64_t address = debuggee->jvm.libjvm ? find(debuggee->jvm.libjvm, name) : 0;
     for (size_t i = 0; !address && i < debuggee->modules.loaded.count; i++)
         if (debuggee->modules.loaded.items[i].module != debuggee->jvm.libjvm)
             address = find(debuggee->modules.loaded.items[i].module, name);

@@ -11,11 +11,15 @@
 #include "base/error.h"
 #include "stack/dump.h"
 #include "stack/location.h"
+#include "target/core.h"
 
 enum unwinder { UNWINDER_LIBDW, UNWINDER_LIBUNWIND };
 
 struct debuggee_options {
-    int pid;
+    int pid;                  /* unless there is a core */
+    struct core_options core; /* its `path` is NULL for a process */
+    unsigned stop_timeout_ms; /* how long to wait for a thread to stop; 0 means a second */
+    bool native_lines;        /* load all debug information, for files, lines and inlined frames */
     /* Optional. While it is nonzero, requests release the JVM and fail with ERROR_CANCELLED. */
     const volatile sig_atomic_t *cancel;
 };

@@ -62,7 +62,16 @@ struct jvm_summary {
     const char *arch;    /* "x86_64" or "aarch64" */
 };
 
+struct crash {
+    const char *signal; /* "SIGSEGV": the original fault, not the abort that followed it */
+    bool has_address;
+    uint64_t address;
+    uint64_t pc; /* 0 if unknown */
+    const struct thread_stack *thread;
+};
+
 struct dump {
+    const struct crash *crash; /* NULL unless it is a crash core; its thread is then the first */
     const struct jvm_summary *jvm;
     bool has_pause;                     /* false if this dump did not stop the target itself */
     uint64_t pause_us;                  /* the total, if it was stopped more than once */

@@ -80,6 +80,15 @@ static bool is_code(const struct walk *walk, uint64_t pc) {
     return mapping && mapping->executable;
 }
 
+/* Older C libraries give _start no unwind information. It is short, and ends at its one call. */
+static bool is_program_start(const struct walk *walk) {
+    const uint64_t longest = 64;
+    const struct module *module = modules_at(walk->walker->sites.modules, walk->registers.pc);
+    return module && module->head.header.e_entry &&
+           walk->thread->os.id == walk->jvm->memory.target->pid && !walk->anchor.sp &&
+           walk->registers.pc - (module->bias + module->head.header.e_entry) < longest;
+}
+
 static bool stop_without_rule(struct walk *walk, const struct site *site) {
     /* At the top, this is often a passing position, such as a thread's first instructions. */
     walk->worth_retrying |= walk->callee == CALLEE_NONE && !walk->thread->java;
@@ -101,7 +110,7 @@ bool step_native(struct walk *walk) {
 
     struct registers caller = {0};
     enum step_result result = unwind(walk, &caller);
-    if (result == STEP_OUTERMOST)
+    if (result == STEP_OUTERMOST || (has_no_rule(result) && is_program_start(walk)))
         return walk_stop(walk, STOP_ROOT, "root");
     if (result == STEP_UNREADABLE)
         return walk_stop(

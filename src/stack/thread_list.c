@@ -1,20 +1,27 @@
 #include "stack/thread_list.h"
 
+#include "stack/crash.h"
+
 #define KERNEL_NAME_LENGTH 15
 /* How far down from the top of a stack to look for the VM's record of its thread. */
 #define MAX_SEARCHED_BYTES (8 * KIB)
 #define MAX_CANDIDATES 48
 
-static int compare_for_listing(const void *left, const void *right) {
+static int rank(const struct captured_thread *thread, const struct target *target) {
+    if (target_crashed(target) && thread->os.id == target->last_signal.thread_id)
+        return 0;
+    return thread->java ? 1 : 2;
+}
+
+static int compare_for_listing(const void *left, const void *right, void *target) {
     const struct captured_thread *a = left, *b = right;
-    if (!a->java != !b->java)
-        return a->java ? -1 : 1;
+    if (rank(a, target) != rank(b, target))
+        return rank(a, target) - rank(b, target);
     return (a->os.id > b->os.id) - (a->os.id < b->os.id);
 }
 
 /* vmStructs has no list of the VM's own threads, but each has its record near its stack's top. */
-static const char *search_vm_name(struct jvm *jvm, const struct captured_thread *thread,
-                                  int os_id) {
+static const char *search_vm_name(struct jvm *jvm, const struct captured_thread *thread) {
     struct range stack = thread->used_stack;
     size_t candidates = 0;
     for (uint64_t depth = WORD;
@@ -27,7 +34,8 @@ static const char *search_vm_name(struct jvm *jvm, const struct captured_thread 
             (mapping->path && mapping->path[0] == '/'))
             continue;
         candidates++;
-        const char *name = vm_thread_name(jvm, word, os_id);
+        const char *name =
+            vm_thread_name(jvm, word, register_get(&thread->os.registers, jvm->arch->sp));
         if (name)
             return name;
     }
@@ -36,13 +44,13 @@ static const char *search_vm_name(struct jvm *jvm, const struct captured_thread 
 
 /* The kernel's name is cut short, and old releases leave every thread with the program's. */
 static const char *name_other_thread(struct jvm *jvm, const struct captured_thread *thread,
-                                     int os_id, const char *program) {
+                                     const char *program) {
     struct target *target = jvm->memory.target;
     const char *name = target->operations->thread_name(target, thread->os.id, &jvm->arena);
     bool is_program = name && program && strcmp(name, program) == 0;
     if (!thread->java && thread->os.id != target->pid &&
         (!name || is_program || strlen(name) == KERNEL_NAME_LENGTH))
-        name = search_vm_name(jvm, thread, os_id) ?: name;
+        name = search_vm_name(jvm, thread) ?: name;
     return name ? name : arena_printf(&jvm->arena, "thread %d", thread->os.id);
 }
 
@@ -50,7 +58,8 @@ struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm
     struct target *target = jvm->memory.target;
     size_t count = snapshot->threads.count;
     if (count)
-        qsort(snapshot->threads.items, count, sizeof(struct captured_thread), compare_for_listing);
+        qsort_r(snapshot->threads.items, count, sizeof(struct captured_thread), compare_for_listing,
+                target);
     const char *program = target->operations->thread_name(target, target->pid, &jvm->arena);
     struct thread_stack *stacks = arena_array(&jvm->arena, count, sizeof *stacks);
     for (size_t i = 0; stacks && i < count; i++) {
@@ -58,8 +67,7 @@ struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm
         const struct java_thread *java = thread->java;
         int own_id = java ? java->os_id : target->operations->own_thread_id(target, thread->os.id);
         stacks[i] = (struct thread_stack){
-            .name =
-                java && java->name ? java->name : name_other_thread(jvm, thread, own_id, program),
+            .name = java && java->name ? java->name : name_other_thread(jvm, thread, program),
             .nid = thread->os.id,
             .namespace_nid = own_id == thread->os.id ? 0 : own_id,
             .java = java,

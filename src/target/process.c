@@ -48,7 +48,7 @@ static bool check_alive(struct target *target, struct error *error) {
 /* One system call. Returns how many spans it settled: the kernel stops at the first fault. */
 static size_t read_some(struct process *process, struct span *spans, size_t count) {
     struct iovec local[IOV_MAX], remote[IOV_MAX];
-    count = MIN(count, IOV_MAX);
+    count = MAX(MIN(count, IOV_MAX), 1);
     for (size_t i = 0; i < count; i++) {
         local[i] = (struct iovec){spans[i].buffer, spans[i].size};
         remote[i].iov_len = spans[i].size;

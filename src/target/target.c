@@ -11,6 +11,16 @@ const struct mapping *target_mapping_at(const struct target *target, uint64_t ad
                            address);
 }
 
+bool fault_address_in(struct cursor siginfo, uint64_t *address) {
+    uint64_t number = cursor_number(&siginfo, 4);
+    cursor_take(&siginfo, 4);
+    int32_t code = (int32_t)cursor_number(&siginfo, 4); /* not positive if a process sent it */
+    cursor_take(&siginfo, 4);
+    *address = cursor_number(&siginfo, WORD);
+    return !siginfo.failed && code > 0 &&
+           (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
+}
+
 bool cut_deleted_mark(char *path) {
     static const char MARK[] = " (deleted)";
     bool marked = ends_with(path, MARK);

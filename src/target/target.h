@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/cursor.h"
 #include "base/error.h"
 
 #define MAX_THREADS 200000
@@ -37,14 +38,29 @@ struct stop_options {
     const volatile sig_atomic_t *cancel;
 };
 
+/* The signal that a core's first thread had taken. */
+struct last_signal {
+    int number; /* 0 if none */
+    int thread_id;
+    bool has_address;
+    uint64_t address;
+};
+
+#define ARCHIVE_HEAD_SIZE 12
+
 struct target {
     const struct target_operations *operations;
     const struct arch *arch;
     int pid;
     bool is_live;
     ARRAY_OF(struct mapping) mappings;      /* sorted; as of the last update */
-    ARRAY_OF(struct target_thread) threads; /* sorted by id; as of the last stop */
+    ARRAY_OF(struct target_thread) threads; /* as of the last stop */
     uint64_t last_pause_us;                 /* set by `resume` */
+
+    /* For a core */
+    bool is_truncated;
+    struct last_signal last_signal;
+    uint8_t archive_head[ARCHIVE_HEAD_SIZE]; /* how the JVM's CDS archive begins, once known */
 };
 
 struct target_operations {
@@ -74,6 +90,9 @@ struct target_operations {
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);
 
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
+
+/* Whether a siginfo_t is of a fault, and if so at which address. */
+bool fault_address_in(struct cursor siginfo, uint64_t *address);
 
 /* Removes the " (deleted)" that the kernel appends to a path, and says whether it was there. */
 bool cut_deleted_mark(char *path);

@@ -13,6 +13,8 @@
 #define VM_FIELDS(X) \
     X(vm_release, NEED_NOTHING, "Abstract_VM_Version::_s_vm_release") \
     X(vm_info, NEED_NOTHING, "Abstract_VM_Version::_s_internal_vm_info_string") \
+    X(archive, NEED_NOTHING, "FileMapInfo::_current_info") \
+    X(archive_header, NEED_NOTHING, "FileMapInfo::_header") \
     X(flag_table, NEED_OBJECTS, "JVMFlag::flags", "Flag::flags") \
     X(flag_count, NEED_OBJECTS, "JVMFlag::numFlags", "Flag::numFlags") \
     X(flag_name, NEED_OBJECTS, "JVMFlag::_name", "Flag::_name") \

@@ -18,7 +18,10 @@ struct module *vmstructs_find_module(struct modules *modules, struct error *erro
     for (size_t i = 0; i < modules->loaded.count; i++) {
         struct module *module = modules->loaded.items[i].module;
         bool is_jvm = starts_with(module->name, "libjvm.so");
-        if (is_jvm && module_find_export(module, "gHotSpotVMStructs"))
+        /* Without its file, a core's libjvm may have no symbols at all. */
+        if (is_jvm &&
+            (module_find_export(module, "gHotSpotVMStructs") ||
+             (!modules->target->is_live && !module_find_export(module, "JNI_CreateJavaVM"))))
             return module;
         if (is_jvm || starts_with(module->name, "libj9vm"))
             other_jvm = module;
@@ -29,11 +32,13 @@ struct module *vmstructs_find_module(struct modules *modules, struct error *erro
         error_set(error, ERROR_NOT_HOTSPOT,
                   "process %d is not a HotSpot JVM: %s has no vmStructs tables", pid,
                   other_jvm->path);
-    else if (has_launcher)
+    else if (has_launcher && !modules->target->is_truncated)
         vm_not_ready(modules->target, error);
+    else if (modules->target->is_truncated)
+        error_set(error, ERROR_BAD_DATA, "no libjvm.so is found in what is left of the core");
     else
-        error_set(error, ERROR_NOT_HOTSPOT, "process %d is not a JVM: it has no libjvm.so loaded",
-                  pid);
+        error_set(error, ERROR_NOT_HOTSPOT, "%sprocess %d is not a JVM: it has no libjvm.so loaded",
+                  modules->target->is_live ? "" : "the core's ", pid);
     return NULL;
 }
 
@@ -145,13 +150,15 @@ bool vmstructs_read(struct vmstructs *tables, struct module *libjvm, struct memo
     if (!read_fields(&source, tables) || !read_types(&source, tables) ||
         !read_constants(&source, false, tables) || !read_constants(&source, true, tables))
         return error_no_memory(error);
-    if (tables->fields.count && tables->types.count)
+    if (tables->fields.count && tables->types.count && *tables->fields.items[0].owner)
         return true;
     /* The library's constructors fill the tables. */
     return memory->target->is_live
                ? vm_not_ready(memory->target, error)
-               : error_set(error, ERROR_BAD_DATA, "the core does not hold the vmStructs of %s",
-                           libjvm->path);
+               : error_set(
+                     error, ERROR_BAD_DATA,
+                     "the vmStructs of %s are not dumped, or its file is missing or does not match",
+                     libjvm->path);
 }
 
 void vmstructs_clear(struct vmstructs *tables) {
