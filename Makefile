@@ -64,7 +64,7 @@ test:
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e
 
 test-matrix:
-	@$(MAKE) --no-print-directory test JDKS="$(MATRIX)"
+	@$(MAKE) --no-print-directory test JDKS="$(filter-out $(MATRIX_SKIP),$(MATRIX))"
 
 test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \

@@ -92,7 +92,7 @@ def test_jvm_at_every_stage_of_starting(jdk, launch):
         if result.returncode != 0:
             (line,) = result.stderr.splitlines()
             assert result.returncode == 1 and ("starting" in line or "not a JVM" in line)
-        return "worker-3" in result.stdout
+        return "many-arguments" in result.stdout
 
     wait_until(sees_last_thread, "the JVM has started", poll_seconds=0)
     jvm.wait_until_ready()

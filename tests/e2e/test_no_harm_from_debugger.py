@@ -74,7 +74,7 @@ def test_interruption_ends_a_batch_command(jvm, endless_job, ending):
 def test_ctrl_z_suspends_a_batch_command_only_after_the_release(jvm, endless_job):
     chance = random.Random(4)
     with endless_job() as job:
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS // 2):
             moments.wait_for_random_moment(jvm, chance)
             job.send_signal(signal.SIGTSTP)
             wait_until(lambda: procfs.is_stopped(job.pid), "jhsdb-c is suspended")

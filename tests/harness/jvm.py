@@ -17,6 +17,9 @@ from harness.waiting import TIMEOUT, wait_until
 # own output goes to the log, which leaves standard output to the app.
 COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayVMOutputToStderr"]
 
+# At normal priority, these would starve jhsdb-c and the tests that run beside them.
+SPINNING_APPS = ("Busy", "Churn")
+
 
 class Jvm:
     """Starts testapps.APP and waits until it is ready. Closing it ends it."""
@@ -27,6 +30,8 @@ class Jvm:
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
         command = [jdk.tool("java"), *COMMON_FLAGS, *flags, f"-Djava.library.path={APPS}",
                    "-cp", str(APPS / "classes"), f"testapps.{app}", *args]
+        if app in SPINNING_APPS:
+            command = ["nice", "-n", "10", *command]
         if allow_ptrace:
             command.insert(0, str(APPS / "allow-ptrace"))
         with open(self.directory / "vm.log", "wb") as log:

@@ -54,9 +54,14 @@ final class App {
         await(() -> Native.blockedThreads() > before);
     }
 
+    /** It does not park, which would make park() hot at a moment left to chance. */
     static void await(BooleanSupplier condition) {
-        while (!condition.getAsBoolean()) {
-            LockSupport.parkNanos(200_000);
+        try {
+            while (!condition.getAsBoolean()) {
+                Thread.sleep(1);
+            }
+        } catch (InterruptedException unexpected) {
+            throw new AssertionError(unexpected);
         }
     }
 

@@ -11,6 +11,10 @@ public final class Parked {
     private Parked() {}
 
     public static void main(String[] args) throws Exception {
+        // These come before recurse() is hot, so that their stacks are identical.
+        for (int i = 0; i < 4; i++) {
+            App.startUntil(WAITING, "worker-" + i, () -> recurse(3));
+        }
         States.startAll();
         App.startUntilBlockedInC("sandwich", () -> Sandwich.descend(2));
         App.startUntilBlockedInC("deep-sandwich", () -> Sandwich.descend(40));
@@ -20,9 +24,6 @@ public final class Parked {
         App.startUntil(WAITING, "reflection", Parked::callThroughReflection);
         App.startUntil(WAITING, "class-initializer", NeverInitialized::new);
         App.startUntil(WAITING, "many-arguments", () -> spill(1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
-        for (int i = 0; i < 4; i++) {
-            App.startUntil(WAITING, "worker-" + i, () -> recurse(3));
-        }
         App.command("method-pointer",
                 () -> Native.methodPointer(Parked.class.getDeclaredMethod("recurse", int.class)));
         App.command("forbid-tracing", () -> {
