@@ -13,6 +13,10 @@ static uint64_t global(struct jvm *jvm, struct vm_field pointer) {
     return memory_pointer(&jvm->memory, jvm_pointer(jvm, globals, pointer));
 }
 
+static uint64_t offset_mask(struct jvm *jvm) {
+    return global(jvm, jvm->layout.zgc.offset_mask) ?: jvm->layout.zgc.fixed_offset_mask;
+}
+
 static uint64_t heap_record(struct jvm *jvm) {
     return jvm_pointer(jvm, 0, jvm->layout.field.heap) + jvm->layout.zgc.heap.place;
 }
@@ -32,38 +36,65 @@ static uint32_t hash(uint32_t key) {
     return key ^ key >> 16;
 }
 
+/* An open hash table from an object's index in its page to its new offset. */
+struct moves {
+    uint64_t entries, length, empty;
+    unsigned to_shift, from_shift;
+};
+
+static void follow_move(struct jvm *jvm, struct moves moves, uint64_t from, uint64_t *offset) {
+    for (uint64_t probe = 0; probe < MIN(moves.length, MAX_PROBES); probe++) {
+        uint64_t index = (hash((uint32_t)from) + probe) & (moves.length - 1), entry;
+        if (!memory_read(&jvm->memory, moves.entries + index * WORD, &entry, WORD) ||
+            entry == moves.empty)
+            return;
+        if (entry >> moves.from_shift == from) {
+            *offset = (entry & (((uint64_t)1 << moves.from_shift) - 1)) >> moves.to_shift;
+            return;
+        }
+    }
+}
+
+/* In JDK 11 each page has its own table, and a bit in the page table says that it is in use. */
+static void forward_in_page(struct jvm *jvm, uint64_t *offset) {
+    const unsigned small_shift = 3, medium_shift = 12;
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t entry = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, *offset);
+    if (!(entry & 1))
+        return;
+    uint64_t page = entry - 1, table = page + zgc->page_forwarding.place;
+    struct moves moves = {memory_pointer(&jvm->memory, table),
+                          memory_pointer(&jvm->memory, table + WORD), UINT64_MAX, 0, 42};
+    uint64_t from = *offset - jvm_pointer(jvm, page, zgc->page_range);
+    follow_move(jvm, moves,
+                from >> (jvm_pointer(jvm, page, zgc->page_type) ? medium_shift : small_shift),
+                offset);
+}
+
 /* Moves `offset` if the table records a move. False if its page is not being relocated. */
 static bool forward(struct jvm *jvm, uint64_t table, uint64_t *offset) {
-    enum { POPULATED = 1, TO_BITS = 45, FROM_SHIFT = 46 };
     const struct zgc_layout *zgc = &jvm->layout.zgc;
     struct record forwarding = jvm_record(jvm, granule_entry(jvm, table, *offset));
     uint64_t from = *offset - record_get(&forwarding, zgc->forwarding_range);
     from >>= record_get(&forwarding, zgc->forwarding_shift) & 63;
-    uint64_t length = record_get(&forwarding, zgc->forwarding_length);
-    uint64_t entries = forwarding.address + align_up(zgc->forwarding_size, WORD);
-    for (uint64_t probe = 0; !forwarding.failed && probe < MIN(length, MAX_PROBES); probe++) {
-        uint64_t index = (hash((uint32_t)from) + probe) & (length - 1);
-        uint64_t entry = memory_pointer(&jvm->memory, entries + index * WORD);
-        if (!(entry & POPULATED))
-            break;
-        if (entry >> FROM_SHIFT == from) {
-            *offset = entry >> 1 & (((uint64_t)1 << TO_BITS) - 1);
-            break;
-        }
-    }
+    struct moves moves = {forwarding.address + align_up(zgc->forwarding_size, WORD),
+                          record_get(&forwarding, zgc->forwarding_length), 0, 1, 46};
+    if (!forwarding.failed)
+        follow_move(jvm, moves, from, offset);
     return !forwarding.failed;
 }
 
 static uint64_t resolve_single_generation(struct jvm *jvm, uint64_t coloured) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
-    uint64_t good = global(jvm, zgc->good_mask), mask = global(jvm, zgc->offset_mask);
+    uint64_t good = global(jvm, zgc->good_mask), mask = offset_mask(jvm);
     if (coloured & good)
         return coloured;
-    /* JDK 11 exports no forwarding tables, so there a pointer that may be stale is unknown. */
-    if (!mask || !zgc->forwarding_table.size)
-        return 0;
     uint64_t offset = coloured & mask, remapped = (mask + 1) << 2;
-    if (!(coloured & remapped))
+    if (coloured & remapped)
+        return offset | good;
+    if (zgc->page_forwarding.size)
+        forward_in_page(jvm, &offset);
+    else
         forward(jvm, heap_record(jvm) + zgc->forwarding_table.place, &offset);
     return offset | good;
 }
@@ -81,7 +112,7 @@ static uint64_t generation_table(struct jvm *jvm, enum generation generation) {
                              memory_read(&jvm->memory, at, words, sizeof words);
          at += WORD)
         if ((uint8_t)words[0] == generation && words[1] == heap + zgc->allocator.place &&
-            words[2] == page_table && words[3] == memory_pointer(&jvm->memory, page_table))
+            words[2] == page_table && __builtin_popcountll(words[3]) == 1)
             *found = at + 3 * WORD;
     return *found;
 }
@@ -102,7 +133,7 @@ static uint64_t resolve_generational(struct jvm *jvm, uint64_t coloured) {
 
     /* The bit's index has one bit for each generation, which flips when that one relocates. */
     int moved = __builtin_ctz(own) ^ __builtin_ctz(good);
-    uint64_t mask = global(jvm, zgc->offset_mask), offset = address & mask;
+    uint64_t mask = offset_mask(jvm), offset = address & mask;
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
         if (!(moved >> generation & 1))
             continue;
@@ -124,7 +155,7 @@ uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured) {
 
 struct range zgc_granule_at(struct jvm *jvm, uint64_t address) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
-    uint64_t mask = global(jvm, zgc->offset_mask), view = mask ? address / (mask + 1) : 0;
+    uint64_t mask = offset_mask(jvm), view = mask ? address / (mask + 1) : 0;
     bool in_view = view == 1 || (jvm->layout.collector == COLLECTOR_Z && (view == 2 || view == 4));
     if (!in_view || !granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, address & mask))
         return (struct range){0};

@@ -14,7 +14,7 @@ struct wanted {
 
 #define WANT_FIELD(name, need, ...) {offsetof(struct layout, field.name), need, {__VA_ARGS__}},
 #define WANT_SIZE(name, need, ...) {offsetof(struct layout, size.name), need, {__VA_ARGS__}},
-#define WANT_ZGC(name, format) {offsetof(struct layout, zgc.name), NEED_NOTHING, {format}},
+#define WANT_ZGC(name, ...) {offsetof(struct layout, zgc.name), NEED_NOTHING, {__VA_ARGS__}},
 static const struct wanted FIELDS[] = {VM_FIELDS(WANT_FIELD)};
 static const struct wanted SIZES[] = {VM_SIZES(WANT_SIZE)};
 static const struct wanted ZGC[] = {ZGC_FIELDS(WANT_ZGC)};
@@ -84,13 +84,24 @@ static void *member(struct layout *layout, const struct wanted *wanted) {
     return (char *)layout + wanted->offset;
 }
 
+static const struct vm_field_entry *find_field(const struct vmstructs *tables,
+                                               const struct wanted *wanted, char zgc_letter) {
+    const struct vm_field_entry *entry = NULL;
+    for (size_t i = 0; !entry && i < MAX_ALIASES && wanted->aliases[i]; i++) {
+        char name[128];
+        (void)snprintf(name, sizeof name, "%s", wanted->aliases[i]);
+        for (char *mark; (mark = strchr(name, '?'));)
+            *mark = zgc_letter;
+        entry = vmstructs_field(tables, name);
+    }
+    return entry;
+}
+
 static void resolve_fields(struct layout *layout, const struct vmstructs *tables,
                            struct warnings *warnings) {
     memset(layout->has, true, sizeof layout->has);
     for (const struct wanted *wanted = FIELDS; wanted < FIELDS + COUNT_OF(FIELDS); wanted++) {
-        const struct vm_field_entry *entry = NULL;
-        for (size_t i = 0; !entry && i < MAX_ALIASES && wanted->aliases[i]; i++)
-            entry = vmstructs_field(tables, wanted->aliases[i]);
+        const struct vm_field_entry *entry = find_field(tables, wanted, 'Z');
         *(struct vm_field *)member(layout, wanted) = describe(tables, entry);
         if (!entry)
             report_missing(layout, wanted, warnings);
@@ -136,24 +147,19 @@ static bool flag_is_on(const struct layout *layout, struct memory *memory, const
     return memory_read(memory, layout_flag_address(layout, name), &value, 1) ? value : if_absent;
 }
 
-static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, char letter) {
-    for (const struct wanted *wanted = ZGC; wanted < ZGC + COUNT_OF(ZGC); wanted++) {
-        char name[128];
-        size_t length = 0;
-        for (const char *from = wanted->aliases[0]; *from; from++)
-            name[length++] = *from == '?' ? letter : *from;
-        name[length] = '\0';
-        *(struct vm_field *)member(layout, wanted) =
-            describe(tables, vmstructs_field(tables, name));
-    }
-    const struct vm_type_entry *forwarding =
-        vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
-    layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
-}
-
 static int64_t constant_or(const struct vmstructs *tables, const char *name, int64_t if_absent) {
     const struct vm_constant_entry *constant = vmstructs_constant(tables, name);
     return constant ? constant->value : if_absent;
+}
+
+static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, char letter) {
+    for (const struct wanted *wanted = ZGC; wanted < ZGC + COUNT_OF(ZGC); wanted++)
+        *(struct vm_field *)member(layout, wanted) =
+            describe(tables, find_field(tables, wanted, letter));
+    layout->zgc.fixed_offset_mask = (uint64_t)constant_or(tables, "ZAddressOffsetMask", 0);
+    const struct vm_type_entry *forwarding =
+        vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
+    layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
 }
 
 static void resolve_settings(struct layout *layout, const struct vmstructs *tables,

@@ -17,7 +17,7 @@ enum vm_need { NEED_NOTHING, NEED_THREADS, NEED_CODE, NEED_COMPILED, NEED_OBJECT
 
 struct zgc_layout {
     ZGC_FIELDS(DECLARE_FIELD)
-    uint64_t forwarding_size;
+    uint64_t forwarding_size, fixed_offset_mask;
     bool shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };
 

@@ -151,9 +151,12 @@
 #define ZGC_FIELDS(X) \
     X(heap, "?CollectedHeap::_heap") \
     X(allocator, "?Heap::_page_allocator") \
-    X(page_table, "?Heap::_page_table") \
+    X(page_table, "?Heap::_page_table", "?Heap::_pagetable") \
+    X(page_type, "?Page::_type") \
+    X(page_range, "?Page::_virtual") \
+    X(page_forwarding, "?Page::_forwarding") \
     X(forwarding_table, "?Heap::_forwarding_table") \
-    X(granules, "?GranuleMapForPageTable::_map") \
+    X(granules, "?GranuleMapForPageTable::_map", "?AddressRangeMapForPageTable::_map") \
     X(globals, "?GlobalsForVMStructs::_instance_p") \
     X(offset_mask, "?GlobalsForVMStructs::_?AddressOffsetMask") \
     X(good_mask, "?GlobalsForVMStructs::_?AddressGoodMask") \
