@@ -26,7 +26,7 @@ static enum status run_line(struct session *session, const struct line *line, si
     enum status status =
         !starts_hold || session_hold(session) ? run_command(session, line->text) : STATUS_FAILED;
     *readers -= reads;
-    if (!*readers && session->policy == HOLD_PER_BATCH)
+    if ((!*readers && session->policy == HOLD_PER_BATCH) || signals_wait(-1, 0) == WAKE_SUSPENSION)
         session_release(session);
     return is_finished(session) || session_restore_pause(session) ? status : STATUS_FAILED;
 }

@@ -45,6 +45,9 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
     const struct blob *its_blob = blob_at(walk->jvm, caller->pc);
     if (exit == EXIT_INDIRECT_JUMP && its_blob && its_blob->kind == BLOB_NMETHOD)
         register_set(caller, walk->arch->sp, register_get(caller, walk->arch->sender_sp_register));
+    else if (register_get(caller, walk->arch->sp) <
+             walk_sp(walk)) /* on the way out, it copies the arguments down */
+        register_set(caller, walk->arch->sp, walk_sp(walk));
     return calls_java(walk, caller, NULL);
 }
 
