@@ -1,6 +1,8 @@
 #include "hotspot/methods.h"
 
-#include "hotspot/classes.h"
+#include <inttypes.h>
+
+#include "hotspot/objects.h"
 
 #define ACCESS_NATIVE 0x100
 #define HAS_LINE_TABLE 1
@@ -24,6 +26,23 @@ static bool belongs_to_class(struct jvm *jvm, uint64_t method, uint64_t klass) {
             memcmp(entries[0], entries[1], sizeof entries[0]) == 0);
 }
 
+/* Before hidden classes, the class of a lambda was anonymous, and Java appended a number to it. */
+static const char *anonymous_suffix(struct jvm *jvm, uint64_t klass) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    const struct vm_quirks *quirks = &jvm->layout.quirks;
+    if (!(jvm_pointer(jvm, klass, quirks->class_flags) & quirks->anonymous_class_flag) &&
+        !(field->loader_data_anonymous.size &&
+          jvm_pointer(jvm, jvm_pointer(jvm, klass, field->class_loader_data),
+                      field->loader_data_anonymous)))
+        return "";
+    if (!quirks->anonymous_class_ends_in_hash)
+        return arena_printf(&jvm->arena, "/0x%016" PRIx64, klass);
+    uint64_t mirror = jvm_pointer(jvm, klass, field->class_mirror);
+    uint32_t hash =
+        object_hash(jvm, quirks->mirror_is_handle ? memory_pointer(&jvm->memory, mirror) : mirror);
+    return hash ? arena_printf(&jvm->arena, "/%u", hash) : "";
+}
+
 /* As Java prints it: with dots, and for a hidden class with a slash before its address. */
 static const char *qualified_name(struct jvm *jvm, const struct java_method *method) {
     AUTO_FREE char *name = strdup(method->class_name);
@@ -34,7 +53,8 @@ static const char *qualified_name(struct jvm *jvm, const struct java_method *met
     char *suffix = strrchr(name, '+');
     if (suffix && starts_with(suffix, "+0x"))
         *suffix = '/';
-    return arena_printf(&jvm->arena, "%s.%s", name, method->method_name);
+    return arena_printf(&jvm->arena, "%s%s.%s", name, anonymous_suffix(jvm, method->class_address),
+                        method->method_name);
 }
 
 static const char *source_file(struct jvm *jvm, uint64_t klass, uint64_t own_pool) {

@@ -4,6 +4,7 @@
 #include "hotspot/zgc.h"
 
 #define MAX_TEXT_BYTES (64 * KIB)
+#define MARK_UNLOCKED 1
 #define MARK_FORWARDED 3
 
 static bool uses_zgc(const struct jvm *jvm) {
@@ -62,6 +63,11 @@ uint64_t object_class(struct jvm *jvm, uint64_t object) {
                           ? memory_pointer(&jvm->memory, object) >> layout->compact_class_shift
                           : read_u32(jvm, object + WORD);
     return decompress(jvm, narrow, layout->field.klass_base, layout->field.klass_shift);
+}
+
+uint32_t object_hash(struct jvm *jvm, uint64_t object) {
+    uint64_t mark = memory_pointer(&jvm->memory, object);
+    return (mark & 7) == MARK_UNLOCKED ? mark >> 8 & INT32_MAX : 0;
 }
 
 const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena) {

@@ -15,6 +15,9 @@ bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, in
 /* 0 if it cannot be read. */
 uint64_t object_class(struct jvm *jvm, uint64_t object);
 
+/* Its identity hash before JDK 24, or 0 if it has none yet or is locked. */
+uint32_t object_hash(struct jvm *jvm, uint64_t object);
+
 /* The text in a char[], or in a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither.
  */
 const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena);

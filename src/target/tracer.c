@@ -186,10 +186,14 @@ static void *trace(void *argument) {
     return NULL;
 }
 
-/* The new thread blocks every signal, so that the program's handlers run where it expects. */
+/*
+ * The new thread blocks signals, so that the program's handlers run where it expects. SIGCHLD is
+ * the exception: each stop sends one, which if blocked here would wake another thread of ours.
+ */
 static int start_thread(struct tracer *tracer) {
     sigset_t all, previous;
     sigfillset(&all);
+    sigdelset(&all, SIGCHLD);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int failure = pthread_create(&tracer->thread, NULL, trace, tracer);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

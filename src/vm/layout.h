@@ -36,6 +36,10 @@ struct vm_quirks {
     unsigned stub_record_range_word; /* in a StubCodeDesc */
     uint64_t continuation_entry_bytes;
     struct vm_field os_thread_state;
+    struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
+    uint64_t anonymous_class_flag;
+    bool anonymous_class_ends_in_hash; /* of its mirror; else its name ends in its address */
+    bool mirror_is_handle;
 };
 
 enum collector { COLLECTOR_STOPPING, COLLECTOR_SHENANDOAH, COLLECTOR_Z, COLLECTOR_GENERATIONAL_Z };

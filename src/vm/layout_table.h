@@ -109,6 +109,7 @@
     X(constant_method_name, NEED_CODE, "ConstMethod::_name_index") \
     X(constant_method_signature, NEED_CODE, "ConstMethod::_signature_index") \
     X(pool_holder, NEED_CODE, "ConstantPool::_pool_holder") \
+    X(pool_resolved_classes, NEED_NOTHING, "ConstantPool::_resolved_klasses") \
     X(pool_length, NEED_CODE, "ConstantPool::_length") \
     X(pool_source_file, NEED_NOTHING, "ConstantPool::_source_file_name_index") \
     X(symbol_length, NEED_CODE, "Symbol::_length") \
@@ -117,6 +118,12 @@
     X(class_pool, NEED_CODE, "InstanceKlass::_constants") \
     X(class_methods, NEED_CODE, "InstanceKlass::_methods") \
     X(class_source_file, NEED_NOTHING, "InstanceKlass::_source_file_name_index") \
+    X(class_minor_version, NEED_NOTHING, "InstanceKlass::_minor_version") \
+    X(class_mirror, NEED_NOTHING, "Klass::_java_mirror") \
+    X(class_loader_data, NEED_NOTHING, "Klass::_class_loader_data", \
+      "InstanceKlass::_class_loader_data") \
+    X(loader_data_anonymous, NEED_NOTHING, "ClassLoaderData::_is_anonymous", \
+      "ClassLoaderData::_is_unsafe_anonymous") \
     X(class_super, NEED_OBJECTS, "Klass::_super") \
     X(class_first_super, NEED_OBJECTS, "Klass::_primary_supers[0]") \
     X(class_check_offset, NEED_OBJECTS, "Klass::_super_check_offset") \

@@ -24,5 +24,10 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .stub_record_range_word = is_jdk8 ? 4 : 3,
         .continuation_entry_bytes = layout->field.thread_vthread.size ? 64 : 0,
         .os_thread_state = os_state,
+        .class_flags = {.place = layout->field.class_minor_version.place - 2,
+                        .size = is_jdk8 ? 2 : 0},
+        .anonymous_class_flag = 1 << 3,
+        .anonymous_class_ends_in_hash = !layout->field.archive.size,  /* until JDK 10 */
+        .mirror_is_handle = layout->field.pool_resolved_classes.size, /* from JDK 10 */
     };
 }

@@ -32,9 +32,7 @@ class Thread:
 
 
 def _frame(name: str, file: Optional[str], line: object) -> Frame:
-    # Each JDK has its own suffix for a hidden class, and on 8 it is not part of the class's name.
-    return Frame(re.sub(r"[/+.](0x[0-9a-f]+|\d+)(?=\.[^.]+$)", "", name),
-                 f"{file}:{line}" if line else None)
+    return Frame(name, f"{file}:{line}" if line else None)
 
 
 def frames_of(thread: Json) -> list[Frame]:
