@@ -1,0 +1,61 @@
+"""Very deep stacks and very many threads, live and in a core."""
+import struct
+
+import pytest
+
+from harness import core_checks, cores, debugger, procfs, stacks
+from harness.core_layout import CoreLayout, overwrite
+
+DEPTH = 100_000
+THREADS = 3_000
+
+
+def dump_of(jvm, source):
+    if source == "live":
+        return debugger.dump(jvm)
+    with cores.scratch() as directory:
+        return debugger.dump(cores.kernel_core(jvm, directory / "core"))
+
+
+def depth_of(thread):
+    return stacks.names(thread["frames"]).count("testapps.Parked.recurse")
+
+
+@pytest.mark.parametrize("source", ["live", "core"])
+@pytest.mark.parametrize("mode", ["-Xint", "-Xbatch"])
+def test_deep_stack(any_jdk, source, mode):
+    with cores.small_jvm(any_jdk, "Crowd", "1", str(DEPTH), flags=("-Xss16m", mode)) as jvm:
+        thread = stacks.thread_named(dump_of(jvm, source), "worker-0")
+    stacks.assert_complete(thread)
+    assert depth_of(thread) == DEPTH
+
+
+@pytest.mark.parametrize("source", ["live", "core"])
+def test_many_threads(any_jdk, source):
+    with cores.small_jvm(any_jdk, "Crowd", str(THREADS), "2", flags=("-Xint", "-Xss256k")) as jvm:
+        cores.freeze(jvm)
+        thread_ids = procfs.thread_ids(jvm.pid)
+        dump = dump_of(jvm, source)
+    assert sorted(thread["nid"] for thread in dump["threads"]) == sorted(thread_ids)
+    workers = [each for each in dump["threads"] if each.get("name", "").startswith("worker-")]
+    assert {each["name"] for each in workers} == {f"worker-{i}" for i in range(THREADS)}
+    for worker in workers:
+        stacks.assert_complete(worker)
+        assert depth_of(worker) == 2
+
+
+def test_core_with_more_segments_than_the_elf_header_can_count(any_jdk):
+    """33,000 threads make one. The kernel then puts the count in a section header, as this does."""
+    with cores.scratch() as directory:
+        with cores.small_jvm(any_jdk, "Parked") as jvm:
+            core = cores.kernel_core(jvm, directory / "core")
+        expected, layout = debugger.dump(core), CoreLayout(core.path)
+        guard_pages = [struct.pack("<IIQQQQQQ", 1, 0, layout.size, 0x10000 + 4096 * i, 0, 0, 4096,
+                                   4096) for i in range(70_000)]
+        rows = [struct.pack("<IIQQQQQQ", *each) for each in layout.segments]
+        rows[1:1] = guard_pages
+        section = struct.pack("<44xI16x", len(rows))
+        overwrite(core.path, layout.size, section + b"".join(rows))
+        overwrite(core.path, 32, struct.pack("<QQ", layout.size + len(section), layout.size))
+        overwrite(core.path, 56, struct.pack("<HHH", 0xffff, len(section), 1))
+        core_checks.assert_same_threads(debugger.dump(core), expected)

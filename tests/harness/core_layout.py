@@ -1,0 +1,58 @@
+"""Where things are in a core file, read without the help of jhsdb-c."""
+import struct
+from pathlib import Path
+from typing import NamedTuple, Optional
+
+PAGE = 4096
+HEADER_SIZE = 64
+PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
+PT_LOAD, PT_NOTE = 1, 4
+
+
+class Segment(NamedTuple):
+    type: int
+    flags: int
+    offset: int
+    address: int
+    physical_address: int
+    file_size: int
+    memory_size: int
+    alignment: int
+
+    @property
+    def end_offset(self) -> int:
+        return self.offset + self.file_size
+
+
+class CoreLayout:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = path.stat().st_size
+        table, count = struct.unpack("<32xQ16xH6x", self.bytes_at(0, HEADER_SIZE))
+        rows = PROGRAM_HEADER.iter_unpack(self.bytes_at(table, count * PROGRAM_HEADER.size))
+        self.segments = [Segment(*row) for row in rows]
+        self.loads = [each for each in self.segments if each.type == PT_LOAD and each.file_size]
+        (self.notes,) = (each for each in self.segments if each.type == PT_NOTE)
+
+    def bytes_at(self, offset: int, size: int) -> bytes:
+        with open(self.path, "rb") as stream:
+            stream.seek(offset)
+            return stream.read(size)
+
+    def offset_of(self, address: int) -> Optional[int]:
+        """None if that byte was not dumped."""
+        return next((each.offset + address - each.address for each in self.loads
+                     if 0 <= address - each.address < each.file_size), None)
+
+    def words(self, address: int, count: int) -> list[int]:
+        """Empty if they were not dumped."""
+        offset = self.offset_of(address)
+        if offset is None or self.offset_of(address + 8 * count - 1) != offset + 8 * count - 1:
+            return []
+        return list(struct.unpack(f"<{count}Q", self.bytes_at(offset, 8 * count)))
+
+
+def overwrite(path: Path, offset: int, content: bytes) -> None:
+    with open(path, "r+b") as stream:
+        stream.seek(offset)
+        stream.write(content)
