@@ -24,7 +24,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install clean demo test test-matrix test-sanitizers test-unit test-e2e bench lint
+.PHONY: all install clean demo test test-matrix test-sanitizers test-unit test-e2e bench \
+	bench-cores lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -84,6 +85,14 @@ bench:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
 	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
+	@$(MAKE) --no-print-directory bench-cores
+
+bench-cores:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@$(HARNESS) tests/bench/cores.py $(CORE_BENCH_FLAGS)
+
+include tests/fuzz/fuzz.mk
 
 APP_C_FILES := $(wildcard testapps/*/*.c)
 PROJECT_C_FILES := $(SOURCES) $(wildcard tests/*/*.c)
@@ -95,7 +104,8 @@ lint: $(APPS)/classes.stamp
 	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS)
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
+		tests/fuzz/*.py
 	shellcheck .ci/run .ci/install-* testapps/demo
 	@echo clang-tidy
 	@printf '%s\n' $(PROJECT_C_FILES) | $(TIDY) $(PROJECT_CPPFLAGS)

@@ -1,0 +1,53 @@
+# libFuzzer targets: each C file here is one. They need clang, so they have a build of their own.
+FUZZ_CC ?= clang
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+# A count of runs and not a time, so that a slow machine does the same work.
+FUZZ_FLAGS ?= -seed=1 -runs=50000
+
+FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
+	-fno-sanitize-recover=all
+FUZZ_LIMITS := -timeout=10 -rss_limit_mb=1024 -malloc_limit_mb=128
+FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
+FUZZ_RUNS := $(FUZZERS:%=run-fuzzer-%)
+
+.PHONY: fuzz $(FUZZ_RUNS)
+
+fuzz:
+	@.ci/install-packages build fuzz
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(FUZZ_RUNS) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) \
+		CFLAGS="$(FUZZ_CFLAGS)"
+
+# An archive, so that a fuzzer links only the code that it can reach.
+$(BUILD)/decoders.a: $(filter-out $(addprefix $(BUILD)/src/,cli/% output/%),$(OBJECTS))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(FUZZ_PROGRAMS): %: %.o $(BUILD)/decoders.a
+	$(LINK) -fsanitize=fuzzer
+
+-include $(FUZZ_PROGRAMS:=.d)
+
+# Mutation alone would seldom find a valid header, so the two file formats start from seeds.
+$(BUILD)/seeds/elf_file: src/base/error.c
+	mkdir -p $@
+	for style in gnu sysv; do \
+		$(CC) $(PROJECT_CPPFLAGS) -shared -fPIC -nostdlib -o $@/$$style.so $< \
+			-Wl,--build-id,--hash-style=$$style,-z,noseparate-code || exit; \
+	done
+	touch $@
+
+$(BUILD)/seeds/core_dump: tests/fuzz/seed_cores.py $(BUILD)/seeds/elf_file
+	mkdir -p $@
+	$(PYTHON) $< $@ $(BUILD)/seeds/elf_file/gnu.so
+	touch $@
+
+$(BUILD)/seeds/%:
+	mkdir -p $@
+
+# FUZZ_CORPUS names a folder in which to keep what was learnt, for the next run.
+$(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/% $(BUILD)/seeds/%
+	corpus=$(or $(FUZZ_CORPUS),$(BUILD)/corpus)/$*; \
+	$(if $(FUZZ_CORPUS),,rm -rf $$corpus;) mkdir -p $$corpus; \
+	$< $(FUZZ_LIMITS) $(FUZZ_FLAGS) -artifact_prefix=$<- $$corpus $(BUILD)/seeds/$* 2>$<.log || \
+		{ tail -n 80 $<.log; exit 1; }
+	echo "$*: $$(tail -n 1 $<.log)"
