@@ -21,7 +21,7 @@ enum error_code {
 struct error {
     enum error_code code;
     /* One sentence without a final full stop. It may quote the target, so escape it to print it. */
-    char message[1024];
+    char message[4096];
 };
 
 /* Both return false, so that a failing function can end with `return error_set(...)`. */

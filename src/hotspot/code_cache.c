@@ -23,6 +23,7 @@ void code_cache_locate(struct jvm *jvm) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     if (!jvm->layout.has[NEED_CODE])
         return;
+    jvm->code_heap_count = 0;
     uint64_t heaps = jvm_pointer(jvm, 0, field->code_heaps);
     if (field->single_code_heap.size) {
         add_code_heap(jvm, heaps);

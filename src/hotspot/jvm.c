@@ -19,7 +19,6 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
     if (jvm->libjvm && layout_resolve(&jvm->layout, jvm->libjvm, &jvm->memory, error)) {
         if (!modules->target->is_live)
             identify_archive(jvm);
-        code_cache_locate(jvm);
         return true;
     }
     if (modules->target->is_live || error->code != ERROR_BAD_DATA)
@@ -30,7 +29,7 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
     return true;
 }
 
-void jvm_forget(struct jvm *jvm) {
+static void forget(struct jvm *jvm) {
     memory_forget(&jvm->memory);
     address_map_clear(&jvm->blobs);
     address_map_clear(&jvm->methods);
@@ -40,8 +39,17 @@ void jvm_forget(struct jvm *jvm) {
     arena_clear(&jvm->arena);
 }
 
+void jvm_refresh(struct jvm *jvm) {
+    forget(jvm);
+    /* A JVM that was starting may have generated more of its interpreter since. */
+    uint64_t interpreter_end = jvm->interpreter.end;
+    code_cache_locate(jvm);
+    if (jvm->interpreter.end != interpreter_end)
+        jvm->codelets.count = 0;
+}
+
 void jvm_deinit(struct jvm *jvm) {
-    jvm_forget(jvm);
+    forget(jvm);
     free(jvm->codelets.items);
     free(jvm->nmethods.items);
     free(jvm->stubs.items);

@@ -1,6 +1,6 @@
 /*
  * A JVM's state as read at one time. Whatever the functions of this folder return is cached, and
- * lasts until jvm_forget.
+ * lasts until jvm_refresh.
  */
 #pragma once
 
@@ -51,7 +51,8 @@ struct jvm {
 bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error);
 void jvm_deinit(struct jvm *jvm);
 
-void jvm_forget(struct jvm *jvm);
+/* Forgets what was read, to start on a later state. */
+void jvm_refresh(struct jvm *jvm);
 
 static inline struct record jvm_record(struct jvm *jvm, uint64_t address) {
     return (struct record){.memory = &jvm->memory, .address = address};

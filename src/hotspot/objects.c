@@ -98,6 +98,10 @@ struct range heap_range_at(struct jvm *jvm, uint64_t address) {
     return range_contains(heap, address) ? heap : (struct range){0};
 }
 
+bool heap_counts_collections(const struct jvm *jvm) {
+    return jvm->layout.has[NEED_OBJECTS] && jvm->layout.collector != COLLECTOR_SHENANDOAH;
+}
+
 bool heap_activity_now(struct jvm *jvm, struct heap_activity *activity) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     struct target *target = jvm->memory.target;

@@ -25,6 +25,9 @@ const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, st
 /* The part of the Java heap that holds `address`; empty if it is outside. */
 struct range heap_range_at(struct jvm *jvm, uint64_t address);
 
+/* If not, there is no telling whether a class was unloaded since some earlier time. */
+bool heap_counts_collections(const struct jvm *jvm);
+
 struct heap_activity {
     uint64_t collections;
     bool collecting; /* in a pause of the collector's own, when any object may be half moved */

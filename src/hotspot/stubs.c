@@ -111,6 +111,7 @@ static void list_stub_routines(struct jvm *jvm) {
 static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *blob,
                                           uint64_t address) {
     const int max_code_size = 512;
+    const int longest_tail = 16; /* the jump to the method, and one for a missing interface */
     struct {
         uint64_t next;
         int16_t index, abstract_method_fault, null_pointer_fault;
@@ -125,6 +126,8 @@ static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *bl
             header.abstract_method_fault > max_code_size ||
             (header.next && !code_cache_contains(jvm, header.next)))
             continue;
+        if (address - at > sizeof header + (uint64_t)(header.abstract_method_fault + longest_tail))
+            break;
         stub.name = arena_printf(&jvm->arena, "%s stub for index %d",
                                  header.is_vtable_stub ? "vtable" : "itable", header.index);
         stub.range.begin = at;

@@ -31,6 +31,9 @@ static const struct thread_fields *find_fields(struct jvm *jvm) {
         .string_value = class_field(jvm, string, "value"),
         .string_coder = class_field(jvm, string, "coder"),
     };
+    /* A JVM that is starting may not have loaded them all yet. */
+    if (!fields.name.offset || (fields.holder.offset && !holder))
+        return NULL;
     return jvm->thread_fields = arena_copy(&jvm->lasting, &fields, sizeof fields);
 }
 

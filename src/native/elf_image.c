@@ -32,9 +32,15 @@ bool elf_image_from_memory(struct elf_image *image, struct target *target,
     uint8_t *bytes = calloc(1, size);
     if (!bytes)
         return false;
-    for (size_t i = 0; elf_head_segment(head, i, &segment); i++)
-        if (segment.p_type == PT_LOAD)
-            target_read(target, bias + segment.p_vaddr, bytes + segment.p_offset, segment.p_filesz);
+    for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || segment.p_offset + segment.p_filesz > size)
+            continue;
+        struct span span = {bias + segment.p_vaddr, bytes + segment.p_offset, segment.p_filesz, 0};
+        target->operations->read(target, &span, 1);
+        /* The image ends where the bytes do, so that what is missing is not taken for zeros. */
+        if (span.done < span.size)
+            size = MAX(segment.p_offset + span.done, sizeof *head);
+    }
     Elf64_Ehdr header = head->header;
     header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
     memcpy(bytes, &header, sizeof header);

@@ -20,13 +20,15 @@ struct libunwind {
 /* libunwind-ptrace passes its own context to the accessors, so ours goes beside it. */
 static _Thread_local struct libunwind *stepping;
 
-/* libunwind-ptrace reads the mappings and opens their paths itself, in our file system. */
+/* libunwind-ptrace opens mapped paths itself, unchecked, so they must be this user's own. */
 static bool shares_our_files(const struct target *target) {
     char path[64];
     struct stat theirs, ours;
-    (void)snprintf(path, sizeof path, "/proc/%d/ns/mnt", target->pid);
-    return target->is_live && stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
-           theirs.st_ino == ours.st_ino;
+    (void)snprintf(path, sizeof path, "/proc/%d/root", target->pid);
+    if (lstat(path, &theirs) != 0 || theirs.st_uid != geteuid())
+        return false;
+    return target->is_live && stat(path, &theirs) == 0 && stat("/", &ours) == 0 &&
+           theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
 }
 
 /* For cores, containers and deleted files: the search table that the module has in memory. */
@@ -57,10 +59,11 @@ static int search_loaded_table(const struct module *module, unw_word_t pc, unw_p
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
                           int need_rules, void *argument) {
-    const struct module *module = modules_at(stepping->modules, pc);
+    struct module *module = modules_at(stepping->modules, pc);
     if (!module)
         return -UNW_ENOINFO;
-    if (argument && !module->mapping.deleted && module->mapping.path[0] == '/' &&
+    if (argument && !module->mapping.deleted && module_image(module)->elf &&
+        !module_image(module)->bytes &&
         _UPT_find_proc_info(space, pc, info, need_rules, argument) == 0)
         return 0;
     return search_loaded_table(module, pc, info, need_rules, argument);

@@ -59,6 +59,22 @@ static bool place(struct module *module) {
     return placed && range_size(module->range) && range_size(module->range) < MAX_MODULE_SIZE;
 }
 
+/* A library can also be mapped as plain data, even just below where it is loaded. */
+static bool is_loaded_as_code(const struct module *module) {
+    Elf64_Phdr segment;
+    for (size_t i = 0; elf_head_segment(&module->head, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+            continue;
+        uint64_t address = module->bias + segment.p_vaddr;
+        const struct mapping *code = target_mapping_at(module->owner->target, address);
+        /* Code that was moved to huge pages is anonymous. */
+        return code && code->executable &&
+               (!code->path ||
+                code->file_offset + (address - code->range.begin) == segment.p_offset);
+    }
+    return false;
+}
+
 static struct module *find_known(const struct modules *modules, const struct module *like) {
     for (size_t i = 0; i < modules->all.count; i++) {
         struct module *module = modules->all.items[i];
@@ -84,7 +100,8 @@ static struct module *add_module(struct modules *modules, const struct module *f
 
 bool modules_update(struct modules *modules) {
     struct target *target = modules->target;
-    size_t previous_count = modules->loaded.count, previous_total = modules->all.count;
+    size_t previous_count = modules->loaded.count;
+    bool changed = false;
     uint64_t covered = 0;
     modules->loaded.count = 0;
     for (size_t i = 0; i < target->mappings.count; i++) {
@@ -93,17 +110,19 @@ bool modules_update(struct modules *modules) {
             continue;
         struct module found = {.owner = modules, .range = mapping->range, .mapping = *mapping};
         if (!target_read(target, mapping->range.begin, &found.head, sizeof found.head) ||
-            !place(&found))
+            !place(&found) || !is_loaded_as_code(&found))
             continue;
         struct module *module = find_known(modules, &found) ?: add_module(modules, &found);
+        changed |= modules->loaded.count >= previous_count ||
+                   modules->loaded.items[modules->loaded.count].module != module;
         struct placed_module *slot = module ? ARRAY_PUSH(&modules->loaded) : NULL;
         if (!slot)
             return false;
+        module->mapping.deleted = mapping->deleted;
         *slot = (struct placed_module){module->range, module};
         covered = module->range.end;
     }
-    modules->generation +=
-        modules->loaded.count != previous_count || modules->all.count != previous_total;
+    modules->generation += changed || modules->loaded.count != previous_count;
     return true;
 }
 

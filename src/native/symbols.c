@@ -112,11 +112,15 @@ static bool is_better(const char *name, const Elf64_Sym *symbol, const char *bes
     return obscurity(name, symbol) < obscurity(best_name, best);
 }
 
-bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol) {
+bool module_index_symbols(struct module *module) {
     struct symbol_index *index = open_index(module);
-    if (!index || !range_contains(module->range, address) ||
-        (!index->buckets && !fill_buckets(module, index)))
+    return index && (index->buckets || fill_buckets(module, index));
+}
+
+bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol) {
+    if (!range_contains(module->range, address) || !module_index_symbols(module))
         return false;
+    struct symbol_index *index = module->symbols;
     Elf64_Sym best = {0}, candidate;
     const char *best_name = NULL;
     for (uint32_t at = index->buckets[bucket_of(module, address)]; at;) {

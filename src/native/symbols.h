@@ -8,6 +8,9 @@ struct symbol {
     uint64_t address;
 };
 
+/* Opens the module's files and indexes them, which otherwise happens on first use. */
+bool module_index_symbols(struct module *module);
+
 /* The symbol whose extent includes `address`. A merely near one is never given. */
 bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol);
 

@@ -76,7 +76,7 @@ static void classify_compiled(struct sites *sites, struct blob *blob, struct loc
     if (place && place->sites->kind != FRAME_UNKNOWN) {
         location->sites = place->sites;
         location->site_count = place->count;
-        location->approximate = !place->on_record;
+        location->approximate = !place->on_record || place->lost_scopes;
     }
 }
 

@@ -101,7 +101,15 @@ static bool stop(struct debuggee *debuggee, struct error *error) {
     return true;
 }
 
+/* A slow or hung file system must delay only us. */
+static void open_files_before_hold(struct debuggee *debuggee) {
+    for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
+        module_index_symbols(debuggee->modules.loaded.items[i].module);
+}
+
 bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
+    if (!debuggee->held)
+        open_files_before_hold(debuggee);
     debuggee->held = debuggee->held || stop(debuggee, error);
     return debuggee->held;
 }
@@ -148,9 +156,12 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
                     bool *worth_retrying, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
     struct snapshot *snapshot = &debuggee->snapshot;
-    bool copy_stacks = decoder->needs_stacks && !decode_held;
     sites_forget_java(&debuggee->walker.sites);
-    jvm_forget(jvm);
+    jvm_refresh(jvm);
+    decode_held |= decoder->needs_stacks && !heap_counts_collections(jvm);
+    bool copy_stacks = decoder->needs_stacks && !decode_held;
+    if (decode_held && !debuggee->held)
+        open_files_before_hold(debuggee);
     if (!debuggee->held && debuggee->target->is_live)
         snapshot_prepare(snapshot, jvm, copy_stacks);
     if (!debuggee->held && !stop(debuggee, error))
@@ -158,8 +169,7 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     if (!snapshot_take(snapshot, jvm, copy_stacks))
         return error_no_memory(error);
 
-    /* Waiting out a thread that does not stop is too costly to risk twice. */
-    decode_held |= (copy_stacks && !snapshot->has_copies) || !snapshot->all_stopped;
+    decode_held |= copy_stacks && !snapshot->has_copies;
     if (!decode_held)
         end_brief_stop(debuggee);
     debuggee->walker.target_is_still = decode_held;
@@ -168,10 +178,11 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
         return error_no_memory(error);
     if (!decoder->decode(debuggee, threads, decoder->context, worth_retrying, error))
         return false;
+    /* Only a doubt is worth waiting again for a thread that does not stop. */
+    *worth_retrying &= snapshot->all_stopped;
     if (!decode_held)
         *worth_retrying |= decoder->needs_stacks ? !snapshot_still_valid(snapshot, jvm)
                                                  : !code_cache_unchanged(jvm);
-    *worth_retrying &= snapshot->all_stopped;
     return true;
 }
 
@@ -210,8 +221,11 @@ static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads,
     struct walker *walker = &debuggee->walker;
     walker->prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND;
     walker->frames_left = MAX_FRAMES_IN_DUMP;
+    if (!snapshot->threads.count)
+        return error_set(error, ERROR_BAD_DATA,
+                         "no thread is left in the core: it is truncated or damaged");
     debuggee->dump = (struct dump){.jvm = &debuggee->summary, .threads = threads};
-    if (target_crashed(debuggee->target) && snapshot->threads.count) {
+    if (target_crashed(debuggee->target)) {
         debuggee->crashed_thread = threads[0];
         walker_walk(walker, snapshot->threads.items, &debuggee->crashed_thread);
         debuggee->crash = describe_crash(&debuggee->jvm.memory, &debuggee->crashed_thread);

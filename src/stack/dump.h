@@ -39,7 +39,7 @@ struct site {
 struct frame {
     uint64_t pc, sp;
     const struct site *site;
-    bool guessed;     /* found by reading instructions or a frame pointer, not from unwind data */
+    bool guessed;     /* found by an assumption, such as a frame pointer or a tail call */
     bool approximate; /* between safepoints: bci, line and inlining are the nearest on record */
     bool deoptimized; /* still compiled, but it will continue in the interpreter */
 };

@@ -83,8 +83,10 @@ static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t
     if (!method)
         chain[0] = unknown_site("compiled Java code whose method cannot be read");
     struct place *place = new_place(&jvm->arena, chain, count);
-    if (place)
-        place->on_record = (decoded && scope == exact) || blob->nmethod.is_native_wrapper;
+    if (place) {
+        place->on_record = (scope && scope == exact) || blob->nmethod.is_native_wrapper;
+        place->lost_scopes = scope && method && !decoded;
+    }
     return place;
 }
 

@@ -94,10 +94,11 @@ static bool step_compiled(struct walk *walk, const struct place *place) {
                          "the return address 0x%" PRIx64 " is not at a call in its compiled method",
                          frame.pc);
     frame.approximate = is_named && !place->on_record;
-    if (!walk_add(walk, place, frame))
+    if ((place->lost_scopes &&
+         !walk_add_gap(walk, "inlined frames may be missing here: their records cannot be read")) ||
+        !(is_named ? walk_add : walk_add_unnamed)(walk, place, frame))
         return false;
-    if (!is_named)
-        walk->gap_detail = walk->gap_detail ?: place->sites->note;
+    walk->worth_retrying |= place->lost_scopes;
     if (!frame.deoptimized && (walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF))
         return leave_unsettled_method(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);

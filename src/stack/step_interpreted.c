@@ -88,13 +88,20 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet, s
  * then fp belongs to a caller, and there may be compiled frames in between.
  */
 static bool is_running_frame(const struct walk *walk, const struct named_code *codelet) {
-    const uint64_t call_overhead = 4 * WORD;
+    return !walk_slot(walk, walk_fp(walk), walk->jvm->layout.quirks.slots.last_sp) ||
+           strstr(codelet->name, "invoke") || strstr(codelet->name, "entry points");
+}
+
+/* The frame itself may be sound, and then its callers need not be lost. */
+static bool pass_unreadable_method(struct walk *walk, const struct registers *caller) {
+    static const char NOTE[] = "interpreted Java code whose method cannot be read";
     uint64_t fp = walk_fp(walk);
-    uint64_t last_sp = walk_slot(walk, fp, walk->jvm->layout.quirks.slots.last_sp);
-    if ((int64_t)last_sp < 0) /* newer releases count it in words from fp */
-        last_sp = fp + last_sp * WORD;
-    return !last_sp || walk_sp(walk) + call_overhead >= last_sp ||
-           strstr(codelet->name, "entry points");
+    if (fp <= walk_sp(walk) || register_get(caller, walk->arch->sp) <= fp ||
+        !code_cache_contains(walk->jvm, caller->pc))
+        return walk_stop(walk, STOP_BAD_FRAME, "there is no interpreted frame at 0x%" PRIx64, fp);
+    return walk_add_unnamed(walk, sites_unknown(&walk->walker->sites, NOTE),
+                            (struct frame){.pc = walk->registers.pc}) &&
+           walk_move(walk, caller, CALLEE_JAVA, false);
 }
 
 static bool step_whole_frame(struct walk *walk) {
@@ -105,15 +112,14 @@ static bool step_whole_frame(struct walk *walk) {
         fp > walk_sp(walk) ? interpreted_frame_method(walk, fp, &bci) : NULL;
     if (!method && walk->callee == CALLEE_NONE)
         return stop_in_transition(walk, "changing");
+    struct registers caller = caller_from_record(walk, fp, walk_slot(walk, fp, slots->sender_sp));
     if (!method)
-        return walk_stop(walk, STOP_BAD_FRAME,
-                         "the interpreted frame at 0x%" PRIx64 " has no readable method", fp);
+        return pass_unreadable_method(walk, &caller);
     /* The frame's own copy of the bcp is brought up to date only for calls. */
     uint64_t live_bcp = register_get(&walk->registers, walk->arch->bcp_register);
     if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
         range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
-    struct registers caller = caller_from_record(walk, fp, walk_slot(walk, fp, slots->sender_sp));
     return add_method(walk, method, bci) && walk_move(walk, &caller, CALLEE_JAVA, false);
 }
 

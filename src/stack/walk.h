@@ -57,6 +57,9 @@ struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t 
 /* Adds a frame for each site of `place`, with the pc and flags of `like`. */
 bool walk_add(struct walk *walk, const struct place *place, struct frame like);
 
+/* The same for a Java frame that cannot be named, which leaves the stack incomplete. */
+bool walk_add_unnamed(struct walk *walk, const struct place *place, struct frame like);
+
 /* Marks that frames are missing here. */
 bool walk_add_gap(struct walk *walk, const char *why);
 

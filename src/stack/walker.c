@@ -80,6 +80,13 @@ bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
     return true;
 }
 
+bool walk_add_unnamed(struct walk *walk, const struct place *place, struct frame like) {
+    if (place && !walk->gap_detail)
+        walk->gap_detail = place->sites->note;
+    walk->worth_retrying = true; /* it may have been freed since the stop */
+    return walk_add(walk, place, like);
+}
+
 bool walk_add_gap(struct walk *walk, const char *why) {
     walk->gap_detail = walk->gap_detail ?: why;
     walk->guessed = false;
@@ -229,5 +236,7 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
     walker->frames.count = 0;
     run(&walk);
     report(&walk, stack);
-    return walk.worth_retrying;
+    /* A thread that stands outside Java code would be found in the same state again. */
+    bool stands_still = java && java->last_java_sp && !java->is_deoptimizing;
+    return walk.worth_retrying && !(walker->target_is_still && stands_still);
 }

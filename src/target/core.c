@@ -185,9 +185,7 @@ static const struct target_operations OPERATIONS = {
 
 static bool add_mapping(struct core *core, struct mapping mapping) {
     const struct core_segment *segment = core_file_segment(&core->file, mapping.range.begin);
-    /* gcore leaves out a file's untouched mappings, or all but their first page. They may be code.
-     */
-    uint32_t flags = segment ? segment->flags : PF_R | PF_X;
+    uint32_t flags = segment ? segment->flags : PF_R;
     mapping.readable = flags & PF_R;
     mapping.writable = flags & PF_W;
     mapping.executable = flags & PF_X;
@@ -215,13 +213,35 @@ static bool list_mappings(struct core *core) {
     return true;
 }
 
-/* So that every missing library is named at once, and not one by one as stacks need them. */
+/* gcore leaves out a file's untouched mappings, and with them whether they were code. */
+static bool was_code(const struct elf_head *head, const struct mapping *first,
+                     const struct mapping *mapping) {
+    Elf64_Phdr segment;
+    for (size_t i = 0; elf_head_segment(head, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+            mapping->file_offset < segment.p_offset + segment.p_filesz &&
+            mapping->file_offset + range_size(mapping->range) > segment.p_offset)
+            return mapping != first || !segment.p_offset;
+    return false;
+}
+
+static bool is_named_like_library(const char *path) {
+    return ends_with(path, ".so") || (strstr(basename(path), ".so.") && !ends_with(path, ".cache"));
+}
+
+/* Every missing library is named at once, and not one by one as stacks need them. */
 static void check_libraries(struct core *core) {
     for (size_t i = 0; i < core->target.mappings.count; i++) {
-        const struct mapping *mapping = &core->target.mappings.items[i];
+        struct mapping *mapping = &core->target.mappings.items[i];
+        if (!mapping->path || mapping->path[0] != '/')
+            continue;
+        const struct mapping *first = first_of_file(&core->target, mapping);
         struct elf_head head;
-        if (mapping->path && read_dumped_head(core, mapping, &head))
-            backing_file(core, mapping);
+        bool has_head = read_dumped_head(core, first, &head);
+        const struct backing_file *file =
+            has_head || is_named_like_library(mapping->path) ? backing_file(core, mapping) : NULL;
+        if ((has_head || file) && !core_file_segment(&core->file, mapping->range.begin))
+            mapping->executable = was_code(has_head ? &head : &file->head, first, mapping);
     }
 }
 

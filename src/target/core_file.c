@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "target/core_notes.h"
@@ -9,6 +10,16 @@
 #include "target/files.h"
 
 #define MAX_SEGMENTS 4000000
+
+/* For use between a shell's single quotes. Returns the length. */
+static int escape_single_quotes(const char *text, char *escaped, size_t size) {
+    static const char QUOTE[] = "'\"'\"'";
+    char *out = escaped;
+    for (; *text && out + sizeof QUOTE < escaped + size; text++)
+        out = *text == '\'' ? stpcpy(out, QUOTE) : mempcpy(out, text, 1);
+    *out = '\0';
+    return (int)(out - escaped);
+}
 
 static bool refuse_compressed(const struct elf_head *head, const char *path, struct error *error) {
     static const struct {
@@ -21,13 +32,14 @@ static bool refuse_compressed(const struct elf_head *head, const char *path, str
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         if (memcmp(head->bytes, FORMATS[i].magic, strlen(FORMATS[i].magic)) != 0)
             continue;
-        bool has_suffix = ends_with(path, FORMATS[i].suffix);
-        int stem = (int)(strlen(path) - (has_suffix ? strlen(FORMATS[i].suffix) : 0));
-        char quote = strchr(path, '\'') ? '"' : '\'';
+        char quoted[PATH_MAX];
+        int length = escape_single_quotes(path, quoted, sizeof quoted);
+        bool has_suffix = ends_with(quoted, FORMATS[i].suffix);
+        int stem = length - (has_suffix ? (int)strlen(FORMATS[i].suffix) : 0);
         return error_set(error, ERROR_BAD_INPUT,
-                         "%s is compressed with %s; unpack it first: %s -dc < %c%s%c > %c%.*s%s%c",
-                         path, FORMATS[i].program, FORMATS[i].program, quote, path, quote, quote,
-                         stem, path, has_suffix ? "" : ".core", quote);
+                         "%s is compressed with %s; unpack it first: %s -dc < '%s' > '%.*s%s'",
+                         path, FORMATS[i].program, FORMATS[i].program, quoted, stem, quoted,
+                         has_suffix ? "" : ".core");
     }
     return error_set(error, ERROR_BAD_INPUT, "%s is not a core dump: it is not an ELF file", path);
 }

@@ -203,7 +203,7 @@ static const char *read_version(struct layout *layout, struct memory *memory) {
     return text_from_utf8(&layout->arena, version, strcspn(version, ")"));
 }
 
-/* By the time the VM loads java.lang.Thread, its flags are final and its interpreter exists. */
+/* By the time the VM loads java.lang.Thread, its flags are final. */
 static bool is_ready(const struct layout *layout, struct memory *memory) {
     uint64_t thread_class;
     return !vm_field_read(memory, 0, layout->field.thread_class, &thread_class) || thread_class;
