@@ -11,6 +11,8 @@ from harness.jvm import Jvm  # noqa: E402
 
 def pytest_collection_modifyitems(items):
     def applies(item):
+        if "system_jdk" in item.fixturenames and "system" not in jdks.selected_names():
+            return False
         marker = item.get_closest_marker("jdks")
         if not marker:
             return True
@@ -30,6 +32,12 @@ def jdk(request):
 def any_jdk():
     """One JDK, for what does not depend on the version."""
     return jdks.find_jdk(jdks.selected_names()[-1])
+
+
+@pytest.fixture(scope="session")
+def system_jdk():
+    """The JDK that builds the apps. Its tests run only if it is selected, so not in the matrix."""
+    return jdks.find_jdk("system")
 
 
 @pytest.fixture(scope="session")

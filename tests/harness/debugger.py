@@ -21,7 +21,9 @@ class Target(Protocol):
 
 
 def environment(**extra: str) -> dict[str, str]:
-    return {**os.environ, "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+    # No test may depend on a debuginfod server that the user has configured.
+    inherited = {key: value for key, value in os.environ.items() if key != "DEBUGINFOD_URLS"}
+    return {**inherited, "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1", **extra}
 
 
@@ -29,11 +31,11 @@ def command_line(*args: object) -> list[str]:
     return [str(PROGRAM), *map(str, args)]
 
 
-def run(*args: object, stdin: str = "", status: Optional[int] = 0,
+def run(*args: object, stdin: str = "", status: Optional[int] = 0, prefix: Sequence[str] = (),
         **options: Any) -> "subprocess.CompletedProcess[str]":
     """Checks that the output is UTF-8 and the status is `status`, or with None any but a crash."""
     options.setdefault("env", environment())
-    result = subprocess.run(command_line(*args), input=stdin, capture_output=True,
+    result = subprocess.run([*prefix, *command_line(*args)], input=stdin, capture_output=True,
                             encoding="utf-8", timeout=TIMEOUT, **options)
     allowed = range(4) if status is None else [status]
     assert result.returncode in allowed, f"status {result.returncode} from {args}:\n{result.stderr}"

@@ -1,5 +1,6 @@
 """A running app from testapps/."""
 import contextlib
+import os
 import select
 import shutil
 import signal
@@ -22,13 +23,18 @@ SPINNING_APPS = ("Busy", "Churn")
 
 
 class Jvm:
-    """Starts testapps.APP and waits until it is ready. Closing it ends it."""
+    """Starts testapps.APP and waits until it is ready. Closing it ends it.
+
+    `launcher` is a command to run in the place of `java`.
+    """
 
     def __init__(self, jdk: Jdk, app: str, *args: str, flags: Sequence[str] = (),
-                 wait: bool = True, allow_ptrace: bool = True) -> None:
+                 wait: bool = True, allow_ptrace: bool = True,
+                 launcher: Sequence[str] = ()) -> None:
         self.jdk = jdk
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
-        command = [jdk.tool("java"), *COMMON_FLAGS, *flags, f"-Djava.library.path={APPS}",
+        command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
+                   f"-Djava.library.path={APPS}",
                    "-cp", str(APPS / "classes"), f"testapps.{app}", *args]
         if app in SPINNING_APPS:
             command = ["nice", "-n", "10", *command]
@@ -77,12 +83,12 @@ class Jvm:
     @contextlib.contextmanager
     def stopped(self) -> Iterator[None]:
         """Freezes it with SIGSTOP, so that several tools see exactly the same state."""
-        self.process.send_signal(signal.SIGSTOP)
+        os.kill(self.pid, signal.SIGSTOP)
         try:
             wait_until(lambda: procfs.is_stopped(self.pid), "the JVM stops")
             yield
         finally:
-            self.process.send_signal(signal.SIGCONT)
+            os.kill(self.pid, signal.SIGCONT)
 
     def assert_unharmed(self) -> None:
         """No thread is traced or stopped, and a safepoint, which needs them all, is reached."""

@@ -39,6 +39,10 @@ def tasks(pid: int) -> list[Task]:
     return found
 
 
+def children(pid: int, tid: int) -> list[int]:
+    return [int(word) for word in Path(f"/proc/{pid}/task/{tid}/children").read_text().split()]
+
+
 def is_traced(pid: int) -> bool:
     return any(each.tracer for each in tasks(pid))
 
@@ -49,8 +53,8 @@ def is_held(pid: int) -> bool:
 
 
 def is_stopped(pid: int) -> bool:
-    """Every thread is in a job-control stop."""
-    return all(each.state == "T" for each in tasks(pid))
+    """Every living thread is in a job-control stop."""
+    return all(each.state in "TZ" for each in tasks(pid))
 
 
 def is_free(pid: int) -> bool:

@@ -79,3 +79,15 @@ def read_with_dump(jvm: Jvm) -> tuple[dict[str, Thread], Json]:
                 if name in after and after[name].nid == thread.nid}, dump
 
     return wait_until(attempt, "the JVM stands still")
+
+
+def assert_stacks_agree(jvm: Jvm) -> Json:
+    """Every thread with Java frames is complete, and has those of jcmd. Returns our dump."""
+    oracle, dump = read_with_dump(jvm)
+    assert oracle["main"].frames
+    for name, expected in oracle.items():
+        if expected.frames:
+            thread = stacks.thread_named(dump, name)
+            stacks.assert_complete(thread)
+            assert frames_of(thread) == expected.frames, name
+    return dump
