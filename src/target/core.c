@@ -12,7 +12,7 @@
 #include "target/files.h"
 
 /* Mappings of one file lie together, so a short look back finds the one with its start. */
-#define MAX_MAPPINGS_OF_FILE 4096
+#define MAX_MAPPINGS_OF_FILE 1024
 
 struct backing_file {
     int fd;
@@ -35,9 +35,14 @@ static const struct mapping *first_of_file(const struct target *target,
                                            const struct mapping *mapping) {
     const struct mapping *first = mapping;
     size_t before = MIN((size_t)(mapping - target->mappings.items), MAX_MAPPINGS_OF_FILE);
-    for (size_t i = 1; i <= before && first->file_offset; i++)
-        if ((mapping - i)->path && strcmp((mapping - i)->path, mapping->path) == 0)
-            first = mapping - i;
+    /* A small library maps its first page twice, so an offset of 0 does not end the search. */
+    for (size_t i = 1; i <= before; i++) {
+        const char *path = (mapping - i)->path;
+        if (path && strcmp(path, mapping->path) == 0 && (mapping - i)->deleted == mapping->deleted)
+            first = first->file_offset || !(mapping - i)->file_offset ? mapping - i : first;
+        else if (path && !first->file_offset)
+            break;
+    }
     return first;
 }
 

@@ -9,6 +9,8 @@
 #include "target/elf_head.h"
 #include "target/files.h"
 
+/* Larger figures are damage, not a sign of truncation. */
+#define MAX_CORE_SIZE ((uint64_t)1 << 48)
 #define MAX_SEGMENTS 4000000
 
 /* For use between a shell's single quotes. Returns the length. */
@@ -97,7 +99,7 @@ static size_t segment_count(const struct core_file *core, const Elf64_Ehdr *head
 static bool add_segment(struct core_file *core, const Elf64_Phdr *header, struct target *target) {
     uint64_t held = header->p_offset < core->size ? core->size - header->p_offset : 0;
     held = MIN(held, header->p_filesz);
-    if (header->p_filesz)
+    if (header->p_filesz && header->p_offset < MAX_CORE_SIZE && header->p_filesz < MAX_CORE_SIZE)
         core->expected_size = MAX(core->expected_size, header->p_offset + header->p_filesz);
     if (header->p_type == PT_NOTE)
         return core_notes_read(core, (struct range){header->p_offset, header->p_offset + held},
