@@ -1,4 +1,5 @@
 """Whatever a core's pages hold: no crash, hang, sanitizer report, runaway memory or bad JSON."""
+import os
 import random
 import re
 import struct
@@ -11,6 +12,7 @@ from harness import apps, cores, debugger, stacks
 from harness.core_layout import HEADER_SIZE, PAGE, CoreLayout, overwrite
 from harness.waiting import TIMEOUT
 
+SEED = os.environ.get("JHSDB_SEED", "1")
 PAGES_PER_REGION = 8
 # Several times what the whole core takes under the sanitizers.
 MAX_RSS_KB = 500_000
@@ -143,7 +145,7 @@ def output_with(victim, offset, content, keep_in):
 
 @pytest.mark.parametrize("region", ["stacks", "code cache", "metadata", "threads", "thread list"])
 def test_corrupt_pages(victim, region, tmp_path):
-    rng = random.Random(region)
+    rng = random.Random(SEED + region)
     pages = sorted({address & -PAGE for address in victim.regions[region]
                     if victim.layout.offset_of(address) is not None})
     rng.shuffle(pages)
@@ -163,7 +165,7 @@ def test_corrupt_pages(victim, region, tmp_path):
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_corrupt_headers_and_notes(victim, damage, tmp_path):
-    rng = random.Random(damage.__name__)
+    rng = random.Random(SEED + damage.__name__)
     notes = victim.layout.notes
     # The first notes are the process's: its name, the signal and the mapped files.
     offsets = [HEADER_SIZE, notes.offset - PAGE, notes.offset, notes.offset + PAGE,

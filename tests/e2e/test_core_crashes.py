@@ -86,17 +86,15 @@ def test_stack_runs_from_abort_through_the_handler(crash):
     handler, _ = crash.split()
     assert re.search(r"\babort\b.* os::abort.* VMError::report_and_die.* JVM_handle_linux_signal",
                      " ".join(stacks.names(handler))), stacks.describe(crash.thread)
-    assert all(frame["kind"] == "native" for frame in handler), stacks.describe(crash.thread)
+    # JDK 8 faults again while it writes its report.
+    assert {frame["kind"] for frame in handler} <= {"native", "signal"}
 
 
 def test_faulting_frame_follows_the_signal_frame(crash):
     _, interrupted = crash.split()
     assert stacks.pc_of(interrupted[0]) == crash.report.pc
     physical = [frame for frame in interrupted if not frame.get("inlined")]
-    if crash.report.frame_type == "V":
-        physical = [next(frame for frame in physical if frame["module"] == "libjvm.so"
-                         and frame["name"].startswith("Unsafe_"))]
-    for pattern, name in zip(crash.fault.innermost, stacks.names(physical), strict=False):
+    for pattern, name in zip(crash.fault.innermost, stacks.names(physical)):
         assert re.fullmatch(pattern, name), stacks.describe(crash.thread)
     if crash.report.frame_type == "J":
         assert interrupted[0]["kind"] in ("inlined", "compiled")

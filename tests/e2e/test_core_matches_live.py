@@ -44,7 +44,7 @@ def questions_about(jvm):
 
 def answers(target, addresses, commands):
     def without_headings(text):
-        return re.sub(r"^(JVM .*|.*, please wait\.\.\.)\n", "", text, flags=re.MULTILINE)
+        return re.sub(r"(JVM \d+ \(.*|Crashed with SIGABRT.*|.*, please wait\.\.\.)\n", "", text)
 
     script = "".join(f"{command}\n" for command in [*commands, "quit"])
     clhsdb = debugger.run("clhsdb", *target.target, stdin=script)

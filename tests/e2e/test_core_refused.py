@@ -115,7 +115,8 @@ def compressed(core, tool):
     path = core.path.with_suffix(COMPRESSORS[tool])
     if not path.exists():
         with open(path, "wb") as stream:
-            subprocess.run([tool, "-0" if tool == "xz" else "-1", "-c", core.path], check=True, stdout=stream)
+            fastest = "-0" if tool == "xz" else "-1"
+            subprocess.run([tool, fastest, "-c", core.path], check=True, stdout=stream)
     return path
 
 

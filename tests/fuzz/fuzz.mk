@@ -28,26 +28,22 @@ $(FUZZ_PROGRAMS): %: %.o $(BUILD)/decoders.a
 -include $(FUZZ_PROGRAMS:=.d)
 
 # Mutation alone would seldom find a valid header, so the two file formats start from seeds.
-$(BUILD)/seeds/elf_file: src/base/error.c
-	mkdir -p $@
-	for style in gnu sysv; do \
-		$(CC) $(PROJECT_CPPFLAGS) -shared -fPIC -nostdlib -o $@/$$style.so $< \
-			-Wl,--build-id,--hash-style=$$style,-z,noseparate-code || exit; \
-	done
-	touch $@
+run-fuzzer-elf_file: $(BUILD)/seeds/elf_file/gnu.so $(BUILD)/seeds/elf_file/sysv.so
+run-fuzzer-core_dump: $(BUILD)/seeds/core_dump/x86_64
 
-$(BUILD)/seeds/core_dump: tests/fuzz/seed_cores.py $(BUILD)/seeds/elf_file
-	mkdir -p $@
-	$(PYTHON) $< $@ $(BUILD)/seeds/elf_file/gnu.so
-	touch $@
+$(BUILD)/seeds/elf_file/%.so: src/base/error.c
+	mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) -shared -fPIC -nostdlib -o $@ $< \
+		-Wl,--build-id,--hash-style=$*,-z,noseparate-code
 
-$(BUILD)/seeds/%:
-	mkdir -p $@
+$(BUILD)/seeds/core_dump/x86_64: tests/fuzz/seed_cores.py $(BUILD)/seeds/elf_file/gnu.so
+	mkdir -p $(@D)
+	$(PYTHON) $< $(@D) $(lastword $^)
 
 # FUZZ_CORPUS names a folder in which to keep what was learnt, for the next run.
-$(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/% $(BUILD)/seeds/%
+$(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%
 	corpus=$(or $(FUZZ_CORPUS),$(BUILD)/corpus)/$*; \
-	$(if $(FUZZ_CORPUS),,rm -rf $$corpus;) mkdir -p $$corpus; \
+	$(if $(FUZZ_CORPUS),,rm -rf $$corpus;) mkdir -p $$corpus $(BUILD)/seeds/$*; \
 	$< $(FUZZ_LIMITS) $(FUZZ_FLAGS) -artifact_prefix=$<- $$corpus $(BUILD)/seeds/$* 2>$<.log || \
 		{ tail -n 80 $<.log; exit 1; }
 	echo "$*: $$(tail -n 1 $<.log)"
