@@ -37,12 +37,6 @@ JNIEXPORT jint JNICALL Java_testapps_Native_scramble(JNIEnv *env, jclass class, 
     return (jint)value;
 }
 
-/* In HotSpot up to JDK 25, a jmethodID points to a Method*. */
-JNIEXPORT jlong JNICALL Java_testapps_Native_methodPointer(JNIEnv *env, jclass class,
-                                                           jobject method) {
-    return *(const jlong *)(*env)->FromReflectedMethod(env, method);
-}
-
 static void handle(int signal_number, void (*handler)(int)) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(signal_number, &action, NULL);

@@ -1,5 +1,6 @@
 package testapps;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 
 /** The small services of jni/native.c. */
@@ -19,7 +20,8 @@ final class Native {
 
     static native int scramble(int seed);
 
-    static native long methodPointer(Method method);
+    /** `staticField` is any static field of the method's class. */
+    static native long methodPointer(Method method, Field staticField);
 
     /** Returns the number of the real-time signal that is counted from now on. */
     static native int countSignals();

@@ -25,7 +25,8 @@ public final class Parked {
         App.startUntil(WAITING, "class-initializer", NeverInitialized::new);
         App.startUntil(WAITING, "many-arguments", () -> spill(1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
         App.command("method-pointer",
-                () -> Native.methodPointer(Parked.class.getDeclaredMethod("recurse", int.class)));
+                () -> Native.methodPointer(Parked.class.getDeclaredMethod("recurse", int.class),
+                        Parked.class.getDeclaredField("WAITING")));
         App.command("forbid-tracing", () -> {
             Native.forbidTracing();
             return "forbidden";
