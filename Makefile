@@ -5,7 +5,11 @@ PREFIX ?= /usr/local
 # Debian's Python, because it is the one that sees Debian's pytest.
 PYTHON ?= /usr/bin/python3
 JDKS ?= system
-MATRIX := 8 11 17 21 25
+MATRIX := 8 11 17 21 25 26 27
+# These get only the tests of stacks and findpc. The last is JDK 17 with its debug package.
+OTHER_RELEASES := 9 10 20 22 23 24 17-dbg
+RELEASE_TESTS := parked compiled_frames findpc_code findpc_data native_jdk_debug_package
+E2E_TESTS ?= tests/e2e
 JOBS := $(shell nproc)
 
 WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
@@ -24,8 +28,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install clean demo test test-matrix test-sanitizers test-unit test-e2e bench \
-	bench-cores lint
+.PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-unit test-e2e \
+	bench bench-cores lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -67,6 +71,10 @@ test:
 test-matrix:
 	@$(MAKE) --no-print-directory test JDKS="$(filter-out $(MATRIX_SKIP),$(MATRIX))"
 
+test-releases:
+	@$(MAKE) --no-print-directory test JDKS="$(OTHER_RELEASES)" \
+		E2E_TESTS="$(RELEASE_TESTS:%=tests/e2e/test_%.py)"
+
 test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
 		CFLAGS="$(SANITIZER_CFLAGS)"
@@ -75,7 +83,7 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
 test-e2e: all testapps
-	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest tests/e2e -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest $(E2E_TESTS) -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 $(BUILD)/floor: tests/bench/floor.c
 	@mkdir -p $(@D)
@@ -101,12 +109,12 @@ TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret
 
 # Building the classes is javac's lint.
 lint: $(APPS)/classes.stamp
-	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS)
+	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS) testapps/*/*.cpp
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
 		tests/fuzz/*.py
-	shellcheck .ci/run .ci/install-* testapps/demo
+	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo
 	@echo clang-tidy
 	@printf '%s\n' $(PROJECT_C_FILES) | $(TIDY) $(PROJECT_CPPFLAGS)
 	@printf '%s\n' $(APP_C_FILES) | $(TIDY) $(APP_CPPFLAGS)

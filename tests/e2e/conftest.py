@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(items):
         marker = item.get_closest_marker("jdks")
         if not marker:
             return True
+        if "named" in marker.kwargs:
+            return item.callspec.params["jdk"] == marker.kwargs["named"]
         major = jdks.find_jdk(item.callspec.params["jdk"]).major
         return marker.kwargs.get("since", major) <= major <= marker.kwargs.get("until", major)
 
