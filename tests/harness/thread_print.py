@@ -41,6 +41,11 @@ def frames_of(thread: Json) -> list[Frame]:
             for frame in stacks.java_frames(thread)]
 
 
+def repeatable_frames_of(thread: Json) -> list[Frame]:
+    """Without those of lambda classes, whose names differ from run to run."""
+    return [frame for frame in frames_of(thread) if "$$Lambda" not in frame.name]
+
+
 def _parse_thread(lines: list[str], header: "re.Match[str]") -> Thread:
     priority = re.search(r" prio=(\d+)", lines[0])
     thread = Thread(header["name"], int(header["nid"], 0), int(header["tid"], 16),
