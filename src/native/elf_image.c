@@ -1,6 +1,7 @@
 #include "native/elf_image.h"
 
 #include <elfutils/libdw.h>
+#include <gelf.h>
 
 #define MAX_IMAGE_SIZE (512 * MIB)
 
@@ -21,7 +22,7 @@ bool elf_image_adopt(struct elf_image *image, void *bytes, size_t size) {
 bool elf_image_from_memory(struct elf_image *image, struct target *target,
                            const struct elf_head *head, uint64_t bias) {
     Elf64_Phdr segment;
-    size_t size = sizeof *head;
+    size_t size = sizeof head->bytes;
     for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
         if (segment.p_type != PT_LOAD)
             continue;
@@ -39,7 +40,7 @@ bool elf_image_from_memory(struct elf_image *image, struct target *target,
         target->operations->read(target, &span, 1);
         /* The image ends where the bytes do, so that what is missing is not taken for zeros. */
         if (span.done < span.size)
-            size = MAX(segment.p_offset + span.done, sizeof *head);
+            size = MAX(segment.p_offset + span.done, sizeof head->bytes);
     }
     Elf64_Ehdr header = head->header;
     header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
@@ -59,8 +60,9 @@ struct cursor elf_image_section(const struct elf_image *image, const char *name)
     if (!image->elf || elf_getshdrstrndx(image->elf, &names) != 0)
         return (struct cursor){0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const char *its_name = header ? elf_strptr(image->elf, names, header->sh_name) : NULL;
+        GElf_Shdr header;
+        const char *its_name =
+            gelf_getshdr(section, &header) ? elf_strptr(image->elf, names, header.sh_name) : NULL;
         if (!its_name || strcmp(its_name, name) != 0)
             continue;
         const Elf_Data *data = elf_rawdata(section, NULL);

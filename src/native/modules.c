@@ -44,6 +44,24 @@ static bool may_begin_module(const struct target *target, size_t index) {
     return false;
 }
 
+static bool read_head(struct target *target, size_t index, struct elf_head *head) {
+    const struct mapping *first = &target->mappings.items[index];
+    if (!target_read(target, first->range.begin, head->bytes, sizeof head->bytes))
+        return false;
+    struct range moved = elf_head_moved_range(head);
+    size_t end = MIN(target->mappings.count, index + MAX_MAPPINGS_BEFORE_CODE);
+    for (size_t i = index; range_size(moved) && i < end; i++) {
+        const struct mapping *mapping = &target->mappings.items[i];
+        uint64_t address = mapping->range.begin + (moved.begin - mapping->file_offset);
+        if (mapping->path && strcmp(mapping->path, first->path) == 0 &&
+            range_contains(mapping->range, address) &&
+            target_read(target, address, head->moved_segments, range_size(moved)) &&
+            head->moved_segments[0].p_type != PT_NULL)
+            break;
+    }
+    return true;
+}
+
 /* The program headers, not the mappings, give the extent: mprotect may have split those. */
 static bool place(struct module *module) {
     Elf64_Phdr segment;
@@ -109,8 +127,7 @@ bool modules_update(struct modules *modules) {
         if (mapping->range.begin < covered || !may_begin_module(target, i))
             continue;
         struct module found = {.owner = modules, .range = mapping->range, .mapping = *mapping};
-        if (!target_read(target, mapping->range.begin, &found.head, sizeof found.head) ||
-            !place(&found) || !is_loaded_as_code(&found))
+        if (!read_head(target, i, &found.head) || !place(&found) || !is_loaded_as_code(&found))
             continue;
         struct module *module = find_known(modules, &found) ?: add_module(modules, &found);
         changed |= modules->loaded.count >= previous_count ||

@@ -48,9 +48,7 @@ static const struct mapping *first_of_file(const struct target *target,
 
 static bool read_dumped_head(const struct core *core, const struct mapping *first,
                              struct elf_head *head) {
-    return !first->file_offset &&
-           core_file_read(&core->file, first->range.begin, head, sizeof *head) == sizeof *head &&
-           elf_head_valid(head);
+    return !first->file_offset && core_file_read_head(&core->file, first->range.begin, head);
 }
 
 /* NULL if the mapping has no file that we can use. */
@@ -246,7 +244,7 @@ static void check_libraries(struct core *core) {
         const struct backing_file *file =
             has_head || is_named_like_library(mapping->path) ? backing_file(core, mapping) : NULL;
         if ((has_head || file) && !core_file_segment(&core->file, mapping->range.begin))
-            mapping->executable = was_code(has_head ? &head : &file->head, first, mapping);
+            mapping->executable = was_code(file ? &file->head : &head, first, mapping);
     }
 }
 

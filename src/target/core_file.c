@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "target/core_notes.h"
-#include "target/elf_head.h"
 #include "target/files.h"
 
 /* Larger figures are damage, not a sign of truncation. */
@@ -155,6 +154,10 @@ bool core_file_open(struct core_file *core, const char *path, struct target *tar
         return error_set(error, ERROR_BAD_INPUT,
                          "%s is empty: check `ulimit -c` and the free space where it was written",
                          path);
+    if (core->size < sizeof head.header &&
+        memcmp(head.bytes, ELFMAG, MIN(core->size, SELFMAG)) == 0)
+        return error_set(error, ERROR_BAD_DATA, "%s is truncated: not even its header is whole",
+                         path);
     return check_header(&head, path, target, error) &&
            (read_segments(core, &head.header, target) || error_no_memory(error));
 }
@@ -169,6 +172,12 @@ void core_file_close(struct core_file *core) {
 const struct core_segment *core_file_segment(const struct core_file *core, uint64_t address) {
     return find_containing(core->segments.items, core->segments.count, sizeof(struct core_segment),
                            address);
+}
+
+bool core_file_read_head(const struct core_file *core, uint64_t address, struct elf_head *head) {
+    memset(head->moved_segments, 0, sizeof head->moved_segments);
+    return core_file_read(core, address, head->bytes, sizeof head->bytes) == sizeof head->bytes &&
+           elf_head_valid(head);
 }
 
 size_t core_file_read(const struct core_file *core, uint64_t address, void *buffer, size_t size) {

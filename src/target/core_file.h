@@ -1,6 +1,7 @@
 /* The ELF container of a core dump: its segments and notes. Only headers are read to open it. */
 #pragma once
 
+#include "target/elf_head.h"
 #include "target/target.h"
 
 struct core_segment {
@@ -32,6 +33,9 @@ bool core_file_open(struct core_file *core, const char *path, struct target *tar
 void core_file_close(struct core_file *core);
 
 const struct core_segment *core_file_segment(const struct core_file *core, uint64_t address);
+
+/* False unless the file itself holds the start of an ELF file at `address`. */
+bool core_file_read_head(const struct core_file *core, uint64_t address, struct elf_head *head);
 
 /* Reads what the file itself holds at `address`, within one segment, and returns how much. */
 size_t core_file_read(const struct core_file *core, uint64_t address, void *buffer, size_t size);

@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "target/elf_head.h"
-
 #define MAX_LIBRARIES 4096
 #define MAX_DYNAMIC_ENTRIES 256
 
@@ -12,17 +10,13 @@ static uint64_t word_at(const struct core_file *core, uint64_t address) {
     return core_file_read(core, address, &word, WORD) == WORD ? word : 0;
 }
 
-static bool read_head(const struct core_file *core, uint64_t address, struct elf_head *head) {
-    return core_file_read(core, address, head, sizeof *head) == sizeof *head &&
-           elf_head_valid(head);
-}
-
 /* The dynamic linker leaves the address of its list in the program's DT_DEBUG entry. */
 static uint64_t first_link(const struct core_file *core, uint64_t address) {
     struct elf_head head;
     Elf64_Phdr segment;
-    for (size_t i = 0;
-         (i || read_head(core, address, &head)) && elf_head_segment(&head, i, &segment); i++) {
+    if (!core_file_read_head(core, address, &head))
+        return 0;
+    for (size_t i = 0; elf_head_segment(&head, i, &segment); i++) {
         uint64_t entries = segment.p_vaddr + (head.header.e_type == ET_DYN ? address : 0);
         for (uint64_t j = 0; segment.p_type == PT_DYNAMIC && j < MAX_DYNAMIC_ENTRIES &&
                              word_at(core, entries + 2 * j * WORD) != DT_NULL;
@@ -37,7 +31,7 @@ static void add_library(struct core_file *core, uint64_t begin, uint64_t bias, c
     const uint64_t page = 4 * KIB;
     struct elf_head head;
     Elf64_Phdr segment;
-    if (!read_head(core, begin, &head))
+    if (!core_file_read_head(core, begin, &head))
         return;
     path = arena_string(&core->paths, path);
     for (size_t i = 0; elf_head_segment(&head, i, &segment); i++) {

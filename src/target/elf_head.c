@@ -4,7 +4,19 @@
 
 bool elf_head_read(int fd, struct elf_head *head) {
     memset(head, 0, sizeof *head);
-    return pread(fd, head->bytes, sizeof head->bytes, 0) > 0;
+    if (pread(fd, head->bytes, sizeof head->bytes, 0) <= 0)
+        return false;
+    struct range moved = elf_head_moved_range(head);
+    return !range_size(moved) ||
+           pread(fd, head->moved_segments, range_size(moved), (off_t)moved.begin) >= 0;
+}
+
+struct range elf_head_moved_range(const struct elf_head *head) {
+    uint64_t begin = head->header.e_phoff;
+    if (!elf_head_valid(head) || begin < sizeof head->bytes || begin > INT64_MAX / 2)
+        return (struct range){0};
+    return (struct range){begin, begin + MIN(head->header.e_phnum, MAX_MOVED_SEGMENTS) *
+                                             sizeof(Elf64_Phdr)};
 }
 
 bool elf_head_valid(const struct elf_head *head) {
@@ -15,7 +27,10 @@ bool elf_head_valid(const struct elf_head *head) {
 
 bool elf_head_segment(const struct elf_head *head, size_t index, Elf64_Phdr *segment) {
     struct cursor input = cursor_over(head->bytes, sizeof head->bytes);
-    cursor_take(&input, head->header.e_phoff);
+    if (head->header.e_phoff < sizeof head->bytes)
+        cursor_take(&input, head->header.e_phoff);
+    else
+        input = cursor_over(head->moved_segments, sizeof head->moved_segments);
     cursor_take(&input, index * sizeof *segment);
     const uint8_t *bytes = cursor_take(&input, sizeof *segment);
     if (!bytes || !elf_head_valid(head) || index >= head->header.e_phnum)
@@ -45,7 +60,7 @@ bool elf_head_same_build(const struct elf_head *loaded, const struct elf_head *f
     char loaded_id[2 * MAX_BUILD_ID + 1], file_id[2 * MAX_BUILD_ID + 1];
     elf_head_build_id(loaded, loaded_id);
     elf_head_build_id(file, file_id);
-    if (*loaded_id || *file_id)
+    if (*loaded_id && *file_id)
         return strcmp(loaded_id, file_id) == 0;
     /* Stripping changes only where the section headers are. */
     size_t start = sizeof(Elf64_Ehdr);
