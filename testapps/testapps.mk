@@ -13,7 +13,7 @@ APP_LIBRARY = $(APP_PROGRAM) -shared -fPIC
 
 .PHONY: testapps
 testapps: $(addprefix $(APPS)/,classes.stamp libtestapps.so libcodelog.so other-jvm/libjvm.so \
-	allow-ptrace other-tracer)
+	allow-ptrace no-guard-regions other-tracer)
 
 # The "options" warning only says that release 8 is old.
 $(APPS)/classes.stamp: $(wildcard testapps/java/testapps/*.java) | $(APPS)
@@ -31,6 +31,9 @@ $(APPS)/other-jvm/libjvm.so: testapps/tools/other_jvm.c
 	$(APP_LIBRARY)
 
 $(APPS)/allow-ptrace: testapps/tools/allow_ptrace.c | $(APPS)
+	$(APP_PROGRAM)
+
+$(APPS)/no-guard-regions: testapps/tools/no_guard_regions.c | $(APPS)
 	$(APP_PROGRAM)
 
 $(APPS)/other-tracer: testapps/tools/other_tracer.c | $(APPS)

@@ -33,7 +33,9 @@ def jdk(request):
 @pytest.fixture(scope="session")
 def any_jdk():
     """One JDK, for what does not depend on the version."""
-    return jdks.find_jdk(jdks.selected_names()[-1])
+    # Later ones bring a libc of their own, so no other program can load their libjvm.
+    selected = [jdk for jdk in map(jdks.find_jdk, jdks.selected_names()) if jdk.major <= 25]
+    return selected[-1] if selected else jdks.find_jdk("system")
 
 
 @pytest.fixture(scope="session")

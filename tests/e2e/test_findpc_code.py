@@ -57,7 +57,9 @@ def test_all_other_generated_code_is_a_named_stub(jvm):
 
 
 def test_stub_routines_by_name(jvm):
-    spans = stubs_matching(jvm, r"^(call_stub|catch_exception|forward.exception|j\w+_arraycopy)$")
+    routines = r"(call_stub|catch_exception|forward.exception|j\w+_arraycopy)"
+    # JDK 26 adds a prefix and a suffix, and 27 only a suffix.
+    spans = stubs_matching(jvm, rf"^(Stub Generator )?{routines}(_stub( \(stub gen\))?)?$")
     assert len(spans) > 8
     for span, location in first_and_last(jvm, spans):
         assert location["name"].removeprefix("StubRoutines::") == span.name
@@ -67,7 +69,8 @@ def test_stub_routines_by_name(jvm):
 def test_runtime_stubs_and_blobs_by_name(jvm, compiler):
     of_compiler = {"C1": ["monitorenter", "new_instance"],
                    "C2": ["complete_monitor_locking", "new_instance", "UncommonTrap"]}[compiler]
-    for word in ["Deoptimization", "Safepoint", "resolve_static_call", "ic_miss", *of_compiler]:
+    safepoint = "Safepoint" if jvm.jdk.major < 27 else "polling_page"
+    for word in ["Deoptimization", safepoint, "resolve_static_call", "ic_miss", *of_compiler]:
         for span, location in first_and_last(jvm, stubs_matching(jvm, word)):
             assert location["kind"] == "stub" and word in location["name"], span
 

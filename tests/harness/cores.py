@@ -16,6 +16,7 @@ from unittest import mock
 from harness import procfs
 from harness.jdks import Jdk
 from harness.jvm import Jvm
+from harness.paths import APPS
 from harness.waiting import TIMEOUT, wait_until
 
 SMALL_FLAGS = ["-Xmx32m", "-Xss512k", "-XX:ReservedCodeCacheSize=16m",
@@ -50,7 +51,8 @@ def scratch() -> Iterator[Path]:
 def small_jvm(jdk: Jdk, app: str, *args: str, flags: Sequence[str] = ()) -> Jvm:
     # gcore writes out all 64 MB that each of malloc's arenas reserves.
     with mock.patch.dict(os.environ, MALLOC_ARENA_MAX="1"):
-        return Jvm(jdk, app, *args, flags=[*SMALL_FLAGS, *flags])
+        return Jvm(jdk, app, *args, flags=[*SMALL_FLAGS, *flags],
+                   launcher=[str(APPS / "no-guard-regions"), jdk.tool("java")])
 
 
 def _kernel_core_obstacle() -> Optional[str]:
