@@ -253,8 +253,17 @@ def test_cds_archive_comes_from_the_file(jdk):
         layout = CoreLayout(core.path)
         assert any(layout.offset_of(each.end - 1) is None for each in mapped)
         dump, warnings = dump_and_warnings(core)
-        assert warnings == ""
         assert_same_threads(dump, live)
+        if jdk.major < 11:  # it exports nothing that identifies its archive
+            assert_warns(warnings, archive, "unchecked")
+        else:
+            assert warnings == ""
+            archive.unlink()
+            subprocess.run([jdk.tool("java"), *flags, "-XX:ObjectAlignmentInBytes=16",
+                            "-Xmx256m", "-Xshare:dump"], check=True,
+                           capture_output=True, timeout=TIMEOUT)
+            assert_warns(debugger.run("stack", *core.target, status=None).stderr, archive,
+                         "does not match")
 
         archive.unlink()
         assert_warns(debugger.run("stack", *core.target, status=None).stderr, archive, "missing")

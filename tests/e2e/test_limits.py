@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from harness import core_checks, cores, debugger, procfs, stacks
-from harness.core_layout import CoreLayout, overwrite
+from harness.core_layout import HEADER_SIZE, PROGRAM_HEADER, CoreLayout, overwrite
 
 DEPTH = 100_000
 THREADS = 3_000
@@ -59,3 +59,29 @@ def test_core_with_more_segments_than_the_elf_header_can_count(any_jdk):
         overwrite(core.path, 32, struct.pack("<QQ", layout.size + len(section), layout.size))
         overwrite(core.path, 56, struct.pack("<HHH", 0xffff, len(section), 1))
         core_checks.assert_same_threads(debugger.dump(core), expected)
+
+
+def test_core_with_fifty_thousand_threads(any_jdk):
+    """A default kernel has too few ids for that many, so one real thread's note is repeated."""
+    ids = range(1_000_000, 1_050_000)
+    with cores.scratch() as directory:
+        with cores.small_jvm(any_jdk, "Parked") as jvm:
+            core = cores.kernel_core(jvm, directory / "core")
+        expected, layout = debugger.dump(core), CoreLayout(core.path)
+        model = next(each for each in expected["threads"] if each["nid"] == expected["pid"])
+        notes = layout.bytes_at(layout.notes.offset, layout.notes.file_size)
+        before_id, status = next(
+            (notes[at:at + 52], notes[at + 56:at + 20 + size]) for at in range(0, len(notes), 4)
+            for _, size, kind, owner in [struct.unpack_from("<III8s", notes, at)]
+            if (kind, owner) == (1, b"CORE\0\0\0\0")
+            and struct.unpack_from("<i", notes, at + 52)[0] == model["nid"])
+        notes += b"".join(before_id + struct.pack("<i", nid) + status for nid in ids)
+        overwrite(core.path, layout.size, notes)
+        row = layout.segments.index(layout.notes)
+        overwrite(core.path, HEADER_SIZE + PROGRAM_HEADER.size * row,
+                  PROGRAM_HEADER.pack(*layout.notes._replace(offset=layout.size,
+                                                             file_size=len(notes))))
+        groups = debugger.dump(core, "--group")["threads"]
+    assert {member["nid"] for member in groups[0]["members"]} >= set(ids)
+    assert groups[0]["frames"] == model["frames"]
+    assert sum(group["count"] for group in groups) == len(expected["threads"]) + len(ids)
