@@ -99,6 +99,9 @@ static bool stop_without_rule(struct walk *walk, const struct site *site) {
 bool step_native(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
     bool at_return_address = walk->callee != CALLEE_NONE;
+    if (at_return_address && !pc)
+        return walk_stop(walk, STOP_BAD_FRAME,
+                         "the return address is 0: the stack was overwritten, or dumped as zeros");
     if (at_return_address && !is_code(walk, pc))
         return walk_stop(walk, STOP_BAD_FRAME, "the return address 0x%" PRIx64 " is not in code",
                          pc);
