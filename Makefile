@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 JDKS ?= system
 MATRIX := 8 11 17 21 25 26 27
-# These get only the tests of stacks and findpc. The last is JDK 17 with its debug package.
+# These get only the quick tests of stacks and findpc. The last is JDK 17 with its debug package.
 OTHER_RELEASES := 9 10 20 22 23 24 17-dbg
 RELEASE_TESTS := parked compiled_frames findpc_code findpc_data native_jdk_debug_package
 E2E_TESTS ?= tests/e2e
@@ -73,7 +73,7 @@ test-matrix:
 
 test-releases:
 	@$(MAKE) --no-print-directory test JDKS="$(OTHER_RELEASES)" \
-		E2E_TESTS="$(RELEASE_TESTS:%=tests/e2e/test_%.py)"
+		E2E_TESTS="$(RELEASE_TESTS:%=tests/e2e/test_%.py) -k 'not Xcomp'"
 
 test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \

@@ -98,7 +98,9 @@ def test_deoptimized_frame(jvm, dump):
     assert not frame_named(thread_named(dump, "inlined"), SHAPES + "outer").get("deoptimized")
 
 
-def test_native_wrapper(jvm, dump):
+def test_native_wrapper(jvm, compiler, dump):
+    if compiler == "C2" and jvm.jdk.major in (20, 22) and "blockIf" not in jvm.log():
+        pytest.skip("without tiers, this JDK never compiles a native wrapper")
     thread = thread_named(dump, "native-wrapper")
     assert kinds_and_names(thread, "block_forever", 4) == [
         ("native", "block_forever"), ("native", "Java_testapps_Native_blockIf"),

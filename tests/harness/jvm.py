@@ -34,8 +34,8 @@ class Jvm:
         self.jdk = jdk
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
         command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
-                   f"-Djava.library.path={APPS}",
-                   "-cp", str(APPS / "classes"), f"testapps.{app}", *args]
+                   f"-Djava.library.path={APPS}", "-cp", str(APPS / "classes"),
+                   f"testapps.{app}", *args]
         if app in SPINNING_APPS:
             command = ["nice", "-n", "10", *command]
         if allow_ptrace:
