@@ -111,7 +111,7 @@ static void list_stub_routines(struct jvm *jvm) {
 static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *blob,
                                           uint64_t address) {
     const int max_code_size = 512;
-    const int longest_tail = 48; /* the jump to the method, and the code for a missing interface */
+    const int longest_tail = 80; /* the jump to the method, and the code for a missing interface */
     struct {
         uint64_t next;
         int16_t index, abstract_method_fault, null_pointer_fault;
