@@ -15,7 +15,9 @@ const char *symbol_text(struct jvm *jvm, uint64_t symbol) {
     const char *text = address_map_get(&jvm->symbols, symbol);
     if (text)
         return text;
-    size_t length = jvm_pointer(jvm, symbol, jvm->layout.field.symbol_length) & UINT16_MAX;
+    struct vm_field field = jvm->layout.field.symbol_length;
+    /* JDK 12 to 14 keep it in the high half of a wider field. */
+    size_t length = jvm_pointer(jvm, symbol, field) >> (field.size > 2 ? 16 : 0) & UINT16_MAX;
     AUTO_FREE char *bytes = length ? malloc(length) : NULL;
     /* Modified UTF-8 has no zero byte, which makes a cheap test for a stray pointer. */
     if (!bytes ||

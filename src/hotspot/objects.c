@@ -22,8 +22,9 @@ static uint64_t current_address(struct jvm *jvm, uint64_t reference) {
                                                                  : reference;
 }
 
-uint64_t object_in_root(struct jvm *jvm, uint64_t slot) {
-    return current_address(jvm, memory_pointer(&jvm->memory, slot));
+uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field) {
+    uint64_t value = jvm_pointer(jvm, structure, field);
+    return current_address(jvm, field.is_handle ? memory_pointer(&jvm->memory, value) : value);
 }
 
 static uint64_t decompress(struct jvm *jvm, uint64_t narrow, struct vm_field base,
@@ -41,7 +42,7 @@ uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field fie
     if (!object || !field.offset)
         return 0;
     if (!layout->compressed_oops)
-        return object_in_root(jvm, object + field.offset);
+        return current_address(jvm, memory_pointer(&jvm->memory, object + field.offset));
     return current_address(jvm, decompress(jvm, read_u32(jvm, object + field.offset),
                                            layout->field.oop_base, layout->field.oop_shift));
 }

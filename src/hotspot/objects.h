@@ -3,8 +3,8 @@
 
 #include "hotspot/classes.h"
 
-/* The object that a full-width slot outside the heap refers to, or 0. */
-uint64_t object_in_root(struct jvm *jvm, uint64_t slot);
+/* The object that a field of one of the VM's own structures refers to, or 0. */
+uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field);
 
 /* The object that a field refers to, or 0. */
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);

@@ -14,9 +14,11 @@ struct wanted {
 
 #define WANT_FIELD(name, need, ...) {offsetof(struct layout, field.name), need, {__VA_ARGS__}},
 #define WANT_SIZE(name, need, ...) {offsetof(struct layout, size.name), need, {__VA_ARGS__}},
+#define WANT_EITHER(need, ...) {0, need, {__VA_ARGS__}},
 #define WANT_ZGC(name, ...) {offsetof(struct layout, zgc.name), NEED_NOTHING, {__VA_ARGS__}},
 static const struct wanted FIELDS[] = {VM_FIELDS(WANT_FIELD)};
 static const struct wanted SIZES[] = {VM_SIZES(WANT_SIZE)};
+static const struct wanted ALTERNATIVES[] = {VM_ALTERNATIVES(WANT_EITHER)};
 static const struct wanted ZGC[] = {ZGC_FIELDS(WANT_ZGC)};
 
 bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value) {
@@ -54,6 +56,7 @@ static struct vm_field describe(const struct vmstructs *tables,
     bool wrapped = strstr(entry->type, "Atomic<");
     (void)snprintf(bare, sizeof bare, "%.*s", (int)strlen(name) - wrapped, name);
 
+    field.is_handle = strcmp(bare, "OopHandle") == 0;
     const struct vm_type_entry *type = vmstructs_type(tables, bare);
     if (ends_with(bare, "signed char")) {
         field.size = 1;
@@ -106,6 +109,9 @@ static void resolve_fields(struct layout *layout, const struct vmstructs *tables
         if (!entry)
             report_missing(layout, wanted, warnings);
     }
+    for (size_t i = 0; i < COUNT_OF(ALTERNATIVES); i++)
+        if (!find_field(tables, &ALTERNATIVES[i], 'Z'))
+            report_missing(layout, &ALTERNATIVES[i], warnings);
     for (const struct wanted *wanted = SIZES; wanted < SIZES + COUNT_OF(SIZES); wanted++) {
         const struct vm_type_entry *type = NULL;
         for (size_t i = 0; !type && i < MAX_ALIASES && wanted->aliases[i]; i++)

@@ -8,6 +8,7 @@ struct vm_field {
     uint64_t place; /* an address if static, else an offset */
     uint8_t size;   /* 0 if this JVM lacks the field */
     bool is_static, is_signed;
+    bool is_handle; /* it points to the slot that holds an object, and is not itself that slot */
 };
 
 enum vm_need { NEED_NOTHING, NEED_THREADS, NEED_CODE, NEED_COMPILED, NEED_OBJECTS, NEED_COUNT };
@@ -39,7 +40,6 @@ struct vm_quirks {
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
     bool anonymous_class_ends_in_hash; /* of its mirror; else its name ends in its address */
-    bool mirror_is_handle;
 };
 
 enum collector { COLLECTOR_STOPPING, COLLECTOR_SHENANDOAH, COLLECTOR_Z, COLLECTOR_GENERATIONAL_Z };

@@ -109,10 +109,9 @@
     X(constant_method_name, NEED_CODE, "ConstMethod::_name_index") \
     X(constant_method_signature, NEED_CODE, "ConstMethod::_signature_index") \
     X(pool_holder, NEED_CODE, "ConstantPool::_pool_holder") \
-    X(pool_resolved_classes, NEED_NOTHING, "ConstantPool::_resolved_klasses") \
     X(pool_length, NEED_CODE, "ConstantPool::_length") \
     X(pool_source_file, NEED_NOTHING, "ConstantPool::_source_file_name_index") \
-    X(symbol_length, NEED_CODE, "Symbol::_length") \
+    X(symbol_length, NEED_CODE, "Symbol::_length", "Symbol::_length_and_refcount") \
     X(symbol_body, NEED_CODE, "Symbol::_body") \
     X(class_name, NEED_CODE, "Klass::_name") \
     X(class_pool, NEED_CODE, "InstanceKlass::_constants") \
@@ -137,7 +136,6 @@
     X(thread_class, NEED_OBJECTS, WELL_KNOWN_CLASS("Thread")) \
     X(thread_holder_class, NEED_NOTHING, WELL_KNOWN_CLASS("Thread_FieldHolder")) \
     \
-    X(handle_slot, NEED_NOTHING, "OopHandle::_obj") \
     X(oop_base, NEED_OBJECTS, "CompressedOops::_base", "CompressedOops::_narrow_oop._base", \
       "Universe::_narrow_oop._base") \
     X(oop_shift, NEED_OBJECTS, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", \
@@ -153,6 +151,16 @@
       "CollectedHeap::_is_gc_active") \
     X(region_start, NEED_OBJECTS, "MemRegion::_start") \
     X(region_words, NEED_OBJECTS, "MemRegion::_word_size")
+
+/* Fields that only one of two designs has, each with a field of the other design to excuse it. */
+#define VM_ALTERNATIVES(X) \
+    X(NEED_THREADS, "ThreadsList::_length", "JavaThread::_next") \
+    X(NEED_THREADS, "ThreadsList::_threads", "JavaThread::_next") \
+    X(NEED_COMPILED, "nmethod::_immutable_data", "nmethod::_dependencies_offset") \
+    X(NEED_COMPILED, "nmethod::_immutable_data_size", "nmethod::_dependencies_offset") \
+    X(NEED_COMPILED, "CodeBlob::_mutable_data", "nmethod::_metadata_offset") \
+    X(NEED_COMPILED, "CodeBlob::_mutable_data_size", "nmethod::_metadata_offset") \
+    X(NEED_COMPILED, "CodeBlob::_relocation_size", "nmethod::_metadata_offset")
 
 /* ZGC's classes, where ? is Z, or X for the older of the two ZGCs that JDK 21 to 23 have. */
 #define ZGC_FIELDS(X) \

@@ -27,7 +27,6 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .class_flags = {.place = layout->field.class_minor_version.place - 2,
                         .size = is_jdk8 ? 2 : 0},
         .anonymous_class_flag = 1 << 3,
-        .anonymous_class_ends_in_hash = !layout->field.archive.size,  /* until JDK 10 */
-        .mirror_is_handle = layout->field.pool_resolved_classes.size, /* from JDK 10 */
+        .anonymous_class_ends_in_hash = !layout->field.archive.size, /* until JDK 10 */
     };
 }

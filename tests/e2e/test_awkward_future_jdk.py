@@ -52,7 +52,7 @@ def innermost_native_names(thread):
 
 
 @pytest.mark.parametrize("field", ["CodeHeap::_segmap", "JavaFrameAnchor::_last_Java_sp",
-                                   "ConstMethod::_signature_index"])
+                                   "ConstMethod::_signature_index", "ThreadsList::_threads"])
 def test_native_frames_remain_and_no_java_frame_is_wrong(dump_without, expected, field):
     warnings, thread = dump_without(field)
     assert field in warnings
