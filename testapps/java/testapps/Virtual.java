@@ -1,5 +1,7 @@
 package testapps;
 
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 
 /** Two mounted virtual threads. It needs JDK 21, and a scheduler with two carriers. */
@@ -16,10 +18,19 @@ public final class Virtual {
         // After a park, the VM moves only the newest frames back to the carrier's stack.
         Thread thread = start(() -> resumed(7));
         App.await(() -> thread.getState() == Thread.State.WAITING);
+        // JDK 21's scheduler can miss a task that arrives while a carrier is on its way to idling.
+        App.await(Virtual::someCarrierIsIdle);
         mayResume = true;
         LockSupport.unpark(thread);
         App.await(() -> Native.blockedThreads() == 2);
         App.serve();
+    }
+
+    private static boolean someCarrierIsIdle() {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread ->
+                thread instanceof ForkJoinWorkerThread
+                        && LockSupport.getBlocker(thread) instanceof ForkJoinPool
+                        && thread.getState() != Thread.State.RUNNABLE);
     }
 
     private static Thread start(App.Body body) throws ReflectiveOperationException {
