@@ -16,9 +16,8 @@ WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prot
 	-Wmissing-prototypes -Wvla -Wundef -Wwrite-strings
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -Isrc
 PROJECT_CFLAGS := -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
-# Instrumentation makes -Wmaybe-uninitialized guess wrong; the normal build still has it.
 SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
-	-fno-sanitize-recover=all -Wno-maybe-uninitialized
+	-fno-sanitize-recover=all
 ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma -lz
 PROGRAM_LIBS := -lyajl -lreadline
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(ENGINE_LIBS)

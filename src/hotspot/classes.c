@@ -11,7 +11,7 @@ struct stream jvm_stream(struct jvm *jvm, struct range bytes) {
                            .excluded_byte = jvm->layout.quirks.excluded_stream_byte};
 }
 
-const char *symbol_text(struct jvm *jvm, uint64_t symbol) {
+static const char *symbol_text(struct jvm *jvm, uint64_t symbol) {
     const char *text = address_map_get(&jvm->symbols, symbol);
     if (text)
         return text;

@@ -6,9 +6,6 @@
 
 struct stream jvm_stream(struct jvm *jvm, struct range bytes);
 
-/* A Symbol's text, or NULL. */
-const char *symbol_text(struct jvm *jvm, uint64_t symbol);
-
 /* The text of a constant pool's entry, or NULL. */
 const char *pool_text(struct jvm *jvm, uint64_t pool, uint64_t index);
 

@@ -59,10 +59,10 @@ static bool find_by_link(struct wanted *wanted, struct module *module, struct el
     Elf *elf = module_image(module)->elf;
     const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &wanted->checksum) : NULL;
     const char *own_path = module->mapping.path;
-    for (size_t i = 0; link && i < COUNT_OF(PLACES); i++) {
+    AUTO_FREE char *directory = strndup(own_path, (size_t)(basename(own_path) - own_path));
+    for (size_t i = 0; link && directory && i < COUNT_OF(PLACES); i++) {
         char path[PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s%.*s%s%s", PLACES[i][0],
-                       (int)(basename(own_path) - own_path), own_path, PLACES[i][1], link);
+        (void)snprintf(path, sizeof path, "%s%s%s%s", PLACES[i][0], directory, PLACES[i][1], link);
         if (strcmp(path, own_path) != 0 && try_in_target(wanted, path, found))
             return true;
     }

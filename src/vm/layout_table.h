@@ -186,6 +186,5 @@
     X(pc_record, NEED_COMPILED, "PcDesc") \
     X(constant_method, NEED_CODE, "ConstMethod") \
     X(constant_pool, NEED_CODE, "ConstantPool") \
-    X(codelet, NEED_CODE, "InterpreterCodelet") \
-    X(java_thread, NEED_THREADS, "JavaThread")
+    X(codelet, NEED_CODE, "InterpreterCodelet")
 // clang-format on
