@@ -8,19 +8,7 @@
 #include "base/util.h"
 #include "target/procfs.h"
 
-#define PROC_PATH_SIZE 64
-
-struct task {
-    int pid, tid;
-};
-
 enum maps_verdict { MAPS_EMPTY, MAPS_NO_JVM, MAPS_JVM };
-
-static FILE *open_task_file(struct task task, const char *name) {
-    char path[PROC_PATH_SIZE];
-    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
-    return fopen(path, "re");
-}
 
 static const char *valid_text(struct arena *arena, const char *text) {
     return text_from_utf8(arena, text, strlen(text));
@@ -41,8 +29,9 @@ static bool take_libjvm_mapping(char *line, struct arena *arena, struct jvm_proc
     return true;
 }
 
-static enum maps_verdict read_maps(struct task task, struct arena *arena, struct jvm_process *jvm) {
-    AUTO_FCLOSE FILE *maps = open_task_file(task, "maps");
+static enum maps_verdict read_maps(int process, int thread_id, struct arena *arena,
+                                   struct jvm_process *jvm) {
+    AUTO_FCLOSE FILE *maps = procfs_open_stream(process, thread_id, "maps");
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     enum maps_verdict verdict = MAPS_EMPTY;
@@ -51,15 +40,14 @@ static enum maps_verdict read_maps(struct task task, struct arena *arena, struct
     return verdict;
 }
 
-/* A thread that has exited has no maps, and the main thread may be one. Sets `task->tid`. */
-static bool find_libjvm(int process, struct task *task, struct arena *arena,
-                        struct jvm_process *jvm) {
+/* A thread that has exited has no maps, and the main thread may be one. Sets `thread_id`. */
+static bool find_libjvm(int process, int *thread_id, struct arena *arena, struct jvm_process *jvm) {
     thread_ids threads = {0};
     enum maps_verdict verdict = MAPS_EMPTY;
     bool listed = procfs_list_threads(process, &threads);
     for (size_t i = 0; listed && verdict == MAPS_EMPTY && i < threads.count; i++) {
-        task->tid = threads.items[i];
-        verdict = read_maps(*task, arena, jvm);
+        *thread_id = threads.items[i];
+        verdict = read_maps(process, *thread_id, arena, jvm);
     }
     free(threads.items);
     return verdict == MAPS_JVM;
@@ -96,9 +84,9 @@ static bool takes_separate_value(const char *option) {
 }
 
 /* The launcher's first operand is what it runs, also after -jar, -m and --module. */
-static void read_main(struct task task, struct arena *arena, struct jvm_process *jvm) {
+static void read_main(int process, int thread_id, struct arena *arena, struct jvm_process *jvm) {
     static const char MODULE[] = "--module=";
-    AUTO_FCLOSE FILE *arguments = open_task_file(task, "cmdline");
+    AUTO_FCLOSE FILE *arguments = procfs_open_stream(process, thread_id, "cmdline");
     AUTO_FREE char *word = NULL;
     size_t capacity = 0;
     if (!arguments || getdelim(&word, &capacity, '\0', arguments) <= 0 || !*word)
@@ -121,18 +109,18 @@ static void read_main(struct task task, struct arena *arena, struct jvm_process 
 }
 
 static bool add_if_jvm(struct process_list *list, int pid, struct error *error) {
-    struct task task = {.pid = pid};
+    int thread_id = pid;
     struct jvm_process jvm = {.pid = pid};
     struct task_status status;
     AUTO_CLOSE int process = procfs_open(pid);
-    if (process < 0 || !find_libjvm(process, &task, &list->arena, &jvm) ||
+    if (process < 0 || !find_libjvm(process, &thread_id, &list->arena, &jvm) ||
         !procfs_status(process, pid, &status))
         return true;
     jvm.namespace_pid = status.own_id == pid ? 0 : status.own_id;
     jvm.uid = status.uid;
     jvm.user = user_name(&list->arena, status.uid);
     jvm.main = valid_text(&list->arena, status.name);
-    read_main(task, &list->arena, &jvm);
+    read_main(process, thread_id, &list->arena, &jvm);
     struct jvm_process *added = ARRAY_PUSH(&list->jvms);
     if (!added)
         return error_no_memory(error);

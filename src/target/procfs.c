@@ -22,7 +22,7 @@ ssize_t procfs_read(int process, int thread_id, const char *file, char *buffer, 
     return length;
 }
 
-static FILE *open_thread_stream(int process, int thread_id, const char *file) {
+FILE *procfs_open_stream(int process, int thread_id, const char *file) {
     int fd = open_thread_file(process, thread_id, file);
     FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
     if (!stream && fd >= 0)
@@ -53,7 +53,7 @@ static void parse_status_line(const char *key, const char *value, struct task_st
 }
 
 bool procfs_status(int process, int thread_id, struct task_status *status) {
-    AUTO_FCLOSE FILE *stream = open_thread_stream(process, thread_id, "status");
+    AUTO_FCLOSE FILE *stream = procfs_open_stream(process, thread_id, "status");
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     *status = (struct task_status){.own_id = thread_id};
@@ -126,7 +126,7 @@ static bool parse_mapping(char *line, struct mapping *mapping, struct arena *pat
 }
 
 bool procfs_read_mappings(int process, int thread_id, struct target *target, struct arena *paths) {
-    AUTO_FCLOSE FILE *stream = open_thread_stream(process, thread_id, "maps");
+    AUTO_FCLOSE FILE *stream = procfs_open_stream(process, thread_id, "maps");
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     if (!stream)

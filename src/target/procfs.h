@@ -18,6 +18,9 @@ struct task_status {
 /* -1, with errno, if there is no such process. */
 int procfs_open(int pid);
 
+/* A file of a thread, or NULL. */
+FILE *procfs_open_stream(int process, int thread_id, const char *file);
+
 /* Reads the start of a file of a thread as a string, and returns its length or -1. */
 ssize_t procfs_read(int process, int thread_id, const char *file, char *buffer, size_t size);
 
