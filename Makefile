@@ -28,7 +28,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-unit test-e2e \
-	bench bench-cores lint
+	unit-tests bench bench-cores lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -78,6 +78,8 @@ test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
 		CFLAGS="$(SANITIZER_CFLAGS)"
 
+unit-tests: $(UNIT_TESTS)
+
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
@@ -100,6 +102,7 @@ bench-cores:
 	@$(HARNESS) tests/bench/cores.py $(CORE_BENCH_FLAGS)
 
 include tests/fuzz/fuzz.mk
+include tests/guest/guest.mk
 
 APP_C_FILES := $(wildcard testapps/*/*.c)
 PROJECT_C_FILES := $(SOURCES) $(wildcard tests/*/*.c)

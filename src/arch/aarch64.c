@@ -1,8 +1,8 @@
+#include "arch/aarch64.h"
+
 #include <elf.h>
 
-#include "arch/arch.h"
-
-enum { FP = 29, LR = 30, SP = 31, REGISTER_COUNT = 32, INSTRUCTION_SIZE = 4 };
+#define REGISTER_COUNT 32
 
 /* Both NT_PRSTATUS and a sigcontext hold x0 to x30, sp and pc in that order. */
 static void load(const uint64_t *words, struct registers *registers) {
@@ -16,13 +16,20 @@ static void load_user_registers(const uint64_t *words, struct registers *registe
     *thread_pointer = 0;
 }
 
+static bool is_sigreturn(struct reader code, uint64_t pc) {
+    uint64_t instructions;
+    return reader_word(code, pc, &instructions) &&
+           instructions == 0xd4000001d2801168; /* mov x8, #139; svc 0 */
+}
+
+/* The general registers come first, so vector state of any size does not move them. */
 static bool leave_signal_frame(struct reader code, struct reader stack,
                                struct registers *registers) {
-    const uint64_t sigreturn = 0xd4000001d2801168; /* mov x8, #139; svc 0 */
-    const uint64_t x0_offset = 312;                /* in the rt_sigframe at sp */
-    uint64_t instructions, words[REGISTER_COUNT + 1];
-    if (!reader_word(code, registers->pc, &instructions) || instructions != sigreturn ||
-        !reader_read(stack, register_get(registers, SP) + x0_offset, words, sizeof words))
+    const uint64_t x0_offset = 312; /* in the rt_sigframe at sp */
+    uint64_t words[REGISTER_COUNT + 1];
+    if (!(is_sigreturn(code, registers->pc) ||
+          is_sigreturn(code, registers->pc - A64_INSTRUCTION_SIZE)) ||
+        !reader_read(stack, register_get(registers, A64_SP) + x0_offset, words, sizeof words))
         return false;
     load(words, registers);
     return true;
@@ -30,49 +37,73 @@ static bool leave_signal_frame(struct reader code, struct reader stack,
 
 static bool leave_at_entry(struct reader stack, struct registers *registers) {
     (void)stack;
-    registers->pc = register_get(registers, LR);
-    register_forget(registers, LR);
+    registers->pc = register_get(registers, A64_LR);
+    register_forget(registers, A64_LR);
     return registers->pc != 0;
 }
 
+/* A call that cannot reach its target goes to a trampoline, which holds the address. */
+static uint64_t beyond_trampoline(struct reader code, uint64_t target) {
+    const uint64_t load_and_jump = 0xd61f010058000048; /* ldr x8, .+8; br x8 */
+    uint64_t words[2];
+    return reader_read(code, target, words, sizeof words) && words[0] == load_and_jump ? words[1]
+                                                                                       : target;
+}
+
 static bool follows_call(struct reader code, uint64_t pc, uint64_t *target) {
-    uint32_t instruction;
-    if (pc % INSTRUCTION_SIZE ||
-        !reader_read(code, pc - INSTRUCTION_SIZE, &instruction, sizeof instruction))
+    uint64_t call = pc - A64_INSTRUCTION_SIZE;
+    uint32_t in;
+    if (!a64_fetch(code, call, &in))
         return false;
-    bool is_bl = instruction >> 26 == 0x25;
-    bool is_blr = (instruction & 0xfefff000) == 0xd63f0000; /* also with authentication */
-    *target = is_bl ? pc + (uint64_t)((sign_extend(instruction, 26) - 1) * INSTRUCTION_SIZE) : 0;
+    bool is_bl = in >> 26 == 0x25;
+    bool is_blr = (in & 0xfefff000) == 0xd63f0000; /* also with authentication */
+    uint64_t offset = (uint64_t)(a64_signed_field(in, 0, 26) * A64_INSTRUCTION_SIZE);
+    *target = is_bl ? beyond_trampoline(code, call + offset) : 0;
     return is_bl || is_blr;
 }
 
-static struct range find_frame_push(struct reader memory, struct range code) {
-    const uint32_t stp_fp_lr = 0xa8007bfd, stp_mask = 0xfe407fff;
-    const uint32_t add_fp_sp = 0x910003fd, add_mask = 0xffc003ff;
-    uint32_t pair[2];
-    for (uint64_t pc = code.begin;
-         pc + sizeof pair <= code.end && reader_read(memory, pc, pair, sizeof pair);
-         pc += INSTRUCTION_SIZE)
-        if ((pair[0] & stp_mask) == stp_fp_lr && (pair[1] & add_mask) == add_fp_sp)
-            return (struct range){pc, pc + sizeof pair};
-    return (struct range){0};
+static bool is_store_pair_at_sp(uint32_t in, unsigned first) {
+    return (in & 0xffc003ff) == (0xa90003e0 | first);
+}
+
+/* The interpreter reserves the whole frame, stores the record in it, and the sender's sp last. */
+static struct frame_push find_frame_push(struct reader memory, struct range code) {
+    const unsigned zero = 31;
+    struct frame_push push = {0};
+    uint32_t in;
+    for (uint64_t pc = align_up(code.begin, A64_INSTRUCTION_SIZE);
+         pc + A64_INSTRUCTION_SIZE <= code.end && a64_fetch(memory, pc, &in);
+         pc += A64_INSTRUCTION_SIZE) {
+        uint64_t offset = a64_field(in, 15, 7) * WORD;
+        if (is_store_pair_at_sp(in, A64_FP) && a64_field(in, 10, 5) == A64_LR) {
+            push = (struct frame_push){.code.begin = pc, .record_offset = offset};
+        } else if (is_store_pair_at_sp(in, zero) && offset + 2 * WORD == push.record_offset) {
+            push.code.end = pc + A64_INSTRUCTION_SIZE;
+            return push;
+        }
+    }
+    return (struct frame_push){0};
 }
 
 const struct arch ARCH_AARCH64 = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
     .register_count = REGISTER_COUNT,
-    .sp = SP,
-    .fp = FP,
-    .return_column = LR,
+    .sp = A64_SP,
+    .fp = A64_FP,
+    .return_column = A64_LR,
+    .vector_granules_column = 46,
     .callee_saved = 0x3ff80000, /* x19 to x29 */
     .method_register = 12,
     .bcp_register = 22,
-    .sender_sp_register = 19,
     .user_register_count = 34,
     .load_user_registers = load_user_registers,
+    .signature_mask_set = NT_ARM_PAC_MASK,
+    .vector_length_set = NT_ARM_SVE,
+    .signing_capability = 1U << 30, /* HWCAP_PACA */
     .follows_call = follows_call,
     .leave_at_entry = leave_at_entry,
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,
+    .simulate = a64_simulate,
 };

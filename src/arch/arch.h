@@ -10,25 +10,36 @@
 
 struct lookahead_machine;
 
+/* Instructions that store a frame record and point fp at it. */
+struct frame_push {
+    struct range code;      /* empty if there are none */
+    uint64_t record_offset; /* from sp, once the first of them has run */
+};
+
 struct arch {
     const char *name;
     uint16_t elf_machine;
 
     unsigned register_count;
     unsigned sp, fp;
-    unsigned return_column; /* where call frame information keeps the return address */
-    uint32_t callee_saved;  /* in native code */
-    uint64_t red_zone;      /* bytes below sp that code may use */
+    unsigned return_column;          /* where call frame information keeps the return address */
+    unsigned vector_granules_column; /* the vector length in words, or 0 if it is fixed */
+    uint32_t callee_saved;           /* in native code */
+    uint64_t red_zone;               /* bytes below sp that code may use */
 
     uint64_t siginfo_offset; /* from sp, at the signal trampoline */
 
     /* Where HotSpot's interpreter keeps things. */
-    unsigned method_register, bcp_register, sender_sp_register;
+    unsigned method_register, bcp_register;
 
     /* `thread_pointer` becomes 0 if the set lacks it. */
     size_t user_register_count;
     void (*load_user_registers)(const uint64_t *words, struct registers *registers,
                                 uint64_t *thread_pointer);
+
+    /* The note types of register sets that only some processors have, or 0. */
+    uint32_t signature_mask_set, vector_length_set;
+    uint64_t signing_capability; /* the AT_HWCAP bit of a processor that signs return addresses */
 
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
     bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
@@ -40,8 +51,8 @@ struct arch {
     bool (*leave_signal_frame)(struct reader code, struct reader stack,
                                struct registers *registers);
 
-    /* The first instructions in `code` that push a frame record and point fp at it, if any. */
-    struct range (*find_frame_push)(struct reader memory, struct range code);
+    /* Where an entry of the interpreter first builds a frame. */
+    struct frame_push (*find_frame_push)(struct reader memory, struct range code);
 
     /* Carries out one instruction for arch/lookahead.h. */
     void (*simulate)(struct lookahead_machine *machine);

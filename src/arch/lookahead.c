@@ -61,7 +61,9 @@ static bool read_simulated_word(void *context, uint64_t address, void *buffer, s
 
 static void offer(struct search *search, enum lookahead_exit exit, struct registers caller) {
     const struct lookahead *query = search->query;
+    caller.pc &= ~query->signature_mask;
     if (!search->found && register_known(&caller, query->arch->sp) &&
+        !(query->without_tail_calls && is_tail_call(exit)) &&
         query->accept(query->context, exit, &caller)) {
         *search->caller = caller;
         search->found = true;
@@ -149,7 +151,7 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
 bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,
                            struct registers *caller) {
     AUTO_FREE struct lookahead_machine *open = reallocarray(NULL, MAX_OPEN_BRANCHES, sizeof *open);
-    if (!open || !query->arch->simulate)
+    if (!open)
         return false;
     struct search search = {.query = query, .open = open, .open_count = 1, .caller = caller};
     open[0] = (struct lookahead_machine){.query = query, .registers = *start};

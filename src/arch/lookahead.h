@@ -19,9 +19,11 @@ enum lookahead_exit {
 struct lookahead {
     const struct arch *arch;
     struct reader code, stack;
-    struct range bounds; /* of the code to follow */
+    struct range bounds;     /* of the code to follow */
+    uint64_t signature_mask; /* the bits to clear in a return address */
     unsigned max_steps;
     bool stop_at_calls;
+    bool without_tail_calls;
     uint64_t entry; /* optional: a pc at which the stack is as at a function's entry */
 
     /* Optional: the frame's size during the call that returns to `pc`, or 0 if not known. */
@@ -33,6 +35,10 @@ struct lookahead {
 
 bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,
                            struct registers *caller);
+
+static inline bool is_tail_call(enum lookahead_exit exit) {
+    return exit == EXIT_DIRECT_JUMP || exit == EXIT_INDIRECT_JUMP;
+}
 
 /* The rest is for an architecture's `simulate`. */
 

@@ -67,16 +67,16 @@ static bool follows_call(struct reader code, uint64_t pc, uint64_t *target) {
     return false;
 }
 
-static struct range find_frame_push(struct reader memory, struct range code) {
+static struct frame_push find_frame_push(struct reader memory, struct range code) {
     /* push rbp; mov rbp, rsp, in both of its encodings */
     for (uint64_t pc = code.begin; pc + 4 <= code.end; pc++) {
         uint32_t bytes;
         if (!reader_read(memory, pc, &bytes, sizeof bytes))
             break;
         if (bytes == 0xec8b4855 || bytes == 0xe5894855)
-            return (struct range){pc, pc + 4};
+            return (struct frame_push){.code = {pc, pc + 4}};
     }
-    return (struct range){0};
+    return (struct frame_push){0};
 }
 
 const struct arch ARCH_X86_64 = {
@@ -91,7 +91,6 @@ const struct arch ARCH_X86_64 = {
     .siginfo_offset = 304,
     .method_register = X86_RBX,
     .bcp_register = 13,
-    .sender_sp_register = 13,
     .user_register_count = 27,
     .load_user_registers = load_user_registers,
     .follows_call = follows_call,

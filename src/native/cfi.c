@@ -58,7 +58,7 @@ static bool compile(struct arena *arena, const struct arch *arch, Dwarf_Frame *f
     rule->is_outermost = !count && operations;
     rule->return_address = keep(arena, operations, count);
     for (unsigned number = 0; number < arch->register_count; number++)
-        if ((number != arch->sp || rule->is_signal_frame) &&
+        if (((number != arch->sp && number != arch->return_column) || rule->is_signal_frame) &&
             dwarf_frame_register(frame, (int)number, space, &operations, &count) == 0 && count)
             rule->saved[rule->saved_count++] =
                 (struct register_rule){number, keep(arena, operations, count)};

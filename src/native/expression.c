@@ -30,6 +30,9 @@ static void push_register(struct machine *machine, uint64_t number, uint64_t off
     if (number == machine->step->arch->return_column &&
         number >= machine->step->arch->register_count)
         push(machine, registers->pc + offset);
+    else if (machine->step->vector_granules &&
+             number == machine->step->arch->vector_granules_column)
+        push(machine, machine->step->vector_granules + offset);
     else if (register_known(registers, index))
         push(machine, register_get(registers, index) + offset);
     else

@@ -75,7 +75,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     return !write && reader_word(stepping->step->memory, address, value) ? 0 : -UNW_EINVAL;
 }
 
-/* libunwind numbers the general registers as DWARF does. Its UNW_REG_IP is x30 on AArch64. */
+/* libunwind numbers the general registers as DWARF does. The pc comes next. */
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
                            int write, void *argument) {
     (void)space, (void)argument;
@@ -127,14 +127,23 @@ void libunwind_destroy(struct libunwind *unwinder) {
     free(unwinder);
 }
 
-/* unw_step does not tell a rule from a guess. */
-static bool has_rule(struct libunwind *unwinder, uint64_t pc) {
+static int ignore_rule(void *token, void *rule, size_t size, unw_word_t begin, unw_word_t end) {
+    (void)token, (void)rule, (void)size, (void)begin, (void)end;
+    return 0;
+}
+
+/*
+ * unw_step guesses, and does not say so, where it finds no rules or cannot parse them. Before
+ * version 1.7 that is every function that signs its return address.
+ */
+static bool has_rule(struct libunwind *unwinder, unw_cursor_t cursor, uint64_t pc) {
     static const bool ANSWERS[] = {false, true};
     const bool *answer = address_map_get(&unwinder->has_rules, pc);
     if (!answer) {
         unw_proc_info_t info = {0};
         answer =
-            &ANSWERS[find_proc_info(unwinder->space, pc, &info, 0, unwinder->ptrace_context) == 0];
+            &ANSWERS[find_proc_info(unwinder->space, pc, &info, 0, unwinder->ptrace_context) == 0 &&
+                     unw_reg_states_iterate(&cursor, ignore_rule, NULL) == 0];
         address_map_put(&unwinder->has_rules, pc, answer);
     }
     return *answer;
@@ -143,23 +152,24 @@ static bool has_rule(struct libunwind *unwinder, uint64_t pc) {
 static enum step_result take_step(struct libunwind *unwinder, const struct step *step,
                                   struct registers *caller) {
     const struct arch *arch = step->arch;
-    bool ruled = has_rule(unwinder, step->registers->pc - step->at_return_address);
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, unwinder->space, unwinder->ptrace_context) != 0)
         return STEP_UNREADABLE;
+    if (!has_rule(unwinder, cursor, step->registers->pc - step->at_return_address))
+        return STEP_NO_RULE;
     int status = unw_step(&cursor);
     if (status <= 0)
-        return !ruled ? STEP_NO_RULE : status == 0 ? STEP_OUTERMOST : STEP_UNREADABLE;
+        return status == 0 ? STEP_OUTERMOST : STEP_UNREADABLE;
 
     *caller = (struct registers){0};
     unw_get_reg(&cursor, UNW_REG_IP, &caller->pc);
-    uint32_t wanted = (ruled ? arch->callee_saved : 1U << arch->fp) | 1U << arch->sp;
+    uint32_t wanted = arch->callee_saved | 1U << arch->sp;
     for (unsigned number = 0; number < arch->register_count; number++) {
         unw_word_t value;
         if ((wanted >> number & 1) && unw_get_reg(&cursor, (int)number, &value) == 0)
             register_set(caller, number, value);
     }
-    return ruled ? STEP_CALLER : STEP_GUESSED;
+    return STEP_CALLER;
 }
 
 enum step_result libunwind_step(struct libunwind *unwinder, const struct step *step,

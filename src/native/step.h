@@ -6,7 +6,6 @@
 enum step_result {
     STEP_CALLER,
     STEP_INTERRUPTED, /* across a signal frame: the new pc is not a return address */
-    STEP_GUESSED,     /* there was no rule, and this is what the frame pointer suggests */
     STEP_OUTERMOST,   /* the rule says that there is no caller */
     STEP_NO_RULE,
     STEP_UNREADABLE, /* the rule needs memory or a register that is not available */
@@ -17,4 +16,5 @@ struct step {
     const struct registers *registers;
     bool at_return_address; /* then the call before the pc decides which rule applies */
     struct reader memory;
+    unsigned vector_granules; /* 0 if unknown */
 };

@@ -82,7 +82,9 @@ static void put_blob(yajl_gen json, const struct blob_info *blob) {
 
 static void put_location(yajl_gen json, const struct location *location) {
     json_number(json, "schema", JSON_SCHEMA);
-    json_address(json, "address", location->address);
+    json_address(json, "address", location->address | location->signature);
+    if (location->signature)
+        json_address(json, "unsigned_address", location->address);
     json_string(json, "kind", kind_name(location->kind));
     switch (location->kind) {
     case LOCATION_NMETHOD_CODE:

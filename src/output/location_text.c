@@ -175,7 +175,7 @@ static void write_java_stack(struct writer *out, const struct location *location
 
 void write_location_text(struct writer *out, const struct location *location) {
     write_literal(out, "Address ");
-    write_address(out, location->address);
+    write_address(out, location->address | location->signature);
     write_literal(out, ": ");
     if (location->kind == LOCATION_THREAD_STACK && location->thread->java)
         write_java_stack(out, location);
@@ -209,6 +209,8 @@ void write_location_text(struct writer *out, const struct location *location) {
     default:
         write_literal(out, "\n");
     }
+    if (location->signature)
+        write_line(out, INDENT "a signed return address for " ADDRESS_FORMAT, location->address);
     if (location->note)
         write_line(out, INDENT "%s", location->note);
 }

@@ -62,11 +62,32 @@ struct lookahead lookahead_in(struct walk *walk, struct range code, void *contex
                               .code = memory_reader(&walk->jvm->memory),
                               .stack = walk->stack,
                               .bounds = code,
+                              .signature_mask = walk->jvm->memory.target->signature_mask,
                               .max_steps = MAX_LOOKAHEAD_STEPS,
                               .context = context};
 }
 
+bool find_caller(struct walk *walk, struct lookahead query, struct registers *caller) {
+    query.without_tail_calls = true;
+    if (lookahead_find_caller(&query, &walk->registers, caller))
+        return true;
+    query.without_tail_calls = false;
+    return lookahead_find_caller(&query, &walk->registers, caller);
+}
+
+bool caller_at_entry(const struct walk *walk, struct registers *caller) {
+    *caller = walk->registers;
+    bool found = walk->arch->leave_at_entry(walk->stack, caller);
+    caller->pc = without_signature(walk->jvm->memory.target, caller->pc);
+    return found;
+}
+
+struct registers caller_from_record(const struct walk *walk, uint64_t record, uint64_t sp) {
+    return frame_registers(walk->arch, walk_return_slot(walk, record, 1), sp,
+                           walk_slot(walk, record, 0));
+}
+
 struct registers caller_above(const struct walk *walk, uint64_t frame_bytes) {
     uint64_t sp = walk_sp(walk) + frame_bytes;
-    return frame_registers(walk->arch, walk_slot(walk, sp, -1), sp, walk_slot(walk, sp, -2));
+    return caller_from_record(walk, sp - 2 * WORD, sp);
 }

@@ -20,3 +20,12 @@ struct lookahead lookahead_in(struct walk *walk, struct range code, void *contex
 
 /* The frame above one of a fixed size. Its pc is 0 if the stack cannot be read. */
 struct registers caller_above(const struct walk *walk, uint64_t frame_bytes);
+
+/* The saved fp and the return address are at `record`. */
+struct registers caller_from_record(const struct walk *walk, uint64_t record, uint64_t sp);
+
+/* For a current frame that has done nothing yet. */
+bool caller_at_entry(const struct walk *walk, struct registers *caller);
+
+/* Looks ahead from the current frame. A jump out counts only if no path does better. */
+bool find_caller(struct walk *walk, struct lookahead query, struct registers *caller);

@@ -167,9 +167,23 @@ static void classify_metadata(struct jvm *jvm, struct location *location) {
     }
 }
 
+/* Other values have such bits too, so the rest must be in generated code or just after a call. */
+static uint64_t signature_of(struct jvm *jvm, uint64_t address) {
+    uint64_t pc = without_signature(jvm->memory.target, address), callee;
+    const struct mapping *mapping =
+        pc == address ? NULL : target_mapping_at(jvm->memory.target, pc);
+    return mapping && mapping->executable &&
+                   (code_cache_contains(jvm, pc) ||
+                    jvm->arch->follows_call(memory_reader(&jvm->memory), pc, &callee))
+               ? address ^ pc
+               : 0;
+}
+
 struct location classify(const struct classifier *classifier, uint64_t address) {
     struct jvm *jvm = classifier->sites->jvm;
-    struct location location = {.address = address, .bytecode = -1};
+    uint64_t signature = signature_of(jvm, address);
+    address ^= signature;
+    struct location location = {.address = address, .signature = signature, .bytecode = -1};
     const struct module *module = modules_at(classifier->sites->modules, address);
     if (code_cache_contains(jvm, address)) {
         classify_generated(classifier->sites, &location);

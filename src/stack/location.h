@@ -21,6 +21,7 @@ enum location_kind {
 
 struct location {
     uint64_t address;
+    uint64_t signature; /* the further bits that it was given with, as a signed return address */
     enum location_kind kind;
     const char *name, *part, *note, *module_path;
     struct range range;

@@ -205,6 +205,7 @@ static void note_nmethods(const struct snapshot *snapshot, struct jvm *jvm) {
         for (size_t at = 0; at + WORD <= thread->copy.done; at += WORD) {
             uint64_t word;
             memcpy(&word, (const uint8_t *)thread->copy.buffer + at, sizeof word);
+            word = without_signature(jvm->memory.target, word);
             if (!range_contains(code, word) || range_contains(jvm->interpreter, word) ||
                 recent[word % COUNT_OF(recent)] == word)
                 continue;

@@ -25,9 +25,10 @@ static bool accept_method_caller(void *context, enum lookahead_exit exit,
     struct walk *walk = search->walk;
     const struct blob *blob = search->blob;
     /* Once the frame is built, a jump out goes to a handler and leaves the frame in place. */
-    bool may_be_tail_call = walk->registers.pc < blob->frame_complete ||
-                            blob->nmethod.is_native_wrapper ||
-                            register_get(caller, walk->arch->sp) > walk_sp(walk) + WORD;
+    bool may_be_tail_call =
+        walk->registers.pc < blob->frame_complete ||
+        (blob->nmethod.is_native_wrapper && !range_contains(blob->info.code, caller->pc)) ||
+        register_get(caller, walk->arch->sp) > walk_sp(walk) + WORD;
     search->exit = exit;
     return (exit == EXIT_RETURN || exit == EXIT_KNOWN_PLACE || may_be_tail_call) &&
            calls_java(walk, caller, blob->nmethod.is_native_wrapper ? NULL : blob->nmethod.method);
@@ -44,15 +45,11 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
     /* On the way into the interpreter, sp moves and a register keeps the compiled caller's. */
     const struct blob *its_blob = blob_at(walk->jvm, caller->pc);
     if (exit == EXIT_INDIRECT_JUMP && its_blob && its_blob->kind == BLOB_NMETHOD)
-        register_set(caller, walk->arch->sp, register_get(caller, walk->arch->sender_sp_register));
+        register_set(caller, walk->arch->sp, walk_sender_sp(walk, caller));
     else if (register_get(caller, walk->arch->sp) <
              walk_sp(walk)) /* on the way out, it copies the arguments down */
         register_set(caller, walk->arch->sp, walk_sp(walk));
     return calls_java(walk, caller, NULL);
-}
-
-static bool is_tail_call(enum lookahead_exit exit) {
-    return exit == EXIT_DIRECT_JUMP || exit == EXIT_INDIRECT_JUMP;
 }
 
 static bool stop_in_blob(struct walk *walk, const struct blob *blob) {
@@ -67,7 +64,7 @@ static bool leave_unsettled_method(struct walk *walk, struct blob *blob) {
     query.accept = accept_method_caller;
     query.frame_bytes_at = frame_bytes_at;
     struct registers caller;
-    if (lookahead_find_caller(&query, &walk->registers, &caller))
+    if (find_caller(walk, query, &caller))
         return walk_move(walk, &caller, CALLEE_JAVA, is_tail_call(search.exit));
 
     /* An endless loop reaches neither a call nor a return. */
@@ -83,7 +80,7 @@ static bool step_compiled(struct walk *walk, const struct place *place) {
     struct frame frame = {.pc = walk->registers.pc};
     frame.deoptimized = nmethod_is_deopt_handler(blob, frame.pc);
     if (frame.deoptimized) {
-        frame.pc = walk_slot(walk, walk_sp(walk) + (uint64_t)blob->original_pc_offset, 0);
+        frame.pc = walk_return_slot(walk, walk_sp(walk) + (uint64_t)blob->original_pc_offset, 0);
         place = range_contains(blob->info.code, frame.pc)
                     ? sites_generated(&walk->walker->sites, frame.pc, true)
                     : NULL;
@@ -118,8 +115,7 @@ static bool leave_entry_frame(struct walk *walk) {
     }
     if (walk->anchor.sp <= fp)
         walk->anchor = (struct anchor){0};
-    struct registers caller =
-        frame_registers(walk->arch, walk_slot(walk, fp, 1), fp + 2 * WORD, walk_slot(walk, fp, 0));
+    struct registers caller = caller_from_record(walk, fp, fp + 2 * WORD);
     return walk_move(walk, &caller, CALLEE_LEAF, false);
 }
 
@@ -181,7 +177,7 @@ static bool leave_stub(struct walk *walk, struct blob *blob) {
     struct caller_search search = {.walk = walk, .blob = blob};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
-    if (lookahead_find_caller(&query, &walk->registers, &caller)) {
+    if (find_caller(walk, query, &caller)) {
         bool from_java = blob->kind == BLOB_ADAPTER || search.exit == EXIT_INDIRECT_JUMP;
         return walk_move(walk, &caller, from_java ? CALLEE_JAVA : CALLEE_LEAF,
                          is_tail_call(search.exit));
@@ -201,10 +197,10 @@ static bool step_outside_code(struct walk *walk, const struct blob *blob) {
             "the return address 0x%" PRIx64 " is in no readable code of the code cache", pc);
     const char *note = blob ? "in the code cache, but in a header or data and not in code"
                             : "in the code cache, but in no readable blob";
-    struct registers caller = walk->registers;
+    struct registers caller;
     if (!walk_add(walk, sites_unknown(&walk->walker->sites, note), (struct frame){.pc = pc}))
         return false;
-    if (walk->arch->leave_at_entry(walk->stack, &caller) &&
+    if (caller_at_entry(walk, &caller) &&
         (calls_java(walk, &caller, NULL) || is_return_address(walk, caller.pc)))
         return walk_move(walk, &caller, CALLEE_LEAF, true);
     return walk_stop(walk, STOP_BAD_FRAME, "the pc 0x%" PRIx64 " is not in code", pc);

@@ -24,18 +24,14 @@ static bool stop_in_transition(struct walk *walk, const char *doing) {
            walk_stop(walk, STOP_IN_TRANSITION, "the interpreter was %s a frame", doing);
 }
 
-/* The saved fp and the return address are at `record`. */
-static struct registers caller_from_record(const struct walk *walk, uint64_t record, uint64_t sp) {
-    return frame_registers(walk->arch, walk_slot(walk, record, 1), sp, walk_slot(walk, record, 0));
-}
-
 static bool accept_after_exit(void *context, enum lookahead_exit exit, struct registers *caller) {
     struct walk *walk = context;
-    return exit == EXIT_RETURN && register_get(caller, walk->arch->fp) == walk_fp(walk) &&
-           calls_java(walk, caller, NULL);
+    bool is_gone =
+        register_get(caller, walk->arch->fp) == walk_fp(walk) || walk_sp(walk) == walk_fp(walk);
+    return exit == EXIT_RETURN && is_gone && calls_java(walk, caller, NULL);
 }
 
-/* If the code goes on to return without restoring fp, then fp is already the caller's. */
+/* The frame is gone if only its record is left, or if the code returns without restoring fp. */
 static bool find_caller_after_exit(struct walk *walk, struct registers *caller) {
     struct lookahead query = lookahead_in(walk, walk->jvm->interpreter, walk);
     query.accept = accept_after_exit;
@@ -48,26 +44,27 @@ static bool accept_at_entry(void *context, enum lookahead_exit exit, struct regi
     struct walk *walk = context;
     /* Room for the locals has moved sp, so only the register has the caller's. */
     if (exit != EXIT_RETURN)
-        register_set(caller, walk->arch->sp, register_get(caller, walk->arch->sender_sp_register));
+        register_set(caller, walk->arch->sp, walk_sender_sp(walk, caller));
     return exit != EXIT_INDIRECT_JUMP && calls_java(walk, caller, NULL);
 }
 
 /* In a method's entry, before its frame is whole. Some intrinsic methods never build one. */
-static bool step_entering(struct walk *walk, const struct named_code *codelet, struct range push) {
+static bool step_entering(struct walk *walk, const struct named_code *codelet,
+                          struct frame_push push) {
     const struct arch *arch = walk->arch;
     const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
     uint64_t pc = walk->registers.pc, sp = walk_sp(walk), fp = walk_fp(walk);
     uint64_t method = register_get(&walk->registers, arch->method_register);
-    uint64_t sender_sp = register_get(&walk->registers, arch->sender_sp_register);
+    uint64_t sender_sp = walk_sender_sp(walk, &walk->registers);
     struct registers caller;
-    if (!push.end || pc <= push.begin) {
+    if (!push.code.end || pc <= push.code.begin) {
         struct lookahead query = lookahead_in(walk, codelet->range, walk);
         query.accept = accept_at_entry;
-        query.entry = push.begin;
+        query.entry = push.code.begin;
         if (!lookahead_find_caller(&query, &walk->registers, &caller))
             return stop_in_transition(walk, "entering");
-    } else if (pc < push.end) {
-        caller = caller_from_record(walk, sp, sender_sp);
+    } else if (pc < push.code.end) {
+        caller = caller_from_record(walk, sp + push.record_offset, sender_sp);
     } else {
         int64_t built_down_to = (int64_t)(sp - fp) / (int64_t)WORD;
         if (built_down_to <= slots->method)
@@ -134,10 +131,10 @@ bool step_interpreted(struct walk *walk) {
     if (find_caller_after_exit(walk, &caller))
         return add_codelet(walk) && walk_move(walk, &caller, CALLEE_JAVA, false);
     if (strstr(codelet->name, "method entry point")) {
-        struct range push =
+        struct frame_push push =
             walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);
         uint64_t bcp_slot = walk_fp(walk) + (uint64_t)walk->jvm->layout.quirks.slots.bcp * WORD;
-        if (!push.end || pc < push.end || walk_sp(walk) > bcp_slot)
+        if (!push.code.end || pc < push.code.end || walk_sp(walk) > bcp_slot)
             return step_entering(walk, codelet, push);
     }
     return is_running_frame(walk, codelet) ? step_whole_frame(walk)

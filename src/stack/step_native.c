@@ -4,41 +4,53 @@
 #include "native/libunwind_step.h"
 #include "stack/callers.h"
 
-static bool has_no_rule(enum step_result result) {
-    return result == STEP_NO_RULE || result == STEP_GUESSED;
-}
-
 static enum step_result step_by_libunwind(struct walk *walk, const struct step *step,
                                           struct registers *caller) {
     struct libunwind *libunwind = walker_libunwind(walk->walker);
     return libunwind ? libunwind_step(libunwind, step, caller) : STEP_NO_RULE;
 }
 
+static enum step_result step_by_libdw(struct walk *walk, const struct step *step,
+                                      struct registers *caller) {
+    return cfi_step(&walk->walker->cfi, walk->walker->sites.modules, step, caller);
+}
+
+static bool interrupted_registers(struct walk *walk, struct registers *interrupted) {
+    *interrupted = walk->registers;
+    return walk->arch->leave_signal_frame(memory_reader(&walk->jvm->memory), walk->stack,
+                                          interrupted);
+}
+
 static enum step_result unwind(struct walk *walk, struct registers *caller) {
-    struct walker *walker = walk->walker;
-    struct step step = {walk->arch, &walk->registers, walk->callee != CALLEE_NONE, walk->stack};
-    enum step_result result = walker->prefer_libunwind
-                                  ? step_by_libunwind(walk, &step, caller)
-                                  : cfi_step(&walker->cfi, walker->sites.modules, &step, caller);
-    if (!has_no_rule(result))
-        return result;
-    if (!walker->prefer_libunwind)
-        return step_by_libunwind(walk, &step, caller);
-    enum step_result second = cfi_step(&walker->cfi, walker->sites.modules, &step, caller);
-    return second == STEP_NO_RULE ? result : second;
+    /* Stopped in the trampoline itself, on the way back from a handler. */
+    if (walk->callee == CALLEE_NONE && interrupted_registers(walk, caller))
+        return STEP_INTERRUPTED;
+    struct step step = {walk->arch, &walk->registers, walk->callee != CALLEE_NONE, walk->stack,
+                        walk->thread->os.vector_granules};
+    bool libunwind_first = walk->walker->prefer_libunwind;
+    enum step_result result =
+        (libunwind_first ? step_by_libunwind : step_by_libdw)(walk, &step, caller);
+    if (result == STEP_NO_RULE)
+        result = (libunwind_first ? step_by_libdw : step_by_libunwind)(walk, &step, caller);
+    if (result == STEP_CALLER)
+        caller->pc = without_signature(walk->jvm->memory.target, caller->pc);
+    return result;
 }
 
 struct guess {
     struct walk *walk;
-    const struct registers *expected; /* NULL if any caller will do */
+    const struct registers
+        *expected; /* by the frame record, with the least sp; NULL if any will do */
 };
 
 static bool accept_return(void *context, enum lookahead_exit exit, struct registers *caller) {
     const struct guess *guess = context;
-    unsigned sp = guess->walk->arch->sp;
+    const struct arch *arch = guess->walk->arch;
+    const struct registers *record = guess->expected;
     return exit == EXIT_RETURN && is_return_address(guess->walk, caller->pc) &&
-           (!guess->expected || (caller->pc == guess->expected->pc &&
-                                 register_get(caller, sp) == register_get(guess->expected, sp)));
+           (!record || (caller->pc == record->pc &&
+                        register_get(caller, arch->fp) == register_get(record, arch->fp) &&
+                        register_get(caller, arch->sp) >= register_get(record, arch->sp)));
 }
 
 /*
@@ -46,20 +58,19 @@ static bool accept_return(void *context, enum lookahead_exit exit, struct regist
  * never returns belong to another function. So either guess alone is not enough, unless the code
  * returns without a call.
  */
-static bool guess_caller(struct walk *walk, bool has_frame_pointer_guess,
-                         struct registers *caller) {
+static bool guess_caller(struct walk *walk, struct registers *caller) {
     const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, walk->registers.pc);
     if (!mapping || !mapping->executable) {
-        /* A call through a wild pointer has pushed its return address and done nothing else. */
-        *caller = walk->registers;
-        return walk->callee == CALLEE_NONE && walk->arch->leave_at_entry(walk->stack, caller) &&
+        /* A call through a wild pointer has left its return address and done nothing else. */
+        return walk->callee == CALLEE_NONE && caller_at_entry(walk, caller) &&
                is_return_address(walk, caller->pc);
     }
-    struct registers by_frame_pointer = *caller;
+    struct registers by_frame_pointer =
+        caller_from_record(walk, walk_fp(walk), walk_fp(walk) + 2 * WORD);
     struct guess guess = {walk, &by_frame_pointer};
     struct lookahead query = lookahead_in(walk, mapping->range, &guess);
     query.accept = accept_return;
-    if (has_frame_pointer_guess && lookahead_find_caller(&query, &walk->registers, caller))
+    if (by_frame_pointer.pc && lookahead_find_caller(&query, &walk->registers, caller))
         return true;
     guess.expected = NULL;
     query.stop_at_calls = true;
@@ -67,9 +78,8 @@ static bool guess_caller(struct walk *walk, bool has_frame_pointer_guess,
 }
 
 static bool leave_signal_frame(struct walk *walk) {
-    struct registers interrupted = walk->registers;
-    if (!walk->arch->leave_signal_frame(memory_reader(&walk->jvm->memory), walk->stack,
-                                        &interrupted))
+    struct registers interrupted;
+    if (!interrupted_registers(walk, &interrupted))
         return walk_stop(walk, STOP_UNREADABLE, "the signal frame at 0x%" PRIx64 " cannot be read",
                          walk_sp(walk));
     return walk_move(walk, &interrupted, CALLEE_NONE, false);
@@ -113,14 +123,14 @@ bool step_native(struct walk *walk) {
 
     struct registers caller = {0};
     enum step_result result = unwind(walk, &caller);
-    if (result == STEP_OUTERMOST || (has_no_rule(result) && is_program_start(walk)))
+    if (result == STEP_OUTERMOST || (result == STEP_NO_RULE && is_program_start(walk)))
         return walk_stop(walk, STOP_ROOT, "root");
     if (result == STEP_UNREADABLE)
         return walk_stop(
             walk, STOP_UNREADABLE,
             "the stack or a register that the frame at 0x%" PRIx64 " needs cannot be read", pc);
-    bool guessed = has_no_rule(result);
-    if (guessed && !guess_caller(walk, result == STEP_GUESSED, &caller))
+    bool guessed = result == STEP_NO_RULE;
+    if (guessed && !guess_caller(walk, &caller))
         return stop_without_rule(walk, place->sites);
     if (result != STEP_INTERRUPTED && walk_sp(walk) <= walk->anchor.sp &&
         register_get(&caller, walk->arch->sp) > walk->anchor.sp)

@@ -48,8 +48,15 @@ static inline uint64_t walk_fp(const struct walk *walk) {
     return register_get(&walk->registers, walk->arch->fp);
 }
 
+static inline uint64_t walk_sender_sp(const struct walk *walk, const struct registers *registers) {
+    return register_get(registers, walk->jvm->layout.quirks.sender_sp_register);
+}
+
 /* 0 if it cannot be read. */
 uint64_t walk_slot(const struct walk *walk, uint64_t base, int index);
+
+/* The same for a slot that holds a return address, which may be signed. */
+uint64_t walk_return_slot(const struct walk *walk, uint64_t base, int index);
 
 /* Registers of which only these three are known. */
 struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp);

@@ -41,6 +41,10 @@ uint64_t walk_slot(const struct walk *walk, uint64_t base, int index) {
     return reader_word(walk->stack, base + (uint64_t)index * WORD, &value) ? value : 0;
 }
 
+uint64_t walk_return_slot(const struct walk *walk, uint64_t base, int index) {
+    return without_signature(walk->jvm->memory.target, walk_slot(walk, base, index));
+}
+
 struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp) {
     struct registers registers;
     registers.pc = pc;
@@ -113,7 +117,7 @@ bool walk_move(struct walk *walk, const struct registers *caller, enum callee ca
 
 /* A null pc means that the call out of Java code pushed it. */
 static uint64_t anchor_pc(const struct walk *walk) {
-    return walk->anchor.pc ?: walk_slot(walk, walk->anchor.sp, -1);
+    return walk->anchor.pc ?: walk_return_slot(walk, walk->anchor.sp, -1);
 }
 
 static void enter_anchor(struct walk *walk, uint64_t pc) {

@@ -78,10 +78,10 @@ static const struct backing_file *backing_file(struct core *core, const struct m
 }
 
 /* How many bytes from this offset of the file the loader maps read-only and never changes. */
-static uint64_t unchanging_bytes(const struct elf_head *head, uint64_t offset) {
+static uint64_t unchanging_bytes(const struct elf_head *head, uint64_t offset, uint64_t page_size) {
     Elf64_Phdr segment;
     for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
-        uint64_t end = align_up(segment.p_offset + segment.p_filesz, 4 * KIB);
+        uint64_t end = align_up(segment.p_offset + segment.p_filesz, page_size);
         if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W) && offset >= segment.p_offset &&
             offset < end)
             return end - offset;
@@ -104,11 +104,12 @@ static size_t read_from_backing_file(struct core *core, uint64_t address, void *
     uint64_t offset = mapping->file_offset + (address - mapping->range.begin);
     size = MIN(size, mapping->range.end - address);
     if (was_dumped)
-        size = MIN(size, unchanging_bytes(&file->head, offset));
+        size = MIN(size, unchanging_bytes(&file->head, offset, core->file.page_size));
     ssize_t result = size ? pread(file->fd, buffer, size, (off_t)offset) : 0;
     size_t done = (size_t)MAX(result, 0);
     /* A mapping goes on in zeros to the end of the file's last page. */
-    size_t padding = done && done < size ? MIN(size - done, -(offset + done) % (4 * KIB)) : 0;
+    size_t padding =
+        done && done < size ? MIN(size - done, -(offset + done) % core->file.page_size) : 0;
     memset((char *)buffer + done, 0, padding);
     return done + padding;
 }

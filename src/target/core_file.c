@@ -115,6 +115,16 @@ static bool add_segment(struct core_file *core, const Elf64_Phdr *header, struct
     return segment != NULL;
 }
 
+/* Older debuggers write no mask. It covers the bits from the width of an address up to bit 54. */
+static void infer_signature_mask(const struct core_file *core, struct target *target) {
+    const uint64_t up_to_bit_54 = ((uint64_t)1 << 55) - 1;
+    if (target->signature_mask || !(core->capabilities & target->arch->signing_capability) ||
+        !core->segments.count)
+        return;
+    uint64_t highest = core->segments.items[core->segments.count - 1].range.end - 1;
+    target->signature_mask = up_to_bit_54 & ~(UINT64_MAX >> __builtin_clzll(highest | 1));
+}
+
 static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct target *target) {
     Elf64_Phdr header;
     uint64_t table_end = UINT64_MAX; /* it cannot overlap what it describes */
@@ -134,6 +144,7 @@ static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct 
             return false;
     }
     sort_by_address(core->segments.items, core->segments.count, sizeof(struct core_segment));
+    infer_signature_mask(core, target);
     return true;
 }
 
@@ -141,7 +152,7 @@ bool core_file_open(struct core_file *core, const char *path, struct target *tar
                     struct error *error) {
     struct stat status;
     struct elf_head head;
-    *core = (struct core_file){.fd = -1};
+    *core = (struct core_file){.fd = -1, .page_size = 4 * KIB};
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_set(error, ERROR_BAD_INPUT, "%s is not a core dump: it is %s", path,
                          S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");

@@ -20,7 +20,7 @@ struct core_file {
     ARRAY_OF(struct core_segment) segments; /* sorted */
     mapping_list files;                     /* without permissions */
     char program[17];
-    uint64_t entry_point, vdso;
+    uint64_t entry_point, vdso, page_size, capabilities;
     struct arena paths;
 };
 

@@ -28,7 +28,7 @@ static uint64_t first_link(const struct core_file *core, uint64_t address) {
 }
 
 static void add_library(struct core_file *core, uint64_t begin, uint64_t bias, const char *path) {
-    const uint64_t page = 4 * KIB;
+    const uint64_t page = core->page_size;
     struct elf_head head;
     Elf64_Phdr segment;
     if (!core_file_read_head(core, begin, &head))

@@ -56,6 +56,10 @@ static void read_auxiliary_vector(struct core_file *core, struct cursor content)
             core->entry_point = value;
         else if (type == AT_SYSINFO_EHDR)
             core->vdso = value;
+        else if (type == AT_HWCAP)
+            core->capabilities = value;
+        else if (type == AT_PAGESZ && (value == 16 * KIB || value == 64 * KIB))
+            core->page_size = value;
     }
 }
 
@@ -83,6 +87,10 @@ static bool read_files(struct core_file *core, struct cursor entries) {
 }
 
 static bool read_note(struct core_file *core, const struct elf_note *note, struct target *target) {
+    /* A thread's other register sets follow its status. */
+    if (elf_note_is_from(note, "LINUX") && target->threads.count)
+        target_load_optional_set(target, &target->threads.items[target->threads.count - 1],
+                                 note->type, note->content);
     if (!elf_note_is_from(note, "CORE"))
         return true;
     if (note->type == NT_PRSTATUS)
@@ -99,12 +107,13 @@ static bool read_note(struct core_file *core, const struct elf_note *note, struc
     return true;
 }
 
-static bool is_wanted(uint32_t type) {
+static bool is_wanted(const struct arch *arch, uint32_t type) {
     return type == NT_PRSTATUS || type == NT_FILE || type == NT_PRPSINFO || type == NT_AUXV ||
-           type == NT_SIGINFO;
+           type == NT_SIGINFO || type == arch->signature_mask_set ||
+           type == arch->vector_length_set;
 }
 
-/* One at a time, as most of their bulk is vector registers, which we never read. */
+/* One at a time, as most of their bulk is vector registers, which we never use. */
 bool core_notes_read(struct core_file *core, struct range notes, struct target *target) {
     Elf64_Nhdr header;
     while (range_size(notes) >= sizeof header &&
@@ -112,7 +121,7 @@ bool core_notes_read(struct core_file *core, struct range notes, struct target *
         size_t size = sizeof header + align_up(header.n_namesz, 4) + align_up(header.n_descsz, 4);
         if (!header.n_namesz || size > MIN(range_size(notes), MAX_NOTE_SIZE))
             break;
-        if (is_wanted(header.n_type)) {
+        if (is_wanted(target->arch, header.n_type)) {
             AUTO_FREE uint8_t *bytes = malloc(size);
             if (!bytes)
                 return false;

@@ -11,6 +11,19 @@ const struct mapping *target_mapping_at(const struct target *target, uint64_t ad
                            address);
 }
 
+/* Both have it in their second word: the mask for instructions, and the vector length in bytes. */
+void target_load_optional_set(struct target *target, struct target_thread *thread, uint32_t type,
+                              struct cursor content) {
+    cursor_take(&content, WORD);
+    uint64_t word = cursor_number(&content, WORD);
+    if (!type || content.failed)
+        return;
+    if (type == target->arch->signature_mask_set)
+        target->signature_mask = word;
+    else if (type == target->arch->vector_length_set)
+        thread->vector_granules = (uint16_t)word / WORD;
+}
+
 bool fault_address_in(struct cursor siginfo, uint64_t *address) {
     uint64_t number = cursor_number(&siginfo, 4);
     cursor_take(&siginfo, 4);

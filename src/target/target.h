@@ -24,6 +24,7 @@ struct target_thread {
     bool stopped;               /* if not, it may still have a pc and an sp */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
+    unsigned vector_granules;   /* the length of its SVE registers in words, or 0 */
 };
 
 /* One piece of a vectored read. `done` counts the leading bytes that could be read. */
@@ -55,7 +56,8 @@ struct target {
     bool is_live;
     ARRAY_OF(struct mapping) mappings;      /* sorted; as of the last update */
     ARRAY_OF(struct target_thread) threads; /* as of the last stop */
-    uint64_t last_pause_us;                 /* set by `resume` */
+    uint64_t signature_mask; /* the bits of a return address that hold a signature; as of a stop */
+    uint64_t last_pause_us;  /* set by `resume` */
 
     /* For a core */
     bool is_truncated;
@@ -90,6 +92,17 @@ struct target_operations {
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);
 
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
+
+/* The optional register sets of `struct arch` matter only as far as this. */
+#define OPTIONAL_SET_HEAD 16
+
+/* Takes what we need from one of those sets, and ignores any other. */
+void target_load_optional_set(struct target *target, struct target_thread *thread, uint32_t type,
+                              struct cursor content);
+
+static inline uint64_t without_signature(const struct target *target, uint64_t return_address) {
+    return return_address & ~target->signature_mask;
+}
 
 /* Whether a siginfo_t is of a fault, and if so at which address. */
 bool fault_address_in(struct cursor siginfo, uint64_t *address);

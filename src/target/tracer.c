@@ -82,6 +82,30 @@ static bool read_registers(const struct arch *arch, struct target_thread *thread
     return true;
 }
 
+/* False if this processor lacks the set. */
+static bool read_optional_set(struct target *target, struct target_thread *thread, uint32_t type) {
+    uint8_t head[OPTIONAL_SET_HEAD];
+    struct iovec set = {head, sizeof head};
+    if (!type)
+        return false;
+    if (ptrace(PTRACE_GETREGSET, thread->id, (uintptr_t)type, &set) != 0)
+        return errno != EINVAL;
+    target_load_optional_set(target, thread, type, cursor_over(head, set.iov_len));
+    return true;
+}
+
+/* The mask is the same in every thread, while each may choose its own vector length. */
+static void read_optional_sets(struct target *target) {
+    bool signs = true, has_vectors = true;
+    for (size_t i = 0; i < target->threads.count; i++) {
+        struct target_thread *thread = &target->threads.items[i];
+        if (thread->stopped && signs && !target->signature_mask)
+            signs = read_optional_set(target, thread, target->arch->signature_mask_set);
+        if (thread->stopped && has_vectors)
+            has_vectors = read_optional_set(target, thread, target->arch->vector_length_set);
+    }
+}
+
 /* Reads the threads from `first` on as they stop. Those that exit instead get id 0. */
 static bool await_stops(struct tracer *tracer, size_t first) {
     struct target *target = tracer->target;
@@ -150,6 +174,7 @@ static bool stop_all(struct tracer *tracer) {
             return false;
         drop_exited_and_sort(target);
     } while (!all_threads_known(tracer));
+    read_optional_sets(target);
     return target->threads.count ||
            error_set(&tracer->error, ERROR_NO_TARGET, "process %d has exited", target->pid);
 }

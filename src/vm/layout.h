@@ -31,6 +31,7 @@ struct interpreter_slots {
 /* What vmStructs does not say. */
 struct vm_quirks {
     struct interpreter_slots slots;
+    unsigned sender_sp_register;   /* on the way into the interpreter */
     int call_wrapper_slot;         /* in an entry frame */
     unsigned excluded_stream_byte; /* 1 if compressed streams never use the byte 0 */
     int last_live_nmethod_state;

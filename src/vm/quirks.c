@@ -17,6 +17,8 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
     return (struct vm_quirks){
         .slots =
             {.sender_sp = -1, .last_sp = -2, .method = -3, .bcp = bcp, .lowest_fixed = bcp - 1},
+        /* On AArch64, JDK 20 moved it to a register that calls preserve. */
+        .sender_sp_register = is_aarch64 && !has_sweeper ? 19 : 13,
         .call_wrapper_slot = is_aarch64 ? -8 : -6,
         /* JDK 20 both changed the encoding and removed the sweeper. */
         .excluded_stream_byte = has_sweeper ? 0 : 1,

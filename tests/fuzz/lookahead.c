@@ -30,7 +30,7 @@ static void read_around(const struct arch *arch, struct fuzz_memory *code,
     struct range bounds = fuzz_range(code);
     arch->follows_call(fuzz_reader(code), registers.pc, &target);
     arch->leave_signal_frame(fuzz_reader(code), fuzz_reader(stack), &registers);
-    struct range push = arch->find_frame_push(fuzz_reader(code), bounds);
+    struct range push = arch->find_frame_push(fuzz_reader(code), bounds).code;
     assert(!range_size(push) || (push.begin >= bounds.begin && push.end <= bounds.end));
 }
 

@@ -73,5 +73,4 @@ class ContainedJvm(Jvm):
 
 def ids_in_namespace(pid: int) -> dict[int, int]:
     """By the host's id of each thread, according to the kernel."""
-    return {int(task.name): int(re.findall(r"NSpid:.*\t(\d+)", (task / "status").read_text())[0])
-            for task in Path(f"/proc/{pid}/task").iterdir()}
+    return {tid: procfs.own_id(pid, tid) for tid in procfs.thread_ids(pid)}

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, Sequence
 
-from harness import procfs
+from harness import attach, procfs
 from harness.jdks import Jdk
 from harness.paths import APPS
 from harness.waiting import TIMEOUT, wait_until
@@ -75,10 +75,7 @@ class Jvm:
         return self._read_line()
 
     def jcmd(self, *command: str) -> str:
-        quick_start = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
-        return subprocess.run([self.jdk.tool("jcmd"), *quick_start, str(self.pid), *command],
-                              check=True, stdout=subprocess.PIPE, encoding="utf-8",
-                              errors="replace", timeout=TIMEOUT).stdout
+        return attach.diagnostic_command(self.pid, " ".join(command))
 
     @contextlib.contextmanager
     def stopped(self) -> Iterator[None]:

@@ -1,4 +1,5 @@
 """What the kernel says about a process."""
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,12 @@ def tasks(pid: int) -> list[Task]:
         except (FileNotFoundError, ProcessLookupError):
             pass  # it has just exited
     return found
+
+
+def own_id(pid: int, tid: int) -> int:
+    """In the thread's own PID namespace."""
+    status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()
+    return int(re.findall(rb"NSpid:.*\t(\d+)", status)[0])
 
 
 def children(pid: int, tid: int) -> list[int]:

@@ -19,7 +19,7 @@ static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t pc, uint
     struct fake_memory stack = {SP, &word, sizeof word};
     struct registers registers = {.pc = pc};
     register_set(&registers, X86_RSP, SP);
-    struct step step = {&ARCH_X86_64, &registers, false, fake_reader(&stack)};
+    struct step step = {&ARCH_X86_64, &registers, false, fake_reader(&stack), 0};
     bool is_value;
     return expression_evaluate((struct expression){operations, count}, &step, 0, result, &is_value);
 }
