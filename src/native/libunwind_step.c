@@ -12,8 +12,9 @@ int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t pc, un
 struct libunwind {
     struct modules *modules;
     unw_addr_space_t space;
-    void *ptrace_context;         /* NULL if it cannot be used for this target */
-    struct address_map has_rules; /* by pc */
+    void *ptrace_context;     /* NULL if it cannot be used for this target */
+    struct address_map rules; /* by pc */
+    struct arena arena;
     const struct step *step;
 };
 
@@ -80,12 +81,12 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            int write, void *argument) {
     (void)space, (void)argument;
     const struct step *step = stepping->step;
-    if (write || number < 0 || (unsigned)number > step->arch->register_count)
+    bool is_pc = (unsigned)number == step->arch->register_count;
+    if (write || !(is_pc || register_known(step->registers, (unsigned)number)))
         return -UNW_EBADREG;
     /* It takes the first pc as exact, so give it one inside the call. */
-    *value = (unsigned)number == step->arch->register_count
-                 ? step->registers->pc - step->at_return_address
-                 : register_get(step->registers, (unsigned)number);
+    *value = is_pc ? step->registers->pc - step->at_return_address
+                   : register_get(step->registers, (unsigned)number);
     return 0;
 }
 
@@ -111,7 +112,6 @@ struct libunwind *libunwind_create(struct modules *modules) {
         free(unwinder);
         return NULL;
     }
-    unw_set_caching_policy(unwinder->space, UNW_CACHE_GLOBAL);
     if (shares_our_files(modules->target))
         unwinder->ptrace_context = _UPT_create(modules->target->pid);
     return unwinder;
@@ -123,43 +123,47 @@ void libunwind_destroy(struct libunwind *unwinder) {
     if (unwinder->ptrace_context)
         _UPT_destroy(unwinder->ptrace_context);
     unw_destroy_addr_space(unwinder->space);
-    address_map_clear(&unwinder->has_rules);
+    address_map_clear(&unwinder->rules);
+    arena_clear(&unwinder->arena);
     free(unwinder);
 }
 
-static int ignore_rule(void *token, void *rule, size_t size, unw_word_t begin, unw_word_t end) {
-    (void)token, (void)rule, (void)size, (void)begin, (void)end;
+struct rule_search {
+    uint64_t pc;
+    struct arena *arena;
+    void *found;
+};
+
+static int keep_rule(void *token, void *rule, size_t size, unw_word_t begin, unw_word_t end) {
+    struct rule_search *search = token;
+    if (range_contains((struct range){begin, end}, search->pc))
+        search->found = arena_copy(search->arena, rule, size);
     return 0;
 }
 
-/*
- * unw_step guesses, and does not say so, where it finds no rules or cannot parse them. Before
- * version 1.7 that is every function that signs its return address.
- */
-static bool has_rule(struct libunwind *unwinder, unw_cursor_t cursor, uint64_t pc) {
-    static const bool ANSWERS[] = {false, true};
-    const bool *answer = address_map_get(&unwinder->has_rules, pc);
-    if (!answer) {
-        unw_proc_info_t info = {0};
-        answer =
-            &ANSWERS[find_proc_info(unwinder->space, pc, &info, 0, unwinder->ptrace_context) == 0 &&
-                     unw_reg_states_iterate(&cursor, ignore_rule, NULL) == 0];
-        address_map_put(&unwinder->has_rules, pc, answer);
+/* NULL if there is none. Before version 1.7, libunwind has none for code that signs its address. */
+static void *find_rule(struct libunwind *unwinder, unw_cursor_t *cursor, uint64_t pc) {
+    void *none = unwinder, *rule = address_map_get(&unwinder->rules, pc);
+    if (!rule) {
+        struct rule_search search = {pc, &unwinder->arena, NULL};
+        bool parsed = unw_reg_states_iterate(cursor, keep_rule, &search) == 0;
+        rule = parsed && search.found ? search.found : none;
+        address_map_put(&unwinder->rules, pc, rule);
     }
-    return *answer;
+    return rule == none ? NULL : rule;
 }
 
+/* Not by unw_step, which guesses without saying so, and takes an x29 of 0 for the end. */
 static enum step_result take_step(struct libunwind *unwinder, const struct step *step,
                                   struct registers *caller) {
     const struct arch *arch = step->arch;
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, unwinder->space, unwinder->ptrace_context) != 0)
-        return STEP_UNREADABLE;
-    if (!has_rule(unwinder, cursor, step->registers->pc - step->at_return_address))
         return STEP_NO_RULE;
-    int status = unw_step(&cursor);
+    void *rule = find_rule(unwinder, &cursor, step->registers->pc - step->at_return_address);
+    int status = rule ? unw_apply_reg_state(&cursor, rule) : -UNW_ENOINFO;
     if (status <= 0)
-        return status == 0 ? STEP_OUTERMOST : STEP_UNREADABLE;
+        return status == 0 ? STEP_OUTERMOST : STEP_NO_RULE;
 
     *caller = (struct registers){0};
     unw_get_reg(&cursor, UNW_REG_IP, &caller->pc);

@@ -24,6 +24,16 @@ static bool stop_in_transition(struct walk *walk, const char *doing) {
            walk_stop(walk, STOP_IN_TRANSITION, "the interpreter was %s a frame", doing);
 }
 
+/*
+ * On AArch64 an interpreted caller's sp lies below all of its possible operands, and the callee's
+ * frame takes the room of those that are unused. Only its fp matters, so keep its sp rising.
+ */
+static bool move_to_caller(struct walk *walk, struct registers caller, uint64_t least_sp) {
+    if (range_contains(walk->jvm->interpreter, caller.pc))
+        register_set(&caller, walk->arch->sp, MAX(register_get(&caller, walk->arch->sp), least_sp));
+    return walk_move(walk, &caller, CALLEE_JAVA, false);
+}
+
 static bool accept_after_exit(void *context, enum lookahead_exit exit, struct registers *caller) {
     struct walk *walk = context;
     bool is_gone =
@@ -77,7 +87,7 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
         return stop_in_transition(walk, "entering");
     const struct java_method *entered = method_at(walk->jvm, method);
     return (entered ? add_method(walk, entered, 0) : add_codelet(walk)) &&
-           walk_move(walk, &caller, CALLEE_JAVA, false);
+           move_to_caller(walk, caller, sp);
 }
 
 /*
@@ -93,12 +103,14 @@ static bool is_running_frame(const struct walk *walk, const struct named_code *c
 static bool pass_unreadable_method(struct walk *walk, const struct registers *caller) {
     static const char NOTE[] = "interpreted Java code whose method cannot be read";
     uint64_t fp = walk_fp(walk);
-    if (fp <= walk_sp(walk) || register_get(caller, walk->arch->sp) <= fp ||
+    if (fp <= walk_sp(walk) ||
+        (register_get(caller, walk->arch->sp) <= fp &&
+         register_get(caller, walk->arch->fp) <= fp) ||
         !code_cache_contains(walk->jvm, caller->pc))
         return walk_stop(walk, STOP_BAD_FRAME, "there is no interpreted frame at 0x%" PRIx64, fp);
     return walk_add_unnamed(walk, sites_unknown(&walk->walker->sites, NOTE),
                             (struct frame){.pc = walk->registers.pc}) &&
-           walk_move(walk, caller, CALLEE_JAVA, false);
+           move_to_caller(walk, *caller, fp + 2 * WORD);
 }
 
 static bool step_whole_frame(struct walk *walk) {
@@ -117,7 +129,7 @@ static bool step_whole_frame(struct walk *walk) {
     if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
         range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
-    return add_method(walk, method, bci) && walk_move(walk, &caller, CALLEE_JAVA, false);
+    return add_method(walk, method, bci) && move_to_caller(walk, caller, fp + 2 * WORD);
 }
 
 bool step_interpreted(struct walk *walk) {
@@ -129,7 +141,7 @@ bool step_interpreted(struct walk *walk) {
 
     struct registers caller;
     if (find_caller_after_exit(walk, &caller))
-        return add_codelet(walk) && walk_move(walk, &caller, CALLEE_JAVA, false);
+        return add_codelet(walk) && move_to_caller(walk, caller, walk_sp(walk));
     if (strstr(codelet->name, "method entry point")) {
         struct frame_push push =
             walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);

@@ -1,4 +1,5 @@
 /* The native methods of testapps.Native. */
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -24,6 +25,15 @@ JNIEXPORT void JNICALL Java_testapps_Native_blockIf(JNIEnv *env, jclass class, j
 
 JNIEXPORT jint JNICALL Java_testapps_Native_blockedThreads(JNIEnv *env, jclass class) {
     return blocked_threads;
+}
+
+JNIEXPORT jint JNICALL Java_testapps_Native_pipeThatNobodyReads(JNIEnv *env, jclass class) {
+    int ends[2];
+    return pipe(ends) == 0 ? ends[1] : -1;
+}
+
+JNIEXPORT jboolean JNICALL Java_testapps_Native_isFull(JNIEnv *env, jclass class, jint pipe) {
+    return poll(&(struct pollfd){.fd = pipe, .events = POLLOUT}, 1, 0) == 0;
 }
 
 static uint32_t scramble_once(uint32_t value) {

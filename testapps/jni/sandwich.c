@@ -3,9 +3,11 @@
 #include "testapps_Sandwich.h"
 
 static void sandwich_lower(JNIEnv *env, jclass class, jint layers_left) {
+    /* Only the unwind tables can now recover the caller's frame pointer. */
 #ifdef __x86_64__
-    /* Only the unwind tables can now recover the caller's rbp. */
     __asm__ volatile("mov $0xbad, %%ebp" ::: "rbp");
+#else
+    __asm__ volatile("mov x29, #0xbad" ::: "x29");
 #endif
     if (layers_left == 0)
         block_forever();

@@ -4,9 +4,11 @@
 plugin chain_entry;
 
 static void chain_inner(blocker *block) {
-#if defined(__x86_64__) && !defined(KEEP_FRAME_POINTER)
     /* So that no caller's frame pointer can stand in for unwind data. */
+#if defined(__x86_64__) && !defined(KEEP_FRAME_POINTER)
     __asm__ volatile("mov $0xbad, %%ebp" ::: "rbp");
+#elif !defined(KEEP_FRAME_POINTER)
+    __asm__ volatile("mov x29, #0xbad" ::: "x29");
 #endif
     block();
 }

@@ -5,13 +5,15 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import jdks  # noqa: E402
+from harness import jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 
 
 def pytest_collection_modifyitems(items):
     def applies(item):
         if "system_jdk" in item.fixturenames and "system" not in jdks.selected_names():
+            return False
+        if item.get_closest_marker("aarch64") and not machine.IS_AARCH64:
             return False
         marker = item.get_closest_marker("jdks")
         if not marker:

@@ -4,9 +4,10 @@ import re
 import pytest
 
 from harness import apps, debugger, stacks
+from harness.effort import scaled
 from harness.stacks import describe
 
-DUMPS = 100
+DUMPS = scaled(100)
 SPIN = "testapps.Busy.spin"
 CALLS = {f"testapps.Busy.{caller}": callees for caller, callees in {
     "spin": r"testapps\.Busy\.step|java\.util\.concurrent\.atomic\..*",

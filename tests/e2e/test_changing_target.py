@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness import debugger, moments, stacks
+from harness.effort import scaled
 from harness.stacks import thread_named
 from harness.waiting import TIMEOUT
 
@@ -13,8 +14,8 @@ from harness.waiting import TIMEOUT
 def test_threads_starting_and_exiting(jdk, launch):
     jvm = launch(jdk, "Churn")
     finished = int(jvm.ask("threads-finished"))
-    dumps = debugger.dumps(jvm, "--count", 100, "--interval", 0.001)
-    assert len(dumps) == 100
+    dumps = debugger.dumps(jvm, "--count", scaled(100), "--interval", 0.001)
+    assert len(dumps) == scaled(100)
     for dump in dumps:
         nids = [thread["nid"] for thread in dump["threads"]]
         assert len(nids) == len(set(nids))
@@ -28,7 +29,7 @@ def test_threads_starting_and_exiting(jdk, launch):
     jvm.assert_unharmed()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(scaled(6)))
 @pytest.mark.parametrize("ending", ["exit", "kill"])
 def test_jvm_ending_during_a_dump(any_jdk, launch, tmp_path, ending, seed):
     jvm = launch(any_jdk, "Crowd", "30", "10")

@@ -169,7 +169,7 @@ def test_examine_and_mem(any_parked):
 
 def test_mem_shows_the_words_before_an_unreadable_one(any_parked):
     mappings = procfs.mappings(any_parked.pid)
-    end = next(each.end for each in mappings if each.path.endswith("/java")
+    end = next(each.end for each in mappings if each.permissions.startswith("rw")
                and not any(other.begin == each.end for other in mappings))
     result = debugger.run("attach", any_parked.pid, "-c", f"mem {end - 16:x}/5", status=1)
     assert len(result.stdout.splitlines()) == 2

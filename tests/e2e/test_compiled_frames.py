@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import apps, debugger, stacks, thread_print, vm_log
+from harness import apps, debugger, native_tools, stacks, thread_print, vm_log
 from harness.jvm import Jvm
 from harness.stacks import describe, frame_named, pc_of, thread_named
 
@@ -118,6 +118,45 @@ def test_runtime_stub_between_the_vm_and_compiled_code(compiler, dump):
     assert (vm.get("module"), stub["kind"], caller["kind"]) == ("libjvm.so", "stub", "compiled"), \
         describe(thread)
     assert {"C1": "monitorenter", "C2": "complete_monitor_locking"}[compiler] in stub["name"]
+
+
+@pytest.fixture(scope="module")
+def by_frame_pointers(jvm, dump):
+    with jvm.stopped():
+        return native_tools.eu_stack(jvm.pid)
+
+
+@pytest.mark.parametrize("name, callee, caller", [("runtime-stub", "contend", "callContend"),
+                                                  ("native-write", "write", "callWrite")])
+def test_callers_that_keep_no_frame_pointer(jvm, views, by_frame_pointers, name, callee, caller):
+    """Tools that follow frame pointers, such as perf, lose these stacks after one Java frame."""
+    oracle, dump = views
+    thread = thread_named(dump, name)
+    assert kinds_and_names(thread, SHAPES + callee, 2) == \
+        [("compiled", SHAPES + callee), ("compiled", SHAPES + caller)]
+    assert pc_of(frame_named(thread, SHAPES + caller)) not in by_frame_pointers[thread["nid"]]
+    assert thread_print.frames_of(thread) == oracle[name].frames
+
+    call_stub, call_helper, *rest = thread["frames"][stacks.names(thread["frames"]).index(
+        "java.lang.Thread.run") + 1:]
+    assert (call_stub["name"], call_helper["module"]) == ("call_stub", "libjvm.so")
+    if native_tools.names_at(jvm.pid, "libjvm.so", pc_of(call_helper)):  # else it is stripped
+        assert call_helper["name"].startswith("JavaCalls::call_helper(")
+    start_thread_and_clone = by_frame_pointers[oracle["VM Thread"].nid][-2:]
+    assert [pc_of(frame) for frame in rest[-2:]] == start_thread_and_clone
+
+
+def test_jstack_and_findpc_agree_on_each_kind_of_frame(jvm):
+    text = debugger.commands(jvm, "jstack -v")
+    shown = {name: (int(pc, 16), kind) for name, pc, kind in re.findall(
+        r" - testapps\.Shapes[.$]([\w.]+)\(.*pc=(0x\w+), Method\*=\w+ \((.*)\)", text)}
+    for name, kind, answer in [
+            ("compiledCallee", "Compiled frame", "NMethod for testapps/Shapes.compiledCallee("),
+            ("Driver.relay", "Interpreted frame", "In interpreter codelet"),
+            ("compiledCaller", "Compiled frame", "NMethod for testapps/Shapes.compiledCaller("),
+            ("speculate", "Compiled frame [deoptimized]", "NMethod for testapps/Shapes.speculate(")]:
+        assert shown[name][1] == kind
+        assert answer in debugger.findpc(jvm, shown[name][0])[0]
 
 
 def test_method_handle_frames(dump):

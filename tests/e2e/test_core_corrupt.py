@@ -10,10 +10,11 @@ import pytest
 
 from harness import apps, cores, debugger, stacks
 from harness.core_layout import HEADER_SIZE, PAGE, CoreLayout, overwrite
+from harness.effort import scaled
 from harness.waiting import TIMEOUT
 
 SEED = os.environ.get("JHSDB_SEED", "1")
-PAGES_PER_REGION = 8
+PAGES_PER_REGION = scaled(8)
 # Several times what the whole core takes under the sanitizers.
 MAX_RSS_KB = 500_000
 

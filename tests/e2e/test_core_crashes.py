@@ -108,7 +108,10 @@ def test_java_callers_agree_with_hs_err(crash):
     theirs = [without_class_suffix(name) for name in crash.report.java_names]
     assert len(theirs) >= 3
     # Below compiled code, hs_err follows frame pointers, and loses its way in the C frames.
-    assert (ours[:len(theirs)] if crash.report.frame_type == "J" else ours) == theirs
+    if crash.report.frame_type == "J":
+        theirs = theirs[:ours.index("testapps.Crash.throughC")]
+        ours = ours[:len(theirs)]
+    assert ours == theirs
 
 
 def test_stack_reaches_its_root(crash):

@@ -31,8 +31,7 @@ def test_native_symbol(parked, module, name, offset):
 
 def test_cpp_symbols_are_demangled(parked):
     libjvm = native_tools.module(parked.pid, "libjvm.so")
-    symbols = [each for each in native_tools.symbols(libjvm.path)
-               if each.name.startswith("JavaCalls::")]
+    symbols = native_tools.symbols(libjvm.path, "JavaCalls::")
     if not symbols:
         pytest.skip("this JDK's libjvm is stripped")
     addresses = [libjvm.begin + each.offset for each in symbols]

@@ -5,9 +5,10 @@ import pytest
 
 from harness import core_checks, cores, debugger, procfs, stacks
 from harness.core_layout import HEADER_SIZE, PROGRAM_HEADER, CoreLayout, overwrite
+from harness.effort import scaled
 
-DEPTH = 100_000
-THREADS = 3_000
+DEPTH = scaled(100_000)
+THREADS = scaled(3_000)
 
 
 def dump_of(jvm, source):
@@ -63,7 +64,7 @@ def test_core_with_more_segments_than_the_elf_header_can_count(any_jdk):
 
 def test_core_with_fifty_thousand_threads(any_jdk):
     """A default kernel has too few ids for that many, so one real thread's note is repeated."""
-    ids = range(1_000_000, 1_050_000)
+    ids = range(1_000_000, 1_000_000 + scaled(50_000))
     with cores.scratch() as directory:
         with cores.small_jvm(any_jdk, "Parked") as jvm:
             core = cores.kernel_core(jvm, directory / "core")

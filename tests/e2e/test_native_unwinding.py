@@ -1,7 +1,8 @@
 """Native code whose unwind data is unusual or missing, under both unwinders."""
 import pytest
 
-from harness import binaries, debugger, native_tools, plugins, procfs, stacks, thread_print
+from harness import binaries, debugger, machine, native_tools, plugins, procfs, stacks
+from harness import thread_print
 from harness.plugins import CALLERS, CHAIN
 from harness.stacks import describe, frame_named, pc_of, thread_named
 from harness.waiting import wait_until
@@ -117,7 +118,12 @@ def test_vdso_frames_equal_eu_stack(launch, system_jdk, directory, unwinder):
 
     thread, expected = wait_until(caught_in_vdso, "the thread is in the vDSO")
     stacks.assert_complete(thread)
-    assert thread["frames"][0]["module"] == "[vdso]" and not guessed_names(thread)
+    assert thread["frames"][0]["module"] == "[vdso]"
     depth = thread["frames"].index(frame_named(thread, CALLERS[0])) + 1
-    assert [pc_of(frame) for frame in thread["frames"][:depth]] == expected[:depth]
+    if machine.IS_AARCH64:  # its vDSO has no unwind data, so eu-stack can skip a frame
+        assert thread["frames"][depth - 3]["name"] in ("clock_gettime", "__clock_gettime")
+        assert len(guessed_names(thread)) == depth - 3
+    else:
+        assert not guessed_names(thread)
+        assert [pc_of(frame) for frame in thread["frames"][:depth]] == expected[:depth]
     assert stacks.names(thread["frames"][depth - 2:depth + 2]) == ["read_clocks", *CALLERS]

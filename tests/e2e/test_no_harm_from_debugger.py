@@ -9,10 +9,11 @@ import subprocess
 import pytest
 
 from harness import debugger, moments, procfs
+from harness.effort import scaled
 from harness.jvm import Jvm
 from harness.waiting import TIMEOUT, wait_until
 
-ROUNDS = 30
+ROUNDS = scaled(30)
 BATCH_COMMANDS = {
     "stack": lambda pid: ["stack", pid],
     "json": lambda pid: ["stack", pid, "--format", "json", "--count", 3, "--interval", 0],

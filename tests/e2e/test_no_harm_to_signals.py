@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import debugger, moments, procfs
+from harness.effort import scaled
 from harness.signal_storm import SignalSender
 from harness.waiting import wait_until
 
@@ -29,7 +30,8 @@ def held_by_repl(jvm):
 def test_signals_sent_during_dumps_all_arrive(jvm):
     sender = SignalSender(jvm)
     with sender.storm():
-        debugger.run("stack", jvm.pid, "--format", "folded", "--count", 200, "--interval", 0)
+        debugger.run("stack", jvm.pid, "--format", "folded", "--count", scaled(200),
+                     "--interval", 0)
     sender.assert_all_arrive()
 
 
@@ -37,7 +39,7 @@ def test_signals_in_flight_survive_our_death(jvm):
     sender = SignalSender(jvm)
     chance = random.Random(5)
     with sender.storm():
-        for _ in range(40):
+        for _ in range(scaled(40)):
             with moments.endless_dumps(jvm):
                 moments.wait_for_random_moment(jvm, chance)
     sender.assert_all_arrive()
@@ -69,7 +71,7 @@ def test_stopped_process_stays_stopped(any_jdk, launch):
 
 def test_sigstop_sent_during_dumps_takes_effect(jvm):
     chance = random.Random(6)
-    for _ in range(10):
+    for _ in range(scaled(10)):
         with moments.endless_dumps(jvm):
             moments.wait_for_random_moment(jvm, chance)
             jvm.process.send_signal(signal.SIGSTOP)

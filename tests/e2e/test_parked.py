@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import apps, debugger, native_tools, procfs, stacks, thread_print
+from harness import apps, debugger, machine, native_tools, procfs, stacks, thread_print
 from harness.jvm import Jvm
 from harness.stacks import describe, pc_of, thread_named
 
@@ -106,13 +106,16 @@ def test_frames_of_blocked_threads_are_not_guesses(dump):
 
 
 def test_native_frames_equal_eu_stack(mode, frozen):
+    def is_beyond_eu_stack(frame):
+        """It follows frame records where there is no CFI. Those of AArch64 give it no sp."""
+        return (mode != "Xint" and "module" not in frame) or \
+            (machine.IS_AARCH64 and (frame["kind"] == "signal" or frame.get("name") == "call_stub"))
+
     for thread in frozen["libdw"]["threads"]:
         ours, theirs = thread["frames"], frozen["eu-stack"][thread["nid"]]
-        # eu-stack gets through Java frames only if all of them keep a frame pointer.
-        if mode != "Xint" and stacks.java_frames(thread):
-            ours = list(itertools.takewhile(lambda frame: "module" in frame, ours))
-            theirs = theirs[:len(ours)]
-        assert ours and [pc_of(frame) for frame in ours] == theirs, describe(thread)
+        lost_at = next((i for i, frame in enumerate(ours) if is_beyond_eu_stack(frame)), None)
+        assert [pc_of(frame) for frame in ours[:lost_at]] == theirs[:lost_at], describe(thread)
+        assert lost_at != 0
 
 
 def test_native_names_equal_nm(jvm, dump):

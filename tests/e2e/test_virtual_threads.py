@@ -14,7 +14,7 @@ CARRIER_FRAMES = ["jdk.internal.vm.Continuation.run", "java.lang.VirtualThread.r
 
 @pytest.fixture(scope="module", params=["default", "Xint", "compiled"])
 def dump(jdk, request):
-    compiled = ["-Xcomp", "-XX:TieredStopAtLevel=1"]
+    compiled = [*apps.MODES["Xcomp"], "-XX:TieredStopAtLevel=1"]
     flags = ["-Djdk.virtualThreadScheduler.parallelism=2", *apps.MODES.get(request.param, compiled)]
     with Jvm(jdk, "Virtual", flags=flags) as jvm:
         yield debugger.dump(jvm)

@@ -1,9 +1,18 @@
 """What the tests must know about the apps in testapps/."""
+from harness.effort import EFFORT
+
+# Compiling all of the JDK's start-up takes minutes under emulation.
+_NEAR_THE_APPS = ["testapps/*.*", "java/lang/Thread.*", "java/lang/Object.*",
+                  "java/lang/reflect/Method.*",
+                  "java/util/concurrent/locks/LockSupport.*", "java/lang/invoke/LambdaForm$*.*",
+                  "java/lang/VirtualThread.*", "jdk/internal/vm/Continuation.*"]
+_COMPILE_LESS = ["-XX:CompileCommand=quiet",
+                 *(f"-XX:CompileCommand=compileonly,{each}" for each in _NEAR_THE_APPS)]
 
 MODES = {
     "default": [],
     "Xint": ["-Xint"],
-    "Xcomp": ["-Xcomp"],
+    "Xcomp": ["-Xcomp", *(_COMPILE_LESS if EFFORT < 1 else [])],
     "C1": ["-XX:TieredStopAtLevel=1"],
 }
 
@@ -41,6 +50,8 @@ SHAPES_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
     "exclude,testapps/Shapes$Gate.*",
     "exclude,testapps/Shapes.lambda*",
     "exclude,*Lambda*.call",
+    "dontinline,testapps/Shapes.contend",
+    "dontinline,testapps/Shapes.write",
     "inline,testapps/Shapes.middle",
     "inline,testapps/Shapes.inner",
     "inline,testapps/Shapes.handleTarget",

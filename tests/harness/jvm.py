@@ -18,6 +18,8 @@ from harness.waiting import TIMEOUT, wait_until
 # own output goes to the log, which leaves standard output to the app.
 COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayVMOutputToStderr"]
 
+COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
+
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
 SPINNING_APPS = ("Busy", "Churn")
 

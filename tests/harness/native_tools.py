@@ -1,12 +1,16 @@
 """eu-stack and nm as the oracles for native frames and symbols."""
+import bisect
 import functools
 import os
 import re
 import subprocess
-from typing import NamedTuple
+from typing import Iterable, NamedTuple
 
 from harness import procfs
 from harness.waiting import TIMEOUT
+
+# How many of nm's lines may lie between the start of a function and an address in it.
+MOST_ALIASES = 64
 
 
 class Symbol(NamedTuple):
@@ -26,14 +30,23 @@ def eu_stack(pid: int) -> dict[int, list[int]]:
 
 
 @functools.cache
-def symbols(path: str) -> list[Symbol]:
-    def listing(*options: str) -> str:
-        command = ["nm", "--defined-only", "--print-size", "--demangle", *options, path]
-        return subprocess.run(command, check=True, text=True, capture_output=True).stdout
+def _listing(path: str) -> list[str]:
+    """nm's lines, in the order of their offsets. Parsing them all takes long under emulation."""
+    def table(*options: str) -> list[str]:
+        command = ["nm", "--defined-only", "--print-size", "--demangle", "--no-sort", *options, path]
+        return subprocess.run(command, check=True, text=True, capture_output=True).stdout.split("\n")
 
-    rows = re.findall(r"^(\w{16}) (\w{16}) \w ([^@\n]+)", listing() + listing("--dynamic"),
-                      re.MULTILINE)
-    return [Symbol(name, int(offset, 16), int(size, 16)) for offset, size, name in rows]
+    return sorted(table() + table("--dynamic"))
+
+
+def _parse(lines: Iterable[str]) -> list[Symbol]:
+    rows = filter(None, (re.match(r"(\w{16}) (\w{16}) \w ([^@]+)", line) for line in lines))
+    return [Symbol(row[3], int(row[1], 16), int(row[2], 16)) for row in rows]
+
+
+def symbols(path: str, prefix: str) -> list[Symbol]:
+    return [each for each in _parse(line for line in _listing(path) if prefix in line)
+            if each.name.startswith(prefix)]
 
 
 def module(pid: int, file_name: str) -> procfs.Mapping:
@@ -43,11 +56,15 @@ def module(pid: int, file_name: str) -> procfs.Mapping:
 
 def address_of(pid: int, file_name: str, name: str) -> int:
     mapping = module(pid, file_name)
-    return mapping.begin + next(each.offset for each in symbols(mapping.path) if each.name == name)
+    return mapping.begin + next(each.offset for each in symbols(mapping.path, name)
+                                if each.name == name)
 
 
 def names_at(pid: int, file_name: str, address: int) -> set[str]:
     """Every symbol that covers an address."""
     mapping = module(pid, file_name)
     offset = address - mapping.begin
-    return {each.name for each in symbols(mapping.path) if 0 <= offset - each.offset < each.size}
+    lines = _listing(mapping.path)
+    end = bisect.bisect(lines, f"{offset + 1:016x}")
+    return {each.name for each in _parse(lines[max(end - MOST_ALIASES, 0):end])
+            if offset - each.offset < each.size}

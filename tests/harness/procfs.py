@@ -1,5 +1,6 @@
 """What the kernel says about a process."""
 import re
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,7 +83,11 @@ def mappings(pid: int) -> list[Mapping]:
     return found
 
 
-def read_word(pid: int, address: int) -> int:
+def read_words(pid: int, address: int, count: int) -> list[int]:
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         memory.seek(address)
-        return int.from_bytes(memory.read(8), "little")
+        return list(struct.unpack(f"<{count}Q", memory.read(8 * count)))
+
+
+def read_word(pid: int, address: int) -> int:
+    return read_words(pid, address, 1)[0]

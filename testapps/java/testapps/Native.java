@@ -18,6 +18,11 @@ final class Native {
 
     static native int blockedThreads();
 
+    /** The descriptor of its writing end. */
+    static native int pipeThatNobodyReads();
+
+    static native boolean isFull(int pipe);
+
     static native int scramble(int seed);
 
     /** `staticField` is any static field of the method's class. */

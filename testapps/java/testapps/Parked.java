@@ -24,6 +24,7 @@ public final class Parked {
         App.startUntil(WAITING, "reflection", Parked::callThroughReflection);
         App.startUntil(WAITING, "class-initializer", NeverInitialized::new);
         App.startUntil(WAITING, "many-arguments", () -> spill(1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
+        App.startUntil(WAITING, "unused-operands", Parked::parkBeforeManyOperands);
         App.command("method-pointer",
                 () -> Native.methodPointer(Parked.class.getDeclaredMethod("recurse", int.class),
                         Parked.class.getDeclaredField("WAITING")));
@@ -57,6 +58,12 @@ public final class Parked {
             long i, double j) {
         App.parkForever();
         return a + b + c + d + e + f + g + h + i + (long) j;
+    }
+
+    /** On AArch64 its callee's whole frame fits in the room that it keeps for operands. */
+    private static void parkBeforeManyOperands() {
+        App.parkForever();
+        spill(1, 2, 3, 4, 5, 6, 7, 8, spill(1, 2, 3, 4, 5, 6, 7, 8, 9, 10), 10);
     }
 
     private static final class NeverInitialized {

@@ -1,5 +1,7 @@
 package testapps;
 
+import java.io.FileOutputStream;
+import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -14,6 +16,7 @@ public final class Shapes {
     private static final int WARM_UP = 40_000;
     private static final int OSR_TRIPS = 200_000;
     private static final Object LOCK = new Object();
+    private static final byte[] MORE_THAN_A_PIPE = new byte[(1 << 20) + 1];
     private static final MethodHandle HANDLE = findHandleTarget();
 
     private Shapes() {}
@@ -33,7 +36,13 @@ public final class Shapes {
         });
         Object free = new Object();
         App.startUntil(Thread.State.BLOCKED, "runtime-stub",
-                () -> Driver.run(left -> contend(left == 0 ? LOCK : free)));
+                () -> Driver.run(left -> callContend(left == 0 ? LOCK : free)));
+
+        int pipe = Native.pipeThatNobodyReads();
+        FileOutputStream full = new FileOutputStream("/proc/self/fd/" + pipe);
+        App.start("native-write",
+                () -> Driver.run(left -> callWrite(full, left == 0 ? MORE_THAN_A_PIPE.length : 0)));
+        App.await(() -> Native.isFull(pipe));
 
         Base base = new Base();
         App.startUntil(Thread.State.WAITING, "deoptimized",
@@ -89,6 +98,19 @@ public final class Shapes {
         synchronized (lock) {
             return Gate.pass(1);
         }
+    }
+
+    static int callContend(Object lock) {
+        return contend(lock) + 1;
+    }
+
+    static int write(FileOutputStream stream, int count) throws IOException {
+        stream.write(MORE_THAN_A_PIPE, 0, count);
+        return count;
+    }
+
+    static int callWrite(FileOutputStream stream, int count) throws IOException {
+        return write(stream, count) + 1;
     }
 
     static int speculate(Base base, int left) {

@@ -1,0 +1,54 @@
+"""This machine and the AArch64 guest each read their own cores and the other's."""
+import json
+import platform
+import subprocess
+
+import pytest
+
+from harness import core_exchange, cores, stacks
+from harness.paths import BUILD, ROOT
+
+HOST, GUEST = platform.machine(), "aarch64"
+
+
+@pytest.fixture(scope="module")
+def answers():
+    """By the machine that read, and the one that dumped."""
+    with cores.scratch() as shared:
+        core_exchange.export(shared / "host")
+        subprocess.run([
+            ROOT / "tests/guest/run", "--page-kib", "64", "--share", shared, "--share", BUILD,
+            "env", f"JHSDB_BUILD={BUILD / 'aarch64'}", "JHSDB_JDKS=25", "PYTHONPATH=tests",
+            "JHSDB_JAVA_FLAGS=-XX:UseBranchProtection=pac-ret", "JHSDB_TIMEOUT=300",
+            "python3", "-m", "harness.core_exchange", shared / "guest", shared / "host"], check=True)
+        return {("host", maker): core_exchange.answers(shared / maker)
+                for maker in ("host", "guest")} | \
+            {("guest", maker): json.loads((shared / maker / "answers.json").read_text())
+             for maker in ("host", "guest")}
+
+
+@pytest.fixture(params=[("host", "guest"), ("guest", "host")], ids="-reads-".join)
+def direction(request):
+    return request.param
+
+
+@pytest.mark.parametrize("core", ["shapes", "crash"])
+def test_a_foreign_read_equals_the_native_one(answers, direction, core):
+    reader, maker = direction
+    foreign, native = answers[reader, maker][core], answers[maker, maker][core]
+    assert native["dump"]["jvm"]["arch"] == {"host": HOST, "guest": GUEST}[maker]
+    for thread in native["dump"]["threads"]:
+        stacks.assert_complete(thread)
+    kinds = {frame["kind"] for thread in native["dump"]["threads"] for frame in thread["frames"]}
+    assert kinds >= {"native", "interpreted", "stub", "signal" if core == "crash" else "inlined"}
+    for key in ("dump", "locations", "text"):
+        assert foreign[key] == native[key]
+
+
+@pytest.mark.skipif(HOST == GUEST, reason="no core is foreign on an AArch64 host")
+def test_libunwind_refuses_a_foreign_core(answers, direction):
+    reader, maker = direction
+    assert answers[maker, maker]["shapes"]["libunwind"] == {"status": 0, "errors": ""}
+    refusal = answers[reader, maker]["shapes"]["libunwind"]
+    assert refusal["status"] == 1
+    assert all(word in refusal["errors"] for word in (HOST, GUEST, "--unwinder libdw"))

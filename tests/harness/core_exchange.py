@@ -1,0 +1,53 @@
+"""Usage: core_exchange.py OUTGOING INCOMING. One machine's half of reading cores across machines."""
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from harness import apps, cores, debugger, jdks, procfs, stacks
+from harness.cores import Core
+from harness.debugger import Json
+from harness.jvm import Jvm
+
+COMMANDS = ["stack -v", "jstack -v", "pstack", "threads", "findsym MaxJNILocalCapacity"]
+
+
+def _copy_mapped_files(jvm: Jvm, sysroot: Path) -> None:
+    for path in {Path(each.path) for each in procfs.mappings(jvm.pid) if each.path[:1] == "/"}:
+        copy = sysroot / path.relative_to("/")
+        if path.name != "modules" and not copy.exists():  # it is large, and never needed
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+
+
+def export(directory: Path) -> None:
+    """Cores of a crash and of each kind of frame, with the files that they need."""
+    jdk = jdks.find_jdk(jdks.selected_names()[0])
+    with cores.small_jvm(jdk, "Shapes", flags=apps.SHAPES_FLAGS) as jvm:
+        _copy_mapped_files(jvm, directory / "sysroot")
+        cores.kernel_core(jvm, directory / "shapes.core")
+    with cores.small_jvm(jdk, "Crash") as jvm:
+        _copy_mapped_files(jvm, directory / "sysroot")
+        cores.crash_core(jvm, "jni", directory / "crash.core")
+
+
+def _answers_from(core: Core) -> Json:
+    dump = debugger.dump(core)
+    pcs = sorted({stacks.pc_of(frame) for thread in dump["threads"] for frame in thread["frames"]})
+    libunwind = debugger.run("stack", *core.target, "--unwinder", "libunwind", status=None)
+    return {"dump": dump, "locations": debugger.locations(core, *pcs),
+            "text": debugger.commands(core, *COMMANDS),
+            "libunwind": {"status": libunwind.returncode, "errors": libunwind.stderr}}
+
+
+def answers(directory: Path) -> Json:
+    """By the name of each core."""
+    return {path.stem: _answers_from(Core(path).using("--sysroot", directory / "sysroot"))
+            for path in directory.glob("*.core")}
+
+
+if __name__ == "__main__":
+    outgoing, incoming = map(Path, sys.argv[1:])
+    export(outgoing)
+    for each in (outgoing, incoming):
+        (each / "answers.json").write_text(json.dumps(answers(each)))

@@ -1,0 +1,9 @@
+"""How often the tests that repeat something do so. An emulated machine has time for fewer rounds."""
+import math
+import os
+
+EFFORT = float(os.environ.get("JHSDB_EFFORT", 1))
+
+
+def scaled(count: int) -> int:
+    return math.ceil(count * EFFORT)
