@@ -116,7 +116,8 @@ lint: $(APPS)/classes.stamp
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
 		tests/fuzz/*.py
-	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo
+	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo \
+		$(addprefix tests/guest/,boot build-image build-kernels init run)
 	@echo clang-tidy
 	@printf '%s\n' $(PROJECT_C_FILES) | $(TIDY) $(PROJECT_CPPFLAGS)
 	@printf '%s\n' $(APP_C_FILES) | $(TIDY) $(APP_CPPFLAGS)
