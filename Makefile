@@ -101,6 +101,7 @@ bench-cores:
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
 	@$(HARNESS) tests/bench/cores.py $(CORE_BENCH_FLAGS)
 
+include tests/accuracy/accuracy.mk
 include tests/fuzz/fuzz.mk
 include tests/guest/guest.mk
 

@@ -42,6 +42,32 @@ static bool leave_at_entry(struct reader stack, struct registers *registers) {
     return registers->pc != 0;
 }
 
+static bool is_in_linker_stub(uint32_t in) {
+    const uint32_t bti_c = 0xd503245f, autia1716 = 0xd503219f;
+    return in == bti_c || in == autia1716 || (in & 0x9f00001f) == 0x90000010 || /* adrp x16 */
+           (in & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16, #n] */
+           (in & 0xffc003ff) == 0x91000210;   /* add x16, x16, #n */
+}
+
+/* A PLT entry or a veneer. The PLT's first entry, which binds lazily, begins with a push. */
+static bool leave_linker_stub(struct reader code, struct registers *registers) {
+    const uint32_t br_x16 = 0xd61f0200, br_x17 = 0xd61f0220, push_x16_lr = 0xa9bf7bf0;
+    const uint64_t longest = 5 * (uint64_t)A64_INSTRUCTION_SIZE;
+    uint64_t begin = registers->pc, end = registers->pc;
+    uint32_t last = 0, before = 0;
+    while (a64_fetch(code, end, &last) && (is_in_linker_stub(last) || last == push_x16_lr) &&
+           end - begin < longest)
+        end += A64_INSTRUCTION_SIZE;
+    while (a64_fetch(code, begin - A64_INSTRUCTION_SIZE, &before) && is_in_linker_stub(before) &&
+           end - begin < longest)
+        begin -= A64_INSTRUCTION_SIZE;
+    if ((last != br_x16 && last != br_x17) || end - begin < 2 * (uint64_t)A64_INSTRUCTION_SIZE)
+        return false;
+    if (before == push_x16_lr)
+        register_set(registers, A64_SP, register_get(registers, A64_SP) + 2 * WORD);
+    return leave_at_entry(code, registers);
+}
+
 /* A call that cannot reach its target goes to a trampoline, which holds the address. */
 static uint64_t beyond_trampoline(struct reader code, uint64_t target) {
     const uint64_t load_and_jump = 0xd61f010058000048; /* ldr x8, .+8; br x8 */
@@ -96,6 +122,7 @@ const struct arch ARCH_AARCH64 = {
     .callee_saved = 0x3ff80000, /* x19 to x29 */
     .method_register = 12,
     .bcp_register = 22,
+    .exception_pc_register = 3,
     .user_register_count = 34,
     .load_user_registers = load_user_registers,
     .signature_mask_set = NT_ARM_PAC_MASK,
@@ -103,6 +130,7 @@ const struct arch ARCH_AARCH64 = {
     .signing_capability = 1U << 30, /* HWCAP_PACA */
     .follows_call = follows_call,
     .leave_at_entry = leave_at_entry,
+    .leave_linker_stub = leave_linker_stub,
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,
     .simulate = a64_simulate,

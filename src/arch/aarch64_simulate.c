@@ -87,10 +87,16 @@ static void move_wide(struct lookahead_machine *machine, uint32_t in) {
     set(machine, destination(in), to_width(in, value));
 }
 
+static int64_t address_offset(uint32_t in) {
+    return a64_signed_field(in, 5, 19) * 4 + a64_field(in, 29, 2);
+}
+
 static void compute_with_immediate(struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
     if (matches(in, 0x9f000000, 0x10000000)) /* adr */
+        set(machine, destination(in), known_plus(known(pc), address_offset(in)));
+    else if (matches(in, 0x9f000000, 0x90000000)) /* adrp */
         set(machine, destination(in),
-            known_plus(known(pc), a64_signed_field(in, 5, 19) * 4 + a64_field(in, 29, 2)));
+            known_plus(known(align_down(pc, 4096)), address_offset(in) * 4096));
     else if (matches(in, 0x1f800000, 0x11000000))
         set_sum(machine, in, known((uint64_t)a64_field(in, 10, 12) << 12 * bit(in, 22)));
     else if (matches(in, 0x1f800000, 0x12000000))
@@ -126,11 +132,12 @@ static void compute_with_registers(struct lookahead_machine *machine, uint32_t i
     }
 }
 
-/* Only stores through sp or fp can matter, and there is room for few. */
 static void store(struct lookahead_machine *machine, uint32_t in, unsigned number,
                   struct known_value address) {
-    if (first_source(in) != A64_SP && first_source(in) != A64_FP)
+    if (first_source(in) != A64_SP && first_source(in) != A64_FP) {
+        machine_store_elsewhere(machine, address, get(machine, number));
         return;
+    }
     machine_store(machine, address, get(machine, number));
     /* Until it is loaded again the frame is in use, so a jump out is no tail call. */
     if (number == A64_LR)
@@ -236,10 +243,20 @@ static struct known_value relative(uint64_t pc, uint32_t in, unsigned lowest, un
     return known_plus(known(pc), a64_signed_field(in, lowest, width) * A64_INSTRUCTION_SIZE);
 }
 
-static void branch_to_register(struct lookahead_machine *machine, uint32_t in) {
+/* A direct jump that is too far for one instruction builds its target, ending in add or movk. */
+static bool is_far_jump(const struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
+    uint32_t before;
+    return a64_fetch(machine->query->code, pc - A64_INSTRUCTION_SIZE, &before) &&
+           (matches(before, 0xffc00000, 0x91000000) || matches(before, 0xff800000, 0xf2800000)) &&
+           destination(before) == first_source(in) && get(machine, first_source(in)).known;
+}
+
+static void branch_to_register(struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
     static const enum lookahead_flow FLOWS[] = {FLOW_INDIRECT_JUMP, FLOW_CALL, FLOW_RETURN,
                                                 FLOW_DEAD_END};
     enum lookahead_flow kind = bit(in, 23) ? FLOW_DEAD_END : FLOWS[a64_field(in, 21, 2)];
+    if (kind == FLOW_INDIRECT_JUMP && is_far_jump(machine, in, pc))
+        kind = FLOW_JUMP;
     bool is_authenticated_return = kind == FLOW_RETURN && bit(in, 11);
     flow(machine, kind, get(machine, is_authenticated_return ? A64_LR : first_source(in)));
 }
@@ -252,7 +269,7 @@ static void control(struct lookahead_machine *machine, uint32_t in, uint64_t pc)
     else if (matches(in, 0x7e000000, 0x36000000))
         flow(machine, FLOW_BRANCH, relative(pc, in, 5, 14)); /* tbz and tbnz */
     else if (matches(in, 0xfe000000, 0xd6000000))
-        branch_to_register(machine, in);
+        branch_to_register(machine, in, pc);
     else if (matches(in, 0xffe0001f, 0xd4000001)) /* svc */
         set(machine, 0, UNKNOWN);
     else if (matches(in, 0xffe00000, 0xd5200000)) /* mrs */

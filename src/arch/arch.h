@@ -31,6 +31,7 @@ struct arch {
 
     /* Where HotSpot's interpreter keeps things. */
     unsigned method_register, bcp_register;
+    unsigned exception_pc_register; /* on a jump to a handler: where the exception left the frame */
 
     /* `thread_pointer` becomes 0 if the set lacks it. */
     size_t user_register_count;
@@ -46,6 +47,10 @@ struct arch {
 
     /* At a function's first instruction, turns its registers into the caller's. */
     bool (*leave_at_entry)(struct reader stack, struct registers *registers);
+
+    /* The same anywhere in a linker's stub that has no unwind rules. False anywhere else. Optional.
+     */
+    bool (*leave_linker_stub)(struct reader code, struct registers *registers);
 
     /* At the kernel's signal trampoline, loads the interrupted registers. False anywhere else. */
     bool (*leave_signal_frame)(struct reader code, struct reader stack,

@@ -44,6 +44,12 @@ void machine_store(struct lookahead_machine *machine, struct known_value address
     machine->store_count = MAX(machine->store_count, i + 1);
 }
 
+void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
+                             struct known_value value) {
+    if (address.known && address.bits && address.bits == machine->query->anchor_slot)
+        machine->anchored_sp = value.known ? value.bits : 0;
+}
+
 struct search {
     const struct lookahead *query;
     struct address_map visited;
@@ -62,8 +68,7 @@ static bool read_simulated_word(void *context, uint64_t address, void *buffer, s
 static void offer(struct search *search, enum lookahead_exit exit, struct registers caller) {
     const struct lookahead *query = search->query;
     caller.pc &= ~query->signature_mask;
-    if (!search->found && register_known(&caller, query->arch->sp) &&
-        !(query->without_tail_calls && is_tail_call(exit)) &&
+    if (!search->found && register_known(&caller, query->arch->sp) && (query->exits & exit) &&
         query->accept(query->context, exit, &caller)) {
         *search->caller = caller;
         search->found = true;
@@ -80,15 +85,24 @@ static void offer_as_entry(struct search *search, struct lookahead_machine *mach
 static void offer_as_return(struct search *search, const struct lookahead_machine *machine) {
     struct registers caller = machine->registers;
     caller.pc = machine->target.bits;
-    if (machine->target.known)
-        offer(search, EXIT_RETURN, caller);
+    if (!machine->target.known)
+        return;
+    offer(search, machine->flow == FLOW_RETURN ? EXIT_RETURN : EXIT_JUMP_BACK, caller);
+    if (!machine->has_called)
+        offer(search, EXIT_RESUME, caller);
+}
+
+static void offer_as_throw(struct search *search, const struct lookahead_machine *machine) {
+    struct registers caller = machine->registers;
+    caller.pc = register_get(&caller, search->query->arch->exception_pc_register);
+    if (caller.pc)
+        offer(search, EXIT_THROW, caller);
 }
 
 /* HotSpot's frames end in the saved fp and the return address on both architectures. */
 static void offer_above_frame(struct search *search, struct lookahead_machine machine,
-                              uint64_t frame_bytes) {
+                              struct known_value sp) {
     const struct arch *arch = search->query->arch;
-    struct known_value sp = known_plus(machine_get(&machine, arch->sp), (int64_t)frame_bytes);
     struct known_value pc = machine_load(&machine, known_plus(sp, -8));
     machine_set(&machine, arch->fp, machine_load(&machine, known_plus(sp, -16)));
     machine_set(&machine, arch->sp, sp);
@@ -102,8 +116,14 @@ static bool pass_call(struct search *search, struct lookahead_machine *machine) 
     const struct lookahead *query = search->query;
     uint64_t frame_bytes =
         query->frame_bytes_at ? query->frame_bytes_at(query->context, machine->registers.pc) : 0;
+    struct known_value sp = machine_get(machine, query->arch->sp);
+    if (!frame_bytes && machine->anchored_sp) {
+        frame_bytes = query->anchored_frame_bytes;
+        sp = known(machine->anchored_sp);
+    }
     if (frame_bytes)
-        offer_above_frame(search, *machine, frame_bytes);
+        offer_above_frame(search, *machine, known_plus(sp, (int64_t)frame_bytes));
+    machine->has_called = true;
     machine->registers.known &= query->arch->callee_saved | 1U << query->arch->sp;
     return !frame_bytes && !query->stop_at_calls;
 }
@@ -114,6 +134,7 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
     uint64_t pc = machine->registers.pc;
     if (pc == query->entry || !range_contains(query->bounds, pc)) {
         offer_as_entry(search, machine, pc == query->entry ? EXIT_KNOWN_PLACE : EXIT_DIRECT_JUMP);
+        offer_as_throw(search, machine);
         return false;
     }
     if (address_map_get(&search->visited, pc) || !address_map_put(&search->visited, pc, search))
@@ -138,6 +159,7 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
     case FLOW_INDIRECT_JUMP:
         offer_as_return(search, machine);
         offer_as_entry(search, machine, EXIT_INDIRECT_JUMP);
+        offer_as_throw(search, machine);
         return false;
     case FLOW_RETURN:
         offer_as_return(search, machine);

@@ -9,11 +9,19 @@
 
 #include "arch/arch.h"
 
+/* The ways to read the end of a path. They are bits, as a query names those that it wants. */
 enum lookahead_exit {
-    EXIT_RETURN,        /* a return, or a jump to a known register value */
-    EXIT_KNOWN_PLACE,   /* reached `entry`, or a call for which `frame_bytes_at` answers */
-    EXIT_DIRECT_JUMP,   /* left the code; the caller is right if this is a tail call */
-    EXIT_INDIRECT_JUMP, /* the same, through a register or memory */
+    EXIT_RETURN = 1,
+    EXIT_JUMP_BACK = 2,   /* a jump to a known value, which is how some of HotSpot's code returns */
+    EXIT_KNOWN_PLACE = 4, /* reached `entry`, or a call at which the frame's size is known */
+    EXIT_DIRECT_JUMP = 8, /* left the code; the caller is right if this is a tail call */
+    EXIT_INDIRECT_JUMP = 16, /* the same, through a register or memory */
+    EXIT_THROW = 32,         /* any jump out, read as one to an exception handler of the caller */
+    EXIT_RESUME = 64,        /* a return or a jump, with no call before it that could redirect it */
+
+    EXITS_RETURNING = EXIT_RETURN | EXIT_JUMP_BACK,
+    EXITS_CERTAIN = EXITS_RETURNING | EXIT_KNOWN_PLACE,
+    EXITS_TAIL_CALLING = EXIT_DIRECT_JUMP | EXIT_INDIRECT_JUMP,
 };
 
 struct lookahead {
@@ -23,8 +31,11 @@ struct lookahead {
     uint64_t signature_mask; /* the bits to clear in a return address */
     unsigned max_steps;
     bool stop_at_calls;
-    bool without_tail_calls;
+    unsigned exits;
     uint64_t entry; /* optional: a pc at which the stack is as at a function's entry */
+
+    /* Optional: code that stores its sp here, before a call, has a frame of that many bytes. */
+    uint64_t anchor_slot, anchored_frame_bytes;
 
     /* Optional: the frame's size during the call that returns to `pc`, or 0 if not known. */
     uint64_t (*frame_bytes_at)(void *context, uint64_t pc);
@@ -35,10 +46,6 @@ struct lookahead {
 
 bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,
                            struct registers *caller);
-
-static inline bool is_tail_call(enum lookahead_exit exit) {
-    return exit == EXIT_DIRECT_JUMP || exit == EXIT_INDIRECT_JUMP;
-}
 
 /* The rest is for an architecture's `simulate`. */
 
@@ -64,6 +71,8 @@ struct lookahead_machine {
     struct registers registers; /* `simulate` leaves the pc at the next instruction */
     enum lookahead_flow flow;
     struct known_value target;
+    bool has_called;
+    uint64_t anchored_sp;
     unsigned store_count;
     struct {
         uint64_t address;
@@ -75,8 +84,11 @@ struct known_value machine_get(const struct lookahead_machine *machine, unsigned
 void machine_set(struct lookahead_machine *machine, unsigned number, struct known_value value);
 struct known_value machine_load(const struct lookahead_machine *machine,
                                 struct known_value address);
+/* Of stores that are not through sp or fp, only that of the anchor can matter. */
 void machine_store(struct lookahead_machine *machine, struct known_value address,
                    struct known_value value);
+void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
+                             struct known_value value);
 
 static inline struct known_value known(uint64_t bits) {
     return (struct known_value){bits, true};

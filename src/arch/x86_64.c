@@ -91,6 +91,7 @@ const struct arch ARCH_X86_64 = {
     .siginfo_offset = 304,
     .method_register = X86_RBX,
     .bcp_register = 13,
+    .exception_pc_register = X86_RDX,
     .user_register_count = 27,
     .load_user_registers = load_user_registers,
     .follows_call = follows_call,

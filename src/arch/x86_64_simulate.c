@@ -31,10 +31,9 @@ static struct known_value get_operand(const struct lookahead_machine *machine,
 
 static void set_operand(struct lookahead_machine *machine, const struct x86_instruction *in,
                         struct known_value value) {
-    /* Only stores through rsp or rbp can matter, and there is room for few. */
     unsigned base = dwarf_number(in->base);
-    if (base == X86_RSP || base == X86_RBP)
-        machine_store(machine, operand_address(machine, in), value);
+    (base == X86_RSP || base == X86_RBP ? machine_store : machine_store_elsewhere)(
+        machine, operand_address(machine, in), value);
     set(machine, in->rm, value);
 }
 
@@ -69,15 +68,15 @@ enum { ALU_ADD = 0, ALU_AND = 4, ALU_SUB = 5, ALU_CMP = 7 };
 
 static void arithmetic_with_constant(struct lookahead_machine *machine,
                                      const struct x86_instruction *in) {
-    struct known_value value = if_wide(in, get(machine, in->rm));
+    struct known_value value = if_wide(in, get_operand(machine, in));
     if (in->digit == ALU_ADD || in->digit == ALU_SUB)
         value = known_plus(value, in->digit == ALU_ADD ? in->immediate : -in->immediate);
     else if (in->digit == ALU_AND)
         value.bits &= (uint64_t)in->immediate;
     else if (in->digit != ALU_CMP)
         value = UNKNOWN;
-    if (in->digit != ALU_CMP)
-        set(machine, in->rm, value);
+    if (in->digit != ALU_CMP && (in->wide || in->rm != X86_NO_REGISTER))
+        set_operand(machine, in, value);
 }
 
 /* Opcodes below 0x40: eight operations in six forms. */

@@ -4,6 +4,8 @@
 
 #include "base/util.h"
 
+/* Most arenas stay small, and clearing a block touches all of it. */
+#define FIRST_BLOCK_SIZE (8 * KIB)
 #define BLOCK_SIZE (256 * KIB)
 #define ALIGNMENT 16
 
@@ -30,11 +32,13 @@ void *arena_alloc(struct arena *arena, size_t size) {
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
     if (size > arena->left) {
-        char *bytes = add_block(arena, BLOCK_SIZE);
+        size_t block_size =
+            MIN(MAX(2 * MAX(arena->block_size, size), FIRST_BLOCK_SIZE), BLOCK_SIZE);
+        char *bytes = add_block(arena, block_size);
         if (!bytes)
             return NULL;
         arena->next = bytes;
-        arena->left = BLOCK_SIZE;
+        arena->left = arena->block_size = block_size;
     }
     void *result = arena->next;
     arena->next += size;

@@ -6,7 +6,7 @@
 struct arena {
     struct arena_block *blocks;
     char *next;
-    size_t left;
+    size_t left, block_size;
 };
 
 /* Zeroed memory, or NULL. */

@@ -43,6 +43,11 @@ struct blob_info {
     const struct nmethod_info *nmethod; /* NULL for any other blob */
 };
 
+/* What the VM notes of a compiled frame before it replaces it. Zeros if that cannot be read. */
+struct deoptimization {
+    uint64_t pc, caller_pc, caller_sp, caller_fp;
+};
+
 struct java_thread {
     uint64_t address; /* the JavaThread*, which jstack calls tid */
     int os_id;        /* the thread id in the JVM's own PID namespace */
@@ -55,6 +60,7 @@ struct java_thread {
     const char *vm_state;     /* "_thread_blocked" */
     const char *os_state;     /* as in a jstack header: "waiting on condition", "runnable", ... */
     bool is_deoptimizing;
+    struct deoptimization deoptimization;
     struct range stack;
     uint64_t last_java_sp, last_java_fp, last_java_pc; /* its frame anchor; sp is 0 if not set */
 };

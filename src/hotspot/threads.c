@@ -39,11 +39,31 @@ static const char *os_state_name(uint64_t state) {
     return state < COUNT_OF(NAMES) ? NAMES[state] : NULL;
 }
 
+/*
+ * vmStructs does not describe a frame. It begins with its sp and pc. Further on come its fp and its
+ * unextended sp, which for the caller of a compiled frame repeats the sp.
+ */
+static struct deoptimization read_deoptimization(struct jvm *jvm, uint64_t notes) {
+    enum { SP, PC, MOST_WORDS = 12 };
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t words[MOST_WORDS], size = field->unpacked_caller.place - field->unpacked_frame.place;
+    if (!notes || !size || size > sizeof words ||
+        !memory_read(&jvm->memory, notes + field->unpacked_caller.place, words, size))
+        return (struct deoptimization){0};
+    for (size_t i = size / WORD; i-- > PC + 2;)
+        if (words[i] == words[SP])
+            return (struct deoptimization){
+                memory_pointer(&jvm->memory, notes + field->unpacked_frame.place + PC * WORD),
+                words[PC], words[SP], words[i - 1]};
+    return (struct deoptimization){0};
+}
+
 static bool read_thread(struct jvm *jvm, uint64_t address, struct java_thread *thread) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     struct record record = jvm_record(jvm, address);
     struct record os = jvm_record(jvm, record_get(&record, field->thread_os));
     uint64_t base = record_get(&record, field->thread_stack_base);
+    uint64_t unpacking = jvm_pointer(jvm, address, field->thread_unpacking);
     struct anchor anchor = {0};
     record.failed |= !anchor_read(jvm, memory_reader(&jvm->memory),
                                   address + field->thread_anchor.place, &anchor);
@@ -53,7 +73,8 @@ static bool read_thread(struct jvm *jvm, uint64_t address, struct java_thread *t
         .vm_state = vm_state_name(record_get(&record, field->thread_state)),
         .os_state = os_state_name(record_get(&os, jvm->layout.quirks.os_thread_state)),
         .stack = {base - record_get(&record, field->thread_stack_size), base},
-        .is_deoptimizing = jvm_pointer(jvm, address, field->thread_unpacking) != 0,
+        .is_deoptimizing = unpacking != 0,
+        .deoptimization = read_deoptimization(jvm, unpacking),
         .last_java_sp = anchor.sp,
         .last_java_fp = anchor.fp,
         .last_java_pc = anchor.pc,

@@ -9,6 +9,8 @@
 
 #define MAX_NAME (8 * KIB)
 #define MAX_BUCKETS (256 * KIB)
+/* How many aliases may, on average, span the border between two buckets. */
+#define MAX_OVERLAP 32
 #define MAX_LINKS (8 * MIB)
 
 struct link {
@@ -22,7 +24,8 @@ struct symbol_index {
     struct elf_image mini_debug_info;
     uint32_t *buckets;
     unsigned bucket_shift;
-    ARRAY_OF(struct link) links;
+    struct link *links;
+    uint32_t link_count, link_capacity;
     struct address_map names; /* demangled, by symbol */
     struct arena arena;
 };
@@ -72,29 +75,41 @@ static size_t bucket_of(const struct module *module, uint64_t address) {
     return (address - module->range.begin) >> module->symbols->bucket_shift;
 }
 
+/* This runs for every symbol of libjvm, so what a symbol is gets checked only when it is met. */
+static void link_table(const struct module *module, struct symbol_index *index,
+                       const struct symbol_table *table, size_t first_number) {
+    const uint64_t begin = module->range.begin - module->bias, size = range_size(module->range);
+    const unsigned shift = index->bucket_shift;
+    uint32_t *buckets = index->buckets, used = index->link_count, capacity = index->link_capacity;
+    struct link *links = index->links;
+    for (size_t i = 0; i < table->count; i++) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, table->symbols + i * sizeof symbol, sizeof symbol);
+        uint64_t first = symbol.st_value - begin, last = first + MAX(symbol.st_size, 1) - 1;
+        if (first > last || last >= size)
+            continue;
+        for (size_t bucket = first >> shift; bucket <= last >> shift && used < capacity; bucket++) {
+            links[used++] = (struct link){(uint32_t)(first_number + i), buckets[bucket]};
+            buckets[bucket] = used;
+        }
+    }
+    index->link_count = used;
+}
+
 static bool fill_buckets(struct module *module, struct symbol_index *index) {
     index->bucket_shift = 10;
     while (bucket_of(module, module->range.end) >= MAX_BUCKETS)
         index->bucket_shift++;
-    index->buckets = calloc(bucket_of(module, module->range.end) + 1, sizeof *index->buckets);
-    for (size_t i = 0; index->buckets && i < symbol_count(index); i++) {
-        Elf64_Sym symbol;
-        if (!get(index, i, &symbol))
-            continue;
-        struct range range = extent(module, &symbol);
-        if (!range_contains(module->range, range.begin) ||
-            !range_contains(module->range, range.end - 1))
-            continue;
-        for (size_t b = bucket_of(module, range.begin); b <= bucket_of(module, range.end - 1);
-             b++) {
-            struct link *link = index->links.count < MAX_LINKS ? ARRAY_PUSH(&index->links) : NULL;
-            if (!link)
-                return true;
-            *link = (struct link){(uint32_t)i, index->buckets[b]};
-            index->buckets[b] = (uint32_t)index->links.count;
-        }
-    }
-    return index->buckets != NULL;
+    size_t bucket_count = bucket_of(module, module->range.end) + 1;
+    index->link_capacity =
+        (uint32_t)MIN(symbol_count(index) + MAX_OVERLAP * bucket_count, MAX_LINKS);
+    index->links = index->links ?: malloc(index->link_capacity * sizeof *index->links);
+    index->buckets = index->links ? calloc(bucket_count, sizeof *index->buckets) : NULL;
+    if (!index->buckets)
+        return false;
+    link_table(module, index, &index->tables[0], 0);
+    link_table(module, index, &index->tables[1], index->tables[0].count);
+    return true;
 }
 
 /* Of aliases, people know the exported one, and the one with the fewest leading underscores. */
@@ -124,7 +139,7 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
     Elf64_Sym best = {0}, candidate;
     const char *best_name = NULL;
     for (uint32_t at = index->buckets[bucket_of(module, address)]; at;) {
-        const struct link *link = &index->links.items[at - 1];
+        const struct link *link = &index->links[at - 1];
         const char *name = get(index, link->symbol, &candidate);
         if (name && range_contains(extent(module, &candidate), address) &&
             (!best_name || is_better(name, &candidate, best_name, &best))) {
@@ -185,7 +200,7 @@ void symbol_index_destroy(struct symbol_index *index) {
         return;
     elf_image_close(&index->mini_debug_info);
     free(index->buckets);
-    free(index->links.items);
+    free(index->links);
     address_map_clear(&index->names);
     arena_clear(&index->arena);
     free(index);

@@ -50,6 +50,18 @@ bool calls_java(struct walk *walk, const struct registers *caller,
     return place->blob->kind == BLOB_UPCALL || place->blob->kind == BLOB_CONTINUATION;
 }
 
+bool is_java_frame(struct walk *walk, const struct registers *frame) {
+    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
+    return (place && place->on_record) || calls_java(walk, frame, NULL);
+}
+
+bool can_resume(struct walk *walk, const struct registers *frame) {
+    const struct blob *blob = blob_at(walk->jvm, frame->pc);
+    return blob && range_contains(blob->info.code, frame->pc) &&
+           register_get(frame, walk->arch->sp) >= walk_sp(walk) &&
+           (blob->kind != BLOB_NMETHOD || frame->pc >= blob->frame_complete);
+}
+
 bool is_return_address(struct walk *walk, uint64_t pc) {
     const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, pc);
     uint64_t target;
@@ -67,11 +79,9 @@ struct lookahead lookahead_in(struct walk *walk, struct range code, void *contex
                               .context = context};
 }
 
-bool find_caller(struct walk *walk, struct lookahead query, struct registers *caller) {
-    query.without_tail_calls = true;
-    if (lookahead_find_caller(&query, &walk->registers, caller))
-        return true;
-    query.without_tail_calls = false;
+bool find_caller(struct walk *walk, struct lookahead query, unsigned exits,
+                 struct registers *caller) {
+    query.exits = exits;
     return lookahead_find_caller(&query, &walk->registers, caller);
 }
 

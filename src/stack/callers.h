@@ -12,6 +12,12 @@ const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t f
 bool calls_java(struct walk *walk, const struct registers *caller,
                 const struct java_method *callee);
 
+/* The same for a frame that an exception or a poll may have left, so not only at a call. */
+bool is_java_frame(struct walk *walk, const struct registers *frame);
+
+/* Whether generated code can go on with these registers, in a frame that is already built. */
+bool can_resume(struct walk *walk, const struct registers *frame);
+
 /* Whether `pc` is in code, just after a call. */
 bool is_return_address(struct walk *walk, uint64_t pc);
 
@@ -27,5 +33,6 @@ struct registers caller_from_record(const struct walk *walk, uint64_t record, ui
 /* For a current frame that has done nothing yet. */
 bool caller_at_entry(const struct walk *walk, struct registers *caller);
 
-/* Looks ahead from the current frame. A jump out counts only if no path does better. */
-bool find_caller(struct walk *walk, struct lookahead query, struct registers *caller);
+/* Looks ahead from the current frame. */
+bool find_caller(struct walk *walk, struct lookahead query, unsigned exits,
+                 struct registers *caller);

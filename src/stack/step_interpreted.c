@@ -5,8 +5,11 @@
 #include "hotspot/stubs.h"
 #include "stack/callers.h"
 
-/* From the end of a frame to the jump to its caller. */
+/* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
 #define MAX_EXIT_STEPS 16
+#define MAX_THROW_STEPS 48
+/* From the start of its codelet to where an exception's arrival has cleared the last sp. */
+#define RETHROW_ENTRY_BYTES 128
 
 static bool add_codelet(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
@@ -31,31 +34,39 @@ static bool stop_in_transition(struct walk *walk, const char *doing) {
 static bool move_to_caller(struct walk *walk, struct registers caller, uint64_t least_sp) {
     if (range_contains(walk->jvm->interpreter, caller.pc))
         register_set(&caller, walk->arch->sp, MAX(register_get(&caller, walk->arch->sp), least_sp));
+    /* An intrinsic's entry may call a function with no frame of its own, so that sp is the same. */
+    if (least_sp == walk_sp(walk))
+        walk->callee = CALLEE_NONE;
     return walk_move(walk, &caller, CALLEE_JAVA, false);
 }
 
 static bool accept_after_exit(void *context, enum lookahead_exit exit, struct registers *caller) {
+    (void)exit;
     struct walk *walk = context;
     bool is_gone =
         register_get(caller, walk->arch->fp) == walk_fp(walk) || walk_sp(walk) == walk_fp(walk);
-    return exit == EXIT_RETURN && is_gone && calls_java(walk, caller, NULL);
+    return is_gone && calls_java(walk, caller, NULL);
 }
 
 /* The frame is gone if only its record is left, or if the code returns without restoring fp. */
-static bool find_caller_after_exit(struct walk *walk, struct registers *caller) {
+static bool find_caller_after_exit(struct walk *walk, unsigned exits, struct registers *caller) {
     struct lookahead query = lookahead_in(walk, walk->jvm->interpreter, walk);
     query.accept = accept_after_exit;
-    query.max_steps = MAX_EXIT_STEPS;
-    query.stop_at_calls = true;
-    return lookahead_find_caller(&query, &walk->registers, caller);
+    query.max_steps = exits == EXIT_THROW ? MAX_THROW_STEPS : MAX_EXIT_STEPS;
+    query.stop_at_calls = exits != EXIT_THROW;
+    return find_caller(walk, query, exits, caller);
+}
+
+static bool handles_exceptions(const struct named_code *codelet) {
+    return strcmp(codelet->name, "exception handling") == 0;
 }
 
 static bool accept_at_entry(void *context, enum lookahead_exit exit, struct registers *caller) {
     struct walk *walk = context;
     /* Room for the locals has moved sp, so only the register has the caller's. */
-    if (exit != EXIT_RETURN)
+    if (!(exit & EXITS_RETURNING))
         register_set(caller, walk->arch->sp, walk_sender_sp(walk, caller));
-    return exit != EXIT_INDIRECT_JUMP && calls_java(walk, caller, NULL);
+    return calls_java(walk, caller, NULL);
 }
 
 /* In a method's entry, before its frame is whole. Some intrinsic methods never build one. */
@@ -71,7 +82,7 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
         struct lookahead query = lookahead_in(walk, codelet->range, walk);
         query.accept = accept_at_entry;
         query.entry = push.code.begin;
-        if (!lookahead_find_caller(&query, &walk->registers, &caller))
+        if (!find_caller(walk, query, EXITS_CERTAIN | EXIT_DIRECT_JUMP, &caller))
             return stop_in_transition(walk, "entering");
     } else if (pc < push.code.end) {
         caller = caller_from_record(walk, sp + push.record_offset, sender_sp);
@@ -96,7 +107,9 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
  */
 static bool is_running_frame(const struct walk *walk, const struct named_code *codelet) {
     return !walk_slot(walk, walk_fp(walk), walk->jvm->layout.quirks.slots.last_sp) ||
-           strstr(codelet->name, "invoke") || strstr(codelet->name, "entry points");
+           strstr(codelet->name, "invoke") || strstr(codelet->name, "entry points") ||
+           (handles_exceptions(codelet) &&
+            walk->registers.pc - codelet->range.begin < RETHROW_ENTRY_BYTES);
 }
 
 /* The frame itself may be sound, and then its callers need not be lost. */
@@ -140,7 +153,8 @@ bool step_interpreted(struct walk *walk) {
         return step_whole_frame(walk);
 
     struct registers caller;
-    if (find_caller_after_exit(walk, &caller))
+    if (find_caller_after_exit(walk, EXITS_RETURNING, &caller) ||
+        (handles_exceptions(codelet) && find_caller_after_exit(walk, EXIT_THROW, &caller)))
         return add_codelet(walk) && move_to_caller(walk, caller, walk_sp(walk));
     if (strstr(codelet->name, "method entry point")) {
         struct frame_push push =
@@ -149,6 +163,12 @@ bool step_interpreted(struct walk *walk) {
         if (!push.code.end || pc < push.code.end || walk_sp(walk) > bcp_slot)
             return step_entering(walk, codelet, push);
     }
+    int bci;
+    if (is_running_frame(walk, codelet) && interpreted_frame_method(walk, walk_fp(walk), &bci))
+        return step_whole_frame(walk);
+    /* On-stack replacement removes the frame, and jumps to the compiled one. */
+    if (find_caller_after_exit(walk, EXIT_INDIRECT_JUMP, &caller))
+        return add_codelet(walk) && move_to_caller(walk, caller, walk_sp(walk));
     return is_running_frame(walk, codelet) ? step_whole_frame(walk)
                                            : stop_in_transition(walk, "leaving");
 }

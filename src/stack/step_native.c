@@ -32,6 +32,12 @@ static enum step_result unwind(struct walk *walk, struct registers *caller) {
         (libunwind_first ? step_by_libunwind : step_by_libdw)(walk, &step, caller);
     if (result == STEP_NO_RULE)
         result = (libunwind_first ? step_by_libdw : step_by_libunwind)(walk, &step, caller);
+    if (result == STEP_NO_RULE && walk->callee == CALLEE_NONE && walk->arch->leave_linker_stub) {
+        *caller = walk->registers;
+        result = walk->arch->leave_linker_stub(memory_reader(&walk->jvm->memory), caller)
+                     ? STEP_CALLER
+                     : result;
+    }
     if (result == STEP_CALLER)
         caller->pc = without_signature(walk->jvm->memory.target, caller->pc);
     return result;
@@ -44,10 +50,11 @@ struct guess {
 };
 
 static bool accept_return(void *context, enum lookahead_exit exit, struct registers *caller) {
+    (void)exit;
     const struct guess *guess = context;
     const struct arch *arch = guess->walk->arch;
     const struct registers *record = guess->expected;
-    return exit == EXIT_RETURN && is_return_address(guess->walk, caller->pc) &&
+    return is_return_address(guess->walk, caller->pc) &&
            (!record || (caller->pc == record->pc &&
                         register_get(caller, arch->fp) == register_get(record, arch->fp) &&
                         register_get(caller, arch->sp) >= register_get(record, arch->sp)));
@@ -70,11 +77,11 @@ static bool guess_caller(struct walk *walk, struct registers *caller) {
     struct guess guess = {walk, &by_frame_pointer};
     struct lookahead query = lookahead_in(walk, mapping->range, &guess);
     query.accept = accept_return;
-    if (by_frame_pointer.pc && lookahead_find_caller(&query, &walk->registers, caller))
+    if (by_frame_pointer.pc && find_caller(walk, query, EXIT_RETURN, caller))
         return true;
     guess.expected = NULL;
     query.stop_at_calls = true;
-    return walk->callee == CALLEE_NONE && lookahead_find_caller(&query, &walk->registers, caller);
+    return walk->callee == CALLEE_NONE && find_caller(walk, query, EXIT_RETURN, caller);
 }
 
 static bool leave_signal_frame(struct walk *walk) {
@@ -97,6 +104,20 @@ static bool is_program_start(const struct walk *walk) {
     return module && module->head.header.e_entry &&
            walk->thread->os.id == walk->jvm->memory.target->pid && !walk->anchor.sp &&
            walk->registers.pc - (module->bias + module->head.header.e_entry) < longest;
+}
+
+/* glibc leaves the instructions after the system call of clone without a rule. The child gets 0. */
+static bool is_newborn_thread(struct walk *walk) {
+    const uint64_t longest = 16;
+    if (walk->callee != CALLEE_NONE || !register_known(&walk->registers, 0) ||
+        register_get(&walk->registers, 0))
+        return false;
+    struct registers later = walk->registers, caller;
+    struct step step = {.arch = walk->arch, .registers = &later, .memory = walk->stack};
+    enum step_result result = STEP_NO_RULE;
+    while (result == STEP_NO_RULE && ++later.pc <= walk->registers.pc + longest)
+        result = step_by_libdw(walk, &step, &caller);
+    return result == STEP_OUTERMOST;
 }
 
 static bool stop_without_rule(struct walk *walk, const struct site *site) {
@@ -123,7 +144,8 @@ bool step_native(struct walk *walk) {
 
     struct registers caller = {0};
     enum step_result result = unwind(walk, &caller);
-    if (result == STEP_OUTERMOST || (result == STEP_NO_RULE && is_program_start(walk)))
+    if (result == STEP_OUTERMOST ||
+        (result == STEP_NO_RULE && (is_program_start(walk) || is_newborn_thread(walk))))
         return walk_stop(walk, STOP_ROOT, "root");
     if (result == STEP_UNREADABLE)
         return walk_stop(

@@ -32,6 +32,7 @@ struct walk {
     struct registers registers; /* of the current frame; in Java code, sp is the unextended sp */
     enum callee callee;
     bool guessed;
+    bool has_passed_java;
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
     enum stop_reason stop_reason;
@@ -77,7 +78,14 @@ bool walk_move(struct walk *walk, const struct registers *caller, enum callee ca
 bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+bool stop_in_blob(struct walk *walk, const struct blob *blob);
+
 /* Each adds the current frame and moves to its caller. */
 bool step_native(struct walk *walk);
 bool step_generated(struct walk *walk);
 bool step_interpreted(struct walk *walk);
+bool step_compiled(struct walk *walk, const struct place *place);
+bool step_deoptimized(struct walk *walk, const struct deoptimization *notes);
+
+/* Moves to the caller of a stub, whose frame has been added. */
+bool leave_stub(struct walk *walk, const struct place *place);

@@ -65,10 +65,16 @@ bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, .
     return false;
 }
 
+bool stop_in_blob(struct walk *walk, const struct blob *blob) {
+    return walk_stop(walk, STOP_IN_TRANSITION, "the caller of 0x%" PRIx64 " in %s cannot be found",
+                     walk->registers.pc, blob->info.name);
+}
+
 bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
     struct walker *walker = walk->walker;
     if (!place)
         return walk_stop(walk, STOP_LIMIT, "out of memory");
+    walk->has_passed_java |= place->sites->method != NULL;
     like.sp = walk_sp(walk);
     like.guessed = walk->guessed;
     for (size_t i = 0; i < place->count; i++) {

@@ -37,6 +37,8 @@
     X(thread_stack_size, NEED_THREADS, "JavaThread::_stack_size", "Thread::_stack_size") \
     X(thread_object, NEED_OBJECTS, "JavaThread::_threadObj") \
     X(thread_unpacking, NEED_NOTHING, "JavaThread::_vframe_array_head") \
+    X(unpacked_frame, NEED_NOTHING, "vframeArray::_original") \
+    X(unpacked_caller, NEED_NOTHING, "vframeArray::_caller") \
     X(thread_vthread, NEED_NOTHING, "JavaThread::_vthread") \
     X(named_thread_name, NEED_NOTHING, "NamedThread::_name") \
     X(os_thread_id, NEED_THREADS, "OSThread::_thread_id") \

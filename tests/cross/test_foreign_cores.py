@@ -17,7 +17,7 @@ def answers():
     with cores.scratch() as shared:
         core_exchange.export(shared / "host")
         subprocess.run([
-            ROOT / "tests/guest/run", "--page-kib", "64", "--share", shared, "--share", BUILD,
+            ROOT / "tests/guest/run", "--share", shared, "--share", BUILD,
             "env", f"JHSDB_BUILD={BUILD / 'aarch64'}", "JHSDB_JDKS=25", "PYTHONPATH=tests",
             "JHSDB_JAVA_FLAGS=-XX:UseBranchProtection=pac-ret", "JHSDB_TIMEOUT=300",
             "python3", "-m", "harness.core_exchange", shared / "guest", shared / "host"], check=True)

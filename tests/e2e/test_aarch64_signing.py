@@ -112,9 +112,11 @@ def test_findpc_takes_a_signed_address(native):
             (f"{word & ADDRESS_BITS:#018x}" if word > ADDRESS_BITS else None)
 
 
-@pytest.mark.jdks(since=22)
+@pytest.mark.jdks(since=21)
 def test_java_code(jdk):
     flags = [*apps.SHAPES_FLAGS, "-XX:UseBranchProtection=pac-ret"]
+    if jdk.major == 21:  # it cannot yet sign the frames of virtual threads
+        flags += ["-XX:+UnlockExperimentalVMOptions", "-XX:-VMContinuations"]
     with cores.small_jvm(jdk, "Shapes", flags=flags) as jvm:
         thread_print.assert_stacks_agree(jvm)
         scene = scene_of(jvm, ["mixed"])

@@ -11,11 +11,12 @@ DUMPS = scaled(100)
 SPIN = "testapps.Busy.spin"
 CALLS = {f"testapps.Busy.{caller}": callees for caller, callees in {
     "spin": r"testapps\.Busy\.step|java\.util\.concurrent\.atomic\..*",
-    "step": r"testapps\.(Busy\.(even|dispatch|copy|allocate|recover)|Native\.scramble)",
+    "step": r"testapps\.(Busy\.(even|dispatch|copy|allocate|recover|power)|Native\.scramble)",
     "even": r"testapps\.Busy\.odd",
     "odd": r"testapps\.Busy\.even",
     "dispatch": r"testapps\.Animal\$(Cat|Dog|Eel)\.(weight|legs)",
     "copy": r"java\.lang\.System\.arraycopy",
+    "power": r"java\.lang\.Math\.pow",
     "recover": r"testapps\.Busy\.length",
     "length": r"java\.lang\.NullPointerException\.<init>",
 }.items()}
@@ -23,7 +24,8 @@ MODES = {
     "default": [],
     "Xint": apps.MODES["Xint"],
     "C1": apps.MODES["C1"],
-    "no-inlining": ["-XX:-Inline"],  # most of the time goes on prologues, epilogues and stubs
+    # Most of the time goes on prologues, epilogues and stubs, and AArch64 needs far jumps.
+    "no-inlining": ["-XX:-Inline", "-XX:ReservedCodeCacheSize=512m"],
 }
 
 
@@ -44,7 +46,7 @@ def test_samples_follow_the_call_graph(jdk, launch, mode):
     dumps = debugger.dumps(jvm, "--count", DUMPS, "--interval", 0.002)
     threads = [thread for dump in dumps for thread in dump["threads"]]
     busy = [thread for thread in threads if thread.get("name", "").startswith("busy-")]
-    assert len(busy) == 6 * DUMPS
+    assert len(busy) == 7 * DUMPS
     assert len({thread["frames"][0]["pc"] for thread in busy}) > 20
     for thread in threads:
         stacks.assert_complete_or_explained(thread)

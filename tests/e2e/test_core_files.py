@@ -240,9 +240,12 @@ def test_memory_that_was_not_dumped_is_an_error_and_not_zeros(any_jdk):
 def test_cds_archive_comes_from_the_file(jdk):
     with cores.scratch() as directory:
         archive = directory / "classes.jsa"
+        classes = directory / "classes.txt"  # the usual list takes a minute under emulation
+        classes.write_text("java/lang/Thread\njava/util/concurrent/locks/LockSupport\n")
         # A relocated archive has been written to, so it would be in the core.
         flags = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+IgnoreUnrecognizedVMOptions",
-                 "-XX:ArchiveRelocationMode=0", f"-XX:SharedArchiveFile={archive}")
+                 "-XX:ArchiveRelocationMode=0", f"-XX:SharedArchiveFile={archive}",
+                 f"-XX:SharedClassListFile={classes}")
         subprocess.run([jdk.tool("java"), *flags, "-Xmx256m", "-Xshare:dump"], check=True,
                        capture_output=True, timeout=TIMEOUT)
         with cores.small_jvm(jdk, "Parked", flags=(*flags, "-Xshare:on")) as jvm:

@@ -107,9 +107,10 @@ def test_frames_of_blocked_threads_are_not_guesses(dump):
 
 def test_native_frames_equal_eu_stack(mode, frozen):
     def is_beyond_eu_stack(frame):
-        """It follows frame records where there is no CFI. Those of AArch64 give it no sp."""
-        return (mode != "Xint" and "module" not in frame) or \
-            (machine.IS_AARCH64 and (frame["kind"] == "signal" or frame.get("name") == "call_stub"))
+        """Without CFI it needs frame pointers throughout, and on AArch64 those are not enough."""
+        if machine.IS_AARCH64:
+            return frame["kind"] != "native"
+        return mode != "Xint" and "module" not in frame
 
     for thread in frozen["libdw"]["threads"]:
         ours, theirs = thread["frames"], frozen["eu-stack"][thread["nid"]]

@@ -18,9 +18,9 @@ static uint64_t frame_bytes_at(void *context, uint64_t pc) {
 
 static bool accept(void *context, enum lookahead_exit exit, struct registers *caller) {
     struct client *client = context;
-    assert(!client->has_accepted && ++client->offers <= 2 * MAX_STEPS);
+    assert(!client->has_accepted && ++client->offers <= 4 * MAX_STEPS);
     assert(register_known(caller, client->arch->sp));
-    client->has_accepted = client->accepted_exits >> exit & 1;
+    client->has_accepted = client->accepted_exits & exit;
     return client->has_accepted;
 }
 
@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct fuzz_memory code = {.address = 0x400000}, stack = {.address = 0x7ffd0000};
     uint8_t options = cursor_byte(&input);
     struct client client = {.arch = options & 1 ? &ARCH_AARCH64 : &ARCH_X86_64,
-                            .accepted_exits = options >> 4};
+                            .accepted_exits = cursor_byte(&input)};
     client.frame_bytes = cursor_byte(&input) * WORD;
     struct registers start = fuzz_registers(&input, &stack), caller;
     start.pc = code.address + cursor_byte(&input);
@@ -50,6 +50,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                               .stack = fuzz_reader(&stack),
                               .bounds = fuzz_range(&code),
                               .max_steps = MAX_STEPS,
+.exits = ~0U,
+.anchor_slot = options & 16 ? stack.address : 0,
+.anchored_frame_bytes = client.frame_bytes,
                               .stop_at_calls = options & 2,
                               .entry = options & 4 ? code.address : 0,
                               .frame_bytes_at = options & 8 ? frame_bytes_at : NULL,

@@ -1,51 +1,59 @@
-# AArch64: a cross build, and the tests in an emulated machine. docs/testing.md describes them.
+# AArch64: a cross build, and the tests in emulated machines. docs/aarch64.md describes them.
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
+GUEST_EFFORT ?= 0.2
 CROSS_BUILD := $(BUILD)/aarch64
-SYSROOT := $(GUEST)/root
+SYSROOT := '$(GUEST)/root'
 # Debian's cross compiler would otherwise prefer its own suite's libc to the sysroot's.
 CROSS_CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/aarch64-linux-gnu \
 	-isystem $(SYSROOT)/usr/include/aarch64-linux-gnu -isystem $(SYSROOT)/usr/include
 
-.PHONY: aarch64
+# The longest comes first. A machine is named for its page size in KiB and its processor's features.
+GUEST_RUNS := $(addprefix guest-,17 25 21 8 4k 16k sve)
+files_of = $(patsubst %,tests/e2e/test_%.py,aarch64_guest $1)
+guest-17: MACHINE := 64-signs
+guest-17: JDKS := system
+guest-25: MACHINE := 64-signs
+guest-25: JDKS := 25
+guest-25: JAVA_FLAGS := -XX:UseBranchProtection=pac-ret
+guest-25: SELECTION := -k jdk-25
+guest-21: MACHINE := 64
+guest-21: JDKS := 21
+guest-21: SELECTION := -k 'jdk-21 or signing'
+guest-8: MACHINE := 64
+guest-8: JDKS := 8
+guest-8: E2E_TESTS := $(call files_of,parked compiled_frames busy core_matches_live)
+guest-8: SELECTION := -k 'not gcore'
+guest-4k: MACHINE := 4-signs
+guest-16k: MACHINE := 16
+guest-4k guest-16k: JDKS := system
+guest-4k guest-16k: E2E_TESTS := $(call files_of,core_matches_live core_truncated)
+guest-4k guest-16k: SELECTION := -k 'not gcore'
+guest-sve: MACHINE := 64-signs-sve
+guest-sve: JDKS := 25
+guest-sve: E2E_TESTS := $(call files_of,aarch64_vectors busy)
+guest-sve: SELECTION := -k 'guest or vectors or default'
+
+IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
+
+.PHONY: aarch64 test-aarch64 $(GUEST_RUNS) guest-cross
 
 aarch64:
 	@.ci/install-packages build apps unpack guest
-	@tests/guest/build-image $(GUEST)
+	@tests/guest/build-image '$(GUEST)'
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" all testapps unit-tests
-
-# One machine for each JDK. Between them they have every page size, and processors with and without
-# signed return addresses and SVE. The longest comes first.
-GUEST_RUNS := 17 25 21 8 sve
-WITHOUT_SIGNING := --cpu neoverse-n1
-guest-17: TESTS = JHSDB_JDKS=system $(PYTEST)
-guest-25: MACHINE := --page-kib 4
-guest-25: TESTS = JHSDB_JDKS=25 JHSDB_JAVA_FLAGS=-XX:UseBranchProtection=pac-ret $(PYTEST) -k jdk-25
-guest-21: MACHINE := --page-kib 16 $(WITHOUT_SIGNING)
-guest-21: TESTS = JHSDB_JDKS=21 $(PYTEST) -k 'jdk-21 or signing'
-guest-8: MACHINE := $(WITHOUT_SIGNING)
-guest-8: E2E_TESTS := $(STACK_TESTS:%=tests/e2e/test_%.py)
-guest-8: TESTS = JHSDB_JDKS=8 $(PYTEST)
-guest-sve: MACHINE := --cpu max,pauth-impdef=on
-guest-sve: E2E_TESTS := tests/e2e/test_aarch64_vectors.py tests/e2e/test_compiled_frames.py
-guest-sve: TESTS = JHSDB_JDKS=25 $(PYTEST) -k 'not C1 and not tier'
-
-STACK_TESTS := parked compiled_frames busy core_matches_live
-GUEST_EFFORT ?= 0.2
-PYTEST = JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) JHSDB_TIMEOUT=300 PYTHONPATH=tests \
-	python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) $(PYTEST_FLAGS)
-IN_GUEST = JHSDB_GUEST=$(GUEST) tests/guest/run --share $(BUILD)
-
-.PHONY: test-aarch64 $(GUEST_RUNS:%=guest-%) guest-cross
 
 test-aarch64: aarch64
 	@.ci/install-packages test
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(GUEST_RUNS:%=guest-%) guest-cross
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(GUEST_RUNS) guest-cross
 
 # Two machines of one processor do more than one of two, whose processors wait for each other.
-$(GUEST_RUNS:%=guest-%):
-	$(IN_GUEST) --cpus 1 $(MACHINE) env $(TESTS)
+$(GUEST_RUNS):
+	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
+		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
+		JHSDB_TIMEOUT=300 PYTHONPATH=tests \
+		python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) $(SELECTION) $(PYTEST_FLAGS)
 
 guest-cross:
-	$(IN_GUEST) --cpus 1 sh -ec 'for test; do $$test; done' - $(UNIT_TESTS:$(BUILD)/%=$(CROSS_BUILD)/%)
-	JHSDB_GUEST=$(GUEST) $(HARNESS) -m pytest tests/cross
+	$(IN_GUEST) sh -ec 'for test; do $$test; done' - $(UNIT_TESTS:$(BUILD)/%=$(CROSS_BUILD)/%)
+	JHSDB_GUEST='$(GUEST)' $(HARNESS) -m pytest tests/cross

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import apps, cores, debugger, jdks, procfs, stacks
+from harness import apps, binaries, cores, debugger, jdks, procfs, stacks
 from harness.cores import Core
 from harness.debugger import Json
 from harness.jvm import Jvm
@@ -13,7 +13,9 @@ COMMANDS = ["stack -v", "jstack -v", "pstack", "threads", "findsym MaxJNILocalCa
 
 
 def _copy_mapped_files(jvm: Jvm, sysroot: Path) -> None:
-    for path in {Path(each.path) for each in procfs.mappings(jvm.pid) if each.path[:1] == "/"}:
+    paths = {Path(each.path) for each in procfs.mappings(jvm.pid) if each.path[:1] == "/"}
+    debug_files = {Path(binaries.build_id_path(path)) for path in paths if ".so." in path.name}
+    for path in filter(Path.exists, paths | debug_files):
         copy = sysroot / path.relative_to("/")
         if path.name != "modules" and not copy.exists():  # it is large, and never needed
             copy.parent.mkdir(parents=True, exist_ok=True)

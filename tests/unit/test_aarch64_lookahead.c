@@ -63,6 +63,7 @@ static struct lookahead query_of(struct fake_memory *code, struct fake_memory *s
                               .bounds = {CODE, CODE + code->size},
                               .signature_mask = SIGNATURE_MASK,
                               .max_steps = 100,
+.exits = EXITS_CERTAIN | EXITS_TAIL_CALLING,
                               .accept = accept_any};
 }
 
@@ -161,12 +162,54 @@ static void test_a_call_is_followed_through_a_trampoline(void **state) {
     assert_false(ARCH_AARCH64.follows_call(fake_reader(&code), CODE + 8, &target));
 }
 
+static void test_every_position_of_the_plt(void **state) {
+    (void)state;
+    static const struct {
+        uint32_t instruction;
+        uint64_t depth;
+    } PLT[] = {
+        {0xd503245f, 0},  /* bti c */
+        {0xa9bf7bf0, 0},  /* stp x16, x30, [sp, #-16]! */
+        {0x900000f0, 16}, /* adrp x16 */
+        {0xf947fe11, 16}, /* ldr x17, [x16, #n] */
+        {0x913fe210, 16}, /* add x16, x16, #n */
+        {0xd61f0220, 16}, /* br x17 */
+        {0xd503201f, NEVER_RUNS}, {0x90000110, 0}, {0xf9400211, 0},
+        {0x91000210, 0},          {0xd61f0220, 0}, /* an entry */
+        {0xd61f0220, NEVER_RUNS},                  /* any other jump through x17 */
+    };
+    uint32_t words[COUNT_OF(PLT)];
+    struct fake_memory code = {CODE, words, sizeof words};
+    for (size_t i = 0; i < COUNT_OF(PLT); i++)
+        words[i] = PLT[i].instruction;
+    for (size_t i = 0; i < COUNT_OF(PLT); i++) {
+        struct registers frame = {.pc = CODE + i * A64_INSTRUCTION_SIZE};
+        register_set(&frame, A64_SP, STACK - PLT[i].depth);
+        register_set(&frame, A64_LR, RETURN_ADDRESS);
+        bool left = ARCH_AARCH64.leave_linker_stub(fake_reader(&code), &frame);
+        assert_int_equal(left, PLT[i].depth != NEVER_RUNS);
+        assert_true(!left || (frame.pc == RETURN_ADDRESS && register_get(&frame, A64_SP) == STACK));
+    }
+}
+
+static void test_a_far_jump_is_a_direct_one(void **state) {
+    (void)state;
+    /* adrp x8, .; add x8, x8, #16; br x8; brk; ret */
+    static const uint32_t WORDS[] = {0x90000008, 0x91004108, 0xd61f0100, 0xd4200000, 0xd65f03c0};
+    struct registers caller;
+    assert_true(
+        find_caller((struct fake_memory){CODE, WORDS, sizeof WORDS}, 0, 0, IN_REGISTERS, &caller));
+    assert_int_equal(caller.pc, RETURN_ADDRESS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_position_of_a_method),
         cmocka_unit_test(test_no_caller_is_made_up),
         cmocka_unit_test(test_results_in_x0),
         cmocka_unit_test(test_a_call_is_followed_through_a_trampoline),
+        cmocka_unit_test(test_every_position_of_the_plt),
+        cmocka_unit_test(test_a_far_jump_is_a_direct_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

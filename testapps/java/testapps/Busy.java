@@ -13,7 +13,7 @@ public final class Busy {
     private static final AtomicInteger WARM_THREADS = new AtomicInteger();
     static volatile Object sink;
 
-    private enum Work { CALLS, DISPATCH, COPY, JNI, ALLOCATE, THROW }
+    private enum Work { CALLS, DISPATCH, COPY, JNI, ALLOCATE, MATHS, THROW }
 
     private Busy() {}
 
@@ -47,6 +47,8 @@ public final class Busy {
             return Native.scramble(value);
         } else if (work == Work.ALLOCATE) {
             return allocate(round & 1023);
+        } else if (work == Work.MATHS) {
+            return power(round);
         }
         return recover((round & 7) == 0 ? null : SOURCE);
     }
@@ -71,6 +73,11 @@ public final class Busy {
     private static int allocate(int size) {
         sink = new long[size];
         return size;
+    }
+
+    /** The interpreter's entry for it calls a stub or C code, and builds no frame. */
+    private static int power(int base) {
+        return (int) Math.pow(base, 0.3);
     }
 
     private static int recover(int[] array) {

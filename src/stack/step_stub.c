@@ -1,0 +1,103 @@
+/* Frames of stubs: runtime stubs, adapters, intrinsics, and those that unwind an exception. */
+#include "stack/callers.h"
+
+struct stub_search {
+    struct walk *walk;
+    const struct blob *blob;
+    enum lookahead_exit exit;
+};
+
+static bool accept_adapter_caller(struct walk *walk, enum lookahead_exit exit,
+                                  struct registers *caller) {
+    /* On the way into the interpreter, sp moves and a register keeps the compiled caller's. */
+    const struct blob *its_blob = blob_at(walk->jvm, caller->pc);
+    if (exit == EXIT_INDIRECT_JUMP && its_blob && its_blob->kind == BLOB_NMETHOD)
+        register_set(caller, walk->arch->sp, walk_sender_sp(walk, caller));
+    /* On the way out, it copies the arguments down. */
+    else if (register_get(caller, walk->arch->sp) < walk_sp(walk))
+        register_set(caller, walk->arch->sp, walk_sp(walk));
+    return calls_java(walk, caller, NULL);
+}
+
+static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct registers *caller) {
+    struct stub_search *search = context;
+    struct walk *walk = search->walk;
+    search->exit = exit;
+    if (search->blob->kind == BLOB_ADAPTER)
+        return accept_adapter_caller(walk, exit, caller);
+    if (exit == EXIT_RESUME)
+        return can_resume(walk, caller);
+    if (exit == EXIT_THROW || exit == EXIT_KNOWN_PLACE)
+        return is_java_frame(walk, caller);
+    return calls_java(walk, caller, NULL) ||
+           (exit != EXIT_INDIRECT_JUMP && is_return_address(walk, caller->pc));
+}
+
+static void note_upcall_anchor(struct walk *walk, const struct blob *blob) {
+    const typeof(walk->jvm->layout.field) *field = &walk->jvm->layout.field;
+    uint64_t offset;
+    struct anchor anchor;
+    if (vm_field_read(&walk->jvm->memory, blob->info.whole.begin, field->upcall_data_offset,
+                      &offset) &&
+        anchor_read(walk->jvm, walk->stack,
+                    walk_sp(walk) + (uint32_t)offset + field->upcall_data_anchor.place, &anchor) &&
+        anchor.sp > walk_sp(walk))
+        walk->anchor = anchor;
+}
+
+static bool handles_exceptions(const struct place *place) {
+    const char *name = place->sites->name;
+    return name && (strcasestr(name, "exception") || strstr(name, "rethrow"));
+}
+
+static enum callee callee_after(const struct blob *blob, enum lookahead_exit exit) {
+    if (exit == EXIT_RESUME)
+        return CALLEE_NONE;
+    if (exit == EXIT_THROW || exit == EXIT_KNOWN_PLACE)
+        return CALLEE_FRAMED_STUB;
+    return blob->kind == BLOB_ADAPTER || exit == EXIT_INDIRECT_JUMP ? CALLEE_JAVA : CALLEE_LEAF;
+}
+
+static bool look_ahead(struct walk *walk, const struct place *place, struct registers *caller,
+                       enum lookahead_exit *exit) {
+    /* The likeliest reading comes first, since a stale word can pass for a return address. */
+    static const unsigned USUAL[] = {EXITS_CERTAIN, EXITS_TAIL_CALLING, EXIT_RESUME, 0};
+    static const unsigned UNWINDING[] = {EXITS_CERTAIN, EXIT_THROW, EXIT_RESUME, EXITS_TAIL_CALLING,
+                                         0};
+    const struct blob *blob = place->blob;
+    struct stub_search search = {.walk = walk, .blob = blob};
+    struct lookahead query = lookahead_in(walk, blob->info.code, &search);
+    query.accept = accept_stub_caller;
+    if (walk->thread->java && blob->info.frame_bytes) {
+        const typeof(walk->jvm->layout.field) *field = &walk->jvm->layout.field;
+        query.anchor_slot =
+            walk->thread->java->address + field->thread_anchor.place + field->anchor_sp.place;
+        query.anchored_frame_bytes = blob->info.frame_bytes;
+    }
+    const unsigned *exits = handles_exceptions(place) ? UNWINDING : USUAL;
+    while (*exits && !find_caller(walk, query, *exits, caller))
+        exits++;
+    *exit = search.exit;
+    return *exits;
+}
+
+bool leave_stub(struct walk *walk, const struct place *place) {
+    const struct blob *blob = place->blob;
+    const struct java_thread *java = walk->thread->java;
+    if (blob->kind == BLOB_DEOPTIMIZATION && java && java->is_deoptimizing &&
+        !walk->has_passed_java)
+        return step_deoptimized(walk, &java->deoptimization);
+    uint64_t frame_bytes = blob->info.frame_bytes;
+    struct registers by_size = caller_above(walk, frame_bytes), caller;
+    if (frame_bytes && walk->callee == CALLEE_FRAMED_STUB)
+        return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, false);
+    if (blob->kind == BLOB_UPCALL && walk->callee == CALLEE_JAVA)
+        note_upcall_anchor(walk, blob);
+
+    enum lookahead_exit exit;
+    if (look_ahead(walk, place, &caller, &exit))
+        return walk_move(walk, &caller, callee_after(blob, exit), exit & EXITS_TAIL_CALLING);
+    if (frame_bytes && walk->callee != CALLEE_NONE && calls_java(walk, &by_size, NULL))
+        return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, true);
+    return stop_in_blob(walk, blob);
+}

@@ -1,0 +1,16 @@
+# How often a stack is whole when a busy JVM is stopped. docs/testing.md describes it.
+ACCURACY_JDKS ?= 8 17 21 25
+STOPS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/accuracy/*.c))
+
+.PHONY: accuracy
+
+$(BUILD)/stops: $(STOPS_OBJECTS) $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+	$(LINK) -Wl,--wrap=process_open
+
+-include $(STOPS_OBJECTS:.o=.d)
+
+accuracy:
+	@.ci/install-packages build apps bench
+	@.ci/install-jdks $(ACCURACY_JDKS)
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent testapps $(BUILD)/stops
+	@JHSDB_JDKS="$(ACCURACY_JDKS)" $(HARNESS) tests/accuracy/measure.py $(ACCURACY_FLAGS)

@@ -1,0 +1,94 @@
+"""Stopping a busy JVM many times, and judging the stacks."""
+import collections
+import subprocess
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness import bytecode, debugger
+from harness.bytecode import Call
+from harness.jdks import Jdk
+from harness.jvm import Jvm
+from harness.paths import BUILD, ROOT
+
+
+class Workload(NamedTuple):
+    app: str  # the class testapps.WorkAPP
+    flags: tuple[str, ...] = ()
+    since: int = 8
+
+
+_COMMON_FLAGS = ["-Xss512k", *(f"-XX:CompileCommand={command}" for command in [
+    "quiet", "exclude,testapps/Work*.interpreted*", "dontinline,testapps/Work*.outOfLine*"])]
+_EAGER = ("-XX:Tier3InvocationThreshold=50", "-XX:Tier4InvocationThreshold=600",
+          "-XX:Tier4MinInvocationThreshold=200", "-XX:Tier4CompileThreshold=1500",
+          "-XX:Tier3BackEdgeThreshold=1000", "-XX:Tier4BackEdgeThreshold=4000", "-Xbatch")
+
+WORKLOADS = {
+    "javac": Workload("Javac", (f"-Dsources={ROOT / 'testapps/java/testapps'}",)),
+    "streams": Workload("Streams"),
+    "exceptions": Workload("Exceptions", ("-XX:-OmitStackTraceInFastThrow",)),
+    "exceptions-C1": Workload("Exceptions", ("-XX:TieredStopAtLevel=1",)),
+    "calls": Workload("Calls"),
+    "intrinsics": Workload("Intrinsics"),
+    "jni": Workload("Jni"),
+    "foreign": Workload("Foreign", ("--enable-native-access=ALL-UNNAMED",), since=21),
+    "deoptimization": Workload("Deoptimization", ("-XX:ReservedCodeCacheSize=6m", *_EAGER)),
+    **{name: Workload("Allocation", ("-Xmx32m", f"-XX:+Use{name}GC"), since)
+       for name, since in [("G1", 8), ("Parallel", 8), ("Z", 17), ("Shenandoah", 17)]},
+}
+
+
+@dataclass
+class Result:
+    stops: int = 0
+    repeated: int = 0  # dumps that took more than one stop
+    broken_stops: set[int] = field(default_factory=set)
+    tops: "collections.Counter[str]" = field(default_factory=collections.Counter)
+    failures: dict[str, list[str]] = field(default_factory=dict)  # examples, by the top pc's kind
+    differences: list[str] = field(default_factory=list)
+    calls_checked: int = 0
+    impossible_calls: list[str] = field(default_factory=list)
+
+    @property
+    def share_whole(self) -> float:
+        """A stop is whole if every thread's stack is."""
+        return 1 - len(self.broken_stops) / self.stops
+
+
+def _example(*fields: str) -> str:
+    return "\n  ".join(fields).replace("|", "\n    ")
+
+
+def _judge(jdk: Jdk, lines: list[str]) -> Result:
+    result, calls = Result(), {}
+    for record, *fields in (line.split("\t") for line in lines):
+        if record == "stop":
+            result.stops += 1
+            result.repeated += int(fields[0]) > 1
+        elif record == "top":
+            result.tops[fields[0]] += 1
+        elif record == "broken":
+            result.broken_stops.add(int(fields[0]))
+            result.failures.setdefault(fields[1], []).append(_example(*fields[2:]))
+        elif record == "differs":
+            result.differences.append(_example(*fields))
+        else:
+            holder, method, signature, bci, callee_holder, callee, callee_signature, frames = fields
+            calls[Call(holder, method, signature, int(bci), callee_holder, callee,
+                       callee_signature)] = frames
+    checked = bytecode.checkable(calls)
+    result.calls_checked = len(checked)
+    result.impossible_calls = [_example(str(call), calls[call])
+                               for call in bytecode.impossible(jdk, checked)]
+    return result
+
+
+def measure(jdk: Jdk, name: str, stops: int, mode: str = "default") -> Result:
+    """`mode` is as for tests/accuracy/stops.c. The stops begin at once, so they see the warm-up."""
+    workload = WORKLOADS[name]
+    with Jvm(jdk, "Workloads", workload.app, flags=[*_COMMON_FLAGS, *workload.flags]) as jvm:
+        output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
+                                stdout=subprocess.PIPE, encoding="utf-8",
+                                env=debugger.environment()).stdout
+        jvm.assert_unharmed()
+    return _judge(jdk, output.splitlines())
