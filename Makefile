@@ -28,7 +28,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-unit test-e2e \
-	unit-tests bench bench-cores lint
+	unit-tests bench bench-findpc bench-cores lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -83,7 +83,7 @@ unit-tests: $(UNIT_TESTS)
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
-test-e2e: all testapps
+test-e2e: all testapps $(BUILD)/stops
 	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest $(E2E_TESTS) -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 $(BUILD)/floor: tests/bench/floor.c
@@ -94,7 +94,12 @@ bench:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
 	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
-	@$(MAKE) --no-print-directory bench-cores
+	@$(MAKE) --no-print-directory bench-findpc bench-cores
+
+bench-findpc:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@$(HARNESS) tests/bench/findpc.py $(FINDPC_BENCH_FLAGS)
 
 bench-cores:
 	@.ci/install-packages build apps bench
@@ -116,7 +121,7 @@ lint: $(APPS)/classes.stamp
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
-		tests/fuzz/*.py
+		tests/fuzz/*.py tests/accuracy/*.py
 	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo \
 		$(addprefix tests/guest/,boot build-image build-kernels init run)
 	@echo clang-tidy

@@ -134,7 +134,6 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
     uint64_t pc = machine->registers.pc;
     if (pc == query->entry || !range_contains(query->bounds, pc)) {
         offer_as_entry(search, machine, pc == query->entry ? EXIT_KNOWN_PLACE : EXIT_DIRECT_JUMP);
-        offer_as_throw(search, machine);
         return false;
     }
     if (address_map_get(&search->visited, pc) || !address_map_put(&search->visited, pc, search))

@@ -16,7 +16,7 @@ enum lookahead_exit {
     EXIT_KNOWN_PLACE = 4, /* reached `entry`, or a call at which the frame's size is known */
     EXIT_DIRECT_JUMP = 8, /* left the code; the caller is right if this is a tail call */
     EXIT_INDIRECT_JUMP = 16, /* the same, through a register or memory */
-    EXIT_THROW = 32,         /* any jump out, read as one to an exception handler of the caller */
+    EXIT_THROW = 32,         /* the same jump, read as one to an exception handler of the caller */
     EXIT_RESUME = 64,        /* a return or a jump, with no call before it that could redirect it */
 
     EXITS_RETURNING = EXIT_RETURN | EXIT_JUMP_BACK,

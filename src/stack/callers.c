@@ -13,6 +13,11 @@ const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t f
     *bci = 0;
     if (!method || method->is_native)
         return method;
+    /* During on-stack replacement, JDK 8 keeps the new nmethod there. */
+    if (code_cache_contains(walk->jvm, bcp)) {
+        *bci = -1;
+        return method;
+    }
     /* During a collection, JDK 8 keeps the index instead of the address. */
     uint64_t index = range_contains(method->bytecodes, bcp) ? bcp - method->bytecodes.begin : bcp;
     *bci = (int)index;
@@ -52,6 +57,10 @@ bool calls_java(struct walk *walk, const struct registers *caller,
 
 bool is_java_frame(struct walk *walk, const struct registers *frame) {
     const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
+    uint64_t fp = register_get(frame, walk->arch->fp);
+    int bci;
+    if (range_contains(walk->jvm->interpreter, frame->pc))
+        return fp > register_get(frame, walk->arch->sp) && interpreted_frame_method(walk, fp, &bci);
     return (place && place->on_record) || calls_java(walk, frame, NULL);
 }
 

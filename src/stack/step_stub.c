@@ -27,10 +27,15 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
         return accept_adapter_caller(walk, exit, caller);
     if (exit == EXIT_RESUME)
         return can_resume(walk, caller);
-    if (exit == EXIT_THROW || exit == EXIT_KNOWN_PLACE)
+    if (exit == EXIT_THROW)
         return is_java_frame(walk, caller);
-    return calls_java(walk, caller, NULL) ||
-           (exit != EXIT_INDIRECT_JUMP && is_return_address(walk, caller->pc));
+    if (exit == EXIT_KNOWN_PLACE) /* C1 keeps no record of its calls to unlock */
+        return is_java_frame(walk, caller) ||
+               (code_cache_contains(walk->jvm, caller->pc) && is_return_address(walk, caller->pc));
+    /* A stub with a frame may jump to another that shares it, and old return addresses abound. */
+    bool is_gone =
+        (exit & EXITS_RETURNING) || (exit == EXIT_DIRECT_JUMP && !search->blob->info.frame_bytes);
+    return calls_java(walk, caller, NULL) || (is_gone && is_return_address(walk, caller->pc));
 }
 
 static void note_upcall_anchor(struct walk *walk, const struct blob *blob) {
@@ -93,6 +98,13 @@ bool leave_stub(struct walk *walk, const struct place *place) {
         return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, false);
     if (blob->kind == BLOB_UPCALL && walk->callee == CALLEE_JAVA)
         note_upcall_anchor(walk, blob);
+
+    /* Its anchor lacks a pc until the call has pushed one. */
+    if (frame_bytes && walk->anchor.sp >= walk_sp(walk)) {
+        caller = caller_above(walk, walk->anchor.sp - walk_sp(walk) + frame_bytes);
+        if (!walk->anchor.pc && is_java_frame(walk, &caller))
+            return walk_move(walk, &caller, CALLEE_FRAMED_STUB, false);
+    }
 
     enum lookahead_exit exit;
     if (look_ahead(walk, place, &caller, &exit))

@@ -30,15 +30,16 @@ def main() -> int:
     passed = True
     for jdk in map(find_jdk, selected_names()):
         for name in (each for each in options.workloads if jdk.major >= WORKLOADS[each].since):
-            result = accuracy.measure(jdk, name, options.stops, options.mode)
+            result = accuracy.measure(jdk, WORKLOADS[name], options.stops, options.mode)
             print(f"JDK {jdk.major:2} {name:14} {result.share_whole:8.3%} of {result.stops} whole, "
                   f"{result.repeated / result.stops:6.2%} stopped again, "
                   f"{len(result.impossible_calls)} of {result.calls_checked} calls impossible")
             print_details(result, options.examples)
             if options.tops:
-                print("    landed in:", *(f"{kind} ({count});" for kind, count in result.tops.most_common()))
+                print("    landed in:", dict(result.tops.most_common()))
             sys.stdout.flush()
-            passed &= result.share_whole >= GOAL and not result.impossible_calls + result.differences
+            passed &= result.share_whole >= GOAL
+            passed &= not result.impossible_calls and not result.differences
     return 0 if passed else 1
 
 

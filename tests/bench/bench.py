@@ -14,6 +14,7 @@ from harness.jvm import Jvm
 from harness.paths import BUILD
 
 OURS = "jhsdb-c stack"
+MOST_THREADS_FOR_JHSDB = 2000  # beyond, one run takes minutes
 
 
 class Tool(NamedTuple):
@@ -67,6 +68,12 @@ def measure(jvm: Jvm, tool: Tool, runs: int, expected_frames: int) -> Result:
     return Result(*(statistics.median(column) for column in zip(*results)))
 
 
+def reported_and_measured_pause_ms(jvm: Jvm) -> tuple[float, float]:
+    take_longest_gap_ms(jvm)
+    reported = debugger.dump(jvm, "--thread", "main")["pause_us"] / 1000
+    return reported, take_longest_gap_ms(jvm)
+
+
 def print_table(results: dict[str, Result]) -> None:
     ours = results[OURS]
     print("| Tool | Wall, ms | Pause, ms | Peak RSS, MB | Wall / ours | Pause / ours |")
@@ -84,16 +91,19 @@ def benchmark(options: argparse.Namespace, threads: int) -> None:
     with Jvm(jdk, "Crowd", str(threads), str(options.depth), "meters") as jvm:
         results = {}
         for tool in tools(jvm):
+            if tool.is_slow and threads > MOST_THREADS_FOR_JHSDB:
+                continue
             if runs := options.jhsdb_runs if tool.is_slow else options.runs:
                 results[tool.name] = measure(jvm, tool, runs, threads * options.depth)
-        pause_us = statistics.median(debugger.dump(jvm)["pause_us"] for _ in range(options.runs))
+        pauses = [reported_and_measured_pause_ms(jvm) for _ in range(options.runs)]
     print_table(results)
-    print(f"\nOur own pause_us: {pause_us:.0f}")
+    reported, measured = map(statistics.median, zip(*pauses))
+    print(f"\nWe report a pause of {reported:.1f} ms where the target measures {measured:.1f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, nargs="+", default=[20, 1000])
+    parser.add_argument("--threads", type=int, nargs="+", default=[20, 1000, 10_000])
     parser.add_argument("--depth", type=int, default=50)
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--jhsdb-runs", type=int, default=3, help="0 leaves jhsdb out")

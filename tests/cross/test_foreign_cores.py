@@ -20,7 +20,8 @@ def answers():
             ROOT / "tests/guest/run", "--share", shared, "--share", BUILD,
             "env", f"JHSDB_BUILD={BUILD / 'aarch64'}", "JHSDB_JDKS=25", "PYTHONPATH=tests",
             "JHSDB_JAVA_FLAGS=-XX:UseBranchProtection=pac-ret", "JHSDB_TIMEOUT=300",
-            "python3", "-m", "harness.core_exchange", shared / "guest", shared / "host"], check=True)
+            "python3", "-m", "harness.core_exchange", shared / "guest", shared / "host"],
+            check=True)
         return {("host", maker): core_exchange.answers(shared / maker)
                 for maker in ("host", "guest")} | \
             {("guest", maker): json.loads((shared / maker / "answers.json").read_text())

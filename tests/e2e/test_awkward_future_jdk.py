@@ -30,7 +30,8 @@ def dump_without(launch, system_jdk, copy):
     def dump(field):
         libjvm, name = jdk_copies.libjvm(copy), field.split("::")[-1].encode() + b"\0"
         shutil.copyfile(jdk_copies.libjvm(system_jdk), libjvm)
-        binaries.replace_bytes(libjvm, name, name.upper())
+        # Only its start, since the linker lets other strings share its tail.
+        binaries.replace_bytes(libjvm, name, name[:2].upper() + name[2:])
         jvm = launch(copy, "Shapes", flags=FLAGS)
         nid = thread_print.read(jvm)["mixed"].nid
         with jvm.stopped():

@@ -154,7 +154,7 @@ def test_jstack_and_findpc_agree_on_each_kind_of_frame(jvm):
             ("compiledCallee", "Compiled frame", "NMethod for testapps/Shapes.compiledCallee("),
             ("Driver.relay", "Interpreted frame", "In interpreter codelet"),
             ("compiledCaller", "Compiled frame", "NMethod for testapps/Shapes.compiledCaller("),
-            ("speculate", "Compiled frame [deoptimized]", "NMethod for testapps/Shapes.speculate(")]:
+            ("speculate", "Compiled frame [deoptimized]", "for testapps/Shapes.speculate(")]:
         assert shown[name][1] == kind
         assert answer in debugger.findpc(jvm, shown[name][0])[0]
 

@@ -44,6 +44,8 @@ def questions_about(jvm):
 
 def answers(target, addresses, commands):
     def without_headings(text):
+        # A core lacks the kernel's names, and mem -v may meet a stale pointer to such a thread.
+        text = re.sub(r'(In native stack for thread) ".*', r"\1", text)
         return re.sub(r"(JVM \d+ \(.*|Crashed with SIGABRT.*|.*, please wait\.\.\.)\n", "", text)
 
     script = "".join(f"{command}\n" for command in [*commands, "quit"])

@@ -33,7 +33,7 @@ def test_deep_stack(any_jdk, source, mode):
 
 @pytest.mark.parametrize("source", ["live", "core"])
 def test_many_threads(any_jdk, source):
-    with cores.small_jvm(any_jdk, "Crowd", str(THREADS), "2", flags=("-Xint", "-Xss256k")) as jvm:
+    with cores.small_jvm(any_jdk, "Crowd", str(THREADS), "2", flags=["-Xint"]) as jvm:
         cores.freeze(jvm)
         thread_ids = procfs.thread_ids(jvm.pid)
         dump = dump_of(jvm, source)

@@ -40,7 +40,8 @@ IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
 aarch64:
 	@.ci/install-packages build apps unpack guest
 	@tests/guest/build-image '$(GUEST)'
-	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" all testapps unit-tests
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" all testapps unit-tests \
+		$(CROSS_BUILD)/stops
 
 test-aarch64: aarch64
 	@.ci/install-packages test

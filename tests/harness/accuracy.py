@@ -12,28 +12,30 @@ from harness.paths import BUILD, ROOT
 
 
 class Workload(NamedTuple):
-    app: str  # the class testapps.WorkAPP
+    apps: tuple[str, ...]  # each a class testapps.WorkAPP
     flags: tuple[str, ...] = ()
     since: int = 8
 
 
 _COMMON_FLAGS = ["-Xss512k", *(f"-XX:CompileCommand={command}" for command in [
     "quiet", "exclude,testapps/Work*.interpreted*", "dontinline,testapps/Work*.outOfLine*"])]
-_EAGER = ("-XX:Tier3InvocationThreshold=50", "-XX:Tier4InvocationThreshold=600",
-          "-XX:Tier4MinInvocationThreshold=200", "-XX:Tier4CompileThreshold=1500",
-          "-XX:Tier3BackEdgeThreshold=1000", "-XX:Tier4BackEdgeThreshold=4000", "-Xbatch")
+EAGER_COMPILATION = (
+    "-XX:Tier3InvocationThreshold=50", "-XX:Tier4InvocationThreshold=600",
+    "-XX:Tier4MinInvocationThreshold=200", "-XX:Tier4CompileThreshold=1500",
+    "-XX:Tier3BackEdgeThreshold=1000", "-XX:Tier4BackEdgeThreshold=4000")
 
 WORKLOADS = {
-    "javac": Workload("Javac", (f"-Dsources={ROOT / 'testapps/java/testapps'}",)),
-    "streams": Workload("Streams"),
-    "exceptions": Workload("Exceptions", ("-XX:-OmitStackTraceInFastThrow",)),
-    "exceptions-C1": Workload("Exceptions", ("-XX:TieredStopAtLevel=1",)),
-    "calls": Workload("Calls"),
-    "intrinsics": Workload("Intrinsics"),
-    "jni": Workload("Jni"),
-    "foreign": Workload("Foreign", ("--enable-native-access=ALL-UNNAMED",), since=21),
-    "deoptimization": Workload("Deoptimization", ("-XX:ReservedCodeCacheSize=6m", *_EAGER)),
-    **{name: Workload("Allocation", ("-Xmx32m", f"-XX:+Use{name}GC"), since)
+    "javac": Workload(("Javac",), (f"-Dsources={ROOT / 'testapps/java/testapps'}",)),
+    "streams": Workload(("Streams",)),
+    "exceptions": Workload(("Exceptions",), ("-XX:-OmitStackTraceInFastThrow",)),
+    "exceptions-C1": Workload(("Exceptions",), ("-XX:TieredStopAtLevel=1",)),
+    "calls": Workload(("Calls",)),
+    "intrinsics": Workload(("Intrinsics",)),
+    "jni": Workload(("Jni",)),
+    "foreign": Workload(("Foreign",), ("--enable-native-access=ALL-UNNAMED",), since=21),
+    "deoptimization": Workload(("Deoptimization",), ("-XX:ReservedCodeCacheSize=6m", "-Xbatch",
+                                                     *EAGER_COMPILATION)),
+    **{name: Workload(("Allocation",), ("-Xmx32m", f"-XX:+Use{name}GC"), since)
        for name, since in [("G1", 8), ("Parallel", 8), ("Z", 17), ("Shenandoah", 17)]},
 }
 
@@ -83,12 +85,13 @@ def _judge(jdk: Jdk, lines: list[str]) -> Result:
     return result
 
 
-def measure(jdk: Jdk, name: str, stops: int, mode: str = "default") -> Result:
+def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
+            check_calls: bool = True) -> Result:
     """`mode` is as for tests/accuracy/stops.c. The stops begin at once, so they see the warm-up."""
-    workload = WORKLOADS[name]
-    with Jvm(jdk, "Workloads", workload.app, flags=[*_COMMON_FLAGS, *workload.flags]) as jvm:
+    with Jvm(jdk, "Workloads", *workload.apps, flags=[*_COMMON_FLAGS, *workload.flags]) as jvm:
         output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
                                 stdout=subprocess.PIPE, encoding="utf-8",
                                 env=debugger.environment()).stdout
         jvm.assert_unharmed()
-    return _judge(jdk, output.splitlines())
+    return _judge(jdk, [line for line in output.splitlines()
+                        if check_calls or not line.startswith("call")])

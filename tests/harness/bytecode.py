@@ -23,8 +23,8 @@ _GENERATED = re.compile(r"\$\$Lambda|LambdaForm\$[A-Z]+\w*\+?|\$Proxy|Generated\
                         r"|\+0x|\$\$StringConcat")
 # What a call of one of these leads to is decided by a method handle.
 _LINKED = re.compile(r"java/lang/invoke/(MethodHandle|VarHandle)\.|^#")
-_METHOD = re.compile(r"^  (?:[^(\n]* )?([^ (\n]+)(?:\(.*)?;\n    descriptor: (\(.*)\n((?:    .*\n)*)",
-                     re.M)
+_METHOD = re.compile(
+    r"^  (?:[^(\n]* )?([^ (\n]+)(?:\(.*)?;\n    descriptor: (\(.*)\n((?:    .*\n)*)", re.M)
 
 
 def _method_bodies(jdk: Jdk, holders: set[str]) -> dict[tuple[str, str, str], str]:
@@ -52,12 +52,12 @@ def _is_made_by(call: Call, body: str) -> bool:
 
 def checkable(calls: Iterable[Call]) -> list[Call]:
     """A method without bytecode has a bci of -1. Only the VM's linkers call Java from there."""
-    return [call for call in calls if not _GENERATED.search(call.holder) and not (
-        call.bci < 0 and call.holder in ("java/lang/invoke/MethodHandle", "jdk/internal/vm/Continuation"))]
+    return [call for call in calls if not _GENERATED.search(call.holder)
+            and (call.bci, call.holder) != (-1, "java/lang/invoke/MethodHandle")]
 
 
 def impossible(jdk: Jdk, calls: list[Call]) -> list[Call]:
     """Those for which the caller has no call of that name and signature at that bci."""
-    bodies = _method_bodies(jdk, {call.holder for call in calls})
+    bodies = _method_bodies(jdk, {call.holder for call in calls}) if calls else {}
     return [call for call in calls
             if not _is_made_by(call, bodies.get((call.holder, call.method, call.signature), ""))]

@@ -1,4 +1,4 @@
-"""Usage: core_exchange.py OUTGOING INCOMING. One machine's half of reading cores across machines."""
+"""Usage: core_exchange.py OUTGOING INCOMING. The guest's half of the tests in tests/cross."""
 import json
 import shutil
 import sys

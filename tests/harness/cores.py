@@ -49,10 +49,13 @@ def scratch() -> Iterator[Path]:
 
 
 def small_jvm(jdk: Jdk, app: str, *args: str, flags: Sequence[str] = ()) -> Jvm:
+    """It returns once the main thread, too, has gone to sleep."""
     # gcore writes out all 64 MB that each of malloc's arenas reserves.
     with mock.patch.dict(os.environ, MALLOC_ARENA_MAX="1"):
-        return Jvm(jdk, app, *args, flags=[*SMALL_FLAGS, *flags],
-                   launcher=[str(APPS / "no-guard-regions"), jdk.tool("java")])
+        jvm = Jvm(jdk, app, *args, flags=[*SMALL_FLAGS, *flags],
+                  launcher=[str(APPS / "no-guard-regions"), jdk.tool("java")])
+    wait_until(lambda: procfs.is_idle(jvm.pid), "the JVM is idle")
+    return jvm
 
 
 def _kernel_core_obstacle() -> Optional[str]:

@@ -1,4 +1,4 @@
-"""How often the tests that repeat something do so. An emulated machine has time for fewer rounds."""
+"""How often tests repeat what they repeat. An emulated machine has time for fewer rounds."""
 import math
 import os
 

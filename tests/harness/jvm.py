@@ -42,7 +42,7 @@ class Jvm:
             command = ["nice", "-n", "10", *command]
         if allow_ptrace:
             command.insert(0, str(APPS / "allow-ptrace"))
-        with open(self.directory / "vm.log", "wb") as log:
+        with open(self.directory / "vm.log", "ab") as log:
             self.process = subprocess.Popen(command, cwd=self.directory, bufsize=0, stderr=log,
                                             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.pid = self.process.pid
@@ -68,8 +68,10 @@ class Jvm:
         return (self.directory / "vm.log").read_text(errors="replace")
 
     def wait_until_ready(self) -> None:
-        while self._read_line() != "ready":
-            pass  # some of the VM's warnings ignore DisplayVMOutputToStderr
+        while (line := self._read_line()) != "ready":
+            # Some of the VM's complaints ignore DisplayVMOutputToStderr.
+            with open(self.directory / "vm.log", "a") as log:
+                print(line, file=log)
 
     def ask(self, command: str) -> str:
         assert self.process.stdin

@@ -33,8 +33,9 @@ def eu_stack(pid: int) -> dict[int, list[int]]:
 def _listing(path: str) -> list[str]:
     """nm's lines, in the order of their offsets. Parsing them all takes long under emulation."""
     def table(*options: str) -> list[str]:
-        command = ["nm", "--defined-only", "--print-size", "--demangle", "--no-sort", *options, path]
-        return subprocess.run(command, check=True, text=True, capture_output=True).stdout.split("\n")
+        command = ["nm", "--defined-only", "--print-size", "--demangle", "--no-sort", *options]
+        result = subprocess.run([*command, path], check=True, text=True, capture_output=True)
+        return result.stdout.split("\n")
 
     return sorted(table() + table("--dynamic"))
 

@@ -26,7 +26,7 @@ def arguments(calls: Calls) -> list[str]:
 
 def wait_until_blocked(jvm: Jvm, count: int) -> None:
     wait_until(lambda: int(jvm.ask("blocked")) == count, "the plugins block")
-    wait_until(lambda: all(task.state == "S" for task in procfs.tasks(jvm.pid)), "the JVM is idle")
+    wait_until(lambda: procfs.is_idle(jvm.pid), "the JVM is idle")
 
 
 def start(jdk: Jdk, calls: Calls, **options: Any) -> Jvm:

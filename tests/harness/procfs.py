@@ -65,6 +65,10 @@ def is_stopped(pid: int) -> bool:
     return all(each.state in "TZ" for each in tasks(pid))
 
 
+def is_idle(pid: int) -> bool:
+    return all(each.state == "S" for each in tasks(pid))
+
+
 def is_free(pid: int) -> bool:
     """No thread is traced or stopped."""
     return not any(each.tracer or each.state in "tT" for each in tasks(pid))

@@ -1,25 +1,25 @@
 package testapps;
 
-import java.util.concurrent.atomic.AtomicLong;
-
-/** Usage: Workloads NAME. Repeats one kind of work on the thread "worker", for `make accuracy`. */
+/** Usage: Workloads NAME... Repeats each kind of work on a thread of its own, named "worker". */
 public final class Workloads {
     static volatile Object sink;
-    private static final AtomicLong ROUNDS = new AtomicLong();
 
     private Workloads() {}
 
     public static void main(String[] args) throws Exception {
         Native.load();
-        App.Body round = (App.Body) Class.forName("testapps.Work" + args[0])
-                .getDeclaredConstructor().newInstance();
-        App.start("worker", () -> {
-            while (true) {
-                round.run();
-                ROUNDS.incrementAndGet();
-            }
-        });
-        App.command("rounds", ROUNDS::get);
+        App.Body[] rounds = new App.Body[args.length];
+        for (int i = 0; i < args.length; i++) {
+            rounds[i] = (App.Body) Class.forName("testapps.Work" + args[i])
+                    .getDeclaredConstructor().newInstance();
+        }
+        for (App.Body round : rounds) {
+            App.start("worker", () -> {
+                while (true) {
+                    round.run();
+                }
+            });
+        }
         App.serve();
     }
 }

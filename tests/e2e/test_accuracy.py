@@ -1,0 +1,48 @@
+"""The short form of `make accuracy`: several workloads at once, against their class files."""
+import pytest
+from pytest import mark, param
+
+from harness import accuracy, debugger, stacks
+from harness.accuracy import WORKLOADS, Workload
+from harness.effort import scaled
+from harness.waiting import wait_until
+
+MIXED = ["streams", "exceptions", "calls", "intrinsics", "jni", "foreign", "deoptimization", "G1"]
+
+
+def test_a_single_stop_is_whole_and_invents_no_call(jdk):
+    apps = tuple(app for name in MIXED if jdk.major >= WORKLOADS[name].since
+                 for app in WORKLOADS[name].apps)
+    flags = ("-XX:-OmitStackTraceInFastThrow", *accuracy.EAGER_COMPILATION)
+    result = accuracy.measure(jdk, Workload(apps, flags), scaled(250), "held")
+    assert result.calls_checked > 100 and len(result.tops) > 4
+    assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
+    failures = [example for group in result.failures.values() for example in group]
+    assert len(failures) <= 2 + result.tops.total() // 400, "\n".join(failures[:5])
+
+
+@mark.parametrize("collector", [
+    "G1", "Parallel", param("Z", marks=mark.jdks(since=17)),
+    param("Shenandoah", marks=mark.jdks(since=17))])
+def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
+    """Objects move, and classes and code are unloaded, between a stop and its decoding."""
+    unloading, moving = WORKLOADS["deoptimization"], WORKLOADS[collector]
+    workload = Workload(unloading.apps + moving.apps, unloading.flags + moving.flags)
+    result = accuracy.measure(jdk, workload, scaled(50), "compare", check_calls=False)
+    assert result.stops == scaled(50)
+    assert not result.differences, "\n".join(result.differences[:3])
+
+
+@pytest.mark.parametrize("compiler", ["-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"],
+                         ids=["C1", "C2"])
+def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch, compiler):
+    jvm = launch(any_jdk, "Workloads", "Arithmetic", flags=[
+        compiler, "-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"])
+
+    def caught_in_the_callee():
+        frames = stacks.thread_named(debugger.dump(jvm, "--thread", "worker"), "worker")["frames"]
+        return frames[0]["kind"] == "inlined" and frames[0].get("approximate") and frames
+
+    frames = wait_until(caught_in_the_callee, "a stop lands between two safepoints")
+    assert stacks.names(frames[:2]) == \
+        ["testapps.WorkArithmetic.mix", "testapps.WorkArithmetic.run"]
