@@ -128,6 +128,16 @@ static bool pass_call(struct search *search, struct lookahead_machine *machine) 
     return !frame_bytes && !query->stop_at_calls;
 }
 
+/* Paths may meet with different stacks. A loop that pushes must still end, so two are let by. */
+static bool visit(struct search *search, uint64_t pc, uint64_t sp) {
+    const uint64_t *first_sp = address_map_get(&search->visited, pc);
+    uint64_t key = first_sp ? ~pc : pc;
+    if (first_sp && (*first_sp == sp || address_map_get(&search->visited, key)))
+        return false;
+    const uint64_t *kept = arena_copy(&search->visited.arena, &sp, sizeof sp);
+    return kept && address_map_put(&search->visited, key, kept);
+}
+
 /* Returns whether the path goes on. */
 static bool step(struct search *search, struct lookahead_machine *machine) {
     const struct lookahead *query = search->query;
@@ -136,7 +146,7 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
         offer_as_entry(search, machine, pc == query->entry ? EXIT_KNOWN_PLACE : EXIT_DIRECT_JUMP);
         return false;
     }
-    if (address_map_get(&search->visited, pc) || !address_map_put(&search->visited, pc, search))
+    if (!visit(search, pc, register_get(&machine->registers, query->arch->sp)))
         return false;
 
     machine->flow = FLOW_NEXT;
@@ -167,6 +177,23 @@ static bool step(struct search *search, struct lookahead_machine *machine) {
         return false;
     }
     return false;
+}
+
+bool lookahead_is_frameless(const struct lookahead *query, struct range code) {
+    const uint64_t any_sp = 1 << 20;
+    struct lookahead_machine machine = {.query = query, .registers.pc = code.begin};
+    register_set(&machine.registers, query->arch->sp, any_sp);
+    for (unsigned steps = 0; machine.registers.pc < code.end; steps++) {
+        machine.flow = FLOW_NEXT;
+        query->arch->simulate(&machine);
+        if (machine.flow == FLOW_RETURN)
+            register_set(&machine.registers, query->arch->sp, any_sp);
+        if (steps == query->max_steps || machine.flow == FLOW_CALL ||
+            machine.flow == FLOW_DEAD_END ||
+            register_get(&machine.registers, query->arch->sp) != any_sp)
+            return false;
+    }
+    return machine.registers.pc == code.end;
 }
 
 bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,

@@ -47,6 +47,9 @@ struct lookahead {
 bool lookahead_find_caller(const struct lookahead *query, const struct registers *start,
                            struct registers *caller);
 
+/* Whether no instruction from `code.begin` up to `code.end`, read in order, moves sp or calls. */
+bool lookahead_is_frameless(const struct lookahead *query, struct range code);
+
 /* The rest is for an architecture's `simulate`. */
 
 struct known_value {

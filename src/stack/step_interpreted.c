@@ -8,6 +8,8 @@
 /* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
 #define MAX_EXIT_STEPS 16
 #define MAX_THROW_STEPS 48
+/* From a barrier's call to the dispatch of the next bytecode. */
+#define MAX_BARRIER_STEPS 256
 /* From the start of its codelet to where an exception's arrival has cleared the last sp. */
 #define RETHROW_ENTRY_BYTES 128
 
@@ -59,6 +61,28 @@ static bool find_caller_after_exit(struct walk *walk, unsigned exits, struct reg
 
 static bool handles_exceptions(const struct named_code *codelet) {
     return strcmp(codelet->name, "exception handling") == 0;
+}
+
+static bool accept_outer_record(void *context, enum lookahead_exit exit, struct registers *next) {
+    (void)exit;
+    struct walk *walk = context;
+    uint64_t fp = register_get(next, walk->arch->fp);
+    int bci;
+    return fp == walk_slot(walk, walk_fp(walk), 0) && interpreted_frame_method(walk, fp, &bci);
+}
+
+/* On AArch64 a collector's barrier pushes a record of its own inside the running frame. */
+static bool leave_barrier_record(struct walk *walk, const struct named_code *codelet) {
+    struct lookahead query = lookahead_in(walk, codelet->range, walk);
+    query.accept = accept_outer_record;
+    query.max_steps = MAX_BARRIER_STEPS;
+    struct registers next;
+    if (!find_caller(walk, query, EXIT_INDIRECT_JUMP, &next) ||
+        walk_slot(walk, register_get(&next, walk->arch->fp),
+                  walk->jvm->layout.quirks.slots.last_sp))
+        return false;
+    register_set(&walk->registers, walk->arch->fp, register_get(&next, walk->arch->fp));
+    return true;
 }
 
 static bool accept_at_entry(void *context, enum lookahead_exit exit, struct registers *caller) {
@@ -164,7 +188,8 @@ bool step_interpreted(struct walk *walk) {
             return step_entering(walk, codelet, push);
     }
     int bci;
-    if (is_running_frame(walk, codelet) && interpreted_frame_method(walk, walk_fp(walk), &bci))
+    if (interpreted_frame_method(walk, walk_fp(walk), &bci) ? is_running_frame(walk, codelet)
+                                                            : leave_barrier_record(walk, codelet))
         return step_whole_frame(walk);
     /* On-stack replacement removes the frame, and jumps to the compiled one. */
     if (find_caller_after_exit(walk, EXIT_INDIRECT_JUMP, &caller))

@@ -60,6 +60,16 @@ static bool accept_return(void *context, enum lookahead_exit exit, struct regist
                         register_get(caller, arch->sp) >= register_get(record, arch->sp)));
 }
 
+/* For code whose way to its return is computed, as in libjvm's copying loops on AArch64. */
+static bool leave_frameless_leaf(struct walk *walk, const struct lookahead *query,
+                                 struct registers *caller) {
+    uint64_t entry = 0;
+    return caller_at_entry(walk, caller) &&
+           walk->arch->follows_call(query->code, caller->pc, &entry) &&
+           range_contains(query->bounds, entry) &&
+           lookahead_is_frameless(query, (struct range){entry, walk->registers.pc});
+}
+
 /*
  * The frame pointer may be a caller's, which would skip frames, and instructions after a call that
  * never returns belong to another function. So either guess alone is not enough, unless the code
@@ -81,7 +91,8 @@ static bool guess_caller(struct walk *walk, struct registers *caller) {
         return true;
     guess.expected = NULL;
     query.stop_at_calls = true;
-    return walk->callee == CALLEE_NONE && find_caller(walk, query, EXIT_RETURN, caller);
+    return walk->callee == CALLEE_NONE && (find_caller(walk, query, EXIT_RETURN, caller) ||
+                                           leave_frameless_leaf(walk, &query, caller));
 }
 
 static bool leave_signal_frame(struct walk *walk) {

@@ -4,6 +4,7 @@
 struct stub_search {
     struct walk *walk;
     const struct blob *blob;
+    bool is_unwinding;
     enum lookahead_exit exit;
 };
 
@@ -19,12 +20,22 @@ static bool accept_adapter_caller(struct walk *walk, enum lookahead_exit exit,
     return calls_java(walk, caller, NULL);
 }
 
+/* On AArch64, JDK 8 unwinds with a path for method-handle calls alone, which takes sp from fp. */
+static bool took_sp_from_fp(const struct stub_search *search, const struct registers *caller) {
+    const uint64_t most_pushed = 8 * WORD;
+    uint64_t sp = register_get(caller, search->walk->arch->sp);
+    return sp == register_get(caller, search->walk->arch->fp) &&
+           sp > walk_sp(search->walk) + search->blob->info.frame_bytes + most_pushed;
+}
+
 static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct registers *caller) {
     struct stub_search *search = context;
     struct walk *walk = search->walk;
     search->exit = exit;
     if (search->blob->kind == BLOB_ADAPTER)
         return accept_adapter_caller(walk, exit, caller);
+    if (search->is_unwinding && took_sp_from_fp(search, caller))
+        return false;
     if (exit == EXIT_RESUME)
         return can_resume(walk, caller);
     if (exit == EXIT_THROW)
@@ -70,7 +81,8 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
     static const unsigned UNWINDING[] = {EXITS_CERTAIN, EXIT_THROW, EXIT_RESUME, EXITS_TAIL_CALLING,
                                          0};
     const struct blob *blob = place->blob;
-    struct stub_search search = {.walk = walk, .blob = blob};
+    struct stub_search search = {
+        .walk = walk, .blob = blob, .is_unwinding = handles_exceptions(place)};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
     if (walk->thread->java && blob->info.frame_bytes) {
@@ -79,7 +91,7 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
             walk->thread->java->address + field->thread_anchor.place + field->anchor_sp.place;
         query.anchored_frame_bytes = blob->info.frame_bytes;
     }
-    const unsigned *exits = handles_exceptions(place) ? UNWINDING : USUAL;
+    const unsigned *exits = search.is_unwinding ? UNWINDING : USUAL;
     while (*exits && !find_caller(walk, query, *exits, caller))
         exits++;
     *exit = search.exit;

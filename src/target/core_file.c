@@ -80,9 +80,11 @@ static bool check_header(const struct elf_head *head, const char *path, struct t
                          "%s is not a core dump: it is a program, a library or an object file",
                          path);
     target->arch = elf_head_valid(head) ? arch_for_machine(head->header.e_machine) : NULL;
-    return target->arch || error_set(error, ERROR_UNSUPPORTED,
-                                     "%s is a core of %s; only x86_64 and AArch64 are supported",
-                                     path, machine_name(head));
+    if (!target->arch)
+        error_set(error, ERROR_UNSUPPORTED,
+                  "%s is a core of %s; only x86_64 and AArch64 are supported", path,
+                  machine_name(head));
+    return target->arch != NULL;
 }
 
 static size_t segment_count(const struct core_file *core, const Elf64_Ehdr *header) {

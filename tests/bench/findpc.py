@@ -14,7 +14,7 @@ from harness.jvm import Jvm
 
 
 def mixed_addresses(jvm: Jvm, count: int) -> list[int]:
-    """In equal shares: in nmethods, the interpreter and stubs, libjvm, stacks, Methods, the heap."""
+    """In equal shares: nmethods, the interpreter and stubs, libjvm, stacks, Methods, the heap."""
     def bounds(found: dict[str, str]) -> range:
         return range(int(found["begin"], 16), int(found["end"], 16))
 

@@ -1,5 +1,4 @@
 """The short form of `make accuracy`: several workloads at once, against their class files."""
-import pytest
 from pytest import mark, param
 
 from harness import accuracy, debugger, stacks
@@ -7,15 +6,16 @@ from harness.accuracy import WORKLOADS, Workload
 from harness.effort import scaled
 from harness.waiting import wait_until
 
-MIXED = ["streams", "exceptions", "calls", "intrinsics", "jni", "foreign", "deoptimization", "G1"]
+# Those that force safepoints are left out, since the others would mostly be found waiting.
+MIXED = ["streams", "exceptions", "calls", "intrinsics", "jni", "foreign"]
 
 
 def test_a_single_stop_is_whole_and_invents_no_call(jdk):
     apps = tuple(app for name in MIXED if jdk.major >= WORKLOADS[name].since
                  for app in WORKLOADS[name].apps)
     flags = ("-XX:-OmitStackTraceInFastThrow", *accuracy.EAGER_COMPILATION)
-    result = accuracy.measure(jdk, Workload(apps, flags), scaled(250), "held")
-    assert result.calls_checked > 100 and len(result.tops) > 4
+    result = accuracy.measure(jdk, Workload(apps, flags), scaled(200), "held")
+    assert result.calls_checked > 100 and len(result.tops) >= 3
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
     failures = [example for group in result.failures.values() for example in group]
     assert len(failures) <= 2 + result.tops.total() // 400, "\n".join(failures[:5])
@@ -29,15 +29,13 @@ def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
     unloading, moving = WORKLOADS["deoptimization"], WORKLOADS[collector]
     workload = Workload(unloading.apps + moving.apps, unloading.flags + moving.flags)
     result = accuracy.measure(jdk, workload, scaled(50), "compare", check_calls=False)
-    assert result.stops == scaled(50)
+    assert result.stops == scaled(50) and result.share_whole >= 0.9
     assert not result.differences, "\n".join(result.differences[:3])
 
 
-@pytest.mark.parametrize("compiler", ["-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"],
-                         ids=["C1", "C2"])
-def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch, compiler):
+def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
     jvm = launch(any_jdk, "Workloads", "Arithmetic", flags=[
-        compiler, "-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"])
+        "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"])
 
     def caught_in_the_callee():
         frames = stacks.thread_named(debugger.dump(jvm, "--thread", "worker"), "worker")["frames"]

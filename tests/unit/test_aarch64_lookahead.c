@@ -63,7 +63,7 @@ static struct lookahead query_of(struct fake_memory *code, struct fake_memory *s
                               .bounds = {CODE, CODE + code->size},
                               .signature_mask = SIGNATURE_MASK,
                               .max_steps = 100,
-.exits = EXITS_CERTAIN | EXITS_TAIL_CALLING,
+                              .exits = EXITS_CERTAIN | EXITS_TAIL_CALLING,
                               .accept = accept_any};
 }
 
@@ -202,6 +202,17 @@ static void test_a_far_jump_is_a_direct_one(void **state) {
     assert_int_equal(caller.pc, RETURN_ADDRESS);
 }
 
+static void test_a_leaf_is_frameless_until_it_moves_sp(void **state) {
+    (void)state;
+    /* subs x2, x2, #8; br x3; ret; sub sp, sp, #48; nop */
+    static const uint32_t WORDS[] = {0xf1002042, 0xd61f0060, 0xd65f03c0, 0xd100c3ff, 0xd503201f};
+    struct fake_memory code = {CODE, WORDS, sizeof WORDS}, stack = {0};
+    struct lookahead query = query_of(&code, &stack);
+    assert_true(lookahead_is_frameless(&query, (struct range){CODE, CODE + 12}));
+    assert_false(lookahead_is_frameless(&query, (struct range){CODE, CODE + 16}));
+    assert_false(lookahead_is_frameless(&query, (struct range){CODE + 8, CODE}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_position_of_a_method),
@@ -210,6 +221,7 @@ int main(void) {
         cmocka_unit_test(test_a_call_is_followed_through_a_trampoline),
         cmocka_unit_test(test_every_position_of_the_plt),
         cmocka_unit_test(test_a_far_jump_is_a_direct_one),
+        cmocka_unit_test(test_a_leaf_is_frameless_until_it_moves_sp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

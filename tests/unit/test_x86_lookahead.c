@@ -57,7 +57,7 @@ static bool find_caller(struct fake_memory *code, size_t offset, size_t depth, b
                               .stack = fake_reader(&stack),
                               .bounds = {CODE, CODE + code->size},
                               .max_steps = 100,
-.exits = EXITS_CERTAIN,
+                              .exits = EXITS_CERTAIN,
                               .accept = accept_return};
     struct registers start = {.pc = CODE + offset};
     register_set(&start, X86_RSP, STACK - depth * WORD);
