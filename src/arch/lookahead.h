@@ -87,9 +87,9 @@ struct known_value machine_get(const struct lookahead_machine *machine, unsigned
 void machine_set(struct lookahead_machine *machine, unsigned number, struct known_value value);
 struct known_value machine_load(const struct lookahead_machine *machine,
                                 struct known_value address);
-/* Of stores that are not through sp or fp, only that of the anchor can matter. */
 void machine_store(struct lookahead_machine *machine, struct known_value address,
                    struct known_value value);
+/* There is room for few stores. Of those not through sp or fp, only the anchor's can matter. */
 void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
                              struct known_value value);
 

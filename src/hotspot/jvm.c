@@ -35,7 +35,7 @@ static void forget(struct jvm *jvm) {
     address_map_clear(&jvm->methods);
     address_map_clear(&jvm->symbols);
     jvm->nmethods.count = jvm->stubs.count = 0;
-    jvm->stubs_listed = false;
+    jvm->stubs_listed = jvm->is_collecting = false;
     arena_clear(&jvm->arena);
 }
 

@@ -44,6 +44,7 @@ struct jvm {
     ARRAY_OF(const struct blob *) nmethods;
     ARRAY_OF(struct named_code) stubs;
     bool stubs_listed;
+    bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
     struct arena arena;
 };
 

@@ -37,6 +37,8 @@ static const char *anonymous_suffix(struct jvm *jvm, uint64_t klass) {
         return "";
     if (!quirks->anonymous_class_ends_in_hash)
         return arena_printf(&jvm->arena, "/0x%016" PRIx64, klass);
+    if (jvm->is_collecting)
+        return "";
     uint32_t hash = object_hash(jvm, object_in_root(jvm, klass, field->class_mirror));
     return hash ? arena_printf(&jvm->arena, "/%u", hash) : "";
 }

@@ -219,6 +219,7 @@ bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks)
     memory_refresh(&jvm->memory);
     read_java_threads(snapshot, jvm);
     snapshot->knows_heap = heap_activity_now(jvm, &snapshot->heap);
+    jvm->is_collecting = snapshot->heap.collecting;
     if (!pair_threads(snapshot, jvm))
         return false;
     for (size_t i = 0; i < snapshot->threads.count; i++)

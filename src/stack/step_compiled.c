@@ -33,20 +33,17 @@ static bool leave_unsettled_method(struct walk *walk, struct blob *blob) {
     query.accept = accept_method_caller;
     query.frame_bytes_at = frame_bytes_at;
     struct registers caller;
-    /* The handlers among its stubs jump out with the frame in place.
-     */
+    /* The handlers among its stubs jump out with the frame in place. */
     bool in_handler = walk->registers.pc >= blob->stubs_begin;
     if (!in_handler && find_caller(walk, query, EXITS_CERTAIN, &caller))
         return walk_move(walk, &caller, CALLEE_JAVA, false);
 
-    /* An endless loop reaches neither a call nor a return, and a slow path may jump out for good.
-     */
+    /* An endless loop reaches neither a call nor a return, and a slow path may only jump out. */
     struct registers by_size = caller_above(walk, blob->info.frame_bytes);
     bool has_frame = walk->registers.pc >= blob->frame_complete &&
                      accept_method_caller(&search, EXIT_KNOWN_PLACE, &by_size);
     if (!in_handler && find_caller(walk, query, EXITS_TAIL_CALLING, &caller)) {
-        /* A link register still holds a return address after the frame has saved it, or made a
-         * call. */
+        /* A link register keeps the address that the frame has saved, or that of its last call. */
         bool is_leftover = register_get(&caller, walk->arch->sp) == walk_sp(walk) &&
                            (caller.pc == by_size.pc || range_contains(blob->info.code, caller.pc));
         if (!has_frame || !is_leftover)

@@ -1,6 +1,9 @@
 /* Frames of stubs: runtime stubs, adapters, intrinsics, and those that unwind an exception. */
 #include "stack/callers.h"
 
+/* By a stub around a call, beyond its frame. */
+#define MOST_PUSHED (8 * WORD)
+
 struct stub_search {
     struct walk *walk;
     const struct blob *blob;
@@ -22,10 +25,9 @@ static bool accept_adapter_caller(struct walk *walk, enum lookahead_exit exit,
 
 /* On AArch64, JDK 8 unwinds with a path for method-handle calls alone, which takes sp from fp. */
 static bool took_sp_from_fp(const struct stub_search *search, const struct registers *caller) {
-    const uint64_t most_pushed = 8 * WORD;
     uint64_t sp = register_get(caller, search->walk->arch->sp);
     return sp == register_get(caller, search->walk->arch->fp) &&
-           sp > walk_sp(search->walk) + search->blob->info.frame_bytes + most_pushed;
+           sp > walk_sp(search->walk) + search->blob->info.frame_bytes + MOST_PUSHED;
 }
 
 static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct registers *caller) {
@@ -112,7 +114,7 @@ bool leave_stub(struct walk *walk, const struct place *place) {
         note_upcall_anchor(walk, blob);
 
     /* Its anchor lacks a pc until the call has pushed one. */
-    if (frame_bytes && walk->anchor.sp >= walk_sp(walk)) {
+    if (frame_bytes && walk->anchor.sp - walk_sp(walk) <= MOST_PUSHED) {
         caller = caller_above(walk, walk->anchor.sp - walk_sp(walk) + frame_bytes);
         if (!walk->anchor.pc && is_java_frame(walk, &caller))
             return walk_move(walk, &caller, CALLEE_FRAMED_STUB, false);
