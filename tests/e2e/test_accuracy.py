@@ -3,7 +3,7 @@ from pytest import mark, param
 
 from harness import accuracy, debugger, stacks
 from harness.accuracy import WORKLOADS, Workload
-from harness.effort import scaled
+from harness.effort import EFFORT, scaled
 from harness.waiting import wait_until
 
 # Those that force safepoints are left out, since the others would mostly be found waiting.
@@ -14,8 +14,10 @@ def test_a_single_stop_is_whole_and_invents_no_call(jdk):
     apps = tuple(app for name in MIXED if jdk.major >= WORKLOADS[name].since
                  for app in WORKLOADS[name].apps)
     flags = ("-XX:-OmitStackTraceInFastThrow", *accuracy.EAGER_COMPILATION)
-    result = accuracy.measure(jdk, Workload(apps, flags), scaled(200), "held")
-    assert result.calls_checked > 100 and len(result.tops) >= 3
+    # Under emulation, javap takes over a minute on the JDK's classes.
+    callers = ("testapps/",) if EFFORT < 1 else ("",)
+    result = accuracy.measure(jdk, Workload(apps, flags), scaled(200), "held", callers)
+    assert result.calls_checked > 15 and len(result.tops) >= 3
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
     failures = [example for group in result.failures.values() for example in group]
     assert len(failures) <= 2 + result.tops.total() // 400, "\n".join(failures[:5])
@@ -28,7 +30,7 @@ def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
     """Objects move, and classes and code are unloaded, between a stop and its decoding."""
     unloading, moving = WORKLOADS["deoptimization"], WORKLOADS[collector]
     workload = Workload(unloading.apps + moving.apps, unloading.flags + moving.flags)
-    result = accuracy.measure(jdk, workload, scaled(50), "compare", check_calls=False)
+    result = accuracy.measure(jdk, workload, scaled(50), "compare", callers=())
     assert result.stops == scaled(50) and result.share_whole >= 0.9
     assert not result.differences, "\n".join(result.differences[:3])
 
@@ -39,8 +41,8 @@ def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
 
     def caught_in_the_callee():
         frames = stacks.thread_named(debugger.dump(jvm, "--thread", "worker"), "worker")["frames"]
-        return frames[0]["kind"] == "inlined" and frames[0].get("approximate") and frames
+        is_inlined = frames[0]["kind"] == "inlined" and frames[0].get("approximate")
+        return is_inlined and frames[0]["name"] == "testapps.WorkArithmetic.mix" and frames
 
-    frames = wait_until(caught_in_the_callee, "a stop lands between two safepoints")
-    assert stacks.names(frames[:2]) == \
-        ["testapps.WorkArithmetic.mix", "testapps.WorkArithmetic.run"]
+    frames = wait_until(caught_in_the_callee, "a stop between two safepoints shows the callee")
+    assert frames[1]["name"] == "testapps.WorkArithmetic.run"

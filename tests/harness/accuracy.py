@@ -61,7 +61,7 @@ def _example(*fields: str) -> str:
     return "\n  ".join(fields).replace("|", "\n    ")
 
 
-def _judge(jdk: Jdk, lines: list[str]) -> Result:
+def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
     result, calls = Result(), {}
     for record, *fields in (line.split("\t") for line in lines):
         if record == "stop":
@@ -78,7 +78,7 @@ def _judge(jdk: Jdk, lines: list[str]) -> Result:
             holder, method, signature, bci, callee_holder, callee, callee_signature, frames = fields
             calls[Call(holder, method, signature, int(bci), callee_holder, callee,
                        callee_signature)] = frames
-    checked = bytecode.checkable(calls)
+    checked = bytecode.checkable(call for call in calls if call.holder.startswith(callers))
     result.calls_checked = len(checked)
     result.impossible_calls = [_example(str(call), calls[call])
                                for call in bytecode.impossible(jdk, checked)]
@@ -86,12 +86,15 @@ def _judge(jdk: Jdk, lines: list[str]) -> Result:
 
 
 def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
-            check_calls: bool = True) -> Result:
-    """`mode` is as for tests/accuracy/stops.c. The stops begin at once, so they see the warm-up."""
+            callers: tuple[str, ...] = ("",)) -> Result:
+    """The stops begin at once, so they also see the warm-up.
+
+    `mode` is as for tests/accuracy/stops.c. Calls are checked if their class has one of the
+    prefixes in `callers`.
+    """
     with Jvm(jdk, "Workloads", *workload.apps, flags=[*_COMMON_FLAGS, *workload.flags]) as jvm:
         output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
                                 stdout=subprocess.PIPE, encoding="utf-8",
                                 env=debugger.environment()).stdout
         jvm.assert_unharmed()
-    return _judge(jdk, [line for line in output.splitlines()
-                        if check_calls or not line.startswith("call")])
+    return _judge(jdk, output.splitlines(), callers)
