@@ -125,6 +125,7 @@ const struct arch ARCH_AARCH64 = {
     .exception_pc_register = 3,
     .user_register_count = 34,
     .load_user_registers = load_user_registers,
+    .thread_pointer_set = NT_ARM_TLS,
     .signature_mask_set = NT_ARM_PAC_MASK,
     .vector_length_set = NT_ARM_SVE,
     .signing_capability = 1U << 30, /* HWCAP_PACA */

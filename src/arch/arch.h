@@ -38,8 +38,8 @@ struct arch {
     void (*load_user_registers)(const uint64_t *words, struct registers *registers,
                                 uint64_t *thread_pointer);
 
-    /* The note types of register sets that only some processors have, or 0. */
-    uint32_t signature_mask_set, vector_length_set;
+    /* The note types of further register sets, or 0. Only some processors have the last two. */
+    uint32_t thread_pointer_set, signature_mask_set, vector_length_set;
     uint64_t signing_capability; /* the AT_HWCAP bit of a processor that signs return addresses */
 
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */

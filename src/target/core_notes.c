@@ -109,8 +109,8 @@ static bool read_note(struct core_file *core, const struct elf_note *note, struc
 
 static bool is_wanted(const struct arch *arch, uint32_t type) {
     return type == NT_PRSTATUS || type == NT_FILE || type == NT_PRPSINFO || type == NT_AUXV ||
-           type == NT_SIGINFO || type == arch->signature_mask_set ||
-           type == arch->vector_length_set;
+           type == NT_SIGINFO || type == arch->thread_pointer_set ||
+           type == arch->signature_mask_set || type == arch->vector_length_set;
 }
 
 /* One at a time, as most of their bulk is vector registers, which we never use. */

@@ -11,14 +11,17 @@ const struct mapping *target_mapping_at(const struct target *target, uint64_t ad
                            address);
 }
 
-/* Both have it in their second word: the mask for instructions, and the vector length in bytes. */
 void target_load_optional_set(struct target *target, struct target_thread *thread, uint32_t type,
                               struct cursor content) {
-    cursor_take(&content, WORD);
+    /* The mask for instructions and the vector length in bytes are each in the second word. */
+    if (type != target->arch->thread_pointer_set)
+        cursor_take(&content, WORD);
     uint64_t word = cursor_number(&content, WORD);
     if (!type || content.failed)
         return;
-    if (type == target->arch->signature_mask_set)
+    if (type == target->arch->thread_pointer_set)
+        thread->thread_pointer = word;
+    else if (type == target->arch->signature_mask_set)
         target->signature_mask = word;
     else if (type == target->arch->vector_length_set)
         thread->vector_granules = (uint16_t)word / WORD;

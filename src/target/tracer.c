@@ -99,9 +99,12 @@ static void read_optional_sets(struct target *target) {
     bool signs = true, has_vectors = true;
     for (size_t i = 0; i < target->threads.count; i++) {
         struct target_thread *thread = &target->threads.items[i];
-        if (thread->stopped && signs && !target->signature_mask)
+        if (!thread->stopped)
+            continue;
+        read_optional_set(target, thread, target->arch->thread_pointer_set);
+        if (signs && !target->signature_mask)
             signs = read_optional_set(target, thread, target->arch->signature_mask_set);
-        if (thread->stopped && has_vectors)
+        if (has_vectors)
             has_vectors = read_optional_set(target, thread, target->arch->vector_length_set);
     }
 }

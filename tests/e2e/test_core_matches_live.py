@@ -44,8 +44,6 @@ def questions_about(jvm):
 
 def answers(target, addresses, commands):
     def without_headings(text):
-        # A core lacks the kernel's names, and mem -v may meet a stale pointer to such a thread.
-        text = re.sub(r'(In native stack for thread) ".*', r"\1", text)
         return re.sub(r"(JVM \d+ \(.*|Crashed with SIGABRT.*|.*, please wait\.\.\.)\n", "", text)
 
     script = "".join(f"{command}\n" for command in [*commands, "quit"])
@@ -77,6 +75,16 @@ def test_stacks(pair, from_core):
     assert kinds >= {"native", "interpreted", "compiled", "stub", "signal"}
     core_checks.assert_same_threads(from_core.dump, pair.live.dump)
     core_checks.assert_same_threads(from_core.libunwind_dump, pair.live.libunwind_dump)
+
+
+def test_the_vms_own_threads_keep_their_names(pair, from_core):
+    """A core has none of the kernel's names. The VM's are found from the top of each stack."""
+    def names(dump):
+        return {thread["nid"]: thread["name"] for thread in dump["threads"]
+                if re.match("VM Thread|GC |G1 ", thread["name"])}
+
+    assert "VM Thread" in names(pair.live.dump).values()
+    assert names(from_core.dump) == names(pair.live.dump)
 
 
 def test_heading(pair, from_core):
