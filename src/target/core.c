@@ -82,15 +82,18 @@ static const struct backing_file *backing_file(struct core *core, const struct m
  * large pages, the last page of code is also the first of the data, which it relocates.
  */
 static uint64_t unchanging_bytes(const struct elf_head *head, uint64_t offset, uint64_t page_size) {
-    uint64_t end = offset, first_writable = UINT64_MAX;
+    uint64_t end = offset, next_writable = UINT64_MAX;
     Elf64_Phdr segment;
     for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W)
-            first_writable = MIN(first_writable, segment.p_offset);
-        else if (segment.p_type == PT_LOAD && offset >= segment.p_offset)
-            end = MAX(end, align_up(segment.p_offset + segment.p_filesz, page_size));
+        uint64_t segment_end = segment.p_offset + segment.p_filesz;
+        if (segment.p_type != PT_LOAD)
+            continue;
+        if (segment.p_flags & PF_W && offset < segment_end)
+            next_writable = MIN(next_writable, segment.p_offset);
+        else if (!(segment.p_flags & PF_W) && offset >= segment.p_offset)
+            end = MAX(end, align_up(segment_end, page_size));
     }
-    return offset < first_writable ? MIN(end, first_writable) - offset : 0;
+    return offset < next_writable ? MIN(end, next_writable) - offset : 0;
 }
 
 static size_t read_from_backing_file(struct core *core, uint64_t address, void *buffer,
