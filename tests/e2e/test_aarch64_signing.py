@@ -1,5 +1,4 @@
 """Signed return addresses, live and in cores. Without the feature, the same code signs nothing."""
-import re
 import struct
 from typing import NamedTuple
 
@@ -24,15 +23,25 @@ class Scene(NamedTuple):
     located: dict  # by those words
 
 
-def without_mask_notes(core):
-    notes = CoreLayout(core.path).notes
-    header = struct.pack("<III6s", 6, 16, NT_ARM_PAC_MASK, b"LINUX")
-    found = list(re.finditer(re.escape(header),
-                             CoreLayout(core.path).bytes_at(notes.offset, notes.file_size)))
-    assert bool(found) == machine.SIGNS_RETURN_ADDRESSES
-    for match in found:
-        overwrite(core.path, notes.offset + match.start() + 8, struct.pack("<I", 0x7777))
-    return core
+def edited(core, path, old, new):
+    """A copy with other bytes in its notes."""
+    layout = CoreLayout(core.path)
+    notes = layout.bytes_at(layout.notes.offset, layout.notes.file_size)
+    assert (old in notes and old != new) == machine.SIGNS_RETURN_ADDRESSES
+    copy = cores.copy(core, path)
+    overwrite(copy.path, layout.notes.offset, notes.replace(old, new))
+    return copy
+
+
+def without_mask(core, path):
+    return edited(core, path, *(struct.pack("<III6s", 6, 16, kind, b"LINUX")
+                                for kind in (NT_ARM_PAC_MASK, 0x7777)))
+
+
+def with_only_the_mask(core, path):
+    """Without the capability, the mask is not inferred, so only the note can give it."""
+    return edited(core, path, *(struct.pack("<QQ", machine.AT_HWCAP, bits) for bits in (
+        machine.CAPABILITIES, machine.CAPABILITIES & ~machine.SIGNING)))
 
 
 def return_addresses_on_stack(jvm, thread):
@@ -53,7 +62,8 @@ def scene_of(jvm, names):
     with cores.scratch() as directory:
         core = cores.kernel_core(jvm, directory / "core")
         others["core"] = debugger.dump(core)
-        others["core without the mask"] = debugger.dump(without_mask_notes(core))
+        for edit in (without_mask, with_only_the_mask):
+            others[edit.__name__] = debugger.dump(edit(core, directory / edit.__name__))
     return Scene(live, others, words, located)
 
 

@@ -15,9 +15,9 @@ def test_a_single_stop_is_whole_and_invents_no_call(jdk):
                  for app in WORKLOADS[name].apps)
     flags = ("-XX:-OmitStackTraceInFastThrow", *accuracy.EAGER_COMPILATION)
     # Under emulation, javap takes over a minute on the JDK's classes.
-    callers = ("testapps/",) if EFFORT < 1 else ("",)
+    callers, least_calls = (("testapps/",), 15) if EFFORT < 1 else (("",), 100)
     result = accuracy.measure(jdk, Workload(apps, flags), scaled(200), "held", callers)
-    assert result.calls_checked > 15 and len(result.tops) >= 3
+    assert result.calls_checked > least_calls and len(result.tops) >= 3
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
     failures = [example for group in result.failures.values() for example in group]
     assert len(failures) <= 2 + result.tops.total() // 400, "\n".join(failures[:5])

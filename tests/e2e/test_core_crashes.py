@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import core_checks, cores, debugger, hs_err, stacks
+from harness import core_checks, cores, debugger, hs_err, machine, stacks
 
 UNMAPPED = 0xdead000
 
@@ -108,10 +108,9 @@ def test_java_callers_agree_with_hs_err(crash):
     theirs = [without_class_suffix(name) for name in crash.report.java_names]
     assert len(theirs) >= 3
     # Below compiled code, hs_err follows frame pointers, and loses its way in the C frames.
-    if crash.report.frame_type == "J":
+    if crash.report.frame_type == "J" and machine.IS_AARCH64:  # there it skips a frame and goes on
         theirs = theirs[:ours.index("testapps.Crash.throughC")]
-        ours = ours[:len(theirs)]
-    assert ours == theirs
+    assert (ours[:len(theirs)] if crash.report.frame_type == "J" else ours) == theirs
 
 
 def test_stack_reaches_its_root(crash):
