@@ -54,7 +54,7 @@ static void set_sum(struct lookahead_machine *machine, uint32_t in, struct known
 }
 
 /* A run of ones, rotated within an element that repeats. */
-static struct known_value logical_immediate(uint32_t in) {
+static uint64_t logical_immediate(uint32_t in) {
     unsigned ones = a64_field(in, 10, 6), size = 64;
     if (!bit(in, 22))
         for (size = 32; size > 1 && (ones & size); size /= 2)
@@ -63,13 +63,13 @@ static struct known_value logical_immediate(uint32_t in) {
     uint64_t run = UINT64_MAX >> (63 - ones % size), bits = 0;
     for (unsigned at = 0; at < 64; at += size)
         bits |= run << at;
-    return known(bits >> rotation | bits << (-rotation & 63));
+    return bits >> rotation | bits << (-rotation & 63);
 }
 
 static void mask_with_immediate(struct lookahead_machine *machine, uint32_t in) {
     enum { AND, OR, XOR, AND_SETTING_FLAGS } operation = a64_field(in, 29, 2);
     struct known_value value = get(machine, first_source(in));
-    uint64_t mask = logical_immediate(in).bits;
+    uint64_t mask = logical_immediate(in);
     value.bits = operation == OR    ? value.bits | mask
                  : operation == XOR ? value.bits ^ mask
                                     : value.bits & mask;

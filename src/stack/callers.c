@@ -56,11 +56,11 @@ bool calls_java(struct walk *walk, const struct registers *caller,
 }
 
 bool is_java_frame(struct walk *walk, const struct registers *frame) {
-    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
     uint64_t fp = register_get(frame, walk->arch->fp);
     int bci;
     if (range_contains(walk->jvm->interpreter, frame->pc))
         return fp > register_get(frame, walk->arch->sp) && interpreted_frame_method(walk, fp, &bci);
+    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
     return (place && place->on_record) || calls_java(walk, frame, NULL);
 }
 

@@ -32,7 +32,6 @@ struct walk {
     struct registers registers; /* of the current frame; in Java code, sp is the unextended sp */
     enum callee callee;
     bool guessed;
-    bool has_passed_java;
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
     enum stop_reason stop_reason;

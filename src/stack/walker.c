@@ -74,7 +74,6 @@ bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
     struct walker *walker = walk->walker;
     if (!place)
         return walk_stop(walk, STOP_LIMIT, "out of memory");
-    walk->has_passed_java |= place->sites->method != NULL;
     like.sp = walk_sp(walk);
     like.guessed = walk->guessed;
     for (size_t i = 0; i < place->count; i++) {

@@ -11,23 +11,18 @@
 #include <inttypes.h>
 
 #include "base/address_map.h"
+#include "output/names.h"
 #include "twin.h"
 
 #define FRAMES_SHOWN 12
-
-static const char *const KINDS[] = {
-    [FRAME_INTERPRETED] = "interpreted", [FRAME_COMPILED] = "compiled",
-    [FRAME_INLINED] = "compiled",        [FRAME_STUB] = "stub",
-    [FRAME_NATIVE] = "native",           [FRAME_SIGNAL] = "signal",
-    [FRAME_UNKNOWN] = "unknown",
-};
 
 static void print_kind(const struct frame *frame) {
     const struct site *site = frame->site;
     const char *detail = site->kind == FRAME_STUB ? site->name
                          : site->nmethod          ? site->nmethod->compiler ?: "wrapper"
                                                   : site->module;
-    printf("%s%s%s", KINDS[site->kind], detail ? " " : "", detail ?: "");
+    printf("%s%s%s", frame_kind_name(site->nmethod ? FRAME_COMPILED : site->kind),
+           detail ? " " : "", detail ?: "");
 }
 
 static void print_frames(const struct thread_stack *thread, size_t first) {
