@@ -1,11 +1,11 @@
 #include "cli/arguments.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "cli/console.h"
 
 #define DECIMAL_DIGITS "0123456789"
-#define HEX_DIGITS DECIMAL_DIGITS "abcdefABCDEF"
 #define LONGEST_DURATION_US (365 * 24 * 3600e6)
 
 bool parse_options(struct words *words, const struct option_syntax *syntax, void *context) {
@@ -37,9 +37,12 @@ bool asks_for_help(struct words words) {
 
 /* The text after the number, or NULL. */
 static const char *read_digits(const char *text, int base, uint64_t *value) {
-    const char *end = text + strspn(text, base == 16 ? HEX_DIGITS : DECIMAL_DIGITS);
+    /* strtoull alone would also take blanks, a sign or a prefix. */
+    if (!isxdigit((unsigned char)text[0]) || (base == 16 && tolower((unsigned char)text[1]) == 'x'))
+        return NULL;
+    char *end;
     errno = 0;
-    *value = strtoull(text, NULL, base);
+    *value = strtoull(text, &end, base);
     return end == text || errno ? NULL : end;
 }
 

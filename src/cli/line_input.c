@@ -9,7 +9,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CHUNK_SIZE (64 * KIB)
-#define MAX_READY_BYTES MIB
+#define MAX_READY_BYTES (4 * MIB)
 #define MAX_LINE_LENGTH (32 * MIB)
 
 void lines_clear(struct lines *lines) {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "cli/modes.h"
 #include "cli/signals.h"
@@ -117,8 +118,16 @@ static void reserve_standard_streams(void) {
     close_variable(&fd);
 }
 
+/* Each thread that is watched instead of being stopped takes a descriptor. */
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int main(int argc, char **argv) {
     reserve_standard_streams();
+    allow_many_descriptors();
     signals_init();
     console_init();
     enum status status = console_finish(run((struct words){argc - 1, argv + 1}));

@@ -49,11 +49,12 @@ struct deoptimization {
 };
 
 struct java_thread {
-    uint64_t address; /* the JavaThread*, which jstack calls tid */
-    int os_id;        /* the thread id in the JVM's own PID namespace */
-    const char *name; /* NULL if its Thread object could not be read */
-    int64_t java_id;  /* Thread.getId() */
-    int priority;     /* 0 if unknown, and then so is `daemon` */
+    uint64_t address;     /* the JavaThread*, which jstack calls tid */
+    uint64_t object_root; /* what the record holds to refer to its Thread object */
+    int os_id;            /* the thread id in the JVM's own PID namespace */
+    const char *name;     /* NULL if its Thread object could not be read */
+    int64_t java_id;      /* Thread.getId() */
+    int priority;         /* 0 if unknown, and then so is `daemon` */
     bool daemon;
     const char *state;        /* a Thread.State: "TIMED_WAITING"; may be NULL */
     const char *state_detail; /* "sleeping", "parking" or "on object monitor"; may be NULL */

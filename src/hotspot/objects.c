@@ -22,9 +22,12 @@ static uint64_t current_address(struct jvm *jvm, uint64_t reference) {
                                                                  : reference;
 }
 
-uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field) {
-    uint64_t value = jvm_pointer(jvm, structure, field);
+uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field) {
     return current_address(jvm, field.is_handle ? memory_pointer(&jvm->memory, value) : value);
+}
+
+uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field) {
+    return object_of_root(jvm, jvm_pointer(jvm, structure, field), field);
 }
 
 static uint64_t decompress(struct jvm *jvm, uint64_t narrow, struct vm_field base,

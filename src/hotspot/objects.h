@@ -6,6 +6,9 @@
 /* The object that a field of one of the VM's own structures refers to, or 0. */
 uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field);
 
+/* The same, for a value that was read from such a field. */
+uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field);
+
 /* The object that a field refers to, or 0. */
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);
 

@@ -75,7 +75,7 @@ void thread_object_read(struct jvm *jvm, struct java_thread *thread) {
     const struct thread_fields *fields = find_fields(jvm);
     if (!fields)
         return;
-    uint64_t object = object_in_root(jvm, thread->address, jvm->layout.field.thread_object);
+    uint64_t object = object_of_root(jvm, thread->object_root, jvm->layout.field.thread_object);
 
     /* During a collection the slot may lead to another object, so have the object point back. */
     int64_t native_thread, priority, daemon, status;

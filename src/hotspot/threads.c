@@ -4,6 +4,9 @@
 
 #include "native/symbols.h"
 
+#define BATCH_SIZE 2048
+#define MAX_RECORD_SIZE (16 * KIB)
+
 bool anchor_read(const struct jvm *jvm, struct reader memory, uint64_t address,
                  struct anchor *anchor) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
@@ -58,66 +61,154 @@ static struct deoptimization read_deoptimization(struct jvm *jvm, uint64_t notes
     return (struct deoptimization){0};
 }
 
-static bool read_thread(struct jvm *jvm, uint64_t address, struct java_thread *thread) {
+/*
+ * Records are read in batches, past the page cache: each lies on a page of its own, of which we
+ * want a small part.
+ */
+struct batch {
+    struct range java_part, os_part; /* the offsets that hold the fields we read */
+    size_t count;
+    uint64_t addresses[BATCH_SIZE];
+    struct span java[BATCH_SIZE], os[BATCH_SIZE];
+    uint8_t bytes[];
+};
+
+static struct range part_with(const struct vm_field *fields, size_t count) {
+    struct range part = {MAX_RECORD_SIZE, 0};
+    for (size_t i = 0; i < count; i++)
+        if (fields[i].size && fields[i].place < MAX_RECORD_SIZE)
+            part = (struct range){MIN(part.begin, fields[i].place),
+                                  MAX(part.end, fields[i].place + fields[i].size)};
+    return part;
+}
+
+static struct vm_field in_anchor(const struct layout *layout, struct vm_field field) {
+    field.place += layout->field.thread_anchor.place;
+    return field;
+}
+
+static struct batch *create_batch(const struct layout *layout) {
+    const typeof(layout->field) *field = &layout->field;
+    const struct vm_field java[] = {field->thread_os,
+                                    field->thread_state,
+                                    field->thread_stack_base,
+                                    field->thread_stack_size,
+                                    field->thread_object,
+                                    field->thread_unpacking,
+                                    in_anchor(layout, field->anchor_sp),
+                                    in_anchor(layout, field->anchor_fp),
+                                    in_anchor(layout, field->anchor_pc)};
+    const struct vm_field os[] = {field->os_thread_id, layout->quirks.os_thread_state};
+    struct range java_part = part_with(java, COUNT_OF(java)), os_part = part_with(os, COUNT_OF(os));
+    struct batch *batch =
+        malloc(sizeof *batch + BATCH_SIZE * (range_size(java_part) + range_size(os_part)));
+    if (batch) {
+        batch->java_part = java_part;
+        batch->os_part = os_part;
+        batch->count = 0;
+    }
+    return batch;
+}
+
+static bool decode_thread(struct jvm *jvm, struct record record, struct record os,
+                          struct java_thread *thread) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    struct record record = jvm_record(jvm, address);
-    struct record os = jvm_record(jvm, record_get(&record, field->thread_os));
     uint64_t base = record_get(&record, field->thread_stack_base);
-    uint64_t unpacking = jvm_pointer(jvm, address, field->thread_unpacking);
-    struct anchor anchor = {0};
-    record.failed |= !anchor_read(jvm, memory_reader(&jvm->memory),
-                                  address + field->thread_anchor.place, &anchor);
+    uint64_t unpacking =
+        field->thread_unpacking.size ? record_get(&record, field->thread_unpacking) : 0;
     *thread = (struct java_thread){
-        .address = address,
+        .address = record.address,
+        .object_root = field->thread_object.size ? record_get(&record, field->thread_object) : 0,
         .os_id = (int)record_get(&os, field->os_thread_id),
         .vm_state = vm_state_name(record_get(&record, field->thread_state)),
         .os_state = os_state_name(record_get(&os, jvm->layout.quirks.os_thread_state)),
         .stack = {base - record_get(&record, field->thread_stack_size), base},
         .is_deoptimizing = unpacking != 0,
         .deoptimization = read_deoptimization(jvm, unpacking),
-        .last_java_sp = anchor.sp,
-        .last_java_fp = anchor.fp,
-        .last_java_pc = anchor.pc,
+        .last_java_sp = record_get(&record, in_anchor(&jvm->layout, field->anchor_sp)),
+        .last_java_fp = record_get(&record, in_anchor(&jvm->layout, field->anchor_fp)),
+        .last_java_pc = record_get(&record, in_anchor(&jvm->layout, field->anchor_pc)),
     };
     return !record.failed && !os.failed;
 }
 
-static void add_thread(struct jvm *jvm, uint64_t address, struct java_threads *threads) {
-    struct java_thread thread;
-    struct java_thread *slot =
-        read_thread(jvm, address, &thread) ? ARRAY_PUSH(&threads->list) : NULL;
-    if (slot)
-        *slot = thread;
-    threads->damaged |= !slot;
+static struct span take_room(uint8_t **room, uint64_t record, struct range part) {
+    struct span span = {record + part.begin, *room, range_size(part), 0};
+    *room += span.size;
+    return span;
+}
+
+static void read_batch(struct jvm *jvm, struct batch *batch, struct java_threads *threads) {
+    struct target *target = jvm->memory.target;
+    uint8_t *room = batch->bytes;
+    for (size_t i = 0; i < batch->count; i++)
+        batch->java[i] = take_room(&room, batch->addresses[i], batch->java_part);
+    target->operations->read(target, batch->java, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct record java = {.copy = &batch->java[i], .address = batch->addresses[i]};
+        batch->os[i] =
+            take_room(&room, record_get(&java, jvm->layout.field.thread_os), batch->os_part);
+    }
+    target->operations->read(target, batch->os, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct record java = {.copy = &batch->java[i], .address = batch->addresses[i]};
+        struct record os = {.copy = &batch->os[i],
+                            .address = batch->os[i].address - batch->os_part.begin};
+        struct java_thread thread;
+        struct java_thread *slot =
+            decode_thread(jvm, java, os, &thread) ? ARRAY_PUSH(&threads->list) : NULL;
+        if (slot)
+            *slot = thread;
+        threads->damaged |= !slot;
+    }
+    batch->count = 0;
+}
+
+static void add_thread(struct jvm *jvm, struct batch *batch, uint64_t address,
+                       struct java_threads *threads) {
+    batch->addresses[batch->count++] = address;
+    if (batch->count == BATCH_SIZE)
+        read_batch(jvm, batch, threads);
+}
+
+static void add_linked_threads(struct jvm *jvm, struct batch *batch, uint64_t head,
+                               struct java_threads *threads) {
+    struct vm_field next = jvm->layout.field.thread_next;
+    /* A second pointer at half the speed meets the first if the list loops. */
+    uint64_t slow = head;
+    for (size_t count = 1; head && count <= MAX_THREADS; count++) {
+        add_thread(jvm, batch, head, threads);
+        head = jvm_pointer(jvm, head, next);
+        slow = count % 2 ? slow : jvm_pointer(jvm, slow, next);
+        if (head == slow)
+            break;
+    }
+    threads->damaged |= head != 0;
+}
+
+static void add_listed_threads(struct jvm *jvm, struct batch *batch, uint64_t list,
+                               struct java_threads *threads) {
+    struct record array = jvm_record(jvm, list);
+    uint64_t count = record_get(&array, jvm->layout.field.thread_array_length);
+    uint64_t items = record_get(&array, jvm->layout.field.thread_array_items);
+    threads->damaged |= array.failed || count > MAX_THREADS;
+    for (uint64_t i = 0; i < count && count <= MAX_THREADS; i++)
+        add_thread(jvm, batch, memory_pointer(&jvm->memory, items + i * WORD), threads);
 }
 
 void java_threads_read(struct jvm *jvm, struct java_threads *threads) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    uint64_t head;
     threads->list.count = 0;
     threads->damaged = false;
     if (!jvm->layout.has[NEED_THREADS])
         return;
-    threads->damaged = !vm_field_read(&jvm->memory, 0, field->thread_array, &head);
-    if (field->thread_next.size) {
-        /* A second pointer at half the speed meets the first if the list loops. */
-        uint64_t slow = head;
-        for (size_t count = 1; head && count <= MAX_THREADS; count++) {
-            add_thread(jvm, head, threads);
-            head = jvm_pointer(jvm, head, field->thread_next);
-            slow = count % 2 ? slow : jvm_pointer(jvm, slow, field->thread_next);
-            if (head == slow)
-                break;
-        }
-        threads->damaged |= head != 0;
+    AUTO_FREE struct batch *batch = create_batch(&jvm->layout);
+    uint64_t head;
+    threads->damaged = !batch || !vm_field_read(&jvm->memory, 0, field->thread_array, &head);
+    if (threads->damaged)
         return;
-    }
-    struct record array = jvm_record(jvm, head);
-    uint64_t count = record_get(&array, field->thread_array_length);
-    uint64_t items = record_get(&array, field->thread_array_items);
-    threads->damaged |= array.failed || count > MAX_THREADS;
-    for (uint64_t i = 0; i < count && count <= MAX_THREADS; i++)
-        add_thread(jvm, memory_pointer(&jvm->memory, items + i * WORD), threads);
+    (field->thread_next.size ? add_linked_threads : add_listed_threads)(jvm, batch, head, threads);
+    read_batch(jvm, batch, threads);
 }
 
 const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp) {

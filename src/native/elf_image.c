@@ -9,6 +9,7 @@ bool elf_image_open(struct elf_image *image, int fd) {
     *image = (struct elf_image){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL)};
     if (!elf64_getehdr(image->elf) || elf_cntl(image->elf, ELF_C_FDREAD) != 0)
         elf_image_close(image);
+    image->debug_info_size = elf_image_section(image, ".debug_info").left;
     return image->elf != NULL;
 }
 

@@ -10,6 +10,7 @@
 struct elf_image {
     Elf *elf;
     void *bytes; /* if it is not a mapped file */
+    size_t debug_info_size;
     struct Dwarf *dwarf;
     bool dwarf_tried;
 };

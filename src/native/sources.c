@@ -40,7 +40,7 @@ static struct source_index *index_units(Dwarf *dwarf) {
 
 static Dwarf_Die *find_unit(struct module *module, uint64_t address, bool at_any_cost) {
     struct elf_image *image = module_image(module);
-    size_t own_size = elf_image_section(image, ".debug_info").left;
+    size_t own_size = image->debug_info_size;
     if (!at_any_cost && (!own_size || own_size > CHEAP_DWARF_SIZE))
         return NULL;
     if (!module->sources)
@@ -128,8 +128,7 @@ size_t module_source_places(struct module *module, uint64_t address, bool at_any
 void modules_load_sources(struct modules *modules) {
     for (size_t i = 0; i < modules->loaded.count; i++) {
         struct module *module = modules->loaded.items[i].module;
-        if (!elf_image_section(module_image(module), ".debug_info").left &&
-            !module_debug_image(module)->elf)
+        if (!module_image(module)->debug_info_size && !module_debug_image(module)->elf)
             debug_file_download(module, &module->debug_image);
         find_unit(module, 0, true);
     }

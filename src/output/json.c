@@ -4,12 +4,16 @@ static void print_to_writer(void *out, const char *text, size_t size) {
     write_escaped_json(out, text, size);
 }
 
-yajl_gen json_create(struct writer *out) {
+yajl_gen json_create_buffered(struct writer *out) {
     yajl_gen json = yajl_gen_alloc(NULL);
+    out->out_of_memory |= !json;
+    return json;
+}
+
+yajl_gen json_create(struct writer *out) {
+    yajl_gen json = json_create_buffered(out);
     if (json)
         yajl_gen_config(json, yajl_gen_print_callback, print_to_writer, out);
-    else
-        out->out_of_memory = true;
     return json;
 }
 
@@ -21,6 +25,15 @@ void json_destroy(yajl_gen *json) {
 void json_end_line(yajl_gen json, struct writer *out) {
     write_literal(out, "\n");
     yajl_gen_reset(json, NULL);
+}
+
+void json_end_buffered_line(yajl_gen json, struct writer *out) {
+    const unsigned char *text;
+    size_t size;
+    yajl_gen_get_buf(json, &text, &size);
+    write_escaped_json(out, (const char *)text, size);
+    yajl_gen_clear(json);
+    json_end_line(json, out);
 }
 
 static void put_string(yajl_gen json, const char *text) {
@@ -46,9 +59,13 @@ void json_close_array(yajl_gen json) {
     yajl_gen_array_close(json);
 }
 
+/* yajl copies a number's text unchecked. */
+static void put_verbatim(yajl_gen json, const char *value, size_t size) {
+    yajl_gen_number(json, value, size);
+}
+
 void json_start_rendered_item(yajl_gen json) {
-    /* yajl copies a number's text unchecked, so an empty one yields just the separator. */
-    yajl_gen_number(json, "", 0);
+    put_verbatim(json, "", 0); /* yields just the separator */
 }
 
 void json_string(yajl_gen json, const char *key, const char *value) {
@@ -60,7 +77,10 @@ void json_string(yajl_gen json, const char *key, const char *value) {
 
 void json_number(yajl_gen json, const char *key, int64_t value) {
     put_string(json, key);
-    yajl_gen_integer(json, value);
+    if (value >= 0 && value < 10) /* yajl's printf is slow, and most numbers are this small */
+        put_verbatim(json, &"0123456789"[value], 1);
+    else
+        yajl_gen_integer(json, value);
 }
 
 void json_positive(yajl_gen json, const char *key, int64_t value) {
@@ -78,10 +98,12 @@ void json_flag(yajl_gen json, const char *key, bool value) {
         json_bool(json, key, true);
 }
 
-static void put_hex(yajl_gen json, const char *key, uint64_t value, int digits) {
-    char text[sizeof "0x" + 16];
-    (void)snprintf(text, sizeof text, "0x%0*" PRIx64, digits, value);
-    json_string(json, key, text);
+static void put_hex(yajl_gen json, const char *key, uint64_t value, size_t digits) {
+    char text[sizeof "\"0x" + 16] = "\"0x";
+    spell_hex(text + 3, value, digits);
+    text[3 + digits] = '"';
+    put_string(json, key);
+    put_verbatim(json, text, 4 + digits);
 }
 
 void json_address(yajl_gen json, const char *key, uint64_t address) {
@@ -89,5 +111,5 @@ void json_address(yajl_gen json, const char *key, uint64_t address) {
 }
 
 void json_offset(yajl_gen json, const char *key, uint64_t offset) {
-    put_hex(json, key, offset, 1);
+    put_hex(json, key, offset, 16 - (size_t)__builtin_clzll(offset | 1) / 4);
 }

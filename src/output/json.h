@@ -15,6 +15,10 @@ void json_destroy(yajl_gen *json);
 /* Ends a top-level value with a newline, and gets ready for another. */
 void json_end_line(yajl_gen json, struct writer *out);
 
+/* The same pair for many short values: each reaches the writer in one piece, at its end. */
+yajl_gen json_create_buffered(struct writer *out);
+void json_end_buffered_line(yajl_gen json, struct writer *out);
+
 void json_open_object(yajl_gen json, const char *key);
 void json_close_object(yajl_gen json);
 void json_open_array(yajl_gen json, const char *key);

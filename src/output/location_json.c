@@ -116,11 +116,11 @@ static void put_location(yajl_gen json, const struct location *location) {
 }
 
 void write_locations_json(struct writer *out, const struct location *locations, size_t count) {
-    AUTO_JSON yajl_gen json = json_create(out);
+    AUTO_JSON yajl_gen json = json_create_buffered(out);
     for (size_t i = 0; json && i < count; i++) {
         json_open_object(json, NULL);
         put_location(json, &locations[i]);
         json_close_object(json);
-        json_end_line(json, out);
+        json_end_buffered_line(json, out);
     }
 }

@@ -44,10 +44,14 @@ const char *writer_string(struct writer *writer) {
     return writer->bytes;
 }
 
+void spell_hex(char *text, uint64_t value, size_t digits) {
+    for (; digits; value >>= 4)
+        text[--digits] = "0123456789abcdef"[value & 0xf];
+}
+
 static void write_hex(struct writer *out, const char *prefix, uint64_t value, size_t digits) {
     char text[2 + 16] = {prefix[0], prefix[1]};
-    for (size_t i = digits; i > 0; i--, value >>= 4)
-        text[1 + i] = "0123456789abcdef"[value & 0xf];
+    spell_hex(text + 2, value, digits);
     write_bytes(out, text, 2 + digits);
 }
 
@@ -94,11 +98,20 @@ static void write_escape(struct writer *out, uint32_t point, uint8_t first_byte,
         write_hex(out, "\\u", point, 4);
 }
 
+/* Whether eight bytes are all from space to tilde: no other survives both sums with its top bit
+ * clear. */
+static bool is_plain_word(const uint8_t *bytes) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !((word | (word - ones * ' ') | (word + ones)) & ones * 0x80);
+}
+
 static void write_with_escapes(struct writer *out, const char *text, size_t size, bool json) {
     const uint8_t *bytes = (const uint8_t *)text;
     size_t copied = 0;
     for (size_t at = 0, length = 1; at < size; at += length) {
-        length = 1;
+        length = size - at >= WORD && is_plain_word(bytes + at) ? WORD : 1;
         if (bytes[at] >= ' ' && bytes[at] <= '~')
             continue;
         uint32_t point = decode(bytes + at, size - at, &length);
@@ -120,13 +133,20 @@ void write_escaped_json(struct writer *out, const char *json, size_t size) {
 }
 
 void write_format_list(struct writer *out, const char *format, va_list arguments) {
+    char usual[512];
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, format, copy);
+    va_end(copy);
     char *text;
-    if (vasprintf(&text, format, arguments) < 0) {
+    if (length < sizeof usual) {
+        write_with_escapes(out, usual, length, false);
+    } else if (vasprintf(&text, format, arguments) >= 0) {
+        write_escaped(out, text);
+        free(text);
+    } else {
         out->out_of_memory = true;
-        return;
     }
-    write_escaped(out, text);
-    free(text);
 }
 
 void write_format(struct writer *out, const char *format, ...) {

@@ -53,5 +53,8 @@ void write_escaped_json(struct writer *out, const char *json, size_t size);
 /* ADDRESS_FORMAT without the cost of printf. */
 void write_address(struct writer *out, uint64_t address);
 
+/* Fills exactly that many characters, and adds no terminator. */
+void spell_hex(char *text, uint64_t value, size_t digits);
+
 /* Does nothing unless the writer has colour. */
 void write_style(struct writer *out, enum style style);

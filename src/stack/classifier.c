@@ -72,7 +72,7 @@ static void classify_compiled(struct sites *sites, struct blob *blob, struct loc
         return;
     if (pc >= blob->stubs_begin)
         location->part = nmethod_is_deopt_handler(blob, pc) ? "deoptimization handler" : "stubs";
-    const struct place *place = sites_generated(sites, pc, false);
+    const struct place *place = sites_compiled_once(sites, blob, pc);
     if (place && place->sites->kind != FRAME_UNKNOWN) {
         location->sites = place->sites;
         location->site_count = place->count;
@@ -127,7 +127,7 @@ static struct site name_without_symbols(const struct classifier *classifier, uin
 static void classify_native(const struct classifier *classifier, const struct module *module,
                             struct location *location) {
     struct jvm *jvm = classifier->sites->jvm;
-    const struct place *place = sites_native(classifier->sites, location->address, false);
+    const struct place *place = sites_native_once(classifier->sites, location->address);
     if (!place)
         return;
     location->kind = LOCATION_NATIVE;

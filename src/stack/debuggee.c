@@ -1,4 +1,3 @@
-/* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
 #include "stack/debuggee.h"
 
 #include <inttypes.h>
@@ -7,37 +6,10 @@
 #include "native/symbols.h"
 #include "stack/classifier.h"
 #include "stack/crash.h"
-#include "stack/thread_list.h"
-#include "stack/walker.h"
+#include "stack/request.h"
 #include "target/process.h"
 
 #define DEFAULT_STOP_TIMEOUT_MS 1000
-#define MAX_STOPS 3
-
-struct debuggee {
-    struct target *target;
-    struct stop_options stop_options;
-    struct warnings warnings;
-    struct modules modules;
-    struct jvm jvm;
-    struct snapshot snapshot;
-    struct walker walker;
-    struct jvm_summary summary;
-    bool held;
-    uint64_t pause_us; /* of the current request */
-    struct dump dump;
-    struct crash crash;
-    struct thread_stack crashed_thread;
-};
-
-/* What a request does with a snapshot. */
-struct decoder {
-    bool needs_stacks;
-    /* Sets `worth_retrying` if another stop might give a better result. */
-    bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
-                   bool *worth_retrying, struct error *error);
-    void *context;
-};
 
 struct debuggee *debuggee_open(const struct debuggee_options *options, struct error *error) {
     struct debuggee *debuggee = calloc(1, sizeof *debuggee);
@@ -46,10 +18,12 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         return NULL;
     }
     debuggee->stop_options =
-        (struct stop_options){options->stop_timeout_ms ?: DEFAULT_STOP_TIMEOUT_MS, options->cancel};
+        (struct stop_options){.timeout_ms = options->stop_timeout_ms ?: DEFAULT_STOP_TIMEOUT_MS,
+                              .cancel = options->cancel};
     struct target *target = debuggee->target =
         options->core.path ? core_open(&options->core, &debuggee->warnings, error)
                            : process_open(options->pid, error);
+    debuggee->opened_us = monotonic_us();
     modules_init(&debuggee->modules, target, &debuggee->warnings);
     if (!target || !(modules_update(&debuggee->modules) || error_no_memory(error)) ||
         !jvm_init(&debuggee->jvm, &debuggee->modules, error)) {
@@ -88,32 +62,6 @@ const char *debuggee_take_warning(struct debuggee *debuggee) {
     return warnings_take(&debuggee->warnings);
 }
 
-static bool stop(struct debuggee *debuggee, struct error *error) {
-    struct target *target = debuggee->target;
-    if (!target->operations->stop(target, &debuggee->stop_options, error))
-        return false;
-    for (size_t i = 0; target->is_live && i < target->threads.count; i++)
-        if (!target->threads.items[i].stopped)
-            warnings_add(&debuggee->warnings,
-                         "thread %d did not stop within %u ms, as it is blocked in the kernel: its "
-                         "stack is read as it stands",
-                         target->threads.items[i].id, debuggee->stop_options.timeout_ms);
-    return true;
-}
-
-/* A slow or hung file system must delay only us. */
-static void open_files_before_hold(struct debuggee *debuggee) {
-    for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
-        module_index_symbols(debuggee->modules.loaded.items[i].module);
-}
-
-bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
-    if (!debuggee->held)
-        open_files_before_hold(debuggee);
-    debuggee->held = debuggee->held || stop(debuggee, error);
-    return debuggee->held;
-}
-
 void debuggee_release(struct debuggee *debuggee) {
     debuggee->target->operations->resume(debuggee->target);
     debuggee->held = false;
@@ -121,97 +69,6 @@ void debuggee_release(struct debuggee *debuggee) {
 
 bool debuggee_is_held(const struct debuggee *debuggee) {
     return debuggee->held;
-}
-
-static bool update_modules(struct debuggee *debuggee, struct error *error) {
-    struct target *target = debuggee->target;
-    unsigned generation = debuggee->modules.generation;
-    if (!target->operations->update_mappings(target, error))
-        return false;
-    if (!modules_update(&debuggee->modules))
-        return error_no_memory(error);
-    if (target->is_live &&
-        modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
-        return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
-    if (generation != debuggee->modules.generation)
-        walker_reset(&debuggee->walker);
-    return true;
-}
-
-static bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
-    const volatile sig_atomic_t *cancel = debuggee->stop_options.cancel;
-    return !cancel || !*cancel || error_set(error, ERROR_CANCELLED, "cancelled");
-}
-
-static void end_brief_stop(struct debuggee *debuggee) {
-    struct target *target = debuggee->target;
-    if (debuggee->held)
-        return;
-    target->last_pause_us = 0;
-    target->operations->resume(target);
-    debuggee->pause_us += target->last_pause_us;
-}
-
-static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool decode_held,
-                    bool *worth_retrying, struct error *error) {
-    struct jvm *jvm = &debuggee->jvm;
-    struct snapshot *snapshot = &debuggee->snapshot;
-    sites_forget_java(&debuggee->walker.sites);
-    jvm_refresh(jvm);
-    decode_held |= decoder->needs_stacks && !heap_counts_collections(jvm);
-    bool copy_stacks = decoder->needs_stacks && !decode_held;
-    if (decode_held && !debuggee->held)
-        open_files_before_hold(debuggee);
-    if (!debuggee->held && debuggee->target->is_live)
-        snapshot_prepare(snapshot, jvm, copy_stacks);
-    if (!debuggee->held && !stop(debuggee, error))
-        return false;
-    if (!snapshot_take(snapshot, jvm, copy_stacks))
-        return error_no_memory(error);
-
-    decode_held |= copy_stacks && !snapshot->has_copies;
-    if (!decode_held)
-        end_brief_stop(debuggee);
-    debuggee->walker.target_is_still = decode_held;
-    struct thread_stack *threads = describe_threads(snapshot, jvm);
-    if (!threads)
-        return error_no_memory(error);
-    if (!decoder->decode(debuggee, threads, decoder->context, worth_retrying, error))
-        return false;
-    /* Only a doubt is worth waiting again for a thread that does not stop. */
-    *worth_retrying &= snapshot->all_stopped;
-    if (!decode_held)
-        *worth_retrying |= decoder->needs_stacks ? !snapshot_still_valid(snapshot, jvm)
-                                                 : !code_cache_unchanged(jvm);
-    return true;
-}
-
-static bool run_request(struct debuggee *debuggee, const struct decoder *decoder,
-                        struct error *error) {
-    struct target *target = debuggee->target;
-    bool is_still = debuggee->held || !target->is_live;
-    /* Being suspended in the middle of a stop would suspend the target too. */
-    sigset_t suspending, previous;
-    sigemptyset(&suspending);
-    sigaddset(&suspending, SIGTSTP);
-    sigaddset(&suspending, SIGTTIN);
-    sigaddset(&suspending, SIGTTOU);
-    pthread_sigmask(SIG_BLOCK, &suspending, &previous);
-
-    debuggee->pause_us = 0;
-    bool succeeded = true, again = true;
-    for (unsigned stops = 0; succeeded && again && stops < (is_still ? 1 : MAX_STOPS); stops++) {
-        again = false;
-        succeeded = update_modules(debuggee, error) &&
-                    attempt(debuggee, decoder, is_still || stops > 0, &again, error);
-        end_brief_stop(debuggee);
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (succeeded && debuggee->snapshot.java.damaged)
-        warnings_add(&debuggee->warnings, "the JVM's list of threads cannot be read in full: some "
-                                          "Java threads may be shown as native ones");
-    /* If it died meanwhile, reads have failed for that reason alone. */
-    return (!again || target->operations->check_alive(target, error)) && succeeded;
 }
 
 static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads, void *context,
@@ -252,7 +109,8 @@ static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads,
 const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_request *request,
                                  struct error *error) {
     struct dump_request context = *request;
-    struct decoder decoder = {!request->threads_only, decode_dump, &context};
+    struct decoder decoder = {!request->threads_only, request->unwinder == UNWINDER_LIBUNWIND,
+                              decode_dump, &context};
     if (request->unwinder == UNWINDER_LIBUNWIND && debuggee->target->arch != arch_host()) {
         error_set(error, ERROR_UNSUPPORTED,
                   "libunwind cannot read an %s core on %s: use --unwinder libdw",
@@ -266,8 +124,13 @@ const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_re
     return &debuggee->dump;
 }
 
+struct question {
+    uint64_t address;
+    size_t position;
+};
+
 struct classification {
-    const uint64_t *addresses;
+    const struct question *questions; /* by address, which keeps the caches warm */
     size_t count;
     struct location *locations;
 };
@@ -280,21 +143,33 @@ static bool decode_addresses(struct debuggee *debuggee, struct thread_stack *thr
     if (!job->locations ||
         !classifier_init(&classifier, &debuggee->walker.sites, &debuggee->snapshot, threads))
         return error_no_memory(error);
+    struct location location = {0};
     for (size_t i = 0; i < job->count; i++) {
         if (!check_not_cancelled(debuggee, error))
             return false;
-        job->locations[i] = classify(&classifier, job->addresses[i]);
+        uint64_t address = job->questions[i].address;
+        if (!i || address != job->questions[i - 1].address)
+            location = classify(&classifier, address);
+        job->locations[job->questions[i].position] = location;
         /* A blob that is being written looks damaged. */
-        *worth_retrying |= job->locations[i].kind == LOCATION_UNKNOWN &&
-                           code_cache_contains(&debuggee->jvm, job->addresses[i]);
+        *worth_retrying |=
+            location.kind == LOCATION_UNKNOWN && code_cache_contains(&debuggee->jvm, address);
     }
     return true;
 }
 
 const struct location *debuggee_classify(struct debuggee *debuggee, const uint64_t *addresses,
                                          size_t count, struct error *error) {
-    struct classification job = {addresses, count, NULL};
-    struct decoder decoder = {false, decode_addresses, &job};
+    AUTO_FREE struct question *questions = calloc(count + 1, sizeof *questions);
+    if (!questions) {
+        error_no_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        questions[i] = (struct question){addresses[i], i};
+    sort_by_address(questions, count, sizeof *questions);
+    struct classification job = {questions, count, NULL};
+    struct decoder decoder = {.decode = decode_addresses, .context = &job};
     return run_request(debuggee, &decoder, error) ? job.locations : NULL;
 }
 

@@ -127,7 +127,8 @@ static bool is_signal_trampoline(struct jvm *jvm, uint64_t pc) {
                                          (struct reader){read_zeros, NULL}, &registers);
 }
 
-static struct place *native_place(struct sites *sites, uint64_t pc, bool at_return_address) {
+static struct place *native_place(struct sites *sites, struct arena *arena, uint64_t pc,
+                                  bool at_return_address) {
     struct module *module = modules_at(sites->modules, pc - at_return_address);
     struct site site = {.kind = FRAME_NATIVE, .bci = -1};
     if (at_return_address && is_signal_trampoline(sites->jvm, pc))
@@ -139,7 +140,7 @@ static struct place *native_place(struct sites *sites, uint64_t pc, bool at_retu
         site.module_offset = pc - module->bias;
     }
     if (site.kind != FRAME_NATIVE)
-        return new_place(&sites->native_arena, &site, 1);
+        return new_place(arena, &site, 1);
 
     struct symbol symbol;
     if (module_symbol_at(module, pc - at_return_address, &symbol)) {
@@ -149,7 +150,7 @@ static struct place *native_place(struct sites *sites, uint64_t pc, bool at_retu
     struct source_place sources[MAX_NATIVE_INLINING];
     struct site chain[MAX_NATIVE_INLINING];
     size_t count = module_source_places(module, pc - at_return_address, sites->all_native_lines,
-                                        &sites->native_arena, sources);
+                                        arena, sources);
     chain[0] = site;
     for (size_t i = 0; i < count; i++) {
         chain[i] = site;
@@ -163,13 +164,22 @@ static struct place *native_place(struct sites *sites, uint64_t pc, bool at_retu
     }
     /* Unless all the detail was asked for, there is one frame for each function on the stack. */
     size_t skipped = count && !sites->all_native_lines ? count - 1 : 0;
-    return new_place(&sites->native_arena, chain + skipped, MAX(count, 1) - skipped);
+    return new_place(arena, chain + skipped, MAX(count, 1) - skipped);
 }
 
 const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_return_address) {
     if (pc >> 63) /* it would share its key with a real pc */
-        return native_place(sites, pc, at_return_address);
+        return native_place(sites, &sites->native_arena, pc, at_return_address);
     uint64_t key = pc << 1 | at_return_address;
     return address_map_get(&sites->native, key)
-               ?: remember(&sites->native, key, native_place(sites, pc, at_return_address));
+               ?: remember(&sites->native, key,
+                           native_place(sites, &sites->native_arena, pc, at_return_address));
+}
+
+const struct place *sites_compiled_once(struct sites *sites, struct blob *nmethod, uint64_t pc) {
+    return compiled_place(sites->jvm, nmethod, pc, false);
+}
+
+const struct place *sites_native_once(struct sites *sites, uint64_t pc) {
+    return native_place(sites, &sites->jvm->arena, pc, false);
 }

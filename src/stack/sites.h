@@ -33,3 +33,7 @@ const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_retur
 const struct place *sites_interpreted(struct sites *sites, const struct java_method *method,
                                       int bci);
 const struct place *sites_unknown(struct sites *sites, const char *note);
+
+/* For a pc that is not expected again. These last only as long as the JVM's state. */
+const struct place *sites_compiled_once(struct sites *sites, struct blob *nmethod, uint64_t pc);
+const struct place *sites_native_once(struct sites *sites, uint64_t pc);

@@ -128,7 +128,7 @@ static bool pair_threads(struct snapshot *snapshot, struct jvm *jvm) {
         if (!thread)
             return false;
         thread->os = target->threads.items[i];
-        snapshot->all_stopped &= thread->os.stopped;
+        snapshot->all_stopped &= thread->os.stopped || thread->os.asleep;
         struct java_stack *stack = find_containing(
             items, stacks.count, sizeof *items, register_get(&thread->os.registers, jvm->arch->sp));
         if (stack && !stack->matched)

@@ -27,11 +27,8 @@ struct libunwind *walker_libunwind(struct walker *walker) {
 /* Once the target runs again, only its libraries still hold what they held at the stop. */
 static bool read_stack(void *context, uint64_t address, void *buffer, size_t size) {
     struct walk *walk = context;
-    uint64_t offset = address - walk->window.address;
-    if (offset < walk->window.done && size <= walk->window.done - offset) {
-        memcpy(buffer, (const uint8_t *)walk->window.buffer + offset, size);
+    if (span_read(&walk->window, address, buffer, size))
         return true;
-    }
     return (walk->walker->target_is_still || modules_at(walk->walker->sites.modules, address)) &&
            memory_read(&walk->jvm->memory, address, buffer, size);
 }

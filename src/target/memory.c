@@ -39,13 +39,11 @@ static const struct cached_page *load_page(struct memory *memory, uint64_t addre
 }
 
 static const struct span *find_page(struct memory *memory, uint64_t address) {
-    const struct cached_page *page = memory->last;
-    if (!page || page->address != address)
-        page = address_map_get(&memory->by_address, address);
-    if (!page)
-        page = load_page(memory, address);
-    memory->last = page;
-    return page ? &memory->pages.items[page->index] : NULL;
+    const struct cached_page **page =
+        &memory->recent[address / PAGE_BYTES % COUNT_OF(memory->recent)];
+    if (!*page || (*page)->address != address)
+        *page = address_map_get(&memory->by_address, address) ?: load_page(memory, address);
+    return *page ? &memory->pages.items[(*page)->index] : NULL;
 }
 
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size) {

@@ -9,7 +9,7 @@ struct memory {
     struct address_map by_address;
     ARRAY_OF(struct span) pages;
     struct arena arena;
-    const struct cached_page *last;
+    const struct cached_page *recent[1024]; /* by the low bits of the page number */
 };
 
 void memory_init(struct memory *memory, struct target *target);

@@ -6,18 +6,23 @@
 #include <limits.h>
 #include <sys/uio.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "target/files.h"
 #include "target/permission.h"
 #include "target/procfs.h"
 #include "target/tracer.h"
 
+#define MAX_WAKING_ROUNDS 3
+#define LEAST_SPANS_TO_SHARE 256
+
 struct process {
     struct target target;
-    int directory;         /* /proc/PID */
-    int living_thread;     /* through which we read: the main thread may have exited */
-    bool has_own_ids;      /* it is in another PID namespace */
-    struct tracer *tracer; /* while stopped */
+    int directory;             /* /proc/PID */
+    _Atomic int living_thread; /* through which we read: the main thread may have exited */
+    bool has_own_ids;          /* it is in another PID namespace */
+    struct tracer *tracer;     /* while stopped */
+    struct sleepers sleepers;
     struct arena paths;
 };
 
@@ -67,9 +72,20 @@ static size_t read_some(struct process *process, struct span *spans, size_t coun
     return count;
 }
 
+struct reading {
+    struct process *process;
+    struct span *spans;
+};
+
+static void read_slice(void *context, size_t begin, size_t end) {
+    const struct reading *reading = context;
+    while (begin < end)
+        begin += read_some(reading->process, reading->spans + begin, end - begin);
+}
+
 static void read_spans(struct target *target, struct span *spans, size_t count) {
-    for (size_t settled = 0; settled < count;)
-        settled += read_some(process_of(target), spans + settled, count - settled);
+    share_work(count, LEAST_SPANS_TO_SHARE, read_slice,
+               &(struct reading){process_of(target), spans});
 }
 
 static bool update_mappings(struct target *target, struct error *error) {
@@ -83,28 +99,56 @@ static bool update_mappings(struct target *target, struct error *error) {
     return explain_refusal(process->directory, target->pid, process->living_thread, error);
 }
 
-/* For a thread blocked in the kernel, /proc/.../syscall ends with its sp and pc. */
-static void read_position_in_kernel(struct process *process, struct target_thread *thread) {
-    char line[256];
-    procfs_read(process->directory, thread->id, "syscall", line, sizeof line);
-    char *pc = strrchr(line, ' ');
-    char *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
-    if (!sp)
-        return;
-    thread->registers.pc = strtoull(pc, NULL, 16);
-    register_set(&thread->registers, process->target.arch->sp, strtoull(sp, NULL, 16));
+static void set_position(const struct target *target, struct target_thread *thread, uint64_t pc,
+                         uint64_t sp) {
+    thread->registers.pc = pc;
+    register_set(&thread->registers, target->arch->sp, sp);
+}
+
+static bool add_unstopped_threads(struct process *process, struct error *error) {
+    struct target *target = &process->target;
+    struct blocked_call call;
+    for (size_t i = 0; i < target->threads.count; i++) {
+        struct target_thread *thread = &target->threads.items[i];
+        if (!thread->stopped && procfs_blocked_call(process->directory, thread->id, &call))
+            set_position(target, thread, call.pc, call.sp);
+    }
+    for (size_t i = 0; i < process->sleepers.list.count; i++) {
+        const struct sleeper *sleeper = &process->sleepers.list.items[i];
+        struct target_thread *thread = ARRAY_PUSH(&target->threads);
+        if (!thread)
+            return error_no_memory(error);
+        thread->id = sleeper->id;
+        thread->asleep = true;
+        set_position(target, thread, sleeper->pc, sleeper->sp);
+    }
+    return true;
+}
+
+static bool sleeper_woke(struct target *target) {
+    return sleepers_drop_woken(&process_of(target)->sleepers);
 }
 
 static bool stop(struct target *target, const struct stop_options *options, struct error *error) {
     struct process *process = process_of(target);
-    if (!process->tracer)
-        process->tracer = tracer_stop(target, process->directory, options, error);
-    if (!process->tracer)
-        return false;
-    for (size_t i = 0; i < target->threads.count; i++)
-        if (!target->threads.items[i].stopped)
-            read_position_in_kernel(process, &target->threads.items[i]);
-    return true;
+    if (!options->judge.decide)
+        sleepers_clear(&process->sleepers);
+    else if (!process->tracer)
+        sleepers_find(&process->sleepers, target, process->directory, options->judge);
+    bool stopped = process->tracer ? tracer_stop_more(process->tracer, error)
+                                   : (process->tracer =
+                                          tracer_stop(target, process->directory,
+                                                      &process->sleepers, options, error)) != NULL;
+    /* Those that woke before the stop can have woken others. */
+    for (unsigned round = 1; stopped && sleeper_woke(target); round++) {
+        if (round == MAX_WAKING_ROUNDS)
+            sleepers_clear(&process->sleepers);
+        stopped = tracer_stop_more(process->tracer, error);
+    }
+    if (stopped && add_unstopped_threads(process, error))
+        return true;
+    target->operations->resume(target);
+    return false;
 }
 
 static void resume(struct target *target) {
@@ -112,6 +156,7 @@ static void resume(struct target *target) {
     if (process->tracer)
         target->last_pause_us = tracer_release(process->tracer);
     process->tracer = NULL;
+    sleepers_clear(&process->sleepers);
 }
 
 static int open_file(struct target *target, const char *path) {
@@ -161,6 +206,7 @@ static const struct target_operations OPERATIONS = {
     .update_mappings = update_mappings,
     .stop = stop,
     .resume = resume,
+    .sleeper_woke = sleeper_woke,
     .check_alive = check_alive,
     .open_mapped_file = open_mapped_file,
     .open_file = open_file,

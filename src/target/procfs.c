@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 
 int procfs_open(int pid) {
     char path[32];
@@ -75,6 +76,42 @@ bool procfs_thread_gone(int process, int thread_id) {
     /* Only a thread with an address space has a size. One that is exiting has let it go. */
     char sizes[16];
     return procfs_read(process, thread_id, "statm", sizes, sizeof sizes) <= 0 || sizes[0] == '0';
+}
+
+/* NUMBER [ARGUMENT...] SP PC, or "running". */
+bool procfs_blocked_call(int process, int thread_id, struct blocked_call *call) {
+    char line[256], *next;
+    procfs_read(process, thread_id, "syscall", line, sizeof line);
+    *call = (struct blocked_call){.number = strtol(line, &next, 10)};
+    if (next == line)
+        return false;
+    for (size_t i = 0; call->number >= 0 && i < COUNT_OF(call->arguments); i++)
+        call->arguments[i] = strtoull(next, &next, 16);
+    call->sp = strtoull(next, &next, 16);
+    call->pc = strtoull(next, &next, 16);
+    return call->pc != 0;
+}
+
+int procfs_open_schedule(int process, int thread_id) {
+    return open_thread_file(process, thread_id, "schedstat");
+}
+
+/* CPU_TIME WAITING_TIME RUNS */
+bool procfs_read_schedule(int file, struct schedule *schedule) {
+    char line[80];
+    ssize_t length = pread(file, line, sizeof line - 1, 0);
+    line[MAX(length, 0)] = '\0';
+    const char *runs = strrchr(line, ' ');
+    *schedule = (struct schedule){strtoull(line, NULL, 10), runs ? strtoull(runs, NULL, 10) : 0};
+    return schedule->runs != 0;
+}
+
+int procfs_reserve_descriptors(size_t count) {
+    const int spare = 64;
+    int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT_MAX) - spare;
+    /* Once threads share the table of descriptors, each time it grows costs milliseconds. */
+    AUTO_CLOSE int highest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
+    return limit;
 }
 
 static int compare_ids(const void *left, const void *right) {

@@ -32,6 +32,35 @@ bool procfs_status_of(int id, struct task_status *status);
 /* Whether a thread has exited, even if it is still listed. */
 bool procfs_thread_gone(int process, int thread_id);
 
+/* Where a thread is while it is blocked in the kernel. */
+struct blocked_call {
+    long number; /* -1 outside a system call */
+    uint64_t arguments[6];
+    uint64_t sp, pc;
+};
+
+/* False if it is running. */
+bool procfs_blocked_call(int process, int thread_id, struct blocked_call *call);
+
+/* The scheduler's account of a thread. It changes before the thread executes anything new. */
+struct schedule {
+    uint64_t cpu_ns; /* of a running thread, as of the last tick */
+    uint64_t runs;
+};
+
+static inline bool same_schedule(struct schedule a, struct schedule b) {
+    return a.cpu_ns == b.cpu_ns && a.runs == b.runs;
+}
+
+/* Keeping the file open makes each reading several times cheaper. */
+int procfs_open_schedule(int process, int thread_id);
+
+/* False if the thread is gone or has yet to run, or the kernel keeps no such account. */
+bool procfs_read_schedule(int file, struct schedule *schedule);
+
+/* Prepares to open many. Those from the returned one up must not be kept: other work needs them. */
+int procfs_reserve_descriptors(size_t count);
+
 /* Replaces `ids` with the process's threads, in ascending order. */
 bool procfs_list_threads(int process, thread_ids *ids);
 

@@ -6,6 +6,22 @@ bool target_read(struct target *target, uint64_t address, void *buffer, size_t s
     return span.done == size;
 }
 
+bool span_read(const struct span *span, uint64_t address, void *buffer, size_t size) {
+    uint64_t offset = address - span->address;
+    if (offset >= span->done || size > span->done - offset)
+        return false;
+    memcpy(buffer, (const uint8_t *)span->buffer + offset, size);
+    return true;
+}
+
+static bool read_from_span(void *span, uint64_t address, void *buffer, size_t size) {
+    return span_read(span, address, buffer, size);
+}
+
+struct reader span_reader(struct span *span) {
+    return (struct reader){read_from_span, span};
+}
+
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address) {
     return find_containing(target->mappings.items, target->mappings.count, sizeof(struct mapping),
                            address);

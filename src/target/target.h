@@ -22,6 +22,7 @@ struct mapping {
 struct target_thread {
     int id;
     bool stopped;               /* if not, it may still have a pc and an sp */
+    bool asleep;                /* it was not stopped because it is not running */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
     unsigned vector_granules;   /* the length of its SVE registers in words, or 0 */
@@ -34,9 +35,22 @@ struct span {
     size_t size, done;
 };
 
+/* These read only what is in the span. */
+bool span_read(const struct span *span, uint64_t address, void *buffer, size_t size);
+struct reader span_reader(struct span *span);
+
+enum sleep_verdict { LEAVE_ASLEEP, STOP_THIS_THREAD, STOP_ALL_THE_REST };
+
+/* Is asked, before a stop, about each thread that looks like sleeping through it. */
+struct sleep_judge {
+    enum sleep_verdict (*decide)(void *context, uint64_t pc, uint64_t sp);
+    void *context;
+};
+
 struct stop_options {
     unsigned timeout_ms; /* for threads that do not stop */
     const volatile sig_atomic_t *cancel;
+    struct sleep_judge judge; /* without one, every thread is stopped */
 };
 
 /* The signal that a core's first thread had taken. */
@@ -69,9 +83,14 @@ struct target_operations {
     void (*read)(struct target *target, struct span *spans, size_t count);
     bool (*update_mappings)(struct target *target, struct error *error);
 
-    /* Stops every thread and fills `threads`. `resume` may be called at any time. */
+    /*
+     * Stops the threads and fills `threads`. If repeated, it stops those that have woken, or
+     * without a judge all that were left asleep. `resume` may be called at any time.
+     */
     bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
     void (*resume)(struct target *target);
+    /* Whether a thread that was left asleep has run, which spoils what was read since the stop. */
+    bool (*sleeper_woke)(struct target *target);
 
     /* False, with the reason, once the process has exited. */
     bool (*check_alive)(struct target *target, struct error *error);

@@ -2,13 +2,13 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "base/parallel.h"
 #include "target/permission.h"
 #include "target/procfs.h"
 
@@ -20,11 +20,15 @@
 struct tracer {
     struct target *target;
     int process;
+    const struct sleepers *sleepers;
     struct stop_options options;
     struct error error;
     pthread_t thread;
     int thread_id;
-    sem_t stopped, released;
+    sem_t stopped, summoned;
+    _Atomic bool ended;
+    bool released;       /* else a summons is to stop more threads */
+    size_t thread_count; /* of the target's threads, those that are ours: sleepers follow them */
     uint64_t began_us, deadline_us;
     bool main_thread_exited; /* it stays listed */
     bool thread_vanished;    /* during the last scan, so it may have started one that we missed */
@@ -41,11 +45,8 @@ static bool is_known(const struct target *target, size_t sorted_count, int id) {
 }
 
 /* Seizing does not stop a thread, so all of it can be done before the pause begins. */
-static bool seize_new_threads(struct tracer *tracer) {
+static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
     struct target *target = tracer->target;
-    thread_ids ids = {0};
-    procfs_list_threads(tracer->process, &ids);
-    AUTO_FREE int *listed = ids.items;
     if (ids.count > MAX_THREADS)
         return error_set(&tracer->error, ERROR_UNSUPPORTED,
                          "process %d has %zu threads; the limit is %d", target->pid, ids.count,
@@ -53,15 +54,17 @@ static bool seize_new_threads(struct tracer *tracer) {
     size_t known_count = target->threads.count;
     tracer->thread_vanished = false;
     for (size_t i = 0; i < ids.count; i++) {
-        int id = listed[i];
-        if (is_known(target, known_count, id))
+        int id = ids.items[i];
+        if (is_known(target, known_count, id) || sleepers_include(tracer->sleepers, id))
             continue;
-        if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
+        /* The list may be old enough for an id to have passed to another process. */
+        bool is_gone = tgkill(target->pid, id, 0) != 0 && errno == ESRCH;
+        if (!is_gone && ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
             struct target_thread *thread = ARRAY_PUSH(&target->threads);
             if (!thread)
                 return error_no_memory(&tracer->error);
             thread->id = id;
-        } else if (procfs_thread_gone(tracer->process, id)) {
+        } else if (is_gone || procfs_thread_gone(tracer->process, id)) {
             tracer->main_thread_exited |= id == target->pid;
             tracer->thread_vanished |= tgkill(target->pid, id, 0) != 0;
         } else {
@@ -154,19 +157,27 @@ static void drop_exited_and_sort(struct target *target) {
 static bool all_threads_known(const struct tracer *tracer) {
     struct stat status;
     return fstatat(tracer->process, "task", &status, 0) == 0 &&
-           status.st_nlink == 2 + tracer->target->threads.count + tracer->main_thread_exited;
+           status.st_nlink == 2 + tracer->target->threads.count + tracer->sleepers->list.count +
+                                  tracer->main_thread_exited;
 }
 
 /* Stopped threads start no others, so this ends when a scan finds nothing new. */
 static bool stop_all(struct tracer *tracer) {
     struct target *target = tracer->target;
-    target->threads.count = 0;
+    target->threads.count = tracer->thread_count;
+    bool scans = !tracer->sleepers->listed.count;
     do {
+        thread_ids scanned = {0};
+        if (scans)
+            procfs_list_threads(tracer->process, &scanned);
         size_t first = target->threads.count;
-        if (!seize_new_threads(tracer))
+        bool seized = seize_new_threads(tracer, scans ? scanned : tracer->sleepers->listed);
+        free(scanned.items);
+        if (!seized)
             return false;
-        if (target->threads.count == first && !tracer->thread_vanished)
+        if (scans && target->threads.count == first && !tracer->thread_vanished)
             break;
+        scans = true;
         if (!tracer->began_us) {
             tracer->began_us = monotonic_us();
             tracer->deadline_us = tracer->began_us + 1000 * (uint64_t)tracer->options.timeout_ms;
@@ -178,6 +189,7 @@ static bool stop_all(struct tracer *tracer) {
         drop_exited_and_sort(target);
     } while (!all_threads_known(tracer));
     read_optional_sets(target);
+    tracer->thread_count = target->threads.count;
     return target->threads.count ||
            error_set(&tracer->error, ERROR_NO_TARGET, "process %d has exited", target->pid);
 }
@@ -189,72 +201,77 @@ static struct target_thread first_stopped_thread(const struct target *target) {
     return (struct target_thread){0};
 }
 
-/* Also returns if the target is killed: its parent cannot reap it while we trace its threads. */
-static void await_release(struct tracer *tracer, struct target_thread watched) {
+/* False if the target is killed: its parent cannot reap it while we trace its threads. */
+static bool await_summons(struct tracer *tracer, struct target_thread watched) {
     for (;;) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_nsec += WATCH_INTERVAL_NS;
         until.tv_sec += until.tv_nsec / 1000000000;
         until.tv_nsec %= 1000000000;
-        if (sem_clockwait(&tracer->released, CLOCK_MONOTONIC, &until) == 0 ||
-            (watched.id && !read_registers(tracer->target->arch, &watched)))
-            return;
+        if (sem_clockwait(&tracer->summoned, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+        if (watched.id && !read_registers(tracer->target->arch, &watched))
+            return false;
     }
 }
 
 static void *trace(void *argument) {
     struct tracer *tracer = argument;
     tracer->thread_id = gettid();
-    bool holding = stop_all(tracer);
-    struct target_thread watched = first_stopped_thread(tracer->target);
+    while (stop_all(tracer)) {
+        struct target_thread watched = first_stopped_thread(tracer->target);
+        sem_post(&tracer->stopped);
+        if (!await_summons(tracer, watched) || tracer->released)
+            break;
+    }
+    /* For the stop that failed, or for one that is asked for after the target's death. */
+    tracer->ended = true;
     sem_post(&tracer->stopped);
-    if (holding)
-        await_release(tracer, watched);
     return NULL;
 }
 
-/*
- * The new thread blocks signals, so that the program's handlers run where it expects. SIGCHLD is
- * the exception: each stop sends one, which if blocked here would wake another thread of ours.
- */
-static int start_thread(struct tracer *tracer) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    sigdelset(&all, SIGCHLD);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&tracer->thread, NULL, trace, tracer);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return failure;
+static bool await_tracer(struct tracer *tracer, struct error *error) {
+    while (sem_wait(&tracer->stopped) != 0 && errno == EINTR)
+        ;
+    if (tracer->error.code != ERROR_NONE)
+        *error = tracer->error;
+    else if (tracer->ended)
+        error_set(error, ERROR_NO_TARGET, "process %d has exited", tracer->target->pid);
+    return !tracer->ended;
 }
 
-struct tracer *tracer_stop(struct target *target, int process, const struct stop_options *options,
-                           struct error *error) {
+struct tracer *tracer_stop(struct target *target, int process, const struct sleepers *sleepers,
+                           const struct stop_options *options, struct error *error) {
     struct tracer *tracer = calloc(1, sizeof *tracer);
     if (!tracer) {
         error_no_memory(error);
         return NULL;
     }
-    *tracer = (struct tracer){.target = target, .process = process, .options = *options};
+    *tracer = (struct tracer){
+        .target = target, .process = process, .sleepers = sleepers, .options = *options};
     sem_init(&tracer->stopped, 0, 0);
-    sem_init(&tracer->released, 0, 0);
-    int failure = start_thread(tracer);
+    sem_init(&tracer->summoned, 0, 0);
+    int failure = start_quiet_thread(&tracer->thread, trace, tracer);
     if (failure) {
         error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
         free(tracer);
         return NULL;
     }
-    while (sem_wait(&tracer->stopped) != 0 && errno == EINTR)
-        ;
-    if (tracer->error.code == ERROR_NONE)
+    if (await_tracer(tracer, error))
         return tracer;
-    *error = tracer->error;
     tracer_release(tracer);
     return NULL;
 }
 
+bool tracer_stop_more(struct tracer *tracer, struct error *error) {
+    sem_post(&tracer->summoned);
+    return await_tracer(tracer, error);
+}
+
 uint64_t tracer_release(struct tracer *tracer) {
-    sem_post(&tracer->released);
+    tracer->released = true;
+    sem_post(&tracer->summoned);
     pthread_join(tracer->thread, NULL);
     /* A join returns a moment before the kernel detaches what the thread was tracing. */
     uint64_t give_up_us = monotonic_us() + 1000000; /* a debugger of ours may keep it a zombie */
@@ -262,7 +279,7 @@ uint64_t tracer_release(struct tracer *tracer) {
         sched_yield();
     uint64_t held_us = monotonic_us() - tracer->began_us;
     sem_destroy(&tracer->stopped);
-    sem_destroy(&tracer->released);
+    sem_destroy(&tracer->summoned);
     free(tracer);
     return held_us;
 }

@@ -8,13 +8,16 @@
  */
 #pragma once
 
-#include "target/target.h"
+#include "target/sleepers.h"
 
 struct tracer;
 
-/* Fills the target's threads, and keeps them stopped until the release. */
-struct tracer *tracer_stop(struct target *target, int process, const struct stop_options *options,
-                           struct error *error);
+/* Makes the target's threads all but the sleepers, and keeps them stopped until the release. */
+struct tracer *tracer_stop(struct target *target, int process, const struct sleepers *sleepers,
+                           const struct stop_options *options, struct error *error);
+
+/* Does the same for the threads that have ceased to be sleepers. Release it even if this fails. */
+bool tracer_stop_more(struct tracer *tracer, struct error *error);
 
 /* Returns once the threads are free, with how long they were held, in microseconds. */
 uint64_t tracer_release(struct tracer *tracer);

@@ -21,14 +21,20 @@ static const struct wanted SIZES[] = {VM_SIZES(WANT_SIZE)};
 static const struct wanted ALTERNATIVES[] = {VM_ALTERNATIVES(WANT_EITHER)};
 static const struct wanted ZGC[] = {ZGC_FIELDS(WANT_ZGC)};
 
-bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value) {
+static bool read_field(const struct record *record, struct vm_field field, uint64_t *value) {
+    uint64_t address = field.is_static ? field.place : record->address + field.place;
     *value = 0;
-    if (!field.size || (!field.is_static && !base) ||
-        !memory_read(memory, field.is_static ? field.place : base + field.place, value, field.size))
+    if (!field.size || (!field.is_static && !record->address) ||
+        !(record->copy ? span_read(record->copy, address, value, field.size)
+                       : memory_read(record->memory, address, value, field.size)))
         return false;
     if (field.is_signed)
         *value = (uint64_t)sign_extend(*value, field.size * 8U);
     return true;
+}
+
+bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value) {
+    return read_field(&(struct record){.memory = memory, .address = base}, field, value);
 }
 
 uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field field) {
@@ -38,7 +44,7 @@ uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field 
 
 uint64_t record_get(struct record *record, struct vm_field field) {
     uint64_t value;
-    record->failed |= !vm_field_read(record->memory, record->address, field, &value);
+    record->failed |= !read_field(record, field, &value);
     return value;
 }
 
@@ -127,7 +133,7 @@ static bool read_flags(struct layout *layout, struct memory *memory) {
     uint64_t table = vm_field_or_zero(memory, 0, layout->field.flag_table);
     uint64_t count = MIN(vm_field_or_zero(memory, 0, layout->field.flag_count), MAX_FLAGS);
     for (uint64_t i = 0; i < count; i++) {
-        struct record entry = {memory, table + i * layout->size.flag, false};
+        struct record entry = {.memory = memory, .address = table + i * layout->size.flag};
         char name[128];
         if (!memory_string(memory, record_get(&entry, layout->field.flag_name), name, sizeof name))
             continue;

@@ -34,6 +34,8 @@ def tools(jvm: Jvm) -> list[Tool]:
     pid = str(jvm.pid)
     return [
         Tool(OURS, debugger.command_line("stack", pid)),
+        Tool(f"{OURS}, stopping every thread",
+             [*debugger.STOPPING_EVERY_THREAD, *debugger.command_line("stack", pid)]),
         Tool("jhsdb jstack --mixed", [jvm.jdk.tool("jhsdb"), "jstack", "--mixed", "--pid", pid],
              is_slow=True),
         Tool("jcmd Thread.print", [jvm.jdk.tool("jcmd"), pid, "Thread.print"]),

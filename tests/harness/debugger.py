@@ -13,6 +13,9 @@ Json = dict[str, Any]
 # Not one of the program's own statuses, so that no test can take a finding for an expected error.
 SANITIZER_STATUS = 99
 
+# As a `prefix`: with no descriptors to spare, it can leave no thread asleep.
+STOPPING_EVERY_THREAD = ["prlimit", "--nofile=64"]
+
 
 class Target(Protocol):
     @property

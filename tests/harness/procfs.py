@@ -41,6 +41,11 @@ def tasks(pid: int) -> list[Task]:
     return found
 
 
+def context_switches(pid: int, tid: int) -> int:
+    status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()
+    return sum(map(int, re.findall(rb"ctxt_switches:\t(\d+)", status)))
+
+
 def own_id(pid: int, tid: int) -> int:
     """In the thread's own PID namespace."""
     status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()

@@ -43,6 +43,19 @@ static void test_invalid_utf8_is_escaped_byte_by_byte(void **state) {
     assert_escapes("\xf0\x9f\x9a\x80\xc3\xa9", "\xf0\x9f\x9a\x80\xc3\xa9");
 }
 
+static void test_every_byte_is_judged_at_every_position(void **state) {
+    (void)state;
+    for (int byte = 1; byte <= UINT8_MAX; byte++) {
+        for (size_t at = 0; at < 20; at++) {
+            char text[] = " ~ ~~  ~ ~~~   ~ ~ ~";
+            text[at] = (char)byte;
+            AUTO_WRITER struct writer out = {0};
+            write_escaped(&out, text);
+            assert_int_equal(strcmp(writer_string(&out), text) == 0, byte >= ' ' && byte <= '~');
+        }
+    }
+}
+
 static void assert_spells(const char *signature, const char *expected) {
     AUTO_WRITER struct writer out = {0};
     write_return_type(&out, signature);
@@ -99,6 +112,7 @@ static void test_markers_and_gaps(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_invalid_utf8_is_escaped_byte_by_byte),
+        cmocka_unit_test(test_every_byte_is_judged_at_every_position),
         cmocka_unit_test(test_signatures_even_malformed),
         cmocka_unit_test(test_folded_keeps_its_separators_to_itself),
         cmocka_unit_test(test_markers_and_gaps),

@@ -1,0 +1,60 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/util.h"
+
+/* We share the machine with the target. */
+#define MAX_WORKERS 4
+#define SLICES_PER_LEAST 4
+
+/* SIGCHLD is the exception: each ptrace stop sends one, which if blocked would wake another thread.
+ */
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    sigdelset(&all, SIGCHLD);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return failure;
+}
+
+struct job {
+    void (*work)(void *context, size_t begin, size_t end);
+    void *context;
+    size_t count, slice;
+    atomic_size_t next;
+};
+
+/* Slices are taken, not dealt, since a helper may have to wait for a processor. */
+static void *take_slices(void *argument) {
+    struct job *job = argument;
+    for (size_t begin; (begin = atomic_fetch_add(&job->next, job->slice)) < job->count;)
+        job->work(job->context, begin, MIN(begin + job->slice, job->count));
+    return NULL;
+}
+
+static size_t processor_count(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+void share_work(size_t count, size_t least, void (*work)(void *context, size_t begin, size_t end),
+                void *context) {
+    size_t workers = MIN(count / least, MAX_WORKERS);
+    if (workers < 2) {
+        work(context, 0, count);
+        return;
+    }
+    struct job job = {work, context, count, MAX(least / SLICES_PER_LEAST, 1), 0};
+    pthread_t helpers[MAX_WORKERS];
+    size_t wanted = MIN(workers, processor_count()) - 1, started = 0;
+    while (started < wanted && start_quiet_thread(&helpers[started], take_slices, &job) == 0)
+        started++;
+    take_slices(&job);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}

@@ -1,0 +1,15 @@
+/* Sharing a loop between the processors. */
+#pragma once
+
+#include <pthread.h>
+#include <stddef.h>
+
+/* The thread blocks signals, so that the program's handlers run where it expects. 0 or an errno. */
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/*
+ * Calls `work` on slices that together cover the items below `count`, and returns when all are
+ * done. `least` items are enough to be worth a thread.
+ */
+void share_work(size_t count, size_t least, void (*work)(void *context, size_t begin, size_t end),
+                void *context);

@@ -1,0 +1,154 @@
+/* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
+#include "stack/request.h"
+
+#include "native/symbols.h"
+#include "stack/sleep_judge.h"
+#include "stack/thread_list.h"
+
+#define MAX_STOPS 3
+/* In one stop. The last is made with no thread left asleep. */
+#define MAX_CAPTURES 3
+/* A request that follows the opening so closely has no need to read the mappings again. */
+#define FRESH_MAPPINGS_US 50000
+
+static bool stop(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
+    struct target *target = debuggee->target;
+    struct stop_options options = debuggee->stop_options;
+    options.judge = judge;
+    if (!target->operations->stop(target, &options, error))
+        return false;
+    for (size_t i = 0; target->is_live && i < target->threads.count; i++)
+        if (!target->threads.items[i].stopped && !target->threads.items[i].asleep)
+            warnings_add(&debuggee->warnings,
+                         "thread %d did not stop within %u ms, as it is blocked in the kernel: its "
+                         "stack is read as it stands",
+                         target->threads.items[i].id, debuggee->stop_options.timeout_ms);
+    return true;
+}
+
+/* A slow or hung file system must delay only us. */
+static void open_files_before_hold(struct debuggee *debuggee) {
+    for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
+        module_index_symbols(debuggee->modules.loaded.items[i].module);
+}
+
+bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
+    if (!debuggee->held)
+        open_files_before_hold(debuggee);
+    debuggee->held = debuggee->held || stop(debuggee, (struct sleep_judge){0}, error);
+    return debuggee->held;
+}
+
+bool update_modules(struct debuggee *debuggee, struct error *error) {
+    struct target *target = debuggee->target;
+    unsigned generation = debuggee->modules.generation;
+    bool is_fresh = monotonic_us() - debuggee->opened_us < FRESH_MAPPINGS_US;
+    debuggee->opened_us = 0;
+    if (is_fresh && !debuggee->held)
+        return true;
+    if (!target->operations->update_mappings(target, error))
+        return false;
+    if (!modules_update(&debuggee->modules))
+        return error_no_memory(error);
+    if (target->is_live &&
+        modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
+        return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
+    if (generation != debuggee->modules.generation)
+        walker_reset(&debuggee->walker);
+    return true;
+}
+
+bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
+    const volatile sig_atomic_t *cancel = debuggee->stop_options.cancel;
+    return !cancel || !*cancel || error_set(error, ERROR_CANCELLED, "cancelled");
+}
+
+static void end_brief_stop(struct debuggee *debuggee) {
+    struct target *target = debuggee->target;
+    if (debuggee->held)
+        return;
+    target->last_pause_us = 0;
+    target->operations->resume(target);
+    debuggee->pause_us += target->last_pause_us;
+}
+
+/* Leaves the target stopped, with a snapshot of one instant. */
+static bool capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_asleep,
+                    struct error *error) {
+    struct target *target = debuggee->target;
+    struct snapshot *snapshot = &debuggee->snapshot;
+    struct sleep_judge judge = {0};
+    if (!debuggee->held && target->is_live) {
+        snapshot_prepare(snapshot, &debuggee->jvm, copy_stacks);
+        if (may_leave_asleep)
+            judge = sleep_judge_for(&debuggee->walker, snapshot);
+    }
+    for (unsigned captures = 1;; captures++) {
+        if (!debuggee->held && !stop(debuggee, judge, error))
+            return false;
+        if (!snapshot_take(snapshot, &debuggee->jvm, copy_stacks))
+            return error_no_memory(error);
+        bool must_stay_still = copy_stacks && !snapshot->has_copies;
+        if (!judge.decide || (!must_stay_still && !target->operations->sleeper_woke(target)))
+            return true;
+        if (must_stay_still || captures + 1 == MAX_CAPTURES)
+            judge = (struct sleep_judge){0};
+    }
+}
+
+static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool decode_held,
+                    bool *worth_retrying, struct error *error) {
+    struct jvm *jvm = &debuggee->jvm;
+    struct snapshot *snapshot = &debuggee->snapshot;
+    sites_forget_java(&debuggee->walker.sites);
+    jvm_refresh(jvm);
+    decode_held |= decoder->needs_stacks && !heap_counts_collections(jvm);
+    bool copy_stacks = decoder->needs_stacks && !decode_held;
+    if (decode_held && !debuggee->held)
+        open_files_before_hold(debuggee);
+    if (!capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error))
+        return false;
+
+    decode_held |= copy_stacks && !snapshot->has_copies;
+    if (!decode_held)
+        end_brief_stop(debuggee);
+    debuggee->walker.target_is_still = decode_held;
+    struct thread_stack *threads = describe_threads(snapshot, jvm);
+    if (!threads)
+        return error_no_memory(error);
+    if (!decoder->decode(debuggee, threads, decoder->context, worth_retrying, error))
+        return false;
+    /* Only a doubt is worth waiting again for a thread that does not stop. */
+    *worth_retrying &= snapshot->all_stopped;
+    if (!decode_held)
+        *worth_retrying |= decoder->needs_stacks ? !snapshot_still_valid(snapshot, jvm)
+                                                 : !code_cache_unchanged(jvm);
+    return true;
+}
+
+bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error) {
+    struct target *target = debuggee->target;
+    bool is_still = debuggee->held || !target->is_live;
+    /* Being suspended in the middle of a stop would suspend the target too. */
+    sigset_t suspending, previous;
+    sigemptyset(&suspending);
+    sigaddset(&suspending, SIGTSTP);
+    sigaddset(&suspending, SIGTTIN);
+    sigaddset(&suspending, SIGTTOU);
+    pthread_sigmask(SIG_BLOCK, &suspending, &previous);
+
+    debuggee->pause_us = 0;
+    bool succeeded = true, again = true;
+    for (unsigned stops = 0; succeeded && again && stops < (is_still ? 1 : MAX_STOPS); stops++) {
+        again = false;
+        succeeded = update_modules(debuggee, error) &&
+                    attempt(debuggee, decoder, is_still || stops > 0, &again, error);
+        end_brief_stop(debuggee);
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (succeeded && debuggee->snapshot.java.damaged)
+        warnings_add(&debuggee->warnings, "the JVM's list of threads cannot be read in full: some "
+                                          "Java threads may be shown as native ones");
+    /* If it died meanwhile, reads have failed for that reason alone. */
+    return (!again || target->operations->check_alive(target, error)) && succeeded;
+}

@@ -1,0 +1,39 @@
+/* The inside of a debuggee, and the one way in which its requests stop the JVM. */
+#pragma once
+
+#include "stack/debuggee.h"
+#include "stack/walker.h"
+
+struct debuggee {
+    struct target *target;
+    struct stop_options stop_options;
+    struct warnings warnings;
+    struct modules modules;
+    struct jvm jvm;
+    struct snapshot snapshot;
+    struct walker walker;
+    struct jvm_summary summary;
+    bool held;
+    uint64_t opened_us; /* 0 once a request has been made */
+    uint64_t pause_us;  /* of the current request */
+    struct dump dump;
+    struct crash crash;
+    struct thread_stack crashed_thread;
+};
+
+/* What a request does with a snapshot. */
+struct decoder {
+    bool needs_stacks;
+    bool needs_all_registers;
+    /* Sets `worth_retrying` if another stop might give a better result. */
+    bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
+                   bool *worth_retrying, struct error *error);
+    void *context;
+};
+
+bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error);
+
+/* Follows the loading and unloading of libraries. */
+bool update_modules(struct debuggee *debuggee, struct error *error);
+
+bool check_not_cancelled(const struct debuggee *debuggee, struct error *error);
