@@ -18,7 +18,7 @@ static bool is_stopped;
 
 static bool count_stop(struct target *target, const struct stop_options *options,
                        struct error *error) {
-    stop_count++;
+    stop_count += !is_stopped;
     is_stopped = real->stop(target, options, error);
     return is_stopped;
 }

@@ -105,7 +105,9 @@ def test_already_traced(any_jdk, launch, which):
     traced = which(procfs.thread_ids(jvm.pid))
     with running(APPS / "other-tracer", traced) as tracer:
         assert tracer.stdout.readline() == "ready\n"
-        assert_refused(jvm.pid, "already traced", str(tracer.pid), "other-tracer")
+        # The last thread is asleep, so only a command that must stop it meets the other tracer.
+        assert_refused(jvm.pid, "already traced", str(tracer.pid), "other-tracer",
+                       prefix=debugger.STOPPING_EVERY_THREAD if which is max else ())
         assert {each.tid: each.tracer for each in procfs.tasks(jvm.pid) if each.tracer} == \
             {traced: tracer.pid}
     jvm.assert_unharmed()

@@ -1,7 +1,7 @@
 """Threads that sleep through a dump are not stopped, and the dump is still of one instant."""
 import json
 
-from harness import debugger, machine, procfs, stacks
+from harness import accuracy, debugger, machine, procfs, stacks
 from harness.effort import scaled
 from harness.waiting import wait_until
 
@@ -44,3 +44,6 @@ def test_a_baton_between_sleepers_is_always_seen_once(any_jdk, launch):
         assert carriers, "the baton is lost"
         seen.update(carriers)
     assert len(seen) > 5
+    # A stale position leads to a bad frame, which a second stop would cover up.
+    result = accuracy.measure_running(jvm, scaled(100))
+    assert not result.failures and result.repeated <= result.stops // 10

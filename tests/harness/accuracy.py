@@ -85,6 +85,22 @@ def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
     return result
 
 
+def _stop(jvm: Jvm, stops: int, mode: str) -> list[str]:
+    output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
+                            stdout=subprocess.PIPE, encoding="utf-8",
+                            env=debugger.environment()).stdout
+    jvm.assert_unharmed()
+    return output.splitlines()
+
+
+def measure_running(jvm: Jvm, stops: int) -> Result:
+    return _judge(jvm.jdk, _stop(jvm, stops, "default"), callers=())
+
+
+def launch(jdk: Jdk, workload: Workload) -> Jvm:
+    return Jvm(jdk, "Workloads", *workload.apps, flags=[*_COMMON_FLAGS, *workload.flags])
+
+
 def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
             callers: tuple[str, ...] = ("",)) -> Result:
     """The stops begin at once, so they also see the warm-up.
@@ -92,9 +108,6 @@ def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
     `mode` is as for tests/accuracy/stops.c. Calls are checked if their class has one of the
     prefixes in `callers`.
     """
-    with Jvm(jdk, "Workloads", *workload.apps, flags=[*_COMMON_FLAGS, *workload.flags]) as jvm:
-        output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
-                                stdout=subprocess.PIPE, encoding="utf-8",
-                                env=debugger.environment()).stdout
-        jvm.assert_unharmed()
-    return _judge(jdk, output.splitlines(), callers)
+    with launch(jdk, workload) as jvm:
+        lines = _stop(jvm, stops, mode)
+    return _judge(jdk, lines, callers)
