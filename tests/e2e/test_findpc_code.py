@@ -57,7 +57,7 @@ def test_all_other_generated_code_is_a_named_stub(jvm):
 
 
 def test_stub_routines_by_name(jvm):
-    routines = r"(call_stub|catch_exception|forward.exception|j\w+_arraycopy)"
+    routines = r"(call_stub|catch_exception|forward.exception|j\w+_arraycopy(_avx3)?)"
     # JDK 26 adds a prefix and a suffix, and 27 only a suffix.
     spans = stubs_matching(jvm, rf"^(Stub Generator )?{routines}(_stub( \(stub gen\))?)?$")
     assert len(spans) > 8
