@@ -106,7 +106,8 @@ static bool read_blob(struct jvm *jvm, uint64_t address, struct blob *blob) {
     info->content = (struct range){blob_place(&record, field->blob_content), data};
     info->code = (struct range){blob_place(&record, field->blob_code), data};
     info->data = (struct range){data, info->whole.end};
-    info->name = jvm_string(jvm, record_get(&record, field->blob_name), &jvm->arena);
+    blob->name_address = record_get(&record, field->blob_name);
+    info->name = jvm_string(jvm, blob->name_address, &jvm->arena);
     blob->header_end = blob_place(&record, field->blob_header_size);
     int64_t frame_words = (int64_t)record_get(&record, field->blob_frame_words);
     info->frame_bytes = frame_words > 0 ? (uint64_t)frame_words * WORD : 0;
@@ -126,13 +127,19 @@ static struct blob *load_blob(struct jvm *jvm, uint64_t address) {
     struct blob found = {0};
     struct blob *blob =
         read_blob(jvm, address, &found) ? arena_copy(&jvm->arena, &found, sizeof found) : NULL;
-    if (blob && blob->kind == BLOB_NMETHOD && jvm->layout.has[NEED_COMPILED]) {
-        const struct blob **slot = nmethod_read(jvm, blob) ? ARRAY_PUSH(&jvm->nmethods) : NULL;
-        if (!slot)
-            return NULL;
-        *slot = blob;
-    }
+    if (blob && blob->kind == BLOB_NMETHOD && jvm->layout.has[NEED_COMPILED] &&
+        !nmethod_read(jvm, blob))
+        return NULL;
     return blob && address_map_put(&jvm->blobs, address, blob) ? blob : NULL;
+}
+
+bool code_cache_consult(struct jvm *jvm, struct blob *blob) {
+    struct blob **slot = blob->is_consulted ? NULL : ARRAY_PUSH(&jvm->consulted);
+    if (slot) {
+        *slot = blob;
+        blob->is_consulted = true;
+    }
+    return blob->is_consulted;
 }
 
 struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged) {
@@ -142,8 +149,8 @@ struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged) {
         return NULL;
     uint64_t begin = block + jvm->layout.size.heap_block;
     struct blob *blob = address_map_get(&jvm->blobs, begin) ?: load_blob(jvm, begin);
-    *damaged = !blob;
-    return blob;
+    *damaged = !blob || !code_cache_consult(jvm, blob);
+    return *damaged ? NULL : blob;
 }
 
 struct blob *blob_at(struct jvm *jvm, uint64_t address) {
@@ -152,26 +159,34 @@ struct blob *blob_at(struct jvm *jvm, uint64_t address) {
     return blob && range_contains(blob->info.whole, address) ? blob : NULL;
 }
 
+/* What tells a blob from another that has taken its place. */
+struct identity {
+    uint64_t mark; /* the compile id of an nmethod, or the name of any other blob */
+    uint8_t used;
+};
+
 bool code_cache_unchanged(struct jvm *jvm) {
     struct target *target = jvm->memory.target;
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    size_t count = jvm->nmethods.count;
-    struct {
-        int32_t id;
-        uint8_t used;
-    } *now = arena_array(&jvm->arena, count, sizeof *now);
-    struct span *spans = arena_array(&jvm->arena, 2 * count, sizeof *spans);
-    if (!now || !spans)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t address = jvm->nmethods.items[i]->info.whole.begin;
-        uint64_t block = address - jvm->layout.size.heap_block;
-        spans[2 * i] = (struct span){address + field->nmethod_id.place, &now[i].id, 4, 0};
+    size_t count = jvm->consulted.count;
+    AUTO_FREE struct identity *now = calloc(count + 1, sizeof *now);
+    AUTO_FREE struct span *spans = calloc(count + 1, 2 * sizeof *spans);
+    for (size_t i = 0; now && spans && i < count; i++) {
+        const struct blob_info *blob = &jvm->consulted.items[i]->info;
+        struct vm_field mark = blob->nmethod ? field->nmethod_id : field->blob_name;
+        uint64_t block = blob->whole.begin - jvm->layout.size.heap_block;
+        spans[2 * i] = (struct span){blob->whole.begin + mark.place, &now[i].mark, mark.size, 0};
         spans[2 * i + 1] = (struct span){block + field->block_used.place, &now[i].used, 1, 0};
     }
-    target->operations->read(target, spans, 2 * count);
-    for (size_t i = 0; i < count; i++)
-        if (!now[i].used || now[i].id != jvm->nmethods.items[i]->nmethod.compile_id)
-            return false;
-    return true;
+    if (now && spans)
+        target->operations->read(target, spans, 2 * count);
+    bool unchanged = true;
+    for (size_t i = 0; i < count; i++) {
+        struct blob *blob = jvm->consulted.items[i];
+        uint64_t mark =
+            blob->info.nmethod ? (uint32_t)blob->nmethod.compile_id : blob->name_address;
+        blob->is_stale = !now || !now[i].used || now[i].mark != mark;
+        unchanged &= !blob->is_stale;
+    }
+    return unchanged;
 }

@@ -15,6 +15,9 @@ enum blob_kind {
 struct blob {
     struct blob_info info;
     enum blob_kind kind;
+    bool is_consulted;
+    bool is_stale; /* set by code_cache_unchanged */
+    uint64_t name_address;
     uint64_t header_end;
     uint64_t frame_complete; /* the first pc at which the frame is built; 0 if there is none */
 
@@ -35,5 +38,8 @@ bool code_cache_contains(const struct jvm *jvm, uint64_t address);
 struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged);
 struct blob *blob_at(struct jvm *jvm, uint64_t address);
 
-/* Whether every nmethod that was read is still the same one in the target now. */
+/* Notes that a result depends on it. Finding a blob does that too. False without memory. */
+bool code_cache_consult(struct jvm *jvm, struct blob *blob);
+
+/* Whether every blob that was consulted is still the same one in the target now. */
 bool code_cache_unchanged(struct jvm *jvm);

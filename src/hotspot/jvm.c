@@ -34,12 +34,16 @@ static void forget(struct jvm *jvm) {
     address_map_clear(&jvm->blobs);
     address_map_clear(&jvm->methods);
     address_map_clear(&jvm->symbols);
-    jvm->nmethods.count = jvm->stubs.count = 0;
+    jvm->consulted.count = jvm->stubs.count = 0;
     jvm->stubs_listed = jvm->is_collecting = false;
-    arena_clear(&jvm->arena);
 }
 
 void jvm_refresh(struct jvm *jvm) {
+    arena_clear(&jvm->arena);
+    jvm_refresh_keeping_results(jvm);
+}
+
+void jvm_refresh_keeping_results(struct jvm *jvm) {
     forget(jvm);
     /* A JVM that was starting may have generated more of its interpreter since. */
     uint64_t interpreter_end = jvm->interpreter.end;
@@ -51,7 +55,8 @@ void jvm_refresh(struct jvm *jvm) {
 void jvm_deinit(struct jvm *jvm) {
     forget(jvm);
     free(jvm->codelets.items);
-    free(jvm->nmethods.items);
+    arena_clear(&jvm->arena);
+    free(jvm->consulted.items);
     free(jvm->stubs.items);
     arena_clear(&jvm->lasting);
     layout_clear(&jvm->layout);

@@ -41,7 +41,7 @@ struct jvm {
 
     /* These are forgotten. */
     struct address_map blobs, methods, symbols;
-    ARRAY_OF(const struct blob *) nmethods;
+    ARRAY_OF(struct blob *) consulted; /* the blobs that results may depend on */
     ARRAY_OF(struct named_code) stubs;
     bool stubs_listed;
     bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
@@ -54,6 +54,9 @@ void jvm_deinit(struct jvm *jvm);
 
 /* Forgets what was read, to start on a later state. */
 void jvm_refresh(struct jvm *jvm);
+
+/* The same, but what was returned so far stays allocated. */
+void jvm_refresh_keeping_results(struct jvm *jvm);
 
 static inline struct record jvm_record(struct jvm *jvm, uint64_t address) {
     return (struct record){.memory = &jvm->memory, .address = address};

@@ -109,8 +109,10 @@ static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads,
 const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_request *request,
                                  struct error *error) {
     struct dump_request context = *request;
-    struct decoder decoder = {!request->threads_only, request->unwinder == UNWINDER_LIBUNWIND,
-                              decode_dump, &context};
+    struct decoder decoder = {.needs_stacks = !request->threads_only,
+                              .needs_all_registers = request->unwinder == UNWINDER_LIBUNWIND,
+                              .decode = decode_dump,
+                              .context = &context};
     if (request->unwinder == UNWINDER_LIBUNWIND && debuggee->target->arch != arch_host()) {
         error_set(error, ERROR_UNSUPPORTED,
                   "libunwind cannot read an %s core on %s: use --unwinder libdw",
@@ -135,25 +137,40 @@ struct classification {
     struct location *locations;
 };
 
+/* A blob that is being written looks damaged. */
+static bool is_in_flux(const struct jvm *jvm, const struct location *location) {
+    return location->kind == LOCATION_UNKNOWN && code_cache_contains(jvm, location->address);
+}
+
+/* Threads are no doubt, but the new stop has replaced their records. */
+static bool must_be_redone(const struct jvm *jvm, const struct location *location) {
+    return location->thread || is_in_flux(jvm, location) ||
+           (location->blob && ((const struct blob *)location->blob)->is_stale);
+}
+
+/* A retry holds the JVM, so it answers only what is in doubt. */
 static bool decode_addresses(struct debuggee *debuggee, struct thread_stack *threads, void *context,
                              bool *worth_retrying, struct error *error) {
     struct classification *job = context;
     struct classifier classifier;
-    job->locations = arena_array(&debuggee->jvm.arena, job->count, sizeof *job->locations);
+    bool is_retry = job->locations != NULL;
+    if (!is_retry)
+        job->locations = arena_array(&debuggee->jvm.arena, job->count, sizeof *job->locations);
     if (!job->locations ||
         !classifier_init(&classifier, &debuggee->walker.sites, &debuggee->snapshot, threads))
         return error_no_memory(error);
-    struct location location = {0};
+    const struct location *previous = NULL;
     for (size_t i = 0; i < job->count; i++) {
         if (!check_not_cancelled(debuggee, error))
             return false;
         uint64_t address = job->questions[i].address;
-        if (!i || address != job->questions[i - 1].address)
-            location = classify(&classifier, address);
-        job->locations[job->questions[i].position] = location;
-        /* A blob that is being written looks damaged. */
-        *worth_retrying |=
-            location.kind == LOCATION_UNKNOWN && code_cache_contains(&debuggee->jvm, address);
+        struct location *location = &job->locations[job->questions[i].position];
+        if (is_retry && !must_be_redone(&debuggee->jvm, location))
+            continue;
+        bool is_repeated = previous && address == (previous->address | previous->signature);
+        *location = is_repeated ? *previous : classify(&classifier, address);
+        *worth_retrying |= is_in_flux(&debuggee->jvm, location);
+        previous = location;
     }
     return true;
 }
@@ -169,7 +186,7 @@ const struct location *debuggee_classify(struct debuggee *debuggee, const uint64
         questions[i] = (struct question){addresses[i], i};
     sort_by_address(questions, count, sizeof *questions);
     struct classification job = {questions, count, NULL};
-    struct decoder decoder = {.decode = decode_addresses, .context = &job};
+    struct decoder decoder = {.amends = true, .decode = decode_addresses, .context = &job};
     return run_request(debuggee, &decoder, error) ? job.locations : NULL;
 }
 

@@ -96,13 +96,14 @@ static bool capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_
     }
 }
 
-static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool decode_held,
+static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
                     bool *worth_retrying, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
     struct snapshot *snapshot = &debuggee->snapshot;
     sites_forget_java(&debuggee->walker.sites);
-    jvm_refresh(jvm);
-    decode_held |= decoder->needs_stacks && !heap_counts_collections(jvm);
+    (is_retry && decoder->amends ? jvm_refresh_keeping_results : jvm_refresh)(jvm);
+    bool decode_held = is_retry || debuggee->held || !debuggee->target->is_live ||
+                       (decoder->needs_stacks && !heap_counts_collections(jvm));
     bool copy_stacks = decoder->needs_stacks && !decode_held;
     if (decode_held && !debuggee->held)
         open_files_before_hold(debuggee);
@@ -141,8 +142,8 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
     bool succeeded = true, again = true;
     for (unsigned stops = 0; succeeded && again && stops < (is_still ? 1 : MAX_STOPS); stops++) {
         again = false;
-        succeeded = update_modules(debuggee, error) &&
-                    attempt(debuggee, decoder, is_still || stops > 0, &again, error);
+        succeeded =
+            update_modules(debuggee, error) && attempt(debuggee, decoder, stops > 0, &again, error);
         end_brief_stop(debuggee);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

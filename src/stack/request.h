@@ -25,6 +25,7 @@ struct debuggee {
 struct decoder {
     bool needs_stacks;
     bool needs_all_registers;
+    bool amends; /* a further stop adds to the results so far, which therefore stay allocated */
     /* Sets `worth_retrying` if another stop might give a better result. */
     bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
                    bool *worth_retrying, struct error *error);

@@ -15,12 +15,14 @@
 /* A runnable thread stops within microseconds of getting a processor; after this, stop spinning. */
 #define SPIN_US 2000
 #define NAP_US 100
+/* For threads that are found after another has used up the timeout. */
+#define LEAST_WAIT_MS 100
 #define WATCH_INTERVAL_NS 100000000
 
 struct tracer {
     struct target *target;
     int process;
-    const struct sleepers *sleepers;
+    struct sleepers *sleepers;
     struct stop_options options;
     struct error error;
     pthread_t thread;
@@ -166,8 +168,11 @@ static bool stop_all(struct tracer *tracer) {
     struct target *target = tracer->target;
     target->threads.count = tracer->thread_count;
     bool scans = !tracer->sleepers->listed.count;
+    unsigned rounds = 0;
     do {
         thread_ids scanned = {0};
+        if (++rounds > 2) /* a sleeper may have woken, and be starting threads */
+            sleepers_drop_woken(tracer->sleepers);
         if (scans)
             procfs_list_threads(tracer->process, &scanned);
         size_t first = target->threads.count;
@@ -178,10 +183,10 @@ static bool stop_all(struct tracer *tracer) {
         if (scans && target->threads.count == first && !tracer->thread_vanished)
             break;
         scans = true;
-        if (!tracer->began_us) {
-            tracer->began_us = monotonic_us();
-            tracer->deadline_us = tracer->began_us + 1000 * (uint64_t)tracer->options.timeout_ms;
-        }
+        uint64_t now = monotonic_us(), timeout_ms = tracer->options.timeout_ms;
+        tracer->began_us = tracer->began_us ?: now;
+        tracer->deadline_us =
+            MAX(tracer->began_us + 1000 * timeout_ms, now + 1000 * MIN(timeout_ms, LEAST_WAIT_MS));
         for (size_t i = first; i < target->threads.count; i++)
             ptrace(PTRACE_INTERRUPT, target->threads.items[i].id, NULL, NULL);
         if (!await_stops(tracer, first))
@@ -241,7 +246,7 @@ static bool await_tracer(struct tracer *tracer, struct error *error) {
     return !tracer->ended;
 }
 
-struct tracer *tracer_stop(struct target *target, int process, const struct sleepers *sleepers,
+struct tracer *tracer_stop(struct target *target, int process, struct sleepers *sleepers,
                            const struct stop_options *options, struct error *error) {
     struct tracer *tracer = calloc(1, sizeof *tracer);
     if (!tracer) {

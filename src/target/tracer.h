@@ -13,7 +13,7 @@
 struct tracer;
 
 /* Makes the target's threads all but the sleepers, and keeps them stopped until the release. */
-struct tracer *tracer_stop(struct target *target, int process, const struct sleepers *sleepers,
+struct tracer *tracer_stop(struct target *target, int process, struct sleepers *sleepers,
                            const struct stop_options *options, struct error *error);
 
 /* Does the same for the threads that have ceased to be sleepers. Release it even if this fails. */

@@ -141,10 +141,12 @@ static void report(unsigned stop, const struct dump *dump, struct address_map *s
 int main(int argc, char **argv) {
     const unsigned longest_gap_us = 400;
     if (argc != 4) {
-        (void)fputs("usage: stops PID COUNT default|held|compare\n", stderr);
+        (void)fputs("usage: stops PID COUNT default|held|compare|waking\n", stderr);
         return 2;
     }
     bool hold = strcmp(argv[3], "held") == 0;
+    if (strcmp(argv[3], "waking") == 0)
+        twin_wake_sleepers();
     struct error error = {0};
     struct address_map seen = {0};
     struct debuggee *debuggee =

@@ -1,6 +1,8 @@
 #include "twin.h"
 
-#include "target/target.h"
+#include <sched.h>
+
+#include "target/procfs.h"
 
 /* Long enough for a collection or an unloading to fall between a stop and its decoding. */
 #define LONGEST_DELAY_US 20000
@@ -14,12 +16,37 @@ static struct target *watched;
 static struct debuggee *twin;
 static const struct dump *last_dump;
 static unsigned stop_count, seed = 1;
-static bool is_stopped;
+static bool is_stopped, wakes;
+static int woken_id;
+
+/* HotSpot's handler for this signal does nothing. Returns once the thread has run. */
+static void wake_a_sleeper(const struct target *target) {
+    const struct target_thread *last = &target->threads.items[target->threads.count - 1];
+    AUTO_CLOSE int process = procfs_open(target->pid);
+    AUTO_CLOSE int file = procfs_open_schedule(process, last->id);
+    struct schedule before, now;
+    if (!last->asleep || !procfs_read_schedule(file, &before))
+        return;
+    woken_id = last->id;
+    tgkill(target->pid, woken_id, SIGPIPE);
+    while (procfs_read_schedule(file, &now) && same_schedule(before, now))
+        sched_yield();
+}
+
+static void report_woken(const struct target *target) {
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (target->threads.items[i].id == woken_id)
+            printf("woken\t%s\n", target->threads.items[i].stopped ? "stopped" : "overlooked");
+    woken_id = 0;
+}
 
 static bool count_stop(struct target *target, const struct stop_options *options,
                        struct error *error) {
-    stop_count += !is_stopped;
+    bool is_first = !is_stopped;
+    stop_count += is_first;
     is_stopped = real->stop(target, options, error);
+    if (is_stopped && is_first && wakes)
+        wake_a_sleeper(target);
     return is_stopped;
 }
 
@@ -27,6 +54,7 @@ static void show_twin_and_resume(struct target *target) {
     struct error error;
     bool shows = is_stopped && twin;
     is_stopped = false;
+    report_woken(target);
     if (shows) {
         last_dump = debuggee_hold(twin, &error)
                         ? debuggee_dump(twin, &(struct dump_request){0}, &error)
@@ -76,6 +104,10 @@ struct debuggee *twin_open(int pid, bool compare, struct error *error) {
         return NULL;
     }
     return debuggee;
+}
+
+void twin_wake_sleepers(void) {
+    wakes = true;
 }
 
 void twin_close(struct debuggee *debuggee) {

@@ -14,3 +14,6 @@ const struct dump *twin_dump(void);
 
 /* Since the last call. */
 unsigned twin_take_stop_count(void);
+
+/* From now on a sleeper is woken as each capture begins, and a record says what became of it. */
+void twin_wake_sleepers(void);

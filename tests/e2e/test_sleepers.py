@@ -47,3 +47,9 @@ def test_a_baton_between_sleepers_is_always_seen_once(any_jdk, launch):
     # A stale position leads to a bad frame, which a second stop would cover up.
     result = accuracy.measure_running(jvm, scaled(100))
     assert not result.failures and result.repeated <= result.stops // 10
+
+
+def test_a_sleeper_that_wakes_during_the_capture_is_stopped(any_jdk, launch):
+    jvm = launch(any_jdk, "Crowd", "5", "3")
+    fates = [line for line in accuracy.take_stops(jvm, 10, "waking") if line.startswith("woken")]
+    assert set(fates) == (set() if machine.IS_AARCH64 else {"woken\tstopped"})

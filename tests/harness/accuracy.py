@@ -85,7 +85,7 @@ def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
     return result
 
 
-def _stop(jvm: Jvm, stops: int, mode: str) -> list[str]:
+def take_stops(jvm: Jvm, stops: int, mode: str) -> list[str]:
     output = subprocess.run([BUILD / "stops", str(jvm.pid), str(stops), mode], check=True,
                             stdout=subprocess.PIPE, encoding="utf-8",
                             env=debugger.environment()).stdout
@@ -94,7 +94,7 @@ def _stop(jvm: Jvm, stops: int, mode: str) -> list[str]:
 
 
 def measure_running(jvm: Jvm, stops: int) -> Result:
-    return _judge(jvm.jdk, _stop(jvm, stops, "default"), callers=())
+    return _judge(jvm.jdk, take_stops(jvm, stops, "default"), callers=())
 
 
 def launch(jdk: Jdk, workload: Workload) -> Jvm:
@@ -109,5 +109,5 @@ def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
     prefixes in `callers`.
     """
     with launch(jdk, workload) as jvm:
-        lines = _stop(jvm, stops, mode)
+        lines = take_stops(jvm, stops, mode)
     return _judge(jdk, lines, callers)
