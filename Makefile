@@ -14,16 +14,17 @@ JOBS := $(shell nproc)
 
 WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wundef -Wwrite-strings
-PROJECT_CPPFLAGS := -D_GNU_SOURCE -Isrc
+GENERATED := $(BUILD)/generated
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -Isrc -isystem $(GENERATED)
 PROJECT_CFLAGS := -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
 	-fno-sanitize-recover=all
 ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma -lz
-PROGRAM_LIBS := -lyajl -lreadline
+PROGRAM_LIBS := -lyajl -lprotobuf-c -lreadline
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(ENGINE_LIBS)
 
 SOURCES := $(wildcard src/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
@@ -41,6 +42,16 @@ $(UNIT_TESTS): %: %.o $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/output/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c
+	$(CC) $(CPPFLAGS) -fvisibility=hidden $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/src/output/profile_pprof.o: $(GENERATED)/pprof.pb-c.h
+$(BUILD)/src/output/profile_html.o: $(wildcard src/output/flame_graph.*)
 
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
 include testapps/testapps.mk
@@ -116,7 +127,7 @@ HEADERS := $(wildcard src/*/*.h include/*/*.h tests/*/*.h testapps/*/*.h)
 TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret-diagnostics
 
 # Building the classes is javac's lint.
-lint: $(APPS)/classes.stamp
+lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h
 	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS) testapps/*/*.cpp
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests

@@ -35,6 +35,14 @@ static bool leave_signal_frame(struct reader code, struct reader stack,
     return true;
 }
 
+/* A call that is to be restarted has its pc set back before the stop. */
+static bool is_at_system_call(struct reader code, uint64_t pc) {
+    const uint32_t svc = 0xd4000001;
+    uint32_t pair[2];
+    return reader_read(code, pc - A64_INSTRUCTION_SIZE, pair, sizeof pair) &&
+           (pair[0] == svc || pair[1] == svc);
+}
+
 static bool leave_at_entry(struct reader stack, struct registers *registers) {
     (void)stack;
     registers->pc = register_get(registers, A64_LR);
@@ -130,6 +138,7 @@ const struct arch ARCH_AARCH64 = {
     .vector_length_set = NT_ARM_SVE,
     .signing_capability = 1U << 30, /* HWCAP_PACA */
     .follows_call = follows_call,
+    .is_at_system_call = is_at_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_linker_stub = leave_linker_stub,
     .leave_signal_frame = leave_signal_frame,

@@ -45,6 +45,9 @@ struct arch {
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
     bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
 
+    /* Whether a thread that stopped at `pc` was in a system call. */
+    bool (*is_at_system_call)(struct reader code, uint64_t pc);
+
     /* At a function's first instruction, turns its registers into the caller's. */
     bool (*leave_at_entry)(struct reader stack, struct registers *registers);
 

@@ -50,6 +50,12 @@ bool x86_decode_at(struct reader code, uint64_t pc, struct x86_instruction *inst
     return x86_decode(bytes, size, instruction);
 }
 
+static bool is_at_system_call(struct reader code, uint64_t pc) {
+    uint16_t previous;
+    return reader_read(code, pc - sizeof previous, &previous, sizeof previous) &&
+           previous == 0x050f;
+}
+
 static bool follows_call(struct reader code, uint64_t pc, uint64_t *target) {
     static const uint8_t LENGTHS[] = {5, 2, 3, 6, 7, 4};
     uint8_t bytes[7];
@@ -95,6 +101,7 @@ const struct arch ARCH_X86_64 = {
     .user_register_count = 27,
     .load_user_registers = load_user_registers,
     .follows_call = follows_call,
+    .is_at_system_call = is_at_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,

@@ -22,6 +22,7 @@ static char *add_block(struct arena *arena, size_t size) {
         return NULL;
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->size += size;
     return block->bytes;
 }
 

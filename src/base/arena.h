@@ -7,6 +7,7 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t left, block_size;
+    size_t size; /* of all blocks */
 };
 
 /* Zeroed memory, or NULL. */

@@ -12,6 +12,15 @@
 
 /* SIGCHLD is the exception: each ptrace stop sends one, which if blocked would wake another thread.
  */
+sigset_t suspending_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTSTP);
+    sigaddset(&set, SIGTTIN);
+    sigaddset(&set, SIGTTOU);
+    return set;
+}
+
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all, previous;
     sigfillset(&all);

@@ -8,10 +8,14 @@
 /* Long options of every command, in one range so that shared groups of them cannot collide. */
 enum option_id {
     OPTION_ALL = 256,
+    OPTION_BY_THREAD,
     OPTION_COUNT,
+    OPTION_DURATION,
     OPTION_FORMAT,
     OPTION_GROUP,
     OPTION_INTERVAL,
+    OPTION_MODE,
+    OPTION_RATE,
     OPTION_STRICT,
     OPTION_THREAD,
     OPTION_UNWINDER,

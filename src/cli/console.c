@@ -17,6 +17,7 @@ static struct {
     ARRAY_OF(struct range) messages; /* the parts of `text` that are for standard error */
     struct output_guard guard;
     int write_errno;
+    bool shows_progress;
     const char *origin_file;
     size_t origin_line;
 } console;
@@ -36,6 +37,10 @@ static bool is_writable(int fd, int timeout_ms) {
         ready = poll(&watched, 1, timeout_ms);
     while (ready < 0 && errno == EINTR && !signals_cancelled());
     return ready > 0;
+}
+
+static bool is_dumb_terminal(void) {
+    return strcmp(getenv("TERM") ?: "", "dumb") == 0;
 }
 
 static void give_up_hold(const char *reason) {
@@ -67,7 +72,17 @@ static void write_part(int fd, size_t begin, size_t end) {
     }
 }
 
+void console_progress(const char *line) {
+    /* A job in the background would write over the prompt. */
+    bool shows = line && isatty(STDERR_FILENO) && !is_dumb_terminal() &&
+                 (tcgetpgrp(STDERR_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) < 0);
+    if (shows || console.shows_progress)
+        dprintf(STDERR_FILENO, "\r%s\033[K", shows ? line : "");
+    console.shows_progress = shows;
+}
+
 void console_flush(void) {
+    console_progress(NULL);
     if (console.guard.give_up && !console.guard.may_write)
         give_up_hold("its output has grown too large to keep");
     size_t done = 0;
@@ -88,10 +103,9 @@ static void drain(struct writer *text) {
 }
 
 void console_init(void) {
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    const char *no_color = getenv("NO_COLOR");
     console.text.drain = drain;
-    console.text.color = isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
-                         !(terminal && strcmp(terminal, "dumb") == 0);
+    console.text.color = isatty(STDOUT_FILENO) && !(no_color && *no_color) && !is_dumb_terminal();
 }
 
 enum status console_finish(enum status status) {

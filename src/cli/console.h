@@ -34,6 +34,9 @@ void console_warning(const char *format, ...) __attribute__((format(printf, 1, 2
 bool console_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool console_report(const struct error *error); /* silent about a cancellation */
 
+/* Keeps one line up to date on standard error, if that is our terminal. NULL removes the line. */
+void console_progress(const char *line);
+
 /* Until it is called with NULL, errors begin with this place in an input file. */
 void console_set_origin(const char *file, size_t line);
 

@@ -34,6 +34,33 @@ static const struct mode MODES[] = {
      "  jhsdb-c findpc 4242 0x00007f3a0d8a1c40\n"
      "  jhsdb-c findpc 4242 - --format json < addresses.txt\n",
      mode_findpc},
+    {"sample", "PID [OPTION]...", "Profile a JVM's Java and native code from outside it",
+     "  --duration T        how long to sample (default 10s); Ctrl-C ends it early\n"
+     "  --rate HZ           samples a second, for each thread (default 100)\n"
+     "  --mode cpu|wall     by the CPU time that threads use (the default), or all threads alike\n"
+     "  --thread NAME|ID    only this thread; may be repeated\n"
+     "  --format FORMAT     text (the default), folded, html or pprof\n"
+     "  -o FILE             write there; .txt, .folded, .html or .pb.gz chooses the format\n"
+     "  --by-thread         in folded and html, put each thread's name at the root\n"
+     "  --lines             load all native debug information: lines and inlined frames\n"
+     "\n"
+     "Examples:\n"
+     "  jhsdb-c sample 4242\n"
+     "  jhsdb-c sample 4242 --duration 30 -o flames.html\n"
+     "  jhsdb-c sample 4242 --mode wall --thread main -o wall.pb.gz\n",
+     mode_sample},
+    {"perfmap", "PID [-o FILE]", "Write the map from which perf names Java methods and stubs",
+     "  -o FILE             write there, and not where perf looks; - is standard output\n"
+     "\n"
+     "Example:\n"
+     "  perf record -p 4242 sleep 10; jhsdb-c perfmap 4242; perf report\n",
+     mode_perfmap},
+    {"annotate", "TARGET", "Copy standard input, naming the addresses in it",
+     "Examples:\n"
+     "  jhsdb-c annotate --core core.4242 < hs_err_pid4242.log\n"
+     "  perf script | jhsdb-c annotate 4242\n"
+     "  jcmd 4242 VM.native_memory detail | jhsdb-c annotate 4242\n",
+     mode_annotate},
     {"attach", "TARGET [-c COMMAND]... [-f SCRIPT]", "Explore a JVM at a prompt, or run commands",
      SCRIPT_OPTIONS_HELP
      "\n"

@@ -9,3 +9,6 @@ enum status mode_clhsdb(struct words arguments);
 enum status mode_stack(struct words arguments);
 enum status mode_findpc(struct words arguments);
 enum status mode_list(struct words arguments);
+enum status mode_sample(struct words arguments);
+enum status mode_perfmap(struct words arguments);
+enum status mode_annotate(struct words arguments);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
+#include "base/parallel.h"
 #include "base/util.h"
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
@@ -28,10 +29,9 @@ void signals_init(void) {
         if (inherited.sa_handler != SIG_IGN || number == SIGPIPE)
             sigaction(number, &action, NULL);
     }
-    sigemptyset(&suspending);
-    sigaddset(&suspending, SIGTSTP);
-    sigaddset(&suspending, SIGTTIN);
-    sigaddset(&suspending, SIGTTOU);
+    /* If it were inherited as ignored, the kernel would not announce a traced thread's stop. */
+    (void)signal(SIGCHLD, SIG_DFL);
+    suspending = suspending_signals();
     suspension_fd = signalfd(-1, &suspending, SFD_CLOEXEC);
 }
 
@@ -47,6 +47,10 @@ bool signals_take_interrupt(void) {
     sig_atomic_t expected = SIGINT;
     return __atomic_compare_exchange_n(&received, &expected, 0, false, __ATOMIC_SEQ_CST,
                                        __ATOMIC_SEQ_CST);
+}
+
+int signals_take_ending(void) {
+    return __atomic_exchange_n(&received, 0, __ATOMIC_SEQ_CST);
 }
 
 void signals_end_if_cancelled(void) {

@@ -17,6 +17,9 @@ bool signals_cancelled(void);
 /* Clears the flag if only SIGINT has set it. */
 bool signals_take_interrupt(void);
 
+/* Clears the flag, and returns the signal that had set it, or 0. */
+int signals_take_ending(void);
+
 /* If the flag is set, ends the process by that signal, as its parent expects. */
 void signals_end_if_cancelled(void);
 

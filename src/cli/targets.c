@@ -106,6 +106,18 @@ bool targets_take_one(struct targets *targets, struct words *operands) {
     return take_pid(targets, *operands->items++) && apply_shared(targets);
 }
 
+bool targets_take_only_process(struct targets *targets, struct words operands,
+                               const char *command) {
+    if (!targets->list.count && !operands.count)
+        return console_error("no target: give the PID of a JVM; jhsdb-c list shows them");
+    if (!targets_take_one(targets, &operands))
+        return false;
+    if (operands.count)
+        return console_error("give only one target: '%.80s' is left over", operands.items[0]);
+    return !targets->list.items[0].core.path ||
+           console_error("%s needs a running JVM, not a core", command);
+}
+
 bool targets_add_running(struct targets *targets) {
     struct process_list running = {0};
     struct error error;

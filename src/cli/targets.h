@@ -32,6 +32,9 @@ bool targets_take_all(struct targets *targets, struct words operands);
 /* Requires exactly one target. Unless an option gave it, it is removed from the operands. */
 bool targets_take_one(struct targets *targets, struct words *operands);
 
+/* The same, for a command that takes no other operand, and has no use for a core. */
+bool targets_take_only_process(struct targets *targets, struct words operands, const char *command);
+
 /* clhsdb's own way to name a core: EXECUTABLE CORE. */
 bool targets_take_core(struct targets *targets, const char *exe, const char *core);
 

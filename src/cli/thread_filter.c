@@ -49,6 +49,15 @@ static bool passes(const struct thread_stack *thread, const void *context) {
     return false;
 }
 
+bool thread_filter_try(const struct thread_stack *thread, void *context) {
+    struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++) {
+        struct thread_selector *selector = &filter->selectors.items[i];
+        selector->matched = selector->matched || matches(thread, selector);
+    }
+    return passes(thread, filter);
+}
+
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
                                  struct thread_filter *filter) {
     request.select = filter->selectors.count ? passes : NULL;
@@ -58,12 +67,16 @@ const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request 
     report_warnings(debuggee);
     if (!dump)
         console_report(&error);
-    for (size_t i = 0; dump && i < filter->selectors.count; i++) {
-        struct thread_selector *selector = &filter->selectors.items[i];
-        for (size_t j = 0; !selector->matched && j < dump->thread_count; j++)
-            selector->matched = matches(&dump->threads[j], selector);
-    }
+    for (size_t i = 0; dump && i < dump->thread_count; i++)
+        thread_filter_try(&dump->threads[i], filter);
     return dump;
+}
+
+void thread_filter_warn_unmatched(const struct thread_filter *filter) {
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (!filter->selectors.items[i].matched)
+            console_warning("no thread has the name or id '%s' yet",
+                            filter->selectors.items[i].text);
 }
 
 bool thread_filter_all_matched(const struct thread_filter *filter) {

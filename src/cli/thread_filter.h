@@ -23,9 +23,13 @@ void thread_filter_deinit(struct thread_filter *filter);
 /* Keeps `text` without copying it. Reports its own errors. */
 bool thread_filter_add(struct thread_filter *filter, const char *text);
 
+/* Whether a thread passes `filter`, which notes the selectors that it matches. */
+bool thread_filter_try(const struct thread_stack *thread, void *filter);
+
 /* Dumps the threads that pass. Reports warnings and errors. */
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
                                  struct thread_filter *filter);
 
-/* Reports each selector that no dump so far has matched. */
+/* Reports each selector that no thread so far has matched. */
 bool thread_filter_all_matched(const struct thread_filter *filter);
+void thread_filter_warn_unmatched(const struct thread_filter *filter);

@@ -53,12 +53,16 @@ bool code_cache_contains(const struct jvm *jvm, uint64_t address) {
     return heap_at(jvm, address) != NULL;
 }
 
+static uint64_t committed_end(struct jvm *jvm, const struct code_heap *heap) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    return jvm_pointer(jvm, heap->address + field->code_heap_memory.place, field->space_high);
+}
+
 /* Each byte of the segment map tells how far back to look for the start of the block. */
 static uint64_t find_used_block(struct jvm *jvm, uint64_t address, bool *damaged) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     const struct code_heap *heap = heap_at(jvm, address);
-    if (!heap || address >= jvm_pointer(jvm, heap->address + field->code_heap_memory.place,
-                                        field->space_high))
+    if (!heap || address >= committed_end(jvm, heap))
         return 0;
     uint64_t segment = (address - heap->reserved.begin) >> heap->segment_shift;
     for (uint8_t back = 1; back; segment -= back) {
@@ -124,7 +128,7 @@ static bool read_blob(struct jvm *jvm, uint64_t address, struct blob *blob) {
 }
 
 static struct blob *load_blob(struct jvm *jvm, uint64_t address) {
-    struct blob found = {0};
+    struct blob found = {.serial = jvm->blobs_read++};
     struct blob *blob =
         read_blob(jvm, address, &found) ? arena_copy(&jvm->arena, &found, sizeof found) : NULL;
     if (blob && blob->kind == BLOB_NMETHOD && jvm->layout.has[NEED_COMPILED] &&
@@ -157,6 +161,18 @@ struct blob *blob_at(struct jvm *jvm, uint64_t address) {
     bool damaged;
     struct blob *blob = code_cache_find(jvm, address, &damaged);
     return blob && range_contains(blob->info.whole, address) ? blob : NULL;
+}
+
+struct blob *code_cache_next(struct jvm *jvm, const struct code_heap *heap, uint64_t *position) {
+    struct range used = {heap->reserved.begin, MIN(committed_end(jvm, heap), heap->reserved.end)};
+    for (uint8_t back; *position < range_size(used) >> heap->segment_shift &&
+                       memory_read(&jvm->memory, heap->map + *position, &back, 1);) {
+        uint64_t block = used.begin + ((*position)++ << heap->segment_shift);
+        struct blob *blob = back ? NULL : blob_at(jvm, block + jvm->layout.size.heap_block);
+        if (blob)
+            return blob;
+    }
+    return NULL;
 }
 
 /* What tells a blob from another that has taken its place. */

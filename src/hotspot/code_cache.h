@@ -16,7 +16,8 @@ struct blob {
     struct blob_info info;
     enum blob_kind kind;
     bool is_consulted;
-    bool is_stale; /* set by code_cache_unchanged */
+    bool is_stale;   /* set by code_cache_unchanged */
+    uint64_t serial; /* how many blobs were read before it */
     uint64_t name_address;
     uint64_t header_end;
     uint64_t frame_complete; /* the first pc at which the frame is built; 0 if there is none */
@@ -29,6 +30,10 @@ struct blob {
     struct nmethod_info nmethod; /* its `method` is set by nmethod_method */
 };
 
+static inline const struct blob *blob_of(const struct nmethod_info *nmethod) {
+    return (const struct blob *)((const char *)nmethod - offsetof(struct blob, nmethod));
+}
+
 /* Finds the code heaps and the interpreter. They stay empty if a field for them is missing. */
 void code_cache_locate(struct jvm *jvm);
 
@@ -37,6 +42,9 @@ bool code_cache_contains(const struct jvm *jvm, uint64_t address);
 /* NULL for free space, and for memory that is unreadable or damaged, which sets `damaged`. */
 struct blob *code_cache_find(struct jvm *jvm, uint64_t address, bool *damaged);
 struct blob *blob_at(struct jvm *jvm, uint64_t address);
+
+/* The blob in the next used block from `*position` on, which starts at 0. NULL at the end. */
+struct blob *code_cache_next(struct jvm *jvm, const struct code_heap *heap, uint64_t *position);
 
 /* Notes that a result depends on it. Finding a blob does that too. False without memory. */
 bool code_cache_consult(struct jvm *jvm, struct blob *blob);

@@ -19,6 +19,8 @@ struct java_method {
     const char *source_file; /* "Thread.java"; may be NULL */
     uint32_t access_flags;   /* as in a class file */
     bool is_native;
+    uint64_t pool; /* with the next, it tells this method from one that takes its place */
+    uint16_t name_index;
     struct range bytecodes;
     struct range line_table; /* at most; empty if there is none */
 };

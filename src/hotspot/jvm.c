@@ -29,11 +29,21 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
     return true;
 }
 
+void jvm_advance(struct jvm *jvm) {
+    memory_forget(&jvm->memory);
+    while (jvm->consulted.count)
+        jvm->consulted.items[--jvm->consulted.count]->is_consulted = false;
+}
+
+void jvm_forget_methods(struct jvm *jvm) {
+    address_map_clear(&jvm->methods);
+    address_map_clear(&jvm->symbols);
+}
+
 static void forget(struct jvm *jvm) {
     memory_forget(&jvm->memory);
     address_map_clear(&jvm->blobs);
-    address_map_clear(&jvm->methods);
-    address_map_clear(&jvm->symbols);
+    jvm_forget_methods(jvm);
     jvm->consulted.count = jvm->stubs.count = 0;
     jvm->stubs_listed = jvm->is_collecting = false;
 }

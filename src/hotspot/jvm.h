@@ -39,6 +39,8 @@ struct jvm {
     uint64_t zgc_forwarding_tables[2]; /* of the two generations, once found */
     struct arena lasting;
 
+    uint64_t blobs_read, methods_read; /* ever */
+
     /* These are forgotten. */
     struct address_map blobs, methods, symbols;
     ARRAY_OF(struct blob *) consulted; /* the blobs that results may depend on */
@@ -57,6 +59,20 @@ void jvm_refresh(struct jvm *jvm);
 
 /* The same, but what was returned so far stays allocated. */
 void jvm_refresh_keeping_results(struct jvm *jvm);
+
+/*
+ * Moves on to a later state, but keeps the blobs and methods that were decoded. The caller must
+ * check those that it then uses.
+ */
+void jvm_advance(struct jvm *jvm);
+
+/* They stay allocated, but are decoded again when next asked for. */
+void jvm_forget_methods(struct jvm *jvm);
+
+/* Whether nmethods are freed at any time, as until JDK 20, and not only by collections. */
+static inline bool jvm_has_sweeper(const struct jvm *jvm) {
+    return jvm->layout.field.nmethod_sweeper_mark.size != 0;
+}
 
 static inline struct record jvm_record(struct jvm *jvm, uint64_t address) {
     return (struct record){.memory = &jvm->memory, .address = address};

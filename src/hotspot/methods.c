@@ -78,11 +78,14 @@ static bool read_method(struct jvm *jvm, uint64_t address, struct java_method *m
 
     uint64_t code = constant.address + jvm->layout.size.constant_method;
     uint64_t end = constant.address + record_get(&constant, field->constant_method_words) * WORD;
+    uint16_t name_index = (uint16_t)record_get(&constant, field->constant_method_name);
     *method = (struct java_method){
         .address = address,
         .class_address = klass,
         .class_name = class_name(jvm, klass),
-        .method_name = pool_text(jvm, pool, record_get(&constant, field->constant_method_name)),
+        .method_name = pool_text(jvm, pool, name_index),
+        .pool = pool,
+        .name_index = name_index,
         .signature = pool_text(jvm, pool, record_get(&constant, field->constant_method_signature)),
         .source_file = source_file(jvm, klass, pool),
         .access_flags = record_get(&record, field->method_access) & UINT16_MAX,
@@ -103,9 +106,28 @@ const struct java_method *method_at(struct jvm *jvm, uint64_t address) {
     struct java_method method;
     if (known || address % WORD || !read_method(jvm, address, &method))
         return known;
+    jvm->methods_read++;
     known = arena_copy(&jvm->arena, &method, sizeof method);
     address_map_put(&jvm->methods, address, known);
     return known;
+}
+
+bool methods_unchanged(struct jvm *jvm, const struct java_method *const *methods, size_t count) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    size_t size = jvm->layout.size.constant_method;
+    AUTO_FREE struct span *spans = calloc(count + 1, sizeof *spans);
+    AUTO_FREE uint8_t *bytes = calloc(count + 1, size);
+    bool unchanged = spans && bytes;
+    for (size_t i = 0; unchanged && i < count; i++)
+        spans[i] = (struct span){methods[i]->bytecodes.begin - size, bytes + i * size, size, 0};
+    if (unchanged)
+        jvm->memory.target->operations->read(jvm->memory.target, spans, count);
+    for (size_t i = 0; unchanged && i < count; i++) {
+        struct record now = {.copy = &spans[i], .address = spans[i].address};
+        unchanged = record_get(&now, field->constant_method_pool) == methods[i]->pool &&
+                    record_get(&now, field->constant_method_name) == methods[i]->name_index;
+    }
+    return unchanged;
 }
 
 int line_table_find(struct stream *table, int bci) {

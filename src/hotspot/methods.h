@@ -6,6 +6,9 @@
 /* NULL unless `address` is a Method. Any address may be tried. */
 const struct java_method *method_at(struct jvm *jvm, uint64_t address);
 
+/* Whether each is still in the target now. Redefining a class frees methods at any time. */
+bool methods_unchanged(struct jvm *jvm, const struct java_method *const *methods, size_t count);
+
 /* 0 if it has no line for this bci. */
 int method_line(struct jvm *jvm, const struct java_method *method, int bci);
 

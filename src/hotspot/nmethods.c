@@ -49,6 +49,10 @@ static const char *state_name(const struct jvm *jvm, int64_t state) {
     return state <= jvm->layout.quirks.last_live_nmethod_state ? "not entrant" : "dead";
 }
 
+bool nmethod_can_run(const struct nmethod_info *nmethod) {
+    return strcmp(nmethod->state, "in use") == 0 || strcmp(nmethod->state, "not entrant") == 0;
+}
+
 bool nmethod_read(struct jvm *jvm, struct blob *blob) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     struct record record = jvm_record(jvm, blob->info.whole.begin);

@@ -14,6 +14,7 @@ bool nmethod_read(struct jvm *jvm, struct blob *blob);
 /* NULL if it cannot be read. It is read late so that finding a blob stays cheap. */
 const struct java_method *nmethod_method(struct jvm *jvm, struct blob *blob);
 
+bool nmethod_can_run(const struct nmethod_info *nmethod);
 bool nmethod_is_deopt_handler(const struct blob *blob, uint64_t pc);
 
 /* The scope recorded at exactly `pc`, as at a call's return address, or 0. */

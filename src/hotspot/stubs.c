@@ -93,7 +93,10 @@ static void add_stub(struct jvm *jvm, struct range code, const char *name) {
         *stub = (struct named_code){code, name, -1};
 }
 
-static void list_stub_routines(struct jvm *jvm) {
+void list_stub_routines(struct jvm *jvm) {
+    if (jvm->stubs_listed)
+        return;
+    jvm->stubs_listed = true;
     if (!jvm->stub_list_sought)
         jvm->stub_list = module_find_symbol(jvm->libjvm, "_ZN12StubCodeDesc5_listE")
                              ?: search_for_stub_list(jvm);
@@ -142,9 +145,7 @@ struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t add
         return dispatch_stub_at(jvm, blob, address);
     if (blob->info.frame_bytes)
         return whole;
-    if (!jvm->stubs_listed)
-        list_stub_routines(jvm);
-    jvm->stubs_listed = true;
+    list_stub_routines(jvm);
     const struct named_code *stub =
         find_containing(jvm->stubs.items, jvm->stubs.count, sizeof *stub, address);
     return stub ? *stub : whole;

@@ -6,5 +6,8 @@
 /* NULL outside the interpreter. */
 const struct named_code *codelet_at(struct jvm *jvm, uint64_t address);
 
+/* Fills jvm->stubs, in order, unless that has been done. */
+void list_stub_routines(struct jvm *jvm);
+
 /* The routine at `address` in a blob, or the blob as a whole if none is known. */
 struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t address);

@@ -211,6 +211,12 @@ void java_threads_read(struct jvm *jvm, struct java_threads *threads) {
     read_batch(jvm, batch, threads);
 }
 
+bool java_thread_read(struct jvm *jvm, uint64_t address, struct java_thread *thread) {
+    struct record java = jvm_record(jvm, address);
+    struct record os = jvm_record(jvm, record_get(&java, jvm->layout.field.thread_os));
+    return decode_thread(jvm, java, os, thread);
+}
+
 const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t base = jvm_pointer(jvm, candidate, field->thread_stack_base);

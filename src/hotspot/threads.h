@@ -19,5 +19,8 @@ struct java_threads {
 /* Replaces the list with the JavaThreads, without what only their Thread objects say. */
 void java_threads_read(struct jvm *jvm, struct java_threads *threads);
 
+/* The same for the one at `address`. It may have exited, so check its id. */
+bool java_thread_read(struct jvm *jvm, uint64_t address, struct java_thread *thread);
+
 /* The name of the VM's own thread whose stack holds `sp`, if `candidate` is its record. */
 const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp);

@@ -18,9 +18,7 @@ static int by_frames(const void *a, const void *b) {
 static void render(struct writer *out, const struct frame *frame) {
     size_t start = out->size;
     write_site_name(out, frame->site);
-    for (size_t i = start; i < out->size; i++)
-        if (out->bytes[i] == ';')
-            out->bytes[i] = ':';
+    hide_separators(out, start);
 }
 
 static bool count_stack(struct folded_profile *profile, struct writer *line) {

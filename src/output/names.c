@@ -20,6 +20,12 @@ const char *frame_kind_name(enum frame_kind kind) {
     return "unknown";
 }
 
+const char *profile_kind_name(enum profile_kind kind) {
+    static const char *const NAMES[PROFILE_KIND_COUNT] = {
+        "interpreted", "compiled", "inlined", "stub", "native", "VM", "unknown"};
+    return NAMES[kind];
+}
+
 bool is_java_site(const struct site *site) {
     return site->kind == FRAME_INTERPRETED || site->kind == FRAME_COMPILED ||
            site->kind == FRAME_INLINED;
@@ -32,6 +38,12 @@ void write_site_name(struct writer *out, const struct site *site) {
         write_format(out, "%s+0x%" PRIx64, site->module, site->module_offset);
     else
         write_literal(out, "[unknown]");
+}
+
+void hide_separators(struct writer *out, size_t start) {
+    for (size_t i = start; i < out->size; i++)
+        if (out->bytes[i] == ';')
+            out->bytes[i] = ':';
 }
 
 void write_source_position(struct writer *out, const struct site *site) {

@@ -1,6 +1,7 @@
 /* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
 #include "stack/request.h"
 
+#include "base/parallel.h"
 #include "native/symbols.h"
 #include "stack/sleep_judge.h"
 #include "stack/thread_list.h"
@@ -26,8 +27,7 @@ static bool stop(struct debuggee *debuggee, struct sleep_judge judge, struct err
     return true;
 }
 
-/* A slow or hung file system must delay only us. */
-static void open_files_before_hold(struct debuggee *debuggee) {
+void open_files_before_hold(struct debuggee *debuggee) {
     for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
         module_index_symbols(debuggee->modules.loaded.items[i].module);
 }
@@ -131,11 +131,7 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
     struct target *target = debuggee->target;
     bool is_still = debuggee->held || !target->is_live;
     /* Being suspended in the middle of a stop would suspend the target too. */
-    sigset_t suspending, previous;
-    sigemptyset(&suspending);
-    sigaddset(&suspending, SIGTSTP);
-    sigaddset(&suspending, SIGTTIN);
-    sigaddset(&suspending, SIGTTOU);
+    sigset_t suspending = suspending_signals(), previous;
     pthread_sigmask(SIG_BLOCK, &suspending, &previous);
 
     debuggee->pause_us = 0;

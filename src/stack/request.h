@@ -37,4 +37,7 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
 /* Follows the loading and unloading of libraries. */
 bool update_modules(struct debuggee *debuggee, struct error *error);
 
+/* A slow or hung file system must delay only us. */
+void open_files_before_hold(struct debuggee *debuggee);
+
 bool check_not_cancelled(const struct debuggee *debuggee, struct error *error);

@@ -11,6 +11,11 @@ void sites_forget_java(struct sites *sites) {
     address_map_clear(&sites->interpreted);
 }
 
+void sites_forget_methods(struct sites *sites) {
+    address_map_clear(&sites->interpreted);
+    jvm_forget_methods(sites->jvm);
+}
+
 void sites_forget_native(struct sites *sites) {
     address_map_clear(&sites->native);
     arena_clear(&sites->native_arena);
@@ -103,9 +108,11 @@ static struct place *stub_place(struct jvm *jvm, const struct blob *blob, uint64
 const struct place *sites_generated(struct sites *sites, uint64_t pc, bool at_return_address) {
     uint64_t key = pc << 1 | at_return_address;
     const struct place *known = address_map_get(&sites->generated, key);
-    struct blob *blob = known ? NULL : blob_at(sites->jvm, pc);
+    if (known)
+        return code_cache_consult(sites->jvm, known->blob) ? known : NULL;
+    struct blob *blob = blob_at(sites->jvm, pc);
     if (!blob)
-        return known;
+        return NULL;
     struct place *place = blob->kind == BLOB_NMETHOD
                               ? compiled_place(sites->jvm, blob, pc, at_return_address)
                               : stub_place(sites->jvm, blob, pc - at_return_address);

@@ -22,6 +22,7 @@ struct sites {
 };
 
 void sites_forget_java(struct sites *sites);
+void sites_forget_methods(struct sites *sites); /* but for those in nmethods */
 void sites_forget_native(struct sites *sites);
 
 /*

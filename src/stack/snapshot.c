@@ -5,8 +5,6 @@
 #include "hotspot/code_cache.h"
 #include "hotspot/thread_objects.h"
 
-/* Past this, decoding with the target held costs less than copying. */
-#define MAX_COPIED (512 * MIB)
 /* Of a stack whose top only its mapping tells, as the mapping may hold much else. */
 #define MAX_UNKNOWN_STACK (256 * KIB)
 /* For sizing the buffer: native frames above an anchor, or a whole thread without one. */
@@ -149,7 +147,7 @@ static bool pair_threads(struct snapshot *snapshot, struct jvm *jvm) {
     return true;
 }
 
-static struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread) {
+struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread) {
     uint64_t sp = register_get(&thread->os.registers, jvm->arch->sp);
     const struct java_thread *java = thread->java;
     if (!sp && java && range_contains(java->stack, java->last_java_sp))
@@ -187,31 +185,23 @@ static bool copy_all_stacks(struct snapshot *snapshot, struct target *target) {
     return true;
 }
 
-/*
- * Until JDK 20 a sweeper frees nmethods at any time, not only during collections. So note now
- * which nmethod each word that may be a pc is in, to be compared after decoding.
- */
-static void note_nmethods(const struct snapshot *snapshot, struct jvm *jvm) {
+void note_nmethods(struct jvm *jvm, const struct captured_thread *thread, struct noted_pcs *noted) {
+    if (!thread->java || !jvm_has_sweeper(jvm))
+        return;
     struct range code = {UINT64_MAX, 0};
     for (size_t i = 0; i < jvm->code_heap_count; i++)
         code = (struct range){MIN(code.begin, jvm->code_heaps[i].reserved.begin),
                               MAX(code.end, jvm->code_heaps[i].reserved.end)};
-    uint64_t recent[1021] = {0};
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct captured_thread *thread = &snapshot->threads.items[i];
-        if (!thread->java)
+    blob_at(jvm, thread->os.registers.pc);
+    for (size_t at = 0; at + WORD <= thread->copy.done; at += WORD) {
+        uint64_t word;
+        memcpy(&word, (const uint8_t *)thread->copy.buffer + at, sizeof word);
+        word = without_signature(jvm->memory.target, word);
+        if (!range_contains(code, word) || range_contains(jvm->interpreter, word) ||
+            noted->pcs[word % COUNT_OF(noted->pcs)] == word)
             continue;
-        blob_at(jvm, thread->os.registers.pc);
-        for (size_t at = 0; at + WORD <= thread->copy.done; at += WORD) {
-            uint64_t word;
-            memcpy(&word, (const uint8_t *)thread->copy.buffer + at, sizeof word);
-            word = without_signature(jvm->memory.target, word);
-            if (!range_contains(code, word) || range_contains(jvm->interpreter, word) ||
-                recent[word % COUNT_OF(recent)] == word)
-                continue;
-            recent[word % COUNT_OF(recent)] = word;
-            blob_at(jvm, word);
-        }
+        noted->pcs[word % COUNT_OF(noted->pcs)] = word;
+        blob_at(jvm, word);
     }
 }
 
@@ -225,8 +215,10 @@ bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks)
     for (size_t i = 0; i < snapshot->threads.count; i++)
         snapshot->threads.items[i].used_stack = used_stack(jvm, &snapshot->threads.items[i]);
     snapshot->has_copies = copy_stacks && copy_all_stacks(snapshot, jvm->memory.target);
-    if (snapshot->has_copies && jvm->layout.field.nmethod_sweeper_mark.size)
-        note_nmethods(snapshot, jvm);
+    AUTO_FREE struct noted_pcs *noted = calloc(1, sizeof *noted);
+    snapshot->has_copies &= noted != NULL;
+    for (size_t i = 0; snapshot->has_copies && i < snapshot->threads.count; i++)
+        note_nmethods(jvm, &snapshot->threads.items[i], noted);
     return true;
 }
 

@@ -4,12 +4,28 @@
 #include "hotspot/objects.h"
 #include "hotspot/threads.h"
 
+/* Past this, decoding with the target held costs less than copying. */
+#define MAX_COPIED (512 * MIB)
+
 struct captured_thread {
     struct target_thread os;
     struct java_thread *java; /* NULL if it is not a JavaThread */
     struct range used_stack;  /* from just below its sp to the top */
     struct span copy;         /* of that; empty unless stacks were copied */
 };
+
+struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread);
+
+/* Some of the words that need not be noted again. A zeroed struct is empty. */
+struct noted_pcs {
+    uint64_t pcs[4093];
+};
+
+/*
+ * A sweeper may free an nmethod as soon as the thread runs again. So this reads, during the stop,
+ * the nmethod under each word of the copy that may be a pc, to be compared after decoding.
+ */
+void note_nmethods(struct jvm *jvm, const struct captured_thread *thread, struct noted_pcs *noted);
 
 /* A zeroed struct is empty. */
 struct snapshot {

@@ -54,24 +54,37 @@ static const char *name_other_thread(struct jvm *jvm, const struct captured_thre
     return name ? name : arena_printf(&jvm->arena, "thread %d", thread->os.id);
 }
 
+static struct thread_stack describe(struct jvm *jvm, const struct captured_thread *thread,
+                                    const char *program) {
+    struct target *target = jvm->memory.target;
+    const struct java_thread *java = thread->java;
+    int own_id = java ? java->os_id : target->operations->own_thread_id(target, thread->os.id);
+    return (struct thread_stack){
+        .name = java && java->name ? java->name : name_other_thread(jvm, thread, program),
+        .nid = thread->os.id,
+        .namespace_nid = own_id == thread->os.id ? 0 : own_id,
+        .java = java,
+    };
+}
+
+static const char *program_name(struct jvm *jvm) {
+    struct target *target = jvm->memory.target;
+    return target->operations->thread_name(target, target->pid, &jvm->arena);
+}
+
+struct thread_stack describe_thread(struct jvm *jvm, const struct captured_thread *thread) {
+    return describe(jvm, thread, thread->java ? NULL : program_name(jvm));
+}
+
 struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm) {
     struct target *target = jvm->memory.target;
     size_t count = snapshot->threads.count;
     if (count)
         qsort_r(snapshot->threads.items, count, sizeof(struct captured_thread), compare_for_listing,
                 target);
-    const char *program = target->operations->thread_name(target, target->pid, &jvm->arena);
+    const char *program = program_name(jvm);
     struct thread_stack *stacks = arena_array(&jvm->arena, count, sizeof *stacks);
-    for (size_t i = 0; stacks && i < count; i++) {
-        const struct captured_thread *thread = &snapshot->threads.items[i];
-        const struct java_thread *java = thread->java;
-        int own_id = java ? java->os_id : target->operations->own_thread_id(target, thread->os.id);
-        stacks[i] = (struct thread_stack){
-            .name = java && java->name ? java->name : name_other_thread(jvm, thread, program),
-            .nid = thread->os.id,
-            .namespace_nid = own_id == thread->os.id ? 0 : own_id,
-            .java = java,
-        };
-    }
+    for (size_t i = 0; stacks && i < count; i++)
+        stacks[i] = describe(jvm, &snapshot->threads.items[i], program);
     return stacks;
 }

@@ -6,3 +6,5 @@
 
 /* Sorts the snapshot's threads as a dump lists them, and describes each. NULL without memory. */
 struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm);
+
+struct thread_stack describe_thread(struct jvm *jvm, const struct captured_thread *thread);

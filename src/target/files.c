@@ -1,5 +1,6 @@
 #include "target/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
@@ -22,9 +23,33 @@ int open_regular_file(int directory, const char *path) {
     return reopen_if_regular(handle);
 }
 
-int open_regular_file_in_root(int root, const char *path) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+static int open_handle_in_root(int root, const char *path, unsigned flags) {
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    AUTO_CLOSE int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
+int open_regular_file_in_root(int root, const char *path) {
+    AUTO_CLOSE int handle = open_handle_in_root(root, path, 0);
     return reopen_if_regular(handle);
+}
+
+int open_directory_in_root(int root, const char *path) {
+    return open_handle_in_root(root, path, O_DIRECTORY);
+}
+
+bool replace_file(int directory, const char *name, const void *bytes, size_t size) {
+    char draft[64];
+    (void)snprintf(draft, sizeof draft, "/proc/self/fd/%d/.jhsdb-c-XXXXXX", directory);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    errno = ENOSPC; /* a write that the disk cuts short sets none */
+    if (write(fd, bytes, size) == (ssize_t)size && fchmod(fd, 0644) == 0 &&
+        renameat(AT_FDCWD, draft, directory, name) == 0)
+        return true;
+    int failure = errno;
+    unlink(draft);
+    errno = failure;
+    return false;
 }

@@ -30,6 +30,10 @@ static struct process *process_of(struct target *target) {
     return (struct process *)target;
 }
 
+int process_directory(struct target *target) {
+    return process_of(target)->directory;
+}
+
 static bool find_living_thread(struct process *process) {
     if (!procfs_thread_gone(process->directory, process->living_thread))
         return true;
@@ -99,19 +103,13 @@ static bool update_mappings(struct target *target, struct error *error) {
     return explain_refusal(process->directory, target->pid, process->living_thread, error);
 }
 
-static void set_position(const struct target *target, struct target_thread *thread, uint64_t pc,
-                         uint64_t sp) {
-    thread->registers.pc = pc;
-    register_set(&thread->registers, target->arch->sp, sp);
-}
-
 static bool add_unstopped_threads(struct process *process, struct error *error) {
     struct target *target = &process->target;
     struct blocked_call call;
     for (size_t i = 0; i < target->threads.count; i++) {
         struct target_thread *thread = &target->threads.items[i];
         if (!thread->stopped && procfs_blocked_call(process->directory, thread->id, &call))
-            set_position(target, thread, call.pc, call.sp);
+            target_set_position(target, thread, call.pc, call.sp);
     }
     for (size_t i = 0; i < process->sleepers.list.count; i++) {
         const struct sleeper *sleeper = &process->sleepers.list.items[i];
@@ -120,7 +118,7 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
             return error_no_memory(error);
         thread->id = sleeper->id;
         thread->asleep = true;
-        set_position(target, thread, sleeper->pc, sleeper->sp);
+        target_set_position(target, thread, sleeper->pc, sleeper->sp);
     }
     return true;
 }

@@ -5,3 +5,6 @@
 
 /* Checks access and reads the mappings, without stopping it. `pid` may be any of its threads. */
 struct target *process_open(int pid, struct error *error);
+
+/* The descriptor of its /proc/PID, which it keeps. */
+int process_directory(struct target *target);

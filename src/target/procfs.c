@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 int procfs_open(int pid) {
     char path[32];
@@ -47,6 +48,8 @@ static void parse_status_line(const char *key, const char *value, struct task_st
         status->gid = (unsigned)number;
     else if (strcmp(key, "CapEff:") == 0)
         status->capabilities = strtoull(value, NULL, 16);
+    else if (strcmp(key, "voluntary_ctxt_switches:") == 0)
+        status->waits = (uint64_t)number;
     else if (strcmp(key, "Seccomp:") == 0)
         status->has_seccomp_filter = number != 0;
     else if (strcmp(key, "NSpid:") == 0 && strchr(value, '\t'))
@@ -76,6 +79,19 @@ bool procfs_thread_gone(int process, int thread_id) {
     /* Only a thread with an address space has a size. One that is exiting has let it go. */
     char sizes[16];
     return procfs_read(process, thread_id, "statm", sizes, sizeof sizes) <= 0 || sizes[0] == '0';
+}
+
+/* ID (NAME) STATE NUMBER..., where the name may hold any character. */
+char procfs_thread_state(int process, int thread_id) {
+    char line[64];
+    procfs_read(process, thread_id, "stat", line, sizeof line);
+    const char *name_end = strrchr(line, ')');
+    return (char)(name_end && name_end[1] ? name_end[2] : 0);
+}
+
+size_t procfs_thread_count(int process) {
+    struct stat status;
+    return fstatat(process, "task", &status, 0) == 0 ? status.st_nlink - 2 : 0;
 }
 
 /* NUMBER [ARGUMENT...] SP PC, or "running". */

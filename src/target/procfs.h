@@ -12,6 +12,7 @@ struct task_status {
     int own_id; /* in the task's own PID namespace */
     unsigned uid, gid;
     uint64_t capabilities;
+    uint64_t waits; /* how often it has given up its processor, not counting preemption */
     bool has_seccomp_filter;
 };
 
@@ -31,6 +32,12 @@ bool procfs_status_of(int id, struct task_status *status);
 
 /* Whether a thread has exited, even if it is still listed. */
 bool procfs_thread_gone(int process, int thread_id);
+
+/* 'R', 'S', 'D' and so on, or 0 if it is gone. Much cheaper than its status. */
+char procfs_thread_state(int process, int thread_id);
+
+/* Without listing them. An exited main thread counts. */
+size_t procfs_thread_count(int process);
 
 /* Where a thread is while it is blocked in the kernel. */
 struct blocked_call {

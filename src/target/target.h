@@ -119,6 +119,13 @@ const struct mapping *target_mapping_at(const struct target *target, uint64_t ad
 void target_load_optional_set(struct target *target, struct target_thread *thread, uint32_t type,
                               struct cursor content);
 
+/* For a thread of which /proc tells no more. */
+static inline void target_set_position(const struct target *target, struct target_thread *thread,
+                                       uint64_t pc, uint64_t sp) {
+    thread->registers.pc = pc;
+    register_set(&thread->registers, target->arch->sp, sp);
+}
+
 static inline uint64_t without_signature(const struct target *target, uint64_t return_address) {
     return return_address & ~target->signature_mask;
 }

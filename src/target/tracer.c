@@ -1,16 +1,13 @@
 #include "target/tracer.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <sys/ptrace.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "base/parallel.h"
 #include "target/permission.h"
 #include "target/procfs.h"
+#include "target/traced_thread.h"
 
 /* A runnable thread stops within microseconds of getting a processor; after this, stop spinning. */
 #define SPIN_US 2000
@@ -59,14 +56,12 @@ static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
         int id = ids.items[i];
         if (is_known(target, known_count, id) || sleepers_include(tracer->sleepers, id))
             continue;
-        /* The list may be old enough for an id to have passed to another process. */
-        bool is_gone = tgkill(target->pid, id, 0) != 0 && errno == ESRCH;
-        if (!is_gone && ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
+        if (traced_thread_seize(target->pid, id)) {
             struct target_thread *thread = ARRAY_PUSH(&target->threads);
             if (!thread)
                 return error_no_memory(&tracer->error);
             thread->id = id;
-        } else if (is_gone || procfs_thread_gone(tracer->process, id)) {
+        } else if (procfs_thread_gone(tracer->process, id)) {
             tracer->main_thread_exited |= id == target->pid;
             tracer->thread_vanished |= tgkill(target->pid, id, 0) != 0;
         } else {
@@ -74,44 +69,6 @@ static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
         }
     }
     return true;
-}
-
-/* Succeeds only for a thread that has stopped, which is how we learn that it has. */
-static bool read_registers(const struct arch *arch, struct target_thread *thread) {
-    uint64_t words[MAX_USER_REGISTERS] = {0};
-    struct iovec set = {words, arch->user_register_count * WORD};
-    if (ptrace(PTRACE_GETREGSET, thread->id, NT_PRSTATUS, &set) != 0)
-        return false;
-    arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
-    thread->stopped = true;
-    return true;
-}
-
-/* False if this processor lacks the set. */
-static bool read_optional_set(struct target *target, struct target_thread *thread, uint32_t type) {
-    uint8_t head[OPTIONAL_SET_HEAD];
-    struct iovec set = {head, sizeof head};
-    if (!type)
-        return false;
-    if (ptrace(PTRACE_GETREGSET, thread->id, (uintptr_t)type, &set) != 0)
-        return errno != EINVAL;
-    target_load_optional_set(target, thread, type, cursor_over(head, set.iov_len));
-    return true;
-}
-
-/* The mask is the same in every thread, while each may choose its own vector length. */
-static void read_optional_sets(struct target *target) {
-    bool signs = true, has_vectors = true;
-    for (size_t i = 0; i < target->threads.count; i++) {
-        struct target_thread *thread = &target->threads.items[i];
-        if (!thread->stopped)
-            continue;
-        read_optional_set(target, thread, target->arch->thread_pointer_set);
-        if (signs && !target->signature_mask)
-            signs = read_optional_set(target, thread, target->arch->signature_mask_set);
-        if (has_vectors)
-            has_vectors = read_optional_set(target, thread, target->arch->vector_length_set);
-    }
 }
 
 /* Reads the threads from `first` on as they stop. Those that exit instead get id 0. */
@@ -122,7 +79,7 @@ static bool await_stops(struct tracer *tracer, size_t first) {
         size_t waiting = 0;
         for (size_t i = first; i < target->threads.count; i++) {
             struct target_thread *thread = &target->threads.items[i];
-            if (thread->stopped || !thread->id || read_registers(target->arch, thread))
+            if (thread->stopped || !thread->id || traced_thread_read(target->arch, thread))
                 continue;
             if (now > spin_until && procfs_thread_gone(tracer->process, thread->id))
                 thread->id = 0;
@@ -155,12 +112,10 @@ static void drop_exited_and_sort(struct target *target) {
         qsort(target->threads.items, kept, sizeof(struct target_thread), compare_threads);
 }
 
-/* The link count of the task directory gives the number of threads without listing them. */
 static bool all_threads_known(const struct tracer *tracer) {
-    struct stat status;
-    return fstatat(tracer->process, "task", &status, 0) == 0 &&
-           status.st_nlink == 2 + tracer->target->threads.count + tracer->sleepers->list.count +
-                                  tracer->main_thread_exited;
+    return procfs_thread_count(tracer->process) == tracer->target->threads.count +
+                                                       tracer->sleepers->list.count +
+                                                       tracer->main_thread_exited;
 }
 
 /* Stopped threads start no others, so this ends when a scan finds nothing new. */
@@ -188,12 +143,12 @@ static bool stop_all(struct tracer *tracer) {
         tracer->deadline_us =
             MAX(tracer->began_us + 1000 * timeout_ms, now + 1000 * MIN(timeout_ms, LEAST_WAIT_MS));
         for (size_t i = first; i < target->threads.count; i++)
-            ptrace(PTRACE_INTERRUPT, target->threads.items[i].id, NULL, NULL);
+            traced_thread_interrupt(target->threads.items[i].id);
         if (!await_stops(tracer, first))
             return false;
         drop_exited_and_sort(target);
     } while (!all_threads_known(tracer));
-    read_optional_sets(target);
+    traced_threads_read_optional(target, target->threads.items, target->threads.count);
     tracer->thread_count = target->threads.count;
     return target->threads.count ||
            error_set(&tracer->error, ERROR_NO_TARGET, "process %d has exited", target->pid);
@@ -216,7 +171,7 @@ static bool await_summons(struct tracer *tracer, struct target_thread watched) {
         until.tv_nsec %= 1000000000;
         if (sem_clockwait(&tracer->summoned, CLOCK_MONOTONIC, &until) == 0)
             return true;
-        if (watched.id && !read_registers(tracer->target->arch, &watched))
+        if (watched.id && !traced_thread_read(tracer->target->arch, &watched))
             return false;
     }
 }
@@ -277,11 +232,7 @@ bool tracer_stop_more(struct tracer *tracer, struct error *error) {
 uint64_t tracer_release(struct tracer *tracer) {
     tracer->released = true;
     sem_post(&tracer->summoned);
-    pthread_join(tracer->thread, NULL);
-    /* A join returns a moment before the kernel detaches what the thread was tracing. */
-    uint64_t give_up_us = monotonic_us() + 1000000; /* a debugger of ours may keep it a zombie */
-    while (tgkill(getpid(), tracer->thread_id, 0) == 0 && monotonic_us() < give_up_us)
-        sched_yield();
+    join_tracing_thread(tracer->thread, &tracer->thread_id);
     uint64_t held_us = monotonic_us() - tracer->began_us;
     sem_destroy(&tracer->stopped);
     sem_destroy(&tracer->summoned);

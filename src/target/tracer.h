@@ -1,5 +1,5 @@
 /*
- * Holds a process's threads stopped. This is the only user of ptrace.
+ * Holds a process's threads stopped.
  *
  * A thread of ours is the tracer, and it lets go by exiting. So the kernel releases the target by
  * the same path as if we had been killed: a signal that a stop intercepted is delivered, a process

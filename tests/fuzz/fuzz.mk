@@ -18,7 +18,7 @@ fuzz:
 		CFLAGS="$(FUZZ_CFLAGS)"
 
 # An archive, so that a fuzzer links only the code that it can reach.
-$(BUILD)/decoders.a: $(filter-out $(addprefix $(BUILD)/src/,cli/% output/%),$(OBJECTS))
+$(BUILD)/decoders.a: $(filter-out $(addprefix $(BUILD)/src/,cli/% output/%) $(GENERATED)/%,$(OBJECTS))
 	$(RM) $@
 	$(AR) qcs $@ $^
 

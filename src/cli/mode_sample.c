@@ -1,0 +1,101 @@
+#include "cli/modes.h"
+#include "cli/output_file.h"
+#include "cli/sample_arguments.h"
+#include "cli/signals.h"
+#include "output/profile_formats.h"
+
+/* Between stints nothing is traced, so we may print, or be suspended. */
+#define STINT_US 250000
+
+static void show_progress(const struct profile_summary *summary, uint64_t duration_us) {
+    char line[128];
+    (void)snprintf(line, sizeof line, "Sampling: %.0f of %g s, %" PRIu64 " samples; Ctrl-C ends it",
+                   (double)summary->duration_us / 1e6, (double)duration_us / 1e6, summary->taken);
+    console_progress(line);
+}
+
+static bool gather(struct sampler *sampler, struct debuggee *debuggee,
+                   const struct sample_arguments *arguments, struct error *error) {
+    uint64_t end_us = monotonic_us() + arguments->duration_us;
+    bool succeeded = true;
+    if (arguments->duration_us > STINT_US)
+        thread_filter_warn_unmatched(&arguments->filter);
+    while (succeeded && !signals_cancelled() && monotonic_us() < end_us) {
+        show_progress(sampler_summary(sampler), arguments->duration_us);
+        succeeded = sampler_run(sampler, MIN(monotonic_us() + STINT_US, end_us), error);
+        report_warnings(debuggee);
+    }
+    console_progress(NULL);
+    return succeeded;
+}
+
+static void write_profile(struct writer *out, const struct profile *profile,
+                          const struct sample_arguments *arguments) {
+    if (arguments->format == PROFILE_TEXT)
+        write_profile_text(out, profile);
+    else if (arguments->format == PROFILE_FOLDED)
+        write_profile_folded(out, profile, arguments->by_thread);
+    else if (arguments->format == PROFILE_HTML)
+        write_profile_html(out, profile, arguments->by_thread);
+    else
+        write_profile_pprof(out, profile);
+}
+
+static void show_summary(const struct profile *profile) {
+    for (unsigned line = 0; line < SUMMARY_LINES; line++) {
+        AUTO_WRITER struct writer text = {0};
+        write_summary_line(&text, profile, line);
+        console_note("%s", writer_string(&text));
+    }
+}
+
+static bool sample_into(struct output_file *file, struct sampler *sampler,
+                        struct debuggee *debuggee, const struct sample_arguments *arguments) {
+    struct error error = {0};
+    bool ended_well = gather(sampler, debuggee, arguments, &error);
+    /* Ctrl-C is a usual way to finish. Any other signal takes effect once the profile is written.
+     */
+    int ending = signals_take_ending();
+    const struct profile *profile = sampler_finish(sampler);
+    if (!ended_well)
+        console_warning("sampling ended early: %s", error.message);
+    bool succeeded = thread_filter_all_matched(&arguments->filter) &&
+                     (ended_well || error.code == ERROR_NO_TARGET);
+    write_profile(output_file_writer(file), profile, arguments);
+    succeeded &= output_file_close(file);
+    if (file->path || arguments->format != PROFILE_TEXT)
+        show_summary(profile);
+    if (!profile->summary.taken && !profile->summary.missed && succeeded &&
+        arguments->options.mode == SAMPLE_CPU)
+        console_note("The threads used no CPU time to speak of: --mode wall shows where they wait");
+    console_flush();
+    if (ending && ending != SIGINT)
+        (void)raise(ending);
+    return succeeded;
+}
+
+static bool sample(const struct sample_arguments *arguments) {
+    struct output_file file;
+    if (!output_file_open(&file, arguments->output, 0))
+        return false;
+    struct error error;
+    struct debuggee *debuggee = target_open(&arguments->targets.list.items[0]);
+    struct sampler *sampler =
+        debuggee ? sampler_create(debuggee, &arguments->options, &error) : NULL;
+    if (debuggee && !sampler)
+        console_report(&error);
+    bool succeeded = sampler && sample_into(&file, sampler, debuggee, arguments);
+    if (!sampler)
+        output_file_abandon(&file);
+    sampler_destroy(sampler);
+    debuggee_close(debuggee);
+    return succeeded;
+}
+
+enum status mode_sample(struct words words) {
+    struct sample_arguments arguments;
+    enum status status =
+        sample_arguments_parse(&arguments, words) ? status_of(sample(&arguments)) : STATUS_USAGE;
+    sample_arguments_deinit(&arguments);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* Where -o sends a result. All report their own errors. */
+#pragma once
+
+#include "output/writer.h"
+
+struct output_file {
+    struct writer text; /* first, so that it stands for the whole */
+    const char *path;   /* NULL for standard output */
+    int fd;
+    bool is_new, is_emptied;
+    int write_errno;
+};
+
+/*
+ * `path` may be NULL or "-" for standard output, and `flags` are added for open(). A file keeps
+ * its old content until there is something to replace it with.
+ */
+bool output_file_open(struct output_file *file, const char *path, int flags);
+
+struct writer *output_file_writer(struct output_file *file);
+
+/* End with one of these two. */
+bool output_file_close(struct output_file *file);
+void output_file_abandon(struct output_file *file);

@@ -1,0 +1,22 @@
+/* The command line of `sample`. */
+#pragma once
+
+#include "cli/targets.h"
+#include "cli/thread_filter.h"
+#include "sample/sampler.h"
+
+enum profile_format { PROFILE_TEXT, PROFILE_FOLDED, PROFILE_HTML, PROFILE_PPROF };
+
+struct sample_arguments {
+    struct targets targets;
+    struct thread_filter filter;
+    struct sample_options options;
+    uint64_t duration_us;
+    enum profile_format format;
+    bool has_format, by_thread;
+    const char *output; /* may be NULL */
+};
+
+/* Reports its own errors. Call sample_arguments_deinit even then. */
+bool sample_arguments_parse(struct sample_arguments *arguments, struct words words);
+void sample_arguments_deinit(struct sample_arguments *arguments);

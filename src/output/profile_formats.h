@@ -1,0 +1,20 @@
+/* The formats of a profile. Each marks the writer if memory runs out. */
+#pragma once
+
+#include "output/writer.h"
+#include "sample/profile.h"
+
+#define SUMMARY_LINES 3
+
+/* What was sampled, what became of the samples, and what that cost the target. No line end. */
+void write_summary_line(struct writer *out, const struct profile *profile, unsigned line);
+
+/* These need the detail that is named beside them. */
+void write_profile_text(struct writer *out, const struct profile *profile);  /* kinds */
+void write_profile_pprof(struct writer *out, const struct profile *profile); /* lines */
+
+/* `by_thread` puts each thread's name at the root. */
+void write_profile_folded(struct writer *out, const struct profile *profile,
+                          bool by_thread); /* names */
+void write_profile_html(struct writer *out, const struct profile *profile,
+                        bool by_thread); /* kinds */

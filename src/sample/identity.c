@@ -1,0 +1,96 @@
+#include "hotspot/thread_objects.h"
+#include "sample/sampling.h"
+#include "stack/thread_list.h"
+
+/* Pools rename their threads for each task. */
+#define NAME_LIFE_US 100000
+/* For a thread that becomes a JavaThread and runs no Java code, as a compiler's does. */
+#define IDENTITY_LIFE_US 1000000
+
+static int compare_ids(const void *left, const void *right) {
+    int a = ((const struct java_thread *)left)->os_id;
+    int b = ((const struct java_thread *)right)->os_id;
+    return (a > b) - (a < b);
+}
+
+void identify_threads(struct sampler *sampler) {
+    struct jvm *jvm = &sampler->debuggee->jvm;
+    typeof(sampler->java_threads.list) *list = &sampler->java_threads.list;
+    jvm_advance(jvm);
+    java_threads_read(jvm, &sampler->java_threads);
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_ids);
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        if (!thread->own_id)
+            thread->own_id =
+                sampler->target->operations->own_thread_id(sampler->target, thread->id);
+        struct java_thread key = {.os_id = thread->own_id};
+        const struct java_thread *java =
+            list->count ? bsearch(&key, list->items, list->count, sizeof key, compare_ids) : NULL;
+        /* The list was read while it could change, so a thread's absence proves nothing. */
+        if (java && java->address != thread->java_thread) {
+            thread->java_thread = java->address;
+            thread->named_us = 0;
+        }
+    }
+    sampler->identified_us = monotonic_us();
+}
+
+/* False while a collection may be moving its name. */
+static bool read_thread_object(struct jvm *jvm, struct java_thread *java) {
+    struct heap_activity before, after;
+    bool knows_heap = heap_activity_now(jvm, &before);
+    thread_object_read(jvm, java);
+    return java->name && (!knows_heap || (!before.collecting && heap_activity_now(jvm, &after) &&
+                                          after.collections == before.collections));
+}
+
+static bool has_fresh_name(const struct sampled_thread *thread) {
+    return thread->named_us && monotonic_us() - thread->named_us < NAME_LIFE_US;
+}
+
+/* The full name of one of the VM's own threads is found through its stack. */
+static struct target_thread find_position(const struct sampler *sampler,
+                                          const struct sampled_thread *thread) {
+    struct target_thread position = {.id = thread->id};
+    struct blocked_call call;
+    if (!thread->java_thread && procfs_blocked_call(sampler->roster.process, thread->id, &call))
+        target_set_position(sampler->target, &position, call.pc, call.sp);
+    return position;
+}
+
+void name_thread(struct sampler *sampler, struct sampled_thread *thread,
+                 const struct target_thread *position) {
+    struct jvm *jvm = &sampler->debuggee->jvm;
+    struct java_thread java;
+    if (has_fresh_name(thread))
+        return;
+    struct captured_thread captured = {.os = position ? *position : find_position(sampler, thread)};
+    jvm_advance(jvm);
+    if (thread->java_thread && java_thread_read(jvm, thread->java_thread, &java) &&
+        java.os_id == thread->own_id)
+        captured.java = &java;
+    bool is_sure = captured.java ? read_thread_object(jvm, &java) : captured.os.registers.pc != 0;
+    if (!is_sure && thread->named_us)
+        return;
+    if (!is_sure && captured.java)
+        java.name = NULL; /* the kernel's will do for now */
+    captured.used_stack = used_stack(jvm, &captured);
+    struct thread_stack described = describe_thread(jvm, &captured);
+    thread->is_selected = !sampler->options.select ||
+                          sampler->options.select(&described, sampler->options.select_context);
+    if (thread->is_selected)
+        thread->name = profile_thread(&sampler->profile, described.name);
+    thread->named_us = is_sure ? monotonic_us() : OUT_OF_DATE;
+}
+
+bool is_wanted(struct sampler *sampler, struct sampled_thread *thread) {
+    if (!thread->own_id ||
+        (!thread->java_thread && monotonic_us() - sampler->identified_us > IDENTITY_LIFE_US))
+        identify_threads(sampler);
+    if (!sampler->options.select)
+        return true;
+    name_thread(sampler, thread, NULL);
+    return thread->is_selected;
+}
