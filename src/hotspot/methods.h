@@ -6,6 +6,11 @@
 /* NULL unless `address` is a Method. Any address may be tried. */
 const struct java_method *method_at(struct jvm *jvm, uint64_t address);
 
+/* One method may have been decoded more than once. Either may be NULL. */
+static inline bool same_method(const struct java_method *a, const struct java_method *b) {
+    return a && b && a->address == b->address;
+}
+
 /* Whether each is still in the target now. Redefining a class frees methods at any time. */
 bool methods_unchanged(struct jvm *jvm, const struct java_method *const *methods, size_t count);
 

@@ -6,6 +6,7 @@
  * time. */
 #define LEAST_MODULES_INTERVAL_US 20000
 #define MODULES_INTERVAL_PER_MAPPING_US 30
+#define MODULES_IN_A_BURST 16
 
 /* Once in each interval, at a random moment, so as not to keep step with the target. */
 static void plan_tick(struct sampler *sampler, uint64_t tick) {
@@ -17,8 +18,11 @@ static void plan_tick(struct sampler *sampler, uint64_t tick) {
 static bool update_libraries(struct sampler *sampler, struct error *error) {
     if (!lone_walker_update_modules(&sampler->walker, error))
         return false;
-    sampler->modules_again_us = monotonic_us() + LEAST_MODULES_INTERVAL_US +
-                                MODULES_INTERVAL_PER_MAPPING_US * sampler->target->mappings.count;
+    uint64_t now_us = monotonic_us();
+    uint64_t interval_us = LEAST_MODULES_INTERVAL_US +
+                           MODULES_INTERVAL_PER_MAPPING_US * sampler->target->mappings.count;
+    uint64_t saved_us = MIN(now_us, MODULES_IN_A_BURST * interval_us);
+    sampler->modules_again_us = MAX(sampler->modules_again_us, now_us - saved_us) + interval_us;
     sampler->wants_modules = false;
     return true;
 }

@@ -31,7 +31,7 @@ static bool call_may_reach(struct walk *walk, uint64_t pc, const struct java_met
         return false;
     struct blob *blob = callee ? blob_at(walk->jvm, target) : NULL;
     return !blob || !blob->info.nmethod || blob->nmethod.is_native_wrapper ||
-           nmethod_method(walk->jvm, blob) == callee;
+           same_method(nmethod_method(walk->jvm, blob), callee);
 }
 
 bool calls_java(struct walk *walk, const struct registers *caller,

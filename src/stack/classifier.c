@@ -153,11 +153,13 @@ static bool classify_thread(const struct thread_range *ranges, size_t count,
     return found != NULL;
 }
 
+/* Methods and classes are writable even in an archive, so other files need not be paged in. */
 static void classify_metadata(struct jvm *jvm, struct location *location) {
     const struct mapping *mapping = target_mapping_at(jvm->memory.target, location->address);
     if (!mapping) {
         location->note = "not mapped";
-    } else if (!mapping->readable || location->address % WORD) {
+    } else if (!mapping->readable || (mapping->path && !mapping->writable) ||
+               location->address % WORD) {
         return;
     } else if ((location->method = method_at(jvm, location->address))) {
         location->kind = LOCATION_METHOD;

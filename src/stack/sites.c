@@ -73,7 +73,7 @@ static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t
     struct scope scopes[MAX_INLINING];
     struct site chain[MAX_INLINING];
     size_t count = nmethod_decode_scopes(jvm, blob, scope, scopes);
-    bool decoded = count && method && scopes[count - 1].method == method;
+    bool decoded = count && same_method(scopes[count - 1].method, method);
     if (!decoded) {
         /* Its prologue belongs to the start of the method; of its stubs nothing more is known. */
         bool in_prologue = pc < blob->frame_complete && !blob->nmethod.is_osr;

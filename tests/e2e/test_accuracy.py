@@ -35,6 +35,16 @@ def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
     assert not result.differences, "\n".join(result.differences[:3])
 
 
+@mark.parametrize("collector", ["Parallel", param("Shenandoah", marks=mark.jdks(named="system"))])
+def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
+    workload = Workload(("Replacing",), WORKLOADS["deoptimization"].flags
+                        + WORKLOADS[collector].flags)
+    result = accuracy.measure(jdk, workload, scaled(500), "sample", callers=())
+    assert result.share_whole >= 0.98, result.failures
+    assert any(kind.startswith("compiled") for kind in result.tops)
+    assert not result.differences, "\n".join(result.differences[:3])
+
+
 def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
     jvm = launch(any_jdk, "Workloads", "Arithmetic", flags=[
         "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"])

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import containers, debugger, procfs, stacks, thread_print
+from harness import containers, debugger, perf_maps, procfs, profiles, stacks, thread_print
 from harness.containers import ContainedJvm, Root
 from harness.privileges import WITHOUT_SYS_ADMIN, needs_root
 from harness.stacks import frame_named, thread_named
@@ -96,3 +96,16 @@ def test_list_from_the_host(jvm):
 def test_list_from_a_debug_container(jvm):
     (entry,) = debugger.json_lines(run_inside(jvm, "list", "--format", "json").stdout)
     assert (entry["pid"], entry["main"]) == (1, "testapps.Parked")
+
+
+def test_sample_finds_java_threads_by_their_inner_ids(jvm):
+    profile = profiles.sample(jvm, "--mode", "wall", "--thread", "sandwich", seconds=0.1)
+    assert profile.share_in("[sandwich]", "sandwich_lower", "java.lang.Thread.run") == 1
+
+
+def test_perfmap_writes_inside_and_outside(root, jvm):
+    with perf_maps.usual_path(jvm.pid) as outside:
+        debugger.run("perfmap", jvm.pid)
+        assert " Interpreter\n" in outside.read_text()
+        assert root.outside("/tmp/perf-1.map").read_text() == outside.read_text()
+    root.outside("/tmp/perf-1.map").unlink()

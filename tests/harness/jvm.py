@@ -21,22 +21,22 @@ COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayV
 COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
-SPINNING_APPS = ("Busy", "Churn", "Workloads")
+SPINNING_APPS = ("Burn", "Busy", "Churn", "Workloads")
 
 
 class Jvm:
     """Starts testapps.APP and waits until it is ready. Closing it ends it.
 
-    `launcher` is a command to run in the place of `java`.
+    `launcher` is a command to run in the place of `java`, and `jars` join the class path.
     """
 
     def __init__(self, jdk: Jdk, app: str, *args: str, flags: Sequence[str] = (),
                  wait: bool = True, allow_ptrace: bool = True,
-                 launcher: Sequence[str] = ()) -> None:
+                 launcher: Sequence[str] = (), jars: Sequence[str] = ()) -> None:
         self.jdk = jdk
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
         command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
-                   f"-Djava.library.path={APPS}", "-cp", str(APPS / "classes"),
+                   f"-Djava.library.path={APPS}", "-cp", ":".join([str(APPS / "classes"), *jars]),
                    f"testapps.{app}", *args]
         if app in SPINNING_APPS:
             command = ["nice", "-n", "10", *command]

@@ -1,4 +1,5 @@
 """What the kernel says about a process."""
+import os
 import re
 import struct
 from dataclasses import dataclass
@@ -46,6 +47,18 @@ def context_switches(pid: int, tid: int) -> int:
     return sum(map(int, re.findall(rb"ctxt_switches:\t(\d+)", status)))
 
 
+def waits(pid: int, tid: int) -> int:
+    """For a thread that never blocks, how often it has been stopped."""
+    status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()
+    return int(re.findall(rb"\nvoluntary_ctxt_switches:\t(\d+)", status)[0])
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of the whole process, by the clock ticks in its stat file."""
+    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def own_id(pid: int, tid: int) -> int:
     """In the thread's own PID namespace."""
     status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()
@@ -77,6 +90,12 @@ def is_idle(pid: int) -> bool:
 def is_free(pid: int) -> bool:
     """No thread is traced or stopped."""
     return not any(each.tracer or each.state in "tT" for each in tasks(pid))
+
+
+def thread_named(pid: int, name: str) -> int:
+    """By the kernel's name, which JDK 8 does not set."""
+    return next(tid for tid in thread_ids(pid)
+                if Path(f"/proc/{pid}/task/{tid}/comm").read_bytes() == f"{name}\n".encode())
 
 
 def blocked_stack_pointer(pid: int, tid: int) -> int:

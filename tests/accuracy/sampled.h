@@ -1,0 +1,9 @@
+/*
+ * Runs the sampler, and compares each of its walks, made with what it has kept, with that of a twin
+ * which keeps nothing and walks during the stop. It steps in by the linker's --wrap.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+bool take_samples(int pid, unsigned count);
