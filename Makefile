@@ -28,8 +28,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-unit test-e2e \
-	unit-tests bench bench-findpc bench-cores lint
+.PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-peers \
+	test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-sample bench-soak lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -89,6 +89,10 @@ test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
 		CFLAGS="$(SANITIZER_CFLAGS)"
 
+test-peers:
+	@.ci/install-packages build apps test peers
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e E2E_TESTS=tests/peers
+
 unit-tests: $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
@@ -105,7 +109,7 @@ bench:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
 	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
-	@$(MAKE) --no-print-directory bench-findpc bench-cores
+	@$(MAKE) --no-print-directory bench-findpc bench-cores bench-sample
 
 bench-findpc:
 	@.ci/install-packages build apps bench
@@ -116,6 +120,11 @@ bench-cores:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
 	@$(HARNESS) tests/bench/cores.py $(CORE_BENCH_FLAGS)
+
+bench-sample bench-soak:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@$(HARNESS) tests/bench/$(@:bench-%=%).py $(SAMPLE_BENCH_FLAGS)
 
 include tests/accuracy/accuracy.mk
 include tests/fuzz/fuzz.mk
@@ -133,6 +142,8 @@ lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
 		tests/fuzz/*.py tests/accuracy/*.py
+	NODE_PATH=/usr/share/nodejs eslint src/output/*.js
+	tsc --allowJs --checkJs --noEmit --strict --target es2020 --typeRoots src src/output/*.js
 	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo \
 		$(addprefix tests/guest/,boot build-image build-kernels init run)
 	@echo clang-tidy

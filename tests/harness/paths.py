@@ -6,3 +6,4 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("JHSDB_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "jhsdb-c"
 APPS = Path(os.environ.get("JHSDB_APPS", BUILD / "testapps")).resolve()
+JNA = "/usr/share/java/jna.jar"
