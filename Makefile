@@ -58,7 +58,7 @@ include testapps/testapps.mk
 
 install: all
 	install -D -m 755 $(BUILD)/jhsdb-c "$(DESTDIR)$(PREFIX)/bin/jhsdb-c"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/jhsdb-c" README.md LICENSE docs/*.md
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/jhsdb-c" README.md LICENSE docs/*
 
 clean:
 	rm -rf $(BUILD)
@@ -142,8 +142,8 @@ lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
 		tests/fuzz/*.py tests/accuracy/*.py
-	NODE_PATH=/usr/share/nodejs eslint src/output/*.js
-	tsc --allowJs --checkJs --noEmit --strict --target es2020 --typeRoots src src/output/*.js
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/output/*.js
+	tsc --allowJs --checkJs --noEmit --strict --target es2020 src/output/*.js
 	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo \
 		$(addprefix tests/guest/,boot build-image build-kernels init run)
 	@echo clang-tidy

@@ -92,10 +92,10 @@ static bool sample(const struct sample_arguments *arguments) {
     return succeeded;
 }
 
-enum status mode_sample(struct words words) {
-    struct sample_arguments arguments;
+enum status mode_sample(struct words arguments) {
+    struct sample_arguments parsed;
     enum status status =
-        sample_arguments_parse(&arguments, words) ? status_of(sample(&arguments)) : STATUS_USAGE;
-    sample_arguments_deinit(&arguments);
+        sample_arguments_parse(&parsed, arguments) ? status_of(sample(&parsed)) : STATUS_USAGE;
+    sample_arguments_deinit(&parsed);
     return status;
 }

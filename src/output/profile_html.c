@@ -4,7 +4,7 @@
 #include "output/profile_formats.h"
 
 #define EMBED(name, path)                                                                          \
-    extern const char name[];                                                                      \
+    extern const char(name)[];                                                                     \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(FLAME_GRAPH_PAGE, "src/output/flame_graph.html");

@@ -48,7 +48,7 @@ void ledger_charge(struct sampler *sampler, struct sampled_thread *thread, uint6
 void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, uint32_t node,
                 bool is_incomplete);
 void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread);
-void ledger_retire(void *sampler, struct sampled_thread *thread);
+void ledger_retire(void *context, struct sampled_thread *thread); /* the context is the sampler */
 void ledger_close(struct sampler *sampler);
 
 /* taking.c: getting one thread's stack. All but the last must be called by the tracing thread. */

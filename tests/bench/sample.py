@@ -82,8 +82,8 @@ def main() -> None:
           "| JFR native samples | Of those, naming it |\n|---|--:|--:|--:|--:|--:|")
     for scene in ("jni", "jna"):
         compare_with_flight_recorder(jdk, scene, options.seconds)
-    print(f"\nOne busy and {PARKED_THREADS} parked threads at {RATE} Hz; medians of {options.runs} "
-          f"runs of {options.seconds} s\n")
+    print(f"\nOne busy and {PARKED_THREADS} parked threads at {RATE} Hz; medians of "
+          f"{options.runs} runs of {options.seconds} s\n")
     print("| Mode | Taken | Target slower by | Each stop, µs | Sampler, of a core | Peak RSS, MB |\n"
           "|---|--:|--:|--:|--:|--:|")
     measure_cost(jdk, options.seconds, options.runs)

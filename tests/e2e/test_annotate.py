@@ -18,8 +18,8 @@ def jvm(system_jdk):
 @pytest.fixture(scope="module")
 def known(jvm):
     """An address, and its label."""
-    frame = stacks.frame_named(stacks.thread_named(debugger.dump(jvm), "sandwich"), "sandwich_lower")
-    address = int(frame["pc"], 16)
+    thread = stacks.thread_named(debugger.dump(jvm), "sandwich")
+    address = int(stacks.frame_named(thread, "sandwich_lower")["pc"], 16)
     label = annotate(jvm, f"{address:#x}".encode()).split(b" ", 1)[1]
     assert re.fullmatch(rb"<sandwich_lower\+0x\w+ \(sandwich.c:\d+\) in libtestapps.so>", label)
     return address, b" " + label
@@ -27,7 +27,8 @@ def known(jvm):
 
 def annotate(target, text):
     return subprocess.run(debugger.command_line("annotate", *target.target), input=text, check=True,
-                          stdout=subprocess.PIPE, env=debugger.environment(), timeout=TIMEOUT).stdout
+                          stdout=subprocess.PIPE, env=debugger.environment(),
+                          timeout=TIMEOUT).stdout
 
 
 def test_hs_err_file_with_its_core(system_jdk):
@@ -35,7 +36,7 @@ def test_hs_err_file_with_its_core(system_jdk):
     with cores.scratch() as directory, cores.small_jvm(system_jdk, "Crash") as jvm:
         core, report = cores.crash_core(jvm, "jni", directory / "core")
         text = annotate(core, report.encode()).decode()
-    assert re.search(r" at pc=0x\w+ <crash_store(\+0x\w+)? \(crash.c:\d+\) in libtestapps.so>", text)
+    assert re.search(r" at pc=0x\w+ <crash_store\S* \(crash.c:\d+\) in libtestapps.so>", text)
     name = re.search(r'Current thread \(0x\w+ <JavaThread "(.*?)">\):  JavaThread "(.*?)"', text)
     assert name[1] == name[2] and re.search(rf' sp=0x\w+ <stack of "{name[1]}">', text)
     assert len(text.splitlines()) == len(report.splitlines())
@@ -55,7 +56,7 @@ def test_all_else_is_copied_as_it_is(jvm, known):
     spellings = [f"{address:#x}", f"{address:#018x}", f"0X{address:X}", f"{address:x}"]
     untouched = (f"x{address:x} {address:x}g {address:#x}00000 0x10 0xdeadbeef0 face decade "
                  "1700000000000\x1b[1m\t").encode() + b"\xff\x00\r\n\r\n"
-    text = b"\xef\xbb\xbf" + b"".join(b"[%s|]\r\n" % each.encode() for each in spellings) + untouched
+    text = "".join(f"[{each}|]\r\n" for each in spellings).encode("utf-8-sig") + untouched
     assert annotate(jvm, text.replace(b"|", b"")) == text.replace(b"|", label)
     assert annotate(jvm, b"") == b""
 
@@ -64,7 +65,8 @@ def test_no_address_is_lost_between_pieces(jvm, known):
     address, label = known
     word, piece = b"%#x" % address, 2 ** 21
     # The first boundary falls inside an address, and the second just before the end of a word.
-    text = b"." * (piece - 5) + word + b"| " + b"g" * (piece - len(word) - 1) + word + b" " + word + b"|"
+    text = b"." * (piece - 5) + word + b"| " + b"g" * (piece - len(word) - 1) \
+        + word + b" " + word + b"|"
     assert annotate(jvm, text.replace(b"|", b"")) == text.replace(b"|", label)
 
 

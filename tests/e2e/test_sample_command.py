@@ -52,7 +52,8 @@ def test_the_vm_is_credited_with_what_libc_does_for_it(jvm):
 
 @pytest.mark.parametrize("name, starts", [
     ("a b.TXT", b"JVM "), ("plain", b"JVM "), ("out.4242", b"JVM "), ("p.Html", b"<!DOCTYPE html>"),
-    ("x.y.folded", b"clone|thread_start|libc"), ("cpu.pb.gz", b"\x1f\x8b"), ("cpu.pprof", b"\x1f\x8b")])
+    ("x.y.folded", b"clone|thread_start|libc"), ("cpu.pb.gz", b"\x1f\x8b"),
+    ("cpu.pprof", b"\x1f\x8b")])
 def test_the_extension_chooses_the_format(jvm, tmp_path, name, starts):
     (tmp_path / name).write_text("old " * 100_000)
     result = debugger.run("sample", jvm.pid, *BRIEF, "-o", tmp_path / name)
@@ -68,7 +69,8 @@ def test_a_signal_still_writes_what_was_gathered(jvm, tmp_path, ending):
         process.send_signal(ending)
         messages = process.communicate(timeout=TIMEOUT)[1].decode()
     assert process.returncode == (0 if ending == signal.SIGINT else -ending)
-    assert profiles.Profile().add((tmp_path / "p.txt").read_text(), messages).samples_in("burn_in_c")
+    profile = profiles.Profile().add((tmp_path / "p.txt").read_text(), messages)
+    assert profile.samples_in("burn_in_c")
     jvm.assert_unharmed()
 
 

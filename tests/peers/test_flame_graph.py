@@ -72,8 +72,9 @@ class Page:
 
     def color(self, across, depth):
         pixel = self.browser.execute_script(
-            "return [...arguments[0].getContext('2d').getImageData(arguments[1], arguments[2], 1, 1)"
-            ".data]", self.canvas, *self._place(across, depth))
+            "const [canvas, x, y] = arguments;"
+            "return [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]",
+            self.canvas, *self._place(across, depth))
         return "#" + bytes(pixel[:3]).hex()
 
     def tower(self, across):
@@ -103,7 +104,8 @@ def test_names_stay_text_and_a_click_zooms(page, recorded):
     page.element("by-thread").click()
     assert [page.point(across, 1) for across in (0.2, 0.5, 0.8)] == \
         [(name, recorded[1] // 3, 33) for name in (HOSTILE, "Finalizer", "idle")]
-    assert page.browser.title.startswith("JVM") and not page.browser.find_elements("tag name", "img")
+    assert page.browser.title.startswith("JVM")
+    assert not page.browser.find_elements("tag name", "img")
     page.click(0.8, 1)
     assert page.point(0.1, 1)[0] == "idle" and "testapps.App.parkForever" in page.tower(0.1)
     page.element("reset").click()
@@ -129,6 +131,7 @@ def test_search(page, query, shown):
 
 
 def test_an_empty_profile_says_so(browser, jvm, tmp_path):
-    debugger.run("sample", jvm.pid, "--thread", "idle", "--duration", 0.1, "-o", tmp_path / "e.html")
-    assert Page(browser, tmp_path / "e.html").element("detail").text == "There are no samples."
+    path = tmp_path / "empty.html"
+    debugger.run("sample", jvm.pid, "--thread", "idle", "--duration", 0.1, "-o", path)
+    assert Page(browser, path).element("detail").text == "There are no samples."
     assert_no_errors(browser)

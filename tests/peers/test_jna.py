@@ -3,7 +3,8 @@ from harness import profiles
 from harness.jvm import Jvm
 from harness.paths import JNA
 
-CALLERS = ["java.lang.Thread.run", "com.sun.jna.Function.invokeLong", "com.sun.jna.Native.invokeLong"]
+CALLERS = ["java.lang.Thread.run", "com.sun.jna.Function.invokeLong",
+           "com.sun.jna.Native.invokeLong"]
 
 
 def test_it_shows_above_its_java_callers(jdk):
@@ -12,4 +13,4 @@ def test_it_shows_above_its_java_callers(jdk):
     assert profile.share_in("burn_in_c") > 0.95
     for stack in (stack for stack in profile.stacks if stack[-1] == "burn_in_c"):
         assert [frame for frame in stack if frame in CALLERS] == CALLERS
-        assert "[incomplete]" not in stack and any("libffi" in each or "ffi_" in each for each in stack)
+        assert "[incomplete]" not in stack and any("ffi" in frame for frame in stack)

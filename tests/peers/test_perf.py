@@ -14,15 +14,16 @@ WORK = "testapps.Burn.work"
 def jvm(jdk):
     flags = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,testapps/Burn.work"]
     with Jvm(jdk, "Burn", "methods", flags=flags) as jvm:
-        wait_until(lambda: re.search(rf" 4 0 {WORK}", jvm.jcmd("Compiler.codelist")), "it is compiled")
+        wait_until(lambda: re.search(rf" 4 0 {WORK}", jvm.jcmd("Compiler.codelist")),
+                   "it is compiled")
         yield jvm
 
 
 @pytest.fixture(scope="module")
 def recording(jvm, tmp_path_factory):
     path = tmp_path_factory.mktemp("perf") / "perf.data"
-    binaries.tool("perf", "record", "--quiet", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", 1000,
-                  "-t", procfs.thread_named(jvm.pid, "burner"), "-o", path, "sleep", 1)
+    binaries.tool("perf", "record", "--quiet", "--no-buildid-cache", "-e", "cpu-clock:u",
+                  "-F", 1000, "-t", procfs.thread_named(jvm.pid, "burner"), "-o", path, "sleep", 1)
     return path
 
 
