@@ -84,8 +84,8 @@ def main() -> None:
         compare_with_flight_recorder(jdk, scene, options.seconds)
     print(f"\nOne busy and {PARKED_THREADS} parked threads at {RATE} Hz; medians of "
           f"{options.runs} runs of {options.seconds} s\n")
-    print("| Mode | Taken | Target slower by | Each stop, µs | Sampler, of a core | Peak RSS, MB |\n"
-          "|---|--:|--:|--:|--:|--:|")
+    print("| Mode | Taken | Target slower by | Each stop, µs | Sampler, of a core | Peak RSS, MB |")
+    print("|---|--:|--:|--:|--:|--:|")
     measure_cost(jdk, options.seconds, options.runs)
 
 

@@ -62,8 +62,7 @@ def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_j
     jvm = launch(system_jdk, "Burn", "kernel", launcher=[*ONE_PROCESSOR, system_jdk.tool("java")])
     profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=scaled(300),
                               prefix=ONE_PROCESSOR)
-    in_read = sum(count for stack, count in profile.stacks.items() if stack[-1].endswith("read"))
-    assert in_read > 0.6 * profile.stacks.total()
+    assert profile.share_in("read") > 0.6
 
 
 def test_the_collector_and_the_compiler_are_sampled(system_jdk, launch):
