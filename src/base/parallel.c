@@ -1,8 +1,8 @@
 #include "base/parallel.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 
 #include "base/util.h"
 
@@ -19,6 +19,20 @@ sigset_t suspending_signals(void) {
     sigaddset(&set, SIGTTIN);
     sigaddset(&set, SIGTTOU);
     return set;
+}
+
+/* Kernels before 6.12 ignore the length of the slice. */
+void prefer_prompt_wakeups(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0);
+    attributes.slice_ns = 100000;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument) {

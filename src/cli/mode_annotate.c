@@ -63,10 +63,21 @@ static void note_if_address(struct piece *piece, size_t begin, size_t end) {
     piece->mentions[piece->count++] = (struct mention){end, !word[strspn(word, "0123456789")]};
 }
 
+/* The letter that ends an escape sequence is no part of the word after it. */
+static size_t skip_colour(const struct piece *piece, size_t begin) {
+    size_t end = begin;
+    while (end < piece->size && piece->text[end] && strchr("[;0123456789", piece->text[end]))
+        end++;
+    return end > begin && end < piece->size && isalpha((unsigned char)piece->text[end]) ? end + 1
+                                                                                        : begin;
+}
+
 /* Returns how much of the text is settled: its last word may have more to come. */
 static size_t find_addresses(struct piece *piece) {
     piece->count = 0;
     for (size_t begin = 0, end = 0; begin < piece->size; begin = ++end) {
+        if (begin && piece->text[begin - 1] == '\033')
+            begin = end = skip_colour(piece, begin);
         while (end < piece->size && is_in_word(piece->text[end]))
             end++;
         if (end == piece->size && !piece->is_last && end - begin < LONGEST_WORD)

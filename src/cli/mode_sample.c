@@ -6,6 +6,7 @@
 
 /* Between stints nothing is traced, so we may print, or be suspended. */
 #define STINT_US 250000
+#define FEW_SAMPLES 20
 
 static void show_progress(const struct profile_summary *summary, uint64_t duration_us) {
     char line[128];
@@ -49,6 +50,15 @@ static void show_summary(const struct profile *profile) {
     }
 }
 
+static void give_advice(const struct profile_summary *summary) {
+    if (!summary->taken && !summary->missed && summary->mode == SAMPLE_CPU)
+        console_note("The threads used no CPU time to speak of: --mode wall shows where they wait");
+    if (summary->missed > FEW_SAMPLES + summary->taken / 10)
+        console_warning(
+            "many samples were missed, and count towards their threads' nearest stacks: "
+            "take the shares of frames as rough");
+}
+
 static bool sample_into(struct output_file *file, struct sampler *sampler,
                         struct debuggee *debuggee, const struct sample_arguments *arguments) {
     struct error error = {0};
@@ -57,6 +67,7 @@ static bool sample_into(struct output_file *file, struct sampler *sampler,
      */
     int ending = signals_take_ending();
     const struct profile *profile = sampler_finish(sampler);
+    report_warnings(debuggee);
     if (!ended_well)
         console_warning("sampling ended early: %s", error.message);
     bool succeeded = thread_filter_all_matched(&arguments->filter) &&
@@ -65,9 +76,8 @@ static bool sample_into(struct output_file *file, struct sampler *sampler,
     succeeded &= output_file_close(file);
     if (file->path || arguments->format != PROFILE_TEXT)
         show_summary(profile);
-    if (!profile->summary.taken && !profile->summary.missed && succeeded &&
-        arguments->options.mode == SAMPLE_CPU)
-        console_note("The threads used no CPU time to speak of: --mode wall shows where they wait");
+    if (succeeded)
+        give_advice(&profile->summary);
     console_flush();
     if (ending && ending != SIGINT)
         (void)raise(ending);

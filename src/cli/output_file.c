@@ -18,12 +18,18 @@ static void drain(struct writer *text) {
     text->size = 0;
 }
 
+bool is_standard_output(const char *path) {
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 bool output_file_open(struct output_file *file, const char *path, int flags) {
     *file = (struct output_file){.text.drain = drain, .fd = -1};
-    if (!path || strcmp(path, "-") == 0)
+    if (is_standard_output(path))
         return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY ||
                console_error("cannot write the output: standard output is closed");
     file->path = path;
+    if (starts_with(path, "/dev/fd/")) /* the shell's own links */
+        flags &= ~O_NOFOLLOW;
     flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
     file->fd = open(path, flags | O_EXCL, 0666);
     file->is_new = file->fd >= 0;

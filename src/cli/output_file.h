@@ -11,8 +11,11 @@ struct output_file {
     int write_errno;
 };
 
+/* NULL, "-" or "/dev/stdout". */
+bool is_standard_output(const char *path);
+
 /*
- * `path` may be NULL or "-" for standard output, and `flags` are added for open(). A file keeps
+ * `flags` are added for open(). A file keeps
  * its old content until there is something to replace it with.
  */
 bool output_file_open(struct output_file *file, const char *path, int flags);

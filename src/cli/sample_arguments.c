@@ -1,6 +1,7 @@
 #include "cli/sample_arguments.h"
 
 #include "cli/console.h"
+#include "cli/output_file.h"
 
 #define DEFAULT_DURATION_US 10000000
 #define DEFAULT_RATE 100
@@ -100,8 +101,8 @@ bool sample_arguments_parse(struct sample_arguments *arguments, struct words wor
         arguments->options.select = thread_filter_try;
         arguments->options.select_context = &arguments->filter;
     }
-    bool is_redirected = arguments->output && !is_word(arguments->output, "-");
-    return arguments->format != PROFILE_PPROF || is_redirected || !isatty(STDOUT_FILENO) ||
+    return arguments->format != PROFILE_PPROF || !is_standard_output(arguments->output) ||
+           !isatty(STDOUT_FILENO) ||
            console_error("the pprof format is binary: give -o FILE, or redirect the output");
 }
 

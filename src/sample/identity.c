@@ -2,7 +2,7 @@
 #include "sample/sampling.h"
 #include "stack/thread_list.h"
 
-/* Pools rename their threads for each task. */
+/* Not for Java threads, which pools rename for each task. */
 #define NAME_LIFE_US 100000
 /* For a thread that becomes a JavaThread and runs no Java code, as a compiler's does. */
 #define IDENTITY_LIFE_US 1000000
@@ -47,7 +47,8 @@ static bool read_thread_object(struct jvm *jvm, struct java_thread *java) {
 }
 
 static bool has_fresh_name(const struct sampled_thread *thread) {
-    return thread->named_us && monotonic_us() - thread->named_us < NAME_LIFE_US;
+    return !thread->java_thread && thread->named_us &&
+           monotonic_us() - thread->named_us < NAME_LIFE_US;
 }
 
 /* The full name of one of the VM's own threads is found through its stack. */

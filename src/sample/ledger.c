@@ -16,16 +16,17 @@ void ledger_open(struct sampler *sampler) {
         struct sampled_thread *thread = sampler->roster.threads.items[i];
         thread->first_ns = thread->charged_ns = thread->schedule.cpu_ns;
     }
-    if (!sampler->options.select)
-        sampler->stray_ns = -(int64_t)sampler->roster.unexplained_ns;
+    sampler->nameless_ns = -(int64_t)sampler->roster.unexplained_ns;
 }
 
 void ledger_charge(struct sampler *sampler, struct sampled_thread *thread, uint64_t ticks) {
+    if (thread->step == STEP_STOPPING && !thread->is_defunct) /* exiting, it would never stop */
+        thread->is_defunct = procfs_thread_gone(sampler->roster.process, thread->id);
+    ticks = thread->has_exited || thread->is_defunct ? 0 : ticks;
+    thread->stood += thread->step == STEP_STOPPING ? ticks : 0;
     if (sampler->options.mode == SAMPLE_WALL) {
-        ticks = thread->has_exited || thread->is_defunct ? 0 : ticks;
         /* One that is new may not have been there for any tick that we were late for. */
         thread->owed += thread->own_id ? ticks : MIN(ticks, 1);
-        thread->stood += thread->step == STEP_STOPPING ? ticks : 0;
         return;
     }
     if (thread->schedule.cpu_ns <= thread->charged_ns)
@@ -66,6 +67,16 @@ static void miss(struct sampler *sampler, struct sampled_thread *thread, uint64_
     thread->owed -= samples;
 }
 
+static uint64_t patience(const struct sampler *sampler) {
+    return sampler->options.mode == SAMPLE_CPU
+               ? PATIENCE_SAMPLES + PATIENCE_NS / interval_ns(sampler)
+               : 0;
+}
+
+void ledger_skip(struct sampler *sampler, struct sampled_thread *thread) {
+    thread->owed = MIN(thread->owed - (thread->owed > 0), patience(sampler));
+}
+
 void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, uint32_t node,
                 bool is_incomplete) {
     uint32_t count = profile_count(&sampler->profile, node, thread->name);
@@ -74,12 +85,16 @@ void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, uint32_t
         return;
     thread->last_count = count;
     thread->last_was_incomplete = is_incomplete;
+    /* A thread stops only when its system call ends, and all the time until then went on that. */
+    uint64_t used_ns = thread->schedule.cpu_ns - thread->before_stop.cpu_ns;
+    if (sampler->options.mode == SAMPLE_CPU && thread->stood) {
+        ledger_charge(sampler, thread, 0);
+        thread->stood =
+            MIN(thread->stood, (used_ns + interval_ns(sampler) / 2) / interval_ns(sampler));
+    }
     take(sampler, thread, MIN(thread->owed, 1 + thread->stood));
     thread->stood = 0;
-    uint64_t patience = sampler->options.mode == SAMPLE_CPU
-                            ? PATIENCE_SAMPLES + PATIENCE_NS / interval_ns(sampler)
-                            : 0;
-    miss(sampler, thread, thread->owed - MIN(thread->owed, patience));
+    miss(sampler, thread, thread->owed - MIN(thread->owed, patience(sampler)));
 }
 
 void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread) {
@@ -89,9 +104,11 @@ void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread) 
 void ledger_retire(void *context, struct sampled_thread *thread) {
     struct sampler *sampler = context;
     ledger_charge(sampler, thread, 0);
-    if (sampler->options.select && !thread->is_selected)
-        return;
     uint64_t used_ns = thread->charged_ns - thread->first_ns;
+    if (sampler->options.select && !thread->is_selected) {
+        sampler->nameless_ns += thread->named_us ? 0 : (int64_t)used_ns;
+        return;
+    }
     if (sampler->options.mode == SAMPLE_CPU && used_ns < interval_ns(sampler)) {
         sampler->stray_ns += (int64_t)(used_ns - (thread->last_count ? interval_ns(sampler) : 0));
         return;
@@ -109,9 +126,16 @@ void ledger_close(struct sampler *sampler) {
     for (size_t i = 0; i < sampler->roster.threads.count; i++)
         ledger_retire(sampler, sampler->roster.threads.items[i]);
     /* What threads used after we last read them, and before they exited. */
+    sampler->nameless_ns += (int64_t)sampler->roster.unexplained_ns;
+    if (sampler->options.mode != SAMPLE_CPU)
+        return;
     if (!sampler->options.select)
-        sampler->stray_ns += (int64_t)sampler->roster.unexplained_ns;
-    if (sampler->options.mode == SAMPLE_CPU && sampler->stray_ns >= (int64_t)interval_ns(sampler))
+        sampler->stray_ns += sampler->nameless_ns;
+    else if (sampler->nameless_ns >= (int64_t)interval_ns(sampler))
+        warnings_add(&sampler->debuggee->warnings,
+                     "%.3f s of CPU time is left out: its threads were too brief to be named",
+                     (double)sampler->nameless_ns / 1e9);
+    if (sampler->stray_ns >= (int64_t)interval_ns(sampler))
         add_not_sampled(sampler, profile_thread(&sampler->profile, OTHER_THREADS),
                         (uint64_t)sampler->stray_ns / interval_ns(sampler));
 }

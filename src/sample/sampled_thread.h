@@ -42,7 +42,7 @@ struct sampled_thread {
     bool is_defunct; /* it has exited, but is still listed */
     bool must_hold, did_not_stop, saw_modules;
     uint64_t running_us; /* when it was last known not to have stopped */
-    uint64_t runs_before_stop;
+    struct schedule before_stop;
     uint64_t waits; /* what its count of them will be, unless it blocks */
     struct target_thread last_stop;
     uint32_t last_stop_node;

@@ -88,12 +88,12 @@ static bool is_cancelled(const struct sampler *sampler) {
 
 static void visit(struct sampler *sampler, struct sampled_thread *thread) {
     if (thread->is_at_rest && !thread->is_selected && sampler->options.select) {
-        thread->owed = 0;
+        ledger_skip(sampler, thread);
     } else if (thread->is_at_rest) {
         if (sampler->options.mode == SAMPLE_WALL)
             ledger_repeat_last(sampler, thread);
     } else if (!is_wanted(sampler, thread)) {
-        thread->owed = 0;
+        ledger_skip(sampler, thread);
         thread->is_at_rest = thread->named_us > thread->ran_us;
     } else if (!is_cancelled(sampler) && !sampler->is_full) {
         take_sample(sampler, thread);
@@ -131,6 +131,8 @@ static void *trace(void *argument) {
     struct stint *stint = argument;
     struct sampler *sampler = stint->sampler;
     stint->thread_id = gettid();
+    /* Otherwise, on a shared processor, we would run mostly when the target had just blocked. */
+    prefer_prompt_wakeups();
     for (bool is_first = true;; is_first = false) {
         serve_until(sampler, MIN(sampler->tick_us, stint->until_us));
         if (sampler->wants_modules || sampler->is_full || is_cancelled(sampler) ||
@@ -143,6 +145,7 @@ static void *trace(void *argument) {
 static bool run_stint(struct sampler *sampler, uint64_t until_us, struct error *error) {
     struct stint stint = {sampler, until_us, 0};
     pthread_t thread;
+    lone_walker_trim(&sampler->walker); /* names take memory too, even if nothing is walked */
     int failure = start_quiet_thread(&thread, trace, &stint);
     if (failure)
         return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));

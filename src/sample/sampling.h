@@ -18,12 +18,14 @@ struct sampler {
     uint64_t began_us;
     uint64_t tick, tick_us; /* the next interval, and the moment within it */
     unsigned short random[3];
-    int64_t stray_ns; /* CPU time that is too scattered to be any one thread's */
+    int64_t stray_ns;    /* CPU time that is too scattered to be any one thread's */
+    int64_t nameless_ns; /* and of threads that we never knew */
 
     struct java_threads java_threads;
     uint64_t identified_us;
 
     ARRAY_OF(struct sampled_thread *) under_way;
+    uint64_t shortest_stop_us; /* a measure of this machine's speed */
     bool wants_modules;
     uint64_t modules_again_us, forget_again_us; /* the earliest times for those remedies */
     struct error refusal;                       /* the first */
@@ -37,7 +39,7 @@ void identify_threads(struct sampler *sampler);
 /* Identifies it if need be, and says whether it is to be sampled. */
 bool is_wanted(struct sampler *sampler, struct sampled_thread *thread);
 
-/* Reads its name, unless that was done a moment ago. `position` may be NULL. */
+/* Reads its name, and whether that is selected. `position` may be NULL. */
 void name_thread(struct sampler *sampler, struct sampled_thread *thread,
                  const struct target_thread *position);
 
@@ -47,6 +49,7 @@ void ledger_open(struct sampler *sampler);
 void ledger_charge(struct sampler *sampler, struct sampled_thread *thread, uint64_t ticks);
 void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, uint32_t node,
                 bool is_incomplete);
+void ledger_skip(struct sampler *sampler, struct sampled_thread *thread); /* it is not selected */
 void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread);
 void ledger_retire(void *context, struct sampled_thread *thread); /* the context is the sampler */
 void ledger_close(struct sampler *sampler);

@@ -8,6 +8,10 @@
 #define PROMPT_STOP_US 150
 /* In case the signal that announces a stop is lost. */
 #define LONGEST_NAP_US 1000
+/* To wake up and stop takes a thread less CPU time than this, plus that many of our shortest stop.
+ */
+#define LEAST_WORK_NS 50000
+#define STOP_COSTS 3
 #define FORGET_INTERVAL_US 100000
 /* A restarted system call may move the pc back by its instruction. */
 #define MAX_RESTART_BYTES 4
@@ -46,7 +50,7 @@ static void begin_stop(struct sampler *sampler, struct sampled_thread *thread) {
         return;
     }
     roster_read(&sampler->roster, thread);
-    thread->runs_before_stop = thread->schedule.runs;
+    thread->before_stop = thread->schedule;
     thread->step = STEP_STOPPING;
     thread->running_us = monotonic_us();
     traced_thread_interrupt(thread->id);
@@ -116,7 +120,7 @@ static void conclude(struct sampler *sampler, struct sampled_thread *thread,
         sampler->wants_modules = thread->saw_modules = true;
         thread->step = STEP_AWAITING_MODULES;
         return;
-    } else if (verdict == LONE_PUZZLING && now_us >= sampler->forget_again_us) {
+    } else if (verdict == LONE_PUZZLING && !was_held && now_us >= sampler->forget_again_us) {
         sampler->forget_again_us = now_us + FORGET_INTERVAL_US;
         lone_walker_forget(&sampler->walker);
         return stop_again(sampler, thread);
@@ -144,13 +148,18 @@ static enum lone_verdict walk_still(struct sampler *sampler, const struct lone_c
 
 /*
  * A thread that has just been woken counts as running, but stands where it waited, which is not
- * where its CPU time goes. One that was preempted in a system call stands there too.
+ * where its CPU time goes. One that was preempted in a system call stands there too, but has
+ * work to finish before it stops, or else has not blocked since we last asked.
  */
 static bool may_have_been_waiting(struct sampler *sampler, struct sampled_thread *thread,
                                   const struct target_thread *position) {
     struct jvm *jvm = &sampler->debuggee->jvm;
     struct task_status status;
-    if (!jvm->arch->is_at_system_call(memory_reader(&jvm->memory), position->registers.pc) ||
+    uint64_t used_ns = thread->schedule.cpu_ns - thread->before_stop.cpu_ns;
+    if (sampler->options.mode != SAMPLE_CPU || thread->schedule.runs == thread->before_stop.runs)
+        return false;
+    if (used_ns > LEAST_WORK_NS + STOP_COSTS * sampler->shortest_stop_us * 1000 ||
+        !jvm->arch->is_at_system_call(memory_reader(&jvm->memory), position->registers.pc) ||
         !procfs_status(sampler->roster.process, thread->id, &status))
         return false;
     bool has_waited = status.waits != thread->waits;
@@ -162,7 +171,8 @@ static void release(struct sampler *sampler, struct sampled_thread *thread) {
     struct profile_summary *summary = &sampler->profile.summary;
     traced_thread_detach(thread->id);
     uint64_t stopped_us = monotonic_us() - thread->running_us;
-    summary->stops++;
+    sampler->shortest_stop_us =
+        summary->stops++ ? MIN(sampler->shortest_stop_us, stopped_us) : stopped_us;
     summary->stopped_us += stopped_us;
     summary->longest_stop_us = MAX(summary->longest_stop_us, stopped_us);
     thread->step = STEP_CAPTURED;
@@ -172,18 +182,15 @@ static void release(struct sampler *sampler, struct sampled_thread *thread) {
 
 static void serve_stop(struct sampler *sampler, struct sampled_thread *thread,
                        struct target_thread *position) {
-    bool was_off_cpu = false;
-    if (sampler->options.mode == SAMPLE_CPU) {
+    if (sampler->options.mode == SAMPLE_CPU)
         roster_read(&sampler->roster, thread);
-        was_off_cpu = thread->schedule.runs != thread->runs_before_stop;
-    }
     traced_threads_read_optional(sampler->target, position, 1);
     capture(sampler, thread, position, thread->capture);
     struct thread_stack stack;
     bool holds = thread->must_hold || !lone_capture_lasts(thread->capture);
     enum lone_verdict verdict = holds ? walk_still(sampler, thread->capture, &stack) : LONE_SOUND;
     release(sampler, thread);
-    if (was_off_cpu && may_have_been_waiting(sampler, thread, position))
+    if (may_have_been_waiting(sampler, thread, position))
         end_sample(sampler, thread);
     else if (holds)
         conclude(sampler, thread, verdict, &stack);
@@ -277,7 +284,6 @@ static bool take_without_stop(struct sampler *sampler, struct sampled_thread *th
     if ((is_back && node != thread->last_stop_node && !thread->did_not_stop) ||
         has_become_java(sampler, thread, &still, &stack))
         return false;
-    thread->named_us = MIN(thread->named_us, OUT_OF_DATE); /* it may keep this name for long */
     pay(sampler, thread, &still, node, stack.complete);
     return thread->is_at_rest = true;
 }

@@ -22,7 +22,7 @@ bool lone_walker_update_modules(struct lone_walker *walker, struct error *error)
     return true;
 }
 
-static void limit_memory(struct lone_walker *walker) {
+void lone_walker_trim(struct lone_walker *walker) {
     struct walker *frames = &walker->debuggee->walker;
     if (frames->cfi.arena.size + frames->sites.native_arena.size > MAX_KEPT) {
         walker_reset(frames);
@@ -127,7 +127,7 @@ enum lone_verdict lone_walk(struct lone_walker *walker, const struct lone_captur
                             bool stands_still, struct thread_stack *stack) {
     struct debuggee *debuggee = walker->debuggee;
     struct jvm *jvm = &debuggee->jvm;
-    limit_memory(walker);
+    lone_walker_trim(walker);
     forget_unloadable_methods(walker, capture);
     jvm_advance(jvm);
     jvm->is_collecting = capture->heap.collecting;

@@ -24,6 +24,9 @@ struct lone_capture {
 
 void lone_walker_forget(struct lone_walker *walker);
 
+/* The same, if it keeps too much. Each walk begins with this. */
+void lone_walker_trim(struct lone_walker *walker);
+
 /* Reads the mappings, and opens every new library. No thread may be stopped meanwhile. */
 bool lone_walker_update_modules(struct lone_walker *walker, struct error *error);
 

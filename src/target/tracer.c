@@ -12,6 +12,7 @@
 /* A runnable thread stops within microseconds of getting a processor; after this, stop spinning. */
 #define SPIN_US 2000
 #define NAP_US 100
+#define RIVAL_WAIT_US 300000
 /* For threads that are found after another has used up the timeout. */
 #define LEAST_WAIT_MS 100
 #define WATCH_INTERVAL_NS 100000000
@@ -43,6 +44,18 @@ static bool is_known(const struct target *target, size_t sorted_count, int id) {
            bsearch(&key, target->threads.items, sorted_count, sizeof key, compare_threads);
 }
 
+/* A sampler traces a thread for moments only. */
+static bool seize(const struct tracer *tracer, int id) {
+    uint64_t give_up_us = 0;
+    while (!traced_thread_seize(tracer->target->pid, id)) {
+        give_up_us = give_up_us ?: monotonic_us() + (tracer->began_us ? SPIN_US : RIVAL_WAIT_US);
+        if (monotonic_us() > give_up_us || procfs_thread_gone(tracer->process, id))
+            return false;
+        usleep(NAP_US);
+    }
+    return true;
+}
+
 /* Seizing does not stop a thread, so all of it can be done before the pause begins. */
 static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
     struct target *target = tracer->target;
@@ -56,7 +69,7 @@ static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
         int id = ids.items[i];
         if (is_known(target, known_count, id) || sleepers_include(tracer->sleepers, id))
             continue;
-        if (traced_thread_seize(target->pid, id)) {
+        if (seize(tracer, id)) {
             struct target_thread *thread = ARRAY_PUSH(&target->threads);
             if (!thread)
                 return error_no_memory(&tracer->error);

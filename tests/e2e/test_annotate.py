@@ -53,7 +53,8 @@ def test_call_sites_of_native_memory_tracking(jvm):
 
 def test_all_else_is_copied_as_it_is(jvm, known):
     address, label = known
-    spellings = [f"{address:#x}", f"{address:#018x}", f"0X{address:X}", f"{address:x}"]
+    spellings = [f"{address:#x}", f"{address:#018x}", f"0X{address:X}", f"{address:x}",
+                 f"\x1b[1;34m{address:#x}"]
     untouched = (f"x{address:x} {address:x}g {address:#x}00000 0x10 0xdeadbeef0 face decade "
                  "1700000000000\x1b[1m\t").encode() + b"\xff\x00\r\n\r\n"
     text = "".join(f"[{each}|]\r\n" for each in spellings).encode("utf-8-sig") + untouched

@@ -18,7 +18,7 @@ def jvm(jdk):
 
 
 def our_map(jvm):
-    return perf_maps.parse(debugger.run("perfmap", jvm.pid, "-o", "-").stdout)
+    return perf_maps.parse(debugger.run("perfmap", jvm.pid, "-o", "/dev/stdout").stdout)
 
 
 def test_it_names_what_findpc_names(jvm):

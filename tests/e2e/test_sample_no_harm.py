@@ -60,6 +60,12 @@ def test_only_the_sampled_thread_is_ever_traced(jvm):
     assert procfs.context_switches(jvm.pid, idle) == before
 
 
+def test_dumps_can_be_taken_meanwhile(jvm):
+    with profiles.endless(jvm, "--rate", 2000):
+        assert len(debugger.dumps(jvm, "--count", scaled(30), "--interval", 0)) == scaled(30)
+        profiles.await_samples(jvm, 5)
+
+
 def test_a_stopped_process_stays_stopped(jvm):
     with jvm.stopped():
         profile = profiles.sample(jvm, "--mode", "wall", at_least=100)

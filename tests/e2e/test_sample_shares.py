@@ -55,7 +55,8 @@ def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, lau
                  launcher=[*prefix, system_jdk.tool("java")])
     profile = profiles.sample(jvm, "--rate", scaled(500), "--thread", "burner",
                               at_least=scaled(150), prefix=prefix)
-    assert profile.share_in("testapps.Burn.seventy") > 0.85
+    # It sleeps for two thirds of the time, and going to sleep takes some CPU time too.
+    assert profile.share_in("testapps.Burn.seventy") > 0.75
 
 
 def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_jdk, launch):
@@ -63,6 +64,26 @@ def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_j
     profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=scaled(300),
                               prefix=ONE_PROCESSOR)
     assert profile.share_in("read") > 0.6
+
+
+def test_long_system_calls_get_all_their_time(system_jdk, launch):
+    jvm = launch(system_jdk, "Burn", "long-calls", flags=QUIET)
+    profile = profiles.sample(jvm, "--rate", 500, "--thread", "burner", at_least=scaled(800),
+                              seconds=1)
+    assert profile.share_in("testapps.Burn.populate") == pytest.approx(0.5, abs=4 * POINTS)
+
+
+def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch):
+    jvm = launch(system_jdk, "Burn", "tasks", flags=QUIET)
+    profile = profiles.sample(jvm, "--rate", 200, "--thread", "task-30", at_least=scaled(60))
+    assert profile.share_in("[task-30]", "testapps.Burn.thirty") > 0.8
+
+
+def test_brief_threads_count_only_while_they_live(system_jdk, launch):
+    jvm = launch(system_jdk, "Burn", "brief", flags=QUIET)
+    threads = profiles.sample(jvm, "--mode", "wall", "--rate", scaled(1000), seconds=1).by_thread()
+    # One lives at a time, but the next may start while it exits.
+    assert threads["brief"] + threads["[other threads]"] < 1.5 * threads["idle"]
 
 
 def test_the_collector_and_the_compiler_are_sampled(system_jdk, launch):

@@ -2,6 +2,8 @@ package testapps;
 
 import java.io.FileInputStream;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Method;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.atomic.AtomicLong;
@@ -51,6 +53,20 @@ public final class Burn {
                 InputStream noise = new FileInputStream("/dev/urandom");
                 byte[] buffer = new byte[8192];
                 repeat("burner", () -> sink = noise.read(buffer));
+                break;
+            case "long-calls":
+                alternateWithLongCalls();
+                break;
+            case "tasks":
+                repeat("burner", () -> {
+                    Thread.currentThread().setName("task-70");
+                    sink = seventy() + seventy() + seventy();
+                    Thread.currentThread().setName("task-30");
+                    sink = thirty() + thirty() + thirty();
+                });
+                break;
+            case "brief":
+                repeat("burner", () -> App.start("brief", () -> sink = thirty()).join());
                 break;
             case "crowd":
                 for (int i = 0; i < Integer.parseInt(args[1]); i++) {
@@ -129,6 +145,20 @@ public final class Burn {
         });
     }
 
+    /** Half its CPU time goes on system calls that a stop cannot cut short, and it also sleeps. */
+    private static void alternateWithLongCalls() {
+        ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+        repeat("burner", () -> {
+            long began = clock.getCurrentThreadCpuTime();
+            populate();
+            long until = 2 * clock.getCurrentThreadCpuTime() - began;
+            while (clock.getCurrentThreadCpuTime() < until) {
+                sink = work(1);
+            }
+            Thread.sleep(2);
+        });
+    }
+
     /** Each "next" unloads the library in use, and loads the following one. */
     private static void loadInTurn(String[] args) {
         AtomicLong turn = new AtomicLong();
@@ -143,6 +173,8 @@ public final class Burn {
             return "loaded";
         });
     }
+
+    private static native void populate();
 
     private static native long inC(int steps);
 
