@@ -6,6 +6,8 @@
 
 /* A thread that is on a processor stops well within this. One that is not is left to stop later. */
 #define PROMPT_STOP_US 150
+/* After a thread has been slower, it is not watched for that many samples. */
+#define UNWATCHED_SAMPLES 7
 /* In case the signal that announces a stop is lost. */
 #define LONGEST_NAP_US 1000
 /* To wake up and stop takes a thread less CPU time than this, plus that many of our shortest stop.
@@ -288,6 +290,19 @@ static bool take_without_stop(struct sampler *sampler, struct sampled_thread *th
     return thread->is_at_rest = true;
 }
 
+/* Waking from a nap would take several times as long as all else that the thread waits for. */
+static void watch_for_stop(struct sampler *sampler, struct sampled_thread *thread,
+                           uint64_t until_us) {
+    if (thread->unwatched_samples) {
+        thread->unwatched_samples--;
+        return;
+    }
+    while (thread->step == STEP_STOPPING && monotonic_us() < until_us)
+        serve_one(sampler);
+    if (thread->step == STEP_STOPPING)
+        thread->unwatched_samples = UNWATCHED_SAMPLES;
+}
+
 void take_sample(struct sampler *sampler, struct sampled_thread *thread) {
     bool is_done = sampler->options.mode == SAMPLE_WALL
                        ? take_without_stop(sampler, thread)
@@ -295,6 +310,7 @@ void take_sample(struct sampler *sampler, struct sampled_thread *thread) {
                               procfs_thread_state(sampler->roster.process, thread->id) != 'R');
     if (!is_done)
         begin_stop(sampler, thread);
+    watch_for_stop(sampler, thread, monotonic_us() + PROMPT_STOP_US);
     serve(sampler, monotonic_us() + PROMPT_STOP_US, thread);
 }
 
