@@ -88,11 +88,20 @@ static bool has_every_thread(const struct roster *roster) {
     return living == procfs_thread_count(roster->process);
 }
 
+/* A busy thread's time may move on between the two readings, so they get a second try. */
+static bool busy_threads_explain_all(struct roster *roster, uint64_t now_us) {
+    for (unsigned tries = 0; tries < 2; tries++) {
+        uint64_t unexplained_ns;
+        read_threads(roster, now_us, false);
+        if (find_unexplained(roster, &unexplained_ns) && unexplained_ns == roster->unexplained_ns)
+            return true;
+    }
+    return false;
+}
+
 void roster_update(struct roster *roster, bool reads_all) {
-    uint64_t now_us = monotonic_us(), unexplained_ns;
-    read_threads(roster, now_us, false);
-    if (!reads_all && find_unexplained(roster, &unexplained_ns) &&
-        unexplained_ns == roster->unexplained_ns && has_every_thread(roster))
+    uint64_t now_us = monotonic_us(), unexplained_ns = roster->unexplained_ns;
+    if (!reads_all && busy_threads_explain_all(roster, now_us) && has_every_thread(roster))
         return;
     read_threads(roster, now_us, true);
     if (!has_every_thread(roster))
@@ -100,6 +109,7 @@ void roster_update(struct roster *roster, bool reads_all) {
     /* The busy ones come last, so that the total is read before they have moved on. */
     read_threads(roster, now_us, false);
     find_unexplained(roster, &roster->unexplained_ns);
+    roster->is_in_doubt = roster->unexplained_ns != unexplained_ns;
 }
 
 void roster_remove_exited(struct roster *roster,

@@ -9,6 +9,7 @@ struct roster {
     clockid_t process_clock;
     uint64_t retired_ns;     /* the CPU time of the threads that were removed, as last read */
     uint64_t unexplained_ns; /* of the process, beyond all that was read */
+    bool is_in_doubt; /* that has changed, so it may hide the time of a thread that seems idle */
 };
 
 /* Call roster_deinit even if this fails. */

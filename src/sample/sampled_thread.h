@@ -31,9 +31,9 @@ struct sampled_thread {
 
     /* For ledger.c */
     uint64_t first_ns, charged_ns, spare_ns;
-    uint64_t owed;  /* samples */
-    uint64_t stood; /* of those, how many fell due while it could not move */
-    unsigned unwatched_samples;
+    uint64_t owed;       /* samples */
+    uint64_t stood;      /* of those, how many fell due while it could not move */
+    unsigned slow_stops; /* in a row */
     uint32_t last_count; /* 0 if it has had no sample */
     bool last_was_incomplete;
 

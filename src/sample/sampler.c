@@ -138,7 +138,7 @@ static void *trace(void *argument) {
         if (sampler->wants_modules || sampler->is_full || is_cancelled(sampler) ||
             sampler->tick_us >= stint->until_us || (!is_first && monotonic_us() >= stint->until_us))
             return NULL;
-        tick(sampler, is_first);
+        tick(sampler, is_first && sampler->roster.is_in_doubt);
     }
 }
 

@@ -6,8 +6,8 @@
 
 /* A thread that is on a processor stops well within this. One that is not is left to stop later. */
 #define PROMPT_STOP_US 150
-/* After a thread has been slower, it is not watched for that many samples. */
-#define UNWATCHED_SAMPLES 7
+/* A thread that has been slower that often in a row is watched only once in so many samples. */
+#define WATCHED_SLOW_STOPS 4
 /* In case the signal that announces a stop is lost. */
 #define LONGEST_NAP_US 1000
 /* To wake up and stop takes a thread less CPU time than this, plus that many of our shortest stop.
@@ -51,6 +51,8 @@ static void begin_stop(struct sampler *sampler, struct sampled_thread *thread) {
         end_sample(sampler, thread);
         return;
     }
+    if (thread->last_stop.id)
+        lone_rehearse(&sampler->walker, &thread->last_stop, thread->java_thread);
     roster_read(&sampler->roster, thread);
     thread->before_stop = thread->schedule;
     thread->step = STEP_STOPPING;
@@ -293,14 +295,11 @@ static bool take_without_stop(struct sampler *sampler, struct sampled_thread *th
 /* Waking from a nap would take several times as long as all else that the thread waits for. */
 static void watch_for_stop(struct sampler *sampler, struct sampled_thread *thread,
                            uint64_t until_us) {
-    if (thread->unwatched_samples) {
-        thread->unwatched_samples--;
-        return;
-    }
-    while (thread->step == STEP_STOPPING && monotonic_us() < until_us)
+    bool is_watched =
+        thread->slow_stops < WATCHED_SLOW_STOPS || thread->slow_stops % WATCHED_SLOW_STOPS == 0;
+    while (is_watched && thread->step == STEP_STOPPING && monotonic_us() < until_us)
         serve_one(sampler);
-    if (thread->step == STEP_STOPPING)
-        thread->unwatched_samples = UNWATCHED_SAMPLES;
+    thread->slow_stops = thread->step == STEP_STOPPING ? thread->slow_stops + 1 : 0;
 }
 
 void take_sample(struct sampler *sampler, struct sampled_thread *thread) {

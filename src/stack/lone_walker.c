@@ -52,6 +52,18 @@ void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
     capture->blobs_read = jvm->blobs_read;
 }
 
+void lone_rehearse(struct lone_walker *walker, const struct target_thread *last,
+                   uint64_t java_thread) {
+    struct jvm *jvm = &walker->debuggee->jvm;
+    struct java_thread java;
+    struct heap_activity heap;
+    jvm_advance(jvm);
+    if (java_thread && java_thread_read(jvm, java_thread, &java))
+        heap_activity_now(jvm, &heap);
+    memory_pointer(&jvm->memory, register_get(&last->registers, jvm->arch->sp));
+    blob_at(jvm, last->registers.pc);
+}
+
 void lone_capture_clear(struct lone_capture *capture) {
     free(capture->thread.copy.buffer);
     capture->thread.copy = (struct span){0};

@@ -36,6 +36,10 @@ bool lone_walker_update_modules(struct lone_walker *walker, struct error *error)
  */
 void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
                        const struct target_thread *thread, uint64_t java_thread, int own_id);
+/* Reads what a capture will, so that the stop does not begin with the processor's caches cold. */
+void lone_rehearse(struct lone_walker *walker, const struct target_thread *last,
+                   uint64_t java_thread);
+
 void lone_capture_clear(struct lone_capture *capture);
 
 /* If not, a walk can be trusted only if the thread stands still until it ends. */
