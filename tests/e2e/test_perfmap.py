@@ -49,8 +49,10 @@ def test_it_covers_what_jcmd_does_and_spells_methods_alike(jvm):
         parts = [each for each in ours if entry.begin <= each.begin < entry.end]
         assert sum(each.end - each.begin for each in parts) == entry.end - entry.begin, entry
         assert parts == [entry] or not METHOD.match(entry.name)
-    assert sum(each.end - each.begin for each in ours) == \
-        sum(each.end - each.begin for each in theirs)
+    # From JDK 27, jcmd leaves out what lies between the routines of a blob of stubs.
+    extra = {each.name for each in ours
+             if not any(entry.begin <= each.begin < entry.end for entry in theirs)}
+    assert all("stub" in name for name in extra) if jvm.jdk.major >= 27 else not extra
 
 
 @pytest.mark.jdks(named="system")
