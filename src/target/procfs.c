@@ -126,7 +126,8 @@ int procfs_reserve_descriptors(size_t count) {
     const int spare = 64;
     int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT_MAX) - spare;
     /* Once threads share the table of descriptors, each time it grows costs milliseconds. */
-    AUTO_CLOSE int highest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
+    int highest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
+    close_variable(&highest);
     return limit;
 }
 

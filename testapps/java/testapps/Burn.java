@@ -122,7 +122,9 @@ public final class Burn {
         Object function = type.getMethod("getFunction", String.class, String.class)
                 .invoke(null, library, "burn_in_c");
         Method invoke = type.getMethod("invokeLong", Object[].class);
-        repeat("burner", () -> sink = (Long) invoke.invoke(function, (Object) new Object[] {10 * UNIT}));
+        // Longer than through JNI, since JNA does real work in Java for each call.
+        Object arguments = new Object[] {50 * UNIT};
+        repeat("burner", () -> sink = (Long) invoke.invoke(function, arguments));
     }
 
     /** Only one runs at a time, so their shares do not depend on the scheduler. */
