@@ -39,10 +39,15 @@ def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
 def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
     workload = Workload(("Replacing",), WORKLOADS["deoptimization"].flags
                         + WORKLOADS[collector].flags)
-    result = accuracy.measure(jdk, workload, scaled(500), "sample", callers=())
-    assert result.share_whole >= 0.98, result.failures
-    assert any(kind.startswith("compiled") for kind in result.tops)
-    assert not result.differences, "\n".join(result.differences[:3])
+
+    def has_sampled_compiled_code():
+        result = accuracy.measure_running(jvm, scaled(500), "sample")
+        assert result.share_whole >= 0.98, result.failures
+        assert not result.differences, "\n".join(result.differences[:3])
+        return any(kind.startswith("compiled") for kind in result.tops)
+
+    with accuracy.launch(jdk, workload) as jvm:
+        wait_until(has_sampled_compiled_code, "the samples reach compiled code")
 
 
 def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):

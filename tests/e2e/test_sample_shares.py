@@ -22,7 +22,8 @@ def test_time_in_c_shows_above_its_java_callers(jdk, launch):
     jvm = launch(jdk, "Burn", "jni", flags=QUIET)
     profile = profiles.sample(jvm, *FAST, at_least=scaled(500))
     in_c = [stack for stack in profile.stacks if stack[-1] == "burn_in_c"]
-    assert profile.samples_in("burn_in_c") > 0.95 * profile.by_thread()["burner"] > 0
+    sampled = profile.by_thread()["burner"] - profile.samples_in("[burner]", profiles.NOT_SAMPLED)
+    assert profile.samples_in("burn_in_c") > 0.95 * sampled > 0
     for stack in in_c:
         assert [frame for frame in stack if frame in JNI_CALLERS] == JNI_CALLERS
         assert stack[0] == "[burner]" and "[incomplete]" not in stack

@@ -93,8 +93,8 @@ def take_stops(jvm: Jvm, stops: int, mode: str) -> list[str]:
     return output.splitlines()
 
 
-def measure_running(jvm: Jvm, stops: int) -> Result:
-    return _judge(jvm.jdk, take_stops(jvm, stops, "default"), callers=())
+def measure_running(jvm: Jvm, stops: int, mode: str = "default") -> Result:
+    return _judge(jvm.jdk, take_stops(jvm, stops, mode), callers=())
 
 
 def launch(jdk: Jdk, workload: Workload) -> Jvm:
