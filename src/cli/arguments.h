@@ -14,11 +14,13 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_GROUP,
     OPTION_INTERVAL,
+    OPTION_KERNEL,
     OPTION_MODE,
     OPTION_RATE,
     OPTION_STRICT,
     OPTION_THREAD,
     OPTION_UNWINDER,
+    OPTION_VIRTUAL,
     /* Those of a target come last. */
     OPTION_PID,
     OPTION_CORE,
@@ -56,7 +58,7 @@ bool parse_duration(const char *text, uint64_t *microseconds);
 /* The position of `text` in `choices`, which are written "a|b|c". */
 bool parse_choice(const char *text, const char *what, const char *choices, int *position);
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED, FORMAT_JCMD };
 #define RECORD_FORMATS "text|json"
-#define STACK_FORMATS "text|json|folded"
+#define STACK_FORMATS "text|json|folded|jcmd"
 bool parse_format(const char *text, const char *choices, enum format *format);

@@ -18,7 +18,8 @@ struct mode {
 };
 
 static const struct mode MODES[] = {
-    {"stack", "TARGET... [OPTION]...", "Print the mixed Java and native stacks of all threads",
+    {"stack", "TARGET... [OPTION]...",
+     "Print all threads' mixed stacks, their locks and any deadlock",
      "  --all               every JVM that list shows\n" STACK_OPTIONS_HELP "\n"
      "Examples:\n"
      "  jhsdb-c stack 4242 --thread main\n"

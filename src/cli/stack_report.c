@@ -5,6 +5,7 @@
 #include "output/folded.h"
 #include "output/stack_json.h"
 #include "output/stack_text.h"
+#include "output/thread_print.h"
 
 #define DEFAULT_INTERVAL_US 1000000
 
@@ -49,6 +50,8 @@ bool stack_options_take(void *stack_options, int option, const char *value) {
         return parse_unwinder(value, &options->unwinder);
     default:
         options->group |= option == OPTION_GROUP;
+        options->kernel |= option == OPTION_KERNEL;
+        options->all_virtual |= option == OPTION_VIRTUAL;
         options->strict |= option == OPTION_STRICT;
         options->verbose |= option == 'v';
         return true;
@@ -56,6 +59,9 @@ bool stack_options_take(void *stack_options, int option, const char *value) {
 }
 
 bool stack_options_check(const struct stack_options *options) {
+    if (options->format == FORMAT_JCMD && (options->group || options->kernel))
+        return console_error("--format jcmd has no place for --%s",
+                             options->group ? "group" : "kernel");
     return !options->has_interval || options->count ||
            console_error("--interval needs --count, the number of dumps to take");
 }
@@ -64,6 +70,10 @@ static bool print_dump(struct report *report, const struct dump *dump) {
     const struct stack_options *options = report->options;
     if (options->format == FORMAT_FOLDED)
         return folded_add(&report->folded, dump);
+    if (options->format == FORMAT_JCMD) {
+        write_thread_print(console_out(), dump);
+        return true;
+    }
     struct arena arena = {0};
     struct thread_groups groups;
     bool grouped = group_threads(dump, options->group, &arena, &groups);
@@ -79,8 +89,13 @@ static bool dump_source(struct report *report, struct source *source) {
     struct stack_options *options = report->options;
     if (!source->debuggee && !(source->debuggee = target_open(source->target)))
         return false;
-    struct dump_request request = {.unwinder = options->unwinder};
-    const struct dump *dump = dump_filtered(source->debuggee, request, &options->filter);
+    struct dump_request request = {.unwinder = options->unwinder,
+                                   .kernel_frames = options->kernel,
+                                   .details = options->format == FORMAT_JCMD};
+    enum dump_extent extent = options->all_virtual               ? WITH_ALL_VIRTUAL
+                              : options->format == FORMAT_FOLDED ? STACKS_ALONE
+                                                                 : WITH_DIAGNOSIS;
+    const struct dump *dump = dump_filtered(source->debuggee, request, extent, &options->filter);
     if (!dump)
         return false;
     report->has_dump = true;

@@ -10,7 +10,7 @@ struct stack_options {
     enum format format;
     enum unwinder unwinder;
     struct thread_filter filter;
-    bool group, strict, verbose, has_interval;
+    bool group, strict, verbose, all_virtual, kernel, has_interval;
     uint64_t count; /* 0 if not given */
     uint64_t interval_us;
 };
@@ -25,16 +25,20 @@ void stack_options_deinit(struct stack_options *options);
     {"format", required_argument, NULL, OPTION_FORMAT},                                            \
     {"group", no_argument, NULL, OPTION_GROUP},                                                    \
     {"interval", required_argument, NULL, OPTION_INTERVAL},                                        \
+    {"kernel", no_argument, NULL, OPTION_KERNEL},                                                  \
     {"strict", no_argument, NULL, OPTION_STRICT},                                                  \
     {"thread", required_argument, NULL, OPTION_THREAD},                                            \
     {"unwinder", required_argument, NULL, OPTION_UNWINDER},                                        \
-    {"verbose", no_argument, NULL, 'v'}
+    {"verbose", no_argument, NULL, 'v'},                                                           \
+    {"virtual", no_argument, NULL, OPTION_VIRTUAL}
 // clang-format on
 
 #define STACK_OPTIONS_HELP                                                                         \
     "  --thread NAME|ID    only this thread; may be repeated\n"                                    \
     "  --group             identical stacks once, with a count\n"                                  \
-    "  --format FORMAT     text (the default), json or folded\n"                                   \
+    "  --virtual           also the virtual threads that are not mounted\n"                        \
+    "  --kernel            put the kernel's frames on top, if permitted\n"                         \
+    "  --format FORMAT     text (the default), json, folded, or jcmd as in Thread.print\n"         \
     "  --count N           take N dumps\n"                                                         \
     "  --interval T        the time between them: 500ms, 2s, 1m (default 1s)\n"                    \
     "  --unwinder NAME     for native frames: libdw (the default) or libunwind\n"                  \

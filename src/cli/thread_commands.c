@@ -23,7 +23,8 @@ enum status command_stack(const struct invocation *call) {
 
 static const struct dump *dump_all(const struct invocation *call) {
     struct thread_filter everything = {0};
-    return dump_filtered(call->session->debuggee, (struct dump_request){0}, &everything);
+    return dump_filtered(call->session->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
+                         &everything);
 }
 
 static enum status show_all_stacks(const struct invocation *call,
@@ -54,7 +55,7 @@ static enum status show_java_threads(const struct invocation *call,
     if (call->words.count > 1 && !is_word(name, "-a") && !thread_filter_add(&filter, name))
         return STATUS_FAILED;
     const struct dump *dump =
-        dump_filtered(call->session->debuggee, (struct dump_request){0}, &filter);
+        dump_filtered(call->session->debuggee, (struct dump_request){0}, STACKS_ALONE, &filter);
     if (!dump || !thread_filter_all_matched(&filter))
         return STATUS_FAILED;
     if (filter.selectors.count && !dump->threads[0].java) /* Java threads come first */

@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "cli/targets.h"
+#include "diagnose/diagnosis.h"
 
 void thread_filter_deinit(struct thread_filter *filter) {
     free(filter->selectors.items);
@@ -15,13 +16,13 @@ bool thread_filter_add(struct thread_filter *filter, const char *text) {
     return true;
 }
 
-static bool has_name(const struct thread_stack *thread, const char *text) {
-    if (!thread->name || is_word(thread->name, text))
-        return thread->name != NULL;
+static bool is_name(const char *name, const char *text) {
+    if (!name || is_word(name, text))
+        return name != NULL;
     if (!strchr(text, '\\'))
         return false;
     AUTO_WRITER struct writer printed = {0};
-    write_escaped(&printed, thread->name);
+    write_escaped(&printed, name);
     return is_word(writer_string(&printed), text);
 }
 
@@ -29,7 +30,8 @@ static bool has_id(const struct thread_stack *thread, const char *text) {
     uint64_t id;
     if (*text == '#')
         return thread->java && read_number(text + 1, 10, &id) && id &&
-               id == (uint64_t)thread->java->java_id;
+               (id == (uint64_t)thread->java->java_id ||
+                id == (uint64_t)acting_thread(thread)->java_id);
     bool is_hex = strncasecmp(text, "0x", 2) == 0;
     if (!read_number(is_hex ? text + 2 : text, is_hex ? 16 : 10, &id) || !id)
         return false;
@@ -38,7 +40,10 @@ static bool has_id(const struct thread_stack *thread, const char *text) {
 }
 
 static bool matches(const struct thread_stack *thread, const struct thread_selector *selector) {
-    return has_name(thread, selector->text) || has_id(thread, selector->text);
+    return is_name(thread->name, selector->text) ||
+           (thread->java && thread->java->mounted &&
+            is_name(thread->java->mounted->name, selector->text)) ||
+           has_id(thread, selector->text);
 }
 
 static bool passes(const struct thread_stack *thread, const void *context) {
@@ -59,11 +64,14 @@ bool thread_filter_try(const struct thread_stack *thread, void *context) {
 }
 
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
-                                 struct thread_filter *filter) {
+                                 enum dump_extent extent, struct thread_filter *filter) {
     request.select = filter->selectors.count ? passes : NULL;
     request.select_context = filter;
     struct error error;
-    const struct dump *dump = debuggee_dump(debuggee, &request, &error);
+    const struct dump *dump =
+        extent == STACKS_ALONE
+            ? debuggee_dump(debuggee, &request, &error)
+            : debuggee_diagnose(debuggee, &request, extent == WITH_ALL_VIRTUAL, &error);
     report_warnings(debuggee);
     if (!dump)
         console_report(&error);

@@ -1,6 +1,7 @@
 /*
  * Threads as the user names them: a name (as it is, or as we print it), a kernel id in decimal or
- * 0x form (ours or the container's), a Java id such as #12, or a JavaThread*.
+ * 0x form (ours or the container's), a Java id such as #12, or a JavaThread*. A mounted virtual
+ * thread names its carrier.
  */
 #pragma once
 
@@ -26,9 +27,11 @@ bool thread_filter_add(struct thread_filter *filter, const char *text);
 /* Whether a thread passes `filter`, which notes the selectors that it matches. */
 bool thread_filter_try(const struct thread_stack *thread, void *filter);
 
+enum dump_extent { STACKS_ALONE, WITH_DIAGNOSIS, WITH_ALL_VIRTUAL };
+
 /* Dumps the threads that pass. Reports warnings and errors. */
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
-                                 struct thread_filter *filter);
+                                 enum dump_extent extent, struct thread_filter *filter);
 
 /* Reports each selector that no thread so far has matched. */
 bool thread_filter_all_matched(const struct thread_filter *filter);

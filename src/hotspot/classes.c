@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define MAX_CLASS_DEPTH 1000
+#define MAX_CLASSES 1000000
 #define MAX_FIELDS 65535
 
 struct stream jvm_stream(struct jvm *jvm, struct range bytes) {
@@ -38,6 +39,42 @@ const char *pool_text(struct jvm *jvm, uint64_t pool, uint64_t index) {
 
 const char *class_name(struct jvm *jvm, uint64_t klass) {
     return symbol_text(jvm, jvm_pointer(jvm, klass, jvm->layout.field.class_name));
+}
+
+const char *class_java_name(struct jvm *jvm, uint64_t klass) {
+    const char *internal = class_name(jvm, klass);
+    char *name = internal ? arena_copy(&jvm->arena, internal, strlen(internal) + 1) : NULL;
+    for (char *slash = name; slash && (slash = strchr(slash, '/'));)
+        *slash = '.';
+    char *suffix = name ? strrchr(name, '+') : NULL;
+    if (suffix && starts_with(suffix, "+0x"))
+        *suffix = '/';
+    return name;
+}
+
+bool class_is_named(struct jvm *jvm, uint64_t klass, const char *name) {
+    return strcmp(class_name(jvm, klass) ?: "", name) == 0;
+}
+
+static uint64_t search_classes(struct jvm *jvm, uint64_t klass, struct vm_field next,
+                               const char *name) {
+    for (size_t i = 0; klass && i < MAX_CLASSES; i++, klass = jvm_pointer(jvm, klass, next))
+        if (class_is_named(jvm, klass, name))
+            return klass;
+    return 0;
+}
+
+uint64_t class_subclass_named(struct jvm *jvm, uint64_t klass, const char *name) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    return search_classes(jvm, jvm_pointer(jvm, klass, field->class_subclass), field->class_sibling,
+                          name);
+}
+
+uint64_t class_beside(struct jvm *jvm, uint64_t neighbour, const char *name) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t loader = jvm_pointer(jvm, neighbour, field->class_loader_data);
+    return search_classes(jvm, jvm_pointer(jvm, loader, field->loader_data_classes),
+                          field->class_next_link, name);
 }
 
 bool is_class(struct jvm *jvm, uint64_t address) {
@@ -89,15 +126,30 @@ static struct field_entry next_from_array(struct stream *stream) {
                                 (slots[HIGH] << 16 | slots[LOW]) >> TAG_BITS};
 }
 
+static struct stream open_fields(struct jvm *jvm, uint64_t klass) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    bool is_stream = field->class_field_stream.size;
+    uint64_t array = jvm_pointer(jvm, klass, field->class_fields);
+    uint64_t begin = array + (is_stream ? field->byte_array_data : field->short_array_data).place;
+    uint64_t size = jvm_pointer(jvm, array, field->array_length) * (is_stream ? 1 : 2);
+    return jvm_stream(jvm, (struct range){begin, begin + size});
+}
+
+uint32_t class_injected_field(struct jvm *jvm, uint64_t klass, unsigned position) {
+    struct stream stream = open_fields(jvm, klass);
+    uint64_t declared = stream_number(&stream), injected = stream_number(&stream);
+    if (!jvm->layout.field.class_field_stream.size || position >= injected)
+        return 0;
+    for (uint64_t i = 0; i < MIN(declared, MAX_FIELDS) + position; i++)
+        next_from_stream(&stream);
+    return next_from_stream(&stream).offset;
+}
+
 struct java_field class_field(struct jvm *jvm, uint64_t klass, const char *name) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     bool is_stream = field->class_field_stream.size;
     uint64_t pool = jvm_pointer(jvm, klass, field->class_pool);
-    uint64_t array = jvm_pointer(jvm, klass, field->class_fields);
-    uint64_t begin = array + (is_stream ? field->byte_array_data : field->short_array_data).place;
-    uint64_t size = jvm_pointer(jvm, array, field->array_length) * (is_stream ? 1 : 2);
-    struct stream stream = jvm_stream(jvm, (struct range){begin, begin + size});
-
+    struct stream stream = open_fields(jvm, klass);
     uint64_t count =
         is_stream ? stream_number(&stream) : jvm_pointer(jvm, klass, field->class_field_count);
     if (is_stream)
@@ -112,4 +164,32 @@ struct java_field class_field(struct jvm *jvm, uint64_t klass, const char *name)
             return (struct java_field){entry.offset, signature[0]};
     }
     return (struct java_field){0};
+}
+
+struct known_field {
+    const char *name;
+    struct java_field field;
+    struct known_field *next; /* of the same class */
+};
+
+struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const char *name) {
+    struct known_field *first = address_map_get(&jvm->fields, klass), found = {.name = name};
+    for (const struct known_field *known = first; known; known = known->next)
+        if (known->name == name)
+            return known->field;
+    if (!first && !is_class(jvm, klass))
+        return found.field;
+    uint64_t holder = klass;
+    for (unsigned depth = 0; holder && !found.field.offset && depth < MAX_CLASS_DEPTH; depth++) {
+        bool is_array = (int64_t)jvm_pointer(jvm, holder, jvm->layout.field.class_layout) < 0;
+        found.field = is_array ? found.field : class_field(jvm, holder, name);
+        holder = jvm_pointer(jvm, holder, jvm->layout.field.class_super);
+    }
+    found.next = first ? first->next : NULL;
+    struct known_field *kept = arena_copy(&jvm->arena, &found, sizeof found);
+    if (kept && first)
+        first->next = kept;
+    else if (kept)
+        address_map_put(&jvm->fields, klass, kept);
+    return found.field;
 }

@@ -17,6 +17,7 @@ struct java_method {
     const char *method_name; /* "sleep" */
     const char *signature;   /* "(J)V" */
     const char *source_file; /* "Thread.java"; may be NULL */
+    const char *module;      /* "java.base@21.0.1", if that was asked for; may be NULL */
     uint32_t access_flags;   /* as in a class file */
     bool is_native;
     uint64_t pool; /* with the next, it tells this method from one that takes its place */
@@ -50,20 +51,70 @@ struct deoptimization {
     uint64_t pc, caller_pc, caller_sp, caller_fp;
 };
 
+struct java_object {
+    uint64_t address; /* 0 if unknown, or if the compiler never made it */
+    uint64_t word;    /* under ZGC, what a frame held for it; else 0 */
+    const char *type; /* "java.lang.Object" or "java.lang.Class for com.acme.Cache"; may be NULL */
+};
+
+enum owner_kind {
+    OWNER_NONE,
+    OWNER_UNKNOWN,
+    OWNER_ANONYMOUS,  /* whichever thread has the object among its locks */
+    OWNER_BY_ADDRESS, /* of its JavaThread, or in its stack */
+    OWNER_BY_ID,      /* its Java id */
+    OWNER_EXITED,     /* the same, of a thread that has ended */
+};
+
+struct lock_owner {
+    enum owner_kind kind;
+    uint64_t value;
+};
+
+enum wait_kind { WAITS_FOR_NOTHING, WAITS_TO_ENTER, WAITS_FOR_NOTIFY, WAITS_PARKED };
+
+/* What a thread's own records say that it waits for. */
+struct awaited {
+    enum wait_kind kind;
+    bool is_lock; /* a monitor, or a synchroniser that can have an owner */
+    uint64_t monitor;
+    uint64_t object, klass; /* 0 while a collection hides them */
+    struct lock_owner owner;
+    int64_t next_taker; /* the Java id of the first in a free synchroniser's queue, or 0 */
+};
+
+/* A platform thread. Of a virtual one, only what its Thread object says is set. */
 struct java_thread {
-    uint64_t address;     /* the JavaThread*, which jstack calls tid */
-    uint64_t object_root; /* what the record holds to refer to its Thread object */
-    int os_id;            /* the thread id in the JVM's own PID namespace */
-    const char *name;     /* NULL if its Thread object could not be read */
-    int64_t java_id;      /* Thread.getId() */
-    int priority;         /* 0 if unknown, and then so is `daemon` */
+    uint64_t address;      /* the JavaThread*, which jstack calls tid */
+    uint64_t object_root;  /* what the record holds to refer to its Thread object */
+    uint64_t current_root; /* the same for the thread that it runs, which may be a virtual one */
+    uint64_t object;       /* its Thread object, or 0 */
+    int os_id;             /* the thread id in the JVM's own PID namespace */
+    const char *name;      /* NULL if its Thread object could not be read */
+    int64_t java_id;       /* Thread.getId() */
+    int priority;          /* 0 if unknown, and then so is `daemon` */
     bool daemon;
     const char *state;        /* a Thread.State: "TIMED_WAITING"; may be NULL */
     const char *state_detail; /* "sleeping", "parking" or "on object monitor"; may be NULL */
     const char *vm_state;     /* "_thread_blocked" */
     const char *os_state;     /* as in a jstack header: "waiting on condition", "runnable", ... */
     bool is_deoptimizing;
+    bool is_virtual;
+    bool awaits_carrier; /* it is virtual, unmounted and ready to run */
+    bool is_in_transit;  /* it is virtual, and has a carrier that does not show it */
+    bool is_overdue;     /* it runs, although the VM has asked it to stop */
+    struct awaited awaited;
+    const struct java_thread *mounted; /* the virtual thread that it carries, or NULL */
+    const struct frozen_stack *frozen; /* that thread's frames in the heap */
     struct deoptimization deoptimization;
     struct range stack;
     uint64_t last_java_sp, last_java_fp, last_java_pc; /* its frame anchor; sp is 0 if not set */
 };
+
+static inline bool has_vm_state(const struct java_thread *thread, const char *state) {
+    return thread->vm_state && strcmp(thread->vm_state, state) == 0;
+}
+
+static inline bool has_state(const struct java_thread *thread, const char *state) {
+    return thread->state && strcmp(thread->state, state) == 0;
+}

@@ -38,6 +38,7 @@ void jvm_advance(struct jvm *jvm) {
 void jvm_forget_methods(struct jvm *jvm) {
     address_map_clear(&jvm->methods);
     address_map_clear(&jvm->symbols);
+    address_map_clear(&jvm->fields);
 }
 
 static void forget(struct jvm *jvm) {
@@ -45,7 +46,8 @@ static void forget(struct jvm *jvm) {
     address_map_clear(&jvm->blobs);
     jvm_forget_methods(jvm);
     jvm->consulted.count = jvm->stubs.count = 0;
-    jvm->stubs_listed = jvm->is_collecting = false;
+    address_map_clear(&jvm->monitors);
+    jvm->stubs_listed = jvm->monitors_listed = jvm->is_collecting = false;
 }
 
 void jvm_refresh(struct jvm *jvm) {

@@ -36,16 +36,22 @@ struct jvm {
     struct thread_fields *thread_fields;
     uint64_t stub_list; /* where the VM keeps the head of its list of stubs, once we have looked */
     bool stub_list_sought;
+    struct virtual_classes *virtual_classes;
+    uint64_t containers_class;
+    struct safepoint_places *safepoint_places;
     uint64_t zgc_forwarding_tables[2]; /* of the two generations, once found */
     struct arena lasting;
 
+    bool reads_modules;                /* of methods */
     uint64_t blobs_read, methods_read; /* ever */
 
     /* These are forgotten. */
-    struct address_map blobs, methods, symbols;
+    struct address_map blobs, methods, symbols, fields;
     ARRAY_OF(struct blob *) consulted; /* the blobs that results may depend on */
     ARRAY_OF(struct named_code) stubs;
     bool stubs_listed;
+    struct address_map monitors; /* by object, where a mark word does not lead to them */
+    bool monitors_listed;
     bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
     struct arena arena;
 };

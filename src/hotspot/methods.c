@@ -39,22 +39,22 @@ static const char *anonymous_suffix(struct jvm *jvm, uint64_t klass) {
         return arena_printf(&jvm->arena, "/0x%016" PRIx64, klass);
     if (jvm->is_collecting)
         return "";
-    uint32_t hash = object_hash(jvm, object_in_root(jvm, klass, field->class_mirror));
+    uint32_t hash = object_hash(jvm, class_mirror(jvm, klass));
     return hash ? arena_printf(&jvm->arena, "/%u", hash) : "";
 }
 
-/* As Java prints it: with dots, and for a hidden class with a slash before its address. */
 static const char *qualified_name(struct jvm *jvm, const struct java_method *method) {
-    AUTO_FREE char *name = strdup(method->class_name);
-    if (!name)
-        return method->method_name;
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '.';
-    char *suffix = strrchr(name, '+');
-    if (suffix && starts_with(suffix, "+0x"))
-        *suffix = '/';
-    return arena_printf(&jvm->arena, "%s%s.%s", name, anonymous_suffix(jvm, method->class_address),
-                        method->method_name);
+    return arena_printf(&jvm->arena, "%s%s.%s", class_java_name(jvm, method->class_address) ?: "",
+                        anonymous_suffix(jvm, method->class_address), method->method_name);
+}
+
+static const char *module_of(struct jvm *jvm, uint64_t klass) {
+    uint64_t module = object_at(jvm, class_mirror(jvm, klass), "module");
+    const char *name = string_text(jvm, object_at(jvm, module, "name"));
+    uint64_t descriptor = object_at(jvm, module, "descriptor");
+    const char *version =
+        string_text(jvm, object_at(jvm, object_at(jvm, descriptor, "version"), "version"));
+    return name && version ? arena_printf(&jvm->arena, "%s@%s", name, version) : name;
 }
 
 static const char *source_file(struct jvm *jvm, uint64_t klass, uint64_t own_pool) {
@@ -98,6 +98,7 @@ static bool read_method(struct jvm *jvm, uint64_t address, struct java_method *m
         !method->signature || method->signature[0] != '(')
         return false;
     method->name = qualified_name(jvm, method);
+    method->module = jvm->reads_modules && !jvm->is_collecting ? module_of(jvm, klass) : NULL;
     return true;
 }
 

@@ -124,6 +124,11 @@ uint32_t nmethod_scope_at(struct jvm *jvm, const struct blob *blob, uint64_t pc)
     return blob->info.code.begin + (uint64_t)offset == pc ? scope_of(jvm, blob, index) : 0;
 }
 
+uint32_t nmethod_objects_at(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    return (uint32_t)record_field(jvm, blob, first_record_from(jvm, blob, pc),
+                                  jvm->layout.field.pc_record_objects);
+}
+
 /* A record stands at the end of the instructions that it describes. */
 uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
     uint64_t next = first_record_from(jvm, blob, pc + 1);
@@ -150,7 +155,9 @@ size_t nmethod_decode_scopes(struct jvm *jvm, const struct blob *blob, uint32_t 
         const struct java_method *method = method_at(jvm, memory_pointer(&jvm->memory, slot));
         if (!method || (bci && bci >= range_size(method->bytecodes)))
             return 0;
-        scopes[count] = (struct scope){method, (int)bci};
+        stream_number(&stream); /* its locals */
+        stream_number(&stream); /* its operands */
+        scopes[count] = (struct scope){method, (int)bci, stream_number(&stream)};
     }
     return count;
 }

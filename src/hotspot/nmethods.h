@@ -20,12 +20,16 @@ bool nmethod_is_deopt_handler(const struct blob *blob, uint64_t pc);
 /* The scope recorded at exactly `pc`, as at a call's return address, or 0. */
 uint32_t nmethod_scope_at(struct jvm *jvm, const struct blob *blob, uint64_t pc);
 
+/* Where that same record lists the objects that the code never made, or 0. */
+uint32_t nmethod_objects_at(struct jvm *jvm, const struct blob *blob, uint64_t pc);
+
 /* The scope that best describes the instruction at `pc`, or 0. */
 uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc);
 
 struct scope {
     const struct java_method *method;
     int bci;
+    uint32_t monitors; /* where their list is among the scopes, or 0 */
 };
 
 /* Decodes an inline chain, innermost first. Returns its length, or 0 if it is damaged. */

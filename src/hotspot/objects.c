@@ -7,7 +7,7 @@
 #define MARK_UNLOCKED 1
 #define MARK_FORWARDED 3
 
-static bool uses_zgc(const struct jvm *jvm) {
+bool uses_zgc(const struct jvm *jvm) {
     return jvm->layout.collector == COLLECTOR_Z ||
            jvm->layout.collector == COLLECTOR_GENERATIONAL_Z;
 }
@@ -74,19 +74,111 @@ uint32_t object_hash(struct jvm *jvm, uint64_t object) {
     return (mark & 7) == MARK_UNLOCKED ? mark >> 8 & INT32_MAX : 0;
 }
 
-const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena) {
+uint64_t object_at(struct jvm *jvm, uint64_t object, const char *field) {
+    return object ? object_in_field(jvm, object,
+                                    class_field_inherited(jvm, object_class(jvm, object), field))
+                  : 0;
+}
+
+int64_t number_at(struct jvm *jvm, uint64_t object, const char *field) {
+    int64_t value = 0;
+    if (object)
+        object_number(jvm, object, class_field_inherited(jvm, object_class(jvm, object), field),
+                      &value);
+    return value;
+}
+
+enum lockedness { NOT_LOCKED, ONCE_CONTENDED, LOCKED };
+
+static enum lockedness lockedness_of(struct jvm *jvm, uint64_t object) {
+    uint64_t mark = memory_pointer(&jvm->memory, object);
+    if (!range_size(zgc_granule_at(jvm, object)) || !is_class(jvm, object_class(jvm, object)) ||
+        (mark & 3) == MARK_UNLOCKED)
+        return NOT_LOCKED;
+    bool is_free = (mark & 3) == MARK_INFLATED && !jvm->layout.uses_monitor_table &&
+                   jvm_pointer(jvm, mark - MARK_INFLATED, jvm->layout.field.monitor_owner) == 0;
+    return is_free ? ONCE_CONTENDED : LOCKED;
+}
+
+/* Nothing says whether such a word is from before the last move, and its old page may be reused. */
+static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t before) {
+    uint64_t after = zgc_moved_to(jvm, before);
+    if (after == before)
+        return after;
+    enum lockedness old = lockedness_of(jvm, before), new = lockedness_of(jvm, after);
+    if (old != new)
+        return old > new ? before : after;
+    bool is_copy = object_class(jvm, before) == object_class(jvm, after);
+    return is_copy ? after : 0;
+}
+
+uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (is_narrow)
+        word = decompress(jvm, (uint32_t)word, field->oop_base, field->oop_shift);
+    return word && zgc_is_uncoloured(jvm, word) ? settle_uncoloured(jvm, word)
+                                                : current_address(jvm, word);
+}
+
+bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object) {
+    return zgc_is_uncoloured(jvm, object.word)
+               ? zgc_moved_to(jvm, object.word) != object.word
+               : locked_object_of(jvm, object.word, false) != object.address;
+}
+
+uint64_t class_mirror(struct jvm *jvm, uint64_t klass) {
+    return object_in_root(jvm, klass, jvm->layout.field.class_mirror);
+}
+
+uint64_t class_of_mirror(struct jvm *jvm, uint64_t mirror) {
+    uint64_t offset = jvm_pointer(jvm, 0, jvm->layout.field.mirror_class_offset);
+    return mirror ? memory_pointer(&jvm->memory, mirror + offset) : 0;
+}
+
+struct java_object describe_object(struct jvm *jvm, uint64_t object, uint64_t klass) {
+    if (!is_class(jvm, klass))
+        return (struct java_object){0};
+    const char *type = class_java_name(jvm, klass);
+    const char *mirrored = klass == jvm_pointer(jvm, 0, jvm->layout.field.mirror_class)
+                               ? class_java_name(jvm, class_of_mirror(jvm, object))
+                               : NULL;
+    return (struct java_object){
+        .address = object,
+        .type = mirrored ? arena_printf(&jvm->arena, "%s for %s", type, mirrored) : type};
+}
+
+uint64_t array_length(struct jvm *jvm, uint64_t array) {
     const struct layout *layout = &jvm->layout;
+    uint64_t offset = layout->compact_headers ? 8 : layout->compressed_classes ? 12 : 16;
+    return array ? read_u32(jvm, array + offset) : 0;
+}
+
+static uint64_t array_header_size(struct jvm *jvm, uint64_t klass) {
+    return jvm_pointer(jvm, klass, jvm->layout.field.class_layout) >> 16 & 0xff;
+}
+
+uint64_t array_element(struct jvm *jvm, uint64_t array, uint64_t index) {
+    uint32_t first = (uint32_t)array_header_size(jvm, object_class(jvm, array));
+    uint64_t distance = index * (jvm->layout.compressed_oops ? sizeof(uint32_t) : WORD);
+    return object_in_field(jvm, array + distance, (struct java_field){first, 'L'});
+}
+
+const char *string_text(struct jvm *jvm, uint64_t string) {
+    if (!string || object_class(jvm, string) != jvm_pointer(jvm, 0, jvm->layout.field.string_class))
+        return NULL;
+    return array_text(jvm, object_at(jvm, string, "value"), number_at(jvm, string, "coder"),
+                      &jvm->arena);
+}
+
+const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena) {
     uint64_t klass = object_class(jvm, array);
     const char *type = class_name(jvm, klass);
     bool is_chars = type && strcmp(type, "[C") == 0;
     if (!is_chars && !(type && strcmp(type, "[B") == 0))
         return NULL;
-    uint64_t length_offset = layout->compact_headers ? 8 : layout->compressed_classes ? 12 : 16;
-    uint64_t header_size = jvm_pointer(jvm, klass, layout->field.class_layout) >> 16 & 0xff;
-    uint64_t size = (uint64_t)read_u32(jvm, array + length_offset) << is_chars;
-    size = MIN(size, MAX_TEXT_BYTES);
+    uint64_t size = MIN(array_length(jvm, array) << is_chars, MAX_TEXT_BYTES);
     AUTO_FREE uint8_t *bytes = malloc(size + 1);
-    if (!bytes || !memory_read(&jvm->memory, array + header_size, bytes, size))
+    if (!bytes || !memory_read(&jvm->memory, array + array_header_size(jvm, klass), bytes, size))
         return NULL;
     return is_chars || bytes_are_utf16 ? text_from_utf16(arena, bytes, size)
                                        : text_from_latin1(arena, bytes, size);
@@ -118,5 +210,6 @@ bool heap_activity_now(struct jvm *jvm, struct heap_activity *activity) {
     if (read && field->heap_collecting.size)
         target_read(target, heap + field->heap_collecting.place, &collecting, 1);
     activity->collecting = collecting;
+    activity->collections ^= uses_zgc(jvm) ? zgc_colour_now(jvm) << 16 : 0;
     return read;
 }

@@ -3,6 +3,10 @@
 
 #include "hotspot/classes.h"
 
+#define MARK_INFLATED 2
+
+bool uses_zgc(const struct jvm *jvm);
+
 /* The object that a field of one of the VM's own structures refers to, or 0. */
 uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field);
 
@@ -11,6 +15,30 @@ uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field);
 
 /* The object that a field refers to, or 0. */
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);
+
+/* By a constant name. These give 0 for an object that is 0, or has no such field. */
+uint64_t object_at(struct jvm *jvm, uint64_t object, const char *field);
+int64_t number_at(struct jvm *jvm, uint64_t object, const char *field);
+
+/* The object that a word of a stack, or of compiled code, refers to. It must be a locked one. */
+uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow);
+
+/* Under ZGC: whether only a JVM that stands still could have told where it is. */
+bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object);
+
+/* The object that holds a class's static fields, and the way back. */
+uint64_t class_mirror(struct jvm *jvm, uint64_t klass);
+uint64_t class_of_mirror(struct jvm *jvm, uint64_t mirror);
+
+/* `klass` is the object's own, perhaps read earlier. Unless it is a class, nothing is known. */
+struct java_object describe_object(struct jvm *jvm, uint64_t object, uint64_t klass);
+
+/* Of an array of objects. */
+uint64_t array_length(struct jvm *jvm, uint64_t array);
+uint64_t array_element(struct jvm *jvm, uint64_t array, uint64_t index);
+
+/* NULL unless it is a String. */
+const char *string_text(struct jvm *jvm, uint64_t string);
 
 /* A field of a primitive type other than float and double. */
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value);
@@ -32,8 +60,8 @@ struct range heap_range_at(struct jvm *jvm, uint64_t address);
 bool heap_counts_collections(const struct jvm *jvm);
 
 struct heap_activity {
-    uint64_t collections;
-    bool collecting; /* in a pause of the collector's own, when any object may be half moved */
+    uint64_t collections; /* changes when one begins, and when ZGC begins to move objects */
+    bool collecting;      /* in a pause of the collector's own, when any object may be half moved */
 };
 
 /* Read past the cache. False if it cannot be told. */

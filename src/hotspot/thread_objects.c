@@ -5,21 +5,18 @@
 #define MAX_PRIORITY 10
 
 struct thread_fields {
-    uint64_t thread_class, string_class;
+    uint64_t thread_class;
     uint64_t holder_class; /* of the object with the priority and state, if that is another one */
     struct java_field name, id, native_thread, holder, priority, daemon, status;
-    struct java_field string_value, string_coder;
 };
 
 static const struct thread_fields *find_fields(struct jvm *jvm) {
     if (jvm->thread_fields || !jvm->layout.has[NEED_OBJECTS])
         return jvm->thread_fields;
     uint64_t thread = jvm_pointer(jvm, 0, jvm->layout.field.thread_class);
-    uint64_t string = jvm_pointer(jvm, 0, jvm->layout.field.string_class);
     uint64_t holder = jvm_pointer(jvm, 0, jvm->layout.field.thread_holder_class);
     struct thread_fields fields = {
         .thread_class = thread,
-        .string_class = string,
         .holder_class = holder,
         .name = class_field(jvm, thread, "name"),
         .id = class_field(jvm, thread, "tid"),
@@ -28,8 +25,6 @@ static const struct thread_fields *find_fields(struct jvm *jvm) {
         .priority = class_field(jvm, holder ?: thread, "priority"),
         .daemon = class_field(jvm, holder ?: thread, "daemon"),
         .status = class_field(jvm, holder ?: thread, "threadStatus"),
-        .string_value = class_field(jvm, string, "value"),
-        .string_coder = class_field(jvm, string, "coder"),
     };
     /* A JVM that is starting may not have loaded them all yet. */
     if (!fields.name.offset || (fields.holder.offset && !holder))
@@ -41,11 +36,7 @@ static const char *read_name(struct jvm *jvm, const struct thread_fields *fields
     uint64_t name = object_in_field(jvm, thread, fields->name);
     if (fields->name.type == '[') /* early updates of JDK 8 */
         return array_text(jvm, name, true, &jvm->arena);
-    if (object_class(jvm, name) != fields->string_class)
-        return NULL;
-    int64_t coder;
-    object_number(jvm, name, fields->string_coder, &coder);
-    return array_text(jvm, object_in_field(jvm, name, fields->string_value), coder, &jvm->arena);
+    return string_text(jvm, name);
 }
 
 static void name_status(int64_t status, struct java_thread *thread) {
@@ -83,6 +74,7 @@ void thread_object_read(struct jvm *jvm, struct java_thread *thread) {
         !object_number(jvm, object, fields->native_thread, &native_thread) ||
         (native_thread && (uint64_t)native_thread != thread->address))
         return;
+    thread->object = object;
     thread->name = read_name(jvm, fields, object);
     object_number(jvm, object, fields->id, &thread->java_id);
 

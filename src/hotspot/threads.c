@@ -94,7 +94,10 @@ static struct batch *create_batch(const struct layout *layout) {
                                     field->thread_stack_base,
                                     field->thread_stack_size,
                                     field->thread_object,
+                                    field->thread_vthread,
                                     field->thread_unpacking,
+                                    field->thread_pending_monitor,
+                                    field->thread_waiting_monitor,
                                     in_anchor(layout, field->anchor_sp),
                                     in_anchor(layout, field->anchor_fp),
                                     in_anchor(layout, field->anchor_pc)};
@@ -129,6 +132,15 @@ static bool decode_thread(struct jvm *jvm, struct record record, struct record o
         .last_java_fp = record_get(&record, in_anchor(&jvm->layout, field->anchor_fp)),
         .last_java_pc = record_get(&record, in_anchor(&jvm->layout, field->anchor_pc)),
     };
+    if (jvm->layout.has[NEED_LOCKS]) {
+        uint64_t pending = record_get(&record, field->thread_pending_monitor);
+        thread->awaited.monitor = pending ?: record_get(&record, field->thread_waiting_monitor);
+        thread->awaited.kind = pending                   ? WAITS_TO_ENTER
+                               : thread->awaited.monitor ? WAITS_FOR_NOTIFY
+                                                         : WAITS_FOR_NOTHING;
+    }
+    if (field->thread_vthread.size)
+        thread->current_root = record_get(&record, field->thread_vthread);
     return !record.failed && !os.failed;
 }
 
@@ -217,24 +229,31 @@ bool java_thread_read(struct jvm *jvm, uint64_t address, struct java_thread *thr
     return decode_thread(jvm, java, os, thread);
 }
 
-const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp) {
+bool is_vm_thread(struct jvm *jvm, uint64_t candidate, uint64_t sp) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t base = jvm_pointer(jvm, candidate, field->thread_stack_base);
     uint64_t size = jvm_pointer(jvm, candidate, field->thread_stack_size);
-    if (!jvm->libjvm || size > base || !range_contains((struct range){base - size, base}, sp))
-        return NULL;
-    uint64_t vtable = memory_pointer(&jvm->memory, candidate);
+    return jvm->libjvm && size <= base && range_contains((struct range){base - size, base}, sp) &&
+           range_contains(jvm->libjvm->range, memory_pointer(&jvm->memory, candidate));
+}
+
+const char *vm_thread_name(struct jvm *jvm, uint64_t record) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t vtable = memory_pointer(&jvm->memory, record);
     struct symbol symbol;
-    if (!range_contains(jvm->libjvm->range, vtable))
-        return NULL;
     if (module_symbol_at(jvm->libjvm, vtable, &symbol) &&
         strcmp(symbol.name, "vtable for WatcherThread") == 0)
         return "VM Periodic Task Thread";
     /* Not every kind of thread has this field, so judge what is there. */
     const char *name =
-        jvm_string(jvm, jvm_pointer(jvm, candidate, field->named_thread_name), &jvm->arena);
+        jvm_string(jvm, jvm_pointer(jvm, record, field->named_thread_name), &jvm->arena);
     for (const char *letter = name; letter && *letter; letter++)
         if (!isascii(*letter) || !isprint(*letter))
             return NULL;
     return name && strlen(name) > 2 ? name : NULL;
+}
+
+const char *vm_thread_os_state(struct jvm *jvm, uint64_t record) {
+    uint64_t os_thread = jvm_pointer(jvm, record, jvm->layout.field.thread_os);
+    return os_state_name(jvm_pointer(jvm, os_thread, jvm->layout.quirks.os_thread_state));
 }

@@ -22,5 +22,9 @@ void java_threads_read(struct jvm *jvm, struct java_threads *threads);
 /* The same for the one at `address`. It may have exited, so check its id. */
 bool java_thread_read(struct jvm *jvm, uint64_t address, struct java_thread *thread);
 
-/* The name of the VM's own thread whose stack holds `sp`, if `candidate` is its record. */
-const char *vm_thread_name(struct jvm *jvm, uint64_t candidate, uint64_t sp);
+/* Whether `candidate` is the record of the VM's own thread whose stack holds `sp`. */
+bool is_vm_thread(struct jvm *jvm, uint64_t candidate, uint64_t sp);
+
+/* May be NULL. */
+const char *vm_thread_name(struct jvm *jvm, uint64_t record);
+const char *vm_thread_os_state(struct jvm *jvm, uint64_t record);

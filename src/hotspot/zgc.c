@@ -153,6 +153,26 @@ uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured) {
                                                 : resolve_generational(jvm, coloured);
 }
 
+bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word) {
+    return jvm->layout.collector == COLLECTOR_GENERATIONAL_Z && word / (offset_mask(jvm) + 1) == 1;
+}
+
+uint64_t zgc_moved_to(struct jvm *jvm, uint64_t address) {
+    uint64_t mask = offset_mask(jvm), offset = address & mask;
+    for (enum generation generation = YOUNG; generation <= OLD; generation++)
+        if (offset == (address & mask))
+            forward(jvm, generation_table(jvm, generation), &offset);
+    return (address & ~mask) | offset;
+}
+
+uint64_t zgc_colour_now(struct jvm *jvm) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t colour = 0, globals = jvm_pointer(jvm, 0, zgc->globals);
+    struct vm_field pointer = zgc->load_good_mask.size ? zgc->load_good_mask : zgc->good_mask;
+    target_read(jvm->memory.target, jvm_pointer(jvm, globals, pointer), &colour, sizeof colour);
+    return colour;
+}
+
 struct range zgc_granule_at(struct jvm *jvm, uint64_t address) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
     uint64_t mask = offset_mask(jvm), view = mask ? address / (mask + 1) : 0;

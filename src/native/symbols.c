@@ -159,10 +159,12 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
     return true;
 }
 
-static uint64_t find_in(const struct symbol_table *table, const char *linker_name, uint64_t bias) {
+/* A `size` of 0 is any. */
+static uint64_t find_in(const struct symbol_table *table, const char *linker_name, uint64_t size,
+                        uint64_t bias) {
     for (size_t i = 0; i < table->count; i++) {
         Elf64_Sym symbol;
-        if (symbol_table_get(table, i, &symbol) &&
+        if (symbol_table_get(table, i, &symbol) && (!size || symbol.st_size == size) &&
             strcmp(table->strings + symbol.st_name, linker_name) == 0)
             return bias + symbol.st_value;
     }
@@ -171,15 +173,23 @@ static uint64_t find_in(const struct symbol_table *table, const char *linker_nam
 
 uint64_t module_find_export(struct module *module, const char *linker_name) {
     struct symbol_table table = symbol_table_exported(module_image(module), module->bias);
-    return find_in(&table, linker_name, module->bias);
+    return find_in(&table, linker_name, 0, module->bias);
 }
 
-uint64_t module_find_symbol(struct module *module, const char *linker_name) {
+static uint64_t find_sized(struct module *module, const char *linker_name, uint64_t size) {
     const struct symbol_index *index = open_index(module);
     if (!index)
         return 0;
-    return find_in(&index->tables[0], linker_name, module->bias)
-               ?: find_in(&index->tables[1], linker_name, module->bias);
+    return find_in(&index->tables[0], linker_name, size, module->bias)
+               ?: find_in(&index->tables[1], linker_name, size, module->bias);
+}
+
+uint64_t module_find_symbol(struct module *module, const char *linker_name) {
+    return find_sized(module, linker_name, 0);
+}
+
+uint64_t module_find_pointer(struct module *module, const char *linker_name) {
+    return find_sized(module, linker_name, WORD);
 }
 
 uint64_t module_find_demangled(struct module *module, const char *name) {

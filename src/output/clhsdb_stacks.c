@@ -1,6 +1,7 @@
 #include "output/clhsdb_stacks.h"
 
 #include "output/frame_cache.h"
+#include "output/jdk_deadlocks.h"
 #include "output/names.h"
 
 #define HEADER_SP_ALIGNMENT 4096
@@ -32,8 +33,11 @@ static void write_vm_state(struct writer *out, const struct java_thread *java) {
 
 static void write_frames(struct writer *out, struct frame_cache *cache,
                          const struct thread_stack *thread) {
-    for (size_t i = 0; i < thread->frame_count; i++)
+    for (size_t i = 0, lock = 0; i < thread->frame_count; i++) {
         write_frame(out, cache, &thread->frames[i]);
+        for (; lock < thread->lock_count && thread->locks[lock].frame == i; lock++)
+            write_jdk_lock(out, &thread->locks[lock], TOOL_JHSDB);
+    }
     if (!thread->complete)
         write_line(out, "   Stack incomplete: %s", thread->stop_detail ?: thread->stop_reason);
 }
@@ -86,8 +90,9 @@ static void render_jstack_verbose(struct writer *out, const struct frame *frame)
 void write_jstack(struct writer *out, const struct dump *dump, bool verbose) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_jstack_verbose
                                                                    : render_jstack_plain};
+    write_deadlock_detection(out, dump->diagnosis);
     for (size_t i = 0; i < dump->thread_count; i++) {
-        if (!dump->threads[i].java)
+        if (!dump->threads[i].java || !dump->threads[i].nid)
             continue;
         write_jstack_header(out, &dump->threads[i]);
         write_frames(out, &cache, &dump->threads[i]);
@@ -129,8 +134,11 @@ static void render_pstack_verbose(struct writer *out, const struct frame *frame)
 void write_pstack(struct writer *out, const struct dump *dump, bool verbose) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_pstack_verbose
                                                                    : render_pstack_plain};
+    write_deadlock_detection(out, dump->diagnosis);
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
+        if (!thread->nid) /* an unmounted thread in a deadlock */
+            continue;
         write_line(out, "----------------- %d -----------------", thread->nid);
         if (thread->java)
             write_jstack_header(out, thread);

@@ -4,8 +4,10 @@
 #include "output/writer.h"
 #include "stack/dump.h"
 
+/* These two need a diagnosis. */
 void write_jstack(struct writer *out, const struct dump *dump, bool verbose);
 void write_pstack(struct writer *out, const struct dump *dump, bool verbose);
+
 void write_where(struct writer *out, const struct dump *dump);
 void write_thread_list(struct writer *out, const struct dump *dump);    /* `threads` */
 void write_thread_details(struct writer *out, const struct dump *dump); /* `thread` */

@@ -14,6 +14,8 @@ const char *frame_kind_name(enum frame_kind kind) {
         return "native";
     case FRAME_SIGNAL:
         return "signal";
+    case FRAME_KERNEL:
+        return "kernel";
     case FRAME_UNKNOWN:
         break;
     }

@@ -1,5 +1,6 @@
 #include "output/stack_json.h"
 
+#include "output/diagnosis_json.h"
 #include "output/frame_cache.h"
 #include "output/names.h"
 
@@ -29,11 +30,7 @@ void json_site_members(yajl_gen json, const struct site *site) {
     json_string(json, "note", site->note);
 }
 
-static void render(struct writer *out, const struct frame *frame) {
-    AUTO_JSON yajl_gen json = json_create(out);
-    if (!json)
-        return;
-    json_open_object(json, NULL);
+static void put_frame_members(yajl_gen json, const struct frame *frame) {
     json_string(json, "kind", frame_kind_name(frame->site->kind));
     if (frame->pc)
         json_address(json, "pc", frame->pc);
@@ -43,6 +40,14 @@ static void render(struct writer *out, const struct frame *frame) {
     json_flag(json, "guessed", frame->guessed);
     json_flag(json, "approximate", frame->approximate);
     json_flag(json, "deoptimized", frame->deoptimized);
+}
+
+static void render(struct writer *out, const struct frame *frame) {
+    AUTO_JSON yajl_gen json = json_create(out);
+    if (!json)
+        return;
+    json_open_object(json, NULL);
+    put_frame_members(json, frame);
     json_close_object(json);
 }
 
@@ -52,10 +57,11 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_positive(json, "nid", thread->nid);
     json_positive(json, "ns_nid", thread->namespace_nid);
     json_bool(json, "java", java != NULL);
-    json_bool(json, "virtual", false); /* a dump holds only threads of the kernel */
+    json_bool(json, "virtual", java && java->is_virtual);
     if (!java)
         return;
-    json_address(json, "tid", java->address);
+    if (java->address)
+        json_address(json, "tid", java->address);
     json_positive(json, "java_id", java->java_id);
     if (java->priority) {
         json_number(json, "priority", java->priority);
@@ -64,6 +70,9 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_string(json, "state", java->state);
     json_string(json, "state_detail", java->state_detail);
     json_string(json, "vm_state", java->vm_state);
+    json_flag(json, "awaits_carrier", java->awaits_carrier);
+    if (java->mounted)
+        json_positive(json, "carries_java_id", java->mounted->java_id);
 }
 
 static void put_members(yajl_gen json, const struct thread_group *group) {
@@ -78,16 +87,48 @@ static void put_members(yajl_gen json, const struct thread_group *group) {
 }
 
 static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cache,
-                      const struct thread_stack *thread) {
+                      const struct thread_group *group, size_t frame_count) {
+    const struct thread_stack *thread = group->members[0];
     json_bool(json, "complete", thread->complete);
     json_string(json, "stop_reason", thread->stop_reason);
     json_string(json, "stop_detail", thread->stop_detail);
     json_open_array(json, "frames");
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        json_start_rendered_item(json);
-        write_frame(out, cache, &thread->frames[i]);
+    for (size_t i = 0, lock = 0; i < frame_count; i++) {
+        if (lock == thread->lock_count || thread->locks[lock].frame != i) {
+            json_start_rendered_item(json);
+            write_frame(out, cache, &thread->frames[i]);
+            continue;
+        }
+        json_open_object(json, NULL);
+        put_frame_members(json, &thread->frames[i]);
+        json_open_array(json, "locks");
+        for (; lock < thread->lock_count && thread->locks[lock].frame == i; lock++) {
+            struct shared_lock shared = group_lock(group, lock);
+            json_open_object(json, NULL);
+            json_lock_members(json, &shared.lock, shared.waiter);
+            json_close_object(json);
+        }
+        json_close_array(json);
+        json_close_object(json);
     }
     json_close_array(json);
+}
+
+/* A mounted thread has an entry of its own, after its carrier's. */
+static void put_mounted(yajl_gen json, struct writer *out, struct frame_cache *cache,
+                        const struct thread_group *group, bool merged) {
+    const struct thread_stack *carrier = group->members[0];
+    struct thread_stack mounted = *carrier;
+    mounted.java = carrier->java->mounted;
+    mounted.name = mounted.java->name;
+    json_open_object(json, NULL);
+    json_thread_members(json, &mounted);
+    json_string(json, "carrier", carrier->name);
+    json_string(json, "pinned", carrier->pinned);
+    if (merged)
+        put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
+    put_stack(json, out, cache, group, carrier->virtual_frame_count);
+    json_close_object(json);
 }
 
 static void put_crash(yajl_gen json, const struct crash *crash) {
@@ -126,10 +167,14 @@ void write_stack_json(struct writer *out, const struct thread_groups *groups) {
         json_thread_members(json, group->members[0]);
         if (groups->merged)
             put_members(json, group);
-        put_stack(json, out, &cache, group->members[0]);
+        put_stack(json, out, &cache, group, group->members[0]->frame_count);
         json_close_object(json);
+        if (group->members[0]->virtual_frame_count)
+            put_mounted(json, out, &cache, group, groups->merged);
     }
     json_close_array(json);
+    if (dump->diagnosis)
+        json_diagnosis_members(json, dump->diagnosis);
     json_close_object(json);
     json_end_line(json, out);
 }

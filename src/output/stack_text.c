@@ -1,6 +1,8 @@
 #include "output/stack_text.h"
 
+#include "output/diagnosis_text.h"
 #include "output/frame_cache.h"
+#include "output/lock_text.h"
 #include "output/names.h"
 
 /* A pool of thousands would push its one stack off the screen. */
@@ -94,17 +96,21 @@ static void write_thread_heading(struct writer *out, const struct thread_stack *
     write_style(out, STYLE_PLAIN);
     if (java && java->java_id)
         write_format(out, " #%" PRId64, java->java_id);
+    bool is_unmounted = java && java->is_virtual;
     if (java && java->daemon)
-        write_literal(out, " daemon");
-    write_format(out, " nid=%d", thread->nid);
+        write_literal(out, is_unmounted ? " virtual" : " daemon");
+    if (!is_unmounted)
+        write_format(out, " nid=%d", thread->nid);
     if (thread->namespace_nid)
         write_format(out, " ns_nid=%d", thread->namespace_nid);
-    if (java && verbose)
+    if (java && verbose && !is_unmounted)
         write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address, java->vm_state ?: "");
     if (java && java->state)
         write_format(out, " %s", java->state);
     if (java && java->state_detail)
         write_format(out, " (%s)", java->state_detail);
+    if (java && java->awaits_carrier)
+        write_literal(out, " (waiting for a carrier)");
     write_literal(out, java ? "\n" : " (not a Java thread)\n");
 }
 
@@ -144,7 +150,46 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
         write_format(out, ", %zu distinct stack%s", groups->count, groups->count == 1 ? "" : "s");
     if (dump->has_pause)
         write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
+    if (dump->diagnosis && dump->diagnosis->vm_operation)
+        write_format(out, ", in the VM operation %s", dump->diagnosis->vm_operation);
     write_literal(out, "\n\n");
+}
+
+static void write_lock(struct writer *out, struct shared_lock shared) {
+    write_format(out, "%14s- %s ", "", lock_phrase(shared.lock.state));
+    if (!shared.objects_differ)
+        write_lock_object(out, &shared.lock);
+    else if (shared.lock.object.type)
+        write_format(out, "<various> (a %s)", shared.lock.object.type);
+    else
+        write_literal(out, "<various>");
+    if (shared.waiter)
+        write_lock_owner(out, shared.waiter);
+    write_literal(out, "\n");
+}
+
+static void write_mounted_heading(struct writer *out, const struct thread_stack *carrier) {
+    write_literal(out, "  carrying ");
+    write_style(out, STYLE_HEADING);
+    write_thread_reference(out, carrier);
+    write_style(out, STYLE_PLAIN);
+    if (carrier->pinned)
+        write_format(out, ", pinned: %s", carrier->pinned);
+    write_literal(out, "\n");
+}
+
+static void write_frames(struct writer *out, struct frame_cache *cache,
+                         const struct thread_group *group) {
+    const struct thread_stack *thread = group->members[0];
+    if (thread->virtual_frame_count)
+        write_mounted_heading(out, thread);
+    for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {
+        if (depth && depth == thread->virtual_frame_count)
+            write_line(out, "  the carrier's own frames:");
+        write_frame(out, cache, &thread->frames[depth]);
+        for (; lock < thread->lock_count && thread->locks[lock].frame == depth; lock++)
+            write_lock(out, group_lock(group, lock));
+    }
 }
 
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {
@@ -156,8 +201,7 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
     for (size_t i = 0; i < groups->count; i++) {
         const struct thread_stack *thread = groups->items[i].members[0];
         write_group_heading(out, &groups->items[i], verbose);
-        for (size_t depth = 0; depth < thread->frame_count; depth++)
-            write_frame(out, &cache, &thread->frames[depth]);
+        write_frames(out, &cache, &groups->items[i]);
         if (!thread->complete) {
             write_style(out, STYLE_ALERT);
             write_format(out, "  incomplete: %s", thread->stop_detail ?: thread->stop_reason);
@@ -166,4 +210,6 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
         }
         write_literal(out, "\n");
     }
+    if (groups->dump->diagnosis)
+        write_diagnosis_text(out, groups->dump->diagnosis, verbose);
 }

@@ -4,7 +4,8 @@
 #include "output/thread_groups.h"
 #include "output/writer.h"
 
-/* `verbose` adds each frame's pc and compile id, and each thread's JavaThread* and VM state. */
 void write_crash(struct writer *out, const struct crash *crash);
 
+/* `verbose` adds each frame's pc and compile id, and each thread's
+ * JavaThread* and VM state. */
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose);

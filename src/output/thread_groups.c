@@ -38,11 +38,34 @@ static int compare_stacks(const struct thread_stack *a, const struct thread_stac
     int order = compare_numbers(a->frame_count, b->frame_count);
     order = order ?: compare_numbers(a->java != NULL, b->java != NULL);
     if (!order && a->java && b->java)
-        order = compare_texts(a->java->state, b->java->state);
+        order = compare_texts(a->java->state, b->java->state)
+                    ?: compare_numbers((uintptr_t)a->java->mounted, (uintptr_t)b->java->mounted);
     order = order ?: compare_texts(a->stop_reason, b->stop_reason);
     for (size_t i = 0; !order && i < a->frame_count; i++)
         order = compare_frames(&a->frames[i], &b->frames[i]);
+    order = order ?: compare_numbers(a->lock_count, b->lock_count);
+    for (size_t i = 0; !order && i < a->lock_count; i++)
+        order = compare_numbers(a->locks[i].frame, b->locks[i].frame)
+                    ?: compare_numbers(a->locks[i].state, b->locks[i].state);
     return order;
+}
+
+struct shared_lock group_lock(const struct thread_group *group, size_t index) {
+    const struct thread_stack *first = group->members[0];
+    struct shared_lock shared = {.lock = first->locks[index],
+                                 .waiter = first->wait == &first->locks[index] ? first : NULL};
+    struct java_object *object = &shared.lock.object;
+    for (size_t i = 1; i < group->count; i++) {
+        const struct thread_stack *other = group->members[i];
+        shared.objects_differ |= other->locks[index].object.address != object->address;
+        if (compare_texts(other->locks[index].object.type, object->type))
+            object->type = NULL;
+        if (other->owner != first->owner || (!other->owner && shared.objects_differ))
+            shared.waiter = NULL;
+    }
+    if (shared.objects_differ)
+        object->address = 0;
+    return shared;
 }
 
 static int by_stack_then_position(const void *left, const void *right) {

@@ -9,6 +9,15 @@ struct thread_group {
     size_t count;
 };
 
+/* What all the members' locks at one index have in common. */
+struct shared_lock {
+    struct frame_lock lock;
+    bool objects_differ;
+    const struct thread_stack *waiter; /* if they wait for it, and for the same owner */
+};
+
+struct shared_lock group_lock(const struct thread_group *group, size_t index);
+
 struct thread_groups {
     const struct dump *dump;
     bool merged; /* if not, every thread is a group of its own, in the dump's order */
@@ -16,6 +25,7 @@ struct thread_groups {
     size_t count;
 };
 
-/* Merging joins threads in the same state with identical stacks, the largest group first. */
+/* Merging joins threads in the same state with identical stacks, the largest group first. Carriers
+ * stay apart. */
 bool group_threads(const struct dump *dump, bool merge, struct arena *arena,
                    struct thread_groups *groups);

@@ -15,8 +15,6 @@
 #define LEAST_WORK_NS 50000
 #define STOP_COSTS 3
 #define FORGET_INTERVAL_US 100000
-/* A restarted system call may move the pc back by its instruction. */
-#define MAX_RESTART_BYTES 4
 
 static void end_sample(struct sampler *sampler, struct sampled_thread *thread) {
     if (thread->capture)
@@ -251,14 +249,6 @@ void serve_until(struct sampler *sampler, uint64_t until_us) {
     serve(sampler, until_us, NULL);
 }
 
-static bool stands_as_at_last_stop(const struct sampler *sampler,
-                                   const struct sampled_thread *thread,
-                                   const struct blocked_call *call) {
-    const struct registers *last = &thread->last_stop.registers;
-    return register_get(last, sampler->target->arch->sp) == call->sp &&
-           call->pc - last->pc <= MAX_RESTART_BYTES;
-}
-
 /*
  * /proc gives the pc and sp of a blocked thread, which are often enough. If it has gone back to the
  * wait that our last stop broke off, the other registers of that stop serve to confirm its stack.
@@ -268,7 +258,7 @@ static bool take_without_stop(struct sampler *sampler, struct sampled_thread *th
     roster_read(&sampler->roster, thread);
     if (!procfs_blocked_call(sampler->roster.process, thread->id, &call))
         return false;
-    bool is_back = stands_as_at_last_stop(sampler, thread, &call);
+    bool is_back = is_at_blocked_call(sampler->target->arch, &thread->last_stop.registers, &call);
     struct target_thread position =
         is_back ? thread->last_stop : (struct target_thread){.id = thread->id};
     if (!is_back)

@@ -5,7 +5,6 @@
 #include "native/sources.h"
 #include "native/symbols.h"
 #include "stack/classifier.h"
-#include "stack/crash.h"
 #include "stack/request.h"
 #include "target/process.h"
 
@@ -37,8 +36,8 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
                                             .all_native_lines = options->native_lines};
     if (options->native_lines)
         modules_load_sources(&debuggee->modules);
-    debuggee->summary =
-        (struct jvm_summary){target->pid, debuggee->jvm.layout.version, target->arch->name};
+    debuggee->summary = (struct jvm_summary){target->pid, debuggee->jvm.layout.version,
+                                             target->arch->name, &debuggee->jvm.layout};
     return debuggee;
 }
 
@@ -48,6 +47,7 @@ void debuggee_close(struct debuggee *debuggee) {
     target_destroy(debuggee->target);
     walker_reset(&debuggee->walker);
     snapshot_clear(&debuggee->snapshot);
+    kernel_stacks_clear(&debuggee->kernel_stacks);
     jvm_deinit(&debuggee->jvm);
     modules_deinit(&debuggee->modules);
     warnings_clear(&debuggee->warnings);
@@ -69,61 +69,6 @@ void debuggee_release(struct debuggee *debuggee) {
 
 bool debuggee_is_held(const struct debuggee *debuggee) {
     return debuggee->held;
-}
-
-static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads, void *context,
-                        bool *worth_retrying, struct error *error) {
-    const struct dump_request *request = context;
-    const struct snapshot *snapshot = &debuggee->snapshot;
-    struct walker *walker = &debuggee->walker;
-    walker->prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND;
-    walker->frames_left = MAX_FRAMES_IN_DUMP;
-    if (!snapshot->threads.count)
-        return error_set(error, ERROR_BAD_DATA,
-                         "no thread is left in the core: it is truncated or damaged");
-    debuggee->dump = (struct dump){.jvm = &debuggee->summary, .threads = threads};
-    if (target_crashed(debuggee->target)) {
-        debuggee->crashed_thread = threads[0];
-        walker_walk(walker, snapshot->threads.items, &debuggee->crashed_thread);
-        debuggee->crash = describe_crash(&debuggee->jvm.memory, &debuggee->crashed_thread);
-        debuggee->dump.crash = &debuggee->crash;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
-        if (!check_not_cancelled(debuggee, error))
-            return false;
-        const struct java_thread *java = threads[i].java;
-        /* A collector that is moving objects can hide a name, and so also a selected thread. */
-        *worth_retrying |= java && !java->name && snapshot->heap.collecting;
-        if (request->select && !request->select(&threads[i], request->select_context))
-            continue;
-        threads[count] = threads[i];
-        if (!request->threads_only)
-            *worth_retrying |= walker_walk(walker, &snapshot->threads.items[i], &threads[count]);
-        count++;
-    }
-    debuggee->dump.thread_count = count;
-    return true;
-}
-
-const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_request *request,
-                                 struct error *error) {
-    struct dump_request context = *request;
-    struct decoder decoder = {.needs_stacks = !request->threads_only,
-                              .needs_all_registers = request->unwinder == UNWINDER_LIBUNWIND,
-                              .decode = decode_dump,
-                              .context = &context};
-    if (request->unwinder == UNWINDER_LIBUNWIND && debuggee->target->arch != arch_host()) {
-        error_set(error, ERROR_UNSUPPORTED,
-                  "libunwind cannot read an %s core on %s: use --unwinder libdw",
-                  debuggee->target->arch->name, arch_host()->name);
-        return NULL;
-    }
-    if (!run_request(debuggee, &decoder, error))
-        return NULL;
-    debuggee->dump.has_pause = debuggee->target->is_live && !debuggee->held;
-    debuggee->dump.pause_us = debuggee->pause_us;
-    return &debuggee->dump;
 }
 
 struct question {

@@ -27,6 +27,8 @@ struct debuggee_options {
 struct dump_request {
     enum unwinder unwinder;
     bool threads_only; /* describe the threads without walking their stacks */
+    bool kernel_frames;
+    bool details; /* each thread's times and each method's module */
     /* Optional. Only threads that pass are walked and returned. It may see a thread twice. */
     bool (*select)(const struct thread_stack *thread, const void *context);
     const void *select_context;

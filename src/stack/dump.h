@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <time.h>
 
 #include "hotspot/descriptions.h"
 
@@ -12,6 +13,7 @@ enum frame_kind {
     FRAME_STUB,
     FRAME_NATIVE,
     FRAME_SIGNAL,
+    FRAME_KERNEL,
     FRAME_UNKNOWN, /* a pc that belongs to nothing, or with pc 0 a gap of missing frames */
 };
 
@@ -44,6 +46,23 @@ struct frame {
     bool deoptimized; /* still compiled, but it will continue in the interpreter */
 };
 
+enum lock_state {
+    LOCK_HELD,
+    LOCK_ELIMINATED, /* the compiler saw no need to take it */
+    /* The rest are what a thread waits for. */
+    LOCK_ENTERING,
+    LOCK_WAITED_ON,
+    LOCK_REENTERING, /* at the end of Object.wait */
+    LOCK_PARKED_FOR,
+    LOCK_CLASS_INIT, /* the object has only a type: the class */
+};
+
+struct frame_lock {
+    size_t frame; /* its index */
+    enum lock_state state;
+    struct java_object object;
+};
+
 struct thread_stack {
     const char *name;               /* the Java name, else the VM's, else the kernel's */
     int nid;                        /* the kernel's thread id, as this process sees it */
@@ -54,12 +73,43 @@ struct thread_stack {
     bool complete;           /* every frame down to the thread's first is there */
     const char *stop_reason; /* "root" if complete, else a short stable word such as "gap" */
     const char *stop_detail; /* if not complete, a sentence that says why */
+    bool did_not_stop;
+
+    /* If it carries a virtual thread */
+    size_t virtual_frame_count; /* the innermost frames, which are that thread's and not its own */
+    const char *pinned;         /* why that cannot be unmounted, or NULL */
+
+    /* If locks were asked for */
+    const struct frame_lock *locks; /* innermost first */
+    size_t lock_count;
+    const struct frame_lock *wait;    /* one of those, or NULL */
+    struct awaited awaited;           /* more about it */
+    const struct thread_stack *taker; /* the first in its queue, if it is free; may be NULL */
+    const struct thread_stack *owner; /* of that, once it has been diagnosed; may be NULL */
+
+    /* If details were asked for */
+    const struct thread_times *times; /* NULL in a core */
+    uint64_t vm_record;               /* of a thread that is not a JavaThread; 0 if unknown */
+    const char *vm_os_state;          /* what that says, as `os_state` does */
 };
+
+/* The thread whose Java code it runs: any that it carries, else itself. NULL for a VM thread. */
+static inline const struct java_thread *acting_thread(const struct thread_stack *thread) {
+    return thread->java && thread->java->mounted ? thread->java->mounted : thread->java;
+}
+
+static inline bool has_frame_named(const struct thread_stack *thread, const char *prefix) {
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (starts_with(thread->frames[i].site->name ?: "", prefix))
+            return true;
+    return false;
+}
 
 struct jvm_summary {
     int pid;
     const char *version; /* "21.0.10+7" */
     const char *arch;    /* "x86_64" or "aarch64" */
+    const struct layout *layout;
 };
 
 struct crash {
@@ -77,4 +127,7 @@ struct dump {
     uint64_t pause_us;                  /* the total, if it was stopped more than once */
     const struct thread_stack *threads; /* Java threads first, each group by ascending id */
     size_t thread_count;
+    const struct diagnosis *diagnosis; /* NULL unless that was asked for */
+    uint64_t thread_list;              /* the address of the VM's, or 0 */
+    time_t time;                       /* for a core, when its file was written */
 };

@@ -1,6 +1,7 @@
 #include "stack/lone_walker.h"
 
 #include "hotspot/methods.h"
+#include "hotspot/virtual_threads.h"
 
 /* Past this, all that was decoded is forgotten, so that memory does not grow with time. */
 #define MAX_KEPT (16 * MIB)
@@ -45,9 +46,12 @@ void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
     uint8_t *buffer = range_size(used) <= MAX_COPIED ? malloc(range_size(used) + 1) : NULL;
     capture->thread.copy = (struct span){used.begin, buffer, buffer ? range_size(used) : 0, 0};
     target->operations->read(target, &capture->thread.copy, 1);
-    if (capture->thread.java)
+    if (capture->thread.java) {
         capture->knows_heap =
-            heap_counts_collections(jvm) && heap_activity_now(jvm, &capture->heap);
+            heap_activity_now(jvm, &capture->heap) && heap_counts_collections(jvm);
+        jvm->is_collecting = capture->heap.collecting;
+        frozen_frames_read(jvm, &capture->java, &capture->arena);
+    }
     note_nmethods(jvm, &capture->thread, &walker->noted);
     capture->blobs_read = jvm->blobs_read;
 }
@@ -67,6 +71,7 @@ void lone_rehearse(struct lone_walker *walker, const struct target_thread *last,
 void lone_capture_clear(struct lone_capture *capture) {
     free(capture->thread.copy.buffer);
     capture->thread.copy = (struct span){0};
+    arena_clear(&capture->arena);
 }
 
 bool lone_capture_lasts(const struct lone_capture *capture) {
@@ -144,8 +149,10 @@ enum lone_verdict lone_walk(struct lone_walker *walker, const struct lone_captur
     jvm_advance(jvm);
     jvm->is_collecting = capture->heap.collecting;
     debuggee->walker.target_is_still = stands_still;
+    debuggee->walker.reads_locks = false;
     debuggee->walker.frames_left = MAX_FRAMES_IN_DUMP;
     uint64_t reads = jvm->blobs_read + jvm->methods_read;
+    *stack = (struct thread_stack){0};
     bool is_puzzling = walker_walk(&debuggee->walker, &capture->thread, stack);
 
     if (!libraries_unchanged(debuggee, stack))

@@ -20,6 +20,7 @@ struct lone_capture {
     struct heap_activity heap;
     bool knows_heap;
     uint64_t blobs_read;
+    struct arena arena;
 };
 
 void lone_walker_forget(struct lone_walker *walker);

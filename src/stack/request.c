@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "native/symbols.h"
+#include "stack/settling.h"
 #include "stack/sleep_judge.h"
 #include "stack/thread_list.h"
 
@@ -12,7 +13,7 @@
 /* A request that follows the opening so closely has no need to read the mappings again. */
 #define FRESH_MAPPINGS_US 50000
 
-static bool stop(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
+bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
     struct target *target = debuggee->target;
     struct stop_options options = debuggee->stop_options;
     options.judge = judge;
@@ -35,7 +36,7 @@ void open_files_before_hold(struct debuggee *debuggee) {
 bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
     if (!debuggee->held)
         open_files_before_hold(debuggee);
-    debuggee->held = debuggee->held || stop(debuggee, (struct sleep_judge){0}, error);
+    debuggee->held = debuggee->held || stop_threads(debuggee, (struct sleep_judge){0}, error);
     return debuggee->held;
 }
 
@@ -84,7 +85,7 @@ static bool capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_
             judge = sleep_judge_for(&debuggee->walker, snapshot);
     }
     for (unsigned captures = 1;; captures++) {
-        if (!debuggee->held && !stop(debuggee, judge, error))
+        if (!debuggee->held && !stop_threads(debuggee, judge, error))
             return false;
         if (!snapshot_take(snapshot, &debuggee->jvm, copy_stacks))
             return error_no_memory(error);
@@ -102,7 +103,8 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     struct snapshot *snapshot = &debuggee->snapshot;
     sites_forget_java(&debuggee->walker.sites);
     (is_retry && decoder->amends ? jvm_refresh_keeping_results : jvm_refresh)(jvm);
-    bool decode_held = is_retry || debuggee->held || !debuggee->target->is_live ||
+    snapshot->reads_waits = decoder->needs_locks;
+    bool decode_held = is_retry || decoder->holds || debuggee->held || !debuggee->target->is_live ||
                        (decoder->needs_stacks && !heap_counts_collections(jvm));
     bool copy_stacks = decoder->needs_stacks && !decode_held;
     if (decode_held && !debuggee->held)
@@ -110,9 +112,15 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     if (!capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error))
         return false;
 
+    if (decode_held && decoder->needs_stacks && debuggee->target->is_live && !debuggee->held &&
+        !settle(debuggee, error))
+        return false;
     decode_held |= copy_stacks && !snapshot->has_copies;
     if (!decode_held)
         end_brief_stop(debuggee);
+    *worth_retrying = decoder->needs_locks && snapshot->heap.collecting && !decode_held;
+    if (*worth_retrying && snapshot->all_stopped)
+        return true;
     debuggee->walker.target_is_still = decode_held;
     struct thread_stack *threads = describe_threads(snapshot, jvm);
     if (!threads)

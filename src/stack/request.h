@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stack/debuggee.h"
+#include "stack/kernel_frames.h"
 #include "stack/walker.h"
 
 struct debuggee {
@@ -16,6 +17,7 @@ struct debuggee {
     bool held;
     uint64_t opened_us; /* 0 once a request has been made */
     uint64_t pause_us;  /* of the current request */
+    struct kernel_stacks kernel_stacks;
     struct dump dump;
     struct crash crash;
     struct thread_stack crashed_thread;
@@ -25,6 +27,8 @@ struct debuggee {
 struct decoder {
     bool needs_stacks;
     bool needs_all_registers;
+    bool needs_locks; /* and so a heap that no collection is in the middle of, if that can be had */
+    bool holds;       /* decode with the JVM held, even at the first stop */
     bool amends; /* a further stop adds to the results so far, which therefore stay allocated */
     /* Sets `worth_retrying` if another stop might give a better result. */
     bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
@@ -33,6 +37,9 @@ struct decoder {
 };
 
 bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error);
+
+/* Stops those that run, and warns of any that do not stop. */
+bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error);
 
 /* Follows the loading and unloading of libraries. */
 bool update_modules(struct debuggee *debuggee, struct error *error);

@@ -77,7 +77,7 @@ static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t
     if (!decoded) {
         /* Its prologue belongs to the start of the method; of its stubs nothing more is known. */
         bool in_prologue = pc < blob->frame_complete && !blob->nmethod.is_osr;
-        scopes[0] = (struct scope){method, in_prologue ? 0 : -1};
+        scopes[0] = (struct scope){method, in_prologue ? 0 : -1, 0};
         count = 1;
     }
     for (size_t i = 0; method && i < count; i++) {
@@ -91,6 +91,9 @@ static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t
     if (place) {
         place->on_record = (scope && scope == exact) || blob->nmethod.is_native_wrapper;
         place->lost_scopes = scope && method && !decoded;
+        for (size_t i = 0; decoded && scope == exact && !place->scopes && i < count; i++)
+            if (scopes[i].monitors)
+                place->scopes = arena_copy(&jvm->arena, scopes, count * sizeof *scopes);
     }
     return place;
 }

@@ -7,9 +7,10 @@
 struct place {
     const struct site *sites; /* the inline chain, innermost first */
     size_t count;
-    struct blob *blob; /* in generated code */
-    bool lost_scopes;  /* in an nmethod: its record of this pc cannot be decoded */
-    bool on_record;    /* in an nmethod: the compiler described exactly this pc */
+    struct blob *blob;          /* in generated code */
+    const struct scope *scopes; /* one for each site, if any holds a lock; else NULL */
+    bool lost_scopes;           /* in an nmethod: its record of this pc cannot be decoded */
+    bool on_record;             /* in an nmethod: the compiler described exactly this pc */
 };
 
 struct sites {

@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 
 #include "hotspot/code_cache.h"
+#include "hotspot/monitors.h"
+#include "hotspot/safepoints.h"
 #include "hotspot/thread_objects.h"
+#include "hotspot/virtual_threads.h"
 
 /* Of a stack whose top only its mapping tells, as the mapping may hold much else. */
 #define MAX_UNKNOWN_STACK (256 * KIB)
@@ -44,13 +47,36 @@ static bool reserve_buffer(struct snapshot *snapshot, size_t size) {
 
 static void read_java_threads(struct snapshot *snapshot, struct jvm *jvm) {
     java_threads_read(jvm, &snapshot->java);
-    for (size_t i = 0; i < snapshot->java.list.count; i++)
-        thread_object_read(jvm, &snapshot->java.list.items[i]);
+    for (size_t i = 0; i < snapshot->java.list.count; i++) {
+        struct java_thread *thread = &snapshot->java.list.items[i];
+        thread_object_read(jvm, thread);
+        mounted_thread_read(jvm, thread);
+        if (snapshot->reads_waits)
+            awaited_read(jvm, thread);
+    }
+    if (snapshot->reads_waits)
+        safepoints_prepare(jvm, &snapshot->java);
+}
+
+static void read_stalls(struct snapshot *snapshot, struct jvm *jvm) {
+    name_anonymous_owners(jvm, &snapshot->java);
+    snapshot->vm_operation = vm_operation_now(jvm);
+    for (size_t i = 0; i < snapshot->java.list.count; i++) {
+        struct java_thread *thread = &snapshot->java.list.items[i];
+        thread->is_overdue =
+            (has_vm_state(thread, "_thread_in_Java") || has_vm_state(thread, "_thread_in_vm")) &&
+            thread_is_overdue(jvm, thread);
+    }
 }
 
 void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks) {
-    read_java_threads(snapshot, jvm);
     heap_activity_now(jvm, &snapshot->heap);
+    jvm->is_collecting = snapshot->heap.collecting;
+    read_java_threads(snapshot, jvm);
+    /* It was read while it could change, and a wrong name or field must not be kept. */
+    struct heap_activity after;
+    if (heap_activity_now(jvm, &after) && after.collections != snapshot->heap.collections)
+        jvm_forget_methods(jvm);
     size_t size = MAX_UNKNOWN_STACK;
     for (size_t i = 0; i < snapshot->java.list.count; i++) {
         const struct java_thread *thread = &snapshot->java.list.items[i];
@@ -207,9 +233,11 @@ void note_nmethods(struct jvm *jvm, const struct captured_thread *thread, struct
 
 bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks) {
     memory_refresh(&jvm->memory);
-    read_java_threads(snapshot, jvm);
     snapshot->knows_heap = heap_activity_now(jvm, &snapshot->heap);
     jvm->is_collecting = snapshot->heap.collecting;
+    read_java_threads(snapshot, jvm);
+    if (snapshot->reads_waits)
+        read_stalls(snapshot, jvm);
     if (!pair_threads(snapshot, jvm))
         return false;
     for (size_t i = 0; i < snapshot->threads.count; i++)

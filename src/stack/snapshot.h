@@ -9,9 +9,10 @@
 
 struct captured_thread {
     struct target_thread os;
-    struct java_thread *java; /* NULL if it is not a JavaThread */
-    struct range used_stack;  /* from just below its sp to the top */
-    struct span copy;         /* of that; empty unless stacks were copied */
+    struct java_thread *java;   /* NULL if it is not a JavaThread */
+    struct range used_stack;    /* from just below its sp to the top */
+    struct span copy;           /* of that; empty unless stacks were copied */
+    const struct place *kernel; /* its frames in the kernel, or NULL */
 };
 
 struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread);
@@ -34,6 +35,8 @@ struct snapshot {
     bool has_copies; /* else the stacks can be read only while the target stays stopped */
     bool all_stopped;
     bool knows_heap;
+    bool reads_waits; /* set it before preparing */
+    uint64_t vm_operation;
     struct heap_activity heap;
     uint8_t *buffer;
     size_t buffer_size;

@@ -3,6 +3,7 @@
 
 #include "hotspot/nmethods.h"
 #include "stack/callers.h"
+#include "stack/frame_locks.h"
 
 struct method_search {
     struct walk *walk;
@@ -95,22 +96,32 @@ static bool add_compiled(struct walk *walk, const struct place *place, struct fr
     return true;
 }
 
-bool step_compiled(struct walk *walk, const struct place *place) {
-    struct blob *blob = place->blob;
+bool add_compiled_frames(struct walk *walk, const struct place *place) {
+    const struct blob *blob = place->blob;
     struct frame frame = {.pc = walk->registers.pc};
     frame.deoptimized = nmethod_is_deopt_handler(blob, frame.pc);
-    if (walk->callee == CALLEE_NONE && !frame.deoptimized && frame.pc >= blob->stubs_begin &&
-        leave_own_stub(walk, blob))
-        return true;
     if (frame.deoptimized) {
         frame.pc = walk_return_slot(walk, walk_sp(walk) + (uint64_t)blob->original_pc_offset, 0);
         place = range_contains(blob->info.code, frame.pc)
                     ? sites_generated(&walk->walker->sites, frame.pc, true)
                     : NULL;
     }
-    if (!add_compiled(walk, place, frame))
+    return add_compiled(walk, place, frame) && add_compiled_locks(walk, place, frame.pc);
+}
+
+bool step_compiled(struct walk *walk, const struct place *place) {
+    struct blob *blob = place->blob;
+    bool is_deoptimized = nmethod_is_deopt_handler(blob, walk->registers.pc);
+    if (walk->callee == CALLEE_NONE && !is_deoptimized && walk->registers.pc >= blob->stubs_begin &&
+        leave_own_stub(walk, blob))
+        return true;
+    if (!add_compiled_frames(walk, place))
         return false;
-    if (!frame.deoptimized && (walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF))
+    /* Its path would lead to the carrier, past frames that may not have been frozen yet. */
+    bool yields = blob->nmethod.is_native_wrapper && is_yielding(place->sites->method);
+    if (yields && walk->callee == CALLEE_NONE)
+        return leave_moving_frames(walk);
+    if (!yields && !is_deoptimized && (walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF))
         return leave_unsettled_method(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);
     return walk_move(walk, &caller, CALLEE_JAVA, false);

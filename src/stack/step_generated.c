@@ -1,10 +1,15 @@
 /* Frames in the code cache: picks the step, and crosses the borders of Java code. */
 #include <inttypes.h>
 
+#include "hotspot/virtual_threads.h"
 #include "stack/callers.h"
+#include "stack/frame_locks.h"
 
 /* Stack arguments may lie between a continuation's oldest frame and its entry. */
 #define MAX_ARGUMENT_WORDS 512
+#define MAX_THAWED_WORDS 16384
+#define BEING_MOVED                                                                                \
+    "frames are missing here: the virtual thread's frames in the heap are being moved"
 
 /* Where native code called Java code. It saved the anchor of the Java frames further up. */
 static bool leave_entry_frame(struct walk *walk) {
@@ -34,17 +39,56 @@ static bool is_in_continuation_run(struct walk *walk, const struct registers *fr
     return method && strcmp(method->name, "jdk.internal.vm.Continuation.run") == 0;
 }
 
-/* A virtual thread thaws a few frames at a time. The oldest of those returns to a barrier. */
-static bool cross_return_barrier(struct walk *walk) {
+/* While the VM freezes a thread, the same frames may be both on the stack and in the heap. */
+static bool may_be_freezing(const struct walk *walk) {
+    size_t first = walk_first_java(walk);
+    const struct java_method *top =
+        first < walk->walker->frames.count ? walk->walker->frames.items[first].site->method : NULL;
+    return top && (is_yielding(top) ||
+                   (has_vm_state(walk->thread->java, "_thread_in_vm") &&
+                    (strcmp(top->method_name, "wait0") == 0 || is_entering_monitor(walk, first))));
+}
+
+static bool add_older_frames(struct walk *walk) {
+    const struct java_thread *java = walk->thread->java;
+    bool is_first = !walk->has_crossed_barrier; /* any other is of a continuation of another kind */
+    walk->has_crossed_barrier = true;
+    if (is_first && java && java->frozen && !may_be_freezing(walk))
+        return add_frozen_frames(walk, java->frozen);
+    walk->worth_retrying |= is_first;
+    walk->moves_frames = is_first && java && java->frozen;
+    return walk_add_gap(walk, BEING_MOVED);
+}
+
+/* The barrier has taken the place of the return address into this frame. */
+static bool add_entry_frame(struct walk *walk) {
+    uint64_t pc = continuation_return_pc(walk->jvm);
+    const struct place *place = pc ? sites_generated(&walk->walker->sites, pc, true) : NULL;
+    return !place || walk_add(walk, place, (struct frame){.pc = pc});
+}
+
+static bool find_carrier(struct walk *walk, uint64_t most_words, struct registers *carrier) {
     uint64_t entry_frame = walk->jvm->layout.quirks.continuation_entry_bytes + 2 * WORD;
-    for (uint64_t words = 0; words < MAX_ARGUMENT_WORDS; words++) {
-        struct registers carrier = caller_above(walk, words * WORD + entry_frame);
-        if (is_in_continuation_run(walk, &carrier))
-            return walk_add_gap(walk, "frames are missing here: the virtual thread's older frames "
-                                      "are frozen in the heap") &&
-                   walk_move(walk, &carrier, CALLEE_JAVA, false);
+    for (uint64_t words = 0; words < most_words; words++) {
+        *carrier = caller_above(walk, words * WORD + entry_frame);
+        if (is_in_continuation_run(walk, carrier))
+            return true;
     }
     return walk_stop(walk, STOP_BAD_FRAME, "the carrier of this virtual thread cannot be found");
+}
+
+/* A virtual thread thaws a few frames at a time. The oldest of those returns to a barrier. */
+static bool cross_return_barrier(struct walk *walk) {
+    struct registers carrier;
+    return find_carrier(walk, MAX_ARGUMENT_WORDS, &carrier) && add_older_frames(walk) &&
+           add_entry_frame(walk) && walk_move(walk, &carrier, CALLEE_JAVA, false);
+}
+
+bool leave_moving_frames(struct walk *walk) {
+    struct registers carrier;
+    walk->worth_retrying = walk->moves_frames = true;
+    return find_carrier(walk, MAX_THAWED_WORDS, &carrier) && walk_add_gap(walk, BEING_MOVED) &&
+           add_entry_frame(walk) && walk_move(walk, &carrier, CALLEE_JAVA, true);
 }
 
 /* A crash can leave the pc in free space or in a blob's data, just after the call that went there.
@@ -81,6 +125,10 @@ bool step_generated(struct walk *walk) {
         return cross_return_barrier(walk);
     if (walk->callee == CALLEE_JAVA && !is_entry && blob->kind != BLOB_UPCALL)
         return walk_stop(walk, STOP_BAD_FRAME, "a Java frame returns into %s", blob->info.name);
-    return walk_add(walk, place, (struct frame){.pc = pc}) &&
-           (is_entry ? leave_entry_frame(walk) : leave_stub(walk, place));
+    if (!walk_add(walk, place, (struct frame){.pc = pc}))
+        return false;
+    if (is_entry)
+        return leave_entry_frame(walk);
+    return leave_stub(walk, place) ||
+           (blob->kind == BLOB_CONTINUATION && leave_moving_frames(walk));
 }

@@ -4,6 +4,7 @@
 #include "hotspot/methods.h"
 #include "hotspot/stubs.h"
 #include "stack/callers.h"
+#include "stack/frame_locks.h"
 
 /* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
 #define MAX_EXIT_STEPS 16
@@ -166,7 +167,8 @@ static bool step_whole_frame(struct walk *walk) {
     if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
         range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
-    return add_method(walk, method, bci) && move_to_caller(walk, caller, fp + 2 * WORD);
+    return add_method(walk, method, bci) && add_interpreted_locks(walk) &&
+           move_to_caller(walk, caller, fp + 2 * WORD);
 }
 
 bool step_interpreted(struct walk *walk) {

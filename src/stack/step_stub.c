@@ -100,18 +100,11 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
     return *exits;
 }
 
-static bool has_passed_java(const struct walk *walk) {
-    for (size_t i = 0; i < walk->walker->frames.count; i++)
-        if (walk->walker->frames.items[i].site->method)
-            return true;
-    return false;
-}
-
 bool leave_stub(struct walk *walk, const struct place *place) {
     const struct blob *blob = place->blob;
     const struct java_thread *java = walk->thread->java;
     if (blob->kind == BLOB_DEOPTIMIZATION && java && java->is_deoptimizing &&
-        !has_passed_java(walk))
+        walk_first_java(walk) == walk->walker->frames.count)
         return step_deoptimized(walk, &java->deoptimization);
     uint64_t frame_bytes = blob->info.frame_bytes;
     struct registers by_size = caller_above(walk, frame_bytes), caller;

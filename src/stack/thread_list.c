@@ -1,6 +1,8 @@
 #include "stack/thread_list.h"
 
 #include "stack/crash.h"
+#include "target/process.h"
+#include "target/procfs.h"
 
 #define KERNEL_NAME_LENGTH 15
 /* How far down from the top of a stack to look for the VM's record of its thread. */
@@ -21,7 +23,8 @@ static int compare_for_listing(const void *left, const void *right, void *target
 }
 
 /* vmStructs has no list of the VM's own threads, but each has its record near its stack's top. */
-static const char *search_vm_name(struct jvm *jvm, const struct captured_thread *thread) {
+static const char *search_vm_name(struct jvm *jvm, const struct captured_thread *thread,
+                                  uint64_t *record) {
     struct range stack = thread->used_stack;
     size_t candidates = 0;
     for (uint64_t depth = WORD;
@@ -34,10 +37,10 @@ static const char *search_vm_name(struct jvm *jvm, const struct captured_thread 
             (mapping->path && mapping->path[0] == '/'))
             continue;
         candidates++;
-        const char *name =
-            vm_thread_name(jvm, word, register_get(&thread->os.registers, jvm->arch->sp));
-        if (name)
-            return name;
+        if (!is_vm_thread(jvm, word, register_get(&thread->os.registers, jvm->arch->sp)))
+            continue;
+        *record = word;
+        return vm_thread_name(jvm, word);
     }
     return NULL;
 }
@@ -50,7 +53,7 @@ static const char *name_other_thread(struct jvm *jvm, const struct captured_thre
     bool is_program = name && program && strcmp(name, program) == 0;
     if (!thread->java && thread->os.id != target->pid &&
         (!name || is_program || strlen(name) == KERNEL_NAME_LENGTH))
-        name = search_vm_name(jvm, thread) ?: name;
+        name = search_vm_name(jvm, thread, &(uint64_t){0}) ?: name;
     return name ? name : arena_printf(&jvm->arena, "thread %d", thread->os.id);
 }
 
@@ -64,12 +67,25 @@ static struct thread_stack describe(struct jvm *jvm, const struct captured_threa
         .nid = thread->os.id,
         .namespace_nid = own_id == thread->os.id ? 0 : own_id,
         .java = java,
+        .did_not_stop = target->is_live && !thread->os.stopped && !thread->os.asleep,
     };
 }
 
 static const char *program_name(struct jvm *jvm) {
     struct target *target = jvm->memory.target;
     return target->operations->thread_name(target, target->pid, &jvm->arena);
+}
+
+void add_thread_details(struct jvm *jvm, const struct captured_thread *thread,
+                        struct thread_stack *stack) {
+    struct target *target = jvm->memory.target;
+    struct thread_times times;
+    if (target->is_live && procfs_thread_times(process_directory(target), thread->os.id, &times))
+        stack->times = arena_copy(&jvm->arena, &times, sizeof times);
+    if (!thread->java)
+        search_vm_name(jvm, thread, &stack->vm_record);
+    if (stack->vm_record)
+        stack->vm_os_state = vm_thread_os_state(jvm, stack->vm_record);
 }
 
 struct thread_stack describe_thread(struct jvm *jvm, const struct captured_thread *thread) {

@@ -8,3 +8,7 @@
 struct thread_stack *describe_threads(struct snapshot *snapshot, struct jvm *jvm);
 
 struct thread_stack describe_thread(struct jvm *jvm, const struct captured_thread *thread);
+
+/* Sets `times` and `vm_record`. */
+void add_thread_details(struct jvm *jvm, const struct captured_thread *thread,
+                        struct thread_stack *stack);

@@ -34,6 +34,11 @@ struct walk {
     bool guessed;
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
+    bool has_narrow_oops; /* in a stack chunk */
+    bool has_crossed_barrier;
+    bool moves_frames; /* it was caught moving them to or from the heap */
+    size_t entering;   /* one more than the index of the lock that the thread is taking, or 0 */
+
     enum stop_reason stop_reason;
     const char *stop_detail;
     const char *gap_detail; /* of the first gap */
@@ -57,6 +62,9 @@ uint64_t walk_slot(const struct walk *walk, uint64_t base, int index);
 
 /* The same for a slot that holds a return address, which may be signed. */
 uint64_t walk_return_slot(const struct walk *walk, uint64_t base, int index);
+
+/* The index of the innermost Java frame so far, or the count of frames if there is none. */
+size_t walk_first_java(const struct walk *walk);
 
 /* Registers of which only these three are known. */
 struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp);
@@ -86,5 +94,18 @@ bool step_interpreted(struct walk *walk);
 bool step_compiled(struct walk *walk, const struct place *place);
 bool step_deoptimized(struct walk *walk, const struct deoptimization *notes);
 
+/* Adds the frames of compiled code at the current pc, with their locks. */
+bool add_compiled_frames(struct walk *walk, const struct place *place);
+
+/* Adds all the frames of a virtual thread that are in the heap, or a gap. */
+bool add_frozen_frames(struct walk *walk, const struct frozen_stack *frozen);
+
 /* Moves to the caller of a stub, whose frame has been added. */
 bool leave_stub(struct walk *walk, const struct place *place);
+
+/* Marks a gap for a virtual thread's frames that are on the move, and goes on at its carrier. */
+bool leave_moving_frames(struct walk *walk);
+
+static inline bool is_yielding(const struct java_method *method) {
+    return method && strcmp(method->name, "jdk.internal.vm.Continuation.doYield") == 0;
+}

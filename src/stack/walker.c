@@ -1,8 +1,10 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "hotspot/virtual_threads.h"
 #include "native/libunwind_step.h"
-#include "stack/walk.h"
+#include "stack/frame_locks.h"
+#include "stack/pinning.h"
 
 #define WINDOW_SIZE (256 * KIB)
 /* A signal frame or an anchor may lead to another stack; without a limit that could loop. */
@@ -14,6 +16,7 @@ void walker_reset(struct walker *walker) {
     cfi_cache_clear(&walker->cfi);
     libunwind_destroy(walker->libunwind);
     free(walker->frames.items);
+    free(walker->locks.items);
     free(walker->window);
     *walker = (struct walker){.sites = walker->sites};
 }
@@ -40,6 +43,13 @@ uint64_t walk_slot(const struct walk *walk, uint64_t base, int index) {
 
 uint64_t walk_return_slot(const struct walk *walk, uint64_t base, int index) {
     return without_signature(walk->jvm->memory.target, walk_slot(walk, base, index));
+}
+
+size_t walk_first_java(const struct walk *walk) {
+    size_t index = 0;
+    while (index < walk->walker->frames.count && !walk->walker->frames.items[index].site->method)
+        index++;
+    return index;
 }
 
 struct registers frame_registers(const struct arch *arch, uint64_t pc, uint64_t sp, uint64_t fp) {
@@ -218,6 +228,10 @@ static void report(struct walk *walk, struct thread_stack *stack) {
         walk_stop(walk, STOP_LIMIT, "out of memory");
     }
     walker->frames_left -= stack->frame_count;
+    if (stack->frames && stack->java)
+        settle_locks(walk, stack);
+    if (stack->frames && stack->java && stack->java->mounted)
+        describe_mounting(walk->jvm, stack);
     bool reached_root = walk->stop_reason == STOP_ROOT;
     stack->complete = reached_root && !walk->gap_detail;
     stack->stop_reason = reached_root && walk->gap_detail ? "gap" : WORDS[walk->stop_reason];
@@ -239,10 +253,27 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
     const struct java_thread *java = thread->java;
     if (java && range_contains(java->stack, java->last_java_sp))
         walk.anchor = (struct anchor){java->last_java_sp, java->last_java_fp, java->last_java_pc};
-    walker->frames.count = 0;
+    walker->frames.count = walker->locks.count = 0;
+    if (thread->kernel)
+        walk_add(&walk, thread->kernel, (struct frame){0});
     run(&walk);
     report(&walk, stack);
     /* A thread that stands outside Java code would be found in the same state again. */
-    bool stands_still = java && java->last_java_sp && !java->is_deoptimizing;
+    bool stands_still = java && java->last_java_sp && !java->is_deoptimizing && !walk.moves_frames;
     return walk.worth_retrying && !(walker->target_is_still && stands_still);
+}
+
+void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
+    struct jvm *jvm = walker->sites.jvm;
+    struct arena arena = {0};
+    struct frozen_stack frozen = frozen_stack_read(jvm, stack->java->object, &arena);
+    struct captured_thread thread = {0};
+    struct walk walk = {.walker = walker, .jvm = jvm, .arch = jvm->arch, .thread = &thread};
+    walker->frames.count = walker->locks.count = 0;
+    if (stack->java->is_in_transit)
+        walk_add_gap(&walk, "frames may be missing here: the thread is being mounted or unmounted");
+    if (add_frozen_frames(&walk, &frozen))
+        walk.stop_reason = STOP_ROOT;
+    report(&walk, stack);
+    arena_clear(&arena);
 }

@@ -15,9 +15,11 @@ struct walker {
     struct libunwind *libunwind;
     bool prefer_libunwind;
     bool target_is_still; /* so any of its memory may be read, not only what was copied */
+    bool reads_locks;
     size_t frames_left;
-    ARRAY_OF(struct frame) frames; /* scratch */
-    uint8_t *window;               /* scratch */
+    ARRAY_OF(struct frame_lock) locks; /* scratch */
+    ARRAY_OF(struct frame) frames;     /* scratch */
+    uint8_t *window;                   /* scratch */
 };
 
 /* Call it when the modules have changed, and at the end. */
@@ -32,3 +34,6 @@ struct libunwind *walker_libunwind(struct walker *walker);
  */
 bool walker_walk(struct walker *walker, const struct captured_thread *thread,
                  struct thread_stack *stack);
+
+/* The same for an unmounted virtual thread, whose `java` is set. It reads the heap as it is now. */
+void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack);

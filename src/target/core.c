@@ -269,6 +269,7 @@ static bool load(struct core *core, struct error *error) {
         return error_set(error, ERROR_BAD_INPUT, "cannot open %s: %s", options->exe,
                          strerror(errno));
 
+    core->target.written = file->written;
     core->target.is_truncated = file->size < file->expected_size;
     if (core->target.is_truncated)
         warnings_add(core->search.warnings,

@@ -163,6 +163,7 @@ bool core_file_open(struct core_file *core, const char *path, struct target *tar
         return error_set(error, errno == EACCES ? ERROR_PERMISSION : ERROR_NO_TARGET,
                          "cannot open %s: %s", path, strerror(errno));
     core->size = (uint64_t)status.st_size;
+    core->written = status.st_mtime;
     if (!elf_head_read(core->fd, &head))
         return error_set(error, ERROR_BAD_INPUT,
                          "%s is empty: check `ulimit -c` and the free space where it was written",

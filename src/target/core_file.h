@@ -17,6 +17,7 @@ typedef ARRAY_OF(struct mapping) mapping_list;
 struct core_file {
     int fd;
     uint64_t size, expected_size;
+    time_t written;
     ARRAY_OF(struct core_segment) segments; /* sorted */
     mapping_list files;                     /* without permissions */
     char program[17];

@@ -21,6 +21,11 @@ void memory_forget(struct memory *memory) {
     memory_init(memory, memory->target);
 }
 
+void memory_make_room(struct memory *memory) {
+    if (memory->pages.count >= MAX_PAGES / 2)
+        memory_forget(memory);
+}
+
 void memory_refresh(struct memory *memory) {
     memory->target->operations->read(memory->target, memory->pages.items, memory->pages.count);
 }

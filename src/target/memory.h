@@ -23,6 +23,9 @@ void memory_forget(struct memory *memory);
  */
 void memory_refresh(struct memory *memory);
 
+/* Empties it if it is half full. For long scans, where no page needs to keep its bytes. */
+void memory_make_room(struct memory *memory);
+
 /* Reads all `size` bytes or fails. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);
 

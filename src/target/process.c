@@ -157,6 +157,10 @@ static void resume(struct target *target) {
     sleepers_clear(&process->sleepers);
 }
 
+static bool let_run(struct target *target, struct error *error) {
+    return tracer_let_run(process_of(target)->tracer, error);
+}
+
 static int open_file(struct target *target, const char *path) {
     struct process *process = process_of(target);
     char link[64], root_path[PATH_MAX];
@@ -204,6 +208,7 @@ static const struct target_operations OPERATIONS = {
     .update_mappings = update_mappings,
     .stop = stop,
     .resume = resume,
+    .let_run = let_run,
     .sleeper_woke = sleeper_woke,
     .check_alive = check_alive,
     .open_mapped_file = open_mapped_file,

@@ -89,6 +89,31 @@ char procfs_thread_state(int process, int thread_id) {
     return (char)(name_end && name_end[1] ? name_end[2] : 0);
 }
 
+bool procfs_thread_times(int process, int thread_id, struct thread_times *times) {
+    enum { STATE = 3, USER = 14, SYSTEM, NICE = 19, START = 22 };
+    char line[1024];
+    procfs_read(process, thread_id, "stat", line, sizeof line);
+    char *next = strrchr(line, ')');
+    if (!next || strlen(next) < STATE)
+        return false;
+    int64_t fields[START + 1];
+    next += STATE;
+    for (size_t i = STATE + 1; i <= START; i++)
+        fields[i] = strtoll(next, &next, 10);
+    AUTO_CLOSE int file = procfs_open_schedule(process, thread_id);
+    struct schedule schedule;
+    struct timespec now;
+    double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    *times = (struct thread_times){
+        procfs_read_schedule(file, &schedule)
+            ? schedule.cpu_ns
+            : (uint64_t)((double)(fields[USER] + fields[SYSTEM]) * tick * 1e9),
+        (double)now.tv_sec + (double)now.tv_nsec / 1e9 - (double)fields[START] * tick,
+        (int)fields[NICE]};
+    return true;
+}
+
 size_t procfs_thread_count(int process) {
     struct stat status;
     return fstatat(process, "task", &status, 0) == 0 ? status.st_nlink - 2 : 0;

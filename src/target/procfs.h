@@ -36,6 +36,14 @@ bool procfs_thread_gone(int process, int thread_id);
 /* 'R', 'S', 'D' and so on, or 0 if it is gone. Much cheaper than its status. */
 char procfs_thread_state(int process, int thread_id);
 
+struct thread_times {
+    uint64_t cpu_ns;
+    double age_seconds;
+    int nice;
+};
+
+bool procfs_thread_times(int process, int thread_id, struct thread_times *times);
+
 /* Without listing them. An exited main thread counts. */
 size_t procfs_thread_count(int process);
 
@@ -45,6 +53,14 @@ struct blocked_call {
     uint64_t arguments[6];
     uint64_t sp, pc;
 };
+
+/* Whether a stop found a thread at that call. One that is to be restarted may have its pc set back.
+ */
+static inline bool is_at_blocked_call(const struct arch *arch, const struct registers *stopped,
+                                      const struct blocked_call *call) {
+    return register_get(stopped, arch->sp) == call->sp &&
+           call->pc - stopped->pc <= sizeof(uint32_t);
+}
 
 /* False if it is running. */
 bool procfs_blocked_call(int process, int thread_id, struct blocked_call *call);

@@ -23,6 +23,7 @@ struct target_thread {
     int id;
     bool stopped;               /* if not, it may still have a pc and an sp */
     bool asleep;                /* it was not stopped because it is not running */
+    bool may_run;               /* for `let_run` */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
     unsigned vector_granules;   /* the length of its SVE registers in words, or 0 */
@@ -74,6 +75,7 @@ struct target {
     uint64_t last_pause_us;  /* set by `resume` */
 
     /* For a core */
+    time_t written;
     bool is_truncated;
     struct last_signal last_signal;
     uint8_t archive_head[ARCHIVE_HEAD_SIZE]; /* how the JVM's CDS archive begins, once known */
@@ -89,6 +91,8 @@ struct target_operations {
      */
     bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
     void (*resume)(struct target *target);
+    /* Releases the stopped threads that are marked so, but the first. Then repeat `stop`. */
+    bool (*let_run)(struct target *target, struct error *error);
     /* Whether a thread that was left asleep has run, which spoils what was read since the stop. */
     bool (*sleeper_woke)(struct target *target);
 

@@ -27,7 +27,7 @@ struct tracer {
     int thread_id;
     sem_t stopped, summoned;
     _Atomic bool ended;
-    bool released;       /* else a summons is to stop more threads */
+    enum { STOP_MORE, LET_RUN, RELEASE } summons;
     size_t thread_count; /* of the target's threads, those that are ours: sleepers follow them */
     uint64_t began_us, deadline_us;
     bool main_thread_exited; /* it stays listed */
@@ -189,13 +189,28 @@ static bool await_summons(struct tracer *tracer, struct target_thread watched) {
     }
 }
 
+static bool let_run(struct tracer *tracer) {
+    struct target *target = tracer->target;
+    target->threads.count = tracer->thread_count;
+    for (size_t i = 1; i < target->threads.count; i++) {
+        struct target_thread *thread = &target->threads.items[i];
+        if (thread->may_run && thread->stopped) {
+            traced_thread_detach(thread->id);
+            thread->id = 0;
+        }
+    }
+    drop_exited_and_sort(target);
+    tracer->thread_count = target->threads.count;
+    return true;
+}
+
 static void *trace(void *argument) {
     struct tracer *tracer = argument;
     tracer->thread_id = gettid();
-    while (stop_all(tracer)) {
+    while ((tracer->summons == LET_RUN ? let_run : stop_all)(tracer)) {
         struct target_thread watched = first_stopped_thread(tracer->target);
         sem_post(&tracer->stopped);
-        if (!await_summons(tracer, watched) || tracer->released)
+        if (!await_summons(tracer, watched) || tracer->summons == RELEASE)
             break;
     }
     /* For the stop that failed, or for one that is asked for after the target's death. */
@@ -238,12 +253,19 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
 }
 
 bool tracer_stop_more(struct tracer *tracer, struct error *error) {
+    tracer->summons = STOP_MORE;
+    sem_post(&tracer->summoned);
+    return await_tracer(tracer, error);
+}
+
+bool tracer_let_run(struct tracer *tracer, struct error *error) {
+    tracer->summons = LET_RUN;
     sem_post(&tracer->summoned);
     return await_tracer(tracer, error);
 }
 
 uint64_t tracer_release(struct tracer *tracer) {
-    tracer->released = true;
+    tracer->summons = RELEASE;
     sem_post(&tracer->summoned);
     join_tracing_thread(tracer->thread, &tracer->thread_id);
     uint64_t held_us = monotonic_us() - tracer->began_us;

@@ -19,5 +19,8 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
 /* Does the same for the threads that have ceased to be sleepers. Release it even if this fails. */
 bool tracer_stop_more(struct tracer *tracer, struct error *error);
 
+/* Releases those that may run, until the next call of that. */
+bool tracer_let_run(struct tracer *tracer, struct error *error);
+
 /* Returns once the threads are free, with how long they were held, in microseconds. */
 uint64_t tracer_release(struct tracer *tracer);

@@ -81,6 +81,7 @@ static void report_missing(struct layout *layout, const struct wanted *wanted,
         [NEED_CODE] = "Java frames cannot be decoded",
         [NEED_COMPILED] = "compiled frames cannot be named",
         [NEED_OBJECTS] = "Java thread names and states cannot be read",
+        [NEED_LOCKS] = "locks cannot be read",
     };
     if (wanted->need == NEED_NOTHING)
         return;
@@ -180,6 +181,15 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
     layout->compressed_classes = flag_is_on(layout, memory, "UseCompressedClassPointers", true);
     layout->compact_headers = flag_is_on(layout, memory, "UseCompactObjectHeaders", false);
     layout->uses_jvmci = flag_is_on(layout, memory, "UseJVMCICompiler", false);
+    layout->uses_monitor_table =
+        flag_is_on(layout, memory, "UseObjectMonitorTable", layout->compact_headers);
+    layout->is_interpreting = flag_is_on(layout, memory, "UseInterpreter", true);
+    layout->is_compiling = flag_is_on(layout, memory, "UseCompiler", true);
+    layout->shares_classes = flag_is_on(layout, memory, "UseSharedSpaces",
+                                        vm_field_or_zero(memory, 0, layout->field.archive));
+    layout->narrow_oop_location = constant_or(tables, "Location::narrowoop", -1);
+    layout->being_initialized = constant_or(tables, "InstanceKlass::being_initialized", -1);
+    layout->fully_initialized = constant_or(tables, "InstanceKlass::fully_initialized", -1);
     layout->compact_class_shift = constant_or(tables, "markWord::klass_shift", 0) & 63;
     layout->deoptimization_kind = constant_or(tables, "CodeBlobKind::Deoptimization", -1);
     layout->uncommon_trap_kind = constant_or(tables, "CodeBlobKind::UncommonTrap", -1);
@@ -215,6 +225,19 @@ static const char *read_version(struct layout *layout, struct memory *memory) {
     return text_from_utf8(&layout->arena, version, strcspn(version, ")"));
 }
 
+/* It begins "PRODUCT (RELEASE) for". */
+static void read_product(struct layout *layout, struct memory *memory) {
+    char text[1024];
+    if (!memory_string(memory, vm_field_or_zero(memory, 0, layout->field.vm_info), text,
+                       sizeof text))
+        return;
+    const char *release = strstr(text, " (");
+    if (!release)
+        return;
+    layout->product = text_from_utf8(&layout->arena, text, (size_t)(release - text));
+    layout->release = text_from_utf8(&layout->arena, release + 2, strcspn(release + 2, ")"));
+}
+
 /* By the time the VM loads java.lang.Thread, its flags are final. */
 static bool is_ready(const struct layout *layout, struct memory *memory) {
     uint64_t thread_class;
@@ -236,6 +259,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
         resolve_settings(layout, &tables, memory);
         layout->quirks = quirks_for(layout, memory->target->arch);
         layout->version = read_version(layout, memory) ?: "unknown";
+        read_product(layout, memory);
     }
     vmstructs_clear(&tables);
     return resolved;

@@ -11,7 +11,15 @@ struct vm_field {
     bool is_handle; /* it points to the slot that holds an object, and is not itself that slot */
 };
 
-enum vm_need { NEED_NOTHING, NEED_THREADS, NEED_CODE, NEED_COMPILED, NEED_OBJECTS, NEED_COUNT };
+enum vm_need {
+    NEED_NOTHING,
+    NEED_THREADS,
+    NEED_CODE,
+    NEED_COMPILED,
+    NEED_OBJECTS,
+    NEED_LOCKS,
+    NEED_COUNT
+};
 
 #define DECLARE_FIELD(name, ...) struct vm_field name;
 #define DECLARE_SIZE(name, ...) uint64_t name;
@@ -24,9 +32,12 @@ struct zgc_layout {
 
 /* Slots of an interpreted frame, in words from its fp. */
 struct interpreter_slots {
-    int sender_sp, last_sp, method, bcp;
-    int lowest_fixed;
+    int sender_sp, last_sp, method, locals, bcp;
+    int lowest_fixed; /* it says where the frame's monitors end */
 };
+
+/* How `jcmd Thread.print` heads a thread. Each adds to the one before. */
+enum print_style { PRINTS_BASICS, PRINTS_TIMES, PRINTS_DECIMAL_IDS };
 
 /* What vmStructs does not say. */
 struct vm_quirks {
@@ -40,6 +51,11 @@ struct vm_quirks {
     struct vm_field os_thread_state;
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
+    bool monitor_object_is_handle;
+    bool polls_one_page; /* may: from JDK 10 each thread usually has a poll of its own */
+    bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
+    unsigned fp_register_name;         /* in those records */
+    enum print_style print_style;
     bool anonymous_class_ends_in_hash; /* of its mirror; else its name ends in its address */
 };
 
@@ -62,10 +78,13 @@ struct layout {
     bool has[NEED_COUNT];
 
     const char *version;
+    const char *product, *release; /* "OpenJDK 64-Bit Server VM", and HotSpot's own version */
     ARRAY_OF(struct vm_flag) flags;
     enum collector collector;
     bool compressed_oops, compressed_classes, compact_headers, uses_jvmci;
+    bool uses_monitor_table, is_interpreting, is_compiling, shares_classes;
     unsigned compact_class_shift;
+    int64_t narrow_oop_location, being_initialized, fully_initialized;
     int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
     struct arena arena;
 };

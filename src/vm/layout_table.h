@@ -47,8 +47,25 @@
     X(anchor_fp, NEED_THREADS, "JavaFrameAnchor::_last_Java_fp") \
     X(anchor_pc, NEED_THREADS, "JavaFrameAnchor::_last_Java_pc") \
     X(call_wrapper_anchor, NEED_THREADS, "JavaCallWrapper::_anchor") \
+    X(continuation_return_pc, NEED_NOTHING, "ContinuationEntry::_return_pc") \
     X(upcall_data_offset, NEED_NOTHING, "UpcallStub::_frame_data_offset") \
     X(upcall_data_anchor, NEED_NOTHING, "UpcallStub::FrameData::jfa") \
+    \
+    X(thread_pending_monitor, NEED_LOCKS, "JavaThread::_current_pending_monitor", \
+      "Thread::_current_pending_monitor") \
+    X(thread_waiting_monitor, NEED_LOCKS, "JavaThread::_current_waiting_monitor", \
+      "Thread::_current_waiting_monitor") \
+    X(thread_lock_stack, NEED_NOTHING, "JavaThread::_lock_stack") \
+    X(thread_owner_id, NEED_NOTHING, "JavaThread::_monitor_owner_id") \
+    X(lock_stack_top, NEED_NOTHING, "LockStack::_top") \
+    X(lock_stack_base, NEED_NOTHING, "LockStack::_base[0]") \
+    X(monitor_object, NEED_LOCKS, "ObjectMonitor::_object") \
+    X(monitor_owner, NEED_LOCKS, "ObjectMonitor::_owner") \
+    X(monitor_stack_locker, NEED_NOTHING, "ObjectMonitor::_stack_locker") \
+    X(monitor_next, NEED_NOTHING, "ObjectMonitor::_next_om") \
+    X(monitor_list, NEED_NOTHING, "ObjectSynchronizer::_in_use_list") \
+    X(monitor_list_head, NEED_NOTHING, "MonitorList::_head") \
+    X(polling_page, NEED_NOTHING, "os::_polling_page") \
     \
     X(code_heaps, NEED_CODE, "CodeCache::_heaps", "CodeCache::_heap") \
     X(single_code_heap, NEED_NOTHING, "CodeCache::_heap") \
@@ -93,6 +110,7 @@
     X(nmethod_sweeper_mark, NEED_NOTHING, "nmethod::_stack_traversal_mark") \
     X(pc_record_offset, NEED_COMPILED, "PcDesc::_pc_offset") \
     X(pc_record_scope, NEED_COMPILED, "PcDesc::_scope_decode_offset") \
+    X(pc_record_objects, NEED_LOCKS, "PcDesc::_obj_decode_offset") \
     X(interpreter_code, NEED_CODE, "AbstractInterpreter::_code") \
     X(queue_buffer, NEED_CODE, "StubQueue::_stub_buffer") \
     X(queue_begin, NEED_CODE, "StubQueue::_queue_begin") \
@@ -125,6 +143,13 @@
       "InstanceKlass::_class_loader_data") \
     X(loader_data_anonymous, NEED_NOTHING, "ClassLoaderData::_is_anonymous", \
       "ClassLoaderData::_is_unsafe_anonymous") \
+    X(class_subclass, NEED_NOTHING, "Klass::_subklass") \
+    X(class_sibling, NEED_NOTHING, "Klass::_next_sibling") \
+    X(class_next_link, NEED_NOTHING, "Klass::_next_link") \
+    X(loader_data_classes, NEED_NOTHING, "ClassLoaderData::_klasses") \
+    X(class_init_state, NEED_LOCKS, "InstanceKlass::_init_state") \
+    X(class_init_thread, NEED_LOCKS, "InstanceKlass::_init_thread") \
+    X(mirror_class_offset, NEED_LOCKS, "java_lang_Class::_klass_offset") \
     X(class_super, NEED_OBJECTS, "Klass::_super") \
     X(class_first_super, NEED_OBJECTS, "Klass::_primary_supers[0]") \
     X(class_check_offset, NEED_OBJECTS, "Klass::_super_check_offset") \
@@ -134,6 +159,7 @@
     X(class_field_stream, NEED_NOTHING, "InstanceKlass::_fieldinfo_stream") \
     X(class_field_count, NEED_NOTHING, "InstanceKlass::_java_fields_count") \
     X(object_class, NEED_OBJECTS, WELL_KNOWN_CLASS("Object")) \
+    X(mirror_class, NEED_LOCKS, WELL_KNOWN_CLASS("Class")) \
     X(string_class, NEED_OBJECTS, WELL_KNOWN_CLASS("String")) \
     X(thread_class, NEED_OBJECTS, WELL_KNOWN_CLASS("Thread")) \
     X(thread_holder_class, NEED_NOTHING, WELL_KNOWN_CLASS("Thread_FieldHolder")) \
@@ -184,6 +210,7 @@
 
 #define VM_SIZES(X) \
     X(flag, NEED_OBJECTS, "JVMFlag", "Flag") \
+    X(java_thread, NEED_NOTHING, "JavaThread") \
     X(heap_block, NEED_CODE, "HeapBlock") \
     X(pc_record, NEED_COMPILED, "PcDesc") \
     X(constant_method, NEED_CODE, "ConstMethod") \

@@ -15,8 +15,12 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         os_state = (struct vm_field){.place = 2 * WORD, .size = sizeof(int32_t)};
 
     return (struct vm_quirks){
-        .slots =
-            {.sender_sp = -1, .last_sp = -2, .method = -3, .bcp = bcp, .lowest_fixed = bcp - 1},
+        .slots = {.sender_sp = -1,
+                  .last_sp = -2,
+                  .method = -3,
+                  .locals = bcp + 1,
+                  .bcp = bcp,
+                  .lowest_fixed = bcp - 1},
         /* On AArch64, JDK 20 moved it to a register that calls preserve. */
         .sender_sp_register = is_aarch64 && !has_sweeper ? 19 : 13,
         .call_wrapper_slot = is_aarch64 ? -8 : -6,
@@ -28,6 +32,14 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .os_thread_state = os_state,
         .class_flags = {.place = layout->field.class_minor_version.place - 2,
                         .size = is_jdk8 ? 2 : 0},
+        .polls_one_page = !layout->field.monitor_list.size,
+        .monitor_object_is_handle = layout->field.monitor_list.size,
+        /* It came in JDK 22, with the flag that merges such objects. */
+        .object_values_have_root_flag = layout_flag_address(layout, "ReduceAllocationMerges"),
+        .fp_register_name = is_aarch64 ? 2 * 29 : 2 * 5,
+        .print_style = layout->field.thread_vthread.size    ? PRINTS_DECIMAL_IDS
+                       : layout->field.class_next_link.size ? PRINTS_TIMES
+                                                            : PRINTS_BASICS,
         .anonymous_class_flag = 1 << 3,
         .anonymous_class_ends_in_hash = !layout->field.archive.size, /* until JDK 10 */
     };

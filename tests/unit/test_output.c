@@ -23,8 +23,14 @@ static const struct frame FRAMES[] = {
     {.pc = 2, .site = &NAMELESS},
 };
 static const struct thread_stack THREADS[] = {
-    {"a", 8, 1, NULL, FRAMES, COUNT_OF(FRAMES), false, "gap", "no unwind data"},
-    {"b", 9, 0, NULL, NULL, 0, false, "exited", "it has exited"},
+    {.name = "a",
+     .nid = 8,
+     .namespace_nid = 1,
+     .frames = FRAMES,
+     .frame_count = COUNT_OF(FRAMES),
+     .stop_reason = "gap",
+     .stop_detail = "no unwind data"},
+    {.name = "b", .nid = 9, .stop_reason = "exited", .stop_detail = "it has exited"},
 };
 static const struct dump DUMP = {.jvm = &JVM, .threads = THREADS, .thread_count = 2};
 

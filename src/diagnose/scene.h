@@ -1,0 +1,66 @@
+/* The threads under examination, as the parts of a diagnosis share them. */
+#pragma once
+
+#include "diagnose/diagnosis.h"
+#include "hotspot/thread_containers.h"
+#include "stack/request.h"
+
+struct scene {
+    struct debuggee *debuggee;
+    struct arena *arena;
+    struct thread_stack *threads; /* those of the kernel, then any unmounted ones */
+    size_t kernel_count, count;
+    bool walks_all_unmounted;
+    /* Unmounted threads were read later, or only in part, so an owner that moved on is not missed.
+     */
+    bool is_sketch;
+    bool knows_unmounted;
+    bool lacks_owner; /* who may be one of those */
+    struct address_map by_id;
+    struct diagnosis *diagnosis;
+};
+
+static inline bool is_the_vm_thread(const struct thread_stack *thread) {
+    return !thread->java && strcmp(thread->name ?: "", "VM Thread") == 0;
+}
+
+static inline void note_search_gap(struct scene *scene, const char *why) {
+    scene->diagnosis->search_gap = scene->diagnosis->search_gap ?: why;
+}
+
+/* All that return bool are false without memory. */
+
+/* scene.c */
+
+/* Gives it a diagnosis. `unmounted` may be NULL. */
+bool examine_scene(struct scene *scene, const struct contained_threads *unmounted);
+
+/* Makes it the dump. */
+bool show_scene(struct scene *scene, const struct dump_request *request, bool all_virtual);
+
+/* unmounted.c */
+
+/* Unless all are wanted, only those that may wait for a lock are walked. */
+bool add_unmounted_threads(struct scene *scene, const struct contained_threads *found);
+void walk_unmounted(struct scene *scene, struct thread_stack *thread);
+
+/* Keeps in `found` only those that wait for a lock or are waited for. */
+bool keep_involved_threads(const struct scene *scene, struct contained_threads *found);
+
+/* owners.c */
+
+/* Sets the owner of what each thread waits for, and the next taker of what is free. */
+bool find_owners(struct scene *scene);
+struct thread_stack *thread_with_id(const struct scene *scene, int64_t java_id);
+
+/* deadlocks.c */
+
+bool find_deadlocks(struct scene *scene);
+
+/* stalls.c */
+
+/* The contentions, and the threads that hold up the VM or our stop. */
+bool find_stalls(struct scene *scene);
+
+/* A safepoint takes a moment in any JVM, so this watches the JVM and drops the prompt ones. */
+void confirm_overdue(struct jvm *jvm, struct thread_list *overdue);

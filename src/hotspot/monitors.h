@@ -1,0 +1,17 @@
+/* What threads wait for, and who owns it. All of this changes as soon as the JVM runs. */
+#pragma once
+
+#include "hotspot/threads.h"
+
+/* Completes `awaited`, once the thread's object and any mounted thread have been read. */
+void awaited_read(struct jvm *jvm, struct java_thread *thread);
+
+/* Replaces each anonymous owner by the thread whose lock stack holds the object, if there is one.
+ */
+void name_anonymous_owners(struct jvm *jvm, struct java_threads *threads);
+
+/* For a thread that has no record of its own. Its monitor is 0 if the object has none. */
+struct awaited awaited_monitor_of(struct jvm *jvm, uint64_t object, enum wait_kind kind);
+
+/* The JavaThread that is initialising `klass`, or 0. Any address may be tried. */
+uint64_t class_initializer(struct jvm *jvm, uint64_t klass);

@@ -1,0 +1,221 @@
+#include "hotspot/virtual_threads.h"
+
+#include "hotspot/objects.h"
+#include "native/symbols.h"
+
+#define MAX_CHUNKS 100000
+#define MAX_CHUNK_BYTES (256 * MIB)
+#define NORMAL_PRIORITY 5
+enum { STATE_NEW = 0, STATE_TERMINATED = 99, STATE_SUSPENDED = 256 };
+#define CHUNK_FLAGS_POSITION 1
+#define CHUNK_HAS_BITMAP 16
+
+/* The values of these constants differ between releases, so they are read from the class. */
+static const struct {
+    const char *constant, *state, *detail;
+} UNMOUNTED_STATES[] = {
+    {"STARTED", "RUNNABLE", NULL},
+    {"RUNNABLE", "RUNNABLE", NULL},
+    {"UNPARKED", "RUNNABLE", NULL},
+    {"YIELDED", "RUNNABLE", NULL},
+    {"UNBLOCKED", "RUNNABLE", NULL},
+    {"RUNNING", "RUNNABLE", NULL},
+    {"PARKING", "RUNNABLE", NULL},
+    {"TIMED_PARKING", "RUNNABLE", NULL},
+    {"YIELDING", "RUNNABLE", NULL},
+    {"BLOCKING", "RUNNABLE", NULL},
+    {"WAITING", "RUNNABLE", NULL},
+    {"TIMED_WAITING", "RUNNABLE", NULL},
+    {"PINNED", "RUNNABLE", NULL},
+    {"TIMED_PINNED", "RUNNABLE", NULL},
+    {"PARKED", "WAITING", "parking"},
+    {"TIMED_PARKED", "TIMED_WAITING", "parking"},
+    {"BLOCKED", "BLOCKED", "on object monitor"},
+    {"WAIT", "WAITING", "on object monitor"},
+    {"TIMED_WAIT", "TIMED_WAITING", "on object monitor"},
+};
+/* Those that wait for a carrier come first. The next are on their way to or from one. */
+#define READY_STATES 5
+
+struct virtual_classes {
+    uint64_t thread, return_pc_address;
+    int64_t states[COUNT_OF(UNMOUNTED_STATES)]; /* -1 for one that this release lacks */
+    uint32_t chunk_flags_offset;
+};
+
+static struct virtual_classes *find_classes(struct jvm *jvm) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (jvm->virtual_classes || !field->thread_vthread.size || !jvm->layout.has[NEED_OBJECTS])
+        return jvm->virtual_classes;
+    uint64_t base = class_subclass_named(jvm, jvm_pointer(jvm, 0, field->thread_class),
+                                         "java/lang/BaseVirtualThread");
+    struct virtual_classes classes = {
+        .thread = class_subclass_named(jvm, base, "java/lang/VirtualThread")};
+    if ((int64_t)(jvm_pointer(jvm, classes.thread, field->class_init_state) & 0xff) !=
+        jvm->layout.fully_initialized)
+        return NULL;
+    classes.return_pc_address =
+        field->continuation_return_pc.size
+            ? field->continuation_return_pc.place
+            : module_find_pointer(jvm->libjvm, "_ZN17ContinuationEntry10_return_pcE");
+    return jvm->virtual_classes = arena_copy(&jvm->lasting, &classes, sizeof classes);
+}
+
+uint64_t virtual_thread_class(struct jvm *jvm) {
+    return find_classes(jvm) ? jvm->virtual_classes->thread : 0;
+}
+
+uint64_t continuation_return_pc(struct jvm *jvm) {
+    return find_classes(jvm) ? memory_pointer(&jvm->memory, jvm->virtual_classes->return_pc_address)
+                             : 0;
+}
+
+bool jvm_has_virtual_threads(struct jvm *jvm) {
+    return virtual_thread_class(jvm) != 0;
+}
+
+/* The class's mirror can move, so this waits until there is a thread to read, in a stop. */
+static size_t index_of_state(struct jvm *jvm, int64_t state) {
+    struct virtual_classes *classes = jvm->virtual_classes;
+    bool are_known = classes->states[0] == 1;
+    for (size_t i = 0; !are_known && i < COUNT_OF(UNMOUNTED_STATES); i++)
+        if (!object_number(jvm, class_mirror(jvm, classes->thread),
+                           class_field(jvm, classes->thread, UNMOUNTED_STATES[i].constant),
+                           &classes->states[i]))
+            classes->states[i] = -1;
+    size_t index = 0;
+    while (index < COUNT_OF(UNMOUNTED_STATES) && classes->states[index] != state)
+        index++;
+    return index;
+}
+
+static struct java_thread describe(struct jvm *jvm, uint64_t object) {
+    return (struct java_thread){.object = object,
+                                .name = string_text(jvm, object_at(jvm, object, "name")),
+                                .java_id = number_at(jvm, object, "tid"),
+                                .priority = NORMAL_PRIORITY,
+                                .daemon = true,
+                                .is_virtual = true};
+}
+
+static bool is_virtual(struct jvm *jvm, uint64_t object) {
+    return object && find_classes(jvm) && object_class(jvm, object) == jvm->virtual_classes->thread;
+}
+
+uint64_t frozen_frames_read(struct jvm *jvm, struct java_thread *carrier, struct arena *arena) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (!carrier->current_root || jvm->is_collecting || !jvm_has_virtual_threads(jvm))
+        return 0;
+    uint64_t current = object_of_root(jvm, carrier->current_root, field->thread_vthread);
+    /* At times JDK 21 runs a virtual thread's frames under its carrier's identity. */
+    uint64_t carried =
+        is_virtual(jvm, current)
+            ? current
+            : object_at(jvm, object_at(jvm, object_at(jvm, current, "cont"), "target"),
+                        "val$vthread");
+    if (!is_virtual(jvm, carried))
+        return 0;
+    struct frozen_stack frozen = frozen_stack_read(jvm, carried, arena);
+    carrier->frozen = arena_copy(arena, &frozen, sizeof frozen);
+    return carried;
+}
+
+void mounted_thread_read(struct jvm *jvm, struct java_thread *carrier) {
+    uint64_t current = frozen_frames_read(jvm, carrier, &jvm->arena);
+    if (!current)
+        return;
+    struct java_thread mounted = describe(jvm, current);
+    mounted.state = carrier->state;
+    mounted.state_detail = carrier->state_detail;
+    carrier->mounted = arena_copy(&jvm->arena, &mounted, sizeof mounted);
+}
+
+enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
+                                         struct java_thread *thread) {
+    if (!is_virtual(jvm, object))
+        return number_at(jvm, object, "tid") ? NOT_A_LIVE_VIRTUAL_THREAD : THREAD_UNREADABLE;
+    int64_t state = number_at(jvm, object, "state") & ~STATE_SUSPENDED;
+    *thread = describe(jvm, object);
+    if (thread->java_id && (state == STATE_NEW || state == STATE_TERMINATED))
+        return NOT_A_LIVE_VIRTUAL_THREAD;
+    size_t index = index_of_state(jvm, state);
+    if (!thread->java_id || index == COUNT_OF(UNMOUNTED_STATES))
+        return THREAD_UNREADABLE;
+    thread->is_in_transit = number_at(jvm, object_at(jvm, object, "cont"), "mounted");
+    thread->state = thread->is_in_transit ? "RUNNABLE" : UNMOUNTED_STATES[index].state;
+    thread->state_detail = thread->is_in_transit ? NULL : UNMOUNTED_STATES[index].detail;
+    thread->awaits_carrier = index < READY_STATES;
+    return THREAD_READ;
+}
+
+bool thread_has_ended(struct jvm *jvm, uint64_t object) {
+    int64_t value;
+    bool is_of_heap = is_virtual(jvm, object);
+    struct java_field field =
+        class_field_inherited(jvm, object_class(jvm, object), is_of_heap ? "state" : "eetop");
+    return object_number(jvm, object, field, &value) &&
+           value == (is_of_heap ? STATE_TERMINATED : 0);
+}
+
+/* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
+static int64_t chunk_bottom(struct jvm *jvm, uint64_t chunk) {
+    return number_at(jvm, chunk, "bottom")
+               ?: number_at(jvm, chunk, "size") - number_at(jvm, chunk, "argsize");
+}
+
+static bool has_narrow_oops(struct jvm *jvm, uint64_t chunk) {
+    uint32_t *offset = &jvm->virtual_classes->chunk_flags_offset;
+    uint8_t flags = 0;
+    if (!*offset)
+        *offset = class_injected_field(jvm, object_class(jvm, chunk), CHUNK_FLAGS_POSITION);
+    memory_read(&jvm->memory, chunk + *offset, &flags, 1);
+    return jvm->layout.compressed_oops && flags & CHUNK_HAS_BITMAP;
+}
+
+/* NULL if it cannot be read. */
+static struct frozen_chunk *copy_chunk(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
+    uint64_t klass = object_class(jvm, chunk);
+    uint64_t words =
+        chunk + align_down(jvm_pointer(jvm, klass, jvm->layout.field.class_layout), WORD);
+    struct range used = {words + ((uint64_t)number_at(jvm, chunk, "sp") - 2) * WORD,
+                         words + (uint64_t)number_at(jvm, chunk, "size") * WORD};
+    struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},
+                                .end = words + (uint64_t)chunk_bottom(jvm, chunk) * WORD,
+                                .has_narrow_oops = has_narrow_oops(jvm, chunk)};
+    if (used.begin < words || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
+        return NULL;
+    copy.bytes.buffer = arena_alloc(arena, copy.bytes.size);
+    return copy.bytes.buffer &&
+                   memory_read(&jvm->memory, used.begin, copy.bytes.buffer, copy.bytes.size)
+               ? arena_copy(arena, &copy, sizeof copy)
+               : NULL;
+}
+
+struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object,
+                                      struct arena *arena) {
+    uint64_t continuation = object_at(jvm, thread_object, "cont");
+    struct frozen_stack stack = {.is_damaged = !continuation};
+    const struct frozen_chunk **link = &stack.newest;
+    uint64_t chunk = object_at(jvm, continuation, "tail");
+    for (size_t count = 0; chunk && !stack.is_damaged; chunk = object_at(jvm, chunk, "parent")) {
+        stack.is_damaged =
+            ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
+            !class_is_named(jvm, object_class(jvm, chunk), "jdk/internal/vm/StackChunk");
+        if (stack.is_damaged || number_at(jvm, chunk, "sp") >= chunk_bottom(jvm, chunk))
+            continue;
+        struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
+        stack.is_damaged = !copy;
+        *link = copy;
+        link = copy ? &copy->older : link;
+    }
+    return stack;
+}
+
+bool is_carrier(struct jvm *jvm, const struct java_thread *thread) {
+    return thread->object && class_is_named(jvm, object_class(jvm, thread->object),
+                                            "jdk/internal/misc/CarrierThread");
+}
+
+int64_t carrier_parallelism(struct jvm *jvm, const struct java_thread *carrier) {
+    return number_at(jvm, object_at(jvm, carrier->object, "pool"), "parallelism");
+}

@@ -1,0 +1,48 @@
+/* Virtual threads, which live in the heap. What is read while the JVM runs must be validated. */
+#pragma once
+
+#include "hotspot/threads.h"
+
+/* Frames in a StackChunk object, from the newest up to `end`. */
+struct frozen_chunk {
+    struct span bytes; /* they begin with the two words below the newest frame */
+    uint64_t end;
+    bool has_narrow_oops;
+    const struct frozen_chunk *older;
+};
+
+struct frozen_stack {
+    const struct frozen_chunk *newest; /* NULL if nothing is frozen */
+    bool is_damaged;
+};
+
+/* Whether the JVM may have made any. */
+bool jvm_has_virtual_threads(struct jvm *jvm);
+
+/* If the thread carries one, sets `frozen` and returns its object. Else 0. */
+uint64_t frozen_frames_read(struct jvm *jvm, struct java_thread *carrier, struct arena *arena);
+
+/* The same, and it also sets `mounted`. The carrier's own object must have been read. */
+void mounted_thread_read(struct jvm *jvm, struct java_thread *carrier);
+
+/* Its state is right only if it has no carrier. */
+enum virtual_reading { THREAD_READ, NOT_A_LIVE_VIRTUAL_THREAD, THREAD_UNREADABLE };
+enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
+                                         struct java_thread *thread);
+
+/* Of any Thread object that has been started. */
+bool thread_has_ended(struct jvm *jvm, uint64_t object);
+
+struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object, struct arena *arena);
+
+/* Whether it is one of the default scheduler's threads, mounted or idle. */
+bool is_carrier(struct jvm *jvm, const struct java_thread *thread);
+
+/* How many carriers the scheduler of this one runs at once, or 0. */
+int64_t carrier_parallelism(struct jvm *jvm, const struct java_thread *carrier);
+
+/* Where a continuation's first frame returns to. 0 if neither vmStructs nor a symbol tells. */
+uint64_t continuation_return_pc(struct jvm *jvm);
+
+/* 0 until the class has been initialised. */
+uint64_t virtual_thread_class(struct jvm *jvm);
