@@ -1,5 +1,7 @@
 """Fixtures. docs/testing.md explains how to choose between them."""
+import collections
 import contextlib
+import os
 
 import pytest
 
@@ -7,6 +9,39 @@ pytest.register_assert_rewrite("harness")
 
 from harness import jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
+
+
+def major_of(item):
+    return jdks.find_jdk(item.callspec.params["jdk"]).major
+
+
+def suits(item, major):
+    marker = item.get_closest_marker("jdks")
+    limits = marker.kwargs if marker else {}
+    return limits.get("since", major) <= major <= limits.get("until", major)
+
+
+def deal_variants(items):
+    """Each of several JDKs runs every test, and each variant of a test is run by one of them."""
+    def variant(item):
+        spec, marker = getattr(item, "callspec", None), item.get_closest_marker("jdks")
+        if not spec or "jdk" not in spec.params or (marker and "named" in marker.kwargs):
+            return None
+        return next((index for name, index in spec.indices.items() if name != "jdk"), None)
+
+    def is_dealt(item):
+        takers = [major for major in majors if suits(item, major)]
+        return takers[variant(item) % len(takers)] == major_of(item)
+
+    majors = [int(word) for word in os.environ.get("JHSDB_DEAL_TO", "").split()]
+    tests = collections.defaultdict(list)
+    for item in items:
+        if majors and variant(item) is not None:
+            tests[item.function].append(item)
+    left = set()
+    for variants in tests.values():
+        left |= set(variants) - set(list(filter(is_dealt, variants)) or variants[:1])
+    return [item for item in items if item not in left]
 
 
 def pytest_collection_modifyitems(items):
@@ -20,10 +55,9 @@ def pytest_collection_modifyitems(items):
             return True
         if "named" in marker.kwargs:
             return item.callspec.params["jdk"] == marker.kwargs["named"]
-        major = jdks.find_jdk(item.callspec.params["jdk"]).major
-        return marker.kwargs.get("since", major) <= major <= marker.kwargs.get("until", major)
+        return suits(item, major_of(item))
 
-    items[:] = filter(applies, items)
+    items[:] = deal_variants(list(filter(applies, items)))
 
 
 @pytest.fixture(scope="session", params=jdks.selected_names(), ids="jdk-{}".format)

@@ -1,6 +1,7 @@
 # AArch64: a cross build, and the tests in emulated machines. docs/aarch64.md describes them.
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
+GUEST_DEAL_TO ?= 17 21 25
 CROSS_BUILD := $(BUILD)/aarch64
 SYSROOT := '$(GUEST)/root'
 # Debian's cross compiler would otherwise prefer its own suite's libc to the sysroot's.
@@ -10,6 +11,7 @@ CROSS_CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/aarc
 # The longest comes first. A machine is named for its page size in KiB and its processor's features.
 GUEST_RUNS := $(addprefix guest-,17 25 21 8 4k 16k sve)
 files_of = $(patsubst %,tests/e2e/test_%.py,aarch64_guest $1)
+guest-17 guest-21 guest-25: DEAL_TO := $(GUEST_DEAL_TO)
 guest-17: MACHINE := 64-signs
 guest-17: JDKS := system
 guest-25: MACHINE := 64-signs
@@ -52,7 +54,7 @@ test-aarch64: aarch64
 $(GUEST_RUNS):
 	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
-		JHSDB_TIMEOUT=300 PYTHONPATH=tests \
+		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_TIMEOUT=300 PYTHONPATH=tests \
 		python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) $(SELECTION) $(PYTEST_FLAGS)
 
 guest-cross:
