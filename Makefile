@@ -29,7 +29,8 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-peers \
-	test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-sample bench-soak lint
+	test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-virtual bench-sample \
+	bench-soak lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -109,7 +110,7 @@ bench:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
 	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
-	@$(MAKE) --no-print-directory bench-findpc bench-cores bench-sample
+	@$(MAKE) --no-print-directory bench-findpc bench-cores bench-virtual bench-sample
 
 bench-findpc:
 	@.ci/install-packages build apps bench
@@ -120,6 +121,12 @@ bench-cores:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
 	@$(HARNESS) tests/bench/cores.py $(CORE_BENCH_FLAGS)
+
+bench-virtual:
+	@.ci/install-packages build apps bench
+	@.ci/install-jdks 25
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@$(HARNESS) tests/bench/virtual.py $(VIRTUAL_BENCH_FLAGS)
 
 bench-sample bench-soak:
 	@.ci/install-packages build apps bench

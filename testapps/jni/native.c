@@ -1,5 +1,7 @@
 /* The native methods of testapps.Native. */
+#include <jvmti.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -21,6 +23,53 @@ void block_forever(void) {
 JNIEXPORT void JNICALL Java_testapps_Native_blockIf(JNIEnv *env, jclass class, jboolean forever) {
     if (forever)
         block_forever();
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_enterAndBlock(JNIEnv *env, jclass class, jobject lock) {
+    (*env)->MonitorEnter(env, lock);
+    block_forever();
+}
+
+static JavaVM *attaching_vm;
+
+static void *enter_both(void *argument) {
+    jobject *locks = argument;
+    JNIEnv *env;
+    (*attaching_vm)
+        ->AttachCurrentThreadAsDaemon(
+            attaching_vm, (void **)&env,
+            &(JavaVMAttachArgs){JNI_VERSION_1_8, (char[]){"attached"}, NULL});
+    (*env)->MonitorEnter(env, locks[0]);
+    blocked_threads++;
+    (*env)->MonitorEnter(env, locks[1]);
+    return NULL;
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_attachAndEnter(JNIEnv *env, jclass class, jobject first,
+                                                           jobject second) {
+    static jobject locks[2];
+    pthread_t thread;
+    (*env)->GetJavaVM(env, &attaching_vm);
+    locks[0] = (*env)->NewGlobalRef(env, first);
+    locks[1] = (*env)->NewGlobalRef(env, second);
+    pthread_create(&thread, NULL, enter_both, locks);
+}
+
+static void JNICALL on_collection(jvmtiEnv *jvmti) {
+    block_forever();
+}
+
+JNIEXPORT void JNICALL Java_testapps_Native_blockInCollections(JNIEnv *env, jclass class) {
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    jvmtiEventCallbacks callbacks = {.GarbageCollectionStart = on_collection};
+    (*env)->GetJavaVM(env, &vm);
+    (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+    (*jvmti)->AddCapabilities(jvmti,
+                              &(jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
+    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_START,
+                                       NULL);
 }
 
 JNIEXPORT jint JNICALL Java_testapps_Native_blockedThreads(JNIEnv *env, jclass class) {

@@ -77,7 +77,7 @@ def reported_and_measured_pause_ms(jvm: Jvm) -> tuple[float, float]:
 
 
 def print_table(results: dict[str, Result]) -> None:
-    ours = results[OURS]
+    ours = next(iter(results.values()))
     print("| Tool | Wall, ms | Pause, ms | Peak RSS, MB | Wall / ours | Pause / ours |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, each in results.items():

@@ -50,6 +50,17 @@ def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
         wait_until(has_sampled_compiled_code, "the samples reach compiled code")
 
 
+@mark.jdks(since=21)
+@mark.parametrize("mode, least_whole", [("default", 0.95), ("held", 0.1), ("sample", 0.1)])
+def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
+    """Half of the time, some thread's frames are on the move. Only a dump can wait for them."""
+    callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")
+    result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers)
+    assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
+    assert result.calls_checked > 5 and not result.differences
+    assert result.share_whole >= least_whole, result.failures
+
+
 def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
     jvm = launch(any_jdk, "Workloads", "Arithmetic", flags=[
         "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"])

@@ -83,3 +83,15 @@ def test_a_field_that_we_do_not_use_is_not_missed(dump_without, expected):
     warnings, thread = dump_without("InstanceKlass::_static_oop_field_count")
     assert warnings == ""
     assert repeatable_frames_of(thread) == repeatable_frames_of(expected)
+
+
+def test_locks_that_cannot_be_read_are_not_taken_for_no_deadlock(launch, system_jdk, copy):
+    libjvm = jdk_copies.libjvm(copy)
+    shutil.copyfile(jdk_copies.libjvm(system_jdk), libjvm)
+    binaries.replace_bytes(libjvm, b"_current_pending_monitor\0", b"_Current_pending_monitor\0")
+    jvm = launch(copy, "Deadlocks")
+    dump = debugger.dump(jvm)
+    assert "deadlocks" not in dump and "locks cannot be read" in dump["deadlock_search_incomplete"]
+    for text in (debugger.run("stack", jvm.pid).stdout, debugger.commands(jvm, "jstack"),
+                 debugger.run("stack", jvm.pid, "--format", "jcmd").stdout):
+        assert "The search for deadlocks was incomplete" in text and "No deadlocks" not in text

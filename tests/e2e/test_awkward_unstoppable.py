@@ -50,6 +50,7 @@ def test_it_gets_its_java_frames_and_the_others_are_complete(jvm, stuck):
     assert f"thread {stuck} did not stop within 1000 ms" in result.stderr
     thread = thread_named(dump, "stuck")
     assert (thread["nid"], thread["state"]) == (stuck, "RUNNABLE")
+    assert dump["unstopped_threads"] == [{"name": "stuck", "nid": stuck}]
     assert "vfork" in thread["frames"][0]["name"], describe(thread)
     java = stacks.names(stacks.java_frames(thread))
     assert java[:2] == plugins.CALLERS[1:] and java[-1] == "java.lang.Thread.run", describe(thread)
@@ -100,7 +101,8 @@ def answer(repl, command):
 
 @pytest.mark.parametrize("command", ["resume", "detach"])
 def test_it_runs_on_while_the_repl_stays_open(jvm, stuck, repl, command):
-    assert "testapps.Plugins.enter" in answer(repl, "stack --thread stuck")
+    text = answer(repl, "stack --thread stuck")
+    assert "testapps.Plugins.enter" in text and 'did not stop:\r\n  "stuck" #' in text
     answer(repl, command)
     assert_runs_on_untraced(jvm, stuck)
     assert repl.isalive()

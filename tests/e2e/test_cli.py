@@ -97,7 +97,7 @@ def test_each_mode_has_help_with_an_example(mode):
     ("stack {} --bogus", "no option --bogus"),
     ("stack {} -x", "no option -x"),
     ("stack {} --format", "--format needs a value"),
-    ("stack {} --format xml", "text|json|folded, not 'xml'"),
+    ("stack {} --format xml", "text|json|folded|jcmd, not 'xml'"),
     ("stack {} --unwinder gdb", "libdw|libunwind"),
     ("stack {} --count 0", "'0' is not a count"),
     ("stack {} --count -1", "'-1' is not a count"),
@@ -229,7 +229,7 @@ def test_thread_names_cannot_steer_a_terminal(controls, command):
     text = debugger.commands(controls, command)
     for printed in PRINTED_NAMES.values():
         assert printed in text
-    assert not CONTROL_CHARACTER.search(re.sub(r"(?m)^0x\w+\t", "", text))
+    assert not CONTROL_CHARACTER.search(re.sub(r"(?m)^0x\w+\t|^\t- ", "", text))
 
 
 def test_json_keeps_thread_names_without_raw_controls(controls):

@@ -1,47 +1,65 @@
-"""The carrier of a mounted virtual thread."""
+"""Virtual threads that have a carrier."""
 import pytest
 
-from harness import apps, debugger, stacks
+from harness import apps, debugger, stacks, thread_print
 from harness.jvm import Jvm
-from harness.stacks import describe
+from harness.stacks import describe, thread_named
 
 pytestmark = pytest.mark.jdks(since=21)
 
 # Innermost first. The first is where the carrier's own frames begin.
-CARRIER_FRAMES = ["jdk.internal.vm.Continuation.run", "java.lang.VirtualThread.runContinuation",
+CARRIER_FRAMES = ["jdk.internal.vm.Continuation.enterSpecial", "jdk.internal.vm.Continuation.run",
+                  "java.lang.VirtualThread.runContinuation",
                   "java.util.concurrent.ForkJoinWorkerThread.run"]
 
 
 @pytest.fixture(scope="module", params=["default", "Xint", "compiled"])
 def dump(jdk, request):
     compiled = [*apps.MODES["Xcomp"], "-XX:TieredStopAtLevel=1"]
-    flags = ["-Djdk.virtualThreadScheduler.parallelism=2", *apps.MODES.get(request.param, compiled)]
-    with Jvm(jdk, "Virtual", flags=flags) as jvm:
+    with Jvm(jdk, "Virtual",
+             flags=[apps.TWO_CARRIERS, *apps.MODES.get(request.param, compiled)]) as jvm:
         yield debugger.dump(jvm)
 
 
-def carrier_of(dump, method):
-    (thread,) = [each for each in dump["threads"] if method in stacks.names(each["frames"])]
-    names = stacks.names(thread["frames"])
-    assert thread["name"].startswith("ForkJoinPool")
-    assert [name for name in names[names.index(method):] if name in CARRIER_FRAMES] == \
-        CARRIER_FRAMES, describe(thread)
-    assert thread["frames"][-1]["module"] == "libc.so.6"
-    return thread, names
+@pytest.mark.parametrize("method, depth", [("neverYielded", 5), ("resumed", 7)])
+def test_its_whole_stack_lies_on_its_carrier(dump, method, depth):
+    carrier, mounted = [each for each in dump["threads"]
+                        if f"testapps.Virtual.{method}" in stacks.names(each["frames"])]
+    names = stacks.names(mounted["frames"])
+    assert names.count(f"testapps.Virtual.{method}") == depth, describe(mounted)
+    assert names[-1] == "jdk.internal.vm.Continuation.enter"
+    assert (mounted["virtual"], mounted["carrier"], mounted["nid"], mounted["java_id"]) == \
+        (True, carrier["name"], carrier["nid"], carrier["carries_java_id"])
+    assert carrier["frames"][:len(names)] == mounted["frames"] and not carrier["virtual"]
+    assert [name for name in stacks.names(carrier["frames"][len(names):])
+            if name in CARRIER_FRAMES] == CARRIER_FRAMES, describe(carrier)
+    assert carrier["frames"][-1]["module"] == "libc.so.6"
+    stacks.assert_complete(carrier)
 
 
-def test_thread_that_never_yielded(dump):
-    thread, names = carrier_of(dump, "testapps.Virtual.neverYielded")
-    assert names.count("testapps.Virtual.neverYielded") == 5
-    stacks.assert_complete(thread)
+@pytest.fixture(scope="module")
+def pinned(jdk):
+    with Jvm(jdk, "Virtuals", "pinned", flags=[apps.TWO_CARRIERS]) as jvm:
+        yield jvm
 
 
-def test_frozen_frames_are_shown_or_marked_as_a_gap(dump):
-    thread, names = carrier_of(dump, "testapps.Virtual.resumed")
-    if thread["complete"]:
-        assert names.count("testapps.Virtual.resumed") == 7, describe(thread)
-        assert "jdk.internal.vm.Continuation.enter" in names, describe(thread)
-    else:
-        (gap,) = [at for at, frame in enumerate(thread["frames"]) if frame["kind"] == "unknown"]
-        assert names.index("testapps.Virtual.resumed") < gap < names.index(CARRIER_FRAMES[0])
-        assert thread["stop_reason"] == "gap" and thread["stop_detail"]
+def test_why_it_is_pinned(pinned):
+    dump = debugger.dump(pinned)
+    assert thread_named(dump, "initializer")["pinned"] == "initialising a class"
+    assert thread_named(dump, "blocked-in-c")["pinned"] == "in native code"
+
+
+def test_its_name_selects_its_carrier(pinned):
+    text = debugger.run("stack", pinned.pid, "--thread", "blocked-in-c").stdout
+    assert ": 1 thread," in text and '\n"ForkJoinPool-1-worker-' in text
+    assert text.index('  carrying "blocked-in-c" #') < text.index("Virtuals.descend") < \
+        text.index("  the carrier's own frames:") < text.index("runContinuation")
+
+
+def test_the_jcmd_format_has_the_lines_of_jcmd(pinned):
+    real = thread_print.paragraphs(pinned.jcmd("Thread.print"))
+    ours = thread_print.paragraphs(debugger.run("stack", pinned.pid, "--format=jcmd").stdout)
+    for name in ("ForkJoinPool-1-worker-1", "ForkJoinPool-1-worker-2"):
+        assert any("Mounted virtual thread" in line for line in ours[name])
+        # JDK 21 shows only the carrier's own frames.
+        assert ours[name][:None if pinned.jdk.major >= 23 else len(real[name])] == real[name]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness import bytecode, debugger
+from harness.apps import NO_SIGNING
 from harness.bytecode import Call
 from harness.jdks import Jdk
 from harness.jvm import Jvm
@@ -33,6 +34,7 @@ WORKLOADS = {
     "intrinsics": Workload(("Intrinsics",)),
     "jni": Workload(("Jni",)),
     "foreign": Workload(("Foreign",), ("--enable-native-access=ALL-UNNAMED",), since=21),
+    "virtual": Workload(("Virtual",), ("-Xmx32m", *NO_SIGNING), since=21),
     "deoptimization": Workload(("Deoptimization",), ("-XX:ReservedCodeCacheSize=6m", "-Xbatch",
                                                      *EAGER_COMPILATION)),
     **{name: Workload(("Allocation",), ("-Xmx32m", f"-XX:+Use{name}GC"), since)

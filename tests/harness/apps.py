@@ -1,5 +1,6 @@
 """What the tests must know about the apps in testapps/."""
 from harness.effort import EFFORT
+from harness.machine import IS_AARCH64
 
 # Compiling all of the JDK's start-up takes minutes under emulation.
 _NEAR_THE_APPS = ["testapps/*.*", "java/lang/Thread.*", "java/lang/Object.*",
@@ -56,3 +57,11 @@ SHAPES_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
     "inline,testapps/Shapes.inner",
     "inline,testapps/Shapes.handleTarget",
 ])]
+
+# The same for Locks.java, with the argument "warm".
+WARM_LOCKS_FLAGS = [*SHAPES_FLAGS, "-XX:CompileCommand=exclude,testapps/Locks.run"]
+
+# With pac-ret, JDK 25 crashes on its own if a compiled virtual thread waits for a monitor.
+NO_SIGNING = ["-XX:UseBranchProtection=none"] if IS_AARCH64 else []
+
+TWO_CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=2"

@@ -51,9 +51,10 @@ def _is_made_by(call: Call, body: str) -> bool:
 
 
 def checkable(calls: Iterable[Call]) -> list[Call]:
-    """A method without bytecode has a bci of -1. Only the VM's linkers call Java from there."""
+    """A method without bytecode has a bci of -1. Only the VM's own code calls Java from there."""
     return [call for call in calls if not _GENERATED.search(call.holder)
-            and (call.bci, call.holder) != (-1, "java/lang/invoke/MethodHandle")]
+            and (call.bci, call.holder) != (-1, "java/lang/invoke/MethodHandle")
+            and (call.method, call.callee) != ("enterSpecial", "enter")]
 
 
 def impossible(jdk: Jdk, calls: list[Call]) -> list[Call]:

@@ -136,8 +136,7 @@ def crash_core(jvm: Jvm, command: str, path: Path,
                dump_filter: Optional[int] = WITHOUT_FILES) -> tuple[Core, str]:
     """Gives Crash a command, and returns the core and the text of the hs_err file."""
     allow_kernel_core(jvm.pid, dump_filter)
-    assert jvm.process.stdin
-    jvm.process.stdin.write(f"{command}\n".encode())
+    jvm.tell(command)
     assert jvm.process.wait(TIMEOUT) == -signal.SIGABRT, jvm.log()
     report = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text(errors="replace")
     return collect(jvm.directory, path), report

@@ -6,7 +6,7 @@ import subprocess
 from typing import Any, Iterator, Optional, Protocol, Sequence
 
 from harness.paths import PROGRAM
-from harness.waiting import TIMEOUT
+from harness.waiting import TIMEOUT, wait_until
 
 Json = dict[str, Any]
 
@@ -68,6 +68,13 @@ def dumps(target: Target, *args: object) -> list[Json]:
 def dump(target: Target, *args: object) -> Json:
     (only,) = dumps(target, *args)
     return only
+
+
+def fully_searched_dumps(target: Target, count: int, *args: object) -> list[Json]:
+    """Of that many, those in which no collection hid a lock. There is at least one."""
+    return wait_until(lambda: [
+        each for each in dumps(target, *args, "--count", count, "--interval", "1ms")
+        if "deadlock_search_incomplete" not in each], "a search for deadlocks is complete")
 
 
 def commands(target: Target, *lines: str) -> str:

@@ -21,7 +21,7 @@ COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayV
 COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
-SPINNING_APPS = ("Burn", "Busy", "Churn", "Workloads")
+SPINNING_APPS = ("Burn", "Busy", "Churn", "Relocking", "Workloads")
 
 
 class Jvm:
@@ -74,9 +74,13 @@ class Jvm:
                 print(line, file=log)
 
     def ask(self, command: str) -> str:
+        self.tell(command)
+        return self._read_line()
+
+    def tell(self, command: str) -> None:
+        """For a command that will never be answered."""
         assert self.process.stdin
         self.process.stdin.write(f"{command}\n".encode())
-        return self._read_line()
 
     def jcmd(self, *command: str) -> str:
         return attach.diagnostic_command(self.pid, " ".join(command))

@@ -69,15 +69,21 @@ class Profile:
         return threads
 
 
+def sample_once(target: Target, *args: object, seconds: float, **options: Any) -> tuple[str, str]:
+    """The folded stacks and the messages."""
+    result = debugger.run("sample", *target.target, "--format", "folded", "--by-thread",
+                          "--duration", seconds, *args, **options)
+    return result.stdout, result.stderr
+
+
 def sample(target: Target, *args: object, at_least: int = 1, seconds: float = 0.3,
            **options: Any) -> Profile:
     """Samples again and again, until that many samples have been taken."""
     profile = Profile()
 
     def has_enough() -> bool:
-        result = debugger.run("sample", *target.target, "--format", "folded", "--by-thread",
-                              "--duration", seconds, *args, **options)
-        return profile.add(result.stdout, result.stderr).summary.taken >= at_least
+        profile.add(*sample_once(target, *args, seconds=seconds, **options))
+        return profile.summary.taken >= at_least
 
     wait_until(has_enough, f"{at_least} samples are taken", poll_seconds=0)
     return profile

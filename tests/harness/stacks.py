@@ -25,6 +25,17 @@ def names(frames: list[Json]) -> list[str]:
     return [frame.get("name", "?") for frame in frames]
 
 
+def locks(thread: Json) -> list[Json]:
+    """Innermost first, each with the name of its frame."""
+    return [{**lock, "frame": frame.get("name")}
+            for frame in thread["frames"] for lock in frame.get("locks", [])]
+
+
+def cycles(dump: Json) -> list[list[str]]:
+    """The names in each deadlock, sorted."""
+    return sorted(sorted(deadlock["threads"]) for deadlock in dump["deadlocks"])
+
+
 def pc_of(frame: Json) -> int:
     return int(frame["pc"], 16)
 

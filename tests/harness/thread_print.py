@@ -64,10 +64,18 @@ def _parse_thread(lines: list[str], header: "re.Match[str]") -> Thread:
 
 
 def read(jvm: Jvm) -> dict[str, Thread]:
-    paragraphs = (text.split("\n") for text in re.split(r'\n(?=")', jvm.jcmd("Thread.print")))
-    threads = [_parse_thread(lines, header) for lines in paragraphs
+    parts = (text.split("\n") for text in re.split(r'\n(?=")', jvm.jcmd("Thread.print")))
+    threads = [_parse_thread(lines, header) for lines in parts
                if (header := HEADER.match(lines[0]))]
     return {thread.name: thread for thread in threads}
+
+
+def paragraphs(text: str) -> dict[str, list[str]]:
+    """The lines of each thread, by its name, without the times that they hold."""
+    timeless = re.sub(r"cpu=\S+ elapsed=\S+ ", "", text)
+    timeless = timeless.replace(")\t", ")\n\t")  # JDK 17 ends no line for an eliminated lock
+    return {part.split('"')[1]: part.split("\n") for part in re.split(r'\n\n|\n(?=")', timeless)
+            if re.match(r'".*" .*tid=', part)}
 
 
 def read_with_dump(jvm: Jvm) -> tuple[dict[str, Thread], Json]:

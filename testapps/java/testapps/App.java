@@ -19,6 +19,10 @@ final class App {
         void run() throws Throwable;
     }
 
+    interface Starter {
+        Thread start(String name, Body body);
+    }
+
     private static final Map<String, Callable<Object>> COMMANDS = new HashMap<>();
 
     private App() {}

@@ -4,8 +4,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Usage: Crowd THREADS DEPTH [meters]. Parks many deep threads. With "meters", the first and the
- * last thread started wake every 100 microseconds and keep the longest gap that they see.
+ * Usage: Crowd THREADS DEPTH [meters [virtual]]. Parks many deep threads. With "meters", the first
+ * and the last thread started wake every 100 microseconds and keep the longest gap that they see.
  */
 public final class Crowd {
     private static final long METER_PERIOD_NANOS = 100_000;
@@ -18,11 +18,12 @@ public final class Crowd {
         Thread[] threads = new Thread[Integer.parseInt(args[0])];
         int depth = Integer.parseInt(args[1]);
         boolean metered = args.length > 2;
+        App.Starter starter = args.length > 3 ? Virtuals::start : App::start;
         if (metered) {
             App.start("first-meter", () -> meter(TICKS[0]));
         }
         for (int i = 0; i < threads.length; i++) {
-            threads[i] = App.start("worker-" + i, () -> Parked.recurse(depth));
+            threads[i] = starter.start("worker-" + i, () -> Parked.recurse(depth));
         }
         for (Thread thread : threads) {
             App.await(() -> thread.getState() == Thread.State.WAITING);

@@ -18,6 +18,15 @@ final class Native {
 
     static native int blockedThreads();
 
+    /** Takes the monitor with JNI, so no frame records it. */
+    static native void enterAndBlock(Object lock);
+
+    /** Starts a native thread, "attached", which takes both monitors and has no Java frame. */
+    static native void attachAndEnter(Object first, Object second);
+
+    /** From now on, a collection that begins never ends. */
+    static native void blockInCollections();
+
     /** The descriptor of its writing end. */
     static native int pipeThatNobodyReads();
 
