@@ -39,8 +39,10 @@ static const char *search_vm_name(struct jvm *jvm, const struct captured_thread 
         candidates++;
         if (!is_vm_thread(jvm, word, register_get(&thread->os.registers, jvm->arch->sp)))
             continue;
-        *record = word;
-        return vm_thread_name(jvm, word);
+        const char *name = vm_thread_name(jvm, word);
+        *record = name || !*record ? word : *record;
+        if (name)
+            return name;
     }
     return NULL;
 }
