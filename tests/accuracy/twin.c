@@ -62,6 +62,8 @@ static void show_twin_and_resume(struct target *target) {
         debuggee_release(twin);
         if (!last_dump)
             abort();
+        /* A sleeper may wake after our copy has been validated, and so mislead only the twin. */
+        last_dump = real->sleeper_woke(target) ? NULL : last_dump;
     }
     real->resume(target);
     if (shows && rand_r(&seed) % 4 == 0)
