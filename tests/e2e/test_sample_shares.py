@@ -21,9 +21,16 @@ QUIET = ["-XX:TieredStopAtLevel=1"]  # the compiler has soon finished
 def test_time_in_c_shows_above_its_java_callers(jdk, launch):
     jvm = launch(jdk, "Burn", "jni", flags=QUIET)
     profile = profiles.sample(jvm, *FAST, at_least=scaled(500))
+
+    def share_in_c():
+        return profile.samples_in("burn_in_c") / (
+            profile.by_thread()["burner"] - profile.samples_in("[burner]", profiles.NOT_SAMPLED))
+
+    # The first samples include the warm-up.
+    while share_in_c() <= 0.95 and profile.summary.taken < 2000:
+        profile.add(*profiles.sample_once(jvm, *FAST, seconds=1))
+    assert share_in_c() > 0.95
     in_c = [stack for stack in profile.stacks if stack[-1] == "burn_in_c"]
-    sampled = profile.by_thread()["burner"] - profile.samples_in("[burner]", profiles.NOT_SAMPLED)
-    assert profile.samples_in("burn_in_c") > 0.95 * sampled > 0
     for stack in in_c:
         assert [frame for frame in stack if frame in JNI_CALLERS] == JNI_CALLERS
         assert stack[0] == "[burner]" and "[incomplete]" not in stack
