@@ -66,14 +66,14 @@ def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, lau
     jvm = launch(system_jdk, "Burn", "bursts", flags=QUIET,
                  launcher=[*prefix, system_jdk.tool("java")])
     profile = profiles.sample(jvm, "--rate", scaled(500), "--thread", "burner",
-                              at_least=scaled(150), prefix=prefix)
+                              at_least=150, prefix=prefix)
     # It sleeps for two thirds of the time, and going to sleep takes some CPU time too.
     assert profile.share_in("testapps.Burn.seventy") > 0.75
 
 
 def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_jdk, launch):
     jvm = launch(system_jdk, "Burn", "kernel", launcher=[*ONE_PROCESSOR, system_jdk.tool("java")])
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=scaled(300),
+    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=300,
                               prefix=ONE_PROCESSOR)
     # Some C libraries leave no frame for read() itself.
     in_call = sum(count for stack, count in profile.stacks.items()
@@ -91,7 +91,7 @@ def test_long_system_calls_get_all_their_time(system_jdk, launch):
 
 def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch):
     jvm = launch(system_jdk, "Burn", "tasks", flags=QUIET)
-    profile = profiles.sample(jvm, "--rate", 200, "--thread", "task-30", at_least=scaled(60))
+    profile = profiles.sample(jvm, "--rate", 200, "--thread", "task-30", at_least=60)
     assert profile.share_in("[task-30]", "testapps.Burn.thirty") > 0.8
 
 
@@ -167,9 +167,9 @@ def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, la
                          "-fno-asynchronous-unwind-tables")
     jvm = launch(system_jdk, "Burn", "libraries", str(stripped), str(bare), flags=QUIET)
     jvm.ask("next")
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=scaled(200))
+    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=400)
     assert profile.share_in(f"libstripped.so+{start:#x}", "enter") > 0.9
     jvm.ask("next")
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=scaled(200))
+    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=400)
     assert profile.summary.incomplete > 0.9 * profile.summary.taken
     assert profile.share_in("[incomplete]", "testapps.Burn.inLibrary", "[unknown]", "burner") > 0.9
