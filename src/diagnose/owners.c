@@ -13,7 +13,7 @@ struct owners {
     bool has_holders;
 };
 
-struct thread_stack *thread_with_id(const struct scene *scene, int64_t java_id) {
+static struct thread_stack *thread_with_id(const struct scene *scene, int64_t java_id) {
     return address_map_get(&scene->by_id, (uint64_t)java_id);
 }
 

@@ -51,7 +51,6 @@ bool keep_involved_threads(const struct scene *scene, struct contained_threads *
 
 /* Sets the owner of what each thread waits for, and the next taker of what is free. */
 bool find_owners(struct scene *scene);
-struct thread_stack *thread_with_id(const struct scene *scene, int64_t java_id);
 
 /* deadlocks.c */
 

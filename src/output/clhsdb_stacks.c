@@ -6,6 +6,13 @@
 
 #define HEADER_SP_ALIGNMENT 4096
 
+void write_thread_state(struct writer *out, const struct java_thread *java) {
+    write_format(out, "   java.lang.Thread.State: %s", java->state ?: "UNKNOWN");
+    if (java->state_detail)
+        write_format(out, " (%s)", java->state_detail);
+    write_literal(out, "\n");
+}
+
 void write_jstack_header(struct writer *out, const struct thread_stack *thread) {
     const struct java_thread *java = thread->java;
     write_format(out, "\"%s\" #%" PRId64 "%s", thread->name ?: "", java->java_id,
@@ -13,10 +20,7 @@ void write_jstack_header(struct writer *out, const struct thread_stack *thread) 
     write_line(out, " prio=%d tid=" ADDRESS_FORMAT " nid=%d %s [" ADDRESS_FORMAT "]",
                java->priority, java->address, thread->nid, java->os_state ?: "unknown state",
                align_down(java->last_java_sp, HEADER_SP_ALIGNMENT));
-    write_format(out, "   java.lang.Thread.State: %s", java->state ?: "UNKNOWN");
-    if (java->state_detail)
-        write_format(out, " (%s)", java->state_detail);
-    write_literal(out, "\n");
+    write_thread_state(out, java);
     write_line(out, "   JavaThread state: %s", java->vm_state ?: "unknown");
 }
 

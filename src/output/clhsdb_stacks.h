@@ -14,3 +14,6 @@ void write_thread_details(struct writer *out, const struct dump *dump); /* `thre
 
 /* The lines with which jstack introduces a Java thread. */
 void write_jstack_header(struct writer *out, const struct thread_stack *thread);
+
+/* The one among them that jcmd has too. */
+void write_thread_state(struct writer *out, const struct java_thread *java);

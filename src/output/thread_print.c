@@ -1,5 +1,6 @@
 #include "output/thread_print.h"
 
+#include "output/clhsdb_stacks.h"
 #include "output/diagnosis_text.h"
 #include "output/frame_cache.h"
 #include "output/jdk_deadlocks.h"
@@ -42,13 +43,6 @@ static void write_frames(const struct printer *printer, const struct thread_stac
     }
 }
 
-static void write_state(struct writer *out, const struct java_thread *java) {
-    write_format(out, "   java.lang.Thread.State: %s", java->state ?: "UNKNOWN");
-    if (java->state_detail)
-        write_format(out, " (%s)", java->state_detail);
-    write_literal(out, "\n");
-}
-
 /* From os_prio to the state. A core has no times. */
 static void write_os_facts(const struct printer *printer, const struct thread_stack *thread) {
     struct writer *out = printer->out;
@@ -80,7 +74,7 @@ static void write_platform_heading(const struct printer *printer,
     if (java->mounted)
         write_line(out, "   Carrying virtual thread #%" PRId64, java->mounted->java_id);
     else
-        write_state(out, java);
+        write_thread_state(out, java);
     if (style >= PRINTS_TIMES && !java->last_java_sp &&
         has_frame_named(thread, "CompileQueue::get("))
         write_line(out, "   No compile task");
@@ -92,7 +86,7 @@ static void write_java_thread(const struct printer *printer, const struct thread
     write_format(out, "\"%s\" #%" PRId64 " ", thread->name ?: "", java->java_id);
     if (java->is_virtual) {
         write_line(out, "virtual");
-        write_state(out, java);
+        write_thread_state(out, java);
     } else {
         write_platform_heading(printer, thread);
     }

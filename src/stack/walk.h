@@ -37,7 +37,6 @@ struct walk {
     bool has_narrow_oops; /* in a stack chunk */
     bool has_crossed_barrier;
     bool moves_frames; /* it was caught moving them to or from the heap */
-    size_t entering;   /* one more than the index of the lock that the thread is taking, or 0 */
 
     enum stop_reason stop_reason;
     const char *stop_detail;
