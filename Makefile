@@ -9,6 +9,8 @@ MATRIX := 8 11 17 21 25 26 27
 # These get only the quick tests of stacks and findpc. The last is JDK 17 with its debug package.
 OTHER_RELEASES := 9 10 20 22 23 24 17-dbg
 RELEASE_TESTS := parked compiled_frames findpc_code findpc_data native_jdk_debug_package
+# Builds whose own jhsdb works.
+JHSDB_PEERS := 17 25-debian
 E2E_TESTS ?= tests/e2e
 JOBS := $(shell nproc)
 
@@ -29,7 +31,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-peers \
-	test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-virtual bench-sample \
+	test-differential test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-virtual bench-sample \
 	bench-soak lint
 
 all: $(BUILD)/jhsdb-c
@@ -93,6 +95,11 @@ test-sanitizers:
 test-peers:
 	@.ci/install-packages build apps test peers
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e E2E_TESTS=tests/peers
+
+test-differential:
+	@.ci/install-packages build apps test
+	@.ci/install-jdks $(JHSDB_PEERS)
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e JDKS="$(JHSDB_PEERS)" E2E_TESTS=tests/differential
 
 unit-tests: $(UNIT_TESTS)
 

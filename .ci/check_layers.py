@@ -8,7 +8,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Folders that share a row may not include each other.
 LAYERS = [["base"], ["arch"], ["target"], ["native"], ["vm"], ["hotspot"], ["stack"],
-          ["heap", "diagnose", "sample"], ["api"], ["output"], ["cli"]]
+          ["heap", "diagnose", "sample"], ["inspect"], ["api"], ["output"], ["cli"]]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 
 

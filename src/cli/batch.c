@@ -5,7 +5,7 @@
 
 static bool needs_instant(const struct line *line) {
     const struct command *command = find_command(line->text);
-    return command && command->need == NEEDS_INSTANT;
+    return command && command->need >= NEEDS_INSTANT;
 }
 
 static void prompt(const struct session *session) {

@@ -8,16 +8,19 @@
 struct invocation {
     struct session *session;
     const struct command *command;
-    struct words words; /* starting with the command's name */
+    struct words words;            /* starting with the command's name */
+    struct inspection *inspection; /* for NEEDS_READING and NEEDS_STILLNESS */
 };
 
 enum command_need {
     NEEDS_NOTHING,
     NEEDS_JVM,
-    NEEDS_INSTANT, /* it reads what the running JVM changes, so a hold matters to it */
+    NEEDS_READING,   /* an inspection, while the JVM may run */
+    NEEDS_INSTANT,   /* it makes a request with a stop of its own, so a hold matters to it */
+    NEEDS_STILLNESS, /* an inspection, with the JVM held */
 };
 
-enum operand_kind { OPERAND_OTHER, OPERAND_THREAD, OPERAND_COMMAND };
+enum operand_kind { OPERAND_OTHER, OPERAND_THREAD, OPERAND_COMMAND, OPERAND_CLASS, OPERAND_FILE };
 
 struct command {
     const char *name, *operands, *summary;
@@ -28,8 +31,13 @@ struct command {
     const char *keywords; /* what else completion offers, separated by spaces */
 };
 
-/* Ends with a command whose name is NULL. */
-extern const struct command COMMANDS[];
+/* Each is in the file of its name, and ends with a command whose name is NULL. */
+extern const struct command THREAD_COMMANDS[], FRAME_COMMANDS[], MEMORY_COMMANDS[],
+    OBJECT_COMMANDS[], CLASS_COMMANDS[], CODE_COMMANDS[], TYPE_COMMANDS[], HEAP_COMMANDS[],
+    PROCESS_COMMANDS[], SESSION_COMMANDS[], SHELL_COMMANDS[];
+
+/* The first for NULL, and NULL after the last. */
+const struct command *next_command(const struct command *previous);
 
 /* The command that `line` starts with, or NULL. */
 const struct command *find_command(const char *line);
@@ -39,27 +47,7 @@ enum status run_command(struct session *session, const char *line);
 
 /* For the commands themselves. */
 enum status command_usage(const struct invocation *call);
+enum status explain_command(const struct command *command);
+enum status unknown_command(const char *name);
 
-/* thread_commands.c */
-enum status command_stack(const struct invocation *call);
-enum status command_pstack(const struct invocation *call);
-enum status command_jstack(const struct invocation *call);
-enum status command_where(const struct invocation *call);
-enum status command_threads(const struct invocation *call);
-enum status command_thread(const struct invocation *call);
-
-/* memory_commands.c */
-enum status command_findpc(const struct invocation *call);
-enum status command_findsym(const struct invocation *call);
-enum status command_examine(const struct invocation *call);
-enum status command_mem(const struct invocation *call);
-
-/* session_commands.c */
-enum status command_attach(const struct invocation *call);
-enum status command_detach(const struct invocation *call);
-enum status command_reattach(const struct invocation *call);
-enum status command_pause(const struct invocation *call);
-enum status command_resume(const struct invocation *call);
-enum status command_echo(const struct invocation *call);
-enum status command_verbose(const struct invocation *call);
-enum status command_quit(const struct invocation *call);
+#define THREAD_HELP "A thread is a name, a kernel id (nid), a Java id such as #12, or a tid.\n"

@@ -31,7 +31,7 @@ static void offer_keywords(const char *keywords) {
 }
 
 static void offer_commands(void) {
-    for (const struct command *command = COMMANDS; command->name; command++)
+    for (const struct command *command = NULL; (command = next_command(command));)
         offer_keywords(command->name);
 }
 

@@ -10,7 +10,7 @@ struct word_span {
     uint64_t address, count;
 };
 
-enum status command_findpc(const struct invocation *call) {
+static enum status command_findpc(const struct invocation *call) {
     if (call->words.count == 1)
         return command_usage(call);
     AUTO_ADDRESSES struct addresses addresses = {0};
@@ -21,7 +21,7 @@ enum status command_findpc(const struct invocation *call) {
                                       addresses.list.count, FORMAT_TEXT));
 }
 
-enum status command_findsym(const struct invocation *call) {
+static enum status command_findsym(const struct invocation *call) {
     if (call->words.count == 1)
         return command_usage(call);
     AUTO_WRITER struct writer storage = {0};
@@ -106,10 +106,31 @@ static enum status show_memory(const struct invocation *call, size_t per_line, b
     return status_of(show_words(debuggee, span, per_line, verbose));
 }
 
-enum status command_examine(const struct invocation *call) {
+static enum status command_examine(const struct invocation *call) {
     return show_memory(call, EXAMINE_WORDS_PER_LINE, false);
 }
 
-enum status command_mem(const struct invocation *call) {
+static enum status command_mem(const struct invocation *call) {
     return show_memory(call, 1, call->words.count > 1 && is_word(call->words.items[1], "-v"));
 }
+
+#define RANGE_OPERANDS "ADDRESS[/COUNT] | BEGIN,END"
+
+const struct command MEMORY_COMMANDS[] = {
+    {"findpc", "ADDRESS...", "what each address is",
+     "Addresses are hexadecimal, with or without 0x.\nExample:\n  findpc 0x00007f3a0d8a1c40\n",
+     command_findpc, NEEDS_INSTANT, OPERAND_OTHER, ""},
+    {"whatis", "ADDRESS...", "the same as findpc", "Example:\n  whatis 7f3a0d8a1c40\n",
+     command_findpc, NEEDS_INSTANT, OPERAND_OTHER, ""},
+    {"findsym", "NAME", "the address of a native symbol or a VM flag",
+     "Examples:\n  findsym JVM_Sleep\n  findsym MaxJNILocalCapacity\n", command_findsym, NEEDS_JVM,
+     OPERAND_OTHER, ""},
+    {"examine", RANGE_OPERANDS, "words of memory, three to a line",
+     "COUNT is decimal, and END is not included.\n"
+     "Examples:\n  examine 0x7f3a1402a940/6\n  examine 0x7f3a1402a940,0x7f3a1402a970\n",
+     command_examine, NEEDS_INSTANT, OPERAND_OTHER, ""},
+    {"mem", "[-v] " RANGE_OPERANDS, "words of memory, one to a line",
+     "-v says what each word points to.\nExample:\n  mem -v 0x7f3a1831e900/30\n", command_mem,
+     NEEDS_INSTANT, OPERAND_OTHER, "-v"},
+    {0},
+};

@@ -44,6 +44,22 @@ bool session_hold(struct session *session) {
     return true;
 }
 
+bool session_begin_inspection(struct session *session, struct inspection *inspection, bool still) {
+    if (still && !session->holding && !is_core(session)) {
+        signals_defer_suspension();
+        console_set_guard(&(struct output_guard){.give_up = give_up_hold, .context = session});
+    }
+    struct error error;
+    return inspection_begin(inspection, session->debuggee, still, &error) || console_report(&error);
+}
+
+void session_end_inspection(struct session *session, struct inspection *inspection) {
+    if (inspection->took_hold)
+        session_release(session);
+    inspection_end(inspection);
+    report_warnings(session->debuggee);
+}
+
 bool session_pause(struct session *session) {
     session->policy = HOLD_ALWAYS;
     if (!session_hold(session))

@@ -1,7 +1,7 @@
 /* The state behind a series of commands: the JVM, whether it is held, and the settings. */
 #pragma once
 
-#include "stack/debuggee.h"
+#include "stack/inspection.h"
 
 enum command_source {
     SOURCE_ARGUMENTS, /* -c and -f: every command is known before the first runs */
@@ -24,6 +24,8 @@ struct session {
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
+    int current_nid; /* the thread of `frame` and `locals`; 0 until one is chosen */
+    size_t current_frame;
     bool echo, verbose, quit;
 };
 
@@ -37,6 +39,10 @@ void session_end(struct session *session);
 /* While the JVM is held we cannot be suspended, and unless on a terminal output is guarded. */
 bool session_hold(struct session *session);
 void session_release(struct session *session);
+
+/* End it even if this fails. A command may end it early, before it does anything that can block. */
+bool session_begin_inspection(struct session *session, struct inspection *inspection, bool still);
+void session_end_inspection(struct session *session, struct inspection *inspection);
 
 bool session_pause(struct session *session);
 void session_resume(struct session *session);

@@ -6,7 +6,7 @@ static bool take_target_option(void *targets, int option, const char *value) {
     return targets_take_option(targets, option, value);
 }
 
-enum status command_attach(const struct invocation *call) {
+static enum status command_attach(const struct invocation *call) {
     static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
     static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_target_option};
     AUTO_TARGETS struct targets targets = {0};
@@ -26,7 +26,7 @@ enum status command_attach(const struct invocation *call) {
     return status_of(session_attach(call->session, targets.list.items[0]));
 }
 
-enum status command_detach(const struct invocation *call) {
+static enum status command_detach(const struct invocation *call) {
     int pid = debuggee_summary(call->session->debuggee)->pid;
     session_detach(call->session);
     if (call->session->source == SOURCE_TERMINAL && !call->session->target.core.path)
@@ -34,17 +34,17 @@ enum status command_detach(const struct invocation *call) {
     return STATUS_OK;
 }
 
-enum status command_reattach(const struct invocation *call) {
+static enum status command_reattach(const struct invocation *call) {
     if (!call->session->has_target)
         return status_of(console_error("no JVM has been attached yet: type attach PID"));
     return status_of(session_attach(call->session, call->session->target));
 }
 
-enum status command_pause(const struct invocation *call) {
+static enum status command_pause(const struct invocation *call) {
     return status_of(session_pause(call->session));
 }
 
-enum status command_resume(const struct invocation *call) {
+static enum status command_resume(const struct invocation *call) {
     session_resume(call->session);
     return STATUS_OK;
 }
@@ -62,15 +62,39 @@ static enum status show_or_set(const struct invocation *call, bool *setting) {
     return STATUS_OK;
 }
 
-enum status command_echo(const struct invocation *call) {
+static enum status command_echo(const struct invocation *call) {
     return show_or_set(call, &call->session->echo);
 }
 
-enum status command_verbose(const struct invocation *call) {
+static enum status command_verbose(const struct invocation *call) {
     return show_or_set(call, &call->session->verbose);
 }
 
-enum status command_quit(const struct invocation *call) {
+static enum status command_quit(const struct invocation *call) {
     call->session->quit = true;
     return STATUS_OK;
 }
+
+const struct command SESSION_COMMANDS[] = {
+    {"attach", "TARGET", "leave this JVM for another, or for a core",
+     "Examples:\n  attach 4242\n  attach --core core.4242\n  attach /opt/jdk/bin/java core.4242\n",
+     command_attach, NEEDS_NOTHING, OPERAND_OTHER, ""},
+    {"detach", "", "release the JVM and leave it", "Example:\n  detach\n", command_detach,
+     NEEDS_JVM, OPERAND_OTHER, ""},
+    {"reattach", "", "attach to the last JVM afresh", "Example:\n  reattach\n", command_reattach,
+     NEEDS_NOTHING, OPERAND_OTHER, ""},
+    {"resume", "", "let the JVM run; each command then stops it briefly",
+     "Addresses that earlier commands showed may go stale.\nExample:\n  resume\n", command_resume,
+     NEEDS_JVM, OPERAND_OTHER, ""},
+    {"pause", "", "hold the JVM stopped until resume", "Example:\n  pause\n", command_pause,
+     NEEDS_JVM, OPERAND_OTHER, ""},
+    {"echo", "[true | false]", "repeat each command before its output", "Example:\n  echo true\n",
+     command_echo, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
+    {"verbose", "[true | false]", "imply -v in stack, pstack and jstack",
+     "Example:\n  verbose true\n", command_verbose, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
+    {"quit", "", "release the JVM and exit, as Ctrl-D does", "Example:\n  quit\n", command_quit,
+     NEEDS_NOTHING, OPERAND_OTHER, ""},
+    {"exit", "", "the same as quit", "Example:\n  exit\n", command_quit, NEEDS_NOTHING,
+     OPERAND_OTHER, ""},
+    {0},
+};

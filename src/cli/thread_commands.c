@@ -3,7 +3,7 @@
 #include "cli/stack_report.h"
 #include "output/clhsdb_stacks.h"
 
-enum status command_stack(const struct invocation *call) {
+static enum status command_stack(const struct invocation *call) {
     static const struct option LONG_OPTIONS[] = {STACK_OPTIONS, {0}};
     static const struct option_syntax SYNTAX = {STACK_SHORT_OPTIONS, LONG_OPTIONS,
                                                 stack_options_take};
@@ -38,11 +38,11 @@ static enum status show_all_stacks(const struct invocation *call,
     return status_of(dump != NULL);
 }
 
-enum status command_pstack(const struct invocation *call) {
+static enum status command_pstack(const struct invocation *call) {
     return show_all_stacks(call, write_pstack);
 }
 
-enum status command_jstack(const struct invocation *call) {
+static enum status command_jstack(const struct invocation *call) {
     return show_all_stacks(call, write_jstack);
 }
 
@@ -65,16 +65,41 @@ static enum status show_java_threads(const struct invocation *call,
     return STATUS_OK;
 }
 
-enum status command_where(const struct invocation *call) {
+static enum status command_where(const struct invocation *call) {
     return show_java_threads(call, write_where);
 }
 
-enum status command_threads(const struct invocation *call) {
+static enum status command_threads(const struct invocation *call) {
     return show_java_threads(call, write_thread_list);
 }
 
-enum status command_thread(const struct invocation *call) {
+static enum status command_thread(const struct invocation *call) {
     if (call->words.count == 1)
         return command_usage(call);
     return show_java_threads(call, write_thread_details);
 }
+
+const struct command THREAD_COMMANDS[] = {
+    {"stack", "[OPTION]...", "mixed Java and native stacks",
+     STACK_OPTIONS_HELP "The JVM runs between the dumps of --count, even if it is paused.\n"
+                        "Examples:\n"
+                        "  stack --group\n"
+                        "  stack --thread main --thread \"Reference Handler\" -v\n",
+     command_stack, NEEDS_INSTANT, OPERAND_OTHER,
+     "--count --format --group --interval --strict --thread --unwinder --verbose"},
+    {"pstack", "[-v]", "mixed stacks, in jhsdb's format",
+     "-v adds each Java frame's Method*.\nExample:\n  pstack -v\n", command_pstack, NEEDS_INSTANT,
+     OPERAND_OTHER, "-v"},
+    {"jstack", "[-v]", "Java stacks, in jhsdb's format",
+     "-v adds each frame's pc and Method*, which findpc accepts.\nExample:\n  jstack -v\n",
+     command_jstack, NEEDS_INSTANT, OPERAND_OTHER, "-v"},
+    {"where", "[-a | THREAD]", "the Java stack of one thread, or of all",
+     THREAD_HELP "Examples:\n  where main\n  where Reference Handler\n  where -a\n", command_where,
+     NEEDS_INSTANT, OPERAND_THREAD, "-a"},
+    {"threads", "", "each Java thread's id, name, state and stack bounds", "Example:\n  threads\n",
+     command_threads, NEEDS_INSTANT, OPERAND_OTHER, ""},
+    {"thread", "-a | THREAD", "one Java thread's JavaThread*, state and stack bounds",
+     THREAD_HELP "Examples:\n  thread main\n  thread 4243\n", command_thread, NEEDS_INSTANT,
+     OPERAND_THREAD, "-a"},
+    {0},
+};

@@ -1,10 +1,16 @@
-/* Symbols, classes and their fields. */
+/* Symbols and classes. */
 #pragma once
 
 #include "hotspot/jvm.h"
 #include "hotspot/stream.h"
 
+#define MAX_CLASS_DEPTH 1000
+#define ACCESS_STATIC 0x8
+
 struct stream jvm_stream(struct jvm *jvm, struct range bytes);
+
+/* NULL if it cannot be read. */
+const char *symbol_text(struct jvm *jvm, uint64_t symbol);
 
 /* The text of a constant pool's entry, or NULL. */
 const char *pool_text(struct jvm *jvm, uint64_t pool, uint64_t index);
@@ -28,16 +34,6 @@ bool is_class(struct jvm *jvm, uint64_t address);
 
 bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor);
 
-struct java_field {
-    uint32_t offset; /* 0 if there is no such field */
-    char type;       /* the first letter of its signature */
-};
-
-/* A field that the class itself declares. */
-struct java_field class_field(struct jvm *jvm, uint64_t klass, const char *name);
-
-/* The same, or an inherited one. It is cached by the address of `name`, which must be constant. */
-struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const char *name);
-
-/* The offset of one that the VM has added, by its position among those. 0 before JDK 21. */
-uint32_t class_injected_field(struct jvm *jvm, uint64_t klass, unsigned position);
+static inline bool class_is_array(struct jvm *jvm, uint64_t klass) {
+    return (int64_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout) < 0;
+}

@@ -7,7 +7,6 @@
 #define DEFLATING 2
 #define MAX_MONITORS 10000000
 #define MAX_LOCK_STACK 32
-#define MAX_CLASS_DEPTH 100
 
 static struct lock_owner monitor_owner(struct jvm *jvm, uint64_t monitor) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;

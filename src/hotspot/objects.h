@@ -1,7 +1,7 @@
 /* Java objects. An object's address is good only until the collector moves it. */
 #pragma once
 
-#include "hotspot/classes.h"
+#include "hotspot/fields.h"
 
 #define MARK_INFLATED 2
 

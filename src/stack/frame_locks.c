@@ -5,7 +5,6 @@
 #include "hotspot/stubs.h"
 #include "hotspot/zgc.h"
 
-#define ACCESS_STATIC 0x8
 #define ACCESS_SYNCHRONIZED 0x20
 #define MONITOR_BYTES (2 * WORD)
 #define MAX_FRAME_MONITORS 65536

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "vm/quirks.h"
 
-#define MAX_ALIASES 4
 #define MAX_FLAGS 10000
 
 struct wanted {
@@ -49,8 +48,7 @@ uint64_t record_get(struct record *record, struct vm_field field) {
 }
 
 /* A pointer, an embedded structure and a field of no stated type all count as one word. */
-static struct vm_field describe(const struct vmstructs *tables,
-                                const struct vm_field_entry *entry) {
+struct vm_field layout_describe(const struct layout *layout, const struct vm_field_entry *entry) {
     static const char *const WRAPPERS[] = {"const ", "volatile ", "Atomic<"};
     if (!entry)
         return (struct vm_field){0};
@@ -63,7 +61,7 @@ static struct vm_field describe(const struct vmstructs *tables,
     (void)snprintf(bare, sizeof bare, "%.*s", (int)strlen(name) - wrapped, name);
 
     field.is_handle = strcmp(bare, "OopHandle") == 0;
-    const struct vm_type_entry *type = vmstructs_type(tables, bare);
+    const struct vm_type_entry *type = vmstructs_type(&layout->tables, bare);
     if (ends_with(bare, "signed char")) {
         field.size = 1;
         field.is_signed = !starts_with(bare, "un");
@@ -112,7 +110,7 @@ static void resolve_fields(struct layout *layout, const struct vmstructs *tables
     memset(layout->has, true, sizeof layout->has);
     for (const struct wanted *wanted = FIELDS; wanted < FIELDS + COUNT_OF(FIELDS); wanted++) {
         const struct vm_field_entry *entry = find_field(tables, wanted, 'Z');
-        *(struct vm_field *)member(layout, wanted) = describe(tables, entry);
+        *(struct vm_field *)member(layout, wanted) = layout_describe(layout, entry);
         if (!entry)
             report_missing(layout, wanted, warnings);
     }
@@ -154,22 +152,22 @@ uint64_t layout_flag_address(const struct layout *layout, const char *name) {
     return 0;
 }
 
-static bool flag_is_on(const struct layout *layout, struct memory *memory, const char *name,
+bool layout_flag_is_on(const struct layout *layout, struct memory *memory, const char *name,
                        bool if_absent) {
     uint8_t value;
     return memory_read(memory, layout_flag_address(layout, name), &value, 1) ? value : if_absent;
 }
 
-static int64_t constant_or(const struct vmstructs *tables, const char *name, int64_t if_absent) {
-    const struct vm_constant_entry *constant = vmstructs_constant(tables, name);
+int64_t layout_constant(const struct layout *layout, const char *name, int64_t if_absent) {
+    const struct vm_constant_entry *constant = vmstructs_constant(&layout->tables, name);
     return constant ? constant->value : if_absent;
 }
 
 static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, char letter) {
     for (const struct wanted *wanted = ZGC; wanted < ZGC + COUNT_OF(ZGC); wanted++)
         *(struct vm_field *)member(layout, wanted) =
-            describe(tables, find_field(tables, wanted, letter));
-    layout->zgc.fixed_offset_mask = (uint64_t)constant_or(tables, "ZAddressOffsetMask", 0);
+            layout_describe(layout, find_field(tables, wanted, letter));
+    layout->zgc.fixed_offset_mask = (uint64_t)layout_constant(layout, "ZAddressOffsetMask", 0);
     const struct vm_type_entry *forwarding =
         vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
     layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
@@ -177,29 +175,30 @@ static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, c
 
 static void resolve_settings(struct layout *layout, const struct vmstructs *tables,
                              struct memory *memory) {
-    layout->compressed_oops = flag_is_on(layout, memory, "UseCompressedOops", false);
-    layout->compressed_classes = flag_is_on(layout, memory, "UseCompressedClassPointers", true);
-    layout->compact_headers = flag_is_on(layout, memory, "UseCompactObjectHeaders", false);
-    layout->uses_jvmci = flag_is_on(layout, memory, "UseJVMCICompiler", false);
+    layout->compressed_oops = layout_flag_is_on(layout, memory, "UseCompressedOops", false);
+    layout->compressed_classes =
+        layout_flag_is_on(layout, memory, "UseCompressedClassPointers", true);
+    layout->compact_headers = layout_flag_is_on(layout, memory, "UseCompactObjectHeaders", false);
+    layout->uses_jvmci = layout_flag_is_on(layout, memory, "UseJVMCICompiler", false);
     layout->uses_monitor_table =
-        flag_is_on(layout, memory, "UseObjectMonitorTable", layout->compact_headers);
-    layout->is_interpreting = flag_is_on(layout, memory, "UseInterpreter", true);
-    layout->is_compiling = flag_is_on(layout, memory, "UseCompiler", true);
-    layout->shares_classes = flag_is_on(layout, memory, "UseSharedSpaces",
-                                        vm_field_or_zero(memory, 0, layout->field.archive));
-    layout->narrow_oop_location = constant_or(tables, "Location::narrowoop", -1);
-    layout->being_initialized = constant_or(tables, "InstanceKlass::being_initialized", -1);
-    layout->fully_initialized = constant_or(tables, "InstanceKlass::fully_initialized", -1);
-    layout->compact_class_shift = constant_or(tables, "markWord::klass_shift", 0) & 63;
-    layout->deoptimization_kind = constant_or(tables, "CodeBlobKind::Deoptimization", -1);
-    layout->uncommon_trap_kind = constant_or(tables, "CodeBlobKind::UncommonTrap", -1);
-    layout->upcall_kind = constant_or(tables, "CodeBlobKind::Upcall", -1);
+        layout_flag_is_on(layout, memory, "UseObjectMonitorTable", layout->compact_headers);
+    layout->is_interpreting = layout_flag_is_on(layout, memory, "UseInterpreter", true);
+    layout->is_compiling = layout_flag_is_on(layout, memory, "UseCompiler", true);
+    layout->shares_classes = layout_flag_is_on(layout, memory, "UseSharedSpaces",
+                                               vm_field_or_zero(memory, 0, layout->field.archive));
+    layout->narrow_oop_location = layout_constant(layout, "Location::narrowoop", -1);
+    layout->being_initialized = layout_constant(layout, "InstanceKlass::being_initialized", -1);
+    layout->fully_initialized = layout_constant(layout, "InstanceKlass::fully_initialized", -1);
+    layout->compact_class_shift = layout_constant(layout, "markWord::klass_shift", 0) & 63;
+    layout->deoptimization_kind = layout_constant(layout, "CodeBlobKind::Deoptimization", -1);
+    layout->uncommon_trap_kind = layout_constant(layout, "CodeBlobKind::UncommonTrap", -1);
+    layout->upcall_kind = layout_constant(layout, "CodeBlobKind::Upcall", -1);
 
-    if (flag_is_on(layout, memory, "UseShenandoahGC", false))
+    if (layout_flag_is_on(layout, memory, "UseShenandoahGC", false))
         layout->collector = COLLECTOR_SHENANDOAH;
-    if (flag_is_on(layout, memory, "UseZGC", false)) {
+    if (layout_flag_is_on(layout, memory, "UseZGC", false)) {
         bool has_both = vmstructs_type(tables, "XHeap");
-        bool wants_older = has_both && !flag_is_on(layout, memory, "ZGenerational", true);
+        bool wants_older = has_both && !layout_flag_is_on(layout, memory, "ZGenerational", true);
         resolve_zgc(layout, tables, wants_older ? 'X' : 'Z');
         layout->collector =
             layout->zgc.load_good_mask.size ? COLLECTOR_GENERATIONAL_Z : COLLECTOR_Z;
@@ -246,27 +245,26 @@ static bool is_ready(const struct layout *layout, struct memory *memory) {
 
 bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
                     struct error *error) {
-    struct vmstructs tables;
     *layout = (struct layout){0};
-    bool resolved = vmstructs_read(&tables, libjvm, memory, error);
+    bool resolved = vmstructs_read(&layout->tables, libjvm, memory, error);
     if (resolved) {
-        resolve_fields(layout, &tables, libjvm->owner->warnings);
+        resolve_fields(layout, &layout->tables, libjvm->owner->warnings);
         resolved = is_ready(layout, memory) || !memory->target->is_live ||
                    vm_not_ready(memory->target, error);
     }
     resolved = resolved && (read_flags(layout, memory) || error_no_memory(error));
     if (resolved) {
-        resolve_settings(layout, &tables, memory);
+        resolve_settings(layout, &layout->tables, memory);
         layout->quirks = quirks_for(layout, memory->target->arch);
         layout->version = read_version(layout, memory) ?: "unknown";
         read_product(layout, memory);
     }
-    vmstructs_clear(&tables);
     return resolved;
 }
 
 void layout_clear(struct layout *layout) {
     free(layout->flags.items);
+    vmstructs_clear(&layout->tables);
     arena_clear(&layout->arena);
     *layout = (struct layout){0};
 }

@@ -11,6 +11,8 @@ struct vm_field {
     bool is_handle; /* it points to the slot that holds an object, and is not itself that slot */
 };
 
+#define MAX_ALIASES 4
+
 enum vm_need {
     NEED_NOTHING,
     NEED_THREADS,
@@ -86,6 +88,8 @@ struct layout {
     unsigned compact_class_shift;
     int64_t narrow_oop_location, being_initialized, fully_initialized;
     int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
+    struct vmstructs tables;
+    struct layout_part *parts; /* see layout_part.h */
     struct arena arena;
 };
 
@@ -96,6 +100,14 @@ void layout_clear(struct layout *layout);
 
 /* 0 if there is no such flag. */
 uint64_t layout_flag_address(const struct layout *layout, const char *name);
+
+struct vm_field layout_describe(const struct layout *layout, const struct vm_field_entry *entry);
+
+int64_t layout_constant(const struct layout *layout, const char *name, int64_t if_absent);
+
+/* The value of a boolean flag. */
+bool layout_flag_is_on(const struct layout *layout, struct memory *memory, const char *name,
+                       bool if_absent);
 
 /* Reads a field of the structure at `base`, which a static field ignores. Signs are extended. */
 bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value);

@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import jdks, machine  # noqa: E402
+from harness import cores, exhibits, jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 
 
@@ -92,6 +92,26 @@ def any_parked(any_jdk):
     """A shared Parked on one JDK. Leave it as you found it."""
     with Jvm(any_jdk, "Parked") as jvm:
         yield jvm
+
+
+@pytest.fixture(scope="session")
+def live_exhibits(jdk):
+    """A shared Exhibits on each JDK. Leave it as you found it: no collection, so no "gc"."""
+    with exhibits.start(jdk) as jvm:
+        yield jvm
+
+
+@pytest.fixture(scope="session")
+def dead_exhibits(jdk):
+    """The core of another."""
+    with cores.scratch() as directory, exhibits.start(jdk) as jvm:
+        yield cores.kernel_core(jvm, directory / "core")
+
+
+@pytest.fixture(params=["live", "dead"])
+def exhibited(request, live_exhibits, dead_exhibits):
+    """Each of those two in turn."""
+    return live_exhibits if request.param == "live" else dead_exhibits
 
 
 @pytest.fixture

@@ -61,6 +61,14 @@ SHAPES_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
 # The same for Locks.java, with the argument "warm".
 WARM_LOCKS_FLAGS = [*SHAPES_FLAGS, "-XX:CompileCommand=exclude,testapps/Locks.run"]
 
+EXHIBITS_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
+    "quiet",
+    "compileonly,testapps/*.*",
+    "exclude,testapps/Exhibit*.interpreted*",
+    "inline,testapps/Exhibit*.inlined*",
+    "dontinline,testapps/Exhibit*.outlined*",
+])]
+
 # With pac-ret, JDK 25 crashes on its own if a compiled virtual thread waits for a monitor.
 NO_SIGNING = ["-XX:UseBranchProtection=none"] if IS_AARCH64 else []
 

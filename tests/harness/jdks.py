@@ -31,7 +31,7 @@ def _candidate_homes(name: str) -> list[Path]:
     if name == "system":
         javac = shutil.which("javac")
         return [Path(javac).resolve().parents[1]] if javac else []
-    if name.removesuffix("-dbg").isdigit():
+    if re.fullmatch(r"\d+(-dbg|-debian)?", name):
         debian = sorted(Path("/usr/lib/jvm").glob(f"java-{name}-openjdk-*"))
         return [CACHE / name / "lib/jvm", CACHE / name, *debian]
     return [Path(name)]
@@ -39,7 +39,7 @@ def _candidate_homes(name: str) -> list[Path]:
 
 @functools.cache
 def find_jdk(name: str) -> Jdk:
-    """`name` is "system", a major version, "17-dbg", or the path of a JDK's home."""
+    """`name` is "system", a major version, "17-dbg", "25-debian", or the path of a JDK's home."""
     for home in _candidate_homes(name):
         if (home / "bin/jcmd").exists():
             return Jdk(home, _version_of(home))

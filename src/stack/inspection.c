@@ -1,0 +1,69 @@
+#include "stack/inspection.h"
+
+#include "stack/request.h"
+#include "stack/settling.h"
+#include "stack/thread_list.h"
+
+static bool stand_still(struct inspection *inspection, struct error *error) {
+    struct debuggee *debuggee = inspection->debuggee;
+    struct snapshot *snapshot = &debuggee->snapshot;
+    inspection->took_hold = debuggee->target->is_live && !debuggee->held;
+    snapshot->reads_waits = true;
+    if (inspection->took_hold && !debuggee_hold(debuggee, error))
+        return false;
+    jvm_refresh(inspection->jvm);
+    if (!snapshot_take(snapshot, inspection->jvm, false))
+        return error_no_memory(error);
+    if (inspection->took_hold && !settle(debuggee, error))
+        return false;
+    debuggee->walker.target_is_still = true;
+    inspection->snapshot = snapshot;
+    inspection->threads = describe_threads(snapshot, inspection->jvm);
+    inspection->thread_count = snapshot->threads.count;
+    return (inspection->threads && classifier_init(&inspection->classifier, &debuggee->walker.sites,
+                                                   snapshot, inspection->threads)) ||
+           error_no_memory(error);
+}
+
+bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
+                      struct error *error) {
+    *inspection = (struct inspection){debuggee, &debuggee->jvm, .modules = &debuggee->modules};
+    if (!update_modules(debuggee, error))
+        return false;
+    sites_forget_java(&debuggee->walker.sites);
+    if (still)
+        return stand_still(inspection, error);
+    jvm_refresh(inspection->jvm);
+    return true;
+}
+
+void inspection_end(struct inspection *inspection) {
+    if (inspection->took_hold)
+        debuggee_release(inspection->debuggee);
+    inspection->took_hold = false;
+}
+
+const struct thread_stack *inspection_walk(struct inspection *inspection,
+                                           const struct thread_stack *thread) {
+    struct walker *walker = &inspection->debuggee->walker;
+    size_t index = (size_t)(thread - inspection->threads);
+    walker->prefer_libunwind = walker->reads_locks = false;
+    walker->frames_left = MAX_FRAMES_IN_DUMP;
+    if (!thread->stop_reason)
+        walker_walk(walker, &inspection->snapshot->threads.items[index],
+                    &inspection->threads[index]);
+    return thread;
+}
+
+bool inspection_goes_on(const struct inspection *inspection, struct error *error) {
+    return check_not_cancelled(inspection->debuggee, error);
+}
+
+bool inspection_can_read_objects(const struct inspection *inspection, struct error *error) {
+    const struct jvm *jvm = inspection->jvm;
+    if (!jvm->layout.has[NEED_OBJECTS])
+        return error_set(error, ERROR_UNSUPPORTED, "this JVM's objects cannot be read");
+    return !jvm->is_collecting ||
+           error_set(error, ERROR_BAD_DATA, "a collection is moving the objects%s",
+                     jvm->memory.target->is_live ? ": resume, and try again" : " in this core");
+}

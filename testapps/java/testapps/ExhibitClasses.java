@@ -1,0 +1,7 @@
+package testapps;
+
+final class ExhibitClasses {
+    private ExhibitClasses() {}
+
+    static void start() throws Exception {}
+}

@@ -1,0 +1,7 @@
+package testapps;
+
+final class ExhibitCode {
+    private ExhibitCode() {}
+
+    static void start() throws Exception {}
+}

@@ -1,0 +1,7 @@
+package testapps;
+
+final class ExhibitLocals {
+    private ExhibitLocals() {}
+
+    static void start() throws Exception {}
+}

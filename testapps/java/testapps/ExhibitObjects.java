@@ -1,0 +1,7 @@
+package testapps;
+
+final class ExhibitObjects {
+    private ExhibitObjects() {}
+
+    static void start() throws Exception {}
+}

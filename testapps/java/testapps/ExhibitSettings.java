@@ -1,0 +1,7 @@
+package testapps;
+
+final class ExhibitSettings {
+    private ExhibitSettings() {}
+
+    static void start() throws Exception {}
+}

@@ -1,0 +1,66 @@
+"""The Exhibits app, and what jhsdb-c and a real jhsdb say about it."""
+import subprocess
+from dataclasses import dataclass
+from typing import Sequence
+
+from harness import cores, debugger
+from harness.apps import EXHIBITS_FLAGS
+from harness.jdks import Jdk
+from harness.jvm import Jvm
+from harness.waiting import TIMEOUT
+
+PROMPT = "hsdb> "
+
+
+def start(jdk: Jdk, flags: Sequence[str] = ()) -> Jvm:
+    return cores.small_jvm(jdk, "Exhibits", flags=["-XX:+UsePerfData", *EXHIBITS_FLAGS, *flags])
+
+
+def _script(lines: Sequence[str]) -> str:
+    return "".join(f"{line}\n" for line in (*lines, "quit"))
+
+
+def _split(output: str, lines: Sequence[str]) -> list[str]:
+    found = output.split(PROMPT)[1:-1]
+    assert len(found) == len(lines), output[-2000:]
+    return found
+
+
+def answers(target: debugger.Target, *lines: str) -> list[str]:
+    """What each command prints, errors included, all in one session of our clhsdb."""
+    result = subprocess.run(debugger.command_line("clhsdb", *target.target), input=_script(lines),
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
+                            env=debugger.environment(), timeout=TIMEOUT)
+    assert result.returncode == 0, result.stdout[-2000:]
+    return _split(result.stdout, lines)
+
+
+@dataclass(frozen=True)
+class Twins:
+    """One core, and the two programs that read it."""
+    jdk: Jdk
+    core: cores.Core
+
+    def _arguments(self, mode: str) -> list[str]:
+        return [mode, "--exe", self.jdk.tool("java"), "--core", str(self.core.path)]
+
+    def _real(self, mode: str, *options: str, stdin: str = "") -> str:
+        command = [self.jdk.tool("jhsdb"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC",
+                   "-J-Dfile.encoding=UTF-8", "-J-Dstdout.encoding=UTF-8", *self._arguments(mode),
+                   *options]
+        return subprocess.run(command, input=stdin, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, encoding="utf-8", errors="replace",
+                              cwd=self.core.path.parent, timeout=TIMEOUT).stdout
+
+    def real_answers(self, *lines: str) -> list[str]:
+        return _split(self._real("clhsdb", stdin=_script(lines)), lines)
+
+    def our_answers(self, *lines: str) -> list[str]:
+        return answers(self.core, *lines)
+
+    def compare(self, *lines: str) -> dict[str, tuple[str, str]]:
+        """For each command, jhsdb's answer and ours. jhsdb is slow to start, so pass many."""
+        return dict(zip(lines, zip(self.real_answers(*lines), self.our_answers(*lines))))
+
+    def compare_mode(self, mode: str, *options: str) -> tuple[str, str]:
+        return self._real(mode, *options), debugger.run(*self._arguments(mode), *options).stdout
