@@ -21,8 +21,10 @@ enum option_id {
     OPTION_THREAD,
     OPTION_UNWINDER,
     OPTION_VIRTUAL,
+    OPTION_OF_MODE = 512, /* the first of a jhsdb mode's own */
     /* Those of a target come last. */
-    OPTION_PID,
+    OPTION_PID = 768,
+    OPTION_CONNECT,
     OPTION_CORE,
     OPTION_EXE,
     OPTION_LIBRARY_PATH,

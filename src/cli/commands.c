@@ -47,7 +47,9 @@ enum status explain_command(const struct command *command) {
     return STATUS_OK;
 }
 
-static enum status run_inspecting(struct invocation call) {
+enum status run_invocation(struct invocation call) {
+    if (call.command->need != NEEDS_READING && call.command->need != NEEDS_STILLNESS)
+        return call.command->run(&call);
     struct inspection inspection;
     call.inspection = &inspection;
     enum status status =
@@ -65,7 +67,7 @@ static enum status dispatch(struct session *session, const char *line, struct wo
         write_literal(console_out(), "+ ");
         write_line(console_out(), "%s", line + strspn(line, BLANKS));
     }
-    struct invocation call = {session, find_command(words.items[0]), words, NULL};
+    struct invocation call = {session, find_command(words.items[0]), words, NULL, NULL};
     if (!call.command)
         return unknown_command(words.items[0]);
     if (asks_for_help(words))
@@ -74,8 +76,7 @@ static enum status dispatch(struct session *session, const char *line, struct wo
         return command_usage(&call);
     if (call.command->need != NEEDS_NOTHING && !session->debuggee)
         return status_of(console_error("%s needs a JVM: type attach PID", call.command->name));
-    bool inspects = call.command->need == NEEDS_READING || call.command->need == NEEDS_STILLNESS;
-    return inspects ? run_inspecting(call) : call.command->run(&call);
+    return run_invocation(call);
 }
 
 enum status run_command(struct session *session, const char *line) {

@@ -10,6 +10,7 @@ struct invocation {
     const struct command *command;
     struct words words;            /* starting with the command's name */
     struct inspection *inspection; /* for NEEDS_READING and NEEDS_STILLNESS */
+    const void *context;           /* of a step of a mode */
 };
 
 enum command_need {
@@ -44,6 +45,9 @@ const struct command *find_command(const char *line);
 
 /* Runs a line, which may be blank. A malformed command is STATUS_FAILED, as any other failure. */
 enum status run_command(struct session *session, const char *line);
+
+/* Gives it the inspection that it needs. */
+enum status run_invocation(struct invocation call);
 
 /* For the commands themselves. */
 enum status command_usage(const struct invocation *call);

@@ -4,6 +4,7 @@
 #include "cli/modes.h"
 #include "cli/signals.h"
 #include "cli/stack_report.h"
+#include "cli/targets.h"
 
 #define VERSION "0.1.0"
 
@@ -80,6 +81,19 @@ static const struct mode MODES[] = {
      "Example:\n"
      "  printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
      mode_clhsdb},
+    {"jinfo", "TARGET [--flags] [--sysprops]", "Print system properties and flags, as jhsdb does",
+     "  --flags             only the flags that are not defaults, and the command line\n"
+     "  --sysprops          only the system properties\n"
+     "\nExample:\n  jhsdb-c jinfo --pid 4242 --flags\n",
+     mode_jinfo},
+    {"jsnap", "TARGET [--all]", "Print performance counters, as jhsdb does",
+     "  --all               also the sun.* counters, which are not a stable interface\n"
+     "\nExample:\n  jhsdb-c jsnap --pid 4242 --all\n",
+     mode_jsnap},
+    {"jmap", "TARGET [--heap]", "Print the memory map or the heap's summary, as jhsdb does",
+     "  --heap              the collector, its settings and the use of each space\n"
+     "\nExample:\n  jhsdb-c jmap --core core.4242 --heap\n",
+     mode_jmap},
     {"list", "[--format text|json]", "List the JVMs that this user can see",
      FORMAT_OPTION_HELP "\nExample:\n  jhsdb-c list\n", mode_list},
 };
@@ -133,7 +147,12 @@ static enum status run(struct words arguments) {
         if (is_word(name, mode->name))
             return is_help || asks_for_help(arguments) ? show_mode_help(mode)
                                                        : mode->run(arguments);
-    console_error("unknown command '%s'; try jhsdb-c --help", name);
+    if (is_word(name, "hsdb"))
+        console_error("hsdb is not supported: for the same at a prompt, run jhsdb-c clhsdb");
+    else if (is_word(name, "debugd"))
+        console_error("debugd is not supported: " INSTEAD_OF_A_SERVER);
+    else
+        console_error("unknown command '%s'; try jhsdb-c --help", name);
     return STATUS_USAGE;
 }
 

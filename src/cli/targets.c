@@ -66,6 +66,8 @@ bool targets_take_option(struct targets *targets, int option, const char *value)
         return take_pid(targets, value);
     case OPTION_CORE:
         return add(targets, 0, value);
+    case OPTION_CONNECT:
+        return console_error("--connect is not supported: " INSTEAD_OF_A_SERVER);
     case OPTION_EXE:
         targets->shared.core.exe = value;
         return true;

@@ -5,6 +5,8 @@
 #include "cli/arguments.h"
 #include "stack/debuggee.h"
 
+#define INSTEAD_OF_A_SERVER "run jhsdb-c on the JVM's own machine, through ssh or kubectl debug"
+
 /* A zeroed struct is an empty list. */
 struct targets {
     ARRAY_OF(struct debuggee_options) list;
@@ -17,6 +19,7 @@ void targets_deinit(struct targets *targets);
 /* Put these among a command's long options, and pass their values on. */
 #define TARGET_OPTIONS                                                                             \
     {"pid", required_argument, NULL, OPTION_PID}, {"core", required_argument, NULL, OPTION_CORE},  \
+        {"connect", required_argument, NULL, OPTION_CONNECT},                                      \
         {"exe", required_argument, NULL, OPTION_EXE},                                              \
         {"sysroot", required_argument, NULL, OPTION_SYSROOT},                                      \
         {"lib-path", required_argument, NULL, OPTION_LIBRARY_PATH},                                \

@@ -57,6 +57,17 @@ struct java_object {
     const char *type; /* "java.lang.Object" or "java.lang.Class for com.acme.Cache"; may be NULL */
 };
 
+struct java_value {
+    char type;     /* as a signature begins, but 'L' for an array too */
+    uint64_t bits; /* an integer extended to 64 bits, a float's or a double's bits, or an address */
+
+    /* Of a reference that is not null */
+    const char *class_name; /* "java/lang/String" or "[I"; NULL if no object is there */
+    const char *text;       /* of a String, or the name of the class that a Class stands for */
+    bool is_cut;            /* the String is longer than `text` */
+    uint32_t length;        /* of an array */
+};
+
 enum owner_kind {
     OWNER_NONE,
     OWNER_UNKNOWN,

@@ -40,14 +40,16 @@ static uint32_t read_u32(struct jvm *jvm, uint64_t address) {
     return memory_read(&jvm->memory, address, &value, sizeof value) ? value : 0;
 }
 
-uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field) {
+uint64_t object_in_slot(struct jvm *jvm, uint64_t address) {
     const struct layout *layout = &jvm->layout;
-    if (!object || !field.offset)
-        return 0;
     if (!layout->compressed_oops)
-        return current_address(jvm, memory_pointer(&jvm->memory, object + field.offset));
-    return current_address(jvm, decompress(jvm, read_u32(jvm, object + field.offset),
-                                           layout->field.oop_base, layout->field.oop_shift));
+        return current_address(jvm, memory_pointer(&jvm->memory, address));
+    return current_address(jvm, decompress(jvm, read_u32(jvm, address), layout->field.oop_base,
+                                           layout->field.oop_shift));
+}
+
+uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field) {
+    return object && field.offset ? object_in_slot(jvm, object + field.offset) : 0;
 }
 
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value) {
@@ -153,7 +155,7 @@ uint64_t array_length(struct jvm *jvm, uint64_t array) {
     return array ? read_u32(jvm, array + offset) : 0;
 }
 
-static uint64_t array_header_size(struct jvm *jvm, uint64_t klass) {
+uint64_t array_header_size(struct jvm *jvm, uint64_t klass) {
     return jvm_pointer(jvm, klass, jvm->layout.field.class_layout) >> 16 & 0xff;
 }
 
@@ -168,6 +170,12 @@ const char *string_text(struct jvm *jvm, uint64_t string) {
         return NULL;
     return array_text(jvm, object_at(jvm, string, "value"), number_at(jvm, string, "coder"),
                       &jvm->arena);
+}
+
+bool string_is_cut(struct jvm *jvm, uint64_t string) {
+    uint64_t array = object_at(jvm, string, "value");
+    return array_length(jvm, array) << class_is_named(jvm, object_class(jvm, array), "[C") >
+           MAX_TEXT_BYTES;
 }
 
 const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena) {

@@ -13,7 +13,13 @@ uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field fie
 /* The same, for a value that was read from such a field. */
 uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field);
 
-/* The object that a field refers to, or 0. */
+/* Whether the bits of a field stand for null, which generational ZGC gives a colour too. */
+static inline bool is_null_reference(const struct jvm *jvm, uint64_t bits) {
+    return !(bits >> (jvm->layout.collector == COLLECTOR_GENERATIONAL_Z ? 16 : 0));
+}
+
+/* The object that a field or an element refers to, or 0. */
+uint64_t object_in_slot(struct jvm *jvm, uint64_t address);
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);
 
 /* By a constant name. These give 0 for an object that is 0, or has no such field. */
@@ -33,12 +39,19 @@ uint64_t class_of_mirror(struct jvm *jvm, uint64_t mirror);
 /* `klass` is the object's own, perhaps read earlier. Unless it is a class, nothing is known. */
 struct java_object describe_object(struct jvm *jvm, uint64_t object, uint64_t klass);
 
-/* Of an array of objects. */
 uint64_t array_length(struct jvm *jvm, uint64_t array);
+
+/* The offset of the first element in an array of that class. */
+uint64_t array_header_size(struct jvm *jvm, uint64_t klass);
+
+/* Of an array of objects. */
 uint64_t array_element(struct jvm *jvm, uint64_t array, uint64_t index);
 
 /* NULL unless it is a String. */
 const char *string_text(struct jvm *jvm, uint64_t string);
+
+/* Whether it is longer than what string_text gives. */
+bool string_is_cut(struct jvm *jvm, uint64_t string);
 
 /* A field of a primitive type other than float and double. */
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value);

@@ -78,8 +78,7 @@ static const char *primitive_name(char code) {
     return found ? NAMES[found - CODES] : "?";
 }
 
-/* Writes the type that starts `descriptor`, and returns what follows it. */
-static const char *write_type(struct writer *out, const char *descriptor) {
+const char *write_type(struct writer *out, const char *descriptor) {
     size_t dimensions = strspn(descriptor, "[");
     const char *next = descriptor + dimensions;
     if (*next == 'L') {

@@ -17,6 +17,9 @@ void hide_separators(struct writer *out, size_t start);
 /* " (File.java:12)", or as much of it as is known. */
 void write_source_position(struct writer *out, const struct site *site);
 
+/* Writes the type that starts `descriptor` as Java source has it, and returns what follows it. */
+const char *write_type(struct writer *out, const char *descriptor);
+
 /* From a method descriptor, as Java source has them: "(int, java.lang.String[])" and "void". */
 void write_parameter_types(struct writer *out, const char *signature);
 void write_return_type(struct writer *out, const char *signature);

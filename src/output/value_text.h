@@ -1,0 +1,17 @@
+/* Java values as text. */
+#pragma once
+
+#include "hotspot/descriptions.h"
+#include "output/writer.h"
+
+/* As Java prints it: -1, true, 'c', 1.0E10, NaN. */
+void write_primitive(struct writer *out, const struct java_value *value);
+
+/*
+ * On one line of bounded length: a primitive; null; or "text", class a.B, a.B or int[3], each
+ * followed by " @ 0x...".
+ */
+void write_java_value(struct writer *out, const struct java_value *value);
+
+/* As jhsdb's inspect spells it, with a String in full. */
+void write_jhsdb_value(struct writer *out, const struct java_value *value);
