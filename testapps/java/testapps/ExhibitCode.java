@@ -1,7 +1,37 @@
 package testapps;
 
+/** A thread named "coder" that is parked under a compiled method, with a known long in its frames. */
 final class ExhibitCode {
+    private static final int CALLS_TO_COMPILE = 20_000;
+
+    private static long sink;
+
     private ExhibitCode() {}
 
-    static void start() throws Exception {}
+    static void start() throws Exception {
+        App.startUntil(Thread.State.WAITING, "coder", ExhibitCode::interpretedDriver);
+    }
+
+    private static void interpretedDriver() {
+        for (int i = 0; i < CALLS_TO_COMPILE; i++) {
+            outlinedMixer(i, false);
+        }
+        outlinedMixer(1, true);
+    }
+
+    private static void outlinedMixer(long seed, boolean stays) {
+        sink = inlinedStep(seed, stays) ^ 0x1234_5678_9abc_def1L;
+    }
+
+    private static long inlinedStep(long seed, boolean stays) {
+        return interpretedLeaf(seed, stays) + 1; // line: step
+    }
+
+    private static long interpretedLeaf(long seed, boolean stays) {
+        long needle = 0x5eed_c0de_0000_0000L + seed;
+        if (stays) {
+            App.parkForever();
+        }
+        return needle;
+    }
 }
