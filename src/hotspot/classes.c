@@ -95,3 +95,12 @@ bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor) {
     }
     return false;
 }
+
+bool class_is_anonymous(struct jvm *jvm, uint64_t klass) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    const struct vm_quirks *quirks = &jvm->layout.quirks;
+    return jvm_pointer(jvm, klass, quirks->class_flags) & quirks->anonymous_class_flag ||
+           (field->loader_data_anonymous.size &&
+            jvm_pointer(jvm, jvm_pointer(jvm, klass, field->class_loader_data),
+                        field->loader_data_anonymous));
+}

@@ -34,6 +34,9 @@ bool is_class(struct jvm *jvm, uint64_t address);
 
 bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor);
 
+/* What came before hidden classes. Not for an array class. */
+bool class_is_anonymous(struct jvm *jvm, uint64_t klass);
+
 static inline bool class_is_array(struct jvm *jvm, uint64_t klass) {
     return (int64_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout) < 0;
 }

@@ -28,14 +28,9 @@ static bool belongs_to_class(struct jvm *jvm, uint64_t method, uint64_t klass) {
 
 /* Before hidden classes, the class of a lambda was anonymous, and Java appended a number to it. */
 static const char *anonymous_suffix(struct jvm *jvm, uint64_t klass) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    const struct vm_quirks *quirks = &jvm->layout.quirks;
-    if (!(jvm_pointer(jvm, klass, quirks->class_flags) & quirks->anonymous_class_flag) &&
-        !(field->loader_data_anonymous.size &&
-          jvm_pointer(jvm, jvm_pointer(jvm, klass, field->class_loader_data),
-                      field->loader_data_anonymous)))
+    if (!class_is_anonymous(jvm, klass))
         return "";
-    if (!quirks->anonymous_class_ends_in_hash)
+    if (!jvm->layout.quirks.anonymous_class_ends_in_hash)
         return arena_printf(&jvm->arena, "/0x%016" PRIx64, klass);
     if (jvm->is_collecting)
         return "";

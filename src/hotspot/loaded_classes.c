@@ -1,0 +1,101 @@
+#include "hotspot/loaded_classes.h"
+
+#include <inttypes.h>
+
+#include "vm/class_layout.h"
+
+#define MAX_LINKS 4000000
+#define STATE_ALLOCATED 0
+
+struct listing {
+    struct jvm *jvm;
+    struct class_links links;
+    ARRAY_OF(struct loaded_class) found;
+    struct address_map seen;
+    size_t steps;
+    uint64_t damage; /* the last place that made no sense */
+};
+
+static enum class_kind kind_of(struct jvm *jvm, uint64_t klass, const char *name) {
+    if (class_is_array(jvm, klass))
+        return CLASS_ARRAY;
+    return strstr(name, "+0x") || class_is_anonymous(jvm, klass) ? CLASS_HIDDEN : CLASS_ORDINARY;
+}
+
+/* Moves `address` along a list. False at its end, and where it is damaged. */
+static bool follow(struct listing *listing, uint64_t *address, struct vm_field link) {
+    uint64_t from = *address;
+    if (vm_field_read(&listing->jvm->memory, from, link, address) &&
+        (!*address || (listing->steps++ < MAX_LINKS && !address_map_get(&listing->seen, *address) &&
+                       address_map_put(&listing->seen, *address, listing))))
+        return *address != 0;
+    listing->damage = from ?: link.place;
+    return false;
+}
+
+static bool list_loader(struct listing *listing, uint64_t loader) {
+    struct jvm *jvm = listing->jvm;
+    uint64_t klass = loader;
+    for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
+         link = listing->links.next) {
+        uint64_t state = 1;
+        if (!class_is_array(jvm, klass) &&
+            vm_field_read(&jvm->memory, klass, jvm->layout.field.class_init_state, &state) &&
+            state == STATE_ALLOCATED)
+            continue;
+        const char *name = class_name(jvm, klass);
+        if (!name) {
+            listing->damage = klass;
+            continue;
+        }
+        struct loaded_class *item = ARRAY_PUSH(&listing->found);
+        if (!item)
+            return false;
+        *item = (struct loaded_class){klass, loader, name, kind_of(jvm, klass, name)};
+    }
+    return true;
+}
+
+bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct error *error) {
+    const struct loader_layout *layout = loader_layout_of(&jvm->layout);
+    struct listing listing = {.jvm = jvm, .links = class_links_of(&jvm->layout)};
+    *classes = (struct loaded_classes){0};
+    const char *missing = !listing.links.first.size  ? "ClassLoaderData::_klasses"
+                          : !listing.links.next.size ? "Klass::_next_link"
+                                                     : layout->missing;
+    if (!layout_lacks_nothing(missing, "the list of classes", error))
+        return false;
+    bool has_memory = true;
+    uint64_t loader = 0;
+    for (struct vm_field link = layout->first; has_memory && follow(&listing, &loader, link);
+         link = layout->next)
+        has_memory = list_loader(&listing, loader);
+    address_map_clear(&listing.seen);
+    AUTO_FREE struct loaded_class *found = listing.found.items;
+    if (found)
+        classes->items = arena_copy(&jvm->arena, found, listing.found.count * sizeof *found);
+    if (!has_memory || (found && !classes->items))
+        return error_no_memory(error);
+    classes->count = listing.found.count;
+    return !listing.damage ||
+           error_set(error, ERROR_BAD_DATA,
+                     "the list of classes cannot be read at 0x%016" PRIx64 ", so some are missing",
+                     listing.damage);
+}
+
+static bool is_spelling_of(const char *typed, const char *name) {
+    for (; *name; typed++, name++)
+        if (*typed != *name && !(*name == '/' && *typed == '.') &&
+            !(*typed == '/' && starts_with(name, "+0x")))
+            return false;
+    return !*typed;
+}
+
+const struct loaded_class *loaded_class_named(const struct loaded_classes *classes,
+                                              const char *name,
+                                              const struct loaded_class *previous) {
+    for (size_t i = previous ? (size_t)(previous - classes->items) + 1 : 0; i < classes->count; i++)
+        if (is_spelling_of(name, classes->items[i].name))
+            return &classes->items[i];
+    return NULL;
+}
