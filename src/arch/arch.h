@@ -1,12 +1,24 @@
 /* What differs between processors, as tables chosen by the target's ELF machine. */
 #pragma once
 
+#include "arch/outline.h"
 #include "arch/registers.h"
 #include "base/reader.h"
 #include "base/util.h"
 
 /* The largest NT_PRSTATUS register set, in words. */
 #define MAX_USER_REGISTERS 34
+
+/* Those that follow the pc in that set: flags and the like, which no walk needs. */
+#define MAX_STATUS_REGISTERS 10
+
+enum register_group { REGISTER_GENERAL, REGISTER_PC, REGISTER_STATUS };
+
+struct register_name {
+    const char *name;
+    enum register_group group;
+    unsigned number; /* in its group */
+};
 
 struct lookahead_machine;
 
@@ -37,6 +49,8 @@ struct arch {
     size_t user_register_count;
     void (*load_user_registers)(const uint64_t *words, struct registers *registers,
                                 uint64_t *thread_pointer);
+    size_t first_status_register;               /* its place in the set */
+    const struct register_name *register_names; /* as jhsdb lists them; the last name is NULL */
 
     /* The note types of further register sets, or 0. Only some processors have the last two. */
     uint32_t thread_pointer_set, signature_mask_set, vector_length_set;
@@ -64,6 +78,9 @@ struct arch {
 
     /* Carries out one instruction for arch/lookahead.h. */
     void (*simulate)(struct lookahead_machine *machine);
+
+    unsigned instruction_size; /* 0 if it varies */
+    void (*outline)(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
 };
 
 extern const struct arch ARCH_X86_64, ARCH_AARCH64;

@@ -85,6 +85,18 @@ static struct frame_push find_frame_push(struct reader memory, struct range code
     return (struct frame_push){0};
 }
 
+static const struct register_name REGISTER_NAMES[] = {
+    {"r15", REGISTER_GENERAL, 15},  {"r14", REGISTER_GENERAL, 14},  {"r13", REGISTER_GENERAL, 13},
+    {"r12", REGISTER_GENERAL, 12},  {"r11", REGISTER_GENERAL, 11},  {"r10", REGISTER_GENERAL, 10},
+    {"r9", REGISTER_GENERAL, 9},    {"r8", REGISTER_GENERAL, 8},    {"rdi", REGISTER_GENERAL, 5},
+    {"rsi", REGISTER_GENERAL, 4},   {"rbp", REGISTER_GENERAL, 6},   {"rbx", REGISTER_GENERAL, 3},
+    {"rdx", REGISTER_GENERAL, 1},   {"rcx", REGISTER_GENERAL, 2},   {"rax", REGISTER_GENERAL, 0},
+    {"rip", REGISTER_PC, 0},        {"cs", REGISTER_STATUS, 0},     {"rfl", REGISTER_STATUS, 1},
+    {"rsp", REGISTER_GENERAL, 7},   {"ss", REGISTER_STATUS, 3},     {"fs", REGISTER_STATUS, 8},
+    {"gs", REGISTER_STATUS, 9},     {"es", REGISTER_STATUS, 7},     {"ds", REGISTER_STATUS, 6},
+    {"fsbase", REGISTER_STATUS, 4}, {"gsbase", REGISTER_STATUS, 5}, {0},
+};
+
 const struct arch ARCH_X86_64 = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -100,10 +112,13 @@ const struct arch ARCH_X86_64 = {
     .exception_pc_register = X86_RDX,
     .user_register_count = 27,
     .load_user_registers = load_user_registers,
+    .first_status_register = 17,
+    .register_names = REGISTER_NAMES,
     .follows_call = follows_call,
     .is_at_system_call = is_at_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,
     .simulate = x86_simulate,
+    .outline = x86_outline,
 };

@@ -100,6 +100,7 @@ static void take_modrm(struct cursor *input, unsigned rex, struct x86_instructio
         instruction->rm = base | high_base;
         return;
     }
+    instruction->is_pc_relative = mode == 0 && base == 5;
     bool indexed = false;
     if (base == 4) {
         unsigned sib = cursor_byte(input);

@@ -14,14 +14,15 @@ struct x86_instruction {
     unsigned length;
     unsigned map; /* an enum x86_map, or a later EVEX map */
     uint8_t opcode;
-    bool wide;      /* REX.W */
-    bool narrow;    /* the operand-size prefix */
-    bool repeat;    /* the F3 prefix */
-    unsigned reg;   /* ModRM.reg, or the register in the opcode */
-    unsigned digit; /* ModRM.reg as an opcode extension */
-    unsigned vvvv;  /* VEX's extra register */
-    unsigned rm;    /* the register operand, or X86_NO_REGISTER for a memory operand */
-    unsigned base;  /* of a memory operand that is just base + displacement */
+    bool wide;           /* REX.W */
+    bool narrow;         /* the operand-size prefix */
+    bool repeat;         /* the F3 prefix */
+    unsigned reg;        /* ModRM.reg, or the register in the opcode */
+    unsigned digit;      /* ModRM.reg as an opcode extension */
+    unsigned vvvv;       /* VEX's extra register */
+    unsigned rm;         /* the register operand, or X86_NO_REGISTER for a memory operand */
+    unsigned base;       /* of a memory operand that is just base + displacement */
+    bool is_pc_relative; /* its memory operand is at the next instruction + displacement */
     int64_t displacement, immediate;
 };
 

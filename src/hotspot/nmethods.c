@@ -129,6 +129,16 @@ uint32_t nmethod_objects_at(struct jvm *jvm, const struct blob *blob, uint64_t p
                                   jvm->layout.field.pc_record_objects);
 }
 
+uint64_t nmethod_next_record(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
+    uint64_t index = first_record_from(jvm, blob, pc);
+    uint64_t end = MIN(record_count(jvm, blob), index + range_size(blob->info.code));
+    while (index < end && !scope_of(jvm, blob, index))
+        index++;
+    uint64_t found = blob->info.code.begin +
+                     (uint64_t)record_field(jvm, blob, index, jvm->layout.field.pc_record_offset);
+    return index < end && found >= pc ? found : 0;
+}
+
 /* A record stands at the end of the instructions that it describes. */
 uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc) {
     uint64_t next = first_record_from(jvm, blob, pc + 1);

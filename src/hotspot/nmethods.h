@@ -26,6 +26,9 @@ uint32_t nmethod_objects_at(struct jvm *jvm, const struct blob *blob, uint64_t p
 /* The scope that best describes the instruction at `pc`, or 0. */
 uint32_t nmethod_scope_near(struct jvm *jvm, const struct blob *blob, uint64_t pc);
 
+/* The first pc at or after `pc` that has a record with a scope, or 0. */
+uint64_t nmethod_next_record(struct jvm *jvm, const struct blob *blob, uint64_t pc);
+
 struct scope {
     const struct java_method *method;
     int bci;

@@ -27,19 +27,19 @@ static uint64_t index_address(const struct module *module) {
     return 0;
 }
 
-uint64_t module_function_start(const struct module *module, struct memory *memory,
-                               uint64_t address) {
+struct range module_function_bounds(const struct module *module, struct memory *memory,
+                                    uint64_t address) {
     uint64_t index = index_address(module);
     struct index_header header;
     if (!memory_read(memory, index, &header, sizeof header) ||
         memcmp(header.encodings, USUAL_ENCODINGS, sizeof USUAL_ENCODINGS) != 0)
-        return 0;
+        return (struct range){0};
     struct index_entry entry, found = {0};
     for (uint64_t low = 0, high = header.count; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         if (!memory_read(memory, index + sizeof header + middle * sizeof entry, &entry,
                          sizeof entry))
-            return 0;
+            return (struct range){0};
         if (index + (uint64_t)entry.function <= address) {
             found = entry;
             low = middle + 1;
@@ -53,5 +53,5 @@ uint64_t module_function_start(const struct module *module, struct memory *memor
         found.rule && memory_read(memory, place, &rule, sizeof rule) &&
         place + offsetof(struct rule_header, function) + (uint64_t)rule.function == start &&
         address - start < rule.function_size;
-    return covers ? start : 0;
+    return covers ? (struct range){start, start + rule.function_size} : (struct range){0};
 }

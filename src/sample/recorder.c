@@ -34,7 +34,7 @@ static uint64_t function_offset(struct debuggee *debuggee, const struct frame *f
                                 bool at_return_address) {
     uint64_t pc = frame->pc - at_return_address;
     const struct module *module = modules_at(&debuggee->modules, pc);
-    uint64_t start = module ? module_function_start(module, &debuggee->jvm.memory, pc) : 0;
+    uint64_t start = module ? module_function_bounds(module, &debuggee->jvm.memory, pc).begin : 0;
     return start ? start - module->bias : frame->site->module_offset;
 }
 

@@ -32,8 +32,7 @@ static bool read_thread(struct cursor content, struct target *target) {
     if (!thread)
         return false;
     thread->id = (int)number_at(content, STATUS_THREAD, 4);
-    thread->stopped = true;
-    target->arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
+    target_thread_load(thread, target->arch, words);
     /* The kernel writes the thread that took the signal first. */
     if (target->threads.count == 1)
         target->last_signal = (struct last_signal){

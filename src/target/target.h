@@ -27,7 +27,17 @@ struct target_thread {
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
     unsigned vector_granules;   /* the length of its SVE registers in words, or 0 */
+    uint64_t status_registers[MAX_STATUS_REGISTERS]; /* if it is stopped */
 };
+
+/* Takes the words of NT_PRSTATUS's register set, which only a stopped thread gives. */
+static inline void target_thread_load(struct target_thread *thread, const struct arch *arch,
+                                      const uint64_t *words) {
+    arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
+    memcpy(thread->status_registers, words + arch->first_status_register,
+           (arch->user_register_count - arch->first_status_register) * WORD);
+    thread->stopped = true;
+}
 
 /* One piece of a vectored read. `done` counts the leading bytes that could be read. */
 struct span {

@@ -21,8 +21,7 @@ bool traced_thread_read(const struct arch *arch, struct target_thread *thread) {
     struct iovec set = {words, arch->user_register_count * WORD};
     if (ptrace(PTRACE_GETREGSET, thread->id, NT_PRSTATUS, &set) != 0)
         return false;
-    arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
-    thread->stopped = true;
+    target_thread_load(thread, arch, words);
     return true;
 }
 
