@@ -105,13 +105,10 @@ static enum lockedness lockedness_of(struct jvm *jvm, uint64_t object) {
 /* Nothing says whether such a word is from before the last move, and its old page may be reused. */
 static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t before) {
     uint64_t after = zgc_moved_to(jvm, before);
-    if (after == before)
+    if (after == before || zgc_is_vacated(jvm, before))
         return after;
     enum lockedness old = lockedness_of(jvm, before), new = lockedness_of(jvm, after);
-    if (old != new)
-        return old > new ? before : after;
-    bool is_copy = object_class(jvm, before) == object_class(jvm, after);
-    return is_copy ? after : 0;
+    return old > new ? before : old < new ? after : 0;
 }
 
 uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {

@@ -165,6 +165,17 @@ uint64_t zgc_moved_to(struct jvm *jvm, uint64_t address) {
     return (address & ~mask) | offset;
 }
 
+bool zgc_is_vacated(struct jvm *jvm, uint64_t address) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t offset = address & offset_mask(jvm), top;
+    for (enum generation generation = YOUNG; generation <= OLD; generation++)
+        if (jvm_pointer(jvm, granule_entry(jvm, generation_table(jvm, generation), offset),
+                        zgc->forwarding_users))
+            return true;
+    uint64_t page = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, offset);
+    return !page || (vm_field_read(&jvm->memory, page, zgc->page_top, &top) && offset >= top);
+}
+
 uint64_t zgc_colour_now(struct jvm *jvm) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
     uint64_t colour = 0, globals = jvm_pointer(jvm, 0, zgc->globals);

@@ -12,6 +12,9 @@ bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word);
 /* Where the object that was at a plain address has gone, if the last relocation moved one. */
 uint64_t zgc_moved_to(struct jvm *jvm, uint64_t address);
 
+/* Whether nothing new can be at a plain address: its page is being emptied, or is unused there. */
+bool zgc_is_vacated(struct jvm *jvm, uint64_t address);
+
 /* The good colour, read past the cache. */
 uint64_t zgc_colour_now(struct jvm *jvm);
 

@@ -197,6 +197,7 @@
     X(page_table, "?Heap::_page_table", "?Heap::_pagetable") \
     X(page_type, "?Page::_type") \
     X(page_range, "?Page::_virtual") \
+    X(page_top, "?Page::_top") \
     X(page_forwarding, "?Page::_forwarding") \
     X(forwarding_table, "?Heap::_forwarding_table") \
     X(granules, "?GranuleMapForPageTable::_map", "?AddressRangeMapForPageTable::_map") \
@@ -206,6 +207,7 @@
     X(load_good_mask, "?GlobalsForVMStructs::_?PointerLoadGoodMask") \
     X(forwarding_range, "?Forwarding::_virtual") \
     X(forwarding_shift, "?Forwarding::_object_alignment_shift") \
+    X(forwarding_users, "?Forwarding::_ref_count") \
     X(forwarding_length, "?Forwarding::_entries")
 
 #define VM_SIZES(X) \
