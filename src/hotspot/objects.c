@@ -102,13 +102,17 @@ static enum lockedness lockedness_of(struct jvm *jvm, uint64_t object) {
     return is_free ? ONCE_CONTENDED : LOCKED;
 }
 
-/* Nothing says whether such a word is from before the last move, and its old page may be reused. */
-static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t before) {
-    uint64_t after = zgc_moved_to(jvm, before);
-    if (after == before || zgc_is_vacated(jvm, before))
-        return after;
-    enum lockedness old = lockedness_of(jvm, before), new = lockedness_of(jvm, after);
-    return old > new ? before : old < new ? after : 0;
+/* The one meaning that looks most like a locked object, or 0. */
+static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t word) {
+    uint64_t meanings[MAX_ZGC_MEANINGS], best = 0;
+    size_t count = zgc_meanings(jvm, word, meanings);
+    enum lockedness highest = NOT_LOCKED;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        enum lockedness own = lockedness_of(jvm, meanings[i]);
+        best = own > highest ? meanings[i] : own == highest ? 0 : best;
+        highest = MAX(highest, own);
+    }
+    return count == 1 ? meanings[0] : best;
 }
 
 uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {
@@ -120,8 +124,9 @@ uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {
 }
 
 bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object) {
+    uint64_t meanings[MAX_ZGC_MEANINGS];
     return zgc_is_uncoloured(jvm, object.word)
-               ? zgc_moved_to(jvm, object.word) != object.word
+               ? zgc_meanings(jvm, object.word, meanings) > 1 || meanings[0] != object.word
                : locked_object_of(jvm, object.word, false) != object.address;
 }
 

@@ -157,23 +157,29 @@ bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word) {
     return jvm->layout.collector == COLLECTOR_GENERATIONAL_Z && word / (offset_mask(jvm) + 1) == 1;
 }
 
-uint64_t zgc_moved_to(struct jvm *jvm, uint64_t address) {
-    uint64_t mask = offset_mask(jvm), offset = address & mask;
-    for (enum generation generation = YOUNG; generation <= OLD; generation++)
-        if (offset == (address & mask))
-            forward(jvm, generation_table(jvm, generation), &offset);
-    return (address & ~mask) | offset;
+static bool is_allocated(struct jvm *jvm, uint64_t offset) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t page = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, offset), top;
+    return page && (!vm_field_read(&jvm->memory, page, zgc->page_top, &top) || offset < top);
 }
 
-bool zgc_is_vacated(struct jvm *jvm, uint64_t address) {
-    const struct zgc_layout *zgc = &jvm->layout.zgc;
-    uint64_t offset = address & offset_mask(jvm), top;
-    for (enum generation generation = YOUNG; generation <= OLD; generation++)
-        if (jvm_pointer(jvm, granule_entry(jvm, generation_table(jvm, generation), offset),
-                        zgc->forwarding_users))
-            return true;
-    uint64_t page = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, offset);
-    return !page || (vm_field_read(&jvm->memory, page, zgc->page_top, &top) && offset >= top);
+size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC_MEANINGS]) {
+    uint64_t mask = offset_mask(jvm), offset = address & mask;
+    size_t count = 0;
+    for (enum generation generation = YOUNG; generation <= OLD; generation++) {
+        uint64_t table = generation_table(jvm, generation), moved = offset;
+        forward(jvm, table, &moved);
+        /* A page that is still being emptied has not been reused, and no older move concerns it. */
+        if (jvm_pointer(jvm, granule_entry(jvm, table, offset), jvm->layout.zgc.forwarding_users)) {
+            meanings[0] = (address & ~mask) | moved;
+            return 1;
+        }
+        if (moved != offset)
+            meanings[count++] = (address & ~mask) | moved;
+    }
+    if (!count || is_allocated(jvm, offset))
+        meanings[count++] = address;
+    return count;
 }
 
 uint64_t zgc_colour_now(struct jvm *jvm) {

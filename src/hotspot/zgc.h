@@ -9,11 +9,13 @@ uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured);
 /* Generational ZGC keeps plain addresses in stacks and in code. They go stale too. */
 bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word);
 
-/* Where the object that was at a plain address has gone, if the last relocation moved one. */
-uint64_t zgc_moved_to(struct jvm *jvm, uint64_t address);
+#define MAX_ZGC_MEANINGS 3
 
-/* Whether nothing new can be at a plain address: its page is being emptied, or is unused there. */
-bool zgc_is_vacated(struct jvm *jvm, uint64_t address);
+/*
+ * Where the object of a plain address may be now. Nothing says whether the address is from before
+ * each generation's last relocation, and its old page may have been reused. There is at least one.
+ */
+size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC_MEANINGS]);
 
 /* The good colour, read past the cache. */
 uint64_t zgc_colour_now(struct jvm *jvm);

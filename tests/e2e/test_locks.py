@@ -183,8 +183,8 @@ def test_locks_that_collections_keep_moving(jdk, launch, flags):
                 if lock["frame"] in RELOCKED:
                     assert lock.get("class") in (RELOCKED[lock["frame"]], None), lock
                     known.append("class" in lock)
-                owner = lockers.get(lock.get("owner"), {"frames": []})
-                if "java.lang.Thread.sleep" in stacks.names(owner["frames"]):
+                owner = lockers.get(lock.get("owner"), {})
+                if owner.get("state") == "TIMED_WAITING":  # asleep in the lock
                     owned.append(lock)
                     assert locks(owner)[0].get("address") in (lock["address"], None)
         return owned and sum(known) > 0.8 * len(known)
