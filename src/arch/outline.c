@@ -26,7 +26,7 @@ void x86_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline 
 }
 
 static uint64_t a64_relative(uint32_t in, uint64_t pc, unsigned low, unsigned bits) {
-    return pc + (uint64_t)sign_extend(a64_field(in, low, bits), bits) * A64_INSTRUCTION_SIZE;
+    return pc + (uint64_t)a64_signed_field(in, low, bits) * A64_INSTRUCTION_SIZE;
 }
 
 static uint64_t a64_branch_target(uint32_t in, uint64_t pc) {

@@ -141,7 +141,7 @@ static struct named_code dispatch_stub_at(struct jvm *jvm, const struct blob *bl
 
 struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t address) {
     struct named_code whole = {blob->info.code, blob->info.name, -1};
-    if (strcmp(blob->info.name, "vtable chunks") == 0)
+    if (holds_dispatch_stubs(blob))
         return dispatch_stub_at(jvm, blob, address);
     if (blob->info.frame_bytes)
         return whole;

@@ -9,5 +9,12 @@ const struct named_code *codelet_at(struct jvm *jvm, uint64_t address);
 /* Fills jvm->stubs, in order, unless that has been done. */
 void list_stub_routines(struct jvm *jvm);
 
+/* Such a blob has vtable and itable stubs, each under a header. */
+static inline bool holds_dispatch_stubs(const struct blob *blob) {
+    return strcmp(blob->info.name, "vtable chunks") == 0;
+}
+
+#define DISPATCH_STUB_HEADER (2 * WORD)
+
 /* The routine at `address` in a blob, or the blob as a whole if none is known. */
 struct named_code stub_at(struct jvm *jvm, const struct blob *blob, uint64_t address);

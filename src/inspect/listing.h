@@ -1,0 +1,82 @@
+/*
+ * Machine code, decoded and annotated.
+ *
+ * None of it needs a stop: code is read while the JVM runs, and then checked to be still there.
+ * Each listing forgets the JVM's earlier state, so the inspection must be one that only reads.
+ */
+#pragma once
+
+#include "hotspot/code_cache.h"
+#include "native/disassembler.h"
+#include "stack/inspection.h"
+
+/* A place at which an instruction is known to begin, unless data comes first. */
+struct code_mark {
+    uint64_t address;
+    const char *name; /* "Verified Entry Point", or a stub's */
+    uint64_t data_size;
+};
+
+struct code_scope {
+    const struct java_method *method;
+    int bci, line; /* the line is 0 if unknown */
+};
+
+/* What the compiler noted of the instruction that ends at `address`. */
+struct code_record {
+    uint64_t address;
+    const struct code_scope *scopes; /* innermost first */
+    size_t scope_count;              /* 0 if it cannot be decoded */
+};
+
+enum line_kind {
+    LINE_INSTRUCTION,
+    LINE_UNSPELLED, /* one instruction, of a known length */
+    LINE_LOST,      /* where no instruction is known to begin */
+    LINE_DATA,
+    LINE_ZEROS,
+};
+
+struct code_line {
+    struct range range;
+    enum line_kind kind;
+    const char *text;              /* of LINE_INSTRUCTION */
+    const struct location *target; /* what it refers to; may be NULL */
+};
+
+enum listing_kind { LISTING_RAW, LISTING_NMETHOD, LISTING_BLOB, LISTING_CODELET, LISTING_NATIVE };
+
+struct listing {
+    enum listing_kind kind;
+    struct range range;
+    const struct blob_info *blob; /* of an nmethod, a blob or a codelet */
+    const char *name;             /* of a codelet, a native function or one stub; may be NULL */
+    uint64_t previous_codelet, next_codelet; /* where their code begins, or 0 */
+    unsigned instruction_size;               /* 0 if it varies */
+
+    const uint8_t *bytes;
+    uint64_t unreadable; /* where the lines end early, if `is_cut` */
+    bool is_cut;
+    ARRAY_OF(struct code_line) lines;
+    ARRAY_OF(struct code_mark) marks;
+    ARRAY_OF(struct code_record) records;
+};
+
+#define AUTO_LISTING __attribute__((cleanup(listing_clear)))
+void listing_clear(struct listing *listing);
+
+enum listing_extent {
+    EXTENT_BYTES,   /* the instructions that begin in `size` bytes */
+    EXTENT_ROUTINE, /* the nmethod, stub, codelet or function; for a Method, its compiled code */
+    EXTENT_BLOB,    /* the same, but all the stubs of a blob together */
+};
+
+struct listing_request {
+    uint64_t address;
+    enum listing_extent extent;
+    uint64_t size;
+};
+
+/* ERROR_NOT_FOUND if there is no code at the address. The result lasts until the next. */
+bool list_code(struct inspection *inspection, struct disassembler *disassembler,
+               struct listing_request request, struct listing *listing, struct error *error);

@@ -1,0 +1,14 @@
+/* The steps of list_code. They return false without memory. */
+#pragma once
+
+#include "inspect/listing.h"
+
+/* Adds the blob's marks and records, as far as they concern the listing's range. */
+bool listing_add_marks(struct listing *listing, struct jvm *jvm, struct blob *blob);
+
+/* Reads the range, and divides it into lines. */
+bool listing_add_lines(struct listing *listing, const struct classifier *classifier,
+                       struct disassembler *disassembler);
+
+/* Where the instructions begin: after its header, and the zeros that align them. */
+uint64_t codelet_code(struct jvm *jvm, const struct named_code *codelet);

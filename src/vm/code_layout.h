@@ -1,0 +1,14 @@
+/* The ways into a compiled method. */
+#pragma once
+
+#include "vm/layout_part.h"
+
+/* Each entry is an address until JDK 22, and then an offset from the beginning of the code. */
+#define ENTRY_FIELDS(X)                                                                            \
+    X(entry, OPTIONAL, "nmethod::_entry_offset", "nmethod::_entry_point")                          \
+    X(verified_entry, OPTIONAL, "nmethod::_verified_entry_offset",                                 \
+      "nmethod::_verified_entry_point")                                                            \
+    X(osr_entry, OPTIONAL, "nmethod::_osr_entry_point")                                            \
+    X(exception_handler, OPTIONAL, "nmethod::_exception_offset")                                   \
+    X(method_code, OPTIONAL, "Method::_code")
+LAYOUT_PART(entry_layout, ENTRY_FIELDS)
