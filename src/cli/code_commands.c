@@ -1,6 +1,168 @@
-/* The commands that show machine code. */
-#include "cli/commands.h"
+/* The commands that show machine code and registers. */
+#include "cli/code_commands.h"
+
+#include "cli/arguments.h"
+#include "cli/thread_filter.h"
+#include "inspect/blob_cursor.h"
+#include "inspect/live_nmethods.h"
+#include "output/listing_text.h"
+#include "output/thread_context_text.h"
+
+#define DEFAULT_BYTES 16
+#define MOST_BYTES (16 * MIB)
+
+static struct disassembler *open_disassembler(const struct invocation *call) {
+    struct error error;
+    struct disassembler *disassembler = disassembler_create(call->inspection->jvm->arch, &error);
+    if (!disassembler)
+        console_report(&error);
+    return disassembler;
+}
+
+/* Disassembling is slow, and needs no hold. */
+static bool let_jvm_run(const struct invocation *call) {
+    if (!call->inspection->snapshot)
+        return true;
+    session_end_inspection(call->session, call->inspection);
+    return session_begin_inspection(call->session, call->inspection, false);
+}
+
+static bool show_listing(const struct listing *listing, uint64_t marked) {
+    if (listing->lines.count || !listing->is_cut)
+        write_listing(console_out(), listing, marked);
+    return !listing->is_cut ||
+           console_error("the memory at " ADDRESS_FORMAT " cannot be read", listing->unreadable);
+}
+
+static enum status show_code(const struct invocation *call, struct listing_request request) {
+    AUTO_DISASSEMBLER struct disassembler *disassembler =
+        let_jvm_run(call) ? open_disassembler(call) : NULL;
+    if (!disassembler)
+        return STATUS_FAILED;
+    AUTO_LISTING struct listing listing = {0};
+    struct error error;
+    if (!list_code(call->inspection, disassembler, request, &listing, &error))
+        return status_of(console_report(&error));
+    return status_of(show_listing(&listing, listing.kind == LISTING_RAW ? 0 : request.address));
+}
+
+enum status print_code_blob(const struct invocation *call, uint64_t address) {
+    return show_code(call, (struct listing_request){.address = address, .extent = EXTENT_BLOB});
+}
+
+static enum status command_dis(const struct invocation *call) {
+    struct words words = call->words;
+    if (words.count != 2 && words.count != 3)
+        return command_usage(call);
+    struct listing_request request = {.extent = EXTENT_BYTES, .size = DEFAULT_BYTES};
+    if (!parse_address(words.items[1], &request.address) ||
+        (words.count == 3 && !parse_positive(words.items[2], "count", MOST_BYTES, &request.size)))
+        return STATUS_FAILED;
+    return show_code(call, request);
+}
+
+static enum status command_disassemble(const struct invocation *call) {
+    struct listing_request request = {.extent = EXTENT_ROUTINE};
+    if (call->words.count != 2)
+        return command_usage(call);
+    return parse_address(call->words.items[1], &request.address) ? show_code(call, request)
+                                                                 : STATUS_FAILED;
+}
+
+/* One of many, which may have been freed since it was found. An id of 0 stands for any blob. */
+static bool show_blob(const struct invocation *call, struct disassembler *disassembler,
+                      struct nmethod_identity wanted) {
+    struct listing_request request = {.address = wanted.address, .extent = EXTENT_BLOB};
+    AUTO_LISTING struct listing listing = {0};
+    struct error error;
+    bool listed = list_code(call->inspection, disassembler, request, &listing, &error);
+    if (!listed && error.code != ERROR_NOT_FOUND)
+        return console_report(&error);
+    const struct nmethod_info *nmethod = listed ? listing.blob->nmethod : NULL;
+    if (listed && (!wanted.compile_id || (nmethod && nmethod->compile_id == wanted.compile_id)))
+        return show_listing(&listing, 0);
+    console_warning("the code at " ADDRESS_FORMAT " has been freed", wanted.address);
+    return true;
+}
+
+static enum status command_livenmethods(const struct invocation *call) {
+    struct live_nmethods live = {0};
+    struct error error;
+    bool found = find_live_nmethods(call->inspection, &live, &error) || console_report(&error);
+    AUTO_FREE struct nmethod_identity *nmethods = live.found.items;
+    AUTO_DISASSEMBLER struct disassembler *disassembler =
+        found && let_jvm_run(call) ? open_disassembler(call) : NULL;
+    if (!disassembler)
+        return STATUS_FAILED;
+    bool succeeded = true;
+    for (size_t i = 0; i < live.found.count && !console_closed(); i++)
+        succeeded &= show_blob(call, disassembler, nmethods[i]);
+    if (live.incomplete_stacks)
+        console_warning("methods may be missing, since %zu of the stacks could not be walked fully",
+                        live.incomplete_stacks);
+    return status_of(succeeded);
+}
+
+static enum status command_dumpcodecache(const struct invocation *call) {
+    struct jvm *jvm = call->inspection->jvm;
+    AUTO_DISASSEMBLER struct disassembler *disassembler = open_disassembler(call);
+    if (!disassembler)
+        return STATUS_FAILED;
+    struct blob_cursor cursor = {0};
+    bool succeeded = true;
+    for (const struct blob *blob; !console_closed() && (blob = next_blob(jvm, &cursor));)
+        succeeded &= show_blob(call, disassembler,
+                               (struct nmethod_identity){.address = blob->info.whole.begin});
+    struct error error;
+    return status_of((all_blobs_read(&cursor, &error) || console_report(&error)) && succeeded);
+}
+
+static enum status command_threadcontext(const struct invocation *call) {
+    bool verbose = call->words.count > 1 && is_word(call->words.items[1], "-v");
+    if (call->words.count == 1 + verbose)
+        return command_usage(call);
+    AUTO_WRITER struct writer storage = {0};
+    AUTO_THREAD_FILTER struct thread_filter filter = {0};
+    const char *name = join_words(call->words, 1 + verbose, &storage);
+    bool all = is_word(name, "-a");
+    if (!all && !thread_filter_add(&filter, name))
+        return STATUS_FAILED;
+    struct inspection *inspection = call->inspection;
+    const struct thread_context **contexts =
+        arena_array(&inspection->jvm->arena, inspection->thread_count + 1, sizeof(void *));
+    if (!contexts)
+        return status_of(console_error("out of memory"));
+    size_t count = 0;
+    for (size_t i = 0; i < inspection->thread_count; i++) {
+        const struct thread_stack *thread = &inspection->threads[i];
+        if ((all ? thread->java != NULL : thread_filter_try(thread, &filter)) &&
+            !(contexts[count++] = read_thread_context(inspection, thread)))
+            return status_of(console_error("out of memory"));
+    }
+    session_end_inspection(call->session, inspection);
+    for (size_t i = 0; i < count; i++)
+        write_thread_context(console_out(), contexts[i], verbose);
+    return status_of(thread_filter_all_matched(&filter));
+}
 
 const struct command CODE_COMMANDS[] = {
+    {"dis", "ADDRESS [COUNT]", "the instructions from an address on",
+     "COUNT is a decimal number of bytes, 16 if it is left out.\n"
+     "Example:\n  dis 0x00007f3a0d8a1c40 64\n",
+     command_dis, NEEDS_READING, OPERAND_OTHER, ""},
+    {"disassemble", "ADDRESS", "the whole nmethod, stub, codelet or native function at an address",
+     "A Method* stands for its compiled code, and a blob's own address for all of its stubs.\n"
+     "Example:\n  disassemble 0x00007f3a0d8a1c40\n",
+     command_disassemble, NEEDS_READING, OPERAND_OTHER, ""},
+    {"livenmethods", "", "the disassembly of each compiled method that is on a stack",
+     "Example:\n  livenmethods > live.txt\n", command_livenmethods, NEEDS_STILLNESS, OPERAND_OTHER,
+     ""},
+    {"dumpcodecache", "", "the disassembly of every blob in the code cache",
+     "The JVM need not stop for it.\nExample:\n  dumpcodecache > code.txt\n", command_dumpcodecache,
+     NEEDS_READING, OPERAND_OTHER, ""},
+    {"threadcontext", "[-v] {-a | THREAD}", "the registers of one thread, or of all Java threads",
+     THREAD_HELP "-v says all that findpc would of each register.\n"
+                 "Examples:\n  threadcontext main\n  threadcontext -v -a\n",
+     command_threadcontext, NEEDS_STILLNESS, OPERAND_THREAD, "-a -v"},
     {0},
 };

@@ -109,18 +109,16 @@ static bool choose(struct listing *listing, struct inspection *inspection,
         return error_set(error, ERROR_NOT_FOUND, "0x%016" PRIx64 " is not %s", request.address,
                          mapping ? "in code; dis decodes any bytes" : "mapped");
     request.address = jvm_pointer(jvm, method->address, entry_layout_of(&jvm->layout)->method_code);
-    return request.address ? choose_generated(listing, jvm, request, error)
-                           : error_set(error, ERROR_NOT_FOUND, "%s is not compiled; try jdis",
-                                       method->name);
+    return request.address
+               ? choose_generated(listing, jvm, request, error)
+               : error_set(error, ERROR_NOT_FOUND, "%s is not compiled; try jdis", method->name);
 }
 
 static bool list_once(struct inspection *inspection, struct disassembler *disassembler,
                       struct listing_request request, struct listing *listing,
                       struct error *error) {
     struct jvm *jvm = inspection->jvm;
-    struct classifier classifier = {.sites = &inspection->debuggee->walker.sites};
-    sites_forget_java(classifier.sites);
-    jvm_refresh(jvm);
+    inspection_refresh(inspection);
     listing_clear(listing);
     listing->instruction_size = jvm->arch->instruction_size;
     if (!choose(listing, inspection, request, error))
@@ -130,7 +128,7 @@ static bool list_once(struct inspection *inspection, struct disassembler *disass
                          request.address);
     struct blob *blob = blob_at(jvm, listing->blob ? listing->blob->whole.begin : request.address);
     return ((!blob || listing_add_marks(listing, jvm, blob)) &&
-            listing_add_lines(listing, &classifier, disassembler)) ||
+            listing_add_lines(listing, &inspection->classifier, disassembler)) ||
            error_no_memory(error);
 }
 

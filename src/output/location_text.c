@@ -89,9 +89,7 @@ void write_location_summary(struct writer *out, const struct location *location)
     }
 }
 
-static void write_compilation(struct writer *out, const struct location *location) {
-    const struct blob_info *blob = location->blob;
-    const struct nmethod_info *nmethod = blob->nmethod;
+void write_compilation(struct writer *out, const struct nmethod_info *nmethod) {
     if (nmethod->is_native_wrapper)
         write_literal(out, INDENT "native wrapper");
     else
@@ -102,6 +100,11 @@ static void write_compilation(struct writer *out, const struct location *locatio
         write_format(out, ", OSR at bci %d", nmethod->osr_bci);
     if (nmethod->state)
         write_format(out, ", %s", nmethod->state);
+}
+
+static void write_place_in_nmethod(struct writer *out, const struct location *location) {
+    const struct blob_info *blob = location->blob;
+    write_compilation(out, blob->nmethod);
     if (location->kind == LOCATION_NMETHOD_CODE)
         write_format(out, "; code + 0x%" PRIx64, location->address - blob->code.begin);
     else
@@ -124,14 +127,25 @@ static void write_inline_chain(struct writer *out, const struct location *locati
     }
 }
 
-static void write_nmethod_detail(struct writer *out, const struct location *location) {
-    const struct blob_info *blob = location->blob;
+static void write_sections(struct writer *out, const struct blob_info *blob) {
     write_range(out, " content:", blob->content);
     write_range(out, ",  code:", blob->code);
     write_range(out, ",  data:", blob->data);
-    write_range(out, ",  oops:", blob->nmethod->oops);
+    if (blob->nmethod)
+        write_range(out, ",  oops:", blob->nmethod->oops);
     write_line(out, ",  frame size: %" PRIu64, blob->frame_bytes);
-    write_compilation(out, location);
+}
+
+void write_blob_summary(struct writer *out, const struct blob_info *blob) {
+    write_escaped(out, blob->nmethod ? "NMethod for " : blob->name);
+    if (blob->nmethod)
+        write_internal_method_name(out, blob->nmethod->method);
+    write_sections(out, blob);
+}
+
+static void write_nmethod_detail(struct writer *out, const struct location *location) {
+    write_sections(out, location->blob);
+    write_place_in_nmethod(out, location);
     write_inline_chain(out, location);
 }
 
@@ -177,6 +191,10 @@ void write_location_text(struct writer *out, const struct location *location) {
     write_literal(out, "Address ");
     write_address(out, location->address | location->signature);
     write_literal(out, ": ");
+    write_location_answer(out, location);
+}
+
+void write_location_answer(struct writer *out, const struct location *location) {
     if (location->kind == LOCATION_THREAD_STACK && location->thread->java)
         write_java_stack(out, location);
     else

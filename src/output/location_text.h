@@ -9,3 +9,12 @@ void write_location_text(struct writer *out, const struct location *location);
 
 /* A shorter answer for one line of `mem -v`, without the address or a newline. */
 void write_location_summary(struct writer *out, const struct location *location);
+
+/* All that `findpc` says after the address. */
+void write_location_answer(struct writer *out, const struct location *location);
+
+/* Indented, and without a newline: "C2, tier 4, compile id 12, in use". */
+void write_compilation(struct writer *out, const struct nmethod_info *nmethod);
+
+/* One line, with its name and sections. */
+void write_blob_summary(struct writer *out, const struct blob_info *blob);

@@ -33,8 +33,14 @@ bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, 
     sites_forget_java(&debuggee->walker.sites);
     if (still)
         return stand_still(inspection, error);
+    inspection->classifier.sites = &debuggee->walker.sites;
     jvm_refresh(inspection->jvm);
     return true;
+}
+
+void inspection_refresh(struct inspection *inspection) {
+    sites_forget_java(inspection->classifier.sites);
+    jvm_refresh(inspection->jvm);
 }
 
 void inspection_end(struct inspection *inspection) {

@@ -19,7 +19,8 @@ struct inspection {
     struct thread_stack
         *threads; /* in the snapshot's order, without frames until they are walked */
     size_t thread_count;
-    struct classifier classifier;
+
+    struct classifier classifier; /* it knows threads only if the JVM stands still */
 };
 
 /*
@@ -32,6 +33,9 @@ bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, 
 /* Releases the JVM if the inspection holds it. What was read stays allocated. It may be repeated.
  */
 void inspection_end(struct inspection *inspection);
+
+/* For one that only reads: frees all that was read, to go on with a later state. */
+void inspection_refresh(struct inspection *inspection);
 
 /* Fills in the frames of one of its threads, unless that has been done. */
 const struct thread_stack *inspection_walk(struct inspection *inspection,

@@ -1,0 +1,115 @@
+#include "inspect/search.h"
+
+#include "hotspot/nmethods.h"
+
+#define CHUNK (4 * KIB)
+#define MAX_ARENA (4 * MIB)
+
+void search_deinit(struct search *search) {
+    free(search->hits.items);
+}
+
+static bool add_hit(struct search *search, uint64_t address, struct error *error) {
+    if (search->hits.count == MAX_HITS)
+        return error_set(error, ERROR_BAD_INPUT, "the search ends after %d hits", MAX_HITS);
+    struct hit *hit = ARRAY_PUSH(&search->hits);
+    if (hit)
+        hit->address = address;
+    return hit || error_no_memory(error);
+}
+
+/* Within `unaligned`, a value may begin at any byte. */
+static bool scan(struct jvm *jvm, struct range range, struct range unaligned, struct search *search,
+                 struct error *error) {
+    uint8_t bytes[CHUNK + WORD];
+    for (uint64_t at = align_up(range.begin, WORD), size; at + WORD <= range.end; at += size) {
+        size = MIN(range.end - at, CHUNK - at % CHUNK);
+        uint64_t read = MIN(range.end - at, size + WORD - 1);
+        if (!memory_read(&jvm->memory, at, bytes, read) &&
+            !memory_read(&jvm->memory, at, bytes, read = size)) {
+            search->unreadable = search->unreadable ?: at;
+            continue;
+        }
+        for (const uint8_t *next = bytes;
+             (next = memmem(next, read - (size_t)(next - bytes), &search->value, WORD)); next++) {
+            uint64_t address = at + (uint64_t)(next - bytes);
+            if ((address % WORD == 0 || range_contains(unaligned, address)) &&
+                !add_hit(search, address, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Inlined frames share the sp of the frame that comes after them. */
+static const struct frame *frame_holding(const struct thread_stack *thread, struct range stack,
+                                         uint64_t address) {
+    const struct frame *found = NULL;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        bool is_gap = frame->site->kind == FRAME_UNKNOWN && !frame->pc;
+        if (is_gap)
+            found = NULL;
+        else if (range_contains(stack, frame->sp) && frame->sp > address)
+            return found;
+        else if (range_contains(stack, frame->sp))
+            found = frame;
+    }
+    return NULL;
+}
+
+bool search_stacks(struct inspection *inspection, struct search *search, struct error *error) {
+    bool goes_on = true;
+    for (size_t i = 0; goes_on && i < inspection->thread_count; i++) {
+        struct range stack = inspection->snapshot->threads.items[i].used_stack;
+        size_t first = search->hits.count;
+        memory_make_room(&inspection->jvm->memory);
+        goes_on = inspection_goes_on(inspection, error) &&
+                  scan(inspection->jvm, stack, (struct range){0}, search, error);
+        for (size_t at = first; at < search->hits.count; at++) {
+            struct hit *hit = &search->hits.items[at];
+            hit->thread = inspection_walk(inspection, &inspection->threads[i]);
+            hit->frame = frame_holding(hit->thread, stack, hit->address);
+        }
+    }
+    return goes_on;
+}
+
+static bool search_blob(const struct classifier *classifier, struct blob *blob,
+                        struct search *search, struct error *error) {
+    struct jvm *jvm = classifier->sites->jvm;
+    /* An instruction holds all eight bytes of a value only if four will not do. */
+    bool may_be_operand =
+        !jvm->arch->instruction_size && search->value != (uint64_t)sign_extend(search->value, 32);
+    if (!scan(jvm, blob->info.whole, may_be_operand ? blob->info.code : (struct range){0}, search,
+              error))
+        return false;
+    for (size_t i = 0; i < search->hits.count; i++) {
+        struct location location = classify(classifier, search->hits.items[i].address);
+        location.blob = &blob->info;
+        if (!(search->hits.items[i].location = arena_copy(&jvm->arena, &location, sizeof location)))
+            return error_no_memory(error);
+    }
+    if (search->hits.count && !code_cache_unchanged(jvm) && blob->is_stale)
+        search->hits.count = 0;
+    return true;
+}
+
+bool search_next_blob(struct inspection *inspection, struct blob_cursor *cursor,
+                      struct search *search, struct error *error) {
+    struct jvm *jvm = inspection->jvm;
+    search->hits.count = 0;
+    for (bool is_first = true; !search->hits.count; is_first = false) {
+        if (is_first || jvm->arena.size + jvm->memory.arena.size > MAX_ARENA)
+            inspection_refresh(inspection);
+        struct blob *blob = next_blob(jvm, cursor);
+        if (!blob)
+            return all_blobs_read(cursor, error);
+        if (!inspection_goes_on(inspection, error) ||
+            !search_blob(&inspection->classifier, blob, search, error)) {
+            search->hits.count = 0;
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,159 @@
+#include "output/listing_text.h"
+
+#include "output/location_label.h"
+#include "output/location_text.h"
+#include "output/names.h"
+
+#define TAB "    "
+#define BYTES_PER_LINE 16
+
+static void write_method_title(struct writer *out, const struct java_method *method) {
+    write_return_type(out, method->signature);
+    write_format(out, " %s", method->method_name);
+    write_parameter_types(out, method->signature);
+    write_format(out, " @" ADDRESS_FORMAT, method->address);
+}
+
+static void write_method_and_class(struct writer *out, const struct java_method *method) {
+    write_method_title(out, method);
+    write_literal(out, " of class ");
+    write_dotted_class(out, method->class_name, strlen(method->class_name));
+    write_format(out, " @" ADDRESS_FORMAT, method->class_address);
+}
+
+static void write_nmethod_head(struct writer *out, const struct listing *listing) {
+    const struct java_method *method = listing->blob->nmethod->method;
+    write_literal(out, "Disassembly for compiled method [");
+    if (method)
+        write_method_title(out, method);
+    else
+        write_literal(out, "an unloaded method");
+    write_line(out, " ] @" ADDRESS_FORMAT, listing->blob->whole.begin);
+    write_literal(out, "\nMethod\n");
+    if (method) {
+        write_method_and_class(out, method);
+        write_literal(out, "\n");
+    }
+    write_compilation(out, listing->blob->nmethod);
+    write_literal(out, "\nCompiled Code\n");
+}
+
+static void write_head(struct writer *out, const struct listing *listing) {
+    struct range range = listing->range;
+    write_literal(out, "\n");
+    switch (listing->kind) {
+    case LISTING_NMETHOD:
+        write_nmethod_head(out, listing);
+        return;
+    case LISTING_BLOB:
+        write_line(out, "Disassembly for code blob %s [CodeBlob ] @" ADDRESS_FORMAT,
+                   listing->blob->name, listing->blob->whole.begin);
+        write_literal(out, "\nCodeBlob\n\nCompiled Code\n");
+        return;
+    case LISTING_CODELET:
+        write_line(out, "Interpreter codelet [" ADDRESS_FORMAT "," ADDRESS_FORMAT ") - %s",
+                   range.begin, range.end, listing->name);
+        if (listing->previous_codelet) {
+            write_literal(out, "\n");
+            write_line(out, "Previous Codelet = 0x%" PRIx64, listing->previous_codelet);
+        }
+        break;
+    case LISTING_NATIVE:
+        write_line(out, "Disassembly for native function %s @" ADDRESS_FORMAT, listing->name,
+                   range.begin);
+        break;
+    case LISTING_RAW:
+        write_line(out, "Disassembly @ " ADDRESS_FORMAT, range.begin);
+        break;
+    }
+    write_literal(out, "\nCode\n");
+}
+
+static void write_place(struct writer *out, uint64_t address) {
+    write_address(out, address);
+    write_literal(out, ":" TAB);
+}
+
+static void write_undecoded(struct writer *out, const struct listing *listing,
+                            const struct code_line *line) {
+    const uint8_t *bytes = listing->bytes + (line->range.begin - listing->range.begin);
+    uint64_t size = range_size(line->range), value = 0;
+    bool is_instruction = line->kind == LINE_UNSPELLED && listing->instruction_size;
+    if (is_instruction || (line->kind == LINE_DATA && size == WORD)) {
+        memcpy(&value, bytes, size);
+        write_format(out, "%-7s 0x%0*" PRIx64, is_instruction ? ".inst" : ".quad", (int)size * 2,
+                     value);
+        return;
+    }
+    for (uint64_t i = 0; i < size; i++) {
+        if (i && i % BYTES_PER_LINE == 0) {
+            write_literal(out, "\n");
+            write_place(out, line->range.begin + i);
+        }
+        write_format(out, "%s0x%02x", i % BYTES_PER_LINE ? "," : ".byte   ", bytes[i]);
+    }
+}
+
+/* The address is given unless the operands have it. */
+static void write_target(struct writer *out, const struct code_line *line) {
+    char digits[2 * WORD + 1];
+    (void)snprintf(digits, sizeof digits, "%" PRIx64, line->target->address);
+    write_literal(out, "  ;");
+    if (!line->text || !strstr(line->text, digits))
+        write_format(out, " 0x%s", digits);
+    write_location_label(out, line->target);
+}
+
+static void write_code_line(struct writer *out, const struct listing *listing,
+                            const struct code_line *line) {
+    write_place(out, line->range.begin);
+    if (line->kind == LINE_INSTRUCTION)
+        write_escaped(out, line->text);
+    else if (line->kind == LINE_ZEROS)
+        write_format(out, ".zero   %" PRIu64, range_size(line->range));
+    else
+        write_undecoded(out, listing, line);
+    if (line->target)
+        write_target(out, line);
+    if (line->kind == LINE_LOST)
+        write_format(out, "  ; not decoded from " ADDRESS_FORMAT " to the next known boundary",
+                     line->range.begin);
+    write_literal(out, "\n");
+}
+
+static void write_record(struct writer *out, const struct code_record *record) {
+    if (!record->scope_count)
+        write_literal(out, TAB TAB TAB "(a debug record that cannot be decoded)\n");
+    for (size_t depth = 0; depth < record->scope_count; depth++) {
+        const struct code_scope *scope = &record->scopes[record->scope_count - 1 - depth];
+        write_format(out, TAB TAB TAB "%*s", (int)(depth * strlen(TAB)), "");
+        write_method_and_class(out, scope->method);
+        write_format(out, " @ bci = %d", scope->bci);
+        if (scope->line)
+            write_format(out, ", line = %d", scope->line);
+        write_literal(out, "\n");
+    }
+}
+
+void write_listing(struct writer *out, const struct listing *listing, uint64_t marked) {
+    write_head(out, listing);
+    size_t mark = 0, record = 0;
+    for (size_t i = 0; i < listing->lines.count; i++) {
+        const struct code_line *line = &listing->lines.items[i];
+        for (; mark < listing->marks.count && listing->marks.items[mark].address < line->range.end;
+             mark++)
+            write_line(out, "[%s]", listing->marks.items[mark].name);
+        if (marked && range_contains(line->range, marked))
+            write_literal(out, "[Requested Address]\n");
+        write_code_line(out, listing, line);
+        for (; record < listing->records.count &&
+               listing->records.items[record].address <= line->range.end;
+             record++)
+            write_record(out, &listing->records.items[record]);
+    }
+    if (listing->next_codelet) {
+        write_literal(out, "\n");
+        write_line(out, "Next Codelet = 0x%" PRIx64, listing->next_codelet);
+    }
+    write_literal(out, "\n");
+}
