@@ -141,4 +141,5 @@ void session_detach(struct session *session) {
     session_release(session);
     debuggee_close(session->debuggee);
     session->debuggee = NULL;
+    session_choose_thread(session, 0);
 }

@@ -24,8 +24,8 @@ struct session {
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
-    int current_nid; /* the thread of `frame` and `locals`; 0 until one is chosen */
-    size_t current_frame;
+    int current_nid;      /* the thread of `frame` and `locals`; 0 until one is chosen */
+    size_t current_frame; /* its number plus one; 0 for the innermost Java frame */
     bool echo, verbose, quit;
 };
 
@@ -35,6 +35,11 @@ struct session {
 bool session_attach(struct session *session, struct debuggee_options target);
 void session_detach(struct session *session);
 void session_end(struct session *session);
+
+static inline void session_choose_thread(struct session *session, int nid) {
+    session->current_nid = nid;
+    session->current_frame = 0;
+}
 
 /* While the JVM is held we cannot be suspended, and unless on a terminal output is guarded. */
 bool session_hold(struct session *session);

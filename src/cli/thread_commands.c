@@ -3,6 +3,8 @@
 #include "cli/stack_report.h"
 #include "output/clhsdb_stacks.h"
 
+#define CHOICE_HELP "It becomes the current thread, for frame and locals.\n"
+
 static enum status command_stack(const struct invocation *call) {
     static const struct option LONG_OPTIONS[] = {STACK_OPTIONS, {0}};
     static const struct option_syntax SYNTAX = {STACK_SHORT_OPTIONS, LONG_OPTIONS,
@@ -46,7 +48,8 @@ static enum status command_jstack(const struct invocation *call) {
     return show_all_stacks(call, write_jstack);
 }
 
-/* Of the thread that the operands name; with -a or without operands, of all. */
+/* Of the thread that the operands name, which becomes the current one; with -a or without operands,
+ * of all. */
 static enum status show_java_threads(const struct invocation *call,
                                      void (*format)(struct writer *, const struct dump *)) {
     AUTO_WRITER struct writer storage = {0};
@@ -61,6 +64,8 @@ static enum status show_java_threads(const struct invocation *call,
     if (filter.selectors.count && !dump->threads[0].java) /* Java threads come first */
         return status_of(console_error("'%s' is not a Java thread; try stack --thread %d", name,
                                        dump->threads[0].nid));
+    if (filter.selectors.count)
+        session_choose_thread(call->session, dump->threads[0].nid);
     format(console_out(), dump);
     return STATUS_OK;
 }
@@ -94,12 +99,12 @@ const struct command THREAD_COMMANDS[] = {
      "-v adds each frame's pc and Method*, which findpc accepts.\nExample:\n  jstack -v\n",
      command_jstack, NEEDS_INSTANT, OPERAND_OTHER, "-v"},
     {"where", "[-a | THREAD]", "the Java stack of one thread, or of all",
-     THREAD_HELP "Examples:\n  where main\n  where Reference Handler\n  where -a\n", command_where,
-     NEEDS_INSTANT, OPERAND_THREAD, "-a"},
+     THREAD_HELP CHOICE_HELP "Examples:\n  where main\n  where Reference Handler\n  where -a\n",
+     command_where, NEEDS_INSTANT, OPERAND_THREAD, "-a"},
     {"threads", "", "each Java thread's id, name, state and stack bounds", "Example:\n  threads\n",
      command_threads, NEEDS_INSTANT, OPERAND_OTHER, ""},
     {"thread", "-a | THREAD", "one Java thread's JavaThread*, state and stack bounds",
-     THREAD_HELP "Examples:\n  thread main\n  thread 4243\n", command_thread, NEEDS_INSTANT,
-     OPERAND_THREAD, "-a"},
+     THREAD_HELP CHOICE_HELP "Examples:\n  thread main\n  thread 4243\n", command_thread,
+     NEEDS_INSTANT, OPERAND_THREAD, "-a"},
     {0},
 };
