@@ -12,7 +12,12 @@
 /* Those that follow the pc in that set: flags and the like, which no walk needs. */
 #define MAX_STATUS_REGISTERS 10
 
-enum register_group { REGISTER_GENERAL, REGISTER_PC, REGISTER_STATUS };
+enum register_group {
+    REGISTER_GENERAL,
+    REGISTER_PC,
+    REGISTER_STATUS,
+    REGISTER_BASE, /* numbered among the status registers, but it holds an address */
+};
 
 struct register_name {
     const char *name;

@@ -86,15 +86,15 @@ static struct frame_push find_frame_push(struct reader memory, struct range code
 }
 
 static const struct register_name REGISTER_NAMES[] = {
-    {"r15", REGISTER_GENERAL, 15},  {"r14", REGISTER_GENERAL, 14},  {"r13", REGISTER_GENERAL, 13},
-    {"r12", REGISTER_GENERAL, 12},  {"r11", REGISTER_GENERAL, 11},  {"r10", REGISTER_GENERAL, 10},
-    {"r9", REGISTER_GENERAL, 9},    {"r8", REGISTER_GENERAL, 8},    {"rdi", REGISTER_GENERAL, 5},
-    {"rsi", REGISTER_GENERAL, 4},   {"rbp", REGISTER_GENERAL, 6},   {"rbx", REGISTER_GENERAL, 3},
-    {"rdx", REGISTER_GENERAL, 1},   {"rcx", REGISTER_GENERAL, 2},   {"rax", REGISTER_GENERAL, 0},
-    {"rip", REGISTER_PC, 0},        {"cs", REGISTER_STATUS, 0},     {"rfl", REGISTER_STATUS, 1},
-    {"rsp", REGISTER_GENERAL, 7},   {"ss", REGISTER_STATUS, 3},     {"fs", REGISTER_STATUS, 8},
-    {"gs", REGISTER_STATUS, 9},     {"es", REGISTER_STATUS, 7},     {"ds", REGISTER_STATUS, 6},
-    {"fsbase", REGISTER_STATUS, 4}, {"gsbase", REGISTER_STATUS, 5}, {0},
+    {"r15", REGISTER_GENERAL, 15}, {"r14", REGISTER_GENERAL, 14}, {"r13", REGISTER_GENERAL, 13},
+    {"r12", REGISTER_GENERAL, 12}, {"r11", REGISTER_GENERAL, 11}, {"r10", REGISTER_GENERAL, 10},
+    {"r9", REGISTER_GENERAL, 9},   {"r8", REGISTER_GENERAL, 8},   {"rdi", REGISTER_GENERAL, 5},
+    {"rsi", REGISTER_GENERAL, 4},  {"rbp", REGISTER_GENERAL, 6},  {"rbx", REGISTER_GENERAL, 3},
+    {"rdx", REGISTER_GENERAL, 1},  {"rcx", REGISTER_GENERAL, 2},  {"rax", REGISTER_GENERAL, 0},
+    {"rip", REGISTER_PC, 0},       {"cs", REGISTER_STATUS, 0},    {"rfl", REGISTER_STATUS, 1},
+    {"rsp", REGISTER_GENERAL, 7},  {"ss", REGISTER_STATUS, 3},    {"fs", REGISTER_STATUS, 8},
+    {"gs", REGISTER_STATUS, 9},    {"es", REGISTER_STATUS, 7},    {"ds", REGISTER_STATUS, 6},
+    {"fsbase", REGISTER_BASE, 4},  {"gsbase", REGISTER_BASE, 5},  {0},
 };
 
 const struct arch ARCH_X86_64 = {

@@ -9,7 +9,7 @@
 #include "output/thread_context_text.h"
 
 #define DEFAULT_BYTES 16
-#define MOST_BYTES (16 * MIB)
+#define MOST_BYTES MIB
 
 static struct disassembler *open_disassembler(const struct invocation *call) {
     struct error error;

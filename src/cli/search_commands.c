@@ -26,17 +26,18 @@ static const struct search_area {
     const char *name;
     bool (*run)(const struct invocation *call, struct search *search); /* NULL if unsupported */
     bool needs_stillness;
+    const char *excuse;
 } AREAS[] = {
-    {"threads", search_threads, true},
-    {"codecache", search_code_cache, false},
-    {"heap", NULL, false},
-    {"rawheap", NULL, false},
-    {"perm", NULL, false},
+    {"threads", search_threads, true, NULL},
+    {"codecache", search_code_cache, false, NULL},
+    {"heap", NULL, false, " yet"},
+    {"rawheap", NULL, false, " yet"},
+    {"perm", NULL, false, ": no JVM since JDK 7 has a permanent generation"},
 };
 
 static enum status search_area(struct invocation call, const struct search_area *area) {
     if (!area->run)
-        return status_of(console_error("search %s is not supported", area->name));
+        return status_of(console_error("search %s is not supported%s", area->name, area->excuse));
     AUTO_SEARCH struct search search = {0};
     if (!parse_address(call.words.items[2], &search.value))
         return STATUS_FAILED;

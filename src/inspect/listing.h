@@ -37,11 +37,16 @@ enum line_kind {
     LINE_ZEROS,
 };
 
+struct code_target {
+    const struct location *location; /* NULL if there is nothing to say */
+    bool is_indirect;                /* it is reached through one of the nmethod's own stubs */
+};
+
 struct code_line {
     struct range range;
     enum line_kind kind;
-    const char *text;              /* of LINE_INSTRUCTION */
-    const struct location *target; /* what it refers to; may be NULL */
+    const char *text; /* of LINE_INSTRUCTION */
+    struct code_target target;
 };
 
 enum listing_kind { LISTING_RAW, LISTING_NMETHOD, LISTING_BLOB, LISTING_CODELET, LISTING_NATIVE };

@@ -63,18 +63,6 @@ static uint64_t next_boundary(const struct divider *divider, uint64_t pc) {
     return divider->literal > pc ? MIN(boundary, divider->literal) : boundary;
 }
 
-static const struct location *describe_target(const struct divider *divider, uint64_t address) {
-    const struct listing *listing = divider->listing;
-    bool is_one_routine = listing->kind != LISTING_RAW && (listing->kind != LISTING_BLOB ||
-                                                           listing->name || !listing->marks.count);
-    if (!address || (is_one_routine && range_contains(listing->range, address)))
-        return NULL;
-    struct location location = classify(divider->classifier, address);
-    return location.kind == LOCATION_UNKNOWN
-               ? NULL
-               : arena_copy(&divider->jvm->arena, &location, sizeof location);
-}
-
 /* Zeros that end before a boundary may end in the first byte of an instruction. */
 static uint64_t zeros_in(const struct divider *divider, struct range room) {
     uint64_t at = room.begin, end = MIN(room.end, divider->listing->range.end);
@@ -84,6 +72,17 @@ static uint64_t zeros_in(const struct divider *divider, struct range room) {
     return size >= SHORTEST_ZEROS ? size : 0;
 }
 
+/* It stops at the unused part of a buffer, which may be most of it. */
+static struct code_line take_lost(const struct divider *divider, struct range room) {
+    static const uint8_t UNUSED[256];
+    room.end = MIN(room.end, divider->listing->range.end);
+    const uint8_t *bytes = bytes_at(divider, room.begin);
+    const uint8_t *unused = memmem(bytes + 1, range_size(room) - 1, UNUSED, sizeof UNUSED);
+    if (unused)
+        room.end = room.begin + (uint64_t)(unused - bytes);
+    return (struct code_line){.range = room, .kind = LINE_LOST};
+}
+
 static struct code_line take_instruction(struct divider *divider, struct range room) {
     const uint8_t *bytes = bytes_at(divider, room.begin);
     size_t size = MIN(range_size(room), MAX_INSTRUCTION_BYTES);
@@ -91,16 +90,15 @@ static struct code_line take_instruction(struct divider *divider, struct range r
     divider->jvm->arch->outline(bytes, size, room.begin, outline);
     struct spelling spelling = disassembler_spell(divider->disassembler, bytes, size, room.begin);
     unsigned length = outline->length ?: spelling.length;
-    if (!length) {
-        room.end = MIN(room.end, divider->listing->range.end);
-        return (struct code_line){.range = room, .kind = LINE_LOST};
-    }
+    if (!length)
+        return take_lost(divider, room);
     if (outline->literal > room.begin &&
         (divider->literal <= room.begin || outline->literal < divider->literal))
         divider->literal = outline->literal;
     struct code_line line = {.range = {room.begin, room.begin + length},
                              .kind = spelling.length == length ? LINE_INSTRUCTION : LINE_UNSPELLED,
-                             .target = describe_target(divider, outline->reference)};
+                             .target = describe_target(divider->listing, divider->classifier,
+                                                       room.begin, outline->reference)};
     if (line.kind == LINE_INSTRUCTION)
         line.text = arena_printf(&divider->jvm->arena, *spelling.operands ? "%-7s %s" : "%s%s",
                                  spelling.mnemonic, spelling.operands);
@@ -116,7 +114,9 @@ static struct code_line take_line(struct divider *divider, uint64_t pc) {
         uint64_t value;
         memcpy(&value, bytes_at(divider, pc), WORD);
         return (struct code_line){
-            .range = {pc, pc + WORD}, .kind = LINE_DATA, .target = describe_target(divider, value)};
+            .range = {pc, pc + WORD},
+            .kind = LINE_DATA,
+            .target = describe_target(divider->listing, divider->classifier, pc, value)};
     }
     uint64_t zeros = zeros_in(divider, room);
     return zeros ? (struct code_line){.range = {pc, pc + zeros}, .kind = LINE_ZEROS}

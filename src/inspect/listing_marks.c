@@ -26,6 +26,12 @@ static uint64_t entry_of(struct jvm *jvm, const struct blob *blob, struct vm_fie
     return field.size == WORD ? value : blob->info.code.begin + value;
 }
 
+bool is_nmethod_entry(struct jvm *jvm, const struct blob *blob, uint64_t address) {
+    const struct entry_layout *field = entry_layout_of(&jvm->layout);
+    return address == entry_of(jvm, blob, field->entry) ||
+           address == entry_of(jvm, blob, field->verified_entry);
+}
+
 static bool add_entries(struct listing *listing, struct jvm *jvm, const struct blob *blob) {
     const struct entry_layout *field = entry_layout_of(&jvm->layout);
     uint64_t header = blob->info.whole.begin;
@@ -98,7 +104,8 @@ uint64_t codelet_code(struct jvm *jvm, const struct named_code *codelet) {
 }
 
 static bool add_codelets(struct listing *listing, struct jvm *jvm) {
-    const struct named_code *codelet = codelet_at(jvm, MAX(listing->range.begin, jvm->interpreter.begin));
+    const struct named_code *codelet =
+        codelet_at(jvm, MAX(listing->range.begin, jvm->interpreter.begin));
     for (; codelet && codelet->range.begin < listing->range.end;
          codelet = codelet_at(jvm, codelet->range.end))
         if (!add_mark(listing, codelet->range.begin, codelet->name,

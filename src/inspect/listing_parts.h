@@ -1,4 +1,4 @@
-/* The steps of list_code. They return false without memory. */
+/* The steps of list_code. Those that add return false without memory. */
 #pragma once
 
 #include "inspect/listing.h"
@@ -9,6 +9,14 @@ bool listing_add_marks(struct listing *listing, struct jvm *jvm, struct blob *bl
 /* Reads the range, and divides it into lines. */
 bool listing_add_lines(struct listing *listing, const struct classifier *classifier,
                        struct disassembler *disassembler);
+
+/* What the instruction or word at `pc` means by `address`. */
+struct code_target describe_target(const struct listing *listing,
+                                   const struct classifier *classifier, uint64_t pc,
+                                   uint64_t address);
+
+/* Whether callers enter it there. */
+bool is_nmethod_entry(struct jvm *jvm, const struct blob *blob, uint64_t address);
 
 /* Where the instructions begin: after its header, and the zeros that align them. */
 uint64_t codelet_code(struct jvm *jvm, const struct named_code *codelet);

@@ -13,6 +13,7 @@ static struct register_value read_register(const struct target_thread *thread,
         found.value = thread->registers.pc;
         break;
     case REGISTER_STATUS:
+    case REGISTER_BASE:
         found.is_known = thread->stopped;
         found.value = thread->status_registers[name->number];
         break;

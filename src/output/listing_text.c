@@ -97,11 +97,11 @@ static void write_undecoded(struct writer *out, const struct listing *listing,
 /* The address is given unless the operands have it. */
 static void write_target(struct writer *out, const struct code_line *line) {
     char digits[2 * WORD + 1];
-    (void)snprintf(digits, sizeof digits, "%" PRIx64, line->target->address);
-    write_literal(out, "  ;");
+    (void)snprintf(digits, sizeof digits, "%" PRIx64, line->target.location->address);
+    write_literal(out, line->target.is_indirect ? "  ; leads to" : "  ;");
     if (!line->text || !strstr(line->text, digits))
         write_format(out, " 0x%s", digits);
-    write_location_label(out, line->target);
+    write_location_label(out, line->target.location);
 }
 
 static void write_code_line(struct writer *out, const struct listing *listing,
@@ -113,11 +113,10 @@ static void write_code_line(struct writer *out, const struct listing *listing,
         write_format(out, ".zero   %" PRIu64, range_size(line->range));
     else
         write_undecoded(out, listing, line);
-    if (line->target)
+    if (line->target.location)
         write_target(out, line);
     if (line->kind == LINE_LOST)
-        write_format(out, "  ; not decoded from " ADDRESS_FORMAT " to the next known boundary",
-                     line->range.begin);
+        write_format(out, "  ; not decoded from " ADDRESS_FORMAT " on", line->range.begin);
     write_literal(out, "\n");
 }
 

@@ -1,6 +1,9 @@
 package testapps;
 
-/** A thread named "coder" that is parked under a compiled method, with a known long in its frames. */
+/**
+ * A thread named "coder" that is parked under a compiled method, with a known long in its frames,
+ * and compiled calls of each kind.
+ */
 final class ExhibitCode {
     private static final int CALLS_TO_COMPILE = 20_000;
 
@@ -8,15 +11,35 @@ final class ExhibitCode {
 
     private ExhibitCode() {}
 
+    private static class Gear {
+        int outlinedTeeth() {
+            return 1;
+        }
+    }
+
+    private static final class Spur extends Gear {
+        @Override
+        int outlinedTeeth() {
+            return 2;
+        }
+    }
+
     static void start() throws Exception {
         App.startUntil(Thread.State.WAITING, "coder", ExhibitCode::interpretedDriver);
     }
 
     private static void interpretedDriver() {
+        Gear[] gears = {new Gear(), new Spur()};
         for (int i = 0; i < CALLS_TO_COMPILE; i++) {
             outlinedMixer(i, false);
+            outlinedCountdown(2, gears[i % gears.length]);
         }
         outlinedMixer(1, true);
+    }
+
+    /** It calls itself, and goes through a vtable stub. */
+    private static int outlinedCountdown(int left, Gear gear) {
+        return left == 0 ? gear.outlinedTeeth() : outlinedCountdown(left - 1, gear) + 1;
     }
 
     private static void outlinedMixer(long seed, boolean stays) {
