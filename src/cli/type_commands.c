@@ -1,6 +1,305 @@
 /* The commands that show the VM's own types and structures. */
-#include "cli/commands.h"
+#include "cli/type_commands.h"
+
+#include "cli/arguments.h"
+#include "hotspot/code_cache.h"
+#include "inspect/vm_types.h"
+#include "output/vm_type_text.h"
+#include "vm/catalog.h"
+
+#define DEFINITION_WORDS 7
+
+/* These report their own errors. */
+static struct vmstructs *open_catalog(const struct invocation *call) {
+    struct error error;
+    struct vmstructs *catalog = catalog_of(debuggee_layout(call->session->debuggee), &error);
+    if (!catalog)
+        console_report(&error);
+    return catalog;
+}
+
+static bool find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type) {
+    struct error error;
+    return catalog && (catalog_find_type(catalog, name, type, &error) || console_report(&error));
+}
+
+static bool parse_truth(const char *text, bool *value) {
+    *value = strcasecmp(text, "true") == 0;
+    return *value || strcasecmp(text, "false") == 0 ||
+           console_error("'%.80s' is neither true nor false", text);
+}
+
+static bool parse_integer(const char *text, const char *what, int64_t lowest, int64_t highest,
+                          int64_t *value) {
+    uint64_t magnitude = 0;
+    bool is_negative = *text == '-';
+    bool is_number = read_number(text + is_negative, 10, &magnitude) &&
+                     magnitude <= (uint64_t)INT64_MAX + is_negative;
+    *value = (int64_t)(is_negative ? -magnitude : magnitude);
+    return (is_number && *value >= lowest && *value <= highest) ||
+           console_error("the %s must be a decimal number from %" PRId64 " to %" PRId64
+                         ", not '%.80s'",
+                         what, lowest, highest, text);
+}
+
+static bool is_owned_by(const struct vm_field_entry *field, const char *type) {
+    return field->owner[0] == type[0] && strcmp(field->owner, type) == 0;
+}
+
+/* Each follows its superclass, so that the list can be read back. */
+static bool list_types(const struct vmstructs *catalog) {
+    AUTO_FREE bool *is_listed = calloc(catalog->types.count + 1, sizeof *is_listed);
+    if (!is_listed)
+        return console_error("out of memory");
+    for (size_t i = 0; i < catalog->types.count; i++) {
+        const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
+        for (size_t depth = catalog_ancestry(catalog, catalog->types.items[i].name, chain);
+             depth--;) {
+            if (!is_listed[chain[depth] - catalog->types.items])
+                write_type_entry(console_out(), chain[depth]);
+            is_listed[chain[depth] - catalog->types.items] = true;
+        }
+    }
+    return true;
+}
+
+static bool define_type(struct vmstructs *catalog, char *const *words) {
+    struct vm_type_entry type = {words[1], .superclass = is_word(words[2], "null") ? "" : words[2]};
+    int64_t size;
+    if (!parse_truth(words[3], &type.is_oop) || !parse_truth(words[4], &type.is_integer) ||
+        !parse_truth(words[5], &type.is_unsigned) ||
+        !parse_integer(words[6], "size", -1, INT32_MAX, &size))
+        return false;
+    type.size = (uint64_t)size;
+    struct error error;
+    return catalog_define_type(catalog, type, &error) || console_report(&error);
+}
+
+static enum status command_type(const struct invocation *call) {
+    struct words words = call->words;
+    if (words.count > 2 && words.count != DEFINITION_WORDS)
+        return command_usage(call);
+    struct vmstructs *catalog = open_catalog(call);
+    if (words.count != 2)
+        return status_of(catalog && (words.count == 1 ? list_types(catalog)
+                                                      : define_type(catalog, words.items)));
+    struct vm_type_entry type;
+    if (!find_type(catalog, words.items[1], &type))
+        return STATUS_FAILED;
+    write_type_entry(console_out(), &type);
+    return STATUS_OK;
+}
+
+/* A static field without an address is looked for among the symbols. */
+static bool locate_static(const struct invocation *call, const struct vmstructs *catalog,
+                          struct vm_field_entry *field) {
+    AUTO_WRITER struct writer name = {0};
+    write_format(&name, "%s::%s", field->owner, field->name);
+    const struct vm_field_entry *known = vmstructs_field(catalog, writer_string(&name));
+    struct symbol_address symbol = {.address = known ? known->place : 0};
+    struct error error;
+    if (!known &&
+        !debuggee_find_symbol(call->session->debuggee, writer_string(&name), &symbol, &error))
+        return console_report(&error);
+    field->place = symbol.address;
+    return true;
+}
+
+static bool define_field(const struct invocation *call, struct vmstructs *catalog) {
+    char *const *words = call->words.items;
+    struct vm_field_entry field = {.owner = words[1], .name = words[2], .type = words[3]};
+    int64_t offset;
+    if (!parse_truth(words[4], &field.is_static) ||
+        !parse_integer(words[5], "offset", INT32_MIN, INT32_MAX, &offset) ||
+        !parse_address(words[6], &field.place))
+        return false;
+    if (!field.is_static)
+        field.place = (uint64_t)offset;
+    else if (!field.place && !locate_static(call, catalog, &field))
+        return false;
+    struct error error;
+    return catalog_define_field(catalog, field, &error) || console_report(&error);
+}
+
+static enum status command_field(const struct invocation *call) {
+    struct words words = call->words;
+    if (words.count > 2 && words.count != DEFINITION_WORDS)
+        return command_usage(call);
+    struct vmstructs *catalog = open_catalog(call);
+    struct vm_type_entry type = {0};
+    if (!catalog || (words.count == 2 && !find_type(catalog, words.items[1], &type)))
+        return STATUS_FAILED;
+    if (words.count == DEFINITION_WORDS)
+        return status_of(define_field(call, catalog));
+    for (size_t i = 0; i < catalog->fields.count; i++)
+        if (!type.name || is_owned_by(&catalog->fields.items[i], type.name))
+            write_field_entry(console_out(), &catalog->fields.items[i]);
+    return STATUS_OK;
+}
+
+static bool define_constant(struct vmstructs *catalog, char *const *words, bool is_long) {
+    struct vm_constant_entry constant = {words[1], .is_long = is_long};
+    struct error error;
+    return parse_integer(words[2], "value", is_long ? INT64_MIN : INT32_MIN,
+                         is_long ? INT64_MAX : INT32_MAX, &constant.value) &&
+           (catalog_define_constant(catalog, constant, &error) || console_report(&error));
+}
+
+static enum status run_constant(const struct invocation *call, bool is_long) {
+    struct words words = call->words;
+    if (words.count > 3)
+        return command_usage(call);
+    struct vmstructs *catalog = open_catalog(call);
+    if (!catalog || words.count == 3)
+        return status_of(catalog && define_constant(catalog, words.items, is_long));
+    bool is_found = words.count == 1;
+    for (size_t i = 0; i < catalog->constants.count; i++) {
+        const struct vm_constant_entry *constant = &catalog->constants.items[i];
+        if (constant->is_long == is_long &&
+            (words.count == 1 || is_word(constant->name, words.items[1]))) {
+            write_constant_entry(console_out(), constant);
+            is_found = true;
+        }
+    }
+    return status_of(is_found ||
+                     console_error("no %s is named '%.200s'", call->command->name, words.items[1]));
+}
+
+static enum status command_int_constant(const struct invocation *call) {
+    return run_constant(call, false);
+}
+
+static enum status command_long_constant(const struct invocation *call) {
+    return run_constant(call, true);
+}
+
+/* Static fields are left out, since their addresses hold for one process only. */
+static enum status command_vmstructsdump(const struct invocation *call) {
+    const struct vmstructs *catalog = open_catalog(call);
+    if (!catalog || !list_types(catalog))
+        return STATUS_FAILED;
+    for (size_t i = 0; i < catalog->fields.count; i++)
+        if (!catalog->fields.items[i].is_static)
+            write_field_entry(console_out(), &catalog->fields.items[i]);
+    return STATUS_OK;
+}
+
+/* The static fields if `base` is 0, and those of every type for NULL. */
+static void show_members(const struct invocation *call, const char *type, uint64_t base) {
+    const struct vmstructs *catalog = &call->inspection->jvm->layout.catalog;
+    for (size_t i = 0; i < catalog->fields.count; i++) {
+        const struct vm_field_entry *field = &catalog->fields.items[i];
+        if (field->is_static != !base || (type && !is_owned_by(field, type)))
+            continue;
+        struct member member = read_member(call->inspection, field, base);
+        write_member(console_out(), &member);
+    }
+}
+
+static void show_structure(const struct invocation *call, const char *type, uint64_t address) {
+    const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
+    for (size_t depth = catalog_ancestry(&call->inspection->jvm->layout.catalog, type, chain);
+         depth--;)
+        show_members(call, chain[depth]->name, address);
+}
+
+static bool is_readable(const struct invocation *call, uint64_t address) {
+    uint8_t byte;
+    struct error error;
+    return debuggee_read(call->session->debuggee, address, &byte, 1, &error) ||
+           console_report(&error);
+}
+
+enum status inspect_vm_structure(const struct invocation *call, uint64_t address) {
+    struct jvm *jvm = call->inspection->jvm;
+    const struct blob *blob = code_cache_contains(jvm, address) ? blob_at(jvm, address) : NULL;
+    address = blob ? blob->info.whole.begin : address;
+    if (!is_readable(call, address))
+        return STATUS_FAILED;
+    const char *name = vm_type_at(call->inspection, address);
+    if (!name)
+        return status_of(console_error("nothing of a known type begins at " ADDRESS_FORMAT
+                                       "; try findpc or printas",
+                                       address));
+    struct vm_type_entry type;
+    if (!find_type(open_catalog(call), name, &type))
+        return STATUS_FAILED;
+    write_line(console_out(), "Type is %s (size of %" PRId64 ")", type.name, (int64_t)type.size);
+    show_structure(call, type.name, address);
+    return STATUS_OK;
+}
+
+static enum status command_printas(const struct invocation *call) {
+    if (call->words.count != 3)
+        return command_usage(call);
+    struct vm_type_entry type;
+    uint64_t address;
+    if (!find_type(open_catalog(call), call->words.items[1], &type) ||
+        !parse_address(call->words.items[2], &address) || !is_readable(call, address))
+        return STATUS_FAILED;
+    write_line(console_out(), "pointer to %s @ " ADDRESS_FORMAT " (size = %" PRId64 ")", type.name,
+               address, (int64_t)type.size);
+    show_structure(call, type.name, address);
+    return STATUS_OK;
+}
+
+static enum status command_printstatics(const struct invocation *call) {
+    if (call->words.count > 2)
+        return command_usage(call);
+    struct vmstructs *catalog = open_catalog(call);
+    struct vm_type_entry type = {0};
+    if (!catalog || (call->words.count == 2 && !find_type(catalog, call->words.items[1], &type)))
+        return STATUS_FAILED;
+    if (type.name)
+        write_line(console_out(), "Static fields of %s", type.name);
+    else
+        write_line(console_out(), "All known static fields");
+    show_members(call, type.name, 0);
+    return STATUS_OK;
+}
+
+static enum status command_symbol(const struct invocation *call) {
+    uint64_t address;
+    if (call->words.count != 2)
+        return command_usage(call);
+    if (!parse_address(call->words.items[1], &address) || !is_readable(call, address))
+        return STATUS_FAILED;
+    const char *text = symbol_at(call->inspection->jvm, address);
+    if (!text)
+        return status_of(console_error("there is no Symbol at " ADDRESS_FORMAT, address));
+    write_line(console_out(), "#%s", text);
+    return STATUS_OK;
+}
+
+#define DEFINITION_HELP                                                                            \
+    "A definition lasts until you detach, and changes only what these commands print.\n"
 
 const struct command TYPE_COMMANDS[] = {
+    {"type", "[TYPE [SUPER IS_OOP IS_INTEGER IS_UNSIGNED SIZE]]",
+     "show the VM's C++ types, or define one",
+     DEFINITION_HELP "Examples:\n  type JavaThread\n  type Pair null false false false 16\n",
+     command_type, NEEDS_JVM, OPERAND_OTHER, ""},
+    {"field", "[TYPE [NAME FIELD_TYPE IS_STATIC OFFSET ADDRESS]]",
+     "show the fields of the VM's types, or define one",
+     DEFINITION_HELP "A static field with the address 0x0 is looked for among the symbols.\n"
+                     "Examples:\n  field Method\n  field Pair second Method* false 8 0x0\n",
+     command_field, NEEDS_JVM, OPERAND_OTHER, ""},
+    {"intConstant", "[NAME [VALUE]]", "show the VM's 32-bit constants, or define one",
+     DEFINITION_HELP "Example:\n  intConstant _thread_blocked\n", command_int_constant, NEEDS_JVM,
+     OPERAND_OTHER, ""},
+    {"longConstant", "[NAME [VALUE]]", "show the VM's 64-bit constants, or define one",
+     DEFINITION_HELP "Example:\n  longConstant markWord::hash_mask\n", command_long_constant,
+     NEEDS_JVM, OPERAND_OTHER, ""},
+    {"vmstructsdump", "", "all types and non-static fields, in a form that source reads back",
+     "Example:\n  vmstructsdump > types.txt\n", command_vmstructsdump, NEEDS_JVM, OPERAND_OTHER,
+     ""},
+    {"printas", "TYPE ADDRESS", "the fields at an address, taken as one of the VM's types",
+     "Example:\n  printas JavaThread 0x00007f3a14027a60\n", command_printas, NEEDS_STILLNESS,
+     OPERAND_OTHER, ""},
+    {"printstatics", "[TYPE]", "the values of the VM's static fields",
+     "Example:\n  printstatics Threads\n", command_printstatics, NEEDS_STILLNESS, OPERAND_OTHER,
+     ""},
+    {"symbol", "ADDRESS", "the text of a Symbol*", "Example:\n  symbol 0x00007f39b4a010f0\n",
+     command_symbol, NEEDS_READING, OPERAND_OTHER, ""},
     {0},
 };

@@ -20,7 +20,7 @@ static struct lock_owner monitor_owner(struct jvm *jvm, uint64_t monitor) {
     return (struct lock_owner){field->thread_owner_id.size ? OWNER_BY_ID : OWNER_BY_ADDRESS, owner};
 }
 
-static uint64_t monitor_object(struct jvm *jvm, uint64_t monitor) {
+uint64_t monitor_object(struct jvm *jvm, uint64_t monitor) {
     struct vm_field field = jvm->layout.field.monitor_object;
     field.is_handle = jvm->layout.quirks.monitor_object_is_handle;
     return jvm->is_collecting ? 0 : object_in_root(jvm, monitor, field);

@@ -10,6 +10,9 @@ void awaited_read(struct jvm *jvm, struct java_thread *thread);
  */
 void name_anonymous_owners(struct jvm *jvm, struct java_threads *threads);
 
+/* 0 while a collection hides it. */
+uint64_t monitor_object(struct jvm *jvm, uint64_t monitor);
+
 /* For a thread that has no record of its own. Its monitor is 0 if the object has none. */
 struct awaited awaited_monitor_of(struct jvm *jvm, uint64_t object, enum wait_kind kind);
 

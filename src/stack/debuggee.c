@@ -58,6 +58,10 @@ const struct jvm_summary *debuggee_summary(const struct debuggee *debuggee) {
     return &debuggee->summary;
 }
 
+struct layout *debuggee_layout(struct debuggee *debuggee) {
+    return &debuggee->jvm.layout;
+}
+
 const char *debuggee_take_warning(struct debuggee *debuggee) {
     return warnings_take(&debuggee->warnings);
 }

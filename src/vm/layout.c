@@ -140,6 +140,7 @@ static bool read_flags(struct layout *layout, struct memory *memory) {
         if (!flag)
             return false;
         flag->name = text_from_utf8(&layout->arena, name, strlen(name));
+        flag->record = entry.address;
         flag->address = record_get(&entry, layout->field.flag_address);
     }
     return true;
@@ -265,6 +266,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
 void layout_clear(struct layout *layout) {
     free(layout->flags.items);
     vmstructs_clear(&layout->tables);
+    vmstructs_clear(&layout->catalog);
     arena_clear(&layout->arena);
     *layout = (struct layout){0};
 }

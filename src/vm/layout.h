@@ -65,7 +65,8 @@ enum collector { COLLECTOR_STOPPING, COLLECTOR_SHENANDOAH, COLLECTOR_Z, COLLECTO
 
 struct vm_flag {
     const char *name;
-    uint64_t address;
+    uint64_t address; /* of its value */
+    uint64_t record;  /* in the VM's table */
 };
 
 struct layout {
@@ -89,6 +90,7 @@ struct layout {
     int64_t narrow_oop_location, being_initialized, fully_initialized;
     int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
     struct vmstructs tables;
+    struct vmstructs catalog;  /* see catalog.h */
     struct layout_part *parts; /* see layout_part.h */
     struct arena arena;
 };

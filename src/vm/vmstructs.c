@@ -4,6 +4,7 @@
 
 #define MAX_ENTRIES 20000
 #define MAX_COLUMNS 6
+#define MAX_CELL_TEXT 256
 
 bool vm_not_ready(const struct target *target, struct error *error) {
     return error_set(error, ERROR_NOT_READY,
@@ -84,7 +85,7 @@ static int32_t int_cell(const struct table *table, size_t column) {
 }
 
 static const char *string_cell(const struct table *table, size_t column) {
-    char text[256];
+    char text[MAX_CELL_TEXT];
     return memory_string(table->memory, word_cell(table, column), text, sizeof text)
                ? arena_string(table->arena, text)
                : "";
@@ -95,6 +96,21 @@ static bool next_row(struct table *table) {
     return table->rows_left-- && word_cell(table, 0);
 }
 
+/* The rows of one owner are adjacent, and share its name. */
+static void name_field(const struct table *table, const char *previous_owner,
+                       struct vm_field_entry *field) {
+    char text[2 * MAX_CELL_TEXT + 2];
+    if (!memory_string(table->memory, word_cell(table, 0), text, MAX_CELL_TEXT))
+        *text = 0;
+    field->owner =
+        strcmp(text, previous_owner) == 0 ? previous_owner : arena_string(table->arena, text);
+    char *name = stpcpy(text + strlen(text), "::");
+    if (!memory_string(table->memory, word_cell(table, 1), name, MAX_CELL_TEXT))
+        *name = 0;
+    field->full_name = arena_string(table->arena, text);
+    field->name = field->full_name + strnlen(field->full_name, (size_t)(name - text));
+}
+
 static bool read_fields(const struct source *source, struct vmstructs *tables) {
     static const char *const COLUMNS[] = {"TypeNameOffset",
                                           "FieldNameOffset",
@@ -103,29 +119,31 @@ static bool read_fields(const struct source *source, struct vmstructs *tables) {
                                           "OffsetOffset",
                                           "AddressOffset",
                                           NULL};
+    const char *owner = "";
     for (struct table table = open_table(source, "Struct", COLUMNS); next_row(&table);) {
         struct vm_field_entry *field = ARRAY_PUSH(&tables->fields);
         if (!field)
             return false;
-        bool is_static = int_cell(&table, 3);
-        *field = (struct vm_field_entry){string_cell(&table, 0), string_cell(&table, 1),
-                                         string_cell(&table, 2), is_static,
-                                         word_cell(&table, is_static ? 5 : 4)};
+        name_field(&table, owner, field);
+        owner = field->owner;
+        field->type = string_cell(&table, 2);
+        field->is_static = int_cell(&table, 3);
+        field->place = word_cell(&table, field->is_static ? 5 : 4);
     }
     return true;
 }
 
 static bool read_types(const struct source *source, struct vmstructs *tables) {
-    static const char *const COLUMNS[] = {"TypeNameOffset",   "SuperclassNameOffset",
-                                          "SizeOffset",       "IsIntegerTypeOffset",
-                                          "IsUnsignedOffset", NULL};
+    static const char *const COLUMNS[] = {
+        "TypeNameOffset",   "SuperclassNameOffset", "SizeOffset", "IsIntegerTypeOffset",
+        "IsUnsignedOffset", "IsOopTypeOffset",      NULL};
     for (struct table table = open_table(source, "Type", COLUMNS); next_row(&table);) {
         struct vm_type_entry *type = ARRAY_PUSH(&tables->types);
         if (!type)
             return false;
-        *type =
-            (struct vm_type_entry){string_cell(&table, 0), string_cell(&table, 1),
-                                   word_cell(&table, 2), int_cell(&table, 3), int_cell(&table, 4)};
+        *type = (struct vm_type_entry){string_cell(&table, 0), string_cell(&table, 1),
+                                       word_cell(&table, 2),   int_cell(&table, 3),
+                                       int_cell(&table, 4),    int_cell(&table, 5)};
     }
     return true;
 }
@@ -138,6 +156,7 @@ static bool read_constants(const struct source *source, bool is_long, struct vms
         if (!constant)
             return false;
         constant->name = string_cell(&table, 0);
+        constant->is_long = is_long;
         constant->value = is_long ? (int64_t)word_cell(&table, 1) : int_cell(&table, 1);
     }
     return true;
@@ -172,10 +191,7 @@ void vmstructs_clear(struct vmstructs *tables) {
 const struct vm_field_entry *vmstructs_field(const struct vmstructs *tables, const char *name) {
     for (size_t i = 0; i < tables->fields.count; i++) {
         const struct vm_field_entry *field = &tables->fields.items[i];
-        if (field->owner[0] != name[0] || !starts_with(name, field->owner))
-            continue;
-        const char *rest = name + strlen(field->owner);
-        if (starts_with(rest, "::") && strcmp(rest + 2, field->name) == 0)
+        if (field->owner[0] == name[0] && strcmp(field->full_name, name) == 0)
             return field;
     }
     return NULL;

@@ -6,6 +6,7 @@
 
 struct vm_field_entry {
     const char *owner, *name, *type; /* `type` may be "" */
+    const char *full_name;           /* "Owner::name" */
     bool is_static;
     uint64_t place; /* an address if static, else an offset */
 };
@@ -13,12 +14,13 @@ struct vm_field_entry {
 struct vm_type_entry {
     const char *name, *superclass;
     uint64_t size;
-    bool is_integer, is_unsigned;
+    bool is_integer, is_unsigned, is_oop;
 };
 
 struct vm_constant_entry {
     const char *name;
     int64_t value;
+    bool is_long;
 };
 
 struct vmstructs {
