@@ -152,9 +152,7 @@ struct java_object describe_object(struct jvm *jvm, uint64_t object, uint64_t kl
 }
 
 uint64_t array_length(struct jvm *jvm, uint64_t array) {
-    const struct layout *layout = &jvm->layout;
-    uint64_t offset = layout->compact_headers ? 8 : layout->compressed_classes ? 12 : 16;
-    return array ? read_u32(jvm, array + offset) : 0;
+    return array ? read_u32(jvm, array + array_length_offset(jvm)) : 0;
 }
 
 uint64_t array_header_size(struct jvm *jvm, uint64_t klass) {

@@ -39,6 +39,10 @@ uint64_t class_of_mirror(struct jvm *jvm, uint64_t mirror);
 /* `klass` is the object's own, perhaps read earlier. Unless it is a class, nothing is known. */
 struct java_object describe_object(struct jvm *jvm, uint64_t object, uint64_t klass);
 
+static inline uint8_t array_length_offset(const struct jvm *jvm) {
+    return jvm->layout.compact_headers ? 8 : jvm->layout.compressed_classes ? 12 : 16;
+}
+
 uint64_t array_length(struct jvm *jvm, uint64_t array);
 
 /* The offset of the first element in an array of that class. */

@@ -1,6 +1,5 @@
 #include "hotspot/zgc.h"
 
-#define GRANULE_SHIFT 21
 #define REMAP_SHIFT 12 /* a generational pointer has one of four remap bits set from here */
 #define REMAP_BITS 0xfU
 #define MAX_PROBES 4096
@@ -23,7 +22,7 @@ static uint64_t heap_record(struct jvm *jvm) {
 
 static uint64_t granule_entry(struct jvm *jvm, uint64_t table, uint64_t offset) {
     uint64_t entries = jvm_pointer(jvm, table, jvm->layout.zgc.granules);
-    return entries ? memory_pointer(&jvm->memory, entries + (offset >> GRANULE_SHIFT) * WORD) : 0;
+    return entries ? memory_pointer(&jvm->memory, entries + offset / ZGC_GRANULE * WORD) : 0;
 }
 
 /* Thomas Wang's 32-bit mix, by which the VM places entries. */
@@ -190,12 +189,23 @@ uint64_t zgc_colour_now(struct jvm *jvm) {
     return colour;
 }
 
+struct range zgc_good_view(struct jvm *jvm) {
+    uint64_t size = offset_mask(jvm) + 1;
+    uint64_t begin =
+        jvm->layout.collector == COLLECTOR_Z ? global(jvm, jvm->layout.zgc.good_mask) : size;
+    return (struct range){begin, begin + size};
+}
+
+uint64_t zgc_page_at(struct jvm *jvm, uint64_t address) {
+    uint64_t table = heap_record(jvm) + jvm->layout.zgc.page_table.place;
+    return align_down(granule_entry(jvm, table, address & offset_mask(jvm)), WORD);
+}
+
 struct range zgc_granule_at(struct jvm *jvm, uint64_t address) {
-    const struct zgc_layout *zgc = &jvm->layout.zgc;
     uint64_t mask = offset_mask(jvm), view = mask ? address / (mask + 1) : 0;
     bool in_view = view == 1 || (jvm->layout.collector == COLLECTOR_Z && (view == 2 || view == 4));
-    if (!in_view || !granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, address & mask))
+    if (!in_view || !zgc_page_at(jvm, address))
         return (struct range){0};
-    uint64_t size = (uint64_t)1 << GRANULE_SHIFT, begin = align_down(address, size);
-    return (struct range){begin, begin + size};
+    uint64_t begin = align_down(address, ZGC_GRANULE);
+    return (struct range){begin, begin + ZGC_GRANULE};
 }

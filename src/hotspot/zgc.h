@@ -3,6 +3,8 @@
 
 #include "hotspot/jvm.h"
 
+#define ZGC_GRANULE (2 * MIB)
+
 /* The object's address now, or 0 if that cannot be told. */
 uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured);
 
@@ -19,6 +21,12 @@ size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC
 
 /* The good colour, read past the cache. */
 uint64_t zgc_colour_now(struct jvm *jvm);
+
+/* All the addresses that objects may have now. */
+struct range zgc_good_view(struct jvm *jvm);
+
+/* The VM's record of the page that holds `address`, or 0. */
+uint64_t zgc_page_at(struct jvm *jvm, uint64_t address);
 
 /* The granule of the heap that holds `address`; empty if it is not in a page of the heap. */
 struct range zgc_granule_at(struct jvm *jvm, uint64_t address);
