@@ -1,0 +1,51 @@
+/*
+ * Steps through the stretches of a heap map, with large reads that pass the page cache by.
+ *
+ * Each thread needs a walker of its own. A walker uses the JVM only to learn of a class that it
+ * has not met, and does so under the walk's lock.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "heap/heap_map.h"
+#include "heap/object_size.h"
+
+#define WINDOW_BYTES (128 * KIB)
+
+/* What the walkers share. */
+struct heap_walk {
+    struct jvm *jvm;
+    struct heap_map map;
+    uint64_t alignment, class_base;
+    unsigned class_shift;
+    pthread_mutex_t lock;
+    struct address_map loaders; /* the live ones, as far as `next_loader` */
+    uint64_t next_loader;
+};
+
+/* End it even if this fails. */
+bool heap_walk_begin(struct heap_walk *walk, struct jvm *jvm, struct error *error);
+void heap_walk_end(struct heap_walk *walk);
+
+/* After the last two, nothing says where the next block begins. */
+enum block_kind { BLOCK_OBJECT, BLOCK_FREE, BLOCK_DEAD, BLOCK_UNREADABLE, BLOCK_NO_HEADER };
+
+struct heap_block {
+    enum block_kind kind;
+    uint64_t end;                    /* where the next begins, or the stretch ends */
+    uint64_t size;                   /* of an object, which may be followed by unused bytes */
+    const struct class_shape *shape; /* of an object or filler. It lasts as long as the walker */
+};
+
+/* NULL without memory. */
+struct heap_walker *heap_walker_create(struct heap_walk *walk);
+void heap_walker_destroy(struct heap_walker *walker);
+
+/* Reads the block that begins at `address`, in a stretch that holds objects. */
+struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
+                                uint64_t address);
+
+/* Up to WINDOW_BYTES of the stretch, valid until the next call of either function. Or NULL. */
+const uint8_t *heap_bytes(struct heap_walker *walker, const struct stretch *stretch,
+                          uint64_t address, size_t size);

@@ -1,0 +1,50 @@
+#include "heap/object_size.h"
+
+#include "hotspot/objects.h"
+#include "vm/heap_layout.h"
+
+#define IRREGULAR_INSTANCE 1 /* in a layout helper */
+#define WORD_SHIFT 3
+
+static bool count_words_at(struct class_shape *shape, uint64_t offset) {
+    shape->count_offset = (uint8_t)offset;
+    shape->unit_shift = WORD_SHIFT;
+    return offset && offset <= OBJECT_HEAD_BYTES - sizeof(uint32_t);
+}
+
+bool class_shape_read(struct jvm *jvm, uint64_t klass, struct class_shape *shape) {
+    struct layout *layout = &jvm->layout;
+    if (klass % WORD || !is_class(jvm, klass))
+        return false;
+    int32_t helper = (int32_t)jvm_pointer(jvm, klass, layout->field.class_layout);
+    const char *name = class_name(jvm, klass);
+    *shape = (struct class_shape){.klass = klass,
+                                  .is_filler = starts_with(name + (starts_with(name, "[L") ? 2 : 0),
+                                                           "jdk/internal/vm/Filler")};
+    if (helper < 0) {
+        shape->fixed = (uint32_t)helper >> 16 & 0xff;
+        shape->count_offset = array_length_offset(jvm);
+        shape->unit_shift = (uint8_t)helper;
+        return shape->fixed > shape->count_offset && shape->unit_shift <= WORD_SHIFT;
+    }
+    if (klass == jvm_pointer(jvm, 0, layout->field.mirror_class))
+        return count_words_at(shape,
+                              jvm_pointer(jvm, 0, size_layout_of(layout)->mirror_words_offset));
+    shape->fixed = (uint32_t)helper & ~(uint32_t)IRREGULAR_INSTANCE;
+    if (helper & IRREGULAR_INSTANCE && strcmp(name, "jdk/internal/vm/StackChunk") == 0) {
+        shape->bits_per_unit = layout->compressed_oops ? 2 : 1;
+        return count_words_at(shape, class_field(jvm, klass, "size").offset);
+    }
+    return shape->fixed && shape->fixed % WORD == 0;
+}
+
+uint64_t object_size(struct jvm *jvm, uint64_t object) {
+    struct class_shape shape;
+    uint32_t units = 0;
+    if (!class_shape_read(jvm, object_class(jvm, object), &shape) ||
+        (shape.count_offset &&
+         !memory_read(&jvm->memory, object + shape.count_offset, &units, sizeof units)) ||
+        units > INT32_MAX)
+        return 0;
+    return align_up(shape_size(&shape, units), object_alignment(&jvm->layout, &jvm->memory));
+}
