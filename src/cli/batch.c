@@ -1,53 +1,99 @@
 #include "cli/batch.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "cli/commands.h"
+#include "cli/history.h"
 #include "cli/signals.h"
+
+#define DEEPEST_SCRIPT 16
 
 static bool needs_instant(const struct line *line) {
     const struct command *command = find_command(line->text);
-    return command && command->need >= NEEDS_INSTANT;
+    return command ? command->need >= NEEDS_INSTANT : line->text[strspn(line->text, BLANKS)] == '!';
+}
+
+/* What a script needs is known only once it is read. */
+static bool may_need_instant(const struct line *line) {
+    const struct command *command = find_command(line->text);
+    return needs_instant(line) || (command && is_word(command->name, "source"));
 }
 
 static void prompt(const struct session *session) {
-    if (session->is_clhsdb && !session->quit)
+    if (session->is_clhsdb && !session->quit && !session->script_depth)
         write_literal(console_out(), PROMPT);
 }
 
 static bool is_finished(const struct session *session) {
-    return session->quit || console_closed();
+    return session->quit || session->abandons_scripts || console_closed();
 }
 
-/* `readers` counts the lines that need an instant, from this one on. */
-static enum status run_line(struct session *session, const struct line *line, size_t *readers) {
-    bool reads = needs_instant(line);
+static enum status run_line(struct session *session, const struct line *line) {
     /* A lone command is better off with its own stop, which ends before it decodes anything. */
-    bool starts_hold = reads && *readers > 1 && session->debuggee && !session->holding &&
-                       session->policy == HOLD_PER_BATCH;
-    enum status status =
-        !starts_hold || session_hold(session) ? run_command(session, line->text) : STATUS_FAILED;
-    *readers -= reads;
-    if ((!*readers && session->policy == HOLD_PER_BATCH) || signals_wait(-1, 0) == WAKE_SUSPENSION)
+    bool starts_hold = needs_instant(line) && session->readers_left && session->debuggee &&
+                       !session->holding && session->policy == HOLD_PER_BATCH;
+    enum status status = STATUS_FAILED;
+    if (!starts_hold || session_hold(session))
+        status = session->script_depth ? run_command(session, line->text)
+                                       : run_remembered_command(session, line->text);
+    /* At a terminal, the prompt serves a suspension. */
+    if ((!session->readers_left && session->policy == HOLD_PER_BATCH) ||
+        (session->source != SOURCE_TERMINAL && signals_wait(-1, 0) == WAKE_SUSPENSION))
         session_release(session);
     return is_finished(session) || session_restore_pause(session) ? status : STATUS_FAILED;
 }
 
-/* Under HOLD_PER_BATCH, the JVM is released when this returns. */
-static enum status run_lines(struct session *session, const struct lines *lines) {
-    size_t readers = 0;
+static enum status run_each_line(struct session *session, const struct lines *lines) {
+    size_t outer_readers = session->readers_left;
     for (size_t i = 0; i < lines->list.count; i++)
-        readers += needs_instant(&lines->list.items[i]);
+        session->readers_left += may_need_instant(&lines->list.items[i]);
+    bool names_files = session->source == SOURCE_ARGUMENTS || session->script_depth;
     enum status status = STATUS_OK;
     for (size_t i = 0; i < lines->list.count && !is_finished(session); i++) {
         const struct line *line = &lines->list.items[i];
-        console_set_origin(session->source == SOURCE_ARGUMENTS ? line->file : NULL, line->number);
-        status = worse_status(status, run_line(session, line, &readers));
+        console_set_origin(names_files ? line->file : NULL, line->number);
+        session->readers_left -= may_need_instant(line);
+        status = worse_status(status, run_line(session, line));
         prompt(session);
     }
     console_set_origin(NULL, 0);
+    session->readers_left = outer_readers;
+    return status;
+}
+
+/* Under HOLD_PER_BATCH, the JVM is released when this returns. */
+static enum status run_lines(struct session *session, const struct lines *lines) {
+    enum status status = run_each_line(session, lines);
     if (session->policy == HOLD_PER_BATCH)
         session_release(session);
     /* As with jhsdb, the status of clhsdb says nothing about its commands. */
     return session->is_clhsdb && session->source == SOURCE_PIPE ? STATUS_OK : status;
+}
+
+static bool read_sourced_file(struct lines *script, const char *path) {
+    console_complete_files(); /* it may be one of them */
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return console_error("cannot open %s: %s", path, strerror(errno));
+    /* Waiting for a pipe's writer would keep the JVM held. */
+    return S_ISREG(file.st_mode) ? lines_add_file(script, path)
+                                 : console_error("%s is not a regular file", path);
+}
+
+enum status run_sourced_file(struct session *session, const char *path) {
+    if (session->script_depth == DEEPEST_SCRIPT) {
+        session->abandons_scripts = true;
+        return status_of(console_error("scripts are nested more than %d deep", DEEPEST_SCRIPT));
+    }
+    AUTO_LINES struct lines script = {0};
+    if (!read_sourced_file(&script, path))
+        return STATUS_FAILED;
+    session->script_depth++;
+    enum status status = run_each_line(session, &script);
+    if (!--session->script_depth)
+        session->abandons_scripts = false;
+    return status;
 }
 
 enum status run_script(struct session *session, const struct lines *script) {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/arguments.h"
+#include "cli/suggestion.h"
 #include "cli/targets.h"
 
 static const struct command *const GROUPS[] = {
@@ -36,7 +37,27 @@ enum status command_usage(const struct invocation *call) {
                                    command->operands));
 }
 
+/* Those of any release of clhsdb that we lack. */
+static bool is_unsupported(const char *name) {
+    static const char *const NAMES[] = {"assert",   "buildreplayjars", "dumpcfg",  "dumpideal",
+                                        "dumpilt",  "dumpreplaydata",  "jseval",   "jsload",
+                                        "printall", "printmdo",        "tokenize", "dumpheap",
+                                        "jhisto",   "revptrs",         "scanoops"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (strcasecmp(name, NAMES[i]) == 0)
+            return true;
+    return false;
+}
+
 enum status unknown_command(const char *name) {
+    if (is_unsupported(name))
+        return status_of(console_error("jhsdb's command %s is not supported", name));
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *command = NULL; (command = next_command(command));)
+        suggestion_offer(&suggestion, command->name);
+    if (suggestion.nearest)
+        return status_of(console_error("unrecognized command '%.80s'; did you mean %s?", name,
+                                       suggestion.nearest));
     return status_of(console_error("unrecognized command '%.80s'; try help", name));
 }
 
@@ -60,30 +81,41 @@ enum status run_invocation(struct invocation call) {
     return status;
 }
 
-static enum status dispatch(struct session *session, const char *line, struct words words) {
-    if (!words.count)
-        return STATUS_OK;
-    if (session->echo) {
-        write_literal(console_out(), "+ ");
-        write_line(console_out(), "%s", line + strspn(line, BLANKS));
-    }
+static enum status run_redirected(struct invocation call, struct redirection redirection) {
+    AUTO_WRITER struct writer path = {0};
+    if (redirection.path &&
+        !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
+        return STATUS_FAILED;
+    enum status status = run_invocation(call);
+    if (redirection.path)
+        console_end_redirection();
+    return status;
+}
+
+static enum status dispatch(struct session *session, struct words words,
+                            struct redirection redirection) {
     struct invocation call = {session, find_command(words.items[0]), words, NULL, NULL};
     if (!call.command)
         return unknown_command(words.items[0]);
-    if (asks_for_help(words))
+    if (asks_for_help(words) && !strstr(call.command->operands, "[-h]"))
         return explain_command(call.command);
     if (!*call.command->operands && words.count > 1)
         return command_usage(&call);
     if (call.command->need != NEEDS_NOTHING && !session->debuggee)
         return status_of(console_error("%s needs a JVM: type attach PID", call.command->name));
-    return run_invocation(call);
+    return run_redirected(call, redirection);
 }
 
 enum status run_command(struct session *session, const char *line) {
     struct arena arena = {0};
     struct words words;
-    enum status status =
-        split_words(line, &arena, &words) ? dispatch(session, line, words) : STATUS_FAILED;
+    struct redirection redirection;
+    enum status status = status_of(split_words(line, &arena, &words, &redirection));
+    if (status == STATUS_OK && words.count) {
+        if (session->echo)
+            write_line(console_out(), "+ %s", line + strspn(line, BLANKS));
+        status = dispatch(session, words, redirection);
+    }
     arena_clear(&arena);
     return status;
 }

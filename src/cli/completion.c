@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "cli/commands.h"
+#include "hotspot/loaded_classes.h"
 
 /* readline's callbacks take no context. */
 static struct {
@@ -35,7 +36,16 @@ static void offer_commands(void) {
         offer_keywords(command->name);
 }
 
-/* Names go to the terminal, so they are offered as we print them, which selects the thread too. */
+/* Names go to the terminal, so they are offered as we print them, which selects a thread too. */
+static void offer_target_text(const char *text) {
+    AUTO_WRITER struct writer printed = {0};
+    AUTO_WRITER struct writer quoted = {0};
+    write_escaped(&printed, text);
+    write_quoted_word(&quoted, writer_string(&printed), rl_completion_quote_character);
+    const char *word = writer_string(&quoted);
+    offer(word, strlen(word));
+}
+
 static void offer_threads(bool java_only) {
     struct debuggee *debuggee = completion.session->debuggee;
     struct dump_request request = {.threads_only = true};
@@ -43,15 +53,34 @@ static void offer_threads(bool java_only) {
     const struct dump *dump = debuggee ? debuggee_dump(debuggee, &request, &error) : NULL;
     for (size_t i = 0; dump && i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
-        if (!thread->name || !*thread->name || (java_only && !thread->java))
-            continue;
-        AUTO_WRITER struct writer printed = {0};
-        AUTO_WRITER struct writer quoted = {0};
-        write_escaped(&printed, thread->name);
-        write_quoted_word(&quoted, writer_string(&printed), rl_completion_quote_character);
-        const char *word = writer_string(&quoted);
-        offer(word, strlen(word));
+        if (thread->name && *thread->name && (!java_only || thread->java))
+            offer_target_text(thread->name);
     }
+}
+
+/* With dots or with slashes, as the user has begun; dots until then. */
+static void offer_classes(void) {
+    struct debuggee *debuggee = completion.session->debuggee;
+    struct inspection inspection;
+    struct loaded_classes classes = {0};
+    struct error error;
+    if (!debuggee)
+        return;
+    if (inspection_begin(&inspection, debuggee, false, &error))
+        loaded_classes_list(inspection.jvm, &classes, &error);
+    inspection_end(&inspection);
+    bool has_slashes = strchr(completion.prefix, '/') && !strchr(completion.prefix, '.');
+    for (size_t i = 0; i < classes.count; i++) {
+        AUTO_FREE char *name = strdup(classes.items[i].name);
+        for (char *slash = name; name && !has_slashes && (slash = strchr(slash, '/'));)
+            *slash = '.';
+        if (name)
+            offer_target_text(name);
+    }
+}
+
+static void offer_files(void) {
+    rl_attempted_completion_over = 0; /* readline then does it */
 }
 
 /* `before` is the line up to the word that is being completed, without its opening quote. */
@@ -60,16 +89,21 @@ static void offer_after(char *before) {
     while (length && strchr(BLANKS "\"'=", before[length - 1]))
         before[--length] = '\0';
     const struct command *command = find_command(before);
-    if (!length || (command && command->operand_kind == OPERAND_COMMAND))
+    bool is_first_operand = !strpbrk(before + strspn(before, BLANKS), BLANKS);
+    if (ends_with(before, ">") || (command && command->operand_kind == OPERAND_FILE))
+        offer_files();
+    else if (!length || (command && command->operand_kind == OPERAND_COMMAND))
         offer_commands();
     else if (ends_with(before, " --thread"))
         offer_threads(false);
     else if (ends_with(before, " --format"))
-        offer_keywords("text json folded");
+        offer_keywords("text json folded jcmd");
     else if (ends_with(before, " --unwinder"))
         offer_keywords("libdw libunwind");
     else if (command && command->operand_kind == OPERAND_THREAD && *completion.prefix != '-')
         offer_threads(true);
+    else if (command && command->operand_kind == OPERAND_CLASS)
+        is_first_operand ? offer_classes() : offer_files();
     else if (command)
         offer_keywords(command->keywords);
 }
@@ -84,7 +118,7 @@ static char *next_candidate(const char *prefix, int state) {
 
 static char **complete(const char *prefix, int start, int end) {
     (void)end;
-    rl_attempted_completion_over = 1; /* never fall back on file names */
+    rl_attempted_completion_over = 1;
     AUTO_FREE char *before = strndup(rl_line_buffer, (size_t)start);
     completion.prefix = prefix;
     if (before)

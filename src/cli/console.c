@@ -2,22 +2,32 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
 
 #include "base/array.h"
+#include "cli/pager.h"
 #include "cli/signals.h"
+#include "cli/sink.h"
 
 #define GUARDED_LIMIT (16 * MIB)
-/* How long a reader may take nothing before it counts as blocked, and not just as slower than us.
- */
+/* How long a reader may take nothing before it counts as blocked, and not just as slow. */
 #define READER_PATIENCE_MS 250
+
+/* The text from the end of the part before it. */
+struct part {
+    size_t end;
+    struct sink *sink;
+    bool closes_sink;
+};
+
+static struct sink standard_output = {.fd = STDOUT_FILENO}, standard_error = {.fd = STDERR_FILENO};
 
 static struct {
     struct writer text;
-    ARRAY_OF(struct range) messages; /* the parts of `text` that are for standard error */
+    ARRAY_OF(struct part) parts;
+    struct sink *results; /* which takes what follows the last part */
     struct output_guard guard;
-    int write_errno;
-    bool shows_progress;
+    bool has_color, shows_progress, file_failed;
+    size_t open_files;
     const char *origin_file;
     size_t origin_line;
 } console;
@@ -30,16 +40,7 @@ enum status worse_status(enum status a, enum status b) {
     return a == STATUS_OK || (a == STATUS_INCOMPLETE && b != STATUS_OK) ? b : a;
 }
 
-static bool is_writable(int fd, int timeout_ms) {
-    struct pollfd watched = {.fd = fd, .events = POLLOUT};
-    int ready;
-    do
-        ready = poll(&watched, 1, timeout_ms);
-    while (ready < 0 && errno == EINTR && !signals_cancelled());
-    return ready > 0;
-}
-
-static bool is_dumb_terminal(void) {
+bool is_dumb_terminal(void) {
     return strcmp(getenv("TERM") ?: "", "dumb") == 0;
 }
 
@@ -52,24 +53,39 @@ static void give_up_hold(const char *reason) {
                 reason);
 }
 
-static void write_part(int fd, size_t begin, size_t end) {
-    bool is_result = fd == STDOUT_FILENO;
-    while (begin < end && !signals_cancelled() && !(is_result && console.write_errno)) {
-        if (console.guard.give_up && !is_writable(fd, READER_PATIENCE_MS))
+static void write_fully(struct sink *sink, const char *bytes, size_t size) {
+    while (size && !signals_cancelled() && !sink->write_errno) {
+        if (console.guard.give_up && !sink_is_writable(sink, READER_PATIENCE_MS))
             give_up_hold("our output is not being read");
         /* poll promises room for no more than PIPE_BUF. */
-        size_t size = console.guard.give_up ? MIN(end - begin, PIPE_BUF) : end - begin;
-        ssize_t written = write(fd, console.text.bytes + begin, size);
-        if (written >= 0) {
-            begin += (size_t)written;
-        } else if (errno == EAGAIN) {
-            is_writable(fd, READER_PATIENCE_MS);
-        } else if (errno != EINTR) {
-            if (is_result)
-                console.write_errno = errno;
-            return;
-        }
+        size_t taken = sink_write(sink, bytes, console.guard.give_up ? MIN(size, PIPE_BUF) : size);
+        if (!taken)
+            sink_is_writable(sink, READER_PATIENCE_MS);
+        bytes += taken;
+        size -= taken;
     }
+}
+
+static void write_part(size_t begin, struct part part) {
+    struct sink *sink = part.sink;
+    while (begin < part.end && !signals_cancelled() && !sink->write_errno) {
+        const char *bytes = console.text.bytes + begin;
+        size_t size =
+            sink == &standard_output ? pager_admit(bytes, part.end - begin) : part.end - begin;
+        write_fully(sink, bytes, size);
+        begin += size;
+    }
+    if (part.closes_sink) {
+        console.file_failed |= !sink_close(sink);
+        console.open_files--;
+    }
+}
+
+static void end_part(struct sink *sink, bool closes_sink) {
+    struct part *part = ARRAY_PUSH(&console.parts);
+    if (part)
+        *part = (struct part){console.text.size, sink, closes_sink};
+    console.text.out_of_memory |= !part;
 }
 
 void console_progress(const char *line) {
@@ -85,16 +101,48 @@ void console_flush(void) {
     console_progress(NULL);
     if (console.guard.give_up && !console.guard.may_write)
         give_up_hold("its output has grown too large to keep");
-    size_t done = 0;
-    for (size_t i = 0; i < console.messages.count; i++) {
-        struct range message = console.messages.items[i];
-        write_part(STDOUT_FILENO, done, message.begin);
-        write_part(STDERR_FILENO, message.begin, message.end);
-        done = message.end;
-    }
-    write_part(STDOUT_FILENO, done, console.text.size);
+    end_part(console.results, false);
+    for (size_t i = 0; i < console.parts.count; i++)
+        write_part(i ? console.parts.items[i - 1].end : 0, console.parts.items[i]);
     console.text.size = 0;
-    console.messages.count = 0;
+    console.parts.count = 0;
+}
+
+static void send_results_to(struct sink *sink) {
+    console.results = sink;
+    console.text.color = console.has_color && sink == &standard_output;
+}
+
+bool console_begin_redirection(const char *path, bool appends) {
+    struct sink *file = sink_open(path, appends);
+    if (!file)
+        return console_error("cannot write %s: %s", path,
+                             errno == ENXIO ? "nothing is reading it" : strerror(errno));
+    console.open_files++;
+    end_part(console.results, false);
+    file->outer = console.results;
+    send_results_to(file);
+    return true;
+}
+
+void console_end_redirection(void) {
+    end_part(console.results, true);
+    send_results_to(console.results->outer);
+}
+
+void console_complete_files(void) {
+    size_t in_use = 0;
+    for (const struct sink *file = console.results; file->outer; file = file->outer)
+        in_use++;
+    if (console.open_files == in_use)
+        return;
+    if (console.guard.give_up && !console.guard.may_write)
+        give_up_hold("a file had to be written");
+    console_flush();
+}
+
+bool console_lost_a_file(void) {
+    return console.file_failed;
 }
 
 static void drain(struct writer *text) {
@@ -105,16 +153,17 @@ static void drain(struct writer *text) {
 void console_init(void) {
     const char *no_color = getenv("NO_COLOR");
     console.text.drain = drain;
-    console.text.color = isatty(STDOUT_FILENO) && !(no_color && *no_color) && !is_dumb_terminal();
+    console.has_color = isatty(STDOUT_FILENO) && !(no_color && *no_color) && !is_dumb_terminal();
+    send_results_to(&standard_output);
 }
 
 enum status console_finish(enum status status) {
     console_flush();
-    int failure = console.text.out_of_memory ? ENOMEM : console.write_errno;
+    int failure = console.text.out_of_memory ? ENOMEM : standard_output.write_errno;
     if (failure && !signals_cancelled())
         dprintf(STDERR_FILENO, "jhsdb-c: cannot write the output: %s\n", strerror(failure));
     writer_deinit(&console.text);
-    free(console.messages.items);
+    free(console.parts.items);
     return failure ? STATUS_FAILED : status;
 }
 
@@ -123,7 +172,8 @@ struct writer *console_out(void) {
 }
 
 bool console_closed(void) {
-    return console.write_errno || console.text.out_of_memory || signals_cancelled();
+    return standard_output.write_errno || console.results->write_errno ||
+           console.text.out_of_memory || signals_cancelled();
 }
 
 void console_set_guard(const struct output_guard *guard) {
@@ -144,10 +194,9 @@ add_message(const char *prefix, const char *format, va_list arguments) {
     write_format_list(&line, format, arguments);
     write_literal(&line, "\n");
 
+    end_part(console.results, false);
     write_bytes(&console.text, line.bytes, line.size);
-    struct range *message = console.text.out_of_memory ? NULL : ARRAY_PUSH(&console.messages);
-    if (message)
-        *message = (struct range){console.text.size - line.size, console.text.size};
+    end_part(&standard_error, false);
     if (!console.guard.give_up)
         console_flush();
 }

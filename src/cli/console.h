@@ -25,6 +25,18 @@ enum status console_finish(enum status status);
 struct writer *console_out(void);
 void console_flush(void);
 
+/* Between these, results go to a file. Like all text, they wait out a guarded hold. They nest. */
+bool console_begin_redirection(const char *path, bool appends);
+void console_end_redirection(void);
+
+/* Writes the files of ended redirections now, even if that costs the hold. */
+void console_complete_files(void);
+
+/* Whether writing one has failed. It has been reported. */
+bool console_lost_a_file(void);
+
+bool is_dumb_terminal(void);
+
 /* True once there is no point in going on: a write has failed, or a signal has cancelled us. */
 bool console_closed(void);
 

@@ -4,6 +4,7 @@
 #include "cli/modes.h"
 #include "cli/signals.h"
 #include "cli/stack_report.h"
+#include "cli/suggestion.h"
 #include "cli/targets.h"
 
 #define VERSION "0.1.0"
@@ -129,6 +130,22 @@ static enum status show_mode_help(const struct mode *mode) {
     return STATUS_OK;
 }
 
+static enum status refuse_mode(const char *name) {
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(MODES); i++)
+        suggestion_offer(&suggestion, MODES[i].name);
+    if (is_word(name, "hsdb"))
+        console_error("hsdb is not supported: for the same at a prompt, run jhsdb-c clhsdb");
+    else if (is_word(name, "debugd"))
+        console_error("debugd is not supported: " INSTEAD_OF_A_SERVER);
+    else if (suggestion.nearest)
+        console_error("unknown command '%s'; did you mean %s? See jhsdb-c --help", name,
+                      suggestion.nearest);
+    else
+        console_error("unknown command '%s'; try jhsdb-c --help", name);
+    return STATUS_USAGE;
+}
+
 static enum status run(struct words arguments) {
     if (arguments.count < 1) {
         console_error("no command: try jhsdb-c stack PID, or jhsdb-c --help");
@@ -147,13 +164,7 @@ static enum status run(struct words arguments) {
         if (is_word(name, mode->name))
             return is_help || asks_for_help(arguments) ? show_mode_help(mode)
                                                        : mode->run(arguments);
-    if (is_word(name, "hsdb"))
-        console_error("hsdb is not supported: for the same at a prompt, run jhsdb-c clhsdb");
-    else if (is_word(name, "debugd"))
-        console_error("debugd is not supported: " INSTEAD_OF_A_SERVER);
-    else
-        console_error("unknown command '%s'; try jhsdb-c --help", name);
-    return STATUS_USAGE;
+    return refuse_mode(name);
 }
 
 /* If a standard stream is closed, a file that we open must not take its place. */

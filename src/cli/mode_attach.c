@@ -36,6 +36,7 @@ static bool parse(struct words arguments, struct attach_options *options, bool n
 static enum status run_session(const struct attach_options *options, bool is_clhsdb) {
     struct session session = {
         .is_clhsdb = is_clhsdb,
+        .checks_version = true,
         .source = options->has_script    ? SOURCE_ARGUMENTS
                   : isatty(STDIN_FILENO) ? SOURCE_TERMINAL
                                          : SOURCE_PIPE,
@@ -52,7 +53,10 @@ static enum status run_session(const struct attach_options *options, bool is_clh
     else
         run_repl(&session);
     session_end(&session);
-    return status;
+    console_flush();
+    bool reports_commands =
+        session.source == SOURCE_ARGUMENTS || (session.source == SOURCE_PIPE && !is_clhsdb);
+    return console_lost_a_file() && reports_commands ? STATUS_FAILED : status;
 }
 
 static enum status run(struct words arguments, bool is_clhsdb) {

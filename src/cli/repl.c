@@ -2,15 +2,14 @@
 
 #include <stdio.h> /* readline needs it first */
 
-#include <readline/history.h>
 #include <readline/readline.h>
 #include <termios.h>
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/history.h"
+#include "cli/pager.h"
 #include "cli/signals.h"
-
-#define HISTORY_LINES 1000
 
 /* readline's callback takes no context. */
 static struct {
@@ -20,25 +19,6 @@ static struct {
 
 void wait_for_foreground(void) {
     tcdrain(STDIN_FILENO); /* in the background, SIGTTOU suspends us until we are brought back */
-}
-
-/* NULL if there is to be no history file. */
-static char *history_path(void) {
-    const char *chosen = getenv("JHSDB_C_HISTORY"), *home = getenv("HOME");
-    char *path;
-    if (chosen)
-        return *chosen ? strdup(chosen) : NULL;
-    return home && asprintf(&path, "%s/.jhsdb-c_history", home) >= 0 ? path : NULL;
-}
-
-/* Saved at once, so that the history survives whatever ends us. */
-static void remember(const char *line, const char *path) {
-    const HIST_ENTRY *last = history_get(history_base + history_length - 1);
-    if (!line[strspn(line, BLANKS)] || (last && is_word(last->line, line)))
-        return;
-    add_history(line);
-    if (path && append_history(1, path) != 0)
-        write_history(path);
 }
 
 static void accept_line(char *line) {
@@ -91,8 +71,11 @@ static char *read_line(struct session *session) {
 }
 
 static void run_line(struct session *session, const char *line) {
-    run_command(session, line);
+    if (session->pages)
+        pager_begin();
+    run_remembered_command(session, line);
     console_flush();
+    pager_end();
     if (signals_take_interrupt()) {
         write_style(console_out(), STYLE_PLAIN);
         console_note("%s", "");
@@ -105,7 +88,7 @@ static void run_line(struct session *session, const char *line) {
     session_restore_pause(session);
 }
 
-static void set_up_readline(struct session *session, const char *history) {
+static void set_up_readline(struct session *session) {
     rl_readline_name = "jhsdb-c";
     rl_catch_signals = 0;
     rl_persistent_signal_handlers = 1;
@@ -114,16 +97,18 @@ static void set_up_readline(struct session *session, const char *history) {
     /* Pasted lines should arrive as separate commands. */
     rl_variable_bind("enable-bracketed-paste", "off");
     completion_install(session);
-    using_history();
-    if (history) {
-        history_truncate_file(history, HISTORY_LINES);
-        read_history(history);
-    }
+    history_open_file();
+}
+
+/* As with other programs, PAGER=cat or an empty PAGER asks for none. */
+static bool wants_pages(void) {
+    const char *chosen = getenv("PAGER") ?: "more";
+    return *chosen && !is_word(basename(chosen), "cat") && !is_dumb_terminal();
 }
 
 void run_repl(struct session *session) {
-    AUTO_FREE char *history = history_path();
-    set_up_readline(session, history);
+    session->pages = wants_pages();
+    set_up_readline(session);
     console_flush();
     while (!session->quit && (signals_take_interrupt() || !console_closed())) {
         AUTO_FREE char *line = read_line(session);
@@ -132,7 +117,6 @@ void run_repl(struct session *session) {
             (void)fflush(rl_outstream);
             break;
         }
-        remember(line, history);
         run_line(session, line);
     }
 }

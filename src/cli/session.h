@@ -26,7 +26,10 @@ struct session {
     bool holding;
     int current_nid;      /* the thread of `frame` and `locals`; 0 until one is chosen */
     size_t current_frame; /* its number plus one; 0 for the innermost Java frame */
-    bool echo, verbose, quit;
+    size_t readers_left;   /* the commands of the batch, still to run, that may need an instant */
+    unsigned script_depth; /* of `source` */
+    bool abandons_scripts;
+    bool echo, verbose, pages, checks_version, quit;
 };
 
 #define PROMPT "hsdb> "

@@ -49,27 +49,6 @@ static enum status command_resume(const struct invocation *call) {
     return STATUS_OK;
 }
 
-static enum status show_or_set(const struct invocation *call, bool *setting) {
-    int position;
-    if (call->words.count > 2)
-        return command_usage(call);
-    if (call->words.count == 1)
-        write_line(console_out(), "%s is %s", call->command->name, *setting ? "true" : "false");
-    else if (parse_choice(call->words.items[1], call->command->name, "true|false", &position))
-        *setting = position == 0;
-    else
-        return STATUS_FAILED;
-    return STATUS_OK;
-}
-
-static enum status command_echo(const struct invocation *call) {
-    return show_or_set(call, &call->session->echo);
-}
-
-static enum status command_verbose(const struct invocation *call) {
-    return show_or_set(call, &call->session->verbose);
-}
-
 static enum status command_quit(const struct invocation *call) {
     call->session->quit = true;
     return STATUS_OK;
@@ -88,10 +67,6 @@ const struct command SESSION_COMMANDS[] = {
      NEEDS_JVM, OPERAND_OTHER, ""},
     {"pause", "", "hold the JVM stopped until resume", "Example:\n  pause\n", command_pause,
      NEEDS_JVM, OPERAND_OTHER, ""},
-    {"echo", "[true | false]", "repeat each command before its output", "Example:\n  echo true\n",
-     command_echo, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
-    {"verbose", "[true | false]", "imply -v in stack, pstack and jstack",
-     "Example:\n  verbose true\n", command_verbose, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
     {"quit", "", "release the JVM and exit, as Ctrl-D does", "Example:\n  quit\n", command_quit,
      NEEDS_NOTHING, OPERAND_OTHER, ""},
     {"exit", "", "the same as quit", "Example:\n  exit\n", command_quit, NEEDS_NOTHING,

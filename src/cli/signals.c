@@ -43,6 +43,10 @@ bool signals_cancelled(void) {
     return received != 0;
 }
 
+void signals_interrupt(void) {
+    on_ending_signal(SIGINT);
+}
+
 bool signals_take_interrupt(void) {
     sig_atomic_t expected = SIGINT;
     return __atomic_compare_exchange_n(&received, &expected, 0, false, __ATOMIC_SEQ_CST,

@@ -14,6 +14,9 @@ void signals_init(void);
 const volatile sig_atomic_t *signals_cancel_flag(void);
 bool signals_cancelled(void);
 
+/* Sets the flag as SIGINT would. */
+void signals_interrupt(void);
+
 /* Clears the flag if only SIGINT has set it. */
 bool signals_take_interrupt(void);
 

@@ -1,5 +1,6 @@
 /* The commands that show threads and their stacks. */
 #include "cli/commands.h"
+#include "cli/pager.h"
 #include "cli/stack_report.h"
 #include "output/clhsdb_stacks.h"
 
@@ -18,8 +19,10 @@ static enum status command_stack(const struct invocation *call) {
         return status_of(console_error("stack takes only options here; try stack --thread '%s'",
                                        operands.items[0]));
     /* Dumps of a held JVM would all be the same, and it would be held while we sleep. */
-    if (options.count > 1)
+    if (options.count > 1) {
         session_release(session);
+        pager_end(); /* which would upset the interval */
+    }
     return report_open_stacks(&options, session->debuggee);
 }
 

@@ -32,22 +32,56 @@ static const char *copy_word(const char *next, char *word) {
     return quote ? NULL : next;
 }
 
-bool split_words(const char *line, struct arena *arena, struct words *words) {
+/* In a C++ name, such as "A<B<C> >::f", a '>' closes a template. */
+static bool is_within_template(const char *line, const char *position) {
+    int depth = 0;
+    for (; line < position; line++)
+        depth += (*line == '<') - (*line == '>');
+    return depth > 0;
+}
+
+/* `words` ends with those that follow the operator, which is the `first` of them. */
+static bool take_redirection(struct words *words, int first, struct redirection *redirection) {
+    if (words->count != first + 1)
+        return console_error("> and >> take one file, at the end of the line");
+    redirection->path = words->items[first];
+    words->items[words->count = first] = NULL;
+    return first || console_error("> and >> need a command before them");
+}
+
+bool split_words(const char *line, struct arena *arena, struct words *words,
+                 struct redirection *redirection) {
     size_t length = strlen(line);
     char *storage = arena_alloc(arena, length + 1);
     *words = (struct words){.items = arena_array(arena, length / 2 + 2, sizeof(char *))};
+    *redirection = (struct redirection){0};
     if (!storage || !words->items)
         return console_error("out of memory");
-    for (;;) {
-        line += strspn(line, BLANKS);
-        if (!*line || starts_comment(line, words->count == 0))
-            return true;
-        line = copy_word(line, storage);
-        if (!line)
+    int file_word = -1;
+    for (const char *next = line;;) {
+        next += strspn(next, BLANKS);
+        if (*next == '>' && file_word < 0 && !is_within_template(line, next)) {
+            file_word = words->count;
+            redirection->appends = next[1] == '>';
+            next += 1 + redirection->appends;
+            continue;
+        }
+        if (!*next || starts_comment(next, words->count == 0))
+            return file_word < 0 || take_redirection(words, file_word, redirection);
+        next = copy_word(next, storage);
+        if (!next)
             return console_error("a quote is not closed");
         words->items[words->count++] = storage;
         storage += strlen(storage) + 1;
     }
+}
+
+const char *expand_home(const char *path, struct writer *storage) {
+    const char *home = getenv("HOME");
+    bool is_in_home = home && (is_word(path, "~") || starts_with(path, "~/"));
+    write_literal(storage, is_in_home ? home : "");
+    write_literal(storage, path + is_in_home);
+    return writer_string(storage);
 }
 
 const char *join_words(struct words words, int first, struct writer *storage) {

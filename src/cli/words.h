@@ -15,11 +15,21 @@ struct words {
     char **items; /* followed by NULL, as getopt wants */
 };
 
+/* "> FILE" or ">> FILE" at the end of a line, unquoted. */
+struct redirection {
+    const char *path; /* NULL if there is none */
+    bool appends;
+};
+
 /* Reports its own errors. */
-bool split_words(const char *line, struct arena *arena, struct words *words);
+bool split_words(const char *line, struct arena *arena, struct words *words,
+                 struct redirection *redirection);
 
 /* The words from `first` on, with single spaces, so that a lone name needs no quotes. */
 const char *join_words(struct words words, int first, struct writer *storage);
+
+/* A path as a shell would take it: "~/" is the home folder. */
+const char *expand_home(const char *path, struct writer *storage);
 
 /* Spells `text` so that split_words gives it back. `open_quote` is the quote it follows, or 0. */
 void write_quoted_word(struct writer *out, const char *text, int open_quote);

@@ -12,6 +12,7 @@ from harness.waiting import TIMEOUT, wait_until
 
 PROMPT = "hsdb> "
 SHELL_PROMPT = "shell$ "
+MORE = "--More--"
 UP = "\x1b[A"
 COLOR = re.compile(r"\x1b\[[\d;]*m")
 
@@ -44,7 +45,7 @@ def terminal(tmp_path):
         def start(command, **variables):
             environment = debugger.environment(
                 HOME=str(tmp_path), TERM="xterm", LC_ALL="C.UTF-8", INPUTRC="/dev/null",
-                PS1=SHELL_PROMPT, **{"NO_COLOR": "", **variables})
+                PS1=SHELL_PROMPT, **{"NO_COLOR": "", "PAGER": "", **variables})
             environment.pop("JHSDB_C_HISTORY", None)
             return terminals.enter_context(Terminal(command, environment))
         yield start
@@ -192,10 +193,20 @@ def test_history_outlives_the_session(attach, any_parked, tmp_path):
     ("where Refer\t", "Trace for Reference Handler"),
     ("where Reference\\ H\t", "Trace for Reference Handler"),
     ("where \"Reference H\t", "Trace for Reference Handler"),
-    ("stack --thr\tVM\\ T\t--form\tj\t", '"threads":[{"name":"VM Thread"'),
+    ("stack --thr\tVM\\ T\t--form\tjs\t", '"threads":[{"name":"VM Thread"'),
 ])
 def test_completion(repl, keys, expected):
     assert expected in repl.type(keys)
+
+
+@pytest.mark.parametrize("keys", ["java.lang.ThreadGro\t", "java/lang/ThreadGro\t"])
+def test_completion_of_classes(repl, keys):
+    assert "java/lang/ThreadGroup @0x" in repl.type(f"class {keys}")
+
+
+def test_completion_of_files(repl, tmp_path):
+    (tmp_path / "my script").write_text("thread waiter\n")
+    assert "Name: waiter" in repl.type(f"source {tmp_path}/my\t")
 
 
 def test_completion_of_awkward_names(launch, attach, any_jdk):
@@ -205,6 +216,62 @@ def test_completion_of_awkward_names(launch, attach, any_jdk):
         shown = repl.type(f"thread {start}\t")
         assert f"Name: {printed}\n" in shown
         assert "\x1b]" not in shown
+
+
+def test_long_output_is_paged(attach, any_parked):
+    repl = attach(any_parked, PAGER="less")
+    assert "Name: waiter" in repl.type("thread waiter")
+    repl.sendline("jstack")
+    screens = [repl.until_prompt(MORE)]
+    for key in " \r":
+        repl.send(key)
+        screens.append(repl.until_prompt(MORE))
+    assert [screen.count("\n") for screen in screens] == [1 + 49, 49, 1]
+    repl.send("a")
+    shown = "".join(screens) + repl.until_prompt()
+    repl.type("pager false")
+    assert re.sub(r" \(Space.*?\x1b\[K", "", shown) == repl.type("jstack")
+
+
+def test_a_wrapped_line_takes_several_rows_of_a_page(attach, any_parked):
+    repl = attach(any_parked, PAGER="less")
+    repl.setwinsize(21, 40)
+    repl.sendline(f"examine {procfs.mappings(any_parked.pid)[0].begin:x}/300")
+    assert len(re.findall(r"(?m)^0x\w+:", repl.until_prompt(MORE))) == 10
+
+
+@pytest.mark.parametrize("key", ["q", "\x03", "\x04"], ids=["q", "ctrl-c", "ctrl-d"])
+def test_leaving_the_pager_cancels_only_the_command(attach, any_parked, key):
+    repl = attach(any_parked, PAGER="less")
+    repl.type("resume")
+    repl.sendline("classes")
+    repl.until_prompt(MORE)
+    assert procfs.is_free(any_parked.pid)
+    repl.send(key)
+    assert repl.until_prompt().endswith("\x1b[K\x1b[0m\nCancelled.\n")
+    assert "Name: waiter" in repl.type("thread waiter")
+
+
+def test_ctrl_z_in_the_pager_releases_the_jvm(shell, any_parked):
+    shell.type("PAGER=less " + shlex.join(debugger.command_line("attach", any_parked.pid)))
+    shell.sendline("jstack")
+    shell.until_prompt(MORE)
+    shell.sendcontrol("z")
+    assert "Stopped" in shell.until_prompt(SHELL_PROMPT)
+    any_parked.assert_unharmed()
+
+
+def test_the_pager_does_not_eat_pasted_commands(attach, any_parked):
+    repl = attach(any_parked, PAGER="less")
+    assert MORE not in repl.type("jstack\nthread waiter")
+    assert "Name: waiter" in repl.until_prompt()
+
+
+def test_a_file_gets_neither_pages_nor_colours(attach, any_parked, tmp_path):
+    repl = attach(any_parked, PAGER="less")
+    assert repl.type("stack > ~/out") == "stack > ~/out\n"
+    written = (tmp_path / "out").read_text()
+    assert written.count("testapps.Parked.recurse") > 300 and "\x1b" not in written
 
 
 def test_the_repl_outlives_the_jvm(launch, attach, any_jdk):
