@@ -4,7 +4,7 @@
 #include "hotspot/jvm.h"
 
 /* With this many, any object's size can be told. */
-#define OBJECT_HEAD_BYTES 128
+#define OBJECT_HEAD_BYTES 256
 
 /* An instance takes `fixed` bytes, and `1 << unit_shift` for each unit that it says it has. */
 struct class_shape {
