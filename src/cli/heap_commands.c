@@ -1,6 +1,71 @@
-/* The commands that show the Java heap. */
-#include "cli/commands.h"
+/* The commands that show the Java heap and the memory map. */
+#include "cli/heap_commands.h"
+
+#include "output/heap_text.h"
+#include "output/module_table.h"
+
+/* The JVM is stopped only if a collection gets in the way. */
+static bool read_heap(const struct invocation *call, struct heap_summary *heap) {
+    struct inspection *inspection = call->inspection;
+    struct jvm *jvm = inspection->jvm;
+    struct error error;
+    bool is_read = heap_summary_read(jvm, heap, &error);
+    if (jvm->memory.target->is_live &&
+        (is_read ? heap->is_in_flux : error.code == ERROR_BAD_DATA)) {
+        session_end_inspection(call->session, inspection);
+        if (!session_begin_inspection(call->session, inspection, true))
+            return false;
+        is_read = heap_summary_read(jvm, heap, &error);
+        session_end_inspection(call->session, inspection);
+    }
+    if (heap->is_in_flux)
+        console_warning("a collection is under way, so the figures may not add up");
+    return is_read || console_report(&error);
+}
+
+static enum status command_universe(const struct invocation *call) {
+    struct heap_summary heap;
+    if (!read_heap(call, &heap))
+        return STATUS_FAILED;
+    write_universe(console_out(), &heap);
+    return STATUS_OK;
+}
+
+static enum status command_g1regiondetails(const struct invocation *call) {
+    struct heap_summary heap;
+    if (!read_heap(call, &heap))
+        return STATUS_FAILED;
+    if (heap.kind == HEAP_G1)
+        write_g1_regions(console_out(), &heap);
+    else
+        write_line(console_out(), "This command is valid only for G1GC.");
+    return status_of(heap.kind == HEAP_G1);
+}
+
+enum status print_heap_report(const struct invocation *call) {
+    struct heap_settings settings;
+    struct heap_summary heap;
+    struct error error;
+    if (!read_heap(call, &heap))
+        return STATUS_FAILED;
+    if (!heap_settings_read(call->inspection->jvm, &settings, &error))
+        return status_of(console_report(&error));
+    write_heap_report(console_out(), &heap, &settings);
+    return STATUS_OK;
+}
+
+enum status command_pmap(const struct invocation *call) {
+    write_module_table(console_out(), call->inspection->modules);
+    return STATUS_OK;
+}
 
 const struct command HEAP_COMMANDS[] = {
+    {"universe", "", "the collector, and the bounds and use of the heap's spaces",
+     "Example:\n  universe\n", command_universe, NEEDS_READING, OPERAND_OTHER, ""},
+    {"g1regiondetails", "", "the bottom, top, end and type of each of G1's regions",
+     "Example:\n  g1regiondetails > regions.txt\n", command_g1regiondetails, NEEDS_READING,
+     OPERAND_OTHER, ""},
+    {"pmap", "", "where the program and each library are loaded", "Example:\n  pmap\n",
+     command_pmap, NEEDS_READING, OPERAND_OTHER, ""},
     {0},
 };

@@ -24,6 +24,7 @@ struct g1_region {
 struct heap_summary {
     enum heap_kind kind;
     struct range reserved;
+    bool is_in_flux; /* a collection was under way, so the figures may not add up */
 
     /* Serial, Parallel and CMS. Epsilon has only `old`. */
     struct heap_space eden, from, to, old;
@@ -41,6 +42,7 @@ struct heap_summary {
     size_t region_count;
 };
 
+/* The JVM may run meanwhile. */
 bool heap_summary_read(struct jvm *jvm, struct heap_summary *summary, struct error *error);
 
 static inline struct heap_usage space_usage(struct heap_space space) {
