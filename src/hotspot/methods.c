@@ -126,20 +126,24 @@ bool methods_unchanged(struct jvm *jvm, const struct java_method *const *methods
     return unchanged;
 }
 
-int line_table_find(struct stream *table, int bci) {
+bool line_table_next(struct stream *table, struct line_entry *entry) {
     enum { END = 0, ESCAPE = 0xff };
-    int64_t entry_bci = 0, entry_line = 0, best_bci = 0, best_line = 0;
-    for (uint8_t byte; (byte = stream_byte(table)) != END;) {
-        entry_bci += byte == ESCAPE ? stream_signed(table) : byte >> 3;
-        entry_line += byte == ESCAPE ? stream_signed(table) : byte & 7;
-        if (entry_bci > bci || entry_bci < best_bci)
+    uint8_t byte = stream_byte(table);
+    entry->bci += byte == ESCAPE ? stream_signed(table) : byte >> 3;
+    entry->line += byte == ESCAPE ? stream_signed(table) : byte & 7;
+    return byte != END;
+}
+
+int line_table_find(struct stream *table, int bci) {
+    struct line_entry entry = {0}, best = {0};
+    while (line_table_next(table, &entry)) {
+        if (entry.bci > bci || entry.bci < best.bci)
             continue;
-        best_bci = entry_bci;
-        best_line = entry_line;
-        if (entry_bci == bci)
+        best = entry;
+        if (entry.bci == bci)
             break;
     }
-    return table->failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
+    return table->failed || best.line < 0 || best.line > UINT16_MAX ? 0 : (int)best.line;
 }
 
 int method_line(struct jvm *jvm, const struct java_method *method, int bci) {

@@ -20,3 +20,10 @@ int method_line(struct jvm *jvm, const struct java_method *method, int bci);
 /* Decodes a line table: the line of the last entry at or before `bci`, or 0. */
 struct stream;
 int line_table_find(struct stream *table, int bci);
+
+struct line_entry {
+    int64_t bci, line;
+};
+
+/* Moves `entry`, which starts as zeros, to the next. False at the end. */
+bool line_table_next(struct stream *table, struct line_entry *entry);
