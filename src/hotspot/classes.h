@@ -38,5 +38,5 @@ bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor);
 bool class_is_anonymous(struct jvm *jvm, uint64_t klass);
 
 static inline bool class_is_array(struct jvm *jvm, uint64_t klass) {
-    return (int64_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout) < 0;
+    return (int32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout) < 0;
 }
