@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/address_map.h"
 #include "base/text.h"
@@ -23,6 +24,7 @@ struct core {
     struct target target;
     struct core_file file;
     struct library_search search;
+    pthread_mutex_t files_lock; /* threads may read at once, and files are opened on demand */
     struct address_map by_first_mapping;
     ARRAY_OF(struct backing_file *) backing_files;
 };
@@ -102,10 +104,11 @@ static size_t read_from_backing_file(struct core *core, uint64_t address, void *
     const struct core_segment *segment = core_file_segment(&core->file, address);
     /* What was dumped and then cut off may have differed from the file. */
     bool was_dumped = segment && address - segment->range.begin < segment->dumped;
-    const struct backing_file *file =
-        mapping && mapping->readable && !(was_dumped && mapping->writable)
-            ? backing_file(core, mapping)
-            : NULL;
+    if (!mapping || !mapping->readable || (was_dumped && mapping->writable))
+        return 0;
+    pthread_mutex_lock(&core->files_lock);
+    const struct backing_file *file = backing_file(core, mapping);
+    pthread_mutex_unlock(&core->files_lock);
     if (!file)
         return 0;
     uint64_t offset = mapping->file_offset + (address - mapping->range.begin);
@@ -291,6 +294,7 @@ struct target *core_open(const struct core_options *options, struct warnings *wa
         return NULL;
     }
     core->target.operations = &OPERATIONS;
+    core->files_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     core->search = (struct library_search){*options, -1, &core->target, warnings};
     if (load(core, error))
         return &core->target;
