@@ -1,6 +1,9 @@
 /*
  * Where the objects are, as stretches that can each be walked on its own. It holds only while the
  * JVM stands still outside a collection. Threads may share it.
+ *
+ * Shenandoah and ZGC keep nothing that makes every page walkable. Under Shenandoah a walk can meet
+ * a dead object whose class is gone, and most of ZGC's stretches are STRETCH_BROKEN.
  */
 #pragma once
 

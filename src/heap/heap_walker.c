@@ -8,6 +8,9 @@
 #define MAX_LOADERS 1000000
 #define BITMAP_WINDOW_BYTES (4 * KIB)
 
+#define EFFORT_OF_READ 200
+#define BYTES_PER_EFFORT 64
+
 /* A free chunk of CMS has a size and two links. With compressed oops the size is in a mark word. */
 #define LEAST_CHUNK (3 * WORD)
 #define CHUNK_MARK_MASK 0x87
@@ -25,6 +28,7 @@ struct heap_walker {
     struct span window, bitmap_window;
     struct address_map shapes; /* by the code that headers have; with no klass if it is none */
     size_t shape_count;
+    uint64_t effort;
     struct recent_class recent[1 << RECENT_CLASS_BITS];
     uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
 };
@@ -64,14 +68,20 @@ void heap_walker_destroy(struct heap_walker *walker) {
     free(walker);
 }
 
+uint64_t heap_walker_effort(const struct heap_walker *walker) {
+    return walker->effort;
+}
+
 /* The first `size` bytes of `ahead`. If they are not in the window, it moves there. */
-static inline const uint8_t *look(const struct heap_walker *walker, struct span *window,
-                                  size_t capacity, struct range ahead, size_t size) {
+static inline const uint8_t *look(struct heap_walker *walker, struct span *window, size_t capacity,
+                                  struct range ahead, size_t size) {
+    walker->effort++;
     if (ahead.begin < window->address || ahead.begin + size > window->address + window->done) {
         struct target *target = walker->walk->jvm->memory.target;
         window->address = ahead.begin;
         window->size = MIN(capacity, range_size(ahead));
         target->operations->read(target, window, 1);
+        walker->effort += EFFORT_OF_READ + window->done / BYTES_PER_EFFORT;
         if (window->done < size)
             return NULL;
     }
@@ -123,6 +133,9 @@ static const struct class_shape *learn_shape(struct heap_walker *walker, uint64_
         shape.klass = 0;
     shape.is_unloaded = shape.klass && is_unloaded(walk, shape.klass);
     pthread_mutex_unlock(&walk->lock);
+    walker->effort += EFFORT_OF_READ;
+    if (!shape.klass && walker->shape_count >= MAX_CACHED_CLASSES / 2)
+        return NULL; /* the rest of the room is for real ones */
     const struct class_shape *kept = arena_copy(&walker->shapes.arena, &shape, sizeof shape);
     walker->shape_count++;
     return kept && address_map_put(&walker->shapes, code, kept) ? kept : NULL;

@@ -42,6 +42,9 @@ struct heap_block {
 struct heap_walker *heap_walker_create(struct heap_walk *walk);
 void heap_walker_destroy(struct heap_walker *walker);
 
+/* Its work so far, in units of about 10 ns: the time to step over one object. */
+uint64_t heap_walker_effort(const struct heap_walker *walker);
+
 /* Reads the block that begins at `address`, in a stretch that holds objects. */
 struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
                                 uint64_t address);

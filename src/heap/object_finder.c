@@ -3,10 +3,13 @@
 #include "heap/heap_walker.h"
 #include "hotspot/objects.h"
 
-/* For a live JVM. After the first, only short walks and guesses are made, until the second. */
-#define LONG_WALKS_US 40000
-#define ALL_WORK_US 50000
-#define STEPS_PER_CHECK 1024
+/*
+ * Limits for a live JVM. After the first, only short walks and guesses are made, until the second.
+ * They count work and not time, so that a busy machine gives the same answers.
+ */
+#define EFFORT_FOR_LONG_WALKS 4000000
+#define EFFORT_IN_ALL 5000000
+#define SHORT_WALK_STEPS 1024
 
 #define GUESS_DISTANCE (256 * KIB) /* the largest object in a small page of ZGC */
 
@@ -18,7 +21,6 @@ struct search {
     struct jvm *jvm;
     struct heap_walk walk;
     struct heap_walker *walker;
-    uint64_t began_us;
     const struct stretch *stretch; /* of the last walk, which came as far as `boundary` */
     uint64_t boundary;
 };
@@ -27,8 +29,8 @@ static struct found_object nothing(const char *reason) {
     return (struct found_object){.reason = reason};
 }
 
-static bool is_past(const struct search *search, uint64_t limit_us) {
-    return search->jvm->memory.target->is_live && monotonic_us() - search->began_us > limit_us;
+static bool is_past(const struct search *search, uint64_t effort) {
+    return search->jvm->memory.target->is_live && heap_walker_effort(search->walker) > effort;
 }
 
 /* A stale or imitated header seldom has a size that leads to another header. */
@@ -57,9 +59,9 @@ static struct found_object guess(struct search *search, uint64_t floor, uint64_t
     const struct stretch *stretch = search->stretch;
     uint64_t step = search->walk.alignment;
     floor = MAX(floor, address - MIN(address, GUESS_DISTANCE));
-    for (uint64_t at = align_down(address, step), steps = 1; at >= floor; at -= step, steps++) {
-        if (steps % (STEPS_PER_CHECK / 8) == 0 && is_past(search, ALL_WORK_US))
-            break;
+    for (uint64_t at = align_down(address, step); at >= floor && at <= address; at -= step) {
+        if (is_past(search, EFFORT_IN_ALL))
+            return nothing(TOO_FAR);
         /* The window reaches forwards, so it is moved well back. */
         uint64_t back = MAX(align_down(at, WINDOW_BYTES / 4), floor);
         const uint8_t *bytes = heap_bytes(search->walker, stretch, back, at - back + WORD);
@@ -83,9 +85,7 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
         block = heap_block_at(search->walker, stretch, search->boundary);
         if (block.kind >= BLOCK_UNREADABLE || block.end > address)
             break;
-        bool is_far = block.end - search->boundary > WINDOW_BYTES / STEPS_PER_CHECK;
-        if ((is_far || steps % STEPS_PER_CHECK == 0) &&
-            is_past(search, steps < STEPS_PER_CHECK ? ALL_WORK_US : LONG_WALKS_US))
+        if (is_past(search, steps < SHORT_WALK_STEPS ? EFFORT_IN_ALL : EFFORT_FOR_LONG_WALKS))
             return guess(search, search->boundary, address, TOO_FAR);
     }
     if (block.kind == BLOCK_UNREADABLE)
@@ -119,7 +119,7 @@ static struct found_object find_object(struct search *search, uint64_t asked) {
         return nothing("the unused part of a thread's allocation buffer");
     if (stretch->kind == STRETCH_MOVING)
         return nothing(COLLECTING);
-    if (is_past(search, ALL_WORK_US))
+    if (is_past(search, EFFORT_IN_ALL))
         return nothing("there was no time left to look for its object");
     uint64_t known = boundary_before(jvm, &search->walk.map, stretch, address);
     if (stretch != search->stretch || search->boundary > address || search->boundary < known)
@@ -135,7 +135,7 @@ const struct found_object *find_objects(struct jvm *jvm, const uint64_t *address
     struct found_object *found = arena_array(&jvm->arena, MAX(count, 1), sizeof *found);
     if (!found || !count)
         return found;
-    struct search search = {.jvm = jvm, .began_us = monotonic_us()};
+    struct search search = {.jvm = jvm};
     struct error error;
     const char *obstacle = jvm->is_collecting ? COLLECTING : NULL;
     if (!obstacle && !heap_walk_begin(&search.walk, jvm, &error))
