@@ -56,7 +56,7 @@ $(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c
 $(BUILD)/src/output/profile_pprof.o: $(GENERATED)/pprof.pb-c.h
 $(BUILD)/src/output/profile_html.o: $(wildcard src/output/flame_graph.*)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/tests/heap/census.d
 include testapps/testapps.mk
 
 install: all
@@ -106,8 +106,11 @@ unit-tests: $(UNIT_TESTS)
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
-test-e2e: all testapps $(BUILD)/stops
+test-e2e: all testapps $(BUILD)/stops $(BUILD)/census
 	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest $(E2E_TESTS) -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+
+$(BUILD)/census: $(BUILD)/tests/heap/census.o $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+	$(LINK)
 
 $(BUILD)/floor: tests/bench/floor.c
 	@mkdir -p $(@D)

@@ -43,7 +43,7 @@ aarch64:
 	@.ci/install-packages build apps unpack guest
 	@tests/guest/build-image '$(GUEST)'
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" all testapps unit-tests \
-		$(CROSS_BUILD)/stops
+		$(CROSS_BUILD)/stops $(CROSS_BUILD)/census
 
 test-aarch64: aarch64
 	@.ci/install-packages test

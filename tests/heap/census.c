@@ -1,0 +1,158 @@
+/*
+ * census PID | --core FILE
+ *
+ * Walks the whole heap on worker threads, and prints "class COUNT BYTES NAME" for each class. Then
+ * it asks find_objects and object_size about a sample of the objects, and prints "total NAME N".
+ */
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#include "heap/heap_walker.h"
+#include "heap/object_finder.h"
+#include "hotspot/objects.h"
+#include "stack/inspection.h"
+
+#define WORKERS 2
+#define SAMPLE_EVERY_WORDS 503
+
+struct tally {
+    uint64_t klass, count, bytes;
+};
+
+struct sample {
+    struct range range;
+    uint64_t klass;
+};
+
+struct census {
+    struct heap_walk walk;
+    atomic_size_t next_stretch;
+    pthread_mutex_t lock; /* for the rest */
+    struct address_map by_class;
+    ARRAY_OF(struct tally *) tallies;
+    ARRAY_OF(struct sample) samples;
+    uint64_t skipped, dead, unused;
+};
+
+static void *needed(void *memory) {
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static void count_object(struct census *census, uint64_t address, struct heap_block block) {
+    uint64_t klass = block.shape->klass;
+    struct tally *tally = address_map_get(&census->by_class, klass);
+    if (!tally) {
+        tally = needed(arena_alloc(&census->by_class.arena, sizeof *tally));
+        tally->klass = klass;
+        address_map_put(&census->by_class, klass, tally);
+        *(struct tally **)needed(ARRAY_PUSH(&census->tallies)) = tally;
+    }
+    tally->count++;
+    if (address / WORD % SAMPLE_EVERY_WORDS < block.size / WORD)
+        *(struct sample *)needed(ARRAY_PUSH(&census->samples)) =
+            (struct sample){{address, address + block.size}, klass};
+    tally->bytes += block.size;
+}
+
+static void walk_stretch(struct census *census, struct heap_walker *walker,
+                         const struct stretch *stretch) {
+    for (uint64_t at = stretch->range.begin, next; at < stretch->range.end; at = next) {
+        struct heap_block block = heap_block_at(walker, stretch, at);
+        next = block.kind >= BLOCK_UNREADABLE ? stretch->range.end : block.end;
+        pthread_mutex_lock(&census->lock);
+        if (block.kind == BLOCK_OBJECT)
+            count_object(census, at, block);
+        census->dead += block.kind == BLOCK_DEAD ? next - at : 0;
+        census->skipped += block.kind >= BLOCK_UNREADABLE ? next - at : 0;
+        pthread_mutex_unlock(&census->lock);
+    }
+}
+
+static void *work(void *context) {
+    struct census *census = context;
+    const struct heap_map *map = &census->walk.map;
+    struct heap_walker *walker = needed(heap_walker_create(&census->walk));
+    for (size_t i; (i = atomic_fetch_add(&census->next_stretch, 1)) < map->stretches.count;)
+        if (map->stretches.items[i].kind != STRETCH_UNUSED_TLAB)
+            walk_stretch(census, walker, &map->stretches.items[i]);
+    heap_walker_destroy(walker);
+    return NULL;
+}
+
+static void print_total(const char *name, uint64_t value) {
+    printf("total %s %" PRIu64 "\n", name, value);
+}
+
+/* Each sample is sought by its first byte and its last. */
+static void seek_samples(struct census *census, struct jvm *jvm) {
+    struct sample *samples = census->samples.items;
+    size_t count = 2 * census->samples.count;
+    sort_by_address(samples, census->samples.count, sizeof *samples);
+    AUTO_FREE uint64_t *addresses = needed(calloc(count + 1, WORD));
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = i % 2 ? samples[i / 2].range.end - 1 : samples[i / 2].range.begin;
+    const struct found_object *found = find_objects(jvm, addresses, count);
+    uint64_t wrong = 0, guessed = 0, missed = 0;
+    for (size_t i = 0; found && i < count; i++) {
+        const struct sample *sample = &samples[i / 2];
+        uint64_t begin = sample->range.begin, size = range_size(sample->range);
+        missed += !found[i].address;
+        guessed += found[i].is_guess;
+        wrong += object_size(jvm, begin) != size ||
+                 (found[i].address && (found[i].address != begin || found[i].size != size ||
+                                       found[i].klass != sample->klass));
+    }
+    print_total("sought", found ? count : 0);
+    print_total("wrong", wrong);
+    print_total("guessed", guessed);
+    print_total("missed", missed);
+}
+
+static void take_census(struct census *census, struct jvm *jvm) {
+    pthread_t workers[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++)
+        if (pthread_create(&workers[i], NULL, work, census))
+            abort();
+    for (size_t i = 0; i < WORKERS; i++)
+        pthread_join(workers[i], NULL);
+    for (size_t i = 0; i < census->tallies.count; i++) {
+        const struct tally *tally = census->tallies.items[i];
+        printf("class %" PRIu64 " %" PRIu64 " %s\n", tally->count, tally->bytes,
+               class_java_name(jvm, tally->klass));
+    }
+    for (size_t i = 0; i < census->walk.map.stretches.count; i++) {
+        const struct stretch *stretch = &census->walk.map.stretches.items[i];
+        census->unused += stretch->kind == STRETCH_UNUSED_TLAB ? range_size(stretch->range) : 0;
+    }
+    print_total("skipped", census->skipped);
+    print_total("dead", census->dead);
+    print_total("unused", census->unused);
+    seek_samples(census, jvm);
+}
+
+int main(int count, char **arguments) {
+    if (count < 2)
+        return 2;
+    struct debuggee_options options = {.pid = (int)strtol(arguments[1], NULL, 10),
+                                       .core.path = arguments[2]};
+    struct error error;
+    struct inspection inspection = {0};
+    struct census census = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct debuggee *debuggee = debuggee_open(&options, &error);
+    bool is_ready = debuggee && inspection_begin(&inspection, debuggee, true, &error) &&
+                    inspection_can_read_objects(&inspection, &error) &&
+                    heap_walk_begin(&census.walk, inspection.jvm, &error);
+    if (is_ready)
+        take_census(&census, inspection.jvm);
+    else
+        (void)fprintf(stderr, "%s\n", error.message);
+    free(census.samples.items);
+    free(census.tallies.items);
+    address_map_clear(&census.by_class);
+    heap_walk_end(&census.walk);
+    inspection_end(&inspection);
+    debuggee_close(debuggee);
+    return !is_ready;
+}
