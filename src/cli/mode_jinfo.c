@@ -1,9 +1,38 @@
 #include "cli/jhsdb_mode.h"
 #include "cli/modes.h"
+#include "cli/process_commands.h"
+#include "output/settings_text.h"
+
+static enum status print_flags(const struct invocation *call) {
+    struct flag_values flags;
+    struct vm_arguments arguments;
+    struct error error;
+    if (!flags_read(call->inspection->jvm, true, &flags, &error))
+        return status_of(console_report(&error));
+    write_flags_as_options(console_out(), &flags);
+    if (!vm_arguments_read(call->inspection->jvm, &arguments, &error))
+        return status_of(console_report(&error));
+    write_vm_arguments(console_out(), &arguments);
+    return STATUS_OK;
+}
+
+static enum status print_both(const struct invocation *call) {
+    write_literal(console_out(), "Java System Properties:\n\n");
+    enum status status = print_system_properties(call);
+    write_literal(console_out(), "\nVM Flags:\n");
+    status = worse_status(status, print_flags(call));
+    write_literal(console_out(), "\n");
+    return status;
+}
 
 enum status mode_jinfo(struct words arguments) {
+    struct mode_option options[] = {{.name = "flags"}, {.name = "sysprops"}};
     struct debuggee_options target;
-    if (!jhsdb_mode_parse(arguments, NULL, 0, &target))
+    if (!jhsdb_mode_parse(arguments, options, COUNT_OF(options), &target))
         return STATUS_USAGE;
-    return jhsdb_mode_run(&target, NULL, 0);
+    bool flags = options[0].given, properties = options[1].given;
+    struct mode_step step = {NEEDS_READING, .run = flags == properties ? print_both
+                                                   : flags             ? print_flags
+                                                                       : print_system_properties};
+    return jhsdb_mode_run(&target, &step, 1);
 }

@@ -1,9 +1,30 @@
 #include "cli/jhsdb_mode.h"
 #include "cli/modes.h"
+#include "output/settings_text.h"
+
+static enum status print_counters(const struct invocation *call) {
+    const struct mode_option *all = call->context;
+    struct perf_counters counters;
+    struct error error;
+    bool is_whole = perf_counters_read(call->inspection->jvm, &counters, &error);
+    if (counters.state != COUNTERS_READY)
+        write_line(console_out(), "PerfMemory is not %s",
+                   counters.state == COUNTERS_OFF ? "initialized" : "accessible");
+    for (size_t i = 0; i < counters.list.count; i++)
+        if (all->given || counters.list.items[i].is_supported)
+            write_counter(console_out(), &counters.list.items[i]);
+    free(counters.list.items);
+    if (counters.overflow)
+        console_warning("some counters are missing, since -XX:PerfDataMemorySize is %" PRIu64
+                        " bytes too small",
+                        counters.overflow);
+    return status_of(is_whole || console_report(&error));
+}
 
 enum status mode_jsnap(struct words arguments) {
+    struct mode_option all = {.name = "all"};
     struct debuggee_options target;
-    if (!jhsdb_mode_parse(arguments, NULL, 0, &target))
+    if (!jhsdb_mode_parse(arguments, &all, 1, &target))
         return STATUS_USAGE;
-    return jhsdb_mode_run(&target, NULL, 0);
+    return jhsdb_mode_run(&target, &(struct mode_step){NEEDS_READING, print_counters, &all}, 1);
 }

@@ -57,6 +57,10 @@ const char *string_text(struct jvm *jvm, uint64_t string);
 /* Whether it is longer than what string_text gives. */
 bool string_is_cut(struct jvm *jvm, uint64_t string);
 
+/* The same, with a limit of the caller's own on the bytes of its array. */
+const char *string_text_up_to(struct jvm *jvm, uint64_t string, uint64_t limit);
+uint64_t string_bytes(struct jvm *jvm, uint64_t string);
+
 /* A field of a primitive type other than float and double. */
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value);
 

@@ -1,16 +1,11 @@
 #include "hotspot/thread_containers.h"
 
-#include "hotspot/objects.h"
+#include "hotspot/hash_tables.h"
 #include "hotspot/virtual_threads.h"
 
 #define CONTAINERS "jdk/internal/vm/ThreadContainers"
 #define COUNTING_ROOT CONTAINERS "$RootContainer$CountingRootContainer"
-#define MAX_TABLE_LENGTH (1 << 26)
-#define MAX_RESIZES 32
 #define MAX_SCOPES 100000
-
-/* What the hash of a bin's first node may say instead. */
-enum { BIN_MOVED = -1, BIN_TREE = -2 };
 
 typedef ARRAY_OF(uint64_t) addresses;
 
@@ -28,39 +23,24 @@ static void add(struct search *search, addresses *list, uint64_t object) {
     search->is_damaged |= object && !slot;
 }
 
-/* Returns the table that it is being copied to, or 0. */
-static uint64_t add_keys_of_table(struct search *search, uint64_t table, addresses *keys) {
-    struct jvm *jvm = search->jvm;
-    uint64_t length = array_length(jvm, table), next_table = 0;
-    addresses nodes = {0};
-    search->is_damaged |= length > MAX_TABLE_LENGTH || !is_class(jvm, object_class(jvm, table));
-    for (uint64_t i = 0; i < length && !search->is_damaged; i++)
-        add(search, &nodes, array_element(jvm, table, i));
-    /* In that order, each page of the heap is read about once. */
-    sort_by_address(nodes.items, nodes.count, sizeof *nodes.items);
-    for (size_t i = 0; i < nodes.count && !search->is_damaged; i++) {
-        uint64_t node = nodes.items[i];
-        int64_t hash = number_at(jvm, node, "hash");
-        memory_make_room(&jvm->memory);
-        if (hash == BIN_MOVED)
-            next_table = object_at(jvm, node, "nextTable");
-        node = hash == BIN_TREE ? object_at(jvm, node, "first") : hash < 0 ? 0 : node;
-        for (; node && !search->is_damaged; node = object_at(jvm, node, "next")) {
-            uint64_t key = object_at(jvm, node, "key");
-            search->is_damaged |= !key;
-            add(search, keys, key);
-        }
-    }
-    free(nodes.items);
-    return next_table;
+struct key_list {
+    struct search *search;
+    addresses *keys;
+};
+
+static bool add_key(void *context, uint64_t entry) {
+    struct key_list *list = context;
+    uint64_t key = object_at(list->search->jvm, entry, "key");
+    add(list->search, list->keys, key);
+    return key && !list->search->is_damaged;
 }
 
 /* Of the key set of a ConcurrentHashMap. While that grows, a key may be given twice. */
 static void add_keys(struct search *search, uint64_t set, addresses *keys) {
-    uint64_t map = object_at(search->jvm, set, "map"), table = object_at(search->jvm, map, "table");
-    search->is_damaged |= set && !map;
-    for (unsigned i = 0; table && i < MAX_RESIZES; i++)
-        table = add_keys_of_table(search, table, keys);
+    uint64_t map = object_at(search->jvm, set, "map");
+    if (set &&
+        (!map || !hash_table_visit(search->jvm, map, add_key, &(struct key_list){search, keys})))
+        search->is_damaged = true;
 }
 
 static void add_container(struct search *search, uint64_t container) {

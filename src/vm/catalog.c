@@ -1,5 +1,6 @@
 #include "vm/catalog.h"
 
+#define GROWABLE "GrowableArray<"
 #define OPAQUE_TYPE "<opaque>"
 
 static bool add_type(struct vmstructs *catalog, struct vm_type_entry type) {
@@ -84,9 +85,14 @@ static const char *imply_type(struct vmstructs *catalog, const char *name) {
         memcpy(target, bare, sizeof target);
         is_pointer = strip_pointer(target);
         struct vm_type_entry type = {bare, "", .size = is_pointer ? WORD : UNKNOWN_SIZE};
-        bool is_growable = !is_pointer && starts_with(bare, "GrowableArray<");
+        bool is_growable = !is_pointer && starts_with(bare, GROWABLE);
         if (!known && !(is_growable ? add_growable_array : add_type)(catalog, type))
             return NULL;
+        if (is_growable && ends_with(target, "*>")) {
+            (void)snprintf(target, sizeof target, "%.*s",
+                           (int)(strlen(bare) - strlen(GROWABLE) - 1), bare + strlen(GROWABLE));
+            is_pointer = true;
+        }
         outermost = outermost ?: (known ?: vmstructs_type(catalog, bare) ?: catalog->types.items)->name;
     }
     return outermost;

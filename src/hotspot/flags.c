@@ -1,0 +1,80 @@
+#include "hotspot/flags.h"
+
+#include "base/text.h"
+
+#define MAX_ARGUMENTS 100000
+#define MAX_TEXT (16 * MIB)
+#define MAX_ALL_TEXT (256 * MIB)
+
+/* An argument may be a whole module path. */
+static const char *long_string(struct jvm *jvm, uint64_t address) {
+    for (size_t size = KIB; size <= MAX_TEXT && jvm->arena.size < MAX_ALL_TEXT; size *= 4) {
+        AUTO_FREE char *text = malloc(size);
+        if (text && memory_string(&jvm->memory, address, text, size))
+            return text_from_utf8(&jvm->arena, text, strlen(text));
+        if (!text || !memory_read(&jvm->memory, address + size - 1, text, 1))
+            break;
+    }
+    return NULL;
+}
+
+static void read_value(struct jvm *jvm, const struct vm_flag *flag, struct flag_value *value) {
+    struct flag_type type = flag_type_of(&jvm->layout, &jvm->memory, flag);
+    struct vm_field place = {flag->address, type.size, true, .is_signed = type.kind == FLAG_SIGNED};
+    if (vm_field_read(&jvm->memory, 0, place, &value->bits) &&
+        (type.kind != FLAG_TEXT || !value->bits || (value->text = long_string(jvm, value->bits))))
+        value->type = type;
+}
+
+bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags,
+                struct error *error) {
+    struct layout *layout = &jvm->layout;
+    const struct flag_layout *fields = flag_layout_of(layout);
+    if (!layout_lacks_nothing(fields->missing, "the flags", error))
+        return false;
+    if (!layout->flags.count)
+        return error_set(error, ERROR_BAD_DATA, "the table of flags cannot be read");
+    *flags = (struct flag_values){
+        arena_array(&jvm->arena, layout->flags.count, sizeof *flags->items), 0};
+    if (!flags->items)
+        return error_no_memory(error);
+    uint64_t command_line_bit = flag_command_line_bit(layout, &jvm->memory);
+    for (size_t i = 0; i < layout->flags.count; i++) {
+        const struct vm_flag *flag = &layout->flags.items[i];
+        uint64_t bits =
+            vm_field_read(&jvm->memory, flag->record, fields->bits, &bits) ? bits : ORIGIN_MASK;
+        if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
+            continue;
+        struct flag_value *value = &flags->items[flags->count++];
+        *value = (struct flag_value){flag->name, .origin = bits & ORIGIN_MASK,
+                                     .was_on_command_line = bits & command_line_bit};
+        read_value(jvm, flag, value);
+    }
+    return true;
+}
+
+static void add_arguments(struct jvm *jvm, struct vm_field array, uint64_t count,
+                          struct vm_arguments *arguments) {
+    uint64_t first = jvm_pointer(jvm, 0, array);
+    for (uint64_t i = 0; i < count; i++)
+        arguments->items[arguments->count++] =
+            long_string(jvm, memory_pointer(&jvm->memory, first + i * WORD));
+}
+
+bool vm_arguments_read(struct jvm *jvm, struct vm_arguments *arguments, struct error *error) {
+    const struct argument_layout *fields = argument_layout_of(&jvm->layout);
+    if (!layout_lacks_nothing(fields->missing, "the command line", error))
+        return false;
+    struct record statics = jvm_record(jvm, 0);
+    uint64_t from_file = record_get(&statics, fields->from_file_count),
+             given = record_get(&statics, fields->given_count);
+    if (statics.failed || MAX(from_file, given) > MAX_ARGUMENTS)
+        return error_set(error, ERROR_BAD_DATA, "the command line cannot be read");
+    *arguments = (struct vm_arguments){
+        arena_array(&jvm->arena, from_file + given + 1, sizeof(char *)), 0, from_file};
+    if (!arguments->items)
+        return error_no_memory(error);
+    add_arguments(jvm, fields->from_file, from_file, arguments);
+    add_arguments(jvm, fields->given, given, arguments);
+    return true;
+}

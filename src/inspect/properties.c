@@ -1,0 +1,154 @@
+#include "inspect/properties.h"
+
+#include "hotspot/hash_tables.h"
+#include "hotspot/values.h"
+#include "vm/settings_layout.h"
+
+#define MAX_PROPERTIES 1000000
+#define MAX_ALL_TEXT (256 * MIB)
+#define MAX_DEFAULTS 100
+
+struct reading {
+    struct jvm *jvm;
+    struct properties *properties;
+    size_t text_size;
+    bool is_damaged, is_too_large;
+};
+
+static struct java_value whole_value(struct reading *reading, uint64_t object) {
+    struct java_value value = reference_value(reading->jvm, object);
+    if (value.is_cut) {
+        value.text = string_text_up_to(reading->jvm, object, MAX_PROPERTY_BYTES);
+        value.is_cut = string_bytes(reading->jvm, object) > MAX_PROPERTY_BYTES;
+    }
+    reading->text_size += strlen(value.text ?: "");
+    reading->is_damaged |=
+        !value.class_name || (!value.text && strcmp(value.class_name, "java/lang/String") == 0);
+    return value;
+}
+
+static bool add_entry(void *context, uint64_t entry) {
+    struct reading *reading = context;
+    struct jvm *jvm = reading->jvm;
+    struct property property = {
+        whole_value(reading, object_at(jvm, entry, "key")),
+        whole_value(reading, object_at(jvm, entry, "val") ?: object_at(jvm, entry, "value")),
+        reading->properties->list.count};
+    if (!property.key.class_name || !property.value.bits)
+        return false;
+    bool fits = property.position < MAX_PROPERTIES && reading->text_size < MAX_ALL_TEXT;
+    struct property *slot = fits ? ARRAY_PUSH(&reading->properties->list) : NULL;
+    if (slot)
+        *slot = property;
+    reading->is_too_large |= !slot;
+    return slot != NULL;
+}
+
+/* A subclass may have fields of the same names. */
+static uint64_t properties_class(struct jvm *jvm, uint64_t object) {
+    uint64_t klass = object_class(jvm, object);
+    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
+        if (class_is_named(jvm, klass, "java/util/Properties"))
+            return klass;
+        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+    }
+    return 0;
+}
+
+/* Returns its defaults. In JDK 8 it is a Hashtable, which loses sight of entries while it grows. */
+static uint64_t add_own(struct reading *reading, uint64_t object) {
+    struct jvm *jvm = reading->jvm;
+    uint64_t klass = properties_class(jvm, object);
+    struct java_field map_field = class_field(jvm, klass, "map");
+    uint64_t map = map_field.offset ? object_in_field(jvm, object, map_field) : object;
+    size_t before = reading->properties->list.count;
+    reading->is_damaged |= !klass || !is_class(jvm, object_class(jvm, map));
+    if (reading->is_damaged)
+        return 0;
+    bool is_whole = hash_table_visit(jvm, map, add_entry, reading);
+    int64_t fewest = number_at(jvm, map, map_field.offset ? "baseCount" : "count");
+    bool is_counted = !object_at(jvm, map, "counterCells");
+    reading->is_damaged |=
+        !is_whole || (is_counted && (int64_t)(reading->properties->list.count - before) < fewest);
+    return object_in_field(jvm, object, class_field(jvm, klass, "defaults"));
+}
+
+static int compare_values(const struct java_value *a, const struct java_value *b) {
+    return strcmp(a->text ?: "", b->text ?: "") ?: strcmp(a->class_name ?: "", b->class_name ?: "") ?: a->text && !a->is_cut ? 0 : (a->bits > b->bits) - (a->bits < b->bits);
+}
+
+static int compare_properties(const void *left, const void *right) {
+    const struct property *a = left, *b = right;
+    return compare_values(&a->key, &b->key)
+               ?: (a->position > b->position) - (a->position < b->position);
+}
+
+static void sort_and_drop_overridden(struct properties *properties) {
+    struct property *items = properties->list.items;
+    size_t kept = 0;
+    if (items)
+        qsort(items, properties->list.count, sizeof *items, compare_properties);
+    for (size_t i = 0; items && i < properties->list.count; i++)
+        if (!kept || compare_values(&items[kept - 1].key, &items[i].key) != 0)
+            items[kept++] = items[i];
+    properties->list.count = kept;
+}
+
+bool properties_read(const struct inspection *inspection, struct properties *properties,
+                     struct error *error) {
+    struct jvm *jvm = inspection->jvm;
+    const struct property_layout *fields = property_layout_of(&jvm->layout);
+    *properties = (struct properties){0};
+    if (!layout_lacks_nothing(fields->missing, "the system properties", error) ||
+        !inspection_can_read_objects(inspection, error))
+        return false;
+    uint64_t system = jvm_pointer(jvm, 0, fields->system_class);
+    uint64_t object =
+        object_in_field(jvm, class_mirror(jvm, system), class_field(jvm, system, "props"));
+    if (!object)
+        return error_set(error, ERROR_BAD_DATA,
+                         "the system properties are not set yet, or cannot be read");
+    struct reading reading = {.jvm = jvm, .properties = properties};
+    for (unsigned depth = 0; object && depth < MAX_DEFAULTS; depth++)
+        object = add_own(&reading, object);
+    sort_and_drop_overridden(properties);
+    if (reading.is_too_large || (object && !reading.is_damaged))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "some system properties are missing: the limits are %d of them, %d MiB of "
+                         "text and %d levels of defaults",
+                         MAX_PROPERTIES, (int)(MAX_ALL_TEXT / MIB), MAX_DEFAULTS);
+    return !reading.is_damaged || error_set(error, ERROR_BAD_DATA,
+                                            "some system properties may be missing: their table is "
+                                            "being changed, or cannot be read");
+}
+
+static bool are_same(const struct properties *a, const struct properties *b) {
+    for (size_t i = 0; a->list.count == b->list.count && i < a->list.count; i++)
+        if (compare_values(&a->list.items[i].key, &b->list.items[i].key) != 0 ||
+            compare_values(&a->list.items[i].value, &b->list.items[i].value) != 0)
+            return false;
+    return a->list.count == b->list.count;
+}
+
+/* Pages are read at different times, so only two readings that agree show one state. */
+bool properties_read_unstopped(const struct inspection *inspection, struct properties *properties) {
+    struct jvm *jvm = inspection->jvm;
+    struct heap_activity before, after;
+    struct properties again = {0};
+    struct error error;
+    *properties = (struct properties){0};
+    bool is_sure = jvm->layout.collector == COLLECTOR_STOPPING && heap_activity_now(jvm, &before) &&
+                   !before.collecting && properties_read(inspection, properties, &error);
+    if (is_sure && jvm->memory.target->is_live) {
+        memory_refresh(&jvm->memory);
+        is_sure = properties_read(inspection, &again, &error) && are_same(properties, &again) &&
+                  heap_activity_now(jvm, &after) && !after.collecting &&
+                  after.collections == before.collections;
+    }
+    free(again.list.items);
+    if (!is_sure) {
+        free(properties->list.items);
+        *properties = (struct properties){0};
+    }
+    return is_sure;
+}

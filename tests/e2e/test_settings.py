@@ -1,0 +1,172 @@
+"""flags, sysprops, jinfo and jsnap, against jcmd."""
+import re
+import subprocess
+
+import pytest
+
+from harness import cores, debugger, exhibits
+from harness.effort import scaled
+from harness.waiting import TIMEOUT
+
+BANNER_LINES = 4
+UNITS = r"( (byte|tick|event)\(s\)| Hz)$"
+
+
+def colliding(prefix, pairs):
+    return {prefix + "".join("BB" if number >> bit & 1 else "Aa" for bit in range(pairs)):
+            str(number) for number in range(1 << pairs)}
+
+
+EXHIBITED = {"exhibit.latin": "café", "exhibit.ключ": "日本語 😀", "exhibit.empty": "",
+             "exhibit.controls": r"a\nb\x1b[31m", **colliding("exhibit.chain.", 2),
+             **colliding("exhibit.tree.", 5)}
+
+
+def mode(target, *words):
+    return debugger.run(*words, *target.target).stdout.split("\n", BANNER_LINES)[-1]
+
+
+def pairs(text, separator=" = "):
+    found = [line.split(separator, 1) for line in text.splitlines()]
+    assert len(dict(found)) == len(found)
+    return dict(found)
+
+
+def own(properties):
+    return {key: value for key, value in properties.items() if key.startswith("exhibit.")}
+
+
+def jcmd_properties(jvm):
+    """Spelt as we spell them, from the format of a properties file."""
+    def unescape(text):
+        text = re.sub(r"\\(u....|[^nrt])", lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else m[1],
+                      text)
+        return text.encode("utf-16", "surrogatepass").decode("utf-16").replace("\x1b", r"\x1b")
+
+    lines = jvm.jcmd("VM.system_properties").splitlines()
+    return dict(map(unescape, line.split("=", 1)) for line in lines if line and line[0] != "#")
+
+
+def our_flags(text):
+    origin = r'(default|command line|(?:command line, )?ergonomic|[a-z]+|config file)'
+    matches = [re.fullmatch(rf'(\w+) = (".*"|\S+) {origin}', line) for line in text.splitlines()]
+    assert all(matches), text
+    return {match[1]: match.group(2, 3) for match in matches}
+
+
+def test_flags_agree_with_jcmd(live_exhibits):
+    (listing,) = exhibits.answers(live_exhibits, "flags")
+    ours = our_flags(listing)
+    theirs = re.findall(r"^ *(\w+) +(\w+) +(:?)= (.*?) *\{[^{}]*\}(?: *\{(.*)\})?$",
+                        live_exhibits.jcmd("VM.flags -all"), re.M)
+    assert len(theirs) > 400
+    for kind, name, changed, value, origin in theirs:
+        our_value, our_origin = ours[name]
+        if kind == "double":
+            assert float(our_value) == pytest.approx(float(value), abs=1e-6), name
+        elif kind.startswith("ccstr"):
+            assert our_value.strip('"') == value or (our_value, value) == ("null", ""), name
+        else:
+            assert our_value == value, name
+        assert our_origin == origin if origin else (our_origin != "default") == bool(changed), name
+
+
+def test_one_flag_and_those_that_are_changed(exhibited):
+    every, changed, one, lines, unknown, surplus = exhibits.answers(
+        exhibited, "flags", "flags -nd", "flags ThreadStackSize", "flags CompileCommand",
+        "flags Nonsense", "flags a b")
+    assert our_flags(changed) == {name: rest for name, rest in our_flags(every).items()
+                                  if rest[1] != "default"}
+    assert one == "ThreadStackSize = 512 command line\n"
+    assert lines.startswith(r'CompileCommand = "quiet\ncompileonly,testapps/*.*\n')
+    assert unknown == "jhsdb-c: Couldn't find flag: Nonsense\n"
+    assert surplus == "jhsdb-c: usage: flags [FLAG | -nd]\n"
+
+
+def test_properties_agree_with_jcmd(live_exhibits):
+    jcmd_properties(live_exhibits)  # the first time, it sets user.timezone
+    theirs = jcmd_properties(live_exhibits)
+    assert pairs(*exhibits.answers(live_exhibits, "sysprops")) == theirs
+
+
+def test_jinfo(exhibited):
+    properties, flags = mode(exhibited, "jinfo", "--sysprops"), mode(exhibited, "jinfo", "--flags")
+    assert own(pairs(properties)) == EXHIBITED
+    assert list(pairs(properties)) == sorted(pairs(properties))
+    options, arguments = flags.splitlines()
+    assert options.startswith("Non-default VM flags: -XX:")
+    assert {"-XX:MaxHeapSize=33554432", "-XX:-BackgroundCompilation"} <= set(options.split())
+    assert arguments.startswith("Command line:  -Xmx256m ") and " -Xmx32m -Xss512k " in arguments
+    assert mode(exhibited, "jinfo") == \
+        f"Java System Properties:\n\n{properties}\nVM Flags:\n{flags}\n"
+
+
+def test_later_changes_and_other_origins(any_jdk, tmp_path):
+    (tmp_path / "flags").write_text("MaxJavaStackTraceDepth=77\n")
+    flags = [f"-XX:Flags={tmp_path / 'flags'}", f"-Dwide={'w' * 5000}", "-XX:-UsePerfData"]
+    with exhibits.start(any_jdk, flags) as jvm:
+        assert jvm.ask("layer properties") == "layered"
+        if any_jdk.major > 8:
+            jvm.jcmd("VM.set_flag HeapDumpPath /dumps")
+        filed, managed, properties = exhibits.answers(
+            jvm, "flags MaxJavaStackTraceDepth", "flags HeapDumpPath", "sysprops")
+        arguments = mode(jvm, "jinfo", "--flags").splitlines()[1]
+        assert mode(jvm, "jsnap") == "PerfMemory is not initialized\n"
+    assert filed == "MaxJavaStackTraceDepth = 77 config file\n"
+    assert any_jdk.major == 8 or managed == 'HeapDumpPath = "/dumps" management\n'
+    assert arguments.startswith("Command line: MaxJavaStackTraceDepth=77 -Xmx256m ")
+    assert f" {flags[1]} " in arguments
+    found = own(pairs(properties))
+    assert re.fullmatch(r"int\[3\] @ 0x[0-9a-f]{16}", found.pop("exhibit.object"))
+    assert found == {**EXHIBITED, "exhibit.latin": "overridden", "exhibit.long": "λ" * 100_000}
+
+
+@pytest.mark.parametrize("collector", ["Serial", "Parallel", "G1", "Shenandoah", "Z"])
+def test_properties_while_they_change_and_move(jdk, collector):
+    if collector in ("Shenandoah", "Z") and jdk.major < 17:
+        pytest.skip("not in every build of this JDK")
+    with exhibits.start(jdk, [f"-XX:+Use{collector}GC"]) as jvm:
+        assert jvm.ask("gc") == "collected"
+        assert own(pairs(mode(jvm, "jinfo", "--sysprops"))) == EXHIBITED
+        jvm.ask("churn properties")
+        for _ in range(scaled(5)):
+            result = debugger.run("jinfo", "--sysprops", jvm.pid, status=None)
+            found = pairs(result.stdout.split("\n", BANNER_LINES)[-1])
+            churned = {key: value for key, value in found.items() if key.startswith("churn.")}
+            assert all(key == f"churn.{value}" for key, value in churned.items())
+            if result.returncode:
+                assert re.search("being changed|collection is moving", result.stderr)
+            else:
+                assert own(found) == EXHIBITED
+                assert set(map(int, churned.values())) == set(range(len(churned)))
+        jvm.assert_unharmed()
+
+
+def test_counters_agree_with_jcmd(live_exhibits):
+    # jcmd reads these by itself, without asking the JVM.
+    jcmd = [live_exhibits.jdk.tool("jcmd"), "-J-Xint", str(live_exhibits.pid), "PerfCounter.print"]
+    with live_exhibits.stopped():
+        theirs = subprocess.check_output(jcmd, encoding="utf-8", timeout=TIMEOUT)
+        every = pairs(mode(live_exhibits, "jsnap", "--all"), "=")
+    supported = pairs(mode(live_exhibits, "jsnap"), "=")
+    assert {name: re.sub(UNITS, "", value) for name, value in every.items()} == \
+        dict(re.findall(r'^([\w.]+)="?(.*?)"?$', theirs, re.M))
+    assert supported.keys() == {name for name in every if name.startswith(("java.", "com.sun."))}
+    assert every["sun.rt.javaCommand"] == "testapps.Exhibits"
+    assert every["sun.os.hrt.frequency"] == "1000000000 Hz"
+    assert every["java.cls.loadedClasses"].endswith(" event(s)")
+
+
+def test_counters_that_were_not_dumped(dead_exhibits):
+    result = debugger.run("jsnap", *dead_exhibits.target, status=1)
+    assert len(result.stdout.splitlines()) == BANNER_LINES
+    assert result.stderr.startswith("jhsdb-c: the counters were not dumped")
+
+
+def test_counters_in_a_core(any_jdk):
+    with cores.scratch() as directory, exhibits.start(any_jdk) as jvm:
+        cores.freeze(jvm)
+        live = mode(jvm, "jsnap", "--all")
+        core = cores.kernel_core(jvm, directory / "core", cores.WITHOUT_FILES | 0x8)
+        assert mode(core, "jsnap", "--all") == live
+    assert "sun.rt.javaCommand=testapps.Exhibits\n" in live
