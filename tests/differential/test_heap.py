@@ -48,8 +48,9 @@ def test_heap_summary(collected):
 
 def test_memory_map(twins):
     def rows(text):
+        found = re.findall(r"^(0x\w+)\S*\t(\d+)K\t(.*)$", text, re.M)
         return sorted((int(begin, 16), os.path.realpath(path), int(size))
-                      for begin, size, path in re.findall(r"^(0x\w+)\S*\t(\d+)K\t(.*)$", text, re.M))
+                      for begin, size, path in found)
 
     real, ours = twins.compare_mode("jmap")
     assert ours.splitlines()[:4] == real.splitlines()[:4]

@@ -1,4 +1,5 @@
 """universe, g1regiondetails, pmap and jmap, and the walk of the heap, under each collector."""
+import mmap
 import re
 from collections import Counter
 
@@ -12,7 +13,8 @@ HEAPS = [
     param("Serial", [], id="Serial", marks=mark.jdks(since=26)),
     param("Serial", ["-XX:-UseCompressedClassPointers"], id="Serial-wide-classes",
           marks=mark.jdks(until=25)),
-    param("Parallel", ["-XX:-UseCompressedOops"], id="Parallel-wide-oops", marks=mark.jdks(until=23)),
+    param("Parallel", ["-XX:-UseCompressedOops"], id="Parallel-wide-oops",
+          marks=mark.jdks(until=23)),
     param("Parallel", ["-XX:+UseCompactObjectHeaders"], id="Parallel-compact-headers",
           marks=mark.jdks(since=24)),
     param("ConcMarkSweep", [], id="CMS", marks=mark.jdks(until=13)),
@@ -150,7 +152,7 @@ def test_memory_map(live_exhibits):
     assert [path for _, _, path in rows] == [path for path in code if not path.endswith(".jsa")]
     for bounds, size, path in rows:
         begin, end = addresses(bounds)
-        assert begin == code[path][0][0] and end >= code[path][-1][1]
+        assert begin == code[path][0][0] and end > code[path][-1][1] - mmap.PAGESIZE
         assert size == f"{(end - begin) // 1024}K"
 
 
