@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/targets.h"
+#include "inspect/location_details.h"
 #include "output/location_json.h"
 #include "output/location_text.h"
 
@@ -26,14 +27,20 @@ bool addresses_add(struct addresses *addresses, const char *text) {
     return true;
 }
 
-const struct location *classify_addresses(struct debuggee *debuggee, const uint64_t *addresses,
+static const struct location *classify_by(typeof(debuggee_classify) *classifier,
+                                          struct debuggee *debuggee, const uint64_t *addresses,
                                           size_t count) {
     struct error error;
-    const struct location *locations = debuggee_classify(debuggee, addresses, count, &error);
+    const struct location *locations = classifier(debuggee, addresses, count, &error);
     report_warnings(debuggee);
     if (!locations)
         console_report(&error);
     return locations;
+}
+
+const struct location *classify_addresses(struct debuggee *debuggee, const uint64_t *addresses,
+                                          size_t count) {
+    return classify_by(debuggee_classify, debuggee, addresses, count);
 }
 
 struct rendering {
@@ -82,7 +89,8 @@ bool report_addresses(struct debuggee *debuggee, const uint64_t *addresses, size
                       enum format format) {
     for (size_t done = 0; done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
         size_t batch = MIN(count - done, ADDRESSES_PER_STOP);
-        const struct location *locations = classify_addresses(debuggee, addresses + done, batch);
+        const struct location *locations = classify_by(
+            done ? debuggee_classify : classify_in_detail, debuggee, addresses + done, batch);
         if (!locations)
             return false;
         print_locations(locations, batch, format);

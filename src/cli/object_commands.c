@@ -1,6 +1,41 @@
-/* The commands that show Java objects. */
-#include "cli/commands.h"
+/* The commands that show one object. */
+#include "cli/arguments.h"
+#include "cli/type_commands.h"
+#include "hotspot/objects.h"
+#include "output/object_text.h"
+
+static enum status inspect_object(const struct invocation *call, uint64_t address,
+                                  uint32_t first_index) {
+    struct object_contents contents = {0};
+    struct error error;
+    bool was_read = read_object_contents(call->inspection, address, first_index, &contents, &error);
+    session_end_inspection(call->session, call->inspection);
+    if (was_read && contents.doubt)
+        console_warning("this may be no live object: %s", contents.doubt);
+    if (was_read)
+        write_object_contents(console_out(), &contents);
+    free(contents.members.items);
+    return status_of(was_read || console_report(&error));
+}
+
+static enum status command_inspect(const struct invocation *call) {
+    struct words words = call->words;
+    uint64_t address, first_index = 0;
+    if (words.count < 2 || words.count > 3 ||
+        (words.count == 3 &&
+         (!read_number(words.items[2], 10, &first_index) || first_index > INT32_MAX)))
+        return command_usage(call);
+    if (!parse_address(words.items[1], &address))
+        return STATUS_FAILED;
+    if (range_size(heap_range_at(call->inspection->jvm, address)))
+        return inspect_object(call, address, (uint32_t)first_index);
+    return words.count == 2 ? inspect_vm_structure(call, address) : command_usage(call);
+}
 
 const struct command OBJECT_COMMANDS[] = {
+    {"inspect", "ADDRESS [INDEX]", "the fields of a Java object or of a VM structure",
+     "An array is shown from INDEX on, up to a million elements at a time.\n"
+     "Example:\n  inspect 0x00000000ffd75ad0\n",
+     command_inspect, NEEDS_STILLNESS, OPERAND_OTHER, ""},
     {0},
 };

@@ -27,6 +27,8 @@ static const char *kind_name(enum location_kind kind) {
         return "thread_stack";
     case LOCATION_JAVA_HEAP:
         return "java_heap";
+    case LOCATION_VM_STRUCTURE:
+        return "vm_structure";
     case LOCATION_UNKNOWN:
         break;
     }
@@ -80,6 +82,38 @@ static void put_blob(yajl_gen json, const struct blob_info *blob) {
     json_close_object(json);
 }
 
+static void put_object(yajl_gen json, const struct location_detail *detail) {
+    AUTO_WRITER struct writer name = {0};
+    const char *internal = detail->object.class_name ?: "?";
+    if (*internal == '[')
+        write_type(&name, internal);
+    else
+        write_dotted_class(&name, internal, strlen(internal));
+    json_open_object(json, "object");
+    json_address(json, "address", detail->object.bits);
+    json_string(json, "class", writer_string(&name));
+    json_number(json, "bytes", (int64_t)detail->object_size);
+    json_flag(json, "guessed", detail->is_guess);
+    json_close_object(json);
+}
+
+static void put_detail(yajl_gen json, const struct location_detail *detail) {
+    if (detail->object.bits)
+        put_object(json, detail);
+    json_string(json, "field", detail->field);
+    json_flag(json, "static", detail->is_static);
+    if (detail->is_element)
+        json_number(json, "element", detail->index);
+    if (detail->frame) {
+        json_open_object(json, "frame");
+        json_number(json, "number", (int64_t)detail->frame_number);
+        json_string(json, "kind", frame_kind_name(detail->frame->site->kind));
+        json_site_members(json, detail->frame->site);
+        json_close_object(json);
+    }
+    json_string(json, "note", detail->remark);
+}
+
 static void put_location(yajl_gen json, const struct location *location) {
     json_number(json, "schema", JSON_SCHEMA);
     json_address(json, "address", location->address | location->signature);
@@ -102,7 +136,9 @@ static void put_location(yajl_gen json, const struct location *location) {
         json_string(json, "name", location->name);
         json_string(json, "note", location->note);
     }
-    json_string(json, "part", location->part);
+    json_string(json, location->kind == LOCATION_VM_STRUCTURE ? "of" : "part", location->part);
+    if (location->detail)
+        put_detail(json, location->detail);
     if (location->kind == LOCATION_INTERPRETER && location->bytecode >= 0)
         json_number(json, "bytecode", location->bytecode);
     put_range(json, "range", location->range);

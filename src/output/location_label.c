@@ -68,6 +68,9 @@ void write_location_label(struct writer *out, const struct location *location) {
     case LOCATION_JAVA_HEAP:
         write_literal(out, "Java heap");
         break;
+    case LOCATION_VM_STRUCTURE:
+        write_escaped(out, name);
+        break;
     case LOCATION_UNKNOWN:
         break;
     }

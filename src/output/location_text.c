@@ -2,6 +2,7 @@
 
 #include "output/clhsdb_stacks.h"
 #include "output/names.h"
+#include "output/value_text.h"
 
 #define INDENT "   "
 
@@ -85,6 +86,13 @@ void write_location_summary(struct writer *out, const struct location *location)
         break;
     case LOCATION_JAVA_HEAP:
         write_literal(out, "In Java heap");
+        break;
+    case LOCATION_VM_STRUCTURE:
+        if (location->address == location->range.begin)
+            write_format(out, "Is of type %s", name);
+        else
+            write_format(out, "In %s@" ADDRESS_FORMAT " + 0x%" PRIx64, name, location->range.begin,
+                         location->address - location->range.begin);
         break;
     }
 }
@@ -187,6 +195,44 @@ static void write_java_stack(struct writer *out, const struct location *location
                  location->range.end, java->last_java_sp, location->range.begin, java->address);
 }
 
+static void write_member(struct writer *out, const struct location_detail *detail) {
+    if (detail->field)
+        write_format(out, INDENT "%sfield %s", detail->is_static ? "static " : "", detail->field);
+    else
+        write_format(out, INDENT "element %u", detail->index);
+    if (detail->value.type) {
+        write_literal(out, " = ");
+        write_java_value(out, &detail->value);
+    }
+    write_literal(out, "\n");
+}
+
+static void write_detail(struct writer *out, const struct location *location) {
+    const struct location_detail *detail = location->detail;
+    uint64_t offset = location->address - detail->object.bits;
+    if (detail->object.bits) {
+        write_literal(out, detail->is_guess ? INDENT "probably " : INDENT);
+        if (offset)
+            write_format(out, "0x%" PRIx64 " into the ", offset);
+        write_format(out, "object of %" PRIu64 " bytes: ", detail->object_size);
+        write_java_value(out, &detail->object);
+        write_literal(out, "\n");
+    }
+    if (detail->field || detail->is_element)
+        write_member(out, detail);
+    if (detail->frame) {
+        const struct site *site = detail->frame->site;
+        write_format(out, INDENT "sp + 0x%" PRIx64 " in frame %zu: %s ",
+                     location->address - detail->frame->sp, detail->frame_number,
+                     frame_kind_name(site->kind));
+        write_site_name(out, site);
+        write_source_position(out, site);
+        write_literal(out, "\n");
+    }
+    if (detail->remark)
+        write_line(out, INDENT "%s", detail->remark);
+}
+
 void write_location_text(struct writer *out, const struct location *location) {
     write_literal(out, "Address ");
     write_address(out, location->address | location->signature);
@@ -224,9 +270,16 @@ void write_location_answer(struct writer *out, const struct location *location) 
         write_range(out, "", location->range);
         write_literal(out, "\n");
         break;
+    case LOCATION_VM_STRUCTURE:
+        write_literal(out, "\n");
+        if (location->part)
+            write_line(out, INDENT "of %s", location->part);
+        break;
     default:
         write_literal(out, "\n");
     }
+    if (location->detail)
+        write_detail(out, location);
     if (location->signature)
         write_line(out, INDENT "a signed return address for " ADDRESS_FORMAT, location->address);
     if (location->note)

@@ -17,6 +17,22 @@ enum location_kind {
     LOCATION_JAVA_THREAD,     /* thread */
     LOCATION_THREAD_STACK,    /* thread; range */
     LOCATION_JAVA_HEAP,       /* range */
+    LOCATION_VM_STRUCTURE,    /* name of its type; range; part, which says whose it is, or NULL */
+};
+
+/* What lies at the very address, within the thing that the kind names. */
+struct location_detail {
+    struct java_value object; /* in the heap; its `bits` are 0 if there is none */
+    uint64_t object_size;
+    bool is_guess;
+    /* A field such as "pkg.Class.name" or "Method::_code"; or NULL */
+    const char *field;
+    bool is_static, is_element;
+    uint32_t index;
+    struct java_value value;   /* of a Java field or an element; else its type is 0 */
+    const struct frame *frame; /* in a stack; may be NULL */
+    size_t frame_number;
+    const char *remark; /* in place of those, such as "header" or "free space"; may be NULL */
 };
 
 struct location {
@@ -32,6 +48,7 @@ struct location {
     const struct site *sites;          /* the inline chain, innermost first; may be empty */
     size_t site_count;
     bool approximate;
+    const struct location_detail *detail; /* of the last three kinds, if it was asked for */
 };
 
 struct symbol_address {

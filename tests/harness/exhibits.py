@@ -3,7 +3,7 @@ import subprocess
 from dataclasses import dataclass
 from typing import Sequence
 
-from harness import cores, debugger
+from harness import cores, debugger, stacks
 from harness.apps import EXHIBITS_FLAGS
 from harness.jdks import Jdk
 from harness.jvm import Jvm
@@ -33,6 +33,13 @@ def answers(target: debugger.Target, *lines: str) -> list[str]:
                             env=debugger.environment(), timeout=TIMEOUT)
     assert result.returncode == 0, result.stdout[-2000:]
     return _split(result.stdout, lines)
+
+
+def specimen_and_mirror(target: debugger.Target) -> tuple[int, int]:
+    """The addresses of ExhibitObjects' specimen, and of that class's Class object."""
+    (thread,) = debugger.dump(target, "--thread", "objects")["threads"]
+    mirror, specimen = (int(lock["address"], 16) for lock in stacks.locks(thread))
+    return specimen, mirror
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,17 @@
+/* Looks inside what the classifier has found: for the object, the field or the frame. */
+#pragma once
+
+#include "stack/inspection.h"
+
+/* It holds the JVM for this, and so only for this many addresses at once. */
+#define MOST_DETAILED_ADDRESSES 1000
+
+/* As debuggee_classify, with details where they are worth a second stop. */
+const struct location *classify_in_detail(struct debuggee *debuggee, const uint64_t *addresses,
+                                          size_t count, struct error *error);
+
+/* Those of the heap and of stacks, for which the JVM must stand still. False without memory. */
+bool add_fleeting_details(struct inspection *inspection, struct location *locations, size_t count);
+
+/* Finds the VM's structures among the unknown locations. The JVM may be running again. */
+void add_structure_details(struct inspection *inspection, struct location *locations, size_t count);
