@@ -58,10 +58,18 @@ static const struct frame *frame_holding(const struct thread_stack *thread, stru
     return NULL;
 }
 
+/* The VM counts the thread's own data, above its first frame, as part of the stack. */
+static struct range searched_stack(const struct captured_thread *thread) {
+    struct range stack = thread->used_stack;
+    if (thread->java && range_contains(thread->java->stack, stack.begin))
+        stack.end = thread->java->stack.end;
+    return stack;
+}
+
 bool search_stacks(struct inspection *inspection, struct search *search, struct error *error) {
     bool goes_on = true;
     for (size_t i = 0; goes_on && i < inspection->thread_count; i++) {
-        struct range stack = inspection->snapshot->threads.items[i].used_stack;
+        struct range stack = searched_stack(&inspection->snapshot->threads.items[i]);
         size_t first = search->hits.count;
         memory_make_room(&inspection->jvm->memory);
         goes_on = inspection_goes_on(inspection, error) &&

@@ -1,6 +1,8 @@
 /* The plug-in without which a real jhsdb cannot disassemble. It only spells instructions. */
 #include <capstone/capstone.h>
 
+#define MOST_BYTES 4096 /* of one blob, since jhsdb takes minutes over a whole code cache */
+
 typedef void *event_function(void *stream, const char *event, uintptr_t pc);
 typedef int print_function(void *stream, const char *format, ...);
 
@@ -11,6 +13,7 @@ void *decode_instructions_virtual(uintptr_t begin, uintptr_t end, const uint8_t 
 void *decode_instructions_virtual(uintptr_t begin, uintptr_t end, const uint8_t *bytes, size_t size,
                                   event_function *announce, void *events, print_function *print,
                                   void *text) {
+    end = end - begin > MOST_BYTES ? begin + MOST_BYTES : end;
     csh handle;
 #ifdef __x86_64__
     cs_open(CS_ARCH_X86, CS_MODE_64, &handle);
