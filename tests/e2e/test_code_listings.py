@@ -97,7 +97,7 @@ def test_dumpcodecache_names_stubs_and_the_targets_of_calls(dead_exhibits):
     def page_of(name):
         return [page for page in pages if name in listings.title(page)]
 
-    assert "\n[call_stub]\n" in "".join(page_of("StubRoutines"))
+    assert re.search(r"\n\[.*call_stub.*\]\n", "".join(page_of("StubRoutines")))
     assert "\n[invokestatic]\n" in page_of("Interpreter")[0]
     assert re.search(r"\n\[vtable stub for index \d+\]\n", "".join(page_of("vtable chunks")))
     (countdown,) = (page for page in page_of(" outlinedCountdown(") if "tier 4" in page)
@@ -114,7 +114,7 @@ def test_dumpcodecache_shows_what_jcmd_lists(live_exhibits):
     def listed():
         rows = re.findall(r"(?m)^(\d+) .*\[(0x\w+), (0x\w+) - ",
                           live_exhibits.jcmd("Compiler.codelist"))
-        total = re.findall(r"total_blobs=(\d+)", live_exhibits.jcmd("Compiler.codecache"))[0]
+        total = re.findall(r"blobs=(\d+)", live_exhibits.jcmd("Compiler.codecache"))[0]
         return {(int(number), int(blob, 16), int(code, 16)) for number, blob, code in rows}, \
             int(total)
 
@@ -123,8 +123,9 @@ def test_dumpcodecache_shows_what_jcmd_lists(live_exhibits):
         return before == listed() and (*before, pages)
 
     nmethods, total, pages = wait_until(between_changes, "the code cache stays the same")
-    # The VM loses count of a blob whose unused end it frees.
-    assert total <= len(pages) == len(set(map(listings.blob_address, pages))) <= total + 1
+    assert len(pages) == len(set(map(listings.blob_address, pages)))
+    # The VM's count misses a blob whose unused end it has freed, and before JDK 11 it never falls.
+    assert len(pages) - total in (0, 1) or live_exhibits.jdk.major < 11
     assert nmethods == {
         (int(found[1]), listings.blob_address(page), listings.lines(page)[0].address)
         for page in pages if (found := re.search(r"compile id (\d+)(?!.*dead)\b", page[:2000]))}

@@ -3,7 +3,7 @@ import re
 import struct
 from pathlib import Path
 
-from harness import binaries, debugger, exhibits, listings, procfs, stacks
+from harness import binaries, cores, debugger, exhibits, listings, procfs, stacks
 from harness.machine import IS_AARCH64
 from harness.waiting import wait_until
 
@@ -72,7 +72,8 @@ def test_search_threads_finds_every_copy_and_names_its_frame(exhibited):
     base = int(re.findall(r"In java stack \[(\w+),", said)[0], 16)
     words = struct.iter_unpack("<Q", listings.read_bytes(exhibited, sp, base - sp))
     stack = {sp + 8 * index: word for index, (word,) in enumerate(words)}
-    for value, answer in (NEEDLE, needles), (0, zeros):
+    # The kernel notes a live thread's processor above its stack, so its zeros come and go.
+    for value, answer in [(NEEDLE, needles), (0, zeros)][:1 + isinstance(exhibited, cores.Core)]:
         hits = [int(at, 16) for at in re.findall(rf"stack of thread {nid} at (\w+)", answer)]
         assert [at for at in hits if at >= sp] == [at for at in stack if stack[at] == value]
     assert re.search(rf'(?m)^found on the stack of thread {nid} at 0x\w{{16}}\n   "coder", in the '
