@@ -92,35 +92,63 @@ int64_t number_at(struct jvm *jvm, uint64_t object, const char *field) {
 
 enum lockedness { NOT_LOCKED, ONCE_CONTENDED, LOCKED };
 
-static enum lockedness lockedness_of(struct jvm *jvm, uint64_t object) {
+/* How well an object fits what is known of the one that is sought. 0 rules it out. */
+typedef int fitness(struct jvm *jvm, uint64_t object, const char *signature);
+
+static int lockedness_of(struct jvm *jvm, uint64_t object, const char *signature) {
+    (void)signature;
     uint64_t mark = memory_pointer(&jvm->memory, object);
-    if (!range_size(zgc_granule_at(jvm, object)) || !is_class(jvm, object_class(jvm, object)) ||
-        (mark & 3) == MARK_UNLOCKED)
+    if ((mark & 3) == MARK_UNLOCKED)
         return NOT_LOCKED;
     bool is_free = (mark & 3) == MARK_INFLATED && !jvm->layout.uses_monitor_table &&
                    jvm_pointer(jvm, mark - MARK_INFLATED, jvm->layout.field.monitor_owner) == 0;
     return is_free ? ONCE_CONTENDED : LOCKED;
 }
 
-/* The one meaning that looks most like a locked object, or 0. */
-static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t word) {
+/* An interface or an array type matches nothing, and so rules nothing out. */
+static int likeness_of(struct jvm *jvm, uint64_t object, const char *signature) {
+    enum { ANY_OBJECT = 1, OF_THAT_CLASS };
+    uint64_t klass = signature[0] == 'L' ? object_class(jvm, object) : 0;
+    for (size_t depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
+        const char *name = class_name(jvm, klass);
+        if (name && starts_with(signature + 1, name) && signature[1 + strlen(name)] == ';')
+            return OF_THAT_CLASS;
+        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+    }
+    return ANY_OBJECT;
+}
+
+/* The one meaning that fits best, or 0. */
+static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t word, fitness *fit,
+                                  const char *signature) {
     uint64_t meanings[MAX_ZGC_MEANINGS], best = 0;
     size_t count = zgc_meanings(jvm, word, meanings);
-    enum lockedness highest = NOT_LOCKED;
+    int highest = 0;
     for (size_t i = 0; count > 1 && i < count; i++) {
-        enum lockedness own = lockedness_of(jvm, meanings[i]);
+        bool is_object = range_size(zgc_granule_at(jvm, meanings[i])) &&
+                         is_class(jvm, object_class(jvm, meanings[i]));
+        int own = is_object ? fit(jvm, meanings[i], signature) : 0;
         best = own > highest ? meanings[i] : own == highest ? 0 : best;
         highest = MAX(highest, own);
     }
     return count == 1 ? meanings[0] : best;
 }
 
-uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {
+static uint64_t object_of_word(struct jvm *jvm, uint64_t word, bool is_narrow, fitness *fit,
+                               const char *signature) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     if (is_narrow)
         word = decompress(jvm, (uint32_t)word, field->oop_base, field->oop_shift);
-    return word && zgc_is_uncoloured(jvm, word) ? settle_uncoloured(jvm, word)
+    return word && zgc_is_uncoloured(jvm, word) ? settle_uncoloured(jvm, word, fit, signature)
                                                 : current_address(jvm, word);
+}
+
+uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {
+    return object_of_word(jvm, word, is_narrow, lockedness_of, NULL);
+}
+
+uint64_t declared_object_of(struct jvm *jvm, uint64_t word, bool is_narrow, const char *signature) {
+    return object_of_word(jvm, word, is_narrow, likeness_of, signature);
 }
 
 bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object) {

@@ -29,6 +29,9 @@ int64_t number_at(struct jvm *jvm, uint64_t object, const char *field);
 /* The object that a word of a stack, or of compiled code, refers to. It must be a locked one. */
 uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow);
 
+/* The same for any object, given the type of its variable. 0 for null, or if it cannot be told. */
+uint64_t declared_object_of(struct jvm *jvm, uint64_t word, bool is_narrow, const char *signature);
+
 /* Under ZGC: whether only a JVM that stands still could have told where it is. */
 bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object);
 

@@ -69,6 +69,13 @@ static void write_array(struct writer *out, const struct java_value *value) {
         write_literal(out, "[]");
 }
 
+void write_object_type(struct writer *out, const struct java_value *value) {
+    if (value->class_name[0] == '[')
+        write_array(out, value);
+    else
+        write_dotted_class(out, value->class_name, strlen(value->class_name));
+}
+
 /* True for an object, which is left to the caller. */
 static bool write_unless_object(struct writer *out, const struct java_value *value) {
     if (value->type != 'L')
@@ -87,10 +94,8 @@ void write_java_value(struct writer *out, const struct java_value *value) {
         write_string(out, value, BRIEF_STRING_BYTES);
     else if (value->text)
         write_format(out, "class %s", value->text);
-    else if (value->class_name[0] == '[')
-        write_array(out, value);
     else
-        write_dotted_class(out, value->class_name, strlen(value->class_name));
+        write_object_type(out, value);
     write_format(out, " @ " ADDRESS_FORMAT, value->bits);
 }
 

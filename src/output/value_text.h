@@ -7,6 +7,9 @@
 /* As Java prints it: -1, true, 'c', 1.0E10, NaN. */
 void write_primitive(struct writer *out, const struct java_value *value);
 
+/* Of an object with a class: a.B or int[3]. */
+void write_object_type(struct writer *out, const struct java_value *value);
+
 /*
  * On one line of bounded length: a primitive; null; or "text", class a.B, a.B or int[3], each
  * followed by " @ 0x...".
