@@ -51,6 +51,7 @@ bool stack_options_take(void *stack_options, int option, const char *value) {
     default:
         options->group |= option == OPTION_GROUP;
         options->kernel |= option == OPTION_KERNEL;
+        options->locals |= option == OPTION_LOCALS;
         options->all_virtual |= option == OPTION_VIRTUAL;
         options->strict |= option == OPTION_STRICT;
         options->verbose |= option == 'v';
@@ -62,6 +63,10 @@ bool stack_options_check(const struct stack_options *options) {
     if (options->format == FORMAT_JCMD && (options->group || options->kernel))
         return console_error("--format jcmd has no place for --%s",
                              options->group ? "group" : "kernel");
+    if (options->locals && options->group)
+        return console_error("--group has no place for --locals, which differ between threads");
+    if (options->locals && options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
+        return console_error("--locals needs the format text or json");
     return !options->has_interval || options->count ||
            console_error("--interval needs --count, the number of dumps to take");
 }
@@ -91,6 +96,7 @@ static bool dump_source(struct report *report, struct source *source) {
         return false;
     struct dump_request request = {.unwinder = options->unwinder,
                                    .kernel_frames = options->kernel,
+                                   .locals = options->locals,
                                    .details = options->format == FORMAT_JCMD};
     enum dump_extent extent = options->all_virtual               ? WITH_ALL_VIRTUAL
                               : options->format == FORMAT_FOLDED ? STACKS_ALONE

@@ -10,7 +10,7 @@ struct stack_options {
     enum format format;
     enum unwinder unwinder;
     struct thread_filter filter;
-    bool group, strict, verbose, all_virtual, kernel, has_interval;
+    bool group, strict, verbose, all_virtual, kernel, locals, has_interval;
     uint64_t count; /* 0 if not given */
     uint64_t interval_us;
 };
@@ -26,6 +26,7 @@ void stack_options_deinit(struct stack_options *options);
     {"group", no_argument, NULL, OPTION_GROUP},                                                    \
     {"interval", required_argument, NULL, OPTION_INTERVAL},                                        \
     {"kernel", no_argument, NULL, OPTION_KERNEL},                                                  \
+    {"locals", no_argument, NULL, OPTION_LOCALS},                                                  \
     {"strict", no_argument, NULL, OPTION_STRICT},                                                  \
     {"thread", required_argument, NULL, OPTION_THREAD},                                            \
     {"unwinder", required_argument, NULL, OPTION_UNWINDER},                                        \
@@ -38,6 +39,7 @@ void stack_options_deinit(struct stack_options *options);
     "  --group             identical stacks once, with a count\n"                                  \
     "  --virtual           also the virtual threads that are not mounted\n"                        \
     "  --kernel            put the kernel's frames on top, if permitted\n"                         \
+    "  --locals            number the frames, and show the variables of Java ones\n"               \
     "  --format FORMAT     text (the default), json, folded, or jcmd as in Thread.print\n"         \
     "  --count N           take N dumps\n"                                                         \
     "  --interval T        the time between them: 500ms, 2s, 1m (default 1s)\n"                    \

@@ -68,6 +68,15 @@ struct java_value {
     uint32_t length;        /* of an array */
 };
 
+enum variable_role { ROLE_THIS, ROLE_ARGUMENT, ROLE_LOCAL, ROLE_FIELD, ROLE_ELEMENT };
+
+struct java_variable {
+    enum variable_role role;
+    unsigned index;        /* its slot, or that of an element */
+    const char *name;      /* may be NULL */
+    const char *signature; /* begins with its type's descriptor */
+};
+
 enum owner_kind {
     OWNER_NONE,
     OWNER_UNKNOWN,

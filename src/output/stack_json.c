@@ -2,6 +2,7 @@
 
 #include "output/diagnosis_json.h"
 #include "output/frame_cache.h"
+#include "output/locals_json.h"
 #include "output/names.h"
 
 void json_compilation_members(yajl_gen json, const struct nmethod_info *nmethod) {
@@ -86,6 +87,21 @@ static void put_members(yajl_gen json, const struct thread_group *group) {
     json_close_array(json);
 }
 
+/* Those of one frame, from its first. Returns the index of the next. */
+static size_t put_locks(yajl_gen json, const struct thread_group *group, size_t lock) {
+    const struct thread_stack *thread = group->members[0];
+    json_open_array(json, "locks");
+    for (size_t frame = thread->locks[lock].frame;
+         lock < thread->lock_count && thread->locks[lock].frame == frame; lock++) {
+        struct shared_lock shared = group_lock(group, lock);
+        json_open_object(json, NULL);
+        json_lock_members(json, &shared.lock, shared.waiter);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    return lock;
+}
+
 static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cache,
                       const struct thread_group *group, size_t frame_count) {
     const struct thread_stack *thread = group->members[0];
@@ -94,21 +110,19 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
     json_string(json, "stop_detail", thread->stop_detail);
     json_open_array(json, "frames");
     for (size_t i = 0, lock = 0; i < frame_count; i++) {
-        if (lock == thread->lock_count || thread->locks[lock].frame != i) {
+        bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
+        bool has_locals = thread->locals && thread->frames[i].site->method;
+        if (!has_locks && !has_locals) {
             json_start_rendered_item(json);
             write_frame(out, cache, &thread->frames[i]);
             continue;
         }
         json_open_object(json, NULL);
         put_frame_members(json, &thread->frames[i]);
-        json_open_array(json, "locks");
-        for (; lock < thread->lock_count && thread->locks[lock].frame == i; lock++) {
-            struct shared_lock shared = group_lock(group, lock);
-            json_open_object(json, NULL);
-            json_lock_members(json, &shared.lock, shared.waiter);
-            json_close_object(json);
-        }
-        json_close_array(json);
+        if (has_locks)
+            lock = put_locks(json, group, lock);
+        if (has_locals)
+            json_locals_members(json, &thread->locals[i]);
         json_close_object(json);
     }
     json_close_array(json);

@@ -2,11 +2,15 @@
 
 #include "output/diagnosis_text.h"
 #include "output/frame_cache.h"
+#include "output/locals_text.h"
 #include "output/lock_text.h"
 #include "output/names.h"
 
 /* A pool of thousands would push its one stack off the screen. */
 #define MAX_LISTED_MEMBERS 10
+/* Of the lines below a frame, and what its number adds to that. */
+#define DETAIL_INDENT 14
+#define NUMBER_WIDTH 5
 
 static enum style style_of(enum frame_kind kind) {
     switch (kind) {
@@ -155,8 +159,8 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
     write_literal(out, "\n\n");
 }
 
-static void write_lock(struct writer *out, struct shared_lock shared) {
-    write_format(out, "%14s- %s ", "", lock_phrase(shared.lock.state));
+static void write_lock(struct writer *out, struct shared_lock shared, int indent) {
+    write_format(out, "%*s- %s ", indent, "", lock_phrase(shared.lock.state));
     if (!shared.objects_differ)
         write_lock_object(out, &shared.lock);
     else if (shared.lock.object.type)
@@ -178,18 +182,44 @@ static void write_mounted_heading(struct writer *out, const struct thread_stack 
     write_literal(out, "\n");
 }
 
+static void write_frame_number(struct writer *out, size_t depth) {
+    write_format(out, "  #%-*zu", NUMBER_WIDTH - 3, depth);
+}
+
 static void write_frames(struct writer *out, struct frame_cache *cache,
                          const struct thread_group *group) {
     const struct thread_stack *thread = group->members[0];
+    int indent = DETAIL_INDENT + (thread->locals ? NUMBER_WIDTH : 0);
     if (thread->virtual_frame_count)
         write_mounted_heading(out, thread);
     for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {
         if (depth && depth == thread->virtual_frame_count)
             write_line(out, "  the carrier's own frames:");
+        if (thread->locals)
+            write_frame_number(out, depth);
         write_frame(out, cache, &thread->frames[depth]);
         for (; lock < thread->lock_count && thread->locks[lock].frame == depth; lock++)
-            write_lock(out, group_lock(group, lock));
+            write_lock(out, group_lock(group, lock), indent);
+        if (thread->locals)
+            write_locals(out, &thread->locals[depth], indent);
     }
+}
+
+void write_one_frame(struct writer *out, const struct thread_stack *thread, size_t depth,
+                     bool verbose) {
+    const struct frame_locals *locals = thread->locals ? &thread->locals[depth] : NULL;
+    const int indent = DETAIL_INDENT + NUMBER_WIDTH;
+    write_thread_heading(out, thread, verbose);
+    if (depth < thread->virtual_frame_count)
+        write_mounted_heading(out, thread);
+    write_frame_number(out, depth);
+    render(out, &thread->frames[depth], verbose);
+    if (!thread->frames[depth].site->method)
+        write_line(out, "%*s<not a Java frame>", indent, "");
+    else if (locals && (locals->count || locals->unknown))
+        write_locals(out, locals, indent);
+    else if (locals)
+        write_line(out, "%*s<no variables>", indent, "");
 }
 
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {

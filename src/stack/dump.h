@@ -63,6 +63,30 @@ struct frame_lock {
     struct java_object object;
 };
 
+enum variable_state {
+    VARIABLE_KNOWN,
+    VARIABLE_OPTIMIZED_AWAY,
+    VARIABLE_ELIMINATED, /* an object that the compiler never made: it has a class, but no address
+                          */
+    VARIABLE_UNKNOWN,
+};
+
+struct variable_value {
+    const struct java_variable *variable;
+    enum variable_state state;
+    struct java_value value;
+    const char
+        *note; /* why it is unknown, why a known one is in doubt, or why there are no members */
+    const struct variable_value *members; /* the fields or elements of an eliminated object */
+    size_t member_count;
+};
+
+struct frame_locals {
+    const struct variable_value *items; /* by slot */
+    size_t count;
+    const char *unknown; /* why not even the variables are known, or NULL */
+};
+
 struct thread_stack {
     const char *name;               /* the Java name, else the VM's, else the kernel's */
     int nid;                        /* the kernel's thread id, as this process sees it */
@@ -86,6 +110,8 @@ struct thread_stack {
     struct awaited awaited;           /* more about it */
     const struct thread_stack *taker; /* the first in its queue, if it is free; may be NULL */
     const struct thread_stack *owner; /* of that, once it has been diagnosed; may be NULL */
+
+    const struct frame_locals *locals; /* one for each frame, if they were asked for; else NULL */
 
     /* If details were asked for */
     const struct thread_times *times; /* NULL in a core */

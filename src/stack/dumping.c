@@ -19,6 +19,8 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
         kernel_stacks_read(&debuggee->kernel_stacks, target, &debuggee->warnings);
     debuggee->jvm.reads_modules = request->details;
     decoder->needs_stacks = !request->threads_only;
+    decoder->holds |= request->locals;
+    decoder->needs_locks |= request->locals;
     decoder->needs_all_registers = request->unwinder == UNWINDER_LIBUNWIND;
     return true;
 }
@@ -50,6 +52,7 @@ bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
     struct walker *walker = &debuggee->walker;
     walker->prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND;
     walker->reads_locks = snapshot->reads_waits;
+    walker->reads_locals = request->locals && walker->target_is_still;
     walker->frames_left = MAX_FRAMES_IN_DUMP;
     if (!snapshot->threads.count)
         return error_set(error, ERROR_BAD_DATA,

@@ -3,7 +3,7 @@
 #include "hotspot/monitors.h"
 #include "hotspot/scope_monitors.h"
 #include "hotspot/stubs.h"
-#include "hotspot/zgc.h"
+#include "stack/frame_values.h"
 
 #define ACCESS_SYNCHRONIZED 0x20
 #define MONITOR_BYTES (2 * WORD)
@@ -25,19 +25,14 @@ static bool add_lock(struct walk *walk, struct frame_lock lock) {
     return slot || walk_stop(walk, STOP_LIMIT, "out of memory");
 }
 
-static bool is_running(const struct walk *walk) {
-    return walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF;
-}
-
-static struct java_object object_in_word(struct walk *walk, uint64_t word, bool is_narrow) {
+static struct java_object object_in_word(struct walk *walk, struct frame_word word) {
     struct jvm *jvm = walk->jvm;
-    /* ZGC brings a frame up to date before it runs. */
-    bool is_current = is_running(walk) && zgc_is_uncoloured(jvm, word);
+    bool is_current = is_current_address(walk, word);
     uint64_t object = jvm->is_collecting ? 0
-                      : is_current       ? word
-                                         : locked_object_of(jvm, word, is_narrow);
+                      : is_current       ? word.bits
+                                         : locked_object_of(jvm, word.bits, word.is_narrow);
     struct java_object found = describe_object(jvm, object, object ? object_class(jvm, object) : 0);
-    found.word = uses_zgc(jvm) && !is_current ? word : 0;
+    found.word = uses_zgc(jvm) && !is_current ? word.bits : 0;
     return found;
 }
 
@@ -71,30 +66,25 @@ bool add_interpreted_locks(struct walk *walk) {
     for (uint64_t monitor = newest; monitor < end; monitor += MONITOR_BYTES) {
         uint64_t word = walk_slot(walk, monitor, 1);
         if ((walk->has_narrow_oops ? (uint32_t)word : word) &&
-            !add_lock(walk, (struct frame_lock){frame, LOCK_HELD,
-                                                object_in_word(walk, word, walk->has_narrow_oops)}))
+            !add_lock(walk,
+                      (struct frame_lock){
+                          frame, LOCK_HELD,
+                          object_in_word(walk, (struct frame_word){word, walk->has_narrow_oops})}))
             return false;
     }
     return true;
 }
 
-static struct java_object object_of_monitor(struct walk *walk,
-                                            const struct scope_monitor *monitor) {
-    struct jvm *jvm = walk->jvm;
-    bool is_narrow = monitor->is_narrow || walk->has_narrow_oops;
-    uint64_t word = 0;
-    if (monitor->place == VALUE_IN_FRAME)
-        reader_read(walk->stack, walk_sp(walk) + monitor->at, &word,
-                    is_narrow ? sizeof(uint32_t) : WORD);
-    else if (monitor->place == VALUE_IN_FP)
-        word = walk_fp(walk);
-    else if (monitor->place != VALUE_UNKNOWN)
-        word = memory_pointer(&jvm->memory, monitor->at);
-    bool is_in_code = monitor->place == VALUE_IN_CODE || monitor->place == VALUE_NEVER_MADE;
-    struct java_object object = object_in_word(walk, word, is_narrow && !is_in_code);
-    if (monitor->place != VALUE_NEVER_MADE)
-        return object;
-    return (struct java_object){.type = class_java_name(jvm, class_of_mirror(jvm, object.address))};
+static struct java_object object_of_monitor(struct walk *walk, const struct blob *blob, uint64_t pc,
+                                            struct scope_value owner) {
+    struct scope_object object;
+    struct frame_word word;
+    if (owner.place == VALUE_NEVER_MADE &&
+        scope_object_find(walk->jvm, blob, pc, owner.at, &object))
+        return (struct java_object){
+            .type = class_java_name(walk->jvm, class_of_scope_object(walk, &object))};
+    return read_scope_value(walk, owner, &word) ? object_in_word(walk, word)
+                                                : (struct java_object){0};
 }
 
 /* Its wrapper keeps no records, and where it keeps the receiver is not published. */
@@ -119,16 +109,17 @@ bool add_compiled_locks(struct walk *walk, const struct place *place, uint64_t p
     size_t first = walk->walker->frames.count - place->count;
     for (size_t i = 0; place->scopes && i < place->count; i++) {
         struct scope_monitor monitors[MAX_SCOPE_MONITORS];
-        size_t count = scope_monitors_read(walk->jvm, place->blob, pc, &place->scopes[i], monitors);
+        size_t count = scope_monitors_read(walk->jvm, place->blob, &place->scopes[i], monitors);
         if (count == SIZE_MAX) {
             monitors[0] = (struct scope_monitor){0};
             count = 1;
         }
         while (count--)
-            if (!add_lock(walk, (struct frame_lock){first + i,
-                                                    monitors[count].is_eliminated ? LOCK_ELIMINATED
-                                                                                  : LOCK_HELD,
-                                                    object_of_monitor(walk, &monitors[count])}))
+            if (!add_lock(walk,
+                          (struct frame_lock){
+                              first + i,
+                              monitors[count].is_eliminated ? LOCK_ELIMINATED : LOCK_HELD,
+                              object_of_monitor(walk, place->blob, pc, monitors[count].owner)}))
                 return false;
     }
     return true;

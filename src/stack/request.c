@@ -148,6 +148,7 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
         again = false;
         succeeded =
             update_modules(debuggee, error) && attempt(debuggee, decoder, stops > 0, &again, error);
+        debuggee->walker.reads_locals = false;
         end_brief_stop(debuggee);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

@@ -8,11 +8,13 @@
 
 void sites_forget_java(struct sites *sites) {
     address_map_clear(&sites->generated);
+    address_map_clear(&sites->variables);
     address_map_clear(&sites->interpreted);
 }
 
 void sites_forget_methods(struct sites *sites) {
     address_map_clear(&sites->interpreted);
+    address_map_clear(&sites->variables);
     jvm_forget_methods(sites->jvm);
 }
 
@@ -63,6 +65,14 @@ const struct place *sites_interpreted(struct sites *sites, const struct java_met
     return remember(&sites->interpreted, key, new_place(&sites->jvm->arena, &site, 1));
 }
 
+const struct declared_variables *sites_variables(struct sites *sites, const struct site *site) {
+    uint64_t key = site->method->bytecodes.begin + (uint64_t)site->bci;
+    const struct declared_variables *found = address_map_get(&sites->variables, key);
+    if (!found && (found = variables_at(sites->jvm, site->method, site->bci)))
+        address_map_put(&sites->variables, key, found);
+    return found;
+}
+
 static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t pc,
                                     bool at_return_address) {
     const struct java_method *method = nmethod_method(jvm, blob);
@@ -77,7 +87,7 @@ static struct place *compiled_place(struct jvm *jvm, struct blob *blob, uint64_t
     if (!decoded) {
         /* Its prologue belongs to the start of the method; of its stubs nothing more is known. */
         bool in_prologue = pc < blob->frame_complete && !blob->nmethod.is_osr;
-        scopes[0] = (struct scope){method, in_prologue ? 0 : -1, 0};
+        scopes[0] = (struct scope){.method = method, .bci = in_prologue ? 0 : -1};
         count = 1;
     }
     for (size_t i = 0; method && i < count; i++) {

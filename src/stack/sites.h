@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot/code_cache.h"
+#include "hotspot/variables.h"
 #include "stack/dump.h"
 
 struct place {
@@ -17,7 +18,7 @@ struct sites {
     struct jvm *jvm;
     struct modules *modules;
     bool all_native_lines;
-    struct address_map generated, interpreted; /* forgotten with the JVM's state */
+    struct address_map generated, interpreted, variables; /* forgotten with the JVM's state */
     struct address_map native;
     struct arena native_arena;
 };
@@ -35,6 +36,9 @@ const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_retur
 const struct place *sites_interpreted(struct sites *sites, const struct java_method *method,
                                       int bci);
 const struct place *sites_unknown(struct sites *sites, const char *note);
+
+/* The variables that a Java site has, without their values. NULL without memory. */
+const struct declared_variables *sites_variables(struct sites *sites, const struct site *site);
 
 /* For a pc that is not expected again. These last only as long as the JVM's state. */
 const struct place *sites_compiled_once(struct sites *sites, struct blob *nmethod, uint64_t pc);

@@ -3,6 +3,7 @@
 
 #include "hotspot/nmethods.h"
 #include "stack/callers.h"
+#include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
 
 struct method_search {
@@ -106,7 +107,8 @@ bool add_compiled_frames(struct walk *walk, const struct place *place) {
                     ? sites_generated(&walk->walker->sites, frame.pc, true)
                     : NULL;
     }
-    return add_compiled(walk, place, frame) && add_compiled_locks(walk, place, frame.pc);
+    return add_compiled(walk, place, frame) && add_compiled_locks(walk, place, frame.pc) &&
+           (!walk->walker->reads_locals || add_compiled_locals(walk, place));
 }
 
 bool step_compiled(struct walk *walk, const struct place *place) {

@@ -3,6 +3,7 @@
 
 #include "hotspot/virtual_threads.h"
 #include "stack/callers.h"
+#include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
 
 /* `sp` lies just above a frame's pc, while `own_sp` is where its frame began before any call. */
@@ -22,11 +23,13 @@ static bool pass_interpreted(struct walk *walk, struct position *at, uint64_t en
     if (!method || fp < at->sp)
         return walk_stop(walk, STOP_BAD_FRAME, "there is no interpreted frame at 0x%" PRIx64, fp);
     register_set(&walk->registers, walk->arch->fp, fp);
+    walk->called_stub.blob = NULL;
     bool is_oldest = linked(walk, fp, slots->locals) + WORD >= end;
     *at = (struct position){is_oldest ? end : fp + 2 * WORD, linked(walk, fp, slots->sender_sp)};
     return walk_add(walk, sites_interpreted(&walk->walker->sites, method, bci),
                     (struct frame){.pc = walk->registers.pc}) &&
-           add_interpreted_locks(walk);
+           add_interpreted_locks(walk) &&
+           (!walk->walker->reads_locals || add_interpreted_locals(walk));
 }
 
 /* The newest may be the stub through which the thread tried to take a lock. */
@@ -38,8 +41,11 @@ static bool pass_generated(struct walk *walk, struct position *at, uint64_t end)
                          pc);
     uint64_t caller_sp = at->own_sp + place->blob->info.frame_bytes;
     *at = (struct position){caller_sp + 2 * WORD >= end ? end : caller_sp, caller_sp};
-    return place->blob->kind == BLOB_NMETHOD ? add_compiled_frames(walk, place)
-                                             : walk_add(walk, place, (struct frame){.pc = pc});
+    bool is_stub = place->blob->kind != BLOB_NMETHOD;
+    bool is_added = is_stub ? walk_add(walk, place, (struct frame){.pc = pc})
+                            : add_compiled_frames(walk, place);
+    walk->called_stub = (struct stub_frame){is_stub ? place->blob : NULL, pc, walk_sp(walk)};
+    return is_added;
 }
 
 static bool add_chunk(struct walk *walk, const struct frozen_chunk *chunk) {
@@ -64,6 +70,7 @@ bool add_frozen_frames(struct walk *walk, const struct frozen_stack *frozen) {
     struct walk outer = *walk;
     bool is_whole = true;
     walk->callee = CALLEE_JAVA;
+    walk->called_stub.blob = NULL;
     walk->guessed = false;
     for (const struct frozen_chunk *chunk = frozen->newest; chunk && is_whole; chunk = chunk->older)
         is_whole = add_chunk(walk, chunk);

@@ -4,6 +4,7 @@
 #include "hotspot/methods.h"
 #include "hotspot/stubs.h"
 #include "stack/callers.h"
+#include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
 
 /* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
@@ -168,6 +169,7 @@ static bool step_whole_frame(struct walk *walk) {
         range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
     return add_method(walk, method, bci) && add_interpreted_locks(walk) &&
+           (!walk->walker->reads_locals || add_interpreted_locals(walk)) &&
            move_to_caller(walk, caller, fp + 2 * WORD);
 }
 

@@ -100,6 +100,15 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
     return *exits;
 }
 
+static bool leave_calling_stub(struct walk *walk, const struct blob *blob,
+                               const struct registers *caller) {
+    struct stub_frame own = {blob, walk->registers.pc, walk_sp(walk)};
+    if (!walk_move(walk, caller, CALLEE_FRAMED_STUB, false))
+        return false;
+    walk->called_stub = own;
+    return true;
+}
+
 bool leave_stub(struct walk *walk, const struct place *place) {
     const struct blob *blob = place->blob;
     const struct java_thread *java = walk->thread->java;
@@ -109,7 +118,7 @@ bool leave_stub(struct walk *walk, const struct place *place) {
     uint64_t frame_bytes = blob->info.frame_bytes;
     struct registers by_size = caller_above(walk, frame_bytes), caller;
     if (frame_bytes && walk->callee == CALLEE_FRAMED_STUB)
-        return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, false);
+        return leave_calling_stub(walk, blob, &by_size);
     if (blob->kind == BLOB_UPCALL && walk->callee == CALLEE_JAVA)
         note_upcall_anchor(walk, blob);
 

@@ -21,6 +21,12 @@ enum callee {
     CALLEE_LEAF,        /* native code or a stub, perhaps called with extra words pushed */
 };
 
+/* A stub's frame, which may hold the registers of its caller. */
+struct stub_frame {
+    const struct blob *blob; /* NULL if there is none */
+    uint64_t pc, sp;
+};
+
 struct walk {
     struct walker *walker;
     struct jvm *jvm;
@@ -31,6 +37,7 @@ struct walk {
 
     struct registers registers; /* of the current frame; in Java code, sp is the unextended sp */
     enum callee callee;
+    struct stub_frame called_stub;
     bool guessed;
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
@@ -93,7 +100,7 @@ bool step_interpreted(struct walk *walk);
 bool step_compiled(struct walk *walk, const struct place *place);
 bool step_deoptimized(struct walk *walk, const struct deoptimization *notes);
 
-/* Adds the frames of compiled code at the current pc, with their locks. */
+/* Adds the frames of compiled code at the current pc, with their locks and variables. */
 bool add_compiled_frames(struct walk *walk, const struct place *place);
 
 /* Adds all the frames of a virtual thread that are in the heap, or a gap. */

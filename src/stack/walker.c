@@ -3,6 +3,7 @@
 
 #include "hotspot/virtual_threads.h"
 #include "native/libunwind_step.h"
+#include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
 #include "stack/pinning.h"
 
@@ -17,6 +18,7 @@ void walker_reset(struct walker *walker) {
     libunwind_destroy(walker->libunwind);
     free(walker->frames.items);
     free(walker->locks.items);
+    free(walker->locals.items);
     free(walker->window);
     *walker = (struct walker){.sites = walker->sites};
 }
@@ -123,6 +125,7 @@ bool walk_move(struct walk *walk, const struct registers *caller, enum callee ca
                          walk_sp(walk), caller->pc ? "is not in Java code" : "cannot be read");
     walk->registers = *caller;
     walk->callee = callee;
+    walk->called_stub.blob = NULL;
     walk->guessed = guessed;
     return true;
 }
@@ -136,6 +139,7 @@ static void enter_anchor(struct walk *walk, uint64_t pc) {
     walk->registers =
         frame_registers(walk->arch, pc, walk->anchor.sp, walk->anchor.fp ?: walk_fp(walk));
     walk->callee = CALLEE_FRAMED_STUB;
+    walk->called_stub.blob = NULL;
     walk->guessed = false;
     walk->anchor = (struct anchor){0};
 }
@@ -230,6 +234,8 @@ static void report(struct walk *walk, struct thread_stack *stack) {
     walker->frames_left -= stack->frame_count;
     if (stack->frames && stack->java)
         settle_locks(walk, stack);
+    if (walker->reads_locals)
+        settle_locals(walk, stack);
     if (stack->frames && stack->java && stack->java->mounted)
         describe_mounting(walk->jvm, stack);
     bool reached_root = walk->stop_reason == STOP_ROOT;
@@ -253,7 +259,7 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
     const struct java_thread *java = thread->java;
     if (java && range_contains(java->stack, java->last_java_sp))
         walk.anchor = (struct anchor){java->last_java_sp, java->last_java_fp, java->last_java_pc};
-    walker->frames.count = walker->locks.count = 0;
+    walker->frames.count = walker->locks.count = walker->locals.count = 0;
     if (thread->kernel)
         walk_add(&walk, thread->kernel, (struct frame){0});
     run(&walk);
@@ -269,7 +275,7 @@ void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
     struct frozen_stack frozen = frozen_stack_read(jvm, stack->java->object, &arena);
     struct captured_thread thread = {0};
     struct walk walk = {.walker = walker, .jvm = jvm, .arch = jvm->arch, .thread = &thread};
-    walker->frames.count = walker->locks.count = 0;
+    walker->frames.count = walker->locks.count = walker->locals.count = 0;
     if (stack->java->is_in_transit)
         walk_add_gap(&walk, "frames may be missing here: the thread is being mounted or unmounted");
     if (add_frozen_frames(&walk, &frozen))

@@ -16,10 +16,12 @@ struct walker {
     bool prefer_libunwind;
     bool target_is_still; /* so any of its memory may be read, not only what was copied */
     bool reads_locks;
+    bool reads_locals; /* only while the target is still */
     size_t frames_left;
-    ARRAY_OF(struct frame_lock) locks; /* scratch */
-    ARRAY_OF(struct frame) frames;     /* scratch */
-    uint8_t *window;                   /* scratch */
+    ARRAY_OF(struct frame_lock) locks;    /* scratch */
+    ARRAY_OF(struct frame) frames;        /* scratch */
+    ARRAY_OF(struct frame_locals) locals; /* scratch */
+    uint8_t *window;                      /* scratch */
 };
 
 /* Call it when the modules have changed, and at the end. */

@@ -56,7 +56,8 @@ struct vm_quirks {
     bool monitor_object_is_handle;
     bool polls_one_page; /* may: from JDK 10 each thread usually has a poll of its own */
     bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
-    unsigned fp_register_name;         /* in those records */
+    bool object_values_follow_declarations; /* else their fields come by offset */
+    unsigned fp_register_name;              /* in those records */
     enum print_style print_style;
     bool anonymous_class_ends_in_hash; /* of its mirror; else its name ends in its address */
 };

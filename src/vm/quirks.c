@@ -36,6 +36,8 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .monitor_object_is_handle = layout->field.monitor_list.size,
         /* It came in JDK 22, with the flag that merges such objects. */
         .object_values_have_root_flag = layout_flag_address(layout, "ReduceAllocationMerges"),
+        /* Since JDK 25. */
+        .object_values_follow_declarations = layout->field.blob_mutable_data.size,
         .fp_register_name = is_aarch64 ? 2 * 29 : 2 * 5,
         .print_style = layout->field.thread_vthread.size    ? PRINTS_DECIMAL_IDS
                        : layout->field.class_next_link.size ? PRINTS_TIMES

@@ -1,0 +1,108 @@
+#include "hotspot/oop_maps.h"
+
+#include "hotspot/classes.h"
+#include "hotspot/scope_values.h"
+#include "vm/oop_map_layout.h"
+
+/* Of a stub or a native wrapper. */
+#define MAX_MAPS 64
+#define MAX_ENTRIES 4096
+#define MAX_ENTRY_BYTES 10
+
+struct oop_map {
+    struct stream stream;
+    uint64_t left, first_stack_name;
+    int64_t type_mask, name_shift, reference_type, saved_type, derived_type;
+};
+
+struct map_entry {
+    int64_t type;
+    uint64_t offset; /* UINT64_MAX in a register */
+    uint64_t content;
+};
+
+/* Since JDK 20 the field holds an address, and no longer the number. */
+static uint64_t first_stack_name(struct jvm *jvm, const struct oop_map_layout *layout) {
+    uint64_t name = jvm_pointer(jvm, 0, layout->first_stack_name);
+    int64_t count = layout_constant(&jvm->layout, "ConcreteRegisterImpl::number_of_registers", 0);
+    return name <= UINT16_MAX ? name : align_up((uint64_t)count, 8);
+}
+
+/* The anchor of a call may name an earlier pc than its return address, so a lone map serves any. */
+static bool open_map(struct jvm *jvm, const struct blob *blob, uint64_t pc, struct oop_map *map) {
+    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
+    uint64_t set = layout->missing ? 0 : jvm_pointer(jvm, blob->info.whole.begin, layout->set);
+    uint64_t count = set ? jvm_pointer(jvm, set, layout->map_count) : 0;
+    uint64_t pairs = set + layout->set_size.place, pair_size = layout->pair_size.place;
+    bool is_block = layout->map_offset.size;
+    for (uint64_t i = 0; i < MIN(count, MAX_MAPS); i++) {
+        uint64_t head =
+            is_block ? pairs + i * pair_size
+                     : memory_pointer(&jvm->memory,
+                                      jvm_pointer(jvm, set, layout->map_pointers) + i * WORD);
+        if (count > 1 && blob->info.code.begin + jvm_pointer(jvm, head, layout->map_pc) != pc)
+            continue;
+        if (is_block)
+            head = pairs + count * pair_size + jvm_pointer(jvm, head, layout->map_offset);
+        uint64_t entries = is_block ? head + layout->map_size.place
+                                    : jvm_pointer(jvm, head, layout->entries_pointer);
+        *map = (struct oop_map){
+            .stream = jvm_stream(
+                jvm, (struct range){entries, entries + (uint64_t)MAX_ENTRIES * MAX_ENTRY_BYTES}),
+            .first_stack_name = first_stack_name(jvm, layout),
+            .type_mask = layout_constant(&jvm->layout, "OopMapValue::type_mask_in_place", 0),
+            .name_shift = layout_constant(&jvm->layout, "OopMapValue::register_shift", 0) & 31,
+            .reference_type = layout_constant(&jvm->layout, "OopMapValue::oop_value", -1),
+            .saved_type = layout_constant(&jvm->layout, "OopMapValue::callee_saved_value", -1),
+            .derived_type = layout_constant(&jvm->layout, "OopMapValue::derived_oop_value", -1),
+        };
+        return vm_field_read(&jvm->memory, head, layout->entry_count, &map->left) &&
+               map->left <= MAX_ENTRIES && map->type_mask && map->first_stack_name;
+    }
+    return false;
+}
+
+static bool next_entry(struct oop_map *map, struct map_entry *entry) {
+    if (!map->left)
+        return false;
+    map->left--;
+    uint16_t bits = (uint16_t)stream_number(&map->stream);
+    uint64_t name = bits >> map->name_shift;
+    entry->type = bits & map->type_mask;
+    entry->offset = name < map->first_stack_name
+                        ? UINT64_MAX
+                        : (name - map->first_stack_name) * STACK_SLOT_BYTES;
+    bool has_content = entry->type == map->saved_type || entry->type == map->derived_type;
+    entry->content = has_content ? stream_number(&map->stream) : 0;
+    return !map->stream.failed;
+}
+
+bool oop_map_saved_register(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t name,
+                            uint64_t *offset) {
+    struct oop_map map;
+    if (!open_map(jvm, blob, pc, &map))
+        return false;
+    for (struct map_entry entry; next_entry(&map, &entry);) {
+        *offset = entry.offset;
+        if (entry.type == map.saved_type && entry.content == name)
+            return entry.offset < blob->info.frame_bytes;
+    }
+    return false;
+}
+
+size_t oop_map_references(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t *offsets,
+                          size_t capacity) {
+    struct oop_map map;
+    if (!open_map(jvm, blob, pc, &map))
+        return SIZE_MAX;
+    size_t count = 0;
+    for (struct map_entry entry; next_entry(&map, &entry);) {
+        if (entry.type != map.reference_type)
+            continue;
+        if (count == capacity || entry.offset == UINT64_MAX)
+            return SIZE_MAX;
+        offsets[count++] = entry.offset;
+    }
+    sort_by_address(offsets, count, sizeof *offsets);
+    return map.stream.failed ? SIZE_MAX : count;
+}

@@ -1,0 +1,227 @@
+#include "hotspot/slot_flow.h"
+
+/* Bytecodes and handlers visited, for all the slots at one bci. */
+#define MAX_WORK 50000000
+
+enum opcode {
+    ILOAD = 21,
+    ILOAD_0 = 26,
+    IALOAD = 46,
+    ISTORE = 54,
+    ISTORE_0 = 59,
+    IASTORE = 79,
+    IINC = 132,
+    IFEQ = 153,
+    GOTO = 167,
+    JSR = 168,
+    RET = 169,
+    TABLESWITCH = 170,
+    LOOKUPSWITCH = 171,
+    IRETURN = 172,
+    RETURN = 177,
+    ATHROW = 191,
+    WIDE = 196,
+    IFNULL = 198,
+    IFNONNULL = 199,
+    GOTO_W = 200,
+    JSR_W = 201,
+    BREAKPOINT = 202,
+};
+
+/* In the order of the loads and stores. A state is a set of these, and of the two below. */
+static const char TYPES[] = "IJFDL";
+enum { HOLDS_TWO_SLOTS = 1 << 1 | 1 << 3, HOLDS_NOTHING = 1 << 5, WAS_SET = 1 << 6 };
+
+struct flow_step {
+    uint16_t length; /* 0 inside a bytecode */
+    uint16_t slot;
+    uint8_t opcode, stored_type; /* the latter as a state, or 0 */
+    bool loads;
+};
+
+/* A standard bytecode with the same length and effect as one that the VM has rewritten. */
+static uint8_t standard_opcode(uint8_t opcode) {
+    static const uint8_t REWRITTEN[] = {180, 180, 180, 180, 180, 180, 180, 180, 181, 181, 181, 181,
+                                        181, 181, 181, 181, 181, 42,  42,  42,  42,  21,  21,  21,
+                                        182, 171, 171, 18,  19,  177, 182, 180, 181, 42,  21};
+    return opcode <= BREAKPOINT                          ? opcode
+           : opcode - BREAKPOINT - 1U < sizeof REWRITTEN ? REWRITTEN[opcode - BREAKPOINT - 1]
+                                                         : BREAKPOINT;
+}
+
+/* 0 if it varies. */
+static unsigned fixed_length(uint8_t opcode) {
+    static const char LENGTHS[] = "1111111111111111232332222211111111111111111111111111112222211111"
+                                  "1111111111111111111111111111111111111111111111111111111111111111"
+                                  "1111311111111111111111111333333333333333320011111133333335532311"
+                                  "33110433550";
+    return (unsigned)(LENGTHS[opcode] - '0');
+}
+
+static int32_t operand(struct slot_flow *flow, size_t at, size_t size) {
+    uint32_t value = 0;
+    flow->failed |= at + size > flow->size;
+    for (size_t i = 0; !flow->failed && i < size; i++)
+        value = value << 8 | flow->code[at + i];
+    return (int32_t)sign_extend(value, (unsigned)(8 * size));
+}
+
+/* The jumps of a switch, after its default. */
+struct cases {
+    size_t default_at, first_at, stride, count;
+};
+
+static struct cases cases_of(struct slot_flow *flow, size_t bci, uint8_t opcode) {
+    size_t at = align_up(bci + 1, 4);
+    int64_t count = operand(flow, at + 4, 4);
+    if (opcode == TABLESWITCH)
+        count = operand(flow, at + 8, 4) - count + 1;
+    flow->failed |= count < 0 || count > (int64_t)flow->size;
+    return (struct cases){at, at + 12, opcode == TABLESWITCH ? 4 : 8,
+                          flow->failed ? 0 : (size_t)count};
+}
+
+static struct flow_step decode_step(struct slot_flow *flow, size_t bci) {
+    bool is_wide = flow->code[bci] == WIDE;
+    uint8_t opcode = standard_opcode((uint8_t)operand(flow, bci + is_wide, 1));
+    size_t length = is_wide ? (opcode == IINC ? 6 : 4) : fixed_length(opcode);
+    if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH) {
+        struct cases cases = cases_of(flow, bci, opcode);
+        length = cases.first_at + cases.count * cases.stride - (cases.stride - 4) - bci;
+    }
+    flow->failed |=
+        !length || bci + length > flow->size || opcode == JSR || opcode == JSR_W || opcode == RET;
+    struct flow_step step = {.length = (uint16_t)length,
+                             .opcode = opcode,
+                             .loads = opcode == IINC || (opcode >= ILOAD && opcode < IALOAD)};
+    bool stores = opcode >= ISTORE && opcode < IASTORE;
+    if (!stores && !step.loads)
+        return step;
+    unsigned first_implied = stores ? ISTORE_0 : ILOAD_0;
+    bool is_implied = opcode != IINC && opcode >= first_implied;
+    step.slot = is_implied ? (opcode - first_implied) % 4
+                : is_wide  ? (uint16_t)operand(flow, bci + 2, 2)
+                           : (uint8_t)operand(flow, bci + 1, 1);
+    if (stores)
+        step.stored_type =
+            (uint8_t)(1U << (is_implied ? (opcode - ISTORE_0) / 4 : opcode - ISTORE));
+    return step;
+}
+
+struct slot_flow slot_flow_open(struct jvm *jvm, const struct java_method *method,
+                                const struct method_tables *tables) {
+    size_t size = MIN(range_size(method->bytecodes), UINT16_MAX);
+    struct slot_flow flow = {.tables = tables,
+                             .code = malloc(size + 1),
+                             .states = malloc(size + 1),
+                             .steps = calloc(size + 1, sizeof *flow.steps),
+                             .size = size,
+                             .work_left = MAX_WORK};
+    flow.failed = !size || !flow.code || !flow.states || !flow.steps ||
+                  !memory_read(&jvm->memory, method->bytecodes.begin, flow.code, size);
+    for (size_t bci = 0; !flow.failed && bci < size; bci += flow.steps[bci].length)
+        flow.steps[bci] = decode_step(&flow, bci);
+    return flow;
+}
+
+void slot_flow_close(struct slot_flow *flow) {
+    free(flow->code);
+    free(flow->states);
+    free(flow->steps);
+    free(flow->pending.items);
+}
+
+static bool overwrites(const struct flow_step *step, unsigned slot) {
+    return step->stored_type &&
+           (step->slot == slot || (step->stored_type & HOLDS_TWO_SLOTS && step->slot + 1U == slot));
+}
+
+static uint8_t state_after(const struct flow_step *step, unsigned slot, uint8_t state) {
+    if (overwrites(step, slot))
+        return WAS_SET | (step->slot == slot ? step->stored_type : HOLDS_NOTHING);
+    bool loses_half = step->stored_type && step->slot == slot + 1 && state & HOLDS_TWO_SLOTS;
+    return loses_half ? (uint8_t)((state & ~HOLDS_TWO_SLOTS) | HOLDS_NOTHING | WAS_SET) : state;
+}
+
+static void reach(struct slot_flow *flow, size_t bci, uint8_t state) {
+    flow->failed |= bci >= flow->size || !flow->steps[bci].length;
+    if (flow->failed || (flow->states[bci] & state) == state)
+        return;
+    flow->states[bci] |= state;
+    uint16_t *pending = ARRAY_PUSH(&flow->pending);
+    flow->failed = !pending;
+    if (pending)
+        *pending = (uint16_t)bci;
+}
+
+static void reach_successors(struct slot_flow *flow, size_t bci, uint8_t state) {
+    uint8_t opcode = flow->steps[bci].opcode;
+    if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH) {
+        struct cases cases = cases_of(flow, bci, opcode);
+        reach(flow, bci + (size_t)operand(flow, cases.default_at, 4), state);
+        for (size_t i = 0; i < cases.count; i++)
+            reach(flow, bci + (size_t)operand(flow, cases.first_at + i * cases.stride, 4), state);
+        return;
+    }
+    if ((opcode >= IFEQ && opcode <= GOTO) || (opcode >= IFNULL && opcode <= GOTO_W))
+        reach(flow, bci + (size_t)operand(flow, bci + 1, opcode == GOTO_W ? 4 : 2), state);
+    if (opcode != GOTO && opcode != GOTO_W && opcode != ATHROW &&
+        (opcode < IRETURN || opcode > RETURN))
+        reach(flow, bci + flow->steps[bci].length, state);
+}
+
+static void spend(struct slot_flow *flow, uint64_t work) {
+    flow->failed |= work > flow->work_left;
+    flow->work_left -= MIN(work, flow->work_left);
+}
+
+/* Leaves in `states` all that the slot may hold before each bytecode, on the paths from `start`. */
+static void follow(struct slot_flow *flow, unsigned slot, size_t start, uint8_t first_state) {
+    const struct method_tables *tables = flow->tables;
+    spend(flow, flow->size);
+    if (!flow->failed)
+        memset(flow->states, 0, flow->size);
+    reach(flow, start, first_state);
+    while (!flow->failed && flow->pending.count) {
+        size_t bci = flow->pending.items[--flow->pending.count];
+        uint8_t state = flow->states[bci];
+        spend(flow, 1U + tables->handler_count);
+        for (size_t i = 0; i < tables->handler_count; i++)
+            if (bci >= tables->handlers[i].start_bci && bci < tables->handlers[i].end_bci)
+                reach(flow, tables->handlers[i].handler_bci, state);
+        reach_successors(flow, bci, state_after(&flow->steps[bci], slot, state));
+    }
+}
+
+/* A compiler reckons with a handler only where something can throw, so none counts here. */
+static bool is_read_later(struct slot_flow *flow, unsigned slot, size_t start) {
+    const struct method_tables *tables = flow->tables;
+    const uint8_t old_value = 1 << 7;
+    flow->tables = &(struct method_tables){0};
+    follow(flow, slot, start, old_value);
+    flow->tables = tables;
+    for (size_t bci = 0; !flow->failed && bci < flow->size; bci++)
+        if (flow->steps[bci].loads && flow->steps[bci].slot == slot &&
+            flow->states[bci] & old_value)
+            return true;
+    return false;
+}
+
+struct slot_facts slot_flow_facts(struct slot_flow *flow, unsigned slot, char first_type, int bci) {
+    const char *first = first_type ? strchr(TYPES, first_type) : NULL;
+    follow(flow, slot, 0, first ? (uint8_t)(1U << (first - TYPES)) : HOLDS_NOTHING);
+    flow->failed = flow->failed || (size_t)bci >= flow->size || !flow->states[bci];
+    if (flow->failed)
+        return (struct slot_facts){0};
+    uint8_t state = flow->states[bci];
+    const struct flow_step *step = &flow->steps[bci];
+    struct slot_facts facts = {.is_known = true,
+                               .was_set = state & WAS_SET,
+                               .is_being_set = overwrites(step, slot) ||
+                                               state_after(step, slot, state) != state};
+    for (unsigned i = 0; TYPES[i]; i++)
+        if ((state & ~WAS_SET) == 1 << i)
+            facts.type = TYPES[i];
+    facts.is_read_later = facts.type && is_read_later(flow, slot, (size_t)bci);
+    return facts;
+}

@@ -1,0 +1,52 @@
+#include "stack/frame_values.h"
+
+#include "hotspot/objects.h"
+#include "hotspot/oop_maps.h"
+#include "hotspot/zgc.h"
+
+static bool read_register(struct walk *walk, uint64_t name, uint64_t *bits, size_t size) {
+    const struct stub_frame *stub = &walk->called_stub;
+    uint64_t offset;
+    /* The one register that survives a call. Every frame saves it in the same place. */
+    if (name == walk->jvm->layout.quirks.fp_register_name) {
+        *bits = size == WORD ? walk_fp(walk) : (uint32_t)walk_fp(walk);
+        return register_known(&walk->registers, walk->arch->fp);
+    }
+    return stub->blob && oop_map_saved_register(walk->jvm, stub->blob, stub->pc, name, &offset) &&
+           reader_read(walk->stack, stub->sp + offset, bits, size);
+}
+
+bool read_scope_value(struct walk *walk, struct scope_value value, struct frame_word *word) {
+    bool is_in_frame = value.place == VALUE_IN_FRAME || value.place == VALUE_IN_REGISTER;
+    *word = (struct frame_word){
+        .is_narrow = value.form == FORM_NARROW_REFERENCE ||
+                     (value.form == FORM_REFERENCE && is_in_frame && walk->has_narrow_oops)};
+    size_t size = word->is_narrow || value.form == FORM_32_BITS ? sizeof(uint32_t) : WORD;
+    switch (value.place) {
+    case VALUE_IN_FRAME:
+        return reader_read(walk->stack, walk_sp(walk) + value.at, &word->bits, size);
+    case VALUE_IN_REGISTER:
+        return read_register(walk, value.at, &word->bits, size);
+    case VALUE_IN_CODE:
+        return memory_read(&walk->jvm->memory, value.at, &word->bits, size);
+    case VALUE_CONSTANT:
+        word->bits = value.at;
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool is_current_address(struct walk *walk, struct frame_word word) {
+    return is_running(walk) && zgc_is_uncoloured(walk->jvm, word.bits);
+}
+
+uint64_t class_of_scope_object(struct walk *walk, const struct scope_object *object) {
+    struct jvm *jvm = walk->jvm;
+    struct frame_word word;
+    if (jvm->is_collecting || !read_scope_value(walk, object->mirror, &word))
+        return 0;
+    uint64_t klass =
+        class_of_mirror(jvm, declared_object_of(jvm, word.bits, false, "Ljava/lang/Class;"));
+    return is_class(jvm, klass) ? klass : 0;
+}

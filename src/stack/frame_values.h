@@ -1,0 +1,23 @@
+/* Reads the values of the frame that a walk stands at, for its locks and its variables alike. */
+#pragma once
+
+#include "hotspot/scope_values.h"
+#include "stack/walk.h"
+
+static inline bool is_running(const struct walk *walk) {
+    return walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF;
+}
+
+struct frame_word {
+    uint64_t bits;
+    bool is_narrow; /* if it is a reference */
+};
+
+/* False for a value that is nowhere, or cannot be read. */
+bool read_scope_value(struct walk *walk, struct scope_value value, struct frame_word *word);
+
+/* Whether it is an object's address as it stands: ZGC brings a frame up to date before it runs. */
+bool is_current_address(struct walk *walk, struct frame_word word);
+
+/* The class of an object that the compiler never made, or 0. */
+uint64_t class_of_scope_object(struct walk *walk, const struct scope_object *object);
