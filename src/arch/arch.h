@@ -86,6 +86,7 @@ struct arch {
 
     unsigned instruction_size; /* 0 if it varies */
     void (*outline)(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
+    unsigned (*leftover)(struct reader memory, struct patch_site site); /* may be NULL */
 };
 
 extern const struct arch ARCH_X86_64, ARCH_AARCH64;

@@ -25,6 +25,49 @@ void x86_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline 
         outline->reference = (uint64_t)in.immediate;
 }
 
+enum { X86_JUMP = 0xe9, X86_CALL = 0xe8, X86_MOVE_TO_EAX = 0xb8, X86_JUMP_SIZE = 5 };
+
+/*
+ * Until C1's code has resolved a class or a field, it jumps to a stub that calls the VM and jumps
+ * back. Just before that call, a record disguised as a move ends in the length of the site.
+ */
+static unsigned unresolved_leftover(struct reader memory, struct patch_site site) {
+    struct {
+        uint8_t move, unused[3], site_length;
+        uint8_t call[X86_JUMP_SIZE], jump[X86_JUMP_SIZE];
+    } stub;
+    uint64_t call = site.outline->reference;
+    if (!reader_read(memory, call - offsetof(typeof(stub), call), &stub, sizeof stub) ||
+        stub.move != X86_MOVE_TO_EAX || stub.call[0] != X86_CALL)
+        return 0;
+    struct outline back;
+    x86_outline(stub.jump, sizeof stub.jump, call + sizeof stub.call, &back);
+    return back.reference == site.pc ? MAX(stub.site_length, X86_JUMP_SIZE) - X86_JUMP_SIZE : 0;
+}
+
+/*
+ * A method that may no longer be entered begins with a jump. That replaces a nop of its own size,
+ * or all but the upper half of the operand of a stack bang or of a `sub`.
+ */
+static unsigned entry_leftover(struct reader memory, struct patch_site site) {
+    int16_t upper_half;
+    return reader_read(memory, site.pc + X86_JUMP_SIZE, &upper_half, sizeof upper_half) &&
+                   upper_half <= 0 && upper_half >= -16
+               ? sizeof upper_half
+               : 0;
+}
+
+unsigned x86_leftover(struct reader memory, struct patch_site site) {
+    /* A deoptimised method has this in the place of the nop after each call. */
+    static const uint8_t TRAP[] = {0x0f, 0xff, 0x00};
+    const unsigned nop_size = 8;
+    if (site.outline->length == sizeof TRAP && memcmp(site.bytes, TRAP, sizeof TRAP) == 0)
+        return nop_size - sizeof TRAP;
+    if (site.bytes[0] != X86_JUMP)
+        return 0;
+    return site.is_entry ? entry_leftover(memory, site) : unresolved_leftover(memory, site);
+}
+
 static uint64_t a64_relative(uint32_t in, uint64_t pc, unsigned low, unsigned bits) {
     return pc + (uint64_t)a64_signed_field(in, low, bits) * A64_INSTRUCTION_SIZE;
 }

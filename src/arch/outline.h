@@ -1,6 +1,7 @@
 /* What a listing needs to know of an instruction, whether or not a disassembler can spell it. */
 #pragma once
 
+#include "base/reader.h"
 #include "base/util.h"
 
 #define MAX_INSTRUCTION_BYTES 15
@@ -19,3 +20,14 @@ struct outline {
 
 void x86_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
 void a64_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
+
+/* An instruction of an nmethod, which the VM may have written over a longer one. */
+struct patch_site {
+    uint64_t pc;
+    const uint8_t *bytes;
+    const struct outline *outline;
+    bool is_entry;
+};
+
+/* How many bytes of the longer one still follow it. */
+unsigned x86_leftover(struct reader memory, struct patch_site site);

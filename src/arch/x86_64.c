@@ -121,4 +121,5 @@ const struct arch ARCH_X86_64 = {
     .find_frame_push = find_frame_push,
     .simulate = x86_simulate,
     .outline = x86_outline,
+    .leftover = x86_leftover,
 };

@@ -128,7 +128,7 @@ static bool list_once(struct inspection *inspection, struct disassembler *disass
                          request.address);
     struct blob *blob = blob_at(jvm, listing->blob ? listing->blob->whole.begin : request.address);
     return ((!blob || listing_add_marks(listing, jvm, blob)) &&
-            listing_add_lines(listing, &inspection->classifier, disassembler)) ||
+            listing_add_lines(listing, &inspection->classifier, disassembler, blob)) ||
            error_no_memory(error);
 }
 

@@ -33,6 +33,7 @@ enum line_kind {
     LINE_INSTRUCTION,
     LINE_UNSPELLED, /* one instruction, of a known length */
     LINE_LOST,      /* where no instruction is known to begin */
+    LINE_LEFTOVER,  /* of an instruction that the VM has overwritten */
     LINE_DATA,
     LINE_ZEROS,
 };

@@ -8,11 +8,13 @@ struct divider {
     struct listing *listing;
     const struct classifier *classifier;
     struct disassembler *disassembler;
+    const struct blob *blob; /* in which the listing begins, or NULL */
     struct jvm *jvm;
     uint64_t readable_end;
     size_t next_mark, next_record;
     uint64_t literal; /* the nearest word ahead that an instruction has loaded, or 0 */
     struct outline outline;
+    struct range leftover;
 };
 
 /* The last instruction may end after the range. */
@@ -83,6 +85,21 @@ static struct code_line take_lost(const struct divider *divider, struct range ro
     return (struct code_line){.range = room, .kind = LINE_LOST};
 }
 
+static void note_leftover(struct divider *divider, struct range instruction) {
+    struct jvm *jvm = divider->jvm;
+    const struct blob *blob = divider->blob;
+    uint64_t pc = instruction.begin;
+    if (!jvm->arch->leftover || !blob || !blob->info.nmethod ||
+        !range_contains(blob->info.code, pc))
+        return;
+    bool is_marked =
+        divider->next_mark && divider->listing->marks.items[divider->next_mark - 1].address == pc;
+    struct patch_site site = {pc, bytes_at(divider, pc), &divider->outline,
+                              is_marked && is_nmethod_entry(jvm, blob, pc)};
+    unsigned size = jvm->arch->leftover(memory_reader(&jvm->memory), site);
+    divider->leftover = (struct range){instruction.end, instruction.end + size};
+}
+
 static struct code_line take_instruction(struct divider *divider, struct range room) {
     const uint8_t *bytes = bytes_at(divider, room.begin);
     size_t size = MIN(range_size(room), MAX_INSTRUCTION_BYTES);
@@ -102,6 +119,7 @@ static struct code_line take_instruction(struct divider *divider, struct range r
     if (line.kind == LINE_INSTRUCTION)
         line.text = arena_printf(&divider->jvm->arena, *spelling.operands ? "%-7s %s" : "%s%s",
                                  spelling.mnemonic, spelling.operands);
+    note_leftover(divider, line.range);
     return line;
 }
 
@@ -110,6 +128,9 @@ static struct code_line take_line(struct divider *divider, uint64_t pc) {
     struct range room = {pc, next_boundary(divider, pc)};
     if (data_size)
         return (struct code_line){.range = {pc, MIN(pc + data_size, room.end)}, .kind = LINE_DATA};
+    if (range_contains(divider->leftover, pc))
+        return (struct code_line){.range = {pc, MIN(divider->leftover.end, room.end)},
+                                  .kind = LINE_LEFTOVER};
     if (pc == divider->literal && pc && range_size(room) >= WORD) {
         uint64_t value;
         memcpy(&value, bytes_at(divider, pc), WORD);
@@ -124,8 +145,9 @@ static struct code_line take_line(struct divider *divider, uint64_t pc) {
 }
 
 bool listing_add_lines(struct listing *listing, const struct classifier *classifier,
-                       struct disassembler *disassembler) {
-    struct divider divider = {listing, classifier, disassembler, .jvm = classifier->sites->jvm};
+                       struct disassembler *disassembler, const struct blob *blob) {
+    struct divider divider = {listing, classifier, disassembler, blob,
+                              .jvm = classifier->sites->jvm};
     if (!read_bytes(&divider))
         return false;
     for (uint64_t pc = listing->range.begin; pc < MIN(listing->range.end, divider.readable_end);) {

@@ -6,9 +6,9 @@
 /* Adds the blob's marks and records, as far as they concern the listing's range. */
 bool listing_add_marks(struct listing *listing, struct jvm *jvm, struct blob *blob);
 
-/* Reads the range, and divides it into lines. */
+/* Reads the range, and divides it into lines. It begins in `blob`, unless that is NULL. */
 bool listing_add_lines(struct listing *listing, const struct classifier *classifier,
-                       struct disassembler *disassembler);
+                       struct disassembler *disassembler, const struct blob *blob);
 
 /* What the instruction or word at `pc` means by `address`. */
 struct code_target describe_target(const struct listing *listing,

@@ -115,6 +115,8 @@ static void write_code_line(struct writer *out, const struct listing *listing,
         write_undecoded(out, listing, line);
     if (line->target.location)
         write_target(out, line);
+    if (line->kind == LINE_LEFTOVER)
+        write_literal(out, "  ; the rest of an overwritten instruction");
     if (line->kind == LINE_LOST)
         write_format(out, "  ; not decoded from " ADDRESS_FORMAT " on", line->range.begin);
     write_literal(out, "\n");

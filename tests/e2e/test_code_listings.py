@@ -105,8 +105,17 @@ def test_dumpcodecache_names_stubs_and_the_targets_of_calls(dead_exhibits):
                for line in listings.lines(countdown) if line.text.startswith(CALLS)]
     assert {"testapps.ExhibitCode.outlinedCountdown>", "testapps.ExhibitCode$Gear.outlinedTeeth>",
             "testapps.ExhibitCode$Spur.outlinedTeeth>"} <= set(callees)
-    assert not any("cannot be decoded" in page or "; not decoded" in page
-                   for page in page_of("compiled method"))
+
+
+def test_patched_methods_are_divided_into_their_true_instructions(dead_exhibits):
+    pages = [page for page in code_cache(dead_exhibits) if "compiled method" in listings.title(page)]
+    for page in pages:
+        assert "cannot be decoded" not in page and "; not decoded" not in page
+        assert not listings.stray_branches(listings.lines(page))
+    (unresolved,) = (page for page in pages if " outlinedUnresolved(" in listings.title(page))
+    # A jump of five bytes lies over a move of ten. AArch64 deoptimises instead.
+    assert [line.text.count("0x") for line in listings.lines(unresolved)
+            if "overwritten" in line.comment] == ([] if IS_AARCH64 else [5])
 
 
 @pytest.mark.jdks(since=9)

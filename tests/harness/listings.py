@@ -79,6 +79,14 @@ def _meaning(text: str) -> tuple[set[str], str]:
     return set(_REGISTER.findall(" ".join(operands))), target
 
 
+def stray_branches(listed: list[Line]) -> list[Line]:
+    """Those that lead into the middle of a line, which shows that the code was divided wrongly."""
+    starts = {line.address for line in listed}
+    inner = range(listed[0].address, listed[-1].address)
+    return [line for line in listed if (target := _meaning(line.text)[1])
+            and int(target, 16) in inner and int(target, 16) not in starts]
+
+
 def assert_equal_objdump(target: Union[Jvm, Core], listed: list[Line]) -> None:
     """The last line only tells where the one before it ends."""
     begin, end = listed[0].address, listed[-1].address

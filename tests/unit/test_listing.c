@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "fake_memory.h"
 #include "native/disassembler.h"
 #include "output/listing_text.h"
 
@@ -37,6 +38,33 @@ static void x86_instructions_give_their_lengths_and_references(void **state) {
         assert_int_equal(outline.reference, CASES[i].reference);
         ARCH_X86_64.outline(bytes, CASES[i].length - 1, CODE, &outline);
         assert_int_equal(outline.length, 0);
+    }
+}
+
+static void x86_patches_leave_the_end_of_what_they_overwrite(void **state) {
+    (void)state;
+#define JUMP "\xe9\x0a\x00\x00\x00"
+#define C1_STUB(back) "\xb8\x00\x05\x0f\x0a\xe8\x00\x00\x01\x00\xe9" back "\xff\xff\xff"
+    static const struct {
+        char bytes[32];
+        bool is_entry;
+        unsigned leftover;
+    } CASES[] = {
+        {JUMP "\0\0\0\0\0" C1_STUB("\xe7"), false, 5},
+        {JUMP "\0\0\0\0\0" C1_STUB("\xe8"), false, 0}, /* it is another site's stub */
+        {JUMP "\xfd\xff\x55", true, 2},                /* over a stack bang */
+        {JUMP "\x00\x00\x48", true, 2},                /* over sub $n, %rsp */
+        {JUMP "\x55\x48", true, 0},                    /* over a nop */
+        {JUMP "\x00\x00", false, 0},
+        {"\x0f\xff\x00", false, 5},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const uint8_t *bytes = (const uint8_t *)CASES[i].bytes;
+        struct fake_memory memory = {CODE, bytes, sizeof CASES[i].bytes};
+        struct outline outline = {0};
+        ARCH_X86_64.outline(bytes, memory.size, CODE, &outline);
+        struct patch_site site = {CODE, bytes, &outline, CASES[i].is_entry};
+        assert_int_equal(ARCH_X86_64.leftover(fake_reader(&memory), site), CASES[i].leftover);
     }
 }
 
@@ -115,6 +143,7 @@ static void what_cannot_be_spelled_is_shown_as_its_bytes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(x86_instructions_give_their_lengths_and_references),
+        cmocka_unit_test(x86_patches_leave_the_end_of_what_they_overwrite),
         cmocka_unit_test(aarch64_sequences_give_their_references),
         cmocka_unit_test(either_architecture_is_spelled_on_any_host),
         cmocka_unit_test(what_cannot_be_spelled_is_shown_as_its_bytes),

@@ -6,6 +6,7 @@ package testapps;
  */
 final class ExhibitCode {
     private static final int CALLS_TO_COMPILE = 20_000;
+    private static final int CALLS_FOR_C1 = 1_000;
 
     private static long sink;
 
@@ -24,6 +25,8 @@ final class ExhibitCode {
         }
     }
 
+    private static final class NeverLoaded {}
+
     static void start() throws Exception {
         App.startUntil(Thread.State.WAITING, "coder", ExhibitCode::interpretedDriver);
     }
@@ -34,7 +37,15 @@ final class ExhibitCode {
             outlinedMixer(i, false);
             outlinedCountdown(2, gears[i % gears.length]);
         }
+        for (int i = 0; i < CALLS_FOR_C1; i++) {
+            outlinedUnresolved(false);
+        }
         outlinedMixer(1, true);
+    }
+
+    /** C1 leaves the class to be patched in later. */
+    private static NeverLoaded outlinedUnresolved(boolean makes) {
+        return makes ? new NeverLoaded() : null;
     }
 
     /** It calls itself, and goes through a vtable stub. */
