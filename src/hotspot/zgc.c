@@ -2,6 +2,7 @@
 
 #define REMAP_SHIFT 12 /* a generational pointer has one of four remap bits set from here */
 #define REMAP_BITS 0xfU
+#define OLD_TO_OLD 0x30U /* both remembered bits */
 #define MAX_PROBES 4096
 #define MAX_HEAP_RECORD (64 * KIB)
 
@@ -111,7 +112,7 @@ static uint64_t generation_table(struct jvm *jvm, enum generation generation) {
                              memory_read(&jvm->memory, at, words, sizeof words);
          at += WORD)
         if ((uint8_t)words[0] == generation && words[1] == heap + zgc->allocator.place &&
-            words[2] == page_table && __builtin_popcountll(words[3]) == 1)
+            words[2] == page_table && words[3])
             *found = at + 3 * WORD;
     return *found;
 }
@@ -132,6 +133,9 @@ static uint64_t resolve_generational(struct jvm *jvm, uint64_t coloured) {
 
     /* The bit's index has one bit for each generation, which flips when that one relocates. */
     int moved = __builtin_ctz(own) ^ __builtin_ctz(good);
+    /* An old page that it pointed into may since have become a young one, and been emptied too. */
+    if (moved == (1 << YOUNG | 1 << OLD) && (coloured & OLD_TO_OLD) == OLD_TO_OLD)
+        moved = 1 << OLD;
     uint64_t mask = offset_mask(jvm), offset = address & mask;
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
         if (!(moved >> generation & 1))
