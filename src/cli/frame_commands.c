@@ -14,13 +14,23 @@ static const struct dump *take_dump(struct debuggee *debuggee, const struct dump
     return dump;
 }
 
-/* The thread that crashed, else main, else the oldest Java thread that is in Java code. */
+/* The count of its frames if there is none. */
+static size_t first_java_frame(const struct thread_stack *thread) {
+    size_t depth = 0;
+    while (depth < thread->frame_count && !thread->frames[depth].site->method)
+        depth++;
+    return depth;
+}
+
+/* The Java thread that crashed, else main, else the oldest Java thread that is in Java code. */
 static bool choose_thread(struct session *session) {
     const struct dump *dump =
         take_dump(session->debuggee, &(struct dump_request){.threads_only = true});
     if (!dump)
         return false;
-    const struct thread_stack *chosen = dump->crash ? dump->crash->thread : NULL;
+    bool has_crashed =
+        dump->crash && first_java_frame(dump->crash->thread) < dump->crash->thread->frame_count;
+    const struct thread_stack *chosen = has_crashed ? dump->crash->thread : NULL;
     for (size_t i = 0; !chosen && i < dump->thread_count; i++)
         if (dump->threads[i].java && is_word(dump->threads[i].name ?: "", "main"))
             chosen = &dump->threads[i];
@@ -31,7 +41,7 @@ static bool choose_thread(struct session *session) {
         return console_error("no thread has been chosen: try thread NAME");
     session_choose_thread(session, chosen->nid);
     console_note("The current thread is \"%s\"%s; thread NAME chooses another.", chosen->name ?: "",
-                 dump->crash ? ", which crashed" : "");
+                 has_crashed ? ", which crashed" : "");
     return true;
 }
 
@@ -52,9 +62,7 @@ static bool show_frame(struct session *session, size_t position) {
         return console_error("thread %d has ended: choose another with thread NAME",
                              session->current_nid);
     const struct thread_stack *thread = dump->threads;
-    size_t depth = position ? position - 1 : 0;
-    while (!position && depth < thread->frame_count && !thread->frames[depth].site->method)
-        depth++;
+    size_t depth = position ? position - 1 : first_java_frame(thread);
     if (depth >= thread->frame_count && (!position || !thread->frame_count))
         return console_error("\"%s\" has no Java frames: choose another thread with thread NAME",
                              thread->name ?: "");

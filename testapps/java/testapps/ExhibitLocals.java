@@ -162,8 +162,9 @@ final class ExhibitLocals {
             either = new Merged();
             either.value = left + 30;
         }
-        interpretedStay(left);
         total = either.value;
+        interpretedStay(left);
+        total = either == null ? 1 : 0;
     }
 
     private static void outlinedLoop(String text) {
