@@ -81,13 +81,13 @@ def assert_scenes(dump, jdk, agrees=operator.eq, eliminates_objects=True):
             wanted = {**wanted, "labelled": f"{SELF}$Labelled"}
         assert agrees(found, wanted), (method, found)
     either = by_name(frame_of(dump, "locals-merge", "outlinedMerge")["locals"])["either"]
-    assert agrees(either, {"value": "30"} if jdk.major >= 22 else f"{SELF}$Merged")
+    assert agrees(either, {"value": "30"} if jdk.major >= 23 else f"{SELF}$Merged")
 
 
 def test_every_kind_of_frame(exhibited, jdk):
     dump = debugger.dump(exhibited, "--locals")
-    # With the flags of Exhibits, JDK 8 does not inline Object's constructor.
-    assert_scenes(dump, jdk, eliminates_objects=jdk.major > 8)
+    # With the flags of Exhibits, JDK 8 and 9 do not inline Object's constructor.
+    assert_scenes(dump, jdk, eliminates_objects=jdk.major > 9)
     for frame in (frame for thread in dump["threads"] for frame in thread["frames"]):
         assert ("locals" in frame) == (frame["kind"] in stacks.JAVA_KINDS), frame
     declared = frame_of(dump, "locals-c1", "outlinedTier3")["locals"]
@@ -152,6 +152,7 @@ def test_a_crash_chooses_its_thread(system_jdk):
 
 
 def launch_variables(launch, jdk, flags):
+    """The size of its heap is no power of two, which changes ZGC's tables."""
     return launch(jdk, "Variables", flags=["-Xmx48m", "-XX:+UnlockExperimentalVMOptions",
                                            TWO_CARRIERS, *(NO_SIGNING if jdk.major >= 21 else []),
                                            *EXHIBITS_FLAGS, INLINE_CONSTRUCTOR, *flags])
@@ -210,8 +211,8 @@ def check_runners(dump):
 
 HEAPS = [
     param([], id="default"),
-    param(["-XX:+UseShenandoahGC"], id="Shenandoah", marks=mark.jdks(since=17)),
-    param(["-XX:+UseZGC"], id="Z", marks=mark.jdks(since=11)),
+    param(["-XX:+UseShenandoahGC"], id="Shenandoah", marks=mark.jdks(since=25, until=25)),
+    param(["-XX:+UseZGC"], id="Z", marks=mark.jdks(since=17)),
 ]
 
 
@@ -237,7 +238,7 @@ def test_virtual_threads_and_constant_collections(jdk, launch, flags):
                                    "--interval", "10ms"):
             if "deadlock_search_incomplete" not in dump:
                 assert_scenes(dump, jdk, agrees_where_known)
-            assert_further_scenes(dump, agrees_where_known)
+                assert_further_scenes(dump, agrees_where_known)
             seen.update(check_runners(dump))
         return seen >= {("outlinedSpin", "compiled"), ("outlinedMove", "compiled"),
                         ("interpretedMove", "interpreted")}

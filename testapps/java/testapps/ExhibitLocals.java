@@ -154,7 +154,7 @@ final class ExhibitLocals {
         total = labelled.x + labelled.y + pair[0] + pair[1];
     }
 
-    /** From JDK 22, neither of its two objects is made. */
+    /** From JDK 23, neither of its two objects is made. */
     private static void outlinedMerge(int left) {
         Merged either = new Merged();
         either.value = left + 20;
