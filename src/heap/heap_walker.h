@@ -13,6 +13,14 @@
 
 #define WINDOW_BYTES (128 * KIB)
 
+/* Bits that pass the first test are an address after a shift and a sum. */
+struct reference_coding {
+    unsigned size, shift;
+    uint64_t test_mask, test_bits;
+    uint64_t base;
+    unsigned null_shift; /* the bits below it may be set in a null */
+};
+
 /* What the walkers share. */
 struct heap_walk {
     struct jvm *jvm;
@@ -22,6 +30,9 @@ struct heap_walk {
     pthread_mutex_t lock;
     struct address_map loaders; /* the live ones, as far as `next_loader` */
     uint64_t next_loader;
+    struct address_map shapes; /* by the code that headers have; with no klass if it is none */
+    uint32_t shape_count, code_count;
+    struct reference_coding coding;
 };
 
 /* End it even if this fails. */
@@ -35,7 +46,7 @@ struct heap_block {
     enum block_kind kind;
     uint64_t end;                    /* where the next begins, or the stretch ends */
     uint64_t size;                   /* of an object, which may be followed by unused bytes */
-    const struct class_shape *shape; /* of an object or filler. It lasts as long as the walker */
+    const struct class_shape *shape; /* of an object or filler. It lasts as long as the walk */
 };
 
 /* NULL without memory. */
@@ -48,6 +59,19 @@ uint64_t heap_walker_effort(const struct heap_walker *walker);
 /* Reads the block that begins at `address`, in a stretch that holds objects. */
 struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
                                 uint64_t address);
+
+struct heap_object {
+    uint64_t address, size;
+    const struct class_shape *shape;
+    const uint8_t *bytes; /* all of it, until the walker is next used; NULL if it is too large */
+};
+
+/*
+ * The objects from `*address` on that one read gives, up to `capacity`. It moves `*address` past
+ * them and past free or dead space. If it does not move, heap_block_at says why.
+ */
+size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch, uint64_t *address,
+                       struct heap_object *objects, size_t capacity);
 
 /* Up to WINDOW_BYTES of the stretch, valid until the next call of either function. Or NULL. */
 const uint8_t *heap_bytes(struct heap_walker *walker, const struct stretch *stretch,

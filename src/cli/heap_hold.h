@@ -1,0 +1,23 @@
+/* What the commands that walk the heap share: the hold, the progress line and the doubts. */
+#pragma once
+
+#include "cli/commands.h"
+#include "heap/heap_scan.h"
+
+struct heap_hold {
+    struct session *session;
+    struct inspection inspection;
+    struct heap_scan scan;
+};
+
+/*
+ * For a command that is NEEDS_INSTANT. It says that it will hold the JVM, and waits briefly for a
+ * moment at which the heap can be walked. It reports its own errors. End it even if it fails.
+ */
+bool heap_hold_begin(struct heap_hold *hold, struct session *session);
+
+/* Releases the JVM, unless the session holds it. What is in the JVM's arena stays. */
+void heap_hold_end(struct heap_hold *hold);
+
+/* Warns of each reason to doubt the result. False if there is any. */
+bool report_coverage(const struct heap_coverage *coverage);

@@ -1,0 +1,59 @@
+/* Visits every object of the heap, on several threads. The JVM must stand still throughout. */
+#pragma once
+
+#include "heap/heap_walker.h"
+#include "stack/inspection.h"
+
+/* How far the result can be trusted. */
+struct heap_coverage {
+    uint64_t total, skipped;   /* bytes in use, and those among them that could not be walked */
+    const char *skip_reason;   /* of the first */
+    bool is_traced;            /* only what is reachable was visited, as the heap has holes */
+    bool is_collecting;        /* objects may have been met twice, or not at all */
+    uint64_t lost_references;  /* of a trace: they led to no object */
+    const char *missing_roots; /* of a trace; NULL if none are */
+};
+
+/* Called now and then, on the thread that began the scan. */
+typedef void scan_progress(const char *phase, uint64_t done, uint64_t total);
+
+struct heap_scan {
+    struct inspection *inspection;
+    struct heap_walk walk;
+    scan_progress *progress;
+    struct mark_set *reachable; /* once it has been traced */
+    struct heap_coverage coverage;
+};
+
+/* It traces a heap that cannot be walked. End it even if this fails. */
+bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
+                     struct error *error);
+void heap_scan_end(struct heap_scan *scan);
+
+/* Sets `reachable`, unless that has been done. */
+bool heap_scan_trace(struct heap_scan *scan, struct error *error);
+
+/* One thread's part in a scan. */
+struct heap_worker {
+    void *context, *state;  /* the visitor's; `state` is `state_size` bytes, zeroed at first */
+    struct heap_walk *walk; /* hold its lock to use the JVM */
+    struct heap_walker *walker;
+    const struct stretch *stretch; /* of the objects, for heap_bytes */
+    struct error *error;
+};
+
+struct heap_visitor {
+    void *context;
+    size_t state_size;
+    /*
+     * Ascending neighbours. An object without `bytes` comes alone, so that heap_bytes may be used
+     * on it. False, with the worker's error set, ends the scan.
+     */
+    bool (*visit)(struct heap_worker *worker, const struct heap_object *objects, size_t count);
+    /* For each worker in turn, on the calling thread, even after a failure. May be NULL. */
+    bool (*finish)(struct heap_worker *worker);
+    struct range only; /* objects that begin in it; all if it is empty */
+};
+
+/* It may be repeated, and sets the coverage. */
+bool heap_scan_run(struct heap_scan *scan, const struct heap_visitor *visitor, struct error *error);

@@ -1,0 +1,42 @@
+/* The references to Java objects from outside the heap. */
+#pragma once
+
+#include "stack/inspection.h"
+
+enum root_kind {
+    ROOT_THREAD,     /* a Thread object */
+    ROOT_JAVA_FRAME, /* a variable, a temporary or a lock of a frame */
+    ROOT_JNI_LOCAL,
+    ROOT_JNI_GLOBAL,
+    ROOT_CLASS, /* the mirror of a class that can never be unloaded */
+    ROOT_VM,    /* anything else that the VM keeps alive */
+    ROOT_WEAK,  /* what it knows of but would let go, such as the mirror of any other class */
+};
+
+struct heap_root {
+    uint64_t object; /* where it is now */
+    enum root_kind kind;
+    const char *holder;                /* such as "VM Global"; may be NULL */
+    const struct thread_stack *thread; /* of the first three kinds, with its frames */
+    size_t frame;  /* the index among those, of a ROOT_JAVA_FRAME; else SIZE_MAX */
+    bool is_guess; /* a word that looks like a reference, where nothing says which are */
+};
+
+/* False ends the visit. */
+typedef bool root_visitor(void *context, const struct heap_root *root);
+
+/*
+ * Every root, some perhaps several times, but none of unmounted virtual threads. The JVM must stand
+ * still. Returns NULL, or else which roots could not be read.
+ */
+const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context);
+
+/* What the VM holds for a class besides its mirror: its resolved constants. Or 0. */
+uint64_t class_constants_object(struct jvm *jvm, uint64_t klass);
+
+/*
+ * The references in the frames of one StackChunk object, as ROOT_JAVA_FRAME without a thread.
+ * False if some could not be read.
+ */
+bool visit_chunk_references(struct inspection *inspection, uint64_t chunk, root_visitor *visit,
+                            void *context);
