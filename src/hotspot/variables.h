@@ -26,7 +26,7 @@ const struct declared_variables *variables_at(struct jvm *jvm, const struct java
 
 /* 'I' for every type that is kept as an int, and 'L' for an array too. */
 static inline char slot_type(char type) {
-    return type == '[' ? 'L' : type && strchr("ZBCS", type) ? 'I' : type;
+    return (char)(type == '[' ? 'L' : type && strchr("ZBCS", type) ? 'I' : type);
 }
 
 static inline bool takes_two_slots(char type) {

@@ -9,7 +9,7 @@
 #define MAX_RESULT_BYTES (1024 * MIB)
 #define MAX_HANDLES 257
 /* From fp to the first local, where a frame has that in words and not as an address. */
-#define MAX_LOCALS_DISTANCE (2 * UINT16_MAX)
+#define MAX_LOCALS_DISTANCE ((uint64_t)2 * UINT16_MAX)
 
 #define BETWEEN_SAFEPOINTS                                                                         \
     "compiled code records its variables only at safepoints, and this pc is between two"
@@ -28,11 +28,13 @@ struct reading {
 static bool fill_up(struct walk *walk) {
     struct walker *walker = walk->walker;
     while (walker->locals.count < walker->frames.count) {
-        bool is_java = walker->frames.items[walker->locals.count].site->method;
+        const struct java_method *method = walker->frames.items[walker->locals.count].site->method;
         struct frame_locals *locals = ARRAY_PUSH(&walker->locals);
         if (!locals)
             return walk_stop(walk, STOP_LIMIT, "out of memory");
-        locals->unknown = is_java ? IN_TRANSITION : NULL;
+        if (method)
+            locals->unknown =
+                method->is_native ? "the VM has no record of them here" : IN_TRANSITION;
     }
     return true;
 }

@@ -84,10 +84,10 @@ final class ExhibitLocals {
             long wide = BIG;
             sink = early + wide;
         }
-        int reused = 41;
+        int reused = -958;
         switch (choice) {
             case 1: case 2: case 3:
-                reused++;
+                reused += 1000; // a wide bytecode
                 break;
             default:
                 reused--;
