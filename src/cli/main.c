@@ -82,6 +82,11 @@ static const struct mode MODES[] = {
      "Example:\n"
      "  printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
      mode_clhsdb},
+    {"jstack", "TARGET [--mixed] [--locks]", "Print stacks and deadlocks, as jhsdb does",
+     "  --mixed             also native frames, and the threads that run no Java code\n"
+     "  --locks             also the java.util.concurrent locks that each thread owns\n"
+     "\nExample:\n  jhsdb-c jstack --pid 4242 --mixed\n",
+     mode_jstack},
     {"jinfo", "TARGET [--flags] [--sysprops]", "Print system properties and flags, as jhsdb does",
      "  --flags             only the flags that are not defaults, and the command line\n"
      "  --sysprops          only the system properties\n"

@@ -12,6 +12,7 @@ enum status mode_list(struct words arguments);
 enum status mode_sample(struct words arguments);
 enum status mode_perfmap(struct words arguments);
 enum status mode_annotate(struct words arguments);
+enum status mode_jstack(struct words arguments);
 enum status mode_jinfo(struct words arguments);
 enum status mode_jsnap(struct words arguments);
 enum status mode_jmap(struct words arguments);

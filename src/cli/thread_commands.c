@@ -1,9 +1,11 @@
 /* The commands that show threads and their stacks. */
-#include "cli/commands.h"
+#include "cli/thread_commands.h"
+
 #include "cli/pager.h"
 #include "cli/stack_report.h"
 #include "output/clhsdb_stacks.h"
 
+#define LOCKS_HELP "-l adds the java.util.concurrent locks that each thread owns, by a heap walk.\n"
 #define CHOICE_HELP "It becomes the current thread, for frame and locals.\n"
 
 static enum status command_stack(const struct invocation *call) {
@@ -26,29 +28,36 @@ static enum status command_stack(const struct invocation *call) {
     return report_open_stacks(&options, session->debuggee);
 }
 
-static const struct dump *dump_all(const struct invocation *call) {
+enum status print_jstack(const struct invocation *call) {
+    const struct jstack_options *options = call->context;
     struct thread_filter everything = {0};
-    return dump_filtered(call->session->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
-                         &everything);
-}
-
-static enum status show_all_stacks(const struct invocation *call,
-                                   void (*format)(struct writer *, const struct dump *, bool)) {
-    bool verbose = call->words.count == 2 && is_word(call->words.items[1], "-v");
-    if (call->words.count > 1 && !verbose)
-        return command_usage(call);
-    const struct dump *dump = dump_all(call);
+    const struct dump *dump = dump_filtered(call->session->debuggee, (struct dump_request){0},
+                                            WITH_DIAGNOSIS, &everything);
     if (dump)
-        format(console_out(), dump, verbose || call->session->verbose);
+        (options->mixed ? write_pstack : write_jstack)(console_out(), dump, options->verbose);
     return status_of(dump != NULL);
 }
 
+static enum status show_all_stacks(struct invocation call, bool mixed) {
+    struct jstack_options options = {.mixed = mixed, .verbose = call.session->verbose};
+    for (int i = 1; i < call.words.count; i++) {
+        if (is_word(call.words.items[i], "-v"))
+            options.verbose = true;
+        else if (is_word(call.words.items[i], "-l"))
+            options.locks = true;
+        else
+            return command_usage(&call);
+    }
+    call.context = &options;
+    return print_jstack(&call);
+}
+
 static enum status command_pstack(const struct invocation *call) {
-    return show_all_stacks(call, write_pstack);
+    return show_all_stacks(*call, true);
 }
 
 static enum status command_jstack(const struct invocation *call) {
-    return show_all_stacks(call, write_jstack);
+    return show_all_stacks(*call, false);
 }
 
 /* Of the thread that the operands name, which becomes the current one; with -a or without operands,
@@ -95,12 +104,13 @@ const struct command THREAD_COMMANDS[] = {
                         "  stack --thread main --thread \"Reference Handler\" -v\n",
      command_stack, NEEDS_INSTANT, OPERAND_OTHER,
      "--count --format --group --interval --strict --thread --unwinder --verbose"},
-    {"pstack", "[-v]", "mixed stacks, in jhsdb's format",
-     "-v adds each Java frame's Method*.\nExample:\n  pstack -v\n", command_pstack, NEEDS_INSTANT,
-     OPERAND_OTHER, "-v"},
-    {"jstack", "[-v]", "Java stacks, in jhsdb's format",
-     "-v adds each frame's pc and Method*, which findpc accepts.\nExample:\n  jstack -v\n",
-     command_jstack, NEEDS_INSTANT, OPERAND_OTHER, "-v"},
+    {"pstack", "[-v] [-l]", "mixed stacks, in jhsdb's format",
+     "-v adds each Java frame's Method*.\n" LOCKS_HELP "Example:\n  pstack -v\n", command_pstack,
+     NEEDS_INSTANT, OPERAND_OTHER, "-l -v"},
+    {"jstack", "[-v] [-l]", "Java stacks, in jhsdb's format",
+     "-v adds each frame's pc and Method*, which findpc accepts.\n" LOCKS_HELP
+     "Example:\n  jstack -v\n",
+     command_jstack, NEEDS_INSTANT, OPERAND_OTHER, "-l -v"},
     {"where", "[-a | THREAD]", "the Java stack of one thread, or of all",
      THREAD_HELP CHOICE_HELP "Examples:\n  where main\n  where Reference Handler\n  where -a\n",
      command_where, NEEDS_INSTANT, OPERAND_THREAD, "-a"},

@@ -124,6 +124,26 @@ def test_pstack(any_parked):
     assert text.count("\n----------------- ") > text.count("JavaThread state")
 
 
+@pytest.mark.parametrize("options, command", [
+    ([], "jstack"), (["--locks"], "jstack -l"), (["--mixed"], "pstack"),
+    (["--locks", "--mixed"], "pstack -l")])
+def test_the_jstack_mode_is_a_banner_and_a_command(any_parked, options, command):
+    with any_parked.stopped():
+        expected = debugger.commands(any_parked, command)
+        for target in (["--pid", any_parked.pid], [f"--pid={any_parked.pid}"]):
+            banner, *_, stacks = debugger.run("jstack", *options, *target).stdout.split("\n", 4)
+            assert banner == f"Attaching to process ID {any_parked.pid}, please wait..."
+            assert stacks == expected and "testapps.Parked" in stacks
+
+
+@pytest.mark.parametrize("words, instead", [
+    ("hsdb", "jhsdb-c clhsdb"), ("debugd", "ssh"), ("jstack --connect x", "ssh"),
+    ("clhsdb --connect=x", "ssh")])
+def test_the_window_and_the_server_get_one_line_of_advice(words, instead):
+    (line,) = debugger.run(*words.split(), status=2).stderr.splitlines()
+    assert "is not supported" in line and instead in line
+
+
 def test_where(any_parked, sleeper):
     by_name, by_id, two_words, everything = answers(
         any_parked, "where sleeper", f"where {sleeper['nid']}", "where Reference Handler",
