@@ -15,8 +15,7 @@ const char *symbol_text(struct jvm *jvm, uint64_t symbol) {
     if (text)
         return text;
     struct vm_field field = jvm->layout.field.symbol_length;
-    /* JDK 12 to 14 keep it in the high half of a wider field. */
-    size_t length = jvm_pointer(jvm, symbol, field) >> (field.size > 2 ? 16 : 0) & UINT16_MAX;
+    size_t length = symbol_length_in(field, jvm_pointer(jvm, symbol, field));
     AUTO_FREE char *bytes = length ? malloc(length) : NULL;
     /* Modified UTF-8 has no zero byte, which makes a cheap test for a stray pointer. */
     if (!bytes ||

@@ -1,0 +1,101 @@
+#include "hotspot/rewriting.h"
+
+#include <fnmatch.h>
+
+#include "hotspot/stubs.h"
+#include "vm/class_layout.h"
+
+#define MAX_BREAKPOINTS 65536
+
+unsigned opcode_under_breakpoint(struct jvm *jvm, const struct java_method *method, unsigned bci) {
+    const struct breakpoint_layout *layout = breakpoint_layout_of(&jvm->layout);
+    uint64_t signature_index =
+        jvm_pointer(jvm, method->bytecodes.begin - jvm->layout.size.constant_method,
+                    jvm->layout.field.constant_method_signature);
+    uint64_t next = layout->missing ? 0 : jvm_pointer(jvm, method->class_address, layout->first);
+    for (size_t i = 0; next && i < MAX_BREAKPOINTS; i++) {
+        struct record record = jvm_record(jvm, next);
+        uint64_t opcode = record_get(&record, layout->opcode);
+        if (record_get(&record, layout->bci) == bci &&
+            record_get(&record, layout->name_index) == method->name_index &&
+            record_get(&record, layout->signature_index) == signature_index && !record.failed)
+            return opcode <= UINT8_MAX ? (unsigned)opcode : OP_BREAKPOINT;
+        next = record_get(&record, layout->next);
+    }
+    return OP_BREAKPOINT;
+}
+
+/* The VM's own opcodes are numbered differently by some releases, but its interpreter names them.
+ */
+static const char *name_in_interpreter(struct jvm *jvm, unsigned opcode) {
+    codelet_at(jvm, jvm->interpreter.begin);
+    for (size_t i = jvm->codelets.count; i--;)
+        if (jvm->codelets.items[i].bytecode == (int)opcode)
+            return jvm->codelets.items[i].name;
+    return "";
+}
+
+unsigned opcode_before_rewriting(struct jvm *jvm, unsigned opcode, const char **name) {
+    /* One that stands for a pair leaves the second instruction as it was. */
+    static const struct {
+        const char *pattern;
+        enum opcode original;
+    } REWRITTEN[] = {
+        {"*fast_*getfield", OP_GETFIELD},
+        {"*fast_*putfield", OP_PUTFIELD},
+        {"*fast_aload_0", OP_ALOAD_0},
+        {"fast_?access_0", OP_ALOAD_0},
+        {"*fast_iload*", OP_ILOAD},
+        {"fast_icaload", OP_ILOAD},
+        {"fast_aldc", OP_LDC},
+        {"fast_aldc_w", OP_LDC_W},
+        {"fast_*switch", OP_LOOKUPSWITCH},
+        {"fast_invokevfinal", OP_INVOKEVIRTUAL},
+        {"invokehandle", OP_INVOKEVIRTUAL},
+        {"return_register_finalizer", OP_RETURN},
+    };
+    *name = name_in_interpreter(jvm, opcode);
+    for (size_t i = 0; i < COUNT_OF(REWRITTEN); i++)
+        if (fnmatch(REWRITTEN[i].pattern, *name, 0) == 0)
+            return REWRITTEN[i].original;
+    return OP_BREAKPOINT;
+}
+
+uint64_t pool_cache(struct metadata_reader *reader, uint64_t pool) {
+    metadata_require(reader, cache_layout_of(&reader->jvm->layout)->missing);
+    return metadata_field(reader, pool, pool_layout_of(&reader->jvm->layout)->cache);
+}
+
+uint32_t pool_index_in_cache(struct jvm *jvm, uint64_t cache, enum operand_form form,
+                             uint32_t index) {
+    const struct cache_layout *layout = cache_layout_of(&jvm->layout);
+    struct entries {
+        struct vm_field array, size, pool_index;
+    } kind = form == FORM_FIELD
+                 ? (struct entries){layout->fields, layout->field_size, layout->field_index}
+             : form == FORM_METHOD
+                 ? (struct entries){layout->methods, layout->method_size, layout->method_index}
+                 : (struct entries){layout->sites, layout->site_size, layout->site_index};
+    uint64_t first = cache + layout->size.place, count = jvm_pointer(jvm, cache, layout->length);
+    if (kind.array.size) {
+        uint64_t array = jvm_pointer(jvm, cache, kind.array);
+        first = array + jvm->layout.field.pointer_array_data.place;
+        count = jvm_pointer(jvm, array, jvm->layout.field.array_length);
+    }
+    if (index > INT32_MAX) /* a call site's, until JDK 23 */
+        index = ~index;
+    return index < count
+               ? (uint16_t)jvm_pointer(jvm, first + index * kind.size.place, kind.pool_index)
+               : 0;
+}
+
+uint32_t pool_index_of_reference(struct jvm *jvm, uint64_t pool, uint32_t index) {
+    const struct pool_layout *layout = pool_layout_of(&jvm->layout);
+    uint64_t map = jvm_pointer(jvm, pool, layout->own_references)
+                       ?: jvm_pointer(jvm, jvm_pointer(jvm, pool, layout->cache),
+                                      cache_layout_of(&jvm->layout)->references);
+    struct vm_field item = {.place = jvm->layout.field.short_array_data.place, .size = 2};
+    return index < jvm_pointer(jvm, map, jvm->layout.field.array_length)
+               ? (uint32_t)jvm_pointer(jvm, map + (uint64_t)index * item.size, item)
+               : 0;
+}
