@@ -1,14 +1,21 @@
 /* The commands that show classes and their bytecode. */
-#include "cli/commands.h"
+#include "cli/arguments.h"
+#include "cli/class_folder.h"
+#include "cli/code_commands.h"
+#include "hotspot/code_cache.h"
 #include "hotspot/loaded_classes.h"
+#include "hotspot/methods.h"
+#include "hotspot/objects.h"
+#include "output/class_file.h"
+#include "output/class_text.h"
+
+#define FIRST_VERSION_WITH_STACK_MAPS 51
 
 static void write_class_line(const struct loaded_class *loaded) {
     write_line(console_out(), "%s @" ADDRESS_FORMAT, loaded->name, loaded->address);
 }
 
 static enum status command_classes(const struct invocation *call) {
-    if (call->words.count != 1)
-        return command_usage(call);
     struct loaded_classes classes;
     struct error error;
     bool is_whole = loaded_classes_list(call->inspection->jvm, &classes, &error);
@@ -18,8 +25,211 @@ static enum status command_classes(const struct invocation *call) {
     return status_of(is_whole || console_report(&error));
 }
 
+static bool no_such_class(const char *name) {
+    return console_error("class not found: %.200s", name);
+}
+
+static enum status command_class(const struct invocation *call) {
+    if (call->words.count != 2)
+        return command_usage(call);
+    const char *name = call->words.items[1];
+    struct loaded_classes classes;
+    struct error error;
+    bool is_whole = loaded_classes_list(call->inspection->jvm, &classes, &error);
+    session_end_inspection(call->session, call->inspection);
+    const struct loaded_class *first = loaded_class_named(&classes, name, NULL);
+    for (const struct loaded_class *next = first; next;
+         next = loaded_class_named(&classes, name, next))
+        write_class_line(next);
+    return status_of(is_whole ? first || no_such_class(name) : console_report(&error));
+}
+
+/* Nothing more may be read after this. */
+static bool finish_reading(const struct invocation *call, const struct metadata_reader *reader) {
+    session_end_inspection(call->session, call->inspection);
+    return !reader->failed || console_report(reader->error);
+}
+
+static bool print_method(const struct invocation *call, struct metadata_reader *reader,
+                         const struct java_method *method) {
+    struct method_details details;
+    method_details_read(reader, method->address, constant_pool_read(reader, method->pool),
+                        &details);
+    method_details_read_body(reader, &details);
+    const struct class_title *const *holders = method_member_holders(reader, &details);
+    if (!finish_reading(call, reader))
+        return false;
+    write_method(console_out(), &details, holders);
+    return true;
+}
+
+static bool refuse_array(struct jvm *jvm, uint64_t klass) {
+    return !class_is_array(jvm, klass) ||
+           console_error("%s is an array class, which has no members and no class file",
+                         class_name(jvm, klass));
+}
+
+static bool print_class(const struct invocation *call, struct metadata_reader *reader,
+                        uint64_t klass) {
+    struct class_details details;
+    if (!refuse_array(reader->jvm, klass))
+        return false;
+    class_details_read(reader, klass, &details);
+    if (!finish_reading(call, reader))
+        return false;
+    write_class(console_out(), &details);
+    return true;
+}
+
+static bool print_pool(const struct invocation *call, struct metadata_reader *reader,
+                       uint64_t address) {
+    const struct constant_pool *pool = constant_pool_read(reader, address);
+    if (!finish_reading(call, reader))
+        return false;
+    write_constant_pool(console_out(), pool);
+    return true;
+}
+
+static enum status command_print(const struct invocation *call) {
+    uint64_t address;
+    if (call->words.count != 2)
+        return command_usage(call);
+    if (!parse_address(call->words.items[1], &address))
+        return STATUS_FAILED;
+    struct jvm *jvm = call->inspection->jvm;
+    const struct mapping *mapping = target_mapping_at(jvm->memory.target, address);
+    struct error error;
+    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = jvm, .error = &error};
+    if (code_cache_contains(jvm, address))
+        return print_code_blob(call, address);
+    if (method_at(jvm, address))
+        return status_of(print_method(call, &reader, method_at(jvm, address)));
+    if (is_class(jvm, address))
+        return status_of(print_class(call, &reader, address));
+    if (is_constant_pool(jvm, address))
+        return status_of(print_pool(call, &reader, address));
+    if (mapping && mapping->executable)
+        return print_code_blob(call, address);
+    return status_of(
+        console_error(ADDRESS_FORMAT " is not a Klass, a Method, a ConstantPool or code: try %s",
+                      address, range_size(heap_range_at(jvm, address)) ? "inspect" : "findpc"));
+}
+
+static enum status command_jdis(const struct invocation *call) {
+    uint64_t address;
+    if (call->words.count != 2)
+        return command_usage(call);
+    if (!parse_address(call->words.items[1], &address))
+        return STATUS_FAILED;
+    struct error error;
+    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
+                                                          .error = &error};
+    const struct java_method *method = method_at(reader.jvm, address);
+    return status_of(method ? print_method(call, &reader, method)
+                            : console_error(ADDRESS_FORMAT " is not a Method", address));
+}
+
+static bool class_at(struct jvm *jvm, const char *text, uint64_t *klass) {
+    return parse_address(text, klass) &&
+           (is_class(jvm, *klass) ||
+            console_error(ADDRESS_FORMAT " is not an InstanceKlass", *klass));
+}
+
+/* Without 0x, a word such as `Face` is a name first. */
+static bool choose_class(struct jvm *jvm, const char *text, uint64_t *klass) {
+    if (starts_with(text, "0x"))
+        return class_at(jvm, text, klass);
+    struct loaded_classes classes;
+    struct error error;
+    bool is_whole = loaded_classes_list(jvm, &classes, &error);
+    const struct loaded_class *found = loaded_class_named(&classes, text, NULL);
+    if (!found)
+        return (read_number(text, 16, klass) && is_class(jvm, *klass)) ||
+               (is_whole ? no_such_class(text) : console_report(&error));
+    *klass = found->address;
+    if (loaded_class_named(&classes, text, found))
+        console_warning("several classes have that name, and this is the one at " ADDRESS_FORMAT
+                        "; `class` gives the others",
+                        *klass);
+    return true;
+}
+
+static void warn_of_losses(const struct class_details *class) {
+    const char *name = class->title->name->text;
+    bool lacks_maps = false, is_patched = false;
+    for (size_t i = 0; i < class->method_count; i++)
+        lacks_maps |= method_lacks_stack_map(&class->methods[i]);
+    for (size_t i = 0; i < class->pool->count; i++)
+        is_patched |= class->pool->entries[i].is_patched;
+    if (lacks_maps && class->attributes.major_version >= FIRST_VERSION_WITH_STACK_MAPS)
+        console_warning("the JVM did not verify %s and kept no StackMapTable, so the file will not "
+                        "pass verification",
+                        name);
+    if (is_patched)
+        console_warning("some constants of %s are live objects, for which the file has strings",
+                        name);
+    if (!class->attributes.are_complete)
+        console_warning("nests, records and sealed classes cannot be found in this JVM, so %s may "
+                        "lack their attributes",
+                        name);
+}
+
+/* A write can block for any time, so it ends even a hold that is not this command's. */
+static bool save_unheld(struct session *session, const char *folder, const char *name,
+                        const struct writer *content) {
+    if (session->holding) {
+        session_release(session);
+        console_warning("released the JVM to write the file; later commands see a later state");
+    }
+    bool is_saved = save_class_file(folder, name, content);
+    return session_restore_pause(session) && is_saved;
+}
+
+static bool dump_class(const struct invocation *call, const char *folder) {
+    struct error error;
+    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
+                                                          .error = &error};
+    uint64_t klass;
+    if (!choose_class(reader.jvm, call->words.items[1], &klass) || !refuse_array(reader.jvm, klass))
+        return false;
+    struct class_details details;
+    class_details_read_file(&reader, klass, &details);
+    AUTO_WRITER struct writer content = {0};
+    if (!finish_reading(call, &reader) ||
+        !(write_class_file(&content, &details, &error) || console_report(&error)))
+        return false;
+    warn_of_losses(&details);
+    return save_unheld(call->session, folder, details.title->name->text, &content);
+}
+
+/* It takes its own inspection, so that a script does not begin a longer hold for its sake. */
+static enum status command_dumpclass(const struct invocation *call) {
+    if ((call->words.count != 2 && call->words.count != 3) ||
+        !*call->words.items[call->words.count - 1])
+        return command_usage(call);
+    struct inspection inspection;
+    struct invocation inspecting = *call;
+    inspecting.inspection = &inspection;
+    bool is_dumped = session_begin_inspection(call->session, &inspection, true) &&
+                     dump_class(&inspecting, call->words.count == 3 ? call->words.items[2] : ".");
+    session_end_inspection(call->session, &inspection);
+    return status_of(is_dumped);
+}
+
 const struct command CLASS_COMMANDS[] = {
+    {"class", "NAME", "the address of each loaded class of that name",
+     "Example:\n  class java.lang.String\n", command_class, NEEDS_STILLNESS, OPERAND_CLASS, ""},
     {"classes", "", "every loaded class, and its address", "Example:\n  classes\n", command_classes,
      NEEDS_STILLNESS, OPERAND_OTHER, ""},
+    {"print", "ADDRESS", "the Klass, Method, ConstantPool or machine code at an address",
+     "Example:\n  print 0x00007f3a1f040628\n", command_print, NEEDS_STILLNESS, OPERAND_OTHER, ""},
+    {"jdis", "ADDRESS", "the bytecode of a Method",
+     "`print` of a class, and `jstack -v`, give the addresses of methods.\n"
+     "Example:\n  jdis 0x00007f3aaa402798\n",
+     command_jdis, NEEDS_STILLNESS, OPERAND_OTHER, ""},
+    {"dumpclass", "{ADDRESS | NAME} [DIRECTORY]", "a loaded class, written as a class file",
+     "It goes into the folders of its package, below DIRECTORY or the current one.\n"
+     "Example:\n  dumpclass com.acme.Codec dumped\n",
+     command_dumpclass, NEEDS_JVM, OPERAND_CLASS, ""},
     {0},
 };

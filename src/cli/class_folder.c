@@ -1,0 +1,86 @@
+#include "cli/class_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "cli/console.h"
+
+static bool is_control(char byte) {
+    return (unsigned char)byte < ' ' || byte == 0x7f;
+}
+
+/* No verified class has a dot or an empty part in its name, but the VM does not verify them all. */
+static bool is_safe_path(const char *name) {
+    for (const char *next = name; *next; next++)
+        if (is_control(*next))
+            return false;
+    return *name && *name != '/' && !strchr(name, '.') && !strstr(name, "//");
+}
+
+static void write_file_name(struct writer *out, const char *name) {
+    bool is_safe = is_safe_path(name);
+    for (; *name; name++)
+        if (!is_safe && (is_control(*name) || strchr("./%", *name)))
+            write_format(out, "%%%02X", (unsigned char)*name);
+        else
+            write_bytes(out, name, 1);
+    write_literal(out, ".class");
+}
+
+/* Closes `parent`. -1, with errno, if that fails. */
+static int enter_folders(int parent, char *path, int flags) {
+    for (const char *part; parent >= 0 && (part = strsep(&path, "/"));) {
+        if (!*part)
+            continue;
+        int failure = mkdirat(parent, part, 0777) == 0 ? 0 : errno;
+        int child = openat(parent, part, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+        failure = errno == ENOENT && failure ? failure : errno;
+        close(parent);
+        parent = child;
+        errno = failure;
+    }
+    return parent;
+}
+
+/* A new file takes the name, so that a link or a pipe that had it is never written to. */
+static bool replace_file(int folder, const char *name, const struct writer *content) {
+    char temporary[64];
+    (void)snprintf(temporary, sizeof temporary, ".jhsdb-c-%d-%" PRIu64, getpid(), monotonic_us());
+    int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    FILE *file = fdopen(fd, "w");
+    bool is_written = file && fwrite(content->bytes, content->size, 1, file) == 1;
+    is_written &= (file ? fclose(file) : close(fd)) == 0;
+    if (is_written && renameat(folder, temporary, folder, name) == 0)
+        return true;
+    int failure = errno;
+    unlinkat(folder, temporary, 0);
+    errno = failure;
+    return false;
+}
+
+bool save_class_file(const char *folder, const char *class_name, const struct writer *content) {
+    AUTO_WRITER struct writer spelling = {0};
+    write_file_name(&spelling, class_name);
+    const char *path = writer_string(&spelling), *slash = strrchr(path, '/');
+    AUTO_FREE char *chosen = strdup(folder);
+    AUTO_FREE char *package = strndup(path, slash ? (size_t)(slash - path) : 0);
+    if (!chosen || !package || spelling.out_of_memory)
+        return console_error("out of memory");
+    if (spelling.size >= PATH_MAX)
+        return console_error("the name of the class is too long for a file");
+    int root = enter_folders(open(*folder == '/' ? "/" : ".", O_PATH | O_CLOEXEC), chosen, 0);
+    if (root < 0)
+        return console_error("cannot write in %s: %s", folder, strerror(errno));
+    AUTO_CLOSE int parent = enter_folders(root, package, O_NOFOLLOW);
+    if (parent < 0 || !replace_file(parent, slash ? slash + 1 : path, content))
+        return console_error("cannot write %s/%s: %s", folder, path,
+                             errno == ENOTDIR ? "a symbolic link or a file is in the way"
+                                              : strerror(errno));
+    if (!is_safe_path(class_name))
+        console_warning("the name of the class is not a safe path, so it is in %s/%s", folder,
+                        path);
+    return true;
+}
