@@ -26,6 +26,10 @@ static void read_value(struct jvm *jvm, const struct vm_flag *flag, struct flag_
         value->type = type;
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const struct flag_value *)a)->name, ((const struct flag_value *)b)->name);
+}
+
 bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags,
                 struct error *error) {
     struct layout *layout = &jvm->layout;
@@ -50,6 +54,7 @@ bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags,
                                      .was_on_command_line = bits & command_line_bit};
         read_value(jvm, flag, value);
     }
+    qsort(flags->items, flags->count, sizeof *flags->items, compare_names);
     return true;
 }
 

@@ -14,7 +14,7 @@ struct flag_value {
 };
 
 struct flag_values {
-    struct flag_value *items; /* in the JVM's arena, and in its order */
+    struct flag_value *items; /* in the JVM's arena, sorted by name */
     size_t count;
 };
 

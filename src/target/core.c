@@ -57,6 +57,9 @@ static bool read_dumped_head(const struct core *core, const struct mapping *firs
 static const struct backing_file *backing_file(struct core *core, const struct mapping *mapping) {
     if (!mapping || !mapping->path || mapping->path[0] != '/')
         return NULL;
+    /* The counters go on changing after the dump, and a later JVM may take the file's name. */
+    if (strstr(mapping->path, "/hsperfdata_"))
+        return NULL;
     const struct mapping *first = first_of_file(&core->target, mapping);
     struct backing_file *file = address_map_get(&core->by_first_mapping, first->range.begin);
     if (file)

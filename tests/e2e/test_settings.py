@@ -18,8 +18,8 @@ def colliding(prefix, pairs):
 
 
 EXHIBITED = {"exhibit.latin": "café", "exhibit.ключ": "日本語 😀", "exhibit.empty": "",
-             "exhibit.controls": r"a\nb\x1b[31m", **colliding("exhibit.chain.", 2),
-             **colliding("exhibit.tree.", 5)}
+             "exhibit.controls": r"a\nb\x1b[31m", **colliding("exhibit.chain.", 2)}
+TREEIFIED = {**EXHIBITED, **colliding("exhibit.tree.", 5)}
 
 
 def mode(target, *words):
@@ -126,8 +126,9 @@ def test_properties_while_they_change_and_move(jdk, collector):
     if collector in ("Shenandoah", "Z") and jdk.major < 17:
         pytest.skip("not in every build of this JDK")
     with exhibits.start(jdk, [f"-XX:+Use{collector}GC"]) as jvm:
+        jvm.ask("treeify properties")
         assert jvm.ask("gc") == "collected"
-        assert own(pairs(mode(jvm, "jinfo", "--sysprops"))) == EXHIBITED
+        assert own(pairs(mode(jvm, "jinfo", "--sysprops"))) == TREEIFIED
         jvm.ask("churn properties")
         for _ in range(scaled(5)):
             result = debugger.run("jinfo", "--sysprops", jvm.pid, status=None)
@@ -137,7 +138,7 @@ def test_properties_while_they_change_and_move(jdk, collector):
             if result.returncode:
                 assert re.search("being changed|collection is moving", result.stderr)
             else:
-                assert own(found) == EXHIBITED
+                assert own(found) == TREEIFIED
                 assert set(map(int, churned.values())) == set(range(len(churned)))
         jvm.assert_unharmed()
 
@@ -149,24 +150,22 @@ def test_counters_agree_with_jcmd(live_exhibits):
         theirs = subprocess.check_output(jcmd, encoding="utf-8", timeout=TIMEOUT)
         every = pairs(mode(live_exhibits, "jsnap", "--all"), "=")
     supported = pairs(mode(live_exhibits, "jsnap"), "=")
+    # It makes up the sun.perfdata ones from the header.
     assert {name: re.sub(UNITS, "", value) for name, value in every.items()} == \
-        dict(re.findall(r'^([\w.]+)="?(.*?)"?$', theirs, re.M))
+        dict(re.findall(r'^(?!sun.perfdata)([\w.]+)="?(.*?)"?$', theirs, re.M))
     assert supported.keys() == {name for name in every if name.startswith(("java.", "com.sun."))}
     assert every["sun.rt.javaCommand"] == "testapps.Exhibits"
     assert every["sun.os.hrt.frequency"] == "1000000000 Hz"
     assert every["java.cls.loadedClasses"].endswith(" event(s)")
 
 
-def test_counters_that_were_not_dumped(dead_exhibits):
-    result = debugger.run("jsnap", *dead_exhibits.target, status=1)
-    assert len(result.stdout.splitlines()) == BANNER_LINES
-    assert result.stderr.startswith("jhsdb-c: the counters were not dumped")
-
-
-def test_counters_in_a_core(any_jdk):
+@pytest.mark.parametrize("shared_files", [0, 0x8], ids=["not-dumped", "dumped"])
+def test_counters_in_a_core(any_jdk, shared_files):
+    """The JVM outlives gcore, and so does its file of counters, which must not be used."""
     with cores.scratch() as directory, exhibits.start(any_jdk) as jvm:
-        cores.freeze(jvm)
+        core = cores.gcore(jvm, directory / "core", cores.WITHOUT_FILES | shared_files)
         live = mode(jvm, "jsnap", "--all")
-        core = cores.kernel_core(jvm, directory / "core", cores.WITHOUT_FILES | 0x8)
-        assert mode(core, "jsnap", "--all") == live
+        result = debugger.run("jsnap", "--all", *core.target, status=0 if shared_files else 1)
     assert "sun.rt.javaCommand=testapps.Exhibits\n" in live
+    assert result.stdout.split("\n", BANNER_LINES)[-1] == (live if shared_files else "")
+    assert shared_files or result.stderr.startswith("jhsdb-c: the counters were not dumped")

@@ -25,13 +25,14 @@ final class ExhibitSettings {
         System.setProperty("exhibit.controls", "a\nb\u001b[31m");
         System.setProperty("exhibit.empty", "");
         addColliding("exhibit.chain.", 2);
-        addColliding("exhibit.tree.", 5);
+        // Not from the start, since jhsdb cannot read a bin that has become a tree.
+        App.command("treeify properties", () -> addColliding("exhibit.tree.", 5));
         App.command("layer properties", ExhibitSettings::layer);
         App.command("churn properties", () -> App.start("churner", ExhibitSettings::churn).getName());
     }
 
     /** "Aa" and "BB" have one hash, and so have all strings of as many of them. */
-    private static void addColliding(String prefix, int pairs) {
+    private static int addColliding(String prefix, int pairs) {
         for (int number = 0; number < 1 << pairs; number++) {
             StringBuilder key = new StringBuilder(prefix);
             for (int bit = 0; bit < pairs; bit++) {
@@ -39,6 +40,7 @@ final class ExhibitSettings {
             }
             System.setProperty(key.toString(), Integer.toString(number));
         }
+        return 1 << pairs;
     }
 
     private static Object layer() {
