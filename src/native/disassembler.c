@@ -14,22 +14,12 @@ struct disassembler {
     cs_insn *instruction;
 };
 
-/*
- * Relocating capstone's tables takes milliseconds, which every run would pay if it were linked.
- * Only a static program at a fixed address has no relocations: that one defines LINK_CAPSTONE.
- */
-#ifdef LINK_CAPSTONE
-#define BIND_FUNCTION(name) disassembler->name = name;
-
-static bool bind_capstone(struct disassembler *disassembler, struct error *error) {
-    (void)error;
-    CAPSTONE_FUNCTIONS(BIND_FUNCTION)
-    return true;
-}
-#else
 #define BIND_FUNCTION(name) bound = bound && (disassembler->name = dlsym(library, #name));
 
-/* The library stays loaded for the next use. Its structures differ between major versions. */
+/*
+ * Relocating capstone's tables takes milliseconds, which every run would pay if it were linked.
+ * It stays loaded for the next use. Its structures differ between major versions.
+ */
 static bool bind_capstone(struct disassembler *disassembler, struct error *error) {
     char name[32];
     (void)snprintf(name, sizeof name, "libcapstone.so.%d", CS_API_MAJOR);
@@ -39,7 +29,6 @@ static bool bind_capstone(struct disassembler *disassembler, struct error *error
     return bound || error_set(error, ERROR_UNSUPPORTED, "disassembly needs capstone %d: %s",
                               CS_API_MAJOR, dlerror());
 }
-#endif
 
 static bool open_capstone(struct disassembler *self, const struct arch *arch, struct error *error) {
     bool is_x86 = arch->elf_machine == EM_X86_64;
