@@ -43,6 +43,11 @@ const struct location *classify_addresses(struct debuggee *debuggee, const uint6
     return classify_by(debuggee_classify, debuggee, addresses, count);
 }
 
+const struct location *classify_words(struct debuggee *debuggee, const uint64_t *words,
+                                      size_t count) {
+    return classify_by(classify_with_structures, debuggee, words, count);
+}
+
 struct rendering {
     const struct location *locations;
     size_t count;

@@ -18,5 +18,9 @@ bool addresses_add(struct addresses *addresses, const char *text);
 const struct location *classify_addresses(struct debuggee *debuggee, const uint64_t *addresses,
                                           size_t count);
 
+/* If they are few, it also recognises the VM's structures. */
+const struct location *classify_words(struct debuggee *debuggee, const uint64_t *words,
+                                      size_t count);
+
 bool report_addresses(struct debuggee *debuggee, const uint64_t *addresses, size_t count,
                       enum format format);

@@ -5,6 +5,7 @@
 #include "cli/thread_filter.h"
 #include "inspect/blob_cursor.h"
 #include "inspect/live_nmethods.h"
+#include "inspect/location_details.h"
 #include "output/listing_text.h"
 #include "output/thread_context_text.h"
 
@@ -117,6 +118,11 @@ static enum status command_dumpcodecache(const struct invocation *call) {
     return status_of((all_blobs_read(&cursor, &error) || console_report(&error)) && succeeded);
 }
 
+static bool is_java_thread(const struct thread_stack *thread, void *context) {
+    (void)context;
+    return thread->java != NULL;
+}
+
 static enum status command_threadcontext(const struct invocation *call) {
     bool verbose = call->words.count > 1 && is_word(call->words.items[1], "-v");
     if (call->words.count == 1 + verbose)
@@ -128,20 +134,15 @@ static enum status command_threadcontext(const struct invocation *call) {
     if (!all && !thread_filter_add(&filter, name))
         return STATUS_FAILED;
     struct inspection *inspection = call->inspection;
-    const struct thread_context **contexts =
-        arena_array(&inspection->jvm->arena, inspection->thread_count + 1, sizeof(void *));
-    if (!contexts)
+    struct thread_contexts contexts;
+    if (!read_thread_contexts(inspection, all ? is_java_thread : thread_filter_try, &filter,
+                              &contexts) ||
+        (verbose && !add_fleeting_details(inspection, contexts.locations, contexts.location_count)))
         return status_of(console_error("out of memory"));
-    size_t count = 0;
-    for (size_t i = 0; i < inspection->thread_count; i++) {
-        const struct thread_stack *thread = &inspection->threads[i];
-        if ((all ? thread->java != NULL : thread_filter_try(thread, &filter)) &&
-            !(contexts[count++] = read_thread_context(inspection, thread)))
-            return status_of(console_error("out of memory"));
-    }
     session_end_inspection(call->session, inspection);
-    for (size_t i = 0; i < count; i++)
-        write_thread_context(console_out(), contexts[i], verbose);
+    add_structure_details(inspection, contexts.locations, contexts.location_count);
+    for (size_t i = 0; i < contexts.count; i++)
+        write_thread_context(console_out(), &contexts.items[i], verbose);
     return status_of(thread_filter_all_matched(&filter));
 }
 

@@ -98,7 +98,7 @@ static enum status command_frame(const struct invocation *call) {
 const struct command FRAME_COMMANDS[] = {
     {"frame", "[N]", "choose a frame of the current thread, and show its variables",
      "N counts the frames that stack prints, from 0; stack --locals shows the "
-     "numbers.\n" CURRENT_THREAD_HELP "Examples:\n  thread main\n  frame 7\n",
+     "numbers.\n" CURRENT_THREAD_HELP "Example:\n  frame 7\n",
      command_frame, NEEDS_INSTANT, OPERAND_OTHER, ""},
     {"locals", "", "this, the arguments and the locals of the current frame",
      "Until frame chooses another, that is the innermost Java frame.\n" CURRENT_THREAD_HELP

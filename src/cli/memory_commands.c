@@ -83,7 +83,7 @@ static bool show_words(struct debuggee *debuggee, struct word_span span, size_t 
         struct error error;
         words.count = read_words(debuggee, words.address, values, wanted, &error);
         if (classify && words.count &&
-            !(words.locations = classify_addresses(debuggee, values, words.count)))
+            !(words.locations = classify_words(debuggee, values, words.count)))
             return false;
         write_memory_words(console_out(), &words, per_line);
         if (words.count < wanted)

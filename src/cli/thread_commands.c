@@ -62,7 +62,7 @@ static enum status command_jstack(const struct invocation *call) {
 
 /* Of the thread that the operands name, which becomes the current one; with -a or without operands,
  * of all. */
-static enum status show_java_threads(const struct invocation *call,
+static enum status show_java_threads(const struct invocation *call, struct dump_request request,
                                      void (*format)(struct writer *, const struct dump *)) {
     AUTO_WRITER struct writer storage = {0};
     AUTO_THREAD_FILTER struct thread_filter filter = {0};
@@ -70,7 +70,7 @@ static enum status show_java_threads(const struct invocation *call,
     if (call->words.count > 1 && !is_word(name, "-a") && !thread_filter_add(&filter, name))
         return STATUS_FAILED;
     const struct dump *dump =
-        dump_filtered(call->session->debuggee, (struct dump_request){0}, STACKS_ALONE, &filter);
+        dump_filtered(call->session->debuggee, request, STACKS_ALONE, &filter);
     if (!dump || !thread_filter_all_matched(&filter))
         return STATUS_FAILED;
     if (filter.selectors.count && !dump->threads[0].java) /* Java threads come first */
@@ -83,17 +83,17 @@ static enum status show_java_threads(const struct invocation *call,
 }
 
 static enum status command_where(const struct invocation *call) {
-    return show_java_threads(call, write_where);
+    return show_java_threads(call, (struct dump_request){.locks = true}, write_where);
 }
 
 static enum status command_threads(const struct invocation *call) {
-    return show_java_threads(call, write_thread_list);
+    return show_java_threads(call, (struct dump_request){0}, write_thread_list);
 }
 
 static enum status command_thread(const struct invocation *call) {
     if (call->words.count == 1)
         return command_usage(call);
-    return show_java_threads(call, write_thread_details);
+    return show_java_threads(call, (struct dump_request){0}, write_thread_details);
 }
 
 const struct command THREAD_COMMANDS[] = {

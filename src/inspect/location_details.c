@@ -100,24 +100,20 @@ static bool detail_heap(struct jvm *jvm, struct location *locations, size_t coun
     return found != NULL;
 }
 
-/* A frame reaches from its sp to its caller's. Of those inlined together, the last is the real one.
- */
-static void describe_in_stack(const struct thread_stack *thread, const struct location *location,
-                              struct location_detail *detail) {
+/* A frame reaches from its sp to its caller's. Of those inlined together, the last is real. */
+struct stack_place place_in_stack(const struct thread_stack *thread, struct range stack,
+                                  uint64_t address) {
     const struct frame *frames = thread->frames;
     for (size_t i = 0; i + 1 < thread->frame_count; i++)
-        if (range_contains((struct range){frames[i].sp, frames[i + 1].sp}, location->address) &&
-            range_contains(location->range, frames[i].sp) &&
-            range_contains(location->range, frames[i + 1].sp) && frames[i].pc && frames[i + 1].pc) {
-            detail->frame = &frames[i];
-            detail->frame_number = i;
-            return;
-        }
-    bool is_unused = thread->frame_count && range_contains(location->range, frames[0].sp) &&
-                     location->address < frames[0].sp;
-    detail->remark = is_unused          ? "below the stack pointer"
-                     : thread->complete ? "in no frame"
-                                        : "in no frame that could be walked";
+        if (range_contains((struct range){frames[i].sp, frames[i + 1].sp}, address) &&
+            range_contains(stack, frames[i].sp) && range_contains(stack, frames[i + 1].sp) &&
+            frames[i].pc && frames[i + 1].pc)
+            return (struct stack_place){.frame = &frames[i], .number = i};
+    bool is_unused =
+        thread->frame_count && range_contains(stack, frames[0].sp) && address < frames[0].sp;
+    return (struct stack_place){.remark = is_unused          ? "below the stack pointer"
+                                          : thread->complete ? "in no frame"
+                                                             : "in no frame that could be walked"};
 }
 
 static const char *owner_of(struct inspection *inspection, uint64_t structure) {
@@ -199,18 +195,21 @@ bool add_fleeting_details(struct inspection *inspection, struct location *locati
         struct location_detail *detail = new_detail(inspection->jvm, location);
         if (!detail)
             return false;
-        describe_in_stack(inspection_walk(inspection, location->thread), location, detail);
+        struct stack_place place = place_in_stack(inspection_walk(inspection, location->thread),
+                                                  location->range, location->address);
+        *detail = (struct location_detail){
+            .frame = place.frame, .frame_number = place.number, .remark = place.remark};
     }
     return detail_heap(inspection->jvm, locations, count);
 }
 
 static const struct location *classify_held(struct inspection *inspection,
-                                            const uint64_t *addresses, size_t count,
+                                            const uint64_t *addresses, size_t count, bool fleeting,
                                             struct error *error) {
     struct location *locations = arena_array(&inspection->jvm->arena, count, sizeof *locations);
     for (size_t i = 0; locations && i < count; i++)
         locations[i] = classify(&inspection->classifier, addresses[i]);
-    if (!locations || !add_fleeting_details(inspection, locations, count)) {
+    if (!locations || (fleeting && !add_fleeting_details(inspection, locations, count))) {
         error_no_memory(error);
         return NULL;
     }
@@ -219,13 +218,13 @@ static const struct location *classify_held(struct inspection *inspection,
     return locations;
 }
 
-const struct location *classify_in_detail(struct debuggee *debuggee, const uint64_t *addresses,
-                                          size_t count, struct error *error) {
+static const struct location *classify_further(struct debuggee *debuggee, const uint64_t *addresses,
+                                               size_t count, bool fleeting, struct error *error) {
     const struct location *locations = debuggee_classify(debuggee, addresses, count, error);
     bool has_more = false;
     for (size_t i = 0; locations && count <= MOST_DETAILED_ADDRESSES && i < count; i++)
-        has_more |= locations[i].kind == LOCATION_JAVA_HEAP ||
-                    locations[i].kind == LOCATION_THREAD_STACK ||
+        has_more |= (fleeting && (locations[i].kind == LOCATION_JAVA_HEAP ||
+                                  locations[i].kind == LOCATION_THREAD_STACK)) ||
                     may_be_in_structure(&debuggee->jvm, &locations[i]);
     if (!has_more)
         return locations;
@@ -233,9 +232,20 @@ const struct location *classify_in_detail(struct debuggee *debuggee, const uint6
     pthread_sigmask(SIG_BLOCK, &suspending, &previous);
     struct inspection inspection;
     locations = inspection_begin(&inspection, debuggee, true, error)
-                    ? classify_held(&inspection, addresses, count, error)
+                    ? classify_held(&inspection, addresses, count, fleeting, error)
                     : NULL;
     inspection_end(&inspection);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return locations;
+}
+
+const struct location *classify_in_detail(struct debuggee *debuggee, const uint64_t *addresses,
+                                          size_t count, struct error *error) {
+    return classify_further(debuggee, addresses, count, true, error);
+}
+
+const struct location *classify_with_structures(struct debuggee *debuggee,
+                                                const uint64_t *addresses, size_t count,
+                                                struct error *error) {
+    return classify_further(debuggee, addresses, count, false, error);
 }

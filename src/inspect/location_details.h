@@ -10,6 +10,21 @@
 const struct location *classify_in_detail(struct debuggee *debuggee, const uint64_t *addresses,
                                           size_t count, struct error *error);
 
+/* The same, but it looks only for the VM's structures. */
+const struct location *classify_with_structures(struct debuggee *debuggee,
+                                                const uint64_t *addresses, size_t count,
+                                                struct error *error);
+
+struct stack_place {
+    const struct frame *frame; /* NULL if none is known to hold the address */
+    size_t number;
+    const char *remark; /* in place of a frame */
+};
+
+/* For a thread that has been walked. */
+struct stack_place place_in_stack(const struct thread_stack *thread, struct range stack,
+                                  uint64_t address);
+
 /* Those of the heap and of stacks, for which the JVM must stand still. False without memory. */
 bool add_fleeting_details(struct inspection *inspection, struct location *locations, size_t count);
 

@@ -41,23 +41,6 @@ static bool scan(struct jvm *jvm, struct range range, struct range unaligned, st
     return true;
 }
 
-/* Inlined frames share the sp of the frame that comes after them. */
-static const struct frame *frame_holding(const struct thread_stack *thread, struct range stack,
-                                         uint64_t address) {
-    const struct frame *found = NULL;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct frame *frame = &thread->frames[i];
-        bool is_gap = frame->site->kind == FRAME_UNKNOWN && !frame->pc;
-        if (is_gap)
-            found = NULL;
-        else if (range_contains(stack, frame->sp) && frame->sp > address)
-            return found;
-        else if (range_contains(stack, frame->sp))
-            found = frame;
-    }
-    return NULL;
-}
-
 /* The VM counts the thread's own data, above its first frame, as part of the stack. */
 static struct range searched_stack(const struct captured_thread *thread) {
     struct range stack = thread->used_stack;
@@ -77,7 +60,7 @@ bool search_stacks(struct inspection *inspection, struct search *search, struct 
         for (size_t at = first; at < search->hits.count; at++) {
             struct hit *hit = &search->hits.items[at];
             hit->thread = inspection_walk(inspection, &inspection->threads[i]);
-            hit->frame = frame_holding(hit->thread, stack, hit->address);
+            hit->place = place_in_stack(hit->thread, stack, hit->address);
         }
     }
     return goes_on;

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "inspect/blob_cursor.h"
-#include "stack/inspection.h"
+#include "inspect/location_details.h"
 
 #define MAX_HITS 1000000
 
 struct hit {
     uint64_t address;
     const struct thread_stack *thread; /* in a stack, with its frames */
-    const struct frame *frame;         /* that holds it; NULL if that is not known */
+    struct stack_place place;          /* in that */
     const struct location *location;   /* in a blob */
 };
 

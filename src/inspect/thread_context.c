@@ -21,11 +21,9 @@ static struct register_value read_register(const struct target_thread *thread,
     return found;
 }
 
-const struct thread_context *read_thread_context(struct inspection *inspection,
-                                                 const struct thread_stack *thread) {
-    struct thread_context *context = arena_alloc(&inspection->jvm->arena, sizeof *context);
-    if (!context)
-        return NULL;
+static void add_context(struct inspection *inspection, const struct thread_stack *thread,
+                        struct thread_contexts *contexts) {
+    struct thread_context *context = &contexts->items[contexts->count++];
     context->thread = thread;
     const struct target_thread *os =
         &inspection->snapshot->threads.items[thread - inspection->threads].os;
@@ -33,8 +31,28 @@ const struct thread_context *read_thread_context(struct inspection *inspection,
          name++) {
         struct register_value *slot = &context->registers[context->count++];
         *slot = read_register(os, name);
-        if (slot->is_known && slot->value && name->group != REGISTER_STATUS)
-            slot->location = classify(&inspection->classifier, slot->value);
+        if (!slot->is_known || !slot->value || name->group == REGISTER_STATUS)
+            continue;
+        struct location *location = &contexts->locations[contexts->location_count++];
+        *location = classify(&inspection->classifier, slot->value);
+        slot->location = location;
     }
-    return context;
+}
+
+bool read_thread_contexts(struct inspection *inspection,
+                          bool (*select)(const struct thread_stack *thread, void *context),
+                          void *context, struct thread_contexts *contexts) {
+    size_t room = 1;
+    for (size_t i = 0; i < inspection->thread_count; i++)
+        room += select(&inspection->threads[i], context);
+    struct arena *arena = &inspection->jvm->arena;
+    *contexts = (struct thread_contexts){
+        .items = arena_array(arena, room, sizeof *contexts->items),
+        .locations = arena_array(arena, room * MAX_USER_REGISTERS, sizeof *contexts->locations)};
+    if (!contexts->items || !contexts->locations)
+        return false;
+    for (size_t i = 0; i < inspection->thread_count; i++)
+        if (select(&inspection->threads[i], context))
+            add_context(inspection, &inspection->threads[i], contexts);
+    return true;
 }

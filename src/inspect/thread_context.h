@@ -7,7 +7,7 @@ struct register_value {
     const char *name;
     bool is_known;
     uint64_t value;
-    struct location location; /* LOCATION_UNKNOWN for flags and the like */
+    const struct location *location; /* NULL for zero, flags and the like */
 };
 
 struct thread_context {
@@ -16,6 +16,15 @@ struct thread_context {
     size_t count;
 };
 
-/* For one of the inspection's threads. It is in the JVM's arena; NULL without memory. */
-const struct thread_context *read_thread_context(struct inspection *inspection,
-                                                 const struct thread_stack *thread);
+/* In the JVM's arena. */
+struct thread_contexts {
+    struct thread_context *items;
+    size_t count;
+    struct location *locations; /* of all their registers, so that they can be detailed together */
+    size_t location_count;
+};
+
+/* For those of the inspection's threads that `select` passes. False without memory. */
+bool read_thread_contexts(struct inspection *inspection,
+                          bool (*select)(const struct thread_stack *thread, void *context),
+                          void *context, struct thread_contexts *contexts);

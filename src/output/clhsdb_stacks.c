@@ -35,19 +35,23 @@ static void write_vm_state(struct writer *out, const struct java_thread *java) {
     write_line(out, "%s", upper);
 }
 
+static bool has_method(const struct frame *frame) {
+    return is_java_site(frame->site) && frame->site->method;
+}
+
+/* `is_spaced` puts an empty line in place of the locks of a Java frame that has none. */
 static void write_frames(struct writer *out, struct frame_cache *cache,
-                         const struct thread_stack *thread) {
+                         const struct thread_stack *thread, bool is_spaced) {
     for (size_t i = 0, lock = 0; i < thread->frame_count; i++) {
         write_frame(out, cache, &thread->frames[i]);
+        bool has_lock = lock < thread->lock_count && thread->locks[lock].frame == i;
+        if (is_spaced && !has_lock && has_method(&thread->frames[i]))
+            write_literal(out, "\n");
         for (; lock < thread->lock_count && thread->locks[lock].frame == i; lock++)
             write_jdk_lock(out, &thread->locks[lock], TOOL_JHSDB);
     }
     if (!thread->complete)
         write_line(out, "   Stack incomplete: %s", thread->stop_detail ?: thread->stop_reason);
-}
-
-static bool has_method(const struct frame *frame) {
-    return is_java_site(frame->site) && frame->site->method;
 }
 
 static void write_method(struct writer *out, const struct site *site) {
@@ -99,7 +103,7 @@ void write_jstack(struct writer *out, const struct dump *dump, bool verbose) {
         if (!dump->threads[i].java || !dump->threads[i].nid)
             continue;
         write_jstack_header(out, &dump->threads[i]);
-        write_frames(out, &cache, &dump->threads[i]);
+        write_frames(out, &cache, &dump->threads[i], false);
         write_literal(out, "\n");
     }
 }
@@ -146,7 +150,7 @@ void write_pstack(struct writer *out, const struct dump *dump, bool verbose) {
         write_line(out, "----------------- %d -----------------", thread->nid);
         if (thread->java)
             write_jstack_header(out, thread);
-        write_frames(out, &cache, thread);
+        write_frames(out, &cache, thread, false);
     }
 }
 
@@ -179,7 +183,6 @@ static void render_where(struct writer *out, const struct frame *frame) {
         write_format(out, ", line = %d", frame->site->line);
     write_format(out, ", pc = " ADDRESS_FORMAT, frame->pc);
     write_frame_type(out, frame, "");
-    write_literal(out, "\n");
 }
 
 void write_where(struct writer *out, const struct dump *dump) {
@@ -193,7 +196,7 @@ void write_where(struct writer *out, const struct dump *dump) {
         write_line(out, "Java Stack Trace for %s", thread->name ?: "");
         write_literal(out, "Thread state = ");
         write_vm_state(out, thread->java);
-        write_frames(out, &cache, thread);
+        write_frames(out, &cache, thread, true);
         write_literal(out, "\n");
     }
 }

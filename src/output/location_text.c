@@ -207,6 +207,14 @@ static void write_member(struct writer *out, const struct location_detail *detai
     write_literal(out, "\n");
 }
 
+void write_place_in_frame(struct writer *out, uint64_t address, const struct frame *frame,
+                          size_t number) {
+    write_format(out, "sp + 0x%" PRIx64 " in frame %zu: %s ", address - frame->sp, number,
+                 frame_kind_name(frame->site->kind));
+    write_site_name(out, frame->site);
+    write_source_position(out, frame->site);
+}
+
 static void write_detail(struct writer *out, const struct location *location) {
     const struct location_detail *detail = location->detail;
     uint64_t offset = location->address - detail->object.bits;
@@ -221,12 +229,8 @@ static void write_detail(struct writer *out, const struct location *location) {
     if (detail->field || detail->is_element)
         write_member(out, detail);
     if (detail->frame) {
-        const struct site *site = detail->frame->site;
-        write_format(out, INDENT "sp + 0x%" PRIx64 " in frame %zu: %s ",
-                     location->address - detail->frame->sp, detail->frame_number,
-                     frame_kind_name(site->kind));
-        write_site_name(out, site);
-        write_source_position(out, site);
+        write_literal(out, INDENT);
+        write_place_in_frame(out, location->address, detail->frame, detail->frame_number);
         write_literal(out, "\n");
     }
     if (detail->remark)

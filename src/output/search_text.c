@@ -2,20 +2,14 @@
 
 #include "output/location_label.h"
 #include "output/location_text.h"
-#include "output/names.h"
 
 static void write_holder(struct writer *out, const struct hit *hit) {
-    const struct thread_stack *thread = hit->thread;
-    write_format(out, "   \"%s\", ", thread->name ?: "");
-    if (hit->frame) {
-        write_literal(out, "in the frame of ");
-        write_site_name(out, hit->frame->site);
-        write_source_position(out, hit->frame->site);
-        write_format(out, ", at sp + 0x%" PRIx64, hit->address - hit->frame->sp);
-    } else {
-        bool is_below = thread->frame_count && hit->address < thread->frames[0].sp;
-        write_literal(out, is_below ? "below its innermost frame" : "in no frame that is known");
-    }
+    const struct frame *frame = hit->place.frame;
+    write_format(out, "   \"%s\", ", hit->thread->name ?: "");
+    if (frame)
+        write_place_in_frame(out, hit->address, frame, hit->place.number);
+    else
+        write_literal(out, hit->place.remark);
     write_literal(out, "\n");
 }
 

@@ -10,14 +10,14 @@ static void write_register(struct writer *out, const struct register_value *show
         write_address(out, shown->value);
     else
         write_literal(out, "null");
-    bool is_located = shown->location.kind != LOCATION_UNKNOWN;
+    bool is_located = shown->location && shown->location->kind != LOCATION_UNKNOWN;
     write_literal(out, is_located ? ": " : "");
     if (is_located && verbose) {
-        write_location_answer(out, &shown->location);
+        write_location_answer(out, shown->location);
         return;
     }
     if (is_located)
-        write_location_summary(out, &shown->location);
+        write_location_summary(out, shown->location);
     write_literal(out, "\n");
 }
 

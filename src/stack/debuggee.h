@@ -29,6 +29,7 @@ struct dump_request {
     bool threads_only; /* describe the threads without walking their stacks */
     bool kernel_frames;
     bool details; /* each thread's times and each method's module */
+    bool locks;   /* without their owners; a diagnosis has them anyway */
     bool locals;  /* each Java frame's variables, for which the JVM is held throughout */
     /* Optional. Only threads that pass are walked and returned. It may see a thread twice. */
     bool (*select)(const struct thread_stack *thread, const void *context);

@@ -20,7 +20,7 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
     debuggee->jvm.reads_modules = request->details;
     decoder->needs_stacks = !request->threads_only;
     decoder->holds |= request->locals;
-    decoder->needs_locks |= request->locals;
+    decoder->needs_locks |= request->locks || request->locals;
     decoder->needs_all_registers = request->unwinder == UNWINDER_LIBUNWIND;
     return true;
 }

@@ -154,6 +154,7 @@ def test_where(any_parked, sleeper):
     assert re.search(rf"\n - private static void sleep\(\) @{ADDRESS} of class testapps.States "
                      rf"@{ADDRESS} @bci = \d+, line = \d+, pc = {ADDRESS} \(Interpreted\)\n",
                      by_name)
+    assert re.search(rf"\(Interpreted\)\n\t- waiting on <{ADDRESS}> \(a [^\n]*\)\n - ", everything)
     assert by_name in everything and two_words in everything
     assert "Java Stack Trace for Reference Handler\n" in two_words
 
@@ -199,10 +200,12 @@ def test_mem_shows_the_words_before_an_unreadable_one(any_parked):
 def test_mem_v_names_the_address_and_each_word(any_parked, sleeper):
     nid = sleeper["nid"]
     stack_pointer = procfs.blocked_stack_pointer(any_parked.pid, nid)
-    first, header, _, _, *lines = answer(any_parked, f"mem -v {stack_pointer:x}/200").splitlines()
+    text = answer(any_parked, f"mem -v {stack_pointer:x}/200")
+    first, header, _, _, frame, *lines = text.splitlines()
     assert re.fullmatch(rf"Address {stack_pointer:#018x}: In java stack \[({ADDRESS},?){{3}}\] "
                         rf"for thread JavaThread@{sleeper['tid']}:", first)
     assert header.startswith('   "sleeper" #')
+    assert frame.startswith("   sp + 0x0 in frame 0: native ")
     assert len(lines) == 200
     assert any(line.endswith(f": {sleeper['tid']} Is of type JavaThread") for line in lines)
     assert any(line.endswith(' In java stack for thread "sleeper"') for line in lines)

@@ -53,6 +53,7 @@ def test_verbose_registers_say_what_findpc_does(dead_exhibits):
     brief, verbose = (next(iter(contexts(each).values())) for each in exhibits.answers(
         dead_exhibits, "threadcontext coder", "threadcontext -v coder"))
     assert brief[SP][1].startswith('In java stack for thread "coder"')
+    assert "\n   sp + 0x0 in frame 0: native " in verbose[SP][1]
     assert all(said.count("\n") == 1 for _, said in brief.values())
     verbose.pop("pstate", None)  # its flags are no address, even where the heap has that one
     answers = exhibits.answers(dead_exhibits, *(f"findpc {value:#x}"
@@ -76,8 +77,9 @@ def test_search_threads_finds_every_copy_and_names_its_frame(exhibited):
     for value, answer in [(NEEDLE, needles), (0, zeros)][:1 + isinstance(exhibited, cores.Core)]:
         hits = [int(at, 16) for at in re.findall(rf"stack of thread {nid} at (\w+)", answer)]
         assert [at for at in hits if at >= sp] == [at for at in stack if stack[at] == value]
-    assert re.search(rf'(?m)^found on the stack of thread {nid} at 0x\w{{16}}\n   "coder", in the '
-                     r"frame of testapps.ExhibitCode.interpretedLeaf \(ExhibitCode.java:", needles)
+    assert re.search(rf'(?m)^found on the stack of thread {nid} at 0x\w{{16}}\n   "coder", sp \+ '
+                     r"0x\w+ in frame \d+: interpreted testapps.ExhibitCode.interpretedLeaf "
+                     r"\(ExhibitCode.java:", needles)
 
 
 def test_search_codecache_finds_a_method_and_an_operand(exhibited):
