@@ -137,7 +137,7 @@ static bool class_at(struct jvm *jvm, const char *text, uint64_t *klass) {
 
 /* Without 0x, a word such as `Face` is a name first. */
 static bool choose_class(struct jvm *jvm, const char *text, uint64_t *klass) {
-    if (starts_with(text, "0x"))
+    if (strncasecmp(text, "0x", 2) == 0)
         return class_at(jvm, text, klass);
     struct loaded_classes classes;
     struct error error;
@@ -174,15 +174,14 @@ static void warn_of_losses(const struct class_details *class) {
                         name);
 }
 
-/* A write can block for any time, so it ends even a hold that is not this command's. */
-static bool save_unheld(struct session *session, const char *folder, const char *name,
-                        const struct writer *content) {
-    if (session->holding) {
+/* A write can block for any time, so it ends a script's hold. A pause is the user's to end. */
+static bool save(struct session *session, const char *folder, const char *name,
+                 const struct writer *content) {
+    if (session->holding && session->policy != HOLD_ALWAYS) {
         session_release(session);
         console_warning("released the JVM to write the file; later commands see a later state");
     }
-    bool is_saved = save_class_file(folder, name, content);
-    return session_restore_pause(session) && is_saved;
+    return save_class_file(folder, name, content);
 }
 
 static bool dump_class(const struct invocation *call, const char *folder) {
@@ -199,19 +198,22 @@ static bool dump_class(const struct invocation *call, const char *folder) {
         !(write_class_file(&content, &details, &error) || console_report(&error)))
         return false;
     warn_of_losses(&details);
-    return save_unheld(call->session, folder, details.title->name->text, &content);
+    return save(call->session, folder, details.title->name->text, &content);
 }
 
 /* It takes its own inspection, so that a script does not begin a longer hold for its sake. */
 static enum status command_dumpclass(const struct invocation *call) {
-    if ((call->words.count != 2 && call->words.count != 3) ||
-        !*call->words.items[call->words.count - 1])
+    if (call->words.count < 2 || !*call->words.items[call->words.count - 1])
         return command_usage(call);
+    AUTO_WRITER struct writer joined = {0};
+    AUTO_WRITER struct writer path = {0};
+    const char *folder =
+        call->words.count > 2 ? expand_home(join_words(call->words, 2, &joined), &path) : ".";
     struct inspection inspection;
     struct invocation inspecting = *call;
     inspecting.inspection = &inspection;
     bool is_dumped = session_begin_inspection(call->session, &inspection, true) &&
-                     dump_class(&inspecting, call->words.count == 3 ? call->words.items[2] : ".");
+                     dump_class(&inspecting, folder);
     session_end_inspection(call->session, &inspection);
     return status_of(is_dumped);
 }

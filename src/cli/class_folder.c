@@ -6,25 +6,21 @@
 
 #include "cli/console.h"
 
-static bool is_control(char byte) {
-    return (unsigned char)byte < ' ' || byte == 0x7f;
-}
-
 /* No verified class has a dot or an empty part in its name, but the VM does not verify them all. */
 static bool is_safe_path(const char *name) {
-    for (const char *next = name; *next; next++)
-        if (is_control(*next))
-            return false;
-    return *name && *name != '/' && !strchr(name, '.') && !strstr(name, "//");
+    AUTO_WRITER struct writer shown = {0};
+    write_escaped(&shown, name);
+    return strcmp(writer_string(&shown), name) == 0 && *name && *name != '/' &&
+           !strchr(name, '.') && !strstr(name, "//") && name[strlen(name) - 1] != '/';
 }
 
 static void write_file_name(struct writer *out, const char *name) {
     bool is_safe = is_safe_path(name);
-    for (; *name; name++)
-        if (!is_safe && (is_control(*name) || strchr("./%", *name)))
-            write_format(out, "%%%02X", (unsigned char)*name);
+    for (const unsigned char *next = (const unsigned char *)name; *next; next++)
+        if (!is_safe && (*next < ' ' || *next > '~' || strchr("./%", *next)))
+            write_format(out, "%%%02X", *next);
         else
-            write_bytes(out, name, 1);
+            write_bytes(out, next, 1);
     write_literal(out, ".class");
 }
 

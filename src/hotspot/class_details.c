@@ -14,20 +14,33 @@ static pointer_array read_members(struct metadata_reader *reader, uint64_t base,
                : (pointer_array){0};
 }
 
+/* An injected field is named from the VM's own table of symbols. NULL if that is not exported. */
+static const char *field_text(struct metadata_reader *reader, const struct class_details *details,
+                              bool is_injected, size_t index) {
+    if (!is_injected)
+        return metadata_check(reader, pool_tag_at(details->pool, index) == TAG_UTF8,
+                              "the fields of the class", details->title->address)
+                   ? pool_string(details->pool, index)
+                   : NULL;
+    struct jvm *jvm = reader->jvm;
+    struct vm_field table = class_layout_of(&jvm->layout)->vm_symbols;
+    return table.size ? symbol_text(jvm, memory_pointer(&jvm->memory, table.place + index * WORD))
+                      : NULL;
+}
+
 static void read_fields(struct metadata_reader *reader, struct class_details *details) {
     struct field_reader fields = fields_open(reader->jvm, details->title->address);
     details->fields = metadata_allocate(reader, fields.count, sizeof *details->fields);
-    bool sound = true;
-    for (struct field_record field;
-         details->fields && fields_next(&fields, &field) && !field.is_injected;) {
-        details->fields[details->field_count++].record = field;
-        sound &=
-            pool_tag_at(details->pool, field.name_index) == TAG_UTF8 &&
-            pool_tag_at(details->pool, field.signature_index) == TAG_UTF8 &&
-            (!field.generic_index || pool_tag_at(details->pool, field.generic_index) == TAG_UTF8);
+    for (struct field_record field; details->fields && fields_next(&fields, &field);) {
+        details->fields[details->field_count++] = (struct variable_details){
+            .record = field,
+            .name = field_text(reader, details, field.is_injected, field.name_index),
+            .signature = field_text(reader, details, field.is_injected, field.signature_index),
+        };
+        if (field.generic_index)
+            field_text(reader, details, false, field.generic_index);
     }
-    metadata_check(reader,
-                   sound && !fields.stream.failed && details->field_count == fields.declared,
+    metadata_check(reader, !fields.stream.failed && details->field_count >= fields.declared,
                    "the fields of the class", details->title->address);
 }
 
@@ -113,12 +126,14 @@ static void read_components(struct metadata_reader *reader, const struct attribu
     for (size_t i = 0; i < all.count; i++) {
         uint64_t address = all.items[i];
         components[i] = (struct variable_details){
-            {.name_index = (uint16_t)metadata_field(reader, address, layout->component_name),
-             .signature_index =
-                 (uint16_t)metadata_field(reader, address, layout->component_signature),
-             .generic_index = (uint16_t)metadata_field(reader, address, layout->component_generic)},
-            bytes_at(reader, address, layout->on_component),
-            bytes_at(reader, address, layout->on_component_types),
+            .record = {.name_index =
+                           (uint16_t)metadata_field(reader, address, layout->component_name),
+                       .signature_index =
+                           (uint16_t)metadata_field(reader, address, layout->component_signature),
+                       .generic_index =
+                           (uint16_t)metadata_field(reader, address, layout->component_generic)},
+            .annotations = bytes_at(reader, address, layout->on_component),
+            .type_annotations = bytes_at(reader, address, layout->on_component_types),
         };
     }
     details->attributes.components.items = components;
@@ -177,6 +192,8 @@ bool class_details_read_file(struct metadata_reader *reader, uint64_t klass,
     if (!class_details_read(reader, klass, details))
         return false;
     struct attribute_layout layout = attribute_layout_of(&reader->jvm->layout);
+    while (details->field_count && details->fields[details->field_count - 1].record.is_injected)
+        details->field_count--;
     restore_methods(reader, details);
     read_attributes(reader, &layout, details);
     read_annotations(reader, &layout, details);

@@ -7,6 +7,7 @@
 /* A field or a record's component. */
 struct variable_details {
     struct field_record record;
+    const char *name, *signature; /* only of a field */
     byte_array annotations, type_annotations;
 };
 
@@ -24,7 +25,7 @@ struct class_details {
     const struct class_title *title, *super; /* `super` is NULL for Object */
     const struct constant_pool *pool;
     const struct class_title *const *interfaces;
-    struct variable_details *fields; /* without those that the VM injects */
+    struct variable_details *fields; /* those that the VM injects come last */
     struct method_details *methods;
     size_t interface_count, field_count, method_count;
     struct class_attributes attributes; /* only from class_details_read_file */
@@ -34,6 +35,6 @@ struct class_details {
 bool class_details_read(struct metadata_reader *reader, uint64_t klass,
                         struct class_details *details);
 
-/* With all that goes into a class file, and only the methods that came from one. */
+/* With all that goes into a class file, and only the members that came from one. */
 bool class_details_read_file(struct metadata_reader *reader, uint64_t klass,
                              struct class_details *details);

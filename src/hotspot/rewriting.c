@@ -25,8 +25,7 @@ unsigned opcode_under_breakpoint(struct jvm *jvm, const struct java_method *meth
     return OP_BREAKPOINT;
 }
 
-/* The VM's own opcodes are numbered differently by some releases, but its interpreter names them.
- */
+/* Releases number the VM's own opcodes differently, but the interpreter names them. */
 static const char *name_in_interpreter(struct jvm *jvm, unsigned opcode) {
     codelet_at(jvm, jvm->interpreter.begin);
     for (size_t i = jvm->codelets.count; i--;)

@@ -48,7 +48,8 @@ void write_declaration(struct writer *out, struct member_name member) {
 }
 
 void write_pool_number(struct writer *out, const struct pool_entry *entry) {
-    struct java_value value = primitive_value("IFJD"[entry->tag - TAG_INTEGER], entry -> bits);
+    static const char TYPES[] = "IFJD";
+    struct java_value value = primitive_value(TYPES[entry->tag - TAG_INTEGER], entry->bits);
     write_primitive(out, &value);
 }
 
@@ -158,7 +159,8 @@ void write_java_instruction(struct writer *out, const struct constant_pool *pool
         write_literal(out, " [wide]");
     if (instruction->rewritten_as && instruction->form != FORM_LOCAL &&
         instruction->form != FORM_SWITCH)
-        write_format(out, " [%s]", instruction->rewritten_as);
+        write_format(out, " [%s%s]", starts_with(instruction->rewritten_as, "nofast") ? "_" : "",
+                     instruction->rewritten_as);
     if (instruction->has_breakpoint)
         write_literal(out, " [breakpoint]");
 }

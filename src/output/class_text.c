@@ -46,7 +46,7 @@ static void write_heading(struct writer *out, const char *heading) {
     write_line(out, "%s", heading);
 }
 
-void write_class_title(struct writer *out, const struct class_title *class) {
+static void write_class_title(struct writer *out, const struct class_title *class) {
     write_modifiers(out, class->access_flags, CLASS_MODIFIERS);
     write_literal(out, class->access_flags & ACCESS_INTERFACE ? "interface " : "class ");
     write_dotted(out, class->name->text);
@@ -74,11 +74,16 @@ static void write_method_title(struct writer *out, const struct method_details *
 }
 
 static void write_field(struct writer *out, const struct constant_pool *pool,
-                        const struct field_record *field) {
+                        const struct variable_details *details) {
+    const struct field_record *field = &details->record;
     write_modifiers(out, field->access_flags, FIELD_MODIFIERS);
     write_literal(out, " ");
-    write_type(out, pool_string(pool, field->signature_index));
-    write_format(out, " %s;", pool_string(pool, field->name_index));
+    if (details->name && details->signature) {
+        write_type(out, details->signature);
+        write_format(out, " %s;", details->name);
+    } else {
+        write_literal(out, "(a field that the VM has added);");
+    }
     if (field->generic_index)
         write_format(out, " [signature %s] ", pool_string(pool, field->generic_index));
     write_line(out, " (offset = %u)", field->offset);
@@ -101,7 +106,7 @@ void write_class(struct writer *out, const struct class_details *class) {
     if (class->field_count) {
         write_literal(out, "\nFields\n\n");
         for (size_t i = 0; i < class->field_count; i++)
-            write_field(out, class->pool, &class->fields[i].record);
+            write_field(out, class->pool, &class->fields[i]);
         write_literal(out, "\n");
     }
     if (class->method_count)

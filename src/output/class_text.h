@@ -4,8 +4,6 @@
 #include "hotspot/class_details.h"
 #include "output/writer.h"
 
-void write_class_title(struct writer *out, const struct class_title *class);
-
 void write_class(struct writer *out, const struct class_details *class);
 void write_constant_pool(struct writer *out, const struct constant_pool *pool);
 

@@ -73,6 +73,7 @@ enum {
     X(debug_extension, REQUIRED, "InstanceKlass::_source_debug_extension") \
     X(itable_length, REQUIRED, "InstanceKlass::_itable_len") \
     X(static_oop_count, REQUIRED, "InstanceKlass::_static_oop_field_count") \
+    X(vm_symbols, OPTIONAL, "Symbol::_vm_symbols[0]", "vmSymbols::_symbols[0]") \
     X(nest_host, OPTIONAL, "InstanceKlass::_nest_host_index") \
     X(generic_index, OPTIONAL, "InstanceKlass::_generic_signature_index") \
     X(major_version, OPTIONAL, "InstanceKlass::_major_version")
