@@ -165,9 +165,8 @@ size_t nmethod_decode_scopes(struct jvm *jvm, const struct blob *blob, uint32_t 
         const struct java_method *method = method_at(jvm, memory_pointer(&jvm->memory, slot));
         if (!method || (bci && bci >= range_size(method->bytecodes)))
             return 0;
-        uint32_t locals = stream_number(&stream);
-        stream_number(&stream); /* its operands */
-        scopes[count] = (struct scope){method, (int)bci, locals, stream_number(&stream)};
+        uint32_t locals = stream_number(&stream), operands = stream_number(&stream);
+        scopes[count] = (struct scope){method, (int)bci, locals, operands, stream_number(&stream)};
     }
     return count;
 }

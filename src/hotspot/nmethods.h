@@ -32,7 +32,7 @@ uint64_t nmethod_next_record(struct jvm *jvm, const struct blob *blob, uint64_t 
 struct scope {
     const struct java_method *method;
     int bci;
-    uint32_t locals, monitors; /* where each list is among the scopes, or 0 */
+    uint32_t locals, operands, monitors; /* where each list is among the scopes, or 0 */
 };
 
 /* Decodes an inline chain, innermost first. Returns its length, or 0 if it is damaged. */

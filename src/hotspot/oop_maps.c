@@ -18,7 +18,7 @@ struct oop_map {
 struct map_entry {
     int64_t type;
     uint64_t offset; /* UINT64_MAX in a register */
-    uint64_t content;
+    uint64_t name, content;
 };
 
 /* Since JDK 20 the field holds an address, and no longer the number. */
@@ -28,37 +28,62 @@ static uint64_t first_stack_name(struct jvm *jvm, const struct oop_map_layout *l
     return name <= UINT16_MAX ? name : align_up((uint64_t)count, 8);
 }
 
+static uint64_t set_of(struct jvm *jvm, const struct blob *blob) {
+    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
+    return layout->missing ? 0 : jvm_pointer(jvm, blob->info.whole.begin, layout->set);
+}
+
+uint64_t oop_map_count(struct jvm *jvm, const struct blob *blob) {
+    uint64_t set = set_of(jvm, blob);
+    uint64_t count = set ? jvm_pointer(jvm, set, oop_map_layout_of(&jvm->layout)->map_count) : 0;
+    return MIN(count, range_size(blob->info.code));
+}
+
+/* Its pair, or in JDK 8 the map itself. */
+static uint64_t head_of(struct jvm *jvm, const struct blob *blob, uint64_t index) {
+    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
+    uint64_t set = set_of(jvm, blob);
+    return layout->map_offset.size
+               ? set + layout->set_size.place + index * layout->pair_size.place
+               : memory_pointer(&jvm->memory,
+                                jvm_pointer(jvm, set, layout->map_pointers) + index * WORD);
+}
+
+uint64_t oop_map_pc(struct jvm *jvm, const struct blob *blob, uint64_t index) {
+    return blob->info.code.begin +
+           jvm_pointer(jvm, head_of(jvm, blob, index), oop_map_layout_of(&jvm->layout)->map_pc);
+}
+
+static bool open_nth_map(struct jvm *jvm, const struct blob *blob, uint64_t index,
+                         struct oop_map *map) {
+    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
+    uint64_t head = head_of(jvm, blob, index);
+    bool is_block = layout->map_offset.size;
+    if (is_block)
+        head = head_of(jvm, blob, oop_map_count(jvm, blob)) +
+               jvm_pointer(jvm, head, layout->map_offset);
+    uint64_t entries =
+        is_block ? head + layout->map_size.place : jvm_pointer(jvm, head, layout->entries_pointer);
+    *map = (struct oop_map){
+        .stream = jvm_stream(
+            jvm, (struct range){entries, entries + (uint64_t)MAX_ENTRIES * MAX_ENTRY_BYTES}),
+        .first_stack_name = first_stack_name(jvm, layout),
+        .type_mask = layout_constant(&jvm->layout, "OopMapValue::type_mask_in_place", 0),
+        .name_shift = layout_constant(&jvm->layout, "OopMapValue::register_shift", 0) & 31,
+        .reference_type = layout_constant(&jvm->layout, "OopMapValue::oop_value", -1),
+        .saved_type = layout_constant(&jvm->layout, "OopMapValue::callee_saved_value", -1),
+        .derived_type = layout_constant(&jvm->layout, "OopMapValue::derived_oop_value", -1),
+    };
+    return vm_field_read(&jvm->memory, head, layout->entry_count, &map->left) &&
+           map->left <= MAX_ENTRIES && map->type_mask && map->first_stack_name;
+}
+
 /* The anchor of a call may name an earlier pc than its return address, so a lone map serves any. */
 static bool open_map(struct jvm *jvm, const struct blob *blob, uint64_t pc, struct oop_map *map) {
-    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
-    uint64_t set = layout->missing ? 0 : jvm_pointer(jvm, blob->info.whole.begin, layout->set);
-    uint64_t count = set ? jvm_pointer(jvm, set, layout->map_count) : 0;
-    uint64_t pairs = set + layout->set_size.place, pair_size = layout->pair_size.place;
-    bool is_block = layout->map_offset.size;
-    for (uint64_t i = 0; i < MIN(count, MAX_MAPS); i++) {
-        uint64_t head =
-            is_block ? pairs + i * pair_size
-                     : memory_pointer(&jvm->memory,
-                                      jvm_pointer(jvm, set, layout->map_pointers) + i * WORD);
-        if (count > 1 && blob->info.code.begin + jvm_pointer(jvm, head, layout->map_pc) != pc)
-            continue;
-        if (is_block)
-            head = pairs + count * pair_size + jvm_pointer(jvm, head, layout->map_offset);
-        uint64_t entries = is_block ? head + layout->map_size.place
-                                    : jvm_pointer(jvm, head, layout->entries_pointer);
-        *map = (struct oop_map){
-            .stream = jvm_stream(
-                jvm, (struct range){entries, entries + (uint64_t)MAX_ENTRIES * MAX_ENTRY_BYTES}),
-            .first_stack_name = first_stack_name(jvm, layout),
-            .type_mask = layout_constant(&jvm->layout, "OopMapValue::type_mask_in_place", 0),
-            .name_shift = layout_constant(&jvm->layout, "OopMapValue::register_shift", 0) & 31,
-            .reference_type = layout_constant(&jvm->layout, "OopMapValue::oop_value", -1),
-            .saved_type = layout_constant(&jvm->layout, "OopMapValue::callee_saved_value", -1),
-            .derived_type = layout_constant(&jvm->layout, "OopMapValue::derived_oop_value", -1),
-        };
-        return vm_field_read(&jvm->memory, head, layout->entry_count, &map->left) &&
-               map->left <= MAX_ENTRIES && map->type_mask && map->first_stack_name;
-    }
+    uint64_t count = oop_map_count(jvm, blob);
+    for (uint64_t i = 0; i < MIN(count, MAX_MAPS); i++)
+        if (count == 1 || oop_map_pc(jvm, blob, i) == pc)
+            return open_nth_map(jvm, blob, i, map);
     return false;
 }
 
@@ -68,6 +93,7 @@ static bool next_entry(struct oop_map *map, struct map_entry *entry) {
     map->left--;
     uint16_t bits = (uint16_t)stream_number(&map->stream);
     uint64_t name = bits >> map->name_shift;
+    entry->name = name;
     entry->type = bits & map->type_mask;
     entry->offset = name < map->first_stack_name
                         ? UINT64_MAX
@@ -75,6 +101,38 @@ static bool next_entry(struct oop_map *map, struct map_entry *entry) {
     bool has_content = entry->type == map->saved_type || entry->type == map->derived_type;
     entry->content = has_content ? stream_number(&map->stream) : 0;
     return !map->stream.failed;
+}
+
+struct frame_slot frame_slot_named(struct jvm *jvm, uint64_t name) {
+    const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
+    uint64_t first = first_stack_name(jvm, layout);
+    if (name >= first)
+        return (struct frame_slot){NULL, (name - first) * STACK_SLOT_BYTES};
+    uint64_t text = layout->register_names.size
+                        ? memory_pointer(&jvm->memory, layout->register_names.place + name * WORD)
+                        : 0;
+    return (struct frame_slot){jvm_string(jvm, text, &jvm->arena) ?: "an unnamed register", 0};
+}
+
+const struct oop_map_row *oop_map_rows(struct jvm *jvm, const struct blob *blob, uint64_t index,
+                                       size_t *count) {
+    struct oop_map map;
+    struct oop_map_row *rows = open_nth_map(jvm, blob, index, &map)
+                                   ? arena_array(&jvm->arena, map.left + 1, sizeof *rows)
+                                   : NULL;
+    int64_t narrow_type = layout_constant(&jvm->layout, "OopMapValue::narrowoop_value", -1);
+    *count = 0;
+    for (struct map_entry entry; rows && next_entry(&map, &entry);) {
+        const int64_t types[OOP_MAP_KINDS] = {map.reference_type, narrow_type, map.saved_type,
+                                              map.derived_type};
+        for (enum oop_map_kind kind = 0; kind < OOP_MAP_KINDS; kind++)
+            if (entry.type == types[kind]) {
+                rows[(*count)++] = (struct oop_map_row){kind, frame_slot_named(jvm, entry.name),
+                                                        frame_slot_named(jvm, entry.content)};
+                break;
+            }
+    }
+    return rows && !map.stream.failed ? rows : NULL;
 }
 
 bool oop_map_saved_register(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t name,

@@ -31,18 +31,31 @@ enum location_type {
 struct scope_values scope_values_open(struct jvm *jvm, const struct blob *blob, uint32_t offset) {
     struct scope_values values = {
         jvm, blob, jvm_stream(jvm, (struct range){blob->scopes.begin + offset, blob->scopes.end}),
-        0};
+        .count = 0};
     values.count = offset ? stream_number(&values.stream) : 0;
     return values;
 }
 
-static struct scope_value locate(const struct jvm *jvm, uint32_t location) {
+static const char *location_type_name(const struct jvm *jvm, uint32_t type) {
+    static const char *const NAMES[] = {"invalid", "normal", "oop",   "int",
+                                        "long",    "float",  "double"};
+    if (type < COUNT_OF(NAMES))
+        return NAMES[type];
+    int64_t before_narrow = jvm->layout.narrow_oop_location - type;
+    return before_narrow == 0 ? "narrowoop" : before_narrow == 1 ? "address" : "vector";
+}
+
+struct scope_value scope_values_next_location(struct scope_values *values) {
+    const struct jvm *jvm = values->jvm;
+    uint32_t location = stream_number(&values->stream);
     enum { TYPE_MASK = 15, IN_REGISTER = 16, OFFSET_SHIFT = 5 };
     uint64_t number = location >> OFFSET_SHIFT;
     uint32_t type = location & TYPE_MASK;
+    values->type_name = location_type_name(jvm, type);
     struct scope_value value = {VALUE_IN_FRAME, FORM_32_BITS, number * STACK_SLOT_BYTES};
     if (location & IN_REGISTER)
         value = (struct scope_value){VALUE_IN_REGISTER, FORM_32_BITS, number};
+    values->location = value.place;
     if (type == jvm->layout.narrow_oop_location)
         value.form = FORM_NARROW_REFERENCE;
     else if (type == HOLDS_OOP)
@@ -75,9 +88,14 @@ static uint64_t reversed(uint32_t bits) {
 static struct scope_value read_tagged(struct scope_values *values, uint32_t tag) {
     struct stream *stream = &values->stream;
     struct scope_value wide = {VALUE_CONSTANT, FORM_64_BITS, 0};
+    values->location = VALUE_UNKNOWN;
+    values->type_name = tag == TAG_INT      ? "int"
+                        : tag == TAG_LONG   ? "long"
+                        : tag == TAG_DOUBLE ? "double"
+                                            : "oop";
     switch (tag) {
     case TAG_LOCATION:
-        return locate(values->jvm, stream_number(stream));
+        return scope_values_next_location(values);
     case TAG_INT:
         return (struct scope_value){VALUE_CONSTANT, FORM_32_BITS, (uint32_t)stream_signed(stream)};
     case TAG_OOP:

@@ -30,11 +30,17 @@ struct scope_values {
     const struct blob *blob;
     struct stream stream; /* `stream.failed` tells of damage */
     uint32_t count;
+    /* Of the last value, even if it is of a type that no Java variable has. */
+    const char *type_name;     /* "oop", "normal", "long", ... */
+    enum value_place location; /* VALUE_UNKNOWN unless it was in the frame or in a register */
 };
 
 /* The list at that offset among the scopes. It is empty for the offset 0. */
 struct scope_values scope_values_open(struct jvm *jvm, const struct blob *blob, uint32_t offset);
 struct scope_value scope_values_next(struct scope_values *values);
+
+/* One that has no tag, as the place of a lock. */
+struct scope_value scope_values_next_location(struct scope_values *values);
 
 struct scope_object {
     struct scope_value mirror;   /* of its class */

@@ -17,6 +17,7 @@ void listing_clear(struct listing *listing) {
     free(listing->lines.items);
     free(listing->marks.items);
     free(listing->records.items);
+    free(listing->maps.items);
     *listing = (struct listing){0};
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "hotspot/code_cache.h"
+#include "inspect/code_records.h"
 #include "native/disassembler.h"
 #include "stack/inspection.h"
 
@@ -17,16 +18,11 @@ struct code_mark {
     uint64_t data_size;
 };
 
-struct code_scope {
-    const struct java_method *method;
-    int bci, line; /* the line is 0 if unknown */
-};
-
-/* What the compiler noted of the instruction that ends at `address`. */
-struct code_record {
+/* Where the references are once the instruction that ends at `address` has called out. */
+struct listed_map {
     uint64_t address;
-    const struct code_scope *scopes; /* innermost first */
-    size_t scope_count;              /* 0 if it cannot be decoded */
+    const struct oop_map_row *rows; /* NULL if they cannot be read */
+    size_t count;
 };
 
 enum line_kind {
@@ -55,8 +51,9 @@ enum listing_kind { LISTING_RAW, LISTING_NMETHOD, LISTING_BLOB, LISTING_CODELET,
 struct listing {
     enum listing_kind kind;
     struct range range;
-    const struct blob_info *blob; /* of an nmethod, a blob or a codelet */
-    const char *name;             /* of a codelet, a native function or one stub; may be NULL */
+    const struct blob_info *blob;      /* of an nmethod, a blob or a codelet */
+    const struct titled_method *title; /* of an nmethod whose method is still loaded */
+    const char *name; /* of a codelet, a native function or one stub; may be NULL */
     uint64_t previous_codelet, next_codelet; /* where their code begins, or 0 */
     unsigned instruction_size;               /* 0 if it varies */
 
@@ -66,6 +63,7 @@ struct listing {
     ARRAY_OF(struct code_line) lines;
     ARRAY_OF(struct code_mark) marks;
     ARRAY_OF(struct code_record) records;
+    ARRAY_OF(struct listed_map) maps;
 };
 
 #define AUTO_LISTING __attribute__((cleanup(listing_clear)))

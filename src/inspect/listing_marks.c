@@ -1,5 +1,4 @@
-/* The known places in generated code: entries, handlers, stubs and debug records. */
-#include "hotspot/methods.h"
+/* The known places in generated code: entries, handlers, stubs, debug records and oop maps. */
 #include "hotspot/nmethods.h"
 #include "hotspot/stubs.h"
 #include "inspect/listing_parts.h"
@@ -51,30 +50,44 @@ static bool add_entries(struct listing *listing, struct jvm *jvm, const struct b
     return true;
 }
 
-static bool add_record(struct listing *listing, struct jvm *jvm, const struct blob *blob,
-                       uint64_t pc) {
-    struct scope found[MAX_INLINING];
-    size_t count = nmethod_decode_scopes(jvm, blob, nmethod_scope_at(jvm, blob, pc), found);
-    if (count && !same_method(found[count - 1].method, blob->nmethod.method))
-        count = 0;
-    struct code_scope *scopes = arena_array(&jvm->arena, count + 1, sizeof *scopes);
-    struct code_record *record = scopes ? ARRAY_PUSH(&listing->records) : NULL;
-    if (!record)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        scopes[i] = (struct code_scope){found[i].method, found[i].bci,
-                                        method_line(jvm, found[i].method, found[i].bci)};
-    *record = (struct code_record){pc, scopes, count};
+static uint64_t last_noted_pc(const struct listing *listing, const struct blob *blob) {
+    return MIN(listing->range.end + MAX_INSTRUCTION_BYTES, blob->info.code.end);
+}
+
+static bool add_records(struct listing *listing, struct record_reader *reader) {
+    uint64_t last = last_noted_pc(listing, reader->blob);
+    for (uint64_t pc = listing->range.begin;
+         (pc = nmethod_next_record(reader->jvm, reader->blob, pc + 1)) && pc <= last;) {
+        struct code_record *record = ARRAY_PUSH(&listing->records);
+        if (!record || !code_record_read(reader, pc, record))
+            return false;
+    }
     return true;
 }
 
-static bool add_records(struct listing *listing, struct jvm *jvm, const struct blob *blob) {
-    uint64_t last = MIN(listing->range.end + MAX_INSTRUCTION_BYTES, blob->info.code.end);
-    for (uint64_t pc = listing->range.begin;
-         (pc = nmethod_next_record(jvm, blob, pc + 1)) && pc <= last;)
-        if (!add_record(listing, jvm, blob, pc))
+static bool add_maps(struct listing *listing, struct jvm *jvm, const struct blob *blob) {
+    uint64_t previous = listing->range.begin;
+    for (uint64_t i = 0, count = oop_map_count(jvm, blob); i < count; i++) {
+        uint64_t pc = oop_map_pc(jvm, blob, i);
+        if (pc <= previous || pc > last_noted_pc(listing, blob))
+            continue;
+        struct listed_map *map = ARRAY_PUSH(&listing->maps);
+        if (!map)
             return false;
+        map->address = previous = pc;
+        map->rows = oop_map_rows(jvm, blob, i, &map->count);
+    }
     return true;
+}
+
+static bool add_nmethod_notes(struct listing *listing, struct jvm *jvm, struct blob *blob) {
+    AUTO_RECORD_READER struct record_reader reader = {.jvm = jvm, .blob = blob};
+    /* The methods of a dead one may have been freed, and others put in their place. */
+    bool has_method = nmethod_can_run(&blob->nmethod) && nmethod_method(jvm, blob);
+    if (blob->nmethod.method && !(listing->title = titled_method_of(&reader, blob->nmethod.method)))
+        return false;
+    return add_entries(listing, jvm, blob) &&
+           (!has_method || (add_records(listing, &reader) && add_maps(listing, jvm, blob)));
 }
 
 static bool add_dispatch_stubs(struct listing *listing, struct jvm *jvm, const struct blob *blob) {
@@ -115,14 +128,12 @@ static bool add_codelets(struct listing *listing, struct jvm *jvm) {
 }
 
 bool listing_add_marks(struct listing *listing, struct jvm *jvm, struct blob *blob) {
-    if (blob->info.nmethod) {
-        /* The methods of a dead one may have been freed, and others put in their place. */
-        bool has_method = nmethod_can_run(&blob->nmethod) && nmethod_method(jvm, blob);
-        return add_entries(listing, jvm, blob) && (!has_method || add_records(listing, jvm, blob));
-    }
+    if (blob->info.nmethod)
+        return add_nmethod_notes(listing, jvm, blob);
     if (range_contains(blob->info.whole, jvm->interpreter.begin))
         return add_codelets(listing, jvm);
     if (holds_dispatch_stubs(blob))
         return add_dispatch_stubs(listing, jvm, blob);
-    return blob->info.frame_bytes || add_stub_routines(listing, jvm);
+    return add_maps(listing, jvm, blob) &&
+           (blob->info.frame_bytes || add_stub_routines(listing, jvm));
 }

@@ -3,7 +3,7 @@
 
 #include "inspect/listing.h"
 
-/* Adds the blob's marks and records, as far as they concern the listing's range. */
+/* Adds the blob's marks, records and oop maps, as far as they concern the listing's range. */
 bool listing_add_marks(struct listing *listing, struct jvm *jvm, struct blob *blob);
 
 /* Reads the range, and divides it into lines. It begins in `blob`, unless that is NULL. */

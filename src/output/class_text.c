@@ -46,7 +46,7 @@ static void write_heading(struct writer *out, const char *heading) {
     write_line(out, "%s", heading);
 }
 
-static void write_class_title(struct writer *out, const struct class_title *class) {
+void write_class_title(struct writer *out, const struct class_title *class) {
     write_modifiers(out, class->access_flags, CLASS_MODIFIERS);
     write_literal(out, class->access_flags & ACCESS_INTERFACE ? "interface " : "class ");
     write_dotted(out, class->name->text);
@@ -61,16 +61,20 @@ static void write_pool_title(struct writer *out, const struct constant_pool *poo
     write_line(out, "] @" ADDRESS_FORMAT, pool->address);
 }
 
-static void write_method_title(struct writer *out, const struct method_details *details) {
-    const struct java_method *method = details->method;
+void write_method_title(struct writer *out, const struct java_method *method, const char *generic) {
     write_modifiers(out, method->access_flags, METHOD_MODIFIERS);
     write_declaration(out, (struct member_name){method->method_name, method->signature});
-    if (details->tables.generic_index) {
+    if (generic) {
         write_literal(out, " [signature ");
-        write_dotted(out, pool_string(details->pool, details->tables.generic_index));
+        write_dotted(out, generic);
         write_literal(out, "] ");
     }
     write_format(out, " @" ADDRESS_FORMAT, method->address);
+}
+
+static void write_title_of(struct writer *out, const struct method_details *details) {
+    size_t generic = details->tables.generic_index;
+    write_method_title(out, details->method, generic ? pool_string(details->pool, generic) : NULL);
 }
 
 static void write_field(struct writer *out, const struct constant_pool *pool,
@@ -112,7 +116,7 @@ void write_class(struct writer *out, const struct class_details *class) {
     if (class->method_count)
         write_heading(out, "Methods");
     for (size_t i = 0; i < class->method_count; i++) {
-        write_method_title(out, &class->methods[i]);
+        write_title_of(out, &class->methods[i]);
         write_literal(out, ";\n");
     }
     write_heading(out, "Constant Pool");
@@ -229,12 +233,12 @@ static void write_handlers(struct writer *out, const struct method_details *meth
 void write_method(struct writer *out, const struct method_details *method,
                   const struct class_title *const *holders) {
     write_literal(out, "\n");
-    write_method_title(out, method);
+    write_title_of(out, method);
     write_literal(out, "\n\nHolder Class\n");
     write_class_title(out, method->pool->holder);
     if (method->nmethod) {
         write_literal(out, "\nCompiled Code\nDisassembly for compiled method [");
-        write_method_title(out, method);
+        write_title_of(out, method);
         write_format(out, " ] @" ADDRESS_FORMAT, method->nmethod);
     }
     if (method->tables.thrown_count)

@@ -4,6 +4,11 @@
 #include "hotspot/class_details.h"
 #include "output/writer.h"
 
+void write_class_title(struct writer *out, const struct class_title *class);
+
+/* `generic` is its generic signature, or NULL. */
+void write_method_title(struct writer *out, const struct java_method *method, const char *generic);
+
 void write_class(struct writer *out, const struct class_details *class);
 void write_constant_pool(struct writer *out, const struct constant_pool *pool);
 

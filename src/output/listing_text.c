@@ -1,37 +1,24 @@
 #include "output/listing_text.h"
 
+#include "output/class_text.h"
+#include "output/code_record_text.h"
 #include "output/location_label.h"
 #include "output/location_text.h"
-#include "output/names.h"
 
 #define TAB "    "
 #define BYTES_PER_LINE 16
 
-static void write_method_title(struct writer *out, const struct java_method *method) {
-    write_return_type(out, method->signature);
-    write_format(out, " %s", method->method_name);
-    write_parameter_types(out, method->signature);
-    write_format(out, " @" ADDRESS_FORMAT, method->address);
-}
-
-static void write_method_and_class(struct writer *out, const struct java_method *method) {
-    write_method_title(out, method);
-    write_literal(out, " of class ");
-    write_dotted_class(out, method->class_name, strlen(method->class_name));
-    write_format(out, " @" ADDRESS_FORMAT, method->class_address);
-}
-
 static void write_nmethod_head(struct writer *out, const struct listing *listing) {
-    const struct java_method *method = listing->blob->nmethod->method;
+    const struct titled_method *title = listing->title;
     write_literal(out, "Disassembly for compiled method [");
-    if (method)
-        write_method_title(out, method);
+    if (title)
+        write_method_title(out, title->method, title->generic);
     else
         write_literal(out, "an unloaded method");
     write_line(out, " ] @" ADDRESS_FORMAT, listing->blob->whole.begin);
     write_literal(out, "\nMethod\n");
-    if (method) {
-        write_method_and_class(out, method);
+    if (title) {
+        write_method_and_class(out, title);
         write_literal(out, "\n");
     }
     write_compilation(out, listing->blob->nmethod);
@@ -122,23 +109,9 @@ static void write_code_line(struct writer *out, const struct listing *listing,
     write_literal(out, "\n");
 }
 
-static void write_record(struct writer *out, const struct code_record *record) {
-    if (!record->scope_count)
-        write_literal(out, TAB TAB TAB "(a debug record that cannot be decoded)\n");
-    for (size_t depth = 0; depth < record->scope_count; depth++) {
-        const struct code_scope *scope = &record->scopes[record->scope_count - 1 - depth];
-        write_format(out, TAB TAB TAB "%*s", (int)(depth * strlen(TAB)), "");
-        write_method_and_class(out, scope->method);
-        write_format(out, " @ bci = %d", scope->bci);
-        if (scope->line)
-            write_format(out, ", line = %d", scope->line);
-        write_literal(out, "\n");
-    }
-}
-
 void write_listing(struct writer *out, const struct listing *listing, uint64_t marked) {
     write_head(out, listing);
-    size_t mark = 0, record = 0;
+    size_t mark = 0, record = 0, map = 0;
     for (size_t i = 0; i < listing->lines.count; i++) {
         const struct code_line *line = &listing->lines.items[i];
         for (; mark < listing->marks.count && listing->marks.items[mark].address < line->range.end;
@@ -150,7 +123,10 @@ void write_listing(struct writer *out, const struct listing *listing, uint64_t m
         for (; record < listing->records.count &&
                listing->records.items[record].address <= line->range.end;
              record++)
-            write_record(out, &listing->records.items[record]);
+            write_code_record(out, &listing->records.items[record]);
+        for (; map < listing->maps.count && listing->maps.items[map].address <= line->range.end;
+             map++)
+            write_oop_map(out, &listing->maps.items[map]);
     }
     if (listing->next_codelet) {
         write_literal(out, "\n");

@@ -11,6 +11,7 @@
     X(map_pc, REQUIRED, "ImmutableOopMapPair::_pc_offset", "OopMap::_pc_offset") \
     X(entry_count, REQUIRED, "ImmutableOopMap::_count", "OopMap::_omv_count") \
     X(first_stack_name, REQUIRED, "VMRegImpl::stack0") \
+    X(register_names, OPTIONAL, "VMRegImpl::regName[0]") \
     X(set_size, OPTIONAL, "ImmutableOopMapSet") \
     X(pair_size, OPTIONAL, "ImmutableOopMapPair") \
     X(map_size, OPTIONAL, "ImmutableOopMap") \
