@@ -136,7 +136,19 @@ final class ExhibitClasses {
         return results.toString();
     }
 
+    private static void interpretedNothing() {}
+
+    /** Its compiled code has a record of a monitor. */
+    private static void outlinedLocking(Object lock) {
+        synchronized (lock) {
+            interpretedNothing();
+        }
+    }
+
     static void start() throws Exception {
+        for (int i = 0; i < ExhibitLocals.CALLS_FOR_C1; i++) {
+            outlinedLocking(Specimen.class);
+        }
         try {
             exercise();
         } catch (Throwable e) {

@@ -12,7 +12,10 @@ public final class Exhibits {
         ExhibitCode.start();
         ExhibitLocals.start();
         ExhibitObjects.start();
-        ExhibitSettings.start();
+        // They break jhsdb's disassembler, which reads the system properties.
+        if (!Boolean.getBoolean("without.settings")) {
+            ExhibitSettings.start();
+        }
         App.serve();
     }
 }
