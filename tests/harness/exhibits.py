@@ -1,12 +1,15 @@
 """The Exhibits app, and what jhsdb-c and a real jhsdb say about it."""
+import os
 import subprocess
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Any, Sequence
 
-from harness import cores, debugger, stacks
+from harness import binaries, cores, debugger, stacks
 from harness.apps import EXHIBITS_FLAGS
 from harness.jdks import Jdk
 from harness.jvm import Jvm
+from harness.machine import IS_AARCH64
+from harness.paths import ROOT
 from harness.waiting import TIMEOUT
 
 PROMPT = "hsdb> "
@@ -51,13 +54,39 @@ class Twins:
     def _arguments(self, mode: str) -> list[str]:
         return [mode, "--exe", self.jdk.tool("java"), "--core", str(self.core.path)]
 
-    def _real(self, mode: str, *options: str, stdin: str = "") -> str:
+    def _real_call(self, mode: str, *options: str) -> dict[str, Any]:
+        folder = self.core.path.parent
         command = [self.jdk.tool("jhsdb"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC",
                    "-J-Dfile.encoding=UTF-8", "-J-Dstdout.encoding=UTF-8", *self._arguments(mode),
                    *options]
-        return subprocess.run(command, input=stdin, stdout=subprocess.PIPE,
-                              stderr=subprocess.STDOUT, encoding="utf-8", errors="replace",
-                              cwd=self.core.path.parent, timeout=TIMEOUT).stdout
+        return dict(args=command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=folder,
+                    encoding="utf-8", errors="replace",
+                    env={**os.environ, "LD_LIBRARY_PATH": str(folder)})
+
+    def _real(self, mode: str, *options: str, stdin: str = "") -> str:
+        return str(subprocess.run(**self._real_call(mode, *options), input=stdin,
+                                  timeout=TIMEOUT).stdout)
+
+    def install_hsdis(self) -> None:
+        """Without this plug-in, jhsdb lists no code."""
+        name = f"hsdis-{'aarch64' if IS_AARCH64 else 'amd64'}.so"
+        binaries.tool("cc", "-shared", "-fPIC", ROOT / "testapps/tools/hsdis.c", "-lcapstone", "-o",
+                      self.core.path.parent / name)
+
+    def real_answer_until(self, line: str, last: str) -> str:
+        """For a command that never ends: its lines, up to the first that holds `last`."""
+        call = self._real_call("clhsdb")
+        call["args"] = ["timeout", str(TIMEOUT), *call["args"]]
+        with subprocess.Popen(**call, stdin=subprocess.PIPE) as process:
+            assert process.stdin and process.stdout
+            print(line, "quit", sep="\n", file=process.stdin, flush=True)
+            text = ""
+            for row in process.stdout:
+                text += row
+                if last in row:
+                    break
+            process.terminate()
+        return text
 
     def real_answers(self, *lines: str) -> list[str]:
         return _split(self._real("clhsdb", stdin=_script(lines)), lines)

@@ -38,7 +38,7 @@ def blob_address(page: str) -> int:
 
 def lines(page: str) -> list[Line]:
     found: list[Line] = []
-    marks = []
+    marks: list[str] = []
     for row in filter(None, page.split("\n")):
         if match := re.fullmatch(r"(0x\w{16}):    (.*?)(?:  ; (.*))?", row):
             found.append(Line(int(match[1], 16), match[2], match[3] or "", marks))
