@@ -124,12 +124,15 @@ static bool is_java_thread(const struct thread_stack *thread, void *context) {
 }
 
 static enum status command_threadcontext(const struct invocation *call) {
-    bool verbose = call->words.count > 1 && is_word(call->words.items[1], "-v");
-    if (call->words.count == 1 + verbose)
+    struct words words = call->words;
+    bool leads = words.count > 1 && is_word(words.items[1], "-v");
+    bool trails = !leads && is_word(words.items[words.count - 1], "-v"), verbose = leads || trails;
+    words.count -= trails;
+    if (words.count == 1 + leads)
         return command_usage(call);
     AUTO_WRITER struct writer storage = {0};
     AUTO_THREAD_FILTER struct thread_filter filter = {0};
-    const char *name = join_words(call->words, 1 + verbose, &storage);
+    const char *name = join_words(words, 1 + leads, &storage);
     bool all = is_word(name, "-a");
     if (!all && !thread_filter_add(&filter, name))
         return STATUS_FAILED;

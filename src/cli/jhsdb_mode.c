@@ -17,6 +17,16 @@ static bool take_option(void *context, int option, const char *value) {
     return true;
 }
 
+/* The JDK's separate jmap and jinfo spell their options with one dash. */
+static bool check_dashes(struct words arguments, const struct option *options) {
+    for (int i = 1; i < arguments.count; i++)
+        for (const struct option *option = options; option->name; option++)
+            if (*arguments.items[i] == '-' && is_word(arguments.items[i] + 1, option->name))
+                return console_error("%s takes --%s, with two dashes", arguments.items[0],
+                                     option->name);
+    return true;
+}
+
 bool jhsdb_mode_parse(struct words arguments, struct mode_option *options, size_t count,
                       struct debuggee_options *target) {
     static const struct option OF_TARGET[] = {TARGET_OPTIONS};
@@ -27,6 +37,7 @@ bool jhsdb_mode_parse(struct words arguments, struct mode_option *options, size_
             (struct option){options[i].name, options[i].takes_value, NULL, OPTION_OF_MODE + (int)i};
     struct parsing parsing = {.options = options};
     bool parsed =
+        check_dashes(arguments, all) &&
         parse_options(&arguments, &(struct option_syntax){":", all, take_option}, &parsing) &&
         targets_take_one(&parsing.targets, &arguments) &&
         (!arguments.count || console_error("unexpected argument '%.80s'", arguments.items[0]));

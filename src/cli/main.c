@@ -151,6 +151,27 @@ static enum status refuse_mode(const char *name) {
     return STATUS_USAGE;
 }
 
+static bool is_jvm_option(const char *word) {
+    return starts_with(word, "-J");
+}
+
+/* jhsdb takes options for its own JVM, such as -J-Xmx4g, anywhere. Scripts may keep them. */
+static struct words without_jvm_options(struct words arguments) {
+    static const char *const JHSDB_MODES[] = {"clhsdb", "debugd", "hsdb",  "jinfo",
+                                              "jmap",   "jsnap",  "jstack"};
+    int first = 0, kept = 0;
+    while (first < arguments.count && is_jvm_option(arguments.items[first]))
+        first++;
+    bool is_jhsdb = false;
+    for (size_t i = 0; first < arguments.count && i < COUNT_OF(JHSDB_MODES); i++)
+        is_jhsdb |= is_word(arguments.items[first], JHSDB_MODES[i]);
+    for (int i = 0; i < arguments.count; i++)
+        if (!is_jhsdb || !is_jvm_option(arguments.items[i]))
+            arguments.items[kept++] = arguments.items[i];
+    arguments.items[kept] = NULL;
+    return (struct words){kept, arguments.items};
+}
+
 static enum status run(struct words arguments) {
     if (arguments.count < 1) {
         console_error("no command: try jhsdb-c stack PID, or jhsdb-c --help");
@@ -193,7 +214,8 @@ int main(int argc, char **argv) {
     allow_many_descriptors();
     signals_init();
     console_init();
-    enum status status = console_finish(run((struct words){argc - 1, argv + 1}));
+    enum status status =
+        console_finish(run(without_jvm_options((struct words){argc - 1, argv + 1})));
     signals_end_if_cancelled();
     return (int)status;
 }

@@ -1,7 +1,17 @@
 /* The commands that show the JVM's settings. */
 #include "cli/process_commands.h"
 
+#include "cli/suggestion.h"
 #include "output/settings_text.h"
+
+static bool no_such_flag(const struct flag_values *flags, const char *name) {
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < flags->count; i++)
+        suggestion_offer(&suggestion, flags->items[i].name);
+    return suggestion.nearest
+               ? console_error("Couldn't find flag: %s; did you mean %s?", name, suggestion.nearest)
+               : console_error("Couldn't find flag: %.200s", name);
+}
 
 static enum status command_flags(const struct invocation *call) {
     if (call->words.count > 2)
@@ -20,7 +30,7 @@ static enum status command_flags(const struct invocation *call) {
         write_flag(console_out(), &flags.items[i]);
         is_found = true;
     }
-    return status_of(is_found || console_error("Couldn't find flag: %.200s", name));
+    return status_of(is_found || no_such_flag(&flags, name));
 }
 
 enum status print_system_properties(const struct invocation *call) {

@@ -4,7 +4,7 @@
 
 #include "base/util.h"
 
-#define LONGEST 32
+#define LONGEST 64
 
 static bool is_same(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);

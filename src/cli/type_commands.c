@@ -2,6 +2,7 @@
 #include "cli/type_commands.h"
 
 #include "cli/arguments.h"
+#include "cli/suggestion.h"
 #include "hotspot/code_cache.h"
 #include "inspect/vm_types.h"
 #include "output/vm_type_text.h"
@@ -20,7 +21,14 @@ static struct vmstructs *open_catalog(const struct invocation *call) {
 
 static bool find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type) {
     struct error error;
-    return catalog && (catalog_find_type(catalog, name, type, &error) || console_report(&error));
+    if (!catalog || catalog_find_type(catalog, name, type, &error))
+        return catalog != NULL;
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; error.code == ERROR_NOT_FOUND && i < catalog->types.count; i++)
+        suggestion_offer(&suggestion, catalog->types.items[i].name);
+    return suggestion.nearest
+               ? console_error("no type is named '%s'; did you mean %s?", name, suggestion.nearest)
+               : console_report(&error);
 }
 
 static bool parse_truth(const char *text, bool *value) {

@@ -130,7 +130,7 @@ def test_pstack(any_parked):
 def test_the_jstack_mode_is_a_banner_and_a_command(any_parked, options, command):
     with any_parked.stopped():
         expected = debugger.commands(any_parked, command)
-        for target in (["--pid", any_parked.pid], [f"--pid={any_parked.pid}"]):
+        for target in (["--pid", any_parked.pid], [f"--pid={any_parked.pid}", "-J-Xmx1g"]):
             banner, *_, stacks = debugger.run("jstack", *options, *target).stdout.split("\n", 4)
             assert banner == f"Attaching to process ID {any_parked.pid}, please wait..."
             assert stacks == expected and "testapps.Parked" in stacks
@@ -142,6 +142,12 @@ def test_the_jstack_mode_is_a_banner_and_a_command(any_parked, options, command)
 def test_the_window_and_the_server_get_one_line_of_advice(words, instead):
     (line,) = debugger.run(*words.split(), status=2).stderr.splitlines()
     assert "is not supported" in line and instead in line
+
+
+def test_habits_from_the_jdks_tools():
+    assert debugger.run("-J-Xmx1g", "clhsdb", "-J-Dx=y", stdin="quit\n").stdout == "hsdb> "
+    assert debugger.run("jmap", "-heap", status=2).stderr == \
+        "jhsdb-c: jmap takes --heap, with two dashes\n"
 
 
 def test_where(any_parked, sleeper):

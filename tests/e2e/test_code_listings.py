@@ -85,7 +85,8 @@ def test_a_native_function_is_shown_from_its_start_to_its_end(any_parked):
 def test_livenmethods_shows_each_method_that_has_a_frame_once(exhibited):
     pcs = {int(frame["pc"], 16) for thread in threads_of(exhibited)["threads"]
            for frame in thread["frames"] if frame["kind"] == "compiled"}
-    expected = {int(each["blob"]["range"]["begin"], 16) for each in debugger.locations(exhibited, *pcs)}
+    expected = {int(each["blob"]["range"]["begin"], 16)
+                for each in debugger.locations(exhibited, *pcs)}
     pages = listings.pages(debugger.commands(exhibited, "livenmethods"))
     assert sorted(map(listings.blob_address, pages)) == sorted(expected)
     assert any("outlinedMixer" in listings.title(page) for page in pages)
@@ -108,7 +109,8 @@ def test_dumpcodecache_names_stubs_and_the_targets_of_calls(dead_exhibits):
 
 
 def test_patched_methods_are_divided_into_their_true_instructions(dead_exhibits):
-    pages = [page for page in code_cache(dead_exhibits) if "compiled method" in listings.title(page)]
+    pages = [page for page in code_cache(dead_exhibits)
+             if "compiled method" in listings.title(page)]
     for page in pages:
         assert "cannot be decoded" not in page and "; not decoded" not in page
         assert not listings.stray_branches(listings.lines(page))

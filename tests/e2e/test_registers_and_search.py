@@ -50,8 +50,9 @@ def test_live_registers_are_those_of_the_system_call(live_exhibits):
 
 
 def test_verbose_registers_say_what_findpc_does(dead_exhibits):
-    brief, verbose = (next(iter(contexts(each).values())) for each in exhibits.answers(
-        dead_exhibits, "threadcontext coder", "threadcontext -v coder"))
+    brief, verbose, flag_last = (next(iter(contexts(each).values())) for each in exhibits.answers(
+        dead_exhibits, "threadcontext coder", "threadcontext -v coder", "threadcontext coder -v"))
+    assert flag_last == verbose
     assert brief[SP][1].startswith('In java stack for thread "coder"')
     assert "\n   sp + 0x0 in frame 0: native " in verbose[SP][1]
     assert all(said.count("\n") == 1 for _, said in brief.values())

@@ -90,6 +90,8 @@ def test_definitions(dead_exhibits, landmarks):
 def test_mistakes_get_one_line(any_parked):
     expected = {
         "type Nonsense": "no type is named 'Nonsense'",
+        "type javathread": "did you mean JavaThread?",
+        "flags maxheapsize": "Couldn't find flag: maxheapsize; did you mean MaxHeapSize?",
         "type a b": "usage: type",
         "type u2 null false true true 3": "u2 is already defined, with another size",
         "type A null maybe false false 8": "'maybe' is neither true nor false",
