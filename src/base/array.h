@@ -18,6 +18,25 @@
     ((typeof((array)->items))array_push(&(array)->items, &(array)->count, &(array)->capacity,      \
                                         sizeof(typeof(*(array)->items))))
 
+/* False without memory. */
+#define ARRAY_APPEND(array, added, added_count)                                                    \
+    ({                                                                                             \
+        size_t count_ = (added_count), first_ = (array)->count;                                    \
+        bool has_room_ = !count_ || ARRAY_REACH(array, first_ + count_ - 1);                       \
+        for (size_t i_ = 0; has_room_ && i_ < count_; i_++)                                        \
+            (array)->items[first_ + i_] = (added)[i_];                                             \
+        has_room_;                                                                                 \
+    })
+
+/* The item at that index, after appending zeroed ones up to it. NULL without memory. */
+#define ARRAY_REACH(array, index)                                                                  \
+    ({                                                                                             \
+        size_t wanted_ = (index);                                                                  \
+        while ((array)->count <= wanted_ && ARRAY_PUSH(array))                                     \
+            continue;                                                                              \
+        wanted_ < (array)->count ? &(array)->items[wanted_] : NULL;                                \
+    })
+
 bool array_grow(void *items_variable, size_t *capacity, size_t item_size);
 
 static inline void *array_push(void *items_variable, size_t *count, size_t *capacity,

@@ -1,6 +1,7 @@
-/* The references to Java objects from outside the heap. */
+/* The references to Java objects from outside the heap. The JVM must stand still. */
 #pragma once
 
+#include "hotspot/virtual_threads.h"
 #include "stack/inspection.h"
 
 enum root_kind {
@@ -26,17 +27,20 @@ struct heap_root {
 typedef bool root_visitor(void *context, const struct heap_root *root);
 
 /*
- * Every root, some perhaps several times, but none of unmounted virtual threads. The JVM must stand
- * still. Returns NULL, or else which roots could not be read.
+ * Every root, some perhaps several times, but none of unmounted virtual threads. Each thread's come
+ * together, after its ROOT_THREAD. Returns NULL, or else which roots could not be read.
  */
 const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context);
+
+/*
+ * The same for frames in the heap, with a ROOT_THREAD for `thread_object` unless that is 0. The
+ * roots' `thread` lasts only for the call. False if some could not be read.
+ */
+bool visit_frozen_roots(struct inspection *inspection, const struct frozen_stack *frozen,
+                        uint64_t thread_object, root_visitor *visit, void *context);
 
 /* What the VM holds for a class besides its mirror: its resolved constants. Or 0. */
 uint64_t class_constants_object(struct jvm *jvm, uint64_t klass);
 
-/*
- * The references in the frames of one StackChunk object, as ROOT_JAVA_FRAME without a thread.
- * False if some could not be read.
- */
-bool visit_chunk_references(struct inspection *inspection, uint64_t chunk, root_visitor *visit,
-                            void *context);
+/* The ClassLoader object, or 0 for the boot loader. */
+uint64_t class_loader_object(struct jvm *jvm, uint64_t klass);

@@ -4,8 +4,6 @@
 #include "hotspot/scope_values.h"
 #include "vm/oop_map_layout.h"
 
-/* Of a stub or a native wrapper. */
-#define MAX_MAPS 64
 #define MAX_ENTRIES 4096
 #define MAX_ENTRY_BYTES 10
 
@@ -80,11 +78,13 @@ static bool open_nth_map(struct jvm *jvm, const struct blob *blob, uint64_t inde
 
 /* The anchor of a call may name an earlier pc than its return address, so a lone map serves any. */
 static bool open_map(struct jvm *jvm, const struct blob *blob, uint64_t pc, struct oop_map *map) {
-    uint64_t count = oop_map_count(jvm, blob);
-    for (uint64_t i = 0; i < MIN(count, MAX_MAPS); i++)
-        if (count == 1 || oop_map_pc(jvm, blob, i) == pc)
-            return open_nth_map(jvm, blob, i, map);
-    return false;
+    uint64_t count = oop_map_count(jvm, blob), low = 0;
+    for (uint64_t high = count; high - low > 1;) {
+        uint64_t middle = (low + high) / 2;
+        *(oop_map_pc(jvm, blob, middle) > pc ? &high : &low) = middle;
+    }
+    return (count == 1 || (count && oop_map_pc(jvm, blob, low) == pc)) &&
+           open_nth_map(jvm, blob, low, map);
 }
 
 static bool next_entry(struct oop_map *map, struct map_entry *entry) {
@@ -146,6 +146,22 @@ bool oop_map_saved_register(struct jvm *jvm, const struct blob *blob, uint64_t p
             return entry.offset < blob->info.frame_bytes;
     }
     return false;
+}
+
+bool oop_map_visit(struct jvm *jvm, const struct blob *blob, uint64_t pc,
+                   void (*visit)(void *context, struct scope_value reference), void *context) {
+    struct oop_map map;
+    if (!open_map(jvm, blob, pc, &map))
+        return false;
+    int64_t narrow_type = layout_constant(&jvm->layout, "OopMapValue::narrowoop_value", -1);
+    for (struct map_entry entry; next_entry(&map, &entry);) {
+        enum value_form form = entry.type == narrow_type ? FORM_NARROW_REFERENCE : FORM_REFERENCE;
+        if (entry.type == narrow_type || entry.type == map.reference_type)
+            visit(context, entry.offset == UINT64_MAX
+                               ? (struct scope_value){VALUE_IN_REGISTER, form, entry.name}
+                               : (struct scope_value){VALUE_IN_FRAME, form, entry.offset});
+    }
+    return !map.stream.failed;
 }
 
 size_t oop_map_references(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t *offsets,

@@ -1,7 +1,7 @@
 /* What a blob's frame holds during a call, according to the maps that the collector uses. */
 #pragma once
 
-#include "hotspot/code_cache.h"
+#include "hotspot/scope_values.h"
 
 /* A blob's maps are in the order of their pcs. */
 uint64_t oop_map_count(struct jvm *jvm, const struct blob *blob);
@@ -30,6 +30,10 @@ const struct oop_map_row *oop_map_rows(struct jvm *jvm, const struct blob *blob,
 /* Where a stub that has called out at `pc` keeps its caller's register, as an offset from sp. */
 bool oop_map_saved_register(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t name,
                             uint64_t *offset);
+
+/* Each place that holds a reference. False if there is no map for that pc, or it is damaged. */
+bool oop_map_visit(struct jvm *jvm, const struct blob *blob, uint64_t pc,
+                   void (*visit)(void *context, struct scope_value reference), void *context);
 
 /* The offsets from sp of its references, ascending. Returns how many, or SIZE_MAX if unknown. */
 size_t oop_map_references(struct jvm *jvm, const struct blob *blob, uint64_t pc, uint64_t *offsets,

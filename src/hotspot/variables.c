@@ -95,10 +95,12 @@ const struct declared_variables *variables_at(struct jvm *jvm, const struct java
     if (!method_tables_read(jvm, method, &tables) ||
         !list_arguments(jvm, method, &tables, &arguments))
         return arena_copy(&jvm->arena, &list, sizeof list);
-    list = (struct declared_variables){.slot_count = MAX(tables.max_locals, arguments.slot_count)};
+    list = (struct declared_variables){.slot_count = MAX(tables.max_locals, arguments.slot_count),
+                                       .argument_slots = arguments.slot_count};
+    char *types = arena_alloc(&jvm->arena, list.slot_count + 1);
     struct declared_variable *items = arena_array(&jvm->arena, list.slot_count + 1, sizeof *items);
     AUTO_SLOT_FLOW struct slot_flow flow = slot_flow_open(jvm, method, &tables);
-    for (unsigned slot = 0; items && slot < list.slot_count; slot++) {
+    for (unsigned slot = 0; items && types && slot < list.slot_count; slot++) {
         struct java_variable argument =
             slot < arguments.slot_count ? arguments.at[slot] : (struct java_variable){0};
         char first_type = slot_type(*(argument.signature ?: ""));
@@ -106,13 +108,15 @@ const struct declared_variables *variables_at(struct jvm *jvm, const struct java
                                       ? (struct slot_facts){.is_known = true, .type = first_type}
                                       : slot_flow_facts(&flow, slot, first_type, bci);
         struct local_name local = method_local_at(jvm, method, &tables, slot, bci);
+        types[slot] = facts.type;
         items[list.count] = declare(argument, local, facts, slot);
         if (is_shown(&items[list.count], local, &tables))
             slot += takes_two_slots(*items[list.count++].variable.signature);
     }
     list.items = items;
+    list.slot_types = flow.failed && !method->is_native ? NULL : types;
     if (flow.failed && !method->is_native && !tables.local_count && list.slot_count)
         list = (struct declared_variables){
             .unknown = "the method has no table of locals, and its bytecodes cannot be followed"};
-    return items ? arena_copy(&jvm->arena, &list, sizeof list) : NULL;
+    return items && types ? arena_copy(&jvm->arena, &list, sizeof list) : NULL;
 }

@@ -13,8 +13,9 @@ struct declared_variable {
 struct declared_variables {
     const struct declared_variable *items; /* by slot */
     size_t count;
-    unsigned slot_count;
-    const char *unknown; /* why they cannot be listed, or NULL */
+    unsigned slot_count, argument_slots;
+    const char *slot_types; /* of every slot, as in slot_facts; NULL if they are not known */
+    const char *unknown;    /* why they cannot be listed, or NULL */
 };
 
 /*

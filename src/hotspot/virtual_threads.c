@@ -164,7 +164,8 @@ static int64_t chunk_bottom(struct jvm *jvm, uint64_t chunk) {
 }
 
 static bool has_narrow_oops(struct jvm *jvm, uint64_t chunk) {
-    uint32_t *offset = &jvm->virtual_classes->chunk_flags_offset;
+    uint32_t unkept = 0;
+    uint32_t *offset = find_classes(jvm) ? &jvm->virtual_classes->chunk_flags_offset : &unkept;
     uint8_t flags = 0;
     if (!*offset)
         *offset = class_injected_field(jvm, object_class(jvm, chunk), CHUNK_FLAGS_POSITION);
@@ -189,6 +190,13 @@ static struct frozen_chunk *copy_chunk(struct jvm *jvm, uint64_t chunk, struct a
                    memory_read(&jvm->memory, used.begin, copy.bytes.buffer, copy.bytes.size)
                ? arena_copy(arena, &copy, sizeof copy)
                : NULL;
+}
+
+struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
+    if (number_at(jvm, chunk, "sp") >= chunk_bottom(jvm, chunk))
+        return (struct frozen_stack){0};
+    const struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
+    return (struct frozen_stack){copy, !copy};
 }
 
 struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object,

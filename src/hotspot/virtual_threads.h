@@ -35,6 +35,9 @@ bool thread_has_ended(struct jvm *jvm, uint64_t object);
 
 struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object, struct arena *arena);
 
+/* The frames of one StackChunk object alone. */
+struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena);
+
 /* Whether it is one of the default scheduler's threads, mounted or idle. */
 bool is_carrier(struct jvm *jvm, const struct java_thread *thread);
 

@@ -117,17 +117,26 @@ static uint64_t generation_table(struct jvm *jvm, enum generation generation) {
     return *found;
 }
 
+static unsigned remap_bit_of_mask(const struct zgc_layout *zgc, uint64_t mask) {
+    unsigned bits = mask >> REMAP_SHIFT & REMAP_BITS;
+    return !zgc->shift_follows_colour && __builtin_popcount(bits) > 1 ? bits ^ REMAP_BITS : bits;
+}
+
+static unsigned good_remap_bit(struct jvm *jvm) {
+    return remap_bit_of_mask(&jvm->layout.zgc, global(jvm, jvm->layout.zgc.load_good_mask));
+}
+
+static unsigned address_shift(const struct zgc_layout *zgc, unsigned remap_bit) {
+    return zgc->shift_follows_colour ? 13 + (unsigned)__builtin_ctz(remap_bit) : 16;
+}
+
 static uint64_t resolve_generational(struct jvm *jvm, uint64_t coloured) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
-    unsigned own = coloured >> REMAP_SHIFT & REMAP_BITS;
-    unsigned good = global(jvm, zgc->load_good_mask) >> REMAP_SHIFT & REMAP_BITS;
-    if (!zgc->shift_follows_colour) {
-        own ^= REMAP_BITS;
-        good ^= __builtin_popcount(good) > 1 ? REMAP_BITS : 0;
-    }
+    unsigned own = coloured >> REMAP_SHIFT & REMAP_BITS, good = good_remap_bit(jvm);
+    own ^= zgc->shift_follows_colour ? 0 : REMAP_BITS;
     if (__builtin_popcount(own) != 1 || __builtin_popcount(good) != 1)
         return 0;
-    uint64_t address = coloured >> (zgc->shift_follows_colour ? 13 + __builtin_ctz(own) : 16);
+    uint64_t address = coloured >> address_shift(zgc, own);
     if (!address)
         return 0;
 
@@ -154,6 +163,36 @@ uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured) {
         return 0;
     return jvm->layout.collector == COLLECTOR_Z ? resolve_single_generation(jvm, coloured)
                                                 : resolve_generational(jvm, coloured);
+}
+
+static struct zgc_colour colour_of_bit(const struct zgc_layout *zgc, unsigned bit) {
+    return (struct zgc_colour){REMAP_BITS << REMAP_SHIFT,
+                               (zgc->shift_follows_colour ? bit : bit ^ REMAP_BITS) << REMAP_SHIFT,
+                               address_shift(zgc, bit ?: 1)};
+}
+
+struct zgc_colour zgc_good_colour(struct jvm *jvm) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    if (jvm->layout.collector == COLLECTOR_Z)
+        return (struct zgc_colour){~offset_mask(jvm), global(jvm, zgc->good_mask), 0};
+    return colour_of_bit(zgc, good_remap_bit(jvm));
+}
+
+/* Early in its record, a thread has the good and the bad remap bits as it last knew them. */
+struct zgc_colour zgc_stale_colour(struct jvm *jvm, uint64_t thread) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    const uint64_t all = REMAP_BITS << REMAP_SHIFT;
+    uint64_t words[12];
+    if (jvm->layout.collector != COLLECTOR_GENERATIONAL_Z ||
+        !memory_read(&jvm->memory, thread, words, sizeof words))
+        return (struct zgc_colour){0};
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(words) &&
+           !(words[at] && words[at] < all && words[at] + words[at + 1] == all))
+        at++;
+    unsigned bit = at + 1 < COUNT_OF(words) ? remap_bit_of_mask(zgc, words[at]) : 0;
+    return __builtin_popcount(bit) == 1 && bit != good_remap_bit(jvm) ? colour_of_bit(zgc, bit)
+                                                                      : (struct zgc_colour){0};
 }
 
 bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word) {

@@ -8,6 +8,18 @@
 /* The object's address now, or 0 if that cannot be told. */
 uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured);
 
+/* A pointer has it if these bits match, and holds an address from `shift` up. */
+struct zgc_colour {
+    uint64_t mask, bits;
+    unsigned shift;
+};
+
+/* That of pointers which need no forwarding. */
+struct zgc_colour zgc_good_colour(struct jvm *jvm);
+
+/* That of a whole stack, if its thread has not run since objects last moved. Else it is zeroed. */
+struct zgc_colour zgc_stale_colour(struct jvm *jvm, uint64_t thread);
+
 /* Generational ZGC keeps plain addresses in stacks and in code. They go stale too. */
 bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word);
 

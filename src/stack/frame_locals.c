@@ -8,8 +8,6 @@
 /* Of all that a request has read, which long strings can make much. */
 #define MAX_RESULT_BYTES (1024 * MIB)
 #define MAX_HANDLES 257
-/* From fp to the first local, where a frame has that in words and not as an address. */
-#define MAX_LOCALS_DISTANCE ((uint64_t)2 * UINT16_MAX)
 
 #define BETWEEN_SAFEPOINTS                                                                         \
     "compiled code records its variables only at safepoints, and this pc is between two"
@@ -113,10 +111,8 @@ bool add_interpreted_locals(struct walk *walk) {
     struct reading reading;
     if (!fill_up(walk))
         return false;
-    uint64_t fp = walk_fp(walk), first = walk_slot(walk, fp, walk->jvm->layout.quirks.slots.locals);
-    if (first <= MAX_LOCALS_DISTANCE) /* since JDK 21, and in the heap */
-        first = fp + first * WORD;
-    bool is_sound = has_sure_bci(walk) && first > fp && first - fp <= MAX_LOCALS_DISTANCE * WORD;
+    uint64_t first = first_interpreted_local(walk);
+    bool is_sound = first && has_sure_bci(walk);
     if (begin_reading(walk, walk->walker->frames.count - 1, is_sound ? NULL : IN_TRANSITION,
                       &reading))
         for (size_t i = 0; i < reading.declared->count; i++)

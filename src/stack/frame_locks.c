@@ -6,8 +6,6 @@
 #include "stack/frame_values.h"
 
 #define ACCESS_SYNCHRONIZED 0x20
-#define MONITOR_BYTES (2 * WORD)
-#define MAX_FRAME_MONITORS 65536
 /* Of native frames, in search of the class that they wait for. */
 #define MAX_SEARCHED_WORDS 4096
 
@@ -52,18 +50,14 @@ bool is_entering_monitor(const struct walk *walk, size_t first_java) {
 bool add_interpreted_locks(struct walk *walk) {
     if (!reads_locks(walk))
         return true;
-    int lowest = walk->jvm->layout.quirks.slots.lowest_fixed;
-    uint64_t fp = walk_fp(walk), newest = walk_slot(walk, fp, lowest);
-    uint64_t end = fp + (uint64_t)lowest * WORD;
-    if ((int64_t)newest < 0) /* in words from fp, since JDK 22 and in the heap */
-        newest = fp + newest * WORD;
+    struct range monitors = interpreted_monitors(walk);
     size_t frame = walk->walker->frames.count - 1;
-    if (newest >= end || end - newest > MAX_FRAME_MONITORS * MONITOR_BYTES)
+    if (!range_size(monitors))
         return true;
     /* Outside the VM, the newest may not have been filled in yet. */
     if (is_running(walk) && is_entering_monitor(walk, frame))
         return true;
-    for (uint64_t monitor = newest; monitor < end; monitor += MONITOR_BYTES) {
+    for (uint64_t monitor = monitors.begin; monitor < monitors.end; monitor += MONITOR_BYTES) {
         uint64_t word = walk_slot(walk, monitor, 1);
         if ((walk->has_narrow_oops ? (uint32_t)word : word) &&
             !add_lock(walk,

@@ -4,6 +4,26 @@
 #include "hotspot/oop_maps.h"
 #include "hotspot/zgc.h"
 
+/* From fp to the first local, where a frame has that in words and not as an address. */
+#define MAX_LOCALS_DISTANCE ((uint64_t)2 * UINT16_MAX)
+#define MAX_FRAME_MONITORS 65536
+
+uint64_t first_interpreted_local(const struct walk *walk) {
+    uint64_t fp = walk_fp(walk), first = walk_slot(walk, fp, walk->jvm->layout.quirks.slots.locals);
+    if (first <= MAX_LOCALS_DISTANCE) /* since JDK 21, and in the heap */
+        first = fp + first * WORD;
+    return first > fp && first - fp <= MAX_LOCALS_DISTANCE * WORD ? first : 0;
+}
+
+struct range interpreted_monitors(const struct walk *walk) {
+    int lowest = walk->jvm->layout.quirks.slots.lowest_fixed;
+    uint64_t fp = walk_fp(walk), newest = walk_slot(walk, fp, lowest);
+    uint64_t end = fp + (uint64_t)lowest * WORD;
+    if ((int64_t)newest < 0) /* in words from fp, since JDK 22 and in the heap */
+        newest = fp + newest * WORD;
+    return (struct range){end - newest <= MAX_FRAME_MONITORS * MONITOR_BYTES ? newest : end, end};
+}
+
 static bool read_register(struct walk *walk, uint64_t name, uint64_t *bits, size_t size) {
     const struct stub_frame *stub = &walk->called_stub;
     uint64_t offset;

@@ -8,6 +8,13 @@ static inline bool is_running(const struct walk *walk) {
     return walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF;
 }
 
+/* Its address, or 0. The others lie below it. */
+uint64_t first_interpreted_local(const struct walk *walk);
+
+/* The records of its locks, each of two words, of which the second is the object. */
+struct range interpreted_monitors(const struct walk *walk);
+#define MONITOR_BYTES (2 * WORD)
+
 struct frame_word {
     uint64_t bits;
     bool is_narrow; /* if it is a reference */

@@ -5,6 +5,7 @@
 #include "stack/callers.h"
 #include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
+#include "stack/frame_references.h"
 
 struct method_search {
     struct walk *walk;
@@ -108,7 +109,8 @@ bool add_compiled_frames(struct walk *walk, const struct place *place) {
                     : NULL;
     }
     return add_compiled(walk, place, frame) && add_compiled_locks(walk, place, frame.pc) &&
-           (!walk->walker->reads_locals || add_compiled_locals(walk, place));
+           (!walk->walker->reads_locals || add_compiled_locals(walk, place)) &&
+           (!walk->walker->reads_references || add_compiled_references(walk, place));
 }
 
 bool step_compiled(struct walk *walk, const struct place *place) {

@@ -3,8 +3,6 @@
 
 #include "hotspot/virtual_threads.h"
 #include "stack/callers.h"
-#include "stack/frame_locals.h"
-#include "stack/frame_locks.h"
 
 /* `sp` lies just above a frame's pc, while `own_sp` is where its frame began before any call. */
 struct position {
@@ -28,8 +26,7 @@ static bool pass_interpreted(struct walk *walk, struct position *at, uint64_t en
     *at = (struct position){is_oldest ? end : fp + 2 * WORD, linked(walk, fp, slots->sender_sp)};
     return walk_add(walk, sites_interpreted(&walk->walker->sites, method, bci),
                     (struct frame){.pc = walk->registers.pc}) &&
-           add_interpreted_locks(walk) &&
-           (!walk->walker->reads_locals || add_interpreted_locals(walk));
+           add_interpreted_contents(walk);
 }
 
 /* The newest may be the stub through which the thread tried to take a lock. */

@@ -4,6 +4,7 @@
 #include "hotspot/virtual_threads.h"
 #include "stack/callers.h"
 #include "stack/frame_locks.h"
+#include "stack/frame_references.h"
 
 /* Stack arguments may lie between a continuation's oldest frame and its entry. */
 #define MAX_ARGUMENT_WORDS 512
@@ -22,6 +23,8 @@ static bool leave_entry_frame(struct walk *walk) {
         return walk_stop(walk, STOP_BAD_FRAME, "the entry frame at 0x%" PRIx64 " cannot be read",
                          fp);
     }
+    if (walk->walker->reads_references && !add_outer_handles(walk, wrapper))
+        return false;
     if (walk->anchor.sp <= fp)
         walk->anchor = (struct anchor){0};
     struct registers caller = caller_from_record(walk, fp, fp + 2 * WORD);

@@ -6,6 +6,7 @@
 #include "stack/callers.h"
 #include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
+#include "stack/frame_references.h"
 
 /* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
 #define MAX_EXIT_STEPS 16
@@ -152,6 +153,12 @@ static bool pass_unreadable_method(struct walk *walk, const struct registers *ca
            move_to_caller(walk, *caller, fp + 2 * WORD);
 }
 
+bool add_interpreted_contents(struct walk *walk) {
+    return add_interpreted_locks(walk) &&
+           (!walk->walker->reads_locals || add_interpreted_locals(walk)) &&
+           (!walk->walker->reads_references || add_interpreted_references(walk));
+}
+
 static bool step_whole_frame(struct walk *walk) {
     const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
     uint64_t fp = walk_fp(walk);
@@ -168,8 +175,7 @@ static bool step_whole_frame(struct walk *walk) {
     if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
         range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
-    return add_method(walk, method, bci) && add_interpreted_locks(walk) &&
-           (!walk->walker->reads_locals || add_interpreted_locals(walk)) &&
+    return add_method(walk, method, bci) && add_interpreted_contents(walk) &&
            move_to_caller(walk, caller, fp + 2 * WORD);
 }
 

@@ -100,6 +100,9 @@ bool step_interpreted(struct walk *walk);
 bool step_compiled(struct walk *walk, const struct place *place);
 bool step_deoptimized(struct walk *walk, const struct deoptimization *notes);
 
+/* Adds the locks, variables and references that are wanted of the interpreted frame just added. */
+bool add_interpreted_contents(struct walk *walk);
+
 /* Adds the frames of compiled code at the current pc, with their locks and variables. */
 bool add_compiled_frames(struct walk *walk, const struct place *place);
 

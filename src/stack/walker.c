@@ -5,6 +5,7 @@
 #include "native/libunwind_step.h"
 #include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
+#include "stack/frame_references.h"
 #include "stack/pinning.h"
 
 #define WINDOW_SIZE (256 * KIB)
@@ -19,6 +20,7 @@ void walker_reset(struct walker *walker) {
     free(walker->frames.items);
     free(walker->locks.items);
     free(walker->locals.items);
+    free(walker->references.items);
     free(walker->window);
     *walker = (struct walker){.sites = walker->sites};
 }
@@ -244,6 +246,11 @@ static void report(struct walk *walk, struct thread_stack *stack) {
     stack->stop_detail = reached_root ? walk->gap_detail : walk->stop_detail;
 }
 
+static void empty_scratch(struct walker *walker) {
+    walker->frames.count = walker->locks.count = walker->locals.count = 0;
+    walker->references.count = 0;
+}
+
 bool walker_walk(struct walker *walker, const struct captured_thread *thread,
                  struct thread_stack *stack) {
     struct walk walk = {
@@ -259,14 +266,24 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
     const struct java_thread *java = thread->java;
     if (java && range_contains(java->stack, java->last_java_sp))
         walk.anchor = (struct anchor){java->last_java_sp, java->last_java_fp, java->last_java_pc};
-    walker->frames.count = walker->locks.count = walker->locals.count = 0;
+    empty_scratch(walker);
     if (thread->kernel)
         walk_add(&walk, thread->kernel, (struct frame){0});
     run(&walk);
+    if (walker->reads_references)
+        add_loose_references(&walk);
     report(&walk, stack);
     /* A thread that stands outside Java code would be found in the same state again. */
     bool stands_still = java && java->last_java_sp && !java->is_deoptimizing && !walk.moves_frames;
     return walk.worth_retrying && !(walker->target_is_still && stands_still);
+}
+
+bool walker_walk_frozen(struct walker *walker, const struct frozen_stack *frozen) {
+    struct jvm *jvm = walker->sites.jvm;
+    struct captured_thread thread = {0};
+    struct walk walk = {.walker = walker, .jvm = jvm, .arch = jvm->arch, .thread = &thread};
+    empty_scratch(walker);
+    return add_frozen_frames(&walk, frozen) && !walk.gap_detail;
 }
 
 void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
@@ -275,7 +292,7 @@ void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
     struct frozen_stack frozen = frozen_stack_read(jvm, stack->java->object, &arena);
     struct captured_thread thread = {0};
     struct walk walk = {.walker = walker, .jvm = jvm, .arch = jvm->arch, .thread = &thread};
-    walker->frames.count = walker->locks.count = walker->locals.count = 0;
+    empty_scratch(walker);
     if (stack->java->is_in_transit)
         walk_add_gap(&walk, "frames may be missing here: the thread is being mounted or unmounted");
     if (add_frozen_frames(&walk, &frozen))

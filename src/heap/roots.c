@@ -1,0 +1,100 @@
+#include "heap/root_search.h"
+#include "hotspot/loaded_classes.h"
+#include "hotspot/objects.h"
+#include "vm/root_layout.h"
+
+#define MAX_HANDLE_BLOCKS 4000000
+
+void offer_root(struct root_search *search, struct heap_root root) {
+    if (root.object && !search->is_ended)
+        search->is_ended = !search->visit(search->context, &root);
+}
+
+/* A chain that is reused keeps its old blocks after the first that is not full. */
+void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap_root like,
+                         word_offer *offer) {
+    struct jvm *jvm = search->jvm;
+    const struct handle_layout *layout = handle_layout_of(&jvm->layout);
+    uint64_t deleted = jvm_pointer(jvm, 0, layout->deleted), outer = 0;
+    for (size_t count = 0; block && !search->is_ended; count++) {
+        uint64_t words[HANDLES_PER_BLOCK], used = jvm_pointer(jvm, block, layout->used);
+        memory_make_room(&jvm->memory);
+        if (count == MAX_HANDLE_BLOCKS || used > HANDLES_PER_BLOCK ||
+            !memory_read(&jvm->memory, block, words, sizeof words)) {
+            search->missing = "some JNI references";
+            return;
+        }
+        /* A free one may link to the next. */
+        for (size_t i = 0; i < used; i++)
+            if (words[i] && words[i] != deleted && words[i] % WORD == 0)
+                offer(search, like, words[i]);
+        uint64_t link = block + layout->next.place;
+        outer = outer ?: memory_pointer(&jvm->memory, link + OUTER_BLOCK_AFTER_NEXT * WORD);
+        block = used == HANDLES_PER_BLOCK ? memory_pointer(&jvm->memory, link) : 0;
+        if (!block) {
+            block = outer;
+            outer = 0;
+        }
+    }
+}
+
+uint64_t class_constants_object(struct jvm *jvm, uint64_t klass) {
+    const struct constants_layout *layout = constants_layout_of(&jvm->layout);
+    uint64_t pool = jvm_pointer(jvm, klass, jvm->layout.field.class_pool);
+    uint64_t handle = layout->in_pool.size ? jvm_pointer(jvm, pool, layout->in_pool)
+                                           : jvm_pointer(jvm, jvm_pointer(jvm, pool, layout->cache),
+                                                         layout->in_cache);
+    return handle ? object_of_root(jvm, handle, (struct vm_field){.is_handle = true}) : 0;
+}
+
+uint64_t class_loader_object(struct jvm *jvm, uint64_t klass) {
+    return object_at(jvm, class_mirror(jvm, klass), "classLoader");
+}
+
+static bool is_permanent(struct jvm *jvm, const struct loaded_class *class) {
+    if (class->kind == CLASS_HIDDEN || strstr(class->name, "+0x"))
+        return false;
+    uint64_t loader = class_loader_object(jvm, class->address);
+    const char *name = loader ? class_name(jvm, object_class(jvm, loader)) ?: "" : NULL;
+    return !name || starts_with(name, "jdk/internal/loader/ClassLoaders$") ||
+           starts_with(name, "sun/misc/Launcher$");
+}
+
+static void offer_classes(struct root_search *search) {
+    struct jvm *jvm = search->jvm;
+    struct loaded_classes classes;
+    struct error error;
+    if (!loaded_classes_list(jvm, &classes, &error))
+        search->missing = "some classes";
+    for (size_t i = 0; i < classes.count && !search->is_ended; i++) {
+        const struct loaded_class *class = &classes.items[i];
+        memory_make_room(&jvm->memory);
+        offer_root(search, (struct heap_root){class_mirror(jvm, class->address),
+                                              is_permanent(jvm, class) ? ROOT_CLASS : ROOT_WEAK,
+                                              "the list of classes", .frame = SIZE_MAX});
+    }
+}
+
+/* Later releases keep these in a storage. */
+static void offer_static_fields(struct root_search *search) {
+    const struct vmstructs *tables = &search->jvm->layout.tables;
+    for (size_t i = 0; i < tables->fields.count; i++) {
+        const struct vm_field_entry *field = &tables->fields.items[i];
+        if (field->is_static && (strcmp(field->type, "oop") == 0 || ends_with(field->type, "Oop")))
+            offer_root(search,
+                       (struct heap_root){object_of_root(search->jvm, field->place,
+                                                         (struct vm_field){.is_handle = true}),
+                                          ROOT_VM, field->full_name, .frame = SIZE_MAX});
+    }
+}
+
+const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context) {
+    struct root_search search = {inspection, inspection->jvm, visit, .context = context};
+    if (handle_layout_of(&search.jvm->layout)->missing)
+        search.missing = "JNI references";
+    offer_classes(&search);
+    offer_thread_roots(&search);
+    offer_storage_roots(&search);
+    offer_static_fields(&search);
+    return search.missing;
+}

@@ -1,0 +1,114 @@
+/* The roots in stacks. */
+#include "heap/root_search.h"
+#include "hotspot/objects.h"
+#include "stack/request.h"
+#include "vm/root_layout.h"
+
+static uint64_t widened(struct jvm *jvm, const struct frame_reference *word) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    return word->is_narrow ? jvm_pointer(jvm, 0, field->oop_base) +
+                                 (word->bits << (jvm_pointer(jvm, 0, field->oop_shift) & 31))
+                           : word->bits;
+}
+
+/* ZGC updates a stack only before it runs, so a word may be of this page or of an earlier one. */
+static void offer_word(struct root_search *search, struct heap_root root,
+                       struct frame_reference word) {
+    struct jvm *jvm = search->jvm;
+    uint64_t bits = widened(jvm, &word), meanings[MAX_ZGC_MEANINGS] = {bits};
+    size_t count = 1;
+    if (search->stack_colour.mask && zgc_is_uncoloured(jvm, bits))
+        meanings[0] =
+            zgc_resolve(jvm, bits << search->stack_colour.shift | search->stack_colour.bits);
+    else if (zgc_is_uncoloured(jvm, bits))
+        count = word.is_current ? 1 : zgc_meanings(jvm, bits, meanings);
+    else if (uses_zgc(jvm) || range_size(heap_range_at(jvm, bits)))
+        meanings[0] = object_of_root(jvm, bits, (struct vm_field){0});
+    root.is_guess |= count > 1;
+    for (size_t i = 0; i < count; i++) {
+        root.object = meanings[i];
+        if (!root.is_guess || (range_size(heap_range_at(jvm, root.object)) &&
+                               is_class(jvm, object_class(jvm, root.object))))
+            offer_root(search, root);
+    }
+}
+
+static void offer_local_handle(struct root_search *search, struct heap_root like, uint64_t word) {
+    if (uses_zgc(search->jvm) || range_size(heap_range_at(search->jvm, word)))
+        offer_word(search, like, (struct frame_reference){.bits = word});
+}
+
+static void offer_local_handles(struct root_search *search, const struct thread_stack *thread,
+                                uint64_t block) {
+    offer_handle_blocks(search, block,
+                        (struct heap_root){0, ROOT_JNI_LOCAL, NULL, thread, SIZE_MAX, false},
+                        offer_local_handle);
+}
+
+static void offer_last_walk(struct root_search *search, const struct thread_stack *thread,
+                            uint64_t thread_object) {
+    const struct walker *walker = &search->inspection->debuggee->walker;
+    offer_root(search,
+               (struct heap_root){thread_object, ROOT_THREAD, NULL, thread, SIZE_MAX, false});
+    for (size_t i = 0; i < walker->references.count; i++) {
+        struct frame_reference word = walker->references.items[i];
+        if (word.kind == REFERENCE_HANDLES)
+            offer_local_handles(search, thread, word.bits);
+        else
+            offer_word(search,
+                       (struct heap_root){0, ROOT_JAVA_FRAME, NULL, thread,
+                                          word.frame < thread->frame_count ? word.frame : SIZE_MAX,
+                                          word.kind == REFERENCE_GUESSED},
+                       word);
+    }
+}
+
+static struct walker *walker_for_references(struct inspection *inspection) {
+    struct walker *walker = &inspection->debuggee->walker;
+    memory_make_room(&inspection->jvm->memory);
+    walker->prefer_libunwind = walker->reads_locks = false;
+    walker->frames_left = MAX_FRAMES_IN_DUMP;
+    walker->reads_references = true;
+    return walker;
+}
+
+void offer_thread_roots(struct root_search *search) {
+    struct inspection *inspection = search->inspection;
+    struct jvm *jvm = search->jvm;
+    for (size_t i = 0; i < inspection->thread_count && !search->is_ended; i++) {
+        struct thread_stack *thread = &inspection->threads[i];
+        const struct java_thread *java = thread->java;
+        if (!java)
+            continue;
+        struct walker *walker = walker_for_references(inspection);
+        walker_walk(walker, &inspection->snapshot->threads.items[i], thread);
+        walker->reads_references = false;
+        uint8_t last;
+        if (!memory_read(&jvm->memory, java->stack.end - 1, &last, sizeof last) ||
+            strcmp(thread->stop_reason, "no_registers") == 0)
+            search->missing = "some stacks";
+        /* Frozen frames have the colour of their chunk. */
+        search->stack_colour = java->frozen && java->frozen->newest
+                                   ? (struct zgc_colour){0}
+                                   : zgc_stale_colour(jvm, java->address);
+        offer_last_walk(search, thread,
+                        object_of_root(jvm, java->object_root, jvm->layout.field.thread_object));
+        offer_local_handles(
+            search, thread,
+            jvm_pointer(jvm, java->address, handle_layout_of(&jvm->layout)->of_thread));
+    }
+    if (inspection->snapshot->java.damaged)
+        search->missing = "some threads";
+}
+
+bool visit_frozen_roots(struct inspection *inspection, const struct frozen_stack *frozen,
+                        uint64_t thread_object, root_visitor *visit, void *context) {
+    struct root_search search = {inspection, inspection->jvm, visit, .context = context};
+    struct walker *walker = walker_for_references(inspection);
+    bool is_whole = walker_walk_frozen(walker, frozen);
+    walker->reads_references = false;
+    struct thread_stack thread = {.frames = walker->frames.items,
+                                  .frame_count = walker->frames.count};
+    offer_last_walk(&search, &thread, thread_object);
+    return is_whole;
+}
