@@ -5,9 +5,9 @@
 #include "cli/targets.h"
 
 static const struct command *const GROUPS[] = {
-    THREAD_COMMANDS,  FRAME_COMMANDS,  MEMORY_COMMANDS,  OBJECT_COMMANDS,
-    CLASS_COMMANDS,   CODE_COMMANDS,   TYPE_COMMANDS,    HEAP_COMMANDS,
-    PROCESS_COMMANDS, SEARCH_COMMANDS, SESSION_COMMANDS, SHELL_COMMANDS,
+    THREAD_COMMANDS, FRAME_COMMANDS,   MEMORY_COMMANDS, OBJECT_COMMANDS,    CLASS_COMMANDS,
+    CODE_COMMANDS,   TYPE_COMMANDS,    HEAP_COMMANDS,   HEAP_WALK_COMMANDS, PROCESS_COMMANDS,
+    SEARCH_COMMANDS, SESSION_COMMANDS, SHELL_COMMANDS,
 };
 
 const struct command *next_command(const struct command *previous) {
@@ -39,10 +39,9 @@ enum status command_usage(const struct invocation *call) {
 
 /* Those of any release of clhsdb that we lack. */
 static bool is_unsupported(const char *name) {
-    static const char *const NAMES[] = {"assert",   "buildreplayjars", "dumpcfg",  "dumpideal",
-                                        "dumpilt",  "dumpreplaydata",  "jseval",   "jsload",
-                                        "printall", "printmdo",        "tokenize", "dumpheap",
-                                        "jhisto",   "revptrs",         "scanoops"};
+    static const char *const NAMES[] = {"assert",   "buildreplayjars", "dumpcfg", "dumpideal",
+                                        "dumpilt",  "dumpreplaydata",  "jseval",  "jsload",
+                                        "printall", "printmdo",        "tokenize"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (strcasecmp(name, NAMES[i]) == 0)
             return true;

@@ -92,9 +92,31 @@ void console_progress(const char *line) {
     /* A job in the background would write over the prompt. */
     bool shows = line && isatty(STDERR_FILENO) && !is_dumb_terminal() &&
                  (tcgetpgrp(STDERR_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) < 0);
+    /* Ctrl-S must not stop work that may hold the JVM. */
+    if ((line || console.shows_progress) && !sink_is_writable(&standard_error, 0))
+        return;
     if (shows || console.shows_progress)
         dprintf(STDERR_FILENO, "\r%s\033[K", shows ? line : "");
     console.shows_progress = shows;
+}
+
+void console_announce(const char *format, ...) {
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (!console.guard.give_up)
+        console_flush();
+    if (sink_is_writable(&standard_error, 0))
+        dprintf(STDERR_FILENO, "%s\n", line);
+    else
+        console_note("%s", line);
+}
+
+void console_last_words(const char *message) {
+    if (sink_is_writable(&standard_error, 0))
+        dprintf(STDERR_FILENO, "jhsdb-c: %s\n", message);
 }
 
 void console_flush(void) {

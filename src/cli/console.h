@@ -46,6 +46,14 @@ void console_warning(const char *format, ...) __attribute__((format(printf, 1, 2
 bool console_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool console_report(const struct error *error); /* silent about a cancellation */
 
+/* A note that does not wait out a hold, unless writing it might block. Not for the target's text.
+ */
+void console_announce(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* An error that is written although a signal has cancelled all other output, unless it might block.
+ */
+void console_last_words(const char *message);
+
 /* Keeps one line up to date on standard error, if that is our terminal. NULL removes the line. */
 void console_progress(const char *line);
 

@@ -19,5 +19,5 @@ bool heap_hold_begin(struct heap_hold *hold, struct session *session);
 /* Releases the JVM, unless the session holds it. What is in the JVM's arena stays. */
 void heap_hold_end(struct heap_hold *hold);
 
-/* Warns of each reason to doubt the result. False if there is any. */
-bool report_coverage(const struct heap_coverage *coverage);
+/* Follows a result with each reason to doubt it, which also makes the command fail. */
+enum status report_coverage(const struct heap_coverage *coverage);

@@ -96,9 +96,17 @@ static const struct mode MODES[] = {
      "  --all               also the sun.* counters, which are not a stable interface\n"
      "\nExample:\n  jhsdb-c jsnap --pid 4242 --all\n",
      mode_jsnap},
-    {"jmap", "TARGET [--heap]", "Print the memory map or the heap's summary, as jhsdb does",
+    {"jmap", "TARGET [OPTION]...", "Print the memory map, or report on the heap, as jhsdb does",
      "  --heap              the collector, its settings and the use of each space\n"
-     "\nExample:\n  jhsdb-c jmap --core core.4242 --heap\n",
+     "  --histo             how many objects and bytes each class has\n"
+     "  --clstats           the classes of each loader, and whether it is alive\n"
+     "  --finalizerinfo     the objects that wait to be finalised\n"
+     "  --binaryheap        write the heap to a new file, in the HPROF format\n"
+     "  --dumpfile FILE     that file; heap.bin by default\n"
+     "  --gz LEVEL          compress it, at a level from 1 to 9\n"
+     "\nA live JVM is stopped for as long as its heap is walked.\n"
+     "\nExamples:\n  jhsdb-c jmap --core core.4242 --histo\n"
+     "  jhsdb-c jmap 4242 --binaryheap --dumpfile orders.hprof\n",
      mode_jmap},
     {"list", "[--format text|json]", "List the JVMs that this user can see",
      FORMAT_OPTION_HELP "\nExample:\n  jhsdb-c list\n", mode_list},

@@ -1,6 +1,6 @@
 /* The commands that look for a value in the JVM's memory. */
 #include "cli/arguments.h"
-#include "cli/commands.h"
+#include "cli/heap_walk_commands.h"
 #include "output/search_text.h"
 
 static bool search_threads(const struct invocation *call, struct search *search) {
@@ -22,29 +22,12 @@ static bool search_code_cache(const struct invocation *call, struct search *sear
     return true;
 }
 
-static const struct search_area {
-    const char *name;
-    bool (*run)(const struct invocation *call, struct search *search); /* NULL if unsupported */
-    bool needs_stillness;
-    const char *excuse;
-} AREAS[] = {
-    {"threads", search_threads, true, NULL},
-    {"codecache", search_code_cache, false, NULL},
-    {"heap", NULL, false, " yet"},
-    {"rawheap", NULL, false, " yet"},
-    {"perm", NULL, false, ": no JVM since JDK 7 has a permanent generation"},
-};
-
-static enum status search_area(struct invocation call, const struct search_area *area) {
-    if (!area->run)
-        return status_of(console_error("search %s is not supported%s", area->name, area->excuse));
-    AUTO_SEARCH struct search search = {0};
-    if (!parse_address(call.words.items[2], &search.value))
-        return STATUS_FAILED;
+static enum status search_area(struct invocation call, uint64_t value, bool is_of_threads) {
+    AUTO_SEARCH struct search search = {.value = value};
     struct inspection inspection;
     call.inspection = &inspection;
-    bool succeeded = session_begin_inspection(call.session, &inspection, area->needs_stillness) &&
-                     area->run(&call, &search);
+    bool succeeded = session_begin_inspection(call.session, &inspection, is_of_threads) &&
+                     (is_of_threads ? search_threads : search_code_cache)(&call, &search);
     session_end_inspection(call.session, &inspection);
     if (search.unreadable)
         succeeded = console_error("some memory cannot be read, the first at " ADDRESS_FORMAT,
@@ -53,16 +36,28 @@ static enum status search_area(struct invocation call, const struct search_area 
 }
 
 static enum status command_search(const struct invocation *call) {
-    for (size_t i = 0; call->words.count == 3 && i < COUNT_OF(AREAS); i++)
-        if (is_word(call->words.items[1], AREAS[i].name))
-            return search_area(*call, &AREAS[i]);
-    return command_usage(call);
+    enum { THREADS, CODE_CACHE, HEAP, RAW_HEAP, PERM, AREAS };
+    static const char *const NAMES[AREAS] = {"threads", "codecache", "heap", "rawheap", "perm"};
+    size_t area = 0;
+    uint64_t value;
+    while (call->words.count == 3 && area < AREAS && !is_word(call->words.items[1], NAMES[area]))
+        area++;
+    if (call->words.count != 3 || area == AREAS)
+        return command_usage(call);
+    if (area == PERM)
+        return status_of(console_error(
+            "search perm is not supported: no JVM since JDK 7 has a permanent generation"));
+    if (!parse_address(call->words.items[2], &value))
+        return STATUS_FAILED;
+    return area >= HEAP ? search_heap(call, value, area == RAW_HEAP)
+                        : search_area(*call, value, area == THREADS);
 }
 
 const struct command SEARCH_COMMANDS[] = {
-    {"search", "{threads | codecache} VALUE", "where the stacks or the code cache hold a value",
-     "VALUE is a 64-bit word, in hexadecimal.\n"
+    {"search", "{threads | codecache | heap | rawheap} VALUE", "where memory holds a value",
+     "VALUE is a 64-bit word, in hexadecimal. In the heap, a reference to it counts in any form.\n"
+     "heap names each object once, and rawheap every place.\n"
      "Examples:\n  search threads 0x00000000fe0412a8\n  search codecache 0x00007f3a1831e900\n",
-     command_search, NEEDS_INSTANT, OPERAND_OTHER, "threads codecache"},
+     command_search, NEEDS_INSTANT, OPERAND_OTHER, "threads codecache heap rawheap"},
     {0},
 };

@@ -31,6 +31,7 @@ void signals_init(void) {
     }
     /* If it were inherited as ignored, the kernel would not announce a traced thread's stop. */
     (void)signal(SIGCHLD, SIG_DFL);
+    (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, as on a full disk */
     suspending = suspending_signals();
     suspension_fd = signalfd(-1, &suspending, SFD_CLOEXEC);
 }

@@ -1,6 +1,7 @@
 /* The commands that show threads and their stacks. */
 #include "cli/thread_commands.h"
 
+#include "cli/heap_hold.h"
 #include "cli/pager.h"
 #include "cli/stack_report.h"
 #include "output/clhsdb_stacks.h"
@@ -28,14 +29,24 @@ static enum status command_stack(const struct invocation *call) {
     return report_open_stacks(&options, session->debuggee);
 }
 
+/* Stacks matter most, so they are printed even if the heap cannot be walked. */
 enum status print_jstack(const struct invocation *call) {
     const struct jstack_options *options = call->context;
+    AUTO_SYNCHRONIZERS struct synchronizers locks = {0};
+    struct heap_hold hold;
+    struct error error;
+    bool has_locks = options->locks && heap_hold_begin(&hold, call->session) &&
+                     (find_synchronizers(&hold.scan, &locks, &error) || console_report(&error));
     struct thread_filter everything = {0};
     const struct dump *dump = dump_filtered(call->session->debuggee, (struct dump_request){0},
                                             WITH_DIAGNOSIS, &everything);
-    if (dump)
-        (options->mixed ? write_pstack : write_jstack)(console_out(), dump, options->verbose);
-    return status_of(dump != NULL);
+    if (options->locks)
+        heap_hold_end(&hold);
+    if (!dump)
+        return STATUS_FAILED;
+    (options->mixed ? write_pstack : write_jstack)(console_out(), dump, options->verbose,
+                                                   has_locks ? &locks : NULL);
+    return has_locks ? report_coverage(&hold.scan.coverage) : status_of(!options->locks);
 }
 
 static enum status show_all_stacks(struct invocation call, bool mixed) {

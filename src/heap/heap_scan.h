@@ -14,6 +14,11 @@ struct heap_coverage {
     const char *missing_roots; /* of a trace; NULL if none are */
 };
 
+static inline bool coverage_is_whole(const struct heap_coverage *coverage) {
+    return !coverage->is_collecting && !coverage->skipped && !coverage->lost_references &&
+           !coverage->missing_roots;
+}
+
 /* Called now and then, on the thread that began the scan. */
 typedef void scan_progress(const char *phase, uint64_t done, uint64_t total);
 
@@ -21,33 +26,34 @@ struct heap_scan {
     struct inspection *inspection;
     struct heap_walk walk;
     scan_progress *progress;
-    struct mark_set *reachable; /* once it has been traced */
+    struct mark_set *reachable; /* of a heap with holes, from its first run on */
     struct heap_coverage coverage;
 };
 
-/* It traces a heap that cannot be walked. End it even if this fails. */
+/* End it even if this fails. */
 bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
                      struct error *error);
 void heap_scan_end(struct heap_scan *scan);
-
-/* Sets `reachable`, unless that has been done. */
-bool heap_scan_trace(struct heap_scan *scan, struct error *error);
 
 /* One thread's part in a scan. */
 struct heap_worker {
     void *context, *state;  /* the visitor's; `state` is `state_size` bytes, zeroed at first */
     struct heap_walk *walk; /* hold its lock to use the JVM */
     struct heap_walker *walker;
-    const struct stretch *stretch; /* of the objects, for heap_bytes */
+    const struct stretch *stretch; /* of the objects */
+    struct heap_scan *scan;
     struct error *error;
 };
+
+/* As heap_bytes. What cannot be read counts as skipped. */
+const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size);
 
 struct heap_visitor {
     void *context;
     size_t state_size;
     /*
-     * Ascending neighbours. An object without `bytes` comes alone, so that heap_bytes may be used
-     * on it. False, with the worker's error set, ends the scan.
+     * Ascending neighbours. An object without `bytes` comes alone, so that heap_worker_bytes may be
+     * used on it. False, with the worker's error set, ends the scan.
      */
     bool (*visit)(struct heap_worker *worker, const struct heap_object *objects, size_t count);
     /* For each worker in turn, on the calling thread, even after a failure. May be NULL. */

@@ -1,5 +1,6 @@
 #include "heap/heap_walker.h"
 
+#include "heap/references.h"
 #include "hotspot/objects.h"
 #include "vm/heap_layout.h"
 
@@ -7,6 +8,7 @@
 #define MAX_CACHED_CLASSES 1000000
 #define MAX_LOADERS 1000000
 #define BITMAP_WINDOW_BYTES (4 * KIB)
+#define SMALL_READ (4 * KIB)
 
 #define EFFORT_OF_READ 200
 #define BYTES_PER_EFFORT 64
@@ -26,8 +28,8 @@ struct heap_walker {
     struct heap_walk *walk;
     const struct layout *layout;
     struct span window, bitmap_window;
-    struct address_map shapes; /* by the code that headers have; with no klass if it is none */
-    size_t shape_count;
+    const struct stretch *last_stretch;
+    const struct mark_block *last_marks;
     uint64_t effort;
     struct recent_class recent[1 << RECENT_CLASS_BITS];
     uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
@@ -43,12 +45,16 @@ bool heap_walk_begin(struct heap_walk *walk, struct jvm *jvm, struct error *erro
         walk->class_shift = jvm_pointer(jvm, 0, layout->field.klass_shift) & 31;
     }
     walk->next_loader = jvm_pointer(jvm, 0, loader_list_layout_of(&jvm->layout)->head);
-    return heap_map_read(jvm, &walk->map, error);
+    if (!heap_map_read(jvm, &walk->map, error))
+        return false;
+    walk->coding = reference_coding_of(walk);
+    return true;
 }
 
 void heap_walk_end(struct heap_walk *walk) {
     heap_map_clear(&walk->map);
     address_map_clear(&walk->loaders);
+    address_map_clear(&walk->shapes);
 }
 
 struct heap_walker *heap_walker_create(struct heap_walk *walk) {
@@ -63,8 +69,6 @@ struct heap_walker *heap_walker_create(struct heap_walk *walk) {
 }
 
 void heap_walker_destroy(struct heap_walker *walker) {
-    if (walker)
-        address_map_clear(&walker->shapes);
     free(walker);
 }
 
@@ -123,22 +127,31 @@ static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
     return !is_live_loader(walk, loader) || class_of_mirror(jvm, class_mirror(jvm, klass)) != klass;
 }
 
-static const struct class_shape *learn_shape(struct heap_walker *walker, uint64_t code) {
-    struct heap_walk *walk = walker->walk;
+static const struct class_shape *learn_shape(struct heap_walk *walk, uint64_t code) {
     struct class_shape shape = {0};
-    if (!code || walker->shape_count >= MAX_CACHED_CLASSES)
-        return NULL;
-    pthread_mutex_lock(&walk->lock);
+    memory_make_room(&walk->jvm->memory);
     if (!class_shape_read(walk->jvm, walk->class_base + (code << walk->class_shift), &shape))
         shape.klass = 0;
+    /* Half of the room is kept for real ones. */
+    if (walk->code_count >= MAX_CACHED_CLASSES / (shape.klass ? 1 : 2))
+        return NULL;
     shape.is_unloaded = shape.klass && is_unloaded(walk, shape.klass);
+    shape.number = shape.klass ? walk->shape_count++ : 0;
+    walk->code_count++;
+    const struct class_shape *kept = arena_copy(&walk->shapes.arena, &shape, sizeof shape);
+    return kept && address_map_put(&walk->shapes, code, kept) ? kept : NULL;
+}
+
+static const struct class_shape *shape_of_code(struct heap_walker *walker, uint64_t code) {
+    struct heap_walk *walk = walker->walk;
+    pthread_mutex_lock(&walk->lock);
+    const struct class_shape *shape = address_map_get(&walk->shapes, code);
+    if (!shape && code) {
+        shape = learn_shape(walk, code);
+        walker->effort += EFFORT_OF_READ;
+    }
     pthread_mutex_unlock(&walk->lock);
-    walker->effort += EFFORT_OF_READ;
-    if (!shape.klass && walker->shape_count >= MAX_CACHED_CLASSES / 2)
-        return NULL; /* the rest of the room is for real ones */
-    const struct class_shape *kept = arena_copy(&walker->shapes.arena, &shape, sizeof shape);
-    walker->shape_count++;
-    return kept && address_map_put(&walker->shapes, code, kept) ? kept : NULL;
+    return shape && shape->klass ? shape : NULL;
 }
 
 static inline const struct class_shape *shape_in(struct heap_walker *walker, const uint8_t *head) {
@@ -148,11 +161,8 @@ static inline const struct class_shape *shape_in(struct heap_walker *walker, con
                                                  : load(head + WORD, WORD);
     struct recent_class *recent =
         &walker->recent[code * 0x9e3779b97f4a7c15 >> (64 - RECENT_CLASS_BITS)];
-    if (recent->code != code) {
-        const struct class_shape *shape =
-            address_map_get(&walker->shapes, code) ?: learn_shape(walker, code);
-        *recent = (struct recent_class){code, shape && shape->klass ? shape : NULL};
-    }
+    if (recent->code != code)
+        *recent = (struct recent_class){code, shape_of_code(walker, code)};
     return recent->shape;
 }
 
@@ -184,16 +194,41 @@ static uint64_t free_chunk_size(const struct heap_walker *walker, const uint8_t 
     return load(head + WORD, WORD) & 1 ? first * WORD : 0;
 }
 
+static inline uint64_t least_object(const struct heap_walker *walker) {
+    return (walker->layout->compact_headers ? 1 : 2) * WORD;
+}
+
+/* 0 unless `head` is that of an object that fits in `room`. */
+static inline uint64_t size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
+                                    const struct class_shape **found) {
+    const struct class_shape *shape = *found = shape_in(walker, head);
+    if (!shape || shape->count_offset + sizeof(uint32_t) > room)
+        return 0;
+    uint64_t units = shape->count_offset ? load(head + shape->count_offset, sizeof(uint32_t)) : 0;
+    uint64_t size =
+        align_up(shape->count_offset ? shape_size(shape, (uint32_t)units) : shape->fixed,
+                 walker->walk->alignment);
+    return size <= room && units <= INT32_MAX ? size : 0;
+}
+
+/* The first address from `address` on that may begin an object. 0 if that cannot be read. */
+static inline uint64_t skip_dead(struct heap_walker *walker, const struct stretch *stretch,
+                                 uint64_t address) {
+    const struct mark_set *only = walker->walk->only;
+    if (only)
+        return mark_set_next(only, (struct range){address, stretch->range.end},
+                             &walker->last_marks);
+    return stretch->kind == STRETCH_MARKED ? next_marked(walker, stretch, address) : address;
+}
+
 struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
                                 uint64_t address) {
     const struct heap_block no_header = {.kind = BLOCK_NO_HEADER};
-    if (stretch->kind == STRETCH_MARKED) {
-        uint64_t marked = next_marked(walker, stretch, address);
-        if (marked != address)
-            return (struct heap_block){marked ? BLOCK_DEAD : BLOCK_UNREADABLE, .end = marked};
-    }
+    uint64_t live = skip_dead(walker, stretch, address);
+    if (live != address)
+        return (struct heap_block){live ? BLOCK_DEAD : BLOCK_UNREADABLE, .end = live};
     uint64_t room = stretch->range.end - address, least = 0;
-    if (room < (walker->layout->compact_headers ? 1 : 2) * WORD)
+    if (room < least_object(walker))
         return no_header;
     const uint8_t *head = heap_bytes(walker, stretch, address, MIN(room, OBJECT_HEAD_BYTES));
     if (!head)
@@ -205,17 +240,94 @@ struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch
                                 : no_header;
         least = LEAST_CHUNK;
     }
-    const struct class_shape *shape = shape_in(walker, head);
-    if (!shape || shape->count_offset + sizeof(uint32_t) > room)
+    const struct class_shape *shape;
+    uint64_t size = size_by_head(walker, head, room, &shape);
+    if (!size)
         return no_header;
-    uint64_t units = shape->count_offset ? load(head + shape->count_offset, sizeof(uint32_t)) : 0;
-    uint64_t alignment = walker->walk->alignment;
-    uint64_t size = align_up(shape_size(shape, (uint32_t)units), alignment);
-    if (!size || size > room || units > INT32_MAX)
-        return no_header;
-    uint64_t taken = align_up(MAX(size, least), MAX(alignment, stretch->alignment));
+    uint64_t taken = align_up(MAX(size, least), MAX(walker->walk->alignment, stretch->alignment));
     return (struct heap_block){shape->is_unloaded ? BLOCK_DEAD
                                : shape->is_filler ? BLOCK_FREE
                                                   : BLOCK_OBJECT,
                                address + MIN(taken, room), size, shape};
+}
+
+/* The common case, in one loop: objects that lie whole in the window. */
+static size_t objects_in_window(struct heap_walker *walker, const struct stretch *stretch,
+                                uint64_t *address, struct heap_object *objects, size_t capacity) {
+    const struct span window = walker->window;
+    uint64_t at = *address, end = MIN(window.address + window.done, stretch->range.end);
+    bool has_dead = walker->walk->only || stretch->kind == STRETCH_MARKED;
+    size_t count = 0;
+    while (count < capacity && at >= window.address) {
+        uint64_t live = has_dead ? skip_dead(walker, stretch, at) : at;
+        at = live ?: at;
+        if (!live || at + OBJECT_HEAD_BYTES > end)
+            break;
+        const uint8_t *head = (const uint8_t *)window.buffer + (at - window.address);
+        const struct class_shape *shape;
+        uint64_t size = size_by_head(walker, head, end - at, &shape);
+        if (!size)
+            break;
+        objects[count] = (struct heap_object){at, size, shape, head};
+        count += !(shape->is_unloaded | shape->is_filler);
+        at += size;
+    }
+    *address = at;
+    return count;
+}
+
+size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch, uint64_t *address,
+                       struct heap_object *objects, size_t capacity) {
+    uint64_t begin = *address;
+    if (stretch->kind != STRETCH_FREE_LISTS && !stretch->alignment) {
+        size_t count = objects_in_window(walker, stretch, address, objects, capacity);
+        if (*address != begin)
+            return count;
+    }
+    struct heap_block block = heap_block_at(walker, stretch, begin);
+    if (block.kind >= BLOCK_UNREADABLE)
+        return 0;
+    *address = block.end;
+    if (block.kind != BLOCK_OBJECT)
+        return 0;
+    *objects = (struct heap_object){
+        begin, block.size, block.shape,
+        block.size <= WINDOW_BYTES ? heap_bytes(walker, stretch, begin, block.size) : NULL};
+    return 1;
+}
+
+/* From the page of the address, since a list may lead downwards as well. */
+static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct stretch *stretch,
+                                   uint64_t address, size_t size) {
+    const struct span *window = &walker->window;
+    if (address < window->address || address + size > window->address + window->done) {
+        uint64_t begin = MAX(align_down(address, SMALL_READ), stretch->range.begin);
+        struct range ahead = {begin, MIN(align_up(address + size, SMALL_READ), stretch->range.end)};
+        if (range_size(ahead) > WINDOW_BYTES ||
+            !look(walker, &walker->window, WINDOW_BYTES, ahead, address + size - begin))
+            return NULL;
+    }
+    return (const uint8_t *)window->buffer + (address - window->address);
+}
+
+const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t address,
+                                     struct heap_object *object) {
+    const struct stretch *stretch = walker->last_stretch;
+    if (!stretch || !range_contains(stretch->range, address))
+        stretch = walker->last_stretch = stretch_at(&walker->walk->map, address);
+    if (!stretch || stretch->kind == STRETCH_UNUSED_TLAB || address % WORD)
+        return NULL;
+    uint64_t room = stretch->range.end - address;
+    const uint8_t *head = room < least_object(walker) ? NULL
+                                                      : bytes_nearby(walker, stretch, address,
+                                                                     MIN(room, OBJECT_HEAD_BYTES));
+    object->address = address;
+    object->size = head ? size_by_head(walker, head, room, &object->shape) : 0;
+    if (!object->size || object->shape->is_unloaded || object->shape->is_filler)
+        return NULL;
+    object->bytes = object->size <= OBJECT_HEAD_BYTES ? head
+                    : object->shape->holds_no_references
+                        ? NULL
+                        : bytes_nearby(walker, stretch, address, object->size);
+    return stretch;
 }

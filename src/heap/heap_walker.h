@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "heap/heap_map.h"
+#include "heap/mark_set.h"
 #include "heap/object_size.h"
 
 #define WINDOW_BYTES (128 * KIB)
@@ -33,6 +34,8 @@ struct heap_walk {
     struct address_map shapes; /* by the code that headers have; with no klass if it is none */
     uint32_t shape_count, code_count;
     struct reference_coding coding;
+    struct inspection *inspection; /* optional: for the references in stack chunks */
+    const struct mark_set *only;   /* optional: all else is dead, in every kind of stretch */
 };
 
 /* End it even if this fails. */
@@ -72,6 +75,13 @@ struct heap_object {
  */
 size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch, uint64_t *address,
                        struct heap_object *objects, size_t capacity);
+
+/*
+ * For an address that a reference gives, and so with small reads. Returns its stretch, or NULL if
+ * no object can begin there. It may leave out the `bytes` of one that holds no references.
+ */
+const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t address,
+                                     struct heap_object *object);
 
 /* Up to WINDOW_BYTES of the stretch, valid until the next call of either function. Or NULL. */
 const uint8_t *heap_bytes(struct heap_walker *walker, const struct stretch *stretch,

@@ -4,6 +4,7 @@
 #include "vm/heap_layout.h"
 
 #define IRREGULAR_INSTANCE 1 /* in a layout helper */
+#define PRIMITIVE_ARRAY (1 << 30)
 #define WORD_SHIFT 3
 
 static bool count_words_at(struct class_shape *shape, uint64_t offset) {
@@ -25,6 +26,7 @@ bool class_shape_read(struct jvm *jvm, uint64_t klass, struct class_shape *shape
         shape->fixed = (uint32_t)helper >> 16 & 0xff;
         shape->count_offset = array_length_offset(jvm);
         shape->unit_shift = (uint8_t)helper;
+        shape->holds_no_references = helper & PRIMITIVE_ARRAY;
         return shape->fixed > shape->count_offset && shape->unit_shift <= WORD_SHIFT;
     }
     if (klass == jvm_pointer(jvm, 0, layout->field.mirror_class))

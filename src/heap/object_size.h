@@ -14,6 +14,7 @@ struct class_shape {
     uint8_t count_offset; /* of a 32-bit number of units; 0 if there is none */
     uint8_t unit_shift;
     uint8_t bits_per_unit;                          /* in the bitmap that ends a stack chunk */
+    bool holds_no_references;                       /* it is an array of primitives */
     bool is_unloaded;                               /* only a heap walker tells */
     const struct reference_map *_Atomic references; /* see references.h */
     bool is_filler; /* before JDK 19, fillers are ordinary objects and arrays of ints */

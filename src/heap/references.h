@@ -33,6 +33,7 @@ enum holder_kind { HOLDS_FIELDS, HOLDS_ELEMENTS, HOLDS_STATICS, HOLDS_FRAMES };
 struct reference_map {
     enum holder_kind kind;
     uint32_t referent; /* the offset of the field that does not keep its object alive, or 0 */
+    bool is_soft;      /* it does keep it until memory runs short */
     bool is_damaged;
     uint32_t count;
     uint32_t offsets[]; /* with those that the VM has injected */
@@ -46,9 +47,9 @@ const struct reference_map *reference_map_of(struct heap_walk *walk,
 typedef bool reference_visitor(void *context, uint64_t target, uint64_t offset);
 
 /*
- * Every reference of the object that is not null, but for those of a chunk's frames. It may use the
- * walker if the object has no `bytes`. False if some could not be read.
+ * Every reference of the object that is not null. It may use the walker if the object has no
+ * `bytes`, and hold the walk's lock while it calls `visitor`. False if some could not be read.
  */
 bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
                       const struct stretch *stretch, const struct heap_object *object,
-                      reference_visitor *visit, void *context);
+                      reference_visitor *visitor, void *context);

@@ -95,7 +95,26 @@ static void render_jstack_verbose(struct writer *out, const struct frame *frame)
     render_jstack(out, frame, true);
 }
 
-void write_jstack(struct writer *out, const struct dump *dump, bool verbose) {
+static size_t write_owned_locks(struct writer *out, const struct synchronizers *locks,
+                                const struct java_thread *owner) {
+    size_t count = 0;
+    const struct owned_synchronizer *owned =
+        owner ? synchronizers_of(locks, owner->java_id, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        write_line(out, "    - <" ADDRESS_FORMAT ">, (a %s)", owned[i].address,
+                   owned[i].class_name);
+    return count;
+}
+
+static void write_synchronizers(struct writer *out, const struct synchronizers *locks,
+                                const struct java_thread *java) {
+    write_line(out, "Locked ownable synchronizers:");
+    if (!(write_owned_locks(out, locks, java) + write_owned_locks(out, locks, java->mounted)))
+        write_line(out, "    - %s", locks->is_whole ? "None" : "Unknown");
+}
+
+void write_jstack(struct writer *out, const struct dump *dump, bool verbose,
+                  const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_jstack_verbose
                                                                    : render_jstack_plain};
     write_deadlock_detection(out, dump->diagnosis);
@@ -105,6 +124,10 @@ void write_jstack(struct writer *out, const struct dump *dump, bool verbose) {
         write_jstack_header(out, &dump->threads[i]);
         write_frames(out, &cache, &dump->threads[i], false);
         write_literal(out, "\n");
+        if (locks) {
+            write_synchronizers(out, locks, dump->threads[i].java);
+            write_literal(out, "\n");
+        }
     }
 }
 
@@ -139,7 +162,8 @@ static void render_pstack_verbose(struct writer *out, const struct frame *frame)
     render_pstack(out, frame, true);
 }
 
-void write_pstack(struct writer *out, const struct dump *dump, bool verbose) {
+void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
+                  const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_pstack_verbose
                                                                    : render_pstack_plain};
     write_deadlock_detection(out, dump->diagnosis);
@@ -151,6 +175,8 @@ void write_pstack(struct writer *out, const struct dump *dump, bool verbose) {
         if (thread->java)
             write_jstack_header(out, thread);
         write_frames(out, &cache, thread, false);
+        if (locks && thread->java)
+            write_synchronizers(out, locks, thread->java);
     }
 }
 

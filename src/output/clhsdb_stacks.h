@@ -1,12 +1,15 @@
 /* Threads and stacks in the formats of JDK 25's clhsdb. Only pstack shows non-Java threads. */
 #pragma once
 
+#include "heap/synchronizers.h"
 #include "output/writer.h"
 #include "stack/dump.h"
 
-/* These two need a diagnosis. */
-void write_jstack(struct writer *out, const struct dump *dump, bool verbose);
-void write_pstack(struct writer *out, const struct dump *dump, bool verbose);
+/* These two need a diagnosis. `locks` may be NULL. */
+void write_jstack(struct writer *out, const struct dump *dump, bool verbose,
+                  const struct synchronizers *locks);
+void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
+                  const struct synchronizers *locks);
 
 void write_where(struct writer *out, const struct dump *dump);
 void write_thread_list(struct writer *out, const struct dump *dump);    /* `threads` */

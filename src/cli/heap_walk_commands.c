@@ -1,0 +1,159 @@
+#include "cli/heap_walk_commands.h"
+
+#include "cli/arguments.h"
+#include "cli/heap_dump.h"
+#include "cli/heap_hold.h"
+#include "hotspot/loaded_classes.h"
+#include "output/census_text.h"
+#include "output/referrers_text.h"
+
+enum status print_histogram(const struct invocation *call) {
+    struct heap_hold hold;
+    struct histogram histogram = {0};
+    struct error error;
+    uint64_t began_us = monotonic_us();
+    bool succeeded = heap_hold_begin(&hold, call->session) &&
+                     (histogram_of_heap(&hold.scan, &histogram, &error) || console_report(&error));
+    heap_hold_end(&hold);
+    AUTO_FREE struct histogram_row *rows = histogram.rows.items;
+    if (!succeeded)
+        return STATUS_FAILED;
+    write_histogram(console_out(), &histogram);
+    enum status status = report_coverage(&hold.scan.coverage);
+    console_note("Heap traversal took %.3f seconds.", (double)(monotonic_us() - began_us) / 1e6);
+    return status;
+}
+
+enum status print_loader_stats(const struct invocation *call) {
+    struct heap_hold hold;
+    loader_rows rows = {0};
+    struct error error;
+    bool succeeded = heap_hold_begin(&hold, call->session) &&
+                     (read_loader_stats(&hold.scan, &rows, &error) || console_report(&error));
+    heap_hold_end(&hold);
+    if (succeeded)
+        write_loader_stats(console_out(), &rows);
+    free(rows.items);
+    return succeeded ? report_coverage(&hold.scan.coverage) : STATUS_FAILED;
+}
+
+enum status print_finalizer_info(const struct invocation *call) {
+    struct inspection inspection;
+    struct histogram histogram = {0};
+    struct error error;
+    int64_t pending = 0;
+    bool succeeded = session_begin_inspection(call->session, &inspection, true) &&
+                     (histogram_of_finalizers(&inspection, &histogram, &pending, &error) ||
+                      console_report(&error));
+    session_end_inspection(call->session, &inspection);
+    if (succeeded)
+        write_finalizer_info(console_out(), &histogram, pending);
+    free(histogram.rows.items);
+    return status_of(succeeded);
+}
+
+static bool name_type(struct jvm *jvm, struct object_query *query, struct error *error) {
+    struct loaded_classes classes;
+    if (!query->type)
+        return true;
+    if (!loaded_classes_list(jvm, &classes, error) && !classes.count)
+        return false;
+    const struct loaded_class *class = loaded_class_named(&classes, query->type, NULL);
+    if (!class)
+        return error_set(error, ERROR_NOT_FOUND, "no such type: %.200s", query->type);
+    query->type = class->name;
+    return true;
+}
+
+static enum status print_objects(const struct invocation *call, struct object_query query,
+                                 void (*format)(struct writer *, const object_hits *)) {
+    struct heap_hold hold;
+    object_hits hits = {0};
+    struct error error;
+    bool succeeded = heap_hold_begin(&hold, call->session) &&
+                     ((name_type(hold.inspection.jvm, &query, &error) &&
+                       search_objects(&hold.scan, &query, &hits, &error)) ||
+                      console_report(&error));
+    heap_hold_end(&hold);
+    if (succeeded)
+        format(console_out(), &hits);
+    free(hits.items);
+    return succeeded ? report_coverage(&hold.scan.coverage) : STATUS_FAILED;
+}
+
+enum status search_heap(const struct invocation *call, uint64_t value, bool wants_every_place) {
+    return print_objects(
+        call, (struct object_query){.value = &value, .wants_every_place = wants_every_place},
+        wants_every_place ? write_places_of_value : write_holders_of_value);
+}
+
+static enum status command_scanoops(const struct invocation *call) {
+    if (call->words.count != 3 && call->words.count != 4)
+        return command_usage(call);
+    struct object_query query = {.type = call->words.items[3]};
+    if (!parse_address(call->words.items[1], &query.range.begin) ||
+        !parse_address(call->words.items[2], &query.range.end))
+        return STATUS_FAILED;
+    if (!range_size(query.range))
+        return status_of(query.range.begin == query.range.end ||
+                         console_error("the end lies before the start"));
+    return print_objects(call, query, write_objects);
+}
+
+static enum status command_revptrs(const struct invocation *call) {
+    bool chases = call->words.count == 3 && is_word(call->words.items[1], "-c");
+    uint64_t address;
+    if (call->words.count != 2 + chases)
+        return command_usage(call);
+    if (!parse_address(call->words.items[1 + chases], &address))
+        return STATUS_FAILED;
+    struct heap_hold hold;
+    AUTO_REFERRERS struct referrers found = {0};
+    struct error error;
+    bool succeeded =
+        heap_hold_begin(&hold, call->session) &&
+        (find_referrers(&hold.scan, address, &found, &error) || console_report(&error));
+    heap_hold_end(&hold);
+    if (!succeeded)
+        return STATUS_FAILED;
+    (chases ? write_referrer_chain : write_referrers)(console_out(), &found);
+    return report_coverage(&hold.scan.coverage);
+}
+
+static enum status command_dumpheap(const struct invocation *call) {
+    struct heap_dump_options options = {0};
+    AUTO_WRITER struct writer path = {0};
+    for (int i = 1; i < call->words.count; i++) {
+        const char *word = call->words.items[i];
+        bool is_level = strncasecmp(word, "gz=", 3) == 0;
+        if (is_level ? options.gzip_level : options.path != NULL)
+            return command_usage(call);
+        if (is_level && !parse_gzip_level(word + 3, &options))
+            return STATUS_FAILED;
+        if (!is_level)
+            options.path = expand_home(word, &path);
+    }
+    struct invocation step = *call;
+    step.context = &options;
+    return dump_heap(&step);
+}
+
+#define HOLD_HELP "A live JVM is stopped for as long as this takes.\n"
+
+const struct command HEAP_WALK_COMMANDS[] = {
+    {"jhisto", "", "how many objects and bytes each class has",
+     HOLD_HELP "Example:\n  jhisto > classes.txt\n", print_histogram, NEEDS_INSTANT, OPERAND_OTHER,
+     ""},
+    {"dumpheap", "[gz=1..9] [FILE]", "write the heap to a new file, in the HPROF format",
+     "FILE is heap.bin, or with gz= heap.bin.gz, unless it is given.\n" HOLD_HELP
+     "Example:\n  dumpheap gz=1 /var/tmp/orders.hprof.gz\n",
+     command_dumpheap, NEEDS_INSTANT, OPERAND_FILE, ""},
+    {"scanoops", "START END [CLASS]", "the objects that begin between two addresses",
+     "With CLASS, only those that are of it, extend it or implement it.\n" HOLD_HELP
+     "Example:\n  scanoops 0 ffffffffffffffff java.lang.Thread\n",
+     command_scanoops, NEEDS_INSTANT, OPERAND_CLASS, ""},
+    {"revptrs", "[-c] ADDRESS", "what refers to an object, and a shortest path from a GC root",
+     "-c prints the path alone.\n" HOLD_HELP "Example:\n  revptrs 0x00000000fe0412a8\n",
+     command_revptrs, NEEDS_INSTANT, OPERAND_OTHER, "-c"},
+    {0},
+};

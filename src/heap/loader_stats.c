@@ -1,0 +1,87 @@
+#include "heap/loader_stats.h"
+
+#include "heap/object_search.h"
+#include "heap/roots.h"
+#include "heap/trace.h"
+#include "hotspot/loaded_classes.h"
+#include "hotspot/objects.h"
+#include "vm/class_size_layout.h"
+
+static uint64_t metadata_bytes_of(struct jvm *jvm, uint64_t klass) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t pool = jvm_pointer(jvm, klass, field->class_pool);
+    uint64_t methods = jvm_pointer(jvm, klass, field->class_methods);
+    uint64_t bytes = class_oop_maps(&jvm->layout, &jvm->memory, klass).end - klass +
+                     jvm->layout.size.constant_pool +
+                     jvm_pointer(jvm, pool, field->pool_length) * WORD;
+    for (uint64_t i = MIN(jvm_pointer(jvm, methods, field->array_length), UINT16_MAX); i--;) {
+        uint64_t method =
+            memory_pointer(&jvm->memory, methods + field->pointer_array_data.place + i * WORD);
+        uint64_t constant_part = jvm_pointer(jvm, method, field->method_constant_part);
+        bytes += class_tail_layout_of(&jvm->layout)->method_header.place +
+                 jvm_pointer(jvm, constant_part, field->constant_method_words) * WORD;
+    }
+    return bytes;
+}
+
+/* A subclass may have a field of the same name. */
+static struct java_field parent_field(struct jvm *jvm) {
+    uint64_t object = jvm_pointer(jvm, 0, jvm->layout.field.object_class);
+    return class_field(jvm, class_subclass_named(jvm, object, "java/lang/ClassLoader"), "parent");
+}
+
+static int by_object(const void *key, const void *row) {
+    uint64_t a = *(const uint64_t *)key, b = ((const struct loader_row *)row)->object;
+    return (a > b) - (a < b);
+}
+
+static bool add_classes(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    struct jvm *jvm = scan->walk.jvm;
+    struct loaded_classes classes;
+    if (!loaded_classes_list(jvm, &classes, error))
+        return false;
+    for (size_t i = 0; i < classes.count; i++) {
+        if (classes.items[i].kind == CLASS_ARRAY)
+            continue;
+        memory_make_room(&jvm->memory);
+        uint64_t loader = class_loader_object(jvm, classes.items[i].address);
+        struct loader_row *row = bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
+        if (row) {
+            row->classes++;
+            row->bytes += metadata_bytes_of(jvm, classes.items[i].address);
+        }
+    }
+    return true;
+}
+
+static bool judge_liveness(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    AUTO_FREE struct mark_set *alive = calloc(1, sizeof *alive);
+    if (!alive)
+        return error_no_memory(error);
+    bool succeeded = trace_heap(scan, &(struct trace_request){.is_strong = true}, alive, error);
+    for (size_t i = 1; i < rows->count; i++)
+        rows->items[i].is_alive = mark_set_has(alive, rows->items[i].object);
+    mark_set_clear(alive);
+    return succeeded;
+}
+
+bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    struct jvm *jvm = scan->walk.jvm;
+    struct java_field parent = parent_field(jvm);
+    object_hits hits = {0};
+    struct loader_row row = {.is_alive = true};
+    bool succeeded = layout_lacks_nothing(class_tail_layout_of(&jvm->layout)->missing,
+                                          "classes' sizes", error) &&
+                     search_objects(scan, &(struct object_query){.type = "java/lang/ClassLoader"},
+                                    &hits, error) &&
+                     (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
+    for (size_t i = 0; succeeded && i < hits.count; i++) {
+        const struct object_hit *hit = &hits.items[i];
+        memory_make_room(&jvm->memory);
+        row = (struct loader_row){hit->address, object_in_field(jvm, hit->address, parent),
+                                  hit->klass, .class_name = hit->class_name};
+        succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);
+    }
+    free(hits.items);
+    return succeeded && add_classes(scan, rows, error) && judge_liveness(scan, rows, error);
+}

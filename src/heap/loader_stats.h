@@ -1,0 +1,17 @@
+/* What each class loader holds. */
+#pragma once
+
+#include "heap/heap_scan.h"
+
+struct loader_row {
+    uint64_t object; /* 0 for the boot loader */
+    uint64_t parent, klass;
+    const char *class_name;
+    uint64_t classes, bytes; /* without arrays; of their records, constant pools and methods */
+    bool is_alive;
+};
+
+/* The boot loader first, and then by address. Free `items` when done. */
+typedef ARRAY_OF(struct loader_row) loader_rows;
+
+bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error);

@@ -1,0 +1,238 @@
+#include "heap/references.h"
+
+#include "heap/roots.h"
+#include "hotspot/objects.h"
+#include "hotspot/zgc.h"
+#include "vm/class_size_layout.h"
+
+#define MARK_FORWARDED 3
+#define COLOUR_BITS 16
+#define MOST_OFFSETS (1U << 20)
+
+static bool has_moving_objects(const struct heap_map *map) {
+    for (size_t i = 0; i < map->stretches.count; i++)
+        if (map->stretches.items[i].kind == STRETCH_MOVING)
+            return true;
+    return false;
+}
+
+struct reference_coding reference_coding_of(struct heap_walk *walk) {
+    struct jvm *jvm = walk->jvm;
+    const struct layout *layout = &jvm->layout;
+    if (uses_zgc(jvm)) {
+        struct zgc_colour good = zgc_good_colour(jvm);
+        return (struct reference_coding){WORD, good.shift, good.mask, good.bits,
+                                         .null_shift =
+                                             layout->collector == COLLECTOR_Z ? 0 : COLOUR_BITS};
+    }
+    /* With an empty mask, no bits pass a test for 1. */
+    struct reference_coding coding = {.size = WORD, .test_bits = has_moving_objects(&walk->map)};
+    if (layout->compressed_oops) {
+        coding.size = sizeof(uint32_t);
+        coding.shift = jvm_pointer(jvm, 0, layout->field.oop_shift) & 31;
+        coding.base = jvm_pointer(jvm, 0, layout->field.oop_base);
+    }
+    return coding;
+}
+
+uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
+    struct jvm *jvm = walk->jvm;
+    if (uses_zgc(jvm)) {
+        pthread_mutex_lock(&walk->lock);
+        memory_make_room(&jvm->memory);
+        uint64_t object = zgc_resolve(jvm, bits);
+        pthread_mutex_unlock(&walk->lock);
+        return object ? heap_map_address(&walk->map, object) : 0;
+    }
+    uint64_t object = walk->coding.base + (bits << walk->coding.shift), mark;
+    const struct stretch *stretch = stretch_at(&walk->map, object);
+    bool is_copied = stretch && stretch->kind == STRETCH_MOVING &&
+                     target_read(jvm->memory.target, object, &mark, sizeof mark) &&
+                     (mark & 3) == MARK_FORWARDED && mark > MARK_FORWARDED;
+    return is_copied ? mark - MARK_FORWARDED : object;
+}
+
+typedef ARRAY_OF(uint32_t) offset_list;
+
+static bool add_offset(offset_list *offsets, uint64_t offset, uint64_t instance_size) {
+    uint32_t *added = offset >= WORD && offset < instance_size && offsets->count < MOST_OFFSETS
+                          ? ARRAY_PUSH(offsets)
+                          : NULL;
+    if (added)
+        *added = (uint32_t)offset;
+    return added;
+}
+
+static bool add_mapped_offsets(struct heap_walk *walk, uint64_t klass, uint64_t size,
+                               offset_list *offsets) {
+    struct jvm *jvm = walk->jvm;
+    struct range blocks = class_oop_maps(&jvm->layout, &jvm->memory, klass);
+    if (class_tail_layout_of(&jvm->layout)->missing || range_size(blocks) > MOST_OFFSETS)
+        return false;
+    for (uint64_t at = blocks.begin; at < blocks.end; at += WORD) {
+        uint32_t block[2];
+        if (!memory_read(&jvm->memory, at, block, sizeof block) || block[0] % walk->coding.size)
+            return false;
+        for (uint64_t i = 0; i < block[1]; i++)
+            if (!add_offset(offsets, block[0] + i * walk->coding.size, size))
+                return false;
+    }
+    return true;
+}
+
+/* The collector treats these apart, so the maps lack some of them. */
+static bool add_reference_fields(struct jvm *jvm, uint64_t klass, uint64_t size,
+                                 offset_list *offsets, struct reference_map *map) {
+    static const char *const NAMES[] = {"referent", "next", "discovered"};
+    uint64_t base = klass;
+    for (unsigned depth = 0; base && !class_is_named(jvm, base, "java/lang/ref/Reference");
+         depth++) {
+        map->is_soft |= class_is_named(jvm, base, "java/lang/ref/SoftReference");
+        base = depth < MAX_CLASS_DEPTH ? jvm_pointer(jvm, base, jvm->layout.field.class_super) : 0;
+    }
+    for (size_t i = 0; base && i < COUNT_OF(NAMES); i++) {
+        uint32_t offset = class_field(jvm, base, NAMES[i]).offset;
+        size_t known = 0;
+        while (known < offsets->count && offsets->items[known] != offset)
+            known++;
+        if (known == offsets->count && !add_offset(offsets, offset, size))
+            return false;
+        map->referent = map->referent ?: offset;
+    }
+    return true;
+}
+
+/* That of a mirror or a chunk, without the part whose size varies. */
+static uint64_t declared_size(struct jvm *jvm, uint64_t klass) {
+    return align_down((uint32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout), WORD);
+}
+
+static const struct reference_map *read_map(struct heap_walk *walk,
+                                            const struct class_shape *shape) {
+    struct jvm *jvm = walk->jvm;
+    uint64_t klass = shape->klass, size = declared_size(jvm, klass);
+    bool is_array = class_is_array(jvm, klass);
+    struct reference_map head = {
+        .kind = is_array ? (shape->holds_no_references ? HOLDS_FIELDS : HOLDS_ELEMENTS)
+                : shape->bits_per_unit ? HOLDS_FRAMES
+                : shape->count_offset  ? HOLDS_STATICS
+                                       : HOLDS_FIELDS};
+    offset_list offsets = {0};
+    head.is_damaged = !is_array && !(add_mapped_offsets(walk, klass, size, &offsets) &&
+                                     add_reference_fields(jvm, klass, size, &offsets, &head));
+    head.count = (uint32_t)offsets.count;
+    struct reference_map *map =
+        arena_alloc(&walk->shapes.arena, sizeof *map + head.count * sizeof(uint32_t));
+    if (map)
+        *map = head;
+    for (size_t i = 0; map && i < offsets.count; i++)
+        map->offsets[i] = offsets.items[i];
+    free(offsets.items);
+    return map;
+}
+
+const struct reference_map *reference_map_of(struct heap_walk *walk,
+                                             const struct class_shape *shape) {
+    if (!shape->references) {
+        pthread_mutex_lock(&walk->lock);
+        ((struct class_shape *)shape)->references = shape->references ?: read_map(walk, shape);
+        pthread_mutex_unlock(&walk->lock);
+    }
+    return shape->references;
+}
+
+struct visit {
+    struct heap_walk *walk;
+    struct heap_walker *walker;
+    const struct stretch *stretch;
+    const struct heap_object *object;
+    reference_visitor *visit;
+    void *context;
+    bool is_ended, is_whole;
+};
+
+static const uint8_t *bytes_at(struct visit *visit, uint64_t offset, uint64_t size) {
+    const struct heap_object *object = visit->object;
+    const uint8_t *bytes =
+        offset + size > object->size ? NULL
+        : object->bytes              ? object->bytes + offset
+                        : heap_bytes(visit->walker, visit->stretch, object->address + offset, size);
+    visit->is_whole &= bytes != NULL;
+    return bytes;
+}
+
+static inline void visit_slots(struct visit *visit, uint64_t offset, uint64_t count) {
+    uint64_t size = visit->walk->coding.size;
+    for (uint64_t part; count && !visit->is_ended; count -= part) {
+        part = MIN(count, WINDOW_BYTES / WORD);
+        const uint8_t *slot = bytes_at(visit, offset, part * size);
+        if (!slot)
+            return;
+        for (uint64_t i = 0; i < part && !visit->is_ended; i++, slot += size, offset += size) {
+            uint64_t target = reference_in(visit->walk, slot);
+            visit->is_ended = target && !visit->visit(visit->context, target, offset);
+        }
+    }
+}
+
+static uint32_t number_in(struct visit *visit, uint64_t offset) {
+    uint32_t number = 0;
+    const uint8_t *bytes = bytes_at(visit, offset, sizeof number);
+    if (bytes)
+        memcpy(&number, bytes, sizeof number);
+    return number;
+}
+
+static void visit_statics(struct visit *visit) {
+    struct heap_walk *walk = visit->walk;
+    struct jvm *jvm = walk->jvm;
+    pthread_mutex_lock(&walk->lock);
+    memory_make_room(&jvm->memory);
+    uint64_t first = declared_size(jvm, visit->object->shape->klass);
+    uint64_t count_offset =
+        jvm_pointer(jvm, 0, class_tail_layout_of(&jvm->layout)->static_count_offset);
+    uint64_t klass = class_of_mirror(jvm, visit->object->address);
+    uint64_t constants = is_class(jvm, klass) && !class_is_array(jvm, klass)
+                             ? class_constants_object(jvm, klass)
+                             : 0;
+    pthread_mutex_unlock(&walk->lock);
+    visit_slots(visit, first, number_in(visit, count_offset));
+    if (constants && !visit->is_ended)
+        visit->visit(visit->context, heap_map_address(&walk->map, constants), 0);
+}
+
+static bool visit_frame_reference(void *context, const struct heap_root *root) {
+    const struct visit *visit = context;
+    return visit->visit(visit->context, heap_map_address(&visit->walk->map, root->object), 0);
+}
+
+static void visit_frames(struct visit *visit) {
+    struct heap_walk *walk = visit->walk;
+    pthread_mutex_lock(&walk->lock);
+    memory_make_room(&walk->jvm->memory);
+    struct arena arena = {0};
+    struct frozen_stack frozen = frozen_chunk_read(walk->jvm, visit->object->address, &arena);
+    visit->is_whole &= walk->inspection && visit_frozen_roots(walk->inspection, &frozen, 0,
+                                                              visit_frame_reference, visit);
+    arena_clear(&arena);
+    pthread_mutex_unlock(&walk->lock);
+}
+
+bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
+                      const struct stretch *stretch, const struct heap_object *object,
+                      reference_visitor *visitor, void *context) {
+    const struct class_shape *shape = object->shape;
+    const struct reference_map *map = shape->references ?: reference_map_of(walk, shape);
+    if (!map)
+        return false;
+    struct visit visit = {walk, walker, stretch, object, visitor, context, false, !map->is_damaged};
+    for (uint32_t i = 0; i < map->count; i++)
+        visit_slots(&visit, map->offsets[i], 1);
+    if (map->kind == HOLDS_ELEMENTS)
+        visit_slots(&visit, shape->fixed, number_in(&visit, shape->count_offset));
+    else if (map->kind == HOLDS_STATICS && !visit.is_ended)
+        visit_statics(&visit);
+    else if (map->kind == HOLDS_FRAMES && !visit.is_ended)
+        visit_frames(&visit);
+    return visit.is_whole;
+}
