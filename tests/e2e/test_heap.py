@@ -7,6 +7,7 @@ import pytest
 from pytest import mark, param
 
 from harness import cores, debugger, exhibits, heaps, procfs
+from harness.heaps import jmap
 
 HEAPS = [
     param("G1", [], id="G1"),
@@ -40,12 +41,7 @@ POOL_TITLES = {
 }
 
 # What the JVM plugs gaps with.
-FILLER = re.compile(r"^\[I$|^java\.lang\.Object$|Filler")
-
-
-def jmap(target, *options):
-    """What follows the banner."""
-    return debugger.run("jmap", *target.target, *options).stdout.split("\n", 4)[4]
+FILLER = re.compile(r"^int\[\]$|^java\.lang\.Object$|Filler")
 
 
 def sections(report):
@@ -106,27 +102,30 @@ def check_summary(jvm, collector):
 
 
 def check_walk(jvm, collector):
-    ours, own = heaps.our_census(jvm), heaps.own_census(jvm)
-    assert ours.totals["sought"] > 0 and ours.totals["wrong"] == 0
-    if collector in ("Shenandoah", "Z"):
-        # The JVM counts only what is reachable, and a walk may miss or repeat an object.
-        name = "[Ltestapps.Heaps$Young;"
-        assert ours.sizes[name] >= own.sizes[name] > 0
+    totals, ours = heaps.walk_totals(jvm), heaps.histogram(jmap(jvm, "--histo"))
+    own = heaps.own_histogram(jvm)
+    assert totals["sought"] > 0 and totals["wrong"] == 0
+    assert (ours["testapps.Heaps$Old"][0], ours["testapps.Heaps$Young"][0]) == (5000, 300)
+    assert "jdk.internal.vm.StackChunk" in ours or jvm.jdk.major < 21
+    # Both then count what is reachable, and the JVM knows more of its own roots.
+    is_traced = collector in ("Shenandoah", "Z")
+    names = [name for name in ours | own
+             if ("testapps" in name if is_traced else not FILLER.search(name))]
+    assert {name: ours.get(name) for name in names} == {name: own.get(name) for name in names}
+    if is_traced:
+        assert 0.95 < sum(count for count, _ in ours.values()) / \
+            sum(count for count, _ in own.values()) < 1.05
         return
-    names = [name for name in ours.counts | own.counts if not FILLER.search(name)]
-    assert {name: (ours.counts[name], ours.sizes[name]) for name in names} == \
-        {name: (own.counts[name], own.sizes[name]) for name in names}
-    assert (ours.counts["testapps.Heaps$Old"], ours.counts["testapps.Heaps$Young"]) == (5000, 300)
-    assert ours.counts["jdk.internal.vm.StackChunk"] or jvm.jdk.major < 21
-    assert ours.totals["dead"] or collector != "G1" or jvm.jdk.major >= 20
-    assert ours.totals["unused"]
-    assert (ours.totals["skipped"], ours.totals["missed"]) == (0, 0)
+    assert totals["dead"] or collector != "G1" or jvm.jdk.major >= 20
+    assert totals["unused"]
+    assert (totals["skipped"], totals["missed"]) == (0, 0)
 
 
 @pytest.mark.parametrize("collector, flags", HEAPS)
 def test_summary_and_walk(jdk, collector, flags):
     def everything(target):
-        return exhibits.answers(target, "universe", "g1regiondetails"), heaps.our_census(target)
+        return (exhibits.answers(target, "universe", "g1regiondetails"), heaps.walk_totals(target),
+                jmap(target, "--histo"))
 
     with heaps.start(jdk, [f"-XX:+Use{collector}GC", *flags]) as jvm:
         check_summary(jvm, collector)
@@ -163,12 +162,3 @@ def test_summary_of_a_jvm_that_keeps_collecting(any_jdk, launch):
         usage = sections(answer)
         assert 0 < usage["G1 Heap:"]["used"] <= usage["G1 Heap:"]["capacity"] == 256 * MIB
     assert procfs.is_free(jvm.pid)
-
-
-@pytest.mark.parametrize("options", ["--histo", "--clstats", "--finalizerinfo",
-                                     "--binaryheap --dumpfile heap.bin --gz 1"])
-def test_heap_walks_are_refused(any_parked, options):
-    result = debugger.run("jmap", "--pid", any_parked.pid, *options.split(), status=1)
-    assert result.stdout == ""
-    assert result.stderr.count("\n") == 1
-    assert f"jmap {options.split()[0]} is not supported yet" in result.stderr

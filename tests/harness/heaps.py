@@ -1,8 +1,6 @@
-"""The Heaps app, and censuses of its heap: ours and the JVM's own."""
+"""The Heaps app, and histograms of its heap: ours and the JVM's own."""
 import re
 import subprocess
-from collections import Counter
-from dataclasses import dataclass
 from typing import Sequence
 
 from harness import cores, debugger
@@ -16,35 +14,49 @@ from harness.waiting import TIMEOUT
 FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xint", "-Xms32m",
          "-Xmx1g", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"]
 
+PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
 
-@dataclass
-class Census:
-    counts: Counter[str]
-    sizes: Counter[str]
-    totals: dict[str, int]
+# The count and the bytes of each class. Those of one name are added up.
+Histogram = dict[str, tuple[int, int]]
 
 
 def start(jdk: Jdk, flags: Sequence[str]) -> Jvm:
     return cores.small_jvm(jdk, "Heaps", flags=[*FLAGS, *flags])
 
 
-def _parse(text: str, row: str) -> Census:
-    totals = {name: int(value) for name, value in re.findall(r"^total (\w+) (\d+)$", text, re.M)}
-    census = Census(Counter(), Counter(), totals)
-    for count, size, name in re.findall(row, text, re.M):
-        name = name.split("/")[0]  # JDKs differ in how they end a hidden class's name
-        census.counts[name] += int(count)
-        census.sizes[name] += int(size)
-    return census
+def jmap(target: debugger.Target, *options: object) -> str:
+    """What follows the banner."""
+    return debugger.run("jmap", *target.target, *options).stdout.split("\n", 4)[4]
 
 
-def our_census(target: debugger.Target) -> Census:
+def walk_totals(target: debugger.Target) -> dict[str, int]:
+    """What tests/heap/census.c finds."""
     output = subprocess.run([BUILD / "census", *target.target], check=True, encoding="utf-8",
                             stdout=subprocess.PIPE, env=debugger.environment(),
                             timeout=TIMEOUT).stdout
-    return _parse(output, r"^class (\d+) (\d+) (\S+)")
+    return {name: int(value) for name, value in re.findall(r"^total (\w+) (\d+)$", output, re.M)}
 
 
-def own_census(jvm: Jvm) -> Census:
+def _plain_name(name: str) -> str:
+    """As jhsdb spells it, but for the end of a hidden class's name, in which JDKs differ."""
+    element = name.lstrip("[")
+    if dimensions := len(name) - len(element):
+        name = PRIMITIVES.get(element, element[1:-1]) + "[]" * dimensions
+    return re.sub(r"[/+]\w+", "", name)
+
+
+def _rows(text: str, pattern: str) -> Histogram:
+    rows: Histogram = {}
+    for count, size, name in re.findall(pattern, text, re.M):
+        before = rows.get(_plain_name(name), (0, 0))
+        rows[_plain_name(name)] = (before[0] + int(count), before[1] + int(size))
+    return rows
+
+
+def histogram(text: str) -> Histogram:
+    return _rows(text, r"^\d+:\t\t(\d+)\t(\d+)\t(.*)$")
+
+
+def own_histogram(jvm: Jvm) -> Histogram:
     """It plugs the gaps in the TLABs, so take ours first."""
-    return _parse(jvm.jcmd("GC.class_histogram", "-all"), r"^ *\d+: +(\d+) +(\d+) +(\S+)")
+    return _rows(jvm.jcmd("GC.class_histogram", "-all"), r"^ *\d+: +(\d+) +(\d+) +(\S+)")

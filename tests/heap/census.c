@@ -1,7 +1,7 @@
 /*
  * census PID | --core FILE
  *
- * Walks the whole heap on worker threads, and prints "class COUNT BYTES NAME" for each class. Then
+ * Walks the whole heap on worker threads. Then
  * it asks find_objects and object_size about a sample of the objects, and prints "total NAME N".
  */
 #include <inttypes.h>
@@ -15,10 +15,6 @@
 #define WORKERS 2
 #define SAMPLE_EVERY_WORDS 503
 
-struct tally {
-    uint64_t klass, count, bytes;
-};
-
 struct sample {
     struct range range;
     uint64_t klass;
@@ -28,8 +24,6 @@ struct census {
     struct heap_walk walk;
     atomic_size_t next_stretch;
     pthread_mutex_t lock; /* for the rest */
-    struct address_map by_class;
-    ARRAY_OF(struct tally *) tallies;
     ARRAY_OF(struct sample) samples;
     uint64_t skipped, dead, unused;
 };
@@ -40,20 +34,10 @@ static void *needed(void *memory) {
     return memory;
 }
 
-static void count_object(struct census *census, uint64_t address, struct heap_block block) {
-    uint64_t klass = block.shape->klass;
-    struct tally *tally = address_map_get(&census->by_class, klass);
-    if (!tally) {
-        tally = needed(arena_alloc(&census->by_class.arena, sizeof *tally));
-        tally->klass = klass;
-        address_map_put(&census->by_class, klass, tally);
-        *(struct tally **)needed(ARRAY_PUSH(&census->tallies)) = tally;
-    }
-    tally->count++;
+static void sample_object(struct census *census, uint64_t address, struct heap_block block) {
     if (address / WORD % SAMPLE_EVERY_WORDS < block.size / WORD)
         *(struct sample *)needed(ARRAY_PUSH(&census->samples)) =
-            (struct sample){{address, address + block.size}, klass};
-    tally->bytes += block.size;
+            (struct sample){{address, address + block.size}, block.shape->klass};
 }
 
 static void walk_stretch(struct census *census, struct heap_walker *walker,
@@ -63,7 +47,7 @@ static void walk_stretch(struct census *census, struct heap_walker *walker,
         next = block.kind >= BLOCK_UNREADABLE ? stretch->range.end : block.end;
         pthread_mutex_lock(&census->lock);
         if (block.kind == BLOCK_OBJECT)
-            count_object(census, at, block);
+            sample_object(census, at, block);
         census->dead += block.kind == BLOCK_DEAD ? next - at : 0;
         census->skipped += block.kind >= BLOCK_UNREADABLE ? next - at : 0;
         pthread_mutex_unlock(&census->lock);
@@ -117,11 +101,6 @@ static void take_census(struct census *census, struct jvm *jvm) {
             abort();
     for (size_t i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
-    for (size_t i = 0; i < census->tallies.count; i++) {
-        const struct tally *tally = census->tallies.items[i];
-        printf("class %" PRIu64 " %" PRIu64 " %s\n", tally->count, tally->bytes,
-               class_java_name(jvm, tally->klass));
-    }
     for (size_t i = 0; i < census->walk.map.stretches.count; i++) {
         const struct stretch *stretch = &census->walk.map.stretches.items[i];
         census->unused += stretch->kind == STRETCH_UNUSED_TLAB ? range_size(stretch->range) : 0;
@@ -149,8 +128,6 @@ int main(int count, char **arguments) {
     else
         (void)fprintf(stderr, "%s\n", error.message);
     free(census.samples.items);
-    free(census.tallies.items);
-    address_map_clear(&census.by_class);
     heap_walk_end(&census.walk);
     inspection_end(&inspection);
     debuggee_close(debuggee);

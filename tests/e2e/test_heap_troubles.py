@@ -1,0 +1,136 @@
+"""Heap walks of a JVM that keeps collecting or has run out of memory, and dumps that fail."""
+import os
+import re
+import signal
+import subprocess
+
+import pexpect
+import pytest
+from pytest import mark, param
+
+from harness import cores, debugger, heaps, hprof, procfs
+from harness.core_layout import CoreLayout
+from harness.effort import scaled
+from harness.jvm import Jvm
+from harness.privileges import needs_root
+from harness.waiting import TIMEOUT, wait_until
+
+NODES = "testapps.Bulk$Node"
+COLLECTORS = [
+    param("G1"),
+    param("Parallel"),
+    param("ConcMarkSweep", marks=mark.jdks(until=13)),
+    param("Z", marks=mark.jdks(since=17)),
+    param("Shenandoah", marks=mark.jdks(since=17)),
+]
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_counts_are_exact_or_doubted_under_constant_collections(jdk, launch, collector):
+    jvm = launch(jdk, "Bulk", "20000", "churn", flags=[f"-XX:+Use{collector}GC", "-Xmx64m"])
+
+    def exact_count():
+        result = debugger.run("jmap", jvm.pid, "--histo", status=None)
+        assert (result.returncode == 0) == ("Total" in result.stdout and
+                                            "Incomplete" not in result.stdout)
+        assert result.returncode or heaps.histogram(result.stdout)[NODES][0] == 10000
+        return result.returncode == 0
+
+    for _ in range(scaled(10)):
+        wait_until(exact_count, "a walk is whole")
+    jvm.assert_unharmed()
+
+
+def test_core_of_an_out_of_memory_error(any_jdk):
+    flags = ["-XX:+UseG1GC", "-XX:+CrashOnOutOfMemoryError"]
+    with cores.small_jvm(any_jdk, "Bulk", "2", flags=flags) as jvm, cores.scratch() as directory:
+        core, _ = cores.crash_core(jvm, "exhaust", directory / "core", None)
+        rows = heaps.histogram(heaps.jmap(core, "--histo"))
+        assert next(iter(rows)) == "long[]" and rows["long[]"][1] > 20 << 20
+        last = debugger.commands(core, "scanoops 0 ffffffffffffffff [J").splitlines()[-1]
+        assert "Bulk.exhaust" in debugger.commands(core, f"revptrs {last.split()[0]}")
+
+        os.truncate(core.path, CoreLayout(core.path).offset_of(int(last.split()[0], 16)))
+        result = debugger.run("jmap", *core.target, "--histo", status=1)
+        assert "Incomplete" in result.stdout or "Total" not in result.stdout
+
+
+@pytest.fixture(scope="module")
+def bulk(system_jdk):
+    with Jvm(system_jdk, "Bulk", "3000000", flags=["-XX:+UseG1GC"]) as jvm:
+        yield jvm
+
+
+def test_default_names_and_no_replacing(system_jdk, launch, tmp_path):
+    jvm = launch(system_jdk, "Bulk", "100")
+    result = debugger.run("attach", jvm.pid, "-c", "dumpheap", "-c", "dumpheap GZ=2",
+                          cwd=tmp_path)
+    assert result.stdout == "heap written to heap.bin\nheap written to heap.bin.gz\n"
+    assert result.stderr.startswith(f"JVM {jvm.pid} is stopped until")
+    plain, packed = (hprof.read(tmp_path / name) for name in ("heap.bin", "heap.bin.gz"))
+    assert plain.counts() == packed.counts() and plain.counts()["testapps/Bulk$Node"] == 50
+
+    (tmp_path / "link").symlink_to("elsewhere")
+    os.mkfifo(tmp_path / "pipe")
+    for name in ("heap.bin", "link", "pipe", "no/folder"):
+        result = debugger.run("attach", jvm.pid, "-c", f"dumpheap {name}", cwd=tmp_path, status=1)
+        assert re.fullmatch(f"jhsdb-c: cannot write {name}: .*\n", result.stderr)
+    assert (tmp_path / "heap.bin").read_bytes() == plain.data
+    assert not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize("options", ["--gz 1", "--dumpfile x", "--binaryheap --gz 0",
+                                     "--binaryheap --gz 10", "--binaryheap --gz fast"])
+def test_wrong_options(bulk, options, tmp_path):
+    result = debugger.run("jmap", bulk.pid, *options.split(), cwd=tmp_path, status=2)
+    assert not result.stdout and not list(tmp_path.iterdir())
+
+
+@needs_root
+def test_full_disk(bulk, tmp_path):
+    script = 'mount -t tmpfs -o size=8m none "$0" && cd "$0" && "$@"; echo "status $?"; ls'
+    result = debugger.run("jmap", bulk.pid, "--binaryheap",
+                          prefix=["unshare", "--mount", "sh", "-c", script, str(tmp_path)])
+    assert result.stdout.endswith("status 1\n") and "No space left on device" in result.stderr
+    result = debugger.run("jmap", bulk.pid, "--binaryheap", cwd=tmp_path, status=1,
+                          prefix=["prlimit", "--fsize=5000000"])
+    assert "File too large" in result.stderr and not list(tmp_path.iterdir())
+    assert procfs.is_free(bulk.pid)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_interrupted_dump(bulk, tmp_path, ending):
+    path = tmp_path / "heap.bin.gz"
+    with debugger.start("jmap", bulk.pid, "--binaryheap", "--gz", 9, cwd=tmp_path,
+                        stderr=subprocess.PIPE) as process:
+        wait_until(lambda: path.exists() and path.stat().st_size, "the dump has begun")
+        process.send_signal(ending)
+        _, errors = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == -ending
+    if ending == signal.SIGINT:
+        assert b"interrupted" in errors and not path.exists()
+    else:
+        assert path.read_bytes()[:2] == b"\0\0"
+    wait_until(lambda: procfs.is_free(bulk.pid), "the JVM runs")
+    assert bulk.ask("ping") == "pong"
+
+
+def test_progress_on_a_terminal(bulk, tmp_path):
+    command = debugger.command_line("jmap", bulk.pid, "--binaryheap", "--gz", 9)
+    with pexpect.spawn(command[0], command[1:], cwd=tmp_path, timeout=TIMEOUT,
+                       env=debugger.environment(TERM="xterm")) as terminal:
+        terminal.expect_exact("is stopped until its heap has been read")
+        terminal.expect(r"Reading the heap: \d+ of \d+ MiB")
+        terminal.sendintr()
+        terminal.expect(pexpect.EOF)
+    assert procfs.is_free(bulk.pid)
+
+
+def test_path_beyond_the_queue_in_memory_and_too_many_results(bulk):
+    everywhere = "scanoops 0 ffffffffffffffff"
+    last = debugger.commands(bulk, f"{everywhere} testapps.Bulk$Last").split()[0]
+    path = debugger.commands(bulk, f"revptrs -c {last}")
+    assert f"  ... {int(bulk.ask('length-of-first-list')) - 2} more of the same" in path
+    assert "static field testapps.Bulk.LISTS" in path
+    result = debugger.run("attach", bulk.pid, "-c", everywhere, status=1)
+    assert "more than 1000000 results" in result.stderr and not result.stdout
