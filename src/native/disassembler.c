@@ -26,8 +26,10 @@ static bool bind_capstone(struct disassembler *disassembler, struct error *error
     void *library = dlopen(name, RTLD_LAZY);
     bool bound = library != NULL;
     CAPSTONE_FUNCTIONS(BIND_FUNCTION)
-    return bound || error_set(error, ERROR_UNSUPPORTED, "disassembly needs capstone %d: %s",
-                              CS_API_MAJOR, dlerror());
+    if (!bound)
+        error_set(error, ERROR_UNSUPPORTED, "disassembly needs capstone %d: %s", CS_API_MAJOR,
+                  dlerror());
+    return bound;
 }
 
 static bool open_capstone(struct disassembler *self, const struct arch *arch, struct error *error) {
