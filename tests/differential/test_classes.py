@@ -18,15 +18,11 @@ The differences that are meant:
 JDK 17 also gives a method's index in the cache and only the low half of a long or double in a pool,
 and writes no StackMapTable.
 """
-import os
 import re
-from unittest import mock
 
 import pytest
 
-from harness import binaries, class_files, cores, exhibits, listings
-from harness.machine import IS_AARCH64
-from harness.paths import ROOT
+from harness import class_files, cores, exhibits, listings
 
 SPECIMEN = "testapps/ExhibitClasses$Specimen"
 LIBRARY = ["java/lang/Object", "java/lang/String", "java/lang/Class", "java/lang/Thread$State",
@@ -132,14 +128,12 @@ def code_answers(jdk):
     """jhsdb's listing and ours of each nmethod, of a blob with oop maps, and of a codelet."""
     with cores.scratch() as directory, exhibits.start(jdk, ["-Dwithout.settings=true"]) as jvm:
         twins = exhibits.Twins(jdk, cores.kernel_core(jvm, directory / "core", None))
-        binaries.tool("cc", "-shared", "-fPIC", ROOT / "testapps/tools/hsdis.c", "-lcapstone", "-o",
-                      directory / f"hsdis-{'aarch64' if IS_AARCH64 else 'amd64'}.so")
+        twins.install_hsdis()
         code, stack = twins.our_answers("dumpcodecache", "jstack -v")
         addresses = [f"{listings.blob_address(page):#x}" for page in listings.pages(code)
                      if re.search("compiled method|Deoptimization", listings.title(page))]
         addresses.append(re.findall(r"pc=(0x\w+).*Interpreted", stack)[0])
-        with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(directory)):
-            return twins.compare(*(f"print {address}" for address in addresses))
+        return twins.compare(*(f"print {address}" for address in addresses))
 
 
 def title(page):
