@@ -103,8 +103,7 @@ def test_each_mistake_gets_one_line(any_parked):
     mistakes = {
         "threadcontext": "usage", "threadcontext -v": "usage", "threadcontext nobody": "nobody",
         "search": "usage", "search threads": "usage", "search stacks 1": "usage",
-        "search threads xyz": "not an address", "search heap 1": "search heap is not supported yet",
-        "search rawheap 1": "not supported yet", "search perm 1": "permanent generation",
+        "search threads xyz": "not an address", "search perm 1": "permanent generation",
     }
     for (line, reason), answer in zip(mistakes.items(), exhibits.answers(any_parked, *mistakes)):
         assert reason in answer and answer.count("\n") == 1, (line, answer)
