@@ -32,7 +32,7 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all install clean demo test test-matrix test-releases test-sanitizers test-peers \
 	test-differential test-unit test-e2e unit-tests bench bench-findpc bench-cores bench-virtual bench-sample \
-	bench-soak bench-modes lint
+	bench-soak bench-modes bench-heap lint
 
 all: $(BUILD)/jhsdb-c
 
@@ -120,12 +120,18 @@ bench:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
 	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
-	@$(MAKE) --no-print-directory bench-modes bench-findpc bench-cores bench-virtual bench-sample
+	@$(MAKE) --no-print-directory bench-modes bench-findpc bench-cores bench-virtual bench-sample \
+		bench-heap
 
 bench-modes:
 	@.ci/install-packages build apps bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
 	@$(HARNESS) tests/bench/modes.py $(MODES_BENCH_FLAGS)
+
+bench-heap:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
+	@$(HARNESS) tests/bench/heap.py $(HEAP_BENCH_FLAGS)
 
 bench-findpc:
 	@.ci/install-packages build apps bench

@@ -1,5 +1,6 @@
 #include "heap/heap_walker.h"
 
+#include "heap/heap_cache.h"
 #include "heap/references.h"
 #include "hotspot/objects.h"
 #include "vm/heap_layout.h"
@@ -8,7 +9,6 @@
 #define MAX_CACHED_CLASSES 1000000
 #define MAX_LOADERS 1000000
 #define BITMAP_WINDOW_BYTES (4 * KIB)
-#define SMALL_READ (4 * KIB)
 
 #define EFFORT_OF_READ 200
 #define BYTES_PER_EFFORT 64
@@ -28,6 +28,7 @@ struct heap_walker {
     struct heap_walk *walk;
     const struct layout *layout;
     struct span window, bitmap_window;
+    struct heap_cache *cache;
     const struct stretch *last_stretch;
     const struct mark_block *last_marks;
     uint64_t effort;
@@ -69,6 +70,8 @@ struct heap_walker *heap_walker_create(struct heap_walk *walk) {
 }
 
 void heap_walker_destroy(struct heap_walker *walker) {
+    if (walker)
+        free(walker->cache);
     free(walker);
 }
 
@@ -199,8 +202,9 @@ static inline uint64_t least_object(const struct heap_walker *walker) {
 }
 
 /* 0 unless `head` is that of an object that fits in `room`. */
-static inline uint64_t size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
-                                    const struct class_shape **found) {
+__attribute__((always_inline)) static inline uint64_t
+size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
+             const struct class_shape **found) {
     const struct class_shape *shape = *found = shape_in(walker, head);
     if (!shape || shape->count_offset + sizeof(uint32_t) > room)
         return 0;
@@ -296,18 +300,16 @@ size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch
     return 1;
 }
 
-/* From the page of the address, since a list may lead downwards as well. */
 static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct stretch *stretch,
                                    uint64_t address, size_t size) {
-    const struct span *window = &walker->window;
-    if (address < window->address || address + size > window->address + window->done) {
-        uint64_t begin = MAX(align_down(address, SMALL_READ), stretch->range.begin);
-        struct range ahead = {begin, MIN(align_up(address + size, SMALL_READ), stretch->range.end)};
-        if (range_size(ahead) > WINDOW_BYTES ||
-            !look(walker, &walker->window, WINDOW_BYTES, ahead, address + size - begin))
-            return NULL;
-    }
-    return (const uint8_t *)window->buffer + (address - window->address);
+    if (!walker->cache && !(walker->cache = calloc(1, sizeof *walker->cache)))
+        return NULL;
+    const uint8_t *bytes =
+        heap_cache_get(walker->cache, walker->walk->jvm->memory.target, address, size);
+    struct range object = {address, MIN(address + size, stretch->range.end)};
+    return bytes
+               ?: size <= WINDOW_BYTES ? look(walker, &walker->window, WINDOW_BYTES, object, size)
+                                       : NULL;
 }
 
 const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t address,

@@ -34,8 +34,9 @@ struct heap_walk {
     struct address_map shapes; /* by the code that headers have; with no klass if it is none */
     uint32_t shape_count, code_count;
     struct reference_coding coding;
-    struct inspection *inspection; /* optional: for the references in stack chunks */
-    const struct mark_set *only;   /* optional: all else is dead, in every kind of stretch */
+    _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
+    struct inspection *inspection;           /* optional: for the references in stack chunks */
+    const struct mark_set *only; /* optional: all else is dead, in every kind of stretch */
 };
 
 /* End it even if this fails. */

@@ -35,15 +35,29 @@ struct reference_coding reference_coding_of(struct heap_walk *walk) {
     return coding;
 }
 
+/* After a collection nearly every pointer has a stale colour, although few objects have moved. */
+static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
+    struct jvm *jvm = walk->jvm;
+    uint64_t address = jvm->layout.collector == COLLECTOR_Z
+                           ? (bits & ~walk->coding.test_mask) | walk->coding.test_bits
+                           : zgc_uncolour(&jvm->layout.zgc, bits);
+    uint64_t granule = address / ZGC_GRANULE;
+    _Atomic uint64_t *settled = &walk->settled_granules[granule % COUNT_OF(walk->settled_granules)];
+    if (*settled == granule)
+        return address;
+    pthread_mutex_lock(&walk->lock);
+    memory_make_room(&jvm->memory);
+    uint64_t object = zgc_resolve(jvm, bits);
+    if (object == address && !zgc_has_moves_from(jvm, address))
+        *settled = granule;
+    pthread_mutex_unlock(&walk->lock);
+    return object ? heap_map_address(&walk->map, object) : 0;
+}
+
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
     struct jvm *jvm = walk->jvm;
-    if (uses_zgc(jvm)) {
-        pthread_mutex_lock(&walk->lock);
-        memory_make_room(&jvm->memory);
-        uint64_t object = zgc_resolve(jvm, bits);
-        pthread_mutex_unlock(&walk->lock);
-        return object ? heap_map_address(&walk->map, object) : 0;
-    }
+    if (uses_zgc(jvm))
+        return resolve_stale_colour(walk, bits);
     uint64_t object = walk->coding.base + (bits << walk->coding.shift), mark;
     const struct stretch *stretch = stretch_at(&walk->map, object);
     bool is_copied = stretch && stretch->kind == STRETCH_MOVING &&

@@ -130,14 +130,20 @@ static unsigned address_shift(const struct zgc_layout *zgc, unsigned remap_bit) 
     return zgc->shift_follows_colour ? 13 + (unsigned)__builtin_ctz(remap_bit) : 16;
 }
 
+static unsigned own_remap_bit(const struct zgc_layout *zgc, uint64_t coloured) {
+    return (coloured >> REMAP_SHIFT & REMAP_BITS) ^ (zgc->shift_follows_colour ? 0 : REMAP_BITS);
+}
+
+uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured) {
+    unsigned own = own_remap_bit(zgc, coloured);
+    return own && !(own & (own - 1)) ? coloured >> address_shift(zgc, own) : 0;
+}
+
 static uint64_t resolve_generational(struct jvm *jvm, uint64_t coloured) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
-    unsigned own = coloured >> REMAP_SHIFT & REMAP_BITS, good = good_remap_bit(jvm);
-    own ^= zgc->shift_follows_colour ? 0 : REMAP_BITS;
-    if (__builtin_popcount(own) != 1 || __builtin_popcount(good) != 1)
-        return 0;
-    uint64_t address = coloured >> address_shift(zgc, own);
-    if (!address)
+    unsigned own = own_remap_bit(zgc, coloured), good = good_remap_bit(jvm);
+    uint64_t address = zgc_uncolour(zgc, coloured);
+    if (!address || __builtin_popcount(good) != 1)
         return 0;
 
     /* The bit's index has one bit for each generation, which flips when that one relocates. */
@@ -163,6 +169,17 @@ uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured) {
         return 0;
     return jvm->layout.collector == COLLECTOR_Z ? resolve_single_generation(jvm, coloured)
                                                 : resolve_generational(jvm, coloured);
+}
+
+bool zgc_has_moves_from(struct jvm *jvm, uint64_t address) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t heap = heap_record(jvm), offset = address & offset_mask(jvm);
+    if (zgc->page_forwarding.size)
+        return granule_entry(jvm, heap + zgc->page_table.place, offset) & 1;
+    if (jvm->layout.collector == COLLECTOR_Z)
+        return granule_entry(jvm, heap + zgc->forwarding_table.place, offset);
+    uint64_t young = generation_table(jvm, YOUNG), old = generation_table(jvm, OLD);
+    return !young || !old || granule_entry(jvm, young, offset) || granule_entry(jvm, old, offset);
 }
 
 static struct zgc_colour colour_of_bit(const struct zgc_layout *zgc, unsigned bit) {

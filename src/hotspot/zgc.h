@@ -8,6 +8,12 @@
 /* The object's address now, or 0 if that cannot be told. */
 uint64_t zgc_resolve(struct jvm *jvm, uint64_t coloured);
 
+/* Of generational ZGC: the address as it was when the pointer was written, or 0. */
+uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
+
+/* If not, any pointer into the granule of that address still holds. */
+bool zgc_has_moves_from(struct jvm *jvm, uint64_t address);
+
 /* A pointer has it if these bits match, and holds an address from `shift` up. */
 struct zgc_colour {
     uint64_t mask, bits;

@@ -21,7 +21,7 @@ COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayV
 COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
-SPINNING_APPS = ("Bulk", "Burn", "Busy", "Churn", "Relocking", "Variables", "Workloads")
+SPINNING_APPS = ("Burn", "Busy", "Churn", "Relocking", "Variables", "Workloads")
 
 
 class Jvm:
@@ -38,7 +38,7 @@ class Jvm:
         command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
                    f"-Djava.library.path={APPS}", "-cp", ":".join([str(APPS / "classes"), *jars]),
                    f"testapps.{app}", *args]
-        if app in SPINNING_APPS:
+        if app in SPINNING_APPS or "churn" in args:
             command = ["nice", "-n", "10", *command]
         if allow_ptrace:
             command.insert(0, str(APPS / "allow-ptrace"))
