@@ -11,7 +11,9 @@ enum {
     DYNAMIC_IN_ERROR,
 };
 
+/* Beside the address of a symbol. */
 #define SYMBOL_MARK ((uint64_t)1)
+#define ALL_MARKS ((uint64_t)3)
 
 bool is_constant_pool(struct jvm *jvm, uint64_t address) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
@@ -59,9 +61,11 @@ static struct pool_entry read_entry(struct metadata_reader *reader, const struct
         read_class_entry(reader, raw, index, &entry);
     else if (tag >= METHOD_HANDLE_IN_ERROR && tag <= DYNAMIC_IN_ERROR)
         entry.tag = TAG_METHOD_HANDLE + tag - METHOD_HANDLE_IN_ERROR;
-    entry.is_patched = tag == TAG_STRING && (!slot || slot & SYMBOL_MARK);
+    /* JDK 9 marks every string as a symbol, and a patched one with the next bit. */
+    uint64_t patched_mark = raw->classes.items ? SYMBOL_MARK : SYMBOL_MARK << 1;
+    entry.is_patched = tag == TAG_STRING && (!slot || slot & patched_mark);
     if (tag == TAG_UTF8 || (tag == TAG_STRING && slot))
-        entry.symbol = metadata_symbol(reader, slot & ~SYMBOL_MARK);
+        entry.symbol = metadata_symbol(reader, slot & ~ALL_MARKS);
     return entry;
 }
 
