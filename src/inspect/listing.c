@@ -84,7 +84,7 @@ static bool choose_native(struct listing *listing, struct inspection *inspection
     struct module *module = modules_at(inspection->modules, address);
     if (module)
         listing->range = module_function_bounds(module, &inspection->jvm->memory, address);
-    if (!range_size(listing->range))
+    if (!module || !range_size(listing->range))
         return choose_bytes(listing, address, UNBOUNDED_SIZE, error);
     struct symbol symbol;
     listing->kind = LISTING_NATIVE;

@@ -36,9 +36,9 @@ static void write_constant(struct writer *out, const struct code_value *value) {
         write_format(out, value->bits ? ADDRESS_FORMAT : "null", value->bits);
         return;
     }
-    struct java_value number = primitive_value(type == 'i'   ? 'I'
-                                               : type == 'l' ? 'J'
-                                                             : 'D',
+    struct java_value number = primitive_value((char)(type == 'i'   ? 'I'
+                                                      : type == 'l' ? 'J'
+                                                                    : 'D'),
                                                value->bits);
     write_primitive(out, &number);
     write_literal(out, type == 'i' ? "" : type == 'l' ? "L" : "D");

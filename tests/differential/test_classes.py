@@ -16,13 +16,13 @@ The differences that are meant:
 - A record of a method's entry has bci 0, not -1, and so names the arguments.
 - An object that the compiler never made has its inherited fields, and each field its own value.
 JDK 17 also gives a method's index in the cache and only the low half of a long or double in a pool,
-and writes no StackMapTable.
+and writes no StackMapTable and no annotations.
 """
 import re
 
 import pytest
 
-from harness import class_files, cores, exhibits, listings
+from harness import class_files, listings
 
 SPECIMEN = "testapps/ExhibitClasses$Specimen"
 LIBRARY = ["java/lang/Object", "java/lang/String", "java/lang/Class", "java/lang/Thread$State",
@@ -37,6 +37,14 @@ def pages(twins):
     return dict(zip(addresses, twins.our_answers(*(f"print {each}" for each in addresses))))
 
 
+def code_addresses(twins):
+    """Of each nmethod, of a blob that has oop maps, and of a codelet."""
+    code, stack = twins.our_answers("dumpcodecache", "jstack -v")
+    return [re.findall(r"pc=(0x\w+).*Interpreted", stack)[0],
+            *(f"{listings.blob_address(page):#x}" for page in listings.pages(code)
+              if re.search("compiled method|Deoptimization", listings.title(page)))]
+
+
 @pytest.fixture(scope="module")
 def answers(twins, pages):
     """jhsdb's and ours, by the subject and then by the command."""
@@ -46,7 +54,9 @@ def answers(twins, pages):
         "classes": [f"print {each}" for each in pages],
         "pools": [f"print {class_files.pool_in(page)}" for page in pages.values()],
         "methods": [*(f"jdis {each}" for each in methods), f"print {methods[-1]}"],
+        "code": [f"print {each}" for each in code_addresses(twins)],
     }
+    twins.install_hsdis()
     found = twins.compare(*(line for lines in commands.values() for line in lines))
     return {subject: {line: found[line] for line in lines} for subject, lines in commands.items()}
 
@@ -87,8 +97,8 @@ def test_constant_pools(answers, jdk):
 
 def comparable_rows(text, jdk):
     """The lines of jdis, less what jhsdb gets wrong."""
-    text = re.sub(r"(switch default: \d+,).*|(multianewarray .*\]) \d+", r"\1\2", without_final(text))
-    text = re.sub(r"(field|[gp]\wtstatic) #\d+", r"\1", text)
+    text = re.sub(r"(switch default: \d+,).*|(multianewarray .*\]) \d+", r"\1\2", text)
+    text = re.sub(r"(field|[gp]\wtstatic) #\d+", r"\1", without_final(text))
     if jdk.major < 25:
         text = re.sub(r"(invoke\w+) #\d+(\(\d+\))?", r"\1", text)
     return without_wide_numbers(text, jdk).split("\n")
@@ -108,32 +118,21 @@ def test_methods(answers, jdk):
 def test_class_files(twins, tmp_path):
     def text_of(file):
         file = file._replace(outline=[file.outline[0].partition(", methods")[0]], members={
-            name: parts for name, parts in file.members.items() if "ACC_BRIDGE" not in "".join(parts)})
+            name: parts for name, parts in file.members.items()
+            if "ACC_BRIDGE" not in "".join(parts)})
         lost = ["StackMapTable"] if twins.jdk.major < 25 else []
         return [without_wide_numbers(line, twins.jdk) for line in class_files.lines(file, *lost)]
 
     names = [SPECIMEN, "testapps/ExhibitCode", "java/util/concurrent/ConcurrentHashMap"]
     assert twins.real_answers(*(f"dumpclass {name} {tmp_path}/real" for name in names)) == \
         twins.our_answers(*(f"dumpclass {name} {tmp_path}/ours" for name in names))
-    real, ours = (class_files.describe(twins.jdk, [tmp_path / who / f"{name}.class" for name in names],
-                                       also_drop=r"RuntimeVisible\w+|LocalVariableTypeTable")
-                  for who in ("real", "ours"))
+    dropped = "LocalVariableTypeTable" + r"|RuntimeVisible\w+" * (twins.jdk.major < 25)
+    real, ours = (class_files.describe(twins.jdk, [folder / f"{name}.class" for name in names],
+                                       dropped)
+                  for folder in (tmp_path / "real", tmp_path / "ours"))
     for real_file, our_file in zip(real, ours, strict=True):
         assert text_of(our_file) == text_of(real_file)
         assert set(real_file.outline[1:]) <= set(our_file.outline)
-
-
-@pytest.fixture(scope="module")
-def code_answers(jdk):
-    """jhsdb's listing and ours of each nmethod, of a blob with oop maps, and of a codelet."""
-    with cores.scratch() as directory, exhibits.start(jdk, ["-Dwithout.settings=true"]) as jvm:
-        twins = exhibits.Twins(jdk, cores.kernel_core(jvm, directory / "core", None))
-        twins.install_hsdis()
-        code, stack = twins.our_answers("dumpcodecache", "jstack -v")
-        addresses = [f"{listings.blob_address(page):#x}" for page in listings.pages(code)
-                     if re.search("compiled method|Deoptimization", listings.title(page))]
-        addresses.append(re.findall(r"pc=(0x\w+).*Interpreted", stack)[0])
-        return twins.compare(*(f"print {address}" for address in addresses))
 
 
 def title(page):
@@ -144,18 +143,21 @@ def notes(page):
     """All that follows an instruction, by the address of that."""
     page = re.sub(r"(ScObj\d+ [^[=\n]+).*", r"\1", without_final(page)).replace("= -1", "= 0")
     page = re.sub(r"(?<=double )\S+D|Next Codelet.*", "", page)
-    page = re.sub(r"bci = 0\b.*\n *locals .*", lambda entry: re.sub(r"\([\['].*?,", "(", entry[0]), page)
+    page = re.sub(r"bci = 0\b.*\n *locals .*",
+                  lambda entry: re.sub(r"\([\['].*?,", "(", entry[0]), page)
     return {line.address: line.notes for line in listings.lines(page) if line.notes}
 
 
-def test_code(code_answers, jdk):
-    compared = ""
-    for real, ours in code_answers.values():
+def test_code(answers, jdk):
+    compared = []
+    for real, ours in answers["code"].values():
         if "\n\tat " in real:
             continue
         assert title(ours) == title(real)
         assert notes(ours) == notes(real)
-        compared += real
+        compared.append(real)
+    assert len(compared) > 0.9 * len(answers["code"])
+    compared = "".join(compared)
     for kind in ["Interpreter codelet", "locals (", "expressions (", "monitors (", "Oops:",
                  "Callee saved:", "L) ", "oop 0x"]:
         assert kind in compared

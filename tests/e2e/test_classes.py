@@ -131,7 +131,7 @@ def test_print_of_a_class_and_of_its_pool(exhibited, originals):
     assert re.search(r"\nSuper Class\npublic class java.lang.Object @\w+\nInterfaces\n"
                      r"abstract interface testapps.ExhibitClasses\$Shape @\w+\n"
                      r"public abstract interface java.io.Serializable @", page)
-    assert re.search(r"\ntransient  java.util.List items; \[signature Ljava/util/List<TT;>;\] ", page)
+    assert "\ntransient  java.util.List items; [signature Ljava/util/List<TT;>;] " in page
     assert "static int overloaded(java.lang.String[])" in page.replace("[varargs] ", "")
     assert page.count(" (offset = ") + len(class_files.methods_in(page)) == \
         len(originals[SPECIMEN].members)
@@ -147,7 +147,8 @@ def test_print_of_a_class_and_of_its_pool(exhibited, originals):
 def test_jdis_agrees_with_javap(exhibited, originals):
     addresses = dict(class_files.loaded(exhibited))
     pages = exhibits.answers(exhibited, *(f"print {addresses[name]}" for name in originals))
-    commands = [[f"jdis {each}" for each in class_files.methods_in(page).values()] for page in pages]
+    commands = [[f"jdis {each}" for each in class_files.methods_in(page).values()]
+                for page in pages]
     answers = exhibits.answers(exhibited, *itertools.chain(*commands))
     shown, unread = "".join(answers), iter(answers)
     for lines, original in zip(commands, originals.values()):
@@ -215,10 +216,12 @@ def test_dumped_classes_equal_their_files(live_exhibits, dead_exhibits, original
 
 
 def test_every_loaded_class_can_be_dumped(dead_exhibits, jdk, tmp_path):
-    classes = [each for each in class_files.loaded(dead_exhibits) if each[0][0] != "["]
+    classes = [(name, address) for name, address in class_files.loaded(dead_exhibits)
+               if not re.search(r"[\[;]", name)]
     result = debugger.run("attach", *dead_exhibits.target, stdin="".join(
         f"dumpclass {address} {tmp_path}\n" for _, address in classes))
-    assert all("kept no StackMapTable" in line or "live objects" in line
+    # Only method handles, and only before hidden classes, have objects patched in.
+    assert all(re.search("kept no StackMapTable|constants of java/lang/invoke/LambdaForm", line)
                for line in result.stderr.splitlines())
     assert files_in(tmp_path) == {f"{name}.class" for name, _ in classes}
     generated = [tmp_path / f"{name}.class" for name, _ in classes if "$$Lambda" in name]
@@ -234,10 +237,12 @@ def test_every_instruction(unverified, crafted, jdk, tmp_path):
         every, subroutines = (class_files.jdis_instructions(
             debugger.commands(unverified, f"jdis {method_of(unverified, name, method)}"))
             for method in CRAFTED)
-        assert every == class_files.javap_instructions("".join(next(iter(original.members.values()))))
+        code, _ = original.members.values()
+        assert every == class_files.javap_instructions("".join(code))
         # From JDK 25, javap leaves out their operands.
-        assert subroutines == [(0, "jsr", [9]), (3, "jsr_w", [12]), (8, "return", []), (9, "astore_0", []),
-                               (10, "ret", [0]), (12, "astore_w", [300]), (16, "ret_w", [300])]
+        assert subroutines == [(0, "jsr", [9]), (3, "jsr_w", [12]), (8, "return", []),
+                               (9, "astore_0", []), (10, "ret", [0]), (12, "astore_w", [300]),
+                               (16, "ret_w", [300])]
         assert len({mnemonic for _, mnemonic, _ in every + subroutines}) == 200 + 12
 
 
@@ -259,15 +264,17 @@ def test_records_nests_and_sealed_classes(loaders, modern, jdk, tmp_path):
 
 def test_breakpoints_are_shown_but_not_dumped(loaders, dead_exhibits, tmp_path):
     page = debugger.commands(loaders, f"jdis {method_of(loaders, SPECIMEN, 'interpretedFields')}")
-    assert re.findall(r"(\d+)   ([a-z]\w+) .*\[breakpoint\]", page) == [("0", "aload_0"), ("2", "getfield")]
+    assert re.findall(r"(\d+)   ([a-z]\w+) .*\[breakpoint\]", page) == \
+        [("0", "aload_0"), ("2", "getfield")]
     assert have_like_bytes(*dump(loaders, tmp_path, [SPECIMEN]),
                            *dump(dead_exhibits, tmp_path / "plain", [SPECIMEN]))
 
 
 def test_a_redefined_class(loaders, jdk, tmp_path):
     name = "testapps/Loaders$Former"
-    (old,) = re.findall(r"Former\.answer.*Method\*=(0x\w+)", debugger.commands(loaders, "jstack -v"))
-    before, after = exhibits.answers(loaders, f"jdis {old}", f"jdis {method_of(loaders, name, 'answer')}")
+    (old,) = re.findall(r"Former\.answer.*Method\*=(\w+)", debugger.commands(loaders, "jstack -v"))
+    new = method_of(loaders, name, "answer")
+    before, after = exhibits.answers(loaders, f"jdis {old}", f"jdis {new}")
     assert "<long 100000L>" in before and "parkForever" in before
     assert "<long 5000000000L>" in after and "parkForever" not in after
     assert "Long 100000 " in debugger.commands(loaders, f"print {class_files.pool_in(before)}")

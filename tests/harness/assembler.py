@@ -30,11 +30,12 @@ def every_instruction() -> bytes:
     def short(number: int) -> bytes:
         return struct.pack(">h", number)
 
+    with_slot = [*range(21, 26), *range(54, 59)]
     operands = {
         16: b"\xfb", 17: short(-300), 18: bytes([INTEGER]), 19: short(STRING), 20: short(LONG),
         132: b"\5\xfe", 185: short(INTERFACE_METHOD) + b"\1\0", 188: b"\12",
         197: short(CLASS) + b"\3", 200: struct.pack(">i", -3),
-        **dict.fromkeys([*range(21, 26), *range(54, 59)], b"\xc8"),
+        **dict.fromkeys(with_slot, b"\xc8"),
         **dict.fromkeys([*range(153, 168), 198, 199], short(3)),
         **dict.fromkeys(range(178, 182), short(FIELD)),
         **dict.fromkeys(range(182, 185), short(METHOD)),
@@ -42,7 +43,7 @@ def every_instruction() -> bytes:
     }
     code = b"".join(bytes([opcode]) + operands.get(opcode, b"") for opcode in range(201)
                     if opcode not in (168, 169, 170, 171, 186, WIDE))
-    code += b"".join(bytes([WIDE, opcode]) + short(300) for opcode in [*range(21, 26), *range(54, 59)])
+    code += b"".join(bytes([WIDE, opcode]) + short(300) for opcode in with_slot)
     code += bytes([WIDE, 132]) + short(300) + short(-1000)
     for nops in range(4):  # each amount of padding
         for opcode, table in (170, [-1, 0, -5, -7]), (171, [2, -1 << 31, -5, 9, -7]):
@@ -53,4 +54,6 @@ def every_instruction() -> bytes:
 
 def subroutines() -> bytes:
     """jsr and ret, and the wide form of each."""
-    return bytes([168, 0, 9, 201, 0, 0, 0, 9, RETURN, 75, 169, 0, WIDE, 58, 1, 44, WIDE, 169, 1, 44])
+    return bytes([168, 0, 9, 201, 0, 0, 0, 9, RETURN,
+                  75, 169, 0,
+                  WIDE, 58, 1, 44, WIDE, 169, 1, 44])

@@ -44,7 +44,8 @@ def _parse(text: str, dropped: str) -> ClassFile:
         member = re.sub(r"^      RuntimeVisibleTypeAnnotations:\n(       .*\n)*", "",
                         _without(member, "    ", dropped), flags=re.M)
         declaration, descriptor, details = member.split("\n", 2)
-        found[declaration + descriptor] = sorted(re.split(r"(?m)^(?=    \S|      \w+Table:)", details))
+        parts = re.split(r"(?m)^(?=    \S|      \w+Table:)", details)
+        found[declaration + descriptor] = sorted(parts)
     return ClassFile([" ".join(line.split()) for line in pool.splitlines()],
                      [heading, *sorted(_blocks(_without(attributes, "", dropped), ""))], found)
 
@@ -57,7 +58,7 @@ def describe(jdk: Jdk, classes: Iterable[object], also_drop: str = "") -> list[C
 
 
 def lines(file: ClassFile, *without: str) -> list[str]:
-    """All of it but those attributes of its methods, in a form whose differences are easily seen."""
+    """All of it but those attributes of its methods, in a form that shows differences well."""
     members = (part for name in sorted(file.members) for part in (name, *file.members[name])
                if part.strip().partition(":")[0] not in without)
     return list(filter(None, "\n".join([*file.outline, *file.pool, *members]).split("\n")))

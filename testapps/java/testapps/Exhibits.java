@@ -12,10 +12,7 @@ public final class Exhibits {
         ExhibitCode.start();
         ExhibitLocals.start();
         ExhibitObjects.start();
-        // They break jhsdb's disassembler, which reads the system properties.
-        if (!Boolean.getBoolean("without.settings")) {
-            ExhibitSettings.start();
-        }
+        ExhibitSettings.start();
         App.serve();
     }
 }
