@@ -11,6 +11,8 @@ OTHER_RELEASES := 9 10 20 22 23 24 17-dbg
 RELEASE_TESTS := parked compiled_frames findpc_code findpc_data native_jdk_debug_package
 # Builds whose own jhsdb works.
 JHSDB_PEERS := 17 25-debian
+# Unpacked, because installing it would bring a desktop's JDK for the sake of one library.
+VISUALVM := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/visualvm
 E2E_TESTS ?= tests/e2e
 JOBS := $(shell nproc)
 
@@ -93,7 +95,8 @@ test-sanitizers:
 		CFLAGS="$(SANITIZER_CFLAGS)"
 
 test-peers:
-	@.ci/install-packages build apps test peers
+	@.ci/install-packages build apps test peers unpack
+	@test -d '$(VISUALVM)/usr/share/visualvm' || .ci/unpack-debian bookworm '$(VISUALVM)' visualvm
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e E2E_TESTS=tests/peers
 
 test-differential:

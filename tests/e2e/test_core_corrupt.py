@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import apps, cores, debugger, stacks
+from harness import apps, cores, debugger, retained, stacks
 from harness.core_layout import HEADER_SIZE, PAGE, CoreLayout, overwrite
 from harness.effort import scaled
 from harness.waiting import TIMEOUT
@@ -174,3 +174,27 @@ def test_corrupt_headers_and_notes(victim, damage, tmp_path):
     outputs = {output_with(victim, at, damage(rng, at, victim.layout.bytes_at(at, PAGE)),
                            tmp_path) for at in offsets}
     assert outputs != {victim.intact_output}
+
+
+@pytest.mark.parametrize("collector", ["G1", "Z"])
+def test_corrupt_heap(system_jdk, collector, tmp_path):
+    rng = random.Random(SEED + collector)
+    with cores.scratch() as directory:
+        with retained.start(system_jdk, [f"-XX:+Use{collector}GC", "-Xms32m", "-Xmx32m"]) as jvm:
+            found = retained.objects(jvm)
+            core = cores.kernel_core(jvm, directory / "core", None)
+        layout = CoreLayout(core.path)
+        dump = directory / "dump"
+        script = ["stack --format json", "jhisto", f"dumpheap {dump}", "jstack -l",
+                  f"revptrs {found['AtEnd'][0]:x}", "search rawheap 1122334455667788"]
+        victim = Victim(core, layout, script, "", {})
+        objects = [rng.choice(addresses) for addresses in found.values()]
+        classes = re.findall(r"@(0x\w+)", debugger.commands(core, *(
+            f"class {name}" for name in ("java.lang.Class", "testapps.Retained$Values", "[I"))))
+        outputs = set()
+        for address in rng.sample(objects, scaled(8)) + [int(each, 16) for each in classes]:
+            offset = layout.offset_of(address & -PAGE)
+            damaged = rng.choice(DAMAGES)(rng, address & -PAGE, layout.bytes_at(offset, PAGE))
+            outputs.add(output_with(victim, offset, damaged, tmp_path))
+            dump.unlink(missing_ok=True)
+    assert any("Incomplete: " in output for output in outputs)
