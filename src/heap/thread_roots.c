@@ -87,10 +87,7 @@ void offer_thread_roots(struct root_search *search) {
         if (!memory_read(&jvm->memory, java->stack.end - 1, &last, sizeof last) ||
             strcmp(thread->stop_reason, "no_registers") == 0)
             search->missing = "some stacks";
-        /* Frozen frames have the colour of their chunk. */
-        search->stack_colour = java->frozen && java->frozen->newest
-                                   ? (struct zgc_colour){0}
-                                   : zgc_stale_colour(jvm, java->address);
+        search->stack_colour = zgc_stale_colour(jvm, java);
         offer_last_walk(search, thread,
                         object_of_root(jvm, java->object_root, jvm->layout.field.thread_object));
         offer_local_handles(

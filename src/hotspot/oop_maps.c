@@ -92,7 +92,7 @@ static bool next_entry(struct oop_map *map, struct map_entry *entry) {
         return false;
     map->left--;
     uint16_t bits = (uint16_t)stream_number(&map->stream);
-    uint64_t name = bits >> map->name_shift;
+    uint64_t name = (uint64_t)bits >> map->name_shift;
     entry->name = name;
     entry->type = bits & map->type_mask;
     entry->offset = name < map->first_stack_name

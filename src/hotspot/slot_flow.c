@@ -209,7 +209,7 @@ static bool is_read_later(struct slot_flow *flow, unsigned slot, size_t start) {
 
 struct slot_facts slot_flow_facts(struct slot_flow *flow, unsigned slot, char first_type, int bci) {
     const char *first = first_type ? strchr(TYPES, first_type) : NULL;
-    follow(flow, slot, 0, first ? (uint8_t)(1U << (first - TYPES)) : HOLDS_NOTHING);
+    follow(flow, slot, 0, (uint8_t)(first ? 1U << (first - TYPES) : HOLDS_NOTHING));
     flow->failed = flow->failed || (size_t)bci >= flow->size || !flow->states[bci];
     if (flow->failed)
         return (struct slot_facts){0};

@@ -1,5 +1,7 @@
 #include "hotspot/zgc.h"
 
+#include "hotspot/virtual_threads.h"
+
 #define REMAP_SHIFT 12 /* a generational pointer has one of four remap bits set from here */
 #define REMAP_BITS 0xfU
 #define OLD_TO_OLD 0x30U /* both remembered bits */
@@ -196,12 +198,13 @@ struct zgc_colour zgc_good_colour(struct jvm *jvm) {
 }
 
 /* Early in its record, a thread has the good and the bad remap bits as it last knew them. */
-struct zgc_colour zgc_stale_colour(struct jvm *jvm, uint64_t thread) {
+struct zgc_colour zgc_stale_colour(struct jvm *jvm, const struct java_thread *thread) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
     const uint64_t all = REMAP_BITS << REMAP_SHIFT;
     uint64_t words[12];
-    if (jvm->layout.collector != COLLECTOR_GENERATIONAL_Z ||
-        !memory_read(&jvm->memory, thread, words, sizeof words))
+    bool has_chunks = thread->frozen && thread->frozen->newest; /* each has a colour of its own */
+    if (jvm->layout.collector != COLLECTOR_GENERATIONAL_Z || has_chunks ||
+        !memory_read(&jvm->memory, thread->address, words, sizeof words))
         return (struct zgc_colour){0};
     size_t at = 0;
     while (at + 1 < COUNT_OF(words) &&

@@ -24,7 +24,7 @@ struct zgc_colour {
 struct zgc_colour zgc_good_colour(struct jvm *jvm);
 
 /* That of a whole stack, if its thread has not run since objects last moved. Else it is zeroed. */
-struct zgc_colour zgc_stale_colour(struct jvm *jvm, uint64_t thread);
+struct zgc_colour zgc_stale_colour(struct jvm *jvm, const struct java_thread *thread);
 
 /* Generational ZGC keeps plain addresses in stacks and in code. They go stale too. */
 bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word);

@@ -27,8 +27,9 @@ static struct java_object object_in_word(struct walk *walk, struct frame_word wo
     struct jvm *jvm = walk->jvm;
     bool is_current = is_current_address(walk, word);
     uint64_t object = jvm->is_collecting ? 0
-                      : is_current       ? word.bits
-                                         : locked_object_of(jvm, word.bits, word.is_narrow);
+                      : is_current
+                          ? word.bits
+                          : locked_object_of(jvm, dated_reference(walk, word), word.is_narrow);
     struct java_object found = describe_object(jvm, object, object ? object_class(jvm, object) : 0);
     found.word = uses_zgc(jvm) && !is_current ? word.bits : 0;
     return found;
@@ -63,7 +64,8 @@ bool add_interpreted_locks(struct walk *walk) {
             !add_lock(walk,
                       (struct frame_lock){
                           frame, LOCK_HELD,
-                          object_in_word(walk, (struct frame_word){word, walk->has_narrow_oops})}))
+                          object_in_word(walk, (struct frame_word){
+                                                   word, .is_narrow = walk->has_narrow_oops})}))
             return false;
     }
     return true;

@@ -18,15 +18,17 @@ static bool add(struct walk *walk, struct frame_word word, enum reference_kind k
 }
 
 static bool add_slot(struct walk *walk, uint64_t address, enum reference_kind kind) {
-    return add(walk, (struct frame_word){walk_slot(walk, address, 0), walk->has_narrow_oops}, kind);
+    return add(walk,
+               (struct frame_word){walk_slot(walk, address, 0), .is_narrow = walk->has_narrow_oops},
+               kind);
 }
 
 /* Compiled code may keep a compressed one in either half. */
 static bool guess_word(struct walk *walk, uint64_t bits) {
-    return add(walk, (struct frame_word){bits, false}, REFERENCE_GUESSED) &&
+    return add(walk, (struct frame_word){bits, .is_narrow = false}, REFERENCE_GUESSED) &&
            (!walk->jvm->layout.compressed_oops ||
-            (add(walk, (struct frame_word){bits, true}, REFERENCE_GUESSED) &&
-             add(walk, (struct frame_word){bits >> 32, true}, REFERENCE_GUESSED)));
+            (add(walk, (struct frame_word){bits, .is_narrow = true}, REFERENCE_GUESSED) &&
+             add(walk, (struct frame_word){bits >> 32, .is_narrow = true}, REFERENCE_GUESSED)));
 }
 
 static bool guess_words(struct walk *walk, struct range range) {
@@ -99,7 +101,8 @@ bool add_compiled_references(struct walk *walk, const struct place *place) {
 
 bool add_outer_handles(struct walk *walk, uint64_t call_wrapper) {
     return add(walk,
-               (struct frame_word){walk_slot(walk, call_wrapper, CALL_WRAPPER_HANDLES), false},
+               (struct frame_word){walk_slot(walk, call_wrapper, CALL_WRAPPER_HANDLES),
+                                   .is_narrow = false},
                REFERENCE_HANDLES);
 }
 

@@ -40,7 +40,8 @@ bool read_scope_value(struct walk *walk, struct scope_value value, struct frame_
     bool is_in_frame = value.place == VALUE_IN_FRAME || value.place == VALUE_IN_REGISTER;
     *word = (struct frame_word){
         .is_narrow = value.form == FORM_NARROW_REFERENCE ||
-                     (value.form == FORM_REFERENCE && is_in_frame && walk->has_narrow_oops)};
+                     (value.form == FORM_REFERENCE && is_in_frame && walk->has_narrow_oops),
+        .is_in_code = !is_in_frame};
     size_t size = word->is_narrow || value.form == FORM_32_BITS ? sizeof(uint32_t) : WORD;
     switch (value.place) {
     case VALUE_IN_FRAME:
@@ -59,6 +60,15 @@ bool read_scope_value(struct walk *walk, struct scope_value value, struct frame_
 
 bool is_current_address(struct walk *walk, struct frame_word word) {
     return is_running(walk) && zgc_is_uncoloured(walk->jvm, word.bits);
+}
+
+uint64_t dated_reference(struct walk *walk, struct frame_word word) {
+    const struct java_thread *java = walk->thread->java;
+    if (!java || !walk->walker->target_is_still || word.is_in_code ||
+        !zgc_is_uncoloured(walk->jvm, word.bits))
+        return word.bits;
+    struct zgc_colour colour = zgc_stale_colour(walk->jvm, java);
+    return word.bits << colour.shift | colour.bits;
 }
 
 uint64_t class_of_scope_object(struct walk *walk, const struct scope_object *object) {

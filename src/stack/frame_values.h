@@ -18,6 +18,7 @@ struct range interpreted_monitors(const struct walk *walk);
 struct frame_word {
     uint64_t bits;
     bool is_narrow; /* if it is a reference */
+    bool is_in_code;
 };
 
 /* False for a value that is nowhere, or cannot be read. */
@@ -25,6 +26,9 @@ bool read_scope_value(struct walk *walk, struct scope_value value, struct frame_
 
 /* Whether it is an object's address as it stands: ZGC brings a frame up to date before it runs. */
 bool is_current_address(struct walk *walk, struct frame_word word);
+
+/* Its bits, with the colour that dates them if ZGC has left the whole stack behind. */
+uint64_t dated_reference(struct walk *walk, struct frame_word word);
 
 /* The class of an object that the compiler never made, or 0. */
 uint64_t class_of_scope_object(struct walk *walk, const struct scope_object *object);

@@ -47,7 +47,8 @@ struct variable_value value_of_word(struct walk *walk, const struct java_variabl
                                                           : "this JVM's objects cannot be read");
     uint64_t object = is_current_address(walk, word)
                           ? word.bits
-                          : declared_object_of(jvm, word.bits, word.is_narrow, variable->signature);
+                          : declared_object_of(jvm, dated_reference(walk, word), word.is_narrow,
+                                               variable->signature);
     if (!object && uses_zgc(jvm))
         return unknown_value(variable,
                              "ZGC has yet to update the frame, and its object cannot be told");
