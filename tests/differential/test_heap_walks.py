@@ -5,9 +5,10 @@ The differences that are meant:
 - Rows of equal size are in the order of their names.
 - The objects with which JDK 19 and later plug gaps are not counted. jhsdb calls some int[].
 - A StackChunk's size includes its frames.
-- --clstats gives true sizes, where jhsdb adds words to bytes. The JDK's own loaders are alive, and
-  have the parents that getParent() gives.
+- --clstats gives true sizes, where jhsdb adds words to bytes. The JDK's own loaders have the
+  parents that getParent() gives. They are alive, and so is one whose classes have instances.
 - `search heap` also finds compressed references.
+JDK 25's revptrs fails with "Corrupted constant pool", and its `search heap` finds nothing here.
 """
 import re
 
@@ -40,8 +41,9 @@ def test_commands(twins):
     assert comparable(histogram[1], twins.jdk) == comparable(histogram[0], twins.jdk) != {}
     assert histogram[1].split("1:")[0] in histogram[0]
     assert objects[1] == objects[0] != ""
-    assert first_lines(referrers[1].split("Shortest")[0]) == first_lines(referrers[0])
-    assert first_lines(holders[1]) == first_lines(holders[0]) != []
+    if twins.jdk.major < 25:
+        assert first_lines(referrers[1].split("Shortest")[0]) == first_lines(referrers[0])
+        assert first_lines(holders[1]) == first_lines(holders[0]) != []
     real, ours = (re.search(r'"locker"(?s:.*?)(Locked ownable.*\n(?:.+\n)+)', text)[1]
                   for text in (locks[0], twins.our_answers("jstack -l")[0]))
     assert ours == real and real.count("    - <") == 3
@@ -55,7 +57,7 @@ def test_finalizer_info(twins):
 def test_loader_stats(twins):
     def rows(text):
         text = re.sub(r"(?m)^([^\t\n]+\t\d+\t)\d+", r"\1", text[text.index("class_loader"):])
-        return sorted(re.sub(r"[^\t]+\t\w+\t(?=jdk/)|alive=.*", "", text).splitlines())
+        return sorted(re.sub(r"[^\t]+\t\w+\t(?=jdk/)|live\t|dead\t|alive=.*", "", text).splitlines())
 
     real, ours = twins.compare_mode("jmap", "--clstats")
     assert rows(ours) == rows(real)

@@ -18,7 +18,8 @@ def describe(jdk, classes, path):
                             check=True, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT).stdout
     lines = {}
     # The JVM plugs gaps with arrays of ints.
-    for line in re.sub(r"[+/]0x\w+|count int\[\] .*\n", "", output).splitlines():
+    for line in re.sub(r"[+/]0x\w+|count int\[\] .*\n|<unresolved string 0x0>|Unknown Source", "",
+                       output).splitlines():
         kind, rest = line.split(" ", 1)
         lines.setdefault(kind, set()).add(rest)
     return lines
@@ -36,7 +37,7 @@ def test_visualvm_reads_what_it_reads_in_the_jvms_own_dump(jdk, tmp_path):
     for kind in ("count", "values", "properties", "nearest"):
         assert ours[kind] == own[kind]
     assert ours["root"] >= own["root"] and len(own["root"]) >= 3
-    assert ours["stack"] >= own["stack"] and len(own["stack"]) > 5
+    assert own["stack"] - ours["stack"] == set() and len(own["stack"]) > 5
 
 
 def test_array_of_more_than_4_gb_is_cut(jdk):
