@@ -1,18 +1,67 @@
 #include "heap/mark_set.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
+/* This many blocks are a whole number of pages, of any size. */
+#define BLOCKS_PER_MAPPING 4096
+#define MAPPING_BYTES (BLOCKS_PER_MAPPING * sizeof(struct mark_block))
+#define BLOCKS_IN_MEMORY ((size_t)2 * BLOCKS_PER_MAPPING)
+
 void mark_set_clear(struct mark_set *set) {
-    for (size_t i = 0; i < set->blocks.count; i++)
-        free(set->blocks.items[i]->pending);
+    for (size_t i = 0; i < set->mappings.count; i++)
+        munmap(set->mappings.items[i], MAPPING_BYTES);
+    free(set->mappings.items);
+    fclose_variable(&set->file);
     free(set->blocks.items);
     address_map_clear(&set->by_begin);
     memset(set, 0, sizeof *set);
+}
+
+bool no_room_for_marks(struct error *error) {
+    return error_set(error, ERROR_NO_MEMORY,
+                     "no room to mark objects, in memory or in a file in " P_tmpdir);
+}
+
+/* The space is taken at once, since a full disk would otherwise be a SIGBUS. */
+static bool extend_file(struct mark_set *set) {
+    off_t end = (off_t)(set->mappings.count * MAPPING_BYTES);
+    set->file = set->file ?: tmpfile();
+    if (!set->file || posix_fallocate(fileno(set->file), end, MAPPING_BYTES) != 0)
+        return false;
+    struct mark_block *blocks =
+        mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(set->file), end);
+    if (blocks == MAP_FAILED)
+        return false;
+    return ARRAY_APPEND(&set->mappings, &blocks, 1) || (munmap(blocks, MAPPING_BYTES), false);
+}
+
+struct mark_block *mark_set_borrow(struct mark_set *set) {
+    struct mark_block *block = set->spares;
+    size_t index = set->made % BLOCKS_PER_MAPPING;
+    if (block) {
+        set->spares = block->pending;
+        block->pending = NULL;
+        return block;
+    }
+    if (set->made < BLOCKS_IN_MEMORY)
+        block = arena_alloc(&set->by_begin.arena, sizeof *block);
+    else if (index || extend_file(set))
+        block = &set->mappings.items[set->mappings.count - 1][index];
+    set->made += block != NULL;
+    return block;
+}
+
+void mark_set_give_back(struct mark_set *set, struct mark_block *block) {
+    block->pending = set->spares;
+    set->spares = block;
 }
 
 struct mark_block *mark_set_add_block(struct mark_set *set, uint64_t begin) {
     struct mark_block *block = address_map_get(&set->by_begin, begin);
     if (block)
         return block;
-    block = arena_alloc(&set->by_begin.arena, sizeof *block);
+    block = mark_set_borrow(set);
     struct mark_block **listed = block ? ARRAY_PUSH(&set->blocks) : NULL;
     if (!listed)
         return NULL;

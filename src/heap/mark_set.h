@@ -1,8 +1,12 @@
-/* A set of objects' addresses. It takes a 64th of the parts of the heap that it has any in. */
+/*
+ * A set of objects' addresses. It takes a 64th of the parts of the heap that it has any in. Past
+ * 32 MiB that is a temporary file's, which the kernel can evict, so that we starve no target.
+ */
 #pragma once
 
 #include "base/address_map.h"
 #include "base/array.h"
+#include "base/error.h"
 #include "base/util.h"
 
 #define MARK_BLOCK_BYTES (256 * KIB)
@@ -10,7 +14,7 @@
 
 struct mark_block {
     uint64_t begin;
-    uint64_t *pending; /* a second set of bits, for a tracer */
+    struct mark_block *pending; /* a second set of bits, for a tracer */
     uint64_t bits[MARK_BLOCK_WORDS];
 };
 
@@ -19,11 +23,21 @@ struct mark_set {
     struct address_map by_begin;
     ARRAY_OF(struct mark_block *) blocks;
     struct mark_block *recent[4096];
+    struct mark_block *spares; /* linked by `pending` */
+    size_t made;
+    FILE *file;
+    ARRAY_OF(struct mark_block *) mappings; /* of the file */
 };
 
 void mark_set_clear(struct mark_set *set);
 
-/* NULL without memory. */
+/* An empty block that is no part of the set, and the way back for one that is empty again. */
+struct mark_block *mark_set_borrow(struct mark_set *set);
+void mark_set_give_back(struct mark_set *set, struct mark_block *block);
+
+/* The error for when any of these gives NULL. Returns false. */
+bool no_room_for_marks(struct error *error);
+
 struct mark_block *mark_set_add_block(struct mark_set *set, uint64_t begin);
 
 static inline struct mark_block *mark_set_block(struct mark_set *set, uint64_t address) {

@@ -35,7 +35,7 @@ static bool enqueue(struct path_search *search, uint64_t address, uint64_t link)
         return true;
     search->has_failed = !(
         block ? long_queue_add(&search->queue, (struct queued_object){address, link}, search->error)
-              : error_no_memory(search->error));
+              : no_room_for_marks(search->error));
     search->is_found = address == search->goal && !search->has_failed;
     return !search->is_found && !search->has_failed;
 }

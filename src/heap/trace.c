@@ -40,10 +40,10 @@ static bool postpone(struct tracer *tracer, struct mark_block *block, uint64_t a
         if (!queued)
             return false;
         *queued = block;
-        block->pending = calloc(MARK_BLOCK_WORDS, WORD);
+        block->pending = mark_set_borrow(tracer->reached);
     }
     if (block->pending)
-        change_mark(block->pending, address, true);
+        change_mark(block->pending->bits, address, true);
     return block->pending;
 }
 
@@ -97,15 +97,16 @@ static void scan_object(struct tracer *tracer, uint64_t address) {
 
 static void scan_block(struct tracer *tracer, struct mark_block *block) {
     struct range range = {block->begin, block->begin + MARK_BLOCK_BYTES};
-    for (uint64_t at; block->pending && (at = first_mark(block->pending, range)) < range.end;) {
-        for (; at < range.end; at = first_mark(block->pending, (struct range){at, range.end})) {
-            change_mark(block->pending, at, false);
+    for (uint64_t at; (at = first_mark(block->pending->bits, range)) < range.end;) {
+        for (; at < range.end;
+             at = first_mark(block->pending->bits, (struct range){at, range.end})) {
+            change_mark(block->pending->bits, at, false);
             scan_object(tracer, at);
             while (tracer->near_count)
                 scan_object(tracer, tracer->near[--tracer->near_count]);
         }
     }
-    free(block->pending);
+    mark_set_give_back(tracer->reached, block->pending);
     block->pending = NULL;
 }
 
@@ -127,7 +128,7 @@ static bool drain(struct tracer *tracer, struct error *error) {
         if (!inspection_goes_on(scan->inspection, error))
             return false;
     }
-    return !tracer->out_of_memory || error_no_memory(error);
+    return !tracer->out_of_memory || no_room_for_marks(error);
 }
 
 /* A guess or a weak root may lead to no object, and that is no damage. */
