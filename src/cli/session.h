@@ -24,8 +24,8 @@ struct session {
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
-    int current_nid;      /* the thread of `frame` and `locals`; 0 until one is chosen */
-    size_t current_frame; /* its number plus one; 0 for the innermost Java frame */
+    int current_nid;       /* the thread of `frame` and `locals`; 0 until one is chosen */
+    size_t current_frame;  /* its number plus one; 0 for the innermost Java frame */
     size_t readers_left;   /* the commands of the batch, still to run, that may need an instant */
     unsigned script_depth; /* of `source` */
     bool abandons_scripts;
