@@ -246,7 +246,7 @@ def test_every_instruction(unverified, crafted, jdk, tmp_path):
         assert len({mnemonic for _, mnemonic, _ in every + subroutines}) == 200 + 12
 
 
-@pytest.mark.jdks(until=21)  # later ones keep the tables
+@pytest.mark.jdks(until=17)  # JDK 22, and updates of 21, keep the tables
 def test_a_file_that_cannot_pass_verification_gets_a_warning(unverified, tmp_path):
     (answer,) = exhibits.answers(unverified, f"dumpclass {SPECIMEN} {tmp_path}")
     assert "kept no StackMapTable" in answer and files_in(tmp_path) == {f"{SPECIMEN}.class"}
