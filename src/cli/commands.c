@@ -86,6 +86,7 @@ static enum status run_redirected(struct invocation call, struct redirection red
         !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
         return STATUS_FAILED;
     enum status status = run_invocation(call);
+    call.session->hold_was_seen |= call.session->holding && call.command->need != NEEDS_NOTHING;
     if (redirection.path)
         console_end_redirection();
     return status;

@@ -12,7 +12,7 @@
 
 bool parse_gzip_level(const char *text, struct heap_dump_options *options) {
     uint64_t level;
-    if (!parse_positive(text, "the level of compression", HIGHEST_GZIP_LEVEL, &level))
+    if (!parse_positive(text, "level of compression", HIGHEST_GZIP_LEVEL, &level))
         return false;
     options->gzip_level = (int)level;
     return true;

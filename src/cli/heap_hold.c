@@ -4,7 +4,7 @@
 #include "output/census_text.h"
 
 #define COLLECTION_PATIENCE_US 5000000
-#define ALLOCATION_PATIENCE_US 200000
+#define ALLOCATION_PATIENCE_US 1000000
 #define RETRY_US 2000
 #define PROGRESS_US 200000
 
@@ -20,38 +20,45 @@ static void show_progress(const char *phase, uint64_t done, uint64_t total) {
     console_progress(line);
 }
 
-/* It may have taken memory for an object or a TLAB that nothing describes yet. */
-static bool has_thread_in_vm(const struct inspection *inspection) {
-    for (size_t i = 0; i < inspection->thread_count; i++)
-        if (inspection->threads[i].java &&
-            has_vm_state(inspection->threads[i].java, "_thread_in_vm"))
-            return true;
-    return false;
+/* How long it is worth looking for a better moment than this. */
+static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
+    if (hold->inspection.jvm->is_collecting)
+        return COLLECTION_PATIENCE_US;
+    bool is_passing = error ? error->code == ERROR_BAD_DATA : !heap_scan_is_settled(&hold->scan);
+    return is_passing ? ALLOCATION_PATIENCE_US : 0;
 }
 
-bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
-    *hold = (struct heap_hold){.session = session};
-    if (!session->target.core.path && session->policy != HOLD_ALWAYS)
-        console_announce("JVM %d is stopped until its heap has been read.",
-                         debuggee_summary(session->debuggee)->pid);
-    for (uint64_t began_us = monotonic_us();; usleep(RETRY_US)) {
-        struct inspection *inspection = &hold->inspection;
+/* A session's own hold may move to a later moment, as long as no command has seen it. */
+static bool find_walkable_moment(struct heap_hold *hold) {
+    struct session *session = hold->session;
+    struct inspection *inspection = &hold->inspection;
+    bool may_retry = !session->target.core.path && !(session->holding && session->hold_was_seen);
+    for (uint64_t began_us = monotonic_us(); !signals_cancelled(); usleep(RETRY_US)) {
         struct error error;
         next_progress_us = monotonic_us() + PROGRESS_US;
         if (!session_begin_inspection(session, inspection, true))
             return false;
         bool is_mapped = heap_scan_begin(&hold->scan, inspection, show_progress, &error);
-        uint64_t patience_us =
-            inspection->jvm->is_collecting ? COLLECTION_PATIENCE_US
-            : (is_mapped ? has_thread_in_vm(inspection) : error.code == ERROR_BAD_DATA)
-                ? ALLOCATION_PATIENCE_US
-                : 0;
-        if (!inspection->took_hold || monotonic_us() - began_us >= patience_us)
+        if (!may_retry || monotonic_us() - began_us >= patience_us(hold, is_mapped ? NULL : &error))
             return is_mapped || console_report(&error);
         heap_hold_end(hold);
-        if (signals_cancelled())
-            return false;
+        session_release(session);
     }
+    return false;
+}
+
+bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
+    *hold = (struct heap_hold){session, .inspection.debuggee = session->debuggee};
+    if (!session->target.core.path && session->policy != HOLD_ALWAYS)
+        console_announce("JVM %d is stopped until its heap has been read.",
+                         debuggee_summary(session->debuggee)->pid);
+    bool was_holding = session->holding;
+    if (!find_walkable_moment(hold))
+        return false;
+    if (!was_holding || session->holding)
+        return true;
+    hold->inspection.took_hold = false;
+    return session_hold(session);
 }
 
 void heap_hold_end(struct heap_hold *hold) {
@@ -62,6 +69,10 @@ void heap_hold_end(struct heap_hold *hold) {
 
 enum status report_coverage(const struct heap_coverage *coverage) {
     write_coverage(console_out(), "Incomplete: ", coverage);
+    if (coverage->allocating_threads)
+        console_note("%zu threads were inside the VM. If one had just taken memory, dead objects "
+                     "in it were counted.",
+                     coverage->allocating_threads);
     if (coverage->is_traced)
         console_note("Under this collector, only objects that can be reached are found.");
     return status_of(

@@ -8,7 +8,7 @@
 void session_release(struct session *session) {
     if (session->debuggee)
         debuggee_release(session->debuggee);
-    session->holding = false;
+    session->holding = session->hold_was_seen = false;
     console_set_guard(NULL);
     signals_allow_suspension();
 }

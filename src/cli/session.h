@@ -24,6 +24,7 @@ struct session {
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
+    bool hold_was_seen;    /* by a command, so its addresses must stay valid */
     int current_nid;       /* the thread of `frame` and `locals`; 0 until one is chosen */
     size_t current_frame;  /* its number plus one; 0 for the innermost Java frame */
     size_t readers_left;   /* the commands of the batch, still to run, that may need an instant */

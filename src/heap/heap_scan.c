@@ -7,6 +7,7 @@
 
 #define WORKERS 4
 #define BATCH 512
+#define MOST_UNFINISHED_BYTES 256
 #define BYTES_PER_REPORT (4 * MIB)
 
 /* Shenandoah leaves the dead of unloaded classes in place, with sizes that nothing tells. */
@@ -15,6 +16,44 @@ static bool has_holes(const struct heap_walk *walk) {
         if (walk->map.stretches.items[i].kind == STRETCH_BROKEN)
             return true;
     return walk->jvm->layout.collector != COLLECTOR_STOPPING;
+}
+
+/* The last object of a running thread may have no header yet. More than a small one is a doubt. */
+static bool is_unfinished_object(const struct stretch *stretch, uint64_t address) {
+    return stretch->is_growing && stretch->range.end - address <= MOST_UNFINISHED_BYTES;
+}
+
+/* It may have been given a TLAB that nothing describes yet, and that is full of old objects. */
+static bool may_be_allocating(struct inspection *inspection, const struct thread_stack *thread) {
+    const struct java_thread *java = thread->java;
+    if (!java || !java->last_java_sp || !has_state(java, "RUNNABLE") ||
+        starts_with(java->vm_state ?: "", "_thread_in_native"))
+        return false;
+    /* These two wait in the VM all their lives. */
+    inspection_walk(inspection, thread);
+    return !has_frame_named(thread, "java.lang.ref.Reference.waitForReferencePendingList") &&
+           !has_frame_named(thread, "java.lang.VirtualThread.takeVirtualThreadListToUnblock");
+}
+
+static bool can_walk_growing_stretches(struct heap_walk *walk) {
+    struct heap_walker *walker = heap_walker_create(walk);
+    bool can_walk = walker;
+    for (size_t i = 0; can_walk && i < walk->map.stretches.count; i++) {
+        const struct stretch *stretch = &walk->map.stretches.items[i];
+        uint64_t at = stretch->range.begin;
+        for (struct heap_block block;
+             stretch->is_growing && at < stretch->range.end &&
+             (block = heap_block_at(walker, stretch, at)).kind < BLOCK_UNREADABLE;)
+            at = block.end;
+        can_walk = !stretch->is_growing || is_unfinished_object(stretch, at);
+    }
+    heap_walker_destroy(walker);
+    return can_walk;
+}
+
+bool heap_scan_is_settled(struct heap_scan *scan) {
+    return !scan->coverage.is_collecting && !scan->coverage.allocating_threads &&
+           (has_holes(&scan->walk) || can_walk_growing_stretches(&scan->walk));
 }
 
 bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
@@ -31,6 +70,9 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     for (size_t i = 0; i < map->stretches.count; i++)
         if (map->stretches.items[i].kind != STRETCH_UNUSED_TLAB)
             scan->coverage.total += range_size(map->stretches.items[i].range);
+    for (size_t i = has_holes(&scan->walk) ? inspection->thread_count : 0;
+         i < inspection->thread_count; i++)
+        scan->coverage.allocating_threads += may_be_allocating(inspection, &inspection->threads[i]);
     return true;
 }
 
@@ -56,30 +98,33 @@ struct run {
     } parts[WORKERS];
 };
 
-static void note_skipped(struct heap_scan *scan, uint64_t bytes, bool is_unreadable) {
-    pthread_mutex_lock(&scan->walk.lock);
-    scan->coverage.skipped += bytes;
-    if (!scan->coverage.skip_reason)
-        scan->coverage.skip_reason = !is_unreadable ? "an object has no valid header"
-                                     : scan->walk.jvm->memory.target->is_live
-                                         ? "memory cannot be read"
-                                         : "the core lacks them";
-    pthread_mutex_unlock(&scan->walk.lock);
+void heap_worker_skip(const struct heap_worker *worker, uint64_t bytes, const char *reason) {
+    struct heap_coverage *coverage = &worker->scan->coverage;
+    pthread_mutex_lock(&worker->walk->lock);
+    coverage->skipped += bytes;
+    coverage->skip_reason = coverage->skip_reason ?: reason;
+    pthread_mutex_unlock(&worker->walk->lock);
+}
+
+static void skip_unreadable(const struct heap_worker *worker, uint64_t bytes) {
+    heap_worker_skip(worker, bytes,
+                     worker->walk->jvm->memory.target->is_live ? "memory cannot be read"
+                                                               : "the core lacks them");
 }
 
 const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size) {
     const uint8_t *bytes = heap_bytes(worker->walker, worker->stretch, address, size);
     if (!bytes)
-        note_skipped(worker->scan, size, true);
+        skip_unreadable(worker, size);
     return bytes;
 }
 
-/* The last object of a running thread may have no header yet, and then it is none. */
 static void skip_rest(const struct heap_worker *worker, uint64_t address) {
     const struct stretch *stretch = worker->stretch;
-    bool is_unreadable = heap_block_at(worker->walker, stretch, address).kind == BLOCK_UNREADABLE;
-    if (is_unreadable || !stretch->is_growing)
-        note_skipped(worker->scan, stretch->range.end - address, is_unreadable);
+    if (heap_block_at(worker->walker, stretch, address).kind == BLOCK_UNREADABLE)
+        skip_unreadable(worker, stretch->range.end - address);
+    else if (!is_unfinished_object(stretch, address))
+        heap_worker_skip(worker, stretch->range.end - address, "an object has no valid header");
 }
 
 static bool visit_wanted(struct heap_worker *worker, const struct heap_visitor *visitor,
@@ -95,7 +140,7 @@ static bool visit_wanted(struct heap_worker *worker, const struct heap_visitor *
 
 static bool report(struct run *run, const struct heap_worker *worker, uint64_t bytes) {
     struct heap_scan *scan = run->scan;
-    uint64_t done = run->done += bytes;
+    uint64_t done = atomic_fetch_add(&run->done, bytes) + bytes;
     if (pthread_equal(pthread_self(), run->caller))
         scan->progress("Reading the heap", done, scan->coverage.total);
     return inspection_goes_on(scan->inspection, worker->error);
@@ -181,5 +226,6 @@ bool heap_scan_run(struct heap_scan *scan, const struct heap_visitor *visitor,
         heap_walker_destroy(worker->walker);
         free(worker->state);
     }
+    scan->coverage.lost_references += atomic_exchange(&scan->walk.unresolved, 0);
     return succeeded;
 }

@@ -12,6 +12,7 @@ struct heap_coverage {
     bool is_collecting;        /* objects may have been met twice, or not at all */
     uint64_t lost_references;  /* of a trace: they led to no object */
     const char *missing_roots; /* of a trace; NULL if none are */
+    size_t allocating_threads; /* in the VM: what each has just taken may hold stale objects */
 };
 
 static inline bool coverage_is_whole(const struct heap_coverage *coverage) {
@@ -35,6 +36,9 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
                      struct error *error);
 void heap_scan_end(struct heap_scan *scan);
 
+/* If not, a slightly later moment may give a better result. */
+bool heap_scan_is_settled(struct heap_scan *scan);
+
 /* One thread's part in a scan. */
 struct heap_worker {
     void *context, *state;  /* the visitor's; `state` is `state_size` bytes, zeroed at first */
@@ -44,6 +48,8 @@ struct heap_worker {
     struct heap_scan *scan;
     struct error *error;
 };
+
+void heap_worker_skip(const struct heap_worker *worker, uint64_t bytes, const char *reason);
 
 /* As heap_bytes. What cannot be read counts as skipped. */
 const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size);

@@ -35,6 +35,7 @@ struct heap_walk {
     uint32_t shape_count, code_count;
     struct reference_coding coding;
     _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
+    _Atomic uint64_t unresolved;             /* references that were read as null, but are not */
     struct inspection *inspection;           /* optional: for the references in stack chunks */
     const struct mark_set *only; /* optional: all else is dead, in every kind of stretch */
 };

@@ -1,7 +1,7 @@
 #include "heap/loader_stats.h"
 
+#include "heap/class_holdings.h"
 #include "heap/object_search.h"
-#include "heap/roots.h"
 #include "heap/trace.h"
 #include "hotspot/loaded_classes.h"
 #include "hotspot/objects.h"

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/scratch_file.h"
+
 void long_queue_clear(struct long_queue *queue) {
     free(queue->newest);
     fclose_variable(&queue->file);
@@ -9,7 +11,7 @@ void long_queue_clear(struct long_queue *queue) {
 }
 
 static bool file_failed(struct error *error) {
-    return error_set(error, ERROR_SYSTEM, "cannot use a temporary file in " P_tmpdir ": %s",
+    return error_set(error, ERROR_SYSTEM, "cannot use a temporary file in %s: %s", scratch_folder(),
                      strerror(errno));
 }
 
@@ -17,7 +19,7 @@ bool long_queue_add(struct long_queue *queue, struct queued_object item, struct 
     if (!queue->newest && !(queue->newest = malloc(QUEUE_BATCH * sizeof item)))
         return error_no_memory(error);
     if (queue->count - queue->stored == QUEUE_BATCH) {
-        queue->file = queue->file ?: tmpfile();
+        queue->file = queue->file ?: scratch_file_open();
         if (!queue->file ||
             fwrite(queue->newest, sizeof item, QUEUE_BATCH, queue->file) != QUEUE_BATCH ||
             fflush(queue->file) != 0)

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/scratch_file.h"
+
 /* This many blocks are a whole number of pages, of any size. */
 #define BLOCKS_PER_MAPPING 4096
 #define MAPPING_BYTES (BLOCKS_PER_MAPPING * sizeof(struct mark_block))
@@ -20,13 +22,13 @@ void mark_set_clear(struct mark_set *set) {
 
 bool no_room_for_marks(struct error *error) {
     return error_set(error, ERROR_NO_MEMORY,
-                     "no room to mark objects, in memory or in a file in " P_tmpdir);
+                     "no room to mark objects, in memory or in a file in %s", scratch_folder());
 }
 
 /* The space is taken at once, since a full disk would otherwise be a SIGBUS. */
 static bool extend_file(struct mark_set *set) {
     off_t end = (off_t)(set->mappings.count * MAPPING_BYTES);
-    set->file = set->file ?: tmpfile();
+    set->file = set->file ?: scratch_file_open();
     if (!set->file || posix_fallocate(fileno(set->file), end, MAPPING_BYTES) != 0)
         return false;
     struct mark_block *blocks =

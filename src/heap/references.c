@@ -1,5 +1,8 @@
 #include "heap/references.h"
 
+#include <stdatomic.h>
+
+#include "heap/class_holdings.h"
 #include "heap/roots.h"
 #include "hotspot/objects.h"
 #include "hotspot/zgc.h"
@@ -43,13 +46,15 @@ static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
                            : zgc_uncolour(&jvm->layout.zgc, bits);
     uint64_t granule = address / ZGC_GRANULE;
     _Atomic uint64_t *settled = &walk->settled_granules[granule % COUNT_OF(walk->settled_granules)];
-    if (*settled == granule)
+    if (address && *settled == granule)
         return address;
     pthread_mutex_lock(&walk->lock);
     memory_make_room(&jvm->memory);
     uint64_t object = zgc_resolve(jvm, bits);
     if (object == address && !zgc_has_moves_from(jvm, address))
         *settled = granule;
+    if (!object)
+        atomic_fetch_add(&walk->unresolved, 1);
     pthread_mutex_unlock(&walk->lock);
     return object ? heap_map_address(&walk->map, object) : 0;
 }
@@ -116,6 +121,15 @@ static bool add_reference_fields(struct jvm *jvm, uint64_t klass, uint64_t size,
     return true;
 }
 
+static uint32_t loader_data_offset(struct jvm *jvm, uint64_t klass) {
+    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
+        if (class_is_named(jvm, klass, "java/lang/ClassLoader"))
+            return class_injected_field(jvm, klass, 0);
+        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+    }
+    return 0;
+}
+
 /* That of a mirror or a chunk, without the part whose size varies. */
 static uint64_t declared_size(struct jvm *jvm, uint64_t klass) {
     return align_down((uint32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout), WORD);
@@ -134,6 +148,7 @@ static const struct reference_map *read_map(struct heap_walk *walk,
     offset_list offsets = {0};
     head.is_damaged = !is_array && !(add_mapped_offsets(walk, klass, size, &offsets) &&
                                      add_reference_fields(jvm, klass, size, &offsets, &head));
+    head.loader_data = loader_data_offset(jvm, klass);
     head.count = (uint32_t)offsets.count;
     struct reference_map *map =
         arena_alloc(&walk->shapes.arena, sizeof *map + head.count * sizeof(uint32_t));
@@ -197,6 +212,12 @@ static uint32_t number_in(struct visit *visit, uint64_t offset) {
     return number;
 }
 
+static bool visit_holding(void *context, uint64_t object) {
+    struct visit *visit = context;
+    visit->is_ended = !visit->visit(visit->context, heap_map_address(&visit->walk->map, object), 0);
+    return !visit->is_ended;
+}
+
 static void visit_statics(struct visit *visit) {
     struct heap_walk *walk = visit->walk;
     struct jvm *jvm = walk->jvm;
@@ -206,18 +227,22 @@ static void visit_statics(struct visit *visit) {
     uint64_t count_offset =
         jvm_pointer(jvm, 0, class_tail_layout_of(&jvm->layout)->static_count_offset);
     uint64_t klass = class_of_mirror(jvm, visit->object->address);
-    uint64_t constants = is_class(jvm, klass) && !class_is_array(jvm, klass)
-                             ? class_constants_object(jvm, klass)
-                             : 0;
+    if (is_class(jvm, klass) && !class_is_array(jvm, klass))
+        visit_class_holdings(jvm, klass, visit_holding, visit);
     pthread_mutex_unlock(&walk->lock);
     visit_slots(visit, first, number_in(visit, count_offset));
-    if (constants && !visit->is_ended)
-        visit->visit(visit->context, heap_map_address(&walk->map, constants), 0);
+}
+
+static void visit_loader(struct visit *visit, uint32_t offset) {
+    struct heap_walk *walk = visit->walk;
+    pthread_mutex_lock(&walk->lock);
+    uint64_t data = memory_pointer(&walk->jvm->memory, visit->object->address + offset);
+    visit->is_whole &= !data || visit_loader_holdings(walk->jvm, data, visit_holding, visit);
+    pthread_mutex_unlock(&walk->lock);
 }
 
 static bool visit_frame_reference(void *context, const struct heap_root *root) {
-    const struct visit *visit = context;
-    return visit->visit(visit->context, heap_map_address(&visit->walk->map, root->object), 0);
+    return visit_holding(context, root->object);
 }
 
 static void visit_frames(struct visit *visit) {
@@ -248,5 +273,7 @@ bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
         visit_statics(&visit);
     else if (map->kind == HOLDS_FRAMES && !visit.is_ended)
         visit_frames(&visit);
+    else if (map->loader_data && !visit.is_ended)
+        visit_loader(&visit, map->loader_data);
     return visit.is_whole;
 }

@@ -35,7 +35,7 @@ struct object_link describe_link(struct heap_walk *walk, const struct heap_objec
     struct object_link link = {reference_value(jvm, holder->address), LINK_FIELD,
                                .is_weak = offset && offset == map->referent};
     if (!offset) {
-        link.kind = map->kind == HOLDS_FRAMES ? LINK_FRAME : LINK_CONSTANTS;
+        link.kind = map->kind == HOLDS_FRAMES ? LINK_FRAME : LINK_HOLDING;
     } else if (map->kind == HOLDS_ELEMENTS) {
         link.kind = LINK_ELEMENT;
         link.index = (offset - shape->fixed) / walk->coding.size;

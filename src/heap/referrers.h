@@ -7,7 +7,7 @@
 #define MAX_REFERRERS 100000
 #define MAX_PATH_LINKS 10000
 
-enum link_kind { LINK_FIELD, LINK_STATIC, LINK_ELEMENT, LINK_CLASS, LINK_CONSTANTS, LINK_FRAME };
+enum link_kind { LINK_FIELD, LINK_STATIC, LINK_ELEMENT, LINK_CLASS, LINK_HOLDING, LINK_FRAME };
 
 /* How one object refers to another. */
 struct object_link {

@@ -120,7 +120,7 @@ static bool match_link(void *context, uint64_t target, uint64_t offset) {
         return true;
     link->is_found = true;
     link->offset = offset;
-    return offset == link->holder->shape->references->referent; /* a strong one is better */
+    return !offset || offset == link->holder->shape->references->referent; /* a field says more */
 }
 
 static bool add_link(struct path_search *search, struct referrers *found, uint64_t holder,
@@ -133,7 +133,8 @@ static bool add_link(struct path_search *search, struct referrers *found, uint64
         return error_set(search->error, ERROR_BAD_DATA, "the heap has changed during the search");
     visit_references(walk, search->walker, stretch, &search->object, match_link, &link);
     bool is_alike = search->object.shape == previous_shape && link.offset == previous->offset &&
-                    link.offset && previous_shape->references->kind == HOLDS_FIELDS;
+                    link.offset && previous_shape &&
+                    previous_shape->references->kind == HOLDS_FIELDS;
     *previous = link;
     if (!is_last && found->path.count >= MAX_PATH_LINKS) {
         found->links_left_out++;

@@ -1,3 +1,4 @@
+#include "heap/class_holdings.h"
 #include "heap/root_search.h"
 #include "hotspot/loaded_classes.h"
 #include "hotspot/objects.h"
@@ -36,19 +37,6 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap
             outer = 0;
         }
     }
-}
-
-uint64_t class_constants_object(struct jvm *jvm, uint64_t klass) {
-    const struct constants_layout *layout = constants_layout_of(&jvm->layout);
-    uint64_t pool = jvm_pointer(jvm, klass, jvm->layout.field.class_pool);
-    uint64_t handle = layout->in_pool.size ? jvm_pointer(jvm, pool, layout->in_pool)
-                                           : jvm_pointer(jvm, jvm_pointer(jvm, pool, layout->cache),
-                                                         layout->in_cache);
-    return handle ? object_of_root(jvm, handle, (struct vm_field){.is_handle = true}) : 0;
-}
-
-uint64_t class_loader_object(struct jvm *jvm, uint64_t klass) {
-    return object_at(jvm, class_mirror(jvm, klass), "classLoader");
 }
 
 static bool is_permanent(struct jvm *jvm, const struct loaded_class *class) {

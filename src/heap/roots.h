@@ -38,9 +38,3 @@ const char *visit_roots(struct inspection *inspection, root_visitor *visit, void
  */
 bool visit_frozen_roots(struct inspection *inspection, const struct frozen_stack *frozen,
                         uint64_t thread_object, root_visitor *visit, void *context);
-
-/* What the VM holds for a class besides its mirror: its resolved constants. Or 0. */
-uint64_t class_constants_object(struct jvm *jvm, uint64_t klass);
-
-/* The ClassLoader object, or 0 for the boot loader. */
-uint64_t class_loader_object(struct jvm *jvm, uint64_t klass);

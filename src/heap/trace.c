@@ -1,5 +1,7 @@
 #include "heap/trace.h"
 
+#include <stdatomic.h>
+
 #include "heap/references.h"
 #include "heap/roots.h"
 #include "hotspot/objects.h"
@@ -12,7 +14,8 @@ struct tracer {
     struct heap_scan *scan;
     const struct trace_request *request;
     struct heap_walker *walker;
-    struct mark_set *reached, *doubtful;
+    struct mark_set *reached;
+    struct mark_set *doubtful;           /* two: the weak roots, and the guesses */
     ARRAY_OF(struct mark_block *) queue; /* those with pending bits, from `next_in_queue` on */
     size_t next_in_queue;
     uint64_t near[MOST_NEAR]; /* pending too, and in the page that has just been read */
@@ -143,16 +146,18 @@ static bool take_root(void *context, const struct heap_root *root) {
     }
     if (!root->is_guess && root->kind != ROOT_WEAK)
         return reach(tracer, address);
-    struct mark_block *block = mark_set_block(tracer->doubtful, address);
+    struct mark_block *block = mark_set_block(&tracer->doubtful[root->is_guess], address);
     if (block)
         change_mark(block->bits, address, true);
     tracer->out_of_memory |= !block;
     return block;
 }
 
-static void reach_doubtful(struct tracer *tracer) {
-    for (size_t i = 0; i < tracer->doubtful->blocks.count; i++) {
-        const struct mark_block *block = tracer->doubtful->blocks.items[i];
+static bool trace_doubtful(struct tracer *tracer, const struct mark_set *roots,
+                           struct error *error) {
+    tracer->current.address = 0;
+    for (size_t i = 0; i < roots->blocks.count; i++) {
+        const struct mark_block *block = roots->blocks.items[i];
         struct range range = {block->begin, block->begin + MARK_BLOCK_BYTES};
         for (; (range.begin = first_mark(block->bits, range)) < range.end; range.begin += WORD) {
             struct heap_object object;
@@ -161,29 +166,25 @@ static void reach_doubtful(struct tracer *tracer) {
                 reach(tracer, range.begin);
         }
     }
+    return drain(tracer, error);
 }
 
 bool trace_heap(struct heap_scan *scan, const struct trace_request *request,
                 struct mark_set *reached, struct error *error) {
     struct tracer tracer = {scan, request, heap_walker_create(&scan->walk), reached,
-                            .doubtful = calloc(1, sizeof(struct mark_set))};
+                            .doubtful = calloc(2, sizeof(struct mark_set))};
     bool succeeded = (tracer.walker && tracer.doubtful) || error_no_memory(error);
     if (succeeded) {
         const char *missing = visit_roots(scan->inspection, take_root, &tracer);
         scan->coverage.missing_roots = scan->coverage.missing_roots ?: missing;
-        succeeded = drain(&tracer, error);
+        succeeded = drain(&tracer, error) && trace_doubtful(&tracer, &tracer.doubtful[0], error);
     }
-    if (succeeded) {
-        uint64_t lost = scan->coverage.lost_references;
-        tracer.current.address = 0;
-        reach_doubtful(&tracer);
-        succeeded = drain(&tracer, error);
-        /* A wrong guess leads to the dead, whose references lead nowhere. */
-        if (!scan->walk.jvm->memory.target->is_truncated)
-            scan->coverage.lost_references = lost;
-    }
-    if (tracer.doubtful)
-        mark_set_clear(tracer.doubtful);
+    uint64_t lost = scan->coverage.lost_references + atomic_exchange(&scan->walk.unresolved, 0);
+    succeeded = succeeded && trace_doubtful(&tracer, &tracer.doubtful[1], error);
+    /* A wrong guess leads to the dead, whose references lead nowhere. */
+    scan->coverage.lost_references = lost;
+    for (size_t i = 0; tracer.doubtful && i < 2; i++)
+        mark_set_clear(&tracer.doubtful[i]);
     free(tracer.doubtful);
     free(tracer.queue.items);
     free(tracer.seen.items);

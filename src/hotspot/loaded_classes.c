@@ -91,11 +91,28 @@ static bool is_spelling_of(const char *typed, const char *name) {
     return !*typed;
 }
 
+/* "int[][]" as "[[I", and "a.B[]" as "[La.B;". NULL for any other name. */
+static char *array_descriptor(const char *name) {
+    static const char *const PRIMITIVES[] = {"Zboolean", "Bbyte", "Cchar",  "Sshort",
+                                             "Iint",     "Jlong", "Ffloat", "Ddouble"};
+    size_t length = strcspn(name, "["), dimensions = strlen(name + length) / 2;
+    char *descriptor = ends_with(name, "[]") ? malloc(length + dimensions + sizeof "L;") : NULL;
+    if (!descriptor)
+        return NULL;
+    char *element = (char *)memset(descriptor, '[', dimensions) + dimensions;
+    (void)snprintf(element, length + sizeof "L;", "L%.*s;", (int)length, name);
+    for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
+        if (strlen(PRIMITIVES[i] + 1) == length && starts_with(name, PRIMITIVES[i] + 1))
+            (void)snprintf(element, 2, "%c", PRIMITIVES[i][0]);
+    return descriptor;
+}
+
 const struct loaded_class *loaded_class_named(const struct loaded_classes *classes,
                                               const char *name,
                                               const struct loaded_class *previous) {
+    AUTO_FREE char *descriptor = array_descriptor(name);
     for (size_t i = previous ? (size_t)(previous - classes->items) + 1 : 0; i < classes->count; i++)
-        if (is_spelling_of(name, classes->items[i].name))
+        if (is_spelling_of(descriptor ?: name, classes->items[i].name))
             return &classes->items[i];
     return NULL;
 }

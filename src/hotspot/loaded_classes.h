@@ -30,7 +30,7 @@ bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct
 
 /*
  * The first of that name after `previous`, which may be NULL; or NULL. Several loaders may each
- * have one. Dots do for slashes, and a hidden class may be named as Java prints it.
+ * have one. Dots do for slashes, and a hidden class or an array may be named as Java has it.
  */
 const struct loaded_class *loaded_class_named(const struct loaded_classes *classes,
                                               const char *name,

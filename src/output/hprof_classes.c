@@ -1,5 +1,5 @@
 /* Classes, with their fields and static values. */
-#include "heap/roots.h"
+#include "heap/class_holdings.h"
 #include "hotspot/loaded_classes.h"
 #include "hotspot/objects.h"
 #include "output/hprof_parts.h"
@@ -27,26 +27,25 @@ static bool read_fields(struct hprof_dump *dump, struct hprof_class *class) {
     return class->fields && !reader.stream.failed;
 }
 
-/* NULL for one that has no mirror yet, or cannot be read. Its objects are left out. */
-static const struct hprof_class *class_for(struct hprof_dump *dump, uint64_t klass,
-                                           unsigned depth) {
+static uint64_t super_of(struct jvm *jvm, uint64_t klass) {
+    return class_is_array(jvm, klass) ? jvm_pointer(jvm, 0, jvm->layout.field.object_class)
+                                      : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+}
+
+/* After its superclass. False for one that has no mirror yet, or cannot be read. */
+static bool add_class(struct hprof_dump *dump, uint64_t klass) {
     struct jvm *jvm = dump->jvm;
-    const struct hprof_class *known = address_map_get(&dump->classes_by_klass, klass);
-    if (known || !klass || depth > MAX_CLASS_DEPTH)
-        return known;
     memory_make_room(&jvm->memory);
     const char *name = class_name(jvm, klass);
     struct hprof_class class = {klass, hprof_id(dump, class_mirror(jvm, klass)), .serial = 0};
     if (!name || !class.id)
-        return NULL;
+        return false;
     class.name = hprof_text(dump, name);
     class.element_type = name[0] == '[' ? hprof_type(name[1]) : 0;
-    uint64_t super = class.element_type ? jvm_pointer(jvm, 0, jvm->layout.field.object_class)
-                                        : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    class.super = class_for(dump, super, depth + 1);
-    if ((super && !class.super) || (!class.element_type && !read_fields(dump, &class))) {
+    class.super = address_map_get(&dump->classes_by_klass, super_of(jvm, klass));
+    if (!class.element_type && !read_fields(dump, &class)) {
         dump->scan->coverage.missing_roots = "some classes";
-        return NULL;
+        return false;
     }
     if (class.super) {
         class.value_bytes = class.super->value_bytes;
@@ -63,7 +62,19 @@ static const struct hprof_class *class_for(struct hprof_dump *dump, uint64_t kla
     struct hprof_class *kept = arena_copy(&dump->arena, &class, sizeof class);
     dump->out_of_memory |= !kept || !address_map_put(&dump->classes_by_klass, klass, kept) ||
                            !ARRAY_APPEND(&dump->classes, &kept, 1);
-    return kept;
+    return !dump->out_of_memory;
+}
+
+static void add_lineage(struct hprof_dump *dump, uint64_t klass) {
+    uint64_t lineage[MAX_CLASS_DEPTH];
+    size_t count = 0;
+    for (; klass && count < COUNT_OF(lineage) && !address_map_get(&dump->classes_by_klass, klass);
+         klass = super_of(dump->jvm, klass))
+        lineage[count++] = klass;
+    if (count == COUNT_OF(lineage))
+        return;
+    while (count && add_class(dump, lineage[--count]))
+        continue;
 }
 
 bool hprof_gather_classes(struct hprof_dump *dump, struct error *error) {
@@ -72,7 +83,7 @@ bool hprof_gather_classes(struct hprof_dump *dump, struct error *error) {
         return false;
     hprof_text(dump, CONSTANTS_NAME);
     for (size_t i = classes.count; i-- && !dump->out_of_memory;)
-        class_for(dump, classes.items[i].address, 0);
+        add_lineage(dump, classes.items[i].address);
     return !dump->out_of_memory || error_no_memory(error);
 }
 

@@ -156,8 +156,8 @@ static bool write_objects(struct heap_worker *worker, const struct heap_object *
                 true, address_map_get(&dump->classes_by_klass, object->shape->klass)};
         const struct hprof_class *class = known->class;
         if (!class || !fits(worker->walk, class, object))
-            continue;
-        if (class->element_type)
+            heap_worker_skip(worker, object->size, "an object's class cannot be read");
+        else if (class->element_type)
             write_array(worker, writer->buffer, object, class);
         else if (!is_written_as_class(worker, object))
             write_instance(worker, writer->buffer, object, class);

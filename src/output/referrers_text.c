@@ -7,7 +7,7 @@ static void write_link_place(struct writer *out, const struct object_link *link)
     static const char *const PLACES[] = {
         [LINK_FIELD] = "a field that the VM has added",
         [LINK_CLASS] = "the header",
-        [LINK_CONSTANTS] = "the resolved constants",
+        [LINK_HOLDING] = "the VM's records",
         [LINK_FRAME] = "a frame",
     };
     if (link->kind == LINK_ELEMENT)

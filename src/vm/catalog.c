@@ -223,7 +223,7 @@ static const char *difference_of_fields(const struct vm_field_entry *a,
 
 bool catalog_define_field(struct vmstructs *catalog, struct vm_field_entry field,
                           struct error *error) {
-    struct vm_type_entry owner, type;
+    struct vm_type_entry owner = {0}, type = {0};
     if (ends_with(field.type, "*") && !imply_type(catalog, field.type))
         return error_no_memory(error);
     if (!catalog_find_type(catalog, field.owner, &owner, error) ||

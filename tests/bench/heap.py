@@ -57,7 +57,8 @@ def benchmark(jvm: Jvm, count: int, runs: int, with_jhsdb: bool, directory: Path
         compare([histogram, Walk("jhsdb jmap --histo", [
             jvm.jdk.tool("jhsdb"), "jmap", "--histo", "--pid", pid], nodes)], 1, directory)
     compare([Walk("jmap --binaryheap",
-                  debugger.command_line("jmap", pid, "--binaryheap", "--dumpfile", dump), "written"),
+                  debugger.command_line("jmap", pid, "--binaryheap", "--dumpfile", dump),
+                  "written"),
              Walk("jcmd GC.heap_dump -all", [*jcmd, "GC.heap_dump", "-all", dump], "created")],
             runs, directory)
     compare([Walk("revptrs", debugger.command_line("attach", pid, "-c", f"revptrs {last}"),
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("--collector", default="G1")
     parser.add_argument("--millions", type=int, nargs="+", default=[5, 50], help="of objects")
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--no-jhsdb", action="store_true", help="it takes minutes on the first heap")
+    parser.add_argument("--no-jhsdb", action="store_true", help="it takes minutes")
     options = parser.parse_args()
     jdk = find_jdk(options.jdk)
     for millions in options.millions:

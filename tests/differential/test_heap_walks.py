@@ -57,7 +57,8 @@ def test_finalizer_info(twins):
 def test_loader_stats(twins):
     def rows(text):
         text = re.sub(r"(?m)^([^\t\n]+\t\d+\t)\d+", r"\1", text[text.index("class_loader"):])
-        return sorted(re.sub(r"[^\t]+\t\w+\t(?=jdk/)|live\t|dead\t|alive=.*", "", text).splitlines())
+        text = re.sub(r"[^\t]+\t\w+\t(?=jdk/)|live\t|dead\t|alive=.*", "", text)
+        return sorted(text.splitlines())
 
     real, ours = twins.compare_mode("jmap", "--clstats")
     assert rows(ours) == rows(real)

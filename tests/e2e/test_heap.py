@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from pytest import mark, param
 
-from harness import cores, debugger, exhibits, heaps, procfs
+from harness import cores, exhibits, heaps, procfs
 from harness.heaps import jmap
 
 HEAPS = [

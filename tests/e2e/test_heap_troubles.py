@@ -8,8 +8,8 @@ import pexpect
 import pytest
 from pytest import mark, param
 
-from harness import cores, debugger, heaps, hprof, procfs
-from harness.core_layout import CoreLayout
+from harness import cores, debugger, exhibits, heaps, hprof, procfs
+from harness.core_layout import CoreLayout, overwrite
 from harness.effort import scaled
 from harness.jvm import Jvm
 from harness.privileges import needs_root
@@ -26,18 +26,12 @@ COLLECTORS = [
 
 
 @pytest.mark.parametrize("collector", COLLECTORS)
-def test_counts_are_exact_or_doubted_under_constant_collections(jdk, launch, collector):
+def test_counts_are_exact_under_constant_collections(jdk, launch, collector):
     jvm = launch(jdk, "Bulk", "20000", "churn", flags=[f"-XX:+Use{collector}GC", "-Xmx64m"])
 
-    def exact_count():
-        result = debugger.run("jmap", jvm.pid, "--histo", status=None)
-        assert (result.returncode == 0) == ("Total" in result.stdout and
-                                            "Incomplete" not in result.stdout)
-        assert result.returncode or heaps.histogram(result.stdout)[NODES][0] == 10000
-        return result.returncode == 0
-
-    for _ in range(scaled(10)):
-        wait_until(exact_count, "a walk is whole")
+    for _ in range(scaled(5)):
+        for text in (heaps.jmap(jvm, "--histo"), *exhibits.answers(jvm, "jhisto")):
+            assert heaps.histogram(text)[NODES][0] == 10000 and "Incomplete" not in text
     jvm.assert_unharmed()
 
 
@@ -47,12 +41,24 @@ def test_core_of_an_out_of_memory_error(any_jdk):
         core, _ = cores.crash_core(jvm, "exhaust", directory / "core", None)
         rows = heaps.histogram(heaps.jmap(core, "--histo"))
         assert next(iter(rows)) == "long[]" and rows["long[]"][1] > 20 << 20
-        last = debugger.commands(core, "scanoops 0 ffffffffffffffff [J").splitlines()[-1]
-        assert "Bulk.exhaust" in debugger.commands(core, f"revptrs {last.split()[0]}")
+        array = debugger.commands(core, "scanoops 0 ffffffffffffffff [J").splitlines()[1000]
+        assert "Bulk.exhaust" in debugger.commands(core, f"revptrs {array.split()[0]}")
 
-        os.truncate(core.path, CoreLayout(core.path).offset_of(int(last.split()[0], 16)))
+        os.truncate(core.path, CoreLayout(core.path).offset_of(int(array.split()[0], 16)))
         result = debugger.run("jmap", *core.target, "--histo", status=1)
         assert "Incomplete" in result.stdout or "Total" not in result.stdout
+
+
+def test_damage_in_the_tlab_of_a_running_thread(system_jdk):
+    flags = ["-XX:+UseSerialGC", "-XX:TLABSize=2m", "-XX:-ResizeTLAB"]
+    with cores.scratch() as directory, \
+            cores.small_jvm(system_jdk, "Bulk", "2000", flags=flags) as jvm:
+        assert jvm.ask("spin-after-allocating") == "true"
+        core = cores.kernel_core(jvm, directory / "core", None)
+        lasts = debugger.commands(core, "scanoops 0 ffffffffffffffff testapps.Bulk$Last").split()
+        assert len(lasts) == 2 * 1001
+        overwrite(core.path, CoreLayout(core.path).offset_of(int(lasts[1000], 16)), bytes(16))
+        assert "no valid header" in debugger.run("jmap", *core.target, "--histo", status=1).stdout
 
 
 @pytest.fixture(scope="module")

@@ -31,14 +31,16 @@ PATHS = {
     "InSoft": r"in weak field java.lang.ref.Reference.referent of java.lang.ref.SoftReference",
     "InChunk": r"in a frame of jdk.internal.vm.StackChunk",
     "Twice": r"in element \[3\] " + SHELF,
-    "AtEnd": r"in field testapps.Retained\$Link.next of .*\n  \.\.\. 1999 more of the same class.*\n"
+    "AtEnd": r"in field testapps.Retained\$Link.next of .*\n  \.\.\. 1999 more of the same .*\n"
              r"  in static field testapps.Retained.chain of .*\n  held by a class that is never",
 }
 
 
 def check_counts(jvm, found):
     expected = {**retained.COUNTS, **({"InChunk": 1} if jvm.jdk.major >= 21 else {})}
-    rows = heaps.histogram(jmap(jvm, "--histo"))
+    result = debugger.run("jmap", jvm.pid, "--histo")
+    assert "inside the VM" not in result.stderr
+    rows = heaps.histogram(result.stdout)
     assert {name: len(found[name]) for name in expected} == expected
     assert {name: rows[retained.PREFIX + name][0] for name in expected} == expected
 
@@ -62,7 +64,7 @@ def check_loaders(jvm):
     rows = [line.split("\t") for line in jmap(jvm, "--clstats").splitlines()[2:-2]]
     own = [(classes, parent, alive) for _, classes, _, parent, alive, kind in rows
            if kind.startswith("testapps/Retained$Loader@")]
-    assert sorted(own) == [("1", "  null  ", "dead"), ("1", "  null  ", "live")]
+    assert sorted(own) == [("1", "  null  ", "dead")] + [("1", "  null  ", "live")] * 2
     assert all(alive == "live" for *_, alive, kind in rows if "testapps" not in kind)
 
 
@@ -111,7 +113,7 @@ def check_dump(jvm, directory):
         assert frame_roots(ours, name) == frame_roots(own, name) != set()
     assert frame_roots(ours, "AsOperand") == frame_roots(ours, "InInterpreted")
     if jvm.jdk.major >= 21:
-        assert [name for name, _ in frame_roots(ours, "InChunk")] == ["testapps/Retained.holdInChunk"]
+        assert list(dict(frame_roots(ours, "InChunk"))) == ["testapps/Retained.holdInChunk"]
     for name, kind in (("InGlobal", "JNI global"), ("InLocal", "JNI local")):
         assert set(ours.instances(f"testapps/Retained${name}")) <= \
             {root.object for root in ours.roots if root.kind == kind}
@@ -143,16 +145,19 @@ def scene(system_jdk):
 def test_scanoops_by_range_and_type(scene):
     jvm, found = scene
     links = found["Link"]
-    by_range, by_base, by_interface, *errors = exhibits.answers(
-        jvm, f"scanoops {links[10]:#x} {links[20]:X} testapps/Retained$Link",
+    numbers, tables, by_range, by_base, by_interface, *errors = exhibits.answers(
+        jvm, f"scanoops {retained.EVERYWHERE} double[]", f"scanoops {retained.EVERYWHERE} int[][]",
+        f"scanoops {links[10]:#x} {links[20]:X} testapps/Retained$Link",
         f"scanoops {retained.EVERYWHERE} testapps.Retained$Base",
         f"scanoops {retained.EVERYWHERE} java.lang.Cloneable",
         "scanoops 0 8 no.Such", "scanoops 10 8", "scanoops 0", "revptrs 8", "revptrs -x 8")
+    assert set(numbers.split()[1::2]) == {"[D"} and set(tables.split()[1::2]) == {"[[I"}
     assert by_range == "".join(f"{link:#018x} testapps/Retained$Link\n" for link in links[10:20])
     assert by_base == f"{found['Values'][0]:#018x} testapps/Retained$Values\n"
     assert "Retained$Twice\n" in by_interface and "Retained$Link" not in by_interface
     assert [error.count("\n") for error in errors] == [1] * 5
-    for error, cause in zip(errors, ("no such type", "before the start", "usage", "no object", "usage")):
+    causes = "no such type", "before the start", "usage", "no object", "usage"
+    for error, cause in zip(errors, causes):
         assert cause in error
 
 
@@ -174,7 +179,8 @@ def test_dead_object_and_leaked_loader(scene):
     dead, *loaders = exhibits.answers(
         jvm, *(f"revptrs -c {address:x}" for address in found["Dead"] + found["Loader"]))
     assert dead.endswith(f"no live references to {found['Dead'][0]:#018x}\n")
-    (leaked,) = (answer for answer in loaders if "never unloaded" in answer)
+    leaked, needed = sorted((answer for answer in loaders if "never unloaded" in answer), key=len)
+    assert "  in the VM's records\nOop for java/lang/Class" in needed
     assert re.findall(r"^(?:Oop for )?(\S+) @", leaked, re.M) == \
         ["java/lang/Class", "testapps/Retained$Leak", "ObjArray", "java/lang/Class"]
 

@@ -12,9 +12,10 @@ from harness.waiting import wait_until
 PREFIX = "testapps.Retained$"
 EVERYWHERE = "0 ffffffffffffffff"
 
-# No collection but those that the app asks for, and no compiled method but one.
+# No collection but those that the app asks for, even under ZGC, and
+# no compiled method but one.
 FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xms128m",
-         "-Xmx128m", "-Xcomp", "-XX:CompileCommand=quiet",
+         "-Xmx1g", "-Xcomp", "-XX:CompileCommand=quiet",
          "-XX:CompileCommand=compileonly,testapps.Retained::holdCompiled",
          "-XX:SoftRefLRUPolicyMSPerMB=1000000"]
 

@@ -26,8 +26,8 @@ def describe(jdk, classes, path):
 
 
 def test_visualvm_reads_what_it_reads_in_the_jvms_own_dump(jdk, tmp_path):
-    subprocess.run([jdk.tool("javac"), "-Xlint:all,-path", "-Werror", "-cp", LIBRARY, "-d", tmp_path,
-                    Path(__file__).with_name("DescribeHeap.java")], check=True)
+    subprocess.run([jdk.tool("javac"), "-Xlint:all,-path", "-Werror", "-cp", LIBRARY,
+                    "-d", tmp_path, Path(__file__).with_name("DescribeHeap.java")], check=True)
     with retained.start(jdk) as jvm:
         jvm.jcmd("GC.heap_dump", "-all", str(tmp_path / "own"))  # first, since it starts a thread
         debugger.run("jmap", jvm.pid, "--binaryheap", "--dumpfile", tmp_path / "ours")

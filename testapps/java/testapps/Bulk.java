@@ -18,6 +18,7 @@ public final class Bulk {
     static final class Last {}
 
     private static final Node[] LISTS = new Node[1000];
+    private static volatile int spins;
 
     private Bulk() {}
 
@@ -50,6 +51,19 @@ public final class Bulk {
         }
     }
 
+    private static boolean spinAfterAllocating() {
+        App.start("spinner", () -> {
+            for (int i = 0; i < 1000; i++) {
+                LISTS[0].payload = new Last();
+            }
+            for (spins = 1; spins != 0; ) {
+                spins |= 1;
+            }
+        });
+        App.await(() -> spins != 0);
+        return true;
+    }
+
     private static Object exhaust() {
         List<long[]> hoard = new ArrayList<>();
         while (hoard.add(new long[1000])) {
@@ -72,6 +86,7 @@ public final class Bulk {
             App.start("churner", Bulk::churn);
         }
         App.command("length-of-first-list", Bulk::lengthOfFirstList);
+        App.command("spin-after-allocating", Bulk::spinAfterAllocating);
         App.command("exhaust", Bulk::exhaust);
         App.serve();
     }

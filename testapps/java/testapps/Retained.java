@@ -66,11 +66,24 @@ public final class Retained {
     }
 
     /** Only an instance keeps its class, and so its loader, alive. */
-    public static final class Leak {}
+    public static final class Leak {
+        final int name = Needed.class.getName().length();
+    }
+
+    /** Only the VM knows that Leak's loader depends on this one's. */
+    public static final class Needed {}
 
     static final class Loader extends URLClassLoader {
-        Loader() {
+        Loader peer;
+
+        Loader(Loader peer) {
             super(new URL[] {Retained.class.getProtectionDomain().getCodeSource().getLocation()}, null);
+            this.peer = peer;
+        }
+
+        @Override
+        protected Class<?> findClass(String name) throws ClassNotFoundException {
+            return peer != null && name.endsWith("Needed") ? peer.loadClass(name) : super.findClass(name);
         }
     }
 
@@ -170,7 +183,9 @@ public final class Retained {
     private static void build() throws Exception {
         buildChain();
         use(Values.anchor, null);
-        shelf[2] = new Loader().loadClass("testapps.Retained$Leak").getConstructor().newInstance();
+        Loader leaked = new Loader(new Loader(null));
+        shelf[2] = leaked.loadClass("testapps.Retained$Leak").getConstructor().newInstance();
+        leaked.peer = null;
         App.startUntil(Thread.State.WAITING, "interpreted", Retained::holdInterpreted);
         Class.forName("testapps.Retained$InCompiled");
         App.startUntil(Thread.State.WAITING, "compiled", () -> holdCompiled(true));
@@ -179,7 +194,7 @@ public final class Retained {
         parkVirtualThread();
         clogFinalizer();
         shelf[1] = new SoftReference<>(new InSoft());
-        new Loader().loadClass("testapps.Retained$Leak");
+        new Loader(null).loadClass("testapps.Retained$Leak");
         new Dead();
     }
 

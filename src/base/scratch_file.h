@@ -1,0 +1,10 @@
+/* Nameless files for what may not fit in memory. */
+#pragma once
+
+#include <stdio.h>
+
+/* TMPDIR, or else /var/tmp, since /tmp is often memory. */
+const char *scratch_folder(void);
+
+/* NULL, with errno set, on failure. */
+FILE *scratch_file_open(void);
