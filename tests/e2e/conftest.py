@@ -2,6 +2,7 @@
 import collections
 import contextlib
 import os
+import zlib
 
 import pytest
 
@@ -22,17 +23,22 @@ def suits(item, major):
 
 
 def deal_variants(items):
-    """Each of several JDKs runs every test, and each variant of a test is run by one of them."""
+    """Each variant of a test is run by one of several JDKs, and so may be the tests of a file."""
+    def is_in_dealt_file(item):
+        return undealt and item.path.stem.removeprefix("test_") not in undealt
+
     def variant(item):
         spec, marker = getattr(item, "callspec", None), item.get_closest_marker("jdks")
         if not spec or "jdk" not in spec.params or (marker and "named" in marker.kwargs):
             return None
-        return next((index for name, index in spec.indices.items() if name != "jdk"), None)
+        of_file = zlib.crc32(item.path.name.encode()) if is_in_dealt_file(item) else None
+        return next((index for name, index in spec.indices.items() if name != "jdk"), of_file)
 
     def is_dealt(item):
         takers = [major for major in majors if suits(item, major)]
         return takers[variant(item) % len(takers)] == major_of(item)
 
+    undealt = os.environ.get("JHSDB_DEAL_FILES_BUT", "").split()
     majors = [int(word) for word in os.environ.get("JHSDB_DEAL_TO", "").split()]
     tests = collections.defaultdict(list)
     for item in items:
@@ -40,7 +46,8 @@ def deal_variants(items):
             tests[item.function].append(item)
     left = set()
     for variants in tests.values():
-        left |= set(variants) - set(list(filter(is_dealt, variants)) or variants[:1])
+        at_least = [] if is_in_dealt_file(variants[0]) else variants[:1]
+        left |= set(variants) - set(list(filter(is_dealt, variants)) or at_least)
     return [item for item in items if item not in left]
 
 

@@ -54,7 +54,8 @@ def test_verbose_registers_say_what_findpc_does(dead_exhibits):
         dead_exhibits, "threadcontext coder", "threadcontext -v coder", "threadcontext coder -v"))
     assert flag_last == verbose
     assert brief[SP][1].startswith('In java stack for thread "coder"')
-    assert "\n   sp + 0x0 in frame 0: native " in verbose[SP][1]
+    # A leaf on AArch64 has no frame of its own.
+    assert re.search(r"\n   sp \+ 0x0 in frame [01]: native ", verbose[SP][1])
     assert all(said.count("\n") == 1 for _, said in brief.values())
     verbose.pop("pstate", None)  # its flags are no address, even where the heap has that one
     answers = exhibits.answers(dead_exhibits, *(f"findpc {value:#x}"

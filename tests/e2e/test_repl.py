@@ -236,7 +236,8 @@ def test_long_output_is_paged(attach, any_parked):
 def test_a_wrapped_line_takes_several_rows_of_a_page(attach, any_parked):
     repl = attach(any_parked, PAGER="less")
     repl.setwinsize(21, 40)
-    repl.sendline(f"examine {procfs.mappings(any_parked.pid)[0].begin:x}/300")
+    readable = next(each for each in procfs.mappings(any_parked.pid) if "r" in each.permissions)
+    repl.sendline(f"examine {readable.begin:x}/300")
     assert len(re.findall(r"(?m)^0x\w+:", repl.until_prompt(MORE))) == 10
 
 
