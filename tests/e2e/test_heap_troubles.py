@@ -61,6 +61,20 @@ def test_damage_in_the_tlab_of_a_running_thread(system_jdk):
         assert "no valid header" in debugger.run("jmap", *core.target, "--histo", status=1).stdout
 
 
+@mark.jdks(since=25, until=25)
+def test_zgc_reference_that_cannot_be_resolved(jdk):
+    with cores.scratch() as directory, \
+            cores.small_jvm(jdk, "Bulk", "2000", flags=["-XX:+UseZGC"]) as jvm:
+        core = cores.kernel_core(jvm, directory / "core", None)
+        last = debugger.commands(core, "scanoops 0 ffffffffffffffff testapps.Bulk$Last").split()[0]
+        slot = int(debugger.commands(core, f"search rawheap {last}").split()[2], 16)
+        layout = CoreLayout(core.path)
+        of_no_colour = layout.words(slot, 1)[0] | 0xf000
+        overwrite(core.path, layout.offset_of(slot), of_no_colour.to_bytes(8, "little"))
+        result = debugger.run("jmap", *core.target, "--histo", status=1)
+        assert "Incomplete: 1 references could not be followed" in result.stdout
+
+
 @pytest.fixture(scope="module")
 def bulk(system_jdk):
     with Jvm(system_jdk, "Bulk", "3000000", flags=["-XX:+UseG1GC"]) as jvm:
