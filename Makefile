@@ -164,7 +164,9 @@ include tests/guest/guest.mk
 APP_C_FILES := $(wildcard testapps/*/*.c)
 PROJECT_C_FILES := $(SOURCES) $(wildcard tests/*/*.c)
 HEADERS := $(wildcard src/*/*.h include/*/*.h tests/*/*.h testapps/*/*.h)
-TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret-diagnostics
+# With its default budget for each function, the analyser alone takes ten minutes of a processor.
+TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret-diagnostics \
+	-Xclang -analyzer-config -Xclang max-nodes=50000
 
 # Building the classes is javac's lint.
 lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h

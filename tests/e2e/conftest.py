@@ -11,6 +11,9 @@ pytest.register_assert_rewrite("harness")
 from harness import cores, exhibits, jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 
+NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "accuracy", "busy", "compiled_frames",
+                     "findpc_code", "parked", "virtual_threads")
+
 
 def major_of(item):
     return jdks.find_jdk(item.callspec.params["jdk"]).major
@@ -25,7 +28,8 @@ def suits(item, major):
 def deal_variants(items):
     """Each variant of a test is run by one of several JDKs, and so may be the tests of a file."""
     def is_in_dealt_file(item):
-        return undealt and item.path.stem.removeprefix("test_") not in undealt
+        return (os.environ.get("JHSDB_DEAL_FILES") and
+                item.path.stem.removeprefix("test_") not in NEVER_DEALT_WHOLE)
 
     def variant(item):
         spec, marker = getattr(item, "callspec", None), item.get_closest_marker("jdks")
@@ -38,11 +42,10 @@ def deal_variants(items):
         takers = [major for major in majors if suits(item, major)]
         return takers[variant(item) % len(takers)] == major_of(item)
 
-    undealt = os.environ.get("JHSDB_DEAL_FILES_BUT", "").split()
     majors = [int(word) for word in os.environ.get("JHSDB_DEAL_TO", "").split()]
     tests = collections.defaultdict(list)
     for item in items:
-        if majors and variant(item) is not None:
+        if variant(item) is not None and major_of(item) in majors:
             tests[item.function].append(item)
     left = set()
     for variants in tests.values():

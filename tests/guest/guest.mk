@@ -2,14 +2,12 @@
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
 GUEST_DEAL_TO ?= 17 21 25
-# GUEST_BRIEF=1 is for CI's half hour. It leaves out the files that use no knowledge of the
-# architecture, and runs only those of stacks on each JDK.
+# GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
+# those whose subject is the same on every architecture.
 ifdef GUEST_BRIEF
-UNDEALT := aarch64_guest aarch64_signing accuracy busy compiled_frames findpc_code parked \
-	virtual_threads
-LEFT_OUT := awkward_files awkward_future_jdk awkward_launchers classes cli container_files \
-	containers core_refused heap_troubles list native_debuginfod repl sample_command settings \
-	shell vm_types
+LEFT_OUT := awkward_files awkward_future_jdk awkward_launchers classes clhsdb cli container_files \
+	containers core_files core_refused heap_troubles limits list native_debuginfod native_lines \
+	perfmap repl sample_command sample_shares settings shell vm_types
 endif
 CROSS_BUILD := $(BUILD)/aarch64
 SYSROOT := '$(GUEST)/root'
@@ -63,7 +61,7 @@ test-aarch64: aarch64
 $(GUEST_RUNS):
 	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
-		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES_BUT='$(UNDEALT)' JHSDB_TIMEOUT=300 \
+		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES=$(GUEST_BRIEF) JHSDB_TIMEOUT=300 \
 		PYTHONPATH=tests python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) \
 		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(SELECTION) $(PYTEST_FLAGS)
 
