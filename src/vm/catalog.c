@@ -137,13 +137,17 @@ bool catalog_find_type(struct vmstructs *catalog, const char *name, struct vm_ty
                        struct error *error) {
     char bare[MAX_TYPE_NAME];
     bool is_nameable = *name && strlen(name) < MAX_TYPE_NAME;
-    if (is_nameable && catalog_pointee(catalog, name) && !imply_type(catalog, name))
-        return error_no_memory(error);
+    if (is_nameable && catalog_pointee(catalog, name) && !imply_type(catalog, name)) {
+        error_no_memory(error);
+        return false;
+    }
     const struct vm_type_entry *found =
         is_nameable ? find_ignoring_const(catalog, name, bare) : NULL;
     if (found)
         *type = *found;
-    return found || error_set(error, ERROR_NOT_FOUND, "no type is named '%.200s'", name);
+    else
+        error_set(error, ERROR_NOT_FOUND, "no type is named '%.200s'", name);
+    return found;
 }
 
 size_t catalog_ancestry(const struct vmstructs *catalog, const char *name,
@@ -223,7 +227,7 @@ static const char *difference_of_fields(const struct vm_field_entry *a,
 
 bool catalog_define_field(struct vmstructs *catalog, struct vm_field_entry field,
                           struct error *error) {
-    struct vm_type_entry owner = {0}, type = {0};
+    struct vm_type_entry owner, type;
     if (ends_with(field.type, "*") && !imply_type(catalog, field.type))
         return error_no_memory(error);
     if (!catalog_find_type(catalog, field.owner, &owner, error) ||

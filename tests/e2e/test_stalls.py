@@ -37,7 +37,9 @@ def test_the_thread_that_holds_up_a_safepoint(jdk):
         jvm.ask("spin")
         dump_with(jvm, is_counting)
         jvm.tell("gc")
-        dump = dump_with(jvm, lambda dump: "safepoint_held_up_by" in dump)
+        # Until it has gone to sleep, the thread that asked holds the safepoint up too.
+        dump = dump_with(jvm, lambda dump: "safepoint_held_up_by" in dump and
+                         thread_named(dump, "main")["vm_state"] == "_thread_blocked")
         culprits = [{"name": "counter", "nid": thread_named(dump, "counter")["nid"]}]
         assert dump["safepoint_held_up_by"] == culprits
         summary = debugger.run("stack", jvm.pid, "--thread", "main").stdout.split("\n\n")[-1]
@@ -57,7 +59,7 @@ def test_a_handshake_is_no_safepoint(jdk):
     asks_by_handshake = any("Handshake::execute" in name
                             for name in stacks.names(thread_named(dump, "main")["frames"]))
     key = "handshake_held_up_by" if asks_by_handshake else "safepoint_held_up_by"
-    assert [each["name"] for each in dump[key]] == ["counter"]
+    assert [each["name"] for each in dump[key] if each["name"] != "main"] == ["counter"]
 
 
 def test_the_operation_that_the_vm_is_in(jdk):
