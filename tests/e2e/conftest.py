@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("harness")
 from harness import cores, exhibits, jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 
-NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "accuracy", "busy", "compiled_frames",
+NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "busy", "compiled_frames",
                      "findpc_code", "parked", "virtual_threads")
 
 

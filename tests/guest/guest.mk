@@ -6,8 +6,8 @@ GUEST_DEAL_TO ?= 17 21 25
 # those whose subject is the same on every architecture.
 ifdef GUEST_BRIEF
 LEFT_OUT := awkward_files awkward_future_jdk awkward_launchers classes clhsdb cli container_files \
-	containers core_files core_refused heap_troubles limits list native_debuginfod native_lines \
-	perfmap repl sample_command sample_shares settings shell vm_types
+	containers core_corrupt core_files core_refused heap_troubles limits list native_debuginfod \
+	native_lines perfmap repl sample_command sample_shares settings shell vm_types
 endif
 CROSS_BUILD := $(BUILD)/aarch64
 SYSROOT := '$(GUEST)/root'
