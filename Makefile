@@ -19,7 +19,7 @@ JOBS := $(shell nproc)
 WARNINGS := -Werror -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wundef -Wwrite-strings
 GENERATED := $(BUILD)/generated
-PROJECT_CPPFLAGS := -D_GNU_SOURCE -Isrc -isystem $(GENERATED)
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -Iinclude -Isrc -isystem $(GENERATED)
 PROJECT_CFLAGS := -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
 	-fno-sanitize-recover=all
