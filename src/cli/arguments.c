@@ -28,11 +28,15 @@ bool parse_options(struct words *words, const struct option_syntax *syntax, void
     return true;
 }
 
-bool asks_for_help(struct words words) {
+bool has_option(struct words words, const char *option) {
     for (int i = 1; i < words.count && !is_word(words.items[i], "--"); i++)
-        if (is_word(words.items[i], "--help") || is_word(words.items[i], "-h"))
+        if (is_word(words.items[i], option))
             return true;
     return false;
+}
+
+bool asks_for_help(struct words words) {
+    return has_option(words, "--help") || has_option(words, "-h");
 }
 
 /* The text after the number, or NULL. */

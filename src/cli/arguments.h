@@ -34,6 +34,12 @@ enum option_id {
     OPTION_SYSROOT,
 };
 
+/*
+ * In help, each option has a line such as "  -o, --output FILE   what it does", which completion
+ * reads. It knows the values FILE, SCRIPT, DIR and PID, and choices that are written "a|b|c".
+ */
+#define HELP_GOES_ON "\n                      " /* after an option too long for its column */
+
 struct option_syntax {
     const char *short_options; /* for getopt, starting with ':' */
     const struct option *long_options;
@@ -43,8 +49,9 @@ struct option_syntax {
 /* `words` starts with the command's name, and is left holding only the operands. */
 bool parse_options(struct words *words, const struct option_syntax *syntax, void *context);
 
-/* Whether -h or --help is among the options. */
-bool asks_for_help(struct words words);
+/* Whether it is among the options, spelt in full. */
+bool has_option(struct words words, const char *option);
+bool asks_for_help(struct words words); /* -h or --help */
 
 /* Digits alone: no sign, no prefix and no overflow. Silent. */
 bool read_number(const char *text, int base, uint64_t *value);
@@ -64,4 +71,5 @@ bool parse_choice(const char *text, const char *what, const char *choices, int *
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED, FORMAT_JCMD };
 #define RECORD_FORMATS "text|json"
 #define STACK_FORMATS "text|json|folded|jcmd"
+#define RECORD_FORMATS_HELP "  --format " RECORD_FORMATS "  text by default\n"
 bool parse_format(const char *text, const char *choices, enum format *format);

@@ -97,7 +97,7 @@ static enum status dispatch(struct session *session, struct words words,
     struct invocation call = {session, find_command(words.items[0]), words, NULL, NULL};
     if (!call.command)
         return unknown_command(words.items[0]);
-    if (asks_for_help(words) && !strstr(call.command->operands, "[-h]"))
+    if (strstr(call.command->operands, "[-h]") ? has_option(words, "--help") : asks_for_help(words))
         return explain_command(call.command);
     if (!*call.command->operands && words.count > 1)
         return command_usage(&call);

@@ -128,7 +128,7 @@ static bool take_option(void *targets, int option, const char *value) {
     return targets_take_option(targets, option, value);
 }
 
-enum status mode_annotate(struct words arguments) {
+static enum status mode_annotate(struct words arguments) {
     static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
     static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_option};
     AUTO_TARGETS struct targets targets = {0};
@@ -140,3 +140,11 @@ enum status mode_annotate(struct words arguments) {
                   arguments.items[0]);
     return STATUS_USAGE;
 }
+
+const struct mode ANNOTATE_MODE = {"annotate", "TARGET",
+                                   "Copy standard input, naming the addresses in it",
+                                   "Examples:\n"
+                                   "  jhsdb-c annotate --core core.4242 < hs_err_pid4242.log\n"
+                                   "  perf script | jhsdb-c annotate 4242\n"
+                                   "  jcmd 4242 VM.native_memory detail | jhsdb-c annotate 4242\n",
+                                   mode_annotate};

@@ -71,10 +71,35 @@ static enum status run(struct words arguments, bool is_clhsdb) {
     return status;
 }
 
-enum status mode_attach(struct words arguments) {
+static enum status mode_attach(struct words arguments) {
     return run(arguments, false);
 }
 
-enum status mode_clhsdb(struct words arguments) {
+static enum status mode_clhsdb(struct words arguments) {
     return run(arguments, true);
 }
+
+#define SCRIPT_OPTIONS_HELP                                                                        \
+    "  -c COMMAND          run a command and exit; may be repeated\n"                              \
+    "  -f SCRIPT           run the commands in a file and exit; may be repeated\n"
+
+const struct mode ATTACH_MODE = {
+    "attach", "TARGET [-c COMMAND]... [-f SCRIPT]", "Explore a JVM at a prompt, or run commands",
+    SCRIPT_OPTIONS_HELP
+    "\n"
+    "At the prompt the JVM is held stopped until you type resume or quit; help lists\n"
+    "the commands. Piped commands run as they arrive.\n"
+    "\n"
+    "Examples:\n"
+    "  jhsdb-c attach 4242\n"
+    "  jhsdb-c attach 4242 -c threads -c 'where main'\n",
+    mode_attach};
+
+const struct mode CLHSDB_MODE = {
+    "clhsdb", "[TARGET] [-c COMMAND]... [-f SCRIPT]", "The same, behaving like jhsdb clhsdb",
+    SCRIPT_OPTIONS_HELP "\n"
+                        "Like jhsdb, it prompts and holds the JVM stopped even when commands are "
+                        "piped.\n" JVM_OPTIONS_HELP "\n"
+                        "Example:\n"
+                        "  printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
+    mode_clhsdb};

@@ -88,7 +88,7 @@ static bool report_all(const struct findpc_options *options) {
     return succeeded;
 }
 
-enum status mode_findpc(struct words arguments) {
+static enum status mode_findpc(struct words arguments) {
     struct findpc_options options = {0};
     enum status status =
         parse(arguments, &options) ? status_of(report_all(&options)) : STATUS_USAGE;
@@ -96,3 +96,14 @@ enum status mode_findpc(struct words arguments) {
     addresses_deinit(&options.addresses);
     return status;
 }
+
+const struct mode FINDPC_MODE = {
+    "findpc", "TARGET ADDRESS... [--format text|json]", "Say what each address is",
+    RECORD_FORMATS_HELP
+    "\n"
+    "Addresses are hexadecimal, with or without 0x; - reads them from standard input.\n"
+    "\n"
+    "Examples:\n"
+    "  jhsdb-c findpc 4242 0x00007f3a0d8a1c40\n"
+    "  jhsdb-c findpc 4242 - --format json < addresses.txt\n",
+    mode_findpc};

@@ -25,7 +25,7 @@ static enum status print_both(const struct invocation *call) {
     return status;
 }
 
-enum status mode_jinfo(struct words arguments) {
+static enum status mode_jinfo(struct words arguments) {
     struct mode_option options[] = {{.name = "flags"}, {.name = "sysprops"}};
     struct debuggee_options target;
     if (!jhsdb_mode_parse(arguments, options, COUNT_OF(options), &target))
@@ -36,3 +36,10 @@ enum status mode_jinfo(struct words arguments) {
                                                                        : print_system_properties};
     return jhsdb_mode_run(&target, &step, 1);
 }
+
+const struct mode JINFO_MODE = {
+    "jinfo", "TARGET [--flags] [--sysprops]", "Print system properties and flags, as jhsdb does",
+    "  --flags             only the flags that are not defaults, and the command line\n"
+    "  --sysprops          only the system properties\n"
+    "\n" JVM_OPTIONS_HELP "\nExample:\n  jhsdb-c jinfo --pid 4242 --flags\n",
+    mode_jinfo};

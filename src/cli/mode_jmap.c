@@ -4,7 +4,7 @@
 #include "cli/jhsdb_mode.h"
 #include "cli/modes.h"
 
-enum status mode_jmap(struct words arguments) {
+static enum status mode_jmap(struct words arguments) {
     enum { HEAP, HISTO, CLSTATS, FINALIZERINFO, BINARYHEAP, REPORTS, DUMPFILE = REPORTS, GZ };
     struct mode_option options[] = {
         [HEAP] = {.name = "heap"},
@@ -40,3 +40,17 @@ enum status mode_jmap(struct words arguments) {
         steps[count++] = (struct mode_step){NEEDS_READING, command_pmap, NULL};
     return jhsdb_mode_run(&target, steps, count);
 }
+
+const struct mode JMAP_MODE = {
+    "jmap", "TARGET [OPTION]...", "Print the memory map, or report on the heap, as jhsdb does",
+    "  --heap              the collector, its settings and the use of each space\n"
+    "  --histo             how many objects and bytes each class has\n"
+    "  --clstats           the classes of each loader, and whether it is alive\n"
+    "  --finalizerinfo     the objects that wait to be finalised\n"
+    "  --binaryheap        write the heap to a new file, in the HPROF format\n"
+    "  --dumpfile FILE     that file; heap.bin by default\n"
+    "  --gz LEVEL          compress it, at a level from 1 to 9\n"
+    "\nA live JVM is stopped for as long as its heap is walked.\n" JVM_OPTIONS_HELP
+    "\nExamples:\n  jhsdb-c jmap --core core.4242 --histo\n"
+    "  jhsdb-c jmap 4242 --binaryheap --dumpfile orders.hprof\n",
+    mode_jmap};

@@ -21,10 +21,16 @@ static enum status print_counters(const struct invocation *call) {
     return status_of(is_whole || console_report(&error));
 }
 
-enum status mode_jsnap(struct words arguments) {
+static enum status mode_jsnap(struct words arguments) {
     struct mode_option all = {.name = "all"};
     struct debuggee_options target;
     if (!jhsdb_mode_parse(arguments, &all, 1, &target))
         return STATUS_USAGE;
     return jhsdb_mode_run(&target, &(struct mode_step){NEEDS_READING, print_counters, &all}, 1);
 }
+
+const struct mode JSNAP_MODE = {
+    "jsnap", "TARGET [--all]", "Print performance counters, as jhsdb does",
+    "  --all               also the sun.* counters, which are not a stable interface\n"
+    "\n" JVM_OPTIONS_HELP "\nExample:\n  jhsdb-c jsnap --pid 4242 --all\n",
+    mode_jsnap};

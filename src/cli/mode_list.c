@@ -7,7 +7,7 @@ static bool take_format(void *format, int option, const char *value) {
     return parse_format(value, RECORD_FORMATS, format);
 }
 
-enum status mode_list(struct words arguments) {
+static enum status mode_list(struct words arguments) {
     static const struct option LONG_OPTIONS[] = {{"format", required_argument, NULL, OPTION_FORMAT},
                                                  {0}};
     static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_format};
@@ -28,3 +28,7 @@ enum status mode_list(struct words arguments) {
     process_list_deinit(&list);
     return status_of(scanned);
 }
+
+const struct mode LIST_MODE = {"list", "[--format text|json]",
+                               "List the JVMs that this user can see",
+                               RECORD_FORMATS_HELP "\nExample:\n  jhsdb-c list\n", mode_list};

@@ -81,7 +81,7 @@ static bool make_map(const struct perfmap_options *options) {
     return succeeded;
 }
 
-enum status mode_perfmap(struct words arguments) {
+static enum status mode_perfmap(struct words arguments) {
     static const struct option LONG_OPTIONS[] = {
         TARGET_OPTIONS, {"output", required_argument, NULL, 'o'}, {0}};
     static const struct option_syntax SYNTAX = {":o:", LONG_OPTIONS, take_option};
@@ -92,3 +92,11 @@ enum status mode_perfmap(struct words arguments) {
     targets_deinit(&options.targets);
     return status;
 }
+
+const struct mode PERFMAP_MODE = {
+    "perfmap", "PID [-o FILE]", "Write the map from which perf names Java methods and stubs",
+    "  -o, --output FILE   write there, and not where perf looks; - is standard output\n" PID_HELP
+        READING_HELP "\n"
+    "Example:\n"
+    "  perf record -p 4242 sleep 10; jhsdb-c perfmap 4242; perf report\n",
+    mode_perfmap};

@@ -102,10 +102,26 @@ static bool sample(const struct sample_arguments *arguments) {
     return succeeded;
 }
 
-enum status mode_sample(struct words arguments) {
+static enum status mode_sample(struct words arguments) {
     struct sample_arguments parsed;
     enum status status =
         sample_arguments_parse(&parsed, arguments) ? status_of(sample(&parsed)) : STATUS_USAGE;
     sample_arguments_deinit(&parsed);
     return status;
 }
+
+const struct mode SAMPLE_MODE = {
+    "sample", "PID [OPTION]...", "Profile a JVM's Java and native code from outside it",
+    "  --duration T        how long to sample (default 10s); Ctrl-C ends it early\n"
+    "  --rate HZ           samples a second, for each thread (default 100)\n"
+    "  --mode cpu|wall     by the CPU time that threads use (the default), or all threads alike\n"
+    "  --thread NAME|ID    only this thread; may be repeated\n"
+    "  --format " PROFILE_FORMATS HELP_GOES_ON "text by default\n"
+    "  -o, --output FILE   write there; .txt, .folded, .html or .pb.gz chooses the format\n"
+    "  --by-thread         in folded and html, put each thread's name at the root\n" PID_HELP
+        READING_HELP "\n"
+    "Examples:\n"
+    "  jhsdb-c sample 4242\n"
+    "  jhsdb-c sample 4242 --duration 30 -o flames.html\n"
+    "  jhsdb-c sample 4242 --mode wall --thread main -o wall.pb.gz\n",
+    mode_sample};

@@ -19,7 +19,7 @@ static bool take_option(void *context, int option, const char *value) {
     return stack_options_take(arguments->options, option, value);
 }
 
-enum status mode_stack(struct words arguments) {
+static enum status mode_stack(struct words arguments) {
     static const struct option LONG_OPTIONS[] = {
         TARGET_OPTIONS, STACK_OPTIONS, {"all", no_argument, NULL, OPTION_ALL}, {0}};
     static const struct option_syntax SYNTAX = {STACK_SHORT_OPTIONS, LONG_OPTIONS, take_option};
@@ -38,3 +38,13 @@ enum status mode_stack(struct words arguments) {
         return STATUS_FAILED;
     return report_stacks(&options, targets.list.items, targets.list.count);
 }
+
+const struct mode STACK_MODE = {
+    "stack", "TARGET... [OPTION]...",
+    "Print all threads' mixed stacks, their locks and any deadlock",
+    "  --all               every JVM that list shows\n" STACK_OPTIONS_HELP "\n"
+    "Examples:\n"
+    "  jhsdb-c stack 4242 --thread main\n"
+    "  jhsdb-c stack --all --group\n"
+    "  jhsdb-c stack 4242 --count 100 --interval 50ms --format folded\n",
+    mode_stack};

@@ -31,7 +31,7 @@ static bool take_option(void *context, int option, const char *value) {
         return parse_duration(value, &arguments->duration_us) &&
                (arguments->duration_us || console_error("--duration must be more than 0"));
     case OPTION_FORMAT:
-        is_valid = parse_choice(value, "--format", "text|folded|html|pprof", &position);
+        is_valid = parse_choice(value, "--format", PROFILE_FORMATS, &position);
         arguments->format = (enum profile_format)position;
         return arguments->has_format = is_valid;
     case OPTION_MODE:

@@ -6,6 +6,7 @@
 #include "sample/sampler.h"
 
 enum profile_format { PROFILE_TEXT, PROFILE_FOLDED, PROFILE_HTML, PROFILE_PPROF };
+#define PROFILE_FORMATS "text|folded|html|pprof"
 
 struct sample_arguments {
     struct targets targets;

@@ -56,6 +56,7 @@ static enum status command_quit(const struct invocation *call) {
 
 const struct command SESSION_COMMANDS[] = {
     {"attach", "TARGET", "leave this JVM for another, or for a core",
+     TARGET_HELP
      "Examples:\n  attach 4242\n  attach --core core.4242\n  attach /opt/jdk/bin/java core.4242\n",
      command_attach, NEEDS_NOTHING, OPERAND_OTHER, ""},
     {"detach", "", "release the JVM and leave it", "Example:\n  detach\n", command_detach,

@@ -34,16 +34,18 @@ void stack_options_deinit(struct stack_options *options);
     {"virtual", no_argument, NULL, OPTION_VIRTUAL}
 // clang-format on
 
+#define UNWINDERS "libdw|libunwind"
+
 #define STACK_OPTIONS_HELP                                                                         \
     "  --thread NAME|ID    only this thread; may be repeated\n"                                    \
     "  --group             identical stacks once, with a count\n"                                  \
     "  --virtual           also the virtual threads that are not mounted\n"                        \
     "  --kernel            put the kernel's frames on top, if permitted\n"                         \
     "  --locals            number the frames, and show the variables of Java ones\n"               \
-    "  --format FORMAT     text (the default), json, folded, or jcmd as in Thread.print\n"         \
+    "  --format " STACK_FORMATS HELP_GOES_ON "text by default; jcmd is as in Thread.print\n"       \
     "  --count N           take N dumps\n"                                                         \
     "  --interval T        the time between them: 500ms, 2s, 1m (default 1s)\n"                    \
-    "  --unwinder NAME     for native frames: libdw (the default) or libunwind\n"                  \
+    "  --unwinder " UNWINDERS HELP_GOES_ON "the first to try on native frames (default libdw)\n"   \
     "  --strict            exit with status 3 if any stack is incomplete\n"                        \
     "  -v, --verbose       show each frame's pc and compile id\n"
 

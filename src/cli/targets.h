@@ -26,6 +26,19 @@ void targets_deinit(struct targets *targets);
         {"lines", no_argument, NULL, OPTION_LINES}, {                                              \
         "stop-timeout", required_argument, NULL, OPTION_STOP_TIMEOUT                               \
     }
+
+#define PID_HELP "  --pid PID           a running JVM; jhsdb-c list shows them\n"
+#define READING_HELP                                                                               \
+    "  --lines             load all native debug information: files, lines, inlined frames\n"      \
+    "  --stop-timeout T    how long to wait for a thread that does not stop (default 1s)\n"
+#define TARGET_HELP                                                                                \
+    "TARGET is PID, --pid PID or --core FILE, with these options:\n" PID_HELP                      \
+    "  --core FILE         a core dump of one\n"                                                   \
+    "  --exe FILE          the core's program, if it has moved\n"                                  \
+    "  --sysroot DIR       a copy of the file system that the core came from\n"                    \
+    "  --lib-path DIR:...  where else to look for the core's libraries, or its moved "             \
+    "JDK\n" READING_HELP
+
 bool is_target_option(int option);
 bool targets_take_option(struct targets *targets, int option, const char *value);
 
