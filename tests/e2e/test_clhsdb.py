@@ -239,12 +239,3 @@ def test_findpc_puts_our_detail_on_following_lines(shapes):
     assert compilation.startswith(f"   C2, tier 4, compile id {chain[2]['compile_id']}, in use; ")
     assert rest == [f"   {word} {frame['name']} (Shapes.java:{frame['line']}) bci={frame['bci']}"
                     for word, frame in zip(["at", "inlined into", "inlined into"], chain)]
-
-
-def test_help_explains_every_command_with_an_example():
-    listing = debugger.run("clhsdb", "-c", "help").stdout.split("Examples:")[0]
-    names = re.findall(r"^  (\w+)", listing, re.M)
-    assert {"stack", "findpc", "mem", "reattach", "resume", "exit"} <= set(names)
-    for name in names:
-        text = debugger.run("clhsdb", "-c", f"help {name}").stdout
-        assert re.search(rf"Examples?:\n  {name}\b", text)

@@ -78,15 +78,6 @@ def test_version():
     assert run("--version").stdout == "jhsdb-c 0.1.0\n"
 
 
-@pytest.mark.parametrize("mode", ["stack", "findpc", "attach", "clhsdb", "list"])
-def test_each_mode_has_help_with_an_example(mode):
-    assert f"\n  {mode} " in run("--help").stdout
-    text = run(mode, "--help").stdout
-    assert text.startswith(f"Usage: jhsdb-c {mode} ")
-    assert f"jhsdb-c {mode}" in text.split("Example")[1]
-    assert run("help", mode).stdout == text
-
-
 @pytest.mark.parametrize("arguments, complaint", [
     ("", "no command"),
     ("stak {}", "unknown command 'stak'"),

@@ -1,5 +1,4 @@
 """`list` and `stack --all`, in a PID namespace of their own so that they meet only our JVMs."""
-import contextlib
 import os
 import shutil
 import subprocess
@@ -9,12 +8,8 @@ import pytest
 
 from harness import debugger
 from harness.paths import APPS
+from harness.pid_namespace import NEW_NAMESPACE, own_namespace
 from harness.stacks import thread_named
-from harness.waiting import TIMEOUT
-
-NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
-# Prints the PID that the command then has.
-ANNOUNCE = ["sh", "-c", 'echo $$; exec "$@"', "sh"]
 
 # Loads a library, and perhaps deletes it.
 LOADER = """
@@ -52,47 +47,10 @@ ctypes.CDLL(None).pthread_exit(None)
 """
 
 
-class Namespace:
-    """Every process in it dies with its first one."""
-
-    def __init__(self, processes):
-        self.processes = processes
-        is_root = os.geteuid() == 0
-        keeper = self._spawn([*NEW_NAMESPACE, *([] if is_root else ["--map-root-user"]),
-                              "sh", "-c", "echo ready; read _"])
-        assert keeper.stdout.readline() == "ready\n"
-        with open(f"/proc/{keeper.pid}/task/{keeper.pid}/children") as children:
-            self.enter = ["nsenter", "--target", children.read().strip(), "--pid", "--mount",
-                          *([] if is_root else ["--user", "--preserve-credentials"])]
-        self.keeper = keeper
-
-    def _spawn(self, command):
-        return self.processes.enter_context(subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
-
-    def start(self, *command):
-        """Waits for the line "ready", and returns the PID in the namespace."""
-        process = self._spawn([*self.enter, *ANNOUNCE, *map(str, command)])
-        pid = int(process.stdout.readline())
-        assert process.stdout.readline() == "ready\n"
-        return pid
-
-    def run(self, *arguments, status=0):
-        result = subprocess.run([*self.enter, *debugger.command_line(*arguments)], text=True,
-                                capture_output=True, env=debugger.environment(), timeout=TIMEOUT)
-        assert result.returncode == status, result.stderr
-        return result
-
-    def listed(self):
-        return debugger.json_lines(self.run("list", "--format", "json").stdout)
-
-
 @pytest.fixture
 def namespace():
-    with contextlib.ExitStack() as processes:
-        namespace = Namespace(processes)
+    with own_namespace() as namespace:
         yield namespace
-        namespace.keeper.stdin.close()
 
 
 @pytest.fixture
