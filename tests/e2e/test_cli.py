@@ -87,6 +87,8 @@ def test_version():
     ("stack 4294967297", "is not a process id"),
     ("stack {} --bogus", "no option --bogus"),
     ("stack {} -x", "no option -x"),
+    ("stack {} --group -thread main", "no option -t;"),
+    ("stack {} --verbose=1", "no option --verbose=1;"),
     ("stack {} --format", "--format needs a value"),
     ("stack {} --format xml", "text|json|folded|jcmd, not 'xml'"),
     ("stack {} --unwinder gdb", "libdw|libunwind"),
