@@ -232,6 +232,6 @@ const struct command CLASS_COMMANDS[] = {
     {"dumpclass", "{ADDRESS | NAME} [DIRECTORY]", "a loaded class, written as a class file",
      "It goes into the folders of its package, below DIRECTORY or the current one.\n"
      "Example:\n  dumpclass com.acme.Codec dumped\n",
-     command_dumpclass, NEEDS_JVM, OPERAND_CLASS, ""},
+     command_dumpclass, NEEDS_JVM, OPERAND_CLASS_THEN_FILE, ""},
     {0},
 };

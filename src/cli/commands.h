@@ -21,7 +21,14 @@ enum command_need {
     NEEDS_STILLNESS, /* an inspection, with the JVM held */
 };
 
-enum operand_kind { OPERAND_OTHER, OPERAND_THREAD, OPERAND_COMMAND, OPERAND_CLASS, OPERAND_FILE };
+enum operand_kind {
+    OPERAND_OTHER,
+    OPERAND_THREAD,
+    OPERAND_COMMAND,
+    OPERAND_CLASS,
+    OPERAND_CLASS_THEN_FILE,
+    OPERAND_FILE,
+};
 
 struct command {
     const char *name, *operands, *summary;
@@ -29,7 +36,7 @@ struct command {
     enum status (*run)(const struct invocation *call);
     enum command_need need;
     enum operand_kind operand_kind;
-    const char *keywords; /* what else completion offers, separated by spaces */
+    const char *keywords; /* for completion, apart from the options in `details` */
 };
 
 /* Each is in the file of its name, and ends with a command whose name is NULL. */

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "cli/commands.h"
+#include "cli/stack_report.h"
 #include "hotspot/loaded_classes.h"
 
 /* readline's callbacks take no context. */
@@ -23,11 +24,21 @@ static void offer(const char *text, size_t length) {
         *candidate = strndup(text, length);
 }
 
+/* They are separated by spaces or bars. */
 static void offer_keywords(const char *keywords) {
     while (*keywords) {
-        size_t length = strcspn(keywords, " ");
+        size_t length = strcspn(keywords, " |");
         offer(keywords, length);
-        keywords += length + (keywords[length] == ' ');
+        keywords += length + (keywords[length] != '\0');
+    }
+}
+
+/* The long options that have a line in a command's help. */
+static void offer_options(const char *help) {
+    for (const char *line = help; *line; line = strchr(line, '\n') + 1) {
+        const char *option = starts_with(line, "  -") ? strstr(line, "--") : NULL;
+        if (option)
+            offer(option, strcspn(option, BLANKS));
     }
 }
 
@@ -83,29 +94,40 @@ static void offer_files(void) {
     rl_attempted_completion_over = 0; /* readline then does it */
 }
 
+static void offer_operands(const struct command *command, bool is_first) {
+    enum operand_kind kind = command->operand_kind;
+    if (kind == OPERAND_OTHER || *completion.prefix == '-') {
+        offer_keywords(command->keywords);
+        offer_options(command->details);
+    } else if (kind == OPERAND_COMMAND) {
+        offer_commands();
+    } else if (kind == OPERAND_THREAD) {
+        offer_threads(true);
+    } else if (kind == OPERAND_CLASS || (kind == OPERAND_CLASS_THEN_FILE && is_first)) {
+        offer_classes();
+    } else {
+        offer_files();
+    }
+}
+
 /* `before` is the line up to the word that is being completed, without its opening quote. */
 static void offer_after(char *before) {
     size_t length = strlen(before);
     while (length && strchr(BLANKS "\"'=", before[length - 1]))
         before[--length] = '\0';
     const struct command *command = find_command(before);
-    bool is_first_operand = !strpbrk(before + strspn(before, BLANKS), BLANKS);
-    if (ends_with(before, ">") || (command && command->operand_kind == OPERAND_FILE))
-        offer_files();
-    else if (!length || (command && command->operand_kind == OPERAND_COMMAND))
+    if (!length)
         offer_commands();
+    else if (ends_with(before, ">"))
+        offer_files();
     else if (ends_with(before, " --thread"))
         offer_threads(false);
     else if (ends_with(before, " --format"))
-        offer_keywords("text json folded jcmd");
+        offer_keywords(STACK_FORMATS);
     else if (ends_with(before, " --unwinder"))
-        offer_keywords("libdw libunwind");
-    else if (command && command->operand_kind == OPERAND_THREAD && *completion.prefix != '-')
-        offer_threads(true);
-    else if (command && command->operand_kind == OPERAND_CLASS)
-        is_first_operand ? offer_classes() : offer_files();
+        offer_keywords(UNWINDERS);
     else if (command)
-        offer_keywords(command->keywords);
+        offer_operands(command, !strpbrk(before + strspn(before, BLANKS), BLANKS));
 }
 
 /* readline frees each candidate that it is given. */

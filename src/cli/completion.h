@@ -1,4 +1,4 @@
-/* Tab completion of commands, their keywords and thread names. */
+/* Tab completion of commands and their operands, at the prompt. */
 #pragma once
 
 #include "cli/session.h"

@@ -58,7 +58,7 @@ const struct command SESSION_COMMANDS[] = {
     {"attach", "TARGET", "leave this JVM for another, or for a core",
      TARGET_HELP
      "Examples:\n  attach 4242\n  attach --core core.4242\n  attach /opt/jdk/bin/java core.4242\n",
-     command_attach, NEEDS_NOTHING, OPERAND_OTHER, ""},
+     command_attach, NEEDS_NOTHING, OPERAND_FILE, ""},
     {"detach", "", "release the JVM and leave it", "Example:\n  detach\n", command_detach,
      NEEDS_JVM, OPERAND_OTHER, ""},
     {"reattach", "", "attach to the last JVM afresh", "Example:\n  reattach\n", command_reattach,

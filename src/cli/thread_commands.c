@@ -113,8 +113,7 @@ const struct command THREAD_COMMANDS[] = {
                         "Examples:\n"
                         "  stack --group\n"
                         "  stack --thread main --thread \"Reference Handler\" -v\n",
-     command_stack, NEEDS_INSTANT, OPERAND_OTHER,
-     "--count --format --group --interval --strict --thread --unwinder --verbose"},
+     command_stack, NEEDS_INSTANT, OPERAND_OTHER, ""},
     {"pstack", "[-v] [-l]", "mixed stacks, in jhsdb's format",
      "-v adds each Java frame's Method*.\n" LOCKS_HELP "Example:\n  pstack -v\n", command_pstack,
      NEEDS_INSTANT, OPERAND_OTHER, "-l -v"},

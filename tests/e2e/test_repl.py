@@ -194,6 +194,9 @@ def test_history_outlives_the_session(attach, any_parked, tmp_path):
     ("where Reference\\ H\t", "Trace for Reference Handler"),
     ("where \"Reference H\t", "Trace for Reference Handler"),
     ("stack --thr\tVM\\ T\t--form\tjs\t", '"threads":[{"name":"VM Thread"'),
+    ("stack --thread sleeper --loc\t--vir\t--unw\tlibd\t", "  #0 "),
+    ("scanoops 0 0 java.lang.ThreadGro\t", "scanoops 0 0 java.lang.ThreadGroup"),
+    ("attach --sysr\t/pro\t", "attach --sysroot /proc/"),
 ])
 def test_completion(repl, keys, expected):
     assert expected in repl.type(keys)
