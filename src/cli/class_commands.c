@@ -92,9 +92,7 @@ static bool print_pool(const struct invocation *call, struct metadata_reader *re
 
 static enum status command_print(const struct invocation *call) {
     uint64_t address;
-    if (call->words.count != 2)
-        return command_usage(call);
-    if (!parse_address(call->words.items[1], &address))
+    if (!parse_sole_address(call, &address))
         return STATUS_FAILED;
     struct jvm *jvm = call->inspection->jvm;
     const struct mapping *mapping = target_mapping_at(jvm->memory.target, address);
@@ -117,9 +115,7 @@ static enum status command_print(const struct invocation *call) {
 
 static enum status command_jdis(const struct invocation *call) {
     uint64_t address;
-    if (call->words.count != 2)
-        return command_usage(call);
-    if (!parse_address(call->words.items[1], &address))
+    if (!parse_sole_address(call, &address))
         return STATUS_FAILED;
     struct error error;
     AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
@@ -184,21 +180,22 @@ static bool save(struct session *session, const char *folder, const char *name,
     return save_class_file(folder, name, content);
 }
 
-static bool dump_class(const struct invocation *call, const char *folder) {
+/* `call->context` is the folder. */
+static enum status dump_class(const struct invocation *call) {
     struct error error;
     AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
                                                           .error = &error};
     uint64_t klass;
     if (!choose_class(reader.jvm, call->words.items[1], &klass) || !refuse_array(reader.jvm, klass))
-        return false;
+        return STATUS_FAILED;
     struct class_details details;
     class_details_read_file(&reader, klass, &details);
     AUTO_WRITER struct writer content = {0};
     if (!finish_reading(call, &reader) ||
         !(write_class_file(&content, &details, &error) || console_report(&error)))
-        return false;
+        return STATUS_FAILED;
     warn_of_losses(&details);
-    return save(call->session, folder, details.title->name->text, &content);
+    return status_of(save(call->session, call->context, details.title->name->text, &content));
 }
 
 /* It takes its own inspection, so that a script does not begin a longer hold for its sake. */
@@ -207,15 +204,10 @@ static enum status command_dumpclass(const struct invocation *call) {
         return command_usage(call);
     AUTO_WRITER struct writer joined = {0};
     AUTO_WRITER struct writer path = {0};
-    const char *folder =
+    struct invocation step = *call;
+    step.context =
         call->words.count > 2 ? expand_home(join_words(call->words, 2, &joined), &path) : ".";
-    struct inspection inspection;
-    struct invocation inspecting = *call;
-    inspecting.inspection = &inspection;
-    bool is_dumped = session_begin_inspection(call->session, &inspection, true) &&
-                     dump_class(&inspecting, folder);
-    session_end_inspection(call->session, &inspection);
-    return status_of(is_dumped);
+    return run_needing(NEEDS_STILLNESS, dump_class, step);
 }
 
 const struct command CLASS_COMMANDS[] = {

@@ -64,10 +64,7 @@ static enum status command_dis(const struct invocation *call) {
 
 static enum status command_disassemble(const struct invocation *call) {
     struct listing_request request = {.extent = EXTENT_ROUTINE};
-    if (call->words.count != 2)
-        return command_usage(call);
-    return parse_address(call->words.items[1], &request.address) ? show_code(call, request)
-                                                                 : STATUS_FAILED;
+    return parse_sole_address(call, &request.address) ? show_code(call, request) : STATUS_FAILED;
 }
 
 /* One of many, which may have been freed since it was found. An id of 0 stands for any blob. */

@@ -37,6 +37,13 @@ enum status command_usage(const struct invocation *call) {
                                    command->operands));
 }
 
+bool parse_sole_address(const struct invocation *call, uint64_t *address) {
+    if (call->words.count == 2)
+        return parse_address(call->words.items[1], address);
+    command_usage(call);
+    return false;
+}
+
 /* Those of any release of clhsdb that we lack. */
 static bool is_unsupported(const char *name) {
     static const char *const NAMES[] = {"assert",   "buildreplayjars", "dumpcfg", "dumpideal",
@@ -67,15 +74,14 @@ enum status explain_command(const struct command *command) {
     return STATUS_OK;
 }
 
-enum status run_invocation(struct invocation call) {
-    if (call.command->need != NEEDS_READING && call.command->need != NEEDS_STILLNESS)
-        return call.command->run(&call);
+enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
+                        struct invocation call) {
+    if (need != NEEDS_READING && need != NEEDS_STILLNESS)
+        return run(&call);
     struct inspection inspection;
     call.inspection = &inspection;
-    enum status status =
-        session_begin_inspection(call.session, &inspection, call.command->need == NEEDS_STILLNESS)
-            ? call.command->run(&call)
-            : STATUS_FAILED;
+    bool has_begun = session_begin_inspection(call.session, &inspection, need == NEEDS_STILLNESS);
+    enum status status = has_begun ? run(&call) : STATUS_FAILED;
     session_end_inspection(call.session, &inspection);
     return status;
 }
@@ -85,7 +91,7 @@ static enum status run_redirected(struct invocation call, struct redirection red
     if (redirection.path &&
         !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
         return STATUS_FAILED;
-    enum status status = run_invocation(call);
+    enum status status = run_needing(call.command->need, call.command->run, call);
     call.session->hold_was_seen |= call.session->holding && call.command->need != NEEDS_NOTHING;
     if (redirection.path)
         console_end_redirection();
@@ -97,7 +103,8 @@ static enum status dispatch(struct session *session, struct words words,
     struct invocation call = {session, find_command(words.items[0]), words, NULL, NULL};
     if (!call.command)
         return unknown_command(words.items[0]);
-    if (strstr(call.command->operands, "[-h]") ? has_option(words, "--help") : asks_for_help(words))
+    bool has_own_h = strstr(call.command->operands, "[-h]");
+    if (has_own_h ? has_option(words, "--help") : asks_for_help(words))
         return explain_command(call.command);
     if (!*call.command->operands && words.count > 1)
         return command_usage(&call);

@@ -7,10 +7,10 @@
 
 struct invocation {
     struct session *session;
-    const struct command *command;
+    const struct command *command; /* NULL, and no words, for a step of a mode */
     struct words words;            /* starting with the command's name */
     struct inspection *inspection; /* for NEEDS_READING and NEEDS_STILLNESS */
-    const void *context;           /* of a step of a mode */
+    const void *context;           /* options that have been parsed already */
 };
 
 enum command_need {
@@ -54,11 +54,13 @@ const struct command *find_command(const char *line);
 /* Runs a line, which may be blank. A malformed command is STATUS_FAILED, as any other failure. */
 enum status run_command(struct session *session, const char *line);
 
-/* Gives it the inspection that it needs. */
-enum status run_invocation(struct invocation call);
+/* Gives `run` the inspection that `need` asks for, if any. */
+enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
+                        struct invocation call);
 
 /* For the commands themselves. */
 enum status command_usage(const struct invocation *call);
+bool parse_sole_address(const struct invocation *call, uint64_t *address); /* reports its errors */
 enum status explain_command(const struct command *command);
 enum status unknown_command(const char *name);
 

@@ -75,13 +75,13 @@ static bool show_frame(struct session *session, size_t position) {
 }
 
 static enum status command_locals(const struct invocation *call) {
-    if (call->words.count > 1)
-        return command_usage(call);
     return status_of(show_frame(call->session, call->session->current_frame));
 }
 
 static enum status command_frame(const struct invocation *call) {
-    if (call->words.count != 2)
+    if (call->words.count > 2)
+        return command_usage(call);
+    if (call->words.count == 1)
         return command_locals(call);
     const char *text = call->words.items[1];
     uint64_t depth;

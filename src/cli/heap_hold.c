@@ -32,7 +32,7 @@ static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
 static bool find_walkable_moment(struct heap_hold *hold) {
     struct session *session = hold->session;
     struct inspection *inspection = &hold->inspection;
-    bool may_retry = !session->target.core.path && !(session->holding && session->hold_was_seen);
+    bool may_retry = !session_is_core(session) && !(session->holding && session->hold_was_seen);
     for (uint64_t began_us = monotonic_us(); !signals_cancelled(); usleep(RETRY_US)) {
         struct error error;
         next_progress_us = monotonic_us() + PROGRESS_US;
@@ -49,7 +49,7 @@ static bool find_walkable_moment(struct heap_hold *hold) {
 
 bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
     *hold = (struct heap_hold){session, .inspection.debuggee = session->debuggee};
-    if (!session->target.core.path && session->policy != HOLD_ALWAYS)
+    if (!session_is_core(session) && session->policy != HOLD_ALWAYS)
         console_announce("JVM %d is stopped until its heap has been read.",
                          debuggee_summary(session->debuggee)->pid);
     bool was_holding = session->holding;
@@ -57,6 +57,7 @@ bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
         return false;
     if (!was_holding || session->holding)
         return true;
+    /* The session gave up its hold to find this moment, so it takes over the inspection's. */
     hold->inspection.took_hold = false;
     return session_hold(session);
 }

@@ -38,14 +38,12 @@ enum status print_loader_stats(const struct invocation *call) {
 }
 
 enum status print_finalizer_info(const struct invocation *call) {
-    struct inspection inspection;
     struct histogram histogram = {0};
     struct error error;
     int64_t pending = 0;
-    bool succeeded = session_begin_inspection(call->session, &inspection, true) &&
-                     (histogram_of_finalizers(&inspection, &histogram, &pending, &error) ||
-                      console_report(&error));
-    session_end_inspection(call->session, &inspection);
+    bool succeeded = histogram_of_finalizers(call->inspection, &histogram, &pending, &error) ||
+                     console_report(&error);
+    session_end_inspection(call->session, call->inspection);
     if (succeeded)
         write_finalizer_info(console_out(), &histogram, pending);
     free(histogram.rows.items);

@@ -70,13 +70,8 @@ enum status jhsdb_mode_run(const struct debuggee_options *target, const struct m
     if (attached)
         write_banner(&session);
     for (size_t i = 0; attached && i < count && !console_closed(); i++) {
-        char name[] = "";
-        struct command command = {
-            .name = name, .operands = "", .run = steps[i].run, .need = steps[i].need};
-        struct invocation call = {
-            &session, &command, {1, (char *[]){name, NULL}}, NULL, steps[i].context};
-        if (command.run)
-            status = worse_status(status, run_invocation(call));
+        struct invocation call = {.session = &session, .context = steps[i].context};
+        status = worse_status(status, run_needing(steps[i].need, steps[i].run, call));
     }
     session_end(&session);
     return status;

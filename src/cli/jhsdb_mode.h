@@ -15,10 +15,10 @@ bool jhsdb_mode_parse(struct words arguments, struct mode_option *options, size_
 
 struct mode_step {
     enum command_need need;
-    enum status (*run)(const struct invocation *call); /* NULL leaves the step out */
-    const void *context;                               /* for `call->context` */
+    enum status (*run)(const struct invocation *call);
+    const void *context; /* for `call->context` */
 };
 
-/* Opens the target, prints the banner, and runs each step as a command without operands. */
+/* Opens the target, prints the banner, and runs each step. */
 enum status jhsdb_mode_run(const struct debuggee_options *target, const struct mode_step *steps,
                            size_t count);

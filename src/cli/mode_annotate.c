@@ -124,15 +124,9 @@ static bool annotate(const struct debuggee_options *target) {
     return succeeded;
 }
 
-static bool take_option(void *targets, int option, const char *value) {
-    return targets_take_option(targets, option, value);
-}
-
 static enum status mode_annotate(struct words arguments) {
-    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
-    static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_option};
     AUTO_TARGETS struct targets targets = {0};
-    if (!parse_options(&arguments, &SYNTAX, &targets) || !targets_take_one(&targets, &arguments))
+    if (!targets_parse_options(&targets, &arguments) || !targets_take_one(&targets, &arguments))
         return STATUS_USAGE;
     if (!arguments.count)
         return status_of(annotate(&targets.list.items[0]));

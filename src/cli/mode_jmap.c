@@ -29,7 +29,7 @@ static enum status mode_jmap(struct words arguments) {
         [HEAP] = {NEEDS_READING, print_heap_report, NULL},
         [HISTO] = {NEEDS_INSTANT, print_histogram, NULL},
         [CLSTATS] = {NEEDS_INSTANT, print_loader_stats, NULL},
-        [FINALIZERINFO] = {NEEDS_INSTANT, print_finalizer_info, NULL},
+        [FINALIZERINFO] = {NEEDS_STILLNESS, print_finalizer_info, NULL},
         [BINARYHEAP] = {NEEDS_INSTANT, dump_heap, &dump},
     };
     size_t count = 0;

@@ -20,12 +20,8 @@ static void give_up_hold(void *context) {
         session->policy = HOLD_NEVER;
 }
 
-static bool is_core(const struct session *session) {
-    return session->target.core.path != NULL;
-}
-
 bool session_hold(struct session *session) {
-    if (is_core(session))
+    if (session_is_core(session))
         return true;
     struct output_guard guard = {
         .give_up = give_up_hold,
@@ -45,7 +41,7 @@ bool session_hold(struct session *session) {
 }
 
 bool session_begin_inspection(struct session *session, struct inspection *inspection, bool still) {
-    if (still && !session->holding && !is_core(session)) {
+    if (still && !session->holding && !session_is_core(session)) {
         signals_defer_suspension();
         console_set_guard(&(struct output_guard){.give_up = give_up_hold, .context = session});
     }
@@ -64,7 +60,7 @@ bool session_pause(struct session *session) {
     session->policy = HOLD_ALWAYS;
     if (!session_hold(session))
         return false;
-    if (session->source == SOURCE_TERMINAL && !is_core(session))
+    if (session->source == SOURCE_TERMINAL && !session_is_core(session))
         console_note("JVM %d is stopped, and held until you type resume, detach or quit.",
                      debuggee_summary(session->debuggee)->pid);
     return true;
@@ -73,7 +69,7 @@ bool session_pause(struct session *session) {
 void session_resume(struct session *session) {
     session->policy = HOLD_NEVER;
     session_release(session);
-    if (is_core(session))
+    if (session_is_core(session))
         console_note("A core cannot run.");
     else if (session->source == SOURCE_TERMINAL)
         console_note("JVM %d is running. Each command stops it briefly; pause holds it again.",
@@ -118,9 +114,9 @@ bool session_attach(struct session *session, struct debuggee_options target) {
     const struct jvm_summary *jvm = debuggee_summary(session->debuggee);
     if (session->source == SOURCE_TERMINAL)
         console_note("%s JVM %d (%s, %s). Type help for the commands.",
-                     is_core(session) ? "Opened the core of" : "Attached to", jvm->pid,
+                     session_is_core(session) ? "Opened the core of" : "Attached to", jvm->pid,
                      jvm->version ?: "unknown version", jvm->arch);
-    if (session->source == SOURCE_TERMINAL && is_core(session))
+    if (session->source == SOURCE_TERMINAL && session_is_core(session))
         announce_crash(session->debuggee);
     /* A program that drives clhsdb through a pipe expects its addresses to stay valid. */
     bool starts_paused = session->source == SOURCE_TERMINAL ||

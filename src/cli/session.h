@@ -40,6 +40,11 @@ bool session_attach(struct session *session, struct debuggee_options target);
 void session_detach(struct session *session);
 void session_end(struct session *session);
 
+/* Of the last target, even after `detach`. */
+static inline bool session_is_core(const struct session *session) {
+    return session->target.core.path != NULL;
+}
+
 static inline void session_choose_thread(struct session *session, int nid) {
     session->current_nid = nid;
     session->current_frame = 0;

@@ -2,16 +2,10 @@
 #include "cli/commands.h"
 #include "cli/targets.h"
 
-static bool take_target_option(void *targets, int option, const char *value) {
-    return targets_take_option(targets, option, value);
-}
-
 static enum status command_attach(const struct invocation *call) {
-    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
-    static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_target_option};
     AUTO_TARGETS struct targets targets = {0};
     struct words operands = call->words;
-    if (!parse_options(&operands, &SYNTAX, &targets))
+    if (!targets_parse_options(&targets, &operands))
         return STATUS_FAILED;
     uint64_t pid;
     if (operands.count == 2 && !read_number(operands.items[0], 10, &pid)) {
@@ -29,7 +23,7 @@ static enum status command_attach(const struct invocation *call) {
 static enum status command_detach(const struct invocation *call) {
     int pid = debuggee_summary(call->session->debuggee)->pid;
     session_detach(call->session);
-    if (call->session->source == SOURCE_TERMINAL && !call->session->target.core.path)
+    if (call->session->source == SOURCE_TERMINAL && !session_is_core(call->session))
         console_note("Detached from JVM %d, which is running.", pid);
     return STATUS_OK;
 }

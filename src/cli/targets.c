@@ -85,6 +85,15 @@ bool targets_take_option(struct targets *targets, int option, const char *value)
     }
 }
 
+static bool take_option(void *targets, int option, const char *value) {
+    return targets_take_option(targets, option, value);
+}
+
+bool targets_parse_options(struct targets *targets, struct words *words) {
+    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
+    return parse_options(words, &(struct option_syntax){":", LONG_OPTIONS, take_option}, targets);
+}
+
 bool targets_take_all(struct targets *targets, struct words operands) {
     for (int i = 0; i < operands.count; i++)
         if (!take_pid(targets, operands.items[i]))

@@ -42,6 +42,9 @@ void targets_deinit(struct targets *targets);
 bool is_target_option(int option);
 bool targets_take_option(struct targets *targets, int option, const char *value);
 
+/* For a command with no other options. It leaves the operands in `words`. */
+bool targets_parse_options(struct targets *targets, struct words *words);
+
 /* Every operand is a target. */
 bool targets_take_all(struct targets *targets, struct words operands);
 

@@ -268,9 +268,7 @@ static enum status command_printstatics(const struct invocation *call) {
 
 static enum status command_symbol(const struct invocation *call) {
     uint64_t address;
-    if (call->words.count != 2)
-        return command_usage(call);
-    if (!parse_address(call->words.items[1], &address) || !is_readable(call, address))
+    if (!parse_sole_address(call, &address) || !is_readable(call, address))
         return STATUS_FAILED;
     const char *text = symbol_at(call->inspection->jvm, address);
     if (!text)
