@@ -41,9 +41,9 @@ struct command {
 
 /* Each is in the file of its name, and ends with a command whose name is NULL. */
 extern const struct command THREAD_COMMANDS[], FRAME_COMMANDS[], MEMORY_COMMANDS[],
-    OBJECT_COMMANDS[], CLASS_COMMANDS[], CODE_COMMANDS[], TYPE_COMMANDS[], HEAP_COMMANDS[],
-    HEAP_WALK_COMMANDS[], PROCESS_COMMANDS[], SEARCH_COMMANDS[], SESSION_COMMANDS[],
-    SHELL_COMMANDS[];
+    OBJECT_COMMANDS[], CLASS_COMMANDS[], CODE_COMMANDS[], TYPE_COMMANDS[], STRUCTURE_COMMANDS[],
+    HEAP_COMMANDS[], HEAP_WALK_COMMANDS[], PROCESS_COMMANDS[], SEARCH_COMMANDS[],
+    SESSION_COMMANDS[], SHELL_COMMANDS[];
 
 /* The first for NULL, and NULL after the last. */
 const struct command *next_command(const struct command *previous);

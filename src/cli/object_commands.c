@@ -1,6 +1,6 @@
 /* The commands that show one object. */
 #include "cli/arguments.h"
-#include "cli/type_commands.h"
+#include "cli/structure_commands.h"
 #include "hotspot/objects.h"
 #include "output/object_text.h"
 

@@ -1,17 +1,13 @@
-/* The commands that show the VM's own types and structures. */
+/* The commands that show and define the VM's own types, fields and constants. */
 #include "cli/type_commands.h"
 
 #include "cli/arguments.h"
 #include "cli/suggestion.h"
-#include "hotspot/code_cache.h"
-#include "inspect/vm_types.h"
 #include "output/vm_type_text.h"
-#include "vm/catalog.h"
 
 #define DEFINITION_WORDS 7
 
-/* These report their own errors. */
-static struct vmstructs *open_catalog(const struct invocation *call) {
+struct vmstructs *open_catalog(const struct invocation *call) {
     struct error error;
     struct vmstructs *catalog = catalog_of(debuggee_layout(call->session->debuggee), &error);
     if (!catalog)
@@ -19,7 +15,7 @@ static struct vmstructs *open_catalog(const struct invocation *call) {
     return catalog;
 }
 
-static bool find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type) {
+bool find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type) {
     struct error error;
     if (!catalog || catalog_find_type(catalog, name, type, &error))
         return catalog != NULL;
@@ -48,10 +44,6 @@ static bool parse_integer(const char *text, const char *what, int64_t lowest, in
            console_error("the %s must be a decimal number from %" PRId64 " to %" PRId64
                          ", not '%.80s'",
                          what, lowest, highest, text);
-}
-
-static bool is_owned_by(const struct vm_field_entry *field, const char *type) {
-    return field->owner[0] == type[0] && strcmp(field->owner, type) == 0;
 }
 
 /* Each follows its superclass, so that the list can be read back. */
@@ -192,91 +184,6 @@ static enum status command_vmstructsdump(const struct invocation *call) {
     return STATUS_OK;
 }
 
-/* The static fields if `base` is 0, and those of every type for NULL. */
-static void show_members(const struct invocation *call, const char *type, uint64_t base) {
-    const struct vmstructs *catalog = &call->inspection->jvm->layout.catalog;
-    for (size_t i = 0; i < catalog->fields.count; i++) {
-        const struct vm_field_entry *field = &catalog->fields.items[i];
-        if (field->is_static != !base || (type && !is_owned_by(field, type)))
-            continue;
-        struct member member = read_member(call->inspection, field, base);
-        write_member(console_out(), &member);
-    }
-}
-
-static void show_structure(const struct invocation *call, const char *type, uint64_t address) {
-    const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
-    for (size_t depth = catalog_ancestry(&call->inspection->jvm->layout.catalog, type, chain);
-         depth--;)
-        show_members(call, chain[depth]->name, address);
-}
-
-static bool is_readable(const struct invocation *call, uint64_t address) {
-    uint8_t byte;
-    struct error error;
-    return debuggee_read(call->session->debuggee, address, &byte, 1, &error) ||
-           console_report(&error);
-}
-
-enum status inspect_vm_structure(const struct invocation *call, uint64_t address) {
-    struct jvm *jvm = call->inspection->jvm;
-    const struct blob *blob = code_cache_contains(jvm, address) ? blob_at(jvm, address) : NULL;
-    address = blob ? blob->info.whole.begin : address;
-    if (!is_readable(call, address))
-        return STATUS_FAILED;
-    const char *name = vm_type_at(call->inspection, address);
-    if (!name)
-        return status_of(console_error("nothing of a known type begins at " ADDRESS_FORMAT
-                                       "; try findpc or printas",
-                                       address));
-    struct vm_type_entry type;
-    if (!find_type(open_catalog(call), name, &type))
-        return STATUS_FAILED;
-    write_line(console_out(), "Type is %s (size of %" PRId64 ")", type.name, (int64_t)type.size);
-    show_structure(call, type.name, address);
-    return STATUS_OK;
-}
-
-static enum status command_printas(const struct invocation *call) {
-    if (call->words.count != 3)
-        return command_usage(call);
-    struct vm_type_entry type;
-    uint64_t address;
-    if (!find_type(open_catalog(call), call->words.items[1], &type) ||
-        !parse_address(call->words.items[2], &address) || !is_readable(call, address))
-        return STATUS_FAILED;
-    write_line(console_out(), "pointer to %s @ " ADDRESS_FORMAT " (size = %" PRId64 ")", type.name,
-               address, (int64_t)type.size);
-    show_structure(call, type.name, address);
-    return STATUS_OK;
-}
-
-static enum status command_printstatics(const struct invocation *call) {
-    if (call->words.count > 2)
-        return command_usage(call);
-    struct vmstructs *catalog = open_catalog(call);
-    struct vm_type_entry type = {0};
-    if (!catalog || (call->words.count == 2 && !find_type(catalog, call->words.items[1], &type)))
-        return STATUS_FAILED;
-    if (type.name)
-        write_line(console_out(), "Static fields of %s", type.name);
-    else
-        write_line(console_out(), "All known static fields");
-    show_members(call, type.name, 0);
-    return STATUS_OK;
-}
-
-static enum status command_symbol(const struct invocation *call) {
-    uint64_t address;
-    if (!parse_sole_address(call, &address) || !is_readable(call, address))
-        return STATUS_FAILED;
-    const char *text = symbol_at(call->inspection->jvm, address);
-    if (!text)
-        return status_of(console_error("there is no Symbol at " ADDRESS_FORMAT, address));
-    write_line(console_out(), "#%s", text);
-    return STATUS_OK;
-}
-
 #define DEFINITION_HELP                                                                            \
     "A definition lasts until you detach, and changes only what these commands print.\n"
 
@@ -299,13 +206,5 @@ const struct command TYPE_COMMANDS[] = {
     {"vmstructsdump", "", "all types and non-static fields, in a form that source reads back",
      "Example:\n  vmstructsdump > types.txt\n", command_vmstructsdump, NEEDS_JVM, OPERAND_OTHER,
      ""},
-    {"printas", "TYPE ADDRESS", "the fields at an address, taken as one of the VM's types",
-     "Example:\n  printas JavaThread 0x00007f3a14027a60\n", command_printas, NEEDS_STILLNESS,
-     OPERAND_OTHER, ""},
-    {"printstatics", "[TYPE]", "the values of the VM's static fields",
-     "Example:\n  printstatics Threads\n", command_printstatics, NEEDS_STILLNESS, OPERAND_OTHER,
-     ""},
-    {"symbol", "ADDRESS", "the text of a Symbol*", "Example:\n  symbol 0x00007f39b4a010f0\n",
-     command_symbol, NEEDS_READING, OPERAND_OTHER, ""},
     {0},
 };

@@ -1,9 +1,14 @@
+/* The session's copy of vmStructs, for the commands that name types. These report their errors. */
 #pragma once
 
 #include "cli/commands.h"
+#include "vm/catalog.h"
 
-/*
- * `inspect` for what is not a Java object: the type and the fields of the structure at `address`,
- * or of the blob that contains it. It needs NEEDS_STILLNESS, and reports its own errors.
- */
-enum status inspect_vm_structure(const struct invocation *call, uint64_t address);
+struct vmstructs *open_catalog(const struct invocation *call);
+
+/* `catalog` may be the NULL of a failed open_catalog. */
+bool find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type);
+
+static inline bool is_owned_by(const struct vm_field_entry *field, const char *type) {
+    return field->owner[0] == type[0] && strcmp(field->owner, type) == 0;
+}

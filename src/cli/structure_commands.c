@@ -1,0 +1,105 @@
+/* The commands that read the VM's own structures. */
+#include "cli/structure_commands.h"
+
+#include "cli/arguments.h"
+#include "cli/type_commands.h"
+#include "hotspot/code_cache.h"
+#include "inspect/vm_types.h"
+#include "output/vm_type_text.h"
+
+/* The static fields if `base` is 0, and those of every type for NULL. */
+static void show_members(const struct invocation *call, const char *type, uint64_t base) {
+    const struct vmstructs *catalog = &call->inspection->jvm->layout.catalog;
+    for (size_t i = 0; i < catalog->fields.count; i++) {
+        const struct vm_field_entry *field = &catalog->fields.items[i];
+        if (field->is_static != !base || (type && !is_owned_by(field, type)))
+            continue;
+        struct member member = read_member(call->inspection, field, base);
+        write_member(console_out(), &member);
+    }
+}
+
+static void show_structure(const struct invocation *call, const char *type, uint64_t address) {
+    const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
+    for (size_t depth = catalog_ancestry(&call->inspection->jvm->layout.catalog, type, chain);
+         depth--;)
+        show_members(call, chain[depth]->name, address);
+}
+
+static bool is_readable(const struct invocation *call, uint64_t address) {
+    uint8_t byte;
+    struct error error;
+    return debuggee_read(call->session->debuggee, address, &byte, 1, &error) ||
+           console_report(&error);
+}
+
+enum status inspect_vm_structure(const struct invocation *call, uint64_t address) {
+    struct jvm *jvm = call->inspection->jvm;
+    const struct blob *blob = code_cache_contains(jvm, address) ? blob_at(jvm, address) : NULL;
+    address = blob ? blob->info.whole.begin : address;
+    if (!is_readable(call, address))
+        return STATUS_FAILED;
+    const char *name = vm_type_at(call->inspection, address);
+    if (!name)
+        return status_of(console_error("nothing of a known type begins at " ADDRESS_FORMAT
+                                       "; try findpc or printas",
+                                       address));
+    struct vm_type_entry type;
+    if (!find_type(open_catalog(call), name, &type))
+        return STATUS_FAILED;
+    write_line(console_out(), "Type is %s (size of %" PRId64 ")", type.name, (int64_t)type.size);
+    show_structure(call, type.name, address);
+    return STATUS_OK;
+}
+
+static enum status command_printas(const struct invocation *call) {
+    if (call->words.count != 3)
+        return command_usage(call);
+    struct vm_type_entry type;
+    uint64_t address;
+    if (!find_type(open_catalog(call), call->words.items[1], &type) ||
+        !parse_address(call->words.items[2], &address) || !is_readable(call, address))
+        return STATUS_FAILED;
+    write_line(console_out(), "pointer to %s @ " ADDRESS_FORMAT " (size = %" PRId64 ")", type.name,
+               address, (int64_t)type.size);
+    show_structure(call, type.name, address);
+    return STATUS_OK;
+}
+
+static enum status command_printstatics(const struct invocation *call) {
+    if (call->words.count > 2)
+        return command_usage(call);
+    struct vmstructs *catalog = open_catalog(call);
+    struct vm_type_entry type = {0};
+    if (!catalog || (call->words.count == 2 && !find_type(catalog, call->words.items[1], &type)))
+        return STATUS_FAILED;
+    if (type.name)
+        write_line(console_out(), "Static fields of %s", type.name);
+    else
+        write_line(console_out(), "All known static fields");
+    show_members(call, type.name, 0);
+    return STATUS_OK;
+}
+
+static enum status command_symbol(const struct invocation *call) {
+    uint64_t address;
+    if (!parse_sole_address(call, &address) || !is_readable(call, address))
+        return STATUS_FAILED;
+    const char *text = symbol_at(call->inspection->jvm, address);
+    if (!text)
+        return status_of(console_error("there is no Symbol at " ADDRESS_FORMAT, address));
+    write_line(console_out(), "#%s", text);
+    return STATUS_OK;
+}
+
+const struct command STRUCTURE_COMMANDS[] = {
+    {"printas", "TYPE ADDRESS", "the fields at an address, taken as one of the VM's types",
+     "Example:\n  printas JavaThread 0x00007f3a14027a60\n", command_printas, NEEDS_STILLNESS,
+     OPERAND_OTHER, ""},
+    {"printstatics", "[TYPE]", "the values of the VM's static fields",
+     "Example:\n  printstatics Threads\n", command_printstatics, NEEDS_STILLNESS, OPERAND_OTHER,
+     ""},
+    {"symbol", "ADDRESS", "the text of a Symbol*", "Example:\n  symbol 0x00007f39b4a010f0\n",
+     command_symbol, NEEDS_READING, OPERAND_OTHER, ""},
+    {0},
+};
