@@ -2,27 +2,8 @@
 
 #include "output/frame_cache.h"
 #include "output/jdk_deadlocks.h"
+#include "output/jdk_threads.h"
 #include "output/names.h"
-
-#define HEADER_SP_ALIGNMENT 4096
-
-void write_thread_state(struct writer *out, const struct java_thread *java) {
-    write_format(out, "   java.lang.Thread.State: %s", java->state ?: "UNKNOWN");
-    if (java->state_detail)
-        write_format(out, " (%s)", java->state_detail);
-    write_literal(out, "\n");
-}
-
-void write_jstack_header(struct writer *out, const struct thread_stack *thread) {
-    const struct java_thread *java = thread->java;
-    write_format(out, "\"%s\" #%" PRId64 "%s", thread->name ?: "", java->java_id,
-                 java->daemon ? " daemon" : "");
-    write_line(out, " prio=%d tid=" ADDRESS_FORMAT " nid=%d %s [" ADDRESS_FORMAT "]",
-               java->priority, java->address, thread->nid, java->os_state ?: "unknown state",
-               align_down(java->last_java_sp, HEADER_SP_ALIGNMENT));
-    write_thread_state(out, java);
-    write_line(out, "   JavaThread state: %s", java->vm_state ?: "unknown");
-}
 
 /* "_thread_in_native" as "IN_NATIVE". */
 static void write_vm_state(struct writer *out, const struct java_thread *java) {
@@ -50,8 +31,7 @@ static void write_frames(struct writer *out, struct frame_cache *cache,
         for (; lock < thread->lock_count && thread->locks[lock].frame == i; lock++)
             write_jdk_lock(out, &thread->locks[lock], TOOL_JHSDB);
     }
-    if (!thread->complete)
-        write_line(out, "   Stack incomplete: %s", thread->stop_detail ?: thread->stop_reason);
+    write_if_incomplete(out, thread);
 }
 
 static void write_method(struct writer *out, const struct site *site) {

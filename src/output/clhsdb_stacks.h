@@ -14,9 +14,3 @@ void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
 void write_where(struct writer *out, const struct dump *dump);
 void write_thread_list(struct writer *out, const struct dump *dump);    /* `threads` */
 void write_thread_details(struct writer *out, const struct dump *dump); /* `thread` */
-
-/* The lines with which jstack introduces a Java thread. */
-void write_jstack_header(struct writer *out, const struct thread_stack *thread);
-
-/* The one among them that jcmd has too. */
-void write_thread_state(struct writer *out, const struct java_thread *java);

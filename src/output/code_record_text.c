@@ -29,19 +29,22 @@ static void write_slot(struct writer *out, struct frame_slot slot, const char *s
         write_format(out, "%s[%" PRIu64 "]", stack, slot.offset);
 }
 
-static void write_constant(struct writer *out, const struct code_value *value) {
-    char type = *value->type_name;
-    write_format(out, "%s ", value->type_name);
-    if (type == 'o') {
-        write_format(out, value->bits ? ADDRESS_FORMAT : "null", value->bits);
-        return;
-    }
-    struct java_value number = primitive_value((char)(type == 'i'   ? 'I'
-                                                      : type == 'l' ? 'J'
-                                                                    : 'D'),
-                                               value->bits);
+static void write_number(struct writer *out, char type, uint64_t bits, const char *suffix) {
+    struct java_value number = primitive_value(type, bits);
     write_primitive(out, &number);
-    write_literal(out, type == 'i' ? "" : type == 'l' ? "L" : "D");
+    write_literal(out, suffix);
+}
+
+static void write_constant(struct writer *out, const struct code_value *value) {
+    write_format(out, "%s ", value->type_name);
+    if (strcmp(value->type_name, "oop") == 0)
+        write_format(out, value->bits ? ADDRESS_FORMAT : "null", value->bits);
+    else if (strcmp(value->type_name, "int") == 0)
+        write_number(out, 'I', value->bits, "");
+    else if (strcmp(value->type_name, "long") == 0)
+        write_number(out, 'J', value->bits, "L");
+    else
+        write_number(out, 'D', value->bits, "D");
 }
 
 static void write_value(struct writer *out, const struct code_value *value) {

@@ -9,12 +9,6 @@
 #define SPACE_BOUNDS(space) (space).range.begin, (space).top, (space).range.end
 #define LARGEST_EXACT_DOUBLE ((uint64_t)1 << 53)
 
-static void write_double(struct writer *out, double number) {
-    struct java_value value = {.type = 'D'};
-    memcpy(&value.bits, &number, sizeof number);
-    write_primitive(out, &value);
-}
-
 static double percentage(struct heap_usage usage) {
     return usage.capacity ? (double)usage.used * 100 / (double)usage.capacity : 0;
 }

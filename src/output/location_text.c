@@ -1,6 +1,6 @@
 #include "output/location_text.h"
 
-#include "output/clhsdb_stacks.h"
+#include "output/jdk_threads.h"
 #include "output/names.h"
 #include "output/value_text.h"
 

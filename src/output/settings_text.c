@@ -59,7 +59,7 @@ void write_vm_arguments(struct writer *out, const struct vm_arguments *arguments
 }
 
 static void write_text_or_object(struct writer *out, const struct java_value *value) {
-    if (value->text && strcmp(value->class_name, "java/lang/String") == 0)
+    if (is_string_value(value))
         write_format(out, "%s%s", value->text, value->is_cut ? "... (cut short)" : "");
     else
         write_java_value(out, value);

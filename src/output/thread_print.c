@@ -1,13 +1,12 @@
 #include "output/thread_print.h"
 
-#include "output/clhsdb_stacks.h"
 #include "output/diagnosis_text.h"
 #include "output/frame_cache.h"
 #include "output/jdk_deadlocks.h"
+#include "output/jdk_threads.h"
 #include "target/procfs.h"
 #include "vm/layout.h"
 
-#define SP_ALIGNMENT 4096
 #define ADDRESSES_IN_LINE 4
 
 struct printer {
@@ -70,7 +69,7 @@ static void write_platform_heading(const struct printer *printer,
         write_format(out, "[%d] ", thread->namespace_nid ?: thread->nid);
     write_format(out, "%sprio=%d ", java->daemon ? "daemon " : "", java->priority);
     write_os_facts(printer, thread);
-    write_line(out, "[" ADDRESS_FORMAT "]", align_down(java->last_java_sp, SP_ALIGNMENT));
+    write_line(out, "[" ADDRESS_FORMAT "]", shown_java_sp(java));
     if (java->mounted)
         write_line(out, "   Carrying virtual thread #%" PRId64, java->mounted->java_id);
     else
@@ -95,8 +94,7 @@ static void write_java_thread(const struct printer *printer, const struct thread
         write_line(out, "   Mounted virtual thread #%" PRId64, java->mounted->java_id);
         write_frames(printer, thread, 0, thread->virtual_frame_count);
     }
-    if (!thread->complete)
-        write_line(out, "   Stack incomplete: %s", thread->stop_detail ?: thread->stop_reason);
+    write_if_incomplete(out, thread);
     write_literal(out, "\n");
 }
 

@@ -26,6 +26,10 @@ static void write_real(struct writer *out, double number, bool is_float) {
                      strtod(text, NULL));
 }
 
+void write_double(struct writer *out, double number) {
+    write_real(out, number, false);
+}
+
 static void write_character(struct writer *out, uint16_t unit) {
     if (unit >= ' ' && unit <= '~')
         write_format(out, "'%c'", unit);
@@ -49,7 +53,7 @@ void write_primitive(struct writer *out, const struct java_value *value) {
         write_format(out, "%" PRId64, (int64_t)value->bits);
 }
 
-static bool is_string(const struct java_value *value) {
+bool is_string_value(const struct java_value *value) {
     return value->text && strcmp(value->class_name, "java/lang/String") == 0;
 }
 
@@ -90,7 +94,7 @@ static bool write_unless_object(struct writer *out, const struct java_value *val
 void write_java_value(struct writer *out, const struct java_value *value) {
     if (!write_unless_object(out, value))
         return;
-    if (is_string(value))
+    if (is_string_value(value))
         write_string(out, value, BRIEF_STRING_BYTES);
     else if (value->text)
         write_format(out, "class %s", value->text);
@@ -103,7 +107,7 @@ void write_jhsdb_value(struct writer *out, const struct java_value *value) {
     const char *name = value->class_name;
     if (!write_unless_object(out, value))
         return;
-    if (is_string(value))
+    if (is_string_value(value))
         write_string(out, value, INT32_MAX);
     else if (name[0] != '[')
         write_format(out, "Oop for %s", name);

@@ -6,6 +6,10 @@
 
 /* As Java prints it: -1, true, 'c', 1.0E10, NaN. */
 void write_primitive(struct writer *out, const struct java_value *value);
+void write_double(struct writer *out, double number);
+
+/* Whether it is a String whose text was read. */
+bool is_string_value(const struct java_value *value);
 
 /* Of an object with a class: a.B or int[3]. */
 void write_object_type(struct writer *out, const struct java_value *value);
