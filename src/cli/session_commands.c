@@ -5,6 +5,12 @@
 static enum status command_attach(const struct invocation *call) {
     AUTO_TARGETS struct targets targets = {0};
     struct words operands = call->words;
+    /* No shell has seen these paths. */
+    for (int i = 1; i < operands.count; i++) {
+        AUTO_WRITER struct writer path = {0};
+        operands.items[i] =
+            (char *)arena_string(&call->session->paths, expand_home(operands.items[i], &path));
+    }
     if (!targets_parse_options(&targets, &operands))
         return STATUS_FAILED;
     uint64_t pid;

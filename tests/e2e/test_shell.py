@@ -124,3 +124,10 @@ def test_history_is_numbered_and_expanded_as_in_jhsdb(any_parked):
         "thread waiter", "verbose", "thread waiter", "where waiter", "verbose", "where waiter",
         "where", "thread !x", "thread '!!'", "history"])]
     assert without_jvm("echo", "history -h").stdout.endswith("> echo\nhistory -h\nhsdb> ")
+
+
+@pytest.mark.parametrize("line", ["attach --core ~/none", "attach java ~/none", "source ~/none"])
+def test_a_tilde_is_the_home_folder(tmp_path, line):
+    result = debugger.run("clhsdb", "-c", line, status=1,
+                          env=debugger.environment(HOME=str(tmp_path)))
+    assert f" {tmp_path}/none" in result.stderr
