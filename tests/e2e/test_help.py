@@ -142,10 +142,11 @@ def test_the_man_page_has_every_command_and_variable(manual):
 
 def test_every_command_at_the_prompt_has_help_and_docs():
     docs = between((ROOT / "docs/commands.md").read_text(), "^## Commands at the prompt", "^## ")
-    for name in prompt_commands():
-        text = run("clhsdb", "-c", f"help {name}").stdout
+    names = prompt_commands()
+    output = run("clhsdb", stdin="".join(f"help {name}\n" for name in names)).stdout
+    assert run("clhsdb", stdin="".join(f"{name} --help\n" for name in names)).stdout == output
+    for name, text in zip(names, output.split("hsdb> ")[1:-1], strict=True):
         assert re.search(rf"Examples?:\n  {name}\b", text)
-        assert run("clhsdb", "-c", f"{name} --help").stdout == text
         forms = re.findall(rf"(?:^\| |`, )`({name}\b.*?)`", docs, re.M)
         assert forms, name
         usage = text.split(":")[0]
