@@ -20,16 +20,13 @@ uint64_t class_loader_object(struct jvm *jvm, uint64_t klass) {
 }
 
 void visit_class_holdings(struct jvm *jvm, uint64_t klass, holding_visitor *visit, void *context) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t constants = class_constants_object(jvm, klass);
-    uint64_t others = jvm_pointer(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
-    uint64_t count = MIN(jvm_pointer(jvm, others, field->array_length), UINT16_MAX);
+    struct class_members others =
+        class_members(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
     bool goes_on = !constants || visit(context, constants);
-    for (uint64_t i = 0; goes_on && i <= count; i++) {
-        uint64_t super =
-            i == count
-                ? jvm_pointer(jvm, klass, field->class_super)
-                : memory_pointer(&jvm->memory, others + field->pointer_array_data.place + i * WORD);
+    for (uint64_t i = 0; goes_on && i <= others.count; i++) {
+        uint64_t super = i < others.count ? class_member(jvm, others, i)
+                                          : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
         uint64_t mirror = super && super != klass ? class_mirror(jvm, super) : 0;
         goes_on = !mirror || visit(context, mirror);
     }

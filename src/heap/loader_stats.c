@@ -10,14 +10,13 @@
 static uint64_t metadata_bytes_of(struct jvm *jvm, uint64_t klass) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t pool = jvm_pointer(jvm, klass, field->class_pool);
-    uint64_t methods = jvm_pointer(jvm, klass, field->class_methods);
+    struct class_members methods = class_members(jvm, klass, field->class_methods);
     uint64_t bytes = class_oop_maps(&jvm->layout, &jvm->memory, klass).end - klass +
                      jvm->layout.size.constant_pool +
                      jvm_pointer(jvm, pool, field->pool_length) * WORD;
-    for (uint64_t i = MIN(jvm_pointer(jvm, methods, field->array_length), UINT16_MAX); i--;) {
-        uint64_t method =
-            memory_pointer(&jvm->memory, methods + field->pointer_array_data.place + i * WORD);
-        uint64_t constant_part = jvm_pointer(jvm, method, field->method_constant_part);
+    for (uint64_t i = 0; i < methods.count; i++) {
+        uint64_t constant_part =
+            jvm_pointer(jvm, class_member(jvm, methods, i), field->method_constant_part);
         bytes += class_tail_layout_of(&jvm->layout)->method_header.place +
                  jvm_pointer(jvm, constant_part, field->constant_method_words) * WORD;
     }

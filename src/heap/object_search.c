@@ -3,8 +3,6 @@
 #include "heap/references.h"
 #include "vm/class_size_layout.h"
 
-#define MAX_INTERFACES 65536
-
 struct finding {
     const struct object_query *query;
     object_hits *hits;
@@ -21,20 +19,12 @@ struct verdicts {
 };
 
 static bool has_type(struct jvm *jvm, uint64_t klass, const char *type) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    uint64_t others = jvm_pointer(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
-    for (uint64_t i = MIN(jvm_pointer(jvm, others, field->array_length), MAX_INTERFACES); i--;)
-        if (class_is_named(
-                jvm,
-                memory_pointer(&jvm->memory, others + field->pointer_array_data.place + i * WORD),
-                type))
+    struct class_members others =
+        class_members(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
+    for (uint64_t i = 0; i < others.count; i++)
+        if (class_is_named(jvm, class_member(jvm, others, i), type))
             return true;
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (class_is_named(jvm, klass, type))
-            return true;
-        klass = jvm_pointer(jvm, klass, field->class_super);
-    }
-    return false;
+    return class_ancestor_named(jvm, klass, type) != 0;
 }
 
 static struct class_verdict judge(struct heap_walk *walk, const struct object_query *query,

@@ -4,7 +4,6 @@
 #include "vm/heap_layout.h"
 
 #define IRREGULAR_INSTANCE 1 /* in a layout helper */
-#define PRIMITIVE_ARRAY (1 << 30)
 #define WORD_SHIFT 3
 
 static bool count_words_at(struct class_shape *shape, uint64_t offset) {
@@ -17,16 +16,16 @@ bool class_shape_read(struct jvm *jvm, uint64_t klass, struct class_shape *shape
     struct layout *layout = &jvm->layout;
     if (klass % WORD || !is_class(jvm, klass))
         return false;
-    int32_t helper = (int32_t)jvm_pointer(jvm, klass, layout->field.class_layout);
+    int32_t helper = class_layout_helper(jvm, klass);
     const char *name = class_name(jvm, klass);
     *shape = (struct class_shape){.klass = klass,
                                   .is_filler = starts_with(name + (starts_with(name, "[L") ? 2 : 0),
                                                            "jdk/internal/vm/Filler")};
     if (helper < 0) {
-        shape->fixed = (uint32_t)helper >> 16 & 0xff;
+        shape->fixed = (uint32_t)array_header_size(jvm, klass);
         shape->count_offset = array_length_offset(jvm);
         shape->unit_shift = (uint8_t)helper;
-        shape->holds_no_references = helper & PRIMITIVE_ARRAY;
+        shape->holds_no_references = class_is_primitive_array(jvm, klass);
         return shape->fixed > shape->count_offset && shape->unit_shift <= WORD_SHIFT;
     }
     if (klass == jvm_pointer(jvm, 0, layout->field.mirror_class))

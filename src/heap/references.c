@@ -103,12 +103,8 @@ static bool add_mapped_offsets(struct heap_walk *walk, uint64_t klass, uint64_t 
 static bool add_reference_fields(struct jvm *jvm, uint64_t klass, uint64_t size,
                                  offset_list *offsets, struct reference_map *map) {
     static const char *const NAMES[] = {"referent", "next", "discovered"};
-    uint64_t base = klass;
-    for (unsigned depth = 0; base && !class_is_named(jvm, base, "java/lang/ref/Reference");
-         depth++) {
-        map->is_soft |= class_is_named(jvm, base, "java/lang/ref/SoftReference");
-        base = depth < MAX_CLASS_DEPTH ? jvm_pointer(jvm, base, jvm->layout.field.class_super) : 0;
-    }
+    uint64_t base = class_ancestor_named(jvm, klass, "java/lang/ref/Reference");
+    map->is_soft = base && class_ancestor_named(jvm, klass, "java/lang/ref/SoftReference");
     for (size_t i = 0; base && i < COUNT_OF(NAMES); i++) {
         uint32_t offset = class_field(jvm, base, NAMES[i]).offset;
         size_t known = 0;
@@ -122,23 +118,14 @@ static bool add_reference_fields(struct jvm *jvm, uint64_t klass, uint64_t size,
 }
 
 static uint32_t loader_data_offset(struct jvm *jvm, uint64_t klass) {
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (class_is_named(jvm, klass, "java/lang/ClassLoader"))
-            return class_injected_field(jvm, klass, 0);
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    }
-    return 0;
-}
-
-/* That of a mirror or a chunk, without the part whose size varies. */
-static uint64_t declared_size(struct jvm *jvm, uint64_t klass) {
-    return align_down((uint32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout), WORD);
+    uint64_t base = class_ancestor_named(jvm, klass, "java/lang/ClassLoader");
+    return base ? class_injected_field(jvm, base, 0) : 0;
 }
 
 static const struct reference_map *read_map(struct heap_walk *walk,
                                             const struct class_shape *shape) {
     struct jvm *jvm = walk->jvm;
-    uint64_t klass = shape->klass, size = declared_size(jvm, klass);
+    uint64_t klass = shape->klass, size = class_instance_size(jvm, klass);
     bool is_array = class_is_array(jvm, klass);
     struct reference_map head = {
         .kind = is_array ? (shape->holds_no_references ? HOLDS_FIELDS : HOLDS_ELEMENTS)
@@ -223,7 +210,7 @@ static void visit_statics(struct visit *visit) {
     struct jvm *jvm = walk->jvm;
     pthread_mutex_lock(&walk->lock);
     memory_make_room(&jvm->memory);
-    uint64_t first = declared_size(jvm, visit->object->shape->klass);
+    uint64_t first = class_instance_size(jvm, visit->object->shape->klass);
     uint64_t count_offset =
         jvm_pointer(jvm, 0, class_tail_layout_of(&jvm->layout)->static_count_offset);
     uint64_t klass = class_of_mirror(jvm, visit->object->address);

@@ -14,14 +14,15 @@ void referrers_clear(struct referrers *found) {
 }
 
 static const char *field_at(struct jvm *jvm, uint64_t klass, uint64_t offset, bool is_static) {
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        struct field_reader reader = fields_open(jvm, klass);
+    for (struct lineage up = lineage_of(jvm, klass); up.klass; lineage_climb(&up)) {
+        struct field_reader reader = fields_open(jvm, up.klass);
         for (struct field_record field; fields_next(&reader, &field);)
             if (field.offset == offset && !field.is_injected &&
                 !(field.access_flags & ACCESS_STATIC) == !is_static)
-                return arena_printf(&jvm->arena, "%s.%s", class_java_name(jvm, klass) ?: "?",
+                return arena_printf(&jvm->arena, "%s.%s", class_java_name(jvm, up.klass) ?: "?",
                                     field_name(&reader, &field) ?: "?");
-        klass = is_static ? 0 : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+        if (is_static)
+            break;
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "heap/synchronizers.h"
 
 #include "heap/object_search.h"
+#include "hotspot/monitors.h"
 #include "hotspot/objects.h"
 
 static int by_owner(const void *left, const void *right) {
@@ -11,9 +12,8 @@ static int by_owner(const void *left, const void *right) {
 }
 
 bool find_synchronizers(struct heap_scan *scan, struct synchronizers *found, struct error *error) {
-    static const struct object_query QUERY = {
-        .type = "java/util/concurrent/locks/AbstractOwnableSynchronizer",
-        .set_field = "exclusiveOwnerThread"};
+    static const struct object_query QUERY = {.type = OWNABLE_SYNCHRONIZER,
+                                              .set_field = SYNCHRONIZER_OWNER};
     struct jvm *jvm = scan->walk.jvm;
     object_hits hits = {0};
     bool succeeded = search_objects(scan, &QUERY, &hits, error);

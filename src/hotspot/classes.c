@@ -86,13 +86,38 @@ bool is_class(struct jvm *jvm, uint64_t address) {
            class_name(jvm, address);
 }
 
+void lineage_climb(struct lineage *lineage) {
+    struct jvm *jvm = lineage->jvm;
+    lineage->klass = ++lineage->depth < MAX_CLASS_DEPTH
+                         ? jvm_pointer(jvm, lineage->klass, jvm->layout.field.class_super)
+                         : 0;
+}
+
 bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor) {
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (klass == ancestor)
+    for (struct lineage up = lineage_of(jvm, klass); up.klass; lineage_climb(&up))
+        if (up.klass == ancestor)
             return true;
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    }
     return false;
+}
+
+uint64_t class_ancestor_named(struct jvm *jvm, uint64_t klass, const char *name) {
+    for (struct lineage up = lineage_of(jvm, klass); up.klass; lineage_climb(&up))
+        if (class_is_named(jvm, up.klass, name))
+            return up.klass;
+    return 0;
+}
+
+struct class_members class_members(struct jvm *jvm, uint64_t klass, struct vm_field array) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    uint64_t address = jvm_pointer(jvm, klass, array);
+    return (struct class_members){address + field->pointer_array_data.place,
+                                  MIN(jvm_pointer(jvm, address, field->array_length), UINT16_MAX)};
+}
+
+bool class_is_in_state(struct jvm *jvm, uint64_t klass, int64_t state) {
+    uint64_t found;
+    return vm_field_read(&jvm->memory, klass, jvm->layout.field.class_init_state, &found) &&
+           (uint8_t)found == state;
 }
 
 bool class_is_anonymous(struct jvm *jvm, uint64_t klass) {

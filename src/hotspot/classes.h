@@ -37,11 +37,55 @@ uint64_t class_beside(struct jvm *jvm, uint64_t neighbour, const char *name);
 /* Whether `address` is a Klass, judged by how a class refers to itself. */
 bool is_class(struct jvm *jvm, uint64_t address);
 
+/* A class and then its superclasses, up to a limit. `klass` is 0 after the last. */
+struct lineage {
+    struct jvm *jvm;
+    uint64_t klass;
+    unsigned depth;
+};
+
+static inline struct lineage lineage_of(struct jvm *jvm, uint64_t klass) {
+    return (struct lineage){jvm, klass, 0};
+}
+
+void lineage_climb(struct lineage *lineage);
+
 bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor);
+
+/* The class itself or a superclass, whichever has that name. Or 0. */
+uint64_t class_ancestor_named(struct jvm *jvm, uint64_t klass, const char *name);
+
+/* One of a class's arrays of pointers, read in place. It is empty if it cannot be read. */
+struct class_members {
+    uint64_t first, count;
+};
+
+struct class_members class_members(struct jvm *jvm, uint64_t klass, struct vm_field array);
+
+static inline uint64_t class_member(struct jvm *jvm, struct class_members members, uint64_t index) {
+    return memory_pointer(&jvm->memory, members.first + index * WORD);
+}
+
+/* `state` is one of InstanceKlass::ClassState. Not for an array class. */
+bool class_is_in_state(struct jvm *jvm, uint64_t klass, int64_t state);
 
 /* What came before hidden classes. Not for an array class. */
 bool class_is_anonymous(struct jvm *jvm, uint64_t klass);
 
+/* Negative for an array class, whose header and elements it describes. Else an instance's size. */
+static inline int32_t class_layout_helper(struct jvm *jvm, uint64_t klass) {
+    return (int32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout);
+}
+
 static inline bool class_is_array(struct jvm *jvm, uint64_t klass) {
-    return (int32_t)jvm_pointer(jvm, klass, jvm->layout.field.class_layout) < 0;
+    return class_layout_helper(jvm, klass) < 0;
+}
+
+static inline bool class_is_primitive_array(struct jvm *jvm, uint64_t klass) {
+    return (uint32_t)class_layout_helper(jvm, klass) >> 30 == 3;
+}
+
+/* Of a mirror or a stack chunk, without the part whose size varies. */
+static inline uint64_t class_instance_size(struct jvm *jvm, uint64_t klass) {
+    return align_down((uint32_t)class_layout_helper(jvm, klass), WORD);
 }

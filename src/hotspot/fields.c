@@ -123,11 +123,9 @@ struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const c
             return known->field;
     if (!first && !is_class(jvm, klass))
         return found.field;
-    uint64_t holder = klass;
-    for (unsigned depth = 0; holder && !found.field.offset && depth < MAX_CLASS_DEPTH; depth++) {
-        found.field = class_field(jvm, holder, name);
-        holder = jvm_pointer(jvm, holder, jvm->layout.field.class_super);
-    }
+    for (struct lineage up = lineage_of(jvm, klass); up.klass && !found.field.offset;
+         lineage_climb(&up))
+        found.field = class_field(jvm, up.klass, name);
     found.next = first ? first->next : NULL;
     struct known_field *kept = arena_copy(&jvm->arena, &found, sizeof found);
     if (kept && first)

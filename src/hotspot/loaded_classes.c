@@ -38,10 +38,7 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
     uint64_t klass = loader;
     for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
          link = listing->links.next) {
-        uint64_t state = 1;
-        if (!class_is_array(jvm, klass) &&
-            vm_field_read(&jvm->memory, klass, jvm->layout.field.class_init_state, &state) &&
-            state == STATE_ALLOCATED)
+        if (!class_is_array(jvm, klass) && class_is_in_state(jvm, klass, STATE_ALLOCATED))
             continue;
         const char *name = class_name(jvm, klass);
         if (!name) {

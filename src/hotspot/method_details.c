@@ -30,7 +30,7 @@ void method_details_read(struct metadata_reader *reader, uint64_t address,
                    are_sound(&details->tables, pool);
     if (!metadata_check(reader, is_read, "the method", address) || !is_read)
         return;
-    uint64_t constant_part = method->bytecodes.begin - jvm->layout.size.constant_method;
+    uint64_t constant_part = method_constant_part(jvm, method);
     details->signature_index = (uint16_t)metadata_field(
         reader, constant_part, jvm->layout.field.constant_method_signature);
     details->is_overpass =

@@ -1,6 +1,7 @@
 #include "hotspot/method_tables.h"
 
 #include "hotspot/classes.h"
+#include "hotspot/methods.h"
 #include "vm/class_layout.h"
 
 /* The tables are laid out backwards from the end of a ConstMethod, each before its length. */
@@ -26,8 +27,7 @@ static const void *take_table(struct tail *tail, uint16_t *count, size_t row_siz
 bool method_tables_read(struct jvm *jvm, const struct java_method *method,
                         struct method_tables *tables) {
     const struct method_layout *layout = method_layout_of(&jvm->layout);
-    struct record record =
-        jvm_record(jvm, method->bytecodes.begin - jvm->layout.size.constant_method);
+    struct record record = jvm_record(jvm, method_constant_part(jvm, method));
     uint64_t flags = record_get(&record, jvm->layout.field.constant_method_flags);
     uint64_t size = record_get(&record, jvm->layout.field.constant_method_words) * WORD;
     struct tail tail = {jvm, {method->bytecodes.end, record.address + size}, false};

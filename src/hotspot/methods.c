@@ -3,22 +3,20 @@
 #include <inttypes.h>
 
 #include "hotspot/objects.h"
+#include "vm/class_layout.h"
 
 #define ACCESS_NATIVE 0x100
-#define HAS_LINE_TABLE 1
 
 /*
  * No symbol need name Method's vtable, but a method shares it with its class's other methods, or
  * has a copy of it if only one of the two comes from the CDS archive.
  */
 static bool belongs_to_class(struct jvm *jvm, uint64_t method, uint64_t klass) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    uint64_t methods = jvm_pointer(jvm, klass, field->class_methods);
-    uint64_t first = memory_pointer(&jvm->memory, methods + field->pointer_array_data.place);
+    struct class_members methods = class_members(jvm, klass, jvm->layout.field.class_methods);
     uint64_t vtable = memory_pointer(&jvm->memory, method);
-    if (!vtable || !jvm_pointer(jvm, methods, field->array_length))
+    if (!vtable || !methods.count)
         return false;
-    uint64_t sibling_vtable = memory_pointer(&jvm->memory, first);
+    uint64_t sibling_vtable = memory_pointer(&jvm->memory, class_member(jvm, methods, 0));
     uint64_t entries[2][4];
     return vtable == sibling_vtable ||
            (memory_read(&jvm->memory, vtable, entries[0], sizeof entries[0]) &&
@@ -115,7 +113,7 @@ bool methods_unchanged(struct jvm *jvm, const struct java_method *const *methods
     AUTO_FREE uint8_t *bytes = calloc(count + 1, size);
     bool unchanged = spans && bytes;
     for (size_t i = 0; unchanged && i < count; i++)
-        spans[i] = (struct span){methods[i]->bytecodes.begin - size, bytes + i * size, size, 0};
+        spans[i] = (struct span){method_constant_part(jvm, methods[i]), bytes + i * size, size, 0};
     if (unchanged)
         jvm->memory.target->operations->read(jvm->memory.target, spans, count);
     for (size_t i = 0; unchanged && i < count; i++) {

@@ -6,6 +6,12 @@
 /* NULL unless `address` is a Method. Any address may be tried. */
 const struct java_method *method_at(struct jvm *jvm, uint64_t address);
 
+/* Its ConstMethod, which the bytecodes follow. */
+static inline uint64_t method_constant_part(const struct jvm *jvm,
+                                            const struct java_method *method) {
+    return method->bytecodes.begin - jvm->layout.size.constant_method;
+}
+
 /* One method may have been decoded more than once. Either may be NULL. */
 static inline bool same_method(const struct java_method *a, const struct java_method *b) {
     return a && b && a->address == b->address;

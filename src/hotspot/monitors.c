@@ -33,18 +33,8 @@ static void read_monitor(struct jvm *jvm, struct awaited *awaited) {
     awaited->owner = monitor_owner(jvm, awaited->monitor);
 }
 
-static bool is_ownable(struct jvm *jvm, uint64_t klass) {
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (class_is_named(jvm, klass, "java/util/concurrent/locks/AbstractOwnableSynchronizer"))
-            return true;
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    }
-    return false;
-}
-
 static void read_blocker(struct jvm *jvm, const struct java_thread *thread,
                          struct awaited *awaited) {
-    static const char OWNER[] = "exclusiveOwnerThread";
     if (jvm->is_collecting || !thread->object) {
         *awaited =
             (struct awaited){.kind = WAITS_PARKED, .is_lock = true, .owner.kind = OWNER_UNKNOWN};
@@ -55,9 +45,9 @@ static void read_blocker(struct jvm *jvm, const struct java_thread *thread,
         return;
     *awaited = (struct awaited){
         .kind = WAITS_PARKED, .object = blocker, .klass = object_class(jvm, blocker)};
-    awaited->is_lock =
-        class_field_inherited(jvm, awaited->klass, OWNER).offset && is_ownable(jvm, awaited->klass);
-    uint64_t owner = awaited->is_lock ? object_at(jvm, blocker, OWNER) : 0;
+    awaited->is_lock = class_field_inherited(jvm, awaited->klass, SYNCHRONIZER_OWNER).offset &&
+                       class_ancestor_named(jvm, awaited->klass, OWNABLE_SYNCHRONIZER);
+    uint64_t owner = awaited->is_lock ? object_at(jvm, blocker, SYNCHRONIZER_OWNER) : 0;
     uint64_t id = (uint64_t)number_at(jvm, owner, "tid");
     if (owner || !is_class(jvm, awaited->klass)) {
         awaited->is_lock = true;
@@ -146,11 +136,8 @@ struct awaited awaited_monitor_of(struct jvm *jvm, uint64_t object, enum wait_ki
 }
 
 uint64_t class_initializer(struct jvm *jvm, uint64_t klass) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
     bool is_initializing = klass % WORD == 0 &&
-                           (int64_t)(jvm_pointer(jvm, klass, field->class_init_state) & 0xff) ==
-                               jvm->layout.being_initialized &&
-                           is_class(jvm, klass) &&
-                           (int64_t)jvm_pointer(jvm, klass, field->class_layout) > 0;
-    return is_initializing ? jvm_pointer(jvm, klass, field->class_init_thread) : 0;
+                           class_is_in_state(jvm, klass, jvm->layout.being_initialized) &&
+                           is_class(jvm, klass) && class_layout_helper(jvm, klass) > 0;
+    return is_initializing ? jvm_pointer(jvm, klass, jvm->layout.field.class_init_thread) : 0;
 }

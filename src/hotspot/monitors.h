@@ -3,6 +3,10 @@
 
 #include "hotspot/threads.h"
 
+/* The superclass of every java.util.concurrent lock that can have an owner, and its field. */
+#define OWNABLE_SYNCHRONIZER "java/util/concurrent/locks/AbstractOwnableSynchronizer"
+#define SYNCHRONIZER_OWNER "exclusiveOwnerThread"
+
 /* Completes `awaited`, once the thread's object and any mounted thread have been read. */
 void awaited_read(struct jvm *jvm, struct java_thread *thread);
 

@@ -109,11 +109,10 @@ static int lockedness_of(struct jvm *jvm, uint64_t object, const char *signature
 static int likeness_of(struct jvm *jvm, uint64_t object, const char *signature) {
     enum { ANY_OBJECT = 1, OF_THAT_CLASS };
     uint64_t klass = signature[0] == 'L' ? object_class(jvm, object) : 0;
-    for (size_t depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        const char *name = class_name(jvm, klass);
+    for (struct lineage up = lineage_of(jvm, klass); up.klass; lineage_climb(&up)) {
+        const char *name = class_name(jvm, up.klass);
         if (name && starts_with(signature + 1, name) && signature[1 + strlen(name)] == ';')
             return OF_THAT_CLASS;
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
     }
     return ANY_OBJECT;
 }
@@ -184,7 +183,7 @@ uint64_t array_length(struct jvm *jvm, uint64_t array) {
 }
 
 uint64_t array_header_size(struct jvm *jvm, uint64_t klass) {
-    return jvm_pointer(jvm, klass, jvm->layout.field.class_layout) >> 16 & 0xff;
+    return (uint32_t)class_layout_helper(jvm, klass) >> 16 & 0xff;
 }
 
 uint64_t array_element(struct jvm *jvm, uint64_t array, uint64_t index) {

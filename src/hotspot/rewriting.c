@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "hotspot/methods.h"
 #include "hotspot/stubs.h"
 #include "vm/class_layout.h"
 
@@ -9,9 +10,8 @@
 
 unsigned opcode_under_breakpoint(struct jvm *jvm, const struct java_method *method, unsigned bci) {
     const struct breakpoint_layout *layout = breakpoint_layout_of(&jvm->layout);
-    uint64_t signature_index =
-        jvm_pointer(jvm, method->bytecodes.begin - jvm->layout.size.constant_method,
-                    jvm->layout.field.constant_method_signature);
+    uint64_t signature_index = jvm_pointer(jvm, method_constant_part(jvm, method),
+                                           jvm->layout.field.constant_method_signature);
     uint64_t next = layout->missing ? 0 : jvm_pointer(jvm, method->class_address, layout->first);
     for (size_t i = 0; next && i < MAX_BREAKPOINTS; i++) {
         struct record record = jvm_record(jvm, next);

@@ -51,8 +51,7 @@ static struct virtual_classes *find_classes(struct jvm *jvm) {
                                          "java/lang/BaseVirtualThread");
     struct virtual_classes classes = {
         .thread = class_subclass_named(jvm, base, "java/lang/VirtualThread")};
-    if ((int64_t)(jvm_pointer(jvm, classes.thread, field->class_init_state) & 0xff) !=
-        jvm->layout.fully_initialized)
+    if (!class_is_in_state(jvm, classes.thread, jvm->layout.fully_initialized))
         return NULL;
     classes.return_pc_address =
         field->continuation_return_pc.size
@@ -175,9 +174,7 @@ static bool has_narrow_oops(struct jvm *jvm, uint64_t chunk) {
 
 /* NULL if it cannot be read. */
 static struct frozen_chunk *copy_chunk(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
-    uint64_t klass = object_class(jvm, chunk);
-    uint64_t words =
-        chunk + align_down(jvm_pointer(jvm, klass, jvm->layout.field.class_layout), WORD);
+    uint64_t words = chunk + class_instance_size(jvm, object_class(jvm, chunk));
     struct range used = {words + ((uint64_t)number_at(jvm, chunk, "sp") - 2) * WORD,
                          words + (uint64_t)number_at(jvm, chunk, "size") * WORD};
     struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},

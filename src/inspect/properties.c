@@ -44,21 +44,11 @@ static bool add_entry(void *context, uint64_t entry) {
     return slot != NULL;
 }
 
-/* A subclass may have fields of the same names. */
-static uint64_t properties_class(struct jvm *jvm, uint64_t object) {
-    uint64_t klass = object_class(jvm, object);
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (class_is_named(jvm, klass, "java/util/Properties"))
-            return klass;
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    }
-    return 0;
-}
-
 /* Returns its defaults. In JDK 8 it is a Hashtable, which loses sight of entries while it grows. */
 static uint64_t add_own(struct reading *reading, uint64_t object) {
     struct jvm *jvm = reading->jvm;
-    uint64_t klass = properties_class(jvm, object);
+    /* A subclass may have fields of the same names. */
+    uint64_t klass = class_ancestor_named(jvm, object_class(jvm, object), "java/util/Properties");
     struct java_field map_field = class_field(jvm, klass, "map");
     uint64_t map = map_field.offset ? object_in_field(jvm, object, map_field) : object;
     size_t before = reading->properties->list.count;

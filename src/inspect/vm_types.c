@@ -8,9 +8,6 @@
 #include "vm/catalog.h"
 #include "vm/structure_layout.h"
 
-#define MAX_METHODS 65535
-#define PRIMITIVE_ARRAY_BIT (1U << 30) /* of a layout helper */
-
 struct sign {
     const char *key, *type;
 };
@@ -72,27 +69,17 @@ static const char *blob_type(struct jvm *jvm, const struct blob *blob) {
                ?: exported(jvm, blob->info.frame_bytes ? "RuntimeStub" : "CodeBlob");
 }
 
-static bool is_loader_class(struct jvm *jvm, uint64_t klass) {
-    for (unsigned depth = 0; klass && depth < MAX_CLASS_DEPTH; depth++) {
-        if (class_is_named(jvm, klass, "java/lang/ClassLoader"))
-            return true;
-        klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super);
-    }
-    return false;
-}
-
 static const char *class_type(struct jvm *jvm, uint64_t klass) {
     if (class_is_array(jvm, klass))
-        return jvm_pointer(jvm, klass, jvm->layout.field.class_layout) & PRIMITIVE_ARRAY_BIT
-                   ? "TypeArrayKlass"
-                   : "ObjArrayKlass";
+        return class_is_primitive_array(jvm, klass) ? "TypeArrayKlass" : "ObjArrayKlass";
     if (class_is_named(jvm, klass, "java/lang/Class"))
         return "InstanceMirrorKlass";
     if (class_is_named(jvm, klass, "jdk/internal/vm/StackChunk"))
         return "InstanceStackChunkKlass";
     if (jvm_pointer(jvm, klass, structure_layout_of(&jvm->layout)->reference_type))
         return "InstanceRefKlass";
-    return is_loader_class(jvm, klass) ? "InstanceClassLoaderKlass" : "InstanceKlass";
+    return class_ancestor_named(jvm, klass, "java/lang/ClassLoader") ? "InstanceClassLoaderKlass"
+                                                                     : "InstanceKlass";
 }
 
 static bool is_pool(struct jvm *jvm, uint64_t address) {
@@ -106,15 +93,11 @@ static bool is_constant_method(struct jvm *jvm, uint64_t address) {
     uint64_t pool = jvm_pointer(jvm, address, field->constant_method_pool);
     if (!is_pool(jvm, pool))
         return false;
-    uint64_t methods =
-        jvm_pointer(jvm, jvm_pointer(jvm, pool, field->pool_holder), field->class_methods);
-    uint64_t count = MIN(jvm_pointer(jvm, methods, field->array_length), MAX_METHODS);
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t method =
-            memory_pointer(&jvm->memory, methods + field->pointer_array_data.place + i * WORD);
-        if (jvm_pointer(jvm, method, field->method_constant_part) == address)
+    struct class_members methods =
+        class_members(jvm, jvm_pointer(jvm, pool, field->pool_holder), field->class_methods);
+    for (uint64_t i = 0; i < methods.count; i++)
+        if (jvm_pointer(jvm, class_member(jvm, methods, i), field->method_constant_part) == address)
             return true;
-    }
     return false;
 }
 

@@ -5,6 +5,7 @@
 
 /* A ConstMethod's flags, which are the same in every release. */
 enum {
+    HAS_LINE_TABLE = 0x1,
     HAS_CHECKED_EXCEPTIONS = 0x2,
     HAS_LOCAL_VARIABLES = 0x4,
     HAS_HANDLERS = 0x8,
