@@ -116,6 +116,11 @@ struct known_field {
     struct known_field *next; /* of the same class */
 };
 
+static bool is_of_jdk(struct jvm *jvm, uint64_t klass) {
+    const char *name = class_name(jvm, klass) ?: "";
+    return starts_with(name, "java/") || starts_with(name, "jdk/");
+}
+
 struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const char *name) {
     struct known_field *first = address_map_get(&jvm->fields, klass), found = {.name = name};
     for (const struct known_field *known = first; known; known = known->next)
@@ -125,7 +130,8 @@ struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const c
         return found.field;
     for (struct lineage up = lineage_of(jvm, klass); up.klass && !found.field.offset;
          lineage_climb(&up))
-        found.field = class_field(jvm, up.klass, name);
+        if (is_of_jdk(jvm, up.klass))
+            found.field = class_field(jvm, up.klass, name);
     found.next = first ? first->next : NULL;
     struct known_field *kept = arena_copy(&jvm->arena, &found, sizeof found);
     if (kept && first)

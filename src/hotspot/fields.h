@@ -34,7 +34,10 @@ struct java_field {
 /* A field that the class itself declares. */
 struct java_field class_field(struct jvm *jvm, uint64_t klass, const char *name);
 
-/* The same, or an inherited one. It is cached by the address of `name`, which must be constant. */
+/*
+ * One of the JDK's fields, which the class declares or inherits. An application's field of the same
+ * name does not hide it. It is cached by the address of `name`, which must be constant.
+ */
 struct java_field class_field_inherited(struct jvm *jvm, uint64_t klass, const char *name);
 
 /* The offset of one that the VM has added, by its position among those. Or 0. */

@@ -22,7 +22,7 @@ static inline bool is_null_reference(const struct jvm *jvm, uint64_t bits) {
 uint64_t object_in_slot(struct jvm *jvm, uint64_t address);
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field);
 
-/* By a constant name. These give 0 for an object that is 0, or has no such field. */
+/* As class_field_inherited finds it. These give 0 for an object that is 0, or has no such field. */
 uint64_t object_at(struct jvm *jvm, uint64_t object, const char *field);
 int64_t number_at(struct jvm *jvm, uint64_t object, const char *field);
 

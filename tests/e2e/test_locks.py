@@ -191,3 +191,14 @@ def test_locks_that_collections_keep_moving(jdk, launch, flags):
 
     wait_until(has_seen_enough, "most locks are known, and some are contended")
     jvm.assert_unharmed()
+
+
+def test_fields_of_subclasses_do_not_hide_those_of_the_jdk(jdk):
+    with Jvm(jdk, "Shadows") as jvm:
+        dump = debugger.dump(jvm)
+        owned = debugger.run("jstack", "--pid", jvm.pid, "--locks").stdout
+    (lock,) = locks(thread_named(dump, "taker"))
+    assert (lock["class"], lock["owner"]) == ("testapps.Shadows$Mutex", "owner")
+    holders = [block.split('"')[0] for block in re.split(r'^"', owned, flags=re.M)
+               if "Shadows$Mutex" in block.partition("synchronizers:")[2]]
+    assert holders == ["owner"]
