@@ -37,7 +37,7 @@ struct jvm {
     uint64_t stub_list; /* where the VM keeps the head of its list of stubs, once we have looked */
     bool stub_list_sought;
     struct virtual_classes *virtual_classes;
-    uint64_t containers_class;
+    uint64_t virtual_thread_class, containers_class; /* once they are loaded */
     struct safepoint_places *safepoint_places;
     uint64_t zgc_forwarding_tables[2]; /* of the two generations, once found */
     struct arena lasting;

@@ -38,30 +38,38 @@ static const struct {
 #define READY_STATES 5
 
 struct virtual_classes {
-    uint64_t thread, return_pc_address;
+    uint64_t return_pc_address;
     int64_t states[COUNT_OF(UNMOUNTED_STATES)]; /* -1 for one that this release lacks */
     uint32_t chunk_flags_offset;
 };
 
+/* It is kept, since the search passes every subclass of Thread and each thread of a stop asks. */
+static uint64_t loaded_virtual_class(struct jvm *jvm) {
+    if (!jvm->virtual_thread_class) {
+        uint64_t thread = jvm_pointer(jvm, 0, jvm->layout.field.thread_class);
+        uint64_t base = class_subclass_named(jvm, thread, "java/lang/BaseVirtualThread");
+        jvm->virtual_thread_class = class_subclass_named(jvm, base, "java/lang/VirtualThread");
+    }
+    return jvm->virtual_thread_class;
+}
+
+/* NULL until the class is initialised. That can happen at any time, so a no is never kept. */
 static struct virtual_classes *find_classes(struct jvm *jvm) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     if (jvm->virtual_classes || !field->thread_vthread.size || !jvm->layout.has[NEED_OBJECTS])
         return jvm->virtual_classes;
-    uint64_t base = class_subclass_named(jvm, jvm_pointer(jvm, 0, field->thread_class),
-                                         "java/lang/BaseVirtualThread");
-    struct virtual_classes classes = {
-        .thread = class_subclass_named(jvm, base, "java/lang/VirtualThread")};
-    if (!class_is_in_state(jvm, classes.thread, jvm->layout.fully_initialized))
+    if (!class_is_in_state(jvm, loaded_virtual_class(jvm), jvm->layout.fully_initialized))
         return NULL;
-    classes.return_pc_address =
-        field->continuation_return_pc.size
-            ? field->continuation_return_pc.place
-            : module_find_pointer(jvm->libjvm, "_ZN17ContinuationEntry10_return_pcE");
+    struct virtual_classes classes = {
+        .return_pc_address =
+            field->continuation_return_pc.size
+                ? field->continuation_return_pc.place
+                : module_find_pointer(jvm->libjvm, "_ZN17ContinuationEntry10_return_pcE")};
     return jvm->virtual_classes = arena_copy(&jvm->lasting, &classes, sizeof classes);
 }
 
 uint64_t virtual_thread_class(struct jvm *jvm) {
-    return find_classes(jvm) ? jvm->virtual_classes->thread : 0;
+    return find_classes(jvm) ? jvm->virtual_thread_class : 0;
 }
 
 uint64_t continuation_return_pc(struct jvm *jvm) {
@@ -78,9 +86,10 @@ static size_t index_of_state(struct jvm *jvm, int64_t state) {
     struct virtual_classes *classes = jvm->virtual_classes;
     bool are_known = classes->states[0] == 1;
     for (size_t i = 0; !are_known && i < COUNT_OF(UNMOUNTED_STATES); i++)
-        if (!object_number(jvm, class_mirror(jvm, classes->thread),
-                           class_field(jvm, classes->thread, UNMOUNTED_STATES[i].constant),
-                           &classes->states[i]))
+        if (!object_number(
+                jvm, class_mirror(jvm, jvm->virtual_thread_class),
+                class_field(jvm, jvm->virtual_thread_class, UNMOUNTED_STATES[i].constant),
+                &classes->states[i]))
             classes->states[i] = -1;
     size_t index = 0;
     while (index < COUNT_OF(UNMOUNTED_STATES) && classes->states[index] != state)
@@ -98,7 +107,7 @@ static struct java_thread describe(struct jvm *jvm, uint64_t object) {
 }
 
 static bool is_virtual(struct jvm *jvm, uint64_t object) {
-    return object && find_classes(jvm) && object_class(jvm, object) == jvm->virtual_classes->thread;
+    return object && find_classes(jvm) && object_class(jvm, object) == jvm->virtual_thread_class;
 }
 
 uint64_t frozen_frames_read(struct jvm *jvm, struct java_thread *carrier, struct arena *arena) {
