@@ -12,7 +12,7 @@ uint64_t class_constants_object(struct jvm *jvm, uint64_t klass) {
     uint64_t handle = layout->in_pool.size ? jvm_pointer(jvm, pool, layout->in_pool)
                                            : jvm_pointer(jvm, jvm_pointer(jvm, pool, layout->cache),
                                                          layout->in_cache);
-    return handle ? object_of_root(jvm, handle, (struct vm_field){.is_handle = true}) : 0;
+    return handle ? object_in_handle(jvm, handle) : 0;
 }
 
 uint64_t class_loader_object(struct jvm *jvm, uint64_t klass) {
@@ -33,9 +33,8 @@ void visit_class_holdings(struct jvm *jvm, uint64_t klass, holding_visitor *visi
 }
 
 static bool visit_word(struct jvm *jvm, uint64_t word, holding_visitor *visit, void *context) {
-    bool is_object =
-        !is_null_reference(jvm, word) && (uses_zgc(jvm) || range_size(heap_range_at(jvm, word)));
-    uint64_t object = is_object ? object_of_root(jvm, word, (struct vm_field){0}) : 0;
+    bool is_object = !is_null_reference(jvm, word) && may_be_reference(jvm, word);
+    uint64_t object = is_object ? object_now(jvm, word) : 0;
     return !object || visit(context, object);
 }
 

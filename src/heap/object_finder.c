@@ -46,10 +46,10 @@ static struct found_object object_in(uint64_t begin, struct heap_block block, bo
 }
 
 static bool may_be_mark(const struct search *search, const uint8_t *head) {
-    const uint64_t lock_bits = 3, never_set_in_compact = 0x780;
+    const uint64_t never_set_in_compact = 0x780;
     uint64_t mark;
     memcpy(&mark, head, sizeof mark);
-    return (mark & lock_bits) != lock_bits &&
+    return (mark & MARK_STATE_MASK) != MARK_FORWARDED &&
            (search->jvm->layout.compact_headers ? !(mark & never_set_in_compact) : !(mark >> 52));
 }
 
@@ -111,7 +111,7 @@ static struct found_object find_object(struct search *search, uint64_t asked) {
     struct jvm *jvm = search->jvm;
     uint64_t address = heap_map_address(&search->walk.map, asked);
     const struct stretch *stretch = stretch_at(&search->walk.map, address);
-    if (!range_size(heap_range_at(jvm, asked)))
+    if (!is_in_heap(jvm, asked))
         return nothing("outside the Java heap");
     if (!stretch)
         return nothing(FREE_SPACE);

@@ -8,8 +8,6 @@
 #include "hotspot/zgc.h"
 #include "vm/class_size_layout.h"
 
-#define MARK_FORWARDED 3
-#define COLOUR_BITS 16
 #define MOST_OFFSETS (1U << 20)
 
 static bool has_moving_objects(const struct heap_map *map) {
@@ -25,8 +23,7 @@ struct reference_coding reference_coding_of(struct heap_walk *walk) {
     if (uses_zgc(jvm)) {
         struct zgc_colour good = zgc_good_colour(jvm);
         return (struct reference_coding){WORD, good.shift, good.mask, good.bits,
-                                         .null_shift =
-                                             layout->collector == COLLECTOR_Z ? 0 : COLOUR_BITS};
+                                         .null_shift = null_colour_bits(jvm)};
     }
     /* With an empty mask, no bits pass a test for 1. */
     struct reference_coding coding = {.size = WORD, .test_bits = has_moving_objects(&walk->map)};
@@ -65,10 +62,9 @@ uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
         return resolve_stale_colour(walk, bits);
     uint64_t object = walk->coding.base + (bits << walk->coding.shift), mark;
     const struct stretch *stretch = stretch_at(&walk->map, object);
-    bool is_copied = stretch && stretch->kind == STRETCH_MOVING &&
-                     target_read(jvm->memory.target, object, &mark, sizeof mark) &&
-                     (mark & 3) == MARK_FORWARDED && mark > MARK_FORWARDED;
-    return is_copied ? mark - MARK_FORWARDED : object;
+    bool has_mark = stretch && stretch->kind == STRETCH_MOVING &&
+                    target_read(jvm->memory.target, object, &mark, sizeof mark);
+    return has_mark ? copy_in_mark(mark) ?: object : object;
 }
 
 typedef ARRAY_OF(uint32_t) offset_list;

@@ -69,10 +69,8 @@ static void offer_static_fields(struct root_search *search) {
     for (size_t i = 0; i < tables->fields.count; i++) {
         const struct vm_field_entry *field = &tables->fields.items[i];
         if (field->is_static && (strcmp(field->type, "oop") == 0 || ends_with(field->type, "Oop")))
-            offer_root(search,
-                       (struct heap_root){object_of_root(search->jvm, field->place,
-                                                         (struct vm_field){.is_handle = true}),
-                                          ROOT_VM, field->full_name, .frame = SIZE_MAX});
+            offer_root(search, (struct heap_root){object_in_handle(search->jvm, field->place),
+                                                  ROOT_VM, field->full_name, .frame = SIZE_MAX});
     }
 }
 

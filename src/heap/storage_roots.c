@@ -11,8 +11,8 @@
 #define MAX_VARIABLE_BYTES (64 * MIB)
 
 static void offer_global(struct root_search *search, struct heap_root like, uint64_t word) {
-    if (uses_zgc(search->jvm) || range_size(heap_range_at(search->jvm, word)))
-        like.object = object_of_root(search->jvm, word, (struct vm_field){0});
+    if (may_be_reference(search->jvm, word))
+        like.object = object_now(search->jvm, word);
     offer_root(search, like);
 }
 

@@ -4,37 +4,31 @@
 #include "stack/request.h"
 #include "vm/root_layout.h"
 
-static uint64_t widened(struct jvm *jvm, const struct frame_reference *word) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    return word->is_narrow ? jvm_pointer(jvm, 0, field->oop_base) +
-                                 (word->bits << (jvm_pointer(jvm, 0, field->oop_shift) & 31))
-                           : word->bits;
-}
-
 /* ZGC updates a stack only before it runs, so a word may be of this page or of an earlier one. */
 static void offer_word(struct root_search *search, struct heap_root root,
                        struct frame_reference word) {
     struct jvm *jvm = search->jvm;
-    uint64_t bits = widened(jvm, &word), meanings[MAX_ZGC_MEANINGS] = {bits};
+    uint64_t bits = word.is_narrow ? widen_reference(jvm, (uint32_t)word.bits) : word.bits;
+    uint64_t meanings[MAX_ZGC_MEANINGS] = {bits};
     size_t count = 1;
     if (search->stack_colour.mask && zgc_is_uncoloured(jvm, bits))
         meanings[0] =
             zgc_resolve(jvm, bits << search->stack_colour.shift | search->stack_colour.bits);
     else if (zgc_is_uncoloured(jvm, bits))
         count = word.is_current ? 1 : zgc_meanings(jvm, bits, meanings);
-    else if (uses_zgc(jvm) || range_size(heap_range_at(jvm, bits)))
-        meanings[0] = object_of_root(jvm, bits, (struct vm_field){0});
+    else if (may_be_reference(jvm, bits))
+        meanings[0] = object_now(jvm, bits);
     root.is_guess |= count > 1;
     for (size_t i = 0; i < count; i++) {
         root.object = meanings[i];
-        if (!root.is_guess || (range_size(heap_range_at(jvm, root.object)) &&
-                               is_class(jvm, object_class(jvm, root.object))))
+        if (!root.is_guess ||
+            (is_in_heap(jvm, root.object) && is_class(jvm, object_class(jvm, root.object))))
             offer_root(search, root);
     }
 }
 
 static void offer_local_handle(struct root_search *search, struct heap_root like, uint64_t word) {
-    if (uses_zgc(search->jvm) || range_size(heap_range_at(search->jvm, word)))
+    if (may_be_reference(search->jvm, word))
         offer_word(search, like, (struct frame_reference){.bits = word});
 }
 

@@ -31,6 +31,10 @@ struct java_field {
     char type;       /* the first letter of its signature */
 };
 
+static inline uint8_t primitive_size(char type) {
+    return strchr("JD", type) ? 8 : strchr("IF", type) ? 4 : strchr("SC", type) ? 2 : 1;
+}
+
 /* A field that the class itself declares. */
 struct java_field class_field(struct jvm *jvm, uint64_t klass, const char *name);
 

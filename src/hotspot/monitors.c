@@ -124,7 +124,7 @@ static void list_monitors(struct jvm *jvm) {
 struct awaited awaited_monitor_of(struct jvm *jvm, uint64_t object, enum wait_kind kind) {
     struct awaited awaited = {.kind = kind};
     uint64_t mark = memory_pointer(&jvm->memory, object);
-    if ((mark & 3) != MARK_INFLATED)
+    if ((mark & MARK_STATE_MASK) != MARK_INFLATED)
         return awaited;
     if (jvm->layout.uses_monitor_table && !jvm->monitors_listed)
         list_monitors(jvm);

@@ -4,26 +4,26 @@
 #include "hotspot/zgc.h"
 
 #define MAX_TEXT_BYTES (64 * KIB)
-#define MARK_UNLOCKED 1
-#define MARK_FORWARDED 3
 
 bool uses_zgc(const struct jvm *jvm) {
     return jvm->layout.collector == COLLECTOR_Z ||
            jvm->layout.collector == COLLECTOR_GENERATIONAL_Z;
 }
 
-static uint64_t current_address(struct jvm *jvm, uint64_t reference) {
+uint64_t object_now(struct jvm *jvm, uint64_t reference) {
     if (uses_zgc(jvm))
         return zgc_resolve(jvm, reference);
     if (jvm->layout.collector != COLLECTOR_SHENANDOAH)
         return reference;
-    uint64_t mark = memory_pointer(&jvm->memory, reference);
-    return (mark & 3) == MARK_FORWARDED && mark > MARK_FORWARDED ? mark - MARK_FORWARDED
-                                                                 : reference;
+    return copy_in_mark(memory_pointer(&jvm->memory, reference)) ?: reference;
+}
+
+uint64_t object_in_handle(struct jvm *jvm, uint64_t handle) {
+    return object_now(jvm, memory_pointer(&jvm->memory, handle));
 }
 
 uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field) {
-    return current_address(jvm, field.is_handle ? memory_pointer(&jvm->memory, value) : value);
+    return field.is_handle ? object_in_handle(jvm, value) : object_now(jvm, value);
 }
 
 uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field) {
@@ -40,12 +40,14 @@ static uint32_t read_u32(struct jvm *jvm, uint64_t address) {
     return memory_read(&jvm->memory, address, &value, sizeof value) ? value : 0;
 }
 
+uint64_t widen_reference(struct jvm *jvm, uint32_t narrow) {
+    return decompress(jvm, narrow, jvm->layout.field.oop_base, jvm->layout.field.oop_shift);
+}
+
 uint64_t object_in_slot(struct jvm *jvm, uint64_t address) {
-    const struct layout *layout = &jvm->layout;
-    if (!layout->compressed_oops)
-        return current_address(jvm, memory_pointer(&jvm->memory, address));
-    return current_address(jvm, decompress(jvm, read_u32(jvm, address), layout->field.oop_base,
-                                           layout->field.oop_shift));
+    return object_now(jvm, jvm->layout.compressed_oops
+                               ? widen_reference(jvm, read_u32(jvm, address))
+                               : memory_pointer(&jvm->memory, address));
 }
 
 uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field field) {
@@ -53,8 +55,8 @@ uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field fie
 }
 
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value) {
-    uint8_t size = field.type == 'J' ? 8 : field.type == 'I' ? 4 : strchr("SC", field.type) ? 2 : 1;
-    struct vm_field place = {.place = field.offset, .size = size, .is_signed = field.type != 'C'};
+    struct vm_field place = {
+        .place = field.offset, .size = primitive_size(field.type), .is_signed = field.type != 'C'};
     uint64_t bits = 0;
     bool read = field.offset && vm_field_read(&jvm->memory, object, place, &bits);
     *value = (int64_t)bits;
@@ -98,9 +100,9 @@ typedef int fitness(struct jvm *jvm, uint64_t object, const char *signature);
 static int lockedness_of(struct jvm *jvm, uint64_t object, const char *signature) {
     (void)signature;
     uint64_t mark = memory_pointer(&jvm->memory, object);
-    if ((mark & 3) == MARK_UNLOCKED)
+    if ((mark & MARK_STATE_MASK) == MARK_UNLOCKED)
         return NOT_LOCKED;
-    bool is_free = (mark & 3) == MARK_INFLATED && !jvm->layout.uses_monitor_table &&
+    bool is_free = (mark & MARK_STATE_MASK) == MARK_INFLATED && !jvm->layout.uses_monitor_table &&
                    jvm_pointer(jvm, mark - MARK_INFLATED, jvm->layout.field.monitor_owner) == 0;
     return is_free ? ONCE_CONTENDED : LOCKED;
 }
@@ -135,11 +137,10 @@ static uint64_t settle_uncoloured(struct jvm *jvm, uint64_t word, fitness *fit,
 
 static uint64_t object_of_word(struct jvm *jvm, uint64_t word, bool is_narrow, fitness *fit,
                                const char *signature) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
     if (is_narrow)
-        word = decompress(jvm, (uint32_t)word, field->oop_base, field->oop_shift);
+        word = widen_reference(jvm, (uint32_t)word);
     return word && zgc_is_uncoloured(jvm, word) ? settle_uncoloured(jvm, word, fit, signature)
-                                                : current_address(jvm, word);
+                                                : object_now(jvm, word);
 }
 
 uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow) {

@@ -3,9 +3,23 @@
 
 #include "hotspot/fields.h"
 
-#define MARK_INFLATED 2
+/* The low bits of a mark word. */
+enum { MARK_UNLOCKED = 1, MARK_INFLATED = 2, MARK_FORWARDED = 3, MARK_STATE_MASK = 3 };
+
+/* Where the collector has copied the object to, or 0. */
+static inline uint64_t copy_in_mark(uint64_t mark) {
+    return (mark & MARK_STATE_MASK) == MARK_FORWARDED ? mark - MARK_FORWARDED : 0;
+}
 
 bool uses_zgc(const struct jvm *jvm);
+
+/* Where a full-width reference leads, now that the collector may have moved its object. Or 0. */
+uint64_t object_now(struct jvm *jvm, uint64_t reference);
+
+/* The same for the reference at `handle`. */
+uint64_t object_in_handle(struct jvm *jvm, uint64_t handle);
+
+uint64_t widen_reference(struct jvm *jvm, uint32_t narrow);
 
 /* The object that a field of one of the VM's own structures refers to, or 0. */
 uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field field);
@@ -13,9 +27,13 @@ uint64_t object_in_root(struct jvm *jvm, uint64_t structure, struct vm_field fie
 /* The same, for a value that was read from such a field. */
 uint64_t object_of_root(struct jvm *jvm, uint64_t value, struct vm_field field);
 
-/* Whether the bits of a field stand for null, which generational ZGC gives a colour too. */
+/* The low bits that may be set in a null, which generational ZGC gives a colour too. */
+static inline unsigned null_colour_bits(const struct jvm *jvm) {
+    return jvm->layout.collector == COLLECTOR_GENERATIONAL_Z ? 16 : 0;
+}
+
 static inline bool is_null_reference(const struct jvm *jvm, uint64_t bits) {
-    return !(bits >> (jvm->layout.collector == COLLECTOR_GENERATIONAL_Z ? 16 : 0));
+    return !(bits >> null_colour_bits(jvm));
 }
 
 /* The object that a field or an element refers to, or 0. */
@@ -79,6 +97,15 @@ const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, st
 
 /* The part of the Java heap that holds `address`; empty if it is outside. */
 struct range heap_range_at(struct jvm *jvm, uint64_t address);
+
+static inline bool is_in_heap(struct jvm *jvm, uint64_t address) {
+    return range_size(heap_range_at(jvm, address)) != 0;
+}
+
+/* Whether object_now can be tried on a word. Under ZGC a reference need not be an address. */
+static inline bool may_be_reference(struct jvm *jvm, uint64_t word) {
+    return uses_zgc(jvm) || is_in_heap(jvm, word);
+}
 
 /* If not, there is no telling whether a class was unloaded since some earlier time. */
 bool heap_counts_collections(const struct jvm *jvm);

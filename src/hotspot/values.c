@@ -1,9 +1,5 @@
 #include "hotspot/values.h"
 
-static unsigned primitive_size(char type) {
-    return strchr("JD", type) ? 8 : strchr("IF", type) ? 4 : strchr("SC", type) ? 2 : 1;
-}
-
 static bool is_reference(char type) {
     return type == 'L' || type == '[';
 }
@@ -34,6 +30,11 @@ struct java_value reference_value(struct jvm *jvm, uint64_t object) {
     return value;
 }
 
+struct java_value followed_value(struct jvm *jvm, uint64_t bits, uint64_t object) {
+    return object || is_null_reference(jvm, bits) ? reference_value(jvm, object)
+                                                  : (struct java_value){.type = 'L', .bits = bits};
+}
+
 bool value_in_heap(struct jvm *jvm, uint64_t address, char type, struct java_value *value) {
     uint64_t bits = 0;
     if (!memory_read(&jvm->memory, address, &bits, value_size(jvm, type)))
@@ -42,10 +43,6 @@ bool value_in_heap(struct jvm *jvm, uint64_t address, char type, struct java_val
         *value = primitive_value(type, bits);
         return true;
     }
-    uint64_t object = object_in_slot(jvm, address);
-    /* A reference that cannot be followed is not null. */
-    *value = object || is_null_reference(jvm, bits)
-                 ? reference_value(jvm, object)
-                 : (struct java_value){.type = 'L', .bits = bits};
+    *value = followed_value(jvm, bits, object_in_slot(jvm, address));
     return true;
 }

@@ -9,6 +9,9 @@ struct java_value primitive_value(char type, uint64_t bits);
 /* `object` is its address now, or 0 for null. */
 struct java_value reference_value(struct jvm *jvm, uint64_t object);
 
+/* The same for the `object` that `bits` led to. Bits that could not be followed are not null. */
+struct java_value followed_value(struct jvm *jvm, uint64_t bits, uint64_t object);
+
 /* The bytes that a field or an element of that type takes. */
 unsigned value_size(const struct jvm *jvm, char type);
 

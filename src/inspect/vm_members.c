@@ -52,11 +52,8 @@ static void read_reference(const struct inspection *inspection, struct member *m
     uint64_t bits = member->value.bits;
     if (is_handle && bits && !memory_read(&jvm->memory, member->value.bits, &bits, WORD))
         return;
-    uint64_t object = object_of_root(jvm, bits, (struct vm_field){0});
     member->kind = MEMBER_JAVA;
-    member->value = object || is_null_reference(jvm, bits)
-                        ? reference_value(jvm, object)
-                        : (struct java_value){.type = 'L', .bits = bits};
+    member->value = followed_value(jvm, bits, object_now(jvm, bits));
 }
 
 static void read_value(const struct inspection *inspection, struct member *member,
