@@ -1,5 +1,5 @@
 #include "heap/collectors.h"
-#include "hotspot/objects.h"
+#include "hotspot/heap_state.h"
 
 bool heap_summary_read(struct jvm *jvm, struct heap_summary *summary, struct error *error) {
     struct heap_activity before, after;

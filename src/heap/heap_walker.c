@@ -1,13 +1,8 @@
 #include "heap/heap_walker.h"
 
 #include "heap/heap_cache.h"
-#include "heap/references.h"
-#include "hotspot/objects.h"
-#include "vm/heap_layout.h"
 
 #define RECENT_CLASS_BITS 12
-#define MAX_CACHED_CLASSES 1000000
-#define MAX_LOADERS 1000000
 #define BITMAP_WINDOW_BYTES (4 * KIB)
 
 #define EFFORT_OF_READ 200
@@ -35,28 +30,6 @@ struct heap_walker {
     struct recent_class recent[1 << RECENT_CLASS_BITS];
     uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
 };
-
-bool heap_walk_begin(struct heap_walk *walk, struct jvm *jvm, struct error *error) {
-    const struct layout *layout = &jvm->layout;
-    *walk = (struct heap_walk){.jvm = jvm,
-                               .alignment = object_alignment(layout, &jvm->memory),
-                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (layout->compressed_classes) {
-        walk->class_base = jvm_pointer(jvm, 0, layout->field.klass_base);
-        walk->class_shift = jvm_pointer(jvm, 0, layout->field.klass_shift) & 31;
-    }
-    walk->next_loader = jvm_pointer(jvm, 0, loader_list_layout_of(&jvm->layout)->head);
-    if (!heap_map_read(jvm, &walk->map, error))
-        return false;
-    walk->coding = reference_coding_of(walk);
-    return true;
-}
-
-void heap_walk_end(struct heap_walk *walk) {
-    heap_map_clear(&walk->map);
-    address_map_clear(&walk->loaders);
-    address_map_clear(&walk->shapes);
-}
 
 struct heap_walker *heap_walker_create(struct heap_walk *walk) {
     struct heap_walker *walker = calloc(1, sizeof *walker);
@@ -107,50 +80,12 @@ static uint64_t load(const uint8_t *bytes, size_t size) {
     return value;
 }
 
-static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
-    struct vm_field next = loader_list_layout_of(&walk->jvm->layout)->next;
-    for (size_t i = 0; i < MAX_LOADERS && walk->next_loader &&
-                       !address_map_get(&walk->loaders, walk->next_loader);
-         i++) {
-        address_map_put(&walk->loaders, walk->next_loader, walk);
-        walk->next_loader = jvm_pointer(walk->jvm, walk->next_loader, next);
-    }
-    return address_map_get(&walk->loaders, loader);
-}
-
-/* What is left of an unloaded class can still look like one, but its name may be another's. */
-static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
-    struct jvm *jvm = walk->jvm;
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    uint64_t loader = jvm_pointer(jvm, klass, field->class_loader_data);
-    uint64_t boot_class = jvm_pointer(jvm, 0, field->object_class);
-    if (loader == jvm_pointer(jvm, boot_class, field->class_loader_data) ||
-        loader_list_layout_of(&jvm->layout)->missing || jvm->memory.target->is_truncated)
-        return false;
-    return !is_live_loader(walk, loader) || class_of_mirror(jvm, class_mirror(jvm, klass)) != klass;
-}
-
-static const struct class_shape *learn_shape(struct heap_walk *walk, uint64_t code) {
-    struct class_shape shape = {0};
-    memory_make_room(&walk->jvm->memory);
-    if (!class_shape_read(walk->jvm, walk->class_base + (code << walk->class_shift), &shape))
-        shape.klass = 0;
-    /* Half of the room is kept for real ones. */
-    if (walk->code_count >= MAX_CACHED_CLASSES / (shape.klass ? 1 : 2))
-        return NULL;
-    shape.is_unloaded = shape.klass && is_unloaded(walk, shape.klass);
-    shape.number = shape.klass ? walk->shape_count++ : 0;
-    walk->code_count++;
-    const struct class_shape *kept = arena_copy(&walk->shapes.arena, &shape, sizeof shape);
-    return kept && address_map_put(&walk->shapes, code, kept) ? kept : NULL;
-}
-
 static const struct class_shape *shape_of_code(struct heap_walker *walker, uint64_t code) {
     struct heap_walk *walk = walker->walk;
     pthread_mutex_lock(&walk->lock);
     const struct class_shape *shape = address_map_get(&walk->shapes, code);
     if (!shape && code) {
-        shape = learn_shape(walk, code);
+        shape = heap_walk_learn_shape(walk, code);
         walker->effort += EFFORT_OF_READ;
     }
     pthread_mutex_unlock(&walk->lock);

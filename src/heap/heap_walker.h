@@ -6,43 +6,9 @@
  */
 #pragma once
 
-#include <pthread.h>
-
-#include "heap/heap_map.h"
-#include "heap/mark_set.h"
-#include "heap/object_size.h"
+#include "heap/heap_walk.h"
 
 #define WINDOW_BYTES (128 * KIB)
-
-/* Bits that pass the first test are an address after a shift and a sum. */
-struct reference_coding {
-    unsigned size, shift;
-    uint64_t test_mask, test_bits;
-    uint64_t base;
-    unsigned null_shift; /* the bits below it may be set in a null */
-};
-
-/* What the walkers share. */
-struct heap_walk {
-    struct jvm *jvm;
-    struct heap_map map;
-    uint64_t alignment, class_base;
-    unsigned class_shift;
-    pthread_mutex_t lock;
-    struct address_map loaders; /* the live ones, as far as `next_loader` */
-    uint64_t next_loader;
-    struct address_map shapes; /* by the code that headers have; with no klass if it is none */
-    uint32_t shape_count, code_count;
-    struct reference_coding coding;
-    _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
-    _Atomic uint64_t unresolved;             /* references that were read as null, but are not */
-    struct inspection *inspection;           /* optional: for the references in stack chunks */
-    const struct mark_set *only; /* optional: all else is dead, in every kind of stretch */
-};
-
-/* End it even if this fails. */
-bool heap_walk_begin(struct heap_walk *walk, struct jvm *jvm, struct error *error);
-void heap_walk_end(struct heap_walk *walk);
 
 /* After the last two, nothing says where the next block begins. */
 enum block_kind { BLOCK_OBJECT, BLOCK_FREE, BLOCK_DEAD, BLOCK_UNREADABLE, BLOCK_NO_HEADER };

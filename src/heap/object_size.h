@@ -16,7 +16,7 @@ struct class_shape {
     uint8_t bits_per_unit;                          /* in the bitmap that ends a stack chunk */
     bool holds_no_references;                       /* it is an array of primitives */
     bool is_unloaded;                               /* only a heap walker tells */
-    const struct reference_map *_Atomic references; /* see references.h */
+    const struct reference_map *_Atomic references; /* see reference_map.h */
     bool is_filler; /* before JDK 19, fillers are ordinary objects and arrays of ints */
 };
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "heap/heap_walker.h"
-
-struct reference_coding reference_coding_of(struct heap_walk *walk);
+#include "heap/reference_map.h"
 
 /* 0 if it cannot be told where the object is. */
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits);
@@ -26,23 +25,6 @@ static inline uint64_t reference_in(struct heap_walk *walk, const uint8_t *slot)
     return coding->size == sizeof narrow ? coding->base + (bits << coding->shift)
                                          : bits >> coding->shift;
 }
-
-enum holder_kind { HOLDS_FIELDS, HOLDS_ELEMENTS, HOLDS_STATICS, HOLDS_FRAMES };
-
-/* Where the instances of a class have references. The last two kinds have fields too. */
-struct reference_map {
-    enum holder_kind kind;
-    uint32_t referent;    /* the offset of the field that does not keep its object alive, or 0 */
-    bool is_soft;         /* it does keep it until memory runs short */
-    uint32_t loader_data; /* the offset of a class loader's ClassLoaderData*, or 0 */
-    bool is_damaged;
-    uint32_t count;
-    uint32_t offsets[]; /* with those that the VM has injected */
-};
-
-/* NULL without memory. It lasts as long as the walk. */
-const struct reference_map *reference_map_of(struct heap_walk *walk,
-                                             const struct class_shape *shape);
 
 /* False ends the visit. `offset` is 0 for what the VM holds on the object's behalf. */
 typedef bool reference_visitor(void *context, uint64_t target, uint64_t offset);

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "hotspot/fields.h"
+#include "hotspot/frame_objects.h"
+#include "hotspot/heap_state.h"
+#include "hotspot/java_strings.h"
 
 /* The low bits of a mark word. */
 enum { MARK_UNLOCKED = 1, MARK_INFLATED = 2, MARK_FORWARDED = 3, MARK_STATE_MASK = 3 };
@@ -10,8 +13,6 @@ enum { MARK_UNLOCKED = 1, MARK_INFLATED = 2, MARK_FORWARDED = 3, MARK_STATE_MASK
 static inline uint64_t copy_in_mark(uint64_t mark) {
     return (mark & MARK_STATE_MASK) == MARK_FORWARDED ? mark - MARK_FORWARDED : 0;
 }
-
-bool uses_zgc(const struct jvm *jvm);
 
 /* Where a full-width reference leads, now that the collector may have moved its object. Or 0. */
 uint64_t object_now(struct jvm *jvm, uint64_t reference);
@@ -44,15 +45,6 @@ uint64_t object_in_field(struct jvm *jvm, uint64_t object, struct java_field fie
 uint64_t object_at(struct jvm *jvm, uint64_t object, const char *field);
 int64_t number_at(struct jvm *jvm, uint64_t object, const char *field);
 
-/* The object that a word of a stack, or of compiled code, refers to. It must be a locked one. */
-uint64_t locked_object_of(struct jvm *jvm, uint64_t word, bool is_narrow);
-
-/* The same for any object, given the type of its variable. 0 for null, or if it cannot be told. */
-uint64_t declared_object_of(struct jvm *jvm, uint64_t word, bool is_narrow, const char *signature);
-
-/* Under ZGC: whether only a JVM that stands still could have told where it is. */
-bool locked_object_may_have_moved(struct jvm *jvm, struct java_object object);
-
 /* The object that holds a class's static fields, and the way back. */
 uint64_t class_mirror(struct jvm *jvm, uint64_t klass);
 uint64_t class_of_mirror(struct jvm *jvm, uint64_t mirror);
@@ -72,16 +64,6 @@ uint64_t array_header_size(struct jvm *jvm, uint64_t klass);
 /* Of an array of objects. */
 uint64_t array_element(struct jvm *jvm, uint64_t array, uint64_t index);
 
-/* NULL unless it is a String. */
-const char *string_text(struct jvm *jvm, uint64_t string);
-
-/* Whether it is longer than what string_text gives. */
-bool string_is_cut(struct jvm *jvm, uint64_t string);
-
-/* The same, with a limit of the caller's own on the bytes of its array. */
-const char *string_text_up_to(struct jvm *jvm, uint64_t string, uint64_t limit);
-uint64_t string_bytes(struct jvm *jvm, uint64_t string);
-
 /* A field of a primitive type other than float and double. */
 bool object_number(struct jvm *jvm, uint64_t object, struct java_field field, int64_t *value);
 
@@ -90,30 +72,3 @@ uint64_t object_class(struct jvm *jvm, uint64_t object);
 
 /* Its identity hash before JDK 24, or 0 if it has none yet or is locked. */
 uint32_t object_hash(struct jvm *jvm, uint64_t object);
-
-/* The text in a char[], or in a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither.
- */
-const char *array_text(struct jvm *jvm, uint64_t array, bool bytes_are_utf16, struct arena *arena);
-
-/* The part of the Java heap that holds `address`; empty if it is outside. */
-struct range heap_range_at(struct jvm *jvm, uint64_t address);
-
-static inline bool is_in_heap(struct jvm *jvm, uint64_t address) {
-    return range_size(heap_range_at(jvm, address)) != 0;
-}
-
-/* Whether object_now can be tried on a word. Under ZGC a reference need not be an address. */
-static inline bool may_be_reference(struct jvm *jvm, uint64_t word) {
-    return uses_zgc(jvm) || is_in_heap(jvm, word);
-}
-
-/* If not, there is no telling whether a class was unloaded since some earlier time. */
-bool heap_counts_collections(const struct jvm *jvm);
-
-struct heap_activity {
-    uint64_t collections; /* changes when one begins, and when ZGC begins to move objects */
-    bool collecting;      /* in a pause of the collector's own, when any object may be half moved */
-};
-
-/* Read past the cache. False if it cannot be told. */
-bool heap_activity_now(struct jvm *jvm, struct heap_activity *activity);

@@ -3,12 +3,8 @@
 #include "hotspot/objects.h"
 #include "native/symbols.h"
 
-#define MAX_CHUNKS 100000
-#define MAX_CHUNK_BYTES (256 * MIB)
 #define NORMAL_PRIORITY 5
 enum { STATE_NEW = 0, STATE_TERMINATED = 99, STATE_SUSPENDED = 256 };
-#define CHUNK_FLAGS_POSITION 1
-#define CHUNK_HAS_BITMAP 16
 
 /* The values of these constants differ between releases, so they are read from the class. */
 static const struct {
@@ -40,7 +36,6 @@ static const struct {
 struct virtual_classes {
     uint64_t return_pc_address;
     int64_t states[COUNT_OF(UNMOUNTED_STATES)]; /* -1 for one that this release lacks */
-    uint32_t chunk_flags_offset;
 };
 
 /* It is kept, since the search passes every subclass of Thread and each thread of a stop asks. */
@@ -163,66 +158,6 @@ bool thread_has_ended(struct jvm *jvm, uint64_t object) {
         class_field_inherited(jvm, object_class(jvm, object), is_of_heap ? "state" : "eetop");
     return object_number(jvm, object, field, &value) &&
            value == (is_of_heap ? STATE_TERMINATED : 0);
-}
-
-/* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
-static int64_t chunk_bottom(struct jvm *jvm, uint64_t chunk) {
-    return number_at(jvm, chunk, "bottom")
-               ?: number_at(jvm, chunk, "size") - number_at(jvm, chunk, "argsize");
-}
-
-static bool has_narrow_oops(struct jvm *jvm, uint64_t chunk) {
-    uint32_t unkept = 0;
-    uint32_t *offset = find_classes(jvm) ? &jvm->virtual_classes->chunk_flags_offset : &unkept;
-    uint8_t flags = 0;
-    if (!*offset)
-        *offset = class_injected_field(jvm, object_class(jvm, chunk), CHUNK_FLAGS_POSITION);
-    memory_read(&jvm->memory, chunk + *offset, &flags, 1);
-    return jvm->layout.compressed_oops && flags & CHUNK_HAS_BITMAP;
-}
-
-/* NULL if it cannot be read. */
-static struct frozen_chunk *copy_chunk(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
-    uint64_t words = chunk + class_instance_size(jvm, object_class(jvm, chunk));
-    struct range used = {words + ((uint64_t)number_at(jvm, chunk, "sp") - 2) * WORD,
-                         words + (uint64_t)number_at(jvm, chunk, "size") * WORD};
-    struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},
-                                .end = words + (uint64_t)chunk_bottom(jvm, chunk) * WORD,
-                                .has_narrow_oops = has_narrow_oops(jvm, chunk)};
-    if (used.begin < words || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
-        return NULL;
-    copy.bytes.buffer = arena_alloc(arena, copy.bytes.size);
-    return copy.bytes.buffer &&
-                   memory_read(&jvm->memory, used.begin, copy.bytes.buffer, copy.bytes.size)
-               ? arena_copy(arena, &copy, sizeof copy)
-               : NULL;
-}
-
-struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
-    if (number_at(jvm, chunk, "sp") >= chunk_bottom(jvm, chunk))
-        return (struct frozen_stack){0};
-    const struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
-    return (struct frozen_stack){copy, !copy};
-}
-
-struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object,
-                                      struct arena *arena) {
-    uint64_t continuation = object_at(jvm, thread_object, "cont");
-    struct frozen_stack stack = {.is_damaged = !continuation};
-    const struct frozen_chunk **link = &stack.newest;
-    uint64_t chunk = object_at(jvm, continuation, "tail");
-    for (size_t count = 0; chunk && !stack.is_damaged; chunk = object_at(jvm, chunk, "parent")) {
-        stack.is_damaged =
-            ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
-            !class_is_named(jvm, object_class(jvm, chunk), "jdk/internal/vm/StackChunk");
-        if (stack.is_damaged || number_at(jvm, chunk, "sp") >= chunk_bottom(jvm, chunk))
-            continue;
-        struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
-        stack.is_damaged = !copy;
-        *link = copy;
-        link = copy ? &copy->older : link;
-    }
-    return stack;
 }
 
 bool is_carrier(struct jvm *jvm, const struct java_thread *thread) {

@@ -1,20 +1,8 @@
 /* Virtual threads, which live in the heap. What is read while the JVM runs must be validated. */
 #pragma once
 
+#include "hotspot/stack_chunks.h"
 #include "hotspot/threads.h"
-
-/* Frames in a StackChunk object, from the newest up to `end`. */
-struct frozen_chunk {
-    struct span bytes; /* they begin with the two words below the newest frame */
-    uint64_t end;
-    bool has_narrow_oops;
-    const struct frozen_chunk *older;
-};
-
-struct frozen_stack {
-    const struct frozen_chunk *newest; /* NULL if nothing is frozen */
-    bool is_damaged;
-};
 
 /* Whether the JVM may have made any. */
 bool jvm_has_virtual_threads(struct jvm *jvm);
@@ -32,11 +20,6 @@ enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
 
 /* Of any Thread object that has been started. */
 bool thread_has_ended(struct jvm *jvm, uint64_t object);
-
-struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object, struct arena *arena);
-
-/* The frames of one StackChunk object alone. */
-struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena);
 
 /* Whether it is one of the default scheduler's threads, mounted or idle. */
 bool is_carrier(struct jvm *jvm, const struct java_thread *thread);

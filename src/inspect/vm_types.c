@@ -5,7 +5,6 @@
 #include "hotspot/monitors.h"
 #include "hotspot/objects.h"
 #include "native/symbols.h"
-#include "vm/catalog.h"
 #include "vm/structure_layout.h"
 
 struct sign {
@@ -199,42 +198,4 @@ const char *vm_type_at(const struct inspection *inspection, uint64_t address) {
     if (!type && address == jvm_pointer(jvm, 0, jvm->layout.field.heap))
         type = heap_type(jvm) ?: exported(jvm, "CollectedHeap");
     return type ?: exported(jvm, metadata_type(jvm, address)) ?: thread_type(inspection, address);
-}
-
-/* Of the type's own and inherited fields, the last that begins at or before `offset`. */
-static const struct vm_field_entry *field_before(const struct vmstructs *tables, const char *type,
-                                                 uint64_t offset) {
-    const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
-    const struct vm_field_entry *best = NULL;
-    for (size_t depth = catalog_ancestry(tables, type, chain); depth--;)
-        for (size_t i = 0; i < tables->fields.count; i++) {
-            const struct vm_field_entry *field = &tables->fields.items[i];
-            if (!field->is_static && field->place <= offset &&
-                (!best || field->place > best->place) &&
-                strcmp(field->owner, chain[depth]->name) == 0)
-                best = field;
-        }
-    return best;
-}
-
-const char *vm_member_at(const struct layout *layout, const char *type, uint64_t offset,
-                         uint64_t *offset_in_member) {
-    const char *name = NULL;
-    for (unsigned depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
-        const struct vm_field_entry *field = field_before(&layout->tables, type, offset);
-        if (!field)
-            break;
-        /* A wrapper of one word, such as a handle, is better known by the field that holds it. */
-        const struct vm_type_entry *inner = vmstructs_type(&layout->tables, field->type);
-        bool is_structure = inner && inner->size > WORD;
-        offset -= field->place;
-        if (offset >= (is_structure ? inner->size : layout_describe(layout, field).size))
-            break;
-        name = field->full_name;
-        *offset_in_member = offset;
-        if (!is_structure)
-            break;
-        type = field->type;
-    }
-    return name;
 }

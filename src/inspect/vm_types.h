@@ -1,4 +1,4 @@
-/* Which of the VM's own types, and which of their fields, is at an address. */
+/* Which of the VM's own types is at an address. */
 #pragma once
 
 #include "stack/inspection.h"
@@ -8,10 +8,3 @@
  * address may be tried. Without symbols, threads are recognised only if the JVM stands still.
  */
 const char *vm_type_at(const struct inspection *inspection, uint64_t address);
-
-/*
- * The field that covers `offset` in a type, as "Method::_constMethod", or NULL. It may be an
- * inherited one, or one of an embedded structure.
- */
-const char *vm_member_at(const struct layout *layout, const char *type, uint64_t offset,
-                         uint64_t *offset_in_member);

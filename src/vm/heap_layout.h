@@ -128,10 +128,6 @@ enum heap_kind {
 
 #define SIZE_FIELDS(X) \
     X(mirror_words_offset, REQUIRED, "java_lang_Class::_oop_size_offset")
-
-#define LOADER_LIST_FIELDS(X) \
-    X(head, REQUIRED, "ClassLoaderDataGraph::_head") \
-    X(next, REQUIRED, "ClassLoaderData::_next")
 // clang-format on
 
 LAYOUT_PART(space_layout, SPACE_FIELDS)
@@ -146,7 +142,6 @@ LAYOUT_PART(shenandoah_region_layout, SHENANDOAH_REGION_FIELDS)
 LAYOUT_PART(z_layout, Z_FIELDS)
 LAYOUT_PART(buffer_layout, BUFFER_FIELDS)
 LAYOUT_PART(size_layout, SIZE_FIELDS)
-LAYOUT_PART(loader_list_layout, LOADER_LIST_FIELDS)
 
 enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory);
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "inspect/vm_types.h"
+#include "vm/member_search.h"
 
 #define FIELD(owner, name, type, offset)                                                           \
     { owner, name, type, owner "::" name, false, offset }
@@ -26,28 +26,26 @@ static struct vm_field_entry fields[] = {
     {"Derived", "_all", "int", "Derived::_all", true, 56},
 };
 
-static void expect(uint64_t offset, const char *name, uint64_t inside) {
+static void expect(uint64_t offset, const char *name) {
     struct layout layout = {
         .tables = {.fields = {fields, COUNT_OF(fields), 0}, .types = {types, COUNT_OF(types), 0}}};
-    uint64_t found = 0;
-    assert_string_equal(vm_member_at(&layout, "Derived", offset, &found) ?: "", name);
-    assert_int_equal(found, inside);
+    assert_string_equal(vm_member_at(&layout, "Derived", offset) ?: "", name);
 }
 
 static void test_own_inherited_and_embedded_fields(void **state) {
     (void)state;
-    expect(55, "Derived::_next", 7);
-    expect(8, "Base::_count", 0);
-    expect(25, "Anchor::_pc", 1);
-    expect(32, "Derived::_anchor", 16);
+    expect(55, "Derived::_next");
+    expect(8, "Base::_count");
+    expect(25, "Anchor::_pc");
+    expect(32, "Derived::_anchor");
 }
 
 static void test_gaps_have_no_name(void **state) {
     (void)state;
-    expect(0, "", 0);
-    expect(12, "", 0);
-    expect(40, "", 0);
-    expect(56, "", 0);
+    expect(0, "");
+    expect(12, "");
+    expect(40, "");
+    expect(56, "");
 }
 
 int main(void) {

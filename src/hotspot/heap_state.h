@@ -1,0 +1,32 @@
+/* Where the Java heap lies, and whether it is being collected. */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+static inline bool uses_zgc(const struct jvm *jvm) {
+    return jvm->layout.collector == COLLECTOR_Z ||
+           jvm->layout.collector == COLLECTOR_GENERATIONAL_Z;
+}
+
+/* The part of the Java heap that holds `address`; empty if it is outside. */
+struct range heap_range_at(struct jvm *jvm, uint64_t address);
+
+static inline bool is_in_heap(struct jvm *jvm, uint64_t address) {
+    return range_size(heap_range_at(jvm, address)) != 0;
+}
+
+/* Whether object_now can be tried on a word. Under ZGC a reference need not be an address. */
+static inline bool may_be_reference(struct jvm *jvm, uint64_t word) {
+    return uses_zgc(jvm) || is_in_heap(jvm, word);
+}
+
+/* If not, there is no telling whether a class was unloaded since some earlier time. */
+bool heap_counts_collections(const struct jvm *jvm);
+
+struct heap_activity {
+    uint64_t collections; /* changes when one begins, and when ZGC begins to move objects */
+    bool collecting;      /* in a pause of the collector's own, when any object may be half moved */
+};
+
+/* Read past the cache. False if it cannot be told. */
+bool heap_activity_now(struct jvm *jvm, struct heap_activity *activity);

@@ -1,0 +1,71 @@
+#include "hotspot/stack_chunks.h"
+
+#include "hotspot/objects.h"
+
+#define MAX_CHUNKS 100000
+#define MAX_CHUNK_BYTES (256 * MIB)
+#define CHUNK_FLAGS_POSITION 1
+#define CHUNK_HAS_BITMAP 16
+
+/* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
+static int64_t chunk_bottom(struct jvm *jvm, uint64_t chunk) {
+    return number_at(jvm, chunk, "bottom")
+               ?: number_at(jvm, chunk, "size") - number_at(jvm, chunk, "argsize");
+}
+
+static bool is_empty(struct jvm *jvm, uint64_t chunk) {
+    return number_at(jvm, chunk, "sp") >= chunk_bottom(jvm, chunk);
+}
+
+static bool has_narrow_oops(struct jvm *jvm, uint64_t chunk) {
+    uint8_t flags = 0;
+    if (!jvm->chunk_flags_offset)
+        jvm->chunk_flags_offset =
+            class_injected_field(jvm, object_class(jvm, chunk), CHUNK_FLAGS_POSITION);
+    memory_read(&jvm->memory, chunk + jvm->chunk_flags_offset, &flags, 1);
+    return jvm->layout.compressed_oops && flags & CHUNK_HAS_BITMAP;
+}
+
+/* NULL if it cannot be read. */
+static struct frozen_chunk *copy_chunk(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
+    uint64_t words = chunk + class_instance_size(jvm, object_class(jvm, chunk));
+    struct range used = {words + ((uint64_t)number_at(jvm, chunk, "sp") - 2) * WORD,
+                         words + (uint64_t)number_at(jvm, chunk, "size") * WORD};
+    struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},
+                                .end = words + (uint64_t)chunk_bottom(jvm, chunk) * WORD,
+                                .has_narrow_oops = has_narrow_oops(jvm, chunk)};
+    if (used.begin < words || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
+        return NULL;
+    copy.bytes.buffer = arena_alloc(arena, copy.bytes.size);
+    return copy.bytes.buffer &&
+                   memory_read(&jvm->memory, used.begin, copy.bytes.buffer, copy.bytes.size)
+               ? arena_copy(arena, &copy, sizeof copy)
+               : NULL;
+}
+
+struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena) {
+    if (is_empty(jvm, chunk))
+        return (struct frozen_stack){0};
+    const struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
+    return (struct frozen_stack){copy, !copy};
+}
+
+struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object,
+                                      struct arena *arena) {
+    uint64_t continuation = object_at(jvm, thread_object, "cont");
+    struct frozen_stack stack = {.is_damaged = !continuation};
+    const struct frozen_chunk **link = &stack.newest;
+    uint64_t chunk = object_at(jvm, continuation, "tail");
+    for (size_t count = 0; chunk && !stack.is_damaged; chunk = object_at(jvm, chunk, "parent")) {
+        stack.is_damaged =
+            ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
+            !class_is_named(jvm, object_class(jvm, chunk), "jdk/internal/vm/StackChunk");
+        if (stack.is_damaged || is_empty(jvm, chunk))
+            continue;
+        struct frozen_chunk *copy = copy_chunk(jvm, chunk, arena);
+        stack.is_damaged = !copy;
+        *link = copy;
+        link = copy ? &copy->older : link;
+    }
+    return stack;
+}
