@@ -14,8 +14,7 @@ const char *symbol_text(struct jvm *jvm, uint64_t symbol) {
     const char *text = address_map_get(&jvm->symbols, symbol);
     if (text)
         return text;
-    struct vm_field field = jvm->layout.field.symbol_length;
-    size_t length = symbol_length_in(field, jvm_pointer(jvm, symbol, field));
+    size_t length = jvm_pointer(jvm, symbol, jvm->layout.quirks.symbol_length);
     AUTO_FREE char *bytes = length ? malloc(length) : NULL;
     /* Modified UTF-8 has no zero byte, which makes a cheap test for a stray pointer. */
     if (!bytes ||

@@ -9,11 +9,6 @@
 
 struct stream jvm_stream(struct jvm *jvm, struct range bytes);
 
-/* JDK 12 to 14 keep it in the high half of a wider field. */
-static inline size_t symbol_length_in(struct vm_field field, uint64_t value) {
-    return value >> (field.size > 2 ? 16 : 0) & UINT16_MAX;
-}
-
 /* NULL if it cannot be read. */
 const char *symbol_text(struct jvm *jvm, uint64_t symbol);
 

@@ -82,8 +82,7 @@ const struct vm_symbol *metadata_symbol(struct metadata_reader *reader, uint64_t
     struct vm_symbol *symbol = address_map_get(&reader->symbols, address);
     if (symbol)
         return symbol;
-    struct vm_field field = jvm->layout.field.symbol_length;
-    size_t length = symbol_length_in(field, metadata_field(reader, address, field));
+    size_t length = metadata_field(reader, address, jvm->layout.quirks.symbol_length);
     const uint8_t *bytes =
         metadata_copy(reader, address + jvm->layout.field.symbol_body.place, length, 1);
     metadata_check(reader, bytes && !memchr(bytes, 0, length), "the symbol", address);

@@ -8,7 +8,7 @@
 const char *symbol_at(struct jvm *jvm, uint64_t address) {
     uint64_t length;
     if (address % sizeof(uint32_t) ||
-        !vm_field_read(&jvm->memory, address, jvm->layout.field.symbol_length, &length))
+        !vm_field_read(&jvm->memory, address, jvm->layout.quirks.symbol_length, &length))
         return NULL;
     /* Of zeroed memory and the empty Symbol, only the second has a hash or a count of references.
      */

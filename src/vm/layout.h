@@ -50,7 +50,7 @@ struct vm_quirks {
     int last_live_nmethod_state;
     unsigned stub_record_range_word; /* in a StubCodeDesc */
     uint64_t continuation_entry_bytes;
-    struct vm_field os_thread_state;
+    struct vm_field os_thread_state, symbol_length; /* to be used in place of the exported ones */
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
     bool monitor_object_is_handle;

@@ -14,6 +14,12 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
     if (!os_state.size)
         os_state = (struct vm_field){.place = 2 * WORD, .size = sizeof(int32_t)};
 
+    /* JDK 12 to 14 keep it in the high half of a wider field. */
+    struct vm_field symbol_length = layout->field.symbol_length;
+    if (symbol_length.size > sizeof(uint16_t))
+        symbol_length = (struct vm_field){.place = symbol_length.place + sizeof(uint16_t),
+                                          .size = sizeof(uint16_t)};
+    symbol_length.is_signed = false;
     return (struct vm_quirks){
         .slots = {.sender_sp = -1,
                   .last_sp = -2,
@@ -30,6 +36,7 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .stub_record_range_word = is_jdk8 ? 4 : 3,
         .continuation_entry_bytes = layout->field.thread_vthread.size ? 64 : 0,
         .os_thread_state = os_state,
+        .symbol_length = symbol_length,
         .class_flags = {.place = layout->field.class_minor_version.place - 2,
                         .size = is_jdk8 ? 2 : 0},
         .polls_one_page = !layout->field.monitor_list.size,

@@ -1,4 +1,4 @@
-/* The field that an offset in one of the VM's structures falls in. */
+/* The field that an offset in one of the VM's structures falls in, and the text of a Symbol. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,7 +6,9 @@
 
 #include <cmocka.h>
 
+#include "inspect/vm_members.h"
 #include "vm/member_search.h"
+#include "vm/quirks.h"
 
 #define FIELD(owner, name, type, offset)                                                           \
     { owner, name, type, owner "::" name, false, offset }
@@ -48,10 +50,39 @@ static void test_gaps_have_no_name(void **state) {
     expect(56, "");
 }
 
+#define SYMBOLS 0x10000
+
+static void read_symbols(struct target *target, struct span *spans, size_t count) {
+    (void)target;
+    /* Each has a count of references, a length, a hash and its bytes. */
+    static const char BYTES[] = "\1\0\3\0xxrun\0\0\0"
+                                "\1\0\0\0xx";
+    for (struct span *span = spans; span < spans + count; span++) {
+        for (span->done = 0; span->done < span->size; span->done++) {
+            uint64_t offset = span->address + span->done - SYMBOLS;
+            ((char *)span->buffer)[span->done] = (char)(offset < sizeof BYTES ? BYTES[offset] : 0);
+        }
+    }
+}
+
+static void test_symbols_whose_length_shares_a_field(void **state) {
+    (void)state;
+    static const struct target_operations OPERATIONS = {.read = read_symbols};
+    struct target target = {.operations = &OPERATIONS};
+    struct jvm jvm = {.layout.field = {.symbol_length = {.size = 4}, .symbol_body = {.place = 6}}};
+    jvm.layout.quirks = quirks_for(&jvm.layout, &ARCH_X86_64);
+    memory_init(&jvm.memory, &target);
+    assert_string_equal(symbol_at(&jvm, SYMBOLS) ?: "none", "run");
+    assert_string_equal(symbol_at(&jvm, SYMBOLS + 12) ?: "none", "");
+    assert_null(symbol_at(&jvm, SYMBOLS + 32));
+    jvm_deinit(&jvm);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_own_inherited_and_embedded_fields),
         cmocka_unit_test(test_gaps_have_no_name),
+        cmocka_unit_test(test_symbols_whose_length_shares_a_field),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
