@@ -1,6 +1,7 @@
 #include "hotspot/code_cache.h"
 
 #include "hotspot/nmethods.h"
+#include "vm/code_layout.h"
 
 #define FREE_SEGMENT 0xff
 #define MAX_FRAME_BYTES (16 * MIB)

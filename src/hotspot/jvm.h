@@ -76,9 +76,9 @@ void jvm_advance(struct jvm *jvm);
 /* They stay allocated, but are decoded again when next asked for. */
 void jvm_forget_methods(struct jvm *jvm);
 
-/* Whether nmethods are freed at any time, as until JDK 20, and not only by collections. */
+/* Whether nmethods are freed at any time, and not only by collections. */
 static inline bool jvm_has_sweeper(const struct jvm *jvm) {
-    return jvm->layout.field.nmethod_sweeper_mark.size != 0;
+    return jvm->layout.quirks.has_sweeper;
 }
 
 static inline struct record jvm_record(struct jvm *jvm, uint64_t address) {

@@ -2,46 +2,12 @@
 
 #include "hotspot/classes.h"
 #include "hotspot/methods.h"
+#include "vm/code_layout.h"
 
 #define INVOCATION_ENTRY_BCI (-1)
 #define HIGHEST_TIER 4
 /* How many records without a scope to pass over in search of one with a scope. */
 #define MAX_EMPTY_RECORDS 64
-
-uint64_t blob_place(struct record *blob, struct vm_field field) {
-    return record_get(blob, field) + (field.size == WORD ? 0 : blob->address);
-}
-
-/* Debug information moved out of the code cache in JDK 23, and the metadata followed in 25. */
-static void locate_sections(struct jvm *jvm, struct record *record, struct blob *blob) {
-    const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    struct range data = blob->info.data;
-    if (!field->nmethod_immutable_data.size) {
-        blob->pc_records = (struct range){blob_place(record, field->nmethod_pc_records),
-                                          blob_place(record, field->nmethod_dependencies)};
-        blob->scopes =
-            (struct range){blob_place(record, field->nmethod_scopes), blob->pc_records.begin};
-        blob->metadata =
-            (struct range){blob_place(record, field->nmethod_metadata), blob->scopes.begin};
-        blob->nmethod.oops = (struct range){data.begin, blob->metadata.begin};
-        return;
-    }
-    uint64_t base = record_get(record, field->nmethod_immutable_data);
-    blob->scopes = (struct range){base + record_get(record, field->nmethod_scopes),
-                                  base + record_get(record, field->nmethod_immutable_size)};
-    blob->pc_records =
-        (struct range){base + record_get(record, field->nmethod_pc_records), blob->scopes.begin};
-    if (field->blob_mutable_data.size) {
-        base = record_get(record, field->blob_mutable_data);
-        blob->metadata = (struct range){base + record_get(record, field->blob_relocation_size),
-                                        base + record_get(record, field->blob_mutable_size)};
-        blob->nmethod.oops = data;
-    } else {
-        blob->metadata =
-            (struct range){data.begin + record_get(record, field->nmethod_metadata), data.end};
-        blob->nmethod.oops = (struct range){data.begin, blob->metadata.begin};
-    }
-}
 
 static const char *state_name(const struct jvm *jvm, int64_t state) {
     if (state <= 0)
@@ -62,7 +28,11 @@ bool nmethod_read(struct jvm *jvm, struct blob *blob) {
     info->compile_id = (int)record_get(&record, field->nmethod_id);
     info->state = state_name(jvm, (int64_t)record_get(&record, field->nmethod_state));
     blob->stubs_begin = blob->info.code.end;
-    locate_sections(jvm, &record, blob);
+    struct nmethod_sections sections = nmethod_sections_of(&jvm->layout, &record, blob->info.data);
+    blob->pc_records = sections.pc_records;
+    blob->scopes = sections.scopes;
+    blob->metadata = sections.metadata;
+    info->oops = sections.oops;
     if (info->is_native_wrapper) {
         blob->pc_records = (struct range){0};
         return !record.failed;

@@ -5,9 +5,6 @@
 
 #define MAX_INLINING 256
 
-/* A place in a blob, which some releases store as an address and others as an offset. */
-uint64_t blob_place(struct record *blob, struct vm_field field);
-
 /* Fills the nmethod's part of a blob whose common part has been read. */
 bool nmethod_read(struct jvm *jvm, struct blob *blob);
 

@@ -1,7 +1,6 @@
 #include "hotspot/oop_maps.h"
 
 #include "hotspot/classes.h"
-#include "hotspot/scope_values.h"
 #include "vm/oop_map_layout.h"
 
 #define MAX_ENTRIES 4096
@@ -10,7 +9,7 @@
 struct oop_map {
     struct stream stream;
     uint64_t left, first_stack_name;
-    int64_t type_mask, name_shift, reference_type, saved_type, derived_type;
+    const struct oop_map_coding *coding;
 };
 
 struct map_entry {
@@ -18,13 +17,6 @@ struct map_entry {
     uint64_t offset; /* UINT64_MAX in a register */
     uint64_t name, content;
 };
-
-/* Since JDK 20 the field holds an address, and no longer the number. */
-static uint64_t first_stack_name(struct jvm *jvm, const struct oop_map_layout *layout) {
-    uint64_t name = jvm_pointer(jvm, 0, layout->first_stack_name);
-    int64_t count = layout_constant(&jvm->layout, "ConcreteRegisterImpl::number_of_registers", 0);
-    return name <= UINT16_MAX ? name : align_up((uint64_t)count, 8);
-}
 
 static uint64_t set_of(struct jvm *jvm, const struct blob *blob) {
     const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
@@ -65,15 +57,11 @@ static bool open_nth_map(struct jvm *jvm, const struct blob *blob, uint64_t inde
     *map = (struct oop_map){
         .stream = jvm_stream(
             jvm, (struct range){entries, entries + (uint64_t)MAX_ENTRIES * MAX_ENTRY_BYTES}),
-        .first_stack_name = first_stack_name(jvm, layout),
-        .type_mask = layout_constant(&jvm->layout, "OopMapValue::type_mask_in_place", 0),
-        .name_shift = layout_constant(&jvm->layout, "OopMapValue::register_shift", 0) & 31,
-        .reference_type = layout_constant(&jvm->layout, "OopMapValue::oop_value", -1),
-        .saved_type = layout_constant(&jvm->layout, "OopMapValue::callee_saved_value", -1),
-        .derived_type = layout_constant(&jvm->layout, "OopMapValue::derived_oop_value", -1),
+        .first_stack_name = first_stack_name(&jvm->layout, &jvm->memory),
+        .coding = &jvm->layout.oop_maps,
     };
     return vm_field_read(&jvm->memory, head, layout->entry_count, &map->left) &&
-           map->left <= MAX_ENTRIES && map->type_mask && map->first_stack_name;
+           map->left <= MAX_ENTRIES && map->coding->type_mask && map->first_stack_name;
 }
 
 /* The anchor of a call may name an earlier pc than its return address, so a lone map serves any. */
@@ -81,7 +69,10 @@ static bool open_map(struct jvm *jvm, const struct blob *blob, uint64_t pc, stru
     uint64_t count = oop_map_count(jvm, blob), low = 0;
     for (uint64_t high = count; high - low > 1;) {
         uint64_t middle = (low + high) / 2;
-        *(oop_map_pc(jvm, blob, middle) > pc ? &high : &low) = middle;
+        if (oop_map_pc(jvm, blob, middle) > pc)
+            high = middle;
+        else
+            low = middle;
     }
     return (count == 1 || (count && oop_map_pc(jvm, blob, low) == pc)) &&
            open_nth_map(jvm, blob, low, map);
@@ -92,20 +83,21 @@ static bool next_entry(struct oop_map *map, struct map_entry *entry) {
         return false;
     map->left--;
     uint16_t bits = (uint16_t)stream_number(&map->stream);
-    uint64_t name = (uint64_t)bits >> map->name_shift;
+    uint64_t name = (uint64_t)bits >> map->coding->name_shift;
     entry->name = name;
-    entry->type = bits & map->type_mask;
+    entry->type = bits & map->coding->type_mask;
     entry->offset = name < map->first_stack_name
                         ? UINT64_MAX
                         : (name - map->first_stack_name) * STACK_SLOT_BYTES;
-    bool has_content = entry->type == map->saved_type || entry->type == map->derived_type;
+    bool has_content =
+        entry->type == map->coding->saved_type || entry->type == map->coding->derived_type;
     entry->content = has_content ? stream_number(&map->stream) : 0;
     return !map->stream.failed;
 }
 
 struct frame_slot frame_slot_named(struct jvm *jvm, uint64_t name) {
     const struct oop_map_layout *layout = oop_map_layout_of(&jvm->layout);
-    uint64_t first = first_stack_name(jvm, layout);
+    uint64_t first = first_stack_name(&jvm->layout, &jvm->memory);
     if (name >= first)
         return (struct frame_slot){NULL, (name - first) * STACK_SLOT_BYTES};
     uint64_t text = layout->register_names.size
@@ -120,11 +112,10 @@ const struct oop_map_row *oop_map_rows(struct jvm *jvm, const struct blob *blob,
     struct oop_map_row *rows = open_nth_map(jvm, blob, index, &map)
                                    ? arena_array(&jvm->arena, map.left + 1, sizeof *rows)
                                    : NULL;
-    int64_t narrow_type = layout_constant(&jvm->layout, "OopMapValue::narrowoop_value", -1);
     *count = 0;
     for (struct map_entry entry; rows && next_entry(&map, &entry);) {
-        const int64_t types[OOP_MAP_KINDS] = {map.reference_type, narrow_type, map.saved_type,
-                                              map.derived_type};
+        const int64_t types[OOP_MAP_KINDS] = {map.coding->reference_type, map.coding->narrow_type,
+                                              map.coding->saved_type, map.coding->derived_type};
         for (enum oop_map_kind kind = 0; kind < OOP_MAP_KINDS; kind++)
             if (entry.type == types[kind]) {
                 rows[(*count)++] = (struct oop_map_row){kind, frame_slot_named(jvm, entry.name),
@@ -142,7 +133,7 @@ bool oop_map_saved_register(struct jvm *jvm, const struct blob *blob, uint64_t p
         return false;
     for (struct map_entry entry; next_entry(&map, &entry);) {
         *offset = entry.offset;
-        if (entry.type == map.saved_type && entry.content == name)
+        if (entry.type == map.coding->saved_type && entry.content == name)
             return entry.offset < blob->info.frame_bytes;
     }
     return false;
@@ -153,10 +144,10 @@ bool oop_map_visit(struct jvm *jvm, const struct blob *blob, uint64_t pc,
     struct oop_map map;
     if (!open_map(jvm, blob, pc, &map))
         return false;
-    int64_t narrow_type = layout_constant(&jvm->layout, "OopMapValue::narrowoop_value", -1);
     for (struct map_entry entry; next_entry(&map, &entry);) {
-        enum value_form form = entry.type == narrow_type ? FORM_NARROW_REFERENCE : FORM_REFERENCE;
-        if (entry.type == narrow_type || entry.type == map.reference_type)
+        enum value_form form =
+            entry.type == map.coding->narrow_type ? FORM_NARROW_REFERENCE : FORM_REFERENCE;
+        if (entry.type == map.coding->narrow_type || entry.type == map.coding->reference_type)
             visit(context, entry.offset == UINT64_MAX
                                ? (struct scope_value){VALUE_IN_REGISTER, form, entry.name}
                                : (struct scope_value){VALUE_IN_FRAME, form, entry.offset});
@@ -171,7 +162,7 @@ size_t oop_map_references(struct jvm *jvm, const struct blob *blob, uint64_t pc,
         return SIZE_MAX;
     size_t count = 0;
     for (struct map_entry entry; next_entry(&map, &entry);) {
-        if (entry.type != map.reference_type)
+        if (entry.type != map.coding->reference_type)
             continue;
         if (count == capacity || entry.offset == UINT64_MAX)
             return SIZE_MAX;

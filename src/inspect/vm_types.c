@@ -5,6 +5,7 @@
 #include "hotspot/monitors.h"
 #include "hotspot/objects.h"
 #include "native/symbols.h"
+#include "vm/heap_layout.h"
 #include "vm/structure_layout.h"
 
 struct sign {
@@ -129,22 +130,6 @@ static bool is_monitor(struct jvm *jvm, uint64_t address) {
     return object && awaited_monitor_of(jvm, object, WAITS_TO_ENTER).monitor == address;
 }
 
-static const char *heap_type(struct jvm *jvm) {
-    static const struct sign FLAGS[] = {
-        {"UseG1GC", "G1CollectedHeap"},        {"UseParallelGC", "ParallelScavengeHeap"},
-        {"UseSerialGC", "SerialHeap"},         {"UseConcMarkSweepGC", "CMSHeap"},
-        {"UseShenandoahGC", "ShenandoahHeap"}, {"UseEpsilonGC", "EpsilonHeap"},
-    };
-    if (uses_zgc(jvm))
-        return (jvm->layout.collector == COLLECTOR_Z ? exported(jvm, "XCollectedHeap") : NULL)
-                   ?: exported(jvm, "ZCollectedHeap");
-    for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
-        if (layout_flag_is_on(&jvm->layout, &jvm->memory, FLAGS[i].key, false) &&
-            exported(jvm, FLAGS[i].type))
-            return FLAGS[i].type;
-    return exported(jvm, "GenCollectedHeap");
-}
-
 static const char *java_thread_type(const struct inspection *inspection,
                                     const struct java_thread *thread) {
     static const struct sign NAMES[] = {
@@ -196,6 +181,6 @@ const char *vm_type_at(const struct inspection *inspection, uint64_t address) {
     if (!type && is_monitor(jvm, address))
         type = exported(jvm, "ObjectMonitor");
     if (!type && address == jvm_pointer(jvm, 0, jvm->layout.field.heap))
-        type = heap_type(jvm) ?: exported(jvm, "CollectedHeap");
+        type = exported(jvm, heap_type_name(&jvm->layout, &jvm->memory));
     return type ?: exported(jvm, metadata_type(jvm, address)) ?: thread_type(inspection, address);
 }

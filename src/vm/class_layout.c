@@ -14,10 +14,6 @@ struct class_links class_links_of(struct layout *layout) {
                                 beside(layout->field.class_sibling, 1)};
 }
 
-static struct vm_field word_at(uint64_t offset) {
-    return (struct vm_field){.place = offset, .size = WORD};
-}
-
 static struct vm_field short_at(uint64_t offset) {
     return (struct vm_field){.place = offset, .size = sizeof(uint16_t)};
 }

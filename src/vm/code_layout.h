@@ -1,4 +1,4 @@
-/* The ways into a compiled method. */
+/* The parts of a compiled method, and the ways into it. */
 #pragma once
 
 #include "vm/layout_part.h"
@@ -12,3 +12,14 @@
     X(exception_handler, OPTIONAL, "nmethod::_exception_offset")                                   \
     X(method_code, OPTIONAL, "Method::_code")
 LAYOUT_PART(entry_layout, ENTRY_FIELDS)
+
+/* A place in a blob, which some releases store as an address and others as an offset. */
+uint64_t blob_place(struct record *blob, struct vm_field field);
+
+struct nmethod_sections {
+    struct range pc_records, scopes, metadata, oops;
+};
+
+/* `data` is the part of the blob that follows its code. */
+struct nmethod_sections nmethod_sections_of(const struct layout *layout, struct record *nmethod,
+                                            struct range data);

@@ -18,20 +18,34 @@ enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory) 
     return HEAP_SERIAL; /* JDK 8 sets no flag when it falls back on this one */
 }
 
-const struct z_layout *running_z_layout(struct layout *layout) {
-    static const struct part_row OLDER[] = {Z_FIELDS_NAMED(PART_ROW, "X")};
-    return layout->collector == COLLECTOR_Z && vmstructs_type(&layout->tables, "XHeap")
-               ? layout_part(layout, "older z_layout", OLDER, COUNT_OF(OLDER))
-               : z_layout_of(layout);
+const char *heap_type_name(const struct layout *layout, struct memory *memory) {
+    static const char *const NAMES[] = {
+        [HEAP_SERIAL] = "SerialHeap",
+        [HEAP_CMS] = "CMSHeap",
+        [HEAP_PARALLEL] = "ParallelScavengeHeap",
+        [HEAP_G1] = "G1CollectedHeap",
+        [HEAP_SHENANDOAH] = "ShenandoahHeap",
+        [HEAP_Z] = "ZCollectedHeap",
+        [HEAP_EPSILON] = "EpsilonHeap",
+    };
+    enum heap_kind kind = heap_kind_of(layout, memory);
+    const char *name = layout->zgc.is_renamed ? "XCollectedHeap" : NAMES[kind];
+    if (vmstructs_type(&layout->tables, name))
+        return name;
+    bool shares_type = (kind == HEAP_SERIAL || kind == HEAP_CMS) &&
+                       vmstructs_type(&layout->tables, "GenCollectedHeap");
+    return shares_type ? "GenCollectedHeap" : "CollectedHeap";
 }
 
-static struct vm_field word_at(uint64_t place) {
-    return (struct vm_field){.place = place, .size = WORD};
+const struct z_layout *running_z_layout(struct layout *layout) {
+    static const struct part_row OLDER[] = {Z_FIELDS_NAMED(PART_ROW, "X")};
+    return layout->zgc.is_renamed ? layout_part(layout, "older z_layout", OLDER, COUNT_OF(OLDER))
+                                  : z_layout_of(layout);
 }
 
 /* JDK 11 does not export it. It follows the page's range. */
-struct vm_field z_page_top(struct layout *layout) {
-    struct vm_field top = running_z_layout(layout)->page_top;
+struct vm_field z_page_top(const struct layout *layout) {
+    struct vm_field top = layout->zgc.page_top;
     return top.size ? top : word_at(layout->zgc.page_range.place + 2 * WORD);
 }
 
@@ -68,7 +82,7 @@ enum g1_region_type g1_type_of_tag(const struct g1_tags *tags, uint64_t tag) {
 }
 
 bool g1_has_two_bitmaps(const struct layout *layout) {
-    return layout->field.nmethod_sweeper_mark.size != 0; /* the sweeper went in the same release */
+    return layout->quirks.has_sweeper; /* the sweeper went in the same release */
 }
 
 /* The flag's width varies, but its low half holds all of such a value. */

@@ -112,8 +112,7 @@ enum heap_kind {
       Z "PhysicalMemoryManager::_capacity") \
     X(used, REQUIRED, Z "Partition::_used", Z "PageAllocator::_used") \
     X(partitions, OPTIONAL, Z "PageAllocator::_partitions") \
-    X(partition_count, OPTIONAL, Z "NUMA::_count") \
-    X(page_top, OPTIONAL, Z "Page::_top")
+    X(partition_count, OPTIONAL, Z "NUMA::_count")
 #define Z_FIELDS(X) Z_FIELDS_NAMED(X, "Z")
 
 #define BUFFER_FIELDS(X) \
@@ -145,11 +144,14 @@ LAYOUT_PART(size_layout, SIZE_FIELDS)
 
 enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory);
 
+/* The most derived type of the CollectedHeap that vmStructs describes. */
+const char *heap_type_name(const struct layout *layout, struct memory *memory);
+
 /* That of the ZGC in use. */
 const struct z_layout *running_z_layout(struct layout *layout);
 
 /* In a ZPage. It holds an offset in the heap. */
-struct vm_field z_page_top(struct layout *layout);
+struct vm_field z_page_top(const struct layout *layout);
 
 struct vm_field old_generation_field(struct layout *layout);
 

@@ -174,6 +174,19 @@ static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, c
     layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
 }
 
+static struct oop_map_coding resolve_oop_maps(const struct layout *layout) {
+    return (struct oop_map_coding){
+        .type_mask = layout_constant(layout, "OopMapValue::type_mask_in_place", 0),
+        .name_shift = layout_constant(layout, "OopMapValue::register_shift", 0) & 31,
+        .reference_type = layout_constant(layout, "OopMapValue::oop_value", -1),
+        .narrow_type = layout_constant(layout, "OopMapValue::narrowoop_value", -1),
+        .saved_type = layout_constant(layout, "OopMapValue::callee_saved_value", -1),
+        .derived_type = layout_constant(layout, "OopMapValue::derived_oop_value", -1),
+        .register_count =
+            (uint64_t)layout_constant(layout, "ConcreteRegisterImpl::number_of_registers", 0),
+    };
+}
+
 static void resolve_settings(struct layout *layout, const struct vmstructs *tables,
                              struct memory *memory) {
     layout->compressed_oops = layout_flag_is_on(layout, memory, "UseCompressedOops", false);
@@ -199,8 +212,9 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
         layout->collector = COLLECTOR_SHENANDOAH;
     if (layout_flag_is_on(layout, memory, "UseZGC", false)) {
         bool has_both = vmstructs_type(tables, "XHeap");
-        bool wants_older = has_both && !layout_flag_is_on(layout, memory, "ZGenerational", true);
-        resolve_zgc(layout, tables, wants_older ? 'X' : 'Z');
+        layout->zgc.is_renamed =
+            has_both && !layout_flag_is_on(layout, memory, "ZGenerational", true);
+        resolve_zgc(layout, tables, layout->zgc.is_renamed ? 'X' : 'Z');
         layout->collector =
             layout->zgc.load_good_mask.size ? COLLECTOR_GENERATIONAL_Z : COLLECTOR_Z;
         layout->zgc.shift_follows_colour = memory->target->arch == &ARCH_X86_64;
@@ -256,6 +270,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
     resolved = resolved && (read_flags(layout, memory) || error_no_memory(error));
     if (resolved) {
         resolve_settings(layout, &layout->tables, memory);
+        layout->oop_maps = resolve_oop_maps(layout);
         layout->quirks = quirks_for(layout, memory->target->arch);
         layout->version = read_version(layout, memory) ?: "unknown";
         read_product(layout, memory);

@@ -29,6 +29,7 @@ enum vm_need {
 struct zgc_layout {
     ZGC_FIELDS(DECLARE_FIELD)
     uint64_t forwarding_size, fixed_offset_mask;
+    bool is_renamed;           /* it is the older of two, and its classes begin with X */
     bool shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };
 
@@ -54,6 +55,7 @@ struct vm_quirks {
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
     bool monitor_object_is_handle;
+    bool has_sweeper;    /* which frees nmethods at any time, and not only in collections */
     bool polls_one_page; /* may: from JDK 10 each thread usually has a poll of its own */
     bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
     bool object_values_follow_declarations; /* else their fields come by offset */
@@ -63,6 +65,13 @@ struct vm_quirks {
 };
 
 enum collector { COLLECTOR_STOPPING, COLLECTOR_SHENANDOAH, COLLECTOR_Z, COLLECTOR_GENERATIONAL_Z };
+
+/* How an entry of an oop map packs its type and its place. A type that this JVM lacks is -1. */
+struct oop_map_coding {
+    int64_t type_mask, name_shift;
+    int64_t reference_type, narrow_type, saved_type, derived_type;
+    uint64_t register_count;
+};
 
 struct vm_flag {
     const char *name;
@@ -78,6 +87,7 @@ struct layout {
         VM_SIZES(DECLARE_SIZE)
     } size;
     struct zgc_layout zgc;
+    struct oop_map_coding oop_maps;
     struct vm_quirks quirks;
     bool has[NEED_COUNT];
 

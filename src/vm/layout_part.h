@@ -37,3 +37,8 @@ const void *layout_part(struct layout *layout, const char *name, const struct pa
 
 /* Given a part's `missing`, fails with a message that names it. `lost` is what cannot be read. */
 bool layout_lacks_nothing(const char *missing, const char *lost, struct error *error);
+
+/* For a field that is not exported. */
+static inline struct vm_field word_at(uint64_t offset) {
+    return (struct vm_field){.place = offset, .size = WORD};
+}

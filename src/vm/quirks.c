@@ -39,6 +39,7 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .symbol_length = symbol_length,
         .class_flags = {.place = layout->field.class_minor_version.place - 2,
                         .size = is_jdk8 ? 2 : 0},
+        .has_sweeper = has_sweeper,
         .polls_one_page = !layout->field.monitor_list.size,
         .monitor_object_is_handle = layout->field.monitor_list.size,
         /* It came in JDK 22, with the flag that merges such objects. */
