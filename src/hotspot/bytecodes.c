@@ -160,7 +160,7 @@ static struct java_instruction take_instruction(struct decoder *decoder) {
     if (instruction.has_breakpoint)
         opcode = opcode_under_breakpoint(jvm, decoder->method, instruction.bci);
     if (opcode > OP_BREAKPOINT)
-        opcode = opcode_before_rewriting(jvm, opcode, &instruction.rewritten_as);
+        opcode = opcode_before_rewriting(jvm, (uint8_t)opcode, &instruction.rewritten_as);
     decoder->code[instruction.bci] = (uint8_t)opcode;
     instruction.is_wide = opcode == OP_WIDE;
     instruction.opcode = instruction.is_wide ? cursor_byte(&decoder->rest) : (uint8_t)opcode;

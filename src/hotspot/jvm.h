@@ -21,6 +21,11 @@ struct named_code {
     int bytecode; /* of an interpreter codelet; else -1 */
 };
 
+struct rewritten_opcode {
+    const char *name; /* NULL or empty until it is known */
+    uint8_t original;
+};
+
 struct jvm {
     const struct arch *arch;
     struct module *libjvm; /* NULL if a truncated core has lost it; then the layout is empty */
@@ -33,6 +38,7 @@ struct jvm {
     struct range interpreter;
     uint64_t call_stub_return;
     ARRAY_OF(struct named_code) codelets;
+    struct rewritten_opcode rewritten_opcodes[UINT8_MAX + 1];
     struct thread_fields *thread_fields;
     uint64_t stub_list; /* where the VM keeps the head of its list of stubs, once we have looked */
     bool stub_list_sought;

@@ -34,7 +34,7 @@ static const char *name_in_interpreter(struct jvm *jvm, unsigned opcode) {
     return "";
 }
 
-unsigned opcode_before_rewriting(struct jvm *jvm, unsigned opcode, const char **name) {
+static enum opcode original_of(const char *name) {
     /* One that stands for a pair leaves the second instruction as it was. */
     static const struct {
         const char *pattern;
@@ -53,11 +53,20 @@ unsigned opcode_before_rewriting(struct jvm *jvm, unsigned opcode, const char **
         {"invokehandle", OP_INVOKEVIRTUAL},
         {"return_register_finalizer", OP_RETURN},
     };
-    *name = name_in_interpreter(jvm, opcode);
     for (size_t i = 0; i < COUNT_OF(REWRITTEN); i++)
-        if (fnmatch(REWRITTEN[i].pattern, *name, 0) == 0)
+        if (fnmatch(REWRITTEN[i].pattern, name, 0) == 0)
             return REWRITTEN[i].original;
     return OP_BREAKPOINT;
+}
+
+unsigned opcode_before_rewriting(struct jvm *jvm, uint8_t opcode, const char **name) {
+    struct rewritten_opcode *known = &jvm->rewritten_opcodes[opcode];
+    if (!known->name || !*known->name) {
+        known->name = name_in_interpreter(jvm, opcode);
+        known->original = (uint8_t)original_of(known->name);
+    }
+    *name = known->name;
+    return known->original;
 }
 
 uint64_t pool_cache(struct metadata_reader *reader, uint64_t pool) {

@@ -5,7 +5,7 @@
 
 /* These two give OP_BREAKPOINT if it cannot be told. */
 unsigned opcode_under_breakpoint(struct jvm *jvm, const struct java_method *method, unsigned bci);
-unsigned opcode_before_rewriting(struct jvm *jvm, unsigned opcode, const char **name);
+unsigned opcode_before_rewriting(struct jvm *jvm, uint8_t opcode, const char **name);
 
 /* 0 until its class is linked. */
 uint64_t pool_cache(struct metadata_reader *reader, uint64_t pool);

@@ -1,32 +1,9 @@
 #include "hotspot/slot_flow.h"
 
+#include "hotspot/rewriting.h"
+
 /* Bytecodes and handlers visited, for all the slots at one bci. */
 #define MAX_WORK 50000000
-
-enum opcode {
-    ILOAD = 21,
-    ILOAD_0 = 26,
-    IALOAD = 46,
-    ISTORE = 54,
-    ISTORE_0 = 59,
-    IASTORE = 79,
-    IINC = 132,
-    IFEQ = 153,
-    GOTO = 167,
-    JSR = 168,
-    RET = 169,
-    TABLESWITCH = 170,
-    LOOKUPSWITCH = 171,
-    IRETURN = 172,
-    RETURN = 177,
-    ATHROW = 191,
-    WIDE = 196,
-    IFNULL = 198,
-    IFNONNULL = 199,
-    GOTO_W = 200,
-    JSR_W = 201,
-    BREAKPOINT = 202,
-};
 
 /* In the order of the loads and stores. A state is a set of these, and of the two below. */
 static const char TYPES[] = "IJFDL";
@@ -40,13 +17,9 @@ struct flow_step {
 };
 
 /* A standard bytecode with the same length and effect as one that the VM has rewritten. */
-static uint8_t standard_opcode(uint8_t opcode) {
-    static const uint8_t REWRITTEN[] = {180, 180, 180, 180, 180, 180, 180, 180, 181, 181, 181, 181,
-                                        181, 181, 181, 181, 181, 42,  42,  42,  42,  21,  21,  21,
-                                        182, 171, 171, 18,  19,  177, 182, 180, 181, 42,  21};
-    return opcode <= BREAKPOINT                          ? opcode
-           : opcode - BREAKPOINT - 1U < sizeof REWRITTEN ? REWRITTEN[opcode - BREAKPOINT - 1]
-                                                         : BREAKPOINT;
+static uint8_t standard_opcode(struct jvm *jvm, uint8_t opcode) {
+    const char *name;
+    return opcode <= OP_BREAKPOINT ? opcode : (uint8_t)opcode_before_rewriting(jvm, opcode, &name);
 }
 
 /* 0 if it varies. */
@@ -74,37 +47,38 @@ struct cases {
 static struct cases cases_of(struct slot_flow *flow, size_t bci, uint8_t opcode) {
     size_t at = align_up(bci + 1, 4);
     int64_t count = operand(flow, at + 4, 4);
-    if (opcode == TABLESWITCH)
+    if (opcode == OP_TABLESWITCH)
         count = operand(flow, at + 8, 4) - count + 1;
     flow->failed |= count < 0 || count > (int64_t)flow->size;
-    return (struct cases){at, at + 12, opcode == TABLESWITCH ? 4 : 8,
+    return (struct cases){at, at + 12, opcode == OP_TABLESWITCH ? 4 : 8,
                           flow->failed ? 0 : (size_t)count};
 }
 
-static struct flow_step decode_step(struct slot_flow *flow, size_t bci) {
-    bool is_wide = flow->code[bci] == WIDE;
-    uint8_t opcode = standard_opcode((uint8_t)operand(flow, bci + is_wide, 1));
-    size_t length = is_wide ? (opcode == IINC ? 6 : 4) : fixed_length(opcode);
-    if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH) {
+static struct flow_step decode_step(struct jvm *jvm, struct slot_flow *flow, size_t bci) {
+    bool is_wide = flow->code[bci] == OP_WIDE;
+    uint8_t opcode = standard_opcode(jvm, (uint8_t)operand(flow, bci + is_wide, 1));
+    size_t length = is_wide ? (opcode == OP_IINC ? 6 : 4) : fixed_length(opcode);
+    if (opcode == OP_TABLESWITCH || opcode == OP_LOOKUPSWITCH) {
         struct cases cases = cases_of(flow, bci, opcode);
         length = cases.first_at + cases.count * cases.stride - (cases.stride - 4) - bci;
     }
-    flow->failed |=
-        !length || bci + length > flow->size || opcode == JSR || opcode == JSR_W || opcode == RET;
+    flow->failed |= !length || bci + length > flow->size || opcode == OP_JSR ||
+                    opcode == OP_JSR_W || opcode == OP_RET;
     struct flow_step step = {.length = (uint16_t)length,
                              .opcode = opcode,
-                             .loads = opcode == IINC || (opcode >= ILOAD && opcode < IALOAD)};
-    bool stores = opcode >= ISTORE && opcode < IASTORE;
+                             .loads =
+                                 opcode == OP_IINC || (opcode >= OP_ILOAD && opcode < OP_IALOAD)};
+    bool stores = opcode >= OP_ISTORE && opcode < OP_IASTORE;
     if (!stores && !step.loads)
         return step;
-    unsigned first_implied = stores ? ISTORE_0 : ILOAD_0;
-    bool is_implied = opcode != IINC && opcode >= first_implied;
+    unsigned first_implied = stores ? OP_ISTORE_0 : OP_ILOAD_0;
+    bool is_implied = opcode != OP_IINC && opcode >= first_implied;
     step.slot = is_implied ? (opcode - first_implied) % 4
                 : is_wide  ? (uint16_t)operand(flow, bci + 2, 2)
                            : (uint8_t)operand(flow, bci + 1, 1);
     if (stores)
         step.stored_type =
-            (uint8_t)(1U << (is_implied ? (opcode - ISTORE_0) / 4 : opcode - ISTORE));
+            (uint8_t)(1U << (is_implied ? (opcode - OP_ISTORE_0) / 4 : opcode - OP_ISTORE));
     return step;
 }
 
@@ -120,7 +94,7 @@ struct slot_flow slot_flow_open(struct jvm *jvm, const struct java_method *metho
     flow.failed = !size || !flow.code || !flow.states || !flow.steps ||
                   !memory_read(&jvm->memory, method->bytecodes.begin, flow.code, size);
     for (size_t bci = 0; !flow.failed && bci < size; bci += flow.steps[bci].length)
-        flow.steps[bci] = decode_step(&flow, bci);
+        flow.steps[bci] = decode_step(jvm, &flow, bci);
     return flow;
 }
 
@@ -156,17 +130,17 @@ static void reach(struct slot_flow *flow, size_t bci, uint8_t state) {
 
 static void reach_successors(struct slot_flow *flow, size_t bci, uint8_t state) {
     uint8_t opcode = flow->steps[bci].opcode;
-    if (opcode == TABLESWITCH || opcode == LOOKUPSWITCH) {
+    if (opcode == OP_TABLESWITCH || opcode == OP_LOOKUPSWITCH) {
         struct cases cases = cases_of(flow, bci, opcode);
         reach(flow, bci + (size_t)operand(flow, cases.default_at, 4), state);
         for (size_t i = 0; i < cases.count; i++)
             reach(flow, bci + (size_t)operand(flow, cases.first_at + i * cases.stride, 4), state);
         return;
     }
-    if ((opcode >= IFEQ && opcode <= GOTO) || (opcode >= IFNULL && opcode <= GOTO_W))
-        reach(flow, bci + (size_t)operand(flow, bci + 1, opcode == GOTO_W ? 4 : 2), state);
-    if (opcode != GOTO && opcode != GOTO_W && opcode != ATHROW &&
-        (opcode < IRETURN || opcode > RETURN))
+    if ((opcode >= OP_IFEQ && opcode <= OP_GOTO) || (opcode >= OP_IFNULL && opcode <= OP_GOTO_W))
+        reach(flow, bci + (size_t)operand(flow, bci + 1, opcode == OP_GOTO_W ? 4 : 2), state);
+    if (opcode != OP_GOTO && opcode != OP_GOTO_W && opcode != OP_ATHROW &&
+        (opcode < OP_IRETURN || opcode > OP_RETURN))
         reach(flow, bci + flow->steps[bci].length, state);
 }
 
