@@ -19,7 +19,7 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
     heap_needs(reader, part->missing);
     read_young_generation(reader, summary);
     uint64_t young = heap_field(reader, reader->heap, generation_layout_of(reader->layout)->young);
-    uint64_t old = heap_field(reader, reader->heap, old_generation_field(reader->layout));
+    uint64_t old = old_generation(reader);
     uint64_t space = heap_field(reader, old, part->space);
     uint64_t end = heap_field(reader, space, bounds->end);
     uint64_t free_bytes = free_words(reader, space) * WORD;

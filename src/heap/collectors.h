@@ -50,7 +50,8 @@ void add_space(struct heap_reader *reader, struct heap_map *map, struct heap_spa
 /* For a region that holds more of the object with which the last stretch began. */
 void continue_stretch(struct heap_map *map, struct heap_space region);
 
-/* The young generation is the same under Serial and CMS. */
+/* Serial and CMS keep their generations alike, and have the same young one. */
+uint64_t old_generation(struct heap_reader *reader);
 void read_young_generation(struct heap_reader *reader, struct heap_summary *summary);
 void add_young_generation(struct heap_reader *reader, struct heap_map *map,
                           const struct heap_summary *summary, enum stretch_kind eden_kind);

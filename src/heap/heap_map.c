@@ -9,16 +9,14 @@ struct buffer {
     bool is_busy;
 };
 
-struct buffers {
-    ARRAY_OF(struct buffer) list;
-};
+typedef ARRAY_OF(struct buffer) buffer_list;
 
 static bool may_be_allocating(const struct java_thread *thread) {
     return has_vm_state(thread, "_thread_in_Java") || has_vm_state(thread, "_thread_in_vm");
 }
 
 static void read_buffers(struct heap_reader *reader, const struct heap_map *map,
-                         struct buffers *buffers) {
+                         buffer_list *buffers) {
     const struct buffer_layout *part = buffer_layout_of(reader->layout);
     heap_needs(reader, part->missing);
     uint64_t reserve = buffer_reserve(reader->layout, &reader->jvm->memory);
@@ -32,7 +30,7 @@ static void read_buffers(struct heap_reader *reader, const struct heap_map *map,
         uint64_t end = heap_field(reader, record, buffer_true_end(reader->layout));
         if (!start || top < start || end < top) /* it has none, or is changing it */
             continue;
-        struct buffer *buffer = ARRAY_PUSH(&buffers->list);
+        struct buffer *buffer = ARRAY_PUSH(buffers);
         reader->out_of_memory |= !buffer;
         if (buffer)
             *buffer = (struct buffer){
@@ -41,14 +39,14 @@ static void read_buffers(struct heap_reader *reader, const struct heap_map *map,
                 may_be_allocating(&threads.list.items[i])};
     }
     free(threads.list.items);
-    sort_by_address(buffers->list.items, buffers->list.count, sizeof(struct buffer));
+    sort_by_address(buffers->items, buffers->count, sizeof(struct buffer));
 }
 
 /* Adds `whole` in pieces, around the buffers from `*next` on that lie in it. */
 static void add_around_buffers(struct heap_reader *reader, struct heap_map *map,
-                               struct stretch whole, const struct buffers *buffers, size_t *next) {
-    for (; *next < buffers->list.count; ++*next) {
-        const struct buffer *buffer = &buffers->list.items[*next];
+                               struct stretch whole, const buffer_list *buffers, size_t *next) {
+    for (; *next < buffers->count; ++*next) {
+        const struct buffer *buffer = &buffers->items[*next];
         if (buffer->range.begin >= whole.range.end)
             break;
         if (buffer->range.begin < whole.range.begin || buffer->range.end > whole.range.end)
@@ -68,7 +66,7 @@ static void add_around_buffers(struct heap_reader *reader, struct heap_map *map,
 }
 
 static void cut_out_buffers(struct heap_reader *reader, struct heap_map *map) {
-    struct buffers buffers = {0};
+    buffer_list buffers = {0};
     read_buffers(reader, map, &buffers);
     AUTO_FREE struct stretch *wholes = map->stretches.items;
     size_t count = map->stretches.count, next = 0;
@@ -78,7 +76,7 @@ static void cut_out_buffers(struct heap_reader *reader, struct heap_map *map) {
         reader->failed |= i && wholes[i].range.begin < wholes[i - 1].range.end;
         add_around_buffers(reader, map, wholes[i], &buffers, &next);
     }
-    free(buffers.list.items);
+    free(buffers.items);
 }
 
 bool heap_map_read(struct jvm *jvm, struct heap_map *map, struct error *error) {

@@ -70,8 +70,9 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     for (size_t i = 0; i < map->stretches.count; i++)
         if (map->stretches.items[i].kind != STRETCH_UNUSED_TLAB)
             scan->coverage.total += range_size(map->stretches.items[i].range);
-    for (size_t i = has_holes(&scan->walk) ? inspection->thread_count : 0;
-         i < inspection->thread_count; i++)
+    if (has_holes(&scan->walk)) /* a trace never meets stale objects */
+        return true;
+    for (size_t i = 0; i < inspection->thread_count; i++)
         scan->coverage.allocating_threads += may_be_allocating(inspection, &inspection->threads[i]);
     return true;
 }

@@ -35,7 +35,10 @@ static bool extend_file(struct mark_set *set) {
         mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(set->file), end);
     if (blocks == MAP_FAILED)
         return false;
-    return ARRAY_APPEND(&set->mappings, &blocks, 1) || (munmap(blocks, MAPPING_BYTES), false);
+    if (ARRAY_APPEND(&set->mappings, &blocks, 1))
+        return true;
+    munmap(blocks, MAPPING_BYTES);
+    return false;
 }
 
 struct mark_block *mark_set_borrow(struct mark_set *set) {

@@ -16,8 +16,7 @@ struct object_link {
     const char *field; /* "java.util.HashMap.table"; NULL for one that the VM has added */
     uint64_t index;    /* of an element */
     bool is_weak;      /* the referent of a Reference */
-    uint64_t
-        repeats; /* in a path: further links, of the same class and field, that were left out */
+    uint64_t repeats;  /* in a path: further links of that class and field, left out */
 };
 
 struct referrers {

@@ -9,7 +9,7 @@ void read_young_generation(struct heap_reader *reader, struct heap_summary *summ
     summary->to = contiguous_space(reader, heap_field(reader, young, part->to));
 }
 
-static uint64_t old_generation(struct heap_reader *reader) {
+uint64_t old_generation(struct heap_reader *reader) {
     return heap_field(reader, reader->heap, old_generation_field(reader->layout));
 }
 

@@ -76,8 +76,10 @@ bool fields_next(struct field_reader *reader, struct field_record *field) {
     const uint32_t class_file_flags = 0x50df;
     if (reader->done == reader->count)
         return false;
-    (reader->jvm->layout.field.class_field_stream.size ? next_from_stream : next_from_array)(reader,
-                                                                                             field);
+    if (reader->jvm->layout.field.class_field_stream.size)
+        next_from_stream(reader, field);
+    else
+        next_from_array(reader, field);
     field->access_flags &= class_file_flags;
     field->is_injected = reader->done++ >= reader->declared;
     return !reader->stream.failed;

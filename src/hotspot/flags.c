@@ -45,8 +45,9 @@ bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags,
     uint64_t command_line_bit = flag_command_line_bit(layout, &jvm->memory);
     for (size_t i = 0; i < layout->flags.count; i++) {
         const struct vm_flag *flag = &layout->flags.items[i];
-        uint64_t bits =
-            vm_field_read(&jvm->memory, flag->record, fields->bits, &bits) ? bits : ORIGIN_MASK;
+        uint64_t bits;
+        if (!vm_field_read(&jvm->memory, flag->record, fields->bits, &bits))
+            bits = ORIGIN_MASK; /* no origin has this number */
         if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
             continue;
         struct flag_value *value = &flags->items[flags->count++];

@@ -79,11 +79,11 @@ uint32_t pool_index_in_cache(struct jvm *jvm, uint64_t cache, enum operand_form 
     const struct cache_layout *layout = cache_layout_of(&jvm->layout);
     struct entries {
         struct vm_field array, size, pool_index;
-    } kind = form == FORM_FIELD
-                 ? (struct entries){layout->fields, layout->field_size, layout->field_index}
-             : form == FORM_METHOD
-                 ? (struct entries){layout->methods, layout->method_size, layout->method_index}
-                 : (struct entries){layout->sites, layout->site_size, layout->site_index};
+    } kind = {layout->sites, layout->site_size, layout->site_index};
+    if (form == FORM_FIELD)
+        kind = (struct entries){layout->fields, layout->field_size, layout->field_index};
+    else if (form == FORM_METHOD)
+        kind = (struct entries){layout->methods, layout->method_size, layout->method_index};
     uint64_t first = cache + layout->size.place, count = jvm_pointer(jvm, cache, layout->length);
     if (kind.array.size) {
         uint64_t array = jvm_pointer(jvm, cache, kind.array);

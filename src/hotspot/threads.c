@@ -219,7 +219,10 @@ void java_threads_read(struct jvm *jvm, struct java_threads *threads) {
     threads->damaged = !batch || !vm_field_read(&jvm->memory, 0, field->thread_array, &head);
     if (threads->damaged)
         return;
-    (field->thread_next.size ? add_linked_threads : add_listed_threads)(jvm, batch, head, threads);
+    if (field->thread_next.size)
+        add_linked_threads(jvm, batch, head, threads);
+    else
+        add_listed_threads(jvm, batch, head, threads);
     read_batch(jvm, batch, threads);
 }
 

@@ -21,9 +21,12 @@ static const char *after_type(const char *descriptor) {
 static void name_arguments(struct jvm *jvm, const struct java_method *method,
                            const struct method_tables *tables, struct arguments *arguments) {
     const struct parameter_row *row = tables->parameters;
-    for (unsigned slot = 0; slot < arguments->slot_count; slot++)
-        if (arguments->at[slot].role == ROLE_ARGUMENT && (row++)->name_index)
-            arguments->at[slot].name = pool_text(jvm, method->pool, row[-1].name_index);
+    for (unsigned slot = 0; slot < arguments->slot_count; slot++) {
+        if (arguments->at[slot].role != ROLE_ARGUMENT)
+            continue;
+        arguments->at[slot].name = pool_text(jvm, method->pool, row->name_index);
+        row++;
+    }
 }
 
 static bool list_arguments(struct jvm *jvm, const struct java_method *method,

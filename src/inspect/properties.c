@@ -63,8 +63,14 @@ static uint64_t add_own(struct reading *reading, uint64_t object) {
     return object_in_field(jvm, object, class_field(jvm, klass, "defaults"));
 }
 
+/* Without all of its text, a value is the same only as itself. */
 static int compare_values(const struct java_value *a, const struct java_value *b) {
-    return strcmp(a->text ?: "", b->text ?: "") ?: strcmp(a->class_name ?: "", b->class_name ?: "") ?: a->text && !a->is_cut ? 0 : (a->bits > b->bits) - (a->bits < b->bits);
+    int order = strcmp(a->text ?: "", b->text ?: "");
+    if (!order)
+        order = strcmp(a->class_name ?: "", b->class_name ?: "");
+    if (order || (a->text && !a->is_cut))
+        return order;
+    return (a->bits > b->bits) - (a->bits < b->bits);
 }
 
 static int compare_properties(const void *left, const void *right) {

@@ -86,7 +86,7 @@ static const char *imply_type(struct vmstructs *catalog, const char *name) {
         is_pointer = strip_pointer(target);
         struct vm_type_entry type = {bare, "", .size = is_pointer ? WORD : UNKNOWN_SIZE};
         bool is_growable = !is_pointer && starts_with(bare, GROWABLE);
-        if (!known && !(is_growable ? add_growable_array : add_type)(catalog, type))
+        if (!known && !(is_growable ? add_growable_array(catalog, type) : add_type(catalog, type)))
             return NULL;
         if (is_growable && ends_with(target, "*>")) {
             (void)snprintf(target, sizeof target, "%.*s",
@@ -158,8 +158,8 @@ size_t catalog_ancestry(const struct vmstructs *catalog, const char *name,
     return count;
 }
 
-const struct vm_constant_entry *catalog_constant(const struct vmstructs *catalog, const char *name,
-                                                 bool is_long) {
+static const struct vm_constant_entry *find_constant(const struct vmstructs *catalog,
+                                                     const char *name, bool is_long) {
     for (size_t i = 0; i < catalog->constants.count; i++) {
         const struct vm_constant_entry *constant = &catalog->constants.items[i];
         if (constant->is_long == is_long && strcmp(constant->name, name) == 0)
@@ -245,8 +245,7 @@ bool catalog_define_field(struct vmstructs *catalog, struct vm_field_entry field
 
 bool catalog_define_constant(struct vmstructs *catalog, struct vm_constant_entry constant,
                              struct error *error) {
-    const struct vm_constant_entry *known =
-        catalog_constant(catalog, constant.name, constant.is_long);
+    const struct vm_constant_entry *known = find_constant(catalog, constant.name, constant.is_long);
     if (known)
         return agrees(known->name, known->value != constant.value ? "value" : NULL, error);
     struct vm_constant_entry *slot = ARRAY_PUSH(&catalog->constants);

@@ -25,10 +25,6 @@ const struct vm_type_entry *catalog_pointee(const struct vmstructs *catalog, con
 size_t catalog_ancestry(const struct vmstructs *catalog, const char *name,
                         const struct vm_type_entry *chain[MAX_TYPE_DEPTH]);
 
-/* NULL if there is none. */
-const struct vm_constant_entry *catalog_constant(const struct vmstructs *catalog, const char *name,
-                                                 bool is_long);
-
 /* These copy their strings. A definition may be repeated, but not contradicted. */
 bool catalog_define_type(struct vmstructs *catalog, struct vm_type_entry type, struct error *error);
 bool catalog_define_field(struct vmstructs *catalog, struct vm_field_entry field,
