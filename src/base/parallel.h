@@ -1,18 +1,9 @@
 /* Sharing a loop between the processors. */
 #pragma once
 
-#include <pthread.h>
-#include <signal.h>
 #include <stddef.h>
 
-/* Those that would suspend every thread of ours, and can be blocked. */
-sigset_t suspending_signals(void);
-
-/* The thread blocks signals, so that the program's handlers run where it expects. 0 or an errno. */
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-
-/* Asks that this thread run as soon as it wakes, in short turns. It gets no more time in all. */
-void prefer_prompt_wakeups(void);
+#include "base/thread_control.h"
 
 /*
  * Calls `work` on slices that together cover the items below `count`, and returns when all are

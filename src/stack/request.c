@@ -1,7 +1,7 @@
 /* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
 #include "stack/request.h"
 
-#include "base/parallel.h"
+#include "base/thread_control.h"
 #include "native/symbols.h"
 #include "stack/settling.h"
 #include "stack/sleep_judge.h"
