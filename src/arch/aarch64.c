@@ -91,8 +91,7 @@ static bool follows_call(struct reader code, uint64_t pc, uint64_t *target) {
         return false;
     bool is_bl = in >> 26 == 0x25;
     bool is_blr = (in & 0xfefff000) == 0xd63f0000; /* also with authentication */
-    uint64_t offset = (uint64_t)(a64_signed_field(in, 0, 26) * A64_INSTRUCTION_SIZE);
-    *target = is_bl ? beyond_trampoline(code, call + offset) : 0;
+    *target = is_bl ? beyond_trampoline(code, a64_relative(in, call, 0, 26)) : 0;
     return is_bl || is_blr;
 }
 
@@ -163,6 +162,7 @@ const struct arch ARCH_AARCH64 = {
     .register_count = REGISTER_COUNT,
     .sp = A64_SP,
     .fp = A64_FP,
+    .result_register = 0,
     .return_column = A64_LR,
     .vector_granules_column = 46,
     .callee_saved = 0x3ff80000, /* x19 to x29 */
@@ -177,6 +177,7 @@ const struct arch ARCH_AARCH64 = {
     .signature_mask_set = NT_ARM_PAC_MASK,
     .vector_length_set = NT_ARM_SVE,
     .signing_capability = 1U << 30, /* HWCAP_PACA */
+    .signable_bits = ((uint64_t)1 << 55) - 1,
     .follows_call = follows_call,
     .is_at_system_call = is_at_system_call,
     .leave_at_entry = leave_at_entry,

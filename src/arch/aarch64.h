@@ -16,8 +16,24 @@ static inline int64_t a64_signed_field(uint32_t instruction, unsigned lowest, un
     return sign_extend(a64_field(instruction, lowest, width), width);
 }
 
+/* Where a field that counts instructions from `pc` leads. */
+static inline uint64_t a64_relative(uint32_t instruction, uint64_t pc, unsigned lowest,
+                                    unsigned width) {
+    return pc + (uint64_t)a64_signed_field(instruction, lowest, width) * A64_INSTRUCTION_SIZE;
+}
+
+/* Of adr in bytes, and of adrp in pages. */
+static inline uint64_t a64_address_offset(uint32_t instruction) {
+    return (uint64_t)a64_signed_field(instruction, 5, 19) * 4 + a64_field(instruction, 29, 2);
+}
+
+static inline uint64_t a64_adrp_result(uint32_t instruction, uint64_t pc) {
+    return align_down(pc, 4 * KIB) + a64_address_offset(instruction) * 4 * KIB;
+}
+
 static inline bool a64_fetch(struct reader code, uint64_t pc, uint32_t *instruction) {
     return pc % A64_INSTRUCTION_SIZE == 0 && reader_read(code, pc, instruction, sizeof(uint32_t));
 }
 
 void a64_simulate(struct lookahead_machine *machine);
+void a64_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);

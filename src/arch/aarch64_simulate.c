@@ -87,16 +87,11 @@ static void move_wide(struct lookahead_machine *machine, uint32_t in) {
     set(machine, destination(in), to_width(in, value));
 }
 
-static int64_t address_offset(uint32_t in) {
-    return a64_signed_field(in, 5, 19) * 4 + a64_field(in, 29, 2);
-}
-
 static void compute_with_immediate(struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
     if (matches(in, 0x9f000000, 0x10000000)) /* adr */
-        set(machine, destination(in), known_plus(known(pc), address_offset(in)));
+        set(machine, destination(in), known(pc + a64_address_offset(in)));
     else if (matches(in, 0x9f000000, 0x90000000)) /* adrp */
-        set(machine, destination(in),
-            known_plus(known(align_down(pc, 4096)), address_offset(in) * 4096));
+        set(machine, destination(in), known(a64_adrp_result(in, pc)));
     else if (matches(in, 0x1f800000, 0x11000000))
         set_sum(machine, in, known((uint64_t)a64_field(in, 10, 12) << 12 * bit(in, 22)));
     else if (matches(in, 0x1f800000, 0x12000000))
@@ -233,16 +228,6 @@ static void transfer(struct lookahead_machine *machine, uint32_t in) {
         set(machine, destination(in), UNKNOWN);
 }
 
-static void flow(struct lookahead_machine *machine, enum lookahead_flow kind,
-                 struct known_value target) {
-    machine->flow = kind;
-    machine->target = target;
-}
-
-static struct known_value relative(uint64_t pc, uint32_t in, unsigned lowest, unsigned width) {
-    return known_plus(known(pc), a64_signed_field(in, lowest, width) * A64_INSTRUCTION_SIZE);
-}
-
 /* A direct jump that is too far for one instruction builds its target, ending in add or movk. */
 static bool is_far_jump(const struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
     uint32_t before;
@@ -258,16 +243,18 @@ static void branch_to_register(struct lookahead_machine *machine, uint32_t in, u
     if (kind == FLOW_INDIRECT_JUMP && is_far_jump(machine, in, pc))
         kind = FLOW_JUMP;
     bool is_authenticated_return = kind == FLOW_RETURN && bit(in, 11);
-    flow(machine, kind, get(machine, is_authenticated_return ? A64_LR : first_source(in)));
+    machine_flow(machine, kind, get(machine, is_authenticated_return ? A64_LR : first_source(in)));
 }
 
 static void control(struct lookahead_machine *machine, uint32_t in, uint64_t pc) {
     if (matches(in, 0x7c000000, 0x14000000))
-        flow(machine, bit(in, 31) ? FLOW_CALL : FLOW_JUMP, relative(pc, in, 0, 26));
+        machine_flow(machine, bit(in, 31) ? FLOW_CALL : FLOW_JUMP,
+                     known(a64_relative(in, pc, 0, 26)));
     else if (matches(in, 0x7e000000, 0x34000000) || matches(in, 0xff000000, 0x54000000))
-        flow(machine, FLOW_BRANCH, relative(pc, in, 5, 19)); /* cbz, cbnz and b.cond */
+        machine_flow(machine, FLOW_BRANCH,
+                     known(a64_relative(in, pc, 5, 19))); /* cbz, cbnz and b.cond */
     else if (matches(in, 0x7e000000, 0x36000000))
-        flow(machine, FLOW_BRANCH, relative(pc, in, 5, 14)); /* tbz and tbnz */
+        machine_flow(machine, FLOW_BRANCH, known(a64_relative(in, pc, 5, 14))); /* tbz and tbnz */
     else if (matches(in, 0xfe000000, 0xd6000000))
         branch_to_register(machine, in, pc);
     else if (matches(in, 0xffe0001f, 0xd4000001)) /* svc */
@@ -275,7 +262,7 @@ static void control(struct lookahead_machine *machine, uint32_t in, uint64_t pc)
     else if (matches(in, 0xffe00000, 0xd5200000)) /* mrs */
         set(machine, destination(in), UNKNOWN);
     else if (!matches(in, 0xffe00000, 0xd5000000)) /* hints and barriers pass; traps do not */
-        flow(machine, FLOW_DEAD_END, UNKNOWN);
+        machine_flow(machine, FLOW_DEAD_END, UNKNOWN);
 }
 
 static bool vector_result_is_general(uint32_t in) {

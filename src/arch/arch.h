@@ -39,6 +39,7 @@ struct arch {
 
     unsigned register_count;
     unsigned sp, fp;
+    unsigned result_register;        /* of a system call */
     unsigned return_column;          /* where call frame information keeps the return address */
     unsigned vector_granules_column; /* the vector length in words, or 0 if it is fixed */
     uint32_t callee_saved;           /* in native code */
@@ -60,6 +61,7 @@ struct arch {
     /* The note types of further register sets, or 0. Only some processors have the last two. */
     uint32_t thread_pointer_set, signature_mask_set, vector_length_set;
     uint64_t signing_capability; /* the AT_HWCAP bit of a processor that signs return addresses */
+    uint64_t signable_bits;      /* a signature takes those of them that no address needs */
 
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
     bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
@@ -70,8 +72,7 @@ struct arch {
     /* At a function's first instruction, turns its registers into the caller's. */
     bool (*leave_at_entry)(struct reader stack, struct registers *registers);
 
-    /* The same anywhere in a linker's stub that has no unwind rules. False anywhere else. Optional.
-     */
+    /* Optional. The same anywhere in a linker's stub without unwind rules; false elsewhere. */
     bool (*leave_linker_stub)(struct reader code, struct registers *registers);
 
     /* At the kernel's signal trampoline, loads the interrupted registers. False anywhere else. */
@@ -86,7 +87,8 @@ struct arch {
 
     unsigned instruction_size; /* 0 if it varies */
     void (*outline)(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
-    unsigned (*leftover)(struct reader memory, struct patch_site site); /* may be NULL */
+    /* How many bytes of the longer instruction still follow the one at `site`. May be NULL. */
+    unsigned (*leftover)(struct reader memory, struct patch_site site);
 };
 
 extern const struct arch ARCH_X86_64, ARCH_AARCH64;

@@ -93,6 +93,12 @@ void machine_store(struct lookahead_machine *machine, struct known_value address
 void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
                              struct known_value value);
 
+static inline void machine_flow(struct lookahead_machine *machine, enum lookahead_flow flow,
+                                struct known_value target) {
+    machine->flow = flow;
+    machine->target = target;
+}
+
 static inline struct known_value known(uint64_t bits) {
     return (struct known_value){bits, true};
 }

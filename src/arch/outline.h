@@ -18,9 +18,6 @@ struct outline {
     uint64_t built_value;
 };
 
-void x86_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
-void a64_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
-
 /* An instruction of an nmethod, which the VM may have written over a longer one. */
 struct patch_site {
     uint64_t pc;
@@ -28,6 +25,3 @@ struct patch_site {
     const struct outline *outline;
     bool is_entry;
 };
-
-/* How many bytes of the longer one still follow it. */
-unsigned x86_leftover(struct reader memory, struct patch_site site);

@@ -103,6 +103,7 @@ const struct arch ARCH_X86_64 = {
     .register_count = REGISTER_COUNT,
     .sp = X86_RSP,
     .fp = X86_RBP,
+    .result_register = X86_RAX,
     .return_column = 16,
     .callee_saved = 1U << X86_RBX | 1U << X86_RBP | 0xf000,
     .red_zone = 128,

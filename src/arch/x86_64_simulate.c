@@ -49,12 +49,6 @@ static struct known_value pop(struct lookahead_machine *machine) {
     return machine_load(machine, sp);
 }
 
-static void flow(struct lookahead_machine *machine, enum lookahead_flow kind,
-                 struct known_value target) {
-    machine->flow = kind;
-    machine->target = target;
-}
-
 static void forget_implicit_results(struct lookahead_machine *machine) {
     machine->registers.known &=
         ~(1U << X86_RAX | 1U << X86_RCX | 1U << X86_RDX | 1U << X86_RSI | 1U << X86_RDI);
@@ -90,13 +84,13 @@ static void group_ff(struct lookahead_machine *machine, const struct x86_instruc
     if (in->digit < 2)
         set(machine, in->rm, UNKNOWN);
     else if (in->digit == 2)
-        flow(machine, FLOW_CALL, UNKNOWN);
+        machine_flow(machine, FLOW_CALL, UNKNOWN);
     else if (in->digit == 4)
-        flow(machine, FLOW_INDIRECT_JUMP, get_operand(machine, in));
+        machine_flow(machine, FLOW_INDIRECT_JUMP, get_operand(machine, in));
     else if (in->digit == 6)
         push(machine, get_operand(machine, in));
     else
-        flow(machine, FLOW_DEAD_END, UNKNOWN);
+        machine_flow(machine, FLOW_DEAD_END, UNKNOWN);
 }
 
 static void plain(struct lookahead_machine *machine, const struct x86_instruction *in) {
@@ -177,25 +171,25 @@ static void plain(struct lookahead_machine *machine, const struct x86_instructio
         break;
     case 0x70 ... 0x7f:
     case 0xe0 ... 0xe3:
-        flow(machine, FLOW_BRANCH, relative);
+        machine_flow(machine, FLOW_BRANCH, relative);
         break;
     case 0xe8: /* a call to the next instruction is a way to push the pc */
         if (in->immediate)
-            flow(machine, FLOW_CALL, relative);
+            machine_flow(machine, FLOW_CALL, relative);
         else
             push(machine, next);
         break;
     case 0xe9:
     case 0xeb:
-        flow(machine, FLOW_JUMP, relative);
+        machine_flow(machine, FLOW_JUMP, relative);
         break;
     case 0xc3:
-        flow(machine, FLOW_RETURN, pop(machine));
+        machine_flow(machine, FLOW_RETURN, pop(machine));
         break;
     case 0xc2: /* ret with a count */
     case 0xcc: /* int3 */
     case 0xf4: /* hlt */
-        flow(machine, FLOW_DEAD_END, UNKNOWN);
+        machine_flow(machine, FLOW_DEAD_END, UNKNOWN);
         break;
     case 0xff:
         group_ff(machine, in);
@@ -208,10 +202,10 @@ static void plain(struct lookahead_machine *machine, const struct x86_instructio
 static void map_0f(struct lookahead_machine *machine, const struct x86_instruction *in) {
     switch (in->opcode) {
     case 0x80 ... 0x8f:
-        flow(machine, FLOW_BRANCH, known(machine->registers.pc + (uint64_t)in->immediate));
+        machine_flow(machine, FLOW_BRANCH, known(machine->registers.pc + (uint64_t)in->immediate));
         break;
     case 0x0b: /* ud2 */
-        flow(machine, FLOW_DEAD_END, UNKNOWN);
+        machine_flow(machine, FLOW_DEAD_END, UNKNOWN);
         break;
     case 0x2c ... 0x2d: /* conversions to integer */
     case 0x40 ... 0x4f: /* cmov */

@@ -120,8 +120,9 @@ static bool is_program_start(const struct walk *walk) {
 /* glibc leaves the instructions after the system call of clone without a rule. The child gets 0. */
 static bool is_newborn_thread(struct walk *walk) {
     const uint64_t longest = 16;
-    if (walk->callee != CALLEE_NONE || !register_known(&walk->registers, 0) ||
-        register_get(&walk->registers, 0))
+    if (walk->callee != CALLEE_NONE ||
+        !register_known(&walk->registers, walk->arch->result_register) ||
+        register_get(&walk->registers, walk->arch->result_register))
         return false;
     struct registers later = walk->registers, caller;
     struct step step = {.arch = walk->arch, .registers = &later, .memory = walk->stack};

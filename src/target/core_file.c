@@ -117,14 +117,14 @@ static bool add_segment(struct core_file *core, const Elf64_Phdr *header, struct
     return segment != NULL;
 }
 
-/* Older debuggers write no mask. It covers the bits from the width of an address up to bit 54. */
+/* Older debuggers write no mask. The highest mapping shows how many bits an address needs. */
 static void infer_signature_mask(const struct core_file *core, struct target *target) {
-    const uint64_t up_to_bit_54 = ((uint64_t)1 << 55) - 1;
     if (target->signature_mask || !(core->capabilities & target->arch->signing_capability) ||
         !core->segments.count)
         return;
     uint64_t highest = core->segments.items[core->segments.count - 1].range.end - 1;
-    target->signature_mask = up_to_bit_54 & ~(UINT64_MAX >> __builtin_clzll(highest | 1));
+    target->signature_mask =
+        target->arch->signable_bits & ~(UINT64_MAX >> __builtin_clzll(highest | 1));
 }
 
 static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct target *target) {
