@@ -37,8 +37,8 @@ bool elf_image_from_memory(struct elf_image *image, struct target *target,
     for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
         if (segment.p_type != PT_LOAD || segment.p_offset + segment.p_filesz > size)
             continue;
-        struct span span = {bias + segment.p_vaddr, bytes + segment.p_offset, segment.p_filesz, 0};
-        target->operations->read(target, &span, 1);
+        struct span span = target_read_span(target, bias + segment.p_vaddr,
+                                            bytes + segment.p_offset, segment.p_filesz);
         /* The image ends where the bytes do, so that what is missing is not taken for zeros. */
         if (span.done < span.size)
             size = MAX(segment.p_offset + span.done, sizeof head->bytes);

@@ -14,11 +14,10 @@ bool module_index_symbols(struct module *module);
 /* The symbol whose extent includes `address`. A merely near one is never given. */
 bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol);
 
-/* These return an address in the target, or 0. The last is slow. */
+/* These return an address in the target, or 0. A pointer is quick to find, the last slow. */
 uint64_t module_find_export(struct module *module, const char *linker_name);
 uint64_t module_find_symbol(struct module *module, const char *linker_name);
-uint64_t module_find_pointer(struct module *module,
-                             const char *linker_name); /* a variable; quicker */
+uint64_t module_find_pointer(struct module *module, const char *linker_name);
 uint64_t module_find_demangled(struct module *module, const char *name);
 
 /* As valid UTF-8, without any symbol version. */

@@ -132,9 +132,8 @@ void roster_remove_exited(struct roster *roster,
 bool roster_init(struct roster *roster, struct target *target, struct error *error) {
     *roster = (struct roster){.process = process_directory(target)};
     size_t count = procfs_thread_count(roster->process);
-    if (count > MAX_THREADS)
-        return error_set(error, ERROR_UNSUPPORTED, "process %d has %zu threads; the limit is %d",
-                         target->pid, count, MAX_THREADS);
+    if (!check_thread_count(target, count, error))
+        return false;
     roster->descriptor_limit = procfs_reserve_descriptors(2 * count);
     if (clock_getcpuclockid(target->pid, &roster->process_clock) == 0)
         add_new_threads(roster);

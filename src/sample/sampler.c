@@ -1,4 +1,4 @@
-#include "base/parallel.h"
+#include "base/thread_control.h"
 #include "sample/sampling.h"
 #include "target/traced_thread.h"
 
@@ -82,8 +82,7 @@ void sampler_destroy(struct sampler *sampler) {
 }
 
 static bool is_cancelled(const struct sampler *sampler) {
-    const volatile sig_atomic_t *cancel = sampler->debuggee->stop_options.cancel;
-    return cancel && *cancel;
+    return stop_is_cancelled(&sampler->debuggee->stop_options);
 }
 
 static void visit(struct sampler *sampler, struct sampled_thread *thread) {
@@ -123,33 +122,31 @@ static void tick(struct sampler *sampler, bool reads_all) {
 struct stint {
     struct sampler *sampler;
     uint64_t until_us;
-    int thread_id;
 };
 
 /* This thread's exit releases even those threads that never stopped. */
-static void *trace(void *argument) {
-    struct stint *stint = argument;
+static void trace(void *context) {
+    const struct stint *stint = context;
     struct sampler *sampler = stint->sampler;
-    stint->thread_id = gettid();
+
     /* Otherwise, on a shared processor, we would run mostly when the target had just blocked. */
     prefer_prompt_wakeups();
     for (bool is_first = true;; is_first = false) {
         serve_until(sampler, MIN(sampler->tick_us, stint->until_us));
         if (sampler->wants_modules || sampler->is_full || is_cancelled(sampler) ||
             sampler->tick_us >= stint->until_us || (!is_first && monotonic_us() >= stint->until_us))
-            return NULL;
+            return;
         tick(sampler, is_first && sampler->roster.is_in_doubt);
     }
 }
 
 static bool run_stint(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    struct stint stint = {sampler, until_us, 0};
-    pthread_t thread;
+    struct stint stint = {sampler, until_us};
+    struct tracing_thread thread;
     lone_walker_trim(&sampler->walker); /* names take memory too, even if nothing is walked */
-    int failure = start_quiet_thread(&thread, trace, &stint);
-    if (failure)
-        return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
-    join_tracing_thread(thread, &stint.thread_id);
+    if (!tracing_thread_start(&thread, trace, &stint, error))
+        return false;
+    tracing_thread_join(&thread);
     abandon_samples(sampler, true);
     sampler->profile.summary.duration_us = monotonic_us() - sampler->began_us;
     if (sampler->is_full)

@@ -72,9 +72,8 @@ bool can_resume(struct walk *walk, const struct registers *frame) {
 }
 
 bool is_return_address(struct walk *walk, uint64_t pc) {
-    const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, pc);
     uint64_t target;
-    return mapping && mapping->executable &&
+    return target_has_code_at(walk->jvm->memory.target, pc) &&
            walk->arch->follows_call(memory_reader(&walk->jvm->memory), pc, &target);
 }
 

@@ -134,8 +134,8 @@ static void classify_native(const struct classifier *classifier, const struct mo
     location->module_path = module->path;
     location->sites = &place->sites[place->count - 1];
     location->site_count = 1;
-    const struct mapping *mapping = target_mapping_at(jvm->memory.target, location->address);
-    if (!location->sites->name && module == jvm->libjvm && !(mapping && mapping->executable)) {
+    if (!location->sites->name && module == jvm->libjvm &&
+        !target_has_code_at(jvm->memory.target, location->address)) {
         struct site named = name_without_symbols(classifier, location->address, *location->sites);
         location->sites = arena_copy(&jvm->arena, &named, sizeof named) ?: location->sites;
     }
@@ -172,9 +172,7 @@ static void classify_metadata(struct jvm *jvm, struct location *location) {
 /* Other values have such bits too, so the rest must be in generated code or just after a call. */
 static uint64_t signature_of(struct jvm *jvm, uint64_t address) {
     uint64_t pc = without_signature(jvm->memory.target, address), callee;
-    const struct mapping *mapping =
-        pc == address ? NULL : target_mapping_at(jvm->memory.target, pc);
-    return mapping && mapping->executable &&
+    return pc != address && target_has_code_at(jvm->memory.target, pc) &&
                    (code_cache_contains(jvm, pc) ||
                     jvm->arch->follows_call(memory_reader(&jvm->memory), pc, &callee))
                ? address ^ pc

@@ -142,8 +142,7 @@ const struct location *debuggee_classify(struct debuggee *debuggee, const uint64
 bool debuggee_read(struct debuggee *debuggee, uint64_t address, void *buffer, size_t size,
                    struct error *error) {
     struct target *target = debuggee->target;
-    struct span span = {address, buffer, size, 0};
-    target->operations->read(target, &span, 1);
+    struct span span = target_read_span(target, address, buffer, size);
     if (span.done == size)
         return true;
     bool not_dumped = !target->is_live && target_mapping_at(target, address + span.done);

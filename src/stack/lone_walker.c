@@ -44,8 +44,8 @@ void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
         capture->thread.java = &capture->java;
     struct range used = capture->thread.used_stack = used_stack(jvm, &capture->thread);
     uint8_t *buffer = range_size(used) <= MAX_COPIED ? malloc(range_size(used) + 1) : NULL;
-    capture->thread.copy = (struct span){used.begin, buffer, buffer ? range_size(used) : 0, 0};
-    target->operations->read(target, &capture->thread.copy, 1);
+    capture->thread.copy =
+        target_read_span(target, used.begin, buffer, buffer ? range_size(used) : 0);
     if (capture->thread.java) {
         capture->knows_heap =
             heap_activity_now(jvm, &capture->heap) && heap_counts_collections(jvm);

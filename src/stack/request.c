@@ -60,8 +60,8 @@ bool update_modules(struct debuggee *debuggee, struct error *error) {
 }
 
 bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
-    const volatile sig_atomic_t *cancel = debuggee->stop_options.cancel;
-    return !cancel || !*cancel || error_set(error, ERROR_CANCELLED, "cancelled");
+    return !stop_is_cancelled(&debuggee->stop_options) ||
+           error_set(error, ERROR_CANCELLED, "cancelled");
 }
 
 static void end_brief_stop(struct debuggee *debuggee) {

@@ -16,8 +16,7 @@ struct judge {
 static bool recovers_frame_pointer(struct walker *walker, uint64_t pc, uint64_t sp) {
     struct target *target = walker->sites.jvm->memory.target;
     uint8_t bytes[EXAMINED_BYTES];
-    struct span top = {sp, bytes, sizeof bytes, 0};
-    target->operations->read(target, &top, 1);
+    struct span top = target_read_span(target, sp, bytes, sizeof bytes);
     struct registers registers = {.pc = pc}, caller;
     register_set(&registers, target->arch->sp, sp);
     struct step step = {.arch = target->arch, .registers = &registers, .memory = span_reader(&top)};

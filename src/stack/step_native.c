@@ -103,11 +103,6 @@ static bool leave_signal_frame(struct walk *walk) {
     return walk_move(walk, &interrupted, CALLEE_NONE, false);
 }
 
-static bool is_code(const struct walk *walk, uint64_t pc) {
-    const struct mapping *mapping = target_mapping_at(walk->jvm->memory.target, pc - 1);
-    return mapping && mapping->executable;
-}
-
 /* Older C libraries give _start no unwind information. It is short, and ends at its one call. */
 static bool is_program_start(const struct walk *walk) {
     const uint64_t longest = 64;
@@ -145,7 +140,7 @@ bool step_native(struct walk *walk) {
     if (at_return_address && !pc)
         return walk_stop(walk, STOP_BAD_FRAME,
                          "the return address is 0: the stack was overwritten, or dumped as zeros");
-    if (at_return_address && !is_code(walk, pc))
+    if (at_return_address && !target_has_code_at(walk->jvm->memory.target, pc - 1))
         return walk_stop(walk, STOP_BAD_FRAME, "the return address 0x%" PRIx64 " is not in code",
                          pc);
     const struct place *place = sites_native(&walk->walker->sites, pc, at_return_address);

@@ -208,11 +208,9 @@ static struct span load_window(struct walker *walker, const struct captured_thre
         return thread->copy;
     if (!walker->window)
         walker->window = malloc(WINDOW_SIZE);
-    struct target *target = walker->sites.jvm->memory.target;
-    struct span window = {thread->used_stack.begin, walker->window,
-                          walker->window ? MIN(range_size(thread->used_stack), WINDOW_SIZE) : 0, 0};
-    target->operations->read(target, &window, 1);
-    return window;
+    size_t size = walker->window ? MIN(range_size(thread->used_stack), WINDOW_SIZE) : 0;
+    return target_read_span(walker->sites.jvm->memory.target, thread->used_stack.begin,
+                            walker->window, size);
 }
 
 static void report(struct walk *walk, struct thread_stack *stack) {

@@ -43,10 +43,8 @@ static void try_directory(struct attempt *attempt, const char *directory, size_t
     for (const char *tail = attempt->expected->path; tail && attempt->found < 0;
          tail = strchr(tail + 1, '/')) {
         char path[PATH_MAX];
-        if (*tail && snprintf(path, sizeof path, "%.*s%s", (int)length, directory, tail) < PATH_MAX)
+        if (snprintf(path, sizeof path, "%.*s%s", (int)length, directory, tail) < PATH_MAX)
             consider(attempt, open_regular_file(AT_FDCWD, path), "", path);
-        if (!*tail)
-            break;
     }
 }
 

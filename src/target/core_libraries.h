@@ -5,9 +5,9 @@
 #include "target/core.h"
 #include "target/elf_head.h"
 
-/* The first page of a file as the process saw it, or as much of that as is known. */
+/* What is known of a file as the process saw it. */
 struct expected_file {
-    const char *path;
+    const char *path; /* absolute */
     bool is_program;
     const struct elf_head *head; /* NULL if the core does not hold it, or it is not ELF */
 };

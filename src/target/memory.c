@@ -38,8 +38,7 @@ static const struct cached_page *load_page(struct memory *memory, uint64_t addre
     if (!span)
         return NULL;
     *page = (struct cached_page){address, memory->pages.count - 1};
-    *span = (struct span){.address = address, .buffer = page + 1, .size = PAGE_BYTES};
-    memory->target->operations->read(memory->target, span, 1);
+    *span = target_read_span(memory->target, address, page + 1, PAGE_BYTES);
     return address_map_put(&memory->by_address, address, page) ? page : NULL;
 }
 

@@ -127,16 +127,22 @@ static bool sleeper_woke(struct target *target) {
     return sleepers_drop_woken(&process_of(target)->sleepers);
 }
 
+static bool stop_those_awake(struct process *process, const struct stop_options *options,
+                             struct error *error) {
+    if (process->tracer)
+        return tracer_stop_more(process->tracer, error);
+    process->tracer =
+        tracer_stop(&process->target, process->directory, &process->sleepers, options, error);
+    return process->tracer != NULL;
+}
+
 static bool stop(struct target *target, const struct stop_options *options, struct error *error) {
     struct process *process = process_of(target);
     if (!options->judge.decide)
         sleepers_clear(&process->sleepers);
     else if (!process->tracer)
         sleepers_find(&process->sleepers, target, process->directory, options->judge);
-    bool stopped = process->tracer ? tracer_stop_more(process->tracer, error)
-                                   : (process->tracer =
-                                          tracer_stop(target, process->directory,
-                                                      &process->sleepers, options, error)) != NULL;
+    bool stopped = stop_those_awake(process, options, error);
     /* Those that woke before the stop can have woken others. */
     for (unsigned round = 1; stopped && sleeper_woke(target); round++) {
         if (round == MAX_WAKING_ROUNDS)

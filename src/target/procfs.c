@@ -27,8 +27,8 @@ ssize_t procfs_read(int process, int thread_id, const char *file, char *buffer, 
 FILE *procfs_open_stream(int process, int thread_id, const char *file) {
     int fd = open_thread_file(process, thread_id, file);
     FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
-    if (!stream && fd >= 0)
-        close(fd);
+    if (!stream)
+        close_variable(&fd);
     return stream;
 }
 
@@ -44,8 +44,6 @@ static void parse_status_line(const char *key, const char *value, struct task_st
         status->tracer_id = (int)number;
     else if (strcmp(key, "Uid:") == 0)
         status->uid = (unsigned)number;
-    else if (strcmp(key, "Gid:") == 0)
-        status->gid = (unsigned)number;
     else if (strcmp(key, "CapEff:") == 0)
         status->capabilities = strtoull(value, NULL, 16);
     else if (strcmp(key, "voluntary_ctxt_switches:") == 0)

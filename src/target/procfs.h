@@ -10,7 +10,7 @@ struct task_status {
     char state; /* 'R', 'S', 'D', 'Z', ... */
     int process_id, tracer_id;
     int own_id; /* in the task's own PID namespace */
-    unsigned uid, gid;
+    unsigned uid;
     uint64_t capabilities;
     uint64_t waits; /* how often it has given up its processor, not counting preemption */
     bool has_seccomp_filter;
@@ -54,8 +54,7 @@ struct blocked_call {
     uint64_t sp, pc;
 };
 
-/* Whether a stop found a thread at that call. One that is to be restarted may have its pc set back.
- */
+/* Whether a stop found a thread at that call. A restart may have set its pc back. */
 static inline bool is_at_blocked_call(const struct arch *arch, const struct registers *stopped,
                                       const struct blocked_call *call) {
     return register_get(stopped, arch->sp) == call->sp &&

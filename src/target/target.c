@@ -1,9 +1,13 @@
 #include "target/target.h"
 
-bool target_read(struct target *target, uint64_t address, void *buffer, size_t size) {
+struct span target_read_span(struct target *target, uint64_t address, void *buffer, size_t size) {
     struct span span = {.address = address, .buffer = buffer, .size = size};
     target->operations->read(target, &span, 1);
-    return span.done == size;
+    return span;
+}
+
+bool target_read(struct target *target, uint64_t address, void *buffer, size_t size) {
+    return target_read_span(target, address, buffer, size).done == size;
 }
 
 bool span_read(const struct span *span, uint64_t address, void *buffer, size_t size) {
@@ -25,6 +29,17 @@ struct reader span_reader(struct span *span) {
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address) {
     return find_containing(target->mappings.items, target->mappings.count, sizeof(struct mapping),
                            address);
+}
+
+bool target_has_code_at(const struct target *target, uint64_t address) {
+    const struct mapping *mapping = target_mapping_at(target, address);
+    return mapping && mapping->executable;
+}
+
+bool check_thread_count(const struct target *target, size_t count, struct error *error) {
+    return count <= MAX_THREADS ||
+           error_set(error, ERROR_UNSUPPORTED, "process %d has %zu threads; the limit is %d",
+                     target->pid, count, MAX_THREADS);
 }
 
 void target_load_optional_set(struct target *target, struct target_thread *thread, uint32_t type,

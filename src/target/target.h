@@ -64,6 +64,10 @@ struct stop_options {
     struct sleep_judge judge; /* without one, every thread is stopped */
 };
 
+static inline bool stop_is_cancelled(const struct stop_options *options) {
+    return options->cancel && *options->cancel;
+}
+
 /* The signal that a core's first thread had taken. */
 struct last_signal {
     int number; /* 0 if none */
@@ -124,7 +128,14 @@ struct target_operations {
 /* Reads all `size` bytes, uncached, or fails. */
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);
 
+/* Reads as many of them as it can. */
+struct span target_read_span(struct target *target, uint64_t address, void *buffer, size_t size);
+
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
+bool target_has_code_at(const struct target *target, uint64_t address);
+
+/* Fails past MAX_THREADS. */
+bool check_thread_count(const struct target *target, size_t count, struct error *error);
 
 /* The optional register sets of `struct arch` matter only as far as this. */
 #define OPTIONAL_SET_HEAD 16

@@ -6,6 +6,8 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
+#include "base/thread_control.h"
+
 bool traced_thread_seize(int pid, int id) {
     /* The id may be old enough to have passed to another process. */
     bool is_gone = tgkill(pid, id, 0) != 0 && errno == ESRCH;
@@ -61,10 +63,25 @@ void traced_thread_detach(int id) {
     ptrace(PTRACE_DETACH, id, NULL, (uintptr_t)(is_signal ? cause.si_signo : 0));
 }
 
-void join_tracing_thread(pthread_t thread, const int *id) {
-    pthread_join(thread, NULL);
+static void *run_tracing_thread(void *argument) {
+    struct tracing_thread *thread = argument;
+    thread->id = gettid();
+    thread->trace(thread->context);
+    return NULL;
+}
+
+bool tracing_thread_start(struct tracing_thread *thread, void (*trace)(void *context),
+                          void *context, struct error *error) {
+    *thread = (struct tracing_thread){.trace = trace, .context = context};
+    int failure = start_quiet_thread(&thread->handle, run_tracing_thread, thread);
+    return !failure ||
+           error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+}
+
+void tracing_thread_join(const struct tracing_thread *thread) {
+    pthread_join(thread->handle, NULL);
     /* A join returns a moment before the kernel detaches what the thread was tracing. */
     uint64_t give_up_us = monotonic_us() + 1000000; /* a debugger of ours may keep it a zombie */
-    while (tgkill(getpid(), *id, 0) == 0 && monotonic_us() < give_up_us)
+    while (tgkill(getpid(), thread->id, 0) == 0 && monotonic_us() < give_up_us)
         sched_yield();
 }

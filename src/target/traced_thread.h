@@ -23,5 +23,16 @@ void traced_threads_read_optional(struct target *target, struct target_thread *t
 /* Releases a stopped thread, with any signal that its stop intercepted. */
 void traced_thread_detach(int id);
 
-/* Returns once all that it traced are free. `id` is where that thread has stored its own. */
-void join_tracing_thread(pthread_t thread, const int *id);
+/* A thread of ours that makes those requests. It must stay in place until it is joined. */
+struct tracing_thread {
+    void (*trace)(void *context);
+    void *context;
+    pthread_t handle;
+    int id;
+};
+
+bool tracing_thread_start(struct tracing_thread *thread, void (*trace)(void *context),
+                          void *context, struct error *error);
+
+/* Returns once all that it traced are free. */
+void tracing_thread_join(const struct tracing_thread *thread);

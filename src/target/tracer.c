@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <semaphore.h>
 
-#include "base/parallel.h"
 #include "target/permission.h"
 #include "target/procfs.h"
 #include "target/traced_thread.h"
@@ -17,17 +16,18 @@
 #define LEAST_WAIT_MS 100
 #define WATCH_INTERVAL_NS 100000000
 
+enum summons { STOP_MORE, LET_RUN, RELEASE };
+
 struct tracer {
     struct target *target;
     int process;
     struct sleepers *sleepers;
     struct stop_options options;
     struct error error;
-    pthread_t thread;
-    int thread_id;
+    struct tracing_thread thread;
     sem_t stopped, summoned;
     _Atomic bool ended;
-    enum { STOP_MORE, LET_RUN, RELEASE } summons;
+    enum summons summons;
     size_t thread_count; /* of the target's threads, those that are ours: sleepers follow them */
     uint64_t began_us, deadline_us;
     bool main_thread_exited; /* it stays listed */
@@ -59,10 +59,8 @@ static bool seize(const struct tracer *tracer, int id) {
 /* Seizing does not stop a thread, so all of it can be done before the pause begins. */
 static bool seize_new_threads(struct tracer *tracer, thread_ids ids) {
     struct target *target = tracer->target;
-    if (ids.count > MAX_THREADS)
-        return error_set(&tracer->error, ERROR_UNSUPPORTED,
-                         "process %d has %zu threads; the limit is %d", target->pid, ids.count,
-                         MAX_THREADS);
+    if (!check_thread_count(target, ids.count, &tracer->error))
+        return false;
     size_t known_count = target->threads.count;
     tracer->thread_vanished = false;
     for (size_t i = 0; i < ids.count; i++) {
@@ -99,7 +97,7 @@ static bool await_stops(struct tracer *tracer, size_t first) {
             else
                 waiting++;
         }
-        if (tracer->options.cancel && *tracer->options.cancel)
+        if (stop_is_cancelled(&tracer->options))
             return error_set(&tracer->error, ERROR_CANCELLED, "cancelled");
         if (!waiting || (now > tracer->deadline_us && now > spin_until))
             return true;
@@ -204,9 +202,8 @@ static bool let_run(struct tracer *tracer) {
     return true;
 }
 
-static void *trace(void *argument) {
-    struct tracer *tracer = argument;
-    tracer->thread_id = gettid();
+static void trace(void *context) {
+    struct tracer *tracer = context;
     while ((tracer->summons == LET_RUN ? let_run : stop_all)(tracer)) {
         struct target_thread watched = first_stopped_thread(tracer->target);
         sem_post(&tracer->stopped);
@@ -216,17 +213,23 @@ static void *trace(void *argument) {
     /* For the stop that failed, or for one that is asked for after the target's death. */
     tracer->ended = true;
     sem_post(&tracer->stopped);
-    return NULL;
+}
+
+static void summon(struct tracer *tracer, enum summons summons) {
+    tracer->summons = summons;
+    sem_post(&tracer->summoned);
 }
 
 static bool await_tracer(struct tracer *tracer, struct error *error) {
     while (sem_wait(&tracer->stopped) != 0 && errno == EINTR)
         ;
+    if (!tracer->ended)
+        return true;
     if (tracer->error.code != ERROR_NONE)
         *error = tracer->error;
-    else if (tracer->ended)
+    else
         error_set(error, ERROR_NO_TARGET, "process %d has exited", tracer->target->pid);
-    return !tracer->ended;
+    return false;
 }
 
 struct tracer *tracer_stop(struct target *target, int process, struct sleepers *sleepers,
@@ -240,9 +243,7 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
         .target = target, .process = process, .sleepers = sleepers, .options = *options};
     sem_init(&tracer->stopped, 0, 0);
     sem_init(&tracer->summoned, 0, 0);
-    int failure = start_quiet_thread(&tracer->thread, trace, tracer);
-    if (failure) {
-        error_set(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+    if (!tracing_thread_start(&tracer->thread, trace, tracer, error)) {
         free(tracer);
         return NULL;
     }
@@ -253,21 +254,18 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
 }
 
 bool tracer_stop_more(struct tracer *tracer, struct error *error) {
-    tracer->summons = STOP_MORE;
-    sem_post(&tracer->summoned);
+    summon(tracer, STOP_MORE);
     return await_tracer(tracer, error);
 }
 
 bool tracer_let_run(struct tracer *tracer, struct error *error) {
-    tracer->summons = LET_RUN;
-    sem_post(&tracer->summoned);
+    summon(tracer, LET_RUN);
     return await_tracer(tracer, error);
 }
 
 uint64_t tracer_release(struct tracer *tracer) {
-    tracer->summons = RELEASE;
-    sem_post(&tracer->summoned);
-    join_tracing_thread(tracer->thread, &tracer->thread_id);
+    summon(tracer, RELEASE);
+    tracing_thread_join(&tracer->thread);
     uint64_t held_us = monotonic_us() - tracer->began_us;
     sem_destroy(&tracer->stopped);
     sem_destroy(&tracer->summoned);

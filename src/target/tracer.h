@@ -12,14 +12,14 @@
 
 struct tracer;
 
-/* Makes the target's threads all but the sleepers, and keeps them stopped until the release. */
+/* Stops all but the sleepers until the release, and lists them as the target's threads. */
 struct tracer *tracer_stop(struct target *target, int process, struct sleepers *sleepers,
                            const struct stop_options *options, struct error *error);
 
 /* Does the same for the threads that have ceased to be sleepers. Release it even if this fails. */
 bool tracer_stop_more(struct tracer *tracer, struct error *error);
 
-/* Releases those that may run, until the next call of that. */
+/* Releases those that may run, until the next tracer_stop_more. */
 bool tracer_let_run(struct tracer *tracer, struct error *error);
 
 /* Returns once the threads are free, with how long they were held, in microseconds. */
