@@ -134,7 +134,7 @@ bool roster_init(struct roster *roster, struct target *target, struct error *err
     size_t count = procfs_thread_count(roster->process);
     if (!check_thread_count(target, count, error))
         return false;
-    roster->descriptor_limit = procfs_reserve_descriptors(2 * count);
+    roster->descriptor_limit = procfs_reserve_descriptors(roster->process, 2 * count);
     if (clock_getcpuclockid(target->pid, &roster->process_clock) == 0)
         add_new_threads(roster);
     for (size_t i = 0; i < roster->threads.count; i++)

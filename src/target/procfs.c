@@ -145,11 +145,11 @@ bool procfs_read_schedule(int file, struct schedule *schedule) {
     return schedule->runs != 0;
 }
 
-int procfs_reserve_descriptors(size_t count) {
+int procfs_reserve_descriptors(int process, size_t count) {
     const int spare = 64;
     int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT_MAX) - spare;
     /* Once threads share the table of descriptors, each time it grows costs milliseconds. */
-    int highest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
+    int highest = fcntl(process, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
     close_variable(&highest);
     return limit;
 }

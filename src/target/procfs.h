@@ -81,7 +81,7 @@ int procfs_open_schedule(int process, int thread_id);
 bool procfs_read_schedule(int file, struct schedule *schedule);
 
 /* Prepares to open many. Those from the returned one up must not be kept: other work needs them. */
-int procfs_reserve_descriptors(size_t count);
+int procfs_reserve_descriptors(int process, size_t count);
 
 /* Replaces `ids` with the process's threads, in ascending order. */
 bool procfs_list_threads(int process, thread_ids *ids);

@@ -82,8 +82,8 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target, struc
 void sleepers_find(struct sleepers *sleepers, struct target *target, int process,
                    struct sleep_judge judge) {
     procfs_list_threads(process, &sleepers->listed);
-    struct survey survey = {process, procfs_reserve_descriptors(sleepers->listed.count), NULL,
-                            NULL};
+    struct survey survey = {process, procfs_reserve_descriptors(process, sleepers->listed.count),
+                            NULL, NULL};
     size_t end = MIN(sleepers->listed.count, (size_t)MAX(survey.descriptor_limit, 0));
     /* The first thread is always stopped: through it the tracer learns if the target is killed. */
     for (size_t begin = 1, count = FIRST_ROUND; begin < end; begin += count, count = end) {
