@@ -27,27 +27,37 @@ static uint64_t index_address(const struct module *module) {
     return 0;
 }
 
+bool module_rule_index(const struct module *module, struct reader memory,
+                       struct rule_index *index) {
+    uint64_t address = index_address(module);
+    struct index_header header;
+    if (!reader_read(memory, address, &header, sizeof header) ||
+        memcmp(header.encodings, USUAL_ENCODINGS, sizeof USUAL_ENCODINGS) != 0)
+        return false;
+    *index = (struct rule_index){address, address + sizeof header, header.count};
+    return true;
+}
+
 struct range module_function_bounds(const struct module *module, struct memory *memory,
                                     uint64_t address) {
-    uint64_t index = index_address(module);
-    struct index_header header;
-    if (!memory_read(memory, index, &header, sizeof header) ||
-        memcmp(header.encodings, USUAL_ENCODINGS, sizeof USUAL_ENCODINGS) != 0)
+    struct rule_index index;
+    if (!module_rule_index(module, memory_reader(memory), &index))
         return (struct range){0};
+
     struct index_entry entry, found = {0};
-    for (uint64_t low = 0, high = header.count; low < high;) {
+    for (uint64_t low = 0, high = index.count; low < high;) {
         uint64_t middle = low + (high - low) / 2;
-        if (!memory_read(memory, index + sizeof header + middle * sizeof entry, &entry,
-                         sizeof entry))
+        if (!memory_read(memory, index.entries + middle * sizeof entry, &entry, sizeof entry))
             return (struct range){0};
-        if (index + (uint64_t)entry.function <= address) {
+        if (index.address + (uint64_t)entry.function <= address) {
             found = entry;
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    uint64_t start = index + (uint64_t)found.function, place = index + (uint64_t)found.rule;
+    uint64_t start = index.address + (uint64_t)found.function,
+             place = index.address + (uint64_t)found.rule;
     struct rule_header rule;
     bool covers =
         found.rule && memory_read(memory, place, &rule, sizeof rule) &&

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/address_map.h"
+#include "native/function_bounds.h"
 
 /* Exported, and used the same way by perf, but missing from the headers. */
 int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
@@ -18,8 +19,18 @@ struct libunwind {
     const struct step *step;
 };
 
-/* libunwind-ptrace passes its own context to the accessors, so ours goes beside it. */
-static _Thread_local struct libunwind *stepping;
+/*
+ * The accessors' argument must be libunwind-ptrace's context, and a space has no room for another.
+ * So ours takes the place of the accessor that resumes a thread, which is never called.
+ */
+static struct libunwind *owner_of(unw_addr_space_t space) {
+    return (struct libunwind *)unw_get_accessors(space)->resume;
+}
+
+static void set_owner(unw_addr_space_t space, struct libunwind *unwinder) {
+    unw_accessors_t *accessors = unw_get_accessors(space);
+    accessors->resume = (typeof(accessors->resume))unwinder;
+}
 
 /* libunwind-ptrace opens mapped paths itself, unchecked, so they must be this user's own. */
 static bool shares_our_files(const struct target *target) {
@@ -33,54 +44,43 @@ static bool shares_our_files(const struct target *target) {
 }
 
 /* For cores, containers and deleted files: the search table that the module has in memory. */
-static int search_loaded_table(const struct module *module, unw_word_t pc, unw_proc_info_t *info,
-                               int need_rules, void *argument) {
-    const uint32_t usual_encodings = 0x3b031b01;
-    Elf64_Phdr segment;
-    for (size_t i = 0; elf_head_segment(&module->head, i, &segment); i++) {
-        uint32_t header[3];
-        uint64_t address = module->bias + segment.p_vaddr;
-        if (segment.p_type != PT_GNU_EH_FRAME ||
-            !reader_read(stepping->step->memory, address, header, sizeof header) ||
-            header[0] != usual_encodings)
-            continue;
-        unw_dyn_info_t table = {
-            .start_ip = module->range.begin,
-            .end_ip = module->range.end,
-            .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-            .u.rti = {.segbase = address,
-                      .table_len = header[2],
-                      .table_data = address + sizeof header},
-        };
-        return UNW_OBJ(dwarf_search_unwind_table)(stepping->space, pc, &table, info, need_rules,
-                                                  argument);
-    }
-    return -UNW_ENOINFO;
+static int search_loaded_table(unw_addr_space_t space, const struct module *module, unw_word_t pc,
+                               unw_proc_info_t *info, int need_rules, void *argument) {
+    struct rule_index index;
+    if (!module_rule_index(module, owner_of(space)->step->memory, &index))
+        return -UNW_ENOINFO;
+    unw_dyn_info_t table = {
+        .start_ip = module->range.begin,
+        .end_ip = module->range.end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = index.address, .table_len = index.count, .table_data = index.entries},
+    };
+    return UNW_OBJ(dwarf_search_unwind_table)(space, pc, &table, info, need_rules, argument);
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
                           int need_rules, void *argument) {
-    struct module *module = modules_at(stepping->modules, pc);
+    struct module *module = modules_at(owner_of(space)->modules, pc);
     if (!module)
         return -UNW_ENOINFO;
     if (argument && !module->mapping.deleted && module_image(module)->elf &&
         !module_image(module)->bytes &&
         _UPT_find_proc_info(space, pc, info, need_rules, argument) == 0)
         return 0;
-    return search_loaded_table(module, pc, info, need_rules, argument);
+    return search_loaded_table(space, module, pc, info, need_rules, argument);
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                          void *argument) {
-    (void)space, (void)argument;
-    return !write && reader_word(stepping->step->memory, address, value) ? 0 : -UNW_EINVAL;
+    (void)argument;
+    return !write && reader_word(owner_of(space)->step->memory, address, value) ? 0 : -UNW_EINVAL;
 }
 
 /* libunwind numbers the general registers as DWARF does. The pc comes next. */
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
                            int write, void *argument) {
-    (void)space, (void)argument;
-    const struct step *step = stepping->step;
+    (void)argument;
+    const struct step *step = owner_of(space)->step;
     bool is_pc = (unsigned)number == step->arch->register_count;
     if (write || !(is_pc || register_known(step->registers, (unsigned)number)))
         return -UNW_EBADREG;
@@ -112,6 +112,7 @@ struct libunwind *libunwind_create(struct modules *modules) {
         free(unwinder);
         return NULL;
     }
+    set_owner(unwinder->space, unwinder);
     if (shares_our_files(modules->target))
         unwinder->ptrace_context = _UPT_create(modules->target->pid);
     return unwinder;
@@ -154,10 +155,11 @@ static void *find_rule(struct libunwind *unwinder, unw_cursor_t *cursor, uint64_
 }
 
 /* Not by unw_step, which guesses without saying so, and takes an x29 of 0 for the end. */
-static enum step_result take_step(struct libunwind *unwinder, const struct step *step,
-                                  struct registers *caller) {
+enum step_result libunwind_step(struct libunwind *unwinder, const struct step *step,
+                                struct registers *caller) {
     const struct arch *arch = step->arch;
     unw_cursor_t cursor;
+    unwinder->step = step;
     if (unw_init_remote(&cursor, unwinder->space, unwinder->ptrace_context) != 0)
         return STEP_NO_RULE;
     void *rule = find_rule(unwinder, &cursor, step->registers->pc - step->at_return_address);
@@ -174,13 +176,4 @@ static enum step_result take_step(struct libunwind *unwinder, const struct step 
             register_set(caller, number, value);
     }
     return STEP_CALLER;
-}
-
-enum step_result libunwind_step(struct libunwind *unwinder, const struct step *step,
-                                struct registers *caller) {
-    unwinder->step = step;
-    stepping = unwinder;
-    enum step_result result = take_step(unwinder, step, caller);
-    stepping = NULL;
-    return result;
 }
