@@ -40,6 +40,15 @@ bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
     return debuggee->held;
 }
 
+void debuggee_release(struct debuggee *debuggee) {
+    debuggee->target->operations->resume(debuggee->target);
+    debuggee->held = false;
+}
+
+bool debuggee_is_held(const struct debuggee *debuggee) {
+    return debuggee->held;
+}
+
 bool update_modules(struct debuggee *debuggee, struct error *error) {
     struct target *target = debuggee->target;
     unsigned generation = debuggee->modules.generation;

@@ -7,6 +7,7 @@
 #include "hotspot/safepoints.h"
 #include "hotspot/thread_objects.h"
 #include "hotspot/virtual_threads.h"
+#include "stack/pairing.h"
 
 /* Of a stack whose top only its mapping tells, as the mapping may hold much else. */
 #define MAX_UNKNOWN_STACK (256 * KIB)
@@ -86,91 +87,6 @@ void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stac
     }
     if (copy_stacks)
         reserve_buffer(snapshot, size);
-}
-
-struct java_stack {
-    struct range range;
-    struct java_thread *thread;
-    bool matched;
-};
-
-struct java_stacks {
-    struct java_stack *items;
-    size_t count;
-};
-
-static void match(struct captured_thread *thread, struct java_stack *stack) {
-    thread->java = stack->thread;
-    stack->matched = true;
-}
-
-static int compare_thread_ids(const void *left, const void *right) {
-    const struct java_thread *a = ((const struct java_stack *)left)->thread;
-    const struct java_thread *b = ((const struct java_stack *)right)->thread;
-    return (a->os_id > b->os_id) - (a->os_id < b->os_id);
-}
-
-/* For a thread that is on another stack or gave no registers. */
-static void match_by_id(struct snapshot *snapshot, struct target *target,
-                        struct java_stacks *stacks) {
-    size_t count = 0;
-    for (size_t i = 0; i < stacks->count; i++)
-        if (!stacks->items[i].matched)
-            stacks->items[count++] = stacks->items[i];
-    stacks->count = count;
-    qsort(stacks->items, count, sizeof *stacks->items, compare_thread_ids);
-    for (size_t i = 0; count && i < snapshot->threads.count; i++) {
-        struct captured_thread *thread = &snapshot->threads.items[i];
-        if (thread->java)
-            continue;
-        struct java_thread wanted = {.os_id =
-                                         target->operations->own_thread_id(target, thread->os.id)};
-        struct java_stack key = {.thread = &wanted};
-        struct java_stack *found =
-            bsearch(&key, stacks->items, count, sizeof key, compare_thread_ids);
-        if (found && !found->matched)
-            match(thread, found);
-    }
-}
-
-/* By stack first, which holds across PID namespaces and needs no system call. */
-static bool pair_threads(struct snapshot *snapshot, struct jvm *jvm) {
-    struct target *target = jvm->memory.target;
-    AUTO_FREE struct java_stack *items = calloc(snapshot->java.list.count + 1, sizeof *items);
-    struct java_stacks stacks = {items, snapshot->java.list.count};
-    if (!items)
-        return false;
-    for (size_t i = 0; i < stacks.count; i++)
-        items[i] = (struct java_stack){snapshot->java.list.items[i].stack,
-                                       &snapshot->java.list.items[i], false};
-    sort_by_address(items, stacks.count, sizeof *items);
-
-    snapshot->threads.count = 0;
-    snapshot->all_stopped = true;
-    for (size_t i = 0; i < target->threads.count; i++) {
-        struct captured_thread *thread = ARRAY_PUSH(&snapshot->threads);
-        if (!thread)
-            return false;
-        thread->os = target->threads.items[i];
-        snapshot->all_stopped &= thread->os.stopped || thread->os.asleep;
-        struct java_stack *stack = find_containing(
-            items, stacks.count, sizeof *items, register_get(&thread->os.registers, jvm->arch->sp));
-        if (stack && !stack->matched)
-            match(thread, stack);
-    }
-    match_by_id(snapshot, target, &stacks);
-
-    /* A damaged core may lack a thread's registers, yet hold its anchor and its stack. */
-    for (size_t i = 0; !target->is_live && i < stacks.count; i++) {
-        if (items[i].matched)
-            continue;
-        struct captured_thread *thread = ARRAY_PUSH(&snapshot->threads);
-        if (!thread)
-            return false;
-        *thread =
-            (struct captured_thread){.os.id = items[i].thread->os_id, .java = items[i].thread};
-    }
-    return true;
 }
 
 struct range used_stack(const struct jvm *jvm, const struct captured_thread *thread) {

@@ -6,8 +6,10 @@
 
 static enum step_result step_by_libunwind(struct walk *walk, const struct step *step,
                                           struct registers *caller) {
-    struct libunwind *libunwind = walker_libunwind(walk->walker);
-    return libunwind ? libunwind_step(libunwind, step, caller) : STEP_NO_RULE;
+    struct walker *walker = walk->walker;
+    if (!walker->libunwind)
+        walker->libunwind = libunwind_create(walker->sites.modules);
+    return walker->libunwind ? libunwind_step(walker->libunwind, step, caller) : STEP_NO_RULE;
 }
 
 static enum step_result step_by_libdw(struct walk *walk, const struct step *step,

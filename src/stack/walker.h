@@ -43,9 +43,6 @@ struct walker {
 /* Call it when the modules have changed, and at the end. */
 void walker_reset(struct walker *walker);
 
-/* Creates the second unwinder if need be. NULL if it cannot serve this target. */
-struct libunwind *walker_libunwind(struct walker *walker);
-
 /*
  * Fills the frames of `stack` and how the walk ended. Returns whether another stop, or decoding
  * with the target held, might do better.
