@@ -99,8 +99,7 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
 static struct contained_threads find_while_running(struct debuggee *debuggee) {
     struct jvm *jvm = &debuggee->jvm;
     struct java_threads platform = {0};
-    sites_forget_java(&debuggee->walker.sites);
-    jvm_refresh_keeping_results(jvm);
+    sites_refresh_keeping_results(&debuggee->walker.sites);
     java_threads_read(jvm, &platform);
     for (size_t i = 0; i < platform.list.count; i++)
         platform.list.items[i].object = object_of_root(jvm, platform.list.items[i].object_root,
@@ -205,7 +204,7 @@ static bool take_stops(struct debuggee *debuggee, struct inquiry *inquiry, struc
 const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
                                      bool all_virtual, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
-    bool runs = debuggee->target->is_live && !debuggee->held;
+    bool runs = debuggee_runs(debuggee);
     jvm_advance(jvm);
     struct inquiry inquiry = {.request = request,
                               .all_virtual = all_virtual,

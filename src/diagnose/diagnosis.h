@@ -10,8 +10,7 @@ struct thread_list {
 
 enum deadlock_kind {
     DEADLOCK_CYCLE,  /* each thread waits for the next, and the last for the first */
-    DEADLOCK_PINNED, /* every carrier waits, in the end, for one of the last, which need a carrier
-                      */
+    DEADLOCK_PINNED, /* every carrier waits in the end for one of the last, which are unmounted */
 };
 
 struct deadlock {

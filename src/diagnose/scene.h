@@ -11,8 +11,7 @@ struct scene {
     struct thread_stack *threads; /* those of the kernel, then any unmounted ones */
     size_t kernel_count, count;
     bool walks_all_unmounted;
-    /* Unmounted threads were read later, or only in part, so an owner that moved on is not missed.
-     */
+    /* Unmounted threads were read later or in part, so an owner that has moved on is no gap. */
     bool is_sketch;
     bool knows_unmounted;
     bool lacks_owner; /* who may be one of those */

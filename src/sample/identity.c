@@ -39,11 +39,11 @@ void identify_threads(struct sampler *sampler) {
 
 /* False while a collection may be moving its name. */
 static bool read_thread_object(struct jvm *jvm, struct java_thread *java) {
-    struct heap_activity before, after;
+    struct heap_activity before;
     bool knows_heap = heap_activity_now(jvm, &before);
     thread_object_read(jvm, java);
-    return java->name && (!knows_heap || (!before.collecting && heap_activity_now(jvm, &after) &&
-                                          after.collections == before.collections));
+    return java->name &&
+           (!knows_heap || (!before.collecting && no_collection_since(jvm, before.collections)));
 }
 
 static bool has_fresh_name(const struct sampled_thread *thread) {

@@ -56,8 +56,7 @@ static void take(struct sampler *sampler, struct sampled_thread *thread, uint64_
     thread->owed -= samples;
 }
 
-/* The thread's nearest stack stands in for them, up to a second's worth, so that its share holds.
- */
+/* The thread's last stack stands in for up to a second's worth, so that its share holds. */
 static void miss(struct sampler *sampler, struct sampled_thread *thread, uint64_t samples) {
     uint64_t carried = thread->last_count ? MIN(samples, sampler->options.rate) : 0;
     sampler->profile.counts.items[thread->last_count].samples += carried;

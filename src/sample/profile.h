@@ -1,5 +1,4 @@
-/* What sampling gathers: a tree of the distinct stacks. Strings are as in hotspot/descriptions.h.
- */
+/* The tree of the distinct stacks that were sampled. Strings are as in hotspot/descriptions.h. */
 #pragma once
 
 #include "base/arena.h"

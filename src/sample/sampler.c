@@ -2,8 +2,7 @@
 #include "sample/sampling.h"
 #include "target/traced_thread.h"
 
-/* When stacks keep leaving known code, this keeps reading the mappings to a few percent of our
- * time. */
+/* If stacks keep leaving known code, reading the mappings takes only a few percent of our time. */
 #define LEAST_MODULES_INTERVAL_US 20000
 #define MODULES_INTERVAL_PER_MAPPING_US 30
 #define MODULES_IN_A_BURST 16

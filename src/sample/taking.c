@@ -10,8 +10,7 @@
 #define WATCHED_SLOW_STOPS 4
 /* In case the signal that announces a stop is lost. */
 #define LONGEST_NAP_US 1000
-/* To wake up and stop takes a thread less CPU time than this, plus that many of our shortest stop.
- */
+/* To wake and stop takes a thread less CPU time than this, plus so many of our shortest stop. */
 #define LEAST_WORK_NS 50000
 #define STOP_COSTS 3
 #define FORGET_INTERVAL_US 100000

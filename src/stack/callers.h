@@ -4,8 +4,7 @@
 #include "arch/lookahead.h"
 #include "stack/walk.h"
 
-/* The method of the interpreted frame at `fp` and its saved bci, or NULL if there is no such frame.
- */
+/* The method and saved bci of the interpreted frame at `fp`. NULL if there is none. */
 const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t fp, int *bci);
 
 /* Whether `caller` is a frame that has called a Java method; `callee` is that method, if known. */

@@ -14,8 +14,7 @@ struct classifier {
     uint64_t java_thread_vtable;
 };
 
-/* `threads` describes the snapshot's threads, in order. It lasts until the JVM's state is
- * forgotten. */
+/* `threads` describes the snapshot's, in order. The classifier lasts until jvm_refresh. */
 bool classifier_init(struct classifier *classifier, struct sites *sites,
                      const struct snapshot *snapshot, const struct thread_stack *threads);
 

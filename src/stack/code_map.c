@@ -56,8 +56,7 @@ static bool add_heap(struct jvm *jvm, const struct code_heap *heap, code_map *ma
 
 bool debuggee_map_code(struct debuggee *debuggee, code_map *map, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
-    sites_forget_java(&debuggee->walker.sites);
-    jvm_refresh(jvm);
+    sites_refresh(&debuggee->walker.sites);
     if (jvm->code_heap_count)
         list_stub_routines(jvm);
     for (size_t i = 0; i < jvm->code_heap_count; i++)

@@ -66,8 +66,7 @@ struct frame_lock {
 enum variable_state {
     VARIABLE_KNOWN,
     VARIABLE_OPTIMIZED_AWAY,
-    VARIABLE_ELIMINATED, /* an object that the compiler never made: it has a class, but no address
-                          */
+    VARIABLE_ELIMINATED, /* an object that was never made: it has a class, but no address */
     VARIABLE_UNKNOWN,
 };
 
@@ -75,8 +74,7 @@ struct variable_value {
     const struct java_variable *variable;
     enum variable_state state;
     struct java_value value;
-    const char
-        *note; /* why it is unknown, why a known one is in doubt, or why there are no members */
+    const char *note; /* why it is unknown or in doubt, or why there are no members */
     const struct variable_value *members; /* the fields or elements of an eliminated object */
     size_t member_count;
 };

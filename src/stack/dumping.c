@@ -11,7 +11,7 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
                          "libunwind cannot read an %s core on %s: use --unwinder libdw",
                          target->arch->name, arch_host()->name);
     kernel_stacks_clear(&debuggee->kernel_stacks);
-    if (request->kernel_frames && (!target->is_live || debuggee->held))
+    if (request->kernel_frames && !debuggee_runs(debuggee))
         warnings_add(&debuggee->warnings, "the kernel's frames are left out: %s",
                      target->is_live ? "a held thread has left its call; try resume first"
                                      : "a core has none");
@@ -78,7 +78,7 @@ bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
 }
 
 const struct dump *dump_finish(struct debuggee *debuggee) {
-    debuggee->dump.has_pause = debuggee->target->is_live && !debuggee->held;
+    debuggee->dump.has_pause = debuggee_runs(debuggee);
     debuggee->dump.pause_us = debuggee->pause_us;
     return &debuggee->dump;
 }

@@ -29,7 +29,7 @@ static bool fill_up(struct walk *walk) {
         const struct java_method *method = walker->frames.items[walker->locals.count].site->method;
         struct frame_locals *locals = ARRAY_PUSH(&walker->locals);
         if (!locals)
-            return walk_stop(walk, STOP_LIMIT, "out of memory");
+            return walk_no_memory(walk);
         if (method)
             locals->unknown =
                 method->is_native ? "the VM has no record of them here" : IN_TRANSITION;

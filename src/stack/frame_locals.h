@@ -3,8 +3,7 @@
 
 #include "stack/walk.h"
 
-/* For the frames that were just added, while the registers are still theirs. False without memory.
- */
+/* For the frames just added, while the registers are still theirs. False without memory. */
 bool add_interpreted_locals(struct walk *walk);
 bool add_compiled_locals(struct walk *walk, const struct place *place);
 

@@ -10,7 +10,7 @@ bool add_lock(struct walk *walk, struct frame_lock lock) {
     struct frame_lock *slot = ARRAY_PUSH(&walk->walker->locks);
     if (slot)
         *slot = lock;
-    return slot || walk_stop(walk, STOP_LIMIT, "out of memory");
+    return slot || walk_no_memory(walk);
 }
 
 static struct java_object object_in_word(struct walk *walk, struct frame_word word) {
@@ -49,13 +49,9 @@ bool add_interpreted_locks(struct walk *walk) {
     if (is_running(walk) && is_entering_monitor(walk, frame))
         return true;
     for (uint64_t monitor = monitors.begin; monitor < monitors.end; monitor += MONITOR_BYTES) {
-        uint64_t word = walk_slot(walk, monitor, 1);
-        if ((walk->has_narrow_oops ? (uint32_t)word : word) &&
-            !add_lock(walk,
-                      (struct frame_lock){
-                          frame, LOCK_HELD,
-                          object_in_word(walk, (struct frame_word){
-                                                   word, .is_narrow = walk->has_narrow_oops})}))
+        struct frame_word word = {walk_slot(walk, monitor, 1), .is_narrow = walk->has_narrow_oops};
+        if ((word.is_narrow ? (uint32_t)word.bits : word.bits) &&
+            !add_lock(walk, (struct frame_lock){frame, LOCK_HELD, object_in_word(walk, word)}))
             return false;
     }
     return true;

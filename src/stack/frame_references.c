@@ -14,7 +14,7 @@ static bool add(struct walk *walk, struct frame_word word, enum reference_kind k
     if (added)
         *added = (struct frame_reference){word.bits, (uint32_t)walk->walker->frames.count - 1, kind,
                                           word.is_narrow, is_current_address(walk, word)};
-    return added || walk_stop(walk, STOP_LIMIT, "out of memory");
+    return added || walk_no_memory(walk);
 }
 
 static bool add_slot(struct walk *walk, uint64_t address, enum reference_kind kind) {
@@ -42,13 +42,10 @@ static bool guess_words(struct walk *walk, struct range range) {
 /* The arguments of a call belong to the callee, and a collection leaves the caller's copy stale. */
 static uint64_t lowest_operand(struct walk *walk) {
     const struct walker *walker = walk->walker;
-    uint64_t fp = walk_fp(walk), top = walk_slot(walk, fp, walk->jvm->layout.quirks.slots.last_sp);
+    uint64_t top = interpreted_link(walk, walk->jvm->layout.quirks.slots.last_sp);
     if (!top || is_running(walk))
         return walk_sp(walk);
-    if ((int64_t)top < 0) /* in words from fp, since JDK 22 and in the heap */
-        top = fp + top * WORD;
-    const struct site *callee =
-        walker->frames.count > 1 ? walker->frames.items[walker->frames.count - 2].site : NULL;
+    const struct site *callee = walker->frames.count > 1 ? walk_last_frame(walk)[-1].site : NULL;
     const struct declared_variables *variables =
         callee && callee->method ? sites_variables(&walk->walker->sites, callee) : NULL;
     return top + (variables ? variables->argument_slots * WORD : 0);
@@ -56,7 +53,7 @@ static uint64_t lowest_operand(struct walk *walk) {
 
 bool add_interpreted_references(struct walk *walk) {
     struct walker *walker = walk->walker;
-    const struct site *site = walker->frames.items[walker->frames.count - 1].site;
+    const struct site *site = walk_last_frame(walk)->site;
     const struct declared_variables *variables =
         site->method && !is_running(walk) ? sites_variables(&walker->sites, site) : NULL;
     const char *types = variables ? variables->slot_types : NULL;
@@ -93,7 +90,7 @@ static void add_mapped(void *context, struct scope_value reference) {
 bool add_compiled_references(struct walk *walk, const struct place *place) {
     const struct blob *blob = place->blob;
     struct mapping_state state = {walk, true};
-    uint64_t pc = walk->walker->frames.items[walk->walker->frames.count - 1].pc;
+    uint64_t pc = walk_last_frame(walk)->pc;
     if (!is_running(walk) && oop_map_visit(walk->jvm, blob, pc, add_mapped, &state))
         return state.has_memory;
     return guess_words(walk, (struct range){walk_sp(walk), walk_sp(walk) + blob->info.frame_bytes});

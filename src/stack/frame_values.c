@@ -15,12 +15,15 @@ uint64_t first_interpreted_local(const struct walk *walk) {
     return first > fp && first - fp <= MAX_LOCALS_DISTANCE * WORD ? first : 0;
 }
 
+uint64_t interpreted_link(const struct walk *walk, int slot) {
+    uint64_t fp = walk_fp(walk), link = walk_slot(walk, fp, slot);
+    /* In words from fp, since JDK 22 and in the heap. */
+    return (int64_t)link < 0 ? fp + link * WORD : link;
+}
+
 struct range interpreted_monitors(const struct walk *walk) {
     int lowest = walk->jvm->layout.quirks.slots.lowest_fixed;
-    uint64_t fp = walk_fp(walk), newest = walk_slot(walk, fp, lowest);
-    uint64_t end = fp + (uint64_t)lowest * WORD;
-    if ((int64_t)newest < 0) /* in words from fp, since JDK 22 and in the heap */
-        newest = fp + newest * WORD;
+    uint64_t newest = interpreted_link(walk, lowest), end = walk_fp(walk) + (uint64_t)lowest * WORD;
     return (struct range){end - newest <= MAX_FRAME_MONITORS * MONITOR_BYTES ? newest : end, end};
 }
 

@@ -4,12 +4,11 @@
 #include "hotspot/scope_values.h"
 #include "stack/walk.h"
 
-static inline bool is_running(const struct walk *walk) {
-    return walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF;
-}
-
 /* Its address, or 0. The others lie below it. */
 uint64_t first_interpreted_local(const struct walk *walk);
+
+/* The address below fp that one of its fixed slots points to, or 0. */
+uint64_t interpreted_link(const struct walk *walk, int slot);
 
 /* The records of its locks, each of two words, of which the second is the object. */
 struct range interpreted_monitors(const struct walk *walk);

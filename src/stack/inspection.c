@@ -7,7 +7,7 @@
 static bool stand_still(struct inspection *inspection, struct error *error) {
     struct debuggee *debuggee = inspection->debuggee;
     struct snapshot *snapshot = &debuggee->snapshot;
-    inspection->took_hold = debuggee->target->is_live && !debuggee->held;
+    inspection->took_hold = debuggee_runs(debuggee);
     snapshot->reads_waits = true;
     if (inspection->took_hold && !debuggee_hold(debuggee, error))
         return false;
@@ -39,8 +39,7 @@ bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, 
 }
 
 void inspection_refresh(struct inspection *inspection) {
-    sites_forget_java(inspection->classifier.sites);
-    jvm_refresh(inspection->jvm);
+    sites_refresh(inspection->classifier.sites);
 }
 
 void inspection_end(struct inspection *inspection) {
@@ -53,8 +52,7 @@ const struct thread_stack *inspection_walk(struct inspection *inspection,
                                            const struct thread_stack *thread) {
     struct walker *walker = &inspection->debuggee->walker;
     size_t index = (size_t)(thread - inspection->threads);
-    walker->prefer_libunwind = walker->reads_locks = false;
-    walker->frames_left = MAX_FRAMES_IN_DUMP;
+    walker_want_frames_only(walker);
     if (!thread->stop_reason)
         walker_walk(walker, &inspection->snapshot->threads.items[index],
                     &inspection->threads[index]);

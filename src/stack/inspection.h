@@ -16,8 +16,7 @@ struct inspection {
 
     /* Only if the JVM stands still. `jvm->is_collecting` says whether objects can be trusted. */
     const struct snapshot *snapshot;
-    struct thread_stack
-        *threads; /* in the snapshot's order, without frames until they are walked */
+    struct thread_stack *threads; /* in the snapshot's order; without frames until walked */
     size_t thread_count;
 
     struct classifier classifier; /* it knows threads only if the JVM stands still */
@@ -30,8 +29,7 @@ struct inspection {
 bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
                       struct error *error);
 
-/* Releases the JVM if the inspection holds it. What was read stays allocated. It may be repeated.
- */
+/* Releases the JVM if the inspection holds it. What was read stays. It may be repeated. */
 void inspection_end(struct inspection *inspection);
 
 /* For one that only reads: frees all that was read, to go on with a later state. */

@@ -7,8 +7,7 @@
 #define MAX_KEPT (16 * MIB)
 
 void lone_walker_forget(struct lone_walker *walker) {
-    sites_forget_java(&walker->debuggee->walker.sites);
-    jvm_refresh(&walker->debuggee->jvm);
+    sites_refresh(&walker->debuggee->walker.sites);
     memset(&walker->noted, 0, sizeof walker->noted);
     walker->generation++;
 }
@@ -118,7 +117,6 @@ static bool interpreted_methods_unchanged(struct jvm *jvm, const struct thread_s
 /* Whether what was first read after the thread ran on is what its frames had referred to. */
 static bool late_reads_hold(struct jvm *jvm, const struct lone_capture *capture,
                             const struct thread_stack *stack, bool has_read) {
-    struct heap_activity now;
     if (!capture->thread.java)
         return true;
     for (size_t i = 0; jvm_has_sweeper(jvm) && i < stack->frame_count; i++) {
@@ -126,8 +124,7 @@ static bool late_reads_hold(struct jvm *jvm, const struct lone_capture *capture,
         if (nmethod && blob_of(nmethod)->serial >= capture->blobs_read)
             return false;
     }
-    return !has_read ||
-           (heap_activity_now(jvm, &now) && now.collections == capture->heap.collections);
+    return !has_read || no_collection_since(jvm, capture->heap.collections);
 }
 
 /* A method that is on a stack outlives any collection that has begun, but not the next. */
@@ -149,8 +146,7 @@ enum lone_verdict lone_walk(struct lone_walker *walker, const struct lone_captur
     jvm_advance(jvm);
     jvm->is_collecting = capture->heap.collecting;
     debuggee->walker.target_is_still = stands_still;
-    debuggee->walker.reads_locks = false;
-    debuggee->walker.frames_left = MAX_FRAMES_IN_DUMP;
+    walker_want_frames_only(&debuggee->walker);
     uint64_t reads = jvm->blobs_read + jvm->methods_read;
     *stack = (struct thread_stack){0};
     bool is_puzzling = walker_walk(&debuggee->walker, &capture->thread, stack);

@@ -88,7 +88,7 @@ static bool capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_
     struct target *target = debuggee->target;
     struct snapshot *snapshot = &debuggee->snapshot;
     struct sleep_judge judge = {0};
-    if (!debuggee->held && target->is_live) {
+    if (debuggee_runs(debuggee)) {
         snapshot_prepare(snapshot, &debuggee->jvm, copy_stacks);
         if (may_leave_asleep)
             judge = sleep_judge_for(&debuggee->walker, snapshot);
@@ -110,10 +110,12 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
                     bool *worth_retrying, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
     struct snapshot *snapshot = &debuggee->snapshot;
-    sites_forget_java(&debuggee->walker.sites);
-    (is_retry && decoder->amends ? jvm_refresh_keeping_results : jvm_refresh)(jvm);
+    if (is_retry && decoder->amends)
+        sites_refresh_keeping_results(&debuggee->walker.sites);
+    else
+        sites_refresh(&debuggee->walker.sites);
     snapshot->reads_waits = decoder->needs_locks;
-    bool decode_held = is_retry || decoder->holds || debuggee->held || !debuggee->target->is_live ||
+    bool decode_held = is_retry || decoder->holds || !debuggee_runs(debuggee) ||
                        (decoder->needs_stacks && !heap_counts_collections(jvm));
     bool copy_stacks = decoder->needs_stacks && !decode_held;
     if (decode_held && !debuggee->held)
@@ -121,8 +123,7 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     if (!capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error))
         return false;
 
-    if (decode_held && decoder->needs_stacks && debuggee->target->is_live && !debuggee->held &&
-        !settle(debuggee, error))
+    if (decode_held && decoder->needs_stacks && debuggee_runs(debuggee) && !settle(debuggee, error))
         return false;
     decode_held |= copy_stacks && !snapshot->has_copies;
     if (!decode_held)
@@ -146,7 +147,7 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
 
 bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error) {
     struct target *target = debuggee->target;
-    bool is_still = debuggee->held || !target->is_live;
+    bool is_still = !debuggee_runs(debuggee);
     /* Being suspended in the middle of a stop would suspend the target too. */
     sigset_t suspending = suspending_signals(), previous;
     pthread_sigmask(SIG_BLOCK, &suspending, &previous);

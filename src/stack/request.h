@@ -23,6 +23,11 @@ struct debuggee {
     struct thread_stack crashed_thread;
 };
 
+/* Whether it goes on between requests, so that each must take its own stop. */
+static inline bool debuggee_runs(const struct debuggee *debuggee) {
+    return debuggee->target->is_live && !debuggee->held;
+}
+
 /* What a request does with a snapshot. */
 struct decoder {
     bool needs_stacks;

@@ -7,8 +7,7 @@
 #define MAX_NUDGES 12
 
 static bool stop_again(struct debuggee *debuggee, struct error *error) {
-    sites_forget_java(&debuggee->walker.sites);
-    jvm_refresh(&debuggee->jvm);
+    sites_refresh(&debuggee->walker.sites);
     return stop_threads(debuggee, (struct sleep_judge){0}, error) &&
            (snapshot_take(&debuggee->snapshot, &debuggee->jvm, false) || error_no_memory(error));
 }
@@ -36,11 +35,10 @@ static bool outwait_collection(struct debuggee *debuggee, struct error *error) {
 static bool mark_busy_carriers(struct debuggee *debuggee) {
     bool has_any = false;
     debuggee->walker.target_is_still = true;
-    debuggee->walker.reads_locks = false;
     for (size_t i = 0; i < debuggee->target->threads.count; i++) {
         const struct captured_thread *thread = &debuggee->snapshot.threads.items[i];
         struct thread_stack stack = {0};
-        debuggee->walker.frames_left = MAX_FRAMES_IN_DUMP;
+        walker_want_frames_only(&debuggee->walker);
         has_any |= debuggee->target->threads.items[i].may_run =
             thread->java && thread->java->frozen &&
             !has_vm_state(thread->java, "_thread_in_native") &&

@@ -12,6 +12,16 @@ void sites_forget_java(struct sites *sites) {
     address_map_clear(&sites->interpreted);
 }
 
+void sites_refresh(struct sites *sites) {
+    sites_forget_java(sites);
+    jvm_refresh(sites->jvm);
+}
+
+void sites_refresh_keeping_results(struct sites *sites) {
+    sites_forget_java(sites);
+    jvm_refresh_keeping_results(sites->jvm);
+}
+
 void sites_forget_methods(struct sites *sites) {
     address_map_clear(&sites->interpreted);
     address_map_clear(&sites->variables);

@@ -23,6 +23,10 @@ struct sites {
     struct arena native_arena;
 };
 
+/* jvm_refresh and its variant, with the sites that would be left pointing to the old state. */
+void sites_refresh(struct sites *sites);
+void sites_refresh_keeping_results(struct sites *sites);
+
 void sites_forget_java(struct sites *sites);
 void sites_forget_methods(struct sites *sites); /* but for those in nmethods */
 void sites_forget_native(struct sites *sites);

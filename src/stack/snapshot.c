@@ -166,9 +166,13 @@ bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks)
     return true;
 }
 
+bool no_collection_since(struct jvm *jvm, uint64_t collections) {
+    struct heap_activity now;
+    return heap_activity_now(jvm, &now) && now.collections == collections;
+}
+
 /* Classes and nmethods that were in use at the stop outlive any collection that had begun. */
 bool snapshot_still_valid(const struct snapshot *snapshot, struct jvm *jvm) {
-    struct heap_activity now;
-    return snapshot->knows_heap && heap_activity_now(jvm, &now) &&
-           now.collections == snapshot->heap.collections && code_cache_unchanged(jvm);
+    return snapshot->knows_heap && no_collection_since(jvm, snapshot->heap.collections) &&
+           code_cache_unchanged(jvm);
 }

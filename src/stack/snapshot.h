@@ -50,5 +50,8 @@ void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stac
 /* The target must be stopped. False without memory. */
 bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks);
 
+/* Whether that is still the count of collections. False if it cannot be read. */
+bool no_collection_since(struct jvm *jvm, uint64_t collections);
+
 /* Whether all that was read since the target resumed is as it was during the stop. */
 bool snapshot_still_valid(const struct snapshot *snapshot, struct jvm *jvm);

@@ -125,7 +125,7 @@ bool step_compiled(struct walk *walk, const struct place *place) {
     bool yields = blob->nmethod.is_native_wrapper && is_yielding(place->sites->method);
     if (yields && walk->callee == CALLEE_NONE)
         return leave_moving_frames(walk);
-    if (!yields && !is_deoptimized && (walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF))
+    if (!yields && !is_deoptimized && is_running(walk))
         return leave_unsettled_method(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);
     return walk_move(walk, &caller, CALLEE_JAVA, false);

@@ -94,8 +94,7 @@ bool leave_moving_frames(struct walk *walk) {
            add_entry_frame(walk) && walk_move(walk, &carrier, CALLEE_JAVA, true);
 }
 
-/* A crash can leave the pc in free space or in a blob's data, just after the call that went there.
- */
+/* A crash can leave the pc in free space or in a blob's data, just after a call to there. */
 static bool step_outside_code(struct walk *walk, const struct blob *blob) {
     uint64_t pc = walk->registers.pc;
     if (walk->callee != CALLEE_NONE)
@@ -123,8 +122,7 @@ bool step_generated(struct walk *walk) {
     if (blob->kind == BLOB_NMETHOD)
         return step_compiled(walk, place);
     bool is_entry = pc == walk->jvm->call_stub_return;
-    if (!is_entry && walk->callee != CALLEE_NONE && walk->callee != CALLEE_LEAF &&
-        blob->kind == BLOB_CONTINUATION)
+    if (!is_entry && !is_running(walk) && blob->kind == BLOB_CONTINUATION)
         return cross_return_barrier(walk);
     if (walk->callee == CALLEE_JAVA && !is_entry && blob->kind != BLOB_UPCALL)
         return walk_stop(walk, STOP_BAD_FRAME, "a Java frame returns into %s", blob->info.name);

@@ -172,8 +172,7 @@ static bool step_whole_frame(struct walk *walk) {
         return pass_unreadable_method(walk, &caller);
     /* The frame's own copy of the bcp is brought up to date only for calls. */
     uint64_t live_bcp = register_get(&walk->registers, walk->arch->bcp_register);
-    if ((walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF) &&
-        range_contains(method->bytecodes, live_bcp))
+    if (is_running(walk) && range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
     return add_method(walk, method, bci) && add_interpreted_contents(walk) &&
            move_to_caller(walk, caller, fp + 2 * WORD);
@@ -181,8 +180,7 @@ static bool step_whole_frame(struct walk *walk) {
 
 bool step_interpreted(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
-    bool is_settled = walk->callee == CALLEE_JAVA || walk->callee == CALLEE_FRAMED_STUB;
-    const struct named_code *codelet = is_settled ? NULL : codelet_at(walk->jvm, pc);
+    const struct named_code *codelet = is_running(walk) ? codelet_at(walk->jvm, pc) : NULL;
     if (!codelet)
         return step_whole_frame(walk);
 

@@ -47,8 +47,7 @@ static enum step_result unwind(struct walk *walk, struct registers *caller) {
 
 struct guess {
     struct walk *walk;
-    const struct registers
-        *expected; /* by the frame record, with the least sp; NULL if any will do */
+    const struct registers *expected; /* by the frame record, with the least sp; may be NULL */
 };
 
 static bool accept_return(void *context, enum lookahead_exit exit, struct registers *caller) {

@@ -63,8 +63,7 @@ static bool may_await_class(const struct walk *walk, const struct java_thread *j
            strcmp(java->os_state ?: "", "waiting on condition") == 0;
 }
 
-/* The VM's frames that wait for a class have its address among their words, and perhaps stale ones.
- */
+/* The VM's frames that wait for a class hold its address, and perhaps stale ones too. */
 static struct awaited awaited_class(struct walk *walk, const struct java_thread *thread) {
     struct awaited found = {0};
     uint64_t begin = walk->thread->used_stack.begin + walk->arch->red_zone, word;
@@ -121,8 +120,7 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
                 (java->last_java_sp || is_blocked) && is_entering_monitor(walk, frame))) {
         return settle_entry(walk, stack, frame);
     } else if (java->is_virtual && strcmp(java->state_detail ?: "", "on object monitor") == 0) {
-        /* From JDK 26 it may be unmounted to wait for a class, of which it keeps no readable
-         * record. */
+        /* From JDK 26 it may be unmounted to wait for a class, with no record of which. */
         *awaited = UNKNOWN_WAIT;
         wait.state = is_blocked ? LOCK_ENTERING : LOCK_CLASS_INIT;
     } else if (awaited->kind == WAITS_FOR_NOTIFY || may_await_class(walk, java, frame)) {

@@ -39,6 +39,10 @@ bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, .
     return false;
 }
 
+bool walk_no_memory(struct walk *walk) {
+    return walk_stop(walk, STOP_LIMIT, "out of memory");
+}
+
 bool stop_in_blob(struct walk *walk, const struct blob *blob) {
     return walk_stop(walk, STOP_IN_TRANSITION, "the caller of 0x%" PRIx64 " in %s cannot be found",
                      walk->registers.pc, blob->info.name);
@@ -47,7 +51,7 @@ bool stop_in_blob(struct walk *walk, const struct blob *blob) {
 bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
     struct walker *walker = walk->walker;
     if (!place)
-        return walk_stop(walk, STOP_LIMIT, "out of memory");
+        return walk_no_memory(walk);
     like.sp = walk_sp(walk);
     like.guessed = walk->guessed;
     for (size_t i = 0; i < place->count; i++) {
@@ -56,7 +60,7 @@ bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
                              MAX_FRAMES_IN_STACK, MAX_FRAMES_IN_DUMP);
         struct frame *frame = ARRAY_PUSH(&walker->frames);
         if (!frame)
-            return walk_stop(walk, STOP_LIMIT, "out of memory");
+            return walk_no_memory(walk);
         *frame = like;
         frame->site = &place->sites[i];
     }

@@ -63,6 +63,15 @@ static inline uint64_t walk_sender_sp(const struct walk *walk, const struct regi
     return register_get(registers, walk->jvm->layout.quirks.sender_sp_register);
 }
 
+/* Whether the frame may stand anywhere in its code, and not only at a call on record. */
+static inline bool is_running(const struct walk *walk) {
+    return walk->callee == CALLEE_NONE || walk->callee == CALLEE_LEAF;
+}
+
+static inline const struct frame *walk_last_frame(const struct walk *walk) {
+    return &walk->walker->frames.items[walk->walker->frames.count - 1];
+}
+
 /* 0 if it cannot be read. */
 uint64_t walk_slot(const struct walk *walk, uint64_t base, int index);
 
@@ -91,6 +100,7 @@ bool walk_move(struct walk *walk, const struct registers *caller, enum callee ca
 bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+bool walk_no_memory(struct walk *walk);
 bool stop_in_blob(struct walk *walk, const struct blob *blob);
 
 /* Each adds the current frame and moves to its caller. */

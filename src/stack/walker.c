@@ -24,6 +24,11 @@ void walker_reset(struct walker *walker) {
     *walker = (struct walker){.sites = walker->sites};
 }
 
+void walker_want_frames_only(struct walker *walker) {
+    walker->prefer_libunwind = walker->reads_locks = false;
+    walker->frames_left = MAX_FRAMES_IN_DUMP;
+}
+
 /* Once the target runs again, only its libraries still hold what they held at the stop. */
 static bool read_stack(void *context, uint64_t address, void *buffer, size_t size) {
     struct walk *walk = context;
@@ -130,7 +135,7 @@ static void report(struct walk *walk, struct thread_stack *stack) {
                                stack->frame_count * sizeof *stack->frames);
     if (!stack->frames) {
         stack->frame_count = 0;
-        walk_stop(walk, STOP_LIMIT, "out of memory");
+        walk_no_memory(walk);
     }
     walker->frames_left -= stack->frame_count;
     if (stack->frames && stack->java)

@@ -43,6 +43,9 @@ struct walker {
 /* Call it when the modules have changed, and at the end. */
 void walker_reset(struct walker *walker);
 
+/* Undoes what an earlier dump asked for, and allows the full number of frames again. */
+void walker_want_frames_only(struct walker *walker);
+
 /*
  * Fills the frames of `stack` and how the walk ended. Returns whether another stop, or decoding
  * with the target held, might do better.
@@ -53,6 +56,5 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
 /* Leaves their frames and references in the walker's scratch. False if some cannot be read. */
 bool walker_walk_frozen(struct walker *walker, const struct frozen_stack *frozen);
 
-/* The same as walker_walk for an unmounted virtual thread, whose `java` is set. It reads the heap
- * as it is now. */
+/* For an unmounted virtual thread, whose `java` is set. It reads the heap as it is now. */
 void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack);
