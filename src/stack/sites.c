@@ -128,8 +128,19 @@ static struct place *stub_place(struct jvm *jvm, const struct blob *blob, uint64
     return new_place(&jvm->arena, &site, 1);
 }
 
+/* No code lies in the upper half, and a word from there would share its key with a real pc. */
+static bool has_key(uint64_t pc) {
+    return !(pc >> 63);
+}
+
+static uint64_t key_of(uint64_t pc, bool at_return_address) {
+    return pc << 1 | at_return_address;
+}
+
 const struct place *sites_generated(struct sites *sites, uint64_t pc, bool at_return_address) {
-    uint64_t key = pc << 1 | at_return_address;
+    if (!has_key(pc))
+        return NULL;
+    uint64_t key = key_of(pc, at_return_address);
     const struct place *known = address_map_get(&sites->generated, key);
     if (known)
         return code_cache_consult(sites->jvm, known->blob) ? known : NULL;
@@ -198,9 +209,9 @@ static struct place *native_place(struct sites *sites, struct arena *arena, uint
 }
 
 const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_return_address) {
-    if (pc >> 63) /* it would share its key with a real pc */
+    if (!has_key(pc))
         return native_place(sites, &sites->native_arena, pc, at_return_address);
-    uint64_t key = pc << 1 | at_return_address;
+    uint64_t key = key_of(pc, at_return_address);
     return address_map_get(&sites->native, key)
                ?: remember(&sites->native, key,
                            native_place(sites, &sites->native_arena, pc, at_return_address));

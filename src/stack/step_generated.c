@@ -31,14 +31,17 @@ static bool leave_entry_frame(struct walk *walk) {
     return walk_move(walk, &caller, CALLEE_LEAF, false);
 }
 
-static bool is_in_continuation_run(struct walk *walk, const struct registers *frame) {
+static const struct java_method *calling_method(struct walk *walk, const struct registers *frame) {
     int bci;
-    if (!calls_java(walk, frame, NULL))
-        return false;
+    if (range_contains(walk->jvm->interpreter, frame->pc))
+        return interpreted_frame_method(walk, register_get(frame, walk->arch->fp), &bci);
+    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
+    return place ? place->sites->method : NULL;
+}
+
+static bool is_in_continuation_run(struct walk *walk, const struct registers *frame) {
     const struct java_method *method =
-        range_contains(walk->jvm->interpreter, frame->pc)
-            ? interpreted_frame_method(walk, register_get(frame, walk->arch->fp), &bci)
-            : sites_generated(&walk->walker->sites, frame->pc, true)->sites->method;
+        calls_java(walk, frame, NULL) ? calling_method(walk, frame) : NULL;
     return method && strcmp(method->name, "jdk.internal.vm.Continuation.run") == 0;
 }
 
