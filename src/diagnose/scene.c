@@ -53,14 +53,13 @@ bool show_scene(struct scene *scene, const struct dump_request *request, bool al
     ARRAY_OF(struct thread_stack) shown = {0};
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < scene->count; i++) {
-        struct thread_stack *thread = &scene->threads[i], *slot = NULL;
-        bool is_wanted = i < scene->kernel_count || all_virtual || is_stuck[i];
-        if (is_wanted && is_selected(request, thread))
-            succeeded = (slot = ARRAY_PUSH(&shown)) != NULL;
-        if (slot && i >= scene->kernel_count)
+        struct thread_stack *thread = &scene->threads[i];
+        bool is_unmounted = i >= scene->kernel_count;
+        if ((is_unmounted && !all_virtual && !is_stuck[i]) || !is_selected(request, thread))
+            continue;
+        if (is_unmounted)
             walk_unmounted(scene, thread);
-        if (slot)
-            *slot = *thread;
+        succeeded = ARRAY_APPEND(&shown, thread, 1);
     }
     dump->threads = arena_copy(scene->arena, shown.items, shown.count * sizeof *shown.items);
     dump->thread_count = shown.count;

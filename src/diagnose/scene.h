@@ -51,6 +51,11 @@ bool keep_involved_threads(const struct scene *scene, struct contained_threads *
 /* Sets the owner of what each thread waits for, and the next taker of what is free. */
 bool find_owners(struct scene *scene);
 
+/* moved_locks.c */
+
+/* Whether an object of a lock was read too late. It needs no memory. */
+bool locks_may_have_moved(const struct scene *scene);
+
 /* deadlocks.c */
 
 bool find_deadlocks(struct scene *scene);
