@@ -1,5 +1,6 @@
 #include "diagnose/scene.h"
 #include "hotspot/virtual_threads.h"
+#include "vm/known_names.h"
 
 typedef ARRAY_OF(struct deadlock) deadlocks;
 
@@ -7,7 +8,7 @@ typedef ARRAY_OF(struct deadlock) deadlocks;
 static bool has_timeout(const struct thread_stack *thread) {
     return thread->wait && thread->wait->state == LOCK_PARKED_FOR &&
            (has_state(thread->java, "TIMED_WAITING") ||
-            has_frame_named(thread, "java.lang.VirtualThread.parkNanos"));
+            has_frame_named(thread, PREFIX_VIRTUAL_TIMED_PARK));
 }
 
 static const struct thread_stack *blocker_of(const struct thread_stack *thread) {

@@ -4,6 +4,7 @@
 #include "diagnose/diagnosis.h"
 #include "hotspot/thread_containers.h"
 #include "stack/request.h"
+#include "vm/known_names.h"
 
 struct scene {
     struct debuggee *debuggee;
@@ -20,7 +21,7 @@ struct scene {
 };
 
 static inline bool is_the_vm_thread(const struct thread_stack *thread) {
-    return !thread->java && strcmp(thread->name ?: "", "VM Thread") == 0;
+    return !thread->java && strcmp(thread->name ?: "", NAME_VM_THREAD) == 0;
 }
 
 static inline void note_search_gap(struct scene *scene, const char *why) {

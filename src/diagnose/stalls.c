@@ -1,5 +1,6 @@
 #include "diagnose/scene.h"
 #include "hotspot/safepoints.h"
+#include "vm/known_names.h"
 
 /* One waiter is shown at its own frame, and is no news. */
 #define FEWEST_WAITERS 2
@@ -69,12 +70,12 @@ static void judge_overdue(struct scene *scene) {
     bool is_pending = scene->debuggee->jvm.layout.quirks.polls_one_page, has_handshake = false;
     for (size_t i = 0; diagnosis->overdue.count && i < scene->kernel_count; i++) {
         const struct thread_stack *thread = &scene->threads[i];
-        has_handshake |= has_frame_named(thread, "Handshake::execute") ||
-                         has_frame_named(thread, "VM_Handshake");
+        has_handshake |= has_frame_named(thread, PREFIX_HANDSHAKE_REQUEST) ||
+                         has_frame_named(thread, PREFIX_HANDSHAKE_OPERATION);
         /* Without symbols, all that shows is that it is not waiting for work. */
         if (is_the_vm_thread(thread))
-            is_pending |= has_frame_named(thread, "VMThread::")
-                              ? has_frame_named(thread, "SafepointSynchronize::")
+            is_pending |= has_frame_named(thread, PREFIX_VM_THREAD_FUNCTION)
+                              ? has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
                               : !has_frame_named(thread, "pthread_cond_");
     }
     diagnosis->is_handshake = !is_pending;

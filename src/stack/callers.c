@@ -3,6 +3,7 @@
 #include "hotspot/methods.h"
 #include "hotspot/nmethods.h"
 #include "hotspot/stubs.h"
+#include "vm/known_names.h"
 
 #define MAX_LOOKAHEAD_STEPS 4000
 
@@ -44,7 +45,7 @@ bool calls_java(struct walk *walk, const struct registers *caller,
     const struct named_code *codelet = codelet_at(jvm, pc);
     int bci;
     if (codelet)
-        return fp_is_above && strstr(codelet->name, "entry points") &&
+        return fp_is_above && strstr(codelet->name, PART_RETURN_ENTRIES) &&
                interpreted_frame_method(walk, fp, &bci);
     const struct place *place = sites_generated(&walk->walker->sites, pc, true);
     if (!place)

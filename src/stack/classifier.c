@@ -3,6 +3,7 @@
 #include "hotspot/methods.h"
 #include "hotspot/nmethods.h"
 #include "hotspot/stubs.h"
+#include "vm/known_names.h"
 
 struct thread_range {
     struct range range;
@@ -36,8 +37,8 @@ bool classifier_init(struct classifier *classifier, struct sites *sites,
             continue;
         classifier->records[classifier->record_count++] =
             (struct thread_range){{java->address, java->address + 1}, &threads[i]};
-        /* In every release this thread is a plain JavaThread, and not of a subclass. */
-        if (java->name && strcmp(java->name, "Reference Handler") == 0)
+
+        if (java->name && strcmp(java->name, NAME_PLAIN_JAVA_THREAD) == 0)
             classifier->java_thread_vtable = memory_pointer(&jvm->memory, java->address);
     }
     sort_by_address(classifier->stacks, classifier->stack_count, sizeof(struct thread_range));

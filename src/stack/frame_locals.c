@@ -4,6 +4,7 @@
 #include "hotspot/oop_maps.h"
 #include "hotspot/stubs.h"
 #include "stack/variable_values.h"
+#include "vm/known_names.h"
 
 /* Of all that a request has read, which long strings can make much. */
 #define MAX_RESULT_BYTES (1024 * MIB)
@@ -133,7 +134,7 @@ static bool find_handles(const struct reading *reading, const struct blob *blob,
         wanted += slot_type(*reading->declared->items[i].variable.signature) == 'L';
     bool is_static = method->access_flags & ACCESS_STATIC;
     /* Those of continuations are written by hand. */
-    if (strcmp(method->class_name, "jdk/internal/vm/Continuation") == 0 ||
+    if (strcmp(method->class_name, NAME_CONTINUATION_CLASS) == 0 ||
         oop_map_references(reading->walk->jvm, blob, reading->frame->pc, offsets, MAX_HANDLES) !=
             wanted + is_static)
         return false;

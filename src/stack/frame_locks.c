@@ -4,6 +4,7 @@
 #include "hotspot/scope_monitors.h"
 #include "hotspot/stubs.h"
 #include "stack/frame_values.h"
+#include "vm/known_names.h"
 
 #define ACCESS_SYNCHRONIZED 0x20
 bool add_lock(struct walk *walk, struct frame_lock lock) {
@@ -31,11 +32,10 @@ bool is_entering_monitor(const struct walk *walk, size_t first_java) {
         const struct named_code *codelet = codelet_at(walk->jvm, frame->pc);
         return codelet && !frame->site->method->is_native &&
                (strcmp(codelet->name, "monitorenter") == 0 ||
-                strstr(codelet->name, "method entry point"));
+                strstr(codelet->name, PART_METHOD_ENTRY));
     }
     const struct site *callee = first_java ? frame[-1].site : NULL;
-    return callee && callee->kind == FRAME_STUB && callee->name &&
-           (strstr(callee->name, "monitorenter") || strstr(callee->name, "monitor_locking"));
+    return callee && callee->kind == FRAME_STUB && callee->name && is_locking_stub(callee->name);
 }
 
 bool add_interpreted_locks(struct walk *walk) {

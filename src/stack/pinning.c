@@ -1,12 +1,14 @@
 #include "stack/pinning.h"
 
+#include "vm/known_names.h"
+
 /* 0 if it is only on its way on or off, and so has all its frames in the heap. */
 static size_t count_virtual_frames(const struct thread_stack *stack) {
     for (size_t i = 0; i < stack->frame_count; i++) {
         const char *name = stack->frames[i].site->method ? stack->frames[i].site->name : "";
-        if (strcmp(name, "jdk.internal.vm.Continuation.enterSpecial") == 0)
+        if (strcmp(name, NAME_CONTINUATION_ENTER_SPECIAL) == 0)
             return i;
-        if (strcmp(name, "jdk.internal.vm.Continuation.enter") == 0)
+        if (strcmp(name, NAME_CONTINUATION_ENTER) == 0)
             return i + 1;
     }
     return 0;

@@ -5,6 +5,7 @@
 #include "stack/callers.h"
 #include "stack/frame_locks.h"
 #include "stack/frame_references.h"
+#include "vm/known_names.h"
 
 /* Stack arguments may lie between a continuation's oldest frame and its entry. */
 #define MAX_ARGUMENT_WORDS 512
@@ -42,7 +43,7 @@ static const struct java_method *calling_method(struct walk *walk, const struct 
 static bool is_in_continuation_run(struct walk *walk, const struct registers *frame) {
     const struct java_method *method =
         calls_java(walk, frame, NULL) ? calling_method(walk, frame) : NULL;
-    return method && strcmp(method->name, "jdk.internal.vm.Continuation.run") == 0;
+    return method && strcmp(method->name, NAME_CONTINUATION_RUN) == 0;
 }
 
 /* While the VM freezes a thread, the same frames may be both on the stack and in the heap. */
@@ -50,9 +51,9 @@ static bool may_be_freezing(const struct walk *walk) {
     size_t first = walk_first_java(walk);
     const struct java_method *top =
         first < walk->walker->frames.count ? walk->walker->frames.items[first].site->method : NULL;
-    return top && (is_yielding(top) ||
-                   (has_vm_state(walk->thread->java, "_thread_in_vm") &&
-                    (strcmp(top->method_name, "wait0") == 0 || is_entering_monitor(walk, first))));
+    return top && (is_yielding(top) || (has_vm_state(walk->thread->java, "_thread_in_vm") &&
+                                        (strcmp(top->method_name, NAME_PREEMPTIBLE_WAIT) == 0 ||
+                                         is_entering_monitor(walk, first))));
 }
 
 static bool add_older_frames(struct walk *walk) {

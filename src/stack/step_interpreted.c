@@ -7,6 +7,7 @@
 #include "stack/frame_locals.h"
 #include "stack/frame_locks.h"
 #include "stack/frame_references.h"
+#include "vm/known_names.h"
 
 /* From the end of a frame to the jump to its caller, or to the handler that the VM finds there. */
 #define MAX_EXIT_STEPS 16
@@ -63,7 +64,7 @@ static bool find_caller_after_exit(struct walk *walk, unsigned exits, struct reg
 }
 
 static bool handles_exceptions(const struct named_code *codelet) {
-    return strcmp(codelet->name, "exception handling") == 0;
+    return strcmp(codelet->name, NAME_EXCEPTION_CODELET) == 0;
 }
 
 static bool accept_outer_record(void *context, enum lookahead_exit exit, struct registers *next) {
@@ -134,7 +135,7 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
  */
 static bool is_running_frame(const struct walk *walk, const struct named_code *codelet) {
     return !walk_slot(walk, walk_fp(walk), walk->jvm->layout.quirks.slots.last_sp) ||
-           strstr(codelet->name, "invoke") || strstr(codelet->name, "entry points") ||
+           strstr(codelet->name, "invoke") || strstr(codelet->name, PART_RETURN_ENTRIES) ||
            (handles_exceptions(codelet) &&
             walk->registers.pc - codelet->range.begin < RETHROW_ENTRY_BYTES);
 }
@@ -188,7 +189,7 @@ bool step_interpreted(struct walk *walk) {
     if (find_caller_after_exit(walk, EXITS_RETURNING, &caller) ||
         (handles_exceptions(codelet) && find_caller_after_exit(walk, EXIT_THROW, &caller)))
         return add_codelet(walk) && move_to_caller(walk, caller, walk_sp(walk));
-    if (strstr(codelet->name, "method entry point")) {
+    if (strstr(codelet->name, PART_METHOD_ENTRY)) {
         struct frame_push push =
             walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);
         uint64_t bcp_slot = walk_fp(walk) + (uint64_t)walk->jvm->layout.quirks.slots.bcp * WORD;

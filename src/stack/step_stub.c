@@ -1,5 +1,6 @@
 /* Frames of stubs: runtime stubs, adapters, intrinsics, and those that unwind an exception. */
 #include "stack/callers.h"
+#include "vm/known_names.h"
 
 /* By a stub around a call, beyond its frame. */
 #define MOST_PUSHED (8 * WORD)
@@ -63,11 +64,6 @@ static void note_upcall_anchor(struct walk *walk, const struct blob *blob) {
         walk->anchor = anchor;
 }
 
-static bool handles_exceptions(const struct place *place) {
-    const char *name = place->sites->name;
-    return name && (strcasestr(name, "exception") || strstr(name, "rethrow"));
-}
-
 static enum callee callee_after(const struct blob *blob, enum lookahead_exit exit) {
     if (exit == EXIT_RESUME)
         return CALLEE_NONE;
@@ -84,7 +80,7 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
                                          0};
     const struct blob *blob = place->blob;
     struct stub_search search = {
-        .walk = walk, .blob = blob, .is_unwinding = handles_exceptions(place)};
+        .walk = walk, .blob = blob, .is_unwinding = is_unwinding_stub(place->sites->name ?: "")};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
     if (walk->thread->java && blob->info.frame_bytes) {

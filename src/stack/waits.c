@@ -2,6 +2,7 @@
 
 #include "hotspot/monitors.h"
 #include "stack/frame_locks.h"
+#include "vm/known_names.h"
 
 /* Of native frames, in search of the class that they wait for. */
 #define MAX_SEARCHED_WORDS 4096
@@ -53,7 +54,7 @@ static bool may_await_class(const struct walk *walk, const struct java_thread *j
     const struct frame *frames = walk->walker->frames.items;
     bool has_unnamed = false;
     for (size_t i = 0; has_vm_state(java, "_thread_blocked") && i < first_java; i++) {
-        if (starts_with(frames[i].site->name ?: "", "InstanceKlass::initialize_impl"))
+        if (starts_with(frames[i].site->name ?: "", PREFIX_CLASS_INITIALIZATION))
             return true;
         has_unnamed |=
             !frames[i].site->name && range_contains(walk->jvm->libjvm->range, frames[i].pc);
@@ -111,7 +112,7 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
     struct awaited *awaited = &stack->awaited;
     struct frame_lock wait = {frame, LOCK_PARKED_FOR, {0}};
     bool is_blocked = awaited->kind == WAITS_TO_ENTER || has_state(java, "BLOCKED");
-    if (top->is_native && starts_with(top->name, "java.lang.Object.wait")) {
+    if (top->is_native && starts_with(top->name, PREFIX_OBJECT_WAIT)) {
         if (java->is_virtual)
             *awaited = monitor_given_up(walk, java);
         wait.state = is_blocked ? LOCK_REENTERING : LOCK_WAITED_ON;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stack/walker.h"
+#include "vm/known_names.h"
 
 enum stop_reason {
     STOP_ROOT,
@@ -126,5 +127,5 @@ bool leave_stub(struct walk *walk, const struct place *place);
 bool leave_moving_frames(struct walk *walk);
 
 static inline bool is_yielding(const struct java_method *method) {
-    return method && strcmp(method->name, "jdk.internal.vm.Continuation.doYield") == 0;
+    return method && strcmp(method->name, NAME_CONTINUATION_YIELD) == 0;
 }

@@ -1,0 +1,45 @@
+/*
+ * The names by which a walk or a diagnosis recognises the JDK's own code. A release that changes
+ * one gives no warning. A PREFIX begins a name, and a PART may lie anywhere in it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+/* Java methods, as a frame names them */
+#define NAME_CONTINUATION_RUN "jdk.internal.vm.Continuation.run"
+#define NAME_CONTINUATION_ENTER "jdk.internal.vm.Continuation.enter"
+#define NAME_CONTINUATION_ENTER_SPECIAL "jdk.internal.vm.Continuation.enterSpecial"
+#define NAME_CONTINUATION_YIELD "jdk.internal.vm.Continuation.doYield"
+#define PREFIX_OBJECT_WAIT "java.lang.Object.wait" /* wait or wait0 */
+#define PREFIX_VIRTUAL_TIMED_PARK "java.lang.VirtualThread.parkNanos"
+
+/* A class, and a method without its class */
+#define NAME_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
+#define NAME_PREEMPTIBLE_WAIT "wait0"
+
+/* The interpreter's codelets */
+#define PART_METHOD_ENTRY "method entry point" /* one for each kind of method */
+#define PART_RETURN_ENTRIES "entry points"     /* where calls and deoptimisations return to */
+#define NAME_EXCEPTION_CODELET "exception handling"
+
+/* Threads */
+#define NAME_VM_THREAD "VM Thread"
+#define NAME_PLAIN_JAVA_THREAD "Reference Handler" /* in every release, not of a subclass */
+
+/* Functions of libjvm */
+#define PREFIX_CLASS_INITIALIZATION "InstanceKlass::initialize_impl"
+#define PREFIX_HANDSHAKE_REQUEST "Handshake::execute"
+#define PREFIX_HANDSHAKE_OPERATION "VM_Handshake"
+#define PREFIX_VM_THREAD_FUNCTION "VMThread::"
+#define PREFIX_SAFEPOINT_FUNCTION "SafepointSynchronize::"
+
+/* C1's stub, or C2's. */
+static inline bool is_locking_stub(const char *name) {
+    return strstr(name, "monitorenter") || strstr(name, "monitor_locking");
+}
+
+static inline bool is_unwinding_stub(const char *name) {
+    return strcasestr(name, "exception") || strstr(name, "rethrow");
+}
