@@ -28,7 +28,7 @@ static inline void note_search_gap(struct scene *scene, const char *why) {
     scene->diagnosis->search_gap = scene->diagnosis->search_gap ?: why;
 }
 
-/* All that return bool are false without memory. */
+/* Unless they say otherwise, those that return bool are false without memory. */
 
 /* scene.c */
 
@@ -54,7 +54,7 @@ bool find_owners(struct scene *scene);
 
 /* moved_locks.c */
 
-/* Whether an object of a lock was read too late. It needs no memory. */
+/* Whether ZGC may have moved the object of a lock before it was read. */
 bool locks_may_have_moved(const struct scene *scene);
 
 /* deadlocks.c */

@@ -7,6 +7,7 @@
 #include "vm/known_names.h"
 
 #define ACCESS_SYNCHRONIZED 0x20
+
 bool add_lock(struct walk *walk, struct frame_lock lock) {
     struct frame_lock *slot = ARRAY_PUSH(&walk->walker->locks);
     if (slot)
