@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/console.h"
+#include "target/files.h"
 
 /* No verified class has a dot or an empty part in its name, but the VM does not verify them all. */
 static bool is_safe_path(const char *name) {
@@ -39,24 +40,6 @@ static int enter_folders(int parent, char *path, int flags) {
     return parent;
 }
 
-/* A new file takes the name, so that a link or a pipe that had it is never written to. */
-static bool replace_file(int folder, const char *name, const struct writer *content) {
-    char temporary[64];
-    (void)snprintf(temporary, sizeof temporary, ".jhsdb-c-%d-%" PRIu64, getpid(), monotonic_us());
-    int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return false;
-    FILE *file = fdopen(fd, "w");
-    bool is_written = file && fwrite(content->bytes, content->size, 1, file) == 1;
-    is_written &= (file ? fclose(file) : close(fd)) == 0;
-    if (is_written && renameat(folder, temporary, folder, name) == 0)
-        return true;
-    int failure = errno;
-    unlinkat(folder, temporary, 0);
-    errno = failure;
-    return false;
-}
-
 bool save_class_file(const char *folder, const char *class_name, const struct writer *content) {
     AUTO_WRITER struct writer spelling = {0};
     write_file_name(&spelling, class_name);
@@ -71,7 +54,8 @@ bool save_class_file(const char *folder, const char *class_name, const struct wr
     if (root < 0)
         return console_error("cannot write in %s: %s", folder, strerror(errno));
     AUTO_CLOSE int parent = enter_folders(root, package, O_NOFOLLOW);
-    if (parent < 0 || !replace_file(parent, slash ? slash + 1 : path, content))
+    if (parent < 0 || !replace_file(parent, slash ? slash + 1 : path, content->bytes, content->size,
+                                    READERS_BY_UMASK))
         return console_error("cannot write %s/%s: %s", folder, path,
                              errno == ENOTDIR ? "a symbolic link or a file is in the way"
                                               : strerror(errno));

@@ -36,7 +36,8 @@ static bool place_under(const char *root, int pid, const struct writer *text) {
     (void)snprintf(name, sizeof name, "perf-%d.map", pid);
     AUTO_CLOSE int top = open(*root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int directory = open_directory_in_root(top, "tmp");
-    bool placed = directory >= 0 && replace_file(directory, name, text->bytes, text->size);
+    bool placed =
+        directory >= 0 && replace_file(directory, name, text->bytes, text->size, READERS_ALL);
     if (placed)
         write_line(console_out(), "%s/tmp/%s", root, name);
     else

@@ -2,54 +2,66 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/util.h"
+#include "target/procfs.h"
 
-/* Checking an O_PATH handle and reopening that same handle leaves no time to swap the file. */
-static int reopen_if_regular(int handle) {
-    struct stat status;
-    char path[32];
-    if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
-        return -1;
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+static int open_plainly(int directory, const char *path, int flags) {
+    return openat(directory, path, flags | O_CLOEXEC);
 }
 
-int open_regular_file(int directory, const char *path) {
-    AUTO_CLOSE int handle = openat(directory, path, O_PATH | O_CLOEXEC);
-    return reopen_if_regular(handle);
-}
-
-static int open_handle_in_root(int root, const char *path, unsigned flags) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags,
+static int open_in_root(int root, const char *path, int flags) {
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 }
 
+/* Checking an O_PATH handle and reopening that same handle leaves no time to swap the file. */
+static int open_if_regular(typeof(open_plainly) *open_by, int directory, const char *path) {
+    const int reading = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+    AUTO_CLOSE int handle = open_by(directory, path, O_PATH);
+    struct stat status;
+    if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    char link[32];
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    int fd = open_plainly(AT_FDCWD, link, reading);
+    /* In a root without /proc the target is a core, which swaps no files. */
+    return fd < 0 && !procfs_is_mounted() ? open_by(directory, path, reading) : fd;
+}
+
+int open_regular_file(int directory, const char *path) {
+    return open_if_regular(open_plainly, directory, path);
+}
+
 int open_regular_file_in_root(int root, const char *path) {
-    AUTO_CLOSE int handle = open_handle_in_root(root, path, 0);
-    return reopen_if_regular(handle);
+    return open_if_regular(open_in_root, root, path);
 }
 
 int open_directory_in_root(int root, const char *path) {
-    return open_handle_in_root(root, path, O_DIRECTORY);
+    return open_in_root(root, path, O_PATH | O_DIRECTORY);
 }
 
-bool replace_file(int directory, const char *name, const void *bytes, size_t size) {
+bool replace_file(int directory, const char *name, const void *bytes, size_t size,
+                  enum readers readers) {
     char draft[64];
-    (void)snprintf(draft, sizeof draft, "/proc/self/fd/%d/.jhsdb-c-XXXXXX", directory);
-    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    (void)snprintf(draft, sizeof draft, ".jhsdb-c-%d-%" PRIu64, getpid(), monotonic_us());
+    int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    readers == READERS_ALL ? 0600 : 0666);
     if (fd < 0)
         return false;
     errno = ENOSPC; /* a write that the disk cuts short sets none */
-    if (write(fd, bytes, size) == (ssize_t)size && fchmod(fd, 0644) == 0 &&
-        renameat(AT_FDCWD, draft, directory, name) == 0)
+    bool is_written = write(fd, bytes, size) == (ssize_t)size &&
+                      (readers == READERS_BY_UMASK || fchmod(fd, 0644) == 0);
+    is_written &= close(fd) == 0;
+    if (is_written && renameat(directory, draft, directory, name) == 0)
         return true;
     int failure = errno;
-    unlink(draft);
+    unlinkat(directory, draft, 0);
     errno = failure;
     return false;
 }

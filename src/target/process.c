@@ -235,6 +235,8 @@ static bool check_access(struct process *process, struct error *error) {
 
 struct target *process_open(int pid, struct error *error) {
     struct task_status status;
+    if (!procfs_require(error))
+        return NULL;
     if (!procfs_status_of(pid, &status) ||
         (status.process_id != pid && !procfs_status_of(status.process_id, &status))) {
         bool hidden = pid > 0 && kill(pid, 0) != 0 && errno == EPERM;

@@ -129,6 +129,8 @@ static bool add_if_jvm(struct process_list *list, int pid, struct error *error) 
 }
 
 bool process_list_scan(struct process_list *list, struct error *error) {
+    if (!procfs_require(error))
+        return false;
     DIR *processes = opendir("/proc"); /* which lists them by ascending pid */
     if (!processes)
         return error_set(error, ERROR_SYSTEM, "cannot read /proc: %s", strerror(errno));

@@ -1,9 +1,12 @@
 #include "target/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 int procfs_open(int pid) {
     char path[32];
@@ -145,9 +148,24 @@ bool procfs_read_schedule(int file, struct schedule *schedule) {
     return schedule->runs != 0;
 }
 
+bool procfs_is_mounted(void) {
+    struct statfs status;
+    int earlier = errno;
+    bool is_mounted = statfs("/proc", &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+    errno = earlier;
+    return is_mounted;
+}
+
+bool procfs_require(struct error *error) {
+    return procfs_is_mounted() || error_set(error, ERROR_SYSTEM,
+                                            "/proc is not mounted, and running JVMs are read "
+                                            "through it: run `mount -t proc proc /proc`");
+}
+
 int procfs_reserve_descriptors(int process, size_t count) {
     const int spare = 64;
-    int limit = (int)MIN(sysconf(_SC_OPEN_MAX), INT_MAX) - spare;
+    int most = (int)MIN(sysconf(_SC_OPEN_MAX), INT_MAX);
+    int limit = most - MAX(spare, most / 4); /* the library's host has work of its own */
     /* Once threads share the table of descriptors, each time it grows costs milliseconds. */
     int highest = fcntl(process, F_DUPFD_CLOEXEC, MIN((int)count + spare, limit));
     close_variable(&highest);

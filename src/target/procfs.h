@@ -80,6 +80,10 @@ int procfs_open_schedule(int process, int thread_id);
 /* False if the thread is gone or has yet to run, or the kernel keeps no such account. */
 bool procfs_read_schedule(int file, struct schedule *schedule);
 
+/* It keeps errno. */
+bool procfs_is_mounted(void);
+bool procfs_require(struct error *error);
+
 /* Prepares to open many. Those from the returned one up must not be kept: other work needs them. */
 int procfs_reserve_descriptors(int process, size_t count);
 
