@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/thread_control.h"
 #include "base/util.h"
 
 /* We share the machine with the target. */

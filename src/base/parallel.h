@@ -3,8 +3,6 @@
 
 #include <stddef.h>
 
-#include "base/thread_control.h"
-
 /*
  * Calls `work` on slices that together cover the items below `count`, and returns when all are
  * done. `least` items are enough to be worth a thread.

@@ -108,9 +108,9 @@ static enum status command_print(const struct invocation *call) {
         return status_of(print_pool(call, &reader, address));
     if (mapping && mapping->executable)
         return print_code_blob(call, address);
-    return status_of(
-        console_error(ADDRESS_FORMAT " is not a Klass, a Method, a ConstantPool or code: try %s",
-                      address, range_size(heap_range_at(jvm, address)) ? "inspect" : "findpc"));
+    return status_of(console_error(ADDRESS_FORMAT
+                                   " is not a Klass, a Method, a ConstantPool or code: try %s",
+                                   address, is_in_heap(jvm, address) ? "inspect" : "findpc"));
 }
 
 static enum status command_jdis(const struct invocation *call) {

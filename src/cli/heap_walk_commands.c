@@ -15,10 +15,11 @@ enum status print_histogram(const struct invocation *call) {
     bool succeeded = heap_hold_begin(&hold, call->session) &&
                      (histogram_of_heap(&hold.scan, &histogram, &error) || console_report(&error));
     heap_hold_end(&hold);
-    AUTO_FREE struct histogram_row *rows = histogram.rows.items;
+    if (succeeded)
+        write_histogram(console_out(), &histogram);
+    free(histogram.rows.items);
     if (!succeeded)
         return STATUS_FAILED;
-    write_histogram(console_out(), &histogram);
     enum status status = report_coverage(&hold.scan.coverage);
     console_note("Heap traversal took %.3f seconds.", (double)(monotonic_us() - began_us) / 1e6);
     return status;

@@ -27,7 +27,7 @@ static enum status command_inspect(const struct invocation *call) {
         return command_usage(call);
     if (!parse_address(words.items[1], &address))
         return STATUS_FAILED;
-    if (range_size(heap_range_at(call->inspection->jvm, address)))
+    if (is_in_heap(call->inspection->jvm, address))
         return inspect_object(call, address, (uint32_t)first_index);
     return words.count == 2 ? inspect_vm_structure(call, address) : command_usage(call);
 }

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-#include "base/parallel.h"
+#include "base/thread_control.h"
 #include "base/util.h"
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};

@@ -28,7 +28,7 @@ void stack_options_deinit(struct stack_options *options) {
 
 static bool parse_unwinder(const char *text, enum unwinder *unwinder) {
     int position;
-    if (!parse_choice(text, "--unwinder", "libdw|libunwind", &position))
+    if (!parse_choice(text, "--unwinder", UNWINDERS, &position))
         return false;
     *unwinder = position == 0 ? UNWINDER_LIBDW : UNWINDER_LIBUNWIND;
     return true;

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "heap/trace.h"
+#include "vm/known_names.h"
 
 #define WORKERS 4
 #define BATCH 512
@@ -31,8 +32,8 @@ static bool may_be_allocating(struct inspection *inspection, const struct thread
         return false;
     /* These two wait in the VM all their lives. */
     inspection_walk(inspection, thread);
-    return !has_frame_named(thread, "java.lang.ref.Reference.waitForReferencePendingList") &&
-           !has_frame_named(thread, "java.lang.VirtualThread.takeVirtualThreadListToUnblock");
+    return !has_frame_named(thread, PREFIX_WAIT_FOR_REFERENCES) &&
+           !has_frame_named(thread, PREFIX_WAIT_FOR_UNBLOCKED);
 }
 
 static bool can_walk_growing_stretches(struct heap_walk *walk) {

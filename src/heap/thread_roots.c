@@ -60,8 +60,7 @@ static void offer_last_walk(struct root_search *search, const struct thread_stac
 static struct walker *walker_for_references(struct inspection *inspection) {
     struct walker *walker = &inspection->debuggee->walker;
     memory_make_room(&inspection->jvm->memory);
-    walker->prefer_libunwind = walker->reads_locks = false;
-    walker->frames_left = MAX_FRAMES_IN_DUMP;
+    walker_want_frames_only(walker);
     walker->reads_references = true;
     return walker;
 }

@@ -1,6 +1,6 @@
 #include "inspect/location_details.h"
 
-#include "base/parallel.h"
+#include "base/thread_control.h"
 #include "inspect/detail_parts.h"
 #include "stack/request.h"
 

@@ -32,10 +32,6 @@ static const char *const MNEMONICS[OP_BREAKPOINT] = {
 };
 // clang-format on
 
-void write_dotted(struct writer *out, const char *text) {
-    write_dotted_class(out, text, strlen(text));
-}
-
 void write_declaration(struct writer *out, struct member_name member) {
     bool is_method = member.signature[0] == '(';
     if (is_method)

@@ -7,9 +7,6 @@
 void write_java_instruction(struct writer *out, const struct constant_pool *pool,
                             const struct java_instruction *instruction);
 
-/* With dots for its slashes. */
-void write_dotted(struct writer *out, const char *text);
-
 /* "int count" or "void wait(long)". */
 void write_declaration(struct writer *out, struct member_name member);
 

@@ -10,10 +10,8 @@ static void write_cell(struct writer *out, uint64_t number) {
 static void write_class_cell(struct writer *out, const struct histogram_row *row) {
     if (!row->name)
         write_format(out, "* the class at " ADDRESS_FORMAT, row->klass);
-    else if (row->name[0] == '[')
-        write_type(out, row->name);
     else
-        write_dotted_class(out, row->name, strlen(row->name));
+        write_class_name(out, row->name);
     write_literal(out, "\n");
 }
 

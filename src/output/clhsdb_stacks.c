@@ -183,7 +183,7 @@ static void render_where(struct writer *out, const struct frame *frame) {
     write_parameter_types(out, method->signature);
     write_format(out, " @" ADDRESS_FORMAT " of class ", method->address);
     const char *class_name = method->class_name ?: "?";
-    write_dotted_class(out, class_name, strlen(class_name));
+    write_dotted(out, class_name);
     write_format(out, " @" ADDRESS_FORMAT " @bci = %d", method->class_address, bci_of(frame->site));
     if (frame->site->line > 0)
         write_format(out, ", line = %d", frame->site->line);

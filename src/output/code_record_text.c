@@ -3,6 +3,7 @@
 #include "hotspot/values.h"
 #include "output/bytecode_text.h"
 #include "output/class_text.h"
+#include "output/names.h"
 #include "output/value_text.h"
 
 void write_method_and_class(struct writer *out, const struct titled_method *title) {

@@ -3,38 +3,6 @@
 #include "output/names.h"
 #include "output/stack_json.h"
 
-static const char *kind_name(enum location_kind kind) {
-    switch (kind) {
-    case LOCATION_NMETHOD_CODE:
-        return "nmethod";
-    case LOCATION_NMETHOD_DATA:
-        return "nmethod_data";
-    case LOCATION_INTERPRETER:
-        return "interpreter";
-    case LOCATION_STUB:
-        return "stub";
-    case LOCATION_FREE_CODE_CACHE:
-        return "free_code_cache";
-    case LOCATION_NATIVE:
-        return "native";
-    case LOCATION_METHOD:
-        return "method";
-    case LOCATION_KLASS:
-        return "klass";
-    case LOCATION_JAVA_THREAD:
-        return "java_thread";
-    case LOCATION_THREAD_STACK:
-        return "thread_stack";
-    case LOCATION_JAVA_HEAP:
-        return "java_heap";
-    case LOCATION_VM_STRUCTURE:
-        return "vm_structure";
-    case LOCATION_UNKNOWN:
-        break;
-    }
-    return "unknown";
-}
-
 static void put_range(yajl_gen json, const char *key, struct range range) {
     if (!range_size(range))
         return;
@@ -84,11 +52,7 @@ static void put_blob(yajl_gen json, const struct blob_info *blob) {
 
 static void put_object(yajl_gen json, const struct location_detail *detail) {
     AUTO_WRITER struct writer name = {0};
-    const char *internal = detail->object.class_name ?: "?";
-    if (*internal == '[')
-        write_type(&name, internal);
-    else
-        write_dotted_class(&name, internal, strlen(internal));
+    write_class_name(&name, detail->object.class_name ?: "?");
     json_open_object(json, "object");
     json_address(json, "address", detail->object.bits);
     json_string(json, "class", writer_string(&name));
@@ -119,7 +83,7 @@ static void put_location(yajl_gen json, const struct location *location) {
     json_address(json, "address", location->address | location->signature);
     if (location->signature)
         json_address(json, "unsigned_address", location->address);
-    json_string(json, "kind", kind_name(location->kind));
+    json_string(json, "kind", location_kind_name(location->kind));
     switch (location->kind) {
     case LOCATION_NMETHOD_CODE:
     case LOCATION_NMETHOD_DATA:

@@ -57,7 +57,7 @@ void write_location_label(struct writer *out, const struct location *location) {
         break;
     case LOCATION_KLASS:
         write_literal(out, "class ");
-        write_dotted_class(out, name, strlen(name));
+        write_dotted(out, name);
         break;
     case LOCATION_JAVA_THREAD:
         write_format(out, "JavaThread \"%s\"", location->thread->name ?: "");

@@ -1,27 +1,5 @@
 #include "output/names.h"
 
-const char *frame_kind_name(enum frame_kind kind) {
-    switch (kind) {
-    case FRAME_INTERPRETED:
-        return "interpreted";
-    case FRAME_COMPILED:
-        return "compiled";
-    case FRAME_INLINED:
-        return "inlined";
-    case FRAME_STUB:
-        return "stub";
-    case FRAME_NATIVE:
-        return "native";
-    case FRAME_SIGNAL:
-        return "signal";
-    case FRAME_KERNEL:
-        return "kernel";
-    case FRAME_UNKNOWN:
-        break;
-    }
-    return "unknown";
-}
-
 const char *profile_kind_name(enum profile_kind kind) {
     static const char *const NAMES[PROFILE_KIND_COUNT] = {
         "interpreted", "compiled", "inlined", "stub", "native", "VM", "unknown"};
@@ -59,7 +37,7 @@ void write_source_position(struct writer *out, const struct site *site) {
         write_format(out, " (line %d)", site->line);
 }
 
-void write_dotted_class(struct writer *out, const char *name, size_t length) {
+static void write_dotted_part(struct writer *out, const char *name, size_t length) {
     AUTO_FREE char *dotted = strndup(name, length);
     if (!dotted) {
         out->out_of_memory = true;
@@ -68,6 +46,10 @@ void write_dotted_class(struct writer *out, const char *name, size_t length) {
     for (char *slash = dotted; (slash = strchr(slash, '/'));)
         *slash = '.';
     write_escaped(out, dotted);
+}
+
+void write_dotted(struct writer *out, const char *text) {
+    write_dotted_part(out, text, strlen(text));
 }
 
 static const char *primitive_name(char code) {
@@ -83,7 +65,7 @@ const char *write_type(struct writer *out, const char *descriptor) {
     const char *next = descriptor + dimensions;
     if (*next == 'L') {
         size_t length = strcspn(++next, ";");
-        write_dotted_class(out, next, length);
+        write_dotted_part(out, next, length);
         next += length;
     } else {
         write_literal(out, primitive_name(*next));
@@ -91,6 +73,13 @@ const char *write_type(struct writer *out, const char *descriptor) {
     while (dimensions--)
         write_literal(out, "[]");
     return *next ? next + 1 : next;
+}
+
+void write_class_name(struct writer *out, const char *name) {
+    if (*name == '[')
+        write_type(out, name);
+    else
+        write_dotted(out, name);
 }
 
 void write_parameter_types(struct writer *out, const char *signature) {

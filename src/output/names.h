@@ -3,8 +3,8 @@
 
 #include "output/writer.h"
 #include "sample/profile.h"
+#include "stack/kind_names.h"
 
-const char *frame_kind_name(enum frame_kind kind);
 const char *profile_kind_name(enum profile_kind kind);
 bool is_java_site(const struct site *site);
 
@@ -25,4 +25,7 @@ void write_parameter_types(struct writer *out, const char *signature);
 void write_return_type(struct writer *out, const char *signature);
 
 /* "java/lang/String" as "java.lang.String". */
-void write_dotted_class(struct writer *out, const char *name, size_t length);
+void write_dotted(struct writer *out, const char *text);
+
+/* The same, but "[I" as "int[]". */
+void write_class_name(struct writer *out, const char *name);

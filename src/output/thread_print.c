@@ -5,6 +5,7 @@
 #include "output/jdk_deadlocks.h"
 #include "output/jdk_threads.h"
 #include "target/procfs.h"
+#include "vm/known_names.h"
 #include "vm/layout.h"
 
 #define ADDRESSES_IN_LINE 4
@@ -18,7 +19,7 @@ struct printer {
 static void render(struct writer *out, const struct frame *frame) {
     const struct site *site = frame->site;
     const struct java_method *method = site->method;
-    if (!method || strcmp(site->name, "jdk.internal.vm.Continuation.enterSpecial") == 0)
+    if (!method || strcmp(site->name, NAME_CONTINUATION_ENTER_SPECIAL) == 0)
         return;
     write_literal(out, "\tat ");
     write_format(out, "%s(%s%s", site->name, method->module ?: "", method->module ? "/" : "");

@@ -77,7 +77,7 @@ void write_object_type(struct writer *out, const struct java_value *value) {
     if (value->class_name[0] == '[')
         write_array(out, value);
     else
-        write_dotted_class(out, value->class_name, strlen(value->class_name));
+        write_dotted(out, value->class_name);
 }
 
 /* True for an object, which is left to the caller. */

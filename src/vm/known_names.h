@@ -14,6 +14,8 @@
 #define NAME_CONTINUATION_YIELD "jdk.internal.vm.Continuation.doYield"
 #define PREFIX_OBJECT_WAIT "java.lang.Object.wait" /* wait or wait0 */
 #define PREFIX_VIRTUAL_TIMED_PARK "java.lang.VirtualThread.parkNanos"
+#define PREFIX_WAIT_FOR_REFERENCES "java.lang.ref.Reference.waitForReferencePendingList"
+#define PREFIX_WAIT_FOR_UNBLOCKED "java.lang.VirtualThread.takeVirtualThreadListToUnblock"
 
 /* A class, and a method without its class */
 #define NAME_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
