@@ -4,7 +4,7 @@ STOPS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/accuracy/*.c))
 
 .PHONY: accuracy
 
-$(BUILD)/stops: $(STOPS_OBJECTS) $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+$(BUILD)/stops: $(STOPS_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
 	$(LINK) $(foreach name,process_open lone_capture_take lone_walk record_stack,-Xlinker --wrap=$(name))
 
 -include $(STOPS_OBJECTS:.o=.d)

@@ -17,12 +17,7 @@ fuzz:
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(FUZZ_RUNS) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) \
 		CFLAGS="$(FUZZ_CFLAGS)"
 
-# An archive, so that a fuzzer links only the code that it can reach.
-$(BUILD)/decoders.a: $(filter-out $(addprefix $(BUILD)/src/,cli/% output/%) $(GENERATED)/%,$(OBJECTS))
-	$(RM) $@
-	$(AR) qcs $@ $^
-
-$(FUZZ_PROGRAMS): %: %.o $(BUILD)/decoders.a
+$(FUZZ_PROGRAMS): %: %.o $(ENGINE)
 	$(LINK) -fsanitize=fuzzer
 
 -include $(FUZZ_PROGRAMS:=.d)

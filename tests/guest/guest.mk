@@ -16,7 +16,7 @@ CROSS_CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/aarc
 	-isystem $(SYSROOT)/usr/include/aarch64-linux-gnu -isystem $(SYSROOT)/usr/include
 
 # The longest comes first. A machine is named for its page size in KiB and its processor's features.
-GUEST_RUNS := $(addprefix guest-,17 25 21 8 4k 16k sve)
+GUEST_RUNS := $(addprefix guest-,17 25 21 8 4k 16k sve static)
 files_of = $(patsubst %,tests/e2e/test_%.py,aarch64_guest $1)
 guest-17 guest-21 guest-25: DEAL_TO := $(GUEST_DEAL_TO)
 guest-17: MACHINE := 64-signs
@@ -41,6 +41,11 @@ guest-sve: MACHINE := 64-signs-sve
 guest-sve: JDKS := 25
 guest-sve: E2E_TESTS := $(call files_of,aarch64_vectors busy)
 guest-sve: SELECTION := -k 'guest or vectors or default'
+guest-static: MACHINE := 64-signs
+guest-static: JDKS := system
+guest-static: PROGRAM := JHSDB_PROGRAM=$(IN_EMPTY_ROOT)
+guest-static: E2E_TESTS := $(call files_of,parked)
+guest-static: SELECTION := -k 'guest or default'
 
 IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
 
@@ -49,8 +54,8 @@ IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
 aarch64:
 	@.ci/install-packages build apps unpack guest
 	@tests/guest/build-image '$(GUEST)'
-	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" all testapps unit-tests \
-		$(CROSS_BUILD)/stops $(CROSS_BUILD)/census
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" test-programs \
+		unit-tests $(CROSS_BUILD)/jhsdb-c-static
 
 test-aarch64: aarch64
 	@.ci/install-packages test
@@ -61,7 +66,7 @@ test-aarch64: aarch64
 $(GUEST_RUNS):
 	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
-		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES=$(GUEST_BRIEF) JHSDB_TIMEOUT=300 \
+		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES=$(GUEST_BRIEF) JHSDB_TIMEOUT=300 $(PROGRAM) \
 		PYTHONPATH=tests python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) \
 		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(SELECTION) $(PYTEST_FLAGS)
 

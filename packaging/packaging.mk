@@ -1,0 +1,73 @@
+# What users get: an installation, one static file or a Debian package. See docs/install.md.
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+STATIC := $(BUILD)/jhsdb-c-static
+# Archives do not name the libraries that they need in turn.
+STATIC_LIBS := $(PROGRAM_LIBS:-lyajl=-lyajl_s) -ltinfo -lcapstone $(ENGINE_LIBS) -lunwind -lzstd
+
+BIN = $(DESTDIR)$(PREFIX)/bin
+INCLUDE = $(DESTDIR)$(PREFIX)/include
+LIB = $(DESTDIR)$(LIBDIR)
+SHARE = $(DESTDIR)$(PREFIX)/share
+ZSH_FUNCTIONS ?= zsh/site-functions
+# pkg-config takes a bare space as the end of a path.
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
+	-e '/^[a-z]*=/s| |\\ |g'
+# Only root can rebuild the loader's cache, and a staged tree is not in it.
+LDCONFIG = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),,/sbin/ldconfig)
+
+.PHONY: install uninstall static deb missing-packages check-abi record-abi
+
+install: all
+	install -D -m 755 $(BUILD)/jhsdb-c "$(BIN)/jhsdb-c"
+	install -D -m 644 $(LIBRARY) "$(LIB)/$(SONAME)"
+	ln -sf $(SONAME) "$(LIB)/libjhsdb.so"
+	install -D -m 644 include/jhsdb/jhsdb.h "$(INCLUDE)/jhsdb/jhsdb.h"
+	$(FILL_IN) packaging/jhsdb.pc.in | install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/jhsdb.pc"
+	$(FILL_IN) docs/jhsdb-c.1 | install -D -m 644 /dev/stdin "$(SHARE)/man/man1/jhsdb-c.1"
+	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
+	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
+	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/docs" docs/*.md docs/*.png
+	-$(LDCONFIG)
+
+uninstall:
+	$(RM) -r "$(BIN)/jhsdb-c" "$(LIB)/$(SONAME)" "$(LIB)/libjhsdb.so" "$(INCLUDE)/jhsdb" \
+		"$(LIB)/pkgconfig/jhsdb.pc" "$(SHARE)/man/man1/jhsdb-c.1" "$(SHARE)/doc/jhsdb-c" \
+		"$(SHARE)/bash-completion/completions/jhsdb-c" "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
+	-$(LDCONFIG)
+
+# A prerequisite, and not a second make, so that these goals can be built together in parallel.
+PACKAGE_GROUPS := $(filter static deb,$(MAKECMDGOALS))
+ifneq ($(PACKAGE_GROUPS),)
+$(OBJECTS) $(GENERATED)/pprof.pb-c.h $(GENERATED)/pprof.pb-c.c \
+	$(BUILD)/packaging/static_program.o: | missing-packages
+endif
+missing-packages:
+	@.ci/install-packages build $(PACKAGE_GROUPS)
+
+static: $(STATIC)
+
+# Not position-independent, as Debian's archives of libunwind are not.
+$(STATIC): $(BUILD)/packaging/static_program.o $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
+	$(call LINK_AS,-static) -Wl,--strip-debug,--wrap=dlopen \
+		-Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
+
+-include $(BUILD)/packaging/static_program.d
+
+deb: all
+	+MAKE='$(MAKE)' packaging/build-deb $(BUILD) $(VERSION)
+
+RELEASED_ABI ?= packaging/libjhsdb.abi
+
+# Without private types, so that only what the header shows is promised.
+$(BUILD)/libjhsdb.abi: $(LIBRARY)
+	abidw --headers-dir include --drop-private-types --exported-interfaces-only --no-architecture \
+		--no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --type-id-style hash \
+		--out-file $@ $<
+
+check-abi: $(BUILD)/libjhsdb.abi
+	abidiff "$(RELEASED_ABI)" $<
+
+record-abi: $(BUILD)/libjhsdb.abi
+	cp $< "$(RELEASED_ABI)"

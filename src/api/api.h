@@ -1,0 +1,47 @@
+/* What the files behind jhsdb/jhsdb.h share. */
+#pragma once
+
+#include "base/address_map.h"
+#include "jhsdb/jhsdb.h"
+#include "stack/debuggee.h"
+
+/* One case of a switch from the engine's enums, which may change, to the public ones. */
+#define PUBLISHED(code)                                                                            \
+    case code:                                                                                     \
+        return JHSDB_##code
+
+/* Gives the caller a copy of `error`, if it wants one. Returns NULL. */
+void *fail_with(const struct error *error, jhsdb_error **given);
+void *fail_without_memory(jhsdb_error **given);
+void *fail_for_null(const char *parameter, jhsdb_error **given);
+
+/*
+ * Returns the mask to restore. A handler that reaps children would collect our stops, and with
+ * them any signal that a stop has intercepted, so it must not run until the JVM is released.
+ */
+sigset_t defer_child_signals(void);
+
+/* The engine's results end with its next request, so the caller gets copies. */
+struct copier {
+    struct arena arena;
+    struct address_map sites; /* those copied so far, by the original's address */
+    bool out_of_memory;
+};
+
+/* These return NULL without memory, and note that in the copier. */
+void *copier_array(struct copier *copier, size_t count, size_t size);
+const char *copy_text(struct copier *copier, const char *text); /* which may be NULL */
+const struct site *copy_site(struct copier *copier, const struct site *site);
+
+void copier_clear(struct copier *copier);
+
+struct jhsdb_target {
+    struct debuggee *debuggee;
+    struct copier copier;
+};
+
+struct jhsdb_frame {
+    const struct site *site; /* only its kind, line and strings are set */
+    uint64_t pc;
+    bool guessed, approximate;
+};

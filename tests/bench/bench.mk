@@ -1,0 +1,26 @@
+# The benchmarks. docs/testing.md describes them.
+BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample heap)
+bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
+bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
+bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
+bench-virtual: FLAGS = $(VIRTUAL_BENCH_FLAGS)
+bench-sample bench-soak: FLAGS = $(SAMPLE_BENCH_FLAGS)
+bench-heap: FLAGS = $(HEAP_BENCH_FLAGS)
+
+.PHONY: bench bench-programs $(BENCH_PARTS) bench-soak
+
+$(BUILD)/floor: tests/bench/floor.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -o $@ $<
+
+bench-programs:
+	@.ci/install-packages build apps bench
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps $(BUILD)/floor
+
+bench: bench-programs
+	@$(HARNESS) tests/bench/bench.py $(BENCH_FLAGS)
+	@$(MAKE) --no-print-directory -j1 $(BENCH_PARTS)
+
+$(BENCH_PARTS) bench-soak: bench-programs
+	@$(if $(filter bench-virtual,$@),.ci/install-jdks 25)
+	@$(HARNESS) tests/bench/$(@:bench-%=%).py $(FLAGS)
