@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 STATIC := $(BUILD)/jhsdb-c-static
+STATIC_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/static_*.c))
 # Archives do not name the libraries that they need in turn.
 STATIC_LIBS := $(PROGRAM_LIBS:-lyajl=-lyajl_s) -ltinfo -lcapstone $(ENGINE_LIBS) -lunwind -lzstd
 
@@ -41,7 +42,7 @@ uninstall:
 PACKAGE_GROUPS := $(filter static deb,$(MAKECMDGOALS))
 ifneq ($(PACKAGE_GROUPS),)
 $(OBJECTS) $(GENERATED)/pprof.pb-c.h $(GENERATED)/pprof.pb-c.c \
-	$(BUILD)/packaging/static_program.o: | missing-packages
+	$(STATIC_OBJECTS): | missing-packages
 endif
 missing-packages:
 	@.ci/install-packages build $(PACKAGE_GROUPS)
@@ -49,11 +50,11 @@ missing-packages:
 static: $(STATIC)
 
 # Not position-independent, as Debian's archives of libunwind are not.
-$(STATIC): $(BUILD)/packaging/static_program.o $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
+$(STATIC): $(STATIC_OBJECTS) $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
 	$(call LINK_AS,-static) -Wl,--strip-debug,--wrap=dlopen \
 		-Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 
--include $(BUILD)/packaging/static_program.d
+-include $(STATIC_OBJECTS:.o=.d)
 
 deb: all
 	+MAKE='$(MAKE)' packaging/build-deb $(BUILD) $(VERSION)
