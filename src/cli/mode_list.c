@@ -25,6 +25,8 @@ static enum status mode_list(struct words arguments) {
         write_processes_json(console_out(), &list);
     else if (scanned)
         write_processes_text(console_out(), &list);
+    if (scanned && format == FORMAT_TEXT && !list.jvms.count && geteuid() != 0)
+        console_note("No JVM is visible to this user. Run it with sudo for those of others.");
     process_list_deinit(&list);
     return status_of(scanned);
 }

@@ -137,7 +137,10 @@ bool targets_add_running(struct targets *targets) {
         succeeded = add_process(targets, running.jvms.items[i].pid);
     process_list_deinit(&running);
     return succeeded && apply_shared(targets) &&
-           (targets->list.count || console_error("no JVM is visible to this user"));
+           (targets->list.count ||
+            console_error(geteuid()
+                              ? "no JVM is visible to this user; run with sudo for those of others"
+                              : "no JVM is visible to this user"));
 }
 
 struct debuggee *target_open(const struct debuggee_options *target) {

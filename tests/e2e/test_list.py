@@ -71,6 +71,13 @@ def test_without_any_jvm(namespace):
     assert "no JVM" in namespace.run("stack", "--all", status=1).stderr
 
 
+def test_user_who_sees_none_is_told_of_sudo(namespace):
+    assert namespace.run("list").stderr == ""
+    namespace.enter += ["unshare", "--user"]  # in which it is nobody
+    assert "sudo" in namespace.run("list").stderr
+    assert "sudo" in namespace.run("stack", "--all", status=1).stderr
+
+
 def test_main_class_jar_and_container(namespace, java, app, any_jdk, tmp_path):
     jar = tmp_path / "an \x1b app.jar"
     subprocess.run([any_jdk.tool("jar"), "cfe", jar, "testapps.Controls", "-C", APPS / "classes",
