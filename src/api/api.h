@@ -16,10 +16,21 @@ void *fail_without_memory(jhsdb_error **given);
 void *fail_for_null(const char *parameter, jhsdb_error **given);
 
 /*
- * Returns the mask to restore. A handler that reaps children would collect our stops, and with
- * them any signal that a stop has intercepted, so it must not run until the JVM is released.
+ * Until the end of the scope, the host cannot break into the engine. A cancelled thread would leave
+ * the JVM stopped. A handler that reaps children would collect our stops, and with them any signal
+ * that a stop has intercepted.
  */
-sigset_t defer_child_signals(void);
+#define UNINTERRUPTED                                                                              \
+    __attribute__((cleanup(allow_interruptions), unused)) const struct interruptions deferred =    \
+        defer_interruptions()
+
+struct interruptions {
+    sigset_t mask;
+    int cancel_state;
+};
+
+struct interruptions defer_interruptions(void);
+void allow_interruptions(const struct interruptions *deferred);
 
 /* The engine's results end with its next request, so the caller gets copies. */
 struct copier {

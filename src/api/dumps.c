@@ -33,9 +33,8 @@ jhsdb_dump *jhsdb_capture(jhsdb_target *target, jhsdb_error **error) {
     if (!target)
         return fail_for_null("target", error);
     struct error failure;
-    sigset_t mask = defer_child_signals();
+    UNINTERRUPTED;
     const struct dump *dump = debuggee_dump(target->debuggee, &(struct dump_request){0}, &failure);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     if (!dump)
         return fail_with(&failure, error);
     jhsdb_dump *copy = calloc(1, sizeof *copy);

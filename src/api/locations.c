@@ -50,10 +50,9 @@ jhsdb_classification *jhsdb_classify(jhsdb_target *target, const uint64_t *addre
     if (!target || (count && !addresses))
         return fail_for_null(target ? "addresses" : "target", error);
     struct error failure;
-    sigset_t mask = defer_child_signals();
+    UNINTERRUPTED;
     const struct location *locations =
         count ? classify_with_structures(target->debuggee, addresses, count, &failure) : NULL;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     if (count && !locations)
         return fail_with(&failure, error);
     jhsdb_classification *copy = calloc(1, sizeof *copy);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 static jhsdb_target *open_target(int pid, struct core_options core, jhsdb_error **given) {
+    UNINTERRUPTED;
     jhsdb_target *target = calloc(1, sizeof *target);
     if (!target)
         return fail_without_memory(given);
@@ -40,6 +41,7 @@ jhsdb_target *jhsdb_open_core(const char *path, const char *exe, const char *sys
 void jhsdb_close(jhsdb_target *target) {
     if (!target)
         return;
+    UNINTERRUPTED;
     debuggee_close(target->debuggee);
     copier_clear(&target->copier);
     free(target);
@@ -49,12 +51,4 @@ const char *jhsdb_take_warning(jhsdb_target *target) {
     const char *warning = target ? debuggee_take_warning(target->debuggee) : NULL;
     /* It may quote a path, which need not be UTF-8. */
     return warning ? text_from_utf8(&target->copier.arena, warning, strlen(warning)) : NULL;
-}
-
-sigset_t defer_child_signals(void) {
-    sigset_t child, previous;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &child, &previous);
-    return previous;
 }

@@ -79,7 +79,8 @@ bool debug_file_find(struct module *module, struct elf_image *found) {
 static int fetch(const char *build_id, struct warnings *warnings) {
     void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
     if (!library) {
-        warnings_add(warnings, "DEBUGINFOD_URLS is set, but libdebuginfod cannot be loaded: %s", dlerror());
+        warnings_add(warnings, "DEBUGINFOD_URLS is set, but libdebuginfod cannot be loaded: %s",
+                     dlerror());
         return -1;
     }
     void *(*begin)(void) = dlsym(library, "debuginfod_begin");

@@ -5,6 +5,7 @@
  */
 #include <dirent.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,6 +124,26 @@ static bool report(const char *name, const uint64_t *addresses, size_t count) {
     return succeeded;
 }
 
+static void make_each_call(const char *name) {
+    jhsdb_target *target = open_target(name, NULL);
+    jhsdb_dump_free(jhsdb_capture(target, NULL));
+    jhsdb_classification_free(jhsdb_classify(target, &(uint64_t){8}, 1, NULL));
+    jhsdb_close(target);
+}
+
+static void *call_while_cancelled(void *name) {
+    pthread_cancel(pthread_self());
+    make_each_call(name);
+    return name;
+}
+
+static void check_that_no_call_is_cancelled(char *name) {
+    pthread_t thread;
+    void *result = NULL;
+    REQUIRE(pthread_create(&thread, NULL, call_while_cancelled, name) == 0);
+    REQUIRE(pthread_join(thread, &result) == 0 && result == name);
+}
+
 static volatile sig_atomic_t collected_a_stop;
 
 static void reap_children(int number) {
@@ -135,10 +156,7 @@ static void reap_children(int number) {
 static void capture_while_reaping(const char *name) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = reap_children, .sa_flags = SA_RESTART},
               NULL);
-    jhsdb_target *target = open_target(name, NULL);
-    jhsdb_dump_free(jhsdb_capture(target, NULL));
-    jhsdb_classification_free(jhsdb_classify(target, &(uint64_t){8}, 1, NULL));
-    jhsdb_close(target);
+    make_each_call(name);
     REQUIRE(!collected_a_stop);
     (void)signal(SIGCHLD, SIG_DFL);
 }
@@ -150,6 +168,7 @@ int main(int argc, char **argv) {
         addresses[i - 2] = strtoull(argv[i], NULL, 16);
 
     capture_while_reaping(argv[1]);
+    check_that_no_call_is_cancelled(argv[1]);
 
     /* As in a program that has yet to read a child's exit from a signalfd. */
     sigset_t child;
