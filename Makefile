@@ -38,6 +38,7 @@ SONAME := libjhsdb.so.1
 LIBRARY := $(BUILD)/$(SONAME)
 
 .PHONY: all clean demo
+.DELETE_ON_ERROR:
 
 all: $(BUILD)/jhsdb-c $(LIBRARY)
 

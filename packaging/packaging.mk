@@ -12,27 +12,34 @@ LIB = $(DESTDIR)$(LIBDIR)
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_FUNCTIONS ?= zsh/site-functions
 # pkg-config takes a bare space as the end of a path.
-FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
-	-e '/^[a-z]*=/s| |\\ |g'
+FOR_PKG_CONFIG = $(subst $() ,\ ,$1)
 # Only root can rebuild the loader's cache, and a staged tree is not in it.
 LDCONFIG = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),,/sbin/ldconfig)
 
-.PHONY: install uninstall static deb missing-packages check-abi record-abi
+.PHONY: install uninstall static deb absolute-paths missing-packages check-abi record-abi
 
-install: all
+# Not every shell expands the ~ in PREFIX=~/.local, and pkg-config needs whole paths.
+absolute-paths:
+	$(if $(filter-out /%,$(firstword $(PREFIX)) $(firstword $(LIBDIR))), \
+		$(error PREFIX and LIBDIR must begin with /; for ~, write $$HOME))
+
+install: absolute-paths all
 	install -D -m 755 $(BUILD)/jhsdb-c "$(BIN)/jhsdb-c"
 	install -D -m 644 $(LIBRARY) "$(LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(LIB)/libjhsdb.so"
 	install -D -m 644 include/jhsdb/jhsdb.h "$(INCLUDE)/jhsdb/jhsdb.h"
-	$(FILL_IN) packaging/jhsdb.pc.in | install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/jhsdb.pc"
-	$(FILL_IN) docs/jhsdb-c.1 | install -D -m 644 /dev/stdin "$(SHARE)/man/man1/jhsdb-c.1"
+	printf '%s\n' "prefix=$(call FOR_PKG_CONFIG,$(PREFIX))" "libdir=$(call FOR_PKG_CONFIG,$(LIBDIR))" \
+		"version=$(VERSION)" | cat - packaging/jhsdb.pc.in | \
+		install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/jhsdb.pc"
+	sed 's/@VERSION@/$(VERSION)/' docs/jhsdb-c.1 | \
+		install -D -m 644 /dev/stdin "$(SHARE)/man/man1/jhsdb-c.1"
 	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
 	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/docs" docs/*.md docs/*.png
 	-$(LDCONFIG)
 
-uninstall:
+uninstall: absolute-paths
 	$(RM) -r "$(BIN)/jhsdb-c" "$(LIB)/$(SONAME)" "$(LIB)/libjhsdb.so" "$(INCLUDE)/jhsdb" \
 		"$(LIB)/pkgconfig/jhsdb.pc" "$(SHARE)/man/man1/jhsdb-c.1" "$(SHARE)/doc/jhsdb-c" \
 		"$(SHARE)/bash-completion/completions/jhsdb-c" "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
@@ -57,7 +64,7 @@ $(STATIC): $(STATIC_OBJECTS) $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
 -include $(STATIC_OBJECTS:.o=.d)
 
 deb: all
-	+MAKE='$(MAKE)' packaging/build-deb $(BUILD) $(VERSION)
+	MAKEFLAGS= packaging/build-deb $(BUILD) $(VERSION)
 
 RELEASED_ABI ?= packaging/libjhsdb.abi
 
@@ -66,6 +73,7 @@ $(BUILD)/libjhsdb.abi: $(LIBRARY)
 	abidw --headers-dir include --drop-private-types --exported-interfaces-only --no-architecture \
 		--no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --type-id-style hash \
 		--out-file $@ $<
+	@grep -q '<enumerator' $@ || { echo "$< has no debug information: build it with -g"; exit 1; }
 
 check-abi: $(BUILD)/libjhsdb.abi
 	abidiff "$(RELEASED_ABI)" $<

@@ -44,8 +44,8 @@ def test_hs_err_file_with_its_core(system_jdk):
 
 def test_call_sites_of_native_memory_tracking(jvm):
     text = annotate(jvm, jvm.jcmd("VM.native_memory", "detail").encode()).decode()
-    sites = re.findall(r"^\[0x\w+ <(.*)\+(0x\w+) in libjvm.so>\] (.*)\+(0x\w+)$", text, re.M)
-    assert len(sites) > 0.9 * len(re.findall(r"^\[0x[^-\n]*\] .*\+0x", text, re.M)) > 500
+    sites = re.findall(r"^\[0x\w+ <(.*)\+(0x\w+) in libjvm.so>\] ?(.*)\+(0x\w+)$", text, re.M)
+    assert len(sites) > 0.9 * len(re.findall(r"^\[0x[^-\n]*\].*\+0x", text, re.M)) > 500
     assert all(ours == theirs for _, ours, _, theirs in sites)
     # One function can have several names, as when the linker folds identical ones.
     assert sum(ours == theirs for ours, _, theirs, _ in sites) > 0.95 * len(sites)

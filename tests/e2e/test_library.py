@@ -45,8 +45,9 @@ def location_rows(location):
 
 
 def rows_of_program(target, addresses=()):
-    return [*(row for thread in debugger.dump(target)["threads"] for row in thread_rows(thread)),
-            *(row for each in debugger.locations(target, *addresses) for row in location_rows(each))]
+    parts = [*map(thread_rows, debugger.dump(target)["threads"]),
+             *map(location_rows, debugger.locations(target, *addresses))]
+    return [row for rows in parts for row in rows]
 
 
 def addresses_of_each_kind(jvm):

@@ -11,7 +11,7 @@ VERSION = re.findall(r'JHSDB_VERSION "(.*)"', (ROOT / "include/jhsdb/jhsdb.h").r
 
 
 def make(*arguments: object, directory: Path = ROOT) -> "subprocess.CompletedProcess[str]":
-    """It inherits nothing from the make that runs the tests, and leaves the loader's cache alone."""
+    """It inherits nothing from an outer make, and leaves the loader's cache alone."""
     environment = {key: value for key, value in os.environ.items()
                    if not key.startswith(("MAKE", "MFLAGS"))}
     return subprocess.run(["make", "--silent", "LDCONFIG=", *map(str, arguments)], cwd=directory,

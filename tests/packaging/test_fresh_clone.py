@@ -1,4 +1,4 @@
-"""A copy of the sources, built by clang with a packager's flags, and deleted before anything runs."""
+"""A copy of the sources, built by clang with a packager's flags, and then deleted."""
 import json
 import os
 import re
@@ -36,8 +36,8 @@ def made(tmp_path_factory):
 @pytest.mark.parametrize("program", ["jhsdb-c-static", "prefix/bin/jhsdb-c",
                                      "unpacked/usr/bin/jhsdb-c"])
 def test_each_program_runs_without_the_sources(made, parked, program):
-    dump = json.loads(tool("env", "--chdir=/", made / program, "stack", parked.pid, "--format=json"))
-    thread = stacks.thread_named(dump, "recursion")
+    text = tool("env", "--chdir=/", made / program, "stack", parked.pid, "--format=json")
+    thread = stacks.thread_named(json.loads(text), "recursion")
     stacks.assert_complete(thread)
     assert stacks.names(thread["frames"]).count("testapps.Parked.recurse") == 300
 
@@ -67,7 +67,8 @@ def test_package_depends_on_exactly_what_it_loads(made):
 
 def test_lintian_finds_nothing(made):
     # The history is in git, and one package serves a machine that has no use for three.
-    allowed = "no-changelog,package-name-doesnt-match-sonames,link-to-shared-library-in-wrong-package"
+    allowed = ("no-changelog,package-name-doesnt-match-sonames,"
+               "link-to-shared-library-in-wrong-package")
     result = subprocess.run(["lintian", "--fail-on=error,warning", f"--suppress-tags={allowed}",
                              made / PACKAGE], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

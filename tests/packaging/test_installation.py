@@ -14,10 +14,11 @@ FILES = {"bin/jhsdb-c", "include/jhsdb/jhsdb.h", "lib/libjhsdb.so", "lib/libjhsd
          "lib/pkgconfig/jhsdb.pc", "share/man/man1/jhsdb-c.1", "share/doc/jhsdb-c/README.md",
          "share/doc/jhsdb-c/docs/guide.md", "share/bash-completion/completions/jhsdb-c",
          "share/zsh/site-functions/_jhsdb-c"}
+THIS_BUILD = [f"BUILD={os.path.relpath(BUILD, ROOT)}"]
 
 
 def make(*arguments):
-    result = shipping.make(f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments)
+    result = shipping.make(*THIS_BUILD, *arguments)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -27,7 +28,7 @@ def files_in(directory):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("installed") / "my prefix"
+    prefix = tmp_path_factory.mktemp("installed") / "my & prefix"
     make("install", f"PREFIX={prefix}")
     return prefix
 
@@ -41,6 +42,11 @@ def test_one_version_everywhere(prefix):
     assert tool(prefix / "bin/jhsdb-c", "--version") == f"jhsdb-c {shipping.VERSION}\n"
     assert pkg_config(prefix, "--modversion") == [shipping.VERSION]
     assert shipping.VERSION in (prefix / "share/man/man1/jhsdb-c.1").read_text()
+
+
+def test_prefix_that_the_shell_did_not_expand_is_refused(tmp_path):
+    result = shipping.make("install", f"DESTDIR={tmp_path}/", "PREFIX=~/.local", *THIS_BUILD)
+    assert result.returncode != 0 and "$HOME" in result.stderr and not files_in(tmp_path)
 
 
 def test_staged_install_and_uninstall(tmp_path):
@@ -73,8 +79,9 @@ def test_example_in_the_docs(prefix, parked, tmp_path, compiler):
 
 
 def test_library_exports_what_its_header_declares(prefix):
-    declared = re.findall(r"(?m)^\w.*\b(jhsdb_\w+)\(", (prefix / "include/jhsdb/jhsdb.h").read_text())
-    symbols = tool("nm", "--dynamic", "--defined-only", "--just-symbols", prefix / "lib/libjhsdb.so")
+    header, library = prefix / "include/jhsdb/jhsdb.h", prefix / "lib/libjhsdb.so"
+    declared = re.findall(r"(?m)^\w.*\b(jhsdb_\w+)\(", header.read_text())
+    symbols = tool("nm", "--dynamic", "--defined-only", "--just-symbols", library)
     assert {name.partition("@@")[0] for name in symbols.split()} == {*declared, "JHSDB_1"}
 
 
@@ -102,6 +109,12 @@ def test_hardening(prefix):
 ], ids=["enum", "function", "parameter"])
 def test_abi_check_notices_a_break(tmp_path, old, new, complaint):
     (tmp_path / "abi").write_text((ROOT / "packaging/libjhsdb.abi").read_text().replace(old, new))
-    result = shipping.make("check-abi", f"BUILD={os.path.relpath(BUILD, ROOT)}",
-                           f"RELEASED_ABI={tmp_path}/abi")
+    result = shipping.make("check-abi", *THIS_BUILD, f"RELEASED_ABI={tmp_path}/abi")
     assert result.returncode != 0 and complaint in result.stdout
+
+
+def test_abi_check_refuses_a_library_without_types(tmp_path):
+    library = tmp_path / "libjhsdb.so.1"
+    tool("strip", "--strip-debug", "-o", library, BUILD / library.name)
+    result = shipping.make("check-abi", f"BUILD={tmp_path}", f"--assume-old={library}")
+    assert result.returncode != 0 and "no debug information" in result.stdout

@@ -1,4 +1,4 @@
-"""What the static program must do without the machine's libraries. `make test-static` has stacks."""
+"""The static program without the machine's libraries. `make test-static` tests its stacks."""
 import json
 import shutil
 import subprocess
@@ -33,8 +33,8 @@ def test_disassembly(parked):
 @needs_root
 def test_prompt_without_a_terminal_database(parked):
     with pexpect.spawn(str(IN_EMPTY_ROOT), ["attach", str(parked.pid)], timeout=TIMEOUT,
-                       encoding="utf-8", dimensions=(200, 200), env={"TERM": "xterm", "PATH": "/usr/sbin:/usr/bin",
-                                              "JHSDB_BUILD": str(BUILD)}) as prompt:
+                       encoding="utf-8", dimensions=(200, 200),
+                       env=debugger.environment(TERM="xterm")) as prompt:
         prompt.expect_exact("hsdb> ")
         prompt.send("wher\tsleepe\t\r")
         prompt.expect_exact("void sleep")
