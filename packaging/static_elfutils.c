@@ -9,9 +9,9 @@
 #if !_ELFUTILS_PREREQ(0, 193)
 
 /* Weak, in case a distribution has mended its archives. */
-#define SUPPLY(declaration)                                                                        \
-    __attribute__((weak)) declaration;                                                             \
-    declaration
+#define SUPPLY(...)                                                                                \
+    __attribute__((weak)) __VA_ARGS__;                                                             \
+    __VA_ARGS__
 
 typedef int comparison(const void *, const void *);
 
