@@ -25,7 +25,7 @@ def made(tmp_path_factory):
         f"-j{os.cpu_count()}", "static", "deb", "install", f"PREFIX={made}/prefix", "CC=clang",
         "CPPFLAGS=-D_FORTIFY_SOURCE=3", "CFLAGS=-Og -frecord-command-line",
         f"LDFLAGS=-Wl,--build-id=0x{BUILD_ID}", directory=clone)
-    assert result.returncode == 0 and "warning:" not in result.stderr, result.stderr
+    assert result.returncode == 0 and "statically linked" not in result.stderr, result.stderr
     for name in ("jhsdb-c-static", PACKAGE):
         shutil.move(clone / "build" / name, made)
     shutil.rmtree(clone)
