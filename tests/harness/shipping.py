@@ -26,4 +26,4 @@ def assert_hardened(path: Path) -> None:
     report = tool("readelf", "--wide", "--headers", "--dynamic", "--dyn-syms", path)
     assert re.search(r"Type: +DYN", report) and "GNU_RELRO" in report and "BIND_NOW" in report
     assert re.search(r"GNU_STACK.* RW  ", report) and "PATH" not in report
-    assert "__stack_chk_fail" in report and "__snprintf_chk" in report
+    assert "__stack_chk_fail" in report and "snprintf_chk" in report

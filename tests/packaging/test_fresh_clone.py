@@ -56,7 +56,8 @@ def test_package_is_hardened(made):
 
 def test_package_depends_on_exactly_what_it_loads(made):
     def owner(library):
-        return tool("dpkg-query", "--search", f"*-linux-gnu/{library}").partition(":")[0]
+        lines = tool("dpkg-query", "--search", f"*-linux-gnu/{library}").splitlines()
+        return next(line for line in lines if not line.startswith("diversion")).partition(":")[0]
 
     (library,) = made.glob("unpacked/usr/lib/*/libjhsdb.so.1")
     loaded = {*shipping.needed_libraries(made / "unpacked/usr/bin/jhsdb-c"),
