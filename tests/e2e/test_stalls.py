@@ -23,8 +23,21 @@ def doomed(jdk, *flags):
             jvm.process.wait()
 
 
-def dump_with(jvm, condition):
-    return wait_until(lambda: condition(dump := debugger.dump(jvm)) and dump, "the VM stalls")
+def dump_with(jvm, condition, command=None):
+    """The command is repeated, since it is served if the loop is being recompiled just then."""
+    dumps = []
+
+    def attempt():
+        if command:
+            jvm.tell(command)
+        dumps[:] = [debugger.dump(jvm)]
+        return condition(dumps[0]) and dumps[0]
+
+    try:
+        return wait_until(attempt, "the VM stalls")
+    except TimeoutError:
+        print(*map(stacks.describe, dumps[0]["threads"]), sep="\n")
+        raise
 
 
 def is_counting(dump):
@@ -36,10 +49,9 @@ def test_the_thread_that_holds_up_a_safepoint(jdk):
     with doomed(jdk) as jvm, cores.scratch() as directory:
         jvm.ask("spin")
         dump_with(jvm, is_counting)
-        jvm.tell("gc")
         # Until it has gone to sleep, the thread that asked holds the safepoint up too.
         dump = dump_with(jvm, lambda dump: "safepoint_held_up_by" in dump and
-                         thread_named(dump, "main")["vm_state"] == "_thread_blocked")
+                         thread_named(dump, "main")["vm_state"] == "_thread_blocked", "gc")
         culprits = [{"name": "counter", "nid": thread_named(dump, "counter")["nid"]}]
         assert dump["safepoint_held_up_by"] == culprits
         summary = debugger.run("stack", jvm.pid, "--thread", "main").stdout.split("\n\n")[-1]
@@ -54,8 +66,8 @@ def test_a_handshake_is_no_safepoint(jdk):
     with doomed(jdk) as jvm:
         jvm.ask("spin")
         dump_with(jvm, is_counting)
-        jvm.tell("trace-counter")
-        dump = dump_with(jvm, lambda dump: any(key.endswith("held_up_by") for key in dump))
+        dump = dump_with(jvm, lambda dump: any(key.endswith("held_up_by") for key in dump),
+                         "trace-counter")
     asks_by_handshake = any("Handshake::execute" in name
                             for name in stacks.names(thread_named(dump, "main")["frames"]))
     key = "handshake_held_up_by" if asks_by_handshake else "safepoint_held_up_by"
