@@ -64,20 +64,41 @@ static const char *operation_on_stack(struct scene *scene, const struct thread_s
     return NULL;
 }
 
+/*
+ * Older releases leave a thread in _thread_in_vm while it queues to stop, which lasts for as long
+ * as another runs Java code. Without symbols, all that shows is that it waits.
+ */
+static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
+    bool is_java_running = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < overdue->count; i++)
+        is_java_running |= has_vm_state(overdue->items[i]->java, "_thread_in_Java");
+    for (size_t i = 0; i < overdue->count; i++) {
+        const struct thread_stack *thread = overdue->items[i];
+        if (has_symbols ? !has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
+                        : !(is_java_running && has_frame_named(thread, "pthread_cond_")))
+            overdue->items[kept++] = thread;
+    }
+    overdue->count = kept;
+}
+
 /* A thread's poll is also armed for a handshake, and for Flight Recorder's samples. */
 static void judge_overdue(struct scene *scene) {
     struct diagnosis *diagnosis = scene->diagnosis;
     bool is_pending = scene->debuggee->jvm.layout.quirks.polls_one_page, has_handshake = false;
+    bool has_symbols = false;
     for (size_t i = 0; diagnosis->overdue.count && i < scene->kernel_count; i++) {
         const struct thread_stack *thread = &scene->threads[i];
         has_handshake |= has_frame_named(thread, PREFIX_HANDSHAKE_REQUEST) ||
                          has_frame_named(thread, PREFIX_HANDSHAKE_OPERATION);
+        if (!is_the_vm_thread(thread))
+            continue;
+        has_symbols = has_frame_named(thread, PREFIX_VM_THREAD_FUNCTION);
         /* Without symbols, all that shows is that it is not waiting for work. */
-        if (is_the_vm_thread(thread))
-            is_pending |= has_frame_named(thread, PREFIX_VM_THREAD_FUNCTION)
-                              ? has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
-                              : !has_frame_named(thread, "pthread_cond_");
+        is_pending |= has_symbols ? has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
+                                  : !has_frame_named(thread, "pthread_cond_");
     }
+    excuse_queueing(&diagnosis->overdue, has_symbols);
     diagnosis->is_handshake = !is_pending;
     if (!is_pending && !has_handshake)
         diagnosis->overdue.count = 0;

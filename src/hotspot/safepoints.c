@@ -59,12 +59,14 @@ static bool is_asked_to_stop(struct jvm *jvm, const struct java_thread *thread) 
     return target->is_live ? !target_read(target, page, &poll, sizeof poll) : !mapping->readable;
 }
 
+/* One that has changed its state since the stop is on its way to stopping. */
 bool thread_is_overdue(struct jvm *jvm, const struct java_thread *thread) {
     uint32_t state;
     return jvm->safepoint_places && is_asked_to_stop(jvm, thread) &&
            target_read(jvm->memory.target, thread->address + jvm->layout.field.thread_state.place,
                        &state, sizeof state) &&
-           (state == IN_VM || state == IN_JAVA);
+           (state == IN_VM || state == IN_JAVA) &&
+           (state == IN_JAVA) == has_vm_state(thread, "_thread_in_Java");
 }
 
 /* The operation itself lies on a stack, so its table of virtual functions stands for it. */

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import cores, debugger, privileges, procfs, stacks
+from harness import binaries, cores, debugger, jdk_copies, privileges, procfs, stacks
 from harness.stacks import thread_named
 from harness.waiting import wait_until
 
@@ -23,21 +23,8 @@ def doomed(jdk, *flags):
             jvm.process.wait()
 
 
-def dump_with(jvm, condition, command=None):
-    """The command is repeated, since it is served if the loop is being recompiled just then."""
-    dumps = []
-
-    def attempt():
-        if command:
-            jvm.tell(command)
-        dumps[:] = [debugger.dump(jvm)]
-        return condition(dumps[0]) and dumps[0]
-
-    try:
-        return wait_until(attempt, "the VM stalls")
-    except TimeoutError:
-        print(*map(stacks.describe, dumps[0]["threads"]), sep="\n")
-        raise
+def dump_with(jvm, condition):
+    return wait_until(lambda: condition(dump := debugger.dump(jvm)) and dump, "the VM stalls")
 
 
 def is_counting(dump):
@@ -45,13 +32,26 @@ def is_counting(dump):
                for frame in thread_named(dump, "counter")["frames"])
 
 
+def is_waiting(dump, name):
+    """Older releases leave a thread that has stopped for a safepoint in _thread_in_vm."""
+    thread = thread_named(dump, name)
+    return thread["vm_state"] == "_thread_blocked" or any(
+        "pthread_cond_" in name for name in stacks.names(thread["frames"]))
+
+
+def stall(jvm):
+    jvm.ask("poll")
+    jvm.ask("spin")
+    dump_with(jvm, is_counting)
+    jvm.tell("gc")
+    # Until they have gone to sleep, these hold the safepoint up too.
+    return dump_with(jvm, lambda dump: "safepoint_held_up_by" in dump and
+                     is_waiting(dump, "main") and is_waiting(dump, "poller"))
+
+
 def test_the_thread_that_holds_up_a_safepoint(jdk):
     with doomed(jdk) as jvm, cores.scratch() as directory:
-        jvm.ask("spin")
-        dump_with(jvm, is_counting)
-        # Until it has gone to sleep, the thread that asked holds the safepoint up too.
-        dump = dump_with(jvm, lambda dump: "safepoint_held_up_by" in dump and
-                         thread_named(dump, "main")["vm_state"] == "_thread_blocked", "gc")
+        dump = stall(jvm)
         culprits = [{"name": "counter", "nid": thread_named(dump, "counter")["nid"]}]
         assert dump["safepoint_held_up_by"] == culprits
         summary = debugger.run("stack", jvm.pid, "--thread", "main").stdout.split("\n\n")[-1]
@@ -61,13 +61,23 @@ def test_the_thread_that_holds_up_a_safepoint(jdk):
         assert debugger.dump(core)["safepoint_held_up_by"] == culprits
 
 
+@pytest.mark.jdks(until=11)
+def test_threads_that_queue_to_stop_are_not_blamed_without_symbols(jdk):
+    with jdk_copies.temporary(jdk) as copy:
+        binaries.strip(jdk_copies.libjvm(copy))
+        with doomed(copy) as jvm:
+            dump = stall(jvm)
+    assert thread_named(dump, "poller")["vm_state"] == "_thread_in_vm"
+    assert [each["name"] for each in dump["safepoint_held_up_by"]] == ["counter"]
+
+
 @pytest.mark.jdks(since=21)
 def test_a_handshake_is_no_safepoint(jdk):
     with doomed(jdk) as jvm:
         jvm.ask("spin")
         dump_with(jvm, is_counting)
-        dump = dump_with(jvm, lambda dump: any(key.endswith("held_up_by") for key in dump),
-                         "trace-counter")
+        jvm.tell("trace-counter")
+        dump = dump_with(jvm, lambda dump: any(key.endswith("held_up_by") for key in dump))
     asks_by_handshake = any("Handshake::execute" in name
                             for name in stacks.names(thread_named(dump, "main")["frames"]))
     key = "handshake_held_up_by" if asks_by_handshake else "safepoint_held_up_by"

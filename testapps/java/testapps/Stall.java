@@ -4,6 +4,7 @@ package testapps;
 public final class Stall {
     private static final int WARM_UP = 20_000;
     private static volatile long sink;
+    private static volatile long polls;
 
     private Stall() {}
 
@@ -16,6 +17,14 @@ public final class Stall {
         Thread counter = new Thread(() -> sink = count(Integer.MAX_VALUE, 1), "counter");
         App.command("spin", () -> {
             counter.start();
+            return "started";
+        });
+        App.command("poll", () -> {
+            App.startUntil(Thread.State.RUNNABLE, "poller", () -> {
+                while (sink != -1) {
+                    polls++;
+                }
+            });
             return "started";
         });
         App.command("trace-counter", counter::getStackTrace);
