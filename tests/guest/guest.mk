@@ -2,10 +2,12 @@
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
 GUEST_DEAL_TO ?= 17 21 25
+# The guest has neither zsh nor groff.
+LEFT_OUT := completion help
 # GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
 # those whose subject is the same on every architecture.
 ifdef GUEST_BRIEF
-LEFT_OUT := awkward_files awkward_future_jdk awkward_launchers classes clhsdb cli container_files \
+LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers classes clhsdb cli container_files \
 	containers core_corrupt core_files core_refused heap_troubles limits list native_debuginfod \
 	native_lines perfmap repl sample_command sample_shares settings shell vm_types
 endif
