@@ -33,6 +33,15 @@ struct frame_push {
     uint64_t record_offset; /* from sp, once the first of them has run */
 };
 
+/* Choices of HotSpot's port that vmStructs does not give. vm/quirks.c picks those of a release. */
+struct hotspot_port {
+    int mirror_slots;      /* that an interpreted frame has for the class mirror, with padding */
+    int call_wrapper_slot; /* in an entry frame, in words from fp */
+    unsigned early_sender_sp_register, sender_sp_register; /* on the way into the interpreter */
+    unsigned fp_encoding;          /* its number in instructions, which need not be DWARF's */
+    bool zgc_shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
+};
+
 struct arch {
     const char *name;
     uint16_t elf_machine;
@@ -50,6 +59,7 @@ struct arch {
     /* Where HotSpot's interpreter keeps things. */
     unsigned method_register, bcp_register;
     unsigned exception_pc_register; /* on a jump to a handler: where the exception left the frame */
+    struct hotspot_port port;
 
     /* `thread_pointer` becomes 0 if the set lacks it. */
     size_t user_register_count;

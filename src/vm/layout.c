@@ -217,7 +217,7 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
         resolve_zgc(layout, tables, layout->zgc.is_renamed ? 'X' : 'Z');
         layout->collector =
             layout->zgc.load_good_mask.size ? COLLECTOR_GENERATIONAL_Z : COLLECTOR_Z;
-        layout->zgc.shift_follows_colour = memory->target->arch == &ARCH_X86_64;
+        layout->zgc.shift_follows_colour = memory->target->arch->port.zgc_shift_follows_colour;
     }
 }
 

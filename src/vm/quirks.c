@@ -2,12 +2,12 @@
 #include "vm/quirks.h"
 
 struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch) {
+    const struct hotspot_port *port = &arch->port;
     bool is_jdk8 = layout->field.single_code_heap.size;
-    bool is_aarch64 = arch == &ARCH_AARCH64;
     bool has_sweeper = layout->field.nmethod_sweeper_mark.size; /* until JDK 19 */
 
-    /* JDK 9 added a slot for the class mirror, and on AArch64 another beside it. */
-    int bcp = is_jdk8 ? -7 : is_aarch64 ? -9 : -8;
+    /* JDK 9 added the class mirror. */
+    int bcp = is_jdk8 ? -7 : -7 - port->mirror_slots;
 
     /* Before JDK 10 it is not exported, and follows the start routine and its argument. */
     struct vm_field os_state = layout->field.os_thread_state;
@@ -27,9 +27,10 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
                   .locals = bcp + 1,
                   .bcp = bcp,
                   .lowest_fixed = bcp - 1},
-        /* On AArch64, JDK 20 moved it to a register that calls preserve. */
-        .sender_sp_register = is_aarch64 && !has_sweeper ? 19 : 13,
-        .call_wrapper_slot = is_aarch64 ? -8 : -6,
+        /* Since JDK 20 it is in a register that calls preserve, in every port. */
+        .sender_sp_register =
+            has_sweeper ? port->early_sender_sp_register : port->sender_sp_register,
+        .call_wrapper_slot = port->call_wrapper_slot,
         /* JDK 20 both changed the encoding and removed the sweeper. */
         .excluded_stream_byte = has_sweeper ? 0 : 1,
         .last_live_nmethod_state = is_jdk8 ? 1 : 2,
@@ -46,7 +47,7 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .object_values_have_root_flag = layout_flag_address(layout, "ReduceAllocationMerges"),
         /* Since JDK 25. */
         .object_values_follow_declarations = layout->field.blob_mutable_data.size,
-        .fp_register_name = is_aarch64 ? 2 * 29 : 2 * 5,
+        .fp_register_name = 2 * port->fp_encoding,
         .print_style = layout->field.thread_vthread.size    ? PRINTS_DECIMAL_IDS
                        : layout->field.class_next_link.size ? PRINTS_TIMES
                                                             : PRINTS_BASICS,
