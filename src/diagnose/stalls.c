@@ -76,7 +76,7 @@ static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
     for (size_t i = 0; i < overdue->count; i++) {
         const struct thread_stack *thread = overdue->items[i];
         if (has_symbols ? !has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
-                        : !(is_java_running && has_frame_named(thread, "pthread_cond_")))
+                        : !(is_java_running && has_frame_named(thread, PREFIX_CONDITION_WAIT)))
             overdue->items[kept++] = thread;
     }
     overdue->count = kept;
@@ -96,7 +96,7 @@ static void judge_overdue(struct scene *scene) {
         has_symbols = has_frame_named(thread, PREFIX_VM_THREAD_FUNCTION);
         /* Without symbols, all that shows is that it is not waiting for work. */
         is_pending |= has_symbols ? has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
-                                  : !has_frame_named(thread, "pthread_cond_");
+                                  : !has_frame_named(thread, PREFIX_CONDITION_WAIT);
     }
     excuse_queueing(&diagnosis->overdue, has_symbols);
     diagnosis->is_handshake = !is_pending;

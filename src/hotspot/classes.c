@@ -1,6 +1,7 @@
 #include "hotspot/classes.h"
 
 #include "base/text.h"
+#include "vm/known_names.h"
 
 #define MAX_CLASSES 1000000
 
@@ -43,7 +44,7 @@ const char *class_java_name(struct jvm *jvm, uint64_t klass) {
     for (char *slash = name; slash && (slash = strchr(slash, '/'));)
         *slash = '.';
     char *suffix = name ? strrchr(name, '+') : NULL;
-    if (suffix && starts_with(suffix, "+0x"))
+    if (suffix && starts_with(suffix, PART_HIDDEN_CLASS))
         *suffix = '/';
     return name;
 }

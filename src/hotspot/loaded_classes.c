@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "vm/class_layout.h"
+#include "vm/known_names.h"
 
 #define MAX_LINKS 4000000
 #define STATE_ALLOCATED 0
@@ -19,7 +20,8 @@ struct listing {
 static enum class_kind kind_of(struct jvm *jvm, uint64_t klass, const char *name) {
     if (class_is_array(jvm, klass))
         return CLASS_ARRAY;
-    return strstr(name, "+0x") || class_is_anonymous(jvm, klass) ? CLASS_HIDDEN : CLASS_ORDINARY;
+    return strstr(name, PART_HIDDEN_CLASS) || class_is_anonymous(jvm, klass) ? CLASS_HIDDEN
+                                                                             : CLASS_ORDINARY;
 }
 
 /* Moves `address` along a list. False at its end, and where it is damaged. */
@@ -83,7 +85,7 @@ bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct
 static bool is_spelling_of(const char *typed, const char *name) {
     for (; *name; typed++, name++)
         if (*typed != *name && !(*name == '/' && *typed == '.') &&
-            !(*typed == '/' && starts_with(name, "+0x")))
+            !(*typed == '/' && starts_with(name, PART_HIDDEN_CLASS)))
             return false;
     return !*typed;
 }

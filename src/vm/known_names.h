@@ -20,6 +20,7 @@
 /* A class, and a method without its class */
 #define NAME_CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define NAME_PREEMPTIBLE_WAIT "wait0"
+#define PART_HIDDEN_CLASS "+0x" /* before its address, where Java has "/0x" */
 
 /* The interpreter's codelets */
 #define PART_METHOD_ENTRY "method entry point" /* one for each kind of method */
@@ -36,6 +37,9 @@
 #define PREFIX_HANDSHAKE_OPERATION "VM_Handshake"
 #define PREFIX_VM_THREAD_FUNCTION "VMThread::"
 #define PREFIX_SAFEPOINT_FUNCTION "SafepointSynchronize::"
+
+/* Functions of the C library, under which the VM's threads wait */
+#define PREFIX_CONDITION_WAIT "pthread_cond_"
 
 /* C1's stub, or C2's. */
 static inline bool is_locking_stub(const char *name) {
