@@ -21,12 +21,6 @@ static jhsdb_target *open_target(int pid, struct core_options core, jhsdb_error 
 }
 
 jhsdb_target *jhsdb_open_process(int pid, jhsdb_error **error) {
-    if (tgkill(getpid(), pid, 0) == 0) {
-        struct error failure;
-        error_set(&failure, ERROR_BAD_INPUT, "process %d is this one, which cannot trace itself",
-                  pid);
-        return fail_with(&failure, error);
-    }
     return open_target(pid, (struct core_options){0}, error);
 }
 

@@ -246,6 +246,10 @@ struct target *process_open(int pid, struct error *error) {
                   pid);
         return NULL;
     }
+    if (status.process_id == getpid()) {
+        error_set(error, ERROR_BAD_INPUT, "process %d is this one, which cannot trace itself", pid);
+        return NULL;
+    }
     struct process *process = calloc(1, sizeof *process);
     if (!process) {
         error_no_memory(error);

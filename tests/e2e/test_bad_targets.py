@@ -136,3 +136,9 @@ def test_process_that_yama_protects(any_jdk, launch):
     jvm = launch(any_jdk, "Parked", allow_ptrace=False)
     assert_refused(jvm.pid, "Yama", "ptrace_scope", prefix=without_cap_sys_ptrace())
     jvm.assert_unharmed()
+
+
+def test_its_own_process():
+    result = subprocess.run(["sh", "-c", 'exec "$0" stack $$', PROGRAM], capture_output=True,
+                            text=True, env=debugger.environment(), timeout=TIMEOUT)
+    assert result.returncode == 1 and "cannot trace itself" in result.stderr
