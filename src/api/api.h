@@ -44,6 +44,8 @@ void *copier_array(struct copier *copier, size_t count, size_t size);
 const char *copy_text(struct copier *copier, const char *text); /* which may be NULL */
 const struct site *copy_site(struct copier *copier, const struct site *site);
 
+/* Keeps only the copies. Returns whether all were made. */
+bool copier_finish(struct copier *copier);
 void copier_clear(struct copier *copier);
 
 struct jhsdb_target {

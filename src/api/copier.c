@@ -28,6 +28,11 @@ const struct site *copy_site(struct copier *copier, const struct site *site) {
     return copy;
 }
 
+bool copier_finish(struct copier *copier) {
+    address_map_clear(&copier->sites);
+    return !copier->out_of_memory;
+}
+
 void copier_clear(struct copier *copier) {
     address_map_clear(&copier->sites);
     arena_clear(&copier->arena);

@@ -14,11 +14,10 @@ struct jhsdb_dump {
 };
 
 static jhsdb_thread copy_thread(struct copier *copier, const struct thread_stack *thread) {
-    const char *why = thread->complete ? NULL : thread->stop_detail ?: thread->stop_reason;
     jhsdb_thread copy = {.id = thread->nid,
                          .name = copy_text(copier, thread->name),
                          .state = copy_text(copier, thread->java ? thread->java->state : NULL),
-                         .why_incomplete = copy_text(copier, why),
+                         .why_incomplete = copy_text(copier, why_incomplete(thread)),
                          .frames = copier_array(copier, thread->frame_count, sizeof *copy.frames),
                          .frame_count = thread->frame_count};
     for (size_t i = 0; copy.frames && i < thread->frame_count; i++) {
@@ -44,7 +43,7 @@ jhsdb_dump *jhsdb_capture(jhsdb_target *target, jhsdb_error **error) {
     copy->threads = copier_array(&copy->copier, dump->thread_count, sizeof *copy->threads);
     for (size_t i = 0; copy->threads && i < dump->thread_count; i++)
         copy->threads[i] = copy_thread(&copy->copier, &dump->threads[i]);
-    if (!copy->copier.out_of_memory)
+    if (copier_finish(&copy->copier))
         return copy;
     jhsdb_dump_free(copy);
     return fail_without_memory(error);

@@ -30,11 +30,13 @@ void *fail_without_memory(jhsdb_error **given) {
 }
 
 void *fail_with(const struct error *error, jhsdb_error **given) {
+    if (!given)
+        return NULL;
     struct arena arena = {0};
     /* It may quote a path, which need not be UTF-8. */
     const char *message = text_from_utf8(&arena, error->message, strlen(error->message));
     size_t size = strlen(message) + 1;
-    jhsdb_error *copy = given ? malloc(sizeof *copy + size) : NULL;
+    jhsdb_error *copy = malloc(sizeof *copy + size);
     if (copy) {
         *copy = (jhsdb_error){published_code(error->code), memcpy(copy + 1, message, size)};
         *given = copy;

@@ -62,7 +62,7 @@ jhsdb_classification *jhsdb_classify(jhsdb_target *target, const uint64_t *addre
     copy->locations = copier_array(&copy->copier, count, sizeof *copy->locations);
     for (size_t i = 0; copy->locations && i < count; i++)
         copy->locations[i] = copy_location(&copy->copier, &locations[i]);
-    if (!copy->copier.out_of_memory)
+    if (copier_finish(&copy->copier))
         return copy;
     jhsdb_classification_free(copy);
     return fail_without_memory(error);

@@ -26,5 +26,5 @@ void write_jstack_header(struct writer *out, const struct thread_stack *thread) 
 
 void write_if_incomplete(struct writer *out, const struct thread_stack *thread) {
     if (!thread->complete)
-        write_line(out, "   Stack incomplete: %s", thread->stop_detail ?: thread->stop_reason);
+        write_line(out, "   Stack incomplete: %s", why_incomplete(thread));
 }

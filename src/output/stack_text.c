@@ -234,7 +234,7 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
         write_frames(out, &cache, &groups->items[i]);
         if (!thread->complete) {
             write_style(out, STYLE_ALERT);
-            write_format(out, "  incomplete: %s", thread->stop_detail ?: thread->stop_reason);
+            write_format(out, "  incomplete: %s", why_incomplete(thread));
             write_style(out, STYLE_PLAIN);
             write_literal(out, "\n");
         }

@@ -122,6 +122,11 @@ static inline const struct java_thread *acting_thread(const struct thread_stack 
     return thread->java && thread->java->mounted ? thread->java->mounted : thread->java;
 }
 
+/* In the fullest words that there are. NULL if it is complete. */
+static inline const char *why_incomplete(const struct thread_stack *thread) {
+    return thread->complete ? NULL : thread->stop_detail ?: thread->stop_reason;
+}
+
 static inline bool has_frame_named(const struct thread_stack *thread, const char *prefix) {
     for (size_t i = 0; i < thread->frame_count; i++)
         if (starts_with(thread->frames[i].site->name ?: "", prefix))

@@ -59,9 +59,10 @@ struct variable_value value_of_word(struct walk *walk, const struct java_variabl
 /* In the order of the compiler's records. */
 static bool list_fields(struct jvm *jvm, uint64_t klass, member_list *members) {
     bool by_declaration = jvm->layout.quirks.object_values_follow_declarations;
-    for (uint64_t depth = MAX_CLASS_DEPTH; klass;
-         klass = jvm_pointer(jvm, klass, jvm->layout.field.class_super)) {
-        struct field_reader reader = fields_open(jvm, klass);
+    struct lineage up = lineage_of(jvm, klass);
+    for (; up.klass; lineage_climb(&up)) {
+        uint64_t superclasses_first = (uint64_t)(MAX_CLASS_DEPTH - up.depth) << 32;
+        struct field_reader reader = fields_open(jvm, up.klass);
         for (struct field_record field; fields_next(&reader, &field);) {
             if (field.is_injected || field.access_flags & ACCESS_STATIC)
                 continue;
@@ -69,14 +70,15 @@ static bool list_fields(struct jvm *jvm, uint64_t klass, member_list *members) {
             const char *signature = field_signature(&reader, &field);
             if (!member || !signature || !*signature)
                 return false;
-            *member = (struct member){by_declaration ? depth << 32 | members->count : field.offset,
-                                      {ROLE_FIELD, 0, field_name(&reader, &field), signature}};
+            *member =
+                (struct member){by_declaration ? superclasses_first | members->count : field.offset,
+                                {ROLE_FIELD, 0, field_name(&reader, &field), signature}};
         }
-        if (reader.stream.failed || !--depth)
+        if (reader.stream.failed)
             return false;
     }
     sort_by_address(members->items, members->count, sizeof *members->items);
-    return true;
+    return up.depth < MAX_CLASS_DEPTH;
 }
 
 static bool list_elements(const char *signature, uint32_t length, member_list *members) {
