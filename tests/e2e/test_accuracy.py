@@ -55,9 +55,9 @@ def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
     """Half of the time, some thread's frames are on the move. Only a dump can wait for them."""
     callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")
-    result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers)
+    result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers, least_calls=6)
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
-    assert result.calls_checked >= scaled(6) and not result.differences
+    assert not result.differences
     # On one processor a carrier may stand still through several stops, which is one event.
     events = sum(stop - 1 not in result.broken_stops for stop in result.broken_stops)
     assert 1 - events / result.stops >= least_whole, result.failures

@@ -97,14 +97,9 @@ def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch):
 
 def test_brief_threads_count_only_while_they_live(system_jdk, launch):
     jvm = launch(system_jdk, "Burn", "brief", flags=QUIET)
-
-    def living_at_once():
-        profile = profiles.sample(jvm, "--mode", "wall", "--rate", scaled(1000), seconds=1)
-        threads = profile.by_thread()
-        return (threads["brief"] + threads["[other threads]"]) / threads["idle"]
-
-    # One works at a time, but on a busy machine others may be waiting for a processor to exit.
-    assert any(living_at_once() < 1.5 for _ in range(5))
+    threads = profiles.sample(jvm, "--mode", "wall", "--rate", scaled(1000), seconds=1).by_thread()
+    # No two are ever alive together, and "idle" is alive throughout.
+    assert 0 < threads["brief"] + threads["[other threads]"] < 1.1 * threads["idle"]
 
 
 def test_the_collector_and_the_compiler_are_sampled(system_jdk, launch):

@@ -2,7 +2,7 @@
 import collections
 import subprocess
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Iterable, NamedTuple
 
 from harness import bytecode, debugger
 from harness.apps import NO_SIGNING
@@ -10,6 +10,7 @@ from harness.bytecode import Call
 from harness.jdks import Jdk
 from harness.jvm import Jvm
 from harness.paths import BUILD, ROOT
+from harness.waiting import wait_until
 
 
 class Workload(NamedTuple):
@@ -63,7 +64,8 @@ def _example(*fields: str) -> str:
     return "\n  ".join(fields).replace("|", "\n    ")
 
 
-def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
+def _read(lines: list[str]) -> tuple[Result, dict[Call, str]]:
+    """Also gives each call that was met, with an example."""
     result, calls = Result(), {}
     for record, *fields in (line.split("\t") for line in lines):
         if record == "stop":
@@ -72,7 +74,7 @@ def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
         elif record == "top":
             result.tops[fields[0]] += 1
         elif record == "broken":
-            result.broken_stops.add(int(fields[0]))
+            result.broken_stops.add(result.stops)
             result.failures.setdefault(fields[1], []).append(_example(*fields[2:]))
         elif record == "differs":
             result.differences.append(_example(*fields))
@@ -80,7 +82,16 @@ def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
             holder, method, signature, bci, callee_holder, callee, callee_signature, frames = fields
             calls[Call(holder, method, signature, int(bci), callee_holder, callee,
                        callee_signature)] = frames
-    checked = bytecode.checkable(call for call in calls if call.holder.startswith(callers))
+    return result, calls
+
+
+def _checkable(calls: Iterable[Call], callers: tuple[str, ...]) -> list[Call]:
+    return bytecode.checkable(call for call in calls if call.holder.startswith(callers))
+
+
+def _judge(jdk: Jdk, lines: list[str], callers: tuple[str, ...]) -> Result:
+    result, calls = _read(lines)
+    checked = _checkable(calls, callers)
     result.calls_checked = len(checked)
     result.impossible_calls = [_example(str(call), calls[call])
                                for call in bytecode.impossible(jdk, checked)]
@@ -104,12 +115,18 @@ def launch(jdk: Jdk, workload: Workload) -> Jvm:
 
 
 def measure(jdk: Jdk, workload: Workload, stops: int, mode: str,
-            callers: tuple[str, ...] = ("",)) -> Result:
+            callers: tuple[str, ...] = ("",), least_calls: int = 0) -> Result:
     """The stops begin at once, so they also see the warm-up.
 
     `mode` is as for tests/accuracy/stops.c. Calls are checked if their class has one of the
-    prefixes in `callers`.
+    prefixes in `callers`. The stops are repeated until `least_calls` such calls have been met.
     """
     with launch(jdk, workload) as jvm:
-        lines = take_stops(jvm, stops, mode)
+        lines: list[str] = []
+
+        def has_met_enough() -> bool:
+            lines.extend(take_stops(jvm, stops, mode))
+            return len(_checkable(_read(lines)[1], callers)) >= least_calls
+
+        wait_until(has_met_enough, f"the stops meet {least_calls} calls", poll_seconds=0)
     return _judge(jdk, lines, callers)

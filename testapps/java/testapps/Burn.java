@@ -1,10 +1,12 @@
 package testapps;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Method;
+import java.nio.file.Paths;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -66,7 +68,7 @@ public final class Burn {
                 });
                 break;
             case "brief":
-                repeat("burner", () -> App.start("brief", () -> sink = thirty()).join());
+                repeat("burner", Burn::outliveOneThread);
                 break;
             case "crowd":
                 for (int i = 0; i < Integer.parseInt(args[1]); i++) {
@@ -82,6 +84,18 @@ public final class Burn {
                 break;
             default:
                 throw new IllegalArgumentException(scene);
+        }
+    }
+
+    /** join() returns before the kernel's thread has gone, which may be much later under load. */
+    private static void outliveOneThread() throws Exception {
+        File[] task = new File[1];
+        App.start("brief", () -> {
+            task[0] = Paths.get("/proc/thread-self").toRealPath().toFile();
+            sink = thirty();
+        }).join();
+        while (task[0].exists()) {
+            Thread.yield();
         }
     }
 
