@@ -113,3 +113,14 @@ void json_address(yajl_gen json, const char *key, uint64_t address) {
 void json_offset(yajl_gen json, const char *key, uint64_t offset) {
     put_hex(json, key, offset, 16 - (size_t)__builtin_clzll(offset | 1) / 4);
 }
+
+/* In one piece, since findpc writes up to three for each address. */
+void json_range(yajl_gen json, const char *key, struct range range) {
+    if (!range_size(range))
+        return;
+    char text[] = "{\"begin\":\"0x################\",\"end\":\"0x################\"}";
+    spell_hex(strchr(text, '#'), range.begin, 16);
+    spell_hex(strchr(text, '#'), range.end, 16);
+    put_string(json, key);
+    put_verbatim(json, text, sizeof text - 1);
+}

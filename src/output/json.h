@@ -33,4 +33,5 @@ void json_positive(yajl_gen json, const char *key, int64_t value); /* left out u
 void json_bool(yajl_gen json, const char *key, bool value);
 void json_flag(yajl_gen json, const char *key, bool value); /* left out if false */
 void json_address(yajl_gen json, const char *key, uint64_t address);
-void json_offset(yajl_gen json, const char *key, uint64_t offset); /* hex, without padding */
+void json_offset(yajl_gen json, const char *key, uint64_t offset);   /* hex, without padding */
+void json_range(yajl_gen json, const char *key, struct range range); /* left out if empty */

@@ -3,15 +3,6 @@
 #include "output/names.h"
 #include "output/stack_json.h"
 
-static void put_range(yajl_gen json, const char *key, struct range range) {
-    if (!range_size(range))
-        return;
-    json_open_object(json, key);
-    json_address(json, "begin", range.begin);
-    json_address(json, "end", range.end);
-    json_close_object(json);
-}
-
 static void put_method(yajl_gen json, const struct java_method *method) {
     if (!method)
         return;
@@ -44,8 +35,8 @@ static void put_nmethod(yajl_gen json, const struct location *location) {
 static void put_blob(yajl_gen json, const struct blob_info *blob) {
     json_open_object(json, "blob");
     json_string(json, "name", blob->name);
-    put_range(json, "range", blob->whole);
-    put_range(json, "code", blob->code);
+    json_range(json, "range", blob->whole);
+    json_range(json, "code", blob->code);
     json_positive(json, "frame_bytes", (int64_t)blob->frame_bytes);
     json_close_object(json);
 }
@@ -105,7 +96,7 @@ static void put_location(yajl_gen json, const struct location *location) {
         put_detail(json, location->detail);
     if (location->kind == LOCATION_INTERPRETER && location->bytecode >= 0)
         json_number(json, "bytecode", location->bytecode);
-    put_range(json, "range", location->range);
+    json_range(json, "range", location->range);
     if (location->blob)
         put_blob(json, location->blob);
     if (location->thread) {
