@@ -36,6 +36,11 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
                      struct error *error);
 void heap_scan_end(struct heap_scan *scan);
 
+/* The address by which the scan knows an object, of the several that ZGC may give it. */
+static inline uint64_t scanned_address(const struct heap_scan *scan, uint64_t object) {
+    return object ? heap_map_address(&scan->walk.map, object) : 0;
+}
+
 /* If not, a slightly later moment may give a better result. */
 bool heap_scan_is_settled(struct heap_scan *scan);
 

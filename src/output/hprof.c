@@ -19,8 +19,11 @@ static bool write_records(struct hprof_dump *dump, time_t time, struct error *er
     memcpy(hprof_take(dump->buffer, sizeof FORMAT), FORMAT, sizeof FORMAT);
     hprof_put(dump->buffer, HPROF_ID_BYTES, 4);
     hprof_put(dump->buffer, (uint64_t)time * 1000, 8);
-    if (!hprof_gather_classes(dump, error) || !hprof_gather_frames(dump, error))
+    if (!class_inventory_read(dump->scan, &dump->inventory, error) ||
+        !thread_inventory_read(dump->scan, &dump->threads, error))
         return false;
+    hprof_write_class_texts(dump);
+    hprof_write_frame_texts(dump);
     hprof_write_class_list(dump);
     hprof_write_traces(dump);
     hprof_write_classes(dump);
@@ -35,8 +38,7 @@ static bool write_records(struct hprof_dump *dump, time_t time, struct error *er
 
 bool write_hprof(struct heap_scan *scan, struct hprof_request *request, struct error *error) {
     struct hprof_dump dump = {
-        scan, scan->walk.jvm,
-        .file = {request->fd, request->gzip_level, .lock = PTHREAD_MUTEX_INITIALIZER}};
+        scan, .file = {request->fd, request->gzip_level, .lock = PTHREAD_MUTEX_INITIALIZER}};
     dump.buffer = hprof_buffer_create(&dump.file);
     bool succeeded =
         dump.buffer ? write_records(&dump, request->time, error) : error_no_memory(error);
@@ -46,11 +48,9 @@ bool write_hprof(struct heap_scan *scan, struct hprof_request *request, struct e
     request->write_errno = dump.file.failure;
     request->cut_arrays = dump.cut_arrays;
     address_map_clear(&dump.texts);
-    address_map_clear(&dump.classes_by_klass);
     address_map_clear(&dump.frames_by_site);
-    free(dump.classes.items);
     free(dump.frames.items);
-    free(dump.virtual_threads.items);
-    arena_clear(&dump.arena);
+    class_inventory_clear(&dump.inventory);
+    thread_inventory_clear(&dump.threads);
     return succeeded && !request->write_errno;
 }

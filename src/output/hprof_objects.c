@@ -1,20 +1,15 @@
 /* Instances and arrays. Each worker of the scan writes segments of its own. */
+#include "heap/listed_objects.h"
 #include "heap/references.h"
-#include "hotspot/objects.h"
 #include "output/hprof_parts.h"
 
 #define OBJECT_HEAD (1 + HPROF_ID_BYTES + 4)
 #define INSTANCE_HEAD (OBJECT_HEAD + HPROF_ID_BYTES + 4)
 #define ELEMENTS_PER_PART (WINDOW_BYTES / WORD)
 
-struct known_class {
-    bool is_sought;
-    const struct hprof_class *class;
-};
-
 struct object_writer {
     struct hprof_buffer *buffer;
-    ARRAY_OF(struct known_class) by_shape;
+    shape_matches matches;
 };
 
 static inline uint8_t *spell_number(uint8_t *at, const uint8_t *bytes, size_t size) {
@@ -25,10 +20,10 @@ static inline uint8_t *spell_number(uint8_t *at, const uint8_t *bytes, size_t si
 
 /* A constant size in each case makes the copies single instructions. */
 static inline uint8_t *spell_value(struct heap_walk *walk, uint8_t *at, const uint8_t *bytes,
-                                   uint8_t type) {
-    if (type == TYPE_OBJECT)
+                                   struct slot_type type) {
+    if (type.letter == TYPE_REFERENCE)
         return hprof_spell(at, reference_in(walk, bytes), HPROF_ID_BYTES);
-    switch (hprof_type_size(type)) {
+    switch (type.size) {
     case 1:
         return spell_number(at, bytes, 1);
     case 2:
@@ -45,40 +40,31 @@ static inline uint8_t *spell_head(uint8_t *at, enum hprof_entry tag, uint64_t ad
                        4);
 }
 
-static const uint8_t *bytes_of(const struct heap_worker *worker, const struct heap_object *object,
-                               uint64_t offset, size_t size) {
-    static const uint8_t LOST[WINDOW_BYTES];
-    if (object->bytes)
-        return object->bytes + offset;
-    return heap_worker_bytes(worker, object->address + offset, size) ?: LOST;
-}
-
 static void write_instance(const struct heap_worker *worker, struct hprof_buffer *out,
-                           const struct heap_object *object, const struct hprof_class *class) {
-    hprof_begin_entry(out, INSTANCE_HEAD + class->value_bytes);
+                           const struct heap_object *object, const struct listed_class *class) {
+    uint32_t value_bytes = hprof_value_bytes(class);
+    hprof_begin_entry(out, INSTANCE_HEAD + value_bytes);
     uint8_t *at = spell_head(hprof_take(out, INSTANCE_HEAD), ENTRY_INSTANCE, object->address);
-    hprof_spell(hprof_spell(at, class->id, HPROF_ID_BYTES), class->value_bytes, 4);
+    hprof_spell(hprof_spell(at, class->mirror, HPROF_ID_BYTES), value_bytes, 4);
     bool is_simple = object->bytes && !out->in_long_entry;
-    at = is_simple ? hprof_take(out, class->value_bytes) : NULL;
-    for (; class && class->value_bytes; class = class->super)
+    at = is_simple ? hprof_take(out, value_bytes) : NULL;
+    for (; class && hprof_value_bytes(class); class = class->super)
         for (uint32_t i = 0; i < class->field_count; i++) {
-            const struct hprof_field *field = &class->fields[i];
-            unsigned size = hprof_type_size(field->type);
+            const struct listed_field *field = &class->fields[i];
             if (is_simple)
                 at = spell_value(worker->walk, at, object->bytes + field->offset, field->type);
             else
-                spell_value(worker->walk, hprof_take(out, size),
-                            bytes_of(worker, object, field->offset,
-                                     MIN(size, object->size - field->offset)),
+                spell_value(worker->walk, hprof_take(out, hprof_type_size(field->type)),
+                            object_part(worker, object, field->offset, field->type.size),
                             field->type);
         }
     if (!is_simple)
         hprof_end_entry(out);
 }
 
-static void spell_elements(struct heap_walk *walk, uint8_t *at, const uint8_t *bytes, uint8_t type,
-                           uint64_t count) {
-    unsigned stride = type == TYPE_OBJECT ? walk->coding.size : hprof_type_size(type);
+static void spell_elements(struct heap_walk *walk, uint8_t *at, const uint8_t *bytes,
+                           struct slot_type type, uint64_t count) {
+    unsigned stride = type.size;
     if (stride == 1)
         memcpy(at, bytes, count);
     for (uint64_t i = 0; stride > 1 && i < count; i++)
@@ -86,14 +72,14 @@ static void spell_elements(struct heap_walk *walk, uint8_t *at, const uint8_t *b
 }
 
 static void write_array(const struct heap_worker *worker, struct hprof_buffer *out,
-                        const struct heap_object *object, const struct hprof_class *class) {
+                        const struct heap_object *object, const struct listed_class *class) {
     struct hprof_dump *dump = worker->context;
     const struct class_shape *shape = object->shape;
-    uint8_t type = class->element_type;
-    bool has_objects = type == TYPE_OBJECT;
+    struct slot_type type = class->element;
+    bool has_objects = type.letter == TYPE_REFERENCE;
     uint32_t length, size = hprof_type_size(type);
     uint32_t head = OBJECT_HEAD + 4 + (has_objects ? HPROF_ID_BYTES : 1);
-    memcpy(&length, bytes_of(worker, object, shape->count_offset, sizeof length), sizeof length);
+    memcpy(&length, object_part(worker, object, shape->count_offset, sizeof length), sizeof length);
     if ((uint64_t)length * size > UINT32_MAX - head) {
         length = (UINT32_MAX - head) / size;
         dump->cut_arrays++;
@@ -104,14 +90,14 @@ static void write_array(const struct heap_worker *worker, struct hprof_buffer *o
                    object->address);
     at = hprof_spell(at, length, 4);
     if (has_objects)
-        hprof_spell(at, class->id, HPROF_ID_BYTES);
+        hprof_spell(at, class->mirror, HPROF_ID_BYTES);
     else
-        *at = type;
+        *at = hprof_type(type);
     struct error error;
     for (uint64_t done = 0, part; done < length; done += part) {
         part = MIN(length - done, ELEMENTS_PER_PART);
-        const uint8_t *bytes = bytes_of(worker, object, shape->fixed + (done << shape->unit_shift),
-                                        part << shape->unit_shift);
+        const uint8_t *bytes = object_part(
+            worker, object, shape->fixed + (done << shape->unit_shift), part << shape->unit_shift);
         spell_elements(worker->walk, hprof_take(out, part * size), bytes, type, part);
         if (out->in_long_entry &&
             (dump->file.failure || !inspection_goes_on(dump->scan->inspection, &error)))
@@ -120,46 +106,19 @@ static void write_array(const struct heap_worker *worker, struct hprof_buffer *o
     hprof_end_entry(out);
 }
 
-/* A class's mirror is written with the class. Those of the primitive types have none. */
-static bool is_written_as_class(const struct heap_worker *worker,
-                                const struct heap_object *object) {
-    struct hprof_dump *dump = worker->context;
-    if (!object->shape->count_offset || object->shape->bits_per_unit)
-        return false;
-    pthread_mutex_lock(&worker->walk->lock);
-    memory_make_room(&dump->jvm->memory);
-    bool has_class = class_of_mirror(dump->jvm, object->address);
-    pthread_mutex_unlock(&worker->walk->lock);
-    return has_class;
-}
-
-static bool fits(const struct heap_walk *walk, const struct hprof_class *class,
-                 const struct heap_object *object) {
-    uint8_t type = class->element_type;
-    return type ? object->shape->count_offset &&
-                      1U << object->shape->unit_shift ==
-                          (type == TYPE_OBJECT ? walk->coding.size : hprof_type_size(type))
-                : class->fields_end <= object->size;
-}
-
 static bool write_objects(struct heap_worker *worker, const struct heap_object *objects,
                           size_t count) {
     struct hprof_dump *dump = worker->context;
     struct object_writer *writer = worker->state;
     writer->buffer = writer->buffer ?: hprof_buffer_create(&dump->file);
     for (const struct heap_object *object = objects; object < objects + count; object++) {
-        struct known_class *known = ARRAY_REACH(&writer->by_shape, object->shape->number);
-        if (!known || !writer->buffer)
+        const struct listed_class *class;
+        if (!writer->buffer ||
+            !match_object(worker, &dump->inventory, &writer->matches, object, &class))
             return error_no_memory(worker->error);
-        if (!known->is_sought)
-            *known = (struct known_class){
-                true, address_map_get(&dump->classes_by_klass, object->shape->klass)};
-        const struct hprof_class *class = known->class;
-        if (!class || !fits(worker->walk, class, object))
-            heap_worker_skip(worker, object->size, "an object's class cannot be read");
-        else if (class->element_type)
+        if (class && class->element.letter)
             write_array(worker, writer->buffer, object, class);
-        else if (!is_written_as_class(worker, object))
+        else if (class)
             write_instance(worker, writer->buffer, object, class);
     }
     return !dump->file.failure ||
@@ -169,7 +128,7 @@ static bool write_objects(struct heap_worker *worker, const struct heap_object *
 static bool finish_writing(struct heap_worker *worker) {
     struct object_writer *writer = worker->state;
     hprof_buffer_destroy(writer->buffer);
-    free(writer->by_shape.items);
+    free(writer->matches.items);
     return true;
 }
 

@@ -1,7 +1,8 @@
 /* What the files that write HPROF share. Objects and classes go by their addresses in the heap. */
 #pragma once
 
-#include "heap/object_search.h"
+#include "heap/class_inventory.h"
+#include "heap/thread_inventory.h"
 #include "output/hprof_stream.h"
 
 enum hprof_record {
@@ -28,60 +29,42 @@ enum hprof_entry {
 #define EMPTY_TRACE 1 /* the serial number of the trace for what has none */
 #define TYPE_OBJECT 2
 
-/* From the first letter of a signature. */
-static inline uint8_t hprof_type(char letter) {
+static inline uint8_t hprof_type(struct slot_type type) {
     static const char LETTERS[] = "ZCFDBSIJ";
-    const char *found = letter ? strchr(LETTERS, letter) : NULL;
-    return found ? (uint8_t)(4 + found - LETTERS) : TYPE_OBJECT;
+    return type.letter == TYPE_REFERENCE ? TYPE_OBJECT
+                                         : (uint8_t)(4 + strchr(LETTERS, type.letter) - LETTERS);
 }
 
-static inline unsigned hprof_type_size(uint8_t type) {
-    return type == TYPE_OBJECT ? HPROF_ID_BYTES : 1U << type % 4;
+static inline unsigned hprof_type_size(struct slot_type type) {
+    return type.letter == TYPE_REFERENCE ? HPROF_ID_BYTES : type.size;
 }
 
-struct hprof_field {
-    uint64_t name;
-    uint32_t offset;
-    uint8_t type;
-};
-
-struct hprof_class {
-    uint64_t klass, id, name;
-    uint32_t serial;
-    uint8_t element_type; /* 0 unless it is an array */
-    const struct hprof_class *super;
-    struct hprof_field *fields; /* its own: those of instances, and then the static ones */
-    uint32_t field_count, static_count;
-    uint32_t value_bytes, fields_end; /* of an instance, in the file and in the heap */
-};
+/* Of all the fields of an instance. */
+static inline uint32_t hprof_value_bytes(const struct listed_class *class) {
+    return class->reference_count * HPROF_ID_BYTES + class->primitive_bytes;
+}
 
 struct hprof_dump {
     struct heap_scan *scan;
-    struct jvm *jvm;
+    struct class_inventory inventory;
+    struct thread_inventory threads;
     struct hprof_file file;
     struct hprof_buffer *buffer; /* of the calling thread */
     struct address_map texts;    /* those that were written, by their own address */
-    struct address_map classes_by_klass, frames_by_site;
-    ARRAY_OF(struct hprof_class *) classes;
+    struct address_map frames_by_site;
     ARRAY_OF(const struct site *) frames;
-    object_hits virtual_threads;
     _Atomic uint64_t cut_arrays;
-    struct arena arena;
     bool out_of_memory;
 };
 
 /* Its id. It writes the record the first time, so `text` must last. */
 uint64_t hprof_text(struct hprof_dump *dump, const char *text);
 
-/* Readers expect texts, classes, traces and the heap in that order. The first two write texts. */
-bool hprof_gather_classes(struct hprof_dump *dump, struct error *error);
-bool hprof_gather_frames(struct hprof_dump *dump, struct error *error);
+/* Readers expect texts, classes, traces and the heap in that order. */
+void hprof_write_class_texts(struct hprof_dump *dump);
+void hprof_write_frame_texts(struct hprof_dump *dump);
 void hprof_write_class_list(struct hprof_dump *dump);
 void hprof_write_traces(struct hprof_dump *dump);
 void hprof_write_classes(struct hprof_dump *dump);
 void hprof_write_roots(struct hprof_dump *dump);
 bool hprof_write_objects(struct hprof_dump *dump, struct error *error);
-
-static inline uint64_t hprof_id(const struct hprof_dump *dump, uint64_t object) {
-    return object ? heap_map_address(&dump->scan->walk.map, object) : 0;
-}

@@ -1,0 +1,151 @@
+#include "heap/class_inventory.h"
+
+#include "heap/class_holdings.h"
+#include "hotspot/loaded_classes.h"
+#include "hotspot/objects.h"
+#include "hotspot/values.h"
+
+struct reading {
+    struct heap_scan *scan;
+    struct jvm *jvm;
+    struct class_inventory *inventory;
+    bool out_of_memory;
+};
+
+static struct slot_type slot_type_of(const struct jvm *jvm, char letter) {
+    if (!letter || !strchr("ZCFDBSIJ", letter))
+        letter = TYPE_REFERENCE;
+    return (struct slot_type){letter, (uint8_t)value_size(jvm, letter)};
+}
+
+static bool read_fields(struct reading *reading, struct listed_class *class) {
+    struct field_reader reader = fields_open(reading->jvm, class->klass);
+    class->fields =
+        arena_array(&reading->inventory->arena, reader.count + 1, sizeof *class->fields);
+    reading->out_of_memory |= !class->fields;
+    for (int wants_static = 0; class->fields && wants_static < 2; wants_static++) {
+        reader = fields_open(reading->jvm, class->klass);
+        for (struct field_record field; fields_next(&reader, &field);) {
+            if (field.is_injected || ((field.access_flags & ACCESS_STATIC) != 0) != wants_static)
+                continue;
+            const char *name = field_name(&reader, &field);
+            const char *signature = field_signature(&reader, &field);
+            if (!name || !signature)
+                return false;
+            class->fields[class->field_count + class->static_count] =
+                (struct listed_field){name, field.offset, slot_type_of(reading->jvm, *signature)};
+            ++*(wants_static ? &class->static_count : &class->field_count);
+        }
+    }
+    return class->fields && !reader.stream.failed;
+}
+
+static void measure_instances(struct listed_class *class) {
+    if (class->super) {
+        class->reference_count = class->super->reference_count;
+        class->primitive_bytes = class->super->primitive_bytes;
+        class->fields_end = class->super->fields_end;
+    }
+    for (uint32_t i = 0; i < class->field_count; i++) {
+        const struct listed_field *field = &class->fields[i];
+        if (field->type.letter == TYPE_REFERENCE)
+            class->reference_count++;
+        else
+            class->primitive_bytes += field->type.size;
+        class->fields_end =
+            MAX(class->fields_end, MIN(field->offset, INT32_MAX) + field->type.size);
+    }
+}
+
+/* To the VM, String[] extends Object[]. */
+static uint64_t super_of(struct jvm *jvm, uint64_t klass) {
+    return class_is_array(jvm, klass) ? jvm_pointer(jvm, 0, jvm->layout.field.object_class)
+                                      : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
+}
+
+/* After its superclass. False for one that has no mirror yet, or cannot be read. */
+static bool add_class(struct reading *reading, uint64_t klass) {
+    struct jvm *jvm = reading->jvm;
+    struct class_inventory *inventory = reading->inventory;
+    memory_make_room(&jvm->memory);
+    const char *name = class_name(jvm, klass);
+    struct listed_class class = {klass, scanned_address(reading->scan, class_mirror(jvm, klass)),
+                                 name, .number = (uint32_t)inventory->classes.count + 1};
+    if (!name || !class.mirror)
+        return false;
+    class.super = listed_class_at(inventory, super_of(jvm, klass));
+    if (name[0] == '[') {
+        class.element = slot_type_of(jvm, name[1]);
+    } else if (!read_fields(reading, &class)) {
+        reading->scan->coverage.missing_roots = "some classes";
+        return false;
+    }
+    measure_instances(&class);
+    struct listed_class *kept = arena_copy(&inventory->arena, &class, sizeof class);
+    reading->out_of_memory |= !kept || !address_map_put(&inventory->by_klass, klass, kept) ||
+                              !ARRAY_APPEND(&inventory->classes, &kept, 1);
+    return !reading->out_of_memory;
+}
+
+static void add_lineage(struct reading *reading, uint64_t klass) {
+    if (listed_class_at(reading->inventory, klass))
+        return;
+    uint64_t missing[MAX_CLASS_DEPTH] = {klass};
+    size_t count = 1;
+    for (struct lineage up = lineage_of(reading->jvm, super_of(reading->jvm, klass));
+         up.klass && count < COUNT_OF(missing) && !listed_class_at(reading->inventory, up.klass);
+         lineage_climb(&up))
+        missing[count++] = up.klass;
+    if (count == COUNT_OF(missing))
+        return;
+    while (count && add_class(reading, missing[--count]))
+        continue;
+}
+
+static uint64_t static_value(struct heap_scan *scan, uint64_t address, struct slot_type type) {
+    struct jvm *jvm = scan->walk.jvm;
+    uint64_t bits = 0;
+    if (!memory_read(&jvm->memory, address, &bits, type.size))
+        scan->coverage.missing_roots = "some static fields";
+    return type.letter == TYPE_REFERENCE ? scanned_address(scan, object_in_slot(jvm, address))
+                                         : bits;
+}
+
+static void read_values(struct reading *reading, struct listed_class *class) {
+    struct heap_scan *scan = reading->scan;
+    struct jvm *jvm = reading->jvm;
+    memory_make_room(&jvm->memory);
+    if (!class->element.letter)
+        class->constants = scanned_address(scan, class_constants_object(jvm, class->klass));
+    class->loader = scanned_address(scan, class_loader_object(jvm, class->klass));
+    class->signers = scanned_address(scan, object_at(jvm, class->mirror, "signers"));
+    class->protection_domain =
+        scanned_address(scan, object_at(jvm, class->mirror, "protectionDomain"));
+    class->static_values = arena_array(&reading->inventory->arena, class->static_count + 1,
+                                       sizeof *class->static_values);
+    reading->out_of_memory |= !class->static_values;
+    for (uint32_t i = 0; class->static_values && i < class->static_count; i++) {
+        const struct listed_field *field = &class->fields[class->field_count + i];
+        class->static_values[i] = static_value(scan, class->mirror + field->offset, field->type);
+    }
+}
+
+bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
+                          struct error *error) {
+    struct reading reading = {scan, scan->walk.jvm, .inventory = inventory};
+    struct loaded_classes classes;
+    *inventory = (struct class_inventory){0};
+    if (!loaded_classes_list(reading.jvm, &classes, error) && !classes.count)
+        return false;
+    for (size_t i = classes.count; i-- && !reading.out_of_memory;)
+        add_lineage(&reading, classes.items[i].address);
+    for (size_t i = 0; i < inventory->classes.count && !reading.out_of_memory; i++)
+        read_values(&reading, inventory->classes.items[i]);
+    return !reading.out_of_memory || error_no_memory(error);
+}
+
+void class_inventory_clear(struct class_inventory *inventory) {
+    free(inventory->classes.items);
+    address_map_clear(&inventory->by_klass);
+    arena_clear(&inventory->arena);
+}
