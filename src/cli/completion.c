@@ -35,7 +35,8 @@ static void offer_keywords(const char *keywords) {
 
 /* The long options that have a line in a command's help. */
 static void offer_options(const char *help) {
-    for (const char *line = help; *line; line = strchr(line, '\n') + 1) {
+    for (const char *line = help; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
         const char *option = starts_with(line, "  -") ? strstr(line, "--") : NULL;
         if (option)
             offer(option, strcspn(option, BLANKS));
