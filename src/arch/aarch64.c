@@ -1,5 +1,6 @@
 #include "arch/aarch64.h"
 
+#include <capstone/capstone.h>
 #include <elf.h>
 
 #define REGISTER_COUNT 32
@@ -191,5 +192,6 @@ const struct arch ARCH_AARCH64 = {
     .find_frame_push = find_frame_push,
     .simulate = a64_simulate,
     .instruction_size = A64_INSTRUCTION_SIZE,
+    .capstone = {CS_ARCH_ARM64, CS_MODE_ARM, 0},
     .outline = a64_outline,
 };

@@ -95,6 +95,9 @@ struct arch {
     /* Carries out one instruction for arch/lookahead.h. */
     void (*simulate)(struct lookahead_machine *machine);
 
+    struct {
+        unsigned arch, mode, syntax; /* the last is 0 for its default */
+    } capstone;
     unsigned instruction_size; /* 0 if it varies */
     void (*outline)(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
     /* How many bytes of the longer instruction still follow the one at `site`. May be NULL. */

@@ -1,5 +1,6 @@
 #include "arch/x86_64.h"
 
+#include <capstone/capstone.h>
 #include <elf.h>
 
 #define REGISTER_COUNT 16
@@ -127,6 +128,7 @@ const struct arch ARCH_X86_64 = {
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,
     .simulate = x86_simulate,
+    .capstone = {CS_ARCH_X86, CS_MODE_64, CS_OPT_SYNTAX_ATT},
     .outline = x86_outline,
     .leftover = x86_leftover,
 };

@@ -2,7 +2,6 @@
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>
-#include <elf.h>
 
 #define CAPSTONE_FUNCTIONS(X)                                                                      \
     X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
@@ -33,10 +32,10 @@ static bool bind_capstone(struct disassembler *disassembler, struct error *error
 }
 
 static bool open_capstone(struct disassembler *self, const struct arch *arch, struct error *error) {
-    bool is_x86 = arch->elf_machine == EM_X86_64;
-    if (self->cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM,
-                      &self->handle) != CS_ERR_OK ||
-        (is_x86 && self->cs_option(self->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT) != CS_ERR_OK))
+    unsigned syntax = arch->capstone.syntax;
+    if (self->cs_open((cs_arch)arch->capstone.arch, (cs_mode)arch->capstone.mode, &self->handle) !=
+            CS_ERR_OK ||
+        (syntax && self->cs_option(self->handle, CS_OPT_SYNTAX, syntax) != CS_ERR_OK))
         return error_set(error, ERROR_UNSUPPORTED, "this capstone was built without %s",
                          arch->name);
     self->instruction = self->cs_malloc(self->handle);

@@ -43,8 +43,8 @@ static const char *pinning_reason(const struct jvm *jvm, const struct thread_sta
     const char *reason = native_reason(stack);
     bool waits = stack->java->state && !has_state(stack->java, "RUNNABLE");
     enum lock_state wait = stack->wait ? stack->wait->state : LOCK_PARKED_FOR;
-    /* From JDK 24 monitors pin only under the old way of locking, as a mounted wait shows. */
-    bool monitors_pin = !jvm->layout.field.thread_owner_id.size || waits;
+    /* A mounted wait shows that they still do, under the old way of locking. */
+    bool monitors_pin = jvm->layout.quirks.monitors_always_pin || waits;
     if (reason)
         return reason;
     if (wait == LOCK_CLASS_INIT)

@@ -55,8 +55,9 @@ struct vm_quirks {
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
     bool monitor_object_is_handle;
-    bool has_sweeper;    /* which frees nmethods at any time, and not only in collections */
-    bool polls_one_page; /* may: from JDK 10 each thread usually has a poll of its own */
+    bool monitors_always_pin; /* a virtual thread that holds one */
+    bool has_sweeper;         /* which frees nmethods at any time, and not only in collections */
+    bool polls_one_page;      /* may: from JDK 10 each thread usually has a poll of its own */
     bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
     bool object_values_follow_declarations; /* else their fields come by offset */
     unsigned fp_register_name;              /* in those records */

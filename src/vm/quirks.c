@@ -43,6 +43,7 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
         .has_sweeper = has_sweeper,
         .polls_one_page = !layout->field.monitor_list.size,
         .monitor_object_is_handle = layout->field.monitor_list.size,
+        .monitors_always_pin = !layout->field.thread_owner_id.size, /* until JDK 23 */
         /* It came in JDK 22, with the flag that merges such objects. */
         .object_values_have_root_flag = layout_flag_address(layout, "ReduceAllocationMerges"),
         /* Since JDK 25. */
