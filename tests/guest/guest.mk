@@ -46,8 +46,8 @@ guest-sve: SELECTION := -k 'guest or vectors or default'
 guest-static: MACHINE := 64-signs
 guest-static: JDKS := system
 guest-static: PROGRAM := JHSDB_PROGRAM=$(IN_EMPTY_ROOT)
-guest-static: E2E_TESTS := $(call files_of,parked)
-guest-static: SELECTION := -k 'guest or default'
+guest-static: E2E_TESTS := $(call files_of,$(if $(GUEST_BRIEF),parked,$(STATIC_TESTS)))
+guest-static: SELECTION := -k '$(if $(GUEST_BRIEF),guest or default,not core)'
 
 IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
 
