@@ -6,7 +6,7 @@ import pytest
 
 from harness import core_checks, cores, debugger, hs_err, machine, stacks
 
-UNMAPPED = 0xdead000
+UNMAPPED = 0xdead0
 
 
 class Fault(NamedTuple):

@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from harness import core_checks, cores, debugger, procfs, stacks
-from harness.core_layout import HEADER_SIZE, PROGRAM_HEADER, CoreLayout, overwrite
+from harness.core_layout import HEADER_SIZE, PAGE, PROGRAM_HEADER, PT_LOAD, CoreLayout, overwrite
 from harness.effort import scaled
 
 DEPTH = scaled(100_000)
@@ -51,9 +51,10 @@ def test_core_with_more_segments_than_the_elf_header_can_count(any_jdk):
         with cores.small_jvm(any_jdk, "Parked") as jvm:
             core = cores.kernel_core(jvm, directory / "core")
         expected, layout = debugger.dump(core), CoreLayout(core.path)
-        guard_pages = [struct.pack("<IIQQQQQQ", 1, 0, layout.size, 0x10000 + 4096 * i, 0, 0, 4096,
-                                   4096) for i in range(70_000)]
-        rows = [struct.pack("<IIQQQQQQ", *each) for each in layout.segments]
+        free = layout.unmapped_range(70_000 * PAGE)
+        guard_pages = [PROGRAM_HEADER.pack(PT_LOAD, 0, layout.size, address, 0, 0, PAGE, PAGE)
+                       for address in free[::PAGE]]
+        rows = [PROGRAM_HEADER.pack(*each) for each in layout.segments]
         rows[1:1] = guard_pages
         section = struct.pack("<44xI16x", len(rows))
         overwrite(core.path, layout.size, section + b"".join(rows))

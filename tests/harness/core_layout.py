@@ -44,6 +44,13 @@ class CoreLayout:
         return next((each.offset + address - each.address for each in self.loads
                      if 0 <= address - each.address < each.file_size), None)
 
+    def unmapped_range(self, size: int) -> range:
+        """No fixed address will do: newer JVMs put their classes at random, in the low 4 GB too."""
+        mapped = sorted((each.address, each.address + each.memory_size) for each in self.segments
+                        if each.type == PT_LOAD)
+        return next(range(end, end + size) for (_, end), (following, _) in zip(mapped, mapped[1:])
+                    if following - end >= size)
+
     def words(self, address: int, count: int) -> list[int]:
         """Empty if they were not dumped."""
         offset = self.offset_of(address)

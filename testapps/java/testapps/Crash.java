@@ -7,7 +7,8 @@ import java.nio.ByteBuffer;
  * The C half is jni/crash.c. Needs -Xbatch.
  */
 public final class Crash {
-    private static final long UNMAPPED = 0xdead000L;
+    // Above the page of null pointers, and below where a launcher or the classes can be mapped.
+    private static final long UNMAPPED = 0xdead0L;
     private static final int WARM_UP_CALLS = 30_000;
     private static Runnable fault;
 
