@@ -5,8 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from harness import core_checks, cores, debugger, hs_err, machine, stacks
-
-UNMAPPED = 0xdead0
+from harness.cores import UNMAPPED
 
 
 class Fault(NamedTuple):

@@ -148,7 +148,7 @@ def test_a_crash_chooses_its_thread(system_jdk):
         core, _ = cores.crash_core(jvm, "jni", directory / "core")
         (answer,) = exhibits.answers(core, "locals")
     assert 'The current thread is "crasher", which crashed' in answer
-    assert plain(answer)[-1] == f"argument long slot 0 = {0xdead0}"
+    assert plain(answer)[-1] == f"argument long slot 0 = {cores.UNMAPPED}"
 
 
 def launch_variables(launch, jdk, flags):

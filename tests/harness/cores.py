@@ -26,6 +26,9 @@ SMALL_FLAGS = ["-Xmx32m", "-Xss512k", "-XX:ReservedCodeCacheSize=16m",
 WITHOUT_FILES = 0x33
 WITH_LIBRARIES = 0x37
 
+# The address at which the Crash app faults.
+UNMAPPED = 0xdead0
+
 
 @dataclass(frozen=True)
 class Core:
