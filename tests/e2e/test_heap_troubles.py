@@ -8,7 +8,7 @@ import pexpect
 import pytest
 from pytest import mark, param
 
-from harness import cores, debugger, exhibits, heaps, hprof, procfs
+from harness import apps, cores, debugger, exhibits, heaps, hprof, procfs
 from harness.core_layout import CoreLayout, overwrite
 from harness.effort import scaled
 from harness.jvm import Jvm
@@ -64,7 +64,7 @@ def test_damage_in_the_tlab_of_a_running_thread(system_jdk):
 @mark.jdks(since=25, until=25)
 def test_zgc_reference_that_cannot_be_resolved(jdk):
     with cores.scratch() as directory, \
-            cores.small_jvm(jdk, "Bulk", "2000", flags=["-XX:+UseZGC"]) as jvm:
+            cores.small_jvm(jdk, "Bulk", "2000", flags=apps.STILL_ZGC) as jvm:
         core = cores.kernel_core(jvm, directory / "core", None)
         last = debugger.commands(core, "scanoops 0 ffffffffffffffff testapps.Bulk$Last").split()[0]
         slot = int(debugger.commands(core, f"search rawheap {last}").split()[2], 16)

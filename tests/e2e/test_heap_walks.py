@@ -5,7 +5,7 @@ import stat
 import pytest
 from pytest import mark, param
 
-from harness import cores, debugger, exhibits, heaps, hprof, retained
+from harness import apps, cores, debugger, exhibits, heaps, hprof, retained
 from harness.core_layout import CoreLayout, overwrite
 from harness.heaps import jmap
 
@@ -13,11 +13,11 @@ HEAPS = [
     param(["-XX:+UseG1GC"], id="G1"),
     param(["-XX:+UseSerialGC", "-XX:+UseCompactObjectHeaders"], id="Serial-compact-headers",
           marks=mark.jdks(since=26)),
-    param(["-XX:+UseZGC", "-XX:-ZProactive"], id="Z", marks=mark.jdks(since=11)),
+    param(apps.STILL_ZGC, id="Z", marks=mark.jdks(since=11)),
     param(["-XX:+UseShenandoahGC"], id="Shenandoah", marks=mark.jdks(since=17, until=26)),
     param(["-XX:+UseConcMarkSweepGC", "-XX:-UseCompressedOops"], id="CMS-wide-oops",
           marks=mark.jdks(until=13)),
-    param(["-XX:+UseZGC", "-XX:-ZProactive", "-XX:+ZGenerational"], id="generational-Z",
+    param([*apps.STILL_ZGC, "-XX:+ZGenerational"], id="generational-Z",
           marks=mark.jdks(since=21, until=22)),
 ]
 

@@ -36,7 +36,7 @@ SCHEMES = [
     param(C1, id="C1"),
     param(C2, id="C2"),
     param([*C2, "-XX:-UseCompressedOops"], id="wide-oops"),
-    param([*C2, "-XX:+UseZGC"], id="Z", marks=mark.jdks(since=17)),
+    param([*C2, *apps.STILL_ZGC], id="Z", marks=mark.jdks(since=17)),
     param([*C2, "-XX:+UseBiasedLocking", "-XX:BiasedLockingStartupDelay=0"], id="biased",
           marks=mark.jdks(until=17)),
     param(["-XX:LockingMode=0"], id="monitors-only", marks=mark.jdks(since=21, until=25)),

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import debugger, exhibits, procfs, stacks
+from harness import apps, debugger, exhibits, procfs, stacks
 from harness.exhibits import answers
 
 SPECIMEN = "testapps.ExhibitObjects$Specimen"
@@ -72,7 +72,7 @@ def test_objects(exhibited):
 
 @pytest.mark.parametrize("flags", [
     pytest.param("-XX:+UseParallelGC -XX:-UseCompressedOops", marks=pytest.mark.jdks(until=17)),
-    pytest.param("-XX:+UseZGC", marks=pytest.mark.jdks(since=17)),
+    pytest.param(" ".join(apps.STILL_ZGC), id="Z", marks=pytest.mark.jdks(since=17)),
     pytest.param("-XX:+UseCompactObjectHeaders", marks=pytest.mark.jdks(since=25)),
 ])
 def test_objects_in_other_layouts(jdk, flags):

@@ -73,3 +73,7 @@ EXHIBITS_FLAGS = ["-Xbatch", *(f"-XX:CompileCommand={command}" for command in [
 NO_SIGNING = ["-XX:UseBranchProtection=none"] if IS_AARCH64 else []
 
 TWO_CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=2"
+
+# For tests that keep addresses between commands. ZGC also collects unasked: when idle, and to
+# warm up once a tenth of the heap is used.
+STILL_ZGC = ["-XX:+UseZGC", "-XX:-ZProactive", "-Xmx256m"]
