@@ -5,11 +5,15 @@ GUEST_DEAL_TO ?= 17 21 25
 # The guest has neither zsh nor groff.
 LEFT_OUT := completion help
 # GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
-# those whose subject is the same on every architecture.
+# those whose subject is the same on every architecture, and the tests that are slowest to emulate.
 ifdef GUEST_BRIEF
-LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers classes clhsdb cli container_files \
-	containers core_corrupt core_files core_refused heap_troubles limits list native_debuginfod \
-	native_lines perfmap repl sample_command sample_shares settings shell vm_types
+LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped classes clhsdb cli \
+	collectors container_files containers core_corrupt core_files core_refused deadlocks \
+	heap_troubles limits list native_debuginfod native_lines perfmap repl sample_command \
+	sample_shares settings shell vm_types
+TOO_SLOW := heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
+	locals.py::test_virtual_threads_and_constant_collections \
+	virtual_unmounted.py::test_threads_that_change_carriers
 endif
 CROSS_BUILD := $(BUILD)/aarch64
 SYSROOT := '$(GUEST)/root'
@@ -33,7 +37,7 @@ guest-21: SELECTION := -k 'jdk-21 or signing'
 guest-8: MACHINE := 64
 guest-8: JDKS := 8
 guest-8: E2E_TESTS := $(call files_of,parked compiled_frames busy core_matches_live)
-guest-8: SELECTION := -k 'not gcore'
+guest-8: SELECTION := -k 'not gcore$(if $(GUEST_BRIEF), and (default or not busy))'
 guest-4k: MACHINE := 4-signs
 guest-16k: MACHINE := 16
 guest-4k guest-16k: JDKS := system
@@ -70,7 +74,8 @@ $(GUEST_RUNS):
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
 		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES=$(GUEST_BRIEF) JHSDB_TIMEOUT=300 $(PROGRAM) \
 		PYTHONPATH=tests python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) \
-		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(SELECTION) $(PYTEST_FLAGS)
+		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(TOO_SLOW:%=--deselect e2e/test_%) \
+		$(SELECTION) $(PYTEST_FLAGS)
 
 guest-cross:
 	$(IN_GUEST) sh -ec 'for test; do $$test; done' - $(UNIT_TESTS:$(BUILD)/%=$(CROSS_BUILD)/%)
