@@ -66,7 +66,9 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target, struc
     enum sleep_verdict verdict = LEAVE_ASLEEP;
     for (struct candidate *each = candidates; each < candidates + count; each++) {
         struct sleeper *slot = NULL;
-        if (verdict != STOP_ALL_THE_REST && each->call.pc && is_long_wait(target, &each->call) &&
+        /* The main thread is stopped: through it the tracer learns if the target is killed. */
+        if (verdict != STOP_ALL_THE_REST && each->sleeper.id != target->pid && each->call.pc &&
+            is_long_wait(target, &each->call) &&
             (verdict = judge.decide(judge.context, each->call.pc, each->call.sp)) == LEAVE_ASLEEP)
             slot = ARRAY_PUSH(&sleepers->list);
         each->sleeper.pc = each->call.pc;
@@ -85,8 +87,7 @@ void sleepers_find(struct sleepers *sleepers, struct target *target, int process
     struct survey survey = {process, procfs_reserve_descriptors(process, sleepers->listed.count),
                             NULL, NULL};
     size_t end = MIN(sleepers->listed.count, (size_t)MAX(survey.descriptor_limit, 0));
-    /* The first thread is always stopped: through it the tracer learns if the target is killed. */
-    for (size_t begin = 1, count = FIRST_ROUND; begin < end; begin += count, count = end) {
+    for (size_t begin = 0, count = FIRST_ROUND; begin < end; begin += count, count = end) {
         survey.ids = sleepers->listed.items + begin;
         if (!add_sleepers(sleepers, target, survey, MIN(count, end - begin), judge))
             return;

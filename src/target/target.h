@@ -105,7 +105,7 @@ struct target_operations {
      */
     bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
     void (*resume)(struct target *target);
-    /* Releases the stopped threads that are marked so, but the first. Then repeat `stop`. */
+    /* Releases the stopped threads that are marked so, but the main one. Then repeat `stop`. */
     bool (*let_run)(struct target *target, struct error *error);
     /* Whether a thread that was left asleep has run, which spoils what was read since the stop. */
     bool (*sleeper_woke)(struct target *target);

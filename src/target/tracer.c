@@ -190,9 +190,9 @@ static bool await_summons(struct tracer *tracer, struct target_thread watched) {
 static bool let_run(struct tracer *tracer) {
     struct target *target = tracer->target;
     target->threads.count = tracer->thread_count;
-    for (size_t i = 1; i < target->threads.count; i++) {
+    for (size_t i = 0; i < target->threads.count; i++) {
         struct target_thread *thread = &target->threads.items[i];
-        if (thread->may_run && thread->stopped) {
+        if (thread->may_run && thread->stopped && thread->id != target->pid) {
             traced_thread_detach(thread->id);
             thread->id = 0;
         }

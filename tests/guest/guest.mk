@@ -2,8 +2,8 @@
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
 GUEST_DEAL_TO ?= 17 21 25
-# The guest has neither zsh nor groff.
-LEFT_OUT := completion help
+# The guest has neither zsh nor groff, and its own kernel lets no one choose the next id.
+LEFT_OUT := completion help wrapped_ids
 # GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
 # those whose subject is the same on every architecture, and the tests that are slowest to emulate.
 ifdef GUEST_BRIEF
