@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import cores, exhibits, jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
+from harness.pid_namespace import own_namespace  # noqa: E402
 
 NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "busy", "compiled_frames",
                      "findpc_code", "parked", "virtual_threads")
@@ -122,6 +123,13 @@ def dead_exhibits(jdk):
 def exhibited(request, live_exhibits, dead_exhibits):
     """Each of those two in turn."""
     return live_exhibits if request.param == "live" else dead_exhibits
+
+
+@pytest.fixture
+def namespace():
+    """A PID namespace that ends with the test."""
+    with own_namespace() as namespace:
+        yield namespace
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from harness import debugger
 from harness.paths import APPS
-from harness.pid_namespace import NEW_NAMESPACE, own_namespace
+from harness.pid_namespace import NEW_NAMESPACE
 from harness.stacks import thread_named
 
 # Loads a library, and perhaps deletes it.
@@ -45,12 +45,6 @@ def host():
 threading.Thread(target=host).start()
 ctypes.CDLL(None).pthread_exit(None)
 """
-
-
-@pytest.fixture
-def namespace():
-    with own_namespace() as namespace:
-        yield namespace
 
 
 @pytest.fixture

@@ -71,12 +71,14 @@ def test_objects(exhibited):
 
 
 @pytest.mark.parametrize("flags", [
-    pytest.param("-XX:+UseParallelGC -XX:-UseCompressedOops", marks=pytest.mark.jdks(until=17)),
-    pytest.param(" ".join(apps.STILL_ZGC), id="Z", marks=pytest.mark.jdks(since=17)),
-    pytest.param("-XX:+UseCompactObjectHeaders", marks=pytest.mark.jdks(since=25)),
+    pytest.param(["-XX:+UseParallelGC", "-XX:-UseCompressedOops"], id="Parallel-wide-oops",
+                 marks=pytest.mark.jdks(until=17)),
+    pytest.param(apps.STILL_ZGC, id="Z", marks=pytest.mark.jdks(since=17)),
+    pytest.param(["-XX:+UseCompactObjectHeaders"], id="compact-headers",
+                 marks=pytest.mark.jdks(since=25)),
 ])
 def test_objects_in_other_layouts(jdk, flags):
-    with exhibits.start(jdk, flags.split()) as jvm:
+    with exhibits.start(jdk, flags) as jvm:
         jvm.ask("gc")
         check_objects(jvm)
 

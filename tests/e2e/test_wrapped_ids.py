@@ -2,12 +2,9 @@
 import re
 import subprocess
 
-import pytest
-
 from harness import debugger, machine, stacks
 from harness.jvm import Jvm
 from harness.paths import APPS
-from harness.pid_namespace import own_namespace
 from harness.waiting import wait_until
 
 FIRST_AFTER_WRAPPING = 300
@@ -37,12 +34,6 @@ class Wrapped:
     def dumps(self, *options):
         return debugger.json_lines(
             self.namespace.run("stack", self.pid, "--format", "json", *options).stdout)
-
-
-@pytest.fixture
-def namespace():
-    with own_namespace() as namespace:
-        yield namespace
 
 
 def test_a_collector_with_the_lowest_id_may_finish(namespace, system_jdk):
