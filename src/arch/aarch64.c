@@ -171,6 +171,7 @@ const struct arch ARCH_AARCH64 = {
     .bcp_register = 22,
     .exception_pc_register = 3,
     .port = {.mirror_slots = 2,
+             .zgc_forwarding_bytes = 192,
              .call_wrapper_slot = -8,
              .early_sender_sp_register = 13,
              .sender_sp_register = 19,

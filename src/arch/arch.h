@@ -39,6 +39,7 @@ struct hotspot_port {
     int call_wrapper_slot; /* in an entry frame, in words from fp */
     unsigned early_sender_sp_register, sender_sp_register; /* on the way into the interpreter */
     unsigned fp_encoding;          /* its number in instructions, which need not be DWARF's */
+    unsigned zgc_forwarding_bytes; /* of that record, from JDK 21. It has a lock inside */
     bool zgc_shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };
 

@@ -117,6 +117,7 @@ const struct arch ARCH_X86_64 = {
              .early_sender_sp_register = 13,
              .sender_sp_register = 13,
              .fp_encoding = 5,
+             .zgc_forwarding_bytes = 184,
              .zgc_shift_follows_colour = true},
     .user_register_count = 27,
     .load_user_registers = load_user_registers,

@@ -43,6 +43,7 @@ struct heap_map {
     struct offset_table offsets;
     /* The older ZGC shows its heap at several addresses. The stretches are in this view. */
     uint64_t view, view_mask;
+    bool is_compacting; /* ZGC is, in some page: one object there may be half overwritten */
 };
 
 /* Clear it even if this fails. */

@@ -54,6 +54,7 @@ static bool can_walk_growing_stretches(struct heap_walk *walk) {
 
 bool heap_scan_is_settled(struct heap_scan *scan) {
     return !scan->coverage.is_collecting && !scan->coverage.allocating_threads &&
+           !scan->walk.map.is_compacting &&
            (has_holes(&scan->walk) || can_walk_growing_stretches(&scan->walk));
 }
 

@@ -20,7 +20,10 @@ static void offer_word(struct root_search *search, struct heap_root root,
         meanings[0] = object_now(jvm, bits);
     root.is_guess |= count > 1;
     for (size_t i = 0; i < count; i++) {
-        root.object = meanings[i];
+        /* A word that is no longer in use keeps a good colour when its object moves. */
+        root.object = root.is_guess && uses_zgc(jvm) && is_in_heap(jvm, meanings[i])
+                          ? zgc_newest_copy(jvm, meanings[i])
+                          : meanings[i];
         if (!root.is_guess ||
             (is_in_heap(jvm, root.object) && is_class(jvm, object_class(jvm, root.object))))
             offer_root(search, root);

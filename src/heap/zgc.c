@@ -5,6 +5,7 @@
 
 #define PARTITION_STRIDE (4 * KIB)
 #define MAX_PARTITIONS 1024
+#define LARGEST_MEDIUM_PAGE (32 * MIB)
 enum { SMALL_PAGE, MEDIUM_PAGE, LARGE_PAGE };
 
 static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
@@ -32,10 +33,17 @@ static uint32_t medium_alignment(struct heap_reader *reader) {
     int64_t fixed_shift = layout_constant(reader->layout, "ZObjectAlignmentMediumShift", 0);
     struct heap_summary summary = {0};
     summarize(reader, &summary);
-    uint64_t page = 32 * MIB;
+    uint64_t page = LARGEST_MEDIUM_PAGE;
     while (!fixed_shift && page > ZGC_GRANULE && page > summary.whole.capacity / 32)
         page /= 2;
     return (uint32_t)(page / 8192);
+}
+
+static uint64_t page_end(struct jvm *jvm, uint64_t page, uint64_t begin) {
+    uint64_t end = begin;
+    while (end < begin + LARGEST_MEDIUM_PAGE && zgc_page_at(jvm, end) == page)
+        end += ZGC_GRANULE;
+    return end;
 }
 
 static void add_page(struct heap_reader *reader, struct heap_map *map, uint64_t page,
@@ -49,6 +57,10 @@ static void add_page(struct heap_reader *reader, struct heap_map *map, uint64_t 
                               .alignment = type == MEDIUM_PAGE ? alignment : 0};
     if (type == LARGE_PAGE)
         stretch.alignment = ZGC_GRANULE;
+    if (zgc_is_compacting(reader->jvm, stretch.range.begin)) {
+        map->is_compacting = true;
+        stretch.range.end = page_end(reader->jvm, page, stretch.range.begin);
+    }
     add_stretch(reader, map, stretch);
 }
 

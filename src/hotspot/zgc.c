@@ -184,6 +184,45 @@ bool zgc_has_moves_from(struct jvm *jvm, uint64_t address) {
     return !young || !old || granule_entry(jvm, young, offset) || granule_entry(jvm, old, offset);
 }
 
+static bool is_allocated(struct jvm *jvm, uint64_t offset) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t page = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, offset), top;
+    return page && (!vm_field_read(&jvm->memory, page, zgc->page_top, &top) || offset < top);
+}
+
+/* Positive while its page is being emptied, negative while that is done in place, and then 0. */
+static int32_t forwarding_users(struct jvm *jvm, uint64_t table, uint64_t offset) {
+    return (int32_t)jvm_pointer(jvm, granule_entry(jvm, table, offset),
+                                jvm->layout.zgc.forwarding_users);
+}
+
+/* The table by which the page of `offset` is being relocated right now, or 0. */
+static uint64_t active_table(struct jvm *jvm, uint64_t offset) {
+    for (enum generation generation = YOUNG; generation <= OLD; generation++) {
+        uint64_t table = jvm->layout.collector == COLLECTOR_Z
+                             ? heap_record(jvm) + jvm->layout.zgc.forwarding_table.place
+                             : generation_table(jvm, generation);
+        if (forwarding_users(jvm, table, offset))
+            return table;
+    }
+    return 0;
+}
+
+uint64_t zgc_newest_copy(struct jvm *jvm, uint64_t address) {
+    uint64_t mask = offset_mask(jvm), offset = address & mask;
+    uint64_t table = active_table(jvm, offset);
+    if (jvm->layout.zgc.page_forwarding.size)
+        forward_in_page(jvm, &offset);
+    else if (table && (forwarding_users(jvm, table, offset) > 0 || !is_allocated(jvm, offset)))
+        forward(jvm, table, &offset);
+    return (address & ~mask) | offset;
+}
+
+bool zgc_is_compacting(struct jvm *jvm, uint64_t address) {
+    uint64_t offset = address & offset_mask(jvm);
+    return forwarding_users(jvm, active_table(jvm, offset), offset) < 0;
+}
+
 static struct zgc_colour colour_of_bit(const struct zgc_layout *zgc, unsigned bit) {
     return (struct zgc_colour){REMAP_BITS << REMAP_SHIFT,
                                (zgc->shift_follows_colour ? bit : bit ^ REMAP_BITS) << REMAP_SHIFT,
@@ -219,12 +258,6 @@ bool zgc_is_uncoloured(struct jvm *jvm, uint64_t word) {
     return jvm->layout.collector == COLLECTOR_GENERATIONAL_Z && word / (offset_mask(jvm) + 1) == 1;
 }
 
-static bool is_allocated(struct jvm *jvm, uint64_t offset) {
-    const struct zgc_layout *zgc = &jvm->layout.zgc;
-    uint64_t page = granule_entry(jvm, heap_record(jvm) + zgc->page_table.place, offset), top;
-    return page && (!vm_field_read(&jvm->memory, page, zgc->page_top, &top) || offset < top);
-}
-
 size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC_MEANINGS]) {
     uint64_t mask = offset_mask(jvm), offset = address & mask;
     size_t count = 0;
@@ -232,7 +265,7 @@ size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC
         uint64_t table = generation_table(jvm, generation), moved = offset;
         forward(jvm, table, &moved);
         /* A page that is still being emptied has not been reused, and no older move concerns it. */
-        if (jvm_pointer(jvm, granule_entry(jvm, table, offset), jvm->layout.zgc.forwarding_users)) {
+        if (forwarding_users(jvm, table, offset) > 0) {
             meanings[0] = (address & ~mask) | moved;
             return 1;
         }

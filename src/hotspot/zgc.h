@@ -14,6 +14,15 @@ uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
 /* If not, any pointer into the granule of that address still holds. */
 bool zgc_has_moves_from(struct jvm *jvm, uint64_t address);
 
+/* Where the object has been copied to, if its page is still being emptied; else `address`. */
+uint64_t zgc_newest_copy(struct jvm *jvm, uint64_t address);
+
+/*
+ * With no page to spare, ZGC moves a page's objects down within it. Until that is done, those that
+ * have yet to move lie above its top.
+ */
+bool zgc_is_compacting(struct jvm *jvm, uint64_t address);
+
 /* A pointer has it if these bits match, and holds an address from `shift` up. */
 struct zgc_colour {
     uint64_t mask, bits;

@@ -164,7 +164,9 @@ int64_t layout_constant(const struct layout *layout, const char *name, int64_t i
     return constant ? constant->value : if_absent;
 }
 
-static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, char letter) {
+static void resolve_zgc(struct layout *layout, const struct vmstructs *tables,
+                        const struct hotspot_port *port) {
+    char letter = layout->zgc.is_renamed ? 'X' : 'Z';
     for (const struct wanted *wanted = ZGC; wanted < ZGC + COUNT_OF(ZGC); wanted++)
         *(struct vm_field *)member(layout, wanted) =
             layout_describe(layout, find_field(tables, wanted, letter));
@@ -172,6 +174,12 @@ static void resolve_zgc(struct layout *layout, const struct vmstructs *tables, c
     const struct vm_type_entry *forwarding =
         vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
     layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
+    layout->zgc.shift_follows_colour = port->zgc_shift_follows_colour;
+    /* JDK 27 no longer exports it, but has left the record as it was. */
+    if (!layout->zgc.forwarding_users.size &&
+        layout->zgc.forwarding_size == port->zgc_forwarding_bytes)
+        layout->zgc.forwarding_users = (struct vm_field){
+            .place = layout->zgc.forwarding_size - 6 * WORD, .size = sizeof(int32_t)};
 }
 
 static struct oop_map_coding resolve_oop_maps(const struct layout *layout) {
@@ -214,10 +222,9 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
         bool has_both = vmstructs_type(tables, "XHeap");
         layout->zgc.is_renamed =
             has_both && !layout_flag_is_on(layout, memory, "ZGenerational", true);
-        resolve_zgc(layout, tables, layout->zgc.is_renamed ? 'X' : 'Z');
+        resolve_zgc(layout, tables, &memory->target->arch->port);
         layout->collector =
             layout->zgc.load_good_mask.size ? COLLECTOR_GENERATIONAL_Z : COLLECTOR_Z;
-        layout->zgc.shift_follows_colour = memory->target->arch->port.zgc_shift_follows_colour;
     }
 }
 
