@@ -229,6 +229,5 @@ bool heap_scan_run(struct heap_scan *scan, const struct heap_visitor *visitor,
         heap_walker_destroy(worker->walker);
         free(worker->state);
     }
-    scan->coverage.lost_references += atomic_exchange(&scan->walk.unresolved, 0);
     return succeeded;
 }

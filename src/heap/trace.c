@@ -1,7 +1,5 @@
 #include "heap/trace.h"
 
-#include <stdatomic.h>
-
 #include "heap/references.h"
 #include "heap/roots.h"
 #include "hotspot/objects.h"
@@ -174,12 +172,13 @@ bool trace_heap(struct heap_scan *scan, const struct trace_request *request,
     struct tracer tracer = {scan, request, heap_walker_create(&scan->walk), reached,
                             .doubtful = calloc(2, sizeof(struct mark_set))};
     bool succeeded = (tracer.walker && tracer.doubtful) || error_no_memory(error);
+    scan->walk.unresolved = 0;
     if (succeeded) {
         const char *missing = visit_roots(scan->inspection, take_root, &tracer);
         scan->coverage.missing_roots = scan->coverage.missing_roots ?: missing;
         succeeded = drain(&tracer, error) && trace_doubtful(&tracer, &tracer.doubtful[0], error);
     }
-    uint64_t lost = scan->coverage.lost_references + atomic_exchange(&scan->walk.unresolved, 0);
+    uint64_t lost = scan->coverage.lost_references + scan->walk.unresolved;
     succeeded = succeeded && trace_doubtful(&tracer, &tracer.doubtful[1], error);
     /* A wrong guess leads to the dead, whose references lead nowhere. */
     scan->coverage.lost_references = lost;

@@ -1,7 +1,8 @@
-"""Heap walks of a JVM that is frozen while ZGC moves its objects."""
+"""Heap walks under ZGC while objects move, and while a running thread has stale addresses."""
 from pytest import mark, param
 
-from harness import debugger, heaps
+from harness import apps, cores, debugger, heaps
+from harness.core_layout import CoreLayout, overwrite
 from harness.jvm import Jvm
 from harness.waiting import wait_until
 
@@ -11,13 +12,22 @@ FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "
          "-XX:-ZProactive", "-Xmx1g", "-Xint", "-Xlog:gc+phases:file=gc.log"]
 
 
+def marker_addresses(jvm):
+    found = debugger.commands(jvm, "scanoops 0 ffffffffffffffff testapps.Relocating$Marker")
+    return [int(word, 16) for word in found.split()[::2]]
+
+
+def spin_with(jvm, addresses):
+    (jvm.directory / "addresses").write_text("\n".join(map(str, addresses)))
+    jvm.ask("spin")
+
+
 def histogram_during_relocation(jdk, flags):
     """None if the relocation was over before the JVM could be frozen."""
     with Jvm(jdk, "Relocating", str(LINKS), flags=[*FLAGS, *flags]) as jvm:
-        markers = debugger.commands(jvm, "scanoops 0 ffffffffffffffff testapps.Relocating$Marker")
-        (jvm.directory / "addresses").write_text("\n".join(markers.split()[::2]))
+        spin_with(jvm, marker_addresses(jvm))
         log = jvm.directory / "gc.log"
-        jvm.ask("collect")
+        jvm.ask("start-collecting")
         wait_until(lambda: "Pause Relocate Start" in log.read_text(), "objects begin to move",
                    poll_seconds=0.001)
         jvm.ask("lap")
@@ -36,3 +46,21 @@ def test_each_object_counts_once(jdk, flags):
     assert rows["testapps.Relocating$Link"][0] == LINKS
     # A running thread still has their old addresses.
     assert rows["testapps.Relocating$Marker"][0] == 4
+
+
+@mark.jdks(since=25, until=25)
+def test_what_a_wrong_guess_leads_to_is_no_damage(jdk):
+    link_size, next_offset, of_no_colour = 24, 16, 0xf000
+    with cores.scratch() as directory, \
+            cores.small_jvm(jdk, "Relocating", "100", flags=[*apps.STILL_ZGC, "-Xint"]) as jvm:
+        dead_link = marker_addresses(jvm)[-1] - link_size
+        spin_with(jvm, [dead_link, 0, 0, 0])
+        core = cores.kernel_core(jvm, directory / "core", None)
+        overwrite(core.path, CoreLayout(core.path).offset_of(dead_link + next_offset),
+                  (dead_link << 13 | of_no_colour).to_bytes(8, "little"))
+
+        text = heaps.jmap(core, "--histo")
+        assert heaps.histogram(text)["testapps.Relocating$Link"][0] == 101
+        assert "Incomplete" not in text
+        text = heaps.jmap(core, "--binaryheap", "--dumpfile", directory / "dump")
+        assert "Incomplete" not in text

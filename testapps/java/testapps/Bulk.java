@@ -37,14 +37,13 @@ public final class Bulk {
         return length;
     }
 
+    /** It touches no Node, since a running thread's stale words can add dead ones to a count. */
     private static void churn() {
         Object[] recent = new Object[20_000];
+        Object[] payloads = new Object[1000];
         for (int i = 0; ; i = (i + 1) % 2_000_000) {
             recent[i % recent.length] = new int[i % 100];
-            Node node = LISTS[i % LISTS.length];
-            if (node != null) {
-                node.payload = payload(i + 1);
-            }
+            payloads[i % payloads.length] = payload(i + 1);
             if (i == 0) {
                 System.gc();
             }

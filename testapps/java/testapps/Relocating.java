@@ -5,8 +5,8 @@ import java.nio.file.Paths;
 
 /**
  * Relocating COUNT: that many links with garbage between them, so that a collection takes a while
- * to move them, and four markers spread among them. On "collect", a thread spins with the numbers
- * in the file "addresses" in its frame, and a collection begins.
+ * to move them, and four markers spread among them. On "spin", a thread spins with the numbers in
+ * the file "addresses" in its frame.
  */
 public final class Relocating {
     static final class Link {
@@ -39,13 +39,11 @@ public final class Relocating {
         return true;
     }
 
-    private static boolean collect() throws Exception {
+    private static boolean startSpinning() throws Exception {
         long[] old = Files.readAllLines(Paths.get("addresses")).stream()
                 .mapToLong(Long::decode).toArray();
         App.start("spinner", () -> spin(old[0], old[1], old[2], old[3]));
-        awaitWholeLap();
-        App.start("collector", System::gc);
-        return true;
+        return awaitWholeLap();
     }
 
     public static void main(String[] args) throws Exception {
@@ -59,7 +57,8 @@ public final class Relocating {
                 MARKERS[i / (count / MARKERS.length)] = new Marker();
             }
         }
-        App.command("collect", Relocating::collect);
+        App.command("spin", Relocating::startSpinning);
+        App.command("start-collecting", () -> App.start("collector", System::gc));
         App.command("lap", Relocating::awaitWholeLap);
         App.serve();
     }
