@@ -196,6 +196,12 @@ static int32_t forwarding_users(struct jvm *jvm, uint64_t table, uint64_t offset
                                 jvm->layout.zgc.forwarding_users);
 }
 
+/* If so, no new object has been put there. */
+static bool is_being_emptied(struct jvm *jvm, uint64_t table, uint64_t offset) {
+    int32_t users = forwarding_users(jvm, table, offset);
+    return users > 0 || (users < 0 && !is_allocated(jvm, offset));
+}
+
 /* The table by which the page of `offset` is being relocated right now, or 0. */
 static uint64_t active_table(struct jvm *jvm, uint64_t offset) {
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
@@ -211,9 +217,7 @@ static uint64_t active_table(struct jvm *jvm, uint64_t offset) {
 uint64_t zgc_newest_copy(struct jvm *jvm, uint64_t address) {
     uint64_t mask = offset_mask(jvm), offset = address & mask;
     uint64_t table = active_table(jvm, offset);
-    if (jvm->layout.zgc.page_forwarding.size)
-        forward_in_page(jvm, &offset);
-    else if (table && (forwarding_users(jvm, table, offset) > 0 || !is_allocated(jvm, offset)))
+    if (is_being_emptied(jvm, table, offset))
         forward(jvm, table, &offset);
     return (address & ~mask) | offset;
 }
@@ -264,8 +268,8 @@ size_t zgc_meanings(struct jvm *jvm, uint64_t address, uint64_t meanings[MAX_ZGC
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
         uint64_t table = generation_table(jvm, generation), moved = offset;
         forward(jvm, table, &moved);
-        /* A page that is still being emptied has not been reused, and no older move concerns it. */
-        if (forwarding_users(jvm, table, offset) > 0) {
+        /* No older move concerns such a place. */
+        if (is_being_emptied(jvm, table, offset)) {
             meanings[0] = (address & ~mask) | moved;
             return 1;
         }

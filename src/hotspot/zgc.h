@@ -14,7 +14,7 @@ uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
 /* If not, any pointer into the granule of that address still holds. */
 bool zgc_has_moves_from(struct jvm *jvm, uint64_t address);
 
-/* Where the object has been copied to, if its page is still being emptied; else `address`. */
+/* Where the object has been copied to, if its page is known not to be reused; else `address`. */
 uint64_t zgc_newest_copy(struct jvm *jvm, uint64_t address);
 
 /*

@@ -1,5 +1,5 @@
 """Heap walks under ZGC while objects move, and while a running thread has stale addresses."""
-from pytest import mark, param
+from pytest import mark
 
 from harness import apps, cores, debugger, heaps
 from harness.core_layout import CoreLayout, overwrite
@@ -8,8 +8,8 @@ from harness.waiting import wait_until
 
 LINKS = 1_000_000
 # The app stays under a tenth of this heap, so ZGC does not collect unasked.
-FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-XX:+UseZGC",
-         "-XX:-ZProactive", "-Xmx1g", "-Xint", "-Xlog:gc+phases:file=gc.log"]
+FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UseZGC", "-XX:-ZProactive", "-Xmx1g", "-Xint",
+         "-Xlog:gc+phases:file=gc.log"]
 
 
 def marker_addresses(jvm):
@@ -35,10 +35,8 @@ def histogram_during_relocation(jdk, flags):
             return None if "Concurrent Relocate" in log.read_text() else heaps.jmap(jvm, "--histo")
 
 
-@mark.parametrize("flags", [
-    param([], id="to-other-pages", marks=mark.jdks(since=11)),
-    param(["-XX:+ZStressRelocateInPlace"], id="in-place", marks=mark.jdks(since=17)),
-])
+@mark.jdks(since=17)
+@mark.parametrize("flags", [[], ["-XX:+ZStressRelocateInPlace"]], ids=["elsewhere", "in-place"])
 def test_each_object_counts_once(jdk, flags):
     rows = heaps.histogram(wait_until(lambda: histogram_during_relocation(jdk, flags),
                                       "the JVM is frozen in a relocation"))

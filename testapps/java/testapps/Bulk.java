@@ -18,6 +18,7 @@ public final class Bulk {
     static final class Last {}
 
     private static final Node[] LISTS = new Node[1000];
+    private static final Object[] PAYLOADS = new Object[1000];
     private static volatile int spins;
 
     private Bulk() {}
@@ -40,10 +41,9 @@ public final class Bulk {
     /** It touches no Node, since a running thread's stale words can add dead ones to a count. */
     private static void churn() {
         Object[] recent = new Object[20_000];
-        Object[] payloads = new Object[1000];
         for (int i = 0; ; i = (i + 1) % 2_000_000) {
             recent[i % recent.length] = new int[i % 100];
-            payloads[i % payloads.length] = payload(i + 1);
+            PAYLOADS[i % PAYLOADS.length] = payload(i + 1);
             if (i == 0) {
                 System.gc();
             }
