@@ -64,6 +64,10 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     *scan = (struct heap_scan){.inspection = inspection, .progress = progress};
     if (!jvm->layout.has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
+    /* They were listed before the stop, and the heap and the VM's own memory may have grown. */
+    struct target *target = jvm->memory.target;
+    if (inspection->took_hold && !target->operations->update_mappings(target, error))
+        return false;
     if (!heap_walk_begin(&scan->walk, jvm, error))
         return false;
     scan->walk.inspection = inspection;
