@@ -5,7 +5,8 @@
 
 #define COLLECTION_PATIENCE_US 5000000
 #define ALLOCATION_PATIENCE_US 1000000
-#define RETRY_US 2000
+#define LEAST_RETRY_US 50U
+#define RETRY_DOUBLINGS 8
 #define PROGRESS_US 200000
 
 static uint64_t next_progress_us;
@@ -28,12 +29,18 @@ static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
     return is_passing ? ALLOCATION_PATIENCE_US : 0;
 }
 
+/* A constant pause can keep step with a JVM's collections, and meet one each time. */
+static void pause_before_retry(unsigned tries) {
+    usleep(LEAST_RETRY_US << tries % RETRY_DOUBLINGS);
+}
+
 /* A session's own hold may move to a later moment, as long as no command has seen it. */
 static bool find_walkable_moment(struct heap_hold *hold) {
     struct session *session = hold->session;
     struct inspection *inspection = &hold->inspection;
     bool may_retry = !session_is_core(session) && !(session->holding && session->hold_was_seen);
-    for (uint64_t began_us = monotonic_us(); !signals_cancelled(); usleep(RETRY_US)) {
+    uint64_t began_us = monotonic_us();
+    for (unsigned tries = 0; !signals_cancelled(); pause_before_retry(tries++)) {
         struct error error;
         next_progress_us = monotonic_us() + PROGRESS_US;
         if (!session_begin_inspection(session, inspection, true))
@@ -72,7 +79,7 @@ enum status report_coverage(const struct heap_coverage *coverage) {
     write_coverage(console_out(), "Incomplete: ", coverage);
     if (coverage->allocating_threads)
         console_note("%zu threads were inside the VM. If one had just taken memory, dead objects "
-                     "in it were counted.",
+                     "in it were counted, or its new object was missed.",
                      coverage->allocating_threads);
     if (coverage->is_traced)
         console_note("Under this collector, only objects that can be reached are found.");

@@ -61,6 +61,24 @@ def test_damage_in_the_tlab_of_a_running_thread(system_jdk):
         assert "no valid header" in debugger.run("jmap", *core.target, "--histo", status=1).stdout
 
 
+def test_last_object_may_lack_its_header_while_a_thread_is_in_the_vm(system_jdk):
+    flags = ["-XX:+UseSerialGC", "-XX:-UseTLAB"]
+    # Threads that wait for a class's initialisation do so in the VM.
+    with cores.scratch() as directory, cores.small_jvm(system_jdk, "Deadlocks", flags=flags) as jvm:
+        core = cores.kernel_core(jvm, directory / "core", None)
+        objects = sorted(int(address, 16) for address in re.findall(
+            r"^0x\w+", debugger.commands(core, "scanoops 0 ffffffffffffffff"), re.M))
+        layout = CoreLayout(core.path)
+
+        overwrite(core.path, layout.offset_of(objects[-1]), bytes(16))
+        result = debugger.run("jmap", *core.target, "--histo")
+        assert f"Total : \t{len(objects) - 1}\t" in result.stdout
+        assert "its new object was missed" in result.stderr
+
+        overwrite(core.path, layout.offset_of(objects[-20]), bytes(16))
+        assert "no valid header" in debugger.run("jmap", *core.target, "--histo", status=1).stdout
+
+
 @mark.jdks(since=25, until=25)
 def test_zgc_reference_that_cannot_be_resolved(jdk):
     with cores.scratch() as directory, \

@@ -42,7 +42,7 @@ public final class Bulk {
     private static void churn() {
         Object[] recent = new Object[20_000];
         for (int i = 0; ; i = (i + 1) % 2_000_000) {
-            recent[i % recent.length] = new int[i % 100];
+            recent[i % recent.length] = new int[i % 50];
             PAYLOADS[i % PAYLOADS.length] = payload(i + 1);
             if (i == 0) {
                 System.gc();
