@@ -35,6 +35,21 @@ def test_counts_are_exact_under_constant_collections(jdk, launch, collector):
     jvm.assert_unharmed()
 
 
+@mark.jdks(since=17)
+def test_heap_that_grows_just_before_the_stop(jdk, launch):
+    jvm = launch(jdk, "Bulk", "20", flags=[*apps.STILL_ZGC, "-Xms8m"])
+    script = ["tcatch syscall ptrace", "run", "shell echo about to stop; read -r _", "detach"]
+    with subprocess.Popen(["gdb", "-nx", "-batch", *(f"-ex={line}" for line in script), "--args",
+                           *debugger.command_line("jmap", jvm.pid, "--histo")],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
+                          env=debugger.environment()) as gdb:
+        assert "about to stop\n" in iter(gdb.stdout.readline, "")
+        jvm.ask("grow")
+        text, _ = gdb.communicate("\n", timeout=TIMEOUT)
+
+    assert heaps.histogram(text)["short[]"][1] > 16 << 20 and "Incomplete" not in text
+
+
 def test_core_of_an_out_of_memory_error(any_jdk):
     flags = ["-XX:+UseG1GC", "-XX:+CrashOnOutOfMemoryError"]
     with cores.small_jvm(any_jdk, "Bulk", "2", flags=flags) as jvm, cores.scratch() as directory:

@@ -86,6 +86,7 @@ public final class Bulk {
         }
         App.command("length-of-first-list", Bulk::lengthOfFirstList);
         App.command("spin-after-allocating", Bulk::spinAfterAllocating);
+        App.command("grow", () -> PAYLOADS[0] = new short[8 << 20]);
         App.command("exhaust", Bulk::exhaust);
         App.serve();
     }
