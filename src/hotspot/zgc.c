@@ -91,8 +91,12 @@ static uint64_t resolve_single_generation(struct jvm *jvm, uint64_t coloured) {
     uint64_t good = global(jvm, zgc->good_mask), mask = offset_mask(jvm);
     if (coloured & good)
         return coloured;
-    uint64_t offset = coloured & mask, remapped = (mask + 1) << 2;
-    if (coloured & remapped)
+    enum { MARKED_0 = 1, MARKED_1 = 2, REMAPPED = 4, FINALIZABLE = 8 };
+    uint64_t offset = coloured & mask;
+    uint64_t colour = (coloured >> (__builtin_popcountll(mask) & 63)) & ~(uint64_t)FINALIZABLE;
+    if (colour != MARKED_0 && colour != MARKED_1 && colour != REMAPPED)
+        return 0;
+    if (colour == REMAPPED)
         return offset | good;
     if (zgc->page_forwarding.size)
         forward_in_page(jvm, &offset);

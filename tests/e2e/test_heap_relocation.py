@@ -7,6 +7,7 @@ from harness.jvm import Jvm
 from harness.waiting import wait_until
 
 LINKS = 1_000_000
+LINK_BYTES = 24
 # The app stays under a tenth of this heap, so ZGC does not collect unasked.
 FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UseZGC", "-XX:-ZProactive", "-Xmx1g", "-Xint",
          "-Xlog:gc+phases:file=gc.log"]
@@ -46,12 +47,22 @@ def test_each_object_counts_once(jdk, flags):
     assert rows["testapps.Relocating$Marker"][0] == 4
 
 
+@mark.jdks(since=11, until=21)
+@mark.parametrize("mask, links", [(-1, 101), (0xffffffff, 100)], ids=["coloured", "plain"])
+def test_number_without_a_colour_is_no_reference(jdk, launch, mask, links):
+    jvm = launch(jdk, "Relocating", "100", flags=["-XX:+UnlockExperimentalVMOptions", *FLAGS])
+    dead_link = marker_addresses(jvm)[-1] - LINK_BYTES
+    spin_with(jvm, [dead_link & mask, 0, 0, 0])
+
+    assert heaps.histogram(heaps.jmap(jvm, "--histo"))["testapps.Relocating$Link"][0] == links
+
+
 @mark.jdks(since=25, until=25)
 def test_what_a_wrong_guess_leads_to_is_no_damage(jdk):
-    link_size, next_offset, of_no_colour = 24, 16, 0xf000
+    next_offset, of_no_colour = 16, 0xf000
     with cores.scratch() as directory, \
             cores.small_jvm(jdk, "Relocating", "100", flags=[*apps.STILL_ZGC, "-Xint"]) as jvm:
-        dead_link = marker_addresses(jvm)[-1] - link_size
+        dead_link = marker_addresses(jvm)[-1] - LINK_BYTES
         spin_with(jvm, [dead_link, 0, 0, 0])
         core = cores.kernel_core(jvm, directory / "core", None)
         overwrite(core.path, CoreLayout(core.path).offset_of(dead_link + next_offset),
