@@ -86,6 +86,27 @@ static bool forward(struct jvm *jvm, uint64_t table, uint64_t *offset) {
     return !forwarding.failed;
 }
 
+/*
+ * vmStructs omits the generations. Each lies inside the ZHeap and starts with its id, pointers
+ * back to the heap's allocator and page table, and its forwarding table. The older ZGC has
+ * one table for all.
+ */
+static uint64_t generation_table(struct jvm *jvm, enum generation generation) {
+    const struct zgc_layout *zgc = &jvm->layout.zgc;
+    uint64_t heap = heap_record(jvm), words[4];
+    if (jvm->layout.collector == COLLECTOR_Z)
+        return heap + zgc->forwarding_table.place;
+    uint64_t page_table = heap + zgc->page_table.place;
+    uint64_t *found = &jvm->zgc_forwarding_tables[generation];
+    for (uint64_t at = heap; !*found && at < heap + MAX_HEAP_RECORD &&
+                             memory_read(&jvm->memory, at, words, sizeof words);
+         at += WORD)
+        if ((uint8_t)words[0] == generation && words[1] == heap + zgc->allocator.place &&
+            words[2] == page_table && words[3])
+            *found = at + 3 * WORD;
+    return *found;
+}
+
 static uint64_t resolve_single_generation(struct jvm *jvm, uint64_t coloured) {
     const struct zgc_layout *zgc = &jvm->layout.zgc;
     uint64_t good = global(jvm, zgc->good_mask), mask = offset_mask(jvm);
@@ -101,26 +122,8 @@ static uint64_t resolve_single_generation(struct jvm *jvm, uint64_t coloured) {
     if (zgc->page_forwarding.size)
         forward_in_page(jvm, &offset);
     else
-        forward(jvm, heap_record(jvm) + zgc->forwarding_table.place, &offset);
+        forward(jvm, generation_table(jvm, OLD), &offset);
     return offset | good;
-}
-
-/*
- * vmStructs omits the generations. Each lies inside the ZHeap and starts with its id, pointers
- * back to the heap's allocator and page table, and its forwarding table.
- */
-static uint64_t generation_table(struct jvm *jvm, enum generation generation) {
-    const struct zgc_layout *zgc = &jvm->layout.zgc;
-    uint64_t heap = heap_record(jvm), words[4];
-    uint64_t page_table = heap + zgc->page_table.place;
-    uint64_t *found = &jvm->zgc_forwarding_tables[generation];
-    for (uint64_t at = heap; !*found && at < heap + MAX_HEAP_RECORD &&
-                             memory_read(&jvm->memory, at, words, sizeof words);
-         at += WORD)
-        if ((uint8_t)words[0] == generation && words[1] == heap + zgc->allocator.place &&
-            words[2] == page_table && words[3])
-            *found = at + 3 * WORD;
-    return *found;
 }
 
 static unsigned remap_bit_of_mask(const struct zgc_layout *zgc, uint64_t mask) {
@@ -182,8 +185,6 @@ bool zgc_has_moves_from(struct jvm *jvm, uint64_t address) {
     uint64_t heap = heap_record(jvm), offset = address & offset_mask(jvm);
     if (zgc->page_forwarding.size)
         return granule_entry(jvm, heap + zgc->page_table.place, offset) & 1;
-    if (jvm->layout.collector == COLLECTOR_Z)
-        return granule_entry(jvm, heap + zgc->forwarding_table.place, offset);
     uint64_t young = generation_table(jvm, YOUNG), old = generation_table(jvm, OLD);
     return !young || !old || granule_entry(jvm, young, offset) || granule_entry(jvm, old, offset);
 }
@@ -209,9 +210,7 @@ static bool is_being_emptied(struct jvm *jvm, uint64_t table, uint64_t offset) {
 /* The table by which the page of `offset` is being relocated right now, or 0. */
 static uint64_t active_table(struct jvm *jvm, uint64_t offset) {
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
-        uint64_t table = jvm->layout.collector == COLLECTOR_Z
-                             ? heap_record(jvm) + jvm->layout.zgc.forwarding_table.place
-                             : generation_table(jvm, generation);
+        uint64_t table = generation_table(jvm, generation);
         if (forwarding_users(jvm, table, offset))
             return table;
     }
