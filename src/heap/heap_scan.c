@@ -19,14 +19,9 @@ static bool has_holes(const struct heap_walk *walk) {
     return walk->jvm->layout.collector != COLLECTOR_STOPPING;
 }
 
-/*
- * A thread's last object may have no header yet: in its TLAB, or in any space if the VM allocated
- * it, as after a collection. More than a small one is a doubt.
- */
-static bool is_unfinished_object(const struct heap_scan *scan, const struct stretch *stretch,
-                                 uint64_t address) {
-    return (stretch->is_growing || scan->coverage.allocating_threads) &&
-           stretch->range.end - address <= MOST_UNFINISHED_BYTES;
+/* A thread's last object may have no header yet. More than a small one is a doubt. */
+static bool rest_is_small(const struct stretch *stretch, uint64_t address) {
+    return stretch->range.end - address <= MOST_UNFINISHED_BYTES;
 }
 
 /* It may have been given a TLAB that nothing describes yet, and that is full of old objects. */
@@ -41,8 +36,7 @@ static bool may_be_allocating(struct inspection *inspection, const struct thread
            !has_frame_named(thread, PREFIX_WAIT_FOR_UNBLOCKED);
 }
 
-static bool can_walk_growing_stretches(struct heap_scan *scan) {
-    struct heap_walk *walk = &scan->walk;
+static bool can_walk_growing_stretches(struct heap_walk *walk) {
     struct heap_walker *walker = heap_walker_create(walk);
     bool can_walk = walker;
     for (size_t i = 0; can_walk && i < walk->map.stretches.count; i++) {
@@ -52,7 +46,7 @@ static bool can_walk_growing_stretches(struct heap_scan *scan) {
              stretch->is_growing && at < stretch->range.end &&
              (block = heap_block_at(walker, stretch, at)).kind < BLOCK_UNREADABLE;)
             at = block.end;
-        can_walk = !stretch->is_growing || is_unfinished_object(scan, stretch, at);
+        can_walk = !stretch->is_growing || rest_is_small(stretch, at);
     }
     heap_walker_destroy(walker);
     return can_walk;
@@ -61,7 +55,7 @@ static bool can_walk_growing_stretches(struct heap_scan *scan) {
 bool heap_scan_is_settled(struct heap_scan *scan) {
     return !scan->coverage.is_collecting && !scan->coverage.allocating_threads &&
            !scan->walk.map.is_compacting &&
-           (has_holes(&scan->walk) || can_walk_growing_stretches(scan));
+           (has_holes(&scan->walk) || can_walk_growing_stretches(&scan->walk));
 }
 
 bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
@@ -134,9 +128,11 @@ const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t addr
 
 static void skip_rest(const struct heap_worker *worker, uint64_t address) {
     const struct stretch *stretch = worker->stretch;
+    /* The VM also allocates outside TLABs, as at the end of a collection. */
+    bool may_be_unfinished = stretch->is_growing || worker->scan->coverage.allocating_threads;
     if (heap_block_at(worker->walker, stretch, address).kind == BLOCK_UNREADABLE)
         skip_unreadable(worker, stretch->range.end - address);
-    else if (!is_unfinished_object(worker->scan, stretch, address))
+    else if (!may_be_unfinished || !rest_is_small(stretch, address))
         heap_worker_skip(worker, stretch->range.end - address, "an object has no valid header");
 }
 
