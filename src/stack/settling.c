@@ -13,10 +13,10 @@ static bool stop_again(struct debuggee *debuggee, struct error *error) {
 }
 
 /* Java threads would wait for the collection anyway, so they stay stopped while it finishes. */
-static bool outwait_collection(struct debuggee *debuggee, struct error *error) {
+static bool outwait_collection(struct debuggee *debuggee, uint64_t give_up_us,
+                               struct error *error) {
     struct target *target = debuggee->target;
     struct snapshot *snapshot = &debuggee->snapshot;
-    uint64_t give_up_us = monotonic_us() + COLLECTION_WAIT_US;
     while (snapshot->heap.collecting && snapshot->all_stopped && monotonic_us() < give_up_us) {
         for (size_t i = 0; i < target->threads.count; i++)
             target->threads.items[i].may_run = !snapshot->threads.items[i].java;
@@ -47,20 +47,38 @@ static bool mark_busy_carriers(struct debuggee *debuggee) {
     return has_any;
 }
 
+/* A carrier that is blocked has asked for room in the heap. The collection needs the VM's own
+ * threads, and the Java threads that have yet to reach its safepoint. */
+static void mark_awaited_threads(struct debuggee *debuggee) {
+    struct target *target = debuggee->target;
+    const struct captured_thread *captured = debuggee->snapshot.threads.items;
+    bool is_any_blocked = false;
+    for (size_t i = 0; i < target->threads.count; i++)
+        is_any_blocked |=
+            target->threads.items[i].may_run && has_vm_state(captured[i].java, "_thread_blocked");
+    for (size_t i = 0; is_any_blocked && i < target->threads.count; i++) {
+        const struct java_thread *java = captured[i].java;
+        target->threads.items[i].may_run |=
+            !java || java->frozen ||
+            !(has_vm_state(java, "_thread_blocked") || has_vm_state(java, "_thread_in_native"));
+    }
+}
+
 bool settle(struct debuggee *debuggee, struct error *error) {
     struct target *target = debuggee->target;
     struct snapshot *snapshot = &debuggee->snapshot;
-    bool has_virtual_threads = jvm_has_virtual_threads(&debuggee->jvm);
-    if ((snapshot->reads_waits || has_virtual_threads) && !outwait_collection(debuggee, error))
-        return false;
-    for (unsigned nudges = 0; has_virtual_threads && nudges < MAX_NUDGES && snapshot->all_stopped &&
-                              mark_busy_carriers(debuggee);
-         nudges++) {
+    uint64_t give_up_us = monotonic_us() + COLLECTION_WAIT_US;
+    if (!jvm_has_virtual_threads(&debuggee->jvm))
+        return !snapshot->reads_waits || outwait_collection(debuggee, give_up_us, error);
+    for (unsigned nudges = 0; outwait_collection(debuggee, give_up_us, error); nudges++) {
+        if (nudges == MAX_NUDGES || !snapshot->all_stopped || !mark_busy_carriers(debuggee))
+            return true;
+        mark_awaited_threads(debuggee);
         if (!target->operations->let_run(target, error))
             return false;
         usleep(POLL_US);
         if (!stop_again(debuggee, error))
             return false;
     }
-    return true;
+    return false;
 }

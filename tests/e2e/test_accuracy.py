@@ -50,6 +50,11 @@ def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
         wait_until(has_sampled_compiled_code, "the samples reach compiled code")
 
 
+def breakdowns(result):
+    """On one processor a carrier may stand still through several stops, which count as one."""
+    return sum(stop - 1 not in result.broken_stops for stop in result.broken_stops)
+
+
 @mark.jdks(since=21)
 @mark.parametrize("mode, least_whole", [("default", 0.95), ("held", 0.1), ("sample", 0.1)])
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
@@ -58,10 +63,16 @@ def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_wh
     result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers, least_calls=6)
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
     assert not result.differences
-    # On one processor a carrier may stand still through several stops, which is one event.
-    events = sum(stop - 1 not in result.broken_stops for stop in result.broken_stops)
-    assert 1 - events / result.stops >= least_whole, result.failures
+    assert 1 - breakdowns(result) / result.stops >= least_whole, result.failures
     assert result.share_whole >= 0.8 * least_whole, result.failures
+
+
+@mark.jdks(since=21)
+def test_a_dump_waits_for_a_carrier_that_needs_a_collection_to_freeze(jdk):
+    flags = (*WORKLOADS["virtual"].flags, "-XX:+UseSerialGC", "-Xmn256k")
+    with accuracy.launch(jdk, WORKLOADS["virtual"]._replace(flags=flags)) as jvm:
+        result = accuracy.measure_running(jvm, scaled(400))
+    assert breakdowns(result) <= 4 + result.stops // 25, result.failures
 
 
 def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
