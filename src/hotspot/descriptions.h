@@ -129,6 +129,7 @@ struct java_thread {
     struct deoptimization deoptimization;
     struct range stack;
     uint64_t last_java_sp, last_java_fp, last_java_pc; /* its frame anchor; sp is 0 if not set */
+    uint64_t exception_pc; /* where an exception left a frame, while a stub looks for a handler */
 };
 
 static inline bool has_vm_state(const struct java_thread *thread, const char *state) {

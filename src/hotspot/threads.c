@@ -96,6 +96,7 @@ static struct batch *create_batch(const struct layout *layout) {
                                     field->thread_object,
                                     field->thread_vthread,
                                     field->thread_unpacking,
+                                    field->thread_exception_pc,
                                     field->thread_pending_monitor,
                                     field->thread_waiting_monitor,
                                     in_anchor(layout, field->anchor_sp),
@@ -141,6 +142,8 @@ static bool decode_thread(struct jvm *jvm, struct record record, struct record o
     }
     if (field->thread_vthread.size)
         thread->current_root = record_get(&record, field->thread_vthread);
+    if (field->thread_exception_pc.size)
+        thread->exception_pc = record_get(&record, field->thread_exception_pc);
     return !record.failed && !os.failed;
 }
 

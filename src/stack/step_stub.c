@@ -8,7 +8,7 @@
 struct stub_search {
     struct walk *walk;
     const struct blob *blob;
-    bool is_unwinding;
+    bool is_unwinding, passes_exception_pc;
     enum lookahead_exit exit;
 };
 
@@ -42,7 +42,7 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
     if (exit == EXIT_RESUME)
         return can_resume(walk, caller);
     if (exit == EXIT_THROW)
-        return is_java_frame(walk, caller);
+        return search->passes_exception_pc && is_java_frame(walk, caller);
     if (exit == EXIT_KNOWN_PLACE) /* C1 keeps no record of its calls to unlock */
         return is_java_frame(walk, caller) ||
                (code_cache_contains(walk->jvm, caller->pc) && is_return_address(walk, caller->pc));
@@ -79,8 +79,11 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
     static const unsigned UNWINDING[] = {EXITS_CERTAIN, EXIT_THROW, EXIT_RESUME, EXITS_TAIL_CALLING,
                                          0};
     const struct blob *blob = place->blob;
-    struct stub_search search = {
-        .walk = walk, .blob = blob, .is_unwinding = is_unwinding_stub(place->sites->name ?: "")};
+    const char *name = place->sites->name ?: "";
+    struct stub_search search = {.walk = walk,
+                                 .blob = blob,
+                                 .is_unwinding = is_unwinding_stub(name),
+                                 .passes_exception_pc = passes_exception_pc(name)};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
     if (walk->thread->java && blob->info.frame_bytes) {

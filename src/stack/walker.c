@@ -29,10 +29,22 @@ void walker_want_frames_only(struct walker *walker) {
     walker->frames_left = MAX_FRAMES_IN_DUMP;
 }
 
+/* C2's stub reloads this word from the thread's record, on its way to a handler. */
+static bool read_exception_pc(const struct walk *walk, uint64_t address, void *buffer,
+                              size_t size) {
+    const struct java_thread *java = walk->thread->java;
+    struct vm_field field = walk->jvm->layout.field.thread_exception_pc;
+    if (!java || address != java->address + field.place || size != WORD || field.size != WORD)
+        return false;
+    memcpy(buffer, &java->exception_pc, WORD);
+    return true;
+}
+
 /* Once the target runs again, only its libraries still hold what they held at the stop. */
 static bool read_stack(void *context, uint64_t address, void *buffer, size_t size) {
     struct walk *walk = context;
-    if (span_read(&walk->window, address, buffer, size))
+    if (span_read(&walk->window, address, buffer, size) ||
+        read_exception_pc(walk, address, buffer, size))
         return true;
     return (walk->walker->target_is_still || modules_at(walk->walker->sites.modules, address)) &&
            memory_read(&walk->jvm->memory, address, buffer, size);

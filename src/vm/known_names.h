@@ -49,3 +49,8 @@ static inline bool is_locking_stub(const char *name) {
 static inline bool is_unwinding_stub(const char *name) {
     return strcasestr(name, "exception") || strstr(name, "rethrow");
 }
+
+/* C1's handlers are not told where the exception came from, so its stub leaves that register be. */
+static inline bool passes_exception_pc(const char *name) {
+    return !strstr(name, "handle_exception_from_callee");
+}

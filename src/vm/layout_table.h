@@ -36,6 +36,7 @@
     X(thread_stack_base, NEED_THREADS, "JavaThread::_stack_base", "Thread::_stack_base") \
     X(thread_stack_size, NEED_THREADS, "JavaThread::_stack_size", "Thread::_stack_size") \
     X(thread_object, NEED_OBJECTS, "JavaThread::_threadObj") \
+    X(thread_exception_pc, NEED_NOTHING, "JavaThread::_exception_pc") \
     X(thread_unpacking, NEED_NOTHING, "JavaThread::_vframe_array_head") \
     X(unpacked_frame, NEED_NOTHING, "vframeArray::_original") \
     X(unpacked_caller, NEED_NOTHING, "vframeArray::_caller") \

@@ -1,0 +1,70 @@
+"""Each instruction by which a stub leaves for an exception's handler, once the VM has found it."""
+import os
+import signal
+
+from pytest import mark
+
+from harness import accuracy, debugger, procfs, stacks, stepping
+from harness.accuracy import Workload
+from harness.waiting import wait_until
+
+MOST_STEPS = 5_000
+
+
+def worker(dump):
+    return stacks.thread_named(dump, "worker")
+
+
+def code_of(jvm, stub):
+    frame = wait_until(lambda: [each for each in worker(debugger.dump(jvm))["frames"]
+                                if each["kind"] == "stub" and stub in each["name"]],
+                       f"the worker is in {stub}")[0]
+    code = debugger.location(jvm, stacks.pc_of(frame))["blob"]["code"]
+    return range(int(code["begin"], 16), int(code["end"], 16))
+
+
+def stop_on_return_to(jvm, tid, code):
+    """Returns the pc, or None if the thread did not get there, and the JVM still runs."""
+    with stepping.seized(tid) as stepper:
+        pc = stepper.pc()
+        for _ in range(MOST_STEPS):
+            previous, pc = pc, stepper.step()
+            if previous not in code and pc in code[1:]:
+                os.kill(jvm.pid, signal.SIGSTOP)
+                wait_until(lambda: procfs.task(jvm.pid, jvm.pid).state == "T", "the stop begins")
+                return pc
+    return None
+
+
+def step_from(tid, pc):
+    with stepping.seized(tid) as stepper:
+        return wait_until(lambda: (now := stepper.step()) != pc and now, "the thread moves")
+
+
+def physical_pcs(thread):
+    stacks.assert_complete(thread)
+    return [frame["pc"] for frame in stacks.java_frames(thread) if frame["kind"] != "inlined"]
+
+
+# C1's stub overwrites the pc of the exception, so its caller is then shown at the handler.
+@mark.parametrize("compiler, stub, first_unmoved", [
+    ("-XX:-TieredCompilation", "ExceptionBlob", 0),
+    ("-XX:TieredStopAtLevel=1", "handle_exception_from_callee", 1)], ids=["C2", "C1"])
+def test_the_frames_above_the_stub_stay_the_same(jdk, compiler, stub, first_unmoved):
+    with accuracy.launch(jdk, Workload(("Unwinding",), (compiler,))) as jvm:
+        code, tid = code_of(jvm, stub), worker(debugger.dump(jvm))["nid"]
+        pc = wait_until(lambda: stop_on_return_to(jvm, tid, code), "the VM returns to the stub")
+        found = []
+        try:
+            while pc in code:
+                wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+                thread = worker(debugger.dump(jvm))
+                assert stacks.pc_of(thread["frames"][0]) in code
+                found.append(physical_pcs(thread))
+                assert found[-1][first_unmoved:] == found[0][first_unmoved:], \
+                    stacks.describe(thread)
+                pc = step_from(tid, pc)
+        finally:
+            os.kill(jvm.pid, signal.SIGCONT)
+        assert len(found) >= 5
+        jvm.assert_unharmed()
