@@ -48,6 +48,8 @@ void machine_store_elsewhere(struct lookahead_machine *machine, struct known_val
                              struct known_value value) {
     if (address.known && address.bits && address.bits == machine->query->anchor_slot)
         machine->anchored_sp = value.known ? value.bits : 0;
+    if (address.bits && address.bits == machine->query->exception_pc_slot)
+        machine_store(machine, address, value);
 }
 
 struct search {

@@ -37,6 +37,8 @@ struct lookahead {
     /* Optional: code that stores its sp here, before a call, has a frame of that many bytes. */
     uint64_t anchor_slot, anchored_frame_bytes;
 
+    uint64_t exception_pc_slot; /* optional: a word off the stack that is stored and reloaded */
+
     /* Optional: the frame's size during the call that returns to `pc`, or 0 if not known. */
     uint64_t (*frame_bytes_at)(void *context, uint64_t pc);
     /* Returns true to end the search with this caller, which it may adjust. */
@@ -89,7 +91,7 @@ struct known_value machine_load(const struct lookahead_machine *machine,
                                 struct known_value address);
 void machine_store(struct lookahead_machine *machine, struct known_value address,
                    struct known_value value);
-/* There is room for few stores. Of those not through sp or fp, only the anchor's can matter. */
+/* There is room for few stores. Of those not through sp or fp, only the query's slots matter. */
 void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
                              struct known_value value);
 

@@ -86,6 +86,7 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
                                  .passes_exception_pc = passes_exception_pc(name)};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
+    query.exception_pc_slot = walk_exception_pc_slot(walk);
     if (walk->thread->java && blob->info.frame_bytes) {
         const typeof(walk->jvm->layout.field) *field = &walk->jvm->layout.field;
         query.anchor_slot =

@@ -73,6 +73,13 @@ static inline const struct frame *walk_last_frame(const struct walk *walk) {
     return &walk->walker->frames.items[walk->walker->frames.count - 1];
 }
 
+/* The address of `exception_pc` in the thread's record, or 0. */
+static inline uint64_t walk_exception_pc_slot(const struct walk *walk) {
+    const struct java_thread *java = walk->thread->java;
+    struct vm_field field = walk->jvm->layout.field.thread_exception_pc;
+    return java && field.size ? java->address + field.place : 0;
+}
+
 /* 0 if it cannot be read. */
 uint64_t walk_slot(const struct walk *walk, uint64_t base, int index);
 

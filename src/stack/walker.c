@@ -32,11 +32,9 @@ void walker_want_frames_only(struct walker *walker) {
 /* C2's stub reloads this word from the thread's record, on its way to a handler. */
 static bool read_exception_pc(const struct walk *walk, uint64_t address, void *buffer,
                               size_t size) {
-    const struct java_thread *java = walk->thread->java;
-    struct vm_field field = walk->jvm->layout.field.thread_exception_pc;
-    if (!java || address != java->address + field.place || size != WORD || field.size != WORD)
+    if (!address || address != walk_exception_pc_slot(walk) || size != WORD)
         return false;
-    memcpy(buffer, &java->exception_pc, WORD);
+    memcpy(buffer, &walk->thread->java->exception_pc, WORD);
     return true;
 }
 

@@ -101,10 +101,33 @@ static void test_no_caller_is_made_up(void **state) {
     }
 }
 
+static void test_an_exception_pc_replaces_the_last_one(void **state) {
+    (void)state;
+    /* mov [rbx+8], rdx; push [rbx+8]; ret */
+    static const char STUB[] = "\x48\x89\x53\x08\xff\x73\x08\xc3";
+    const uint64_t thread = 0x30000, stale = OTHER;
+    struct fake_memory code = {CODE, STUB, strlen(STUB)}, slot = {thread + WORD, &stale, WORD};
+    struct lookahead query = {.arch = &ARCH_X86_64,
+                              .code = fake_reader(&code),
+                              .stack = fake_reader(&slot),
+                              .bounds = {CODE, CODE + code.size},
+                              .max_steps = 100,
+                              .exits = EXITS_CERTAIN,
+                              .exception_pc_slot = thread + WORD,
+                              .accept = accept_return};
+    struct registers start = {.pc = CODE}, caller;
+    register_set(&start, X86_RSP, STACK);
+    register_set(&start, X86_RBX, thread);
+    register_set(&start, X86_RDX, RETURN_ADDRESS);
+    assert_true(lookahead_find_caller(&query, &start, &caller));
+    assert_int_equal(caller.pc, RETURN_ADDRESS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_position_of_a_method),
         cmocka_unit_test(test_no_caller_is_made_up),
+        cmocka_unit_test(test_an_exception_pc_replaces_the_last_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
