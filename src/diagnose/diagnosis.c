@@ -139,6 +139,7 @@ static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
         return debuggee->walker.target_is_still || run_second_request(debuggee, decoder, error);
     if (!plan_second_request(debuggee, inquiry))
         return error_no_memory(error);
+    decoder->knows_objects = inquiry->plan == READ_CHOSEN;
     return inquiry->plan == READ_NONE || run_second_request(debuggee, decoder, error);
 }
 

@@ -14,7 +14,7 @@ static bool stand_still(struct inspection *inspection, struct error *error) {
     jvm_refresh(inspection->jvm);
     if (!snapshot_take(snapshot, inspection->jvm, false))
         return error_no_memory(error);
-    if (inspection->took_hold && !settle(debuggee, error))
+    if (inspection->took_hold && !settle(debuggee, false, error))
         return false;
     debuggee->walker.target_is_still = true;
     inspection->snapshot = snapshot;

@@ -123,7 +123,8 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     if (!capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error))
         return false;
 
-    if (decode_held && decoder->needs_stacks && debuggee_runs(debuggee) && !settle(debuggee, error))
+    if (decode_held && decoder->needs_stacks && debuggee_runs(debuggee) &&
+        !settle(debuggee, !decoder->knows_objects, error))
         return false;
     decode_held |= copy_stacks && !snapshot->has_copies;
     if (!decode_held)

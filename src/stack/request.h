@@ -35,6 +35,7 @@ struct decoder {
     bool needs_locks; /* and so a heap that no collection is in the middle of, if that can be had */
     bool holds;       /* decode with the JVM held, even at the first stop */
     bool amends; /* a further stop adds to the results so far, which therefore stay allocated */
+    bool knows_objects; /* by their addresses, so the stop must not help a collection to begin */
     /* Sets `worth_retrying` if another stop might give a better result. */
     bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
                    bool *worth_retrying, struct error *error);

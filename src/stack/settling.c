@@ -3,6 +3,7 @@
 #include "hotspot/virtual_threads.h"
 
 #define COLLECTION_WAIT_US 200000
+#define LEAST_TIME_TO_COLLECT_US 150000
 #define POLL_US 50
 #define MAX_NUDGES 12
 
@@ -64,7 +65,7 @@ static void mark_awaited_threads(struct debuggee *debuggee) {
     }
 }
 
-bool settle(struct debuggee *debuggee, struct error *error) {
+bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error) {
     struct target *target = debuggee->target;
     struct snapshot *snapshot = &debuggee->snapshot;
     uint64_t give_up_us = monotonic_us() + COLLECTION_WAIT_US;
@@ -73,7 +74,8 @@ bool settle(struct debuggee *debuggee, struct error *error) {
     for (unsigned nudges = 0; outwait_collection(debuggee, give_up_us, error); nudges++) {
         if (nudges == MAX_NUDGES || !snapshot->all_stopped || !mark_busy_carriers(debuggee))
             return true;
-        mark_awaited_threads(debuggee);
+        if (may_begin_collection && monotonic_us() + LEAST_TIME_TO_COLLECT_US < give_up_us)
+            mark_awaited_threads(debuggee);
         if (!target->operations->let_run(target, error))
             return false;
         usleep(POLL_US);

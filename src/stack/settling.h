@@ -4,4 +4,4 @@
 #include "stack/request.h"
 
 /* Call it after a snapshot without copies. It leaves another, again of one instant. */
-bool settle(struct debuggee *debuggee, struct error *error);
+bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error);

@@ -73,6 +73,7 @@ def test_a_dump_waits_for_a_carrier_that_needs_a_collection_to_freeze(jdk):
     with accuracy.launch(jdk, WORKLOADS["virtual"]._replace(flags=flags)) as jvm:
         result = accuracy.measure_running(jvm, scaled(400))
     assert breakdowns(result) <= 4 + result.stops // 25, result.failures
+    assert result.share_whole >= 0.75, result.failures
 
 
 def test_small_inlined_callees_show_with_debug_non_safepoints(any_jdk, launch):
