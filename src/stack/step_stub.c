@@ -132,7 +132,10 @@ bool leave_stub(struct walk *walk, const struct place *place) {
     enum lookahead_exit exit;
     if (look_ahead(walk, place, &caller, &exit))
         return walk_move(walk, &caller, callee_after(blob, exit), exit & EXITS_TAIL_CALLING);
-    if (frame_bytes && walk->callee != CALLEE_NONE && calls_java(walk, &by_size, NULL))
+    /* One that only throws never takes its frame down, but fp shows that the frame is whole. */
+    bool has_frame =
+        walk->callee != CALLEE_NONE || walk_fp(walk) + 2 * WORD == walk_sp(walk) + frame_bytes;
+    if (frame_bytes && has_frame && calls_java(walk, &by_size, NULL))
         return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, true);
     return stop_in_blob(walk, blob);
 }

@@ -1,14 +1,15 @@
-"""Each instruction by which a stub leaves for an exception's handler, once the VM has found it."""
+"""Each instruction by which a stub passes an exception on, once the VM has returned to it."""
 import os
 import signal
 
-from pytest import mark
+from pytest import mark, param
 
 from harness import accuracy, debugger, procfs, stacks, stepping
 from harness.accuracy import Workload
 from harness.waiting import wait_until
 
-MOST_STEPS = 5_000
+C1, C2 = "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"
+MOST_STEPS = 50_000
 
 
 def worker(dump):
@@ -46,12 +47,14 @@ def physical_pcs(thread):
     return [frame["pc"] for frame in stacks.java_frames(thread) if frame["kind"] != "inlined"]
 
 
-# C1's stub overwrites the pc of the exception, so its caller is then shown at the handler.
-@mark.parametrize("compiler, stub, first_unmoved", [
-    ("-XX:-TieredCompilation", "ExceptionBlob", 0),
-    ("-XX:TieredStopAtLevel=1", "handle_exception_from_callee", 1)], ids=["C2", "C1"])
-def test_the_frames_above_the_stub_stay_the_same(jdk, compiler, stub, first_unmoved):
-    with accuracy.launch(jdk, Workload(("Unwinding",), (compiler,))) as jvm:
+# To unwind, C1's stub overwrites the pc of the exception, so its caller is then shown at the handler.
+@mark.parametrize("app, compiler, stub, first_unmoved", [
+    param("Unwinding", C2, "ExceptionBlob", 0, id="C2-unwinds"),
+    param("Unwinding", C1, "handle_exception_from_callee", 1, id="C1-unwinds"),
+    param("OutOfBounds", C1, "throw_range_check_failed", 0, id="C1-throws")])
+def test_the_frames_above_the_stub_stay_the_same(jdk, app, compiler, stub, first_unmoved):
+    # Filling in a trace would take most of the steps.
+    with accuracy.launch(jdk, Workload((app,), (compiler, "-XX:-StackTraceInThrowable"))) as jvm:
         code, tid = code_of(jvm, stub), worker(debugger.dump(jvm))["nid"]
         pc = wait_until(lambda: stop_on_return_to(jvm, tid, code), "the VM returns to the stub")
         found = []

@@ -13,6 +13,7 @@ LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped 
 	sample_command sample_shares settings shell vm_types
 TOO_SLOW := heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \
+	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
 	virtual_unmounted.py::test_threads_that_change_carriers
 endif
 CROSS_BUILD := $(BUILD)/aarch64
