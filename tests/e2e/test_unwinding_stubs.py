@@ -47,7 +47,7 @@ def physical_pcs(thread):
     return [frame["pc"] for frame in stacks.java_frames(thread) if frame["kind"] != "inlined"]
 
 
-# To unwind, C1's stub overwrites the pc of the exception, so its caller is then shown at the handler.
+# C1's unwinding stub overwrites the pc of the exception, so its caller is shown at the handler.
 @mark.parametrize("app, compiler, stub, first_unmoved", [
     param("Unwinding", C2, "ExceptionBlob", 0, id="C2-unwinds"),
     param("Unwinding", C1, "handle_exception_from_callee", 1, id="C1-unwinds"),
