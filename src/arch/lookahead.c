@@ -46,9 +46,11 @@ void machine_store(struct lookahead_machine *machine, struct known_value address
 
 void machine_store_elsewhere(struct lookahead_machine *machine, struct known_value address,
                              struct known_value value) {
-    if (address.known && address.bits && address.bits == machine->query->anchor_slot)
+    if (!address.known || !address.bits) /* a slot that is not given is 0 */
+        return;
+    if (address.bits == machine->query->anchor_slot)
         machine->anchored_sp = value.known ? value.bits : 0;
-    if (address.bits && address.bits == machine->query->exception_pc_slot)
+    if (address.bits == machine->query->exception_pc_slot)
         machine_store(machine, address, value);
 }
 

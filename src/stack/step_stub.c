@@ -8,7 +8,7 @@
 struct stub_search {
     struct walk *walk;
     const struct blob *blob;
-    bool is_unwinding, passes_exception_pc;
+    bool is_unwinding;
     enum lookahead_exit exit;
 };
 
@@ -42,7 +42,7 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
     if (exit == EXIT_RESUME)
         return can_resume(walk, caller);
     if (exit == EXIT_THROW)
-        return search->passes_exception_pc && is_java_frame(walk, caller);
+        return is_java_frame(walk, caller);
     if (exit == EXIT_KNOWN_PLACE) /* C1 keeps no record of its calls to unlock */
         return is_java_frame(walk, caller) ||
                (code_cache_contains(walk->jvm, caller->pc) && is_return_address(walk, caller->pc));
@@ -80,10 +80,8 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
                                          0};
     const struct blob *blob = place->blob;
     const char *name = place->sites->name ?: "";
-    struct stub_search search = {.walk = walk,
-                                 .blob = blob,
-                                 .is_unwinding = is_unwinding_stub(name),
-                                 .passes_exception_pc = passes_exception_pc(name)};
+    struct stub_search search = {
+        .walk = walk, .blob = blob, .is_unwinding = is_unwinding_stub(name)};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_stub_caller;
     query.exception_pc_slot = walk_exception_pc_slot(walk);
@@ -94,7 +92,8 @@ static bool look_ahead(struct walk *walk, const struct place *place, struct regi
         query.anchored_frame_bytes = blob->info.frame_bytes;
     }
     const unsigned *exits = search.is_unwinding ? UNWINDING : USUAL;
-    while (*exits && !find_caller(walk, query, *exits, caller))
+    unsigned possible = passes_exception_pc(name) ? ~0U : ~(unsigned)EXIT_THROW;
+    while (*exits && !find_caller(walk, query, *exits & possible, caller))
         exits++;
     *exit = search.exit;
     return *exits;
