@@ -97,6 +97,17 @@ static bool accept_at_entry(void *context, enum lookahead_exit exit, struct regi
     return calls_java(walk, caller, NULL);
 }
 
+/* In a method's entry. The barrier on the class's mirror pushes registers where the bcp will be. */
+static bool lacks_its_bcp(struct walk *walk) {
+    const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
+    uint64_t fp = walk_fp(walk);
+    if (walk_sp(walk) > fp + (uint64_t)slots->bcp * WORD)
+        return true;
+    const struct java_method *method = method_at(walk->jvm, walk_slot(walk, fp, slots->method));
+    return method && !method->is_native &&
+           walk_slot(walk, fp, slots->bcp) != method->bytecodes.begin;
+}
+
 /* In a method's entry, before its frame is whole. Some intrinsic methods never build one. */
 static bool step_entering(struct walk *walk, const struct named_code *codelet,
                           struct frame_push push) {
@@ -192,8 +203,7 @@ bool step_interpreted(struct walk *walk) {
     if (strstr(codelet->name, PART_METHOD_ENTRY)) {
         struct frame_push push =
             walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);
-        uint64_t bcp_slot = walk_fp(walk) + (uint64_t)walk->jvm->layout.quirks.slots.bcp * WORD;
-        if (!push.code.end || pc < push.code.end || walk_sp(walk) > bcp_slot)
+        if (!push.code.end || pc < push.code.end || lacks_its_bcp(walk))
             return step_entering(walk, codelet, push);
     }
     int bci;

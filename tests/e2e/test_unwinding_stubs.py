@@ -9,7 +9,6 @@ from harness.accuracy import Workload
 from harness.waiting import wait_until
 
 C1, C2 = "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"
-MOST_STEPS = 50_000
 
 
 def worker(dump):
@@ -22,24 +21,6 @@ def code_of(jvm, stub):
                        f"the worker is in {stub}")[0]
     code = debugger.location(jvm, stacks.pc_of(frame))["blob"]["code"]
     return range(int(code["begin"], 16), int(code["end"], 16))
-
-
-def stop_on_return_to(jvm, tid, code):
-    """Returns the pc, or None if the thread did not get there, and the JVM still runs."""
-    with stepping.seized(tid) as stepper:
-        pc = stepper.pc()
-        for _ in range(MOST_STEPS):
-            previous, pc = pc, stepper.step()
-            if previous not in code and pc in code[1:]:
-                os.kill(jvm.pid, signal.SIGSTOP)
-                wait_until(lambda: procfs.task(jvm.pid, jvm.pid).state == "T", "the stop begins")
-                return pc
-    return None
-
-
-def step_from(tid, pc):
-    with stepping.seized(tid) as stepper:
-        return wait_until(lambda: (now := stepper.step()) != pc and now, "the thread moves")
 
 
 def physical_pcs(thread):
@@ -56,7 +37,8 @@ def test_the_frames_above_the_stub_stay_the_same(jdk, app, compiler, stub, first
     # Filling in a trace would take most of the steps.
     with accuracy.launch(jdk, Workload((app,), (compiler, "-XX:-StackTraceInThrowable"))) as jvm:
         code, tid = code_of(jvm, stub), worker(debugger.dump(jvm))["nid"]
-        pc = wait_until(lambda: stop_on_return_to(jvm, tid, code), "the VM returns to the stub")
+        pc = wait_until(lambda: stepping.stop_on_arrival(jvm.pid, tid, code, code[1:]),
+                        "the VM returns to the stub")
         found = []
         try:
             while pc in code:
@@ -66,7 +48,7 @@ def test_the_frames_above_the_stub_stay_the_same(jdk, app, compiler, stub, first
                 found.append(physical_pcs(thread))
                 assert found[-1][first_unmoved:] == found[0][first_unmoved:], \
                     stacks.describe(thread)
-                pc = step_from(tid, pc)
+                pc = stepping.step_from(tid, pc)
         finally:
             os.kill(jvm.pid, signal.SIGCONT)
         assert len(found) >= 5

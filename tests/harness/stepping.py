@@ -4,10 +4,14 @@ import ctypes
 import os
 import signal
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional
+
+from harness import procfs
+from harness.waiting import wait_until
 
 SINGLESTEP, DETACH, SEIZE, INTERRUPT = 9, 17, 0x4206, 0x4207
 ANY_THREAD = 0x40000000  # __WALL
+MOST_STEPS = 50_000
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -49,3 +53,24 @@ def seized(tid: int) -> Iterator[Stepper]:
         yield stepper
     finally:
         stepper.request(DETACH)
+
+
+def stop_on_arrival(pid: int, tid: int, code: range, places: range) -> Optional[int]:
+    """Stops the JVM as the thread comes to one of `places` from outside `code`.
+
+    Returns the pc, or None if the thread did not get there, and the JVM still runs.
+    """
+    with seized(tid) as stepper:
+        pc = stepper.pc()
+        for _ in range(MOST_STEPS):
+            previous, pc = pc, stepper.step()
+            if previous not in code and pc in places:
+                os.kill(pid, signal.SIGSTOP)
+                wait_until(lambda: procfs.task(pid, pid).state == "T", "the stop begins")
+                return pc
+    return None
+
+
+def step_from(tid: int, pc: int) -> int:
+    with seized(tid) as stepper:
+        return wait_until(lambda: now if (now := stepper.step()) != pc else 0, "the thread moves")
