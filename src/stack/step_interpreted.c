@@ -67,25 +67,36 @@ static bool handles_exceptions(const struct named_code *codelet) {
     return strcmp(codelet->name, NAME_EXCEPTION_CODELET) == 0;
 }
 
+/*
+ * On AArch64 a collector's barrier pushes a record of its own inside the running frame.
+ * A true caller would have noted its last sp.
+ */
+static bool has_barrier_record(struct walk *walk) {
+    uint64_t outer = walk_slot(walk, walk_fp(walk), 0);
+    int bci;
+    return outer > walk_fp(walk) && interpreted_frame_method(walk, outer, &bci) &&
+           !walk_slot(walk, outer, walk->jvm->layout.quirks.slots.last_sp);
+}
+
+static void leave_record(struct walk *walk) {
+    register_set(&walk->registers, walk->arch->fp, walk_slot(walk, walk_fp(walk), 0));
+}
+
 static bool accept_outer_record(void *context, enum lookahead_exit exit, struct registers *next) {
     (void)exit;
     struct walk *walk = context;
-    uint64_t fp = register_get(next, walk->arch->fp);
-    int bci;
-    return fp == walk_slot(walk, walk_fp(walk), 0) && interpreted_frame_method(walk, fp, &bci);
+    return register_get(next, walk->arch->fp) == walk_slot(walk, walk_fp(walk), 0);
 }
 
-/* On AArch64 a collector's barrier pushes a record of its own inside the running frame. */
+/* Outside a method's entry fp may be a compiled caller's, so the code has to confirm it. */
 static bool leave_barrier_record(struct walk *walk, const struct named_code *codelet) {
     struct lookahead query = lookahead_in(walk, codelet->range, walk);
     query.accept = accept_outer_record;
     query.max_steps = MAX_BARRIER_STEPS;
     struct registers next;
-    if (!find_caller(walk, query, EXIT_INDIRECT_JUMP, &next) ||
-        walk_slot(walk, register_get(&next, walk->arch->fp),
-                  walk->jvm->layout.quirks.slots.last_sp))
+    if (!has_barrier_record(walk) || !find_caller(walk, query, EXIT_INDIRECT_JUMP, &next))
         return false;
-    register_set(&walk->registers, walk->arch->fp, register_get(&next, walk->arch->fp));
+    leave_record(walk);
     return true;
 }
 
@@ -123,6 +134,10 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
         query.entry = push.code.begin;
         if (!find_caller(walk, query, EXITS_CERTAIN | EXIT_DIRECT_JUMP, &caller))
             return stop_in_transition(walk, "entering");
+        /* A barrier may have the method's register on the stack. */
+        uint64_t restored = register_get(&caller, arch->method_register);
+        if (method_at(walk->jvm, restored))
+            method = restored;
     } else if (pc < push.code.end) {
         caller = caller_from_record(walk, sp + push.record_offset, sender_sp);
     } else {
@@ -203,7 +218,10 @@ bool step_interpreted(struct walk *walk) {
     if (strstr(codelet->name, PART_METHOD_ENTRY)) {
         struct frame_push push =
             walk->arch->find_frame_push(memory_reader(&walk->jvm->memory), codelet->range);
-        if (!push.code.end || pc < push.code.end || lacks_its_bcp(walk))
+        bool has_record = push.code.end && pc >= push.code.end;
+        if (has_record && has_barrier_record(walk))
+            leave_record(walk);
+        if (!has_record || lacks_its_bcp(walk))
             return step_entering(walk, codelet, push);
     }
     int bci;
