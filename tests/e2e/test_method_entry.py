@@ -4,16 +4,21 @@ import signal
 
 from pytest import mark
 
-from harness import accuracy, debugger, procfs, stacks, stepping
-from harness.accuracy import Workload
+from harness import debugger, procfs, stacks, stepping
+from harness.jvm import Jvm
 from harness.waiting import wait_until
 
-CALLEE, CALLER = "testapps.WorkFirstCall$Callee.call", "testapps.WorkFirstCall.run"
+CALLEE, CALLER = "testapps.FirstCall$Callee.call", "testapps.FirstCall.run"
 INTERPRETER_BYTES = 256 * 1024
 
 
 def worker(jvm):
     return stacks.thread_named(debugger.dump(jvm), "worker")
+
+
+def stopped_worker(jvm):
+    wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+    return worker(jvm)
 
 
 def java_names(thread):
@@ -28,29 +33,19 @@ def code_of_entry(jvm):
     return range(int(code["begin"], 16), int(code["end"], 16))
 
 
-def stop_on_call(jvm, tid, code):
-    pc = stepping.stop_on_arrival(jvm.pid, tid, code, code)
-    if pc:
-        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
-        if java_names(worker(jvm))[0] == CALLEE:
-            return pc
-        os.kill(jvm.pid, signal.SIGCONT)
-    return None
-
-
 @mark.jdks(since=17)
 def test_the_stack_is_whole_and_the_same_throughout(jdk):
-    workload = Workload(("FirstCall",), ("-Xint", "-Xmx32m", "-XX:+UseZGC"))
-    with accuracy.launch(jdk, workload) as jvm:
-        wait_until(lambda: CALLER in java_names(worker(jvm)), "the worker runs")
+    # A collection that ZGC began by itself would mend the mirror, and wait for the held worker.
+    with Jvm(jdk, "FirstCall", flags=("-Xint", "-XX:+UseZGC", "-XX:-ZProactive")) as jvm:
         code, tid = code_of_entry(jvm), worker(jvm)["nid"]
-        pc = wait_until(lambda: stop_on_call(jvm, tid, code), "the worker makes its call")
+        jvm.ask("gc")
+        pc = stepping.stop_on_arrival(jvm.pid, tid, code, code, lambda: jvm.ask("call"))
+        assert pc
         try:
-            expected, barrier_calls = java_names(worker(jvm)), 0
+            expected, barrier_calls = java_names(stopped_worker(jvm)), 0
             assert expected[:2] == [CALLEE, CALLER]
             while True:
-                wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
-                thread = worker(jvm)
+                thread = stopped_worker(jvm)
                 stacks.assert_complete(thread)
                 assert java_names(thread) == expected, stacks.describe(thread)
                 if pc in code:

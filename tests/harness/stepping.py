@@ -4,7 +4,7 @@ import ctypes
 import os
 import signal
 from pathlib import Path
-from typing import Iterator, Optional
+from typing import Callable, Iterator, Optional
 
 from harness import procfs
 from harness.waiting import wait_until
@@ -55,12 +55,15 @@ def seized(tid: int) -> Iterator[Stepper]:
         stepper.request(DETACH)
 
 
-def stop_on_arrival(pid: int, tid: int, code: range, places: range) -> Optional[int]:
+def stop_on_arrival(pid: int, tid: int, code: range, places: range,
+                    set_off: Callable[[], object] = lambda: None) -> Optional[int]:
     """Stops the JVM as the thread comes to one of `places` from outside `code`.
 
+    `set_off` is called once the thread is held.
     Returns the pc, or None if the thread did not get there, and the JVM still runs.
     """
     with seized(tid) as stepper:
+        set_off()
         pc = stepper.pc()
         for _ in range(MOST_STEPS):
             previous, pc = pc, stepper.step()
