@@ -15,9 +15,6 @@ from harness.jvm import Jvm
 
 def mixed_addresses(jvm: Jvm, count: int) -> list[int]:
     """In equal shares: nmethods, the interpreter and stubs, libjvm, stacks, Methods, the heap."""
-    def bounds(found: dict[str, str]) -> range:
-        return range(int(found["begin"], 16), int(found["end"], 16))
-
     mappings = procfs.mappings(jvm.pid)
     dump, jstack = debugger.dump(jvm), debugger.commands(jvm, "jstack -v")
     places = debugger.locations(jvm, *{stacks.pc_of(frame) for thread in dump["threads"]
@@ -25,7 +22,8 @@ def mixed_addresses(jvm: Jvm, count: int) -> list[int]:
     kinds = [
         [range(int(begin, 16), int(end, 16)) for begin, end
          in re.findall(r", (0x\w+) - (0x\w+)\]", jvm.jcmd("Compiler.codelist"))],
-        [bounds(each["range"]) for each in places if each["kind"] in ("interpreter", "stub")],
+        [stacks.range_of(each["range"]) for each in places
+         if each["kind"] in ("interpreter", "stub")],
         [range(each.begin, each.end) for each in mappings
          if each.path.endswith("libjvm.so") and "x" in each.permissions],
         [range(int(page, 16), int(page, 16) + 4096)

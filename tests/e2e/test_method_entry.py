@@ -4,7 +4,7 @@ import signal
 
 from pytest import mark
 
-from harness import debugger, procfs, stacks, stepping
+from harness import debugger, stacks, stepping
 from harness.jvm import Jvm
 from harness.waiting import wait_until
 
@@ -17,7 +17,7 @@ def worker(jvm):
 
 
 def stopped_worker(jvm):
-    wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+    jvm.wait_until_stopped()
     return worker(jvm)
 
 
@@ -28,9 +28,8 @@ def java_names(thread):
 def code_of_entry(jvm):
     near = stacks.pc_of(stacks.java_frames(worker(jvm))[-1])
     around = range(near - INTERPRETER_BYTES, near + INTERPRETER_BYTES, 256)
-    code = next(each["range"] for each in debugger.locations(jvm, *around)
+    return next(stacks.range_of(each["range"]) for each in debugger.locations(jvm, *around)
                 if each.get("name") == "method entry point (kind = zerolocals)")
-    return range(int(code["begin"], 16), int(code["end"], 16))
 
 
 @mark.jdks(since=17)

@@ -60,10 +60,10 @@ def test_stopped_process_stays_stopped(any_jdk, launch):
     jvm = launch(any_jdk, "Busy")
     with jvm.stopped():
         first = debugger.dump(jvm)
-        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM is stopped again")
+        jvm.wait_until_stopped()
         with held_by_repl(jvm):
             pass
-        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM is stopped again")
+        jvm.wait_until_stopped()
         # Its busy threads have not run a single instruction.
         assert debugger.dump(jvm)["threads"] == first["threads"]
     jvm.assert_unharmed()
@@ -75,6 +75,6 @@ def test_sigstop_sent_during_dumps_takes_effect(jvm):
         with moments.endless_dumps(jvm):
             moments.wait_for_random_moment(jvm, chance)
             jvm.process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+        jvm.wait_until_stopped()
         jvm.process.send_signal(signal.SIGCONT)
         jvm.assert_unharmed()

@@ -4,7 +4,7 @@ import signal
 
 from pytest import mark, param
 
-from harness import accuracy, debugger, procfs, stacks, stepping
+from harness import accuracy, debugger, stacks, stepping
 from harness.accuracy import Workload
 from harness.waiting import wait_until
 
@@ -19,8 +19,7 @@ def code_of(jvm, stub):
     frame = wait_until(lambda: [each for each in worker(debugger.dump(jvm))["frames"]
                                 if each["kind"] == "stub" and stub in each["name"]],
                        f"the worker is in {stub}")[0]
-    code = debugger.location(jvm, stacks.pc_of(frame))["blob"]["code"]
-    return range(int(code["begin"], 16), int(code["end"], 16))
+    return stacks.range_of(debugger.location(jvm, stacks.pc_of(frame))["blob"]["code"])
 
 
 def physical_pcs(thread):
@@ -42,7 +41,7 @@ def test_the_frames_above_the_stub_stay_the_same(jdk, app, compiler, stub, first
         found = []
         try:
             while pc in code:
-                wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+                jvm.wait_until_stopped()
                 thread = worker(debugger.dump(jvm))
                 assert stacks.pc_of(thread["frames"][0]) in code
                 found.append(physical_pcs(thread))

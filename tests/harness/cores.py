@@ -102,7 +102,7 @@ def collect(directory: Path, path: Path) -> Core:
 def freeze(jvm: Jvm) -> None:
     """Stops it for good, so that its live answers and its cores show the same instant."""
     jvm.process.send_signal(signal.SIGSTOP)
-    wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops")
+    jvm.wait_until_stopped()
 
 
 def kernel_core(jvm: Jvm, path: Path, dump_filter: Optional[int] = WITHOUT_FILES,
@@ -128,7 +128,7 @@ def gcore(jvm: Jvm, path: Path, dump_filter: Optional[int] = WITHOUT_FILES) -> C
                     "-p", str(jvm.pid), "-ex", f"gcore {path.name}"], cwd=path.parent, check=True,
                    stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT,
                    env={**os.environ, "DEBUGINFOD_URLS": ""})
-    wait_until(lambda: procfs.is_stopped(jvm.pid), "the JVM stops again")
+    jvm.wait_until_stopped()
     return Core(path)
 
 

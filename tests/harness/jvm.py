@@ -74,6 +74,9 @@ class Jvm:
             with open(self.directory / "vm.log", "a") as log:
                 print(line, file=log)
 
+    def wait_until_stopped(self) -> None:
+        wait_until(lambda: procfs.is_stopped(self.pid), "the JVM stops")
+
     def ask(self, command: str) -> str:
         self.tell(command)
         return self._read_line()
@@ -91,7 +94,7 @@ class Jvm:
         """Freezes it with SIGSTOP, so that several tools see exactly the same state."""
         os.kill(self.pid, signal.SIGSTOP)
         try:
-            wait_until(lambda: procfs.is_stopped(self.pid), "the JVM stops")
+            self.wait_until_stopped()
             yield
         finally:
             os.kill(self.pid, signal.SIGCONT)

@@ -40,6 +40,10 @@ def pc_of(frame: Json) -> int:
     return int(frame["pc"], 16)
 
 
+def range_of(bounds: Json) -> range:
+    return range(int(bounds["begin"], 16), int(bounds["end"], 16))
+
+
 def describe(thread: Json) -> str:
     """For the message of a failed assertion."""
     header = {key: value for key, value in thread.items() if key != "frames"}
