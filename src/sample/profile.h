@@ -11,6 +11,7 @@
 #define NOT_IN_PROFILE UINT32_MAX
 
 enum sample_mode { SAMPLE_CPU, SAMPLE_WALL };
+enum sample_engine { ENGINE_AUTO, ENGINE_PERF, ENGINE_PTRACE };
 
 enum profile_kind {
     PROFILE_INTERPRETED,
@@ -50,11 +51,14 @@ struct profile_count {
 
 struct profile_summary {
     enum sample_mode mode;
+    enum sample_engine engine; /* the one that ran */
+    char engine_reason[256];   /* why, as a clause */
     unsigned rate;
     uint64_t began_unix_ns, duration_us;
     /* Each sample that fell due is taken or missed, and both are in the counts. */
     uint64_t taken, missed;
     uint64_t incomplete; /* of those taken */
+    uint64_t lost;       /* of those missed: the kernel had no room for them */
     uint64_t stops, stopped_us, longest_stop_us;
 };
 

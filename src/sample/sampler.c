@@ -44,6 +44,8 @@ static bool begin(struct sampler *sampler, struct error *error) {
     sampler->profile.jvm = debuggee_summary(sampler->debuggee);
     sampler->profile.summary = (struct profile_summary){
         .mode = sampler->options.mode,
+        .engine = ENGINE_PTRACE,
+        .engine_reason = "as asked",
         .rate = sampler->options.rate,
         .began_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
     sampler->began_us = monotonic_us();

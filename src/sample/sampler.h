@@ -8,6 +8,7 @@
 
 struct sample_options {
     enum sample_mode mode;
+    enum sample_engine engine;
     unsigned rate; /* per second of a thread's CPU time, or of real time */
     enum profile_detail detail;
     /* Optional. Only threads that pass are sampled. It is asked again as they are renamed. */
