@@ -35,7 +35,7 @@ install: absolute-paths all
 		install -D -m 644 /dev/stdin "$(SHARE)/man/man1/jhsdb-c.1"
 	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
 	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
-	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/docs" docs/*.md docs/*.png
 	-$(LDCONFIG)
 
