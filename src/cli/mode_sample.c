@@ -115,6 +115,8 @@ const struct mode SAMPLE_MODE = {
     "  --duration T        how long to sample (default 10s); Ctrl-C ends it early\n"
     "  --rate HZ           samples a second, for each thread (default 100)\n"
     "  --mode cpu|wall     by the CPU time that threads use (the default), or all threads alike\n"
+    "  --engine " SAMPLE_ENGINES HELP_GOES_ON
+    "perf stops no thread, and is the default where the kernel allows it\n"
     "  --thread NAME|ID    only this thread; may be repeated\n"
     "  --format " PROFILE_FORMATS HELP_GOES_ON "text by default\n"
     "  -o, --output FILE   write there; .txt, .folded, .html or .pb.gz chooses the format\n"

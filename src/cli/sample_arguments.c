@@ -30,6 +30,10 @@ static bool take_option(void *context, int option, const char *value) {
     case OPTION_DURATION:
         return parse_duration(value, &arguments->duration_us) &&
                (arguments->duration_us || console_error("--duration must be more than 0"));
+    case OPTION_ENGINE:
+        is_valid = parse_choice(value, "--engine", SAMPLE_ENGINES, &position);
+        arguments->options.engine = (enum sample_engine)position;
+        return is_valid;
     case OPTION_FORMAT:
         is_valid = parse_choice(value, "--format", PROFILE_FORMATS, &position);
         arguments->format = (enum profile_format)position;
@@ -79,6 +83,7 @@ bool sample_arguments_parse(struct sample_arguments *arguments, struct words wor
         TARGET_OPTIONS,
         {"by-thread", no_argument, NULL, OPTION_BY_THREAD},
         {"duration", required_argument, NULL, OPTION_DURATION},
+        {"engine", required_argument, NULL, OPTION_ENGINE},
         {"format", required_argument, NULL, OPTION_FORMAT},
         {"mode", required_argument, NULL, OPTION_MODE},
         {"output", required_argument, NULL, 'o'},

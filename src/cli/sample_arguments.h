@@ -7,6 +7,7 @@
 
 enum profile_format { PROFILE_TEXT, PROFILE_FOLDED, PROFILE_HTML, PROFILE_PPROF };
 #define PROFILE_FORMATS "text|folded|html|pprof"
+#define SAMPLE_ENGINES "auto|perf|ptrace" /* in the order of enum sample_engine */
 
 struct sample_arguments {
     struct targets targets;

@@ -21,7 +21,7 @@ static void write_node(struct writer *out, const struct profile *profile, uint32
         if (!by_thread || !count->samples)
             continue;
         AUTO_WRITER struct writer name = {0};
-        add_name(&name, profile->threads.items[count->thread]);
+        add_name(&name, profile->threads.items[count->thread]->name);
         write_literal(out, "[");
         write_bytes(out, name.bytes, name.size);
         write_literal(out, "];");

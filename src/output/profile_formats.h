@@ -4,9 +4,9 @@
 #include "output/writer.h"
 #include "sample/profile.h"
 
-#define SUMMARY_LINES 3
+#define SUMMARY_LINES 4
 
-/* What was sampled, what became of the samples, and what that cost the target. No line end. */
+/* What was sampled, what became of the samples, their cost to the target, and the engine. */
 void write_summary_line(struct writer *out, const struct profile *profile, unsigned line);
 
 /* These need the detail that is named beside them. */

@@ -38,7 +38,7 @@ static void put_names(yajl_gen json, const struct profile *profile) {
     json_close_array(json);
     json_open_array(json, "threads");
     for (size_t i = 0; i < profile->threads.count; i++)
-        put_text(json, &scratch, profile->threads.items[i]);
+        put_text(json, &scratch, profile->threads.items[i]->name);
     json_close_array(json);
     json_open_array(json, "frames");
     for (size_t i = 0; i < profile->frames.count; i++) {

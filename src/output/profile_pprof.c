@@ -144,7 +144,7 @@ void write_profile_pprof(struct writer *out, const struct profile *profile) {
     add_header(&encoder, profile);
     int64_t label_key = add_string(&encoder, "thread");
     for (size_t i = 0; i < profile->threads.count; i++)
-        add_string(&encoder, profile->threads.items[i]);
+        add_string(&encoder, profile->threads.items[i]->name);
     for (size_t i = 0; i < profile->frames.count; i++)
         add_frame(&encoder, profile->frames.items[i]);
     for (uint32_t node = 1; node < profile->nodes.count; node++)

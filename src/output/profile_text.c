@@ -20,22 +20,6 @@ struct tally {
     struct row *self, *total, *threads;
 };
 
-void write_summary_line(struct writer *out, const struct profile *profile, unsigned line) {
-    const struct profile_summary *summary = &profile->summary;
-    if (line == 0)
-        write_format(out, "JVM %d (%s, %s): %s time for %.1f s at %u Hz", profile->jvm->pid,
-                     profile->jvm->version, profile->jvm->arch,
-                     summary->mode == SAMPLE_CPU ? "CPU" : "wall-clock",
-                     (double)summary->duration_us / 1e6, summary->rate);
-    else if (line == 1)
-        write_format(out, "Samples: %" PRIu64 " taken, %" PRIu64 " incomplete, %" PRIu64 " missed",
-                     summary->taken, summary->incomplete, summary->missed);
-    else
-        write_format(out, "Threads stopped: %" PRIu64 " times, %.2f ms in all, %.2f ms at most",
-                     summary->stops, (double)summary->stopped_us / 1e3,
-                     (double)summary->longest_stop_us / 1e3);
-}
-
 static int compare_frame_names(const void *left, const void *right) {
     return strcmp((*(const struct profile_frame *const *)left)->name,
                   (*(const struct profile_frame *const *)right)->name);
@@ -58,7 +42,7 @@ static bool assign_rows(struct tally *tally, struct arena *arena) {
         tally->self[row].name = tally->total[row].name = sorted[i]->name;
     }
     for (size_t i = 0; i < tally->profile->threads.count; i++)
-        tally->threads[i].name = tally->profile->threads.items[i];
+        tally->threads[i].name = tally->profile->threads.items[i]->name;
     return true;
 }
 

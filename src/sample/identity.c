@@ -82,7 +82,8 @@ void name_thread(struct sampler *sampler, struct sampled_thread *thread,
     thread->is_selected = !sampler->options.select ||
                           sampler->options.select(&described, sampler->options.select_context);
     if (thread->is_selected)
-        thread->name = profile_thread(&sampler->profile, described.name);
+        thread->name = profile_thread_in_role(&sampler->profile, described.name,
+                                              thread_role(jvm, &captured, described.name));
     thread->named_us = is_sure ? monotonic_us() : OUT_OF_DATE;
 }
 

@@ -2,11 +2,6 @@
 
 #include <search.h>
 
-struct named_thread {
-    const char *name;
-    uint32_t index;
-};
-
 bool profile_init(struct profile *profile, enum profile_detail detail) {
     *profile = (struct profile){.detail = detail};
     return ARRAY_PUSH(&profile->nodes) && ARRAY_PUSH(&profile->counts);
@@ -60,13 +55,13 @@ uint32_t profile_frame(struct profile *profile, struct profile_frame frame) {
 }
 
 static int compare_threads(const void *left, const void *right) {
-    return strcmp(((const struct named_thread *)left)->name,
-                  ((const struct named_thread *)right)->name);
+    const struct profile_thread *a = left, *b = right;
+    return strcmp(a->name, b->name) ?: (int)a->role - (int)b->role;
 }
 
-uint32_t profile_thread(struct profile *profile, const char *name) {
-    struct named_thread thread = {name, (uint32_t)profile->threads.count};
-    const struct named_thread **known = tfind(&thread, &profile->thread_tree, compare_threads);
+uint32_t profile_thread_in_role(struct profile *profile, const char *name, enum thread_role role) {
+    struct profile_thread thread = {name, role, (uint32_t)profile->threads.count};
+    const struct profile_thread **known = tfind(&thread, &profile->thread_tree, compare_threads);
     if (!known && thread.index >= MAX_PROFILE_THREADS) {
         thread.name = OTHER_THREADS;
         known = tfind(&thread, &profile->thread_tree, compare_threads);
@@ -74,12 +69,16 @@ uint32_t profile_thread(struct profile *profile, const char *name) {
     if (known)
         return (*known)->index;
     thread.name = keep(profile, thread.name);
-    const struct named_thread *added = arena_copy(&profile->arena, &thread, sizeof thread);
-    const char **slot = added ? ARRAY_PUSH(&profile->threads) : NULL;
+    const struct profile_thread *added = arena_copy(&profile->arena, &thread, sizeof thread);
+    const struct profile_thread **slot = added ? ARRAY_PUSH(&profile->threads) : NULL;
     if (slot)
-        *slot = thread.name;
+        *slot = added;
     return slot && tsearch(added, &profile->thread_tree, compare_threads) ? thread.index
                                                                           : NOT_IN_PROFILE;
+}
+
+uint32_t profile_thread(struct profile *profile, const char *name) {
+    return profile_thread_in_role(profile, name, ROLE_UNKNOWN);
 }
 
 /* What is found moves to the front of its list, so that common paths are found at once. */

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "stack/dump.h"
+#include "stack/thread_role.h"
 
 #define MAX_PROFILE_NODES 20000000
 #define MAX_PROFILE_THREADS 20000
@@ -32,6 +33,13 @@ struct profile_frame {
     enum profile_kind kind;
     const char *module, *file; /* may be NULL */
     int line;
+    uint32_t index;
+};
+
+/* All the threads of one name and role. */
+struct profile_thread {
+    const char *name;
+    enum thread_role role;
     uint32_t index;
 };
 
@@ -67,7 +75,7 @@ struct profile {
     struct profile_summary summary;
     enum profile_detail detail;
     ARRAY_OF(const struct profile_frame *) frames;
-    ARRAY_OF(const char *) threads;
+    ARRAY_OF(const struct profile_thread *) threads;
     ARRAY_OF(struct profile_node) nodes;
     ARRAY_OF(struct profile_count) counts;
     void *frame_tree, *thread_tree;
@@ -83,7 +91,8 @@ void profile_deinit(struct profile *profile);
  * limit on nodes, or if an argument is. Threads past their limit share one name.
  */
 uint32_t profile_frame(struct profile *profile, struct profile_frame frame);
-uint32_t profile_thread(struct profile *profile, const char *name);
+uint32_t profile_thread(struct profile *profile, const char *name); /* of unknown role */
+uint32_t profile_thread_in_role(struct profile *profile, const char *name, enum thread_role role);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame);
 uint32_t profile_count(struct profile *profile, uint32_t node, uint32_t thread);
 

@@ -44,6 +44,16 @@ def test_text_is_the_default(jvm):
     assert section(text, "By total")[0][2] == ["interpreted", "java.lang.Thread.run"]
 
 
+@pytest.mark.parametrize("name", ["p.txt", "p.html", "p.pb.gz"])
+def test_the_summary_names_the_engine(jvm, tmp_path, name):
+    result = debugger.run("sample", jvm.pid, "--duration", 0.1, "--thread", "idle",
+                          "--engine", "ptrace", "-o", tmp_path / name)
+    written = (tmp_path / name).read_bytes()
+    line = "Engine: ptrace (as asked); no thread was stopped"
+    assert line in result.stderr.splitlines()
+    assert line.encode() in (gzip.decompress(written) if name.endswith("gz") else written)
+
+
 def test_the_vm_is_credited_with_what_libc_does_for_it(jvm):
     text = debugger.run("sample", jvm.pid, *BRIEF).stdout
     assert [words for share, _, words in section(text, "By kind") if share] == [["VM"]]
@@ -117,7 +127,7 @@ def test_an_idle_thread_gets_a_hint(jvm):
     ([1, "--rate", 0], "1 to 10000"), ([1, "--rate", 10001], "1 to 10000"),
     ([1, "--duration", 0], "more than 0"), ([1, "--duration", "soon"], "not a duration"),
     ([1, "--mode", "alloc"], "cpu|wall"), ([1, "--format", "json"], "pprof"),
-    ([1, "-o", "flames.svg"], "extension .svg")])
+    ([1, "--engine", "bpf"], "auto|perf|ptrace"), ([1, "-o", "flames.svg"], "extension .svg")])
 def test_wrong_usage(system_jdk, args, cause):
     assert cause in debugger.run("sample", *args, status=2).stderr
 

@@ -1,0 +1,20 @@
+/* Whose work a thread does. */
+#pragma once
+
+#include "stack/dump.h"
+
+struct captured_thread;
+struct jvm;
+
+enum thread_role {
+    ROLE_APPLICATION, /* in Java or in native code */
+    ROLE_GC,
+    ROLE_JIT,
+    ROLE_VM, /* any other of the JVM's own */
+    ROLE_UNKNOWN,
+    ROLE_COUNT,
+};
+
+/* It needs no symbols, and a name alone does not make a thread the JVM's. */
+enum thread_role thread_role(struct jvm *jvm, const struct captured_thread *thread,
+                             const char *name);
