@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/atomic_file.h"
 #include "cli/console.h"
-#include "target/files.h"
 
 /* No verified class has a dot or an empty part in its name, but the VM does not verify them all. */
 static bool is_safe_path(const char *name) {
@@ -54,8 +54,10 @@ bool save_class_file(const char *folder, const char *class_name, const struct wr
     if (root < 0)
         return console_error("cannot write in %s: %s", folder, strerror(errno));
     AUTO_CLOSE int parent = enter_folders(root, package, O_NOFOLLOW);
-    if (parent < 0 || !replace_file(parent, slash ? slash + 1 : path, content->bytes, content->size,
-                                    READERS_BY_UMASK))
+    struct atomic_file file;
+    if (parent < 0 ||
+        !atomic_file_open(&file, parent, basename(path), IF_EXISTS_REPLACE, 0, 0666) ||
+        !atomic_file_end_with(&file, content->bytes, content->size))
         return console_error("cannot write %s/%s: %s", folder, path,
                              errno == ENOTDIR ? "a symbolic link or a file is in the way"
                                               : strerror(errno));

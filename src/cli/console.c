@@ -68,6 +68,7 @@ static void write_fully(struct sink *sink, const char *bytes, size_t size) {
 
 static void write_part(size_t begin, struct part part) {
     struct sink *sink = part.sink;
+    bool has_text = begin < part.end;
     while (begin < part.end && !signals_cancelled() && !sink->write_errno) {
         const char *bytes = console.text.bytes + begin;
         size_t size =
@@ -75,6 +76,7 @@ static void write_part(size_t begin, struct part part) {
         write_fully(sink, bytes, size);
         begin += size;
     }
+    sink->is_cut_short |= (has_text && signals_cancelled()) || console.text.out_of_memory;
     if (part.closes_sink) {
         console.file_failed |= !sink_close(sink);
         console.open_files--;
@@ -130,6 +132,12 @@ void console_flush(void) {
     console.parts.count = 0;
 }
 
+void console_checkpoint(void) {
+    console_flush();
+    if (console.results->outer && !console.results->is_cut_short)
+        console.results->whole_size = lseek(console.results->fd, 0, SEEK_CUR);
+}
+
 static void send_results_to(struct sink *sink) {
     console.results = sink;
     console.text.color = console.has_color && sink == &standard_output;
@@ -148,6 +156,7 @@ bool console_begin_redirection(const char *path, bool appends) {
 }
 
 void console_end_redirection(void) {
+    console.results->is_cut_short |= signals_cancelled();
     end_part(console.results, true);
     send_results_to(console.results->outer);
 }

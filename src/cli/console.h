@@ -25,6 +25,9 @@ enum status console_finish(enum status status);
 struct writer *console_out(void);
 void console_flush(void);
 
+/* Flushes. If the command is cancelled later, its redirection still keeps the results so far. */
+void console_checkpoint(void);
+
 /* Between these, results go to a file. Like all text, they wait out a guarded hold. They nest. */
 bool console_begin_redirection(const char *path, bool appends);
 void console_end_redirection(void);

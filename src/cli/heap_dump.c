@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/atomic_file.h"
 #include "cli/arguments.h"
 #include "cli/heap_hold.h"
 #include "cli/signals.h"
@@ -22,12 +23,12 @@ enum status dump_heap(const struct invocation *call) {
     const struct heap_dump_options *options = call->context;
     const char *path = options->path ?: options->gzip_level ? "heap.bin.gz" : "heap.bin";
     /* A heap holds secrets. A pipe or a device, which could block with the JVM held, exists too. */
-    struct hprof_request request = {open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
-                                    .gzip_level = options->gzip_level};
-    if (request.fd < 0)
+    struct atomic_file file;
+    if (!atomic_file_open(&file, AT_FDCWD, path, IF_EXISTS_FAIL, 0, 0600))
         return status_of(console_error("cannot write %s: %s", path,
                                        errno == EEXIST ? "it exists, and a dump replaces nothing"
                                                        : strerror(errno)));
+    struct hprof_request request = {file.fd, .gzip_level = options->gzip_level};
     struct heap_hold hold;
     struct error error;
     bool is_held = heap_hold_begin(&hold, call->session);
@@ -36,15 +37,15 @@ enum status dump_heap(const struct invocation *call) {
                        : time(NULL);
     bool is_written = is_held && write_hprof(&hold.scan, &request, &error);
     heap_hold_end(&hold);
-    if (close(request.fd) != 0 && is_written)
-        request.write_errno = errno;
+    if (is_written)
+        request.write_errno = atomic_file_end(&file, request.write_errno);
+    else
+        atomic_file_discard(&file);
     if (!is_written || request.write_errno) {
-        unlink(path);
         if (signals_cancelled())
-            console_last_words("the dump was interrupted, and its file removed");
+            console_last_words("the dump was interrupted, so no file was written");
         else if (request.write_errno)
-            console_error("cannot write %s: %s; it was removed", path,
-                          strerror(request.write_errno));
+            console_error("cannot write %s: %s", path, strerror(request.write_errno));
         else if (is_held)
             console_report(&error);
         return STATUS_FAILED;

@@ -1,10 +1,12 @@
 #include "cli/history.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h> /* readline needs it first */
 
 #include <readline/history.h>
 
+#include "base/atomic_file.h"
 #include "cli/commands.h"
 
 #define HISTORY_LINES 1000
@@ -27,15 +29,27 @@ static void set_up(void) {
     history_inhibit_expansion_function = is_plain_mark;
 }
 
+/* A history is not worth a complaint. */
+static void save_last(int count, enum if_exists if_exists) {
+    AUTO_WRITER struct writer lines = {0};
+    for (int i = history_length - count; i < history_length; i++) {
+        write_literal(&lines, history_list()[i]->line);
+        write_literal(&lines, "\n");
+    }
+    struct atomic_file saved;
+    if (!lines.out_of_memory &&
+        atomic_file_open(&saved, AT_FDCWD, file, if_exists, O_NONBLOCK, 0600))
+        atomic_file_end_with(&saved, lines.bytes, lines.size);
+}
+
 void history_open_file(void) {
     const char *chosen = getenv("JHSDB_C_HISTORY"), *home = getenv("HOME");
     if (chosen || home)
         (void)snprintf(file, sizeof file, chosen ? "%s" : "%s/.jhsdb-c_history", chosen ?: home);
+    bool is_too_long = *file && read_history(file) == 0 && history_length > HISTORY_LINES;
     set_up();
-    if (*file) {
-        history_truncate_file(file, HISTORY_LINES);
-        read_history(file);
-    }
+    if (is_too_long)
+        save_last(history_length, IF_EXISTS_OVERWRITE);
     using_history();
 }
 
@@ -49,8 +63,8 @@ static void remember(const struct session *session, const char *line) {
         return;
     add_history(line);
     using_history();
-    if (*file && append_history(1, file) != 0)
-        write_history(file);
+    if (*file)
+        save_last(1, IF_EXISTS_APPEND);
 }
 
 enum status run_remembered_command(struct session *session, const char *line) {

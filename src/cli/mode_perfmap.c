@@ -36,8 +36,12 @@ static bool place_under(const char *root, int pid, const struct writer *text) {
     (void)snprintf(name, sizeof name, "perf-%d.map", pid);
     AUTO_CLOSE int top = open(*root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int directory = open_directory_in_root(top, "tmp");
+    struct atomic_file file;
     bool placed =
-        directory >= 0 && replace_file(directory, name, text->bytes, text->size, READERS_ALL);
+        directory >= 0 && atomic_file_open(&file, directory, name, IF_EXISTS_REPLACE, 0, 0644);
+    if (placed)
+        fchmod(file.fd, 0644); /* whatever the umask, since perf may run as another user */
+    placed = placed && atomic_file_end_with(&file, text->bytes, text->size);
     if (placed)
         write_line(console_out(), "%s/tmp/%s", root, name);
     else

@@ -1,23 +1,20 @@
 /* Where -o sends a result. All report their own errors. */
 #pragma once
 
+#include "base/atomic_file.h"
 #include "output/writer.h"
 
 struct output_file {
     struct writer text; /* first, so that it stands for the whole */
     const char *path;   /* NULL for standard output */
-    int fd;
-    bool is_new, is_emptied;
+    struct atomic_file draft;
     int write_errno;
 };
 
 /* NULL, "-" or "/dev/stdout". */
 bool is_standard_output(const char *path);
 
-/*
- * `flags` are added for open(). A file keeps
- * its old content until there is something to replace it with.
- */
+/* `flags` are added for open(). A file stays as it was unless it is closed without a failure. */
 bool output_file_open(struct output_file *file, const char *path, int flags);
 
 struct writer *output_file_writer(struct output_file *file);

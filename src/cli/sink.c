@@ -8,30 +8,27 @@
 #include "output/writer.h"
 
 struct sink *sink_open(const char *path, bool appends) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, 0666);
-    struct sink *sink = fd < 0 ? NULL : calloc(1, sizeof *sink + strlen(path) + 1);
-    if (!sink) {
-        close_variable(&fd);
+    struct sink *sink = calloc(1, sizeof *sink + strlen(path) + 1);
+    if (!sink ||
+        !atomic_file_open(&sink->file, AT_FDCWD, path,
+                          appends ? IF_EXISTS_APPEND : IF_EXISTS_OVERWRITE, O_NONBLOCK, 0666)) {
+        free(sink);
         return NULL;
     }
-    sink->fd = fd;
-    sink->must_be_emptied = !appends;
+    sink->fd = sink->file.fd;
     memcpy(sink->path, path, strlen(path) + 1);
     return sink;
 }
 
-static void empty_once(struct sink *sink) {
-    if (sink->must_be_emptied && ftruncate(sink->fd, 0) != 0 && errno != EINVAL) /* a device */
-        sink->write_errno = errno;
-    sink->must_be_emptied = false;
-}
-
 bool sink_close(struct sink *sink) {
-    empty_once(sink);
-    int failure = close(sink->fd) == 0 ? sink->write_errno : sink->write_errno ?: errno;
+    bool has_gap = sink->is_cut_short && !sink->file.is_stream;
+    if (has_gap && (sink->whole_size <= 0 || ftruncate(sink->fd, sink->whole_size) != 0))
+        sink->write_errno = sink->write_errno ?: ECANCELED;
+    int failure = atomic_file_end(&sink->file, sink->write_errno);
     if (failure) {
         AUTO_WRITER struct writer line = {0};
-        write_line(&line, "jhsdb-c: cannot write %s: %s", sink->path, strerror(failure));
+        write_line(&line, "jhsdb-c: cannot write %s: %s", sink->path,
+                   failure == ECANCELED ? "the output was cut short" : strerror(failure));
         (void)fputs(writer_string(&line), stderr);
     }
     free(sink);
@@ -48,7 +45,6 @@ bool sink_is_writable(const struct sink *sink, int timeout_ms) {
 }
 
 size_t sink_write(struct sink *sink, const char *bytes, size_t size) {
-    empty_once(sink);
     ssize_t written = sink->write_errno ? 0 : write(sink->fd, bytes, size);
     if (written < 0 && errno != EAGAIN && errno != EINTR)
         sink->write_errno = errno;

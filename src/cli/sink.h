@@ -1,18 +1,20 @@
 /* Where the console's text ends up: a standard stream, or the file of a redirection. */
 #pragma once
 
-#include "base/util.h"
+#include "base/atomic_file.h"
 
 struct sink {
     int fd;
     int write_errno;
     /* Only of a file. */
-    bool must_be_emptied;
+    struct atomic_file file;
+    bool is_cut_short;  /* so it must not take the place of the old one */
+    off_t whole_size;   /* unless this much of it is whole in itself */
     struct sink *outer; /* the one that it stands in for */
     char path[];
 };
 
-/* Never blocks, and leaves the old content until the first write. NULL, with errno, on failure. */
+/* Never blocks, and leaves the old content until it is closed. NULL, with errno, on failure. */
 struct sink *sink_open(const char *path, bool appends);
 
 /* Frees it. A failure of this or of any write is reported on standard error. */

@@ -135,7 +135,7 @@ static bool dump_round(struct report *report, struct source *sources, size_t cou
 }
 
 static bool sleep_until(uint64_t deadline_us) {
-    console_flush();
+    console_checkpoint();
     while (!console_closed() && monotonic_us() < deadline_us)
         signals_wait(-1, deadline_us);
     return !console_closed();
@@ -146,7 +146,7 @@ static void print_folded(const struct folded_profile *folded) {
     bool interrupted = signals_take_interrupt();
     write_folded(console_out(), folded);
     if (interrupted) {
-        console_flush();
+        console_checkpoint();
         (void)raise(SIGINT);
     }
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -44,24 +43,4 @@ int open_regular_file_in_root(int root, const char *path) {
 
 int open_directory_in_root(int root, const char *path) {
     return open_in_root(root, path, O_PATH | O_DIRECTORY);
-}
-
-bool replace_file(int directory, const char *name, const void *bytes, size_t size,
-                  enum readers readers) {
-    char draft[64];
-    (void)snprintf(draft, sizeof draft, ".jhsdb-c-%d-%" PRIu64, getpid(), monotonic_us());
-    int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                    readers == READERS_ALL ? 0600 : 0666);
-    if (fd < 0)
-        return false;
-    errno = ENOSPC; /* a write that the disk cuts short sets none */
-    bool is_written = write(fd, bytes, size) == (ssize_t)size &&
-                      (readers == READERS_BY_UMASK || fchmod(fd, 0644) == 0);
-    is_written &= close(fd) == 0;
-    if (is_written && renameat(directory, draft, directory, name) == 0)
-        return true;
-    int failure = errno;
-    unlinkat(directory, draft, 0);
-    errno = failure;
-    return false;
 }

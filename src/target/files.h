@@ -15,12 +15,3 @@ int open_regular_file_in_root(int root, const char *path);
 
 /* The same for a directory, as an O_PATH descriptor. */
 int open_directory_in_root(int root, const char *path);
-
-enum readers { READERS_BY_UMASK, READERS_ALL };
-
-/*
- * Writes a new file, and renames it into place. So whatever had the name, such as a link or a
- * pipe, is replaced and not opened. Sets errno on failure.
- */
-bool replace_file(int directory, const char *name, const void *bytes, size_t size,
-                  enum readers readers);

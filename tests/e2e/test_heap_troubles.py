@@ -153,17 +153,15 @@ def test_full_disk(bulk, tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
 def test_interrupted_dump(bulk, tmp_path, ending):
-    path = tmp_path / "heap.bin.gz"
     with debugger.start("jmap", bulk.pid, "--binaryheap", "--gz", 9, cwd=tmp_path,
                         stderr=subprocess.PIPE) as process:
-        wait_until(lambda: path.exists() and path.stat().st_size, "the dump has begun")
+        wait_until(lambda: any(procfs.sizes_of_open_files(process.pid, tmp_path)),
+                   "the dump has begun")
         process.send_signal(ending)
         _, errors = process.communicate(timeout=TIMEOUT)
     assert process.returncode == -ending
-    if ending == signal.SIGINT:
-        assert b"interrupted" in errors and not path.exists()
-    else:
-        assert path.read_bytes()[:2] == b"\0\0"
+    assert not list(tmp_path.iterdir())
+    assert ending == signal.SIGKILL or b"interrupted" in errors
     wait_until(lambda: procfs.is_free(bulk.pid), "the JVM runs")
     assert bulk.ask("ping") == "pong"
 

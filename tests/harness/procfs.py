@@ -59,6 +59,18 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def sizes_of_open_files(pid: int, folder: Path) -> list[int]:
+    """Of those in that folder, with or without a name."""
+    sizes = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            if link.readlink().parent == folder:
+                sizes.append(link.stat().st_size)
+        except FileNotFoundError:
+            pass  # it was closed meanwhile
+    return sizes
+
+
 def own_id(pid: int, tid: int) -> int:
     """In the thread's own PID namespace."""
     status = Path(f"/proc/{pid}/task/{tid}/status").read_bytes()
