@@ -216,11 +216,11 @@ const struct command CLASS_COMMANDS[] = {
     {"classes", "", "every loaded class, and its address", "Example:\n  classes\n", command_classes,
      NEEDS_STILLNESS, OPERAND_OTHER, ""},
     {"print", "ADDRESS", "the Klass, Method, ConstantPool or machine code at an address",
-     "Example:\n  print 0x00007f3a1f040628\n", command_print, NEEDS_STILLNESS, OPERAND_OTHER, ""},
+     "Example:\n  print 0x00007f3a1f040628\n", command_print, NEEDS_STILLNESS, OPERAND_ADDRESS, ""},
     {"jdis", "ADDRESS", "the bytecode of a Method",
      "`print` of a class, and `jstack -v`, give the addresses of methods.\n"
      "Example:\n  jdis 0x00007f3aaa402798\n",
-     command_jdis, NEEDS_STILLNESS, OPERAND_OTHER, ""},
+     command_jdis, NEEDS_STILLNESS, OPERAND_ADDRESS, ""},
     {"dumpclass", "{ADDRESS | NAME} [DIRECTORY]", "a loaded class, written as a class file",
      "It goes into the folders of its package, below DIRECTORY or the current one.\n"
      "Example:\n  dumpclass com.acme.Codec dumped\n",

@@ -150,11 +150,11 @@ const struct command CODE_COMMANDS[] = {
     {"dis", "ADDRESS [COUNT]", "the instructions from an address on",
      "COUNT is a decimal number of bytes, 16 if it is left out.\n"
      "Example:\n  dis 0x00007f3a0d8a1c40 64\n",
-     command_dis, NEEDS_READING, OPERAND_OTHER, ""},
+     command_dis, NEEDS_READING, OPERAND_ADDRESS, ""},
     {"disassemble", "ADDRESS", "the whole nmethod, stub, codelet or native function at an address",
      "A Method* stands for its compiled code, and a blob's own address for all of its stubs.\n"
      "Example:\n  disassemble 0x00007f3a0d8a1c40\n",
-     command_disassemble, NEEDS_READING, OPERAND_OTHER, ""},
+     command_disassemble, NEEDS_READING, OPERAND_ADDRESS, ""},
     {"livenmethods", "", "the disassembly of each compiled method that is on a stack",
      "Example:\n  livenmethods > live.txt\n", command_livenmethods, NEEDS_STILLNESS, OPERAND_OTHER,
      ""},

@@ -86,12 +86,39 @@ enum status run_needing(enum command_need need, enum status (*run)(const struct 
     return status;
 }
 
+/* No collection may come between the check of an address and its use. */
+static enum status run_held_for_operands(struct invocation call) {
+    struct session *session = call.session;
+    bool takes_hold = !session->holding && call.command->need != NEEDS_STILLNESS &&
+                      address_guard_knows_operand(&session->addresses);
+    enum status status = takes_hold && !session_hold(session)
+                             ? STATUS_FAILED
+                             : run_needing(call.command->need, call.command->run, call);
+    if (takes_hold)
+        session_release(session);
+    return status;
+}
+
+static enum status run_guarding_addresses(struct invocation call) {
+    struct session *session = call.session;
+    if (call.command->need == NEEDS_NOTHING || session_is_core(session))
+        return run_needing(call.command->need, call.command->run, call);
+    struct words operands = {0};
+    if (call.command->operand_kind == OPERAND_ADDRESS)
+        operands = (struct words){call.words.count - 1, call.words.items + 1};
+    bool are_good = address_guard_begin(&session->addresses, session->debuggee, operands,
+                                        session->policy == HOLD_ALWAYS);
+    enum status status = are_good ? run_held_for_operands(call) : STATUS_FAILED;
+    address_guard_end(&session->addresses);
+    return status;
+}
+
 static enum status run_redirected(struct invocation call, struct redirection redirection) {
     AUTO_WRITER struct writer path = {0};
     if (redirection.path &&
         !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
         return STATUS_FAILED;
-    enum status status = run_needing(call.command->need, call.command->run, call);
+    enum status status = run_guarding_addresses(call);
     call.session->hold_was_seen |= call.session->holding && call.command->need != NEEDS_NOTHING;
     if (redirection.path)
         console_end_redirection();

@@ -23,6 +23,7 @@ enum command_need {
 
 enum operand_kind {
     OPERAND_OTHER,
+    OPERAND_ADDRESS, /* which is refused if it has gone stale */
     OPERAND_THREAD,
     OPERAND_COMMAND,
     OPERAND_CLASS,

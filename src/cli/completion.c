@@ -97,7 +97,7 @@ static void offer_files(void) {
 
 static void offer_operands(const struct command *command, bool is_first) {
     enum operand_kind kind = command->operand_kind;
-    if (kind == OPERAND_OTHER || *completion.prefix == '-') {
+    if (kind == OPERAND_OTHER || kind == OPERAND_ADDRESS || *completion.prefix == '-') {
         offer_keywords(command->keywords);
         offer_options(command->details);
     } else if (kind == OPERAND_COMMAND) {

@@ -26,6 +26,9 @@ static struct {
     ARRAY_OF(struct part) parts;
     struct sink *results; /* which takes what follows the last part */
     struct output_guard guard;
+    text_watcher watcher;
+    void *watcher_context;
+    size_t watched; /* how much of the text is no longer new */
     bool has_color, shows_progress, file_failed;
     size_t open_files;
     const char *origin_file;
@@ -83,7 +86,21 @@ static void write_part(size_t begin, struct part part) {
     }
 }
 
+static void show_watcher(bool is_message) {
+    if (console.watcher && console.watched < console.text.size)
+        console.watcher(console.watcher_context, console.text.bytes + console.watched,
+                        console.text.size - console.watched, is_message);
+    console.watched = console.text.size;
+}
+
+void console_watch(text_watcher watcher, void *context) {
+    show_watcher(false);
+    console.watcher = watcher;
+    console.watcher_context = context;
+}
+
 static void end_part(struct sink *sink, bool closes_sink) {
+    show_watcher(sink == &standard_error);
     struct part *part = ARRAY_PUSH(&console.parts);
     if (part)
         *part = (struct part){console.text.size, sink, closes_sink};
@@ -128,7 +145,7 @@ void console_flush(void) {
     end_part(console.results, false);
     for (size_t i = 0; i < console.parts.count; i++)
         write_part(i ? console.parts.items[i - 1].end : 0, console.parts.items[i]);
-    console.text.size = 0;
+    console.text.size = console.watched = 0;
     console.parts.count = 0;
 }
 

@@ -63,6 +63,10 @@ void console_progress(const char *line);
 /* Until it is called with NULL, errors begin with this place in an input file. */
 void console_set_origin(const char *file, size_t line);
 
+/* Until it is replaced, this sees all new text, in pieces, before that is written. May be NULL. */
+typedef void (*text_watcher)(void *context, const char *text, size_t size, bool is_message);
+void console_watch(text_watcher watcher, void *context);
+
 /* While a guard is set, text stays in memory up to a limit, and nothing blocks on writing it. */
 struct output_guard {
     /* Must release the JVM and remove the guard. Called, with a warning, before a risky write. */

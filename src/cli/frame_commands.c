@@ -39,43 +39,105 @@ static bool choose_thread(struct session *session) {
             chosen = &dump->threads[i];
     if (!chosen)
         return console_error("no thread has been chosen: try thread NAME");
-    session_choose_thread(session, chosen->nid);
+    session_choose_thread(
+        session,
+        (struct chosen_thread){chosen->nid, chosen->java ? chosen->java->java_id : 0, false});
     console_note("The current thread is \"%s\"%s; thread NAME chooses another.", chosen->name ?: "",
                  has_crashed ? ", which crashed" : "");
     return true;
 }
 
-static bool has_nid(const struct thread_stack *thread, const void *nid) {
-    return thread->nid == *(const int *)nid;
+/* A collection can hide a thread's Java id. */
+static bool is_chosen(const struct thread_stack *thread, const void *context) {
+    const struct chosen_thread *chosen = context;
+    const struct java_thread *java = thread->java;
+    if (chosen->is_virtual)
+        return java && java->mounted && java->mounted->java_id == chosen->java_id;
+    return thread->nid == chosen->nid &&
+           (!java || !java->java_id || !chosen->java_id || java->java_id == chosen->java_id);
 }
 
-/* `position` is as the session's `current_frame`. */
-static bool show_frame(struct session *session, size_t position) {
-    if (!session->current_nid && !choose_thread(session))
-        return false;
+/* Reports its own errors. */
+static const struct thread_stack *read_chosen_thread(struct session *session) {
+    if (!session->thread.nid && !choose_thread(session))
+        return NULL;
     struct dump_request request = {
-        .locals = true, .select = has_nid, .select_context = &session->current_nid};
+        .locals = true, .select = is_chosen, .select_context = &session->thread};
     const struct dump *dump = take_dump(session->debuggee, &request);
-    if (!dump)
+    if (!dump || dump->thread_count)
+        return dump ? dump->threads : NULL;
+    if (session->thread.is_virtual)
+        console_error("virtual thread #%" PRId64 " has left its carrier: try stack --virtual "
+                      "--locals --thread '#%" PRId64 "'",
+                      session->thread.java_id, session->thread.java_id);
+    else
+        console_error("thread %d has ended: choose another with thread NAME", session->thread.nid);
+    return NULL;
+}
+
+static struct chosen_frame describe_frame(const struct thread_stack *thread, size_t depth) {
+    const struct frame *frame = &thread->frames[depth];
+    struct chosen_frame found = {true, frame->site->method ? frame->site->method->address : 0,
+                                 .pc = frame->pc, .sp = frame->sp, .number = depth};
+    while (++depth < thread->frame_count)
+        found.java_callers += thread->frames[depth].site->method != NULL;
+    return found;
+}
+
+/* Its number changes as the thread calls and returns. The count of the frames if it is gone. */
+static size_t find_frame(const struct thread_stack *thread, const struct chosen_frame *chosen) {
+    size_t java_callers = 0, found = thread->frame_count;
+    for (size_t depth = thread->frame_count; depth-- > 0;) {
+        const struct frame *frame = &thread->frames[depth];
+        const struct java_method *method = frame->site->method;
+        bool is_alike = method ? method->address == chosen->method
+                               : frame->pc == chosen->pc && frame->sp == chosen->sp;
+        /* Native frames that are inlined together differ in nothing but their numbers. */
+        if (is_alike && java_callers == chosen->java_callers && found != chosen->number)
+            found = depth;
+        java_callers += method != NULL;
+    }
+    return found;
+}
+
+static bool has_no_frames(const struct thread_stack *thread) {
+    return console_error("\"%s\" has no Java frames: choose another thread with thread NAME",
+                         thread->name ?: "");
+}
+
+static bool show_current_frame(struct session *session) {
+    const struct thread_stack *thread = read_chosen_thread(session);
+    if (!thread)
         return false;
-    if (!dump->thread_count)
-        return console_error("thread %d has ended: choose another with thread NAME",
-                             session->current_nid);
-    const struct thread_stack *thread = dump->threads;
-    size_t depth = position ? position - 1 : first_java_frame(thread);
-    if (depth >= thread->frame_count && (!position || !thread->frame_count))
-        return console_error("\"%s\" has no Java frames: choose another thread with thread NAME",
-                             thread->name ?: "");
+    const struct chosen_frame *chosen = &session->frame;
+    size_t depth = chosen->is_chosen ? find_frame(thread, chosen) : first_java_frame(thread);
+    if (depth == thread->frame_count && !chosen->is_chosen)
+        return has_no_frames(thread);
+    if (depth == thread->frame_count)
+        return console_error(
+            "the chosen frame is no longer found on the stack of \"%s\", which has "
+            "run since: type pause, then choose a frame again",
+            thread->name ?: "");
+    write_one_frame(console_out(), thread, depth, session->verbose);
+    return true;
+}
+
+static bool choose_frame(struct session *session, size_t depth) {
+    const struct thread_stack *thread = read_chosen_thread(session);
+    if (!thread)
+        return false;
+    if (!thread->frame_count)
+        return has_no_frames(thread);
     if (depth >= thread->frame_count)
         return console_error("\"%s\" has no frame %zu: its frames are 0 to %zu", thread->name ?: "",
                              depth, thread->frame_count - 1);
-    session->current_frame = position;
+    session->frame = describe_frame(thread, depth);
     write_one_frame(console_out(), thread, depth, session->verbose);
     return true;
 }
 
 static enum status command_locals(const struct invocation *call) {
-    return status_of(show_frame(call->session, call->session->current_frame));
+    return status_of(show_current_frame(call->session));
 }
 
 static enum status command_frame(const struct invocation *call) {
@@ -88,7 +150,7 @@ static enum status command_frame(const struct invocation *call) {
     if (!read_number(text + (*text == '#'), 10, &depth) || depth > UINT32_MAX)
         return status_of(
             console_error("'%s' is not a frame's number; stack --locals shows them", text));
-    return status_of(show_frame(call->session, depth + 1));
+    return status_of(choose_frame(call->session, depth));
 }
 
 #define CURRENT_THREAD_HELP                                                                        \

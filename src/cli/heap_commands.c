@@ -9,6 +9,7 @@ static bool read_heap(const struct invocation *call, struct heap_summary *heap) 
     struct inspection *inspection = call->inspection;
     struct jvm *jvm = inspection->jvm;
     struct error error;
+    console_watch(NULL, NULL); /* bounds are no objects, and do not go stale */
     bool is_read = heap_summary_read(jvm, heap, &error);
     if (jvm->memory.target->is_live &&
         (is_read ? heap->is_in_flux : error.code == ERROR_BAD_DATA)) {

@@ -153,6 +153,6 @@ const struct command HEAP_WALK_COMMANDS[] = {
      command_scanoops, NEEDS_INSTANT, OPERAND_CLASS, ""},
     {"revptrs", "[-c] ADDRESS", "what refers to an object, and a shortest path from a GC root",
      "-c prints the path alone.\n" HOLD_HELP "Example:\n  revptrs 0x00000000fe0412a8\n",
-     command_revptrs, NEEDS_INSTANT, OPERAND_OTHER, "-c"},
+     command_revptrs, NEEDS_INSTANT, OPERAND_ADDRESS, "-c"},
     {0},
 };

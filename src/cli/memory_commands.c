@@ -119,18 +119,18 @@ static enum status command_mem(const struct invocation *call) {
 const struct command MEMORY_COMMANDS[] = {
     {"findpc", "ADDRESS...", "what each address is",
      "Addresses are hexadecimal, with or without 0x.\nExample:\n  findpc 0x00007f3a0d8a1c40\n",
-     command_findpc, NEEDS_INSTANT, OPERAND_OTHER, ""},
+     command_findpc, NEEDS_INSTANT, OPERAND_ADDRESS, ""},
     {"whatis", "ADDRESS...", "the same as findpc", "Example:\n  whatis 7f3a0d8a1c40\n",
-     command_findpc, NEEDS_INSTANT, OPERAND_OTHER, ""},
+     command_findpc, NEEDS_INSTANT, OPERAND_ADDRESS, ""},
     {"findsym", "NAME", "the address of a native symbol or a VM flag",
      "Examples:\n  findsym JVM_Sleep\n  findsym MaxJNILocalCapacity\n", command_findsym, NEEDS_JVM,
      OPERAND_OTHER, ""},
     {"examine", RANGE_OPERANDS, "words of memory, three to a line",
      "COUNT is decimal, and END is not included.\n"
      "Examples:\n  examine 0x7f3a1402a940/6\n  examine 0x7f3a1402a940,0x7f3a1402a970\n",
-     command_examine, NEEDS_INSTANT, OPERAND_OTHER, ""},
+     command_examine, NEEDS_INSTANT, OPERAND_ADDRESS, ""},
     {"mem", "[-v] " RANGE_OPERANDS, "words of memory, one to a line",
      "-v says what each word points to.\nExample:\n  mem -v 0x7f3a1831e900/30\n", command_mem,
-     NEEDS_INSTANT, OPERAND_OTHER, "-v"},
+     NEEDS_INSTANT, OPERAND_ADDRESS, "-v"},
     {0},
 };

@@ -87,8 +87,8 @@ const struct mode ATTACH_MODE = {
     "attach", "TARGET [-c COMMAND]... [-f SCRIPT]", "Explore a JVM at a prompt, or run commands",
     SCRIPT_OPTIONS_HELP
     "\n"
-    "At the prompt the JVM is held stopped until you type resume or quit; help lists\n"
-    "the commands. Piped commands run as they arrive.\n"
+    "The JVM runs while the prompt waits, unless you type pause; help lists the\n"
+    "commands. Piped commands run as they arrive.\n"
     "\n"
     "Examples:\n"
     "  jhsdb-c attach 4242\n"
@@ -98,8 +98,8 @@ const struct mode ATTACH_MODE = {
 const struct mode CLHSDB_MODE = {
     "clhsdb", "[TARGET] [-c COMMAND]... [-f SCRIPT]", "The same, behaving like jhsdb clhsdb",
     SCRIPT_OPTIONS_HELP "\n"
-                        "Like jhsdb, it prompts and holds the JVM stopped even when commands are "
-                        "piped.\n" JVM_OPTIONS_HELP "\n"
+                        "Like jhsdb, it holds the JVM stopped throughout, and prompts even on a "
+                        "pipe.\n" JVM_OPTIONS_HELP "\n"
                         "Example:\n"
                         "  printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
     mode_clhsdb};

@@ -36,6 +36,6 @@ const struct command OBJECT_COMMANDS[] = {
     {"inspect", "ADDRESS [INDEX]", "the fields of a Java object or of a VM structure",
      "An array is shown from INDEX on, up to a million elements at a time.\n"
      "Example:\n  inspect 0x00000000ffd75ad0\n",
-     command_inspect, NEEDS_STILLNESS, OPERAND_OTHER, ""},
+     command_inspect, NEEDS_STILLNESS, OPERAND_ADDRESS, ""},
     {0},
 };

@@ -74,6 +74,8 @@ static void run_line(struct session *session, const char *line) {
     if (session->pages)
         pager_begin();
     run_remembered_command(session, line);
+    if (session->holding && session->policy != HOLD_ALWAYS) /* a script that was cut short */
+        session_release(session);
     console_flush();
     pager_end();
     if (signals_take_interrupt()) {

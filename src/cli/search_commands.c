@@ -58,6 +58,6 @@ const struct command SEARCH_COMMANDS[] = {
      "VALUE is a 64-bit word, in hexadecimal. In the heap, a reference to it counts in any form.\n"
      "heap names each object once, and rawheap every place.\n"
      "Examples:\n  search threads 0x00000000fe0412a8\n  search codecache 0x00007f3a1831e900\n",
-     command_search, NEEDS_INSTANT, OPERAND_OTHER, "threads codecache heap rawheap"},
+     command_search, NEEDS_INSTANT, OPERAND_ADDRESS, "threads codecache heap rawheap"},
     {0},
 };

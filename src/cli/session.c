@@ -8,7 +8,7 @@
 void session_release(struct session *session) {
     if (session->debuggee)
         debuggee_release(session->debuggee);
-    session->holding = session->hold_was_seen = false;
+    session->holding = session->hold_was_seen = session->addresses.is_still_held = false;
     console_set_guard(NULL);
     signals_allow_suspension();
 }
@@ -29,7 +29,8 @@ bool session_hold(struct session *session) {
         .may_write = session->source == SOURCE_PIPE && session->policy == HOLD_ALWAYS,
     };
     signals_defer_suspension();
-    console_set_guard(session->source == SOURCE_TERMINAL ? NULL : &guard);
+    bool user_knows = session->source == SOURCE_TERMINAL && session->policy == HOLD_ALWAYS;
+    console_set_guard(user_knows ? NULL : &guard);
     struct error error;
     session->holding = debuggee_hold(session->debuggee, &error);
     if (!session->holding) {
@@ -37,7 +38,7 @@ bool session_hold(struct session *session) {
         return console_report(&error);
     }
     report_warnings(session->debuggee);
-    return true;
+    return address_guard_check(&session->addresses, session->debuggee);
 }
 
 bool session_begin_inspection(struct session *session, struct inspection *inspection, bool still) {
@@ -46,7 +47,9 @@ bool session_begin_inspection(struct session *session, struct inspection *inspec
         console_set_guard(&(struct output_guard){.give_up = give_up_hold, .context = session});
     }
     struct error error;
-    return inspection_begin(inspection, session->debuggee, still, &error) || console_report(&error);
+    if (!inspection_begin(inspection, session->debuggee, still, &error))
+        return console_report(&error);
+    return !inspection->took_hold || address_guard_check(&session->addresses, session->debuggee);
 }
 
 void session_end_inspection(struct session *session, struct inspection *inspection) {
@@ -56,14 +59,31 @@ void session_end_inspection(struct session *session, struct inspection *inspecti
     report_warnings(session->debuggee);
 }
 
+/* In the middle of a collection, no object could be read for as long as the hold lasts. */
+static bool hold_outside_collection(struct session *session) {
+    if (session->holding || session_is_core(session))
+        return session_hold(session);
+    struct inspection inspection;
+    if (!session_begin_inspection(session, &inspection, true)) {
+        give_up_hold(session);
+        return false;
+    }
+    return session_hold(session); /* which takes over the inspection's */
+}
+
 bool session_pause(struct session *session) {
     session->policy = HOLD_ALWAYS;
-    if (!session_hold(session))
+    if (!hold_outside_collection(session))
         return false;
     if (session->source == SOURCE_TERMINAL && !session_is_core(session))
         console_note("JVM %d is stopped, and held until you type resume, detach or quit.",
                      debuggee_summary(session->debuggee)->pid);
     return true;
+}
+
+static void announce_running(const struct session *session) {
+    console_note("JVM %d is running. Each command stops it briefly; pause holds it still.",
+                 debuggee_summary(session->debuggee)->pid);
 }
 
 void session_resume(struct session *session) {
@@ -72,13 +92,12 @@ void session_resume(struct session *session) {
     if (session_is_core(session))
         console_note("A core cannot run.");
     else if (session->source == SOURCE_TERMINAL)
-        console_note("JVM %d is running. Each command stops it briefly; pause holds it again.",
-                     debuggee_summary(session->debuggee)->pid);
+        announce_running(session);
 }
 
 bool session_restore_pause(struct session *session) {
     return !session->debuggee || session->policy != HOLD_ALWAYS ||
-           debuggee_is_held(session->debuggee) || session_hold(session);
+           debuggee_is_held(session->debuggee) || hold_outside_collection(session);
 }
 
 /* The words of a command do not outlive it, but reattach needs the paths. */
@@ -118,9 +137,10 @@ bool session_attach(struct session *session, struct debuggee_options target) {
                      jvm->version ?: "unknown version", jvm->arch);
     if (session->source == SOURCE_TERMINAL && session_is_core(session))
         announce_crash(session->debuggee);
-    /* A program that drives clhsdb through a pipe expects its addresses to stay valid. */
-    bool starts_paused = session->source == SOURCE_TERMINAL ||
-                         (session->is_clhsdb && session->source == SOURCE_PIPE);
+    else if (session->source == SOURCE_TERMINAL && !session->is_clhsdb)
+        announce_running(session);
+    /* Whoever drives clhsdb expects its addresses to stay valid, as jhsdb's do. */
+    bool starts_paused = session->is_clhsdb && session->source != SOURCE_ARGUMENTS;
     if (starts_paused && !session_pause(session)) {
         session_detach(session);
         return false;
@@ -130,6 +150,7 @@ bool session_attach(struct session *session, struct debuggee_options target) {
 
 void session_end(struct session *session) {
     session_detach(session);
+    address_guard_clear(&session->addresses);
     arena_clear(&session->paths);
 }
 
@@ -137,5 +158,5 @@ void session_detach(struct session *session) {
     session_release(session);
     debuggee_close(session->debuggee);
     session->debuggee = NULL;
-    session_choose_thread(session, 0);
+    session_choose_thread(session, (struct chosen_thread){0});
 }

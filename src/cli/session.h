@@ -1,6 +1,7 @@
 /* The state behind a series of commands: the JVM, whether it is held, and the settings. */
 #pragma once
 
+#include "cli/address_guard.h"
 #include "stack/inspection.h"
 
 enum command_source {
@@ -15,6 +16,21 @@ enum hold_policy {
     HOLD_NEVER,     /* `resume`: each command takes its own brief stop */
 };
 
+/* What `frame` and `locals` are about. Between commands the JVM may run, and all of it change. */
+struct chosen_thread {
+    int nid;         /* 0 until one is chosen */
+    int64_t java_id; /* which, unlike that, is never used again */
+    bool is_virtual; /* and so it may move to another carrier */
+};
+
+struct chosen_frame {
+    bool is_chosen;      /* else it is the innermost Java frame */
+    uint64_t method;     /* 0 unless it is a Java frame */
+    size_t java_callers; /* which stay the same when frames are compiled, inlined or frozen */
+    uint64_t pc, sp;
+    size_t number;
+};
+
 struct session {
     enum command_source source;
     bool is_clhsdb;
@@ -24,9 +40,10 @@ struct session {
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
     bool holding;
-    bool hold_was_seen;    /* by a command, so its addresses must stay valid */
-    int current_nid;       /* the thread of `frame` and `locals`; 0 until one is chosen */
-    size_t current_frame;  /* its number plus one; 0 for the innermost Java frame */
+    bool hold_was_seen; /* by a command, so its addresses must stay valid */
+    struct address_guard addresses;
+    struct chosen_thread thread;
+    struct chosen_frame frame;
     size_t readers_left;   /* the commands of the batch, still to run, that may need an instant */
     unsigned script_depth; /* of `source` */
     bool abandons_scripts;
@@ -45,12 +62,12 @@ static inline bool session_is_core(const struct session *session) {
     return session->target.core.path != NULL;
 }
 
-static inline void session_choose_thread(struct session *session, int nid) {
-    session->current_nid = nid;
-    session->current_frame = 0;
+static inline void session_choose_thread(struct session *session, struct chosen_thread thread) {
+    session->thread = thread;
+    session->frame = (struct chosen_frame){0};
 }
 
-/* While the JVM is held we cannot be suspended, and unless on a terminal output is guarded. */
+/* While the JVM is held we cannot be suspended, and output is guarded except at a paused prompt. */
 bool session_hold(struct session *session);
 void session_release(struct session *session);
 

@@ -49,6 +49,11 @@ static enum status command_resume(const struct invocation *call) {
     return STATUS_OK;
 }
 
+static enum status command_forget(const struct invocation *call) {
+    address_guard_clear(&call->session->addresses);
+    return STATUS_OK;
+}
+
 static enum status command_quit(const struct invocation *call) {
     call->session->quit = true;
     return STATUS_OK;
@@ -64,10 +69,16 @@ const struct command SESSION_COMMANDS[] = {
     {"reattach", "", "attach to the last JVM afresh", "Example:\n  reattach\n", command_reattach,
      NEEDS_NOTHING, OPERAND_OTHER, ""},
     {"resume", "", "let the JVM run; each command then stops it briefly",
-     "Addresses that earlier commands showed may go stale.\nExample:\n  resume\n", command_resume,
-     NEEDS_JVM, OPERAND_OTHER, ""},
-    {"pause", "", "hold the JVM stopped until resume", "Example:\n  pause\n", command_pause,
-     NEEDS_JVM, OPERAND_OTHER, ""},
+     "An address that was printed before a collection is then refused as stale.\n"
+     "Example:\n  resume\n",
+     command_resume, NEEDS_JVM, OPERAND_OTHER, ""},
+    {"pause", "", "hold the JVM stopped until resume",
+     "Addresses that are printed meanwhile stay valid, but the JVM serves nobody.\n"
+     "Example:\n  pause\n",
+     command_pause, NEEDS_JVM, OPERAND_OTHER, ""},
+    {"forget", "", "accept stale addresses, for whatever is there now",
+     "It forgets which addresses have been printed so far.\nExample:\n  forget\n", command_forget,
+     NEEDS_NOTHING, OPERAND_OTHER, ""},
     {"quit", "", "release the JVM and exit, as Ctrl-D does", "Example:\n  quit\n", command_quit,
      NEEDS_NOTHING, OPERAND_OTHER, ""},
     {"exit", "", "the same as quit", "Example:\n  exit\n", command_quit, NEEDS_NOTHING,

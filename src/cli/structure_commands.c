@@ -95,11 +95,11 @@ static enum status command_symbol(const struct invocation *call) {
 const struct command STRUCTURE_COMMANDS[] = {
     {"printas", "TYPE ADDRESS", "the fields at an address, taken as one of the VM's types",
      "Example:\n  printas JavaThread 0x00007f3a14027a60\n", command_printas, NEEDS_STILLNESS,
-     OPERAND_OTHER, ""},
+     OPERAND_ADDRESS, ""},
     {"printstatics", "[TYPE]", "the values of the VM's static fields",
      "Example:\n  printstatics Threads\n", command_printstatics, NEEDS_STILLNESS, OPERAND_OTHER,
      ""},
     {"symbol", "ADDRESS", "the text of a Symbol*", "Example:\n  symbol 0x00007f39b4a010f0\n",
-     command_symbol, NEEDS_READING, OPERAND_OTHER, ""},
+     command_symbol, NEEDS_READING, OPERAND_ADDRESS, ""},
     {0},
 };

@@ -71,6 +71,13 @@ static enum status command_jstack(const struct invocation *call) {
     return show_all_stacks(*call, false);
 }
 
+static void choose_thread(struct session *session, const struct thread_stack *thread,
+                          const struct thread_filter *filter) {
+    bool is_virtual = thread_filter_wants_mounted(filter, thread);
+    int64_t java_id = (is_virtual ? thread->java->mounted : thread->java)->java_id;
+    session_choose_thread(session, (struct chosen_thread){thread->nid, java_id, is_virtual});
+}
+
 /* Of the thread that the operands name, which becomes the current one; with -a or without operands,
  * of all. */
 static enum status show_java_threads(const struct invocation *call, struct dump_request request,
@@ -88,7 +95,7 @@ static enum status show_java_threads(const struct invocation *call, struct dump_
         return status_of(console_error("'%s' is not a Java thread; try stack --thread %d", name,
                                        dump->threads[0].nid));
     if (filter.selectors.count)
-        session_choose_thread(call->session, dump->threads[0].nid);
+        choose_thread(call->session, dump->threads, &filter);
     format(console_out(), dump);
     return STATUS_OK;
 }

@@ -63,6 +63,17 @@ bool thread_filter_try(const struct thread_stack *thread, void *context) {
     return passes(thread, filter);
 }
 
+bool thread_filter_wants_mounted(const struct thread_filter *filter,
+                                 const struct thread_stack *thread) {
+    if (!thread->java || !thread->java->mounted)
+        return false;
+    struct java_thread alone = *thread->java;
+    struct thread_stack carrier = *thread;
+    alone.mounted = NULL;
+    carrier.java = &alone;
+    return !passes(&carrier, filter);
+}
+
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
                                  enum dump_extent extent, struct thread_filter *filter) {
     request.select = filter->selectors.count ? passes : NULL;

@@ -27,6 +27,10 @@ bool thread_filter_add(struct thread_filter *filter, const char *text);
 /* Whether a thread passes `filter`, which notes the selectors that it matches. */
 bool thread_filter_try(const struct thread_stack *thread, void *filter);
 
+/* Whether it passes only by the name or id of the virtual thread that it carries. */
+bool thread_filter_wants_mounted(const struct thread_filter *filter,
+                                 const struct thread_stack *thread);
+
 enum dump_extent { STACKS_ALONE, WITH_DIAGNOSIS, WITH_ALL_VIRTUAL };
 
 /* Dumps the threads that pass. Reports warnings and errors. */

@@ -2,13 +2,17 @@
 
 #include "hotspot/zgc.h"
 
-struct range heap_range_at(struct jvm *jvm, uint64_t address) {
+struct range heap_reserved(struct jvm *jvm) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
-    if (uses_zgc(jvm) && jvm->layout.zgc.granules.size)
-        return zgc_granule_at(jvm, address);
     uint64_t region = jvm_pointer(jvm, 0, field->heap) + field->heap_reserved.place;
     uint64_t begin = jvm_pointer(jvm, region, field->region_start);
-    struct range heap = {begin, begin + jvm_pointer(jvm, region, field->region_words) * WORD};
+    return (struct range){begin, begin + jvm_pointer(jvm, region, field->region_words) * WORD};
+}
+
+struct range heap_range_at(struct jvm *jvm, uint64_t address) {
+    if (uses_zgc(jvm) && jvm->layout.zgc.granules.size)
+        return zgc_granule_at(jvm, address);
+    struct range heap = heap_reserved(jvm);
     return range_contains(heap, address) ? heap : (struct range){0};
 }
 

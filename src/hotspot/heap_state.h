@@ -8,6 +8,9 @@ static inline bool uses_zgc(const struct jvm *jvm) {
            jvm->layout.collector == COLLECTOR_GENERATIONAL_Z;
 }
 
+/* The addresses that are set aside for it, unless the collector is ZGC. */
+struct range heap_reserved(struct jvm *jvm);
+
 /* The part of the Java heap that holds `address`; empty if it is outside. */
 struct range heap_range_at(struct jvm *jvm, uint64_t address);
 

@@ -230,6 +230,10 @@ bool zgc_is_compacting(struct jvm *jvm, uint64_t address) {
     return forwarding_users(jvm, active_table(jvm, offset), offset) < 0;
 }
 
+bool zgc_is_relocating(struct jvm *jvm, uint64_t address) {
+    return active_table(jvm, address & offset_mask(jvm)) != 0;
+}
+
 static struct zgc_colour colour_of_bit(const struct zgc_layout *zgc, unsigned bit) {
     return (struct zgc_colour){REMAP_BITS << REMAP_SHIFT,
                                (zgc->shift_follows_colour ? bit : bit ^ REMAP_BITS) << REMAP_SHIFT,
@@ -297,6 +301,11 @@ struct range zgc_good_view(struct jvm *jvm) {
     uint64_t begin =
         jvm->layout.collector == COLLECTOR_Z ? global(jvm, jvm->layout.zgc.good_mask) : size;
     return (struct range){begin, begin + size};
+}
+
+struct range zgc_all_views(struct jvm *jvm) {
+    uint64_t size = offset_mask(jvm) + 1;
+    return (struct range){size, (jvm->layout.collector == COLLECTOR_Z ? 5 : 2) * size};
 }
 
 uint64_t zgc_page_at(struct jvm *jvm, uint64_t address) {

@@ -23,6 +23,9 @@ uint64_t zgc_newest_copy(struct jvm *jvm, uint64_t address);
  */
 bool zgc_is_compacting(struct jvm *jvm, uint64_t address);
 
+/* Whether objects are leaving its page, or are about to. Needs `forwarding_users`. */
+bool zgc_is_relocating(struct jvm *jvm, uint64_t address);
+
 /* A pointer has it if these bits match, and holds an address from `shift` up. */
 struct zgc_colour {
     uint64_t mask, bits;
@@ -51,6 +54,9 @@ uint64_t zgc_colour_now(struct jvm *jvm);
 
 /* All the addresses that objects may have now. */
 struct range zgc_good_view(struct jvm *jvm);
+
+/* The same, at any time. */
+struct range zgc_all_views(struct jvm *jvm);
 
 /* The VM's record of the page that holds `address`, or 0. */
 uint64_t zgc_page_at(struct jvm *jvm, uint64_t address);

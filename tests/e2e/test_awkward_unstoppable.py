@@ -90,6 +90,7 @@ def repl(jvm, stuck, tmp_path):
     with pexpect.spawn(program, args, encoding="utf-8", timeout=TIMEOUT,
                        env=debugger.environment(HOME=str(tmp_path), TERM="dumb")) as terminal:
         terminal.expect_exact(PROMPT)
+        answer(terminal, "pause")
         yield terminal
 
 

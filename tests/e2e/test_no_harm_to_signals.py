@@ -22,7 +22,7 @@ def held_by_repl(jvm):
     """The REPL is killed at the end of the block."""
     controller, terminal = os.openpty()
     with open(controller, "rb"), open(terminal, "rb"), \
-            debugger.start("attach", jvm.pid, stdin=terminal, stdout=terminal, stderr=terminal):
+            debugger.start("clhsdb", jvm.pid, stdin=terminal, stdout=terminal, stderr=terminal):
         wait_until(lambda: procfs.is_held(jvm.pid), "the REPL holds the JVM")
         yield
 

@@ -66,6 +66,11 @@ def repl(attach, any_parked):
 
 
 @pytest.fixture
+def paused(repl):
+    repl.type("pause")
+
+
+@pytest.fixture
 def shell(terminal):
     """Ctrl-Z needs a shell with job control."""
     shell = terminal(["bash", "--norc", "--noediting", "-i"])
@@ -73,19 +78,43 @@ def shell(terminal):
     return shell
 
 
-def test_it_holds_the_jvm_and_says_so(repl, any_parked):
-    assert f"JVM {any_parked.pid} is stopped" in repl.greeting
-    assert procfs.is_held(any_parked.pid)
+def test_the_jvm_runs_while_the_prompt_waits(repl, any_parked):
+    assert f"JVM {any_parked.pid} is running" in repl.greeting
+    any_parked.assert_unharmed()
+    for command, expected in (("stack --thread sleeper", "paused for"), ("locals", "#"),
+                              ("jhisto", "java.lang.String")):
+        assert expected in repl.type(command)
+        any_parked.assert_unharmed()
+
+
+def test_pause_and_resume(repl, any_parked):
+    assert "is stopped" in repl.type("pause")
     assert "testapps.States.sleep" in repl.type("stack --thread sleeper")
     assert procfs.is_held(any_parked.pid)
-
-
-def test_resume_and_pause(repl, any_parked):
     assert "is running" in repl.type("resume")
-    assert "paused for" in repl.type("stack --thread sleeper")
     any_parked.assert_unharmed()
-    assert "is stopped" in repl.type("pause")
-    assert procfs.is_held(any_parked.pid)
+
+
+def test_an_address_from_before_a_collection_is_refused(repl, any_parked):
+    def look_up():
+        return re.search(r"locked <(0x\w+)>", repl.type("where lock-owner"))[1]
+
+    address = look_up()
+    assert "instance of" in repl.type(f"inspect {address}")
+    any_parked.ask("gc")
+    assert "type pause, then look it up again" in repl.type(f"inspect {address}")
+    repl.type("pause")
+    assert "is stale" in repl.type(f"inspect {address}")
+    assert "instance of" in repl.type(f"inspect {look_up()}")
+
+
+def test_a_sourced_script_has_one_instant_and_ends_its_hold_before_a_page(attach, any_parked,
+                                                                          tmp_path):
+    (tmp_path / "script").write_text("stack\nstack\n")
+    repl = attach(any_parked, PAGER="less")
+    repl.sendline("source ~/script")
+    assert "paused for" not in repl.until_prompt(MORE)
+    any_parked.assert_unharmed()
 
 
 def test_detach_attach_and_reattach(launch, repl, any_parked, any_jdk):
@@ -93,15 +122,17 @@ def test_detach_attach_and_reattach(launch, repl, any_parked, any_jdk):
     repl.type("detach")
     any_parked.assert_unharmed()
     assert "needs a JVM" in repl.type("threads")
-    assert "is stopped" in repl.type("reattach")
+    assert "is running" in repl.type("reattach")
+    repl.type("pause")
     assert procfs.is_held(any_parked.pid)
     repl.type(f"attach {other.pid}")
     any_parked.assert_unharmed()
-    assert procfs.is_held(other.pid)
+    other.assert_unharmed()
     assert "Name: twin" in repl.type("thread twin")
 
 
 @pytest.mark.parametrize("keys", ["quit\n", "exit\n", "\x04"], ids=["quit", "exit", "ctrl-d"])
+@pytest.mark.usefixtures("paused")
 def test_leaving_releases_the_jvm(repl, any_parked, keys):
     assert "unrecognized command" in repl.type("bogus")
     repl.send(keys)
@@ -110,6 +141,7 @@ def test_leaving_releases_the_jvm(repl, any_parked, keys):
 
 
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+@pytest.mark.usefixtures("paused")
 def test_an_ending_signal_releases_the_jvm_and_restores_the_terminal(repl, any_parked, number):
     assert not repl.getecho()
     repl.kill(number)
@@ -119,6 +151,7 @@ def test_an_ending_signal_releases_the_jvm_and_restores_the_terminal(repl, any_p
     any_parked.assert_unharmed()
 
 
+@pytest.mark.usefixtures("paused")
 def test_ctrl_c_at_the_prompt_drops_only_the_line(repl, any_parked):
     repl.send("quit")
     repl.expect_exact("quit")
@@ -130,6 +163,7 @@ def test_ctrl_c_at_the_prompt_drops_only_the_line(repl, any_parked):
 
 @pytest.mark.parametrize("command", ["stack --thread sleeper --count 2 --interval 1h",
                                      "stack --count 1000000 --interval 0"])
+@pytest.mark.usefixtures("paused")
 def test_ctrl_c_cancels_only_the_command(repl, any_parked, command):
     repl.sendline(command)
     repl.expect_exact("TIMED_WAITING")
@@ -141,6 +175,7 @@ def test_ctrl_c_cancels_only_the_command(repl, any_parked, command):
 
 def test_ctrl_z_releases_the_jvm_until_we_are_in_the_foreground_again(shell, any_parked):
     shell.type(shlex.join(debugger.command_line("attach", any_parked.pid)))
+    shell.type("pause")
     shell.send("thread wai")
     shell.expect_exact("wai")
     shell.sendcontrol("z")
@@ -157,7 +192,7 @@ def test_ctrl_z_releases_the_jvm_until_we_are_in_the_foreground_again(shell, any
 
 
 def test_in_the_background_it_does_not_hold_the_jvm(shell, any_parked):
-    command = shlex.join(debugger.command_line("attach", any_parked.pid))
+    command = shlex.join(debugger.command_line("clhsdb", any_parked.pid))
     shell.sendline(f"{command} & wait $!; echo stopped-$((1+1))")
     shell.expect_exact("stopped-2")
     any_parked.assert_unharmed()
@@ -247,7 +282,6 @@ def test_a_wrapped_line_takes_several_rows_of_a_page(attach, any_parked):
 @pytest.mark.parametrize("key", ["q", "\x03", "\x04"], ids=["q", "ctrl-c", "ctrl-d"])
 def test_leaving_the_pager_cancels_only_the_command(attach, any_parked, key):
     repl = attach(any_parked, PAGER="less")
-    repl.type("resume")
     repl.sendline("classes")
     repl.until_prompt(MORE)
     assert procfs.is_free(any_parked.pid)
@@ -258,6 +292,7 @@ def test_leaving_the_pager_cancels_only_the_command(attach, any_parked, key):
 
 def test_ctrl_z_in_the_pager_releases_the_jvm(shell, any_parked):
     shell.type("PAGER=less " + shlex.join(debugger.command_line("attach", any_parked.pid)))
+    shell.type("pause")
     shell.sendline("jstack")
     shell.until_prompt(MORE)
     shell.sendcontrol("z")
@@ -297,8 +332,9 @@ def test_color_only_on_a_terminal_without_no_color(terminal, any_parked):
     assert sorted(colors.values()) == ["interpreted", "native", "stub"]
 
 
-def test_clhsdb_prompts_once_on_a_terminal(terminal, any_parked):
+def test_clhsdb_holds_the_jvm_and_prompts_once_on_a_terminal(terminal, any_parked):
     repl = terminal(debugger.command_line("clhsdb"))
     repl.until_prompt()
     assert "Attaching to process" in repl.type(f"attach {any_parked.pid}")
     assert repl.type("echo") == "echo\necho is false\n"
+    assert procfs.is_held(any_parked.pid)

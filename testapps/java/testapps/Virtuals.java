@@ -38,6 +38,9 @@ public final class Virtuals {
             case "restless":
                 restless();
                 break;
+            case "juggling":
+                juggling();
+                break;
             case "class":
                 waitForClass();
                 break;
@@ -169,6 +172,23 @@ public final class Virtuals {
                     Thread.yield();
                 }
             });
+        }
+    }
+
+    /** More threads than carriers, which take turns, each with its name as an argument. */
+    private static void juggling() {
+        for (int i = 0; i < 4; i++) {
+            String name = "juggler-" + i;
+            start(name, () -> juggle(name));
+        }
+    }
+
+    private static void juggle(String name) {
+        while (true) {
+            for (int i = 0; i < 100_000; i++) {
+                continue;
+            }
+            Thread.yield();
         }
     }
 
