@@ -2,6 +2,7 @@
 
 #include <search.h>
 
+#include "output/folded_name.h"
 #include "output/frame_cache.h"
 #include "output/names.h"
 
@@ -18,7 +19,7 @@ static int by_frames(const void *a, const void *b) {
 static void render(struct writer *out, const struct frame *frame) {
     size_t start = out->size;
     write_site_name(out, frame->site);
-    hide_separators(out, start);
+    protect_folded_name(out, start);
 }
 
 static bool count_stack(struct folded_profile *profile, struct writer *line) {

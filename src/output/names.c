@@ -20,12 +20,6 @@ void write_site_name(struct writer *out, const struct site *site) {
         write_literal(out, "[unknown]");
 }
 
-void hide_separators(struct writer *out, size_t start) {
-    for (size_t i = start; i < out->size; i++)
-        if (out->bytes[i] == ';')
-            out->bytes[i] = ':';
-}
-
 void write_source_position(struct writer *out, const struct site *site) {
     if (site->method && site->method->is_native)
         write_literal(out, " (Native Method)");

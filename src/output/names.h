@@ -11,9 +11,6 @@ bool is_java_site(const struct site *site);
 /* The site's name; failing that "libc.so.6+0x1234"; failing that "[unknown]". */
 void write_site_name(struct writer *out, const struct site *site);
 
-/* Turns each ; from `start` on into :, since folded stacks use it between frames. */
-void hide_separators(struct writer *out, size_t start);
-
 /* " (File.java:12)", or as much of it as is known. */
 void write_source_position(struct writer *out, const struct site *site);
 

@@ -1,10 +1,10 @@
-#include "output/names.h"
+#include "output/folded_name.h"
 #include "output/profile_formats.h"
 
 static void add_name(struct writer *line, const char *name) {
     size_t start = line->size;
     write_escaped(line, name);
-    hide_separators(line, start);
+    protect_folded_name(line, start);
 }
 
 static void write_stack(struct writer *out, const struct writer *stack, uint64_t samples) {
@@ -21,10 +21,10 @@ static void write_node(struct writer *out, const struct profile *profile, uint32
         if (!by_thread || !count->samples)
             continue;
         AUTO_WRITER struct writer name = {0};
-        add_name(&name, profile->threads.items[count->thread]->name);
-        write_literal(out, "[");
+        write_format(&name, "[%s]", profile->threads.items[count->thread]->name);
+        protect_folded_name(&name, 0);
         write_bytes(out, name.bytes, name.size);
-        write_literal(out, "];");
+        write_literal(out, ";");
         write_stack(out, stack, count->samples);
     }
 }

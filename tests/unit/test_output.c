@@ -90,6 +90,33 @@ static void test_folded_keeps_its_separators_to_itself(void **state) {
                         "[incomplete] 2\n[incomplete];lib.so+0x10;[unknown];a:b\\nc;a:b\\nc 2\n");
 }
 
+static void test_folded_names_are_not_misread(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"itable stub for index 0", "itable stub for index_0"},
+        {"Spec.speaks HTTP 1.1", "Spec.speaks HTTP_1.1"},
+        {"Spec.takes\u00a0\u0663", "Spec.takes_\u0663"},
+        {"Spec.reads row_[j]", "Spec.reads row-[j]"},
+        {"Spec.ends in a blank ", "Spec.ends in a blank_"},
+        {"f(int, char [4])", "f(int, char [4])"},
+        {"C1 stub 2x", "C1 stub 2x"},
+        {"sha256", "sha256"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const struct site site = {.kind = FRAME_STUB, .name = CASES[i][0]};
+        const struct thread_stack thread = {
+            .frames = &(struct frame){.site = &site}, .frame_count = 1, .complete = true};
+        AUTO_WRITER struct writer out = {0};
+        AUTO_WRITER struct writer expected = {0};
+        struct folded_profile profile = {0};
+        assert_true(folded_add(&profile, &(struct dump){.threads = &thread, .thread_count = 1}));
+        write_folded(&out, &profile);
+        folded_deinit(&profile);
+        write_line(&expected, "%s 1", CASES[i][1]);
+        assert_string_equal(writer_string(&out), writer_string(&expected));
+    }
+}
+
 static void test_markers_and_gaps(void **state) {
     (void)state;
     AUTO_WRITER struct writer text = {0};
@@ -121,6 +148,7 @@ int main(void) {
         cmocka_unit_test(test_every_byte_is_judged_at_every_position),
         cmocka_unit_test(test_signatures_even_malformed),
         cmocka_unit_test(test_folded_keeps_its_separators_to_itself),
+        cmocka_unit_test(test_folded_names_are_not_misread),
         cmocka_unit_test(test_markers_and_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
