@@ -16,7 +16,7 @@ testapps: $(addprefix $(APPS)/,classes.stamp libtestapps.so libcodelog.so other-
 	allow-ptrace no-guard-regions other-tracer)
 
 # The "options" warning only says that release 8 is old.
-$(APPS)/classes.stamp: $(wildcard testapps/java/testapps/*.java) | $(APPS)
+$(APPS)/classes.stamp: $(wildcard testapps/java/testapps/*.java testapps/java/org/*/*/*.java) | $(APPS)
 	$(JAVAC) --release 8 -g -Xlint:all,-options -Werror -d $(APPS)/classes -h $(APPS)/include $^
 	@touch $@
 

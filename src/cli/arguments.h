@@ -14,6 +14,7 @@ enum option_id {
     OPTION_ENGINE,
     OPTION_FORMAT,
     OPTION_GROUP,
+    OPTION_IDLE,
     OPTION_INTERVAL,
     OPTION_KERNEL,
     OPTION_LOCALS,
@@ -21,6 +22,7 @@ enum option_id {
     OPTION_RATE,
     OPTION_STRICT,
     OPTION_THREAD,
+    OPTION_TOP,
     OPTION_UNWINDER,
     OPTION_VIRTUAL,
     OPTION_OF_MODE = 512, /* the first of a jhsdb mode's own */

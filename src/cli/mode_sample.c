@@ -7,6 +7,9 @@
 /* Between stints nothing is traced, so we may print, or be suspended. */
 #define STINT_US 250000
 #define FEW_SAMPLES 20
+/* In less time, even a busy thread may get no sample: the kernel reports CPU time in steps. */
+#define TELLING_INTERVALS 5
+#define TELLING_US 50000
 
 static void show_progress(const struct profile_summary *summary, uint64_t duration_us) {
     char line[128];
@@ -33,7 +36,7 @@ static bool gather(struct sampler *sampler, struct debuggee *debuggee,
 static void write_profile(struct writer *out, const struct profile *profile,
                           const struct sample_arguments *arguments) {
     if (arguments->format == PROFILE_TEXT)
-        write_profile_text(out, profile);
+        write_profile_text(out, profile, arguments->text);
     else if (arguments->format == PROFILE_FOLDED)
         write_profile_folded(out, profile, arguments->by_thread);
     else if (arguments->format == PROFILE_HTML)
@@ -51,7 +54,12 @@ static void show_summary(const struct profile *profile) {
 }
 
 static void give_advice(const struct profile_summary *summary) {
-    if (!summary->taken && !summary->missed && summary->mode == SAMPLE_CPU)
+    bool is_empty = !summary->taken && !summary->missed;
+    uint64_t telling_us = MAX(TELLING_US, TELLING_INTERVALS * sample_interval_ns(summary) / 1000);
+    if (is_empty && summary->duration_us < telling_us)
+        console_note("Sampling ended after %.0f ms, too soon for a sample at %u Hz",
+                     (double)summary->duration_us / 1e3, summary->rate);
+    else if (is_empty && summary->mode == SAMPLE_CPU)
         console_note("The threads used no CPU time to speak of: --mode wall shows where they wait");
     if (summary->missed > FEW_SAMPLES + summary->taken / 10)
         console_warning(
@@ -120,6 +128,8 @@ const struct mode SAMPLE_MODE = {
     "  --thread NAME|ID    only this thread; may be repeated\n"
     "  --format " PROFILE_FORMATS HELP_GOES_ON "text by default\n"
     "  -o, --output FILE   write there; .txt, .folded, .html or .pb.gz chooses the format\n"
+    "  --top N             in text, the rows of each table\n"
+    "  --idle              in the text of wall mode, also count threads that wait for work\n"
     "  --by-thread         in folded and html, put each thread's name at the root\n" PID_HELP
         READING_HELP "\n"
     "Examples:\n"

@@ -38,6 +38,8 @@ static bool take_option(void *context, int option, const char *value) {
         is_valid = parse_choice(value, "--format", PROFILE_FORMATS, &position);
         arguments->format = (enum profile_format)position;
         return arguments->has_format = is_valid;
+    case OPTION_IDLE:
+        return arguments->text.shows_idle = true;
     case OPTION_MODE:
         is_valid = parse_choice(value, "--mode", "cpu|wall", &position);
         arguments->options.mode = (enum sample_mode)position;
@@ -46,6 +48,8 @@ static bool take_option(void *context, int option, const char *value) {
         return take_rate(arguments, value);
     case OPTION_THREAD:
         return thread_filter_add(&arguments->filter, value);
+    case OPTION_TOP:
+        return parse_positive(value, "number of rows", MAX_PROFILE_NODES, &arguments->text.top);
     default:
         return targets_take_option(&arguments->targets, option, value);
     }
@@ -85,10 +89,12 @@ bool sample_arguments_parse(struct sample_arguments *arguments, struct words wor
         {"duration", required_argument, NULL, OPTION_DURATION},
         {"engine", required_argument, NULL, OPTION_ENGINE},
         {"format", required_argument, NULL, OPTION_FORMAT},
+        {"idle", no_argument, NULL, OPTION_IDLE},
         {"mode", required_argument, NULL, OPTION_MODE},
         {"output", required_argument, NULL, 'o'},
         {"rate", required_argument, NULL, OPTION_RATE},
         {"thread", required_argument, NULL, OPTION_THREAD},
+        {"top", required_argument, NULL, OPTION_TOP},
         {0}};
     static const struct option_syntax SYNTAX = {":o:", LONG_OPTIONS, take_option};
     static const enum profile_detail DETAILS[] = {[PROFILE_TEXT] = DETAIL_KINDS,
@@ -103,6 +109,7 @@ bool sample_arguments_parse(struct sample_arguments *arguments, struct words wor
         return false;
     arguments->options.detail = DETAILS[arguments->format];
     if (arguments->filter.selectors.count) {
+        arguments->text.shows_idle = true; /* each of them was asked for */
         arguments->options.select = thread_filter_try;
         arguments->options.select_context = &arguments->filter;
     }

@@ -3,6 +3,7 @@
 
 #include "cli/targets.h"
 #include "cli/thread_filter.h"
+#include "output/profile_formats.h"
 #include "sample/sampler.h"
 
 enum profile_format { PROFILE_TEXT, PROFILE_FOLDED, PROFILE_HTML, PROFILE_PPROF };
@@ -15,6 +16,7 @@ struct sample_arguments {
     struct sample_options options;
     uint64_t duration_us;
     enum profile_format format;
+    struct profile_text_options text;
     bool has_format, by_thread;
     const char *output; /* may be NULL */
 };

@@ -9,6 +9,7 @@
 #define MAX_PROFILE_NODES 20000000
 #define MAX_PROFILE_THREADS 20000
 #define OTHER_THREADS "[other threads]"
+#define INCOMPLETE_MARK "[incomplete]"
 #define NOT_IN_PROFILE UINT32_MAX
 
 enum sample_mode { SAMPLE_CPU, SAMPLE_WALL };

@@ -61,7 +61,7 @@ uint32_t record_stack(struct recorder *recorder, const struct thread_stack *stac
     if (recorder->generation != recorder->walker->generation)
         address_map_clear(&recorder->frames);
     recorder->generation = recorder->walker->generation;
-    uint32_t node = stack->complete ? 0 : record_mark(recorder, "[incomplete]");
+    uint32_t node = stack->complete ? 0 : record_mark(recorder, INCOMPLETE_MARK);
     for (size_t depth = stack->frame_count; depth-- > 0;) {
         const struct frame *frame = &stack->frames[depth];
         bool is_caller = depth && frame[-1].site->kind != FRAME_SIGNAL;

@@ -15,6 +15,10 @@ enum thread_role {
     ROLE_COUNT,
 };
 
+static inline bool is_jvm_role(enum thread_role role) {
+    return role != ROLE_APPLICATION && role != ROLE_UNKNOWN;
+}
+
 /* It needs no symbols, and a name alone does not make a thread the JVM's. */
 enum thread_role thread_role(struct jvm *jvm, const struct captured_thread *thread,
                              const char *name);

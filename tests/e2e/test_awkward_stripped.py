@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import apps, binaries, debugger, jdk_copies, native_tools, stacks, vm_log
+from harness import apps, debugger, jdk_copies, native_tools, stacks, vm_log
 from harness.jvm import Jvm
 from harness.stacks import pc_of, thread_named
 
@@ -15,11 +15,7 @@ THREADS = ["inlined", "osr", "method-handle", "mixed", "native-wrapper", "runtim
 @pytest.fixture(scope="module")
 def stripped(jdk):
     with jdk_copies.temporary(jdk) as copy:
-        libjvm = jdk_copies.libjvm(copy)
-        binaries.strip(libjvm)
-        if ".note.gnu.build-id" in binaries.sections(libjvm):
-            binaries.change_build_id(libjvm)  # else an installed debug package would match
-        assert ".symtab" not in binaries.sections(libjvm)
+        jdk_copies.strip_libjvm(copy)
         with Jvm(copy, "Shapes", flags=FLAGS) as jvm:
             yield jvm
 

@@ -21,9 +21,7 @@ def jvm(system_jdk):
 
 
 def section(text, heading):
-    rows = re.search(rf"\n{heading}.*\n((?: .*\n)*)", text)[1]
-    return [(float(share), int(samples), re.split(r" +", rest))
-            for share, samples, rest in re.findall(r"([\d.]+)% +(\d+)  (.*)", rows)]
+    return [(row.share, row.samples, row.text.split()) for row in profiles.table(text, heading)]
 
 
 def test_text_is_the_default(jvm):
@@ -57,7 +55,7 @@ def test_the_summary_names_the_engine(jvm, tmp_path, name):
 def test_the_vm_is_credited_with_what_libc_does_for_it(jvm):
     text = debugger.run("sample", jvm.pid, *BRIEF).stdout
     assert [words for share, _, words in section(text, "By kind") if share] == [["VM"]]
-    assert section(text, "By self")[0][2][0] == "native"
+    assert section(text, "By self")[0][2][1].endswith("Unsafe.park")
 
 
 @pytest.mark.parametrize("name, starts", [
@@ -127,6 +125,7 @@ def test_an_idle_thread_gets_a_hint(jvm):
     ([1, "--rate", 0], "1 to 10000"), ([1, "--rate", 10001], "1 to 10000"),
     ([1, "--duration", 0], "more than 0"), ([1, "--duration", "soon"], "not a duration"),
     ([1, "--mode", "alloc"], "cpu|wall"), ([1, "--format", "json"], "pprof"),
+    ([1, "--top", 0], "not a number of rows"),
     ([1, "--engine", "bpf"], "auto|perf|ptrace"), ([1, "-o", "flames.svg"], "extension .svg")])
 def test_wrong_usage(system_jdk, args, cause):
     assert cause in debugger.run("sample", *args, status=2).stderr

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator
 
+from harness import binaries
 from harness.jdks import Jdk
 
 NOT_NEEDED = ["jmods", "src.zip", "ct.sym", "classes_*.jsa", "docs", "demo", "man", "legal"]
@@ -29,3 +30,11 @@ def temporary(jdk: Jdk, name: str = "jdk") -> Iterator[Jdk]:
 
 def libjvm(jdk: Jdk) -> Path:
     return next(jdk.home.glob("**/server/libjvm.so"))
+
+
+def strip_libjvm(copy: Jdk) -> None:
+    path = libjvm(copy)
+    binaries.strip(path)
+    if ".note.gnu.build-id" in binaries.sections(path):
+        binaries.change_build_id(path)  # else an installed debug package would match
+    assert ".symtab" not in binaries.sections(path)

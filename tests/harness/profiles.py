@@ -34,6 +34,19 @@ def summary_in(text: str) -> Summary:
     return Summary(*map(float, found.groups()))
 
 
+class Row(NamedTuple):
+    share: float
+    samples: int
+    text: str
+
+
+def table(text: str, heading: str) -> list[Row]:
+    """From the text format, by the start of its heading. Empty if there is none."""
+    found = re.search(rf"\n{heading}.*\n((?: .*\n)*)", text)
+    rows = re.findall(r"([\d.]+)% +(\d+)  (.*)", found[1] if found else "")
+    return [Row(float(share), int(samples), rest) for share, samples, rest in rows]
+
+
 def parse_folded(text: str) -> "collections.Counter[Stack]":
     stacks: "collections.Counter[Stack]" = collections.Counter()
     for line in text.split("\n")[:-1]:

@@ -1,0 +1,17 @@
+/* Whose code a frame is in, as far as its name tells. */
+#pragma once
+
+#include <stdbool.h>
+
+/* From the least interesting to the application's author, to the most. */
+enum code_origin {
+    ORIGIN_JDK,
+    ORIGIN_LIBRARY, /* a well-known framework, library or language runtime, or a generated class */
+    ORIGIN_APPLICATION,
+};
+
+/* Of "pkg.Class.method". */
+enum code_origin java_code_origin(const char *method);
+
+/* The C library and its companions. Accepts NULL. */
+bool is_system_library(const char *module);
