@@ -161,7 +161,7 @@ def test_descriptors_pipes_and_devices_are_written_through(jvm, tmp_path):
 @pytest.mark.parametrize("has_old", [True, False])
 @pytest.mark.parametrize("command, least_written", [
     ("sample PID --duration 1h -o out", 0),
-    ("attach PID -c resume -c 'stack --count 100000 --interval 10ms > out'", 1)],
+    ("attach PID -c resume -c 'stack --count 100000 --interval 10ms > out'", PAGE)],
     ids=["sample", "redirection"])
 def test_being_killed_leaves_no_trace(jvm, tmp_path, command, least_written, has_old):
     if has_old:
@@ -182,9 +182,9 @@ def test_a_series_that_is_ended_keeps_its_whole_dumps(jvm, tmp_path, format):
         terminal.sendline("resume")
         terminal.sendline(command)
         wait_until(lambda: procfs.sizes_of_open_files(terminal.pid, tmp_path), "it has begun")
-        for _ in range(10):
-            before = procfs.waits(terminal.pid, terminal.pid)
-            wait_until(lambda: procfs.waits(terminal.pid, terminal.pid) > before, "it dumps")
+        before = procfs.waits(terminal.pid, terminal.pid)
+        wait_until(lambda: procfs.waits(terminal.pid, terminal.pid) > before + 100,
+                   "it has waited far more often than one dump does")
         terminal.sendintr()
         terminal.expect_exact("Cancelled.")
     text = (tmp_path / "out").read_text()
