@@ -1,11 +1,12 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample heap)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample heap scale)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
 bench-virtual: FLAGS = $(VIRTUAL_BENCH_FLAGS)
 bench-sample bench-soak: FLAGS = $(SAMPLE_BENCH_FLAGS)
 bench-heap: FLAGS = $(HEAP_BENCH_FLAGS)
+bench-scale: FLAGS = $(SCALE_BENCH_FLAGS)
 
 .PHONY: bench bench-programs $(BENCH_PARTS) bench-soak
 
@@ -22,5 +23,5 @@ bench: bench-programs
 	@$(MAKE) --no-print-directory -j1 $(BENCH_PARTS)
 
 $(BENCH_PARTS) bench-soak: bench-programs
-	@$(if $(filter bench-virtual,$@),.ci/install-jdks 25)
+	@$(if $(filter bench-virtual bench-scale,$@),.ci/install-jdks 25)
 	@$(HARNESS) tests/bench/$(@:bench-%=%).py $(FLAGS)
