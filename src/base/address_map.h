@@ -7,14 +7,16 @@
 #include "base/arena.h"
 
 struct address_map {
-    struct address_map_entry *entries;
-    struct arena arena;
+    struct address_map_slot *slots; /* 2 to the power of `bits` */
+    unsigned bits;
+    size_t count;
+    struct arena arena; /* for values that should last as long as the map */
 };
 
 /* NULL if the key is absent. */
 void *address_map_get(const struct address_map *map, uint64_t key);
 
-/* Adds a key that is absent. False without memory. */
+/* Adds a key, or replaces its value. False without memory, or if the value is NULL. */
 bool address_map_put(struct address_map *map, uint64_t key, const void *value);
 
 /* Frees the table, but not its values, and leaves an empty map. */
