@@ -1,7 +1,7 @@
 /* Open addressing with linear probing: a look-up usually touches one line of the cache. */
 #include "base/address_map.h"
 
-#include <stdlib.h>
+#include "base/large_block.h"
 
 #define FIRST_BITS 4
 
@@ -29,15 +29,19 @@ void *address_map_get(const struct address_map *map, uint64_t key) {
     return map->slots ? (void *)slot_of(map, key)->value : NULL;
 }
 
+static void free_slots(struct address_map *map) {
+    large_block_free(map->slots, slot_count(map) * sizeof *map->slots);
+}
+
 static bool grow(struct address_map *map) {
     struct address_map larger = {.bits = map->slots ? map->bits + 1 : FIRST_BITS};
-    larger.slots = calloc((size_t)1 << larger.bits, sizeof *larger.slots);
+    larger.slots = large_block_alloc(sizeof *larger.slots << larger.bits);
     if (!larger.slots)
         return false;
     for (size_t i = 0; i < slot_count(map); i++)
         if (map->slots[i].value)
             *slot_of(&larger, map->slots[i].key) = map->slots[i];
-    free(map->slots);
+    free_slots(map);
     map->slots = larger.slots;
     map->bits = larger.bits;
     return true;
@@ -53,7 +57,7 @@ bool address_map_put(struct address_map *map, uint64_t key, const void *value) {
 }
 
 void address_map_clear(struct address_map *map) {
-    free(map->slots);
+    free_slots(map);
     arena_clear(&map->arena);
     *map = (struct address_map){0};
 }

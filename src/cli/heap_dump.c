@@ -31,7 +31,7 @@ enum status dump_heap(const struct invocation *call) {
     struct hprof_request request = {file.fd, .gzip_level = options->gzip_level};
     struct heap_hold hold;
     struct error error;
-    bool is_held = heap_hold_begin(&hold, call->session);
+    bool is_held = heap_hold_begin(&hold, call->session, READS_FIELDS);
     request.time = is_held && !hold.inspection.jvm->memory.target->is_live
                        ? hold.inspection.jvm->memory.target->written
                        : time(NULL);

@@ -34,6 +34,14 @@ static void pause_before_retry(unsigned tries) {
     usleep(LEAST_RETRY_US << tries % RETRY_DOUBLINGS);
 }
 
+static void end_attempt(struct heap_hold *hold) {
+    if (hold->inspection.jvm)
+        memory_use_excerpts(&hold->inspection.jvm->memory, NULL);
+    heap_scan_end(&hold->scan);
+    session_end_inspection(hold->session, &hold->inspection);
+    console_progress(NULL);
+}
+
 /* A session's own hold may move to a later moment, as long as no command has seen it. */
 static bool find_walkable_moment(struct heap_hold *hold) {
     struct session *session = hold->session;
@@ -45,21 +53,23 @@ static bool find_walkable_moment(struct heap_hold *hold) {
         next_progress_us = monotonic_us() + PROGRESS_US;
         if (!session_begin_inspection(session, inspection, true))
             return false;
+        memory_use_excerpts(&inspection->jvm->memory, &hold->classes);
         bool is_mapped = heap_scan_begin(&hold->scan, inspection, show_progress, &error);
         if (!may_retry || monotonic_us() - began_us >= patience_us(hold, is_mapped ? NULL : &error))
             return is_mapped || console_report(&error);
-        heap_hold_end(hold);
+        end_attempt(hold);
         session_release(session);
     }
     return false;
 }
 
-bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
+bool heap_hold_begin(struct heap_hold *hold, struct session *session, unsigned reads) {
     *hold = (struct heap_hold){session, .inspection.debuggee = session->debuggee};
     if (!session_is_core(session) && session->policy != HOLD_ALWAYS)
         console_announce("JVM %d is stopped until its heap has been read.",
                          debuggee_summary(session->debuggee)->pid);
     bool was_holding = session->holding;
+    hold->classes = rehearse_classes(session->debuggee, READS_SHAPES | reads);
     if (!find_walkable_moment(hold))
         return false;
     if (!was_holding || session->holding)
@@ -70,9 +80,8 @@ bool heap_hold_begin(struct heap_hold *hold, struct session *session) {
 }
 
 void heap_hold_end(struct heap_hold *hold) {
-    heap_scan_end(&hold->scan);
-    session_end_inspection(hold->session, &hold->inspection);
-    console_progress(NULL);
+    end_attempt(hold);
+    excerpts_clear(&hold->classes);
 }
 
 enum status report_coverage(const struct heap_coverage *coverage) {

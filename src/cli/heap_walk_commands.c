@@ -12,7 +12,7 @@ enum status print_histogram(const struct invocation *call) {
     struct histogram histogram = {0};
     struct error error;
     uint64_t began_us = monotonic_us();
-    bool succeeded = heap_hold_begin(&hold, call->session) &&
+    bool succeeded = heap_hold_begin(&hold, call->session, READS_SHAPES) &&
                      (histogram_of_heap(&hold.scan, &histogram, &error) || console_report(&error));
     heap_hold_end(&hold);
     if (succeeded)
@@ -29,7 +29,7 @@ enum status print_loader_stats(const struct invocation *call) {
     struct heap_hold hold;
     loader_rows rows = {0};
     struct error error;
-    bool succeeded = heap_hold_begin(&hold, call->session) &&
+    bool succeeded = heap_hold_begin(&hold, call->session, READS_REFERENCES | READS_METHODS) &&
                      (read_loader_stats(&hold.scan, &rows, &error) || console_report(&error));
     heap_hold_end(&hold);
     if (succeeded)
@@ -69,7 +69,7 @@ static enum status print_objects(const struct invocation *call, struct object_qu
     struct heap_hold hold;
     object_hits hits = {0};
     struct error error;
-    bool succeeded = heap_hold_begin(&hold, call->session) &&
+    bool succeeded = heap_hold_begin(&hold, call->session, query.value ? READS_REFERENCES : READS_SHAPES) &&
                      ((name_type(hold.inspection.jvm, &query, &error) &&
                        search_objects(&hold.scan, &query, &hits, &error)) ||
                       console_report(&error));
@@ -110,7 +110,7 @@ static enum status command_revptrs(const struct invocation *call) {
     AUTO_REFERRERS struct referrers found = {0};
     struct error error;
     bool succeeded =
-        heap_hold_begin(&hold, call->session) &&
+        heap_hold_begin(&hold, call->session, READS_REFERENCES) &&
         (find_referrers(&hold.scan, address, &found, &error) || console_report(&error));
     heap_hold_end(&hold);
     if (!succeeded)

@@ -35,7 +35,7 @@ enum status print_jstack(const struct invocation *call) {
     AUTO_SYNCHRONIZERS struct synchronizers locks = {0};
     struct heap_hold hold;
     struct error error;
-    bool has_locks = options->locks && heap_hold_begin(&hold, call->session) &&
+    bool has_locks = options->locks && heap_hold_begin(&hold, call->session, READS_SHAPES) &&
                      (find_synchronizers(&hold.scan, &locks, &error) || console_report(&error));
     struct thread_filter everything = {0};
     const struct dump *dump = dump_filtered(call->session->debuggee, (struct dump_request){0},

@@ -63,45 +63,6 @@ static uint64_t super_of(struct jvm *jvm, uint64_t klass) {
                                       : jvm_pointer(jvm, klass, jvm->layout.field.class_super);
 }
 
-/* After its superclass. False for one that has no mirror yet, or cannot be read. */
-static bool add_class(struct reading *reading, uint64_t klass) {
-    struct jvm *jvm = reading->jvm;
-    struct class_inventory *inventory = reading->inventory;
-    memory_make_room(&jvm->memory);
-    const char *name = class_name(jvm, klass);
-    struct listed_class class = {klass, scanned_address(reading->scan, class_mirror(jvm, klass)),
-                                 name, .number = (uint32_t)inventory->classes.count + 1};
-    if (!name || !class.mirror)
-        return false;
-    class.super = listed_class_at(inventory, super_of(jvm, klass));
-    if (name[0] == '[') {
-        class.element = slot_type_of(jvm, name[1]);
-    } else if (!read_fields(reading, &class)) {
-        reading->scan->coverage.missing_roots = "some classes";
-        return false;
-    }
-    measure_instances(&class);
-    struct listed_class *kept = arena_copy(&inventory->arena, &class, sizeof class);
-    reading->out_of_memory |= !kept || !address_map_put(&inventory->by_klass, klass, kept) ||
-                              !ARRAY_APPEND(&inventory->classes, &kept, 1);
-    return !reading->out_of_memory;
-}
-
-static void add_lineage(struct reading *reading, uint64_t klass) {
-    if (listed_class_at(reading->inventory, klass))
-        return;
-    uint64_t missing[MAX_CLASS_DEPTH] = {klass};
-    size_t count = 1;
-    for (struct lineage up = lineage_of(reading->jvm, super_of(reading->jvm, klass));
-         up.klass && count < COUNT_OF(missing) && !listed_class_at(reading->inventory, up.klass);
-         lineage_climb(&up))
-        missing[count++] = up.klass;
-    if (count == COUNT_OF(missing))
-        return;
-    while (count && add_class(reading, missing[--count]))
-        continue;
-}
-
 static uint64_t static_value(struct heap_scan *scan, uint64_t address, struct slot_type type) {
     struct jvm *jvm = scan->walk.jvm;
     uint64_t bits = 0;
@@ -114,7 +75,6 @@ static uint64_t static_value(struct heap_scan *scan, uint64_t address, struct sl
 static void read_values(struct reading *reading, struct listed_class *class) {
     struct heap_scan *scan = reading->scan;
     struct jvm *jvm = reading->jvm;
-    memory_make_room(&jvm->memory);
     if (!class->element.letter)
         class->constants = scanned_address(scan, class_constants_object(jvm, class->klass));
     class->loader = scanned_address(scan, class_loader_object(jvm, class->klass));
@@ -130,22 +90,89 @@ static void read_values(struct reading *reading, struct listed_class *class) {
     }
 }
 
+/* After its superclass. False for one that has no mirror yet, or cannot be read. */
+static bool add_class(struct reading *reading, uint64_t klass) {
+    struct jvm *jvm = reading->jvm;
+    struct class_inventory *inventory = reading->inventory;
+    const char *name = class_name(jvm, klass);
+    struct listed_class class = {klass, scanned_address(reading->scan, class_mirror(jvm, klass)),
+                                 name, .number = (uint32_t)inventory->classes.count + 1};
+    if (!name || !class.mirror)
+        return false;
+    class.super = listed_class_at(inventory, super_of(jvm, klass));
+    if (name[0] == '[') {
+        class.element = slot_type_of(jvm, name[1]);
+    } else if (!read_fields(reading, &class)) {
+        reading->scan->coverage.missing_roots = "some classes";
+        return false;
+    }
+    measure_instances(&class);
+    read_values(reading, &class);
+    struct listed_class *kept = arena_copy(&inventory->arena, &class, sizeof class);
+    reading->out_of_memory |= !kept || !address_map_put(&inventory->by_klass, klass, kept) ||
+                              !ARRAY_APPEND(&inventory->classes, &kept, 1);
+    return !reading->out_of_memory;
+}
+
+static void add_lineage(struct reading *reading, uint64_t klass) {
+    if (listed_class_at(reading->inventory, klass))
+        return;
+    uint64_t missing[MAX_CLASS_DEPTH];
+    size_t count = 0;
+    missing[count++] = klass;
+    for (struct lineage up = lineage_of(reading->jvm, super_of(reading->jvm, klass));
+         up.klass && count < COUNT_OF(missing) && !listed_class_at(reading->inventory, up.klass);
+         lineage_climb(&up))
+        missing[count++] = up.klass;
+    if (count == COUNT_OF(missing))
+        return;
+    while (count && add_class(reading, missing[--count]))
+        continue;
+}
+
+static bool take_class(void *context, const struct loaded_class *class) {
+    struct reading *reading = context;
+    add_lineage(reading, class->address);
+    const struct listed_class *listed = listed_class_at(reading->inventory, class->address);
+    if (listed && !listed->loader && !class_is_transient(class))
+        reading->out_of_memory |= !ARRAY_APPEND(&reading->inventory->roots, &listed->mirror, 1);
+    return !reading->out_of_memory;
+}
+
 bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
                           struct error *error) {
     struct reading reading = {scan, scan->walk.jvm, .inventory = inventory};
-    struct loaded_classes classes;
     *inventory = (struct class_inventory){0};
-    if (!loaded_classes_list(reading.jvm, &classes, error) && !classes.count)
-        return false;
-    for (size_t i = classes.count; i-- && !reading.out_of_memory;)
-        add_lineage(&reading, classes.items[i].address);
-    for (size_t i = 0; i < inventory->classes.count && !reading.out_of_memory; i++)
-        read_values(&reading, inventory->classes.items[i]);
-    return !reading.out_of_memory || error_no_memory(error);
+    bool is_whole = loaded_classes_visit(reading.jvm, take_class, &reading, error);
+    if (reading.out_of_memory)
+        return error_no_memory(error);
+    scan->walk.loaded_classes = &inventory->by_klass;
+    if (!is_whole)
+        scan->coverage.missing_roots = "some classes";
+    return is_whole || inventory->classes.count;
+}
+
+void class_inventory_rehearse(struct jvm *jvm, uint64_t klass) {
+    uint64_t mirror = class_mirror(jvm, klass);
+    super_of(jvm, klass);
+    class_loader_object(jvm, klass);
+    object_at(jvm, mirror, "signers");
+    object_at(jvm, mirror, "protectionDomain");
+    if (class_is_array(jvm, klass))
+        return;
+    class_constants_object(jvm, klass);
+    struct field_reader reader = fields_open(jvm, klass);
+    for (struct field_record field; fields_next(&reader, &field);) {
+        field_name(&reader, &field);
+        field_signature(&reader, &field);
+        if (field.access_flags & ACCESS_STATIC)
+            memory_pointer(&jvm->memory, align_down(mirror + field.offset, WORD));
+    }
 }
 
 void class_inventory_clear(struct class_inventory *inventory) {
     free(inventory->classes.items);
+    free(inventory->roots.items);
     address_map_clear(&inventory->by_klass);
     arena_clear(&inventory->arena);
 }

@@ -32,15 +32,22 @@ struct listed_class {
 
 struct class_inventory {
     ARRAY_OF(struct listed_class *) classes; /* each after its superclass */
+    /* As in HotSpot's dumps, only the mirrors of the boot loader's classes. */
+    ARRAY_OF(uint64_t) roots;
     struct address_map by_klass;
     struct arena arena;
 };
 
-/* What cannot be read is left out, and noted in the scan's coverage. Clear it even if this fails.
+/*
+ * What cannot be read is left out, and noted in the scan's coverage. The scan refers to it from now
+ * on. Clear it even if this fails.
  */
 bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
                           struct error *error);
 void class_inventory_clear(struct class_inventory *inventory);
+
+/* Reads, and keeps nothing of, what the inventory would of one class. */
+void class_inventory_rehearse(struct jvm *jvm, uint64_t klass);
 
 static inline const struct listed_class *listed_class_at(const struct class_inventory *inventory,
                                                          uint64_t klass) {

@@ -42,6 +42,7 @@ bool heap_walk_begin(struct heap_walk *walk, struct jvm *jvm, struct error *erro
         walk->class_base = jvm_pointer(jvm, 0, layout->field.klass_base);
         walk->class_shift = jvm_pointer(jvm, 0, layout->field.klass_shift) & 31;
     }
+    walk->mirror_class_offset = jvm_pointer(jvm, 0, layout->field.mirror_class_offset);
     walk->next_loader = jvm_pointer(jvm, 0, loader_layout_of(&jvm->layout)->first);
     if (!heap_map_read(jvm, &walk->map, error))
         return false;
@@ -70,6 +71,8 @@ static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
 static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
     struct jvm *jvm = walk->jvm;
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    if (walk->loaded_classes && address_map_get(walk->loaded_classes, klass))
+        return false;
     uint64_t loader = jvm_pointer(jvm, klass, field->class_loader_data);
     uint64_t boot_class = jvm_pointer(jvm, 0, field->object_class);
     if (loader == jvm_pointer(jvm, boot_class, field->class_loader_data) ||

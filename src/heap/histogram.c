@@ -58,10 +58,8 @@ bool histogram_of_heap(struct heap_scan *scan, struct histogram *histogram, stru
     return true;
 }
 
-static uint64_t finalizer_queue(struct jvm *jvm, uint64_t reference_class) {
-    uint64_t klass = class_subclass_named(
-        jvm, class_subclass_named(jvm, reference_class, "java/lang/ref/FinalReference"),
-        "java/lang/ref/Finalizer");
+static uint64_t finalizer_queue(struct jvm *jvm) {
+    uint64_t klass = boot_class_named(jvm, "java/lang/ref/Finalizer");
     return object_in_field(jvm, class_mirror(jvm, klass), class_field(jvm, klass, "queue"));
 }
 
@@ -71,11 +69,10 @@ bool histogram_of_finalizers(struct inspection *inspection, struct histogram *hi
     struct jvm *jvm = inspection->jvm;
     if (!inspection_can_read_objects(inspection, error))
         return false;
-    uint64_t reference_class = class_subclass_named(
-        jvm, jvm_pointer(jvm, 0, jvm->layout.field.object_class), "java/lang/ref/Reference");
+    uint64_t reference_class = boot_class_named(jvm, "java/lang/ref/Reference");
     /* A Finalizer has a `next` of its own, for another list. */
     struct java_field next_in_queue = class_field(jvm, reference_class, "next");
-    uint64_t queue = finalizer_queue(jvm, reference_class), link = object_at(jvm, queue, "head");
+    uint64_t queue = finalizer_queue(jvm), link = object_at(jvm, queue, "head");
     if (!queue)
         return error_set(error, ERROR_BAD_DATA, "the finalizer's queue cannot be read");
     *pending = number_at(jvm, queue, "queueLength");

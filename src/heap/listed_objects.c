@@ -1,16 +1,12 @@
 #include "heap/listed_objects.h"
 
-#include "hotspot/objects.h"
-
 /* The mirrors of the primitive types have no class. */
-static bool is_mirror_of_class(struct heap_walk *walk, const struct heap_object *object) {
-    if (!object->shape->count_offset || object->shape->bits_per_unit)
-        return false;
-    pthread_mutex_lock(&walk->lock);
-    memory_make_room(&walk->jvm->memory);
-    bool has_class = class_of_mirror(walk->jvm, object->address);
-    pthread_mutex_unlock(&walk->lock);
-    return has_class;
+static bool is_mirror_of_class(const struct heap_worker *worker, const struct heap_object *object) {
+    uint64_t offset = worker->walk->mirror_class_offset, klass = 0;
+    if (object->shape->count_offset && !object->shape->bits_per_unit &&
+        offset <= object->size - WORD)
+        memcpy(&klass, object_part(worker, object, offset, WORD), WORD);
+    return klass;
 }
 
 static bool fits(const struct listed_class *class, const struct heap_object *object) {
@@ -30,7 +26,7 @@ bool match_object(const struct heap_worker *worker, const struct class_inventory
         *match = (struct shape_match){true, listed_class_at(inventory, object->shape->klass)};
     if (!match->class || !fits(match->class, object))
         heap_worker_skip(worker, object->size, "an object's class cannot be read");
-    else if (match->class->element.letter || !is_mirror_of_class(worker->walk, object))
+    else if (match->class->element.letter || !is_mirror_of_class(worker, object))
         *class = match->class;
     return true;
 }

@@ -7,7 +7,7 @@
 #include "hotspot/objects.h"
 #include "vm/class_size_layout.h"
 
-static uint64_t metadata_bytes_of(struct jvm *jvm, uint64_t klass) {
+uint64_t class_metadata_bytes(struct jvm *jvm, uint64_t klass) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t pool = jvm_pointer(jvm, klass, field->class_pool);
     struct class_members methods = class_members(jvm, klass, field->class_methods);
@@ -25,8 +25,7 @@ static uint64_t metadata_bytes_of(struct jvm *jvm, uint64_t klass) {
 
 /* A subclass may have a field of the same name. */
 static struct java_field parent_field(struct jvm *jvm) {
-    uint64_t object = jvm_pointer(jvm, 0, jvm->layout.field.object_class);
-    return class_field(jvm, class_subclass_named(jvm, object, "java/lang/ClassLoader"), "parent");
+    return class_field(jvm, boot_class_named(jvm, "java/lang/ClassLoader"), "parent");
 }
 
 static int by_object(const void *key, const void *row) {
@@ -47,7 +46,7 @@ static bool add_classes(struct heap_scan *scan, loader_rows *rows, struct error 
         struct loader_row *row = bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
         if (row) {
             row->classes++;
-            row->bytes += metadata_bytes_of(jvm, classes.items[i].address);
+            row->bytes += class_metadata_bytes(jvm, classes.items[i].address);
         }
     }
     return true;

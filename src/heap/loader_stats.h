@@ -15,3 +15,6 @@ struct loader_row {
 typedef ARRAY_OF(struct loader_row) loader_rows;
 
 bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error);
+
+/* Of its record, its pool and its methods. Not for an array class. */
+uint64_t class_metadata_bytes(struct jvm *jvm, uint64_t klass);

@@ -1,7 +1,6 @@
 #include "heap/object_search.h"
 
 #include "heap/references.h"
-#include "vm/class_size_layout.h"
 
 struct finding {
     const struct object_query *query;
@@ -18,22 +17,13 @@ struct verdicts {
     ARRAY_OF(struct class_verdict) by_shape;
 };
 
-static bool has_type(struct jvm *jvm, uint64_t klass, const char *type) {
-    struct class_members others =
-        class_members(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
-    for (uint64_t i = 0; i < others.count; i++)
-        if (class_is_named(jvm, class_member(jvm, others, i), type))
-            return true;
-    return class_ancestor_named(jvm, klass, type) != 0;
-}
-
 static struct class_verdict judge(struct heap_walk *walk, const struct object_query *query,
                                   uint64_t klass) {
     struct class_verdict verdict = {.is_judged = true};
     pthread_mutex_lock(&walk->lock);
     memory_make_room(&walk->jvm->memory);
     verdict.class_name = class_name(walk->jvm, klass) ?: "?";
-    verdict.passes = !query->type || has_type(walk->jvm, klass, query->type);
+    verdict.passes = !query->type || class_has_type(walk->jvm, klass, query->type);
     if (verdict.passes && query->set_field) {
         verdict.field_offset = class_field_inherited(walk->jvm, klass, query->set_field).offset;
         verdict.passes = verdict.field_offset;

@@ -9,6 +9,7 @@ struct root_search {
     struct jvm *jvm;
     root_visitor *visit;
     void *context;
+    bool is_for_dump; /* without classes and weak roots */
     bool is_ended;
     const char *missing;
     struct zgc_colour stack_colour; /* of the thread in hand, if it is stale */

@@ -40,7 +40,7 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap
 }
 
 static bool is_permanent(struct jvm *jvm, const struct loaded_class *class) {
-    if (class->kind == CLASS_HIDDEN || strstr(class->name, "+0x"))
+    if (class_is_transient(class))
         return false;
     uint64_t loader = class_loader_object(jvm, class->address);
     const char *name = loader ? class_name(jvm, object_class(jvm, loader)) ?: "" : NULL;
@@ -74,13 +74,23 @@ static void offer_static_fields(struct root_search *search) {
     }
 }
 
-const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context) {
-    struct root_search search = {inspection, inspection->jvm, visit, .context = context};
+static const char *search_roots(struct root_search search) {
     if (handle_layout_of(&search.jvm->layout)->missing)
         search.missing = "JNI references";
-    offer_classes(&search);
+    if (!search.is_for_dump)
+        offer_classes(&search);
     offer_thread_roots(&search);
     offer_storage_roots(&search);
     offer_static_fields(&search);
     return search.missing;
+}
+
+const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context) {
+    return search_roots(
+        (struct root_search){inspection, inspection->jvm, visit, .context = context});
+}
+
+const char *visit_dumped_roots(struct inspection *inspection, root_visitor *visit, void *context) {
+    return search_roots(
+        (struct root_search){inspection, inspection->jvm, visit, context, .is_for_dump = true});
 }

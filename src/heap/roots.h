@@ -32,6 +32,9 @@ typedef bool root_visitor(void *context, const struct heap_root *root);
  */
 const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context);
 
+/* The same without the weak ones and those of classes, of which there may be very many. */
+const char *visit_dumped_roots(struct inspection *inspection, root_visitor *visit, void *context);
+
 /*
  * The same for frames in the heap, with a ROOT_THREAD for `thread_object` unless that is 0. The
  * roots' `thread` lasts only for the call. False if some could not be read.

@@ -73,6 +73,8 @@ static bool offer_storage(struct root_search *search, uint64_t address) {
         like.kind = ROOT_JNI_GLOBAL;
     else if (strcasestr(like.holder ?: "", "weak"))
         like.kind = ROOT_WEAK;
+    if (like.kind == ROOT_WEAK && search->is_for_dump)
+        return true;
     for (uint64_t i = 0; i < array.count && !search->is_ended; i++) {
         struct storage_block block;
         memory_make_room(&jvm->memory);

@@ -66,9 +66,6 @@ void visit_listed_stacks(const struct thread_inventory *inventory, listed_stack_
 static bool take_root(void *context, const struct heap_root *root) {
     struct pass *pass = context;
     const struct heap_scan *scan = pass->inventory->scan;
-    if (root->kind == ROOT_WEAK ||
-        (root->kind == ROOT_CLASS && object_at(scan->walk.jvm, root->object, "classLoader")))
-        return true;
     if (root->thread && root->thread->java)
         pass->number = (uint32_t)(root->thread - scan->inspection->threads) + 1;
     struct heap_root listed = *root;
@@ -81,7 +78,7 @@ void visit_listed_roots(const struct thread_inventory *inventory, listed_root_vi
                         void *context) {
     struct heap_scan *scan = inventory->scan;
     struct pass pass = {inventory, .visit_root = visit, .context = context};
-    const char *missing = visit_roots(scan->inspection, take_root, &pass);
+    const char *missing = visit_dumped_roots(scan->inspection, take_root, &pass);
     scan->coverage.missing_roots = scan->coverage.missing_roots ?: missing;
     visit_unmounted(&pass, take_root);
 }

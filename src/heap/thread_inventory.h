@@ -21,8 +21,8 @@ void visit_listed_stacks(const struct thread_inventory *inventory, listed_stack_
                          void *context);
 
 /*
- * The strong roots, with those of unmounted threads. As in HotSpot's dumps, only the boot loader's
- * classes are among them. `number` is that of the root's thread, if it has one.
+ * The strong roots, with those of unmounted threads. The class inventory has those of classes.
+ * `number` is that of the root's thread, if it has one.
  */
 typedef void listed_root_visitor(void *context, uint32_t number, const struct heap_root *root);
 void visit_listed_roots(const struct thread_inventory *inventory, listed_root_visitor *visit,

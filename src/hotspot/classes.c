@@ -1,6 +1,8 @@
 #include "hotspot/classes.h"
 
 #include "base/text.h"
+#include "vm/class_layout.h"
+#include "vm/class_size_layout.h"
 #include "vm/known_names.h"
 
 #define MAX_CLASSES 1000000
@@ -70,8 +72,12 @@ uint64_t class_subclass_named(struct jvm *jvm, uint64_t klass, const char *name)
 uint64_t class_beside(struct jvm *jvm, uint64_t neighbour, const char *name) {
     const typeof(jvm->layout.field) *field = &jvm->layout.field;
     uint64_t loader = jvm_pointer(jvm, neighbour, field->class_loader_data);
-    return search_classes(jvm, jvm_pointer(jvm, loader, field->loader_data_classes),
-                          field->class_next_link, name);
+    struct class_links links = class_links_of(&jvm->layout);
+    return search_classes(jvm, jvm_pointer(jvm, loader, links.first), links.next, name);
+}
+
+uint64_t boot_class_named(struct jvm *jvm, const char *name) {
+    return class_beside(jvm, jvm_pointer(jvm, 0, jvm->layout.field.object_class), name);
 }
 
 bool is_class(struct jvm *jvm, uint64_t address) {
@@ -105,6 +111,15 @@ uint64_t class_ancestor_named(struct jvm *jvm, uint64_t klass, const char *name)
         if (class_is_named(jvm, up.klass, name))
             return up.klass;
     return 0;
+}
+
+bool class_has_type(struct jvm *jvm, uint64_t klass, const char *name) {
+    struct class_members others =
+        class_members(jvm, klass, class_tail_layout_of(&jvm->layout)->secondary_supers);
+    for (uint64_t i = 0; i < others.count; i++)
+        if (class_is_named(jvm, class_member(jvm, others, i), name))
+            return true;
+    return class_ancestor_named(jvm, klass, name) != 0;
 }
 
 struct class_members class_members(struct jvm *jvm, uint64_t klass, struct vm_field array) {

@@ -29,6 +29,9 @@ uint64_t class_subclass_named(struct jvm *jvm, uint64_t klass, const char *name)
 /* The class of that name among those of the loader of `neighbour`, or 0. This is slow. */
 uint64_t class_beside(struct jvm *jvm, uint64_t neighbour, const char *name);
 
+/* The boot loader's class of that name, or 0. It passes none of the application's classes. */
+uint64_t boot_class_named(struct jvm *jvm, const char *name);
+
 /* Whether `address` is a Klass, judged by how a class refers to itself. */
 bool is_class(struct jvm *jvm, uint64_t address);
 
@@ -49,6 +52,9 @@ bool class_extends(struct jvm *jvm, uint64_t klass, uint64_t ancestor);
 
 /* The class itself or a superclass, whichever has that name. Or 0. */
 uint64_t class_ancestor_named(struct jvm *jvm, uint64_t klass, const char *name);
+
+/* Whether it, a superclass or an interface has that name. */
+bool class_has_type(struct jvm *jvm, uint64_t klass, const char *name);
 
 /* One of a class's arrays of pointers, read in place. It is empty if it cannot be read. */
 struct class_members {

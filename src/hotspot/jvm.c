@@ -45,7 +45,8 @@ static void forget(struct jvm *jvm) {
     memory_forget(&jvm->memory);
     address_map_clear(&jvm->blobs);
     jvm_forget_methods(jvm);
-    jvm->consulted.count = jvm->stubs.count = 0;
+    jvm->consulted.count = jvm->stubs.count = jvm->class_count = 0;
+    jvm->classes = NULL;
     address_map_clear(&jvm->monitors);
     jvm->stubs_listed = jvm->monitors_listed = jvm->is_collecting = false;
 }

@@ -59,6 +59,8 @@ struct jvm {
     bool stubs_listed;
     struct address_map monitors; /* by object, where a mark word does not lead to them */
     bool monitors_listed;
+    const struct loaded_class *classes; /* once they have all been listed */
+    size_t class_count;
     bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
     struct arena arena;
 };

@@ -1,17 +1,21 @@
 #include "hotspot/loaded_classes.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "vm/class_layout.h"
 #include "vm/known_names.h"
 
 #define MAX_LINKS 4000000
 #define STATE_ALLOCATED 0
+#define CELL_BYTES 64 /* less than any class or loader takes */
+#define REGION_BYTES (32 * KIB)
 
 struct listing {
     struct jvm *jvm;
     struct class_links links;
-    ARRAY_OF(struct loaded_class) found;
+    class_visitor *visit;
+    void *context;
     struct address_map seen;
     size_t steps;
     uint64_t damage; /* the last place that made no sense */
@@ -24,62 +28,103 @@ static enum class_kind kind_of(struct jvm *jvm, uint64_t klass, const char *name
                                                                              : CLASS_ORDINARY;
 }
 
+bool class_is_transient(const struct loaded_class *class) {
+    return class->kind == CLASS_HIDDEN || strstr(class->name, PART_HIDDEN_CLASS);
+}
+
+/* A bit for each cell of a region, since a table of every address would be slow for its size. */
+static bool is_first_visit(struct listing *listing, uint64_t address) {
+    uint8_t *bits = address_map_get(&listing->seen, address / REGION_BYTES);
+    if (!bits) {
+        bits = arena_alloc(&listing->seen.arena, REGION_BYTES / CELL_BYTES / CHAR_BIT);
+        if (!address_map_put(&listing->seen, address / REGION_BYTES, bits))
+            return false;
+    }
+    size_t cell = address % REGION_BYTES / CELL_BYTES;
+    uint8_t before = bits[cell / CHAR_BIT];
+    bits[cell / CHAR_BIT] |= (uint8_t)(1 << cell % CHAR_BIT);
+    return bits[cell / CHAR_BIT] != before;
+}
+
 /* Moves `address` along a list. False at its end, and where it is damaged. */
 static bool follow(struct listing *listing, uint64_t *address, struct vm_field link) {
     uint64_t from = *address;
     if (vm_field_read(&listing->jvm->memory, from, link, address) &&
-        (!*address || (listing->steps++ < MAX_LINKS && !address_map_get(&listing->seen, *address) &&
-                       address_map_put(&listing->seen, *address, listing))))
+        (!*address || (listing->steps++ < MAX_LINKS && is_first_visit(listing, *address))))
         return *address != 0;
     listing->damage = from ?: link.place;
     return false;
 }
 
+/* False if the visitor has ended the listing. */
 static bool list_loader(struct listing *listing, uint64_t loader) {
     struct jvm *jvm = listing->jvm;
     uint64_t klass = loader;
+    memory_make_room(&jvm->memory);
     for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
          link = listing->links.next) {
+        memory_make_room(&jvm->memory);
         if (!class_is_array(jvm, klass) && class_is_in_state(jvm, klass, STATE_ALLOCATED))
             continue;
         const char *name = class_name(jvm, klass);
-        if (!name) {
+        if (!name)
             listing->damage = klass;
-            continue;
-        }
-        struct loaded_class *item = ARRAY_PUSH(&listing->found);
-        if (!item)
+        else if (!listing->visit(listing->context, &(struct loaded_class){
+                                                       klass, loader, name,
+                                                       kind_of(jvm, klass, name)}))
             return false;
-        *item = (struct loaded_class){klass, loader, name, kind_of(jvm, klass, name)};
     }
     return true;
 }
 
-bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct error *error) {
+bool loaded_classes_visit(struct jvm *jvm, class_visitor *visit, void *context,
+                          struct error *error) {
     const struct loader_layout *layout = loader_layout_of(&jvm->layout);
-    struct listing listing = {.jvm = jvm, .links = class_links_of(&jvm->layout)};
-    *classes = (struct loaded_classes){0};
+    struct listing listing = {jvm, class_links_of(&jvm->layout), visit, .context = context};
     const char *missing = !listing.links.first.size  ? "ClassLoaderData::_klasses"
                           : !listing.links.next.size ? "Klass::_next_link"
                                                      : layout->missing;
     if (!layout_lacks_nothing(missing, "the list of classes", error))
         return false;
-    bool has_memory = true;
     uint64_t loader = 0;
-    for (struct vm_field link = layout->first; has_memory && follow(&listing, &loader, link);
-         link = layout->next)
-        has_memory = list_loader(&listing, loader);
+    for (struct vm_field link = layout->first;
+         follow(&listing, &loader, link) && list_loader(&listing, loader);)
+        link = layout->next;
     address_map_clear(&listing.seen);
-    AUTO_FREE struct loaded_class *found = listing.found.items;
-    if (found)
-        classes->items = arena_copy(&jvm->arena, found, listing.found.count * sizeof *found);
-    if (!has_memory || (found && !classes->items))
-        return error_no_memory(error);
-    classes->count = listing.found.count;
     return !listing.damage ||
            error_set(error, ERROR_BAD_DATA,
                      "the list of classes cannot be read at 0x%016" PRIx64 ", so some are missing",
                      listing.damage);
+}
+
+struct collection {
+    ARRAY_OF(struct loaded_class) found;
+    bool out_of_memory;
+};
+
+static bool collect(void *context, const struct loaded_class *class) {
+    struct collection *collection = context;
+    collection->out_of_memory = !ARRAY_APPEND(&collection->found, class, 1);
+    return !collection->out_of_memory;
+}
+
+bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct error *error) {
+    *classes = (struct loaded_classes){jvm->classes, jvm->class_count};
+    if (jvm->classes)
+        return true;
+    struct collection collection = {0};
+    bool is_whole = loaded_classes_visit(jvm, collect, &collection, error);
+    AUTO_FREE struct loaded_class *found = collection.found.items;
+    if (found)
+        classes->items = arena_copy(&jvm->arena, found, collection.found.count * sizeof *found);
+    if (collection.out_of_memory || (found && !classes->items))
+        return error_no_memory(error);
+    classes->count = collection.found.count;
+    if (is_whole) {
+        jvm->classes = classes->items;
+        jvm->class_count = classes->count;
+    }
+    return is_whole;
 }
 
 static bool is_spelling_of(const char *typed, const char *name) {

@@ -16,6 +16,9 @@ struct loaded_class {
     enum class_kind kind;
 };
 
+/* A hidden class, or an array of one, may be unloaded before its loader. */
+bool class_is_transient(const struct loaded_class *class);
+
 struct loaded_classes {
     const struct loaded_class *items; /* in the JVM's arena */
     size_t count;
@@ -27,6 +30,11 @@ struct loaded_classes {
  * if it unloads classes meanwhile.
  */
 bool loaded_classes_list(struct jvm *jvm, struct loaded_classes *classes, struct error *error);
+
+/* The same classes, one at a time. False from `visit` ends it. */
+typedef bool class_visitor(void *context, const struct loaded_class *class);
+bool loaded_classes_visit(struct jvm *jvm, class_visitor *visit, void *context,
+                          struct error *error);
 
 /*
  * The first of that name after `previous`, which may be NULL; or NULL. Several loaders may each

@@ -104,5 +104,9 @@ static void write_root(void *context, uint32_t number, const struct heap_root *r
 }
 
 void hprof_write_roots(struct hprof_dump *dump) {
-    visit_listed_roots(&dump->threads, write_root, &(struct root_writer){.dump = dump});
+    struct root_writer writer = {.dump = dump};
+    for (size_t i = 0; i < dump->inventory.roots.count; i++)
+        write_root(&writer, 0,
+                   &(struct heap_root){dump->inventory.roots.items[i], .kind = ROOT_CLASS});
+    visit_listed_roots(&dump->threads, write_root, &writer);
 }

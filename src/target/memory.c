@@ -2,69 +2,155 @@
 
 /* No target has smaller pages, so each of ours is readable whole or not at all. */
 #define PAGE_BYTES (4 * KIB)
-/* Past this, reads bypass the cache: evicting would lose what was captured during a stop. */
+/* Evicting these would lose what was captured during a stop, so further pages share a few slots. */
 #define MAX_PAGES (64 * MIB / PAGE_BYTES)
-
-struct cached_page {
-    uint64_t address;
-    size_t index; /* in `pages` */
-};
+#define OVERFLOW_PAGES 1021 /* a prime, so that no stride crowds them */
+/* A rehearsal comes back to few pages, and a small cache stays in the processor's. */
+#define REHEARSAL_PAGES 256
 
 void memory_init(struct memory *memory, struct target *target) {
     *memory = (struct memory){.target = target};
 }
 
 void memory_forget(struct memory *memory) {
+    if (memory->excerpts)
+        excerpts_end_reading(memory->excerpts);
     address_map_clear(&memory->by_address);
     arena_clear(&memory->arena);
     free(memory->pages.items);
     memory_init(memory, memory->target);
 }
 
+static void forget_windows(struct memory *memory) {
+    memset(memory->recent, 0, sizeof memory->recent);
+}
+
+static void forget_overflow(struct memory *memory) {
+    for (size_t i = 0; memory->overflow && i < OVERFLOW_PAGES; i++)
+        memory->overflow[i].address = 0;
+}
+
+/* The buffers are kept, since faulting in a new one costs more than filling it. */
 void memory_make_room(struct memory *memory) {
-    if (memory->pages.count >= MAX_PAGES / 2)
-        memory_forget(memory);
+    if (memory->page_count < (memory->noted ? REHEARSAL_PAGES : MAX_PAGES / 2))
+        return;
+    address_map_clear(&memory->by_address);
+    memory->page_count = 0;
+    forget_overflow(memory);
+    forget_windows(memory);
 }
 
 void memory_refresh(struct memory *memory) {
-    memory->target->operations->read(memory->target, memory->pages.items, memory->pages.count);
+    forget_overflow(memory);
+    memory_use_excerpts(memory, NULL);
+    memory->target->operations->read(memory->target, memory->pages.items, memory->page_count);
 }
 
-static const struct cached_page *load_page(struct memory *memory, uint64_t address) {
-    if (memory->pages.count >= MAX_PAGES)
+void memory_rehearse(struct memory *memory, struct excerpts *noted) {
+    memory_use_excerpts(memory, NULL);
+    memory->noted = noted;
+}
+
+void memory_use_excerpts(struct memory *memory, struct excerpts *excerpts) {
+    if (memory->excerpts)
+        excerpts_end_reading(memory->excerpts);
+    if (excerpts)
+        excerpts_begin_reading(excerpts, memory->target);
+    memory->excerpts = excerpts;
+    forget_windows(memory);
+}
+
+static struct memory_window *window_for(struct memory *memory, uint64_t address) {
+    return &memory->recent[address / EXCERPT_BLOCK_BYTES % COUNT_OF(memory->recent)];
+}
+
+static bool fill_page(struct memory *memory, struct span *page, uint64_t address) {
+    page->buffer = page->buffer ?: arena_alloc(&memory->arena, PAGE_BYTES);
+    if (page->buffer)
+        *page = target_read_span(memory->target, address, page->buffer, PAGE_BYTES);
+    return page->buffer;
+}
+
+static const struct span *load_page(struct memory *memory, uint64_t address) {
+    struct span *page = ARRAY_REACH(&memory->pages, memory->page_count);
+    if (!page || !fill_page(memory, page, address) ||
+        !address_map_put(&memory->by_address, address, (const void *)(memory->page_count + 1)))
         return NULL;
-    struct cached_page *page = arena_alloc(&memory->arena, sizeof *page + PAGE_BYTES);
-    struct span *span = page ? ARRAY_PUSH(&memory->pages) : NULL;
-    if (!span)
+    memory->page_count++;
+    return page;
+}
+
+static const struct span *overflow_page(struct memory *memory, uint64_t address) {
+    if (!memory->overflow &&
+        !(memory->overflow = arena_array(&memory->arena, OVERFLOW_PAGES, sizeof(struct span))))
         return NULL;
-    *page = (struct cached_page){address, memory->pages.count - 1};
-    *span = target_read_span(memory->target, address, page + 1, PAGE_BYTES);
-    return address_map_put(&memory->by_address, address, page) ? page : NULL;
+    struct span *page = &memory->overflow[address / PAGE_BYTES % OVERFLOW_PAGES];
+    if (page->address == address)
+        return page;
+    for (uint64_t offset = 0; offset < PAGE_BYTES; offset += EXCERPT_BLOCK_BYTES)
+        window_for(memory, page->address + offset)->size = 0;
+    return fill_page(memory, page, address) ? page : NULL;
 }
 
 static const struct span *find_page(struct memory *memory, uint64_t address) {
-    const struct cached_page **page =
-        &memory->recent[address / PAGE_BYTES % COUNT_OF(memory->recent)];
-    if (!*page || (*page)->address != address)
-        *page = address_map_get(&memory->by_address, address) ?: load_page(memory, address);
-    return *page ? &memory->pages.items[(*page)->index] : NULL;
+    uintptr_t number = (uintptr_t)address_map_get(&memory->by_address, address);
+    return number                           ? &memory->pages.items[number - 1]
+           : memory->page_count < MAX_PAGES ? load_page(memory, address)
+                                            : overflow_page(memory, address);
+}
+
+static struct memory_window window_over(const struct span *span) {
+    return span ? (struct memory_window){span->address, span->done, span->buffer}
+                : (struct memory_window){0};
+}
+
+/* NULL unless it has them all. */
+static inline const uint8_t *bytes_in(const struct memory_window *window, uint64_t address,
+                                      size_t size) {
+    uint64_t offset = address - window->address;
+    return offset < window->size && size <= window->size - offset ? window->bytes + offset : NULL;
+}
+
+/* Moves the window of their block to them. False without memory. */
+static bool move_window(struct memory *memory, uint64_t address, size_t size) {
+    struct memory_window *window = window_for(memory, address);
+    if (!bytes_in(window, address, size) && memory->excerpts)
+        *window = window_over(excerpt_near(memory->excerpts, address));
+    if (bytes_in(window, address, size))
+        return true;
+    const struct span *page = find_page(memory, align_down(address, PAGE_BYTES));
+    *window = window_over(page);
+    return page != NULL;
+}
+
+static bool read_by_blocks(struct memory *memory, uint64_t address, uint8_t *out, size_t size) {
+    if (address < PAGE_BYTES || address + size < address)
+        return false;
+    for (size_t part; size; out += part, address += part, size -= part) {
+        part = MIN(size, EXCERPT_BLOCK_BYTES - address % EXCERPT_BLOCK_BYTES);
+        if (!move_window(memory, address, part))
+            return target_read(memory->target, address, out, size);
+        const uint8_t *bytes = bytes_in(window_for(memory, address), address, part);
+        if (!bytes)
+            return false;
+        memcpy(out, bytes, part);
+        if (memory->noted)
+            excerpts_note(memory->noted, address, part);
+    }
+    return true;
 }
 
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size) {
-    if (address < PAGE_BYTES || address + size < address)
-        return false;
-    for (char *out = buffer; size;) {
-        size_t offset = address % PAGE_BYTES, part = MIN(size, PAGE_BYTES - offset);
-        const struct span *page = find_page(memory, address - offset);
-        if (!page)
-            return target_read(memory->target, address, out, size);
-        if (page->done < offset + part)
-            return false;
-        memcpy(out, (const char *)page->buffer + offset, part);
-        out += part;
-        address += part;
-        size -= part;
-    }
+    const uint8_t *bytes = bytes_in(window_for(memory, address), address, size);
+    if (!bytes || memory->noted)
+        return read_by_blocks(memory, address, buffer, size);
+    /* A constant size makes the copy one instruction. */
+    if (size == sizeof(uint64_t))
+        memcpy(buffer, bytes, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(buffer, bytes, sizeof(uint32_t));
+    else
+        memcpy(buffer, bytes, size);
     return true;
 }
 

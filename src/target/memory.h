@@ -1,15 +1,25 @@
 /* A page cache over a target. Once read, a page keeps its bytes until it is refreshed. */
 #pragma once
 
-#include "base/address_map.h"
-#include "target/target.h"
+#include "target/memory_excerpts.h"
+
+/* Bytes that were read lately: a page, or an excerpt. */
+struct memory_window {
+    uint64_t address;
+    size_t size;
+    const uint8_t *bytes;
+};
 
 struct memory {
     struct target *target;
-    struct address_map by_address;
-    ARRAY_OF(struct span) pages;
+    struct address_map by_address; /* indices in `pages`, from 1 */
+    ARRAY_OF(struct span) pages;   /* those from `page_count` on only have a buffer to reuse */
+    size_t page_count;
+    struct span *overflow; /* the latest pages for which those had no room */
     struct arena arena;
-    const struct cached_page *recent[1024]; /* by the low bits of the page number */
+    struct excerpts *noted;           /* during a rehearsal */
+    struct excerpts *excerpts;  /* in use */
+    struct memory_window recent[256]; /* by the low bits of the block's number */
 };
 
 void memory_init(struct memory *memory, struct target *target);
@@ -25,6 +35,15 @@ void memory_refresh(struct memory *memory);
 
 /* Empties it if it is half full. For long scans, where no page needs to keep its bytes. */
 void memory_make_room(struct memory *memory);
+
+/* Notes in `noted` whatever is read from now on. NULL ends that. */
+void memory_rehearse(struct memory *memory, struct excerpts *noted);
+
+/*
+ * Answers from them until the cache is emptied or refreshed, or this is called with
+ * NULL. Making room does not drop them. The target must stand still meanwhile.
+ */
+void memory_use_excerpts(struct memory *memory, struct excerpts *excerpts);
 
 /* Reads all `size` bytes or fails. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);

@@ -118,8 +118,9 @@ public final class Multitude {
     /** Copies of a small library that does nothing when it is loaded. */
     private static void loadLibraries(int count) throws IOException {
         Path original = Paths.get(System.getProperty("java.library.path"), "libcodelog.so");
+        Path folder = Files.createDirectory(Paths.get("libraries"));
         for (int i = 0; i < count; i++) {
-            Path copy = Files.copy(original, Paths.get("libcopy" + i + ".so"));
+            Path copy = Files.copy(original, folder.resolve("libcopy" + i + ".so"));
             System.load(copy.toAbsolutePath().toString());
         }
     }
