@@ -132,8 +132,12 @@ static bool class_at(struct jvm *jvm, const char *text, uint64_t *klass) {
 }
 
 /* Without 0x, a word such as `Face` is a name first. */
+static bool is_surely_address(const char *text) {
+    return strncasecmp(text, "0x", 2) == 0;
+}
+
 static bool choose_class(struct jvm *jvm, const char *text, uint64_t *klass) {
-    if (strncasecmp(text, "0x", 2) == 0)
+    if (is_surely_address(text))
         return class_at(jvm, text, klass);
     struct loaded_classes classes;
     struct error error;
@@ -207,14 +211,15 @@ static enum status command_dumpclass(const struct invocation *call) {
     struct invocation step = *call;
     step.context =
         call->words.count > 2 ? expand_home(join_words(call->words, 2, &joined), &path) : ".";
-    return run_needing(NEEDS_STILLNESS, dump_class, step);
+    return run_needing(is_surely_address(call->words.items[1]) ? NEEDS_STILLNESS : NEEDS_CLASSES,
+                       dump_class, step);
 }
 
 const struct command CLASS_COMMANDS[] = {
     {"class", "NAME", "the address of each loaded class of that name",
-     "Example:\n  class java.lang.String\n", command_class, NEEDS_STILLNESS, OPERAND_CLASS, ""},
+     "Example:\n  class java.lang.String\n", command_class, NEEDS_CLASSES, OPERAND_CLASS, ""},
     {"classes", "", "every loaded class, and its address", "Example:\n  classes\n", command_classes,
-     NEEDS_STILLNESS, OPERAND_OTHER, ""},
+     NEEDS_CLASSES, OPERAND_OTHER, ""},
     {"print", "ADDRESS", "the Klass, Method, ConstantPool or machine code at an address",
      "Example:\n  print 0x00007f3a1f040628\n", command_print, NEEDS_STILLNESS, OPERAND_ADDRESS, ""},
     {"jdis", "ADDRESS", "the bytecode of a Method",

@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/suggestion.h"
 #include "cli/targets.h"
+#include "heap/class_rehearsal.h"
 
 static const struct command *const GROUPS[] = {
     THREAD_COMMANDS,  FRAME_COMMANDS,  MEMORY_COMMANDS,    OBJECT_COMMANDS, CLASS_COMMANDS,
@@ -76,20 +77,28 @@ enum status explain_command(const struct command *command) {
 
 enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
                         struct invocation call) {
-    if (need != NEEDS_READING && need != NEEDS_STILLNESS)
+    if (need != NEEDS_READING && need < NEEDS_STILLNESS)
         return run(&call);
+    struct excerpts classes = {0};
+    if (need == NEEDS_CLASSES)
+        classes = rehearse_classes(call.session->debuggee, READS_NAMES);
     struct inspection inspection;
     call.inspection = &inspection;
-    bool has_begun = session_begin_inspection(call.session, &inspection, need == NEEDS_STILLNESS);
+    bool has_begun = session_begin_inspection(call.session, &inspection, need >= NEEDS_STILLNESS);
+    if (has_begun && need == NEEDS_CLASSES)
+        memory_use_excerpts(&inspection.jvm->memory, &classes);
     enum status status = has_begun ? run(&call) : STATUS_FAILED;
+    if (has_begun && need == NEEDS_CLASSES)
+        memory_use_excerpts(&inspection.jvm->memory, NULL);
     session_end_inspection(call.session, &inspection);
+    excerpts_clear(&classes);
     return status;
 }
 
 /* No collection may come between the check of an address and its use. */
 static enum status run_held_for_operands(struct invocation call) {
     struct session *session = call.session;
-    bool takes_hold = !session->holding && call.command->need != NEEDS_STILLNESS &&
+    bool takes_hold = !session->holding && call.command->need < NEEDS_STILLNESS &&
                       address_guard_knows_operand(&session->addresses);
     enum status status = takes_hold && !session_hold(session)
                              ? STATUS_FAILED

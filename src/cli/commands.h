@@ -9,7 +9,7 @@ struct invocation {
     struct session *session;
     const struct command *command; /* NULL, and no words, for a step of a mode */
     struct words words;            /* starting with the command's name */
-    struct inspection *inspection; /* for NEEDS_READING and NEEDS_STILLNESS */
+    struct inspection *inspection; /* if the command needs one */
     const void *context;           /* options that have been parsed already */
 };
 
@@ -19,6 +19,7 @@ enum command_need {
     NEEDS_READING,   /* an inspection, while the JVM may run */
     NEEDS_INSTANT,   /* it makes a request with a stop of its own, so a hold matters to it */
     NEEDS_STILLNESS, /* an inspection, with the JVM held */
+    NEEDS_CLASSES,   /* the same, for one that goes through the list of classes */
 };
 
 enum operand_kind {

@@ -69,10 +69,11 @@ static enum status print_objects(const struct invocation *call, struct object_qu
     struct heap_hold hold;
     object_hits hits = {0};
     struct error error;
-    bool succeeded = heap_hold_begin(&hold, call->session, query.value ? READS_REFERENCES : READS_SHAPES) &&
-                     ((name_type(hold.inspection.jvm, &query, &error) &&
-                       search_objects(&hold.scan, &query, &hits, &error)) ||
-                      console_report(&error));
+    bool succeeded =
+        heap_hold_begin(&hold, call->session, query.value ? READS_REFERENCES : READS_SHAPES) &&
+        ((name_type(hold.inspection.jvm, &query, &error) &&
+          search_objects(&hold.scan, &query, &hits, &error)) ||
+         console_report(&error));
     heap_hold_end(&hold);
     if (succeeded)
         format(console_out(), &hits);

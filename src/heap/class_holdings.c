@@ -1,5 +1,6 @@
 #include "heap/class_holdings.h"
 
+#include "hotspot/loaded_classes.h"
 #include "hotspot/objects.h"
 #include "vm/class_size_layout.h"
 #include "vm/root_layout.h"
@@ -17,6 +18,19 @@ uint64_t class_constants_object(struct jvm *jvm, uint64_t klass) {
 
 uint64_t class_loader_object(struct jvm *jvm, uint64_t klass) {
     return object_at(jvm, class_mirror(jvm, klass), "classLoader");
+}
+
+uint32_t loader_data_offset(struct jvm *jvm, uint64_t klass) {
+    uint64_t base = class_ancestor_named(jvm, klass, "java/lang/ClassLoader");
+    return base ? class_injected_field(jvm, base, 0) : 0;
+}
+
+bool class_is_permanent(struct jvm *jvm, uint64_t klass) {
+    uint64_t loader = class_loader_object(jvm, klass);
+    const char *name = loader ? class_name(jvm, object_class(jvm, loader)) ?: "" : NULL;
+    return (!name || starts_with(name, "jdk/internal/loader/ClassLoaders$") ||
+            starts_with(name, "sun/misc/Launcher$")) &&
+           !class_is_transient(jvm, klass);
 }
 
 void visit_class_holdings(struct jvm *jvm, uint64_t klass, holding_visitor *visit, void *context) {

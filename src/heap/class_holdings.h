@@ -18,3 +18,9 @@ uint64_t class_constants_object(struct jvm *jvm, uint64_t klass);
 
 /* The ClassLoader object, or 0 for the boot loader. */
 uint64_t class_loader_object(struct jvm *jvm, uint64_t klass);
+
+/* Where objects of that class keep their ClassLoaderData*. 0 unless they are loaders. */
+uint32_t loader_data_offset(struct jvm *jvm, uint64_t klass);
+
+/* Whether it is an ordinary class of the boot, platform or application loader. */
+bool class_is_permanent(struct jvm *jvm, uint64_t klass);

@@ -134,7 +134,7 @@ static bool take_class(void *context, const struct loaded_class *class) {
     struct reading *reading = context;
     add_lineage(reading, class->address);
     const struct listed_class *listed = listed_class_at(reading->inventory, class->address);
-    if (listed && !listed->loader && !class_is_transient(class))
+    if (listed && !listed->loader && !class_is_transient(reading->jvm, class->address))
         reading->out_of_memory |= !ARRAY_APPEND(&reading->inventory->roots, &listed->mirror, 1);
     return !reading->out_of_memory;
 }

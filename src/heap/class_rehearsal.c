@@ -20,6 +20,7 @@ static void rehearse_shape(struct jvm *jvm, uint64_t klass) {
     class_has_type(jvm, klass, "");
     jvm_pointer(jvm, klass, jvm->layout.field.class_loader_data);
     class_of_mirror(jvm, class_mirror(jvm, klass));
+    class_is_permanent(jvm, klass);
 }
 
 static bool ignore_holding(void *context, uint64_t object) {
@@ -29,7 +30,6 @@ static bool ignore_holding(void *context, uint64_t object) {
 
 static void rehearse_references(struct rehearsal *rehearsal, const struct loaded_class *class) {
     struct jvm *jvm = &rehearsal->debuggee->jvm;
-    class_loader_object(jvm, class->address);
     if (class->loader_data != rehearsal->last_loader)
         visit_loader_holdings(jvm, class->loader_data, ignore_holding, NULL);
     rehearsal->last_loader = class->loader_data;

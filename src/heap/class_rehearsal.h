@@ -1,6 +1,7 @@
 /*
  * Finds out before a hold where the classes' records lie, so that the hold can read them all in a
- * few calls. Nothing that is decoded here is kept, so the JVM may load and unload classes meanwhile.
+ * few calls. Nothing that is decoded here is kept, so the JVM may load and unload classes
+ * meanwhile.
  */
 #pragma once
 

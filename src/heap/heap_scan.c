@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "heap/trace.h"
+#include "hotspot/zgc.h"
 #include "vm/known_names.h"
 
 #define WORKERS 4
@@ -64,9 +65,10 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     *scan = (struct heap_scan){.inspection = inspection, .progress = progress};
     if (!jvm->layout.has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
-    /* They were listed before the stop, and the heap and the VM's own memory may have grown. */
+    /* ZGC's pages are found by the mappings, which were listed before the stop. */
     struct target *target = jvm->memory.target;
-    if (inspection->took_hold && !target->operations->update_mappings(target, error))
+    if (inspection->took_hold && uses_zgc(jvm) &&
+        !target->operations->update_mappings(target, error))
         return false;
     if (!heap_walk_begin(&scan->walk, jvm, error))
         return false;

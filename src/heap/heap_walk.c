@@ -1,5 +1,6 @@
 #include "heap/heap_walk.h"
 
+#include "heap/class_holdings.h"
 #include "hotspot/objects.h"
 #include "hotspot/zgc.h"
 #include "vm/class_layout.h"
@@ -61,10 +62,23 @@ static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
     for (size_t i = 0; i < MAX_LOADERS && walk->next_loader &&
                        !address_map_get(&walk->loaders, walk->next_loader);
          i++) {
+        memory_make_room(&walk->jvm->memory);
         address_map_put(&walk->loaders, walk->next_loader, walk);
         walk->next_loader = jvm_pointer(walk->jvm, walk->next_loader, next);
     }
     return address_map_get(&walk->loaders, loader);
+}
+
+/* The JDK's own are the last of a list that may be long, so their objects vouch for them. */
+static bool is_permanent_loader(struct heap_walk *walk, uint64_t klass, uint64_t loader) {
+    struct jvm *jvm = walk->jvm;
+    if (loader != walk->permanent_loader && class_is_permanent(jvm, klass)) {
+        uint64_t object = class_loader_object(jvm, klass);
+        uint32_t offset = loader_data_offset(jvm, object_class(jvm, object));
+        if (offset && memory_pointer(&jvm->memory, object + offset) == loader)
+            walk->permanent_loader = loader;
+    }
+    return loader && loader == walk->permanent_loader;
 }
 
 /* What is left of an unloaded class can still look like one, but its name may be another's. */
@@ -78,7 +92,8 @@ static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
     if (loader == jvm_pointer(jvm, boot_class, field->class_loader_data) ||
         loader_layout_of(&jvm->layout)->missing || jvm->memory.target->is_truncated)
         return false;
-    return !is_live_loader(walk, loader) || class_of_mirror(jvm, class_mirror(jvm, klass)) != klass;
+    return class_of_mirror(jvm, class_mirror(jvm, klass)) != klass ||
+           !(is_permanent_loader(walk, klass, loader) || is_live_loader(walk, loader));
 }
 
 const struct class_shape *heap_walk_learn_shape(struct heap_walk *walk, uint64_t code) {

@@ -22,7 +22,7 @@ struct heap_walk {
     unsigned class_shift;
     pthread_mutex_t lock;
     struct address_map loaders; /* the live ones, as far as `next_loader` */
-    uint64_t next_loader;
+    uint64_t next_loader, permanent_loader;
     const struct address_map *loaded_classes; /* optional: some that need no such test */
     struct address_map shapes; /* by the code that headers have; with no klass if it is none */
     uint32_t shape_count, code_count;

@@ -1,5 +1,6 @@
 #include "heap/reference_map.h"
 
+#include "heap/class_holdings.h"
 #include "hotspot/fields.h"
 #include "vm/class_size_layout.h"
 
@@ -49,11 +50,6 @@ static bool add_reference_fields(struct jvm *jvm, uint64_t klass, uint64_t size,
         map->referent = map->referent ?: offset;
     }
     return true;
-}
-
-static uint32_t loader_data_offset(struct jvm *jvm, uint64_t klass) {
-    uint64_t base = class_ancestor_named(jvm, klass, "java/lang/ClassLoader");
-    return base ? class_injected_field(jvm, base, 0) : 0;
 }
 
 static const struct reference_map *read_map(struct heap_walk *walk,

@@ -39,15 +39,6 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap
     }
 }
 
-static bool is_permanent(struct jvm *jvm, const struct loaded_class *class) {
-    if (class_is_transient(class))
-        return false;
-    uint64_t loader = class_loader_object(jvm, class->address);
-    const char *name = loader ? class_name(jvm, object_class(jvm, loader)) ?: "" : NULL;
-    return !name || starts_with(name, "jdk/internal/loader/ClassLoaders$") ||
-           starts_with(name, "sun/misc/Launcher$");
-}
-
 static void offer_classes(struct root_search *search) {
     struct jvm *jvm = search->jvm;
     struct loaded_classes classes;
@@ -58,7 +49,8 @@ static void offer_classes(struct root_search *search) {
         const struct loaded_class *class = &classes.items[i];
         memory_make_room(&jvm->memory);
         offer_root(search, (struct heap_root){class_mirror(jvm, class->address),
-                                              is_permanent(jvm, class) ? ROOT_CLASS : ROOT_WEAK,
+                                              class_is_permanent(jvm, class->address) ? ROOT_CLASS
+                                                                                      : ROOT_WEAK,
                                               "the list of classes", .frame = SIZE_MAX});
     }
 }

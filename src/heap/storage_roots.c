@@ -16,6 +16,12 @@ static void offer_global(struct root_search *search, struct heap_root like, uint
     offer_root(search, like);
 }
 
+/* Its array may be newer than our list of mappings. A mapped file is not paged in for a guess. */
+static bool may_be_array(const struct target *target, uint64_t address) {
+    const struct mapping *mapping = target_mapping_at(target, address);
+    return address && address % WORD == 0 && (!mapping || !mapping->path || mapping->writable);
+}
+
 /* It reads past the cache, since most candidates are something else. */
 static bool is_storage(struct target *target, uint64_t address) {
     struct storage_head head;
@@ -27,7 +33,7 @@ static bool is_storage(struct target *target, uint64_t address) {
     const struct mapping *mapping = address % WORD ? NULL : target_mapping_at(target, address);
     return mapping && mapping->writable && !mapping->executable &&
            target_read(target, address, &head, sizeof head) && head.name &&
-           target_mapping_at(target, head.blocks) &&
+           may_be_array(target, head.blocks) &&
            target_read(target, head.blocks, &blocks, sizeof blocks) && blocks.array.count &&
            blocks.array.count <= MIN(blocks.array.capacity, MAX_BLOCKS) &&
            target_read(target, blocks.first + offsetof(struct storage_block, owner), &owner,

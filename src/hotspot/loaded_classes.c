@@ -21,15 +21,15 @@ struct listing {
     uint64_t damage; /* the last place that made no sense */
 };
 
-static enum class_kind kind_of(struct jvm *jvm, uint64_t klass, const char *name) {
-    if (class_is_array(jvm, klass))
-        return CLASS_ARRAY;
-    return strstr(name, PART_HIDDEN_CLASS) || class_is_anonymous(jvm, klass) ? CLASS_HIDDEN
-                                                                             : CLASS_ORDINARY;
+bool class_is_transient(struct jvm *jvm, uint64_t klass) {
+    return strstr(class_name(jvm, klass) ?: "", PART_HIDDEN_CLASS) ||
+           (!class_is_array(jvm, klass) && class_is_anonymous(jvm, klass));
 }
 
-bool class_is_transient(const struct loaded_class *class) {
-    return class->kind == CLASS_HIDDEN || strstr(class->name, PART_HIDDEN_CLASS);
+static enum class_kind kind_of(struct jvm *jvm, uint64_t klass) {
+    if (class_is_array(jvm, klass))
+        return CLASS_ARRAY;
+    return class_is_transient(jvm, klass) ? CLASS_HIDDEN : CLASS_ORDINARY;
 }
 
 /* A bit for each cell of a region, since a table of every address would be slow for its size. */
@@ -69,9 +69,8 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
         const char *name = class_name(jvm, klass);
         if (!name)
             listing->damage = klass;
-        else if (!listing->visit(listing->context, &(struct loaded_class){
-                                                       klass, loader, name,
-                                                       kind_of(jvm, klass, name)}))
+        else if (!listing->visit(listing->context,
+                                 &(struct loaded_class){klass, loader, name, kind_of(jvm, klass)}))
             return false;
     }
     return true;

@@ -17,7 +17,7 @@ struct loaded_class {
 };
 
 /* A hidden class, or an array of one, may be unloaded before its loader. */
-bool class_is_transient(const struct loaded_class *class);
+bool class_is_transient(struct jvm *jvm, uint64_t klass);
 
 struct loaded_classes {
     const struct loaded_class *items; /* in the JVM's arena */

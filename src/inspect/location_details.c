@@ -6,13 +6,17 @@
 
 /* A frame reaches from its sp to its caller's. Of those inlined together, the last is real. */
 struct stack_place place_in_stack(const struct thread_stack *thread, struct range stack,
-                                  uint64_t address) {
+                                  uint64_t address, size_t *from) {
     const struct frame *frames = thread->frames;
-    for (size_t i = 0; i + 1 < thread->frame_count; i++)
-        if (range_contains((struct range){frames[i].sp, frames[i + 1].sp}, address) &&
-            range_contains(stack, frames[i].sp) && range_contains(stack, frames[i + 1].sp) &&
-            frames[i].pc && frames[i + 1].pc)
-            return (struct stack_place){.frame = &frames[i], .number = i};
+    for (; *from + 1 < thread->frame_count; ++*from) {
+        const struct frame *frame = &frames[*from], *caller = frame + 1;
+        if (!range_contains(stack, frame->sp) || !range_contains(stack, caller->sp) || !frame->pc ||
+            !caller->pc || address >= caller->sp)
+            continue;
+        if (address < frame->sp)
+            break;
+        return (struct stack_place){.frame = frame, .number = *from};
+    }
     bool is_unused =
         thread->frame_count && range_contains(stack, frames[0].sp) && address < frames[0].sp;
     return (struct stack_place){.remark = is_unused          ? "below the stack pointer"
@@ -28,7 +32,7 @@ bool add_fleeting_details(struct inspection *inspection, struct location *locati
         if (!detail)
             return false;
         struct stack_place place = place_in_stack(inspection_walk(inspection, location->thread),
-                                                  location->range, location->address);
+                                                  location->range, location->address, &(size_t){0});
         *detail = (struct location_detail){
             .frame = place.frame, .frame_number = place.number, .remark = place.remark};
     }

@@ -21,9 +21,12 @@ struct stack_place {
     const char *remark; /* in place of a frame */
 };
 
-/* For a thread that has been walked. */
+/*
+ * For a thread that has been walked. The search begins at frame `*from` and moves it on, so that
+ * ascending addresses take one pass.
+ */
 struct stack_place place_in_stack(const struct thread_stack *thread, struct range stack,
-                                  uint64_t address);
+                                  uint64_t address, size_t *from);
 
 /* Those of the heap and of stacks, for which the JVM must stand still. False without memory. */
 bool add_fleeting_details(struct inspection *inspection, struct location *locations, size_t count);

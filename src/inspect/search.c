@@ -57,10 +57,10 @@ bool search_stacks(struct inspection *inspection, struct search *search, struct 
         memory_make_room(&inspection->jvm->memory);
         goes_on = inspection_goes_on(inspection, error) &&
                   scan(inspection->jvm, stack, (struct range){0}, search, error);
-        for (size_t at = first; at < search->hits.count; at++) {
+        for (size_t at = first, frame = 0; at < search->hits.count; at++) {
             struct hit *hit = &search->hits.items[at];
             hit->thread = inspection_walk(inspection, &inspection->threads[i]);
-            hit->place = place_in_stack(hit->thread, stack, hit->address);
+            hit->place = place_in_stack(hit->thread, stack, hit->address, &frame);
         }
     }
     return goes_on;

@@ -6,6 +6,9 @@
 #include "base/address_map.h"
 #include "native/function_bounds.h"
 
+/* libunwind-ptrace parses all of /proc/PID/maps again at each change of module. */
+#define MANY_MAPPINGS 1000
+
 /* Exported, and used the same way by perf, but missing from the headers. */
 int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
                                        unw_proc_info_t *info, int need_rules, void *argument);
@@ -63,6 +66,9 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
     struct module *module = modules_at(owner_of(space)->modules, pc);
     if (!module)
         return -UNW_ENOINFO;
+    if (module->owner->target->mappings.count > MANY_MAPPINGS &&
+        search_loaded_table(space, module, pc, info, need_rules, argument) == 0)
+        return 0;
     if (argument && !module->mapping.deleted && module_image(module)->elf &&
         !module_image(module)->bytes &&
         _UPT_find_proc_info(space, pc, info, need_rules, argument) == 0)

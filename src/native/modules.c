@@ -28,6 +28,7 @@ void modules_deinit(struct modules *modules) {
     }
     free(modules->all.items);
     free(modules->loaded.items);
+    address_map_clear(&modules->by_begin);
     arena_clear(&modules->arena);
 }
 
@@ -94,13 +95,11 @@ static bool is_loaded_as_code(const struct module *module) {
 }
 
 static struct module *find_known(const struct modules *modules, const struct module *like) {
-    for (size_t i = 0; i < modules->all.count; i++) {
-        struct module *module = modules->all.items[i];
-        if (module->range.begin == like->range.begin &&
-            strcmp(module->mapping.path, like->mapping.path) == 0 &&
+    for (struct module *module = address_map_get(&modules->by_begin, like->range.begin); module;
+         module = module->predecessor)
+        if (strcmp(module->mapping.path, like->mapping.path) == 0 &&
             elf_head_same_build(&module->head, &like->head))
             return module;
-    }
     return NULL;
 }
 
@@ -113,7 +112,9 @@ static struct module *add_module(struct modules *modules, const struct module *f
     module->mapping.path = arena_string(&modules->arena, path);
     module->path = text_from_utf8(&modules->arena, path, strlen(path));
     module->name = basename(module->path);
-    return *slot = module;
+    module->predecessor = address_map_get(&modules->by_begin, module->range.begin);
+    *slot = module;
+    return address_map_put(&modules->by_begin, module->range.begin, module) ? module : NULL;
 }
 
 bool modules_update(struct modules *modules) {

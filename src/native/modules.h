@@ -1,6 +1,7 @@
 /* The executable and libraries that a target has loaded. Each is opened on first use. */
 #pragma once
 
+#include "base/address_map.h"
 #include "base/warnings.h"
 #include "native/elf_image.h"
 #include "target/elf_head.h"
@@ -13,6 +14,7 @@ struct module {
     struct mapping mapping;  /* its first */
     const char *path, *name; /* as valid UTF-8 */
     struct elf_head head;
+    struct module *predecessor; /* an earlier one that began at the same address */
 
     bool image_tried, debug_image_tried;
     struct elf_image image, debug_image;
@@ -31,6 +33,7 @@ struct modules {
     struct warnings *warnings;
     ARRAY_OF(struct placed_module) loaded; /* sorted */
     ARRAY_OF(struct module *) all;         /* also those since unloaded: results point into them */
+    struct address_map by_begin;           /* the latest of those at each address */
     struct arena arena;
     unsigned generation; /* changes when a module is loaded or unloaded */
 };

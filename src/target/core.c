@@ -10,10 +10,8 @@
 #include "target/core_file.h"
 #include "target/core_libraries.h"
 #include "target/core_link_map.h"
+#include "target/core_mappings.h"
 #include "target/files.h"
-
-/* Mappings of one file lie together, so a short look back finds the one with its start. */
-#define MAX_MAPPINGS_OF_FILE 1024
 
 struct backing_file {
     int fd;
@@ -24,7 +22,8 @@ struct core {
     struct target target;
     struct core_file file;
     struct library_search search;
-    pthread_mutex_t files_lock; /* threads may read at once, and files are opened on demand */
+    const struct mapping **firsts; /* for each mapping of a file, the one with that file's start */
+    pthread_mutex_t files_lock;    /* threads may read at once, and files are opened on demand */
     struct address_map by_first_mapping;
     ARRAY_OF(struct backing_file *) backing_files;
 };
@@ -33,19 +32,8 @@ static struct core *core_of(struct target *target) {
     return (struct core *)target;
 }
 
-static const struct mapping *first_of_file(const struct target *target,
-                                           const struct mapping *mapping) {
-    const struct mapping *first = mapping;
-    size_t before = MIN((size_t)(mapping - target->mappings.items), MAX_MAPPINGS_OF_FILE);
-    /* A small library maps its first page twice, so an offset of 0 does not end the search. */
-    for (size_t i = 1; i <= before; i++) {
-        const char *path = (mapping - i)->path;
-        if (path && strcmp(path, mapping->path) == 0 && (mapping - i)->deleted == mapping->deleted)
-            first = first->file_offset || !(mapping - i)->file_offset ? mapping - i : first;
-        else if (path && !first->file_offset)
-            break;
-    }
-    return first;
+static const struct mapping *first_of_file(const struct core *core, const struct mapping *mapping) {
+    return core->firsts[mapping - core->target.mappings.items];
 }
 
 static bool read_dumped_head(const struct core *core, const struct mapping *first,
@@ -60,7 +48,7 @@ static const struct backing_file *backing_file(struct core *core, const struct m
     /* The counters go on changing after the dump, and a later JVM may take the file's name. */
     if (strstr(mapping->path, "/hsperfdata_"))
         return NULL;
-    const struct mapping *first = first_of_file(&core->target, mapping);
+    const struct mapping *first = first_of_file(core, mapping);
     struct backing_file *file = address_map_get(&core->by_first_mapping, first->range.begin);
     if (file)
         return file->fd >= 0 ? file : NULL;
@@ -181,6 +169,7 @@ static void destroy(struct target *target) {
     for (size_t i = 0; i < core->backing_files.count; i++)
         close_variable(&core->backing_files.items[i]->fd);
     free(core->backing_files.items);
+    free(core->firsts);
     address_map_clear(&core->by_first_mapping);
     close_variable(&core->search.root);
     core_file_close(&core->file);
@@ -252,7 +241,9 @@ static void check_libraries(struct core *core) {
         struct mapping *mapping = &core->target.mappings.items[i];
         if (!mapping->path || mapping->path[0] != '/')
             continue;
-        const struct mapping *first = first_of_file(&core->target, mapping);
+        const struct mapping *first = first_of_file(core, mapping);
+        if (mapping != first && core_file_segment(&core->file, mapping->range.begin))
+            continue;
         struct elf_head head;
         bool has_head = read_dumped_head(core, first, &head);
         const struct backing_file *file =
@@ -283,7 +274,7 @@ static bool load(struct core *core, struct error *error) {
                      options->path, file->size, file->expected_size);
     if (!file->files.count)
         core_files_from_link_map(file, options->exe);
-    if (!list_mappings(core))
+    if (!list_mappings(core) || !(core->firsts = find_first_mappings(&core->target)))
         return error_no_memory(error);
     check_libraries(core);
     return true;

@@ -11,6 +11,7 @@
 /* Larger figures are damage, not a sign of truncation. */
 #define MAX_CORE_SIZE ((uint64_t)1 << 48)
 #define MAX_SEGMENTS 4000000
+#define HEADERS_PER_READ 256
 
 /* For use between a shell's single quotes. Returns the length. */
 static int escape_single_quotes(const char *text, char *escaped, size_t size) {
@@ -128,15 +129,20 @@ static void infer_signature_mask(const struct core_file *core, struct target *ta
 }
 
 static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct target *target) {
-    Elf64_Phdr header;
+    Elf64_Phdr headers[HEADERS_PER_READ];
+    ssize_t filled = 0;
     uint64_t table_end = UINT64_MAX; /* it cannot overlap what it describes */
     size_t count = segment_count(core, elf);
     bool has_notes = false;
-    for (uint64_t i = 0, at = elf->e_phoff; i < count && at < table_end; i++, at += sizeof header) {
-        if (pread(core->fd, &header, sizeof header, (off_t)at) != sizeof header) {
+    for (uint64_t i = 0, at = elf->e_phoff; i < count && at < table_end;
+         i++, at += sizeof *headers) {
+        if (i % HEADERS_PER_READ == 0)
+            filled = pread(core->fd, headers, sizeof headers, (off_t)at);
+        if ((size_t)MAX(filled, 0) / sizeof *headers <= i % HEADERS_PER_READ) {
             core->expected_size = MAX(core->expected_size, core->size + 1);
             break;
         }
+        Elf64_Phdr header = headers[i % HEADERS_PER_READ];
         if (header.p_offset > at && header.p_filesz)
             table_end = MIN(table_end, header.p_offset);
         if (header.p_type == PT_NOTE && has_notes)

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#define MAX_LIBRARIES 4096
+#define MAX_LIBRARIES 65536
 #define MAX_DYNAMIC_ENTRIES 256
 
 static uint64_t word_at(const struct core_file *core, uint64_t address) {

@@ -18,7 +18,7 @@ struct memory {
     struct span *overflow; /* the latest pages for which those had no room */
     struct arena arena;
     struct excerpts *noted;           /* during a rehearsal */
-    struct excerpts *excerpts;  /* in use */
+    struct excerpts *excerpts;        /* in use */
     struct memory_window recent[256]; /* by the low bits of the block's number */
 };
 
