@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/history.h"
 #include "cli/signals.h"
+#include "cli/thread_commands.h"
 
 #define DEEPEST_SCRIPT 16
 
@@ -18,6 +19,20 @@ static bool needs_instant(const struct line *line) {
 static bool may_need_instant(const struct line *line) {
     const struct command *command = find_command(line->text);
     return needs_instant(line) || (command && is_word(command->name, "source"));
+}
+
+static bool may_search(const struct line *line) {
+    const struct command *command = find_command(line->text);
+    return command && !is_word(command->name, "source")
+               ? searches_virtual_threads(command, line->text)
+               : may_need_instant(line);
+}
+
+/* What takes long and needs no stop is done first. */
+static bool hold_for_batch(struct session *session, const struct line *line) {
+    if (!session->virtual_index && (session->searches_left || may_search(line)))
+        session->virtual_index = virtual_index_create(session->debuggee);
+    return session_hold(session);
 }
 
 static void prompt(const struct session *session) {
@@ -34,7 +49,7 @@ static enum status run_line(struct session *session, const struct line *line) {
     bool starts_hold = needs_instant(line) && session->readers_left && session->debuggee &&
                        !session->holding && session->policy == HOLD_PER_BATCH;
     enum status status = STATUS_FAILED;
-    if (!starts_hold || session_hold(session))
+    if (!starts_hold || hold_for_batch(session, line))
         status = session->script_depth ? run_command(session, line->text)
                                        : run_remembered_command(session, line->text);
     /* At a terminal, the prompt serves a suspension. */
@@ -45,20 +60,24 @@ static enum status run_line(struct session *session, const struct line *line) {
 }
 
 static enum status run_each_line(struct session *session, const struct lines *lines) {
-    size_t outer_readers = session->readers_left;
-    for (size_t i = 0; i < lines->list.count; i++)
+    size_t outer_readers = session->readers_left, outer_searches = session->searches_left;
+    for (size_t i = 0; i < lines->list.count; i++) {
         session->readers_left += may_need_instant(&lines->list.items[i]);
+        session->searches_left += may_search(&lines->list.items[i]);
+    }
     bool names_files = session->source == SOURCE_ARGUMENTS || session->script_depth;
     enum status status = STATUS_OK;
     for (size_t i = 0; i < lines->list.count && !is_finished(session); i++) {
         const struct line *line = &lines->list.items[i];
         console_set_origin(names_files ? line->file : NULL, line->number);
         session->readers_left -= may_need_instant(line);
+        session->searches_left -= may_search(line);
         status = worse_status(status, run_line(session, line));
         prompt(session);
     }
     console_set_origin(NULL, 0);
     session->readers_left = outer_readers;
+    session->searches_left = outer_searches;
     return status;
 }
 

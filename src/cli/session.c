@@ -8,6 +8,8 @@
 void session_release(struct session *session) {
     if (session->debuggee)
         debuggee_release(session->debuggee);
+    virtual_index_destroy(session->virtual_index);
+    session->virtual_index = NULL;
     session->holding = session->hold_was_seen = session->addresses.is_still_held = false;
     console_set_guard(NULL);
     signals_allow_suspension();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/address_guard.h"
+#include "diagnose/diagnosis.h"
 #include "stack/inspection.h"
 
 enum command_source {
@@ -44,8 +45,10 @@ struct session {
     struct address_guard addresses;
     struct chosen_thread thread;
     struct chosen_frame frame;
-    size_t readers_left;   /* the commands of the batch, still to run, that may need an instant */
-    unsigned script_depth; /* of `source` */
+    size_t readers_left;  /* the commands of the batch, still to run, that may need an instant */
+    size_t searches_left; /* those of them that may look at every virtual thread */
+    struct virtual_index *virtual_index; /* made for those before the hold began, or NULL */
+    unsigned script_depth;               /* of `source` */
     bool abandons_scripts;
     bool echo, verbose, pages, checks_version, quit;
 };

@@ -101,7 +101,8 @@ static bool dump_source(struct report *report, struct source *source) {
     enum dump_extent extent = options->all_virtual               ? WITH_ALL_VIRTUAL
                               : options->format == FORMAT_FOLDED ? STACKS_ALONE
                                                                  : WITH_DIAGNOSIS;
-    const struct dump *dump = dump_filtered(source->debuggee, request, extent, &options->filter);
+    const struct dump *dump =
+        dump_filtered(source->debuggee, request, extent, &options->filter, options->index);
     if (!dump)
         return false;
     report->has_dump = true;

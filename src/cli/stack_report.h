@@ -13,6 +13,7 @@ struct stack_options {
     bool group, strict, verbose, all_virtual, kernel, locals, has_interval;
     uint64_t count; /* 0 if not given */
     uint64_t interval_us;
+    struct virtual_index *index; /* of a session's hold, or NULL */
 };
 
 #define AUTO_STACK_OPTIONS __attribute__((cleanup(stack_options_deinit)))

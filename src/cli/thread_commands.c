@@ -26,6 +26,7 @@ static enum status command_stack(const struct invocation *call) {
         session_release(session);
         pager_end(); /* which would upset the interval */
     }
+    options.index = session->virtual_index;
     return report_open_stacks(&options, session->debuggee);
 }
 
@@ -38,8 +39,9 @@ enum status print_jstack(const struct invocation *call) {
     bool has_locks = options->locks && heap_hold_begin(&hold, call->session, READS_SHAPES) &&
                      (find_synchronizers(&hold.scan, &locks, &error) || console_report(&error));
     struct thread_filter everything = {0};
-    const struct dump *dump = dump_filtered(call->session->debuggee, (struct dump_request){0},
-                                            WITH_DIAGNOSIS, &everything);
+    const struct dump *dump =
+        dump_filtered(call->session->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
+                      &everything, call->session->virtual_index);
     if (options->locks)
         heap_hold_end(&hold);
     if (!dump)
@@ -47,6 +49,13 @@ enum status print_jstack(const struct invocation *call) {
     (options->mixed ? write_pstack : write_jstack)(console_out(), dump, options->verbose,
                                                    has_locks ? &locks : NULL);
     return has_locks ? report_coverage(&hold.scan.coverage) : status_of(!options->locks);
+}
+
+/* A wrong answer costs only time, so the options are not parsed. */
+bool searches_virtual_threads(const struct command *command, const char *line) {
+    if (is_word(command->name, "stack"))
+        return !strstr(line, "--thread") && !strstr(line, "--virtual") && !strstr(line, "folded");
+    return is_word(command->name, "jstack") || is_word(command->name, "pstack");
 }
 
 static enum status show_all_stacks(struct invocation call, bool mixed) {
@@ -88,7 +97,7 @@ static enum status show_java_threads(const struct invocation *call, struct dump_
     if (call->words.count > 1 && !is_word(name, "-a") && !thread_filter_add(&filter, name))
         return STATUS_FAILED;
     const struct dump *dump =
-        dump_filtered(call->session->debuggee, request, STACKS_ALONE, &filter);
+        dump_filtered(call->session->debuggee, request, STACKS_ALONE, &filter, NULL);
     if (!dump || !thread_filter_all_matched(&filter))
         return STATUS_FAILED;
     if (filter.selectors.count && !dump->threads[0].java) /* Java threads come first */

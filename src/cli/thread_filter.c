@@ -2,7 +2,6 @@
 
 #include "cli/console.h"
 #include "cli/targets.h"
-#include "diagnose/diagnosis.h"
 
 void thread_filter_deinit(struct thread_filter *filter) {
     free(filter->selectors.items);
@@ -74,15 +73,28 @@ bool thread_filter_wants_mounted(const struct thread_filter *filter,
     return !passes(&carrier, filter);
 }
 
+static bool selects_others(const struct thread_stack *threads, size_t count, const void *context) {
+    const struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++) {
+        size_t match = 0;
+        while (match < count && !matches(&threads[match], &filter->selectors.items[i]))
+            match++;
+        if (match == count)
+            return true;
+    }
+    return false;
+}
+
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
-                                 enum dump_extent extent, struct thread_filter *filter) {
+                                 enum dump_extent extent, struct thread_filter *filter,
+                                 struct virtual_index *index) {
     request.select = filter->selectors.count ? passes : NULL;
     request.select_context = filter;
+    struct diagnosis_options options = {extent == WITH_ALL_VIRTUAL, index, selects_others};
     struct error error;
-    const struct dump *dump =
-        extent == STACKS_ALONE
-            ? debuggee_dump(debuggee, &request, &error)
-            : debuggee_diagnose(debuggee, &request, extent == WITH_ALL_VIRTUAL, &error);
+    const struct dump *dump = extent == STACKS_ALONE
+                                  ? debuggee_dump(debuggee, &request, &error)
+                                  : debuggee_diagnose(debuggee, &request, options, &error);
     report_warnings(debuggee);
     if (!dump)
         console_report(&error);

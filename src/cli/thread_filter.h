@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "stack/debuggee.h"
+#include "diagnose/diagnosis.h"
 
 struct thread_selector {
     const char *text;
@@ -33,9 +33,10 @@ bool thread_filter_wants_mounted(const struct thread_filter *filter,
 
 enum dump_extent { STACKS_ALONE, WITH_DIAGNOSIS, WITH_ALL_VIRTUAL };
 
-/* Dumps the threads that pass. Reports warnings and errors. */
+/* Dumps the threads that pass. `index` may be NULL. Reports warnings and errors. */
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
-                                 enum dump_extent extent, struct thread_filter *filter);
+                                 enum dump_extent extent, struct thread_filter *filter,
+                                 struct virtual_index *index);
 
 /* Reports each selector that no thread so far has matched. */
 bool thread_filter_all_matched(const struct thread_filter *filter);

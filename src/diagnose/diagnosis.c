@@ -2,7 +2,8 @@
  * When to read the unmounted virtual threads: there may be too many to hold the JVM for.
  *
  * The first request reads them only if it must. Otherwise a survey follows, and if that finds
- * anything to prove, a second request reads them with the JVM held.
+ * anything to prove, a second request reads them with the JVM held. If they are many, and the
+ * selected threads have nothing to do with them, they are not read at all.
  */
 #include "diagnose/survey.h"
 #include "hotspot/virtual_threads.h"
@@ -11,19 +12,25 @@
 #define MOVING_THREADS                                                                             \
     "collections may be moving the unmounted virtual threads; --virtual holds the JVM to read "    \
     "them"
+#define UNSEARCHED_THREADS                                                                         \
+    "unmounted virtual threads were left out, as no selected thread waits for one; "               \
+    "without --thread they are searched"
 
 /* Which unmounted threads a request reads. */
 enum unmounted_plan {
     READ_NONE,
     READ_ALL,
-    READ_CHOSEN, /* those that the survey found to be involved */
+    READ_INDEXED, /* those that an index shows to be involved */
 };
 
 struct inquiry {
     const struct dump_request *request;
-    bool all_virtual;
+    struct diagnosis_options options;
+    bool may_skip; /* the unmounted threads, unless the selected ones need them */
     enum unmounted_plan plan;
     struct survey survey;
+    struct virtual_index *index; /* the caller's, or that of the survey */
+    size_t found_in_stop;
     struct scene scene; /* of the last stop, or of a survey that has replaced it */
 };
 
@@ -37,27 +44,46 @@ static bool is_involved(const struct thread_stack *thread) {
            (java->last_java_sp && has_state(java, "RUNNABLE") && is_in_vm);
 }
 
+/* For a scene that has no unmounted threads. If it can do without them, that is noted in it. */
+static bool skip_unmounted(struct inquiry *inquiry) {
+    const struct dump_request *request = inquiry->request;
+    struct scene *scene = &inquiry->scene;
+    if (!inquiry->may_skip || selection_lacks_owner(scene, request) ||
+        (inquiry->options.selects_others &&
+         inquiry->options.selects_others(scene->threads, scene->count, request->select_context)))
+        return false;
+    scene->diagnosis->search_gap = UNSEARCHED_THREADS;
+    return true;
+}
+
 /* With the unmounted threads of the plan, if this stop allows that. False without memory. */
 static bool examine_stop(struct inquiry *inquiry) {
     struct scene *scene = &inquiry->scene;
     struct debuggee *debuggee = scene->debuggee;
     struct jvm *jvm = &debuggee->jvm;
+    if (inquiry->may_skip && inquiry->plan != READ_NONE) {
+        if (!examine_scene(scene, NULL))
+            return false;
+        if (skip_unmounted(inquiry))
+            return true;
+    }
     if (inquiry->plan == READ_ALL && debuggee->walker.target_is_still &&
         jvm_has_virtual_threads(jvm)) {
         struct contained_threads all = {0};
         if (!jvm->is_collecting)
-            all = contained_threads_find(jvm, &debuggee->snapshot.java);
+            all = contained_threads_find(jvm, &debuggee->snapshot.java, MAX_VIRTUAL_THREADS);
         bool succeeded = examine_scene(scene, &all);
-        free(all.objects.items);
+        inquiry->found_in_stop = all.list.count;
+        free(all.list.items);
         return succeeded;
     }
-    if (inquiry->plan == READ_CHOSEN &&
-        debuggee->snapshot.heap.collections == inquiry->survey.collections)
-        return examine_scene(scene, &inquiry->survey.found);
+    if (inquiry->plan == READ_INDEXED && inquiry->index->is_sound &&
+        debuggee->snapshot.heap.collections == inquiry->index->collections)
+        return examine_scene(scene, &inquiry->index->found);
 
     if (!examine_scene(scene, NULL))
         return false;
-    if (inquiry->plan == READ_CHOSEN)
+    if (inquiry->plan == READ_INDEXED)
         note_search_gap(scene, MOVING_THREADS);
     return true;
 }
@@ -69,50 +95,54 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
     if (!dump_walk(debuggee, inquiry->request, is_involved, threads, worth_retrying, error))
         return false;
 
-    *scene =
-        (struct scene){.debuggee = debuggee,
-                       .arena = &debuggee->jvm.arena,
-                       .threads = threads,
-                       .kernel_count = debuggee->snapshot.threads.count,
-                       .count = debuggee->snapshot.threads.count,
-                       .walks_all_unmounted = inquiry->all_virtual && !inquiry->request->select,
-                       .is_sketch = inquiry->plan == READ_CHOSEN};
-    if (!examine_stop(inquiry) || !show_scene(scene, inquiry->request, inquiry->all_virtual))
+    *scene = (struct scene){.debuggee = debuggee,
+                            .arena = &debuggee->jvm.arena,
+                            .threads = threads,
+                            .kernel_count = debuggee->snapshot.threads.count,
+                            .count = debuggee->snapshot.threads.count,
+                            .listing = inquiry->options.all_virtual ? inquiry->request : NULL};
+    if (!examine_stop(inquiry) ||
+        !show_scene(scene, inquiry->request, inquiry->options.all_virtual))
         return error_no_memory(error);
     *worth_retrying |= locks_may_have_moved(scene);
     /* Each further stop would be as long again. */
-    *worth_retrying &= scene->count - scene->kernel_count < FEW_UNMOUNTED;
+    *worth_retrying &=
+        MAX(inquiry->found_in_stop, scene->count - scene->kernel_count) < FEW_UNMOUNTED;
     return true;
 }
 
-static enum unmounted_plan plan_first_request(struct debuggee *debuggee, bool all_virtual) {
-    if (all_virtual || !debuggee_runs(debuggee))
+static enum unmounted_plan plan_first_request(struct debuggee *debuggee,
+                                              struct diagnosis_options options) {
+    if (options.all_virtual)
         return READ_ALL;
-    bool has_any = jvm_has_virtual_threads(&debuggee->jvm);
+    if (!debuggee_runs(debuggee))
+        return options.index ? READ_INDEXED : READ_ALL;
     if (heap_counts_collections(&debuggee->jvm))
         return READ_NONE;
     /* No survey could be validated, and the JVM will be held anyway. */
-    return has_any && count_unmounted_threads(debuggee) >= FEW_UNMOUNTED ? READ_NONE : READ_ALL;
+    return has_many_virtual_threads(debuggee) ? READ_NONE : READ_ALL;
 }
 
 /* After a request that read none. The plan stays READ_NONE for no second. False without memory. */
 static bool plan_second_request(struct debuggee *debuggee, struct inquiry *inquiry) {
     struct survey *survey = &inquiry->survey;
+    if (skip_unmounted(inquiry))
+        return true;
+    inquiry->may_skip = false;
+    inquiry->index = &survey->index;
     if (!heap_counts_collections(&debuggee->jvm)) {
         note_search_gap(&inquiry->scene, MOVING_THREADS);
         return true;
     }
     bool is_sound = survey_take(survey, &inquiry->scene);
-    bool are_few = survey->found.objects.count < FEW_UNMOUNTED;
+    bool are_few = survey->index.found.list.count < FEW_UNMOUNTED;
     if (!is_sound) {
         note_search_gap(&inquiry->scene, MOVING_THREADS);
         inquiry->plan = are_few ? READ_ALL : READ_NONE;
         return true;
     }
-    if (!keep_involved_threads(&survey->scene, &survey->found))
-        return false;
     if (survey_needs_stop(survey, &inquiry->scene)) {
-        inquiry->plan = are_few ? READ_ALL : READ_CHOSEN;
+        inquiry->plan = are_few ? READ_ALL : READ_INDEXED;
         return true;
     }
     inquiry->scene = survey->scene;
@@ -132,37 +162,40 @@ static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
                          struct decoder *decoder, struct error *error) {
     if (!run_request(debuggee, decoder, error))
         return false;
-    if (!jvm_has_virtual_threads(&debuggee->jvm))
+    if (inquiry->plan == READ_INDEXED || !jvm_has_virtual_threads(&debuggee->jvm))
         return true;
     /* The JVM was not held if it had no virtual threads until just now. */
     if (inquiry->plan == READ_ALL)
         return debuggee->walker.target_is_still || run_second_request(debuggee, decoder, error);
     if (!plan_second_request(debuggee, inquiry))
         return error_no_memory(error);
-    decoder->knows_objects = inquiry->plan == READ_CHOSEN;
+    decoder->knows_objects = inquiry->plan == READ_INDEXED;
     return inquiry->plan == READ_NONE || run_second_request(debuggee, decoder, error);
 }
 
 const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
-                                     bool all_virtual, struct error *error) {
+                                     struct diagnosis_options options, struct error *error) {
     struct jvm *jvm = &debuggee->jvm;
     jvm_advance(jvm);
     struct inquiry inquiry = {.request = request,
-                              .all_virtual = all_virtual,
-                              .plan = plan_first_request(debuggee, all_virtual)};
+                              .options = options,
+                              .may_skip = request->select && !options.all_virtual &&
+                                          has_many_virtual_threads(debuggee),
+                              .plan = plan_first_request(debuggee, options),
+                              .index = options.index};
     struct decoder decoder = {.needs_locks = true,
-                              .holds = all_virtual && jvm_has_virtual_threads(jvm),
+                              .holds = options.all_virtual && jvm_has_virtual_threads(jvm),
                               .decode = decode,
                               .context = &inquiry};
     bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
                      run_requests(debuggee, &inquiry, &decoder, error);
-    free(inquiry.survey.found.objects.items);
+    free(inquiry.survey.index.found.list.items);
     if (!succeeded)
         return NULL;
     struct diagnosis *diagnosis = inquiry.scene.diagnosis;
     if (debuggee_runs(debuggee))
         confirm_overdue(jvm, &diagnosis->overdue);
-    if (all_virtual && diagnosis->missing_virtual)
+    if (options.all_virtual && diagnosis->missing_virtual)
         warnings_add(&debuggee->warnings, "%s", diagnosis->missing_virtual);
     return dump_finish(debuggee);
 }

@@ -38,11 +38,27 @@ struct diagnosis {
 };
 
 /*
+ * Finds the virtual threads while the JVM runs, so that a hold which follows at once need read only
+ * those that wait for a lock or are waited for. NULL if they are too few to be worth it.
+ */
+struct virtual_index *virtual_index_create(struct debuggee *debuggee);
+void virtual_index_destroy(struct virtual_index *index);
+
+struct diagnosis_options {
+    bool all_virtual;
+    struct virtual_index *index; /* optional, and from just before the present hold */
+    /* Optional. Whether the request's `select` asks for a thread that is not among these. */
+    bool (*selects_others)(const struct thread_stack *threads, size_t count,
+                           const void *select_context);
+};
+
+/*
  * A dump with locks and a diagnosis. It has the unmounted virtual threads that are in a deadlock,
- * or with `all_virtual` all of them, after the other threads.
+ * or with `all_virtual` all of them, after the other threads. If they are many, a request that
+ * selects threads has them searched only if it needs them.
  */
 const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
-                                     bool all_virtual, struct error *error);
+                                     struct diagnosis_options options, struct error *error);
 
 /* Whether it cannot go on until the owner of what it waits for does. */
 bool is_held_up(const struct thread_stack *thread);

@@ -1,4 +1,5 @@
 #include "diagnose/scene.h"
+#include "stack/dumping.h"
 
 struct placed_thread {
     struct range range;
@@ -106,4 +107,23 @@ bool find_owners(struct scene *scene) {
     }
     address_map_clear(&owners.holders);
     return true;
+}
+
+static bool waits_for_absent_thread(const struct scene *scene, const struct thread_stack *thread) {
+    bool is_carrying = thread->java && thread->java->mounted;
+    for (size_t steps = 0; thread->owner && steps < scene->count; steps++)
+        thread = thread->owner;
+    enum owner_kind kind = thread->awaited.owner.kind;
+    /* Who is next for a free lock matters only if that thread may be waiting for this carrier. */
+    return is_held_up(thread) && !thread->owner &&
+           (kind == OWNER_BY_ID || kind == OWNER_ANONYMOUS ||
+            (is_carrying && thread->awaited.next_taker && !thread->taker));
+}
+
+bool selection_lacks_owner(const struct scene *scene, const struct dump_request *request) {
+    for (size_t i = 0; scene->lacks_owner && i < scene->count; i++)
+        if (is_selected(request, &scene->threads[i]) &&
+            waits_for_absent_thread(scene, &scene->threads[i]))
+            return true;
+    return false;
 }

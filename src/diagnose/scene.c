@@ -20,7 +20,7 @@ static void note_unread_threads(struct scene *scene) {
     }
 }
 
-bool examine_scene(struct scene *scene, const struct contained_threads *unmounted) {
+bool examine_scene(struct scene *scene, struct contained_threads *unmounted) {
     scene->diagnosis = arena_alloc(scene->arena, sizeof *scene->diagnosis);
     bool succeeded = scene->diagnosis && (!unmounted || add_unmounted_threads(scene, unmounted));
     if (succeeded)

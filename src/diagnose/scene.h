@@ -11,7 +11,7 @@ struct scene {
     struct arena *arena;
     struct thread_stack *threads; /* those of the kernel, then any unmounted ones */
     size_t kernel_count, count;
-    bool walks_all_unmounted;
+    const struct dump_request *listing; /* unless it is NULL, the unmounted that pass are shown */
     /* Unmounted threads were read later or in part, so an owner that has moved on is no gap. */
     bool is_sketch;
     bool knows_unmounted;
@@ -33,24 +33,24 @@ static inline void note_search_gap(struct scene *scene, const char *why) {
 /* scene.c */
 
 /* Gives it a diagnosis. `unmounted` may be NULL. */
-bool examine_scene(struct scene *scene, const struct contained_threads *unmounted);
+bool examine_scene(struct scene *scene, struct contained_threads *unmounted);
 
 /* Makes it the dump. */
 bool show_scene(struct scene *scene, const struct dump_request *request, bool all_virtual);
 
 /* unmounted.c */
 
-/* Unless all are wanted, only those that may wait for a lock are walked. */
-bool add_unmounted_threads(struct scene *scene, const struct contained_threads *found);
+/* Those that are to be shown, those that wait for a lock, and those that are waited for. */
+bool add_unmounted_threads(struct scene *scene, struct contained_threads *found);
 void walk_unmounted(struct scene *scene, struct thread_stack *thread);
-
-/* Keeps in `found` only those that wait for a lock or are waited for. */
-bool keep_involved_threads(const struct scene *scene, struct contained_threads *found);
 
 /* owners.c */
 
 /* Sets the owner of what each thread waits for, and the next taker of what is free. */
 bool find_owners(struct scene *scene);
+
+/* Whether a selected thread waits, in the end, for one that the scene does not have. */
+bool selection_lacks_owner(const struct scene *scene, const struct dump_request *request);
 
 /* moved_locks.c */
 

@@ -1,10 +1,11 @@
 #include "diagnose/survey.h"
 
 #include "hotspot/code_cache.h"
+#include "hotspot/virtual_threads.h"
 
 #define MAX_TRIES 3
 
-static struct contained_threads find_while_running(struct debuggee *debuggee) {
+static struct contained_threads find_while_running(struct debuggee *debuggee, size_t limit) {
     struct jvm *jvm = &debuggee->jvm;
     struct java_threads platform = {0};
     sites_refresh_keeping_results(&debuggee->walker.sites);
@@ -12,30 +13,73 @@ static struct contained_threads find_while_running(struct debuggee *debuggee) {
     for (size_t i = 0; i < platform.list.count; i++)
         platform.list.items[i].object = object_of_root(jvm, platform.list.items[i].object_root,
                                                        jvm->layout.field.thread_object);
-    struct contained_threads found = contained_threads_find(jvm, &platform);
+    struct contained_threads found = contained_threads_find(jvm, &platform, limit);
     free(platform.list.items);
     return found;
 }
 
-size_t count_unmounted_threads(struct debuggee *debuggee) {
-    struct contained_threads found = find_while_running(debuggee);
-    free(found.objects.items);
-    return found.objects.count;
+bool has_many_virtual_threads(struct debuggee *debuggee) {
+    if (!jvm_has_virtual_threads(&debuggee->jvm))
+        return false;
+    struct contained_threads found = find_while_running(debuggee, FEW_UNMOUNTED);
+    free(found.list.items);
+    return found.exceeds_limit;
+}
+
+static bool try_index(struct virtual_index *index, struct debuggee *debuggee) {
+    struct heap_activity before;
+    if (!heap_activity_now(&debuggee->jvm, &before))
+        return false;
+    free(index->found.list.items);
+    index->found = find_while_running(debuggee, MAX_VIRTUAL_THREADS);
+    index->collections = before.collections;
+    index->is_sound = !before.collecting && !index->found.is_damaged &&
+                      no_collection_since(&debuggee->jvm, before.collections);
+    return index->is_sound;
+}
+
+/* Does now the long passes that a stop would otherwise make when it needs them. */
+static bool complete_index(struct virtual_index *index, struct debuggee *debuggee) {
+    struct jvm *jvm = &debuggee->jvm;
+    struct diagnosis unused = {0};
+    struct scene scene = {.debuggee = debuggee, .arena = &jvm->arena, .diagnosis = &unused};
+    walker_want_frames_only(&debuggee->walker);
+    debuggee->walker.reads_locks = true;
+    debuggee->walker.target_is_still = false;
+    contained_threads_find_lock_stacks(jvm, &index->found);
+    index->is_sound = add_unmounted_threads(&scene, &index->found) &&
+                      no_collection_since(jvm, index->collections);
+    sites_refresh(&debuggee->walker.sites);
+    return index->is_sound;
+}
+
+struct virtual_index *virtual_index_create(struct debuggee *debuggee) {
+    jvm_advance(&debuggee->jvm);
+    if (!debuggee_runs(debuggee) || !has_many_virtual_threads(debuggee))
+        return NULL;
+    struct virtual_index *index = calloc(1, sizeof *index);
+    for (unsigned tries = 0; index && heap_counts_collections(&debuggee->jvm) && tries < MAX_TRIES;
+         tries++)
+        if (try_index(index, debuggee) && complete_index(index, debuggee))
+            break;
+    return index;
+}
+
+void virtual_index_destroy(struct virtual_index *index) {
+    if (index)
+        free(index->found.list.items);
+    free(index);
 }
 
 static bool try_survey(struct survey *survey, const struct scene *stop) {
     struct debuggee *debuggee = stop->debuggee;
     struct jvm *jvm = &debuggee->jvm;
-    struct heap_activity before;
-    if (!heap_activity_now(jvm, &before))
-        return false;
-    free(survey->found.objects.items);
-    *survey = (struct survey){find_while_running(debuggee), before.collections, *stop};
+    survey->scene = *stop;
     survey->scene.is_sketch = true;
     debuggee->walker.frames_left = MAX_FRAMES_IN_DUMP;
-    return !before.collecting && !survey->found.is_damaged &&
-           examine_scene(&survey->scene, &survey->found) &&
-           no_collection_since(jvm, before.collections) && code_cache_unchanged(jvm);
+    return try_index(&survey->index, debuggee) &&
+           examine_scene(&survey->scene, &survey->index.found) &&
+           no_collection_since(jvm, survey->index.collections) && code_cache_unchanged(jvm);
 }
 
 bool survey_take(struct survey *survey, const struct scene *stop) {
@@ -57,7 +101,7 @@ static bool has_unmounted_in_deadlock(const struct diagnosis *diagnosis) {
 static bool mixes_instants(const struct survey *survey, const struct scene *stop) {
     if (!stop->lacks_owner)
         return false;
-    if (survey->collections != stop->debuggee->snapshot.heap.collections)
+    if (survey->index.collections != stop->debuggee->snapshot.heap.collections)
         return true;
     for (size_t i = 0; i < stop->count; i++) {
         const struct thread_stack *thread = &stop->threads[i];
@@ -70,7 +114,7 @@ static bool mixes_instants(const struct survey *survey, const struct scene *stop
 bool survey_needs_stop(const struct survey *survey, const struct scene *stop) {
     const struct diagnosis *diagnosis = survey->scene.diagnosis;
     bool stop_may_close_gap = diagnosis->search_gap && !diagnosis->missing_virtual &&
-                              survey->found.objects.count < FEW_UNMOUNTED;
+                              survey->index.found.list.count < FEW_UNMOUNTED;
     return stop_may_close_gap || has_unmounted_in_deadlock(diagnosis) ||
            mixes_instants(survey, stop);
 }

@@ -9,17 +9,24 @@
 /* So few can be read in a stop of some milliseconds. */
 #define FEW_UNMOUNTED 2000
 
-/* Zero it first, and free `found.objects.items` when done. */
-struct survey {
+/* All the virtual threads, as they were found while the JVM ran. */
+struct virtual_index {
     struct contained_threads found;
     uint64_t collections; /* their addresses hold until this count changes */
-    struct scene scene;   /* the threads of the stop, with those that were found */
+    bool is_sound;
 };
 
-size_t count_unmounted_threads(struct debuggee *debuggee);
+/* Zero it first, and free `index.found.list.items` when done. */
+struct survey {
+    struct virtual_index index;
+    struct scene scene; /* the threads of the stop, with those that were found */
+};
 
-/* False if each try was spoilt, as by a collection. `found` is then only good for its count. */
+/* Whether they exceed FEW_UNMOUNTED. It takes no longer if they are millions. */
+bool has_many_virtual_threads(struct debuggee *debuggee);
+
+/* False if each try was spoilt, as by a collection. The index is then only good for its count. */
 bool survey_take(struct survey *survey, const struct scene *stop);
 
-/* Whether its scene must not be shown as it is. Call keep_involved_threads first. */
+/* Whether its scene must not be shown as it is. */
 bool survey_needs_stop(const struct survey *survey, const struct scene *stop);

@@ -2,6 +2,7 @@
 
 #define MAX_TABLE_LENGTH (1 << 26)
 #define MAX_RESIZES 32
+#define MAX_COUNTER_CELLS 4096
 
 /* What the hash of a bin's first node may say instead, in a ConcurrentHashMap. */
 enum { BIN_MOVED = -1, BIN_TREE = -2 };
@@ -13,29 +14,47 @@ struct visit {
     bool is_concurrent, has_failed;
 };
 
-/* Returns the table that it is being copied to, or 0. */
+typedef ARRAY_OF(uint64_t) node_list;
+
+static void list_bins(struct visit *visit, uint64_t table, node_list *nodes) {
+    struct jvm *jvm = visit->jvm;
+    uint64_t length = array_length(jvm, table), klass = object_class(jvm, table);
+    uint64_t first = table + array_header_size(jvm, klass);
+    uint64_t stride = jvm->layout.compressed_oops ? sizeof(uint32_t) : WORD;
+    visit->has_failed |= length > MAX_TABLE_LENGTH || !is_class(jvm, klass);
+    for (uint64_t i = 0; i < length && !visit->has_failed; i++) {
+        memory_pass_on(&jvm->memory);
+        uint64_t node = object_in_slot(jvm, first + i * stride);
+        visit->has_failed |= node && !ARRAY_APPEND(nodes, &node, 1);
+    }
+}
+
+/*
+ * The chains advance together, a node at a time and in the order of addresses, so that each round
+ * reads a page of the heap once. Returns the table that it is being copied to, or 0.
+ */
 static uint64_t visit_table(struct visit *visit, uint64_t table) {
     struct jvm *jvm = visit->jvm;
-    uint64_t length = array_length(jvm, table), next_table = 0;
-    ARRAY_OF(uint64_t) nodes = {0};
-    visit->has_failed |= length > MAX_TABLE_LENGTH || !is_class(jvm, object_class(jvm, table));
-    for (uint64_t i = 0; i < length && !visit->has_failed; i++) {
-        uint64_t node = array_element(jvm, table, i), *slot = node ? ARRAY_PUSH(&nodes) : NULL;
-        if (slot)
-            *slot = node;
-        visit->has_failed |= node && !slot;
-    }
-    /* In that order, each page of the heap is read about once. */
-    sort_by_address(nodes.items, nodes.count, sizeof *nodes.items);
-    for (size_t i = 0; i < nodes.count && !visit->has_failed; i++) {
-        uint64_t node = nodes.items[i];
-        int64_t hash = visit->is_concurrent ? number_at(jvm, node, "hash") : 0;
-        memory_make_room(&jvm->memory);
-        if (hash == BIN_MOVED)
-            next_table = object_at(jvm, node, "nextTable");
-        node = hash == BIN_TREE ? object_at(jvm, node, "first") : hash < 0 ? 0 : node;
-        for (; node && !visit->has_failed; node = object_at(jvm, node, "next"))
-            visit->has_failed |= !visit->visitor(visit->context, node);
+    uint64_t next_table = 0;
+    node_list nodes = {0};
+    list_bins(visit, table, &nodes);
+    for (bool are_heads = true; nodes.count && !visit->has_failed; are_heads = false) {
+        size_t kept = 0;
+        sort_by_address(nodes.items, nodes.count, sizeof *nodes.items);
+        for (size_t i = 0; i < nodes.count && !visit->has_failed; i++) {
+            uint64_t node = nodes.items[i];
+            memory_pass_on(&jvm->memory);
+            int64_t hash = are_heads && visit->is_concurrent ? number_at(jvm, node, "hash") : 0;
+            if (hash == BIN_MOVED)
+                next_table = object_at(jvm, node, "nextTable");
+            visit->has_failed |= hash >= 0 && !visit->visitor(visit->context, node);
+            node = hash == BIN_TREE ? object_at(jvm, node, "first")
+                   : hash < 0       ? 0
+                                    : object_at(jvm, node, "next");
+            if (node)
+                nodes.items[kept++] = node;
+        }
+        nodes.count = kept;
     }
     free(nodes.items);
     return next_table;
@@ -49,4 +68,12 @@ bool hash_table_visit(struct jvm *jvm, uint64_t map, entry_visitor visit, void *
     for (unsigned i = 0; table && i < MAX_RESIZES; i++)
         table = visit_table(&state, table);
     return !state.has_failed;
+}
+
+uint64_t concurrent_map_size(struct jvm *jvm, uint64_t map) {
+    uint64_t size = (uint64_t)number_at(jvm, map, "baseCount");
+    uint64_t cells = object_at(jvm, map, "counterCells");
+    for (uint64_t i = MIN(array_length(jvm, cells), MAX_COUNTER_CELLS); i-- > 0;)
+        size += (uint64_t)number_at(jvm, array_element(jvm, cells, i), "value");
+    return (uint64_t)MAX((int64_t)size, 0);
 }

@@ -11,3 +11,6 @@ typedef bool (*entry_visitor)(void *context, uint64_t entry);
  * ConcurrentHashMap grows, a key may be given twice. False if it is damaged or the visit was ended.
  */
 bool hash_table_visit(struct jvm *jvm, uint64_t map, entry_visitor visit, void *context);
+
+/* From the counters of a ConcurrentHashMap, so it is an estimate while the JVM runs. */
+uint64_t concurrent_map_size(struct jvm *jvm, uint64_t map);

@@ -5,6 +5,7 @@
 #define MAX_CHUNKS 100000
 #define MAX_CHUNK_BYTES (256 * MIB)
 #define CHUNK_FLAGS_POSITION 1
+#define CHUNK_LOCK_STACK_SIZE_POSITION 4
 #define CHUNK_HAS_BITMAP 16
 
 /* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
@@ -68,4 +69,24 @@ struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object,
         link = copy ? &copy->older : link;
     }
     return stack;
+}
+
+/* Injected fields have no readable names, so it is trusted only as the last of five. Else 0. */
+static uint32_t find_lock_stack_size(struct jvm *jvm, uint64_t klass) {
+    if (class_injected_field(jvm, klass, CHUNK_LOCK_STACK_SIZE_POSITION + 1))
+        return 0;
+    return class_injected_field(jvm, klass, CHUNK_LOCK_STACK_SIZE_POSITION);
+}
+
+bool may_have_frozen_lock_stack(struct jvm *jvm, uint64_t thread_object) {
+    if (!jvm->layout.field.thread_owner_id.size) /* so a monitor pins its owner */
+        return false;
+    uint64_t chunk = object_at(jvm, object_at(jvm, thread_object, "cont"), "tail");
+    if (!chunk)
+        return false;
+    if (!jvm->chunk_locks_offset)
+        jvm->chunk_locks_offset = find_lock_stack_size(jvm, object_class(jvm, chunk));
+    uint8_t size;
+    return !jvm->chunk_locks_offset ||
+           !memory_read(&jvm->memory, chunk + jvm->chunk_locks_offset, &size, 1) || size;
 }

@@ -20,3 +20,6 @@ struct frozen_stack frozen_stack_read(struct jvm *jvm, uint64_t thread_object, s
 
 /* The frames of one StackChunk object alone. */
 struct frozen_stack frozen_chunk_read(struct jvm *jvm, uint64_t chunk, struct arena *arena);
+
+/* Whether an unmounted thread has taken along monitors that may not name it as their owner. */
+bool may_have_frozen_lock_stack(struct jvm *jvm, uint64_t thread_object);

@@ -1,6 +1,7 @@
 #include "hotspot/thread_containers.h"
 
 #include "hotspot/hash_tables.h"
+#include "hotspot/monitors.h"
 #include "hotspot/virtual_threads.h"
 
 #define CONTAINERS "jdk/internal/vm/ThreadContainers"
@@ -12,15 +13,14 @@ typedef ARRAY_OF(uint64_t) addresses;
 struct search {
     struct jvm *jvm;
     struct address_map containers;
-    addresses threads;
-    bool is_damaged;
+    addresses threads; /* that have yet to be looked at */
+    size_t limit, key_count;
+    struct contained_threads found;
 };
 
 static void add(struct search *search, addresses *list, uint64_t object) {
-    uint64_t *slot = object && list->count < MAX_VIRTUAL_THREADS ? ARRAY_PUSH(list) : NULL;
-    if (slot)
-        *slot = object;
-    search->is_damaged |= object && !slot;
+    search->found.exceeds_limit |= ++search->key_count > search->limit;
+    search->found.is_damaged |= object && !ARRAY_APPEND(list, &object, 1);
 }
 
 struct key_list {
@@ -32,22 +32,26 @@ static bool add_key(void *context, uint64_t entry) {
     struct key_list *list = context;
     uint64_t key = object_at(list->search->jvm, entry, "key");
     add(list->search, list->keys, key);
-    return key && !list->search->is_damaged;
+    return key && !list->search->found.is_damaged && !list->search->found.exceeds_limit;
 }
 
 /* Of the key set of a ConcurrentHashMap. While that grows, a key may be given twice. */
 static void add_keys(struct search *search, uint64_t set, addresses *keys) {
     uint64_t map = object_at(search->jvm, set, "map");
-    if (set &&
+    struct contained_threads *found = &search->found;
+    /* At the highest limit, those that fit are still wanted. */
+    found->exceeds_limit |= search->limit < MAX_VIRTUAL_THREADS &&
+                            concurrent_map_size(search->jvm, map) > search->limit;
+    if (set && !found->exceeds_limit &&
         (!map || !hash_table_visit(search->jvm, map, add_key, &(struct key_list){search, keys})))
-        search->is_damaged = true;
+        found->is_damaged = true;
 }
 
 static void add_container(struct search *search, uint64_t container) {
     struct jvm *jvm = search->jvm;
     if (!container || address_map_get(&search->containers, container))
         return;
-    search->is_damaged |= !address_map_put(&search->containers, container, search);
+    search->found.is_damaged |= !address_map_put(&search->containers, container, search);
     uint64_t holder = object_at(jvm, container, "flock") ?: container;
     add_keys(search, object_at(jvm, holder, "threads") ?: object_at(jvm, holder, "virtualThreads"),
              &search->threads);
@@ -67,18 +71,50 @@ static uint64_t static_object(struct jvm *jvm, uint64_t klass, const char *name)
                  : 0;
 }
 
-static void sort_and_drop_repeats(addresses *list) {
+static struct contained_thread glance_at(struct jvm *jvm, uint64_t object) {
+    struct java_thread thread = {0};
+    enum virtual_reading reading = virtual_thread_read_state(jvm, object, &thread);
+    if (reading == THREAD_READ)
+        awaited_read(jvm, &thread);
+    bool waits = waits_on_monitor(&thread) || thread.awaited.owner.kind != OWNER_NONE;
+    return (struct contained_thread){object, thread.java_id,
+                                     .is_idle = reading != THREAD_UNREADABLE && !waits};
+}
+
+/* One pass in the order of addresses for each level of nested scopes. */
+static void look_at_threads(struct search *search) {
+    typeof(search->found.list) *list = &search->found.list;
+    while (search->threads.count) {
+        addresses level = search->threads;
+        search->threads = (addresses){0};
+        sort_by_address(level.items, level.count, sizeof *level.items);
+        for (size_t i = 0; i < level.count; i++) {
+            memory_pass_on(&search->jvm->memory);
+            struct contained_thread thread = glance_at(search->jvm, level.items[i]);
+            search->found.is_damaged |= !ARRAY_APPEND(list, &thread, 1);
+            add_scopes_of(search, thread.object);
+        }
+        free(level.items);
+    }
+}
+
+static void sort_and_drop_repeats(struct contained_threads *found) {
+    struct contained_thread *items = found->list.items;
     size_t kept = 0;
-    sort_by_address(list->items, list->count, sizeof *list->items);
-    for (size_t i = 0; i < list->count; i++)
-        if (!kept || list->items[kept - 1] != list->items[i])
-            list->items[kept++] = list->items[i];
-    list->count = kept;
+    bool is_sorted = true;
+    for (size_t i = 1; i < found->list.count; i++)
+        is_sorted &= items[i - 1].object <= items[i].object;
+    if (!is_sorted)
+        sort_by_address(items, found->list.count, sizeof *items);
+    for (size_t i = 0; i < found->list.count; i++)
+        if (!kept || items[kept - 1].object != items[i].object)
+            items[kept++] = items[i];
+    found->list.count = kept;
 }
 
 struct contained_threads contained_threads_find(struct jvm *jvm,
-                                                const struct java_threads *platform) {
-    struct search search = {.jvm = jvm};
+                                                const struct java_threads *platform, size_t limit) {
+    struct search search = {.jvm = jvm, .limit = limit};
     if (!jvm->containers_class)
         jvm->containers_class = class_beside(jvm, virtual_thread_class(jvm), CONTAINERS);
     uint64_t root = static_object(jvm, jvm->containers_class, "ROOT_CONTAINER");
@@ -92,19 +128,22 @@ struct contained_threads contained_threads_find(struct jvm *jvm,
     free(references.items);
     for (size_t i = 0; i < platform->list.count; i++)
         add_scopes_of(&search, platform->list.items[i].object);
-    sort_and_drop_repeats(&search.threads);
-    for (size_t i = 0; i < search.threads.count; i++) {
-        memory_make_room(&jvm->memory);
-        add_scopes_of(&search, search.threads.items[i]);
-    }
-    sort_and_drop_repeats(&search.threads);
+    look_at_threads(&search);
+    sort_and_drop_repeats(&search.found);
     address_map_clear(&search.containers);
     bool only_counts = root && class_is_named(jvm, object_class(jvm, root), COUNTING_ROOT);
     /* The class is not loaded until the first virtual thread starts. */
     for (size_t i = 0; !tracked && !only_counts && i < platform->list.count; i++)
-        search.is_damaged |= root || is_carrier(jvm, &platform->list.items[i]);
-    return (struct contained_threads){
-        {search.threads.items, search.threads.count, search.threads.capacity},
-        only_counts,
-        search.is_damaged};
+        search.found.is_damaged |= root || is_carrier(jvm, &platform->list.items[i]);
+    search.found.is_untracked = only_counts;
+    return search.found;
+}
+
+void contained_threads_find_lock_stacks(struct jvm *jvm, struct contained_threads *found) {
+    for (size_t i = 0; !found->knows_lock_stacks && i < found->list.count; i++) {
+        struct contained_thread *thread = &found->list.items[i];
+        memory_pass_on(&jvm->memory);
+        thread->has_lock_stack = may_have_frozen_lock_stack(jvm, thread->object);
+    }
+    found->knows_lock_stacks = true;
 }

@@ -94,11 +94,14 @@ static size_t index_of_state(struct jvm *jvm, int64_t state) {
 
 static struct java_thread describe(struct jvm *jvm, uint64_t object) {
     return (struct java_thread){.object = object,
-                                .name = string_text(jvm, object_at(jvm, object, "name")),
                                 .java_id = number_at(jvm, object, "tid"),
                                 .priority = NORMAL_PRIORITY,
                                 .daemon = true,
                                 .is_virtual = true};
+}
+
+static const char *name_of(struct jvm *jvm, uint64_t object) {
+    return string_text(jvm, object_at(jvm, object, "name"));
 }
 
 static bool is_virtual(struct jvm *jvm, uint64_t object) {
@@ -128,13 +131,14 @@ void mounted_thread_read(struct jvm *jvm, struct java_thread *carrier) {
     if (!current)
         return;
     struct java_thread mounted = describe(jvm, current);
+    mounted.name = name_of(jvm, current);
     mounted.state = carrier->state;
     mounted.state_detail = carrier->state_detail;
     carrier->mounted = arena_copy(&jvm->arena, &mounted, sizeof mounted);
 }
 
-enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
-                                         struct java_thread *thread) {
+enum virtual_reading virtual_thread_read_state(struct jvm *jvm, uint64_t object,
+                                               struct java_thread *thread) {
     if (!is_virtual(jvm, object))
         return number_at(jvm, object, "tid") ? NOT_A_LIVE_VIRTUAL_THREAD : THREAD_UNREADABLE;
     int64_t state = number_at(jvm, object, "state") & ~STATE_SUSPENDED;
@@ -144,10 +148,23 @@ enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
     size_t index = index_of_state(jvm, state);
     if (!thread->java_id || index == COUNT_OF(UNMOUNTED_STATES))
         return THREAD_UNREADABLE;
-    thread->is_in_transit = number_at(jvm, object_at(jvm, object, "cont"), "mounted");
-    thread->state = thread->is_in_transit ? "RUNNABLE" : UNMOUNTED_STATES[index].state;
-    thread->state_detail = thread->is_in_transit ? NULL : UNMOUNTED_STATES[index].detail;
+    thread->state = UNMOUNTED_STATES[index].state;
+    thread->state_detail = UNMOUNTED_STATES[index].detail;
     thread->awaits_carrier = index < READY_STATES;
+    return THREAD_READ;
+}
+
+enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
+                                         struct java_thread *thread) {
+    enum virtual_reading reading = virtual_thread_read_state(jvm, object, thread);
+    if (reading != THREAD_READ)
+        return reading;
+    thread->name = name_of(jvm, object);
+    thread->is_in_transit = number_at(jvm, object_at(jvm, object, "cont"), "mounted");
+    if (thread->is_in_transit) {
+        thread->state = "RUNNABLE";
+        thread->state_detail = NULL;
+    }
     return THREAD_READ;
 }
 

@@ -18,6 +18,15 @@ enum virtual_reading { THREAD_READ, NOT_A_LIVE_VIRTUAL_THREAD, THREAD_UNREADABLE
 enum virtual_reading virtual_thread_read(struct jvm *jvm, uint64_t object,
                                          struct java_thread *thread);
 
+/* Quicker: it leaves out the name, and whether a carrier has just taken the thread. */
+enum virtual_reading virtual_thread_read_state(struct jvm *jvm, uint64_t object,
+                                               struct java_thread *thread);
+
+/* To enter it or to be notified. Which monitor that is, only an unmounted thread's frames tell. */
+static inline bool waits_on_monitor(const struct java_thread *thread) {
+    return strcmp(thread->state_detail ?: "", "on object monitor") == 0;
+}
+
 /* Of any Thread object that has been started. */
 bool thread_has_ended(struct jvm *jvm, uint64_t object);
 

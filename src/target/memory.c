@@ -5,8 +5,8 @@
 /* Evicting these would lose what was captured during a stop, so further pages share a few slots. */
 #define MAX_PAGES (64 * MIB / PAGE_BYTES)
 #define OVERFLOW_PAGES 1021 /* a prime, so that no stride crowds them */
-/* A rehearsal comes back to few pages, and a small cache stays in the processor's. */
-#define REHEARSAL_PAGES 256
+/* A rehearsal or a scan comes back to few pages, and a small cache stays in the processor's. */
+#define FEW_PAGES 256
 
 void memory_init(struct memory *memory, struct target *target) {
     *memory = (struct memory){.target = target};
@@ -31,13 +31,21 @@ static void forget_overflow(struct memory *memory) {
 }
 
 /* The buffers are kept, since faulting in a new one costs more than filling it. */
-void memory_make_room(struct memory *memory) {
-    if (memory->page_count < (memory->noted ? REHEARSAL_PAGES : MAX_PAGES / 2))
+static void empty_at(struct memory *memory, size_t page_count) {
+    if (memory->page_count < page_count)
         return;
     address_map_clear(&memory->by_address);
     memory->page_count = 0;
     forget_overflow(memory);
     forget_windows(memory);
+}
+
+void memory_make_room(struct memory *memory) {
+    empty_at(memory, memory->noted ? FEW_PAGES : MAX_PAGES / 2);
+}
+
+void memory_pass_on(struct memory *memory) {
+    empty_at(memory, FEW_PAGES);
 }
 
 void memory_refresh(struct memory *memory) {

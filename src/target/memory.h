@@ -36,6 +36,9 @@ void memory_refresh(struct memory *memory);
 /* Empties it if it is half full. For long scans, where no page needs to keep its bytes. */
 void memory_make_room(struct memory *memory);
 
+/* The same, but far sooner. For scans in ascending order, which never return to a page. */
+void memory_pass_on(struct memory *memory);
+
 /* Notes in `noted` whatever is read from now on. NULL ends that. */
 void memory_rehearse(struct memory *memory, struct excerpts *noted);
 

@@ -2,15 +2,15 @@
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
 GUEST_DEAL_TO ?= 17 21 25
-# The guest has neither zsh nor groff, and its own kernel lets no one choose the next id.
-LEFT_OUT := completion help wrapped_ids
+# The guest has no zsh, groff or strace, and its own kernel lets no one choose the next id.
+LEFT_OUT := completion help virtual_crowd wrapped_ids
 # GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
 # those whose subject is the same on every architecture, and the tests that are slowest to emulate.
 ifdef GUEST_BRIEF
 LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped classes clhsdb cli \
 	collectors container_files containers core_corrupt core_files core_refused deadlocks \
 	heap_relocation heap_troubles limits list native_debuginfod native_lines perfmap repl \
-	sample_command sample_shares settings shell vm_types
+	running_session sample_command sample_shares settings shell vm_types
 TOO_SLOW := heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \

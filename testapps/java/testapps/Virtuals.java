@@ -38,6 +38,9 @@ public final class Virtuals {
             case "restless":
                 restless();
                 break;
+            case "owners":
+                owners();
+                break;
             case "juggling":
                 juggling();
                 break;
@@ -172,6 +175,20 @@ public final class Virtuals {
                     Thread.yield();
                 }
             });
+        }
+    }
+
+    /** Platform threads that wait for unmounted ones, at first or at second hand. */
+    private static void owners() {
+        ReentrantLock lock = new ReentrantLock();
+        Object link = new Object();
+        startUntil(Thread.State.WAITING, "lock-owner", () -> take(lock));
+        App.startUntil(Thread.State.WAITING, "lock-taker", () -> takeWithin(link, lock));
+        App.startUntil(Thread.State.BLOCKED, "second-hand", () -> takeWithin(link, lock));
+        if (!monitorsPin()) {
+            Object contended = new Locks.Contended();
+            startUntil(Thread.State.WAITING, "owner", () -> Locks.hold(contended, 0));
+            App.startUntil(Thread.State.BLOCKED, "contender", () -> Locks.hold(contended, 0));
         }
     }
 
