@@ -54,7 +54,11 @@ bool address_guard_knows_operand(const struct address_guard *guard) {
     return false;
 }
 
-static bool refuse(const struct address_guard *guard, uint64_t address) {
+static bool refuse(const struct address_guard *guard, struct debuggee *debuggee, uint64_t address) {
+    struct error error;
+    uint8_t byte;
+    if (!debuggee_read(debuggee, address, &byte, 1, &error) && error.code == ERROR_NO_TARGET)
+        return console_report(&error);
     const char *cause = guard->epoch.motion == MOTION_UNKNOWN
                             ? "this JVM does not show its collections, and one"
                             : "a collection";
@@ -76,7 +80,7 @@ bool address_guard_check(struct address_guard *guard, struct debuggee *debuggee)
     bool are_good = true;
     for (int i = 0; i < guard->operands.count; i++)
         if (operand_age(guard, i) == ADDRESS_STALE)
-            are_good = refuse(guard, leading_address(guard->operands.items[i]));
+            are_good = refuse(guard, debuggee, leading_address(guard->operands.items[i]));
     return are_good;
 }
 

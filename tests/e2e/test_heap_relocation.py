@@ -1,7 +1,10 @@
 """Heap walks under ZGC while objects move, and while a running thread has stale addresses."""
+import re
+
 from pytest import mark
 
 from harness import apps, cores, debugger, heaps
+from harness.conversation import conversation
 from harness.core_layout import CoreLayout, overwrite
 from harness.jvm import Jvm
 from harness.waiting import wait_until
@@ -23,8 +26,8 @@ def spin_with(jvm, addresses):
     jvm.ask("spin")
 
 
-def histogram_during_relocation(jdk, flags):
-    """None if the relocation was over before the JVM could be frozen."""
+def during_relocation(jdk, flags, look):
+    """What `look` makes of the JVM. None if the relocation was over before it could be frozen."""
     with Jvm(jdk, "Relocating", str(LINKS), flags=[*FLAGS, *flags]) as jvm:
         spin_with(jvm, marker_addresses(jvm))
         log = jvm.directory / "gc.log"
@@ -33,18 +36,31 @@ def histogram_during_relocation(jdk, flags):
                    poll_seconds=0.001)
         jvm.ask("lap")
         with jvm.stopped():
-            return None if "Concurrent Relocate" in log.read_text() else heaps.jmap(jvm, "--histo")
+            return None if "Concurrent Relocate" in log.read_text() else look(jvm)
 
 
 @mark.jdks(since=17)
 @mark.parametrize("flags", [[], ["-XX:+ZStressRelocateInPlace"]], ids=["elsewhere", "in-place"])
 def test_each_object_counts_once(jdk, flags):
-    rows = heaps.histogram(wait_until(lambda: histogram_during_relocation(jdk, flags),
-                                      "the JVM is frozen in a relocation"))
+    rows = heaps.histogram(wait_until(
+        lambda: during_relocation(jdk, flags, lambda jvm: heaps.jmap(jvm, "--histo")),
+        "the JVM is frozen in a relocation"))
 
     assert rows["testapps.Relocating$Link"][0] == LINKS
     # A running thread still has their old addresses.
     assert rows["testapps.Relocating$Marker"][0] == 4
+
+
+def test_an_address_printed_meanwhile_is_good_only_in_its_hold(system_jdk):
+    def inspect_twice(jvm):
+        with conversation(jvm) as ask:
+            address = re.search(r"<(0x\w+)>", ask("pause", "where Finalizer"))[1]
+            return ask(f"inspect {address}"), ask("resume", f"inspect {address}")
+
+    # No collection is counted between the two.
+    held, later = wait_until(lambda: during_relocation(system_jdk, [], inspect_twice),
+                             "the JVM is frozen in a relocation")
+    assert "instance of" in held and "is stale" in later
 
 
 @mark.jdks(since=11, until=21)

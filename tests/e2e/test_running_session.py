@@ -9,7 +9,7 @@ from harness import apps, debugger, procfs
 from harness.conversation import conversation
 from harness.effort import scaled
 from harness.jvm import Jvm
-from harness.waiting import wait_until
+from harness.waiting import TIMEOUT, wait_until
 
 FLAGS = ["-Xint", "-XX:+UnlockExperimentalVMOptions"]
 CONCURRENT = [
@@ -105,6 +105,15 @@ def test_a_jvm_that_hides_its_collections_must_be_paused(system_jdk, launch):
         assert "does not show its collections" in ask(f"inspect {look_up(ask)}")
         ask("pause")
         assert shows_token(ask(f"inspect {look_up(ask)}"))
+
+
+def test_the_end_of_the_jvm_is_not_taken_for_a_collection(system_jdk, launch):
+    jvm = launch(system_jdk, "Tokens", flags=FLAGS)
+    with conversation(jvm) as ask:
+        address = look_up(ask)
+        jvm.process.kill()
+        jvm.process.wait(TIMEOUT)
+        assert ask(f"inspect {address}") == f"jhsdb-c: process {jvm.pid} has exited\n"
 
 
 def test_every_command_that_takes_an_address_refuses_a_stale_one(tokens, ask):
