@@ -5,12 +5,26 @@
 #include "hotspot/objects.h"
 #include "hotspot/values.h"
 
+/* Those of java.lang.Class that a dump lists. The offset of one that it lacks is 0. */
+struct mirror_fields {
+    struct java_field loader, signers, protection_domain;
+};
+
 struct reading {
     struct heap_scan *scan;
     struct jvm *jvm;
     struct class_inventory *inventory;
+    struct mirror_fields mirror_fields;
+    ARRAY_OF(struct listed_field) statics; /* of the class in hand */
     bool out_of_memory;
 };
+
+static struct mirror_fields mirror_fields_of(struct jvm *jvm) {
+    uint64_t klass = jvm_pointer(jvm, 0, jvm->layout.field.mirror_class);
+    return (struct mirror_fields){class_field_inherited(jvm, klass, "classLoader"),
+                                  class_field_inherited(jvm, klass, "signers"),
+                                  class_field_inherited(jvm, klass, "protectionDomain")};
+}
 
 static struct slot_type slot_type_of(const struct jvm *jvm, char letter) {
     if (!letter || !strchr("ZCFDBSIJ", letter))
@@ -23,20 +37,23 @@ static bool read_fields(struct reading *reading, struct listed_class *class) {
     class->fields =
         arena_array(&reading->inventory->arena, reader.count + 1, sizeof *class->fields);
     reading->out_of_memory |= !class->fields;
-    for (int wants_static = 0; class->fields && wants_static < 2; wants_static++) {
-        reader = fields_open(reading->jvm, class->klass);
-        for (struct field_record field; fields_next(&reader, &field);) {
-            if (field.is_injected || ((field.access_flags & ACCESS_STATIC) != 0) != wants_static)
-                continue;
-            const char *name = field_name(&reader, &field);
-            const char *signature = field_signature(&reader, &field);
-            if (!name || !signature)
-                return false;
-            class->fields[class->field_count + class->static_count] =
-                (struct listed_field){name, field.offset, slot_type_of(reading->jvm, *signature)};
-            ++*(wants_static ? &class->static_count : &class->field_count);
-        }
+    reading->statics.count = 0;
+    for (struct field_record field; class->fields && fields_next(&reader, &field);) {
+        if (field.is_injected)
+            continue;
+        const char *name = field_name(&reader, &field);
+        const char *signature = field_signature(&reader, &field);
+        if (!name || !signature)
+            return false;
+        struct listed_field listed = {name, field.offset, slot_type_of(reading->jvm, *signature)};
+        if (field.access_flags & ACCESS_STATIC)
+            reading->out_of_memory |= !ARRAY_APPEND(&reading->statics, &listed, 1);
+        else
+            class->fields[class->field_count++] = listed;
     }
+    for (; class->static_count < reading->statics.count; class->static_count++)
+        class->fields[class->field_count + class->static_count] =
+            reading->statics.items[class->static_count];
     return class->fields && !reader.stream.failed;
 }
 
@@ -77,10 +94,11 @@ static void read_values(struct reading *reading, struct listed_class *class) {
     struct jvm *jvm = reading->jvm;
     if (!class->element.letter)
         class->constants = scanned_address(scan, class_constants_object(jvm, class->klass));
-    class->loader = scanned_address(scan, class_loader_object(jvm, class->klass));
-    class->signers = scanned_address(scan, object_at(jvm, class->mirror, "signers"));
+    const struct mirror_fields *fields = &reading->mirror_fields;
+    class->loader = scanned_address(scan, object_in_field(jvm, class->mirror, fields->loader));
+    class->signers = scanned_address(scan, object_in_field(jvm, class->mirror, fields->signers));
     class->protection_domain =
-        scanned_address(scan, object_at(jvm, class->mirror, "protectionDomain"));
+        scanned_address(scan, object_in_field(jvm, class->mirror, fields->protection_domain));
     class->static_values = arena_array(&reading->inventory->arena, class->static_count + 1,
                                        sizeof *class->static_values);
     reading->out_of_memory |= !class->static_values;
@@ -90,50 +108,49 @@ static void read_values(struct reading *reading, struct listed_class *class) {
     }
 }
 
-/* After its superclass. False for one that has no mirror yet, or cannot be read. */
-static bool add_class(struct reading *reading, uint64_t klass) {
+/* NULL for one that has no mirror yet, or cannot be read. */
+static const struct listed_class *add_class(struct reading *reading, uint64_t klass,
+                                            const struct listed_class *super) {
     struct jvm *jvm = reading->jvm;
     struct class_inventory *inventory = reading->inventory;
     const char *name = class_name(jvm, klass);
     struct listed_class class = {klass, scanned_address(reading->scan, class_mirror(jvm, klass)),
-                                 name, .number = (uint32_t)inventory->classes.count + 1};
+                                 name, (uint32_t)inventory->classes.count + 1, .super = super};
     if (!name || !class.mirror)
-        return false;
-    class.super = listed_class_at(inventory, super_of(jvm, klass));
+        return NULL;
     if (name[0] == '[') {
         class.element = slot_type_of(jvm, name[1]);
     } else if (!read_fields(reading, &class)) {
         reading->scan->coverage.missing_roots = "some classes";
-        return false;
+        return NULL;
     }
     measure_instances(&class);
     read_values(reading, &class);
     struct listed_class *kept = arena_copy(&inventory->arena, &class, sizeof class);
-    reading->out_of_memory |= !kept || !address_map_put(&inventory->by_klass, klass, kept) ||
+    reading->out_of_memory |= !address_map_put(&inventory->by_klass, klass, kept) ||
                               !ARRAY_APPEND(&inventory->classes, &kept, 1);
-    return !reading->out_of_memory;
+    return reading->out_of_memory ? NULL : kept;
 }
 
-static void add_lineage(struct reading *reading, uint64_t klass) {
-    if (listed_class_at(reading->inventory, klass))
-        return;
+/* Adds it after those of its superclasses that are missing. NULL if one of them cannot be. */
+static const struct listed_class *add_lineage(struct reading *reading, uint64_t klass) {
     uint64_t missing[MAX_CLASS_DEPTH];
     size_t count = 0;
-    missing[count++] = klass;
-    for (struct lineage up = lineage_of(reading->jvm, super_of(reading->jvm, klass));
-         up.klass && count < COUNT_OF(missing) && !listed_class_at(reading->inventory, up.klass);
-         lineage_climb(&up))
-        missing[count++] = up.klass;
-    if (count == COUNT_OF(missing))
-        return;
-    while (count && add_class(reading, missing[--count]))
+    const struct listed_class *listed = NULL;
+    for (; klass && !(listed = listed_class_at(reading->inventory, klass));
+         klass = super_of(reading->jvm, klass)) {
+        if (count == COUNT_OF(missing))
+            return NULL;
+        missing[count++] = klass;
+    }
+    while (count && (listed = add_class(reading, missing[--count], listed)))
         continue;
+    return listed;
 }
 
 static bool take_class(void *context, const struct loaded_class *class) {
     struct reading *reading = context;
-    add_lineage(reading, class->address);
-    const struct listed_class *listed = listed_class_at(reading->inventory, class->address);
+    const struct listed_class *listed = add_lineage(reading, class->address);
     if (listed && !listed->loader && !class_is_transient(reading->jvm, class->address))
         reading->out_of_memory |= !ARRAY_APPEND(&reading->inventory->roots, &listed->mirror, 1);
     return !reading->out_of_memory;
@@ -141,9 +158,11 @@ static bool take_class(void *context, const struct loaded_class *class) {
 
 bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
                           struct error *error) {
-    struct reading reading = {scan, scan->walk.jvm, .inventory = inventory};
+    struct reading reading = {scan, scan->walk.jvm, inventory,
+                              .mirror_fields = mirror_fields_of(scan->walk.jvm)};
     *inventory = (struct class_inventory){0};
     bool is_whole = loaded_classes_visit(reading.jvm, take_class, &reading, error);
+    free(reading.statics.items);
     if (reading.out_of_memory)
         return error_no_memory(error);
     scan->walk.loaded_classes = &inventory->by_klass;
@@ -155,9 +174,10 @@ bool class_inventory_read(struct heap_scan *scan, struct class_inventory *invent
 void class_inventory_rehearse(struct jvm *jvm, uint64_t klass) {
     uint64_t mirror = class_mirror(jvm, klass);
     super_of(jvm, klass);
-    class_loader_object(jvm, klass);
-    object_at(jvm, mirror, "signers");
-    object_at(jvm, mirror, "protectionDomain");
+    struct mirror_fields fields = mirror_fields_of(jvm);
+    object_in_field(jvm, mirror, fields.loader);
+    object_in_field(jvm, mirror, fields.signers);
+    object_in_field(jvm, mirror, fields.protection_domain);
     if (class_is_array(jvm, klass))
         return;
     class_constants_object(jvm, klass);

@@ -64,7 +64,7 @@ static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
          i++) {
         memory_make_room(&walk->jvm->memory);
         address_map_put(&walk->loaders, walk->next_loader, walk);
-        walk->next_loader = jvm_pointer(walk->jvm, walk->next_loader, next);
+        walk->next_loader = memory_pointer_once(&walk->jvm->memory, walk->next_loader + next.place);
     }
     return address_map_get(&walk->loaders, loader);
 }

@@ -131,6 +131,13 @@ static bool move_window(struct memory *memory, uint64_t address, size_t size) {
     return page != NULL;
 }
 
+/* In a rehearsal a window shows only what has been noted, so that any other read is noticed. */
+static void narrow_window(struct memory_window *window, struct range noted) {
+    uint64_t begin = MAX(window->address, noted.begin);
+    uint64_t end = MIN(window->address + window->size, noted.end);
+    *window = (struct memory_window){begin, end - begin, window->bytes + (begin - window->address)};
+}
+
 static bool read_by_blocks(struct memory *memory, uint64_t address, uint8_t *out, size_t size) {
     if (address < PAGE_BYTES || address + size < address)
         return false;
@@ -138,19 +145,22 @@ static bool read_by_blocks(struct memory *memory, uint64_t address, uint8_t *out
         part = MIN(size, EXCERPT_BLOCK_BYTES - address % EXCERPT_BLOCK_BYTES);
         if (!move_window(memory, address, part))
             return target_read(memory->target, address, out, size);
-        const uint8_t *bytes = bytes_in(window_for(memory, address), address, part);
-        if (!bytes)
+        struct memory_window *window = window_for(memory, address);
+        const uint8_t *bytes = bytes_in(window, address, part);
+        if (!bytes) {
+            window->size = 0;
             return false;
+        }
         memcpy(out, bytes, part);
         if (memory->noted)
-            excerpts_note(memory->noted, address, part);
+            narrow_window(window, excerpts_note(memory->noted, address, part));
     }
     return true;
 }
 
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size) {
     const uint8_t *bytes = bytes_in(window_for(memory, address), address, size);
-    if (!bytes || memory->noted)
+    if (!bytes)
         return read_by_blocks(memory, address, buffer, size);
     /* A constant size makes the copy one instruction. */
     if (size == sizeof(uint64_t))
@@ -160,6 +170,13 @@ bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t s
     else
         memcpy(buffer, bytes, size);
     return true;
+}
+
+uint64_t memory_pointer_once(struct memory *memory, uint64_t address) {
+    uint64_t value;
+    if (memory->excerpts || memory->noted)
+        return memory_pointer(memory, address);
+    return target_read(memory->target, address, &value, sizeof value) ? value : 0;
 }
 
 uint64_t memory_pointer(struct memory *memory, uint64_t address) {

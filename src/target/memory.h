@@ -54,6 +54,9 @@ bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t s
 /* 0 if unreadable. For pointers, where null is refused anyway. */
 uint64_t memory_pointer(struct memory *memory, uint64_t address);
 
+/* The same, without keeping its page: for a long list in a target that stands still. */
+uint64_t memory_pointer_once(struct memory *memory, uint64_t address);
+
 /* Reads a C string of fewer than `size` bytes. */
 bool memory_string(struct memory *memory, uint64_t address, char *buffer, size_t size);
 

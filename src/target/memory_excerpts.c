@@ -47,17 +47,21 @@ static size_t add_excerpt(struct excerpts *excerpts, uint64_t address) {
                : 0;
 }
 
-void excerpts_note(struct excerpts *excerpts, uint64_t address, size_t size) {
-    if (excerpts->size >= MAX_BYTES)
-        return;
-    size_t number = number_near(excerpts, address) ?: add_excerpt(excerpts, address);
+struct range excerpts_note(struct excerpts *excerpts, uint64_t address, size_t size) {
+    /* The rest of a line costs little to copy, and saves noting the neighbouring fields. */
+    struct range noted = {align_down(address, CACHE_LINE_BYTES),
+                          align_up(address + size, CACHE_LINE_BYTES)};
+    size_t number = excerpts->size < MAX_BYTES
+                        ? number_near(excerpts, address) ?: add_excerpt(excerpts, noted.begin)
+                        : 0;
     if (!number)
-        return;
+        return noted;
     struct span *span = &excerpts->spans.items[number - 1];
-    struct range whole = {MIN(span->address, address),
-                          MAX(span->address + span->size, address + size)};
-    excerpts->size += range_size(whole) - span->size;
-    *span = (struct span){whole.begin, .size = range_size(whole)};
+    noted =
+        (struct range){MIN(span->address, noted.begin), MAX(span->address + span->size, noted.end)};
+    excerpts->size += range_size(noted) - span->size;
+    *span = (struct span){noted.begin, .size = range_size(noted)};
+    return noted;
 }
 
 static size_t batch_count(const struct excerpts *excerpts) {

@@ -31,8 +31,11 @@ struct excerpts {
     bool has_helper;
 };
 
-/* Of bytes in one block. Past a limit, or without memory, it does nothing. */
-void excerpts_note(struct excerpts *excerpts, uint64_t address, size_t size);
+/*
+ * Of bytes in one block. Returns all that need not be noted there again. Past a limit, or without
+ * memory, they are left out.
+ */
+struct range excerpts_note(struct excerpts *excerpts, uint64_t address, size_t size);
 
 /* Ends the noting, and takes the page faults that reading them would. */
 void excerpts_allocate(struct excerpts *excerpts);
