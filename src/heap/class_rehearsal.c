@@ -65,8 +65,8 @@ struct excerpts rehearse_classes(struct debuggee *debuggee, unsigned reads) {
     /* Under these collectors, even a count of objects follows references. */
     if (reads & READS_SHAPES && jvm->layout.collector != COLLECTOR_STOPPING)
         reads |= READS_REFERENCES;
-    /* Where it shortens no pause, it pays only if the classes are gone through several times. */
-    if (!jvm->layout.has[NEED_OBJECTS] || (!debuggee_runs(debuggee) && reads <= READS_SHAPES))
+    /* Where it shortens no pause, it pays only for a trace, which meets each class many times. */
+    if (!jvm->layout.has[NEED_OBJECTS] || (!debuggee_runs(debuggee) && !(reads & READS_REFERENCES)))
         return excerpts;
     sites_refresh(&debuggee->walker.sites);
     memory_rehearse(&jvm->memory, &excerpts);

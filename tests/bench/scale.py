@@ -19,6 +19,9 @@ USUAL = {"threads": 1000, "waiters": 1000, "deadlocks": 1000, "locks": 10_000, "
          "loaders": 8000, "nmethods": 5000, "mappings": 6000, "slices": 6000, "files": 6000,
          "libraries": 500}
 FACTOR = 10
+# These differ from the kind before them only for some commands.
+VARIANTS = {"waiters": "^(j?stack|where)", "deadlocks": "^(j?stack|where)",
+            "slices": "^(stack$|findpc|jmap|sample)", "files": "^(stack$|findpc|jmap|sample)"}
 # A quadratic gives 100. Times that are too short to tell anything are not judged.
 SUSPECT_RATIO = 20
 LEAST_JUDGED_MS = 100
@@ -85,12 +88,12 @@ def measure(command: list[str], jvm: Optional[Jvm], scratch: Path, by_cpu: bool)
     return Cost(seconds * 1000, pause_ms, int(usage.read_text().split()[-1]) * 1024 / 1e6)
 
 
-def measure_commands(options: argparse.Namespace, target: debugger.Target,
+def measure_commands(options: argparse.Namespace, kind: str, target: debugger.Target,
                      operands: dict[str, str]) -> Costs:
     jvm = target if isinstance(target, Jvm) else None
     costs = {}
     for line in MODES + (LIVE_MODES if jvm else []) + PROMPT:
-        if not re.search(options.only, line):
+        if not re.search(options.only or VARIANTS.get(kind, ""), line):
             continue
         typed = line.format(**operands)
         mode, *words = ["attach", "-c", typed] if line in PROMPT else typed.split()
@@ -120,13 +123,13 @@ def measure_jvm(options: argparse.Namespace, kind: str, count: int) -> tuple[Cos
     with multitudes.start(find_jdk(options.jdk), kind, count, "meters", flags=flags) as jvm, \
             cores.scratch() as scratch:
         operands = find_operands(jvm, scratch)
-        live = measure_commands(options, jvm, operands)
+        live = measure_commands(options, kind, jvm, operands)
         if kind == "loaders" and count > USUAL[kind] and options.runs:
             print(f"\n{count:,} loaders; medians of {options.runs} runs\n\n"
                   + compare_heap_dumps(jvm, scratch, options.runs), end="")
             operands = find_operands(jvm, scratch)
         core = cores.kernel_core(jvm, scratch / "core")
-        return live, measure_commands(options, core, operands)
+        return live, measure_commands(options, kind, core, operands)
 
 
 def growth(usual: Optional[float], large: Optional[float]) -> str:
@@ -157,7 +160,7 @@ def main() -> None:
     parser.add_argument("--jdk", default="25", help="a major version, or a JDK's home")
     parser.add_argument("--collector", default="G1")
     parser.add_argument("--kinds", nargs="+", choices=USUAL, default=list(USUAL))
-    parser.add_argument("--only", default="", help="a regular expression that selects commands")
+    parser.add_argument("--only", help="a regular expression that selects commands")
     parser.add_argument("--runs", type=int, default=5, help="of the heap dumps beside jcmd's")
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is not idle")
     options = parser.parse_args()

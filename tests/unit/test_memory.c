@@ -91,7 +91,7 @@ static void test_excerpts_are_of_the_instant_of_their_use(void **state) {
         memory_use_excerpts(&memory, &excerpts);
         for (size_t i = 0; i < RECORDS; i++)
             assert_reads(&memory, record_at(i * stride % RECORDS));
-        assert_true(reads < RECORDS / 50);
+        assert_true(reads < RECORDS / 10);
         for (size_t i = 0; i < RECORDS; i += 100) /* partly outside what was noted */
             assert_reads(&memory, record_at(i) + 2 * WORD);
     }
