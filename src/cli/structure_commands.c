@@ -39,7 +39,8 @@ enum status inspect_vm_structure(const struct invocation *call, uint64_t address
     address = blob ? blob->info.whole.begin : address;
     if (!is_readable(call, address))
         return STATUS_FAILED;
-    const char *name = vm_type_at(call->inspection, address);
+    AUTO_THREAD_RECORDS struct thread_records threads = thread_records_of(call->inspection);
+    const char *name = vm_type_at(call->inspection, &threads, address);
     if (!name)
         return status_of(console_error("nothing of a known type begins at " ADDRESS_FORMAT
                                        "; try findpc or printas",

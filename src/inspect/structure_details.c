@@ -29,10 +29,10 @@ static const char *owner_of_monitor(struct jvm *jvm, uint64_t monitor) {
 }
 
 /* Whether the address is in a structure that begins at `start`. */
-static bool try_structure(struct inspection *inspection, uint64_t start,
-                          struct location *location) {
+static bool try_structure(struct inspection *inspection, struct thread_records *threads,
+                          uint64_t start, struct location *location) {
     struct jvm *jvm = inspection->jvm;
-    const char *name = vm_type_at(inspection, start);
+    const char *name = vm_type_at(inspection, threads, start);
     const struct vm_type_entry *type = name ? vmstructs_type(&jvm->layout.tables, name) : NULL;
     struct location_detail *detail =
         type && location->address - start < type->size ? new_detail(jvm, location) : NULL;
@@ -50,19 +50,16 @@ static bool try_structure(struct inspection *inspection, uint64_t start,
     return true;
 }
 
-static void find_structure(struct inspection *inspection, struct location *location) {
-    uint64_t thread = 0; /* these are larger, but their addresses are known */
-    for (size_t i = 0; i < inspection->thread_count; i++) {
-        const struct java_thread *java = inspection->threads[i].java;
-        if (java && java->address <= location->address)
-            thread = MAX(thread, java->address);
-    }
-    if (thread && try_structure(inspection, thread, location))
+static void find_structure(struct inspection *inspection, struct thread_records *threads,
+                           struct location *location) {
+    /* These are larger, but their addresses are known. */
+    const struct java_thread *thread = java_thread_before(threads, location->address);
+    if (thread && try_structure(inspection, threads, thread->address, location))
         return;
-    struct inspection without_threads = *inspection; /* each guess would be tried on every one */
-    without_threads.thread_count = 0;
+    struct thread_records none = {
+        0}; /* each guess would be tried on every thread of the VM's own */
     for (uint64_t distance = 0; distance < LARGEST_STRUCTURE; distance += WORD)
-        if (try_structure(distance ? &without_threads : inspection,
+        if (try_structure(inspection, distance ? &none : threads,
                           align_down(location->address, WORD) - distance, location))
             return;
 }
@@ -76,7 +73,8 @@ bool may_be_in_structure(const struct jvm *jvm, const struct location *location)
 
 void add_structure_details(struct inspection *inspection, struct location *locations,
                            size_t count) {
+    AUTO_THREAD_RECORDS struct thread_records threads = thread_records_of(inspection);
     for (size_t i = 0; i < count; i++)
         if (may_be_in_structure(inspection->jvm, &locations[i]))
-            find_structure(inspection, &locations[i]);
+            find_structure(inspection, &threads, &locations[i]);
 }

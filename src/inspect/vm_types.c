@@ -150,24 +150,20 @@ static const char *java_thread_type(const struct inspection *inspection,
                ?: exported(jvm, "JavaThread");
 }
 
-static const char *thread_type(const struct inspection *inspection, uint64_t address) {
+static const char *thread_type(const struct inspection *inspection, struct thread_records *threads,
+                               uint64_t address) {
     struct jvm *jvm = inspection->jvm;
-    for (size_t i = 0; i < inspection->thread_count; i++) {
-        const struct captured_thread *thread = &inspection->snapshot->threads.items[i];
-        if (!thread->java) {
-            if (is_vm_thread(jvm, address, thread->used_stack.end - WORD))
-                return exported(jvm, "NonJavaThread") ?: exported(jvm, "Thread");
-        } else if (thread->java->address == address) {
-            return java_thread_type(inspection, thread->java);
-        } else if (jvm_pointer(jvm, thread->java->address, jvm->layout.field.thread_os) ==
-                   address) {
-            return exported(jvm, "OSThread");
-        }
-    }
-    return NULL;
+    const struct java_thread *java = java_thread_before(threads, address);
+    if (java && java->address == address)
+        return java_thread_type(inspection, java);
+    for (size_t i = 0; i < threads->other_stacks.count; i++)
+        if (is_vm_thread(jvm, address, threads->other_stacks.items[i]))
+            return exported(jvm, "NonJavaThread") ?: exported(jvm, "Thread");
+    return is_os_thread(threads, jvm, address) ? exported(jvm, "OSThread") : NULL;
 }
 
-const char *vm_type_at(const struct inspection *inspection, uint64_t address) {
+const char *vm_type_at(const struct inspection *inspection, struct thread_records *threads,
+                       uint64_t address) {
     struct jvm *jvm = inspection->jvm;
     if (!jvm->libjvm || !address || address % WORD)
         return NULL;
@@ -182,5 +178,5 @@ const char *vm_type_at(const struct inspection *inspection, uint64_t address) {
         type = exported(jvm, "ObjectMonitor");
     if (!type && address == jvm_pointer(jvm, 0, jvm->layout.field.heap))
         type = exported(jvm, heap_type_name(&jvm->layout, &jvm->memory));
-    return type ?: exported(jvm, metadata_type(jvm, address)) ?: thread_type(inspection, address);
+    return type ?: exported(jvm, metadata_type(jvm, address)) ?: thread_type(inspection, threads, address);
 }

@@ -20,7 +20,7 @@ USUAL = {"threads": 1000, "waiters": 1000, "deadlocks": 1000, "locks": 10_000, "
          "libraries": 500}
 FACTOR = 10
 # These differ from the kind before them only for some commands.
-VARIANTS = {"waiters": "^(j?stack|where)", "deadlocks": "^(j?stack|where)",
+VARIANTS = {"waiters": "^(j?stack|where|threadcontext)", "deadlocks": "^(j?stack|where)",
             "slices": "^(stack$|findpc|jmap|sample)", "files": "^(stack$|findpc|jmap|sample)"}
 # A quadratic gives 100. Times that are too short to tell anything are not judged.
 SUSPECT_RATIO = 20

@@ -75,3 +75,12 @@ def test_many_libraries_are_those_of_the_kernels_map(any_jdk):
         listed = re.findall(r"^0x(\w+)-.*/(libcopy\d+\.so)$", text, re.M)
         assert sorted((name, int(begin, 16)) for begin, name in listed) == \
             sorted([*expected.items()] * 2)
+
+
+def test_a_place_in_each_threads_record_is_that_threads(any_jdk):
+    with multitudes.start(any_jdk, "threads", 300, flags=["-Xint"]) as jvm:
+        records = dict(re.findall(r'^"(worker-\d+)".* tid=(0x\w+)', jvm.jcmd("Thread.print"), re.M))
+        answers = debugger.findpc(jvm, *(int(each, 16) + 0x100 for each in records.values()))
+    assert len(records) == 300
+    for (name, address), answer in zip(records.items(), answers):
+        assert f"JavaThread@{address} + 0x100" in answer and f'of "{name}"' in answer
