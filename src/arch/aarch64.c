@@ -5,7 +5,7 @@
 
 #define REGISTER_COUNT 32
 
-/* Both NT_PRSTATUS and a sigcontext hold x0 to x30, sp and pc in that order. */
+/* NT_PRSTATUS, a sigcontext and a perf sample all hold x0 to x30, sp and pc in that order. */
 static void load(const uint64_t *words, struct registers *registers) {
     *registers = (struct registers){.pc = words[REGISTER_COUNT], .known = UINT32_MAX};
     memcpy(registers->value, words, REGISTER_COUNT * WORD);
@@ -28,20 +28,20 @@ static bool leave_signal_frame(struct reader code, struct reader stack,
                                struct registers *registers) {
     const uint64_t x0_offset = 312; /* in the rt_sigframe at sp */
     uint64_t words[REGISTER_COUNT + 1];
-    if (!(is_sigreturn(code, registers->pc) ||
-          is_sigreturn(code, registers->pc - A64_INSTRUCTION_SIZE)) ||
+    bool is_in_trampoline = false; /* a perf sample finds a thread inside its call too */
+    for (uint64_t done = 0; done <= 2 && !is_in_trampoline; done++)
+        is_in_trampoline = is_sigreturn(code, registers->pc - done * A64_INSTRUCTION_SIZE);
+    if (!is_in_trampoline ||
         !reader_read(stack, register_get(registers, A64_SP) + x0_offset, words, sizeof words))
         return false;
     load(words, registers);
     return true;
 }
 
-/* A call that is to be restarted has its pc set back before the stop. */
-static bool is_at_system_call(struct reader code, uint64_t pc) {
+static bool follows_system_call(struct reader code, uint64_t pc) {
     const uint32_t svc = 0xd4000001;
-    uint32_t pair[2];
-    return reader_read(code, pc - A64_INSTRUCTION_SIZE, pair, sizeof pair) &&
-           (pair[0] == svc || pair[1] == svc);
+    uint32_t previous;
+    return a64_fetch(code, pc - A64_INSTRUCTION_SIZE, &previous) && previous == svc;
 }
 
 static bool leave_at_entry(struct reader stack, struct registers *registers) {
@@ -180,13 +180,17 @@ const struct arch ARCH_AARCH64 = {
     .load_user_registers = load_user_registers,
     .first_status_register = 33,
     .register_names = REGISTER_NAMES,
+    .call_number_word = 8,
+    .call_argument_registers = {0, 1, 2, 3, 4, 5},
+    .sampled_registers = ((uint64_t)1 << (REGISTER_COUNT + 1)) - 1,
+    .load_sampled_registers = load,
     .thread_pointer_set = NT_ARM_TLS,
     .signature_mask_set = NT_ARM_PAC_MASK,
     .vector_length_set = NT_ARM_SVE,
     .signing_capability = 1U << 30, /* HWCAP_PACA */
     .signable_bits = ((uint64_t)1 << 55) - 1,
     .follows_call = follows_call,
-    .is_at_system_call = is_at_system_call,
+    .follows_system_call = follows_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_linker_stub = leave_linker_stub,
     .leave_signal_frame = leave_signal_frame,

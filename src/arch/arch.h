@@ -69,6 +69,13 @@ struct arch {
     size_t first_status_register;               /* its place in the set */
     const struct register_name *register_names; /* as jhsdb lists them; the last name is NULL */
 
+    size_t call_number_word; /* in that set, after a system call */
+    uint8_t call_argument_registers[6];
+
+    /* The kernel's numbers for the registers that a perf event is to copy, as a mask. */
+    uint64_t sampled_registers;
+    void (*load_sampled_registers)(const uint64_t *words, struct registers *registers);
+
     /* The note types of further register sets, or 0. Only some processors have the last two. */
     uint32_t thread_pointer_set, signature_mask_set, vector_length_set;
     uint64_t signing_capability; /* the AT_HWCAP bit of a processor that signs return addresses */
@@ -77,8 +84,8 @@ struct arch {
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
     bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
 
-    /* Whether a thread that stopped at `pc` was in a system call. */
-    bool (*is_at_system_call)(struct reader code, uint64_t pc);
+    /* Whether a system call ends at `pc`. */
+    bool (*follows_system_call)(struct reader code, uint64_t pc);
 
     /* At a function's first instruction, turns its registers into the caller's. */
     bool (*leave_at_entry)(struct reader stack, struct registers *registers);

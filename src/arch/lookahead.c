@@ -146,6 +146,10 @@ static bool visit(struct search *search, uint64_t pc, uint64_t sp) {
 static bool step(struct search *search, struct lookahead_machine *machine) {
     const struct lookahead *query = search->query;
     uint64_t pc = machine->registers.pc;
+    if (query->goal && pc == query->goal) {
+        offer(search, EXIT_GOAL, machine->registers);
+        return false;
+    }
     if (pc == query->entry || !range_contains(query->bounds, pc)) {
         offer_as_entry(search, machine, pc == query->entry ? EXIT_KNOWN_PLACE : EXIT_DIRECT_JUMP);
         return false;

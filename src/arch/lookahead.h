@@ -18,6 +18,7 @@ enum lookahead_exit {
     EXIT_INDIRECT_JUMP = 16, /* the same, through a register or memory */
     EXIT_THROW = 32,         /* the same jump, read as one to an exception handler of the caller */
     EXIT_RESUME = 64,        /* a return or a jump, with no call before it that could redirect it */
+    EXIT_GOAL = 128,         /* reached `goal`; what comes out is then no caller, but that frame */
 
     EXITS_RETURNING = EXIT_RETURN | EXIT_JUMP_BACK,
     EXITS_CERTAIN = EXITS_RETURNING | EXIT_KNOWN_PLACE,
@@ -33,6 +34,7 @@ struct lookahead {
     bool stop_at_calls;
     unsigned exits;
     uint64_t entry; /* optional: a pc at which the stack is as at a function's entry */
+    uint64_t goal;  /* optional */
 
     /* Optional: code that stores its sp here, before a call, has a frame of that many bytes. */
     uint64_t anchor_slot, anchored_frame_bytes;

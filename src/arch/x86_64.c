@@ -20,16 +20,28 @@ static void load_user_registers(const uint64_t *words, struct registers *registe
     *thread_pointer = words[21]; /* fs_base */
 }
 
+static void load_sampled_registers(const uint64_t *words, struct registers *registers) {
+    static const uint8_t SLOTS[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16};
+    load(words, SLOTS, 8, registers);
+}
+
+/* mov rax, 15; syscall */
+static const uint8_t SIGRETURN[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+
+static bool is_sigreturn(struct reader code, uint64_t pc) {
+    uint8_t bytes[sizeof SIGRETURN];
+    return reader_read(code, pc, bytes, sizeof bytes) &&
+           memcmp(bytes, SIGRETURN, sizeof bytes) == 0;
+}
+
 static bool leave_signal_frame(struct reader code, struct reader stack,
                                struct registers *registers) {
-    /* mov rax, 15; syscall */
-    static const uint8_t SIGRETURN[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
     static const uint8_t SLOTS[] = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7};
     const uint64_t mcontext_offset = 40; /* in the ucontext at sp */
-    uint8_t bytes[sizeof SIGRETURN];
     uint64_t words[17];
-    if (!reader_read(code, registers->pc, bytes, sizeof bytes) ||
-        memcmp(bytes, SIGRETURN, sizeof bytes) != 0 ||
+    /* A perf sample finds a thread inside that call too. */
+    if (!(is_sigreturn(code, registers->pc) ||
+          is_sigreturn(code, registers->pc - sizeof SIGRETURN)) ||
         !reader_read(stack, register_get(registers, X86_RSP) + mcontext_offset, words,
                      sizeof words))
         return false;
@@ -51,7 +63,7 @@ bool x86_decode_at(struct reader code, uint64_t pc, struct x86_instruction *inst
     return x86_decode(bytes, size, instruction);
 }
 
-static bool is_at_system_call(struct reader code, uint64_t pc) {
+static bool follows_system_call(struct reader code, uint64_t pc) {
     uint16_t previous;
     return reader_read(code, pc - sizeof previous, &previous, sizeof previous) &&
            previous == 0x050f;
@@ -123,8 +135,12 @@ const struct arch ARCH_X86_64 = {
     .load_user_registers = load_user_registers,
     .first_status_register = 17,
     .register_names = REGISTER_NAMES,
+    .call_number_word = 15, /* orig_rax */
+    .call_argument_registers = {X86_RDI, X86_RSI, X86_RDX, 10, 8, 9},
+    .sampled_registers = 0xff01ff, /* all but the flags and the segments */
+    .load_sampled_registers = load_sampled_registers,
     .follows_call = follows_call,
-    .is_at_system_call = is_at_system_call,
+    .follows_system_call = follows_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_signal_frame = leave_signal_frame,
     .find_frame_push = find_frame_push,

@@ -1,5 +1,7 @@
 #include "base/thread_control.h"
 
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/util.h"
@@ -14,17 +16,20 @@ sigset_t suspending_signals(void) {
 }
 
 /* Kernels before 6.12 ignore the length of the slice. */
-void prefer_prompt_wakeups(void) {
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0);
-    attributes.slice_ns = 100000;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
+struct scheduling prefer_prompt_wakeups(void) {
+    struct scheduling before = {.timer_slack_ns = (unsigned long)prctl(PR_GET_TIMERSLACK)};
+    syscall(SYS_sched_getattr, 0, &before.attributes, sizeof before.attributes, 0);
+    struct scheduling prompt = {before.attributes, 1000};
+    prompt.attributes.slice_ns = 100000;
+    restore_scheduling(&prompt);
+    if (before.attributes.nice == 0)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
+    return before;
+}
+
+void restore_scheduling(const struct scheduling *scheduling) {
+    syscall(SYS_sched_setattr, 0, &scheduling->attributes, 0);
+    prctl(PR_SET_TIMERSLACK, scheduling->timer_slack_ns);
 }
 
 /*

@@ -71,8 +71,17 @@ static inline bool ends_with(const char *text, const char *suffix) {
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
-static inline uint64_t monotonic_us(void) {
+static inline uint64_t monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t monotonic_us(void) {
+    return monotonic_ns() / 1000;
+}
+
+static inline struct timespec timespec_of_us(uint64_t microseconds) {
+    return (struct timespec){(time_t)(microseconds / 1000000),
+                             (long)(microseconds % 1000000 * 1000)};
 }

@@ -1,3 +1,4 @@
+#include "base/thread_control.h"
 #include "cli/modes.h"
 #include "cli/output_file.h"
 #include "cli/sample_arguments.h"
@@ -94,6 +95,8 @@ static bool sample_into(struct output_file *file, struct sampler *sampler,
 
 static bool sample(const struct sample_arguments *arguments) {
     struct output_file file;
+    /* Otherwise, on a shared processor, we would run mostly when the target had just blocked. */
+    prefer_prompt_wakeups();
     if (!output_file_open(&file, arguments->output, 0))
         return false;
     struct error error;

@@ -92,6 +92,15 @@ static bool recover(struct expression expression, const struct step *step, uint6
            (is_value || reader_word(step->memory, *value, value));
 }
 
+/* In an epilogue a rule still names the slot, which a copy that begins at sp does not have. */
+static bool was_popped(struct expression expression, const struct step *step, uint64_t cfa) {
+    uint64_t slot, sp = register_get(step->registers, step->arch->sp);
+    bool is_value;
+    return !step->at_return_address &&
+           expression_evaluate(expression, step, cfa, &slot, &is_value) && !is_value && slot < sp &&
+           sp - slot <= step->arch->red_zone;
+}
+
 enum step_result cfi_step(struct cfi_cache *cache, struct modules *modules, const struct step *step,
                           struct registers *caller) {
     const struct arch *arch = step->arch;
@@ -112,7 +121,7 @@ enum step_result cfi_step(struct cfi_cache *cache, struct modules *modules, cons
     for (unsigned i = 0; i < rule->saved_count; i++) {
         if (recover(rule->saved[i].expression, step, cfa, &value))
             register_set(caller, rule->saved[i].number, value);
-        else
+        else if (!was_popped(rule->saved[i].expression, step, cfa))
             register_forget(caller, rule->saved[i].number);
     }
     if (rule->return_address.count) {

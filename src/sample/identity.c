@@ -18,6 +18,7 @@ void identify_threads(struct sampler *sampler) {
     typeof(sampler->java_threads.list) *list = &sampler->java_threads.list;
     jvm_advance(jvm);
     java_threads_read(jvm, &sampler->java_threads);
+    running_code_learn(&sampler->debuggee->running_code, jvm, &sampler->java_threads);
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_ids);
     for (size_t i = 0; i < sampler->roster.threads.count; i++) {
@@ -32,6 +33,7 @@ void identify_threads(struct sampler *sampler) {
         if (java && java->address != thread->java_thread) {
             thread->java_thread = java->address;
             thread->named_us = 0;
+            thread->interrupt.code.owner = CODE_UNIDENTIFIED;
         }
     }
     sampler->identified_us = monotonic_us();
@@ -79,6 +81,10 @@ void name_thread(struct sampler *sampler, struct sampled_thread *thread,
         java.name = NULL; /* the kernel's will do for now */
     captured.used_stack = used_stack(jvm, &captured);
     struct thread_stack described = describe_thread(jvm, &captured);
+    if (!captured.java && sampler->history.vm_schedule_file < 0 &&
+        strcmp(described.name, "VM Thread") == 0)
+        sampler->history.vm_schedule_file =
+            procfs_open_schedule(sampler->roster.process, thread->id);
     thread->is_selected = !sampler->options.select ||
                           sampler->options.select(&described, sampler->options.select_context);
     if (thread->is_selected)
@@ -95,4 +101,17 @@ bool is_wanted(struct sampler *sampler, struct sampled_thread *thread) {
         return true;
     name_thread(sampler, thread, NULL);
     return thread->is_selected;
+}
+
+static bool is_java(const struct frame *frame) {
+    return frame->site->method != NULL;
+}
+
+bool has_become_java(struct sampler *sampler, struct sampled_thread *thread,
+                     const struct lone_capture *capture, const struct thread_stack *stack) {
+    if (capture->thread.java || !has_frame(stack, is_java))
+        return false;
+    uint64_t before = thread->java_thread;
+    identify_threads(sampler);
+    return thread->java_thread != before;
 }

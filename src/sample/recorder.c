@@ -57,7 +57,7 @@ static uint32_t frame_index(struct recorder *recorder, const struct frame *frame
     return index;
 }
 
-uint32_t record_stack(struct recorder *recorder, const struct thread_stack *stack) {
+struct recorded record_stack(struct recorder *recorder, const struct thread_stack *stack) {
     if (recorder->generation != recorder->walker->generation)
         address_map_clear(&recorder->frames);
     recorder->generation = recorder->walker->generation;
@@ -67,7 +67,24 @@ uint32_t record_stack(struct recorder *recorder, const struct thread_stack *stac
         bool is_caller = depth && frame[-1].site->kind != FRAME_SIGNAL;
         node = profile_child(recorder->profile, node, frame_index(recorder, frame, is_caller));
     }
-    return node;
+    return (struct recorded){node, !stack->complete};
+}
+
+struct recorded record_below(struct recorder *recorder, const struct thread_stack *stack,
+                             const char *top) {
+    struct thread_stack callers = *stack;
+    if (stack->frame_count) {
+        callers.frames++;
+        callers.frame_count--;
+        callers.complete = strcmp(stack->stop_reason, "gap") == 0;
+    }
+    for (size_t i = 0; i < callers.frame_count; i++)
+        callers.complete &= callers.frames[i].site->kind != FRAME_UNKNOWN;
+    struct recorded recorded = record_stack(recorder, &callers);
+    struct profile_frame mark = {.name = top, .kind = PROFILE_NATIVE};
+    recorded.node =
+        profile_child(recorder->profile, recorded.node, profile_frame(recorder->profile, mark));
+    return recorded;
 }
 
 uint32_t record_mark(struct recorder *recorder, const char *name) {

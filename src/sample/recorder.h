@@ -14,6 +14,19 @@ struct recorder {
 
 void recorder_deinit(struct recorder *recorder);
 
-/* Both may return NOT_IN_PROFILE. An incomplete stack goes under a mark. */
-uint32_t record_stack(struct recorder *recorder, const struct thread_stack *stack);
+#define NATIVE_MARK "[native code]"
+#define KERNEL_MARK "[kernel]"
+
+struct recorded {
+    uint32_t node; /* may be NOT_IN_PROFILE */
+    bool is_incomplete;
+};
+
+/* An incomplete stack goes under a mark. */
+struct recorded record_stack(struct recorder *recorder, const struct thread_stack *stack);
+
+/* For one that was walked from its anchor, or has no frames: `top` stands for its native ones. */
+struct recorded record_below(struct recorder *recorder, const struct thread_stack *stack,
+                             const char *top);
+
 uint32_t record_mark(struct recorder *recorder, const char *name);

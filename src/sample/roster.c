@@ -6,6 +6,7 @@
 
 static void free_thread(struct sampled_thread *thread) {
     close_variable(&thread->schedule_file);
+    free(thread->stand_ins.items);
     free(thread);
 }
 
@@ -44,6 +45,27 @@ static void add_thread(struct roster *roster, int id) {
 static int compare_threads(const void *left, const void *right) {
     return (*(struct sampled_thread *const *)left)->id -
            (*(struct sampled_thread *const *)right)->id;
+}
+
+static int compare_with_id(const void *id, const void *thread) {
+    return *(const int *)id - (*(struct sampled_thread *const *)thread)->id;
+}
+
+struct sampled_thread *roster_find(const struct roster *roster, int id) {
+    struct sampled_thread **found = roster->threads.count
+                                        ? bsearch(&id, roster->threads.items, roster->threads.count,
+                                                  sizeof *found, compare_with_id)
+                                        : NULL;
+    return found ? *found : NULL;
+}
+
+struct sampled_thread *roster_add(struct roster *roster, int id) {
+    size_t known = roster->threads.count;
+    if (known < MAX_THREADS && !roster_find(roster, id))
+        add_thread(roster, id);
+    if (known && roster->threads.count > known && id < roster->threads.items[known - 1]->id)
+        qsort(roster->threads.items, roster->threads.count, sizeof(void *), compare_threads);
+    return roster_find(roster, id);
 }
 
 static void add_new_threads(struct roster *roster) {
@@ -115,14 +137,20 @@ void roster_update(struct roster *roster, bool reads_all) {
 void roster_remove_exited(struct roster *roster,
                           void (*retire)(void *context, struct sampled_thread *thread),
                           void *context) {
+    /* The list stays whole meanwhile, since retiring one may count the samples of others. */
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        struct sampled_thread *thread = roster->threads.items[i];
+        thread->is_retired = thread->has_exited && thread->step == STEP_NONE;
+        if (thread->is_retired)
+            retire(context, thread);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct sampled_thread *thread = roster->threads.items[i];
-        if (!thread->has_exited || thread->step != STEP_NONE) {
+        if (!thread->is_retired) {
             roster->threads.items[kept++] = thread;
             continue;
         }
-        retire(context, thread);
         roster->retired_ns += thread->schedule.cpu_ns;
         free_thread(thread);
     }

@@ -22,6 +22,12 @@ void roster_deinit(struct roster *roster);
  */
 void roster_update(struct roster *roster, bool reads_all);
 
+/* NULL if it is not listed. */
+struct sampled_thread *roster_find(const struct roster *roster, int id);
+
+/* The same, after listing it if it has begun to run. */
+struct sampled_thread *roster_add(struct roster *roster, int id);
+
 /* Reads one afresh, and says whether it has run or exited since the last reading. */
 bool roster_read(const struct roster *roster, struct sampled_thread *thread);
 

@@ -1,6 +1,5 @@
-#include "base/thread_control.h"
 #include "sample/sampling.h"
-#include "target/traced_thread.h"
+#include "target/process.h"
 
 /* If stacks keep leaving known code, reading the mappings takes only a few percent of our time. */
 #define LEAST_MODULES_INTERVAL_US 20000
@@ -14,7 +13,7 @@ static void plan_tick(struct sampler *sampler, uint64_t tick) {
     sampler->tick_us = sampler->began_us + (uint64_t)(intervals * 1e6 / sampler->options.rate);
 }
 
-static bool update_libraries(struct sampler *sampler, struct error *error) {
+bool update_libraries(struct sampler *sampler, struct error *error) {
     if (!lone_walker_update_modules(&sampler->walker, error))
         return false;
     uint64_t now_us = monotonic_us();
@@ -22,8 +21,25 @@ static bool update_libraries(struct sampler *sampler, struct error *error) {
                            MODULES_INTERVAL_PER_MAPPING_US * sampler->target->mappings.count;
     uint64_t saved_us = MIN(now_us, MODULES_IN_A_BURST * interval_us);
     sampler->modules_again_us = MAX(sampler->modules_again_us, now_us - saved_us) + interval_us;
-    sampler->wants_modules = false;
+    if (sampler->has_replaced_library)
+        sampler->replaced_ns = monotonic_ns();
+    sampler->wants_modules = sampler->has_replaced_library = false;
     return true;
+}
+
+static bool start_engine(struct sampler *sampler, struct error *error) {
+    struct profile_summary *summary = &sampler->profile.summary;
+    enum sample_engine asked = sampler->options.engine;
+    const char *reason = "as asked";
+    summary->engine = ENGINE_PERF;
+    if (asked == ENGINE_PTRACE || !perf_engine_start(sampler, error))
+        summary->engine = ENGINE_PTRACE;
+    if (asked == ENGINE_AUTO)
+        reason = summary->engine == ENGINE_PERF ? "the kernel allows perf events" : error->message;
+    (void)snprintf(summary->engine_reason, sizeof summary->engine_reason, "%.*s",
+                   (int)sizeof summary->engine_reason - 1, reason);
+    return summary->engine == ENGINE_PERF ||
+           (asked != ENGINE_PERF && ptrace_engine_start(sampler, error));
 }
 
 static bool begin(struct sampler *sampler, struct error *error) {
@@ -31,12 +47,17 @@ static bool begin(struct sampler *sampler, struct error *error) {
         return error_no_memory(error);
     if (!update_libraries(sampler, error) || !roster_init(&sampler->roster, sampler->target, error))
         return false;
+    process_infer_signature_mask(sampler->target);
+    process_perf_access(sampler->target);
     lone_walker_forget(&sampler->walker);
     identify_threads(sampler);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        is_wanted(sampler, sampler->roster.threads.items[i]);
-    roster_update(&sampler->roster, true);
-    ledger_open(sampler);
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        is_wanted(sampler, thread);
+        if (!thread->java_thread && sampler->history.vm_schedule_file < 0)
+            name_thread(sampler, thread, NULL);
+    }
+    code_history_advance(&sampler->history);
 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -44,10 +65,12 @@ static bool begin(struct sampler *sampler, struct error *error) {
     sampler->profile.jvm = debuggee_summary(sampler->debuggee);
     sampler->profile.summary = (struct profile_summary){
         .mode = sampler->options.mode,
-        .engine = ENGINE_PTRACE,
-        .engine_reason = "as asked",
         .rate = sampler->options.rate,
         .began_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
+    if (!start_engine(sampler, error))
+        return false;
+    roster_update(&sampler->roster, true);
+    ledger_open(sampler);
     sampler->began_us = monotonic_us();
     plan_tick(sampler, 0);
     return true;
@@ -63,6 +86,7 @@ struct sampler *sampler_create(struct debuggee *debuggee, const struct sample_op
     sampler->options = *options;
     sampler->debuggee = sampler->walker.debuggee = debuggee;
     sampler->target = debuggee->target;
+    sampler->history = (struct code_history){.jvm = &debuggee->jvm, .vm_schedule_file = -1};
     sampler->recorder = (struct recorder){.profile = &sampler->profile, .walker = &sampler->walker};
     if (begin(sampler, error))
         return sampler;
@@ -73,111 +97,72 @@ struct sampler *sampler_create(struct debuggee *debuggee, const struct sample_op
 void sampler_destroy(struct sampler *sampler) {
     if (!sampler)
         return;
-    abandon_samples(sampler, false);
+    if (sampler->engine)
+        sampler->engine->destroy(sampler);
+    code_history_deinit(&sampler->history);
     roster_deinit(&sampler->roster);
     recorder_deinit(&sampler->recorder);
     profile_deinit(&sampler->profile);
     free(sampler->java_threads.list.items);
-    free(sampler->under_way.items);
     free(sampler);
 }
 
-static bool is_cancelled(const struct sampler *sampler) {
-    return stop_is_cancelled(&sampler->debuggee->stop_options);
-}
-
-static void visit(struct sampler *sampler, struct sampled_thread *thread) {
-    if (thread->is_at_rest && !thread->is_selected && sampler->options.select) {
-        ledger_skip(sampler, thread);
-    } else if (thread->is_at_rest) {
-        if (sampler->options.mode == SAMPLE_WALL)
-            ledger_repeat_last(sampler, thread);
-    } else if (!is_wanted(sampler, thread)) {
-        ledger_skip(sampler, thread);
-        thread->is_at_rest = thread->named_us > thread->ran_us;
-    } else if (!is_cancelled(sampler) && !sampler->is_full) {
-        take_sample(sampler, thread);
+bool needs_look(struct sampler *sampler, struct sampled_thread *thread) {
+    if (!thread->owed)
+        return false;
+    if (thread->is_at_rest && (thread->is_selected || !sampler->options.select)) {
+        ledger_repeat_last(sampler, thread);
+        return false;
     }
+    if (!thread->is_at_rest && is_wanted(sampler, thread))
+        return true;
+    thread->owed = 0;
+    thread->is_at_rest |= thread->named_us > thread->ran_us;
+    return false;
 }
 
 static uint64_t intervals_in(const struct sampler *sampler, uint64_t microseconds) {
     return microseconds * sampler->options.rate / 1000000;
 }
 
-static void tick(struct sampler *sampler, bool reads_all) {
+static void charge_ticks(struct sampler *sampler, uint64_t ticks) {
+    for (size_t i = 0; sampler->options.mode == SAMPLE_WALL && i < sampler->roster.threads.count;
+         i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        /* One that is new may not have been there for any tick that we were late for. */
+        if (!thread->has_exited && !thread->is_defunct)
+            thread->owed += thread->own_id ? ticks : MIN(ticks, 1);
+    }
+}
+
+void begin_tick(struct sampler *sampler, bool reads_all) {
     uint64_t current = intervals_in(sampler, monotonic_us() - sampler->began_us);
     /* If we are late only into the next interval, that one still has its own turn to come. */
     uint64_t ticks = current > sampler->tick ? current - sampler->tick : 1;
     plan_tick(sampler, sampler->tick + ticks);
     roster_update(&sampler->roster, reads_all);
     roster_remove_exited(&sampler->roster, ledger_retire, sampler);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        ledger_charge(sampler, sampler->roster.threads.items[i], ticks);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
-        if (thread->owed && thread->step == STEP_NONE && !thread->has_exited && !thread->is_defunct)
-            visit(sampler, thread);
-    }
+    charge_ticks(sampler, ticks);
 }
 
-struct stint {
-    struct sampler *sampler;
-    uint64_t until_us;
-};
-
-/* This thread's exit releases even those threads that never stopped. */
-static void trace(void *context) {
-    const struct stint *stint = context;
-    struct sampler *sampler = stint->sampler;
-
-    /* Otherwise, on a shared processor, we would run mostly when the target had just blocked. */
-    prefer_prompt_wakeups();
-    for (bool is_first = true;; is_first = false) {
-        serve_until(sampler, MIN(sampler->tick_us, stint->until_us));
-        if (sampler->wants_modules || sampler->is_full || is_cancelled(sampler) ||
-            sampler->tick_us >= stint->until_us || (!is_first && monotonic_us() >= stint->until_us))
-            return;
-        tick(sampler, is_first && sampler->roster.is_in_doubt);
-    }
-}
-
-static bool run_stint(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    struct stint stint = {sampler, until_us};
-    struct tracing_thread thread;
+static bool run_engine(struct sampler *sampler, uint64_t until_us, struct error *error) {
     lone_walker_trim(&sampler->walker); /* names take memory too, even if nothing is walked */
-    if (!tracing_thread_start(&thread, trace, &stint, error))
-        return false;
-    tracing_thread_join(&thread);
-    abandon_samples(sampler, true);
+    bool succeeded = sampler->engine->run(sampler, until_us, error);
     sampler->profile.summary.duration_us = monotonic_us() - sampler->began_us;
     if (sampler->is_full)
         return error_set(error, ERROR_NO_MEMORY,
                          "the profile is full: memory has run out, or its stacks have reached the "
                          "limit of %d distinct frames",
                          MAX_PROFILE_NODES);
-    if (!sampler->target->operations->check_alive(sampler->target, error))
-        return false;
-    if (sampler->refusal.code != ERROR_NONE && !sampler->profile.summary.stops &&
-        !sampler->profile.summary.taken) {
-        *error = sampler->refusal;
-        return false;
-    }
-    if (sampler->refusal.code != ERROR_NONE)
-        warnings_add(&sampler->debuggee->warnings, "samples are missed: %s",
-                     sampler->refusal.message);
-    return !sampler->wants_modules || update_libraries(sampler, error);
+    return sampler->target->operations->check_alive(sampler->target, error) && succeeded &&
+           (!sampler->wants_modules || update_libraries(sampler, error));
 }
 
 bool sampler_run(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    /* Being suspended during a stop would suspend the thread too. */
-    sigset_t blocked = suspending_signals(), previous;
-    sigaddset(&blocked, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     bool succeeded;
     do
-        succeeded = run_stint(sampler, until_us, error);
+        succeeded = run_engine(sampler, until_us, error);
     while (succeeded && !is_cancelled(sampler) && monotonic_us() < until_us);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return succeeded;
 }
 
@@ -186,15 +171,13 @@ const struct profile_summary *sampler_summary(const struct sampler *sampler) {
 }
 
 const struct profile *sampler_finish(struct sampler *sampler) {
-    abandon_samples(sampler, false);
+    sampler->engine->finish(sampler);
     roster_update(&sampler->roster, true);
     uint64_t due = intervals_in(sampler, sampler->profile.summary.duration_us);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
-        ledger_charge(sampler, thread, due - MIN(due, sampler->tick));
-        if (thread->is_at_rest)
-            visit(sampler, thread);
-    }
+    charge_ticks(sampler, due - MIN(due, sampler->tick));
+    for (size_t i = 0; i < sampler->roster.threads.count; i++)
+        if (sampler->roster.threads.items[i]->is_at_rest)
+            needs_look(sampler, sampler->roster.threads.items[i]);
     ledger_close(sampler);
     return &sampler->profile;
 }

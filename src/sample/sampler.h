@@ -1,4 +1,5 @@
-/* A sampling profiler. It stops one thread at a time, and only those that it must. */
+/* A sampling profiler. It stops no thread, or else one at a time and only where that is harmless.
+ */
 #pragma once
 
 #include "sample/profile.h"

@@ -44,6 +44,7 @@ void debuggee_close(struct debuggee *debuggee) {
         return;
     target_destroy(debuggee->target);
     walker_reset(&debuggee->walker);
+    running_code_deinit(&debuggee->running_code);
     snapshot_clear(&debuggee->snapshot);
     kernel_stacks_clear(&debuggee->kernel_stacks);
     jvm_deinit(&debuggee->jvm);

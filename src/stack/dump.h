@@ -41,7 +41,8 @@ struct site {
 struct frame {
     uint64_t pc, sp;
     const struct site *site;
-    bool guessed;     /* found by an assumption, such as a frame pointer or a tail call */
+    uint32_t return_offset; /* from sp to its return address, if it is a settled Java frame; or 0 */
+    bool guessed;           /* found by an assumption, such as a frame pointer or a tail call */
     bool approximate; /* between safepoints: bci, line and inlining are the nearest on record */
     bool deoptimized; /* still compiled, but it will continue in the interpreter */
 };
@@ -96,6 +97,7 @@ struct thread_stack {
     const char *stop_reason; /* "root" if complete, else a short stable word such as "gap" */
     const char *stop_detail; /* if not complete, a sentence that says why */
     bool did_not_stop;
+    bool lacks_frozen_frames; /* a gap stands for those of a virtual thread */
 
     /* If it carries a virtual thread */
     size_t virtual_frame_count; /* the innermost frames, which are that thread's and not its own */

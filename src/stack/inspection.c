@@ -12,8 +12,8 @@ static bool stand_still(struct inspection *inspection, struct error *error) {
     if (inspection->took_hold && !debuggee_hold(debuggee, error))
         return false;
     jvm_refresh(inspection->jvm);
-    if (!snapshot_take(snapshot, inspection->jvm, false))
-        return error_no_memory(error);
+    if (!capture_held(debuggee, true, error))
+        return false;
     if (inspection->took_hold && !settle(debuggee, false, error))
         return false;
     debuggee->walker.target_is_still = true;

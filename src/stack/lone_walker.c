@@ -2,6 +2,7 @@
 
 #include "hotspot/methods.h"
 #include "hotspot/virtual_threads.h"
+#include "stack/unstopped.h"
 
 /* Past this, all that was decoded is forgotten, so that memory does not grow with time. */
 #define MAX_KEPT (16 * MIB)
@@ -32,26 +33,29 @@ void lone_walker_trim(struct lone_walker *walker) {
         lone_walker_forget(walker);
 }
 
+void lone_capture_begin(struct lone_walker *walker, struct lone_capture *capture,
+                        const struct target_thread *thread, uint64_t java_thread, int own_id) {
+    struct jvm *jvm = &walker->debuggee->jvm;
+    jvm_advance(jvm);
+    *capture = (struct lone_capture){.thread.os = *thread};
+    if (!java_thread || !java_thread_read(jvm, java_thread, &capture->java) ||
+        capture->java.os_id != own_id)
+        return;
+    capture->thread.java = &capture->java;
+    capture->knows_heap = heap_activity_now(jvm, &capture->heap) && heap_counts_collections(jvm);
+}
+
 void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
                        const struct target_thread *thread, uint64_t java_thread, int own_id) {
     struct jvm *jvm = &walker->debuggee->jvm;
-    struct target *target = jvm->memory.target;
-    jvm_advance(jvm);
-    *capture = (struct lone_capture){.thread.os = *thread};
-    if (java_thread && java_thread_read(jvm, java_thread, &capture->java) &&
-        capture->java.os_id == own_id)
-        capture->thread.java = &capture->java;
-    struct range used = capture->thread.used_stack = used_stack(jvm, &capture->thread);
-    uint8_t *buffer = range_size(used) <= MAX_COPIED ? malloc(range_size(used) + 1) : NULL;
-    capture->thread.copy =
-        target_read_span(target, used.begin, buffer, buffer ? range_size(used) : 0);
+    lone_capture_begin(walker, capture, thread, java_thread, own_id);
+    copy_used_stack(jvm, &capture->thread, &capture->arena);
     if (capture->thread.java) {
-        capture->knows_heap =
-            heap_activity_now(jvm, &capture->heap) && heap_counts_collections(jvm);
         jvm->is_collecting = capture->heap.collecting;
         frozen_frames_read(jvm, &capture->java, &capture->arena);
     }
-    note_nmethods(jvm, &capture->thread, &walker->noted);
+    if (thread->stopped)
+        note_nmethods(jvm, &capture->thread, &walker->noted);
     capture->blobs_read = jvm->blobs_read;
 }
 
@@ -68,7 +72,6 @@ void lone_rehearse(struct lone_walker *walker, const struct target_thread *last,
 }
 
 void lone_capture_clear(struct lone_capture *capture) {
-    free(capture->thread.copy.buffer);
     capture->thread.copy = (struct span){0};
     arena_clear(&capture->arena);
 }
@@ -157,10 +160,16 @@ enum lone_verdict lone_walk(struct lone_walker *walker, const struct lone_captur
         lone_walker_forget(walker);
         return LONE_DOUBTFUL;
     }
-    if (!stands_still &&
+    if (!stands_still && capture->thread.os.stopped &&
         !late_reads_hold(jvm, capture, stack, reads != jvm->blobs_read + jvm->methods_read)) {
         sites_forget_methods(&debuggee->walker.sites);
         return LONE_DOUBTFUL;
     }
     return is_puzzling ? LONE_PUZZLING : LONE_SOUND;
+}
+
+enum lone_verdict lone_walk_twice(struct lone_walker *walker, const struct lone_capture *capture,
+                                  bool stands_still, struct thread_stack *stack) {
+    enum lone_verdict verdict = lone_walk(walker, capture, stands_still, stack);
+    return verdict == LONE_DOUBTFUL ? lone_walk(walker, capture, stands_still, stack) : verdict;
 }

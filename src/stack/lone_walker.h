@@ -37,6 +37,11 @@ bool lone_walker_update_modules(struct lone_walker *walker, struct error *error)
  */
 void lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
                        const struct target_thread *thread, uint64_t java_thread, int own_id);
+
+/* The same without its stack, which a perf sample is to give. */
+void lone_capture_begin(struct lone_walker *walker, struct lone_capture *capture,
+                        const struct target_thread *thread, uint64_t java_thread, int own_id);
+
 /* Reads what a capture will, so that the stop does not begin with the processor's caches cold. */
 void lone_rehearse(struct lone_walker *walker, const struct target_thread *last,
                    uint64_t java_thread);
@@ -53,6 +58,14 @@ enum lone_verdict {
     LONE_LIBRARY_REPLACED, /* update the modules, and capture again */
 };
 
-/* Fills the frames of `stack` and how the walk ended. They last until the next call of any kind. */
+/*
+ * Fills the frames of `stack` and how the walk ended. They last until the next call of any kind.
+ * If the thread neither was stopped nor stands still, the caller must tell that its code was there.
+ */
 enum lone_verdict lone_walk(struct lone_walker *walker, const struct lone_capture *capture,
                             bool stands_still, struct thread_stack *stack);
+
+/* For such a thread, or one that stands still. A doubt makes it forget, so a second walk has none.
+ */
+enum lone_verdict lone_walk_twice(struct lone_walker *walker, const struct lone_capture *capture,
+                                  bool stands_still, struct thread_stack *stack);

@@ -64,7 +64,7 @@ bool pair_threads(struct snapshot *snapshot, struct jvm *jvm) {
         if (!thread)
             return false;
         thread->os = target->threads.items[i];
-        snapshot->all_stopped &= thread->os.stopped || thread->os.asleep;
+        snapshot->all_stopped &= thread->os.stopped || is_left_alone(&thread->os);
         struct java_stack *stack = find_containing(
             items, stacks.count, sizeof *items, register_get(&thread->os.registers, jvm->arch->sp));
         if (stack && !stack->matched)

@@ -6,25 +6,39 @@
 #include "stack/settling.h"
 #include "stack/sleep_judge.h"
 #include "stack/thread_list.h"
+#include "stack/unstopped.h"
 
 #define MAX_STOPS 3
-/* In one stop. The last is made with no thread left asleep. */
+/* In one stop. For the last, every thread is stopped that can be. */
 #define MAX_CAPTURES 3
 /* A request that follows the opening so closely has no need to read the mappings again. */
 #define FRESH_MAPPINGS_US 50000
 
-bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
+void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread) {
+    if (thread->cut_call)
+        warnings_add(&debuggee->warnings,
+                     "thread %d entered %s just as it was stopped, and that call may have been cut "
+                     "short",
+                     thread->id, thread->cut_call);
+}
+
+/* Stops those that run, and warns of any that do not stop. */
+static bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
     struct target *target = debuggee->target;
     struct stop_options options = debuggee->stop_options;
     options.judge = judge;
+    options.guide = running_code_guide(&debuggee->running_code);
     if (!target->operations->stop(target, &options, error))
         return false;
-    for (size_t i = 0; target->is_live && i < target->threads.count; i++)
-        if (!target->threads.items[i].stopped && !target->threads.items[i].asleep)
+    for (size_t i = 0; target->is_live && i < target->threads.count; i++) {
+        const struct target_thread *thread = &target->threads.items[i];
+        warn_of_cut_call(debuggee, thread);
+        if (!thread->stopped && !is_left_alone(thread))
             warnings_add(&debuggee->warnings,
                          "thread %d did not stop within %u ms, as it is blocked in the kernel: its "
                          "stack is read as it stands",
-                         target->threads.items[i].id, debuggee->stop_options.timeout_ms);
+                         thread->id, debuggee->stop_options.timeout_ms);
+    }
     return true;
 }
 
@@ -34,8 +48,14 @@ void open_files_before_hold(struct debuggee *debuggee) {
 }
 
 bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
-    if (!debuggee->held)
+    if (debuggee_runs(debuggee)) {
+        struct java_threads threads = {0};
         open_files_before_hold(debuggee);
+        jvm_advance(&debuggee->jvm);
+        java_threads_read(&debuggee->jvm, &threads);
+        running_code_learn(&debuggee->running_code, &debuggee->jvm, &threads);
+        free(threads.list.items);
+    }
     debuggee->held = debuggee->held || stop_threads(debuggee, (struct sleep_judge){0}, error);
     return debuggee->held;
 }
@@ -82,28 +102,54 @@ static void end_brief_stop(struct debuggee *debuggee) {
     debuggee->pause_us += target->last_pause_us;
 }
 
+static bool has_left_any_alone(const struct target *target) {
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (is_left_alone(&target->threads.items[i]))
+            return true;
+    return false;
+}
+
+static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool copy_stacks,
+                            struct sleep_judge judge, struct error *error) {
+    struct target *target = debuggee->target;
+    struct snapshot *snapshot = &debuggee->snapshot;
+    for (unsigned captures = 1;; captures++) {
+        if ((!is_stopped || has_left_any_alone(target)) && !stop_threads(debuggee, judge, error))
+            return false;
+        if (!snapshot_take(snapshot, &debuggee->jvm, copy_stacks))
+            return error_no_memory(error);
+        bool must_stay_still = judge.decide && copy_stacks && !snapshot->has_copies;
+        bool is_one_instant = true;
+        if (!must_stay_still && has_left_any_alone(target)) {
+            target->operations->sleeper_woke(target);
+            is_one_instant =
+                capture_unstopped(snapshot, &debuggee->jvm, debuggee->stop_options.timeout_ms);
+        }
+        if (!must_stay_still && (is_one_instant || captures >= MAX_CAPTURES))
+            break;
+        if (must_stay_still || captures + 1 == MAX_CAPTURES)
+            judge = (struct sleep_judge){0};
+    }
+    snapshot_note_nmethods(snapshot, &debuggee->jvm);
+    return true;
+}
+
+bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error) {
+    return capture_instant(debuggee, is_stopped, false, (struct sleep_judge){0}, error);
+}
+
 /* Leaves the target stopped, with a snapshot of one instant. */
 static bool capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_asleep,
                     struct error *error) {
-    struct target *target = debuggee->target;
     struct snapshot *snapshot = &debuggee->snapshot;
     struct sleep_judge judge = {0};
     if (debuggee_runs(debuggee)) {
         snapshot_prepare(snapshot, &debuggee->jvm, copy_stacks);
+        running_code_learn(&debuggee->running_code, &debuggee->jvm, &snapshot->java);
         if (may_leave_asleep)
             judge = sleep_judge_for(&debuggee->walker, snapshot);
     }
-    for (unsigned captures = 1;; captures++) {
-        if (!debuggee->held && !stop_threads(debuggee, judge, error))
-            return false;
-        if (!snapshot_take(snapshot, &debuggee->jvm, copy_stacks))
-            return error_no_memory(error);
-        bool must_stay_still = copy_stacks && !snapshot->has_copies;
-        if (!judge.decide || (!must_stay_still && !target->operations->sleeper_woke(target)))
-            return true;
-        if (must_stay_still || captures + 1 == MAX_CAPTURES)
-            judge = (struct sleep_judge){0};
-    }
+    return capture_instant(debuggee, debuggee->held, copy_stacks, judge, error);
 }
 
 static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
@@ -120,15 +166,18 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     bool copy_stacks = decoder->needs_stacks && !decode_held;
     if (decode_held && !debuggee->held)
         open_files_before_hold(debuggee);
-    if (!capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error))
-        return false;
-
-    if (decode_held && decoder->needs_stacks && debuggee_runs(debuggee) &&
-        !settle(debuggee, !decoder->knows_objects, error))
-        return false;
+    /* On a busy machine, the pause would mostly be our own wait for a processor. */
+    struct scheduling usual = prefer_prompt_wakeups();
+    bool is_captured =
+        capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error) &&
+        (!decode_held || !decoder->needs_stacks || !debuggee_runs(debuggee) ||
+         settle(debuggee, !decoder->knows_objects, error));
     decode_held |= copy_stacks && !snapshot->has_copies;
     if (!decode_held)
         end_brief_stop(debuggee);
+    restore_scheduling(&usual);
+    if (!is_captured)
+        return false;
     *worth_retrying = decoder->needs_locks && snapshot->heap.collecting && !decode_held;
     if (*worth_retrying && snapshot->all_stopped)
         return true;

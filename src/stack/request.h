@@ -3,6 +3,7 @@
 
 #include "stack/debuggee.h"
 #include "stack/kernel_frames.h"
+#include "stack/running_code.h"
 #include "stack/walker.h"
 
 struct debuggee {
@@ -11,6 +12,7 @@ struct debuggee {
     struct warnings warnings;
     struct modules modules;
     struct jvm jvm;
+    struct running_code running_code;
     struct snapshot snapshot;
     struct walker walker;
     struct jvm_summary summary;
@@ -44,8 +46,10 @@ struct decoder {
 
 bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error);
 
-/* Stops those that run, and warns of any that do not stop. */
-bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error);
+/* Takes a snapshot to be read in place, after stopping whichever threads run and can be stopped. */
+bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error);
+
+void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread);
 
 /* Follows the loading and unloading of libraries. */
 bool update_modules(struct debuggee *debuggee, struct error *error);

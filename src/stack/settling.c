@@ -9,8 +9,7 @@
 
 static bool stop_again(struct debuggee *debuggee, struct error *error) {
     sites_refresh(&debuggee->walker.sites);
-    return stop_threads(debuggee, (struct sleep_judge){0}, error) &&
-           (snapshot_take(&debuggee->snapshot, &debuggee->jvm, false) || error_no_memory(error));
+    return capture_held(debuggee, false, error);
 }
 
 /* Java threads would wait for the collection anyway, so they stay stopped while it finishes. */

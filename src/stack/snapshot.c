@@ -108,17 +108,24 @@ struct range used_stack(const struct jvm *jvm, const struct captured_thread *thr
     return sp > jvm->arch->red_zone ? used : (struct range){0};
 }
 
-static bool copy_all_stacks(struct snapshot *snapshot, struct target *target) {
+/* One that was left alone may move on even while the rest are held. */
+static struct range range_to_copy(const struct captured_thread *thread, bool copies_all) {
+    return copies_all || is_left_alone(&thread->os) ? thread->used_stack : (struct range){0};
+}
+
+static bool copy_stacks_of(struct snapshot *snapshot, struct target *target, bool all) {
     size_t count = snapshot->threads.count, total = 0;
     for (size_t i = 0; i < count; i++)
-        total += MIN(range_size(snapshot->threads.items[i].used_stack), MAX_COPIED + 1);
+        total += MIN(range_size(range_to_copy(&snapshot->threads.items[i], all)), MAX_COPIED + 1);
+    if (!total)
+        return true;
     AUTO_FREE struct span *spans = calloc(count + 1, sizeof *spans);
     if (!spans || !reserve_buffer(snapshot, total + 1))
         return false;
     uint8_t *next = snapshot->buffer;
     for (size_t i = 0; i < count; i++) {
-        struct range used = snapshot->threads.items[i].used_stack;
-        spans[i] = (struct span){used.begin, next, range_size(used), 0};
+        struct range used = range_to_copy(&snapshot->threads.items[i], all);
+        spans[i] = (struct span){used.begin, used.end ? next : NULL, range_size(used), 0};
         next += spans[i].size;
     }
     target->operations->read(target, spans, count);
@@ -158,12 +165,17 @@ bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks)
         return false;
     for (size_t i = 0; i < snapshot->threads.count; i++)
         snapshot->threads.items[i].used_stack = used_stack(jvm, &snapshot->threads.items[i]);
-    snapshot->has_copies = copy_stacks && copy_all_stacks(snapshot, jvm->memory.target);
+    snapshot->has_copies = copy_stacks && copy_stacks_of(snapshot, jvm->memory.target, true);
+    if (!snapshot->has_copies)
+        copy_stacks_of(snapshot, jvm->memory.target, false);
+    return true;
+}
+
+void snapshot_note_nmethods(struct snapshot *snapshot, struct jvm *jvm) {
     AUTO_FREE struct noted_pcs *noted = calloc(1, sizeof *noted);
     snapshot->has_copies &= noted != NULL;
     for (size_t i = 0; snapshot->has_copies && i < snapshot->threads.count; i++)
         note_nmethods(jvm, &snapshot->threads.items[i], noted);
-    return true;
 }
 
 bool no_collection_since(struct jvm *jvm, uint64_t collections) {

@@ -11,7 +11,8 @@ struct captured_thread {
     struct target_thread os;
     struct java_thread *java;   /* NULL if it is not a JavaThread */
     struct range used_stack;    /* from just below its sp to the top */
-    struct span copy;           /* of that; empty unless stacks were copied */
+    struct span copy;           /* of that; empty if it can be read in place */
+    bool is_sampled;            /* its registers and copy are a perf event's */
     const struct place *kernel; /* its frames in the kernel, or NULL */
 };
 
@@ -49,6 +50,9 @@ void snapshot_prepare(struct snapshot *snapshot, struct jvm *jvm, bool copy_stac
 
 /* The target must be stopped. False without memory. */
 bool snapshot_take(struct snapshot *snapshot, struct jvm *jvm, bool copy_stacks);
+
+/* Once all the copies are made, and still during the stop. */
+void snapshot_note_nmethods(struct snapshot *snapshot, struct jvm *jvm);
 
 /* Whether that is still the count of collections. False if it cannot be read. */
 bool no_collection_since(struct jvm *jvm, uint64_t collections);

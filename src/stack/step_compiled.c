@@ -128,7 +128,8 @@ bool step_compiled(struct walk *walk, const struct place *place) {
     if (!yields && !is_deoptimized && is_running(walk))
         return leave_unsettled_method(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);
-    return walk_move(walk, &caller, CALLEE_JAVA, false);
+    return walk_note_return_slot(walk, register_get(&caller, walk->arch->sp) - WORD) &&
+           walk_move(walk, &caller, CALLEE_JAVA, false);
 }
 
 /* The frame is gone and its interpreted successors are not filled in, but the VM has notes. */

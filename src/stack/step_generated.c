@@ -63,6 +63,7 @@ static bool add_older_frames(struct walk *walk) {
     if (is_first && java && java->frozen && !may_be_freezing(walk))
         return add_frozen_frames(walk, java->frozen);
     walk->worth_retrying |= is_first;
+    walk->lacks_frozen_frames |= is_first;
     walk->moves_frames = is_first && java && java->frozen;
     return walk_add_gap(walk, BEING_MOVED);
 }

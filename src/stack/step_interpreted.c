@@ -202,7 +202,7 @@ static bool step_whole_frame(struct walk *walk) {
     if (is_running(walk) && range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
     return add_method(walk, method, bci) && add_interpreted_contents(walk) &&
-           move_to_caller(walk, caller, fp + 2 * WORD);
+           walk_note_return_slot(walk, fp + WORD) && move_to_caller(walk, caller, fp + 2 * WORD);
 }
 
 bool step_interpreted(struct walk *walk) {

@@ -3,6 +3,7 @@
 
 #include "native/libunwind_step.h"
 #include "stack/callers.h"
+#include "stack/lost_registers.h"
 
 static enum step_result step_by_libunwind(struct walk *walk, const struct step *step,
                                           struct registers *caller) {
@@ -152,6 +153,8 @@ bool step_native(struct walk *walk) {
 
     struct registers caller = {0};
     enum step_result result = unwind(walk, &caller);
+    if (result == STEP_UNREADABLE && recover_lost_register(walk))
+        result = unwind(walk, &caller);
     if (result == STEP_OUTERMOST ||
         (result == STEP_NO_RULE && (is_program_start(walk) || is_newborn_thread(walk))))
         return walk_stop(walk, STOP_ROOT, "root");

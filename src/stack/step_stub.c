@@ -1,4 +1,5 @@
 /* Frames of stubs: runtime stubs, adapters, intrinsics, and those that unwind an exception. */
+#include "hotspot/stubs.h"
 #include "stack/callers.h"
 #include "vm/known_names.h"
 
@@ -108,6 +109,25 @@ static bool leave_calling_stub(struct walk *walk, const struct blob *blob,
     return true;
 }
 
+/*
+ * The interpreted frames that replace a compiled one are linked before they are filled in, and may
+ * hold anything. Only the VM's notes of that instant name the method, and a sample has none.
+ */
+static bool pass_unfilled_frames(struct walk *walk, struct registers frame) {
+    const struct interpreter_slots *slots = &walk->jvm->layout.quirks.slots;
+    for (const struct named_code *codelet; (codelet = codelet_at(walk->jvm, frame.pc)) &&
+                                           strstr(codelet->name, PART_DEOPT_ENTRIES);) {
+        uint64_t fp = register_get(&frame, walk->arch->fp);
+        frame = caller_from_record(walk, fp, walk_slot(walk, fp, slots->sender_sp));
+        if (register_get(&frame, walk->arch->fp) <= fp)
+            break;
+    }
+    if (!calls_java(walk, &frame, NULL))
+        return walk_stop(walk, STOP_IN_TRANSITION, "a frame is being deoptimised");
+    return walk_add_gap(walk, "a frame is missing here: it is being deoptimised") &&
+           walk_move(walk, &frame, CALLEE_JAVA, false);
+}
+
 bool leave_stub(struct walk *walk, const struct place *place) {
     const struct blob *blob = place->blob;
     const struct java_thread *java = walk->thread->java;
@@ -129,12 +149,20 @@ bool leave_stub(struct walk *walk, const struct place *place) {
     }
 
     enum lookahead_exit exit;
-    if (look_ahead(walk, place, &caller, &exit))
+    bool has_caller = look_ahead(walk, place, &caller, &exit);
+    if (has_caller && walk->thread->is_sampled && blob->kind == BLOB_DEOPTIMIZATION &&
+        walk->callee != CALLEE_JAVA && range_contains(walk->jvm->interpreter, caller.pc))
+        return pass_unfilled_frames(walk, caller);
+    if (has_caller)
         return walk_move(walk, &caller, callee_after(blob, exit), exit & EXITS_TAIL_CALLING);
     /* One that only throws never takes its frame down, but fp shows that the frame is whole. */
     bool has_frame =
         walk->callee != CALLEE_NONE || walk_fp(walk) + 2 * WORD == walk_sp(walk) + frame_bytes;
-    if (frame_bytes && has_frame && calls_java(walk, &by_size, NULL))
+    /* A sample has no anchor to lead past a stub that looks for a handler, wherever it was thrown.
+     */
+    if (frame_bytes && has_frame &&
+        (calls_java(walk, &by_size, NULL) ||
+         (walk->thread->is_sampled && is_java_frame(walk, &by_size))))
         return walk_move(walk, &by_size, CALLEE_FRAMED_STUB, true);
     return stop_in_blob(walk, blob);
 }

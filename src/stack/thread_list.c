@@ -69,7 +69,7 @@ static struct thread_stack describe(struct jvm *jvm, const struct captured_threa
         .nid = thread->os.id,
         .namespace_nid = own_id == thread->os.id ? 0 : own_id,
         .java = java,
-        .did_not_stop = target->is_live && !thread->os.stopped && !thread->os.asleep,
+        .did_not_stop = target->is_live && !thread->os.stopped && !is_left_alone(&thread->os),
     };
 }
 

@@ -47,7 +47,7 @@ static const struct {
     {"JDWP ", ROLE_VM},
 };
 
-static enum thread_role role_by_name(const char *name, enum thread_role otherwise) {
+enum thread_role role_by_name(const char *name, enum thread_role otherwise) {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (starts_with(name, NAMES[i].prefix))
             return NAMES[i].role;

@@ -22,3 +22,6 @@ static inline bool is_jvm_role(enum thread_role role) {
 /* It needs no symbols, and a name alone does not make a thread the JVM's. */
 enum thread_role thread_role(struct jvm *jvm, const struct captured_thread *thread,
                              const char *name);
+
+/* By the name alone, which may be cut short as the kernel's is. */
+enum thread_role role_by_name(const char *name, enum thread_role otherwise);

@@ -74,6 +74,12 @@ bool walk_add_unnamed(struct walk *walk, const struct place *place, struct frame
     return walk_add(walk, place, like);
 }
 
+bool walk_note_return_slot(struct walk *walk, uint64_t address) {
+    struct frame *frame = &walk->walker->frames.items[walk->walker->frames.count - 1];
+    frame->return_offset = address - frame->sp <= UINT32_MAX ? (uint32_t)(address - frame->sp) : 0;
+    return true;
+}
+
 bool walk_add_gap(struct walk *walk, const char *why) {
     walk->gap_detail = walk->gap_detail ?: why;
     walk->guessed = false;

@@ -43,7 +43,7 @@ struct walk {
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
     bool has_narrow_oops; /* in a stack chunk */
-    bool has_crossed_barrier;
+    bool has_crossed_barrier, lacks_frozen_frames;
     bool moves_frames; /* it was caught moving them to or from the heap */
 
     enum stop_reason stop_reason;
@@ -97,6 +97,9 @@ bool walk_add(struct walk *walk, const struct place *place, struct frame like);
 
 /* The same for a Java frame that cannot be named, which leaves the stack incomplete. */
 bool walk_add_unnamed(struct walk *walk, const struct place *place, struct frame like);
+
+/* Notes where the frame just added keeps its return address. Always true. */
+bool walk_note_return_slot(struct walk *walk, uint64_t address);
 
 /* Marks that frames are missing here. */
 bool walk_add_gap(struct walk *walk, const char *why);

@@ -15,6 +15,7 @@ void walker_reset(struct walker *walker) {
     sites_forget_java(&walker->sites);
     sites_forget_native(&walker->sites);
     cfi_cache_clear(&walker->cfi);
+    address_map_clear(&walker->frame_pointer_distances);
     libunwind_destroy(walker->libunwind);
     free(walker->frames.items);
     free(walker->locks.items);
@@ -44,7 +45,8 @@ static bool read_stack(void *context, uint64_t address, void *buffer, size_t siz
     if (span_read(&walk->window, address, buffer, size) ||
         read_exception_pc(walk, address, buffer, size))
         return true;
-    return (walk->walker->target_is_still || modules_at(walk->walker->sites.modules, address)) &&
+    bool is_still = walk->walker->target_is_still && !walk->thread->is_sampled;
+    return (is_still || modules_at(walk->walker->sites.modules, address)) &&
            memory_read(&walk->jvm->memory, address, buffer, size);
 }
 
@@ -62,6 +64,14 @@ static void enter_anchor(struct walk *walk, uint64_t pc) {
     walk->anchor = (struct anchor){0};
 }
 
+/* A sample is not of the anchor's instant, and may have Java frames below it. */
+static bool is_sampled_elsewhere(const struct walk *walk) {
+    return walk->thread->is_sampled && walk->thread->java &&
+           walk->anchor.sp == walk->thread->java->last_java_sp &&
+           (walk->callee != CALLEE_LEAF || (walk->anchor.fp ? walk->anchor.fp != walk_fp(walk)
+                                                            : walk->anchor.sp != walk_sp(walk)));
+}
+
 /* On reaching the frame that an anchor describes, prefer the anchor: sp may have moved since. */
 static void meet_anchor(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
@@ -73,7 +83,7 @@ static void meet_anchor(struct walk *walk) {
     if (walk_sp(walk) > walk->anchor.sp)
         walk->anchor = (struct anchor){0};
     else if (place && range_contains(place->blob->info.code, pc) &&
-             pc != walk->jvm->call_stub_return)
+             pc != walk->jvm->call_stub_return && !is_sampled_elsewhere(walk))
         enter_anchor(walk, walk->callee == CALLEE_NONE ? anchor_pc(walk) : pc);
 }
 
@@ -90,12 +100,17 @@ static bool recover_at_anchor(struct walk *walk) {
     return true;
 }
 
+static const char *why_no_registers(const struct walk *walk) {
+    if (walk->thread->os.left_running)
+        return "the thread was running native code, where a stop could cut a system call short";
+    return walk->jvm->memory.target->is_live
+               ? "the thread did not stop, so its registers are unknown"
+               : "the core does not hold this thread's registers";
+}
+
 static bool step(struct walk *walk) {
     if (!register_known(&walk->registers, walk->arch->sp))
-        return walk_stop(walk, STOP_NO_REGISTERS,
-                         walk->jvm->memory.target->is_live
-                             ? "the thread did not stop, so its registers are unknown"
-                             : "the core does not hold this thread's registers");
+        return walk_stop(walk, STOP_NO_REGISTERS, "%s", why_no_registers(walk));
     if (!code_cache_contains(walk->jvm, walk->registers.pc))
         return step_native(walk);
     meet_anchor(walk);
@@ -154,6 +169,7 @@ static void report(struct walk *walk, struct thread_stack *stack) {
         settle_locals(walk, stack);
     if (stack->frames && stack->java && stack->java->mounted)
         describe_mounting(walk->jvm, stack);
+    stack->lacks_frozen_frames = walk->lacks_frozen_frames;
     bool reached_root = walk->stop_reason == STOP_ROOT;
     stack->complete = reached_root && !walk->gap_detail;
     stack->stop_reason = reached_root && walk->gap_detail ? "gap" : WORDS[walk->stop_reason];

@@ -26,6 +26,7 @@ struct frame_reference {
 struct walker {
     struct sites sites;
     struct cfi_cache cfi;
+    struct address_map frame_pointer_distances; /* by pc; see lost_registers.h */
     struct libunwind *libunwind;
     bool prefer_libunwind;
     bool target_is_still; /* so any of its memory may be read, not only what was copied */

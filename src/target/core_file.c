@@ -118,14 +118,11 @@ static bool add_segment(struct core_file *core, const Elf64_Phdr *header, struct
     return segment != NULL;
 }
 
-/* Older debuggers write no mask. The highest mapping shows how many bits an address needs. */
+/* Older debuggers write no mask. */
 static void infer_signature_mask(const struct core_file *core, struct target *target) {
-    if (target->signature_mask || !(core->capabilities & target->arch->signing_capability) ||
-        !core->segments.count)
-        return;
-    uint64_t highest = core->segments.items[core->segments.count - 1].range.end - 1;
-    target->signature_mask =
-        target->arch->signable_bits & ~(UINT64_MAX >> __builtin_clzll(highest | 1));
+    if (core->segments.count)
+        target_infer_signature_mask(target, core->capabilities,
+                                    core->segments.items[core->segments.count - 1].range.end - 1);
 }
 
 static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct target *target) {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/auxv.h>
 #include <sys/uio.h>
 
 #include "base/parallel.h"
@@ -23,6 +24,8 @@ struct process {
     bool has_own_ids;          /* it is in another PID namespace */
     struct tracer *tracer;     /* while stopped */
     struct sleepers sleepers;
+    struct perf_access perf;
+    bool has_tried_perf;
     struct arena paths;
 };
 
@@ -32,6 +35,22 @@ static struct process *process_of(struct target *target) {
 
 int process_directory(struct target *target) {
     return process_of(target)->directory;
+}
+
+const struct perf_access *process_perf_access(struct target *target) {
+    struct process *process = process_of(target);
+    if (!process->has_tried_perf)
+        process->perf = perf_access_open(process->living_thread);
+    process->has_tried_perf = true;
+    return &process->perf;
+}
+
+/* Only a stop would tell. The highest mapping is the main thread's stack. */
+void process_infer_signature_mask(struct target *target) {
+    if (target->mappings.count)
+        target_infer_signature_mask(target, getauxval(AT_HWCAP),
+                                    target->mappings.items[target->mappings.count - 1].range.end -
+                                        1);
 }
 
 static bool find_living_thread(struct process *process) {
@@ -108,7 +127,8 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
     struct blocked_call call;
     for (size_t i = 0; i < target->threads.count; i++) {
         struct target_thread *thread = &target->threads.items[i];
-        if (!thread->stopped && procfs_blocked_call(process->directory, thread->id, &call))
+        if (!thread->stopped && !thread->left_running &&
+            procfs_blocked_call(process->directory, thread->id, &call))
             target_set_position(target, thread, call.pc, call.sp);
     }
     for (size_t i = 0; i < process->sleepers.list.count; i++) {
@@ -124,13 +144,25 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
 }
 
 static bool sleeper_woke(struct target *target) {
-    return sleepers_drop_woken(&process_of(target)->sleepers);
+    struct sleepers *sleepers = &process_of(target)->sleepers;
+    bool has_any = sleepers_drop_woken(sleepers);
+    for (size_t i = 0; has_any && i < target->threads.count; i++) {
+        struct target_thread *thread = &target->threads.items[i];
+        thread->has_woken = thread->asleep && !sleepers_include(sleepers, thread->id);
+    }
+    return has_any;
 }
 
 static bool stop_those_awake(struct process *process, const struct stop_options *options,
                              struct error *error) {
-    if (process->tracer)
-        return tracer_stop_more(process->tracer, error);
+    if (process->tracer) {
+        if (!options->judge.decide)
+            sleepers_drop_stoppable(&process->sleepers);
+        return tracer_stop_more(process->tracer, options->judge, error);
+    }
+    sleepers_init(&process->sleepers, process->directory);
+    if (options->judge.decide)
+        sleepers_find(&process->sleepers, &process->target, options->judge);
     process->tracer =
         tracer_stop(&process->target, process->directory, &process->sleepers, options, error);
     return process->tracer != NULL;
@@ -138,16 +170,12 @@ static bool stop_those_awake(struct process *process, const struct stop_options 
 
 static bool stop(struct target *target, const struct stop_options *options, struct error *error) {
     struct process *process = process_of(target);
-    if (!options->judge.decide)
-        sleepers_clear(&process->sleepers);
-    else if (!process->tracer)
-        sleepers_find(&process->sleepers, target, process->directory, options->judge);
     bool stopped = stop_those_awake(process, options, error);
     /* Those that woke before the stop can have woken others. */
-    for (unsigned round = 1; stopped && sleeper_woke(target); round++) {
-        if (round == MAX_WAKING_ROUNDS)
-            sleepers_clear(&process->sleepers);
-        stopped = tracer_stop_more(process->tracer, error);
+    for (unsigned round = 1; stopped && round <= MAX_WAKING_ROUNDS; round++) {
+        if (!sleepers_drop_woken(&process->sleepers))
+            break;
+        stopped = tracer_stop_more(process->tracer, options->judge, error);
     }
     if (stopped && add_unstopped_threads(process, error))
         return true;
@@ -205,6 +233,8 @@ static int own_thread_id(struct target *target, int id) {
 static void destroy(struct target *target) {
     struct process *process = process_of(target);
     close_variable(&process->directory);
+    if (process->has_tried_perf)
+        close_variable(&process->perf.keeper);
     arena_clear(&process->paths);
     free(process);
 }

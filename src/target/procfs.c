@@ -49,8 +49,6 @@ static void parse_status_line(const char *key, const char *value, struct task_st
         status->uid = (unsigned)number;
     else if (strcmp(key, "CapEff:") == 0)
         status->capabilities = strtoull(value, NULL, 16);
-    else if (strcmp(key, "voluntary_ctxt_switches:") == 0)
-        status->waits = (uint64_t)number;
     else if (strcmp(key, "Seccomp:") == 0)
         status->has_seccomp_filter = number != 0;
     else if (strcmp(key, "NSpid:") == 0 && strchr(value, '\t'))
@@ -82,25 +80,33 @@ bool procfs_thread_gone(int process, int thread_id) {
     return procfs_read(process, thread_id, "statm", sizes, sizeof sizes) <= 0 || sizes[0] == '0';
 }
 
-/* ID (NAME) STATE NUMBER..., where the name may hold any character. */
-char procfs_thread_state(int process, int thread_id) {
-    char line[64];
-    procfs_read(process, thread_id, "stat", line, sizeof line);
-    const char *name_end = strrchr(line, ')');
-    return (char)(name_end && name_end[1] ? name_end[2] : 0);
-}
+enum stat_field { STATE = 3, USER = 14, SYSTEM, NICE = 19, START = 22, PROCESSOR = 39 };
 
-bool procfs_thread_times(int process, int thread_id, struct thread_times *times) {
-    enum { STATE = 3, USER = 14, SYSTEM, NICE = 19, START = 22 };
+/* ID (NAME) STATE NUMBER..., where the name may hold any character. */
+static bool read_stat(int process, int thread_id, int64_t fields[PROCESSOR + 1]) {
     char line[1024];
     procfs_read(process, thread_id, "stat", line, sizeof line);
     char *next = strrchr(line, ')');
     if (!next || strlen(next) < STATE)
         return false;
-    int64_t fields[START + 1];
+    fields[STATE] = (unsigned char)next[2];
     next += STATE;
-    for (size_t i = STATE + 1; i <= START; i++)
+    for (size_t i = STATE + 1; i <= PROCESSOR; i++)
         fields[i] = strtoll(next, &next, 10);
+    return true;
+}
+
+struct thread_place procfs_thread_place(int process, int thread_id) {
+    int64_t fields[PROCESSOR + 1];
+    return read_stat(process, thread_id, fields)
+               ? (struct thread_place){(char)fields[STATE], (int)fields[PROCESSOR]}
+               : (struct thread_place){0};
+}
+
+bool procfs_thread_times(int process, int thread_id, struct thread_times *times) {
+    int64_t fields[PROCESSOR + 1];
+    if (!read_stat(process, thread_id, fields))
+        return false;
     AUTO_CLOSE int file = procfs_open_schedule(process, thread_id);
     struct schedule schedule;
     struct timespec now;
@@ -120,10 +126,24 @@ size_t procfs_thread_count(int process) {
     return fstatat(process, "task", &status, 0) == 0 ? status.st_nlink - 2 : 0;
 }
 
-/* NUMBER [ARGUMENT...] SP PC, or "running". */
 bool procfs_blocked_call(int process, int thread_id, struct blocked_call *call) {
+    AUTO_CLOSE int file = procfs_open_call(process, thread_id);
+    return procfs_read_call(file, call);
+}
+
+int procfs_open_call(int process, int thread_id) {
+    return open_thread_file(process, thread_id, "syscall");
+}
+
+static void read_again(int file, char *line, size_t size) {
+    ssize_t length = pread(file, line, size - 1, 0);
+    line[MAX(length, 0)] = '\0';
+}
+
+/* NUMBER [ARGUMENT...] SP PC, or "running". */
+bool procfs_read_call(int file, struct blocked_call *call) {
     char line[256], *next;
-    procfs_read(process, thread_id, "syscall", line, sizeof line);
+    read_again(file, line, sizeof line);
     *call = (struct blocked_call){.number = strtol(line, &next, 10)};
     if (next == line)
         return false;
@@ -140,11 +160,11 @@ int procfs_open_schedule(int process, int thread_id) {
 
 /* CPU_TIME WAITING_TIME RUNS */
 bool procfs_read_schedule(int file, struct schedule *schedule) {
-    char line[80];
-    ssize_t length = pread(file, line, sizeof line - 1, 0);
-    line[MAX(length, 0)] = '\0';
-    const char *runs = strrchr(line, ' ');
-    *schedule = (struct schedule){strtoull(line, NULL, 10), runs ? strtoull(runs, NULL, 10) : 0};
+    char line[80], *next;
+    read_again(file, line, sizeof line);
+    schedule->cpu_ns = strtoull(line, &next, 10);
+    schedule->queued_ns = strtoull(next, &next, 10);
+    schedule->runs = strtoull(next, NULL, 10);
     return schedule->runs != 0;
 }
 

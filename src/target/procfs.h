@@ -12,7 +12,6 @@ struct task_status {
     int own_id; /* in the task's own PID namespace */
     unsigned uid;
     uint64_t capabilities;
-    uint64_t waits; /* how often it has given up its processor, not counting preemption */
     bool has_seccomp_filter;
 };
 
@@ -33,8 +32,13 @@ bool procfs_status_of(int id, struct task_status *status);
 /* Whether a thread has exited, even if it is still listed. */
 bool procfs_thread_gone(int process, int thread_id);
 
-/* 'R', 'S', 'D' and so on, or 0 if it is gone. Much cheaper than its status. */
-char procfs_thread_state(int process, int thread_id);
+struct thread_place {
+    char state;    /* 'R', 'S', 'D' and so on, or 0 if it is gone */
+    int processor; /* on which it runs, waits to run, or ran last */
+};
+
+/* Much cheaper than its status. */
+struct thread_place procfs_thread_place(int process, int thread_id);
 
 struct thread_times {
     uint64_t cpu_ns;
@@ -47,9 +51,11 @@ bool procfs_thread_times(int process, int thread_id, struct thread_times *times)
 /* Without listing them. An exited main thread counts. */
 size_t procfs_thread_count(int process);
 
+#define NOT_IN_A_CALL (-1)
+
 /* Where a thread is while it is blocked in the kernel. */
 struct blocked_call {
-    long number; /* -1 outside a system call */
+    long number;
     uint64_t arguments[6];
     uint64_t sp, pc;
 };
@@ -64,10 +70,15 @@ static inline bool is_at_blocked_call(const struct arch *arch, const struct regi
 /* False if it is running. */
 bool procfs_blocked_call(int process, int thread_id, struct blocked_call *call);
 
+/* The same in two steps, of which the second can be repeated. */
+int procfs_open_call(int process, int thread_id);
+bool procfs_read_call(int file, struct blocked_call *call);
+
 /* The scheduler's account of a thread. It changes before the thread executes anything new. */
 struct schedule {
     uint64_t cpu_ns; /* of a running thread, as of the last tick */
     uint64_t runs;
+    uint64_t queued_ns; /* spent waiting for a processor, as of when it last got one */
 };
 
 static inline bool same_schedule(struct schedule a, struct schedule b) {

@@ -66,7 +66,7 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target, struc
     enum sleep_verdict verdict = LEAVE_ASLEEP;
     for (struct candidate *each = candidates; each < candidates + count; each++) {
         struct sleeper *slot = NULL;
-        /* The main thread is stopped: through it the tracer learns if the target is killed. */
+        /* The stopper has a rule of its own for the main thread. */
         if (verdict != STOP_ALL_THE_REST && each->sleeper.id != target->pid && each->call.pc &&
             is_long_wait(target, &each->call) &&
             (verdict = judge.decide(judge.context, each->call.pc, each->call.sp)) == LEAVE_ASLEEP)
@@ -81,53 +81,102 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target, struc
     return verdict != STOP_ALL_THE_REST;
 }
 
-void sleepers_find(struct sleepers *sleepers, struct target *target, int process,
-                   struct sleep_judge judge) {
-    procfs_list_threads(process, &sleepers->listed);
-    struct survey survey = {process, procfs_reserve_descriptors(process, sleepers->listed.count),
-                            NULL, NULL};
+void sleepers_init(struct sleepers *sleepers, int process) {
+    size_t most_files = 2 * procfs_thread_count(process);
+    *sleepers = (struct sleepers){
+        .process = process, .descriptor_limit = procfs_reserve_descriptors(process, most_files)};
+}
+
+void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_judge judge) {
+    procfs_list_threads(sleepers->process, &sleepers->listed);
+    struct survey survey = {sleepers->process, sleepers->descriptor_limit, NULL, NULL};
     size_t end = MIN(sleepers->listed.count, (size_t)MAX(survey.descriptor_limit, 0));
     for (size_t begin = 0, count = FIRST_ROUND; begin < end; begin += count, count = end) {
         survey.ids = sleepers->listed.items + begin;
         if (!add_sleepers(sleepers, target, survey, MIN(count, end - begin), judge))
-            return;
+            break;
     }
+    sleepers->sorted_count = sleepers->list.count;
+}
+
+bool sleepers_add_in_call(struct sleepers *sleepers, int id) {
+    struct sleeper sleeper = {
+        .id = id, .schedule_file = procfs_open_schedule(sleepers->process, id), .is_in_call = true};
+    struct blocked_call call;
+    procfs_read_schedule(sleeper.schedule_file, &sleeper.schedule);
+    bool is_blocked = procfs_blocked_call(sleepers->process, id, &call);
+    sleeper.pc = call.pc;
+    sleeper.sp = call.sp;
+    if (!is_blocked || sleeper.schedule_file >= sleepers->descriptor_limit) {
+        close_variable(&sleeper.schedule_file);
+        sleeper.schedule_file = -1;
+    }
+    if (is_blocked && ARRAY_APPEND(&sleepers->list, &sleeper, 1))
+        return true;
+    close_variable(&sleeper.schedule_file);
+    return false;
 }
 
 static int compare_with_id(const void *id, const void *sleeper) {
     return *(const int *)id - ((const struct sleeper *)sleeper)->id;
 }
 
-bool sleepers_include(const struct sleepers *sleepers, int id) {
-    return sleepers->list.count && bsearch(&id, sleepers->list.items, sleepers->list.count,
-                                           sizeof(struct sleeper), compare_with_id);
+void sleepers_sort(struct sleepers *sleepers) {
+    if (sleepers->sorted_count < sleepers->list.count)
+        qsort(sleepers->list.items, sleepers->list.count, sizeof(struct sleeper), compare_with_id);
+    sleepers->sorted_count = sleepers->list.count;
 }
 
-static void close_woken(void *items, size_t begin, size_t end) {
-    for (struct sleeper *each = (struct sleeper *)items + begin; begin < end; begin++, each++) {
-        struct schedule now;
-        if (procfs_read_schedule(each->schedule_file, &now) && same_schedule(now, each->schedule))
-            continue;
-        close(each->schedule_file);
-        each->schedule_file = -1;
+bool sleepers_include(const struct sleepers *sleepers, int id) {
+    return sleepers->sorted_count && bsearch(&id, sleepers->list.items, sleepers->sorted_count,
+                                             sizeof(struct sleeper), compare_with_id);
+}
+
+static bool has_run(int process, const struct sleeper *sleeper) {
+    struct schedule now;
+    struct blocked_call call;
+    if (!sleeper->schedule.runs) /* this kernel keeps no account, so its position must do */
+        return !procfs_blocked_call(process, sleeper->id, &call) || call.pc != sleeper->pc ||
+               call.sp != sleeper->sp;
+    AUTO_CLOSE int reopened =
+        sleeper->schedule_file < 0 ? procfs_open_schedule(process, sleeper->id) : -1;
+    return !procfs_read_schedule(MAX(sleeper->schedule_file, reopened), &now) ||
+           !same_schedule(now, sleeper->schedule);
+}
+
+static void mark_woken(void *context, size_t begin, size_t end) {
+    struct sleepers *sleepers = context;
+    for (size_t i = begin; i < end; i++)
+        sleepers->list.items[i].is_dropped = has_run(sleepers->process, &sleepers->list.items[i]);
+}
+
+static bool drop_marked(struct sleepers *sleepers) {
+    size_t count = sleepers->list.count;
+    sleepers->list.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (sleepers->list.items[i].is_dropped)
+            close_variable(&sleepers->list.items[i].schedule_file);
+        else
+            sleepers->list.items[sleepers->list.count++] = sleepers->list.items[i];
     }
+    sleepers->sorted_count = sleepers->list.count;
+    return sleepers->list.count < count;
 }
 
 bool sleepers_drop_woken(struct sleepers *sleepers) {
-    size_t count = sleepers->list.count;
-    if (!count)
-        return false;
-    share_work(count, LEAST_TO_READ, close_woken, sleepers->list.items);
-    sleepers->list.count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (sleepers->list.items[i].schedule_file >= 0)
-            sleepers->list.items[sleepers->list.count++] = sleepers->list.items[i];
-    return sleepers->list.count < count;
+    share_work(sleepers->list.count, LEAST_TO_READ, mark_woken, sleepers);
+    return drop_marked(sleepers);
+}
+
+void sleepers_drop_stoppable(struct sleepers *sleepers) {
+    for (size_t i = 0; i < sleepers->list.count; i++)
+        sleepers->list.items[i].is_dropped = !sleepers->list.items[i].is_in_call;
+    drop_marked(sleepers);
 }
 
 static void close_all(void *items, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++)
-        close(((struct sleeper *)items)[i].schedule_file);
+        close_variable(&((struct sleeper *)items)[i].schedule_file);
 }
 
 void sleepers_clear(struct sleepers *sleepers) {

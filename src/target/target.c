@@ -26,6 +26,21 @@ struct reader span_reader(struct span *span) {
     return (struct reader){read_from_span, span};
 }
 
+static bool read_from_target(void *target, uint64_t address, void *buffer, size_t size) {
+    return target_read(target, address, buffer, size);
+}
+
+struct reader target_reader(struct target *target) {
+    return (struct reader){read_from_target, target};
+}
+
+void target_infer_signature_mask(struct target *target, uint64_t capabilities,
+                                 uint64_t highest_address) {
+    if (!target->signature_mask && (capabilities & target->arch->signing_capability))
+        target->signature_mask =
+            target->arch->signable_bits & ~(UINT64_MAX >> __builtin_clzll(highest_address | 1));
+}
+
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address) {
     return find_containing(target->mappings.items, target->mappings.count, sizeof(struct mapping),
                            address);

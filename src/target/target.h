@@ -23,6 +23,11 @@ struct target_thread {
     int id;
     bool stopped;               /* if not, it may still have a pc and an sp */
     bool asleep;                /* it was not stopped because it is not running */
+    bool left_running;          /* nor was it, because it may be in a system call */
+    bool has_woken;             /* since it was left asleep; set by `sleeper_woke` */
+    bool was_stopped;           /* already, by a signal */
+    const char *cut_call;       /* the system call that its stop may have cut short, or NULL */
+    long call_number;           /* if it stopped just after one */
     bool may_run;               /* for `let_run` */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
@@ -36,7 +41,13 @@ static inline void target_thread_load(struct target_thread *thread, const struct
     arch->load_user_registers(words, &thread->registers, &thread->thread_pointer);
     memcpy(thread->status_registers, words + arch->first_status_register,
            (arch->user_register_count - arch->first_status_register) * WORD);
+    thread->call_number = (long)words[arch->call_number_word];
     thread->stopped = true;
+}
+
+/* Whether it was not stopped on purpose. */
+static inline bool is_left_alone(const struct target_thread *thread) {
+    return thread->asleep || thread->left_running;
 }
 
 /* One piece of a vectored read. `done` counts the leading bytes that could be read. */
@@ -58,10 +69,32 @@ struct sleep_judge {
     void *context;
 };
 
+enum code_owner {
+    CODE_UNIDENTIFIED,
+    CODE_FOREIGN,    /* while it runs, it may be in any system call */
+    CODE_OF_RUNTIME, /* which repeats what an interrupt cuts short */
+    CODE_OF_BOTH,    /* a word of the runtime's tells which, at each moment */
+};
+
+struct thread_code {
+    enum code_owner owner;
+    uint64_t state_address; /* of that word */
+    uint64_t marks[2];      /* the guide's own */
+};
+
+/* Tells whose code a running thread is in. The thread that traces calls it at any time. */
+struct code_guide {
+    struct thread_code (*identify)(void *context, int thread_id);
+    bool (*runs_own_code)(void *context, const struct thread_code *code);
+    uint32_t foreign_state;
+    void *context;
+};
+
 struct stop_options {
     unsigned timeout_ms; /* for threads that do not stop */
     const volatile sig_atomic_t *cancel;
-    struct sleep_judge judge; /* without one, every thread is stopped */
+    struct sleep_judge judge; /* without one, every thread is stopped that can be without harm */
+    struct code_guide guide;
 };
 
 static inline bool stop_is_cancelled(const struct stop_options *options) {
@@ -100,8 +133,10 @@ struct target_operations {
     bool (*update_mappings)(struct target *target, struct error *error);
 
     /*
-     * Stops the threads and fills `threads`. If repeated, it stops those that have woken, or
-     * without a judge all that were left asleep. `resume` may be called at any time.
+     * Stops the threads and fills `threads`. One that is or may be in a system call that a stop
+     * would cut short is left alone; without a judge, it is stopped once it is seen to be back.
+     * If repeated, it looks again at those that have run, and without a judge also stops those that
+     * a judge left asleep. `resume` may be called at any time.
      */
     bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
     void (*resume)(struct target *target);
@@ -130,6 +165,12 @@ bool target_read(struct target *target, uint64_t address, void *buffer, size_t s
 
 /* Reads as many of them as it can. */
 struct span target_read_span(struct target *target, uint64_t address, void *buffer, size_t size);
+
+struct reader target_reader(struct target *target);
+
+/* For a target that signs return addresses and has not said how: no address needs those bits. */
+void target_infer_signature_mask(struct target *target, uint64_t capabilities,
+                                 uint64_t highest_address);
 
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
 bool target_has_code_at(const struct target *target, uint64_t address);

@@ -25,6 +25,7 @@
 /* The interpreter's codelets */
 #define PART_METHOD_ENTRY "method entry point" /* one for each kind of method */
 #define PART_RETURN_ENTRIES "entry points"     /* where calls and deoptimisations return to */
+#define PART_DEOPT_ENTRIES "deoptimization entry points"
 #define NAME_EXCEPTION_CODELET "exception handling"
 
 /* Threads */

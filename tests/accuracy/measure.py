@@ -21,11 +21,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--stops", type=int, default=20_000)
-    parser.add_argument("--mode", choices=["default", "held", "compare", "sample"],
+    parser.add_argument("--mode", choices=["default", "held", "compare", "ptrace", "perf"],
                         default="default",
                         help="held allows one stop only, as in a core; compare checks each dump "
-                             "against a held decoding of the same stop; sample does the same "
-                             "for the sampler")
+                             "against a held decoding of the same stop; ptrace does the same "
+                             "for that engine of the sampler; perf takes the other's samples")
     parser.add_argument("--examples", type=int, default=0, help="stacks to show for each group")
     parser.add_argument("--tops", action="store_true", help="also show where the stops landed")
     options = parser.parse_args()

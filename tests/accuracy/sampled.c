@@ -1,5 +1,6 @@
 #include "sampled.h"
 
+#include "base/thread_control.h"
 #include "records.h"
 #include "sample/recorder.h"
 #include "sample/sampler.h"
@@ -13,7 +14,9 @@
     typeof(name) real_##name __asm__("__real_" #name), watched_##name __asm__("__wrap_" #name)
 WRAPPED(lone_capture_take);
 WRAPPED(lone_walk);
+WRAPPED(lone_walk_twice);
 WRAPPED(record_stack);
+WRAPPED(record_below);
 
 /* What the twin made of a capture, with copies of all that it compares. */
 struct expectation {
@@ -57,6 +60,8 @@ void watched_lone_capture_take(struct lone_walker *walker, struct lone_capture *
     struct thread_stack stack;
     struct error error;
     real_lone_capture_take(walker, capture, thread, java_thread, own_id);
+    if (!thread->stopped)
+        return;
     twin.debuggee->target->signature_mask = walker->debuggee->target->signature_mask;
     lone_walker_forget(&twin);
     real_lone_capture_take(&twin, &held, thread, java_thread, own_id);
@@ -68,13 +73,15 @@ void watched_lone_capture_take(struct lone_walker *walker, struct lone_capture *
         lone_walker_update_modules(&twin, &error);
 }
 
-enum lone_verdict watched_lone_walk(struct lone_walker *walker, const struct lone_capture *capture,
-                                    bool stands_still, struct thread_stack *stack) {
+static enum lone_verdict watch_walk(typeof(lone_walk) *walk, struct lone_walker *walker,
+                                    const struct lone_capture *capture, bool stands_still,
+                                    struct thread_stack *stack) {
     if (!stands_still && rand_r(&seed) % 32 == 0)
         usleep((unsigned)rand_r(&seed) % LONGEST_DELAY_US);
-    enum lone_verdict verdict = real_lone_walk(walker, capture, stands_still, stack);
+    enum lone_verdict verdict = walk(walker, capture, stands_still, stack);
     const struct thread_stack *expected = &expectation_for(capture->thread.os.id)->stack;
-    if (verdict != LONE_SOUND || !stack->complete || !expected->complete)
+    if (!capture->thread.os.stopped || verdict != LONE_SOUND || !stack->complete ||
+        !expected->complete)
         return verdict;
     struct arena arena = {0};
     struct thread_stack ours = comparable(stack, &arena);
@@ -84,22 +91,46 @@ enum lone_verdict watched_lone_walk(struct lone_walker *walker, const struct lon
     return verdict;
 }
 
-uint32_t watched_record_stack(struct recorder *recorder, const struct thread_stack *stack) {
-    struct thread_stack named = *stack;
-    named.name = "worker";
-    report(samples++, &(struct dump){.threads = &named, .thread_count = 1}, &seen);
-    printf("stop\t1\t0\n");
-    return real_record_stack(recorder, stack);
+enum lone_verdict watched_lone_walk(struct lone_walker *walker, const struct lone_capture *capture,
+                                    bool stands_still, struct thread_stack *stack) {
+    return watch_walk(real_lone_walk, walker, capture, stands_still, stack);
 }
 
-bool take_samples(int pid, unsigned count) {
+enum lone_verdict watched_lone_walk_twice(struct lone_walker *walker,
+                                          const struct lone_capture *capture, bool stands_still,
+                                          struct thread_stack *stack) {
+    return watch_walk(real_lone_walk_twice, walker, capture, stands_still, stack);
+}
+
+static struct recorded report_sample(const struct thread_stack *stack, struct recorded recorded) {
+    struct thread_stack named = *stack;
+    named.name = "worker";
+    named.complete = !recorded.is_incomplete;
+    report(samples++, &(struct dump){.threads = &named, .thread_count = 1}, &seen);
+    printf("stop\t1\t0\n");
+    return recorded;
+}
+
+struct recorded watched_record_stack(struct recorder *recorder, const struct thread_stack *stack) {
+    return report_sample(stack, real_record_stack(recorder, stack));
+}
+
+struct recorded watched_record_below(struct recorder *recorder, const struct thread_stack *stack,
+                                     const char *top) {
+    return report_sample(stack, real_record_below(recorder, stack, top));
+}
+
+bool take_samples(int pid, unsigned count, enum sample_engine engine) {
     struct error error;
     struct debuggee_options target = {.pid = pid};
     struct debuggee *debuggee = debuggee_open(&target, &error);
     twin.debuggee = debuggee ? debuggee_open(&target, &error) : NULL;
+    prefer_prompt_wakeups();
     struct sampler *sampler =
-        twin.debuggee ? sampler_create(debuggee, &(struct sample_options){.rate = RATE}, &error)
-                      : NULL;
+        twin.debuggee
+            ? sampler_create(debuggee, &(struct sample_options){.engine = engine, .rate = RATE},
+                             &error)
+            : NULL;
     bool succeeded = sampler != NULL;
     while (succeeded && samples < count)
         succeeded = sampler_run(sampler, monotonic_us() + STINT_US, &error);

@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "sample/profile.h"
 
-bool take_samples(int pid, unsigned count);
+bool take_samples(int pid, unsigned count, enum sample_engine engine);

@@ -18,11 +18,13 @@
 int main(int argc, char **argv) {
     const unsigned longest_gap_us = 400;
     if (argc != 4) {
-        (void)fputs("usage: stops PID COUNT default|held|compare|waking|sample\n", stderr);
+        (void)fputs("usage: stops PID COUNT default|held|compare|waking|ptrace|perf\n", stderr);
         return 2;
     }
-    if (strcmp(argv[3], "sample") == 0)
-        return !take_samples((int)strtol(argv[1], NULL, 10), (unsigned)strtoul(argv[2], NULL, 10));
+    bool uses_perf = strcmp(argv[3], "perf") == 0;
+    if (uses_perf || strcmp(argv[3], "ptrace") == 0)
+        return !take_samples((int)strtol(argv[1], NULL, 10), (unsigned)strtoul(argv[2], NULL, 10),
+                             uses_perf ? ENGINE_PERF : ENGINE_PTRACE);
     bool hold = strcmp(argv[3], "held") == 0;
     if (strcmp(argv[3], "waking") == 0)
         twin_wake_sleepers();

@@ -41,7 +41,7 @@ def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
                         + WORKLOADS[collector].flags)
 
     def has_sampled_compiled_code():
-        result = accuracy.measure_running(jvm, scaled(500), "sample")
+        result = accuracy.measure_running(jvm, scaled(500), "ptrace")
         assert result.share_whole >= 0.98, result.failures
         assert not result.differences, "\n".join(result.differences[:3])
         return any(kind.startswith("compiled") for kind in result.tops)
@@ -56,7 +56,7 @@ def breakdowns(result):
 
 
 @mark.jdks(since=21)
-@mark.parametrize("mode, least_whole", [("default", 0.95), ("held", 0.1), ("sample", 0.1)])
+@mark.parametrize("mode, least_whole", [("default", 0.95), ("held", 0.1), ("ptrace", 0.1), ("perf", 0.1)])
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
     """Half of the time, some thread's frames are on the move. Only a dump can wait for them."""
     callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")

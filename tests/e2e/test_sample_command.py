@@ -26,13 +26,13 @@ def section(text, heading):
 
 def test_text_is_the_default(jvm):
     with profiles.endless(jvm, "--thread", "burner") as process:
-        profiles.await_samples(jvm, 30)
+        profiles.await_work(jvm, 0.5)
         process.send_signal(signal.SIGINT)
         output, messages = process.communicate(timeout=TIMEOUT)
     text, summary = output.decode(), profiles.summary_in(output.decode())
     assert (process.returncode, messages) == (0, b"")
-    assert text.startswith(f"JVM {jvm.pid} (") and summary.stops >= summary.taken >= 30
-    assert summary.stopped_ms > 0
+    assert text.startswith(f"JVM {jvm.pid} (") and summary.taken >= 30
+    assert "Engine: perf (the kernel allows perf events)" in text and summary.stops == 0
     total = summary.taken + summary.missed
     kinds = {words[0]: samples for _, samples, words in section(text, "By kind")}
     assert list(kinds)[:5] == ["interpreted", "compiled", "stub", "native", "VM"]

@@ -13,12 +13,13 @@ from harness.paths import APPS
 from harness.signal_storm import SignalSender
 from harness.waiting import wait_until
 
-FASTEST = ["--rate", 10000]
+PTRACE = ["--engine", "ptrace"]
+FASTEST = [*PTRACE, "--rate", 10000]
 
 
 @pytest.fixture(scope="module")
 def jvm(system_jdk):
-    with Jvm(system_jdk, "Burn", "jni", flags=["-XX:TieredStopAtLevel=1"]) as jvm:
+    with Jvm(system_jdk, "Burn", "methods", flags=["-XX:TieredStopAtLevel=1"]) as jvm:
         yield jvm
 
 
@@ -35,7 +36,7 @@ def test_it_can_be_killed_at_any_moment(jvm):
     chance = random.Random(7)
     for _ in range(scaled(10)):
         with profiles.endless(jvm, *FASTEST):
-            profiles.await_samples(jvm, chance.randrange(20))
+            profiles.await_stops(jvm, chance.randrange(20))
         wait_until(lambda: procfs.is_free(jvm.pid), "the JVM is free")
     jvm.assert_unharmed()
 
@@ -47,7 +48,7 @@ def test_it_is_suspended_only_with_every_thread_free(jvm):
             wait_until(lambda: procfs.is_stopped(process.pid), "jhsdb-c is suspended")
             jvm.assert_unharmed()
             process.send_signal(signal.SIGCONT)
-            profiles.await_samples(jvm, 5)
+            profiles.await_stops(jvm, 5)
 
 
 def test_only_the_sampled_thread_is_ever_traced(jvm):
@@ -61,9 +62,9 @@ def test_only_the_sampled_thread_is_ever_traced(jvm):
 
 
 def test_dumps_can_be_taken_meanwhile(jvm):
-    with profiles.endless(jvm, "--rate", 2000):
+    with profiles.endless(jvm, *PTRACE, "--rate", 2000):
         assert len(debugger.dumps(jvm, "--count", scaled(30), "--interval", 0)) == scaled(30)
-        profiles.await_samples(jvm, 5)
+        profiles.await_stops(jvm, 5)
 
 
 def test_a_stopped_process_stays_stopped(jvm):
@@ -81,8 +82,8 @@ def test_another_debugger_is_named(jvm):
                           stdout=subprocess.PIPE) as tracer:
         try:
             assert tracer.stdout.readline() == b"ready\n"
-            result = debugger.run("sample", jvm.pid, "--thread", "burner", "--duration", "1h",
-                                  status=1)
+            result = debugger.run("sample", jvm.pid, *PTRACE, "--thread", "burner", "--duration",
+                                  "1h", status=1)
         finally:
             tracer.kill()
     assert "already traced" in result.stderr and "other-tracer" in result.stderr

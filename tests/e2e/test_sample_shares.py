@@ -149,7 +149,7 @@ def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tm
     with profiles.endless(jvm, *FAST, "--thread", "burner", "--format", "folded") as process:
         for _ in names:
             assert jvm.ask("next") == "loaded"
-            profiles.await_samples(jvm, 50)
+            profiles.await_work(jvm, 0.2)
         process.terminate()
         output, messages = process.communicate(timeout=TIMEOUT)
     profile = profiles.Profile().add(output.decode(), messages.decode())

@@ -1,4 +1,5 @@
 """What the kernel says about a process."""
+import contextlib
 import os
 import re
 import struct
@@ -86,8 +87,14 @@ def is_traced(pid: int) -> bool:
 
 
 def is_held(pid: int) -> bool:
-    """Every thread is in a ptrace stop."""
-    return all(each.state == "t" for each in tasks(pid))
+    """Every thread is in a ptrace stop, but for those that must be left in their calls.
+
+    The attach listener is one, and beside any such the main thread is left to take signals.
+    """
+    loose = {each.tid: each for each in tasks(pid) if each.state != "t"}
+    return len(loose) <= 2 and all(
+        each.state == "S" and (tid == pid and len(loose) == 2 or _name(pid, tid) == "Attach Listener")
+        for tid, each in loose.items())
 
 
 def is_stopped(pid: int) -> bool:
@@ -104,10 +111,25 @@ def is_free(pid: int) -> bool:
     return not any(each.tracer or each.state in "tT" for each in tasks(pid))
 
 
+def _name(pid: int, tid: int) -> str:
+    return Path(f"/proc/{pid}/task/{tid}/comm").read_bytes().decode(errors="replace")[:-1]
+
+
 def thread_named(pid: int, name: str) -> int:
     """By the kernel's name, which JDK 8 does not set."""
-    return next(tid for tid in thread_ids(pid)
-                if Path(f"/proc/{pid}/task/{tid}/comm").read_bytes() == f"{name}\n".encode())
+    return next(tid for tid in thread_ids(pid) if _name(pid, tid) == name)
+
+
+def thread_cpu_seconds(pid: int, tid: int) -> float:
+    return int(Path(f"/proc/{pid}/task/{tid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def open_files(pid: int) -> list[str]:
+    found = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            found.append(os.readlink(link))
+    return found
 
 
 def blocked_stack_pointer(pid: int, tid: int) -> int:

@@ -13,6 +13,7 @@ from harness.waiting import wait_until
 
 Stack = tuple[str, ...]  # root first
 
+ENGINES = ["perf", "ptrace"]
 NOT_SAMPLED = "[not sampled]"
 _SUMMARY = re.compile(
     r"time for ([\d.]+) s at \d+ Hz\nSamples: (\d+) taken, (\d+) incomplete, (\d+) missed\n"
@@ -102,17 +103,29 @@ def sample(target: Target, *args: object, at_least: int = 1, seconds: float = 0.
     return profile
 
 
-def await_samples(jvm: Jvm, count: int) -> None:
+def await_stops(jvm: Jvm, count: int) -> None:
     """Of the thread "burner", which never blocks of its own accord."""
     burner = procfs.thread_named(jvm.pid, "burner")
     before = procfs.waits(jvm.pid, burner)
     wait_until(lambda: procfs.waits(jvm.pid, burner) > before + count, "it is sampled")
 
 
+def await_work(jvm: Jvm, seconds: float) -> None:
+    """Until the thread "burner" has used that much more CPU time."""
+    burner = procfs.thread_named(jvm.pid, "burner")
+    until = procfs.thread_cpu_seconds(jvm.pid, burner) + seconds
+    wait_until(lambda: procfs.thread_cpu_seconds(jvm.pid, burner) > until, "it works")
+
+
 @contextlib.contextmanager
 def endless(jvm: Jvm, *args: object) -> Iterator["subprocess.Popen[bytes]"]:
     """Samples a Burn, as a shell's foreground job, and gives way once that is under way."""
+    def is_sampling() -> bool:
+        timers = sum("perf_event" in name for name in procfs.open_files(process.pid))
+        return timers > len(procfs.thread_ids(jvm.pid)) or len(procfs.thread_ids(process.pid)) > 1
+
     with moments.start_job("sample", jvm.pid, "--duration", "1h", *args, stdout=subprocess.PIPE,
                            stderr=subprocess.PIPE) as process:
-        await_samples(jvm, 10)
+        wait_until(is_sampling, "its engine has started")
+        await_work(jvm, 0.1)
         yield process

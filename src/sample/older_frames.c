@@ -1,0 +1,104 @@
+#include "sample/older_frames.h"
+
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
+/* It leaves room for later samples to be deeper than this one. */
+#define FARTHEST_WATCHED (48 * KIB)
+/* An access costs a few microseconds. One page of ring holds the most. */
+#define NS_FOR_EACH_ACCESS 200000
+#define FEWEST_ACCESSES 16
+#define MOST_ACCESSES 128
+/* After a watch has used them up. */
+#define REST_NS 50000000
+
+static void note_accesses(struct frame_watch *watch) {
+    for (struct perf_record access; perf_ring_take(&watch->ring, arch_host(), &access);) {
+        if (access.kind != PERF_ACCESS)
+            continue;
+        watch->untouched_since_ns = MAX(watch->untouched_since_ns, access.time_ns);
+        watch->accesses_left -= watch->accesses_left > 0;
+    }
+}
+
+bool watch_proves(struct frame_watch *watch, uint64_t time_ns) {
+    if (!watch->ring.control)
+        return false;
+    note_accesses(watch);
+    return watch->accesses_left && watch->untouched_since_ns < time_ns;
+}
+
+/* The oldest in `slots` that lies before any gap, or 0. */
+static uint64_t oldest_return_slot(const struct thread_stack *stack, struct range slots) {
+    uint64_t oldest = 0;
+    for (const struct frame *frame = stack->frames; frame < stack->frames + stack->frame_count;
+         frame++) {
+        uint64_t slot = frame->sp + frame->return_offset;
+        if (frame->site->kind == FRAME_UNKNOWN)
+            break;
+        if (frame->return_offset && range_contains(slots, slot))
+            oldest = slot;
+    }
+    return oldest;
+}
+
+bool watch_is_in(const struct frame_watch *watch, const struct thread_stack *stack,
+                 const struct span *sampled) {
+    return watch->address - sampled->address < sampled->done &&
+           oldest_return_slot(stack, (struct range){watch->address, watch->address + 1});
+}
+
+static bool open_watch(struct frame_watch *watch, int thread_id, uint64_t address) {
+    watch_close(watch);
+    watch->address = address;
+    watch->event = perf_open_watchpoint(thread_id, address);
+    watch->is_refused = watch->event < 0 || !perf_ring_map(&watch->ring, watch->event, 1);
+    if (watch->is_refused)
+        close_variable(&watch->event);
+    return !watch->is_refused;
+}
+
+/* One that has turned itself off is replaced: recent kernels let it be enabled, but keep it deaf.
+ */
+static bool aim(struct frame_watch *watch, int thread_id, uint64_t address) {
+    if (watch->accesses_left) {
+        ioctl(watch->event, PERF_EVENT_IOC_DISABLE, 0);
+        note_accesses(watch);
+    }
+    if (!watch->accesses_left)
+        return monotonic_ns() - watch->untouched_since_ns > REST_NS &&
+               open_watch(watch, thread_id, address);
+    bool is_aimed = address == watch->address || perf_move_watchpoint(watch->event, address);
+    watch->address = address;
+    return is_aimed;
+}
+
+bool watch_renew(struct frame_watch *watch, int thread_id, const struct thread_stack *stack,
+                 const struct span *sampled, uint64_t interval_ns) {
+    struct range reach = {sampled->address,
+                          sampled->address + MIN(sampled->done, FARTHEST_WATCHED)};
+    uint64_t slot =
+        watch_is_in(watch, stack, sampled) ? watch->address : oldest_return_slot(stack, reach);
+    unsigned allowed =
+        (unsigned)MIN(MAX(interval_ns / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES), MOST_ACCESSES);
+    if (!slot || watch->is_refused)
+        return false;
+    if (watch->ring.control)
+        note_accesses(watch);
+    if (slot == watch->address && watch->accesses_left == allowed)
+        return true;
+    bool is_on = aim(watch, thread_id, slot) &&
+                 ioctl(watch->event, PERF_EVENT_IOC_REFRESH, allowed - watch->accesses_left) == 0;
+    watch->accesses_left = is_on ? allowed : 0;
+    if (is_on)
+        watch->untouched_since_ns = monotonic_ns();
+    return is_on;
+}
+
+void watch_close(struct frame_watch *watch) {
+    if (watch->ring.control) {
+        perf_ring_unmap(&watch->ring);
+        close(watch->event);
+    }
+    *watch = (struct frame_watch){0};
+}

@@ -1,0 +1,135 @@
+#include "sample/perf_engine.h"
+#include "stack/unstopped.h"
+
+#define FORGET_INTERVAL_US 100000
+
+/* How much of the thread, as it is now, completes a sample. */
+enum addition {
+    ADD_NOTHING,
+    ADD_OLDER_FRAMES, /* if the watch proves them unchanged */
+    ADD_ANCHOR,       /* to go on from, if the sample shows the same calls above it */
+};
+
+/* The VM changes a stack chunk before it reads the frames that it is about to freeze. */
+static bool frozen_frames_were_settled(struct jvm *jvm, const struct lone_capture *capture) {
+    struct java_thread now;
+    jvm_advance(jvm);
+    return no_collection_since(jvm, capture->heap.collections) &&
+           java_thread_read(jvm, capture->java.address, &now) &&
+           (!now.last_java_sp || has_vm_state(&now, "_thread_in_native"));
+}
+
+static bool has_watched_word(const struct frame_watch *watch, const struct span *sampled,
+                             const struct span *now) {
+    uint64_t then, since;
+    return span_read(sampled, watch->address, &then, WORD) &&
+           span_read(now, watch->address, &since, WORD) && then == since;
+}
+
+/* False if the addition cannot be had. */
+static bool capture(struct sampler *sampler, struct sampled_thread *thread,
+                    const struct perf_record *sample, enum addition addition,
+                    struct lone_capture *capture) {
+    struct jvm *jvm = &sampler->debuggee->jvm;
+    struct target_thread position = {.id = thread->id};
+    lone_capture_clear(capture);
+    if (addition == ADD_NOTHING) {
+        lone_capture_begin(&sampler->walker, capture, &position, thread->java_thread,
+                           thread->own_id);
+        adopt_sample(jvm, &capture->thread, false, sample, &capture->arena);
+        return true;
+    }
+    if (addition == ADD_OLDER_FRAMES)
+        position.registers = sample->registers;
+    lone_capture_take(&sampler->walker, capture, &position, thread->java_thread, thread->own_id);
+    if (!capture->thread.java)
+        return false;
+    if (addition == ADD_OLDER_FRAMES)
+        return (!capture->java.frozen || frozen_frames_were_settled(jvm, capture)) &&
+               watch_proves(&thread->watch, sample->time_ns) &&
+               has_watched_word(&thread->watch, &sample->stack, &capture->thread.copy) &&
+               overlay_sample(&capture->thread, sample);
+    if (!java_frames_stood_still(jvm, &capture->thread) ||
+        !shows_same_calls(jvm, &capture->thread, &sample->stack))
+        return false;
+    /* Time has passed, so like bytes prove nothing of the frames beyond them. */
+    capture->java.frozen = NULL;
+    capture->thread.copy.done =
+        MIN(capture->thread.copy.done,
+            sample->stack.address + sample->stack.done - capture->thread.copy.address);
+    adopt_sample(jvm, &capture->thread, true, sample, &capture->arena);
+    return true;
+}
+
+/* Whether the stack goes on where the sample does not reach. */
+static bool lacks_older_frames(const struct lone_capture *capture,
+                               const struct thread_stack *stack) {
+    const struct span *copy = &capture->thread.copy;
+    return capture->thread.java && !stack->complete &&
+           (copy->address + copy->done < capture->java.stack.end || stack->lacks_frozen_frames);
+}
+
+struct attempt {
+    struct lone_capture capture;
+    struct thread_stack stack;
+};
+
+static bool try(struct sampler *sampler, struct sampled_thread *thread,
+                const struct perf_record *sample, enum addition addition, struct attempt *attempt) {
+    return capture(sampler, thread, sample, addition, &attempt->capture) &&
+           walk_dated(sampler, &attempt->capture, sample->time_ns, &attempt->stack);
+}
+
+/* Each remedy is rationed, in case stacks keep ending early. Says whether one was applied. */
+static bool refresh_knowledge(struct sampler *sampler, struct sampled_thread *thread,
+                              const struct attempt *attempt) {
+    struct perf_engine *engine = sampler->perf;
+    uint64_t now_us = monotonic_us();
+    struct error ignored;
+    if (has_become_java(sampler, thread, &attempt->capture, &attempt->stack))
+        return true;
+    if (is_whole(&attempt->stack) || lacks_older_frames(&attempt->capture, &attempt->stack))
+        return false;
+    bool may_forget = now_us >= engine->forget_again_us;
+    bool may_update = now_us >= sampler->modules_again_us;
+    if (may_forget) {
+        engine->forget_again_us = now_us + FORGET_INTERVAL_US;
+        lone_walker_forget(&sampler->walker);
+    }
+    return (may_update && update_libraries(sampler, &ignored)) || may_forget;
+}
+
+static bool walk_sample(struct sampler *sampler, struct sampled_thread *thread,
+                        const struct perf_record *sample, struct attempt *attempt) {
+    struct frame_watch *watch = &thread->watch;
+    bool is_first_deep = !watch->ring.control;
+    if (watch->address - sample->stack.address < sample->stack.done &&
+        watch_proves(watch, sample->time_ns) &&
+        try(sampler, thread, sample, ADD_OLDER_FRAMES, attempt) &&
+        watch_is_in(watch, &attempt->stack, &sample->stack) && is_whole(&attempt->stack)) {
+        watch_renew(watch, thread->id, &attempt->stack, &sample->stack, interval_ns(sampler));
+        return true;
+    }
+    if (!try(sampler, thread, sample, ADD_NOTHING, attempt) ||
+        (refresh_knowledge(sampler, thread, attempt) &&
+         !try(sampler, thread, sample, ADD_NOTHING, attempt)))
+        return false;
+    if (attempt->stack.complete)
+        return true;
+    /* The first such sample only sets the watch, and the next ones stand in for it. */
+    if (lacks_older_frames(&attempt->capture, &attempt->stack) &&
+        watch_renew(watch, thread->id, &attempt->stack, &sample->stack, interval_ns(sampler)))
+        return !is_first_deep;
+    return try(sampler, thread, sample, ADD_ANCHOR, attempt) ||
+           try(sampler, thread, sample, ADD_NOTHING, attempt);
+}
+
+struct recorded record_sample(struct sampler *sampler, struct sampled_thread *thread,
+                              const struct perf_record *sample) {
+    struct attempt attempt = {0};
+    struct recorded recorded = {NOT_IN_PROFILE, false};
+    if (sample->time_ns > sampler->replaced_ns && walk_sample(sampler, thread, sample, &attempt))
+        recorded = record_stack(&sampler->recorder, &attempt.stack);
+    lone_capture_clear(&attempt.capture);
+    return recorded;
+}

@@ -1,0 +1,34 @@
+/* The stack of a thread that is not stopped, because it may be in a system call. */
+#pragma once
+
+#include "stack/snapshot.h"
+#include "target/perf_events.h"
+
+/* Copies the thread's used stack as it is now. The copy has no buffer if that fails. */
+void copy_used_stack(struct jvm *jvm, struct captured_thread *thread, struct arena *arena);
+
+/*
+ * Whether its Java frames stood behind its anchor while they were copied, whatever its native code
+ * did. Its record must have been read before the copy.
+ */
+bool java_frames_stood_still(struct jvm *jvm, const struct captured_thread *thread);
+
+/* Whether a sample has the return addresses of those Java frames, as far as it reaches. */
+bool shows_same_calls(const struct jvm *jvm, const struct captured_thread *thread,
+                      const struct span *sampled);
+
+/* Lays a sample over a Java thread's copy, whose older frames are known to be the sample's. */
+bool overlay_sample(struct captured_thread *thread, const struct perf_record *sample);
+
+/*
+ * Makes a sample the thread's registers and stack. If its Java frames stood still in its copy,
+ * they serve where the sample shows the same. False if the sample then lacks older frames.
+ */
+bool adopt_sample(struct jvm *jvm, struct captured_thread *thread, bool stood_still,
+                  const struct perf_record *sample, struct arena *arena);
+
+/*
+ * After snapshot_take, captures one by one the threads that were left running or have woken.
+ * False if one is no longer where the rest of the snapshot has it, or is back in Java code.
+ */
+bool capture_unstopped(struct snapshot *snapshot, struct jvm *jvm, unsigned timeout_ms);
