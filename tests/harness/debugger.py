@@ -5,7 +5,7 @@ import os
 import subprocess
 from typing import Any, Iterator, Optional, Protocol, Sequence
 
-from harness.paths import PROGRAM
+from harness.paths import APPS, PROGRAM
 from harness.waiting import TIMEOUT, wait_until
 
 Json = dict[str, Any]
@@ -15,6 +15,8 @@ SANITIZER_STATUS = 99
 
 # As a `prefix`: with no descriptors to spare, it can leave no thread asleep.
 STOPPING_EVERY_THREAD = ["prlimit", "--nofile=64"]
+# Likewise: as in a Docker container.
+WITHOUT_PERF_EVENTS = [str(APPS / "no-perf-events")]
 
 
 class Target(Protocol):
