@@ -21,7 +21,7 @@ GENERATED := $(BUILD)/generated
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -Iinclude -Isrc -isystem $(GENERATED)
 PROJECT_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(HARDENING) $(WARNINGS)
 PROJECT_LDFLAGS := -pthread -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
-ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma -lz
+ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma -lz -lm
 PROGRAM_LIBS := -lyajl -lprotobuf-c -lreadline
 LINK_AS = $(CC) $1 $(PROJECT_LDFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 LINK = $(call LINK_AS,-pie) $(PROGRAM_LIBS) $(ENGINE_LIBS)

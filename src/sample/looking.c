@@ -4,8 +4,6 @@
 #include "target/process.h"
 #include "target/system_calls.h"
 
-/* A thread that is on a processor gives a sample well within this. */
-#define PROMPT_PEEK_US 300
 #define NOTHING ((struct recorded){NOT_IN_PROFILE, false})
 
 bool has_frame(const struct thread_stack *stack, bool (*test)(const struct frame *frame)) {
@@ -148,7 +146,11 @@ struct recorded record_in_native(struct sampler *sampler, struct sampled_thread 
     if (look.could_peek && !look.has_run && sampler->options.mode == SAMPLE_CPU &&
         procfs_thread_place(sampler->roster.process, thread->id).state == 'R')
         return NOTHING; /* it waits for a processor */
-    if (process_perf_access(sampler->target)->error)
+    bool has_perf = !process_perf_access(sampler->target)->error;
+    if (!look.stood_still && !look.has_run &&
+        (has_perf || procfs_thread_gone(sampler->roster.process, thread->id)))
+        return NOTHING;
+    if (!has_perf)
         warnings_add(&sampler->debuggee->warnings,
                      "running native code is shown as " NATIVE_MARK ", without its own frames: a "
                      "stop could cut its system calls short, and perf events cannot be used");

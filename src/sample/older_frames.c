@@ -5,9 +5,7 @@
 
 /* It leaves room for later samples to be deeper than this one. */
 #define FARTHEST_WATCHED (48 * KIB)
-/* An access costs a few microseconds. One page of ring holds the most. */
-#define NS_FOR_EACH_ACCESS 200000
-#define FEWEST_ACCESSES 16
+/* An access costs the thread a few microseconds. One page of ring holds that many. */
 #define MOST_ACCESSES 128
 /* After a watch has used them up. */
 #define REST_NS 50000000
@@ -17,12 +15,13 @@ static void note_accesses(struct frame_watch *watch) {
         if (access.kind != PERF_ACCESS)
             continue;
         watch->untouched_since_ns = MAX(watch->untouched_since_ns, access.time_ns);
+        watch->accesses++;
         watch->accesses_left -= watch->accesses_left > 0;
     }
 }
 
 bool watch_proves(struct frame_watch *watch, uint64_t time_ns) {
-    if (!watch->ring.control)
+    if (!watch->is_on)
         return false;
     note_accesses(watch);
     return watch->accesses_left && watch->untouched_since_ns < time_ns;
@@ -48,6 +47,22 @@ bool watch_is_in(const struct frame_watch *watch, const struct thread_stack *sta
            oldest_return_slot(stack, (struct range){watch->address, watch->address + 1});
 }
 
+unsigned watch_take_access_count(struct frame_watch *watch) {
+    if (watch->is_on)
+        note_accesses(watch);
+    unsigned count = watch->accesses;
+    watch->accesses = 0;
+    return count;
+}
+
+void watch_pause(struct frame_watch *watch) {
+    if (!watch->is_on)
+        return;
+    ioctl(watch->event, PERF_EVENT_IOC_DISABLE, 0);
+    note_accesses(watch);
+    watch->is_on = false;
+}
+
 static bool open_watch(struct frame_watch *watch, int thread_id, uint64_t address) {
     watch_close(watch);
     watch->address = address;
@@ -61,10 +76,7 @@ static bool open_watch(struct frame_watch *watch, int thread_id, uint64_t addres
 /* One that has turned itself off is replaced: recent kernels let it be enabled, but keep it deaf.
  */
 static bool aim(struct frame_watch *watch, int thread_id, uint64_t address) {
-    if (watch->accesses_left) {
-        ioctl(watch->event, PERF_EVENT_IOC_DISABLE, 0);
-        note_accesses(watch);
-    }
+    watch_pause(watch);
     if (!watch->accesses_left)
         return monotonic_ns() - watch->untouched_since_ns > REST_NS &&
                open_watch(watch, thread_id, address);
@@ -74,25 +86,23 @@ static bool aim(struct frame_watch *watch, int thread_id, uint64_t address) {
 }
 
 bool watch_renew(struct frame_watch *watch, int thread_id, const struct thread_stack *stack,
-                 const struct span *sampled, uint64_t interval_ns) {
+                 const struct span *sampled) {
     struct range reach = {sampled->address,
                           sampled->address + MIN(sampled->done, FARTHEST_WATCHED)};
     uint64_t slot =
         watch_is_in(watch, stack, sampled) ? watch->address : oldest_return_slot(stack, reach);
-    unsigned allowed =
-        (unsigned)MIN(MAX(interval_ns / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES), MOST_ACCESSES);
     if (!slot || watch->is_refused)
         return false;
-    if (watch->ring.control)
+    if (watch->is_on)
         note_accesses(watch);
-    if (slot == watch->address && watch->accesses_left == allowed)
+    if (watch->is_on && slot == watch->address && watch->accesses_left > MOST_ACCESSES / 2)
         return true;
-    bool is_on = aim(watch, thread_id, slot) &&
-                 ioctl(watch->event, PERF_EVENT_IOC_REFRESH, allowed - watch->accesses_left) == 0;
-    watch->accesses_left = is_on ? allowed : 0;
-    if (is_on)
+    watch->is_on = aim(watch, thread_id, slot) &&
+                   ioctl(watch->event, PERF_EVENT_IOC_REFRESH, MOST_ACCESSES - watch->accesses_left) == 0;
+    watch->accesses_left = watch->is_on ? MOST_ACCESSES : 0;
+    if (watch->is_on)
         watch->untouched_since_ns = monotonic_ns();
-    return is_on;
+    return watch->is_on;
 }
 
 void watch_close(struct frame_watch *watch) {

@@ -15,7 +15,8 @@ struct frame_watch {
     uint64_t address;
     uint64_t untouched_since_ns;
     unsigned accesses_left; /* it then turns itself off, as each one costs the thread time */
-    bool is_refused;
+    unsigned accesses;      /* since they were last counted */
+    bool is_on, is_refused;
 };
 
 /* Whether the word has not been touched since that time. */
@@ -27,6 +28,11 @@ bool watch_is_in(const struct frame_watch *watch, const struct thread_stack *sta
 
 /* Makes it ready for the next sample that is like this one. False if that cannot be done. */
 bool watch_renew(struct frame_watch *watch, int thread_id, const struct thread_stack *stack,
-                 const struct span *sampled, uint64_t interval_ns);
+                 const struct span *sampled);
+
+unsigned watch_take_access_count(struct frame_watch *watch);
+
+/* Until it is renewed. */
+void watch_pause(struct frame_watch *watch);
 
 void watch_close(struct frame_watch *watch);

@@ -1,7 +1,12 @@
 #include "sample/perf_engine.h"
 #include "stack/unstopped.h"
+#include "target/peek.h"
 
 #define FORGET_INTERVAL_US 100000
+/* A watch stays on between samples only while it costs the thread less than about 1%. */
+#define NS_FOR_EACH_ACCESS 400000
+#define FEWEST_ACCESSES 4
+#define WATCH_REST_US 100000
 
 /* How much of the thread, as it is now, completes a sample. */
 enum addition {
@@ -99,29 +104,57 @@ static bool refresh_knowledge(struct sampler *sampler, struct sampled_thread *th
     return (may_update && update_libraries(sampler, &ignored)) || may_forget;
 }
 
+static bool join_older_frames(struct sampler *sampler, struct sampled_thread *thread,
+                              const struct perf_record *sample, struct attempt *attempt) {
+    struct frame_watch *watch = &thread->watch;
+    bool is_joined = watch->address - sample->stack.address < sample->stack.done &&
+           watch_proves(watch, sample->time_ns) &&
+           try(sampler, thread, sample, ADD_OLDER_FRAMES, attempt) &&
+           watch_is_in(watch, &attempt->stack, &sample->stack) && is_whole(&attempt->stack);
+    if (is_joined)
+        watch_renew(watch, thread->id, &attempt->stack, &sample->stack);
+    return is_joined;
+}
+
+/* The watch was not set in time for this sample, so one that is taken now stands in for it. */
+static bool sample_again(struct sampler *sampler, struct sampled_thread *thread,
+                         const struct perf_record *sample, struct attempt *attempt) {
+    struct peek peek = {.event = -1};
+    bool has_sample =
+        watch_renew(&thread->watch, thread->id, &attempt->stack, &sample->stack) &&
+        peek_begin(&peek, sampler->target, thread->id) &&
+        peek_await(&peek, sampler->target, thread->id, monotonic_us() + PROMPT_PEEK_US);
+    bool is_joined =
+        has_sample && !peek.was_in_kernel && join_older_frames(sampler, thread, &peek.sample, attempt);
+    peek_end(&peek);
+    free(peek.sample.stack.buffer);
+    return is_joined;
+}
+
 static bool walk_sample(struct sampler *sampler, struct sampled_thread *thread,
                         const struct perf_record *sample, struct attempt *attempt) {
-    struct frame_watch *watch = &thread->watch;
-    bool is_first_deep = !watch->ring.control;
-    if (watch->address - sample->stack.address < sample->stack.done &&
-        watch_proves(watch, sample->time_ns) &&
-        try(sampler, thread, sample, ADD_OLDER_FRAMES, attempt) &&
-        watch_is_in(watch, &attempt->stack, &sample->stack) && is_whole(&attempt->stack)) {
-        watch_renew(watch, thread->id, &attempt->stack, &sample->stack, interval_ns(sampler));
+    if (join_older_frames(sampler, thread, sample, attempt))
         return true;
-    }
     if (!try(sampler, thread, sample, ADD_NOTHING, attempt) ||
         (refresh_knowledge(sampler, thread, attempt) &&
          !try(sampler, thread, sample, ADD_NOTHING, attempt)))
         return false;
     if (attempt->stack.complete)
         return true;
-    /* The first such sample only sets the watch, and the next ones stand in for it. */
-    if (lacks_older_frames(&attempt->capture, &attempt->stack) &&
-        watch_renew(watch, thread->id, &attempt->stack, &sample->stack, interval_ns(sampler)))
-        return !is_first_deep;
-    return try(sampler, thread, sample, ADD_ANCHOR, attempt) ||
-           try(sampler, thread, sample, ADD_NOTHING, attempt);
+    bool is_mended = lacks_older_frames(&attempt->capture, &attempt->stack)
+                         ? sample_again(sampler, thread, sample, attempt)
+                         : try(sampler, thread, sample, ADD_ANCHOR, attempt);
+    return is_mended || try(sampler, thread, sample, ADD_NOTHING, attempt);
+}
+
+/* Thawing touches the same words again and again, so a carrier's watch seldom stays on. */
+static void ration_watch(struct sampler *sampler, struct sampled_thread *thread) {
+    struct frame_watch *watch = &thread->watch;
+    uint64_t now_us = monotonic_us();
+    if (watch_take_access_count(watch) > MAX(interval_ns(sampler) / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES))
+        thread->watch_again_us = now_us + WATCH_REST_US;
+    if (now_us < thread->watch_again_us)
+        watch_pause(watch);
 }
 
 struct recorded record_sample(struct sampler *sampler, struct sampled_thread *thread,
@@ -131,5 +164,6 @@ struct recorded record_sample(struct sampler *sampler, struct sampled_thread *th
     if (sample->time_ns > sampler->replaced_ns && walk_sample(sampler, thread, sample, &attempt))
         recorded = record_stack(&sampler->recorder, &attempt.stack);
     lone_capture_clear(&attempt.capture);
+    ration_watch(sampler, thread);
     return recorded;
 }

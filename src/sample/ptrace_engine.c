@@ -1,5 +1,7 @@
 #include "sample/ptrace_engine.h"
 
+#include <math.h>
+
 #include "base/thread_control.h"
 #include "target/traced_thread.h"
 
@@ -23,6 +25,16 @@ static int compare_processors(const void *left, const void *right) {
            (*(struct sampled_thread *const *)right)->interrupt.processor;
 }
 
+/*
+ * A tick holds threads up and fires their timers early, so their bursts tend to begin just after
+ * one. Only exponential gaps give the start of such a burst the same chance as any other moment.
+ */
+static void plan_independent_tick(struct sampler *sampler, uint64_t last_us) {
+    uint64_t now_us = monotonic_us(), interval_us = interval_ns(sampler) / 1000;
+    uint64_t mean_us = interval_us - MIN((now_us - last_us) / 2, interval_us / 2);
+    sampler->tick_us = now_us + (uint64_t)(-log1p(-erand48(sampler->random)) * (double)mean_us);
+}
+
 static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     struct ptrace_engine *engine = sampler->ptrace;
     uint64_t now_us = monotonic_us();
@@ -42,6 +54,8 @@ static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
          i++)
         take_sample(sampler, engine->due.items[i]);
     interrupter_move_back(&engine->interrupter);
+    if (sampler->options.mode == SAMPLE_CPU)
+        plan_independent_tick(sampler, now_us);
 }
 
 struct stint {

@@ -65,7 +65,7 @@ struct sampled_thread {
     uint64_t running_us; /* when it was last known not to have stopped */
     uint64_t looked_us;  /* from when it counts as having had a processor for its sample */
     struct schedule before_stop;
-    uint64_t owed_at_stop;
+    uint64_t owed_at_stop, preemptions;
     uint64_t weight; /* of that sample */
     struct target_thread last_stop;
     uint32_t last_stop_node;
@@ -83,4 +83,5 @@ struct sampled_thread {
     struct counted running;   /* its last sample */
     struct counted in_kernel; /* where it was last found there */
     struct frame_watch watch;
+    uint64_t watch_again_us; /* until then it is on only while a sample is taken again */
 };

@@ -186,6 +186,22 @@ static void release(struct sampler *sampler, struct sampled_thread *thread) {
     thread->did_not_stop = false;
 }
 
+/*
+ * One that was off its processor at a system call was either preempted there, by us, or had only
+ * just been woken, and then stands where it waited, which is not where its CPU time goes.
+ */
+static bool was_just_woken(struct sampler *sampler, struct sampled_thread *thread,
+                           const struct target_thread *position) {
+    struct task_status status;
+    if (sampler->options.mode != SAMPLE_CPU || thread->schedule.runs == thread->before_stop.runs ||
+        !procfs_status(sampler->roster.process, thread->id, &status))
+        return false;
+    bool was_preempted = status.preemptions != thread->preemptions;
+    thread->preemptions = status.preemptions;
+    return !was_preempted && sampler->target->arch->follows_system_call(
+                                 target_reader(sampler->target), position->registers.pc);
+}
+
 static void serve_stop(struct sampler *sampler, struct sampled_thread *thread,
                        struct target_thread *position) {
     position->cut_call = call_cut_short(sampler->target, position);
@@ -203,7 +219,9 @@ static void serve_stop(struct sampler *sampler, struct sampled_thread *thread,
     enum lone_verdict verdict =
         holds ? lone_walk_twice(&sampler->walker, thread->capture, true, &stack) : LONE_SOUND;
     release(sampler, thread);
-    if (holds)
+    if (!thread->must_hold && was_just_woken(sampler, thread, position))
+        end_sample(sampler, thread);
+    else if (holds)
         conclude(sampler, thread, verdict, &stack);
 }
 

@@ -4,6 +4,8 @@
 #include "target/perf_events.h"
 
 #define PEEK_RING_SIZE (2 * MAX_PERF_RECORD)
+/* A thread that is on a processor gives its sample well within this. */
+#define PROMPT_PEEK_US 300
 
 struct peek {
     int event;

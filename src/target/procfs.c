@@ -49,6 +49,8 @@ static void parse_status_line(const char *key, const char *value, struct task_st
         status->uid = (unsigned)number;
     else if (strcmp(key, "CapEff:") == 0)
         status->capabilities = strtoull(value, NULL, 16);
+    else if (strcmp(key, "nonvoluntary_ctxt_switches:") == 0)
+        status->preemptions = (uint64_t)number;
     else if (strcmp(key, "Seccomp:") == 0)
         status->has_seccomp_filter = number != 0;
     else if (strcmp(key, "NSpid:") == 0 && strchr(value, '\t'))

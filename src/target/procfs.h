@@ -12,6 +12,7 @@ struct task_status {
     int own_id; /* in the task's own PID namespace */
     unsigned uid;
     uint64_t capabilities;
+    uint64_t preemptions;
     bool has_seccomp_filter;
 };
 

@@ -8,6 +8,7 @@ from typing import Any, Iterator, NamedTuple
 
 from harness import debugger, moments, procfs
 from harness.debugger import Target
+from harness.jdks import Jdk
 from harness.jvm import Jvm
 from harness.waiting import wait_until
 
@@ -129,3 +130,17 @@ def endless(jvm: Jvm, *args: object) -> Iterator["subprocess.Popen[bytes]"]:
         wait_until(is_sampling, "its engine has started")
         await_work(jvm, 0.1)
         yield process
+
+
+def start_shares(jdk: Jdk, *args: str) -> Jvm:
+    """A Shares at work. Its recursion is interpreted, which makes each frame over 64 bytes."""
+    jvm = Jvm(jdk, "Shares", *args, flags=[
+        "-XX:TieredStopAtLevel=1", *(f"-XX:CompileCommand={command}" for command in [
+            "quiet", "dontinline,testapps/Shares.*", "exclude,testapps/Shares.descend"])])
+    jvm.ask("go")
+    return jvm
+
+
+def share_of_first(profile: Profile) -> float:
+    first, second = (profile.samples_in(f"testapps.Shares.{name}") for name in ("first", "second"))
+    return first / (first + second)
