@@ -97,8 +97,8 @@ bool watch_renew(struct frame_watch *watch, int thread_id, const struct thread_s
         note_accesses(watch);
     if (watch->is_on && slot == watch->address && watch->accesses_left > MOST_ACCESSES / 2)
         return true;
-    watch->is_on = aim(watch, thread_id, slot) &&
-                   ioctl(watch->event, PERF_EVENT_IOC_REFRESH, MOST_ACCESSES - watch->accesses_left) == 0;
+    watch->is_on = aim(watch, thread_id, slot) && ioctl(watch->event, PERF_EVENT_IOC_REFRESH,
+                                                        MOST_ACCESSES - watch->accesses_left) == 0;
     watch->accesses_left = watch->is_on ? MOST_ACCESSES : 0;
     if (watch->is_on)
         watch->untouched_since_ns = monotonic_ns();

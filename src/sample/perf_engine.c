@@ -46,7 +46,9 @@ static uint64_t claim_samples(struct sampler *sampler, struct sampled_thread *th
 
 static void count_sample(struct sampler *sampler, const struct perf_record *sample) {
     struct sampled_thread *thread = roster_find(&sampler->roster, sample->thread_id);
-    if (!thread)
+    uint64_t time_us = sample->time_ns / 1000;
+    if (!thread || time_us < sampler->began_us ||
+        (sampler->ended_us && time_us > sampler->ended_us))
         return;
     if (!thread->own_id || !sampler->options.select)
         is_wanted(sampler, thread);
@@ -107,7 +109,7 @@ static void look_in_wall_mode(struct sampler *sampler, struct sampled_thread *th
 
 static void survey(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     struct perf_engine *engine = sampler->perf;
-    uint64_t began_us = monotonic_us();
+    uint64_t began_us = monotonic_us(), began_cpu_us = own_cpu_us();
     bool probes = !engine->sees_kernel && began_us >= engine->probe_again_us;
     begin_tick(sampler, reads_all);
     uint64_t rest_us = REST_FOR_EACH_SURVEY * (monotonic_us() - began_us);
@@ -124,6 +126,7 @@ static void survey(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     }
     if (probes)
         engine->probe_again_us = began_us + SHORTEST_SURVEY_INTERVAL_US / 2;
+    rest_after_tick(sampler, began_cpu_us);
     engine->survey_us = sampler->tick_us;
     if (sampler->options.mode == SAMPLE_CPU)
         engine->survey_us =

@@ -79,8 +79,9 @@ struct attempt {
     struct thread_stack stack;
 };
 
-static bool try(struct sampler *sampler, struct sampled_thread *thread,
-                const struct perf_record *sample, enum addition addition, struct attempt *attempt) {
+static bool walk_with(struct sampler *sampler, struct sampled_thread *thread,
+                      const struct perf_record *sample, enum addition addition,
+                      struct attempt *attempt) {
     return capture(sampler, thread, sample, addition, &attempt->capture) &&
            walk_dated(sampler, &attempt->capture, sample->time_ns, &attempt->stack);
 }
@@ -108,9 +109,10 @@ static bool join_older_frames(struct sampler *sampler, struct sampled_thread *th
                               const struct perf_record *sample, struct attempt *attempt) {
     struct frame_watch *watch = &thread->watch;
     bool is_joined = watch->address - sample->stack.address < sample->stack.done &&
-           watch_proves(watch, sample->time_ns) &&
-           try(sampler, thread, sample, ADD_OLDER_FRAMES, attempt) &&
-           watch_is_in(watch, &attempt->stack, &sample->stack) && is_whole(&attempt->stack);
+                     watch_proves(watch, sample->time_ns) &&
+                     walk_with(sampler, thread, sample, ADD_OLDER_FRAMES, attempt) &&
+                     watch_is_in(watch, &attempt->stack, &sample->stack) &&
+                     is_whole(&attempt->stack);
     if (is_joined)
         watch_renew(watch, thread->id, &attempt->stack, &sample->stack);
     return is_joined;
@@ -124,8 +126,8 @@ static bool sample_again(struct sampler *sampler, struct sampled_thread *thread,
         watch_renew(&thread->watch, thread->id, &attempt->stack, &sample->stack) &&
         peek_begin(&peek, sampler->target, thread->id) &&
         peek_await(&peek, sampler->target, thread->id, monotonic_us() + PROMPT_PEEK_US);
-    bool is_joined =
-        has_sample && !peek.was_in_kernel && join_older_frames(sampler, thread, &peek.sample, attempt);
+    bool is_joined = has_sample && !peek.was_in_kernel &&
+                     join_older_frames(sampler, thread, &peek.sample, attempt);
     peek_end(&peek);
     free(peek.sample.stack.buffer);
     return is_joined;
@@ -135,23 +137,24 @@ static bool walk_sample(struct sampler *sampler, struct sampled_thread *thread,
                         const struct perf_record *sample, struct attempt *attempt) {
     if (join_older_frames(sampler, thread, sample, attempt))
         return true;
-    if (!try(sampler, thread, sample, ADD_NOTHING, attempt) ||
+    if (!walk_with(sampler, thread, sample, ADD_NOTHING, attempt) ||
         (refresh_knowledge(sampler, thread, attempt) &&
-         !try(sampler, thread, sample, ADD_NOTHING, attempt)))
+         !walk_with(sampler, thread, sample, ADD_NOTHING, attempt)))
         return false;
     if (attempt->stack.complete)
         return true;
     bool is_mended = lacks_older_frames(&attempt->capture, &attempt->stack)
                          ? sample_again(sampler, thread, sample, attempt)
-                         : try(sampler, thread, sample, ADD_ANCHOR, attempt);
-    return is_mended || try(sampler, thread, sample, ADD_NOTHING, attempt);
+                         : walk_with(sampler, thread, sample, ADD_ANCHOR, attempt);
+    return is_mended || walk_with(sampler, thread, sample, ADD_NOTHING, attempt);
 }
 
 /* Thawing touches the same words again and again, so a carrier's watch seldom stays on. */
 static void ration_watch(struct sampler *sampler, struct sampled_thread *thread) {
     struct frame_watch *watch = &thread->watch;
     uint64_t now_us = monotonic_us();
-    if (watch_take_access_count(watch) > MAX(interval_ns(sampler) / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES))
+    if (watch_take_access_count(watch) >
+        MAX(interval_ns(sampler) / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES))
         thread->watch_again_us = now_us + WATCH_REST_US;
     if (now_us < thread->watch_again_us)
         watch_pause(watch);

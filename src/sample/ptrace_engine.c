@@ -7,6 +7,9 @@
 
 /* A thread that ran this lately is looked at even if it has not run since: it may be about to. */
 #define LATELY_US 50000
+/* A lack of that many samples would double the rate, if it could rise so far. */
+#define HASTE_SAMPLES 50
+#define MOST_HASTE 0.3
 
 static bool is_due(struct sampler *sampler, struct sampled_thread *thread, uint64_t now_us) {
     if (thread->step != STEP_NONE || thread->has_exited || thread->is_defunct)
@@ -25,6 +28,19 @@ static int compare_processors(const void *left, const void *right) {
            (*(struct sampled_thread *const *)right)->interrupt.processor;
 }
 
+/* Our own work takes time from the ticks, so they come a little faster while samples are short. */
+static double haste(const struct sampler *sampler) {
+    double due = 0, taken = 0;
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        const struct sampled_thread *thread = sampler->roster.threads.items[i];
+        if (thread->was_passed_over)
+            continue;
+        due += (double)(thread->schedule.cpu_ns - thread->first_ns) / (double)interval_ns(sampler);
+        taken += (double)thread->taken;
+    }
+    return 1 + fmin(fmax((due - taken) / (HASTE_SAMPLES + due / 10), 0), MOST_HASTE);
+}
+
 /*
  * A tick holds threads up and fires their timers early, so their bursts tend to begin just after
  * one. Only exponential gaps give the start of such a burst the same chance as any other moment.
@@ -32,12 +48,13 @@ static int compare_processors(const void *left, const void *right) {
 static void plan_independent_tick(struct sampler *sampler, uint64_t last_us) {
     uint64_t now_us = monotonic_us(), interval_us = interval_ns(sampler) / 1000;
     uint64_t mean_us = interval_us - MIN((now_us - last_us) / 2, interval_us / 2);
-    sampler->tick_us = now_us + (uint64_t)(-log1p(-erand48(sampler->random)) * (double)mean_us);
+    double gap = -log1p(-erand48(sampler->random)) / haste(sampler);
+    sampler->tick_us = now_us + (uint64_t)(gap * (double)mean_us);
 }
 
 static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     struct ptrace_engine *engine = sampler->ptrace;
-    uint64_t now_us = monotonic_us();
+    uint64_t now_us = monotonic_us(), began_cpu_us = own_cpu_us();
     begin_tick(sampler, reads_all);
     engine->due.count = 0;
     for (size_t i = 0; i < sampler->roster.threads.count; i++) {
@@ -56,6 +73,7 @@ static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     interrupter_move_back(&engine->interrupter);
     if (sampler->options.mode == SAMPLE_CPU)
         plan_independent_tick(sampler, now_us);
+    rest_after_tick(sampler, began_cpu_us);
 }
 
 struct stint {

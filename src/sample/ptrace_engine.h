@@ -8,8 +8,9 @@ struct ptrace_engine {
     ARRAY_OF(struct sampled_thread *) due, under_way;
     uint64_t awake_us;        /* since when we have had this processor */
     uint64_t forget_again_us; /* the earliest time for that remedy */
-    bool must_let_go;         /* of a thread that was seized, and then not stopped */
-    struct error refusal;     /* the first */
+    uint64_t crowded_until_us;
+    bool must_let_go;     /* of a thread that was seized, and then not stopped */
+    struct error refusal; /* the first */
 };
 
 /* stopping.c: getting one thread's stack. All but the last must be called by the tracing thread. */

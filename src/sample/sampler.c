@@ -145,6 +145,18 @@ void begin_tick(struct sampler *sampler, bool reads_all) {
     charge_ticks(sampler, ticks);
 }
 
+uint64_t own_cpu_us(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
+}
+
+void rest_after_tick(struct sampler *sampler, uint64_t began_cpu_us) {
+    uint64_t used_us = own_cpu_us() - began_cpu_us;
+    if (2 * used_us > interval_ns(sampler) / 1000)
+        sampler->tick_us = MAX(sampler->tick_us, monotonic_us() + used_us);
+}
+
 static bool run_engine(struct sampler *sampler, uint64_t until_us, struct error *error) {
     lone_walker_trim(&sampler->walker); /* names take memory too, even if nothing is walked */
     bool succeeded = sampler->engine->run(sampler, until_us, error);
@@ -171,6 +183,7 @@ const struct profile_summary *sampler_summary(const struct sampler *sampler) {
 }
 
 const struct profile *sampler_finish(struct sampler *sampler) {
+    sampler->ended_us = sampler->began_us + sampler->profile.summary.duration_us;
     sampler->engine->finish(sampler);
     roster_update(&sampler->roster, true);
     uint64_t due = intervals_in(sampler, sampler->profile.summary.duration_us);

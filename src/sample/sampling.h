@@ -33,8 +33,8 @@ struct sampler {
     struct ptrace_engine *ptrace; /* one of these is set */
     struct perf_engine *perf;
 
-    uint64_t began_us;
-    uint64_t tick, tick_us; /* the next interval, and the moment within it */
+    uint64_t began_us, ended_us; /* 0 until then */
+    uint64_t tick, tick_us;      /* the next interval, and the moment within it */
     unsigned short random[3];
     int64_t stray_ns;    /* CPU time that is too scattered to be any one thread's */
     int64_t nameless_ns; /* and of threads that we never knew */
@@ -55,6 +55,10 @@ bool ptrace_engine_start(struct sampler *sampler, struct error *error);
 
 /* Moves on to the tick that is due, reads the roster, and charges each thread. */
 void begin_tick(struct sampler *sampler, bool reads_all);
+
+/* We may have priority, so a tick is put off if we would take over half of a processor. */
+uint64_t own_cpu_us(void);
+void rest_after_tick(struct sampler *sampler, uint64_t began_cpu_us);
 
 /* In wall mode, pays what needs no look at the thread. Says whether it needs one. */
 bool needs_look(struct sampler *sampler, struct sampled_thread *thread);

@@ -19,6 +19,9 @@
 /* How many samples must find a thread outside native code before it is interrupted from afar. */
 #define FIRST_WARY_LOOKS 16
 #define WARY_LOOKS_AFTER_A_CALL 5000
+/* After a move this slow, we move only for threads that have been seen in native code. */
+#define SLOW_MOVE_US 10000
+#define CROWDED_US 2000000
 
 static void end_sample(struct sampler *sampler, struct sampled_thread *thread) {
     typeof(sampler->ptrace->under_way) *under_way = &sampler->ptrace->under_way;
@@ -54,16 +57,26 @@ static void join_processor(struct sampler *sampler, struct sampled_thread *threa
     struct ptrace_engine *engine = sampler->ptrace;
     int processor = procfs_thread_place(sampler->roster.process, thread->id).processor;
     thread->interrupt.processor = processor;
-    if (processor != sched_getcpu() && interrupter_move_to(&engine->interrupter, processor))
-        engine->awake_us = monotonic_us();
+    uint64_t began_us = monotonic_us();
+    if (processor == sched_getcpu() || !interrupter_move_to(&engine->interrupter, processor))
+        return;
+    engine->awake_us = monotonic_us();
+    if (engine->awake_us - began_us > SLOW_MOVE_US)
+        engine->crowded_until_us = engine->awake_us + CROWDED_US;
+}
+
+static bool needs_wary_interrupt(const struct ptrace_engine *engine,
+                                 const struct sampled_thread *thread) {
+    if (thread->has_made_calls)
+        return thread->java_thread && thread->clean_looks < WARY_LOOKS_AFTER_A_CALL;
+    return thread->java_thread && thread->clean_looks < FIRST_WARY_LOOKS &&
+           monotonic_us() > engine->crowded_until_us;
 }
 
 static enum interrupt_result interrupt(struct sampler *sampler, struct sampled_thread *thread) {
     struct ptrace_engine *engine = sampler->ptrace;
     struct interrupt *interrupt = &thread->interrupt;
-    bool is_wary =
-        thread->java_thread &&
-        thread->clean_looks < (thread->has_made_calls ? WARY_LOOKS_AFTER_A_CALL : FIRST_WARY_LOOKS);
+    bool is_wary = needs_wary_interrupt(engine, thread);
     *interrupt = (struct interrupt){.id = thread->id,
                                     .call_file = -1,
                                     .only_if_running =
