@@ -9,7 +9,7 @@
 #define LATELY_US 50000
 /* A lack of that many samples would double the rate, if it could rise so far. */
 #define HASTE_SAMPLES 50
-#define MOST_HASTE 0.3
+#define MOST_HASTE 0.5
 
 static bool is_due(struct sampler *sampler, struct sampled_thread *thread, uint64_t now_us) {
     if (thread->step != STEP_NONE || thread->has_exited || thread->is_defunct)
@@ -45,11 +45,9 @@ static double haste(const struct sampler *sampler) {
  * A tick holds threads up and fires their timers early, so their bursts tend to begin just after
  * one. Only exponential gaps give the start of such a burst the same chance as any other moment.
  */
-static void plan_independent_tick(struct sampler *sampler, uint64_t last_us) {
-    uint64_t now_us = monotonic_us(), interval_us = interval_ns(sampler) / 1000;
-    uint64_t mean_us = interval_us - MIN((now_us - last_us) / 2, interval_us / 2);
-    double gap = -log1p(-erand48(sampler->random)) / haste(sampler);
-    sampler->tick_us = now_us + (uint64_t)(gap * (double)mean_us);
+static void plan_independent_tick(struct sampler *sampler) {
+    double intervals = -log1p(-erand48(sampler->random)) / haste(sampler);
+    sampler->tick_us = monotonic_us() + (uint64_t)(intervals * (double)interval_ns(sampler) / 1000);
 }
 
 static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
@@ -72,7 +70,7 @@ static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
         take_sample(sampler, engine->due.items[i]);
     interrupter_move_back(&engine->interrupter);
     if (sampler->options.mode == SAMPLE_CPU)
-        plan_independent_tick(sampler, now_us);
+        plan_independent_tick(sampler);
     rest_after_tick(sampler, began_cpu_us);
 }
 

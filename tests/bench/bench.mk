@@ -1,10 +1,11 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample heap scale)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample engines heap scale)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
 bench-virtual: FLAGS = $(VIRTUAL_BENCH_FLAGS)
 bench-sample bench-soak: FLAGS = $(SAMPLE_BENCH_FLAGS)
+bench-engines: FLAGS = $(ENGINES_BENCH_FLAGS)
 bench-heap: FLAGS = $(HEAP_BENCH_FLAGS)
 bench-scale: FLAGS = $(SCALE_BENCH_FLAGS)
 
@@ -23,5 +24,5 @@ bench: bench-programs
 	@$(MAKE) --no-print-directory -j1 $(BENCH_PARTS)
 
 $(BENCH_PARTS) bench-soak: bench-programs
-	@$(if $(filter bench-virtual bench-scale,$@),.ci/install-jdks 25)
+	@$(if $(filter bench-virtual bench-engines bench-scale,$@),.ci/install-jdks 25)
 	@$(HARNESS) tests/bench/$(@:bench-%=%).py $(FLAGS)

@@ -1,5 +1,6 @@
 """What `sample` sees beside Flight Recorder, and what it costs the target and the machine."""
 import argparse
+import itertools
 import re
 import resource
 import statistics
@@ -44,29 +45,29 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure_cost_once(jvm: Jvm, mode: str, seconds: int) -> list[float]:
+def measure_cost_once(jvm: Jvm, engine: str, mode: str, seconds: int) -> list[float]:
     """The speed of the machine drifts, so the target is timed alone just before and just after."""
     idle = ["sleep", str(seconds / 2)]
     with tempfile.TemporaryDirectory() as directory:
         command = ["/usr/bin/time", "-f", "peak %M", *debugger.command_line(
-            "sample", jvm.pid, "--mode", mode, "--rate", RATE, "--duration", seconds, "-o",
-            Path(directory, "profile.html"))]
+            "sample", jvm.pid, "--engine", engine, "--mode", mode, "--rate", RATE, "--duration",
+            seconds, "-o", Path(directory, "profile.html"))]
         before, cpu = rounds_per_second(jvm, idle)[0], children_cpu_seconds()
         sampled, messages = rounds_per_second(jvm, command)
         cpu, after = children_cpu_seconds() - cpu, rounds_per_second(jvm, idle)[0]
     summary = profiles.summary_in(messages)
     return [summary.taken / (summary.taken + summary.missed), 1 - 2 * sampled / (before + after),
-            1000 * summary.stopped_ms / summary.stops, cpu / seconds,
+            1000 * summary.stopped_ms / max(summary.stops, 1), cpu / seconds,
             int(re.findall(r"peak (\d+)", messages)[0]) * 1024 / 1e6]
 
 
 def measure_cost(jdk: Jdk, seconds: int, runs: int) -> None:
     with Jvm(jdk, "Burn", "crowd", str(PARKED_THREADS)) as jvm:
-        for mode in ("cpu", "wall"):
-            results = [measure_cost_once(jvm, mode, seconds) for _ in range(runs)]
+        for engine, mode in itertools.product(profiles.ENGINES, ("cpu", "wall")):
+            results = [measure_cost_once(jvm, engine, mode, seconds) for _ in range(runs)]
             taken, slower, stop_us, core, megabytes = map(statistics.median, zip(*results))
-            print(f"| {mode} | {taken:.1%} | {slower:.1%} | {stop_us:.0f} | {core:.1%} "
-                  f"| {megabytes:.0f} |", flush=True)
+            print(f"| {engine} | {mode} | {taken:.1%} | {slower:.1%} | {stop_us:.0f} "
+                  f"| {core:.1%} | {megabytes:.0f} |", flush=True)
         jvm.assert_unharmed()
 
 
@@ -74,7 +75,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jdk", default="system", help="a major version, or a JDK's home")
     parser.add_argument("--seconds", type=int, default=5)
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     jdk = find_jdk(options.jdk)
     print(f"\nJDK {jdk.version}: a Java loop that calls C, for {options.seconds} s\n")
@@ -84,8 +85,8 @@ def main() -> None:
         compare_with_flight_recorder(jdk, scene, options.seconds)
     print(f"\nOne busy and {PARKED_THREADS} parked threads at {RATE} Hz; medians of "
           f"{options.runs} runs of {options.seconds} s\n")
-    print("| Mode | Taken | Target slower by | Each stop, µs | Sampler, of a core | Peak RSS, MB |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Engine | Mode | Taken | Target slower by | Each stop, µs | Sampler, of a core "
+          "| Peak RSS, MB |\n|---|---|--:|--:|--:|--:|--:|")
     measure_cost(jdk, options.seconds, options.runs)
 
 

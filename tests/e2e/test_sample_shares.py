@@ -7,6 +7,7 @@ import pytest
 
 from harness import binaries, debugger, machine, plugins, procfs, profiles
 from harness.effort import EFFORT, scaled
+from harness.privileges import needs_perf_events
 from harness.waiting import TIMEOUT, wait_until
 
 FAST = ["--rate", scaled(2000)]
@@ -16,6 +17,13 @@ JNI_CALLERS = ["java.lang.Thread.run", "testapps.Burn.throughJni", "testapps.Bur
                "Java_testapps_Burn_inC"]
 ONE_PROCESSOR = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 QUIET = ["-XX:TieredStopAtLevel=1"]  # the compiler has soon finished
+
+pytestmark = needs_perf_events
+
+
+@pytest.fixture(params=profiles.ENGINES)
+def engine(request):
+    return ["--engine", request.param]
 
 
 def test_time_in_c_shows_above_its_java_callers(jdk, launch):
@@ -49,10 +57,10 @@ def test_split_between_methods(system_jdk, launch):
     assert profile.share_in("testapps.Burn.thirty") == pytest.approx(0.3, abs=POINTS)
 
 
-def test_split_between_threads_and_their_total(system_jdk, launch):
+def test_split_between_threads_and_their_total(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "threads", flags=QUIET)
     before = procfs.cpu_seconds(jvm.pid)
-    profile = profiles.sample(jvm, "--rate", 200, at_least=100, seconds=2 / math.sqrt(EFFORT))
+    profile = profiles.sample(jvm, *engine, "--rate", 200, at_least=100, seconds=2 / math.sqrt(EFFORT))
     used = procfs.cpu_seconds(jvm.pid) - before
     threads = profile.by_thread()
     assert threads["seventy"] / (threads["seventy"] + threads["thirty"]) == \
@@ -62,18 +70,18 @@ def test_split_between_threads_and_their_total(system_jdk, launch):
 
 
 @pytest.mark.parametrize("prefix", [[], ONE_PROCESSOR], ids=["anywhere", "one-processor"])
-def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, launch, prefix):
+def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, launch, prefix, engine):
     jvm = launch(system_jdk, "Burn", "bursts", flags=QUIET,
                  launcher=[*prefix, system_jdk.tool("java")])
-    profile = profiles.sample(jvm, "--rate", scaled(500), "--thread", "burner",
+    profile = profiles.sample(jvm, *engine, "--rate", scaled(500), "--thread", "burner",
                               at_least=150, prefix=prefix)
     # It sleeps for two thirds of the time, and going to sleep takes some CPU time too.
     assert profile.share_in("testapps.Burn.seventy") > 0.75
 
 
-def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_jdk, launch):
+def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "kernel", launcher=[*ONE_PROCESSOR, system_jdk.tool("java")])
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=300,
+    profile = profiles.sample(jvm, *engine, *FAST, "--thread", "burner", at_least=300,
                               prefix=ONE_PROCESSOR)
     # Some C libraries leave no frame for read() itself.
     in_call = sum(count for stack, count in profile.stacks.items()
@@ -82,22 +90,22 @@ def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_j
     assert in_call > 0.6 * profile.stacks.total()
 
 
-def test_long_system_calls_get_all_their_time(system_jdk, launch):
+def test_long_system_calls_get_all_their_time(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "long-calls", flags=QUIET)
-    profile = profiles.sample(jvm, "--rate", 500, "--thread", "burner", at_least=scaled(800),
+    profile = profiles.sample(jvm, *engine, "--rate", 500, "--thread", "burner", at_least=scaled(800),
                               seconds=1)
     assert profile.share_in("testapps.Burn.populate") == pytest.approx(0.5, abs=4 * POINTS)
 
 
-def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch):
+def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "tasks", flags=QUIET)
-    profile = profiles.sample(jvm, "--rate", 200, "--thread", "task-30", at_least=60)
+    profile = profiles.sample(jvm, *engine, "--rate", 200, "--thread", "task-30", at_least=60)
     assert profile.share_in("[task-30]", "testapps.Burn.thirty") > 0.8
 
 
-def test_brief_threads_count_only_while_they_live(system_jdk, launch):
+def test_brief_threads_count_only_while_they_live(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "brief", flags=QUIET)
-    threads = profiles.sample(jvm, "--mode", "wall", "--rate", scaled(1000), seconds=1).by_thread()
+    threads = profiles.sample(jvm, *engine, "--mode", "wall", "--rate", scaled(1000), seconds=1).by_thread()
     # No two are ever alive together, and "idle" is alive throughout.
     assert 0 < threads["brief"] + threads["[other threads]"] < 1.1 * threads["idle"]
 
@@ -113,7 +121,7 @@ def test_the_collector_and_the_compiler_are_sampled(system_jdk, launch):
     wait_until(sees_both, "the VM's own threads are sampled", poll_seconds=0)
 
 
-def test_wall_mode_counts_every_thread_alike_and_leaves_blocked_ones_alone(jdk, launch):
+def test_wall_mode_counts_every_thread_alike_and_leaves_blocked_ones_alone(jdk, launch, engine):
     jvm = launch(jdk, "Burn", "crowd", "20", flags=QUIET)
     wait_until(lambda: "readBytes" in debugger.run("stack", jvm.pid, "--thread", "main").stdout,
                "the main thread reads its input")
@@ -123,7 +131,7 @@ def test_wall_mode_counts_every_thread_alike_and_leaves_blocked_ones_alone(jdk, 
     wait_until(lambda: all(procfs.task(jvm.pid, each["nid"]).state == "S"
                            for each in blocked.values()), "they wait again")
     before = {name: procfs.context_switches(jvm.pid, each["nid"]) for name, each in blocked.items()}
-    profile = profiles.sample(jvm, "--mode", "wall", "--rate", 50, seconds=0.4 / EFFORT)
+    profile = profiles.sample(jvm, *engine, "--mode", "wall", "--rate", 50, seconds=0.4 / EFFORT)
     threads = profile.by_thread()
     for name, thread in blocked.items():
         (stack,) = (stack for stack in profile.stacks if stack[0] == f"[{name}]")
@@ -140,13 +148,13 @@ def test_wall_mode_counts_every_thread_alike_and_leaves_blocked_ones_alone(jdk, 
     assert profile.samples_in("[burner]", "testapps.Burn.seventy") > 0.8 * threads["burner"]
 
 
-def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tmp_path):
+def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tmp_path, engine):
     """They are alike but for a name, so that each is loaded where the last one was."""
     names = ["burner_a", "burner_b", "burner_c"]
     paths = [plugins.build(tmp_path / f"lib{name}.so", "burner.c", f"-DBURNER={name}")
              for name in names]
     jvm = launch(system_jdk, "Burn", "libraries", *map(str, paths), flags=QUIET)
-    with profiles.endless(jvm, *FAST, "--thread", "burner", "--format", "folded") as process:
+    with profiles.endless(jvm, *engine, *FAST, "--thread", "burner", "--format", "folded") as process:
         for _ in names:
             assert jvm.ask("next") == "loaded"
             profiles.await_work(jvm, 0.2)
@@ -159,7 +167,7 @@ def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tm
     assert profile.summary.incomplete <= 2
 
 
-def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, launch, tmp_path):
+def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, launch, tmp_path, engine):
     stripped = plugins.build(tmp_path / "libstripped.so", "burner.c")
     start = int(re.search(r"(\w+) t burner", binaries.tool("nm", stripped))[1], 16)
     binaries.strip(stripped)
@@ -167,9 +175,9 @@ def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, la
                          "-fno-asynchronous-unwind-tables")
     jvm = launch(system_jdk, "Burn", "libraries", str(stripped), str(bare), flags=QUIET)
     jvm.ask("next")
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=400)
+    profile = profiles.sample(jvm, *engine, *FAST, "--thread", "burner", at_least=400)
     assert profile.share_in(f"libstripped.so+{start:#x}", "enter") > 0.9
     jvm.ask("next")
-    profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=400)
+    profile = profiles.sample(jvm, *engine, *FAST, "--thread", "burner", at_least=400)
     assert profile.summary.incomplete > 0.9 * profile.summary.taken
     assert profile.share_in("[incomplete]", "testapps.Burn.inLibrary", "[unknown]", "burner") > 0.9

@@ -22,7 +22,7 @@ COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
 SPINNING_APPS = ("Burn", "Busy", "Churn", "FirstCall", "Relocating", "Relocking", "Service",
-                 "Variables", "Workloads")
+                 "Shares", "Variables", "Workloads")
 
 
 class Jvm:

@@ -1,5 +1,6 @@
 """Tests that need root, and running with less than root has."""
 import os
+from pathlib import Path
 
 import pytest
 
@@ -12,3 +13,11 @@ needs_root = pytest.mark.skipif(not IS_ROOT and os.environ.get("CI") != "true",
 # A command prefix. It takes away /proc/PID/map_files, which opens even deleted files.
 WITHOUT_SYS_ADMIN = ["setpriv", "--inh-caps=-all",
                      "--bounding-set=-all,+sys_ptrace,+dac_override"] if IS_ROOT else []
+
+# The same, with the smallest usual limit on locked memory: perf events as any user has them.
+AS_PLAIN_USER = [*WITHOUT_SYS_ADMIN, "prlimit", "--memlock=65536"]
+
+_PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
+needs_perf_events = pytest.mark.skipif(
+    os.environ.get("CI") != "true" and not (_PARANOID.exists() and int(_PARANOID.read_text()) <= 2),
+    reason="it needs kernel.perf_event_paranoid to be 2 or less")

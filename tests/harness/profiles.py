@@ -118,16 +118,18 @@ def await_work(jvm: Jvm, seconds: float) -> None:
     wait_until(lambda: procfs.thread_cpu_seconds(jvm.pid, burner) > until, "it works")
 
 
+def is_sampling(jvm: Jvm, sampler: "subprocess.Popen[bytes]") -> bool:
+    """It has timers for the threads, or a thread of its own to trace them."""
+    events = sum("perf_event" in name for name in procfs.open_files(sampler.pid))
+    return events > len(procfs.thread_ids(jvm.pid)) or len(procfs.thread_ids(sampler.pid)) > 1
+
+
 @contextlib.contextmanager
 def endless(jvm: Jvm, *args: object) -> Iterator["subprocess.Popen[bytes]"]:
     """Samples a Burn, as a shell's foreground job, and gives way once that is under way."""
-    def is_sampling() -> bool:
-        timers = sum("perf_event" in name for name in procfs.open_files(process.pid))
-        return timers > len(procfs.thread_ids(jvm.pid)) or len(procfs.thread_ids(process.pid)) > 1
-
     with moments.start_job("sample", jvm.pid, "--duration", "1h", *args, stdout=subprocess.PIPE,
                            stderr=subprocess.PIPE) as process:
-        wait_until(is_sampling, "its engine has started")
+        wait_until(lambda: is_sampling(jvm, process), "its engine has started")
         await_work(jvm, 0.1)
         yield process
 
@@ -136,7 +138,8 @@ def start_shares(jdk: Jdk, *args: str) -> Jvm:
     """A Shares at work. Its recursion is interpreted, which makes each frame over 64 bytes."""
     jvm = Jvm(jdk, "Shares", *args, flags=[
         "-XX:TieredStopAtLevel=1", *(f"-XX:CompileCommand={command}" for command in [
-            "quiet", "dontinline,testapps/Shares.*", "exclude,testapps/Shares.descend"])])
+            "quiet", "dontinline,testapps/Shares.*", "exclude,testapps/Shares.descend",
+            "exclude,testapps/Shares.spinAt"])])
     jvm.ask("go")
     return jvm
 

@@ -10,14 +10,17 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Usage: Shares SCENE [NUMBER]. Threads that do as much work under first() as under second(), in
  * ways that tempt a sampler to favour one. The command "first" gives its share of the CPU time
- * that both have used since it was last asked.
+ * that both have used since it was last asked. In the scene "clock", "interrupted" gives the
+ * nanoseconds that a spinning thread has been kept from its loop.
  */
 public final class Shares {
     private static final int STEPS_IN_SMALL_REQUEST = 400_000;
     private static final int SMALL_FOR_EACH_LARGE = 20;
+    private static final int SHORTEST_INTERRUPTION_NANOS = 500;
     private static final ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
     private static final AtomicLong IN_FIRST = new AtomicLong();
     private static final AtomicLong IN_SECOND = new AtomicLong();
+    private static final AtomicLong INTERRUPTED = new AtomicLong();
     private static volatile long sink;
 
     private Shares() {}
@@ -46,6 +49,7 @@ public final class Shares {
             double first = IN_FIRST.getAndSet(0);
             return first / (first + IN_SECOND.getAndSet(0));
         });
+        App.command("interrupted", INTERRUPTED::get);
         App.serve();
     }
 
@@ -60,6 +64,10 @@ public final class Shares {
                 };
             case "crowd":
                 return () -> sink += work(STEPS_IN_SMALL_REQUEST);
+            case "clock":
+                return () -> watchClock(number);
+            case "steady":
+                return () -> spinAt(number);
             case "births":
                 return () -> App.start("brief", () -> inTurn(number)).join();
             case "deep":
@@ -75,6 +83,28 @@ public final class Shares {
             default:
                 throw new IllegalArgumentException(scene);
         }
+    }
+
+    private static void watchClock(int depth) {
+        if (depth > 0) {
+            watchClock(depth - 1);
+            return;
+        }
+        long last = System.nanoTime();
+        for (int i = 0; i < 1_000_000; i++) {
+            long now = System.nanoTime();
+            if (now - last > SHORTEST_INTERRUPTION_NANOS) {
+                INTERRUPTED.addAndGet(now - last);
+            }
+            last = now;
+        }
+    }
+
+    private static void spinAt(int depth) {
+        while (depth == 0) {
+            inTurn(STEPS_IN_SMALL_REQUEST);
+        }
+        spinAt(depth - 1);
     }
 
     private static void pause(Random chance) {

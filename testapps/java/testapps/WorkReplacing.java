@@ -31,8 +31,17 @@ final class WorkReplacing implements App.Body {
         String renamed = classFile.replace("Take000", "Take" + (100 + round++ % 900));
         IntUnaryOperator work = (IntUnaryOperator) new Loader()
                 .define(renamed.getBytes(StandardCharsets.ISO_8859_1)).getConstructor().newInstance();
-        Workloads.sink = work.applyAsInt(4_000);
+        Workloads.sink = round % 2 == 0 ? outOfLineOdd(work) : outOfLineEven(work);
         System.gc();
+    }
+
+    /** The caller tells whether the number in the class's name is odd or even. */
+    private static int outOfLineOdd(IntUnaryOperator work) {
+        return work.applyAsInt(4_000);
+    }
+
+    private static int outOfLineEven(IntUnaryOperator work) {
+        return work.applyAsInt(4_000);
     }
 
     public static final class Take000 implements IntUnaryOperator {
