@@ -21,8 +21,8 @@ COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayV
 COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
 # At normal priority, these would starve jhsdb-c and the tests that run beside them.
-SPINNING_APPS = ("Burn", "Busy", "Churn", "FirstCall", "Relocating", "Relocking", "Service",
-                 "Shares", "Variables", "Workloads")
+SPINNING_APPS = ("Burn", "Busy", "Calls", "Churn", "FirstCall", "Relocating", "Relocking",
+                 "Returning", "Service", "Shares", "Variables", "Workloads")
 
 
 class Jvm:
