@@ -19,6 +19,26 @@ bool parse_gzip_level(const char *text, struct heap_dump_options *options) {
     return true;
 }
 
+struct dump_job {
+    const char *path;
+    struct hprof_request request;
+};
+
+static bool cannot_write(const char *path, int failure, struct error *error) {
+    return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(failure));
+}
+
+static bool write_dump(struct heap_scan *scan, void *context, struct error *error) {
+    struct dump_job *job = context;
+    struct hprof_request *request = &job->request;
+    const struct target *target = scan->walk.jvm->memory.target;
+    request->time = target->is_live ? time(NULL) : target->written;
+    if (ftruncate(request->fd, 0) != 0 || lseek(request->fd, 0, SEEK_SET) != 0)
+        return cannot_write(job->path, errno, error);
+    return write_hprof(scan, request, error) ||
+           (request->write_errno && cannot_write(job->path, request->write_errno, error));
+}
+
 enum status dump_heap(const struct invocation *call) {
     const struct heap_dump_options *options = call->context;
     const char *path = options->path ?: options->gzip_level ? "heap.bin.gz" : "heap.bin";
@@ -28,31 +48,23 @@ enum status dump_heap(const struct invocation *call) {
         return status_of(console_error("cannot write %s: %s", path,
                                        errno == EEXIST ? "it exists, and a dump replaces nothing"
                                                        : strerror(errno)));
-    struct hprof_request request = {file.fd, .gzip_level = options->gzip_level};
+    struct dump_job dump = {path, {file.fd, .gzip_level = options->gzip_level}};
+    struct heap_job job = {write_dump, &dump, READS_FIELDS, .reads_content = true};
     struct heap_hold hold;
-    struct error error;
-    bool is_held = heap_hold_begin(&hold, call->session, READS_FIELDS);
-    request.time = is_held && !hold.inspection.jvm->memory.target->is_live
-                       ? hold.inspection.jvm->memory.target->written
-                       : time(NULL);
-    bool is_written = is_held && write_hprof(&hold.scan, &request, &error);
+    bool is_written = heap_hold_run(&hold, call->session, job);
     heap_hold_end(&hold);
-    if (is_written)
-        request.write_errno = atomic_file_end(&file, request.write_errno);
-    else
+    if (!is_written) {
         atomic_file_discard(&file);
-    if (!is_written || request.write_errno) {
         if (signals_cancelled())
             console_last_words("the dump was interrupted, so no file was written");
-        else if (request.write_errno)
-            console_error("cannot write %s: %s", path, strerror(request.write_errno));
-        else if (is_held)
-            console_report(&error);
         return STATUS_FAILED;
     }
-    if (request.cut_arrays)
+    int failure = atomic_file_end(&file, 0);
+    if (failure)
+        return status_of(console_error("cannot write %s: %s", path, strerror(failure)));
+    if (dump.request.cut_arrays)
         console_warning("%" PRIu64 " arrays were cut short, because a record holds at most 4 GB",
-                        request.cut_arrays);
+                        dump.request.cut_arrays);
     write_line(console_out(), "heap written to %s", path);
     return report_coverage(&hold.scan.coverage);
 }

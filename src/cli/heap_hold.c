@@ -8,6 +8,9 @@
 #define LEAST_RETRY_US 50U
 #define RETRY_DOUBLINGS 8
 #define PROGRESS_US 200000
+#define MAX_WALKS 3
+/* Later than this, another walk would cost a server more than a doubt costs us. */
+#define LATEST_WALK_US 2000000
 
 static uint64_t next_progress_us;
 
@@ -34,27 +37,38 @@ static void pause_before_retry(unsigned tries) {
     usleep(LEAST_RETRY_US << tries % RETRY_DOUBLINGS);
 }
 
-static void end_attempt(struct heap_hold *hold) {
+static void end_scan(struct heap_hold *hold) {
     if (hold->inspection.jvm)
         memory_use_excerpts(&hold->inspection.jvm->memory, NULL);
     heap_scan_end(&hold->scan);
+    return_watch_clear(&hold->returns);
+}
+
+static void end_attempt(struct heap_hold *hold) {
+    end_scan(hold);
     session_end_inspection(hold->session, &hold->inspection);
     console_progress(NULL);
 }
 
+static bool begin_scan(struct heap_hold *hold, struct error *error) {
+    if (!return_watch_begin(&hold->returns, &hold->inspection, error))
+        return false;
+    memory_use_excerpts(&hold->inspection.jvm->memory, &hold->classes);
+    return heap_scan_begin(&hold->scan, &hold->inspection, show_progress, error);
+}
+
 /* A session's own hold may move to a later moment, as long as no command has seen it. */
-static bool find_walkable_moment(struct heap_hold *hold) {
+static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
     struct session *session = hold->session;
-    struct inspection *inspection = &hold->inspection;
     bool may_retry = !session_is_core(session) && !(session->holding && session->hold_was_seen);
     uint64_t began_us = monotonic_us();
     for (unsigned tries = 0; !signals_cancelled(); pause_before_retry(tries++)) {
         struct error error;
         next_progress_us = monotonic_us() + PROGRESS_US;
-        if (!session_begin_inspection(session, inspection, true))
+        if ((tries || !is_inspecting) &&
+            !session_begin_inspection(session, &hold->inspection, true))
             return false;
-        memory_use_excerpts(&inspection->jvm->memory, &hold->classes);
-        bool is_mapped = heap_scan_begin(&hold->scan, inspection, show_progress, &error);
+        bool is_mapped = begin_scan(hold, &error);
         if (!may_retry || monotonic_us() - began_us >= patience_us(hold, is_mapped ? NULL : &error))
             return is_mapped || console_report(&error);
         end_attempt(hold);
@@ -63,20 +77,67 @@ static bool find_walkable_moment(struct heap_hold *hold) {
     return false;
 }
 
-bool heap_hold_begin(struct heap_hold *hold, struct session *session, unsigned reads) {
-    *hold = (struct heap_hold){session, .inspection.debuggee = session->debuggee};
-    if (!session_is_core(session) && session->policy != HOLD_ALWAYS)
-        console_announce("JVM %d is stopped until its heap has been read.",
-                         debuggee_summary(session->debuggee)->pid);
+static bool prepare_walk(struct heap_hold *hold, bool is_repeated) {
+    struct session *session = hold->session;
+    struct error error;
     bool was_holding = session->holding;
-    hold->classes = rehearse_classes(session->debuggee, READS_SHAPES | reads);
-    if (!find_walkable_moment(hold))
+    if (is_repeated) {
+        end_scan(hold);
+        if (!inspection_repeat(&hold->inspection, &error))
+            return console_report(&error);
+    }
+    if (!find_walkable_moment(hold, is_repeated))
         return false;
     if (!was_holding || session->holding)
         return true;
     /* The session gave up its hold to find this moment, so it takes over the inspection's. */
     hold->inspection.took_hold = false;
     return session_hold(session);
+}
+
+/* Java code changes the class and size of no object, and puts new ones outside the map. */
+static bool depends_on_java_code(const struct heap_hold *hold, struct heap_job job,
+                                 const struct error *failure) {
+    if (failure)
+        return failure->code == ERROR_BAD_DATA || failure->code == ERROR_NOT_FOUND ||
+               failure->code == ERROR_BAD_INPUT;
+    return job.reads_content || hold->scan.coverage.is_traced ||
+           !coverage_is_whole(&hold->scan.coverage);
+}
+
+static void warn_of_return(struct heap_hold *hold, struct returned_threads returned) {
+    char others[48] = "";
+    if (returned.count > 1)
+        (void)snprintf(others, sizeof others, " and %zu more", returned.count - 1);
+    console_warning("%s%s%s%s could not be stopped in native code, and ran Java code during the "
+                    "walk: objects made meanwhile, and those that only they lead to, may be "
+                    "missing, and fields may be of different moments",
+                    returned.name ? "thread \"" : "a thread", returned.name ?: "",
+                    returned.name ? "\"" : "", others);
+    /* They lead to those objects, or to ZGC's new copies, and are no sign of damage. */
+    hold->scan.coverage.lost_references = 0;
+}
+
+bool heap_hold_run(struct heap_hold *hold, struct session *session, struct heap_job job) {
+    *hold = (struct heap_hold){session, .inspection.debuggee = session->debuggee};
+    if (!session_is_core(session) && session->policy != HOLD_ALWAYS)
+        console_announce("JVM %d is stopped until its heap has been read.",
+                         debuggee_summary(session->debuggee)->pid);
+    hold->classes = rehearse_classes(session->debuggee, READS_SHAPES | job.reads);
+    uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
+    for (unsigned walks = 1; prepare_walk(hold, walks > 1); walks++) {
+        struct error error;
+        struct returned_threads returned = {0};
+        bool succeeded = job.walk(&hold->scan, job.context, &error);
+        if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
+            returned = return_watch_check(&hold->returns, &hold->scan.walk.map);
+        if (returned.count && walks < MAX_WALKS && monotonic_us() < latest_us)
+            continue;
+        if (returned.count)
+            warn_of_return(hold, returned);
+        return succeeded || console_report(&error);
+    }
+    return false;
 }
 
 void heap_hold_end(struct heap_hold *hold) {

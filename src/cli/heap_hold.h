@@ -4,20 +4,30 @@
 #include "cli/commands.h"
 #include "heap/class_rehearsal.h"
 #include "heap/heap_scan.h"
+#include "heap/returned_threads.h"
 
 struct heap_hold {
     struct session *session;
     struct inspection inspection;
     struct heap_scan scan;
     struct excerpts classes;
+    struct return_watch returns;
+};
+
+struct heap_job {
+    /* It may be called again, and must then drop its earlier result. */
+    bool (*walk)(struct heap_scan *scan, void *context, struct error *error);
+    void *context;
+    unsigned reads;     /* its class_reads; READS_SHAPES is implied */
+    bool reads_content; /* of objects, and not only their classes and sizes */
 };
 
 /*
- * For a command that is NEEDS_INSTANT. It says that it will hold the JVM, and waits briefly for a
- * moment at which the heap can be walked. It reports its own errors. End it even if it fails.
- * `reads` are the command's class_reads; READS_SHAPES is implied.
+ * For a command that is NEEDS_INSTANT. It says that it will hold the JVM, waits briefly for a
+ * moment at which the heap can be walked, and does the job: again, or with a warning, if Java code
+ * ran meanwhile. It reports its own errors and the job's. End it even if it fails.
  */
-bool heap_hold_begin(struct heap_hold *hold, struct session *session, unsigned reads);
+bool heap_hold_run(struct heap_hold *hold, struct session *session, struct heap_job job);
 
 /* Releases the JVM, unless the session holds it. What is in the JVM's arena stays. */
 void heap_hold_end(struct heap_hold *hold);

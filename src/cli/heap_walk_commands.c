@@ -7,13 +7,19 @@
 #include "output/census_text.h"
 #include "output/referrers_text.h"
 
+static bool count_objects(struct heap_scan *scan, void *result, struct error *error) {
+    struct histogram *histogram = result;
+    free(histogram->rows.items);
+    *histogram = (struct histogram){0};
+    return histogram_of_heap(scan, histogram, error);
+}
+
 enum status print_histogram(const struct invocation *call) {
     struct heap_hold hold;
     struct histogram histogram = {0};
-    struct error error;
     uint64_t began_us = monotonic_us();
-    bool succeeded = heap_hold_begin(&hold, call->session, READS_SHAPES) &&
-                     (histogram_of_heap(&hold.scan, &histogram, &error) || console_report(&error));
+    bool succeeded = heap_hold_run(&hold, call->session,
+                                   (struct heap_job){count_objects, .context = &histogram});
     heap_hold_end(&hold);
     if (succeeded)
         write_histogram(console_out(), &histogram);
@@ -25,12 +31,18 @@ enum status print_histogram(const struct invocation *call) {
     return status;
 }
 
+static bool list_loaders(struct heap_scan *scan, void *result, struct error *error) {
+    loader_rows *rows = result;
+    rows->count = 0;
+    return read_loader_stats(scan, rows, error);
+}
+
 enum status print_loader_stats(const struct invocation *call) {
     struct heap_hold hold;
     loader_rows rows = {0};
-    struct error error;
-    bool succeeded = heap_hold_begin(&hold, call->session, READS_REFERENCES | READS_METHODS) &&
-                     (read_loader_stats(&hold.scan, &rows, &error) || console_report(&error));
+    struct heap_job job = {list_loaders, &rows, READS_REFERENCES | READS_METHODS,
+                           .reads_content = true};
+    bool succeeded = heap_hold_run(&hold, call->session, job);
     heap_hold_end(&hold);
     if (succeeded)
         write_loader_stats(console_out(), &rows);
@@ -64,20 +76,30 @@ static bool name_type(struct jvm *jvm, struct object_query *query, struct error 
     return true;
 }
 
+struct search {
+    struct object_query query;
+    object_hits hits;
+};
+
+static bool find_objects(struct heap_scan *scan, void *context, struct error *error) {
+    struct search *search = context;
+    struct object_query query = search->query;
+    search->hits.count = 0;
+    return name_type(scan->walk.jvm, &query, error) &&
+           search_objects(scan, &query, &search->hits, error);
+}
+
 static enum status print_objects(const struct invocation *call, struct object_query query,
                                  void (*format)(struct writer *, const object_hits *)) {
     struct heap_hold hold;
-    object_hits hits = {0};
-    struct error error;
-    bool succeeded =
-        heap_hold_begin(&hold, call->session, query.value ? READS_REFERENCES : READS_SHAPES) &&
-        ((name_type(hold.inspection.jvm, &query, &error) &&
-          search_objects(&hold.scan, &query, &hits, &error)) ||
-         console_report(&error));
+    struct search search = {.query = query};
+    struct heap_job job = {find_objects, &search, query.value ? READS_REFERENCES : READS_SHAPES,
+                           .reads_content = query.value};
+    bool succeeded = heap_hold_run(&hold, call->session, job);
     heap_hold_end(&hold);
     if (succeeded)
-        format(console_out(), &hits);
-    free(hits.items);
+        format(console_out(), &search.hits);
+    free(search.hits.items);
     return succeeded ? report_coverage(&hold.scan.coverage) : STATUS_FAILED;
 }
 
@@ -100,6 +122,18 @@ static enum status command_scanoops(const struct invocation *call) {
     return print_objects(call, query, write_objects);
 }
 
+struct referrer_search {
+    uint64_t address;
+    struct referrers *found;
+};
+
+static bool trace_referrers(struct heap_scan *scan, void *context, struct error *error) {
+    const struct referrer_search *search = context;
+    referrers_clear(search->found);
+    *search->found = (struct referrers){0};
+    return find_referrers(scan, search->address, search->found, error);
+}
+
 static enum status command_revptrs(const struct invocation *call) {
     bool chases = call->words.count == 3 && is_word(call->words.items[1], "-c");
     uint64_t address;
@@ -109,10 +143,9 @@ static enum status command_revptrs(const struct invocation *call) {
         return STATUS_FAILED;
     struct heap_hold hold;
     AUTO_REFERRERS struct referrers found = {0};
-    struct error error;
-    bool succeeded =
-        heap_hold_begin(&hold, call->session, READS_REFERENCES) &&
-        (find_referrers(&hold.scan, address, &found, &error) || console_report(&error));
+    struct referrer_search search = {address, &found};
+    struct heap_job job = {trace_referrers, &search, READS_REFERENCES, .reads_content = true};
+    bool succeeded = heap_hold_run(&hold, call->session, job);
     heap_hold_end(&hold);
     if (!succeeded)
         return STATUS_FAILED;

@@ -30,14 +30,20 @@ static enum status command_stack(const struct invocation *call) {
     return report_open_stacks(&options, session->debuggee);
 }
 
+static bool find_locks(struct heap_scan *scan, void *result, struct error *error) {
+    struct synchronizers *locks = result;
+    synchronizers_clear(locks);
+    *locks = (struct synchronizers){0};
+    return find_synchronizers(scan, locks, error);
+}
+
 /* Stacks matter most, so they are printed even if the heap cannot be walked. */
 enum status print_jstack(const struct invocation *call) {
     const struct jstack_options *options = call->context;
     AUTO_SYNCHRONIZERS struct synchronizers locks = {0};
     struct heap_hold hold;
-    struct error error;
-    bool has_locks = options->locks && heap_hold_begin(&hold, call->session, READS_SHAPES) &&
-                     (find_synchronizers(&hold.scan, &locks, &error) || console_report(&error));
+    struct heap_job job = {find_locks, &locks, .reads_content = true};
+    bool has_locks = options->locks && heap_hold_run(&hold, call->session, job);
     struct thread_filter everything = {0};
     const struct dump *dump =
         dump_filtered(call->session->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,

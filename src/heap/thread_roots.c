@@ -80,8 +80,11 @@ void offer_thread_roots(struct root_search *search) {
         walker_walk(walker, &inspection->snapshot->threads.items[i], thread);
         walker->reads_references = false;
         uint8_t last;
+        /* Native code that no Java code has called has nothing but its handles. */
+        bool is_native = inspection->snapshot->threads.items[i].os.left_running &&
+                         has_vm_state(java, "_thread_in_native");
         if (!memory_read(&jvm->memory, java->stack.end - 1, &last, sizeof last) ||
-            strcmp(thread->stop_reason, "no_registers") == 0)
+            (!is_native && strcmp(thread->stop_reason, "no_registers") == 0))
             search->missing = "some stacks";
         search->stack_colour = zgc_stale_colour(jvm, java);
         offer_last_walk(search, thread,

@@ -38,6 +38,13 @@ bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, 
     return true;
 }
 
+bool inspection_repeat(struct inspection *inspection, struct error *error) {
+    bool took_hold = inspection->took_hold;
+    bool succeeded = inspection_begin(inspection, inspection->debuggee, true, error);
+    inspection->took_hold |= took_hold;
+    return succeeded;
+}
+
 void inspection_refresh(struct inspection *inspection) {
     sites_refresh(inspection->classifier.sites);
 }

@@ -29,6 +29,9 @@ struct inspection {
 bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
                       struct error *error);
 
+/* Begins a still one anew in the same hold, which frees all that was read. */
+bool inspection_repeat(struct inspection *inspection, struct error *error);
+
 /* Releases the JVM if the inspection holds it. What was read stays. It may be repeated. */
 void inspection_end(struct inspection *inspection);
 

@@ -25,14 +25,17 @@ static const uint8_t *bytes_at(const struct span *span, uint64_t address) {
     return (const uint8_t *)span->buffer + (address - span->address);
 }
 
-/* Above its frames lie the thread's own variables, which its native code may change. */
-static struct range java_part(const struct jvm *jvm, const struct captured_thread *thread) {
-    struct range part = {thread->java->last_java_sp, thread->copy.address + thread->copy.done};
+struct range java_frames_in(const struct jvm *jvm, uint64_t anchor_sp, const struct span *copy) {
+    struct range part = {anchor_sp, copy->address + copy->done};
     for (uint64_t word = 0; part.end >= part.begin + WORD; part.end -= WORD)
-        if (span_read(&thread->copy, part.end - WORD, &word, WORD) &&
+        if (span_read(copy, part.end - WORD, &word, WORD) &&
             without_signature(jvm->memory.target, word) == jvm->call_stub_return)
             break;
     return part;
+}
+
+static struct range java_part(const struct jvm *jvm, const struct captured_thread *thread) {
+    return java_frames_in(jvm, thread->java->last_java_sp, &thread->copy);
 }
 
 bool java_frames_stood_still(struct jvm *jvm, const struct captured_thread *thread) {

@@ -7,6 +7,9 @@
 /* Copies the thread's used stack as it is now. The copy has no buffer if that fails. */
 void copy_used_stack(struct jvm *jvm, struct captured_thread *thread, struct arena *arena);
 
+/* Above them lie the thread's own variables, which its native code may change. */
+struct range java_frames_in(const struct jvm *jvm, uint64_t anchor_sp, const struct span *copy);
+
 /*
  * Whether its Java frames stood behind its anchor while they were copied, whatever its native code
  * did. Its record must have been read before the copy.
