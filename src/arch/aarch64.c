@@ -51,11 +51,21 @@ static bool leave_at_entry(struct reader stack, struct registers *registers) {
     return registers->pc != 0;
 }
 
+#define BTI_C 0xd503245f
+
+static bool is_adrp_x16(uint32_t in) {
+    return (in & 0x9f00001f) == 0x90000010;
+}
+
+/* ldr x17, [x16, #n] */
+static bool is_load_of_x17(uint32_t in) {
+    return (in & 0xffc003ff) == 0xf9400211;
+}
+
 static bool is_in_linker_stub(uint32_t in) {
-    const uint32_t bti_c = 0xd503245f, autia1716 = 0xd503219f;
-    return in == bti_c || in == autia1716 || (in & 0x9f00001f) == 0x90000010 || /* adrp x16 */
-           (in & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16, #n] */
-           (in & 0xffc003ff) == 0x91000210;   /* add x16, x16, #n */
+    const uint32_t autia1716 = 0xd503219f;
+    return in == BTI_C || in == autia1716 || is_adrp_x16(in) || is_load_of_x17(in) ||
+           (in & 0xffc003ff) == 0x91000210; /* add x16, x16, #n */
 }
 
 /* A PLT entry or a veneer. The PLT's first entry, which binds lazily, begins with a push. */
@@ -83,6 +93,19 @@ static uint64_t beyond_trampoline(struct reader code, uint64_t target) {
     uint64_t words[2];
     return reader_read(code, target, words, sizeof words) && words[0] == load_and_jump ? words[1]
                                                                                        : target;
+}
+
+static uint64_t beyond_linker_stub(struct reader code, uint64_t address) {
+    uint32_t page, load;
+    uint64_t pc = address, function;
+    if (a64_fetch(code, pc, &page) && page == BTI_C)
+        pc += A64_INSTRUCTION_SIZE;
+    if (!a64_fetch(code, pc, &page) || !a64_fetch(code, pc + A64_INSTRUCTION_SIZE, &load) ||
+        !is_adrp_x16(page) || !is_load_of_x17(load))
+        return address;
+    uint64_t pages = a64_relative(page, 0, 5, 19) + (page >> 29 & 3);
+    uint64_t slot = align_down(pc, 4 * KIB) + pages * 4 * KIB + (load >> 10 & 0xfff) * WORD;
+    return reader_word(code, slot, &function) ? function : address;
 }
 
 static bool follows_call(struct reader code, uint64_t pc, uint64_t *target) {
@@ -190,6 +213,7 @@ const struct arch ARCH_AARCH64 = {
     .signing_capability = 1U << 30, /* HWCAP_PACA */
     .signable_bits = ((uint64_t)1 << 55) - 1,
     .follows_call = follows_call,
+    .beyond_linker_stub = beyond_linker_stub,
     .follows_system_call = follows_system_call,
     .leave_at_entry = leave_at_entry,
     .leave_linker_stub = leave_linker_stub,

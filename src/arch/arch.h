@@ -83,6 +83,8 @@ struct arch {
 
     /* Whether a call ends at `pc`. Its target is given for a direct call, else 0. */
     bool (*follows_call)(struct reader code, uint64_t pc, uint64_t *target);
+    /* Where a PLT entry leads; any other address stays. Only for those with a link register. */
+    uint64_t (*beyond_linker_stub)(struct reader code, uint64_t address);
 
     /* Whether a system call ends at `pc`. */
     bool (*follows_system_call)(struct reader code, uint64_t pc);

@@ -1,11 +1,12 @@
 #include "stack/lost_registers.h"
 
+#include "hotspot/nmethods.h"
 #include "native/function_bounds.h"
 #include "stack/callers.h"
 
 #define MAX_PROLOGUE_STEPS 20000
 #define UNKNOWN_DISTANCE UINT64_MAX
-/* Stack arguments may lie below a frame's record. */
+/* Stack arguments and saved registers may lie below a frame's return address. */
 #define MAX_RECORD_WORDS 16
 #define LONGEST_CALLER (64 * KIB)
 
@@ -81,23 +82,54 @@ static bool step_from(struct walk *walk, const struct registers *frame, bool at_
     return true;
 }
 
+/* The C function of the native method that returns there. Its address follows the Method. */
+static uint64_t jni_function(struct walk *walk, uint64_t return_pc) {
+    struct jvm *jvm = walk->jvm;
+    struct blob *blob = blob_at(jvm, return_pc);
+    const struct java_method *method = NULL;
+    int bci;
+    if (range_contains(jvm->interpreter, return_pc))
+        method = walk->anchor.sp ? interpreted_frame_method(walk, walk->anchor.fp, &bci) : NULL;
+    else if (blob && blob->info.nmethod)
+        method = nmethod_method(jvm, blob);
+    return method && method->is_native && jvm->layout.size.method
+               ? memory_pointer(&jvm->memory, method->address + jvm->layout.size.method)
+               : 0;
+}
+
+/* 0 unless a direct call returns there. */
+static uint64_t direct_callee(struct walk *walk, uint64_t return_pc) {
+    struct reader code = memory_reader(&walk->jvm->memory);
+    uint64_t entry = 0;
+    return walk->arch->follows_call(code, return_pc, &entry) && entry
+               ? walk->arch->beyond_linker_stub(code, entry)
+               : 0;
+}
+
+/* Empty for other calls through a pointer, which leave no trace of their target. */
+static struct range function_called_before(struct walk *walk, uint64_t return_pc) {
+    if (!is_return_address(walk, return_pc))
+        return (struct range){0};
+    return function_at(walk, code_cache_contains(walk->jvm, return_pc)
+                                 ? jni_function(walk, return_pc)
+                                 : direct_callee(walk, return_pc));
+}
+
 /*
  * The caller's own return address is on the stack, and the call before that names the caller.
  * The link register then follows the caller's one call of this function.
  */
 static uint64_t link_register_below(struct walk *walk, struct registers caller, uint64_t outer_pc) {
     const struct arch *arch = walk->arch;
-    struct reader code = memory_reader(&walk->jvm->memory);
-    uint64_t entry = 0, leaf = current_function(walk).begin, found = 0;
-    struct range function =
-        arch->follows_call(code, outer_pc, &entry) ? function_at(walk, entry) : (struct range){0};
-    if (!leaf || range_size(function) > LONGEST_CALLER)
+    uint64_t leaf = current_function(walk).begin, found = 0;
+    struct range function = function_called_before(walk, outer_pc);
+    if (!leaf || !function.begin || range_size(function) > LONGEST_CALLER)
         return 0;
     for (caller.pc = function.begin + arch->instruction_size; caller.pc <= function.end;
          caller.pc += arch->instruction_size) {
         struct registers outer;
-        if (!arch->follows_call(code, caller.pc, &entry) || entry != leaf ||
-            !step_from(walk, &caller, true, &outer) || outer.pc != outer_pc)
+        if (direct_callee(walk, caller.pc) != leaf || !step_from(walk, &caller, true, &outer) ||
+            outer.pc != outer_pc)
             continue;
         if (found)
             return 0;
@@ -113,7 +145,7 @@ static bool recover_link_register(struct walk *walk) {
     if (!step_from(walk, &leaf, false, &caller))
         return false;
     uint64_t found = 0;
-    for (int word = 1; !found && word < MAX_RECORD_WORDS; word += 2)
+    for (int word = 0; !found && word < MAX_RECORD_WORDS; word++)
         found = link_register_below(walk, caller,
                                     walk_return_slot(walk, register_get(&caller, arch->sp), word));
     if (found)

@@ -214,6 +214,7 @@
 #define VM_SIZES(X) \
     X(flag, NEED_OBJECTS, "JVMFlag", "Flag") \
     X(java_thread, NEED_NOTHING, "JavaThread") \
+    X(method, NEED_NOTHING, "Method") \
     X(heap_block, NEED_CODE, "HeapBlock") \
     X(pc_record, NEED_COMPILED, "PcDesc") \
     X(constant_method, NEED_CODE, "ConstMethod") \
