@@ -1,5 +1,6 @@
 /* The C half of testapps.Calls: system calls that wait until they are released. */
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -20,7 +20,7 @@
 
 #define MORE_THAN_A_PIPE (2 << 20) /* with pages of 64 KiB */
 #define MORE_THAN_A_SOCKET (1 << 20)
-#define SOCKET_ROOM 4096
+#define SOCKET_ROOM (64 << 10)
 #define AN_HOUR 3600
 #define AWAITED_SIGNAL (SIGRTMIN + 6)
 
@@ -61,12 +61,26 @@ static void pipe_outwards(struct call *call) {
     call->far = ends[0];
 }
 
-static void narrow_sockets(struct call *call) {
-    int ends[2], room = SOCKET_ROOM;
-    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
-            setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &room, sizeof room) == 0);
+static void socket_pair(struct call *call) {
+    int ends[2];
+    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     call->near = ends[0];
     call->far = ends[1];
+}
+
+/* A pair of Unix sockets takes whole pages past its limit. */
+static void narrow_loopback(struct call *call) {
+    struct sockaddr_in place = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *address = (struct sockaddr *)&place;
+    socklen_t size = sizeof place;
+    int server = socket(AF_INET, SOCK_STREAM, 0), room = SOCKET_ROOM;
+    call->near = socket(AF_INET, SOCK_STREAM, 0);
+    require(setsockopt(server, SOL_SOCKET, SO_RCVBUF, &room, sizeof room) == 0 &&
+            setsockopt(call->near, SOL_SOCKET, SO_SNDBUF, &room, sizeof room) == 0 &&
+            bind(server, address, size) == 0 && listen(server, 1) == 0 &&
+            getsockname(server, address, &size) == 0 && connect(call->near, address, size) == 0);
+    call->far = accept(server, NULL, NULL);
+    close(server);
 }
 
 static void drain(struct call *call) {
@@ -123,10 +137,15 @@ static bool await_signal(struct call *call) {
     return sigtimedwait(&awaited, NULL, &(struct timespec){.tv_sec = AN_HOUR}) == AWAITED_SIGNAL;
 }
 
+/* On AArch64 sendfile has no frame, and its caller can be found only if that was called by name. */
+static ssize_t send_much(int socket, int file) {
+    return sendfile(socket, file, NULL, MORE_THAN_A_PIPE);
+}
+
 static bool send_file(struct call *call) {
     int file = memfd_create("sent", 0);
     require(ftruncate(file, MORE_THAN_A_PIPE) == 0);
-    ssize_t sent = sendfile(call->near, file, NULL, MORE_THAN_A_PIPE);
+    ssize_t sent = send_much(call->near, file);
     close(file);
     return sent == MORE_THAN_A_PIPE;
 }
@@ -144,12 +163,12 @@ static bool splice_pipe(struct call *call) {
 static const struct kind KINDS[] = {
     {"write", pipe_outwards, write_much, drain},
     {"read", pipe_inwards, read_byte, send_byte},
-    {"recv-all", narrow_sockets, receive_all, send_byte},
-    {"recv-timed", narrow_sockets, receive_in_time, send_byte},
+    {"recv-all", socket_pair, receive_all, send_byte},
+    {"recv-timed", socket_pair, receive_in_time, send_byte},
     {"epoll", pipe_inwards, await_event, send_byte},
     {"sigwait", pipe_inwards, await_signal, send_signal},
-    {"sendfile", narrow_sockets, send_file, drain},
-    {"splice", narrow_sockets, splice_pipe, drain},
+    {"sendfile", narrow_loopback, send_file, drain},
+    {"splice", narrow_loopback, splice_pipe, drain},
 };
 
 static struct call *call_of(jlong handle) {
@@ -245,7 +264,7 @@ JNIEXPORT void JNICALL Java_testapps_CallsInC_stopSpinning(JNIEnv *env, jclass c
 JNIEXPORT jboolean JNICALL JavaCritical_testapps_CallsInC_randomize(jint size);
 JNIEXPORT jboolean JNICALL JavaCritical_testapps_CallsInC_randomize(jint size) {
     static char noise[MORE_THAN_A_PIPE];
-    return getrandom(noise, (size_t)size, 0) == size;
+    return syscall(SYS_getrandom, noise, (size_t)size, 0) == size; /* not the vDSO's */
 }
 
 JNIEXPORT jboolean JNICALL Java_testapps_CallsInC_randomize(JNIEnv *env, jclass class, jint size) {

@@ -39,7 +39,8 @@ def returner(returning):
     with socket.create_connection(("localhost", int(returning.ask("port"))), TIMEOUT) as client:
         client.sendall(b"a")
         client.recv(1)
-        wait_until(lambda: is_reading() and procfs.task(returning.pid, tid).state == "S", "it reads")
+        wait_until(lambda: is_reading() and procfs.task(returning.pid, tid).state == "S",
+                   "it reads")
         yield add_parcel
 
 
@@ -54,7 +55,7 @@ def dump_with_returns(jvm, add_parcel, folder, returns):
 
     path, count = folder / "heap.gz", 0
     path.unlink(missing_ok=True)
-    with debugger.start("attach", jvm.pid, "-c", f"dumpheap gz=9 {path}",
+    with debugger.start("attach", jvm.pid, "-c", f"dumpheap gz=4 {path}",
                         stderr=subprocess.PIPE) as process:
         while count < returns and process.poll() is None:
             await_size(lambda size: size > 0)

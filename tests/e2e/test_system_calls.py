@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pytest import mark
 
-from harness import debugger, moments, procfs, profiles, stacks
+from harness import debugger, machine, moments, procfs, profiles, stacks
 from harness.conversation import conversation
 from harness.debugger import WITHOUT_PERF_EVENTS
 from harness.effort import scaled
@@ -191,7 +191,7 @@ def test_without_them_a_gap_says_why_those_are_missing(calls):
 
 def test_a_thread_that_comes_back_during_a_pause_is_stopped(jdk, launch):
     def is_reading():
-        return "SocketChannelImpl.read" in debugger.commands(jvm, "stack --thread returner")
+        return "Dispatcher" in debugger.commands(jvm, "stack --thread returner")
 
     jvm = launch(jdk, "Returning", "0")
     with socket.create_connection(("localhost", int(jvm.ask("port"))), TIMEOUT) as client, \
@@ -202,9 +202,11 @@ def test_a_thread_that_comes_back_during_a_pause_is_stopped(jdk, launch):
         assert procfs.task(jvm.pid, tid) == procfs.Task(tid, "S", tracer=0)
         client.sendall(b"s")
         wait_until(lambda: procfs.task(jvm.pid, tid).state == "t", "it is stopped")
-        assert "testapps.Returning.serve" in (stack := ask("stack --thread returner"))
-        assert "libc.so" not in stack.split("testapps.Returning.serve")[0] or \
-            "Dispatcher" not in stack, stack
+        (dump,) = debugger.json_lines(ask("stack --format json --thread returner"))
+        thread = stacks.thread_named(dump, "returner")
+        pc = Path(f"/proc/{jvm.pid}/task/{tid}/syscall").read_text().split()[-1]
+        assert stacks.pc_of(thread["frames"][0]) == int(pc, 16), stacks.describe(thread)
+        stacks.frame_named(thread, "testapps.Returning.serve")
         ask("resume")
         jvm.ask("rest")
         assert client.recv(1) == b"s"
@@ -225,6 +227,7 @@ def test_a_signal_during_a_hold_cuts_no_call(system_calls, number):
 
 
 @mark.jdks(since=16, until=17)
+@mark.skipif(machine.IS_AARCH64, reason="its JVMs have no critical natives")
 def test_a_call_that_was_hit_is_named(jdk, launch):
     """A critical native makes its call in the Java state, where none is expected."""
     jvm = launch(jdk, "Calls", flags=["-XX:+CriticalJNINatives", "-Xbatch"])

@@ -9,8 +9,8 @@ LEFT_OUT := completion help virtual_crowd wrapped_ids
 ifdef GUEST_BRIEF
 LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped classes clhsdb cli \
 	collectors container_files containers core_corrupt core_files core_refused deadlocks \
-	heap_relocation heap_troubles limits list native_debuginfod native_lines perfmap repl \
-	running_session sample_command sample_shares settings shell vm_types
+	heap_relocation heap_returns heap_troubles limits list native_debuginfod native_lines perfmap \
+	repl running_session sample_command sample_shares settings shell vm_types
 TOO_SLOW := heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
