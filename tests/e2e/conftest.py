@@ -13,7 +13,7 @@ from harness.jvm import Jvm  # noqa: E402
 from harness.pid_namespace import own_namespace  # noqa: E402
 
 NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "busy", "compiled_frames",
-                     "findpc_code", "parked", "virtual_threads")
+                     "findpc_code", "parked", "system_calls", "virtual_threads")
 
 
 def major_of(item):

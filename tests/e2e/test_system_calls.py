@@ -164,9 +164,9 @@ def test_a_thread_left_in_its_call_has_the_stack_that_a_stop_shows(calls):
 
 
 def spinner(jvm, prefix):
-    jvm.ask("spin")
+    name = jvm.ask("spin")
     output = debugger.run("stack", jvm.pid, "--format", "json", prefix=prefix).stdout
-    return stacks.thread_named(debugger.json_lines(output)[0], "spinner")
+    return stacks.thread_named(debugger.json_lines(output)[0], name)
 
 
 def assert_has_java_frames_of_spinner(thread):

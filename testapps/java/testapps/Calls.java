@@ -31,6 +31,7 @@ public final class Calls {
     private static final List<Thread> WORKERS = new ArrayList<>();
     private static volatile boolean isFinishing;
     private static volatile long thought;
+    private static int spinners; // one that has been joined may still be listed
     private static CallsBlocked blocked;
 
     private Calls() {}
@@ -59,9 +60,10 @@ public final class Calls {
             return "working";
         });
         App.command("spin", () -> {
-            WORKERS.add(App.start("spinner", Calls::spinInC));
+            Thread spinner = App.start("spinner-" + ++spinners, Calls::spinInC);
+            WORKERS.add(spinner);
             App.await(CallsInC::isSpinning);
-            return "spinning";
+            return spinner.getName();
         });
         App.command("critical", () -> {
             for (int i = 0; i < ENOUGH_TO_COMPILE; i++) {
