@@ -19,8 +19,8 @@
 /* How many samples must find a thread outside native code before it is interrupted from afar. */
 #define FIRST_WARY_LOOKS 16
 #define WARY_LOOKS_AFTER_A_CALL 5000
-/* After a move this slow, we move only for threads that have been seen in native code. */
-#define SLOW_MOVE_US 10000
+/* After we have waited this long for a processor, we move only for threads that have been seen in native code. */
+#define LONG_WAIT_US 10000
 #define CROWDED_US 2000000
 
 static void end_sample(struct sampler *sampler, struct sampled_thread *thread) {
@@ -52,6 +52,11 @@ static void pay(struct sampler *sampler, struct sampled_thread *thread, struct r
         ledger_take(sampler, thread, stack, weight);
 }
 
+static void note_wait(struct ptrace_engine *engine, uint64_t ready_us) {
+    if (monotonic_us() > ready_us + LONG_WAIT_US)
+        engine->crowded_until_us = monotonic_us() + CROWDED_US;
+}
+
 /* We go there first and look then: the other way round would miss the start of each burst. */
 static void join_processor(struct sampler *sampler, struct sampled_thread *thread) {
     struct ptrace_engine *engine = sampler->ptrace;
@@ -61,8 +66,7 @@ static void join_processor(struct sampler *sampler, struct sampled_thread *threa
     if (processor == sched_getcpu() || !interrupter_move_to(&engine->interrupter, processor))
         return;
     engine->awake_us = monotonic_us();
-    if (engine->awake_us - began_us > SLOW_MOVE_US)
-        engine->crowded_until_us = engine->awake_us + CROWDED_US;
+    note_wait(engine, began_us);
 }
 
 static bool needs_wary_interrupt(const struct ptrace_engine *engine,
@@ -290,6 +294,7 @@ static void serve(struct sampler *sampler, uint64_t until_us,
 void serve_until(struct sampler *sampler, uint64_t until_us) {
     sampler->ptrace->awake_us = sampler->ptrace->awake_us ?: monotonic_us();
     serve(sampler, until_us, NULL);
+    note_wait(sampler->ptrace, until_us);
 }
 
 /* Waking from a nap would take several times as long as all else that the thread waits for. */

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -83,5 +82,5 @@ void tracing_thread_join(const struct tracing_thread *thread) {
     /* A join returns a moment before the kernel detaches what the thread was tracing. */
     uint64_t give_up_us = monotonic_us() + 1000000; /* a debugger of ours may keep it a zombie */
     while (tgkill(getpid(), thread->id, 0) == 0 && monotonic_us() < give_up_us)
-        sched_yield();
+        usleep(1); /* on a crowded machine, a yield would give away a whole round */
 }
