@@ -54,7 +54,7 @@ static int compare_with_id(const void *id, const void *thread) {
 struct sampled_thread *roster_find(const struct roster *roster, int id) {
     struct sampled_thread **found = roster->threads.count
                                         ? bsearch(&id, roster->threads.items, roster->threads.count,
-                                                  sizeof *found, compare_with_id)
+                                                  sizeof(void *), compare_with_id)
                                         : NULL;
     return found ? *found : NULL;
 }

@@ -46,7 +46,10 @@ static enum interrupt_result check_running(struct interrupter *interrupter,
     return INTERRUPTED;
 }
 
-static bool is_recent(uint64_t *quickest_ns, uint64_t began_ns) {
+static bool is_recent(struct interrupter *interrupter, const struct interrupt *interrupt,
+                      bool is_blocked, uint64_t began_ns) {
+    enum check_kind kind = interrupt->is_wary ? CHECK_NEARBY : CHECK_FROM_AFAR;
+    uint64_t *quickest_ns = &interrupter->quickest_ns[is_blocked ? CHECK_OF_BLOCKED : kind];
     uint64_t taken_ns = monotonic_ns() - began_ns, known_ns = *quickest_ns;
     *quickest_ns = known_ns ? MIN(known_ns, taken_ns) : taken_ns;
     return taken_ns <= SLOWEST_CHECK_FACTOR * known_ns + SLOWEST_CHECK_SLACK_NS;
@@ -76,10 +79,7 @@ enum interrupt_result interrupt_if_harmless(struct interrupter *interrupter,
             if (began_ns)
                 continue;
         }
-        enum check_kind kind = is_blocked           ? CHECK_OF_BLOCKED
-                               : interrupt->is_wary ? CHECK_NEARBY
-                                                    : CHECK_FROM_AFAR;
-        if (!began_ns || is_recent(&interrupter->quickest_ns[kind], began_ns) ||
+        if (!began_ns || is_recent(interrupter, interrupt, is_blocked, began_ns) ||
             checks >= MAX_CHECKS) {
             traced_thread_interrupt(id);
             return INTERRUPTED;

@@ -9,7 +9,7 @@
 
 #define PERIOD_NS 20000
 /* Beyond that CPU time, a sample that has not come was not merely late. */
-#define LATEST_FIRST_SAMPLE_NS (2 * PERIOD_NS)
+#define LATEST_FIRST_SAMPLE_NS (2UL * PERIOD_NS)
 #define LONGEST_IN_KERNEL_NS 300000
 #define NAP_NS 100000
 

@@ -35,7 +35,7 @@ def profilers(asprof: Optional[str]) -> list[Profiler]:
     found = [ours(engine) for engine in profiles.ENGINES]
     if asprof:
         found.append(Profiler("async-profiler", lambda jvm, seconds, output: [
-            asprof, "-e", "cpu", "-i", f"{1_000_000 // RATE}us", "-d", f"{seconds:.0f}",
+            str(asprof), "-e", "cpu", "-i", f"{1_000_000 // RATE}us", "-d", f"{seconds:.0f}",
             "-o", "collapsed", "-f", str(output), str(jvm.pid)]))
     if shutil.which("perf"):
         found.append(Profiler("perf record", lambda jvm, seconds, output: [
@@ -59,13 +59,13 @@ def share_interrupted(profiler: Profiler, jvm: Jvm, seconds: float) -> float:
 
 
 def measure_cost(jdk: Jdk, tools: list[Profiler], runs: int) -> None:
-    print(f"\nTime taken from a spinning thread, 30 frames deep, at {RATE} Hz, beyond what it loses "
-          f"unwatched; medians of {runs} runs\n\n| Profiler | Slows it by |\n|---|--:|")
+    print(f"\nTime taken from a spinning thread, 30 frames deep, at {RATE} Hz, beyond what it "
+          f"loses unwatched; medians of {runs} runs\n\n| Profiler | Slows it by |\n|---|--:|")
     nothing = Profiler("none", lambda _, seconds, __: ["sleep", str(seconds)], writes_folded=False)
     with profiles.start_shares(jdk, "clock", "30") as jvm:
         rounds = [[share_interrupted(each, jvm, 3) for each in [nothing, *tools]]
                   for _ in range(runs)]
-    unwatched, *watched = map(statistics.median, zip(*rounds))
+    unwatched, *watched = (float(statistics.median(each)) for each in zip(*rounds))
     for tool, share in zip(tools, watched):
         print(f"| {tool.name} | {share - unwatched:.2%} |", flush=True)
 
@@ -103,7 +103,7 @@ def measure_crowd(jdk: Jdk) -> None:
     print("|---|---|--:|--:|--:|")
     with profiles.start_shares(jdk, "crowd", "200") as jvm:
         as_nice = ["nice", "-n", "10", *WITHOUT_SYS_ADMIN]
-        for priority, prefix in [("raised", []), ("the JVM's", as_nice)]:
+        for priority, prefix in [("raised", ["env"]), ("the JVM's", as_nice)]:
             began = time.perf_counter()
             subprocess.run([*prefix, "sleep", "2"], check=True)
             print(f"| `sleep 2` | {priority} | {time.perf_counter() - began:.2f} | | |")

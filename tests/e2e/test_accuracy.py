@@ -56,7 +56,8 @@ def breakdowns(result):
 
 
 @mark.jdks(since=21)
-@mark.parametrize("mode, least_whole", [("default", 0.95), ("held", 0.1), ("ptrace", 0.1), ("perf", 0.1)])
+@mark.parametrize("mode, least_whole", [
+    ("default", 0.95), ("held", 0.1), ("ptrace", 0.1), ("perf", 0.1)])
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
     """Half of the time, some thread's frames are on the move. Only a dump can wait for them."""
     callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")

@@ -1,4 +1,4 @@
-"""What each engine of `sample` needs, and that both are fair where a sampler is tempted not to be."""
+"""What each engine of `sample` needs, and that both are fair where samplers seldom are."""
 import math
 import re
 import signal
@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import accuracy, debugger, machine, procfs, profiles
+from harness import accuracy, debugger, procfs, profiles
 from harness.effort import EFFORT, scaled
 from harness.privileges import AS_PLAIN_USER, needs_perf_events
 from harness.waiting import TIMEOUT, wait_until
@@ -70,8 +70,8 @@ def test_short_bursts_get_their_share(system_jdk, engine, scene):
 
 
 @pytest.mark.parametrize("scene, least_whole", [
-    (["deep", "1000"], 0.85), pytest.param(["virtual", "20"], 0.4, marks=pytest.mark.jdks(since=21))],
-    ids=["deep", "virtual"])
+    (["deep", "1000"], 0.85),
+    pytest.param(["virtual", "20"], 0.4, marks=pytest.mark.jdks(since=21))], ids=["deep", "virtual"])
 def test_older_frames_are_joined_and_never_the_wrong_ones(jdk, scene, least_whole):
     with profiles.start_shares(jdk, *scene) as jvm:
         profile = profiles.sample(jvm, *PERF, "--rate", scaled(1000), at_least=scaled(600))
@@ -88,7 +88,7 @@ def test_older_frames_are_joined_and_never_the_wrong_ones(jdk, scene, least_whol
 def test_threads_are_followed_from_their_birth(system_jdk):
     with profiles.start_shares(system_jdk, "births", "4000000") as jvm:
         profile = profiles.sample(jvm, *PERF, "--rate", scaled(500), at_least=scaled(300))
-    assert profile.share_in("[brief]", "testapps.Shares.work") > (0.5 if machine.IS_AARCH64 else 0.7)
+    assert profile.share_in("[brief]", "testapps.Shares.work") > 0.7
 
 
 def test_threads_that_each_use_less_than_an_interval_are_all_sampled(system_jdk):
@@ -102,7 +102,8 @@ def test_threads_that_each_use_less_than_an_interval_are_all_sampled(system_jdk)
 
 
 @pytest.mark.parametrize("scene, caller, share", [
-    ("kernel", "java.io.FileInputStream.readBytes", 0.9), ("long-calls", "testapps.Burn.populate", 0.5)])
+    ("kernel", "java.io.FileInputStream.readBytes", 0.9),
+    ("long-calls", "testapps.Burn.populate", 0.5)])
 def test_a_plain_user_gets_the_kernels_time_under_its_java_frame(system_jdk, launch, scene, caller,
                                                                  share):
     jvm = launch(system_jdk, "Burn", scene, flags=QUIET)
@@ -131,8 +132,9 @@ def test_code_that_is_replaced_before_the_walk_is_not_named(jdk):
     flags = accuracy.WORKLOADS["deoptimization"].flags + accuracy.WORKLOADS["Parallel"].flags
     parities = set()
     with accuracy.launch(jdk, accuracy.Workload(("Replacing",), flags)) as jvm, \
-            debugger.start("sample", jvm.pid, *PERF, "--duration", "1h", "--format", "folded",
-                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            debugger.start("sample", jvm.pid, *PERF, "--duration", "1h", "--rate", scaled(1000),
+                           "--format", "folded", stdout=subprocess.PIPE,
+                           stderr=subprocess.PIPE) as process:
         def await_work(seconds):
             until = procfs.cpu_seconds(jvm.pid) + seconds
             wait_until(lambda: procfs.cpu_seconds(jvm.pid) > until, "it works")

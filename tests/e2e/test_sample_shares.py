@@ -60,7 +60,8 @@ def test_split_between_methods(system_jdk, launch):
 def test_split_between_threads_and_their_total(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "threads", flags=QUIET)
     before = procfs.cpu_seconds(jvm.pid)
-    profile = profiles.sample(jvm, *engine, "--rate", 200, at_least=100, seconds=2 / math.sqrt(EFFORT))
+    profile = profiles.sample(jvm, *engine, "--rate", 200, at_least=100,
+                              seconds=2 / math.sqrt(EFFORT))
     used = procfs.cpu_seconds(jvm.pid) - before
     threads = profile.by_thread()
     assert threads["seventy"] / (threads["seventy"] + threads["thirty"]) == \
@@ -70,7 +71,8 @@ def test_split_between_threads_and_their_total(system_jdk, launch, engine):
 
 
 @pytest.mark.parametrize("prefix", [[], ONE_PROCESSOR], ids=["anywhere", "one-processor"])
-def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, launch, prefix, engine):
+def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, launch, prefix,
+                                                                 engine):
     jvm = launch(system_jdk, "Burn", "bursts", flags=QUIET,
                  launcher=[*prefix, system_jdk.tool("java")])
     profile = profiles.sample(jvm, *engine, "--rate", scaled(500), "--thread", "burner",
@@ -92,8 +94,8 @@ def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_j
 
 def test_long_system_calls_get_all_their_time(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "long-calls", flags=QUIET)
-    profile = profiles.sample(jvm, *engine, "--rate", 500, "--thread", "burner", at_least=scaled(800),
-                              seconds=1)
+    profile = profiles.sample(jvm, *engine, "--rate", 500, "--thread", "burner",
+                              at_least=scaled(800), seconds=1)
     assert profile.share_in("testapps.Burn.populate") == pytest.approx(0.5, abs=4 * POINTS)
 
 
@@ -105,7 +107,8 @@ def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch, engi
 
 def test_brief_threads_count_only_while_they_live(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "brief", flags=QUIET)
-    threads = profiles.sample(jvm, *engine, "--mode", "wall", "--rate", scaled(1000), seconds=1).by_thread()
+    threads = profiles.sample(jvm, *engine, "--mode", "wall", "--rate", scaled(1000),
+                              seconds=1).by_thread()
     # No two are ever alive together, and "idle" is alive throughout.
     assert 0 < threads["brief"] + threads["[other threads]"] < 1.1 * threads["idle"]
 
@@ -154,7 +157,8 @@ def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tm
     paths = [plugins.build(tmp_path / f"lib{name}.so", "burner.c", f"-DBURNER={name}")
              for name in names]
     jvm = launch(system_jdk, "Burn", "libraries", *map(str, paths), flags=QUIET)
-    with profiles.endless(jvm, *engine, *FAST, "--thread", "burner", "--format", "folded") as process:
+    with profiles.endless(jvm, *engine, *FAST, "--thread", "burner",
+                          "--format", "folded") as process:
         for _ in names:
             assert jvm.ask("next") == "loaded"
             profiles.await_work(jvm, 0.2)
@@ -167,7 +171,8 @@ def test_libraries_that_are_loaded_and_replaced_meanwhile(system_jdk, launch, tm
     assert profile.summary.incomplete <= 2
 
 
-def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, launch, tmp_path, engine):
+def test_code_without_symbols_adds_up_and_without_rules_is_marked(system_jdk, launch, tmp_path,
+                                                                  engine):
     stripped = plugins.build(tmp_path / "libstripped.so", "burner.c")
     start = int(re.search(r"(\w+) t burner", binaries.tool("nm", stripped))[1], 16)
     binaries.strip(stripped)

@@ -6,6 +6,8 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import machine
+
 
 @dataclass(frozen=True)
 class Task:
@@ -86,6 +88,11 @@ def is_traced(pid: int) -> bool:
     return any(each.tracer for each in tasks(pid))
 
 
+def _is_listening(pid: int, tid: int) -> bool:
+    accept = "202" if machine.IS_AARCH64 else "43"
+    return Path(f"/proc/{pid}/task/{tid}/syscall").read_text().split()[0] == accept
+
+
 def is_held(pid: int) -> bool:
     """Every thread is in a ptrace stop, but for those that must be left in their calls.
 
@@ -93,7 +100,7 @@ def is_held(pid: int) -> bool:
     """
     loose = {each.tid: each for each in tasks(pid) if each.state != "t"}
     return len(loose) <= 2 and all(
-        each.state == "S" and (tid == pid and len(loose) == 2 or _name(pid, tid) == "Attach Listener")
+        each.state == "S" and (len(loose) == 2 if tid == pid else _is_listening(pid, tid))
         for tid, each in loose.items())
 
 
