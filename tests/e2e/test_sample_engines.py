@@ -71,7 +71,8 @@ def test_short_bursts_get_their_share(system_jdk, engine, scene):
 
 @pytest.mark.parametrize("scene, least_whole", [
     (["deep", "1000"], 0.85),
-    pytest.param(["virtual", "20"], 0.4, marks=pytest.mark.jdks(since=21))], ids=["deep", "virtual"])
+    pytest.param(["virtual", "20"], 0.4, marks=pytest.mark.jdks(since=21))
+], ids=["deep", "virtual"])
 def test_older_frames_are_joined_and_never_the_wrong_ones(jdk, scene, least_whole):
     with profiles.start_shares(jdk, *scene) as jvm:
         profile = profiles.sample(jvm, *PERF, "--rate", scaled(1000), at_least=scaled(600))
@@ -148,5 +149,5 @@ def test_code_that_is_replaced_before_the_walk_is_not_named(jdk):
     for stack in profile.stacks:
         found = re.search(r"outOfLine(Odd|Even);.*Take(\d+)", ";".join(stack))
         if found:
-            parities.add((found[1], int(found[2]) % 2))
+            parities.add((found[1], int(found[2]).bit_count() % 2))
     assert parities == {("Even", 0), ("Odd", 1)}

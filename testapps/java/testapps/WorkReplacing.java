@@ -28,14 +28,15 @@ final class WorkReplacing implements App.Body {
 
     @Override
     public void run() throws Exception {
-        String renamed = classFile.replace("Take000", "Take" + (100 + round++ % 900));
+        int number = 100 + round++ % 900;
+        String renamed = classFile.replace("Take000", "Take" + number);
         IntUnaryOperator work = (IntUnaryOperator) new Loader()
                 .define(renamed.getBytes(StandardCharsets.ISO_8859_1)).getConstructor().newInstance();
-        Workloads.sink = round % 2 == 0 ? outOfLineOdd(work) : outOfLineEven(work);
+        Workloads.sink = Integer.bitCount(number) % 2 == 0 ? outOfLineEven(work) : outOfLineOdd(work);
         System.gc();
     }
 
-    /** The caller tells whether the number in the class's name is odd or even. */
+    /** The caller tells the parity of the bits of the class's number, which has no short cycle. */
     private static int outOfLineOdd(IntUnaryOperator work) {
         return work.applyAsInt(4_000);
     }
