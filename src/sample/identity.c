@@ -13,6 +13,14 @@ static int compare_ids(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static void set_java_thread(struct sampled_thread *thread, uint64_t record) {
+    if (record == thread->java_thread)
+        return;
+    thread->java_thread = record;
+    thread->named_us = 0;
+    thread->interrupt.code.owner = CODE_UNIDENTIFIED;
+}
+
 void identify_threads(struct sampler *sampler) {
     struct jvm *jvm = &sampler->debuggee->jvm;
     typeof(sampler->java_threads.list) *list = &sampler->java_threads.list;
@@ -30,13 +38,21 @@ void identify_threads(struct sampler *sampler) {
         const struct java_thread *java =
             list->count ? bsearch(&key, list->items, list->count, sizeof key, compare_ids) : NULL;
         /* The list was read while it could change, so a thread's absence proves nothing. */
-        if (java && java->address != thread->java_thread) {
-            thread->java_thread = java->address;
-            thread->named_us = 0;
-            thread->interrupt.code.owner = CODE_UNIDENTIFIED;
-        }
+        if (java)
+            set_java_thread(thread, java->address);
     }
     sampler->identified_us = monotonic_us();
+}
+
+/* Reading the whole list for each thread that is born would take time in proportion to both. */
+static void identify_thread(struct sampler *sampler, struct sampled_thread *thread) {
+    struct code_guide guide = running_code_guide(&sampler->debuggee->running_code);
+    struct thread_code code = guide.identify(guide.context, thread->id);
+    if (code.owner != CODE_OF_BOTH)
+        return identify_threads(sampler);
+    thread->own_id = sampler->target->operations->own_thread_id(sampler->target, thread->id);
+    set_java_thread(thread,
+                    code.state_address - sampler->debuggee->jvm.layout.field.thread_state.place);
 }
 
 /* False while a collection may be moving its name. */
@@ -94,8 +110,9 @@ void name_thread(struct sampler *sampler, struct sampled_thread *thread,
 }
 
 bool is_wanted(struct sampler *sampler, struct sampled_thread *thread) {
-    if (!thread->own_id ||
-        (!thread->java_thread && monotonic_us() - sampler->identified_us > IDENTITY_LIFE_US))
+    if (!thread->own_id)
+        identify_thread(sampler, thread);
+    else if (!thread->java_thread && monotonic_us() - sampler->identified_us > IDENTITY_LIFE_US)
         identify_threads(sampler);
     if (!sampler->options.select)
         return true;
@@ -112,6 +129,6 @@ bool has_become_java(struct sampler *sampler, struct sampled_thread *thread,
     if (capture->thread.java || !has_frame(stack, is_java))
         return false;
     uint64_t before = thread->java_thread;
-    identify_threads(sampler);
+    identify_thread(sampler, thread);
     return thread->java_thread != before;
 }

@@ -128,6 +128,9 @@ void ledger_balance(struct sampler *sampler, struct sampled_thread *thread) {
 
 void ledger_retire(void *context, struct sampled_thread *thread) {
     struct sampler *sampler = context;
+    if (thread->is_retired)
+        return;
+    thread->is_retired = true;
     sampler->engine->retire(sampler, thread);
     if (!sampler->options.select || thread->is_selected)
         ledger_miss_at(sampler, thread, thread->last, thread->owed);

@@ -78,7 +78,8 @@ bool take_blocked(struct sampler *sampler, struct sampled_thread *thread, bool c
         return false;
     name_thread(sampler, thread, &still.thread.os);
     if (thread->is_selected)
-        ledger_pay(sampler, thread, recorded, 1);
+        ledger_pay(sampler, thread, recorded,
+                   1 + (monotonic_us() - thread->ran_us) * 1000 / interval_ns(sampler));
     /* It gets one more look if it may be in a library that is new. */
     thread->saw_modules =
         !is_whole(&stack) && !thread->saw_modules && has_turn_for_modules(sampler);

@@ -7,8 +7,8 @@
 #define FARTHEST_WATCHED (48 * KIB)
 /* An access costs the thread a few microseconds. One page of ring holds that many. */
 #define MOST_ACCESSES 128
-/* After a watch has used them up. */
-#define REST_NS 50000000
+/* After a watch has used them up, since replacing it can take us a millisecond. */
+#define REST_NS 5000000
 
 static void note_accesses(struct frame_watch *watch) {
     for (struct perf_record access; perf_ring_take(&watch->ring, arch_host(), &access);) {

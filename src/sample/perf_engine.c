@@ -17,16 +17,54 @@
 #define SHORTEST_SURVEY_INTERVAL_US 5000
 #define REST_FOR_EACH_SURVEY 20
 #define KERNEL_TICK_NS 10000000
+/* When descriptors run out, threads that have not run for this long give up their timers. */
+#define IDLE_US 200000
+/* Samples that are still queued after this count as missed. */
+#define LONGEST_FINISH_US 100000
+
+/* Closes its timers, and accounts for the CPU time that they did not cover. */
+static void end_timing(struct sampler *sampler, struct sampled_thread *thread) {
+    bool was_timed = thread->timers != NULL;
+    uint64_t untimed_until_ns = was_timed ? thread->timed_from_ns : thread->schedule.cpu_ns;
+    timers_settle(sampler, thread);
+    timers_close(sampler->perf, thread);
+    /* They ran on after we last read it, while the roster takes that time for a stranger's. */
+    if (was_timed && thread->has_exited)
+        sampler->nameless_ns -=
+            (int64_t)(thread->timed_from_ns + thread->timed_ns - thread->schedule.cpu_ns);
+    if (sampler->options.mode == SAMPLE_CPU)
+        ledger_write_off(sampler, thread, MAX((int64_t)(untimed_until_ns - thread->first_ns), 0));
+    thread->first_ns = thread->schedule.cpu_ns;
+    thread->timed_ns = 0;
+}
+
+/* False if no thread that has timers is idle. */
+static bool free_idle_timers(struct sampler *sampler) {
+    uint64_t now_us = monotonic_us();
+    bool has_freed = false;
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        if (thread->timers && !thread->has_exited && thread->ran_us + IDLE_US < now_us) {
+            end_timing(sampler, thread);
+            has_freed = true;
+        }
+    }
+    return has_freed;
+}
 
 static void start_timers(struct sampler *sampler, struct sampled_thread *thread) {
-    if (thread->timers || thread->has_exited || thread->lacks_timers)
+    struct perf_engine *engine = sampler->perf;
+    if (thread->timers || thread->has_exited || monotonic_us() < engine->start_again_us ||
+        timers_start(sampler, thread) || errno == ESRCH)
         return;
-    thread->lacks_timers = !timers_start(sampler, thread);
-    if (thread->lacks_timers && errno != ESRCH)
-        warnings_add(&sampler->debuggee->warnings,
-                     "some threads are not sampled while they run (%s): each takes %zu "
-                     "descriptors; raise the limit, or use --engine ptrace",
-                     strerror(errno), sampler->perf->rings.count);
+    int failure = errno;
+    if (failure == EMFILE && free_idle_timers(sampler) && timers_start(sampler, thread))
+        return;
+    engine->start_again_us = monotonic_us() + IDLE_US;
+    warnings_add(&sampler->debuggee->warnings,
+                 "some threads are not sampled while they run (%s): each takes %zu descriptors; "
+                 "raise the limit, or use --engine ptrace",
+                 strerror(failure), engine->rings.count);
 }
 
 /* In wall mode a sample stands for the ticks at which the thread ran, in the kernel or not. */
@@ -47,8 +85,8 @@ static uint64_t claim_samples(struct sampler *sampler, struct sampled_thread *th
 static void count_sample(struct sampler *sampler, const struct perf_record *sample) {
     struct sampled_thread *thread = roster_find(&sampler->roster, sample->thread_id);
     uint64_t time_us = sample->time_ns / 1000;
-    if (!thread || time_us < sampler->began_us ||
-        (sampler->ended_us && time_us > sampler->ended_us))
+    thread->queued--;
+    if (time_us < sampler->began_us || (sampler->ended_us && time_us > sampler->ended_us))
         return;
     if (!thread->own_id || !sampler->options.select)
         is_wanted(sampler, thread);
@@ -109,6 +147,7 @@ static void look_in_wall_mode(struct sampler *sampler, struct sampled_thread *th
 
 static void survey(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     struct perf_engine *engine = sampler->perf;
+    rings_drain(sampler);
     uint64_t began_us = monotonic_us(), began_cpu_us = own_cpu_us();
     bool probes = !engine->sees_kernel && began_us >= engine->probe_again_us;
     begin_tick(sampler, reads_all);
@@ -175,28 +214,20 @@ static bool run(struct sampler *sampler, uint64_t until_us, struct error *error)
 }
 
 static void finish(struct sampler *sampler) {
+    struct perf_engine *engine = sampler->perf;
     struct error ignored;
     for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        timers_stop(sampler->perf, sampler->roster.threads.items[i]);
-    count_samples(sampler, UINT64_MAX, &ignored);
+        timers_stop(engine, sampler->roster.threads.items[i]);
+    count_samples(sampler, monotonic_us() + LONGEST_FINISH_US, &ignored);
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        thread->doubtful += thread->queued;
+    }
 }
 
 static void retire(struct sampler *sampler, struct sampled_thread *thread) {
     struct perf_engine *engine = sampler->perf;
-    struct error ignored;
-    timers_settle(sampler, thread);
-    if (thread->has_exited)
-        count_samples(sampler, UINT64_MAX, &ignored);
-    bool was_timed = thread->timers != NULL;
-    uint64_t untimed_until_ns = was_timed ? thread->timed_from_ns : thread->schedule.cpu_ns;
-    timers_close(engine, thread);
-    /* Its timers ran on after we last read it, while the roster takes that time for a stranger's.
-     */
-    if (was_timed && thread->has_exited)
-        sampler->nameless_ns -=
-            (int64_t)(thread->timed_from_ns + thread->timed_ns - thread->schedule.cpu_ns);
-    if (sampler->options.mode == SAMPLE_CPU)
-        ledger_write_off(sampler, thread, MAX((int64_t)(untimed_until_ns - thread->first_ns), 0));
+    end_timing(sampler, thread);
     if (sampler->options.select && !thread->is_selected)
         return;
     if (sampler->options.mode == SAMPLE_WALL) {

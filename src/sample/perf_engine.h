@@ -23,7 +23,7 @@ struct perf_engine {
     thread_ids newborn;
     uint64_t born_us;   /* when a thread last was */
     uint64_t survey_us; /* when the roster is next read */
-    uint64_t probe_again_us, forget_again_us;
+    uint64_t start_again_us, probe_again_us, forget_again_us;
 };
 
 /* perf_timers.c */

@@ -6,7 +6,8 @@
 /* A watch stays on between samples only while it costs the thread less than about 1%. */
 #define NS_FOR_EACH_ACCESS 400000
 #define FEWEST_ACCESSES 4
-#define WATCH_REST_US 100000
+#define SHORTEST_REST_US 20000
+#define LONGEST_REST_US 2000000
 
 /* How much of the thread, as it is now, completes a sample. */
 enum addition {
@@ -154,8 +155,11 @@ static void ration_watch(struct sampler *sampler, struct sampled_thread *thread)
     struct frame_watch *watch = &thread->watch;
     uint64_t now_us = monotonic_us();
     if (watch_take_access_count(watch) >
-        MAX(interval_ns(sampler) / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES))
-        thread->watch_again_us = now_us + WATCH_REST_US;
+        MAX(interval_ns(sampler) / NS_FOR_EACH_ACCESS, FEWEST_ACCESSES)) {
+        thread->watch_rest_us =
+            MIN(MAX(2 * thread->watch_rest_us, SHORTEST_REST_US), LONGEST_REST_US);
+        thread->watch_again_us = now_us + thread->watch_rest_us;
+    }
     if (now_us < thread->watch_again_us)
         watch_pause(watch);
 }

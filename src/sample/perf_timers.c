@@ -169,8 +169,10 @@ static void take_record(struct sampler *sampler, size_t ring, struct perf_record
         record->kind == PERF_SAMPLE ? roster_find(&sampler->roster, record->thread_id) : NULL;
     if (thread && thread->timers && account(sampler, thread, ring, record)) {
         if (record->stack.buffer && engine->queue.count - engine->next_queued < MAX_QUEUED &&
-            ARRAY_APPEND(&engine->queue, record, 1))
+            ARRAY_APPEND(&engine->queue, record, 1)) {
+            thread->queued++;
             return;
+        }
         thread->doubtful++;
     }
     free(record->stack.buffer);

@@ -137,17 +137,16 @@ void roster_update(struct roster *roster, bool reads_all) {
 void roster_remove_exited(struct roster *roster,
                           void (*retire)(void *context, struct sampled_thread *thread),
                           void *context) {
-    /* The list stays whole meanwhile, since retiring one may count the samples of others. */
+    /* The list stays whole meanwhile, since retiring one may look up others. */
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct sampled_thread *thread = roster->threads.items[i];
-        thread->is_retired = thread->has_exited && thread->step == STEP_NONE;
-        if (thread->is_retired)
+        if (thread->has_exited && thread->step == STEP_NONE && !thread->queued)
             retire(context, thread);
     }
     size_t kept = 0;
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct sampled_thread *thread = roster->threads.items[i];
-        if (!thread->is_retired) {
+        if (!thread->is_retired || thread->queued) {
             roster->threads.items[kept++] = thread;
             continue;
         }

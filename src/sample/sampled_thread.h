@@ -72,7 +72,7 @@ struct sampled_thread {
 
     /* For the perf engine */
     struct timer *timers;     /* one for each ring; NULL until they are started */
-    bool lacks_timers;        /* as they were refused */
+    unsigned queued;          /* of its samples, which keep it on the roster */
     uint64_t timed_from_ns;   /* its CPU time then */
     uint64_t heard_ns;        /* and when its timers were last heard from */
     uint64_t timed_ns;        /* by those that are closed */
@@ -83,5 +83,6 @@ struct sampled_thread {
     struct counted running;   /* its last sample */
     struct counted in_kernel; /* where it was last found there */
     struct frame_watch watch;
+    uint64_t watch_rest_us;
     uint64_t watch_again_us; /* until then it is on only while a sample is taken again */
 };

@@ -19,7 +19,8 @@
 /* How many samples must find a thread outside native code before it is interrupted from afar. */
 #define FIRST_WARY_LOOKS 16
 #define WARY_LOOKS_AFTER_A_CALL 5000
-/* After we have waited this long for a processor, we move only for threads that have been seen in native code. */
+/* After we have waited this long for a processor, we move only for threads that have been seen in
+ * native code. */
 #define LONG_WAIT_US 10000
 #define CROWDED_US 2000000
 
