@@ -28,13 +28,8 @@ static uint64_t hash_text(uint64_t seed, const char *text) {
     return text ? crc32_z(seed, (const uint8_t *)text, strlen(text)) : seed;
 }
 
-static uint64_t first_seen(struct code_history *history, const struct site *site, uint64_t now_ns) {
-    const struct java_method *method = site->method;
-    uint64_t address = site->nmethod ? blob_of(site->nmethod)->info.whole.begin : method->address;
-    uint64_t identity =
-        site->nmethod
-            ? (uint64_t)site->nmethod->compile_id
-            : hash_text(hash_text(0, method->class_name), method->method_name) ^ method->pool;
+static uint64_t first_seen(struct code_history *history, uint64_t address, uint64_t identity,
+                           uint64_t now_ns) {
     struct sighting *known = address_map_get(&history->seen, address);
     if (!known)
         address_map_put(
@@ -45,11 +40,23 @@ static uint64_t first_seen(struct code_history *history, const struct site *site
     return known ? known->since_ns : now_ns;
 }
 
+static uint64_t site_first_seen(struct code_history *history, const struct site *site,
+                                uint64_t now_ns) {
+    const struct java_method *method = site->method;
+    uint64_t name = hash_text(hash_text(0, method->class_name), method->method_name);
+    uint64_t since_ns = first_seen(history, method->address, name ^ method->pool, now_ns);
+    if (!site->nmethod)
+        return since_ns;
+    uint64_t code_ns = first_seen(history, blob_of(site->nmethod)->info.whole.begin,
+                                  (uint64_t)site->nmethod->compile_id, now_ns);
+    return MAX(since_ns, code_ns);
+}
+
 bool code_was_there(struct code_history *history, const struct thread_stack *stack,
                     uint64_t copied_ns) {
     uint64_t reads = history->jvm->blobs_read + history->jvm->methods_read, newest_ns = 0;
     code_history_advance(history);
-    bool was_quiet = copied_ns > history->quiet_since_ns;
+    bool was_quiet = has_been_quiet_since(history, copied_ns);
     if (was_quiet && reads == history->reads)
         return true;
     history->reads = reads;
@@ -58,8 +65,10 @@ bool code_was_there(struct code_history *history, const struct thread_stack *sta
     uint64_t now_ns = monotonic_ns();
     for (size_t i = 0; i < stack->frame_count; i++) {
         const struct site *site = stack->frames[i].site;
-        if (site->method && (!i || site != stack->frames[i - 1].site))
-            newest_ns = MAX(first_seen(history, site, now_ns), newest_ns);
+        if (site->method && (!i || site != stack->frames[i - 1].site)) {
+            uint64_t since_ns = site_first_seen(history, site, now_ns);
+            newest_ns = MAX(since_ns, newest_ns);
+        }
     }
     return was_quiet || newest_ns < copied_ns;
 }

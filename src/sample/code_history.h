@@ -26,6 +26,10 @@ struct code_history {
 /* The more often this is called, the fewer copies are in doubt. */
 void code_history_advance(struct code_history *history);
 
+static inline bool has_been_quiet_since(const struct code_history *history, uint64_t time_ns) {
+    return time_ns > history->quiet_since_ns;
+}
+
 /* For a stack that has just been walked. */
 bool code_was_there(struct code_history *history, const struct thread_stack *stack,
                     uint64_t copied_ns);

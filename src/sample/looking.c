@@ -30,8 +30,12 @@ bool walk_dated(struct sampler *sampler, const struct lone_capture *capture, uin
     enum lone_verdict verdict = lone_walk_twice(&sampler->walker, capture, false, stack);
     sampler->wants_modules |= verdict == LONE_LIBRARY_REPLACED;
     sampler->has_replaced_library |= verdict == LONE_LIBRARY_REPLACED;
-    return (verdict == LONE_SOUND || verdict == LONE_PUZZLING) &&
-           code_was_there(&sampler->history, stack, time_ns);
+    uint64_t reads = sampler->history.reads;
+    bool was_there = code_was_there(&sampler->history, stack, time_ns);
+    /* What it read may be dead already, and then lasts no longer than until the next class. */
+    if (!has_been_quiet_since(&sampler->history, time_ns) && sampler->history.reads != reads)
+        sites_forget_methods(&sampler->debuggee->walker.sites);
+    return was_there && (verdict == LONE_SOUND || verdict == LONE_PUZZLING);
 }
 
 static void capture(struct sampler *sampler, const struct sampled_thread *thread,

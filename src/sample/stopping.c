@@ -64,7 +64,8 @@ static void join_processor(struct sampler *sampler, struct sampled_thread *threa
     int processor = procfs_thread_place(sampler->roster.process, thread->id).processor;
     thread->interrupt.processor = processor;
     uint64_t began_us = monotonic_us();
-    if (processor == sched_getcpu() || !interrupter_move_to(&engine->interrupter, processor))
+    if (processor == sched_getcpu() ||
+        !interrupter_move_to(&engine->interrupter, &thread->interrupt))
         return;
     engine->awake_us = monotonic_us();
     note_wait(engine, began_us);

@@ -65,24 +65,24 @@ static int compare_with_id(const void *id, const void *thread) {
     return *(const int *)id - (int)((const struct known_thread *)thread)->own_id;
 }
 
-static uint64_t listed_record(const struct running_code *code, int thread_id) {
+static uint64_t listed_record(const struct running_code *code, int own_id) {
     const typeof(code->layout->field) *field = &code->layout->field;
-    int own_id = code->target->operations->own_thread_id(code->target, thread_id);
     const struct known_thread *found =
         code->threads.count ? bsearch(&own_id, code->threads.items, code->threads.count,
                                       sizeof *found, compare_with_id)
                             : NULL;
     uint64_t os_thread = found ? word_at(code, found->record + field->thread_os.place) : 0;
-    return os_thread && (int)word_at(code, os_thread + field->os_thread_id.place) == own_id
-               ? found->record
-               : 0;
+    if (!os_thread || (int)word_at(code, os_thread + field->os_thread_id.place) != own_id)
+        return 0;
+    return word_at(code, found->record + field->thread_handles.place) ? found->record : 0;
 }
 
 /*
  * The kernel knows where glibc keeps a thread's descriptor: at the top of its stack. There the VM's
  * record stands as the argument of the thread's function, or as its thread-specific data.
  */
-static uint64_t record_in_descriptor(const struct running_code *code, uint64_t descriptor) {
+static uint64_t record_in_descriptor(const struct running_code *code, uint64_t descriptor,
+                                     bool *is_argument) {
     const typeof(code->layout->field) *field = &code->layout->field;
     uint64_t words[DESCRIPTOR_WORDS];
     size_t count = target_read_span(code->target, descriptor, words, sizeof words).done / WORD;
@@ -92,8 +92,8 @@ static uint64_t record_in_descriptor(const struct running_code *code, uint64_t d
             continue;
         uint64_t base = word_at(code, words[i] + field->thread_stack_base.place);
         uint64_t size = word_at(code, words[i] + field->thread_stack_size.place);
-        bool is_argument = i && range_contains(code->libjvm, words[i - 1]);
-        if (is_argument ||
+        *is_argument = i && range_contains(code->libjvm, words[i - 1]);
+        if (*is_argument ||
             (size <= base && range_contains((struct range){base - size, base}, descriptor)))
             return words[i];
     }
@@ -111,34 +111,45 @@ static bool has_name_of_vm_thread(const struct running_code *code, int thread_id
 static struct thread_code identify(void *context, int thread_id) {
     const struct running_code *code = context;
     const typeof(code->layout->field) *field = &code->layout->field;
-    uint64_t record = listed_record(code, thread_id), descriptor = 0;
-    bool is_listed = record != 0;
+    int own_id = code->target->operations->own_thread_id(code->target, thread_id);
+    uint64_t record = listed_record(code, own_id), descriptor = 0;
+    bool is_listed = record != 0, is_of_vm = false;
     if (!is_listed && syscall(SYS_get_robust_list, thread_id, &descriptor, &(size_t){0}) == 0)
-        record = record_in_descriptor(code, descriptor);
+        record = record_in_descriptor(code, descriptor, &is_of_vm);
     if (!record) /* other C libraries tell the kernel nothing */
         return (struct thread_code){.owner = !descriptor && has_name_of_vm_thread(code, thread_id)
                                                  ? CODE_OF_RUNTIME
                                                  : CODE_FOREIGN};
     uint64_t table = word_at(code, record);
-    if (table == code->compiler_table || !(is_listed || is_java_table(code, table)))
+    if (table == code->compiler_table)
         return (struct thread_code){.owner = CODE_OF_RUNTIME};
+    /* The record of a thread that is attaching or detaching may be of no kind yet, or any more. */
+    if (!is_listed && !is_java_table(code, table))
+        return (struct thread_code){.owner = is_of_vm ? CODE_OF_RUNTIME : CODE_FOREIGN};
     return (struct thread_code){CODE_OF_BOTH,
                                 record + field->thread_state.place,
-                                {table, word_at(code, record + field->thread_os.place)}};
+                                {word_at(code, record + field->thread_os.place), (uint64_t)own_id}};
 }
 
-/* A thread that has detached runs on, and its record is freed. The state is read last. */
-static bool runs_own_code(void *context, const struct thread_code *thread) {
+/*
+ * A thread that has detached runs on, while its record is freed as it stands, or becomes another's.
+ * JavaThread::exit has taken its JNI handles by then. The state is read last.
+ */
+static bool runs_own_code(void *context, struct thread_code *thread) {
     const struct running_code *code = context;
     const typeof(code->layout->field) *field = &code->layout->field;
-    uint64_t record = thread->state_address - field->thread_state.place, marks[2];
-    uint32_t state;
-    struct span spans[] = {{record, &marks[0], WORD, 0},
-                           {record + field->thread_os.place, &marks[1], WORD, 0},
-                           {thread->state_address, &state, sizeof state, 0}};
+    uint64_t record = thread->state_address - field->thread_state.place, marks[2] = {0};
+    uint64_t handles = 0;
+    uint32_t state = code->native_state;
+    struct span spans[] = {
+        {record + field->thread_os.place, &marks[0], WORD, 0},
+        {thread->marks[0] + field->os_thread_id.place, &marks[1], sizeof(int), 0},
+        {record + field->thread_handles.place, &handles, WORD, 0},
+        {thread->state_address, &state, sizeof state, 0}};
     code->target->operations->read(code->target, spans, COUNT_OF(spans));
-    return spans[0].done && spans[1].done && spans[2].done &&
-           memcmp(marks, thread->marks, sizeof marks) == 0 && state != code->native_state;
+    if (memcmp(marks, thread->marks, sizeof marks) != 0 || !handles)
+        *thread = (struct thread_code){.owner = CODE_FOREIGN};
+    return thread->owner == CODE_OF_BOTH && state != code->native_state;
 }
 
 struct code_guide running_code_guide(struct running_code *code) {

@@ -146,6 +146,14 @@ static void read_again(struct jvm *jvm, struct java_thread *java, bool reads_wai
     jvm->memory = of_the_stop;
 }
 
+/* For a kernel that keeps no account of a thread's turns. */
+static bool is_still_there(int process, const struct captured_thread *thread, struct jvm *jvm) {
+    struct blocked_call call;
+    return (!thread->java || !thread->java->last_java_sp || java_frames_stood_still(jvm, thread)) &&
+           procfs_blocked_call(process, thread->os.id, &call) &&
+           is_at_blocked_call(jvm->arch, &thread->os.registers, &call);
+}
+
 /* A blocked thread gets its pc and sp. A running one gets none, and only its Java frames count. */
 static bool capture_still(struct jvm *jvm, struct captured_thread *thread, bool reads_waits) {
     struct target *target = jvm->memory.target;
@@ -166,7 +174,10 @@ static bool capture_still(struct jvm *jvm, struct captured_thread *thread, bool 
             read_again(jvm, thread->java, reads_waits);
         copy_used_stack(jvm, thread, &jvm->arena);
         procfs_read_schedule(schedule_file, &after);
-        if (is_blocked ? same_schedule(before, after) : java_frames_stood_still(jvm, thread))
+        bool has_stood = is_blocked && before.runs ? same_schedule(before, after)
+                         : is_blocked              ? is_still_there(process, thread, jvm)
+                                                   : java_frames_stood_still(jvm, thread);
+        if (has_stood)
             return true;
     }
     *thread =

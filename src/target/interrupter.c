@@ -87,14 +87,19 @@ enum interrupt_result interrupt_if_harmless(struct interrupter *interrupter,
     }
 }
 
-bool interrupter_move_to(struct interrupter *interrupter, int processor) {
+/* A real-time thread would keep us from running there, with the threads so far still stopped. */
+bool interrupter_move_to(struct interrupter *interrupter, const struct interrupt *interrupt) {
+    size_t processor = (size_t)interrupt->processor;
+    int policy = sched_getscheduler(interrupt->id) & ~SCHED_RESET_ON_FORK;
     cpu_set_t only;
     if (!interrupter->has_moved)
         interrupter->has_moved =
             sched_getaffinity(0, sizeof interrupter->processors, &interrupter->processors) == 0;
     CPU_ZERO(&only);
-    CPU_SET((size_t)processor, &only);
-    return interrupter->has_moved && sched_setaffinity(0, sizeof only, &only) == 0;
+    CPU_SET(processor, &only);
+    return interrupter->has_moved && CPU_ISSET(processor, &interrupter->processors) &&
+           (policy == SCHED_OTHER || policy == SCHED_BATCH || policy == SCHED_IDLE) &&
+           sched_setaffinity(0, sizeof only, &only) == 0;
 }
 
 void interrupter_move_back(struct interrupter *interrupter) {
@@ -108,7 +113,7 @@ enum interrupt_result interrupt_warily(struct interrupter *interrupter,
     interrupt->is_wary = true;
     enum interrupt_result result = interrupt_if_harmless(interrupter, interrupt);
     for (unsigned moves = 0; result == ON_OTHER_PROCESSOR && moves < MAX_MOVES; moves++) {
-        interrupt->is_wary = interrupter_move_to(interrupter, interrupt->processor);
+        interrupt->is_wary = interrupter_move_to(interrupter, interrupt);
         result = interrupt_if_harmless(interrupter, interrupt);
     }
     return result;

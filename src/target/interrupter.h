@@ -50,6 +50,6 @@ enum interrupt_result interrupt_warily(struct interrupter *interrupter,
 /* Whether a thread that is running may be in a call that an interrupt would cut short. */
 bool may_be_in_call(struct interrupter *interrupter, struct interrupt *interrupt);
 
-/* False if we may not run there. */
-bool interrupter_move_to(struct interrupter *interrupter, int processor);
+/* To its `processor`. False if we may not run there. */
+bool interrupter_move_to(struct interrupter *interrupter, const struct interrupt *interrupt);
 void interrupter_move_back(struct interrupter *interrupter);

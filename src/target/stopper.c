@@ -11,6 +11,7 @@
 #define SHORT_NAP_US 20
 #define NAP_US 100
 #define RIVAL_WAIT_US 300000
+#define RIVAL_WAIT_IN_PAUSE_US 100000
 /* For threads that are found after another has used up the timeout. */
 #define LEAST_WAIT_MS 100
 /* For a Java thread to come back from native code, in a brief stop and in a hold. */
@@ -46,7 +47,9 @@ static bool seize(const struct stopper *stopper, struct interrupt *interrupt) {
     const struct interrupter *interrupter = &stopper->interrupter;
     uint64_t give_up_us = 0;
     while (!interrupt->is_seized && !traced_thread_seize(interrupter->target->pid, interrupt->id)) {
-        give_up_us = give_up_us ?: monotonic_us() + (stopper->began_us ? SPIN_US : RIVAL_WAIT_US);
+        give_up_us =
+            give_up_us
+                ?: monotonic_us() + (stopper->began_us ? RIVAL_WAIT_IN_PAUSE_US : RIVAL_WAIT_US);
         if (monotonic_us() > give_up_us || procfs_thread_gone(interrupter->process, interrupt->id))
             return false;
         usleep(NAP_US);
@@ -102,6 +105,8 @@ static enum fate spare(struct stopper *stopper, struct loose_thread *thread, boo
 static enum fate spare_blocked(struct stopper *stopper, struct loose_thread *thread) {
     int process = stopper->interrupter.process, id = thread->interrupt.id;
     char state = procfs_thread_place(process, id).state;
+    if (state == 't' && !thread->interrupt.is_seized) /* it runs on once its tracer has gone */
+        return seize(stopper, &thread->interrupt) ? STILL_PENDING : refused(stopper, id);
     if (state == 'T' || state == 't')
         return seize(stopper, &thread->interrupt) ? expect_stop(stopper, id, true)
                                                   : refused(stopper, id);
@@ -142,10 +147,10 @@ static enum fate prepare(struct stopper *stopper, struct loose_thread *thread) {
  * The kernel gives a signal for the process to its main thread if it can, and else to any that is
  * not stopped (complete_signal in kernel/signal.c), which would cut that one's call short.
  */
-static bool must_take_signals(struct stopper *stopper, struct loose_thread *thread) {
+static bool can_take_signals(struct stopper *stopper, struct loose_thread *thread) {
     struct interrupt *interrupt = &thread->interrupt;
-    return interrupt->id == stopper->interrupter.target->pid && stopper->spared.count &&
-           !thread->is_running && may_be_in_call(&stopper->interrupter, interrupt) &&
+    return interrupt->id == stopper->interrupter.target->pid && !thread->is_running &&
+           may_be_in_call(&stopper->interrupter, interrupt) &&
            interrupt->code.owner == CODE_FOREIGN;
 }
 
@@ -166,10 +171,14 @@ static enum interrupt_result attempt(struct stopper *stopper, struct loose_threa
     return result;
 }
 
-static enum fate interrupt(struct stopper *stopper, struct loose_thread *thread, bool is_last) {
+static enum fate interrupt(struct stopper *stopper, struct loose_thread *thread, bool is_last,
+                           bool are_others_pending) {
     int id = thread->interrupt.id;
-    enum interrupt_result result =
-        must_take_signals(stopper, thread) ? LEFT_BLOCKED : attempt(stopper, thread, is_last);
+    bool may_be_needed =
+        (are_others_pending || stopper->spared.count) && can_take_signals(stopper, thread);
+    if (may_be_needed && !stopper->spared.count)
+        return STILL_PENDING;
+    enum interrupt_result result = may_be_needed ? LEFT_BLOCKED : attempt(stopper, thread, is_last);
     if (result == INTERRUPTED)
         return expect_stop(stopper, id, false);
     if (result == NOT_SEIZED)
@@ -186,8 +195,9 @@ static bool pass_over_pending(struct stopper *stopper, enum pass pass) {
     size_t kept = 0;
     for (size_t i = 0; i < stopper->pending.count; i++) {
         struct loose_thread *thread = &stopper->pending.items[i];
-        enum fate fate = pass == PREPARING ? prepare(stopper, thread)
-                                           : interrupt(stopper, thread, pass == INTERRUPTING_LAST);
+        enum fate fate = pass == PREPARING
+                             ? prepare(stopper, thread)
+                             : interrupt(stopper, thread, pass == INTERRUPTING_LAST, kept > 0);
         if (fate == FAILED)
             return false;
         if (fate == STILL_PENDING)
@@ -216,7 +226,7 @@ static bool interrupt_pending(struct stopper *stopper) {
         qsort_r(stopper->pending.items, left, sizeof *first, compare_turns,
                 &interrupter->target->pid);
     if (left && first->is_running && first->interrupt.code.owner == CODE_OF_BOTH)
-        interrupter_move_to(interrupter, first->interrupt.processor);
+        interrupter_move_to(interrupter, &first->interrupt);
 
     uint64_t now_us = monotonic_us(), timeout_ms = stopper->options.timeout_ms;
     uint64_t give_up_us =
@@ -392,9 +402,10 @@ bool stopper_catch_returning(struct stopper *stopper) {
     bool has_any = false;
     for (size_t i = 0; i < count; i++) {
         struct loose_thread *thread = &stopper->spared.items[i];
-        if (thread->is_interrupted || thread->interrupt.code.owner == CODE_FOREIGN)
+        if (thread->is_interrupted || can_take_signals(stopper, thread))
             continue;
         has_any = true;
+        /* A foreign thread has no state to watch, but it may attach. */
         if (!spans[i].done || states[i] != interrupter->guide.foreign_state)
             thread->is_interrupted =
                 interrupt_warily(interrupter, &thread->interrupt) == INTERRUPTED;

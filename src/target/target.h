@@ -85,7 +85,8 @@ struct thread_code {
 /* Tells whose code a running thread is in. The thread that traces calls it at any time. */
 struct code_guide {
     struct thread_code (*identify)(void *context, int thread_id);
-    bool (*runs_own_code)(void *context, const struct thread_code *code);
+    /* It makes the code foreign if the thread has left the runtime. */
+    bool (*runs_own_code)(void *context, struct thread_code *code);
     uint32_t foreign_state;
     void *context;
 };

@@ -32,6 +32,7 @@
     X(thread_next, NEED_NOTHING, "JavaThread::_next") \
     X(thread_os, NEED_THREADS, "JavaThread::_osthread", "Thread::_osthread") \
     X(thread_state, NEED_THREADS, "JavaThread::_thread_state") \
+    X(thread_handles, NEED_NOTHING, "JavaThread::_active_handles", "Thread::_active_handles") \
     X(thread_anchor, NEED_THREADS, "JavaThread::_anchor") \
     X(thread_stack_base, NEED_THREADS, "JavaThread::_stack_base", "Thread::_stack_base") \
     X(thread_stack_size, NEED_THREADS, "JavaThread::_stack_size", "Thread::_stack_size") \

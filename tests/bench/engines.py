@@ -129,13 +129,40 @@ def measure_wholeness(jdk: Jdk) -> None:
                                         for each in summaries), "|", flush=True)
 
 
+def count_cut_calls(jdk: Jdk, seconds: int) -> None:
+    print(f"\nCalls cut short in {seconds} s of file copies and blocking writes of 1 MB, back to "
+          f"back and between milliseconds of Java code\n")
+    print("| Under | Stops | Calls | Cut short |\n|---|--:|--:|--:|")
+    with Jvm(jdk, "Calls") as jvm:
+        def dump() -> float:
+            until, dumps = time.perf_counter() + seconds, 0
+            while time.perf_counter() < until:
+                dumps += len(debugger.dumps(jvm, "--count", 100, "--interval", "1ms"))
+            return dumps
+
+        def sample(engine: str, *prefix: str) -> Callable[[], float]:
+            return lambda: profiles.sample(jvm, "--engine", engine, "--rate", RATE,
+                                           seconds=seconds, prefix=prefix).summary.stops
+
+        for name, command in [("`stack`, every millisecond", dump), ("perf", sample("perf")),
+                              ("ptrace", sample("ptrace")),
+                              ("ptrace, with no perf events or priority",
+                               sample("ptrace", *debugger.WITHOUT_PERF_EVENTS,
+                                      *WITHOUT_SYS_ADMIN))]:
+            before = int(jvm.ask("checked"))
+            jvm.ask("work")
+            stops, cut = command(), len(jvm.ask("finish").split())
+            print(f"| {name} | {stops:.0f} | {int(jvm.ask('checked')) - before} | {cut} |",
+                  flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jdk", default="system", help="a major version, or a JDK's home")
     parser.add_argument("--asprof", default=shutil.which("asprof"), help="async-profiler's program")
     parser.add_argument("--seconds", type=int, default=15, help="for each share")
     parser.add_argument("--runs", type=int, default=7)
-    parts = ["cost", "fairness", "crowd", "wholeness"]
+    parts = ["cost", "fairness", "crowd", "wholeness", "harm"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     jdk, tools = find_jdk(options.jdk), profilers(options.asprof)
@@ -148,6 +175,8 @@ def main() -> None:
         measure_crowd(jdk)
     if "wholeness" in options.parts:
         measure_wholeness(find_jdk("25"))
+    if "harm" in options.parts:
+        count_cut_calls(jdk, options.seconds)
 
 
 if __name__ == "__main__":

@@ -24,11 +24,11 @@ def jvm(system_jdk):
 
 
 def test_signals_all_arrive(system_jdk, launch):
-    jvm = launch(system_jdk, "Signals")
-    sender = SignalSender(jvm)
+    jvm = launch(system_jdk, "Signals", "spin")
+    sender = SignalSender(jvm, procfs.thread_named(jvm.pid, "burner"))
     with sender.storm():
-        wait_until(lambda: profiles.sample(jvm, *FASTEST, "--mode", "wall").summary.stops
-                   > scaled(100), "threads that take signals are stopped", poll_seconds=0)
+        wait_until(lambda: profiles.sample(jvm, *FASTEST).summary.stops > scaled(100),
+                   "the thread that takes the signals is stopped", poll_seconds=0)
     sender.assert_all_arrive()
 
 

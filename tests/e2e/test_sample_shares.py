@@ -83,13 +83,15 @@ def test_cpu_time_goes_to_the_work_and_not_to_the_sleep_after_it(system_jdk, lau
 
 def test_time_in_the_kernel_goes_to_the_system_call_even_when_preempted(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "kernel", launcher=[*ONE_PROCESSOR, system_jdk.tool("java")])
-    profile = profiles.sample(jvm, *engine, *FAST, "--thread", "burner", at_least=300,
+    profile = profiles.sample(jvm, *engine, *FAST, "--thread", "burner", at_least=1000,
                               prefix=ONE_PROCESSOR)
     # Some C libraries leave no frame for read() itself.
     in_call = sum(count for stack, count in profile.stacks.items()
                   if "java.io.FileInputStream.readBytes" in stack
                   and stack[-1].startswith(("read", "libc.so", "__")) and stack[-1] != "readBytes")
-    assert in_call > 0.6 * profile.stacks.total()
+    assert profile.share_in("java.io.FileInputStream.readBytes") > 0.85
+    # With ptrace, native frames come from a moment after the look, by when the call may be over.
+    assert in_call > (0.4 if "ptrace" in engine else 0.6) * profile.stacks.total()
 
 
 def test_long_system_calls_get_all_their_time(system_jdk, launch, engine):

@@ -226,6 +226,31 @@ def test_a_signal_during_a_hold_cuts_no_call(system_calls, number):
     assert harmed(system_calls) == []
 
 
+def test_the_main_thread_is_left_to_take_signals_for_one_that_runs(system_jdk, launch):
+    jvm = launch(system_jdk, "Burn", "kernel")
+
+    def leaves_both_alone():
+        ask("pause")
+        burner, main = (procfs.task(jvm.pid, tid)
+                        for tid in (procfs.thread_named(jvm.pid, "burner"), jvm.pid))
+        ask("resume")
+        assert burner.tracer or not main.tracer
+        return not burner.tracer
+
+    with conversation(jvm) as ask:
+        wait_until(leaves_both_alone, "a pause finds the thread in native code", poll_seconds=0)
+
+
+def test_a_thread_that_keeps_attaching_is_not_harmed_and_is_held(calls):
+    visitor = int(calls.ask("visit"))
+    debugger.run("stack", calls.pid, "--count", scaled(100), "--interval", 0)
+    profiles.sample(calls, "--engine", "ptrace", "--rate", 1000, at_least=scaled(200))
+    with conversation(calls) as ask:
+        ask("pause")
+        wait_until(lambda: procfs.task(calls.pid, visitor).state == "t", "it is stopped")
+    assert calls.ask("leave") == "true"
+
+
 @mark.jdks(since=16, until=17)
 @mark.skipif(machine.IS_AARCH64, reason="its JVMs have no critical natives")
 def test_a_call_that_was_hit_is_named(jdk, launch):

@@ -13,14 +13,15 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 class SignalSender:
-    def __init__(self, jvm: Jvm) -> None:
-        self.jvm = jvm
+    def __init__(self, jvm: Jvm, thread_id: int = 0) -> None:
+        self.jvm, self.thread_id = jvm, thread_id
         self.signal_number = int(jvm.ask("signal-number"))
         self.sent = 0
 
     def send(self) -> None:
-        # Unlike kill, sigqueue reports a full queue instead of merging signals.
-        if _LIBC.sigqueue(self.jvm.pid, self.signal_number, ctypes.c_void_p()) == 0:
+        # Unlike kill, these report a full queue instead of merging signals.
+        if (_LIBC.tgkill(self.jvm.pid, self.thread_id, self.signal_number) if self.thread_id else
+                _LIBC.sigqueue(self.jvm.pid, self.signal_number, ctypes.c_void_p())) == 0:
             self.sent += 1
         elif (code := ctypes.get_errno()) != errno.EAGAIN:
             raise OSError(code, os.strerror(code))

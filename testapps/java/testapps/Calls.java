@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Makes system calls that an interrupt would cut short, and checks their results. "block", "work",
  * "spin" and "critical" start threads. "finish" ends them, and names one for each call that was
- * harmed.
+ * harmed. "visit" and "leave" do the same for a thread that keeps attaching.
  */
 public final class Calls {
     static final int MESSAGE_SIZE = 1 << 20;
@@ -28,6 +28,7 @@ public final class Calls {
 
     private static final ByteBuffer MESSAGE = ByteBuffer.allocateDirect(MESSAGE_SIZE);
     private static final Queue<String> HARMED = new ConcurrentLinkedQueue<>();
+    private static final AtomicLong CHECKED = new AtomicLong();
     private static final List<Thread> WORKERS = new ArrayList<>();
     private static volatile boolean isFinishing;
     private static volatile long thought;
@@ -65,6 +66,8 @@ public final class Calls {
             App.await(CallsInC::isSpinning);
             return spinner.getName();
         });
+        App.command("visit", CallsInC::startVisitor);
+        App.command("leave", CallsInC::endVisitor);
         App.command("critical", () -> {
             for (int i = 0; i < ENOUGH_TO_COMPILE; i++) {
                 CallsInC.randomize(0);
@@ -72,11 +75,13 @@ public final class Calls {
             repeat("randomizer", () -> CallsInC.randomize(MESSAGE_SIZE));
             return "working";
         });
+        App.command("checked", CHECKED::get);
         App.command("finish", Calls::finish);
         App.serve();
     }
 
     private static void check(boolean isWhole) {
+        CHECKED.incrementAndGet();
         if (!isWhole) {
             HARMED.add(Thread.currentThread().getName());
         }

@@ -34,6 +34,12 @@ final class CallsInC {
 
     static native boolean randomize(int size);
 
+    /** Starts a thread that attaches, detaches and makes a call, again and again. Gives its id. */
+    static native int startVisitor();
+
+    /** Ends it, and says whether all its calls were whole. */
+    static native boolean endVisitor();
+
     static native void spin();
 
     static native boolean isSpinning();
