@@ -128,8 +128,9 @@ static struct recorded record_look(struct sampler *sampler, struct sampled_threa
                   (!look->stood_still || shows_same_calls(jvm, &seen->thread, &sample->stack));
     if (uses_sample)
         adopt_sample(jvm, &seen->thread, look->stood_still, sample, &seen->arena);
-    else if (!look->stood_still && seen->thread.java && seen->java.last_java_sp)
-        return NOTHING;
+    else if (!look->stood_still && seen->thread.java &&
+             (seen->java.last_java_sp || !has_vm_state(&seen->java, "_thread_in_native")))
+        return NOTHING; /* it has moved on */
     struct thread_stack stack = {0};
     if ((uses_sample || look->stood_still) && !walk_dated(sampler, seen, look->time_ns, &stack))
         return NOTHING;

@@ -16,7 +16,7 @@ static void match(struct captured_thread *thread, struct java_stack *stack) {
     stack->matched = true;
 }
 
-static int compare_thread_ids(const void *left, const void *right) {
+static int compare_own_ids(const void *left, const void *right) {
     const struct java_thread *a = ((const struct java_stack *)left)->thread;
     const struct java_thread *b = ((const struct java_stack *)right)->thread;
     return (a->os_id > b->os_id) - (a->os_id < b->os_id);
@@ -30,7 +30,7 @@ static void match_by_id(struct snapshot *snapshot, struct target *target,
         if (!stacks->items[i].matched)
             stacks->items[count++] = stacks->items[i];
     stacks->count = count;
-    qsort(stacks->items, count, sizeof *stacks->items, compare_thread_ids);
+    qsort(stacks->items, count, sizeof *stacks->items, compare_own_ids);
     for (size_t i = 0; count && i < snapshot->threads.count; i++) {
         struct captured_thread *thread = &snapshot->threads.items[i];
         if (thread->java)
@@ -39,7 +39,7 @@ static void match_by_id(struct snapshot *snapshot, struct target *target,
                                          target->operations->own_thread_id(target, thread->os.id)};
         struct java_stack key = {.thread = &wanted};
         struct java_stack *found =
-            bsearch(&key, stacks->items, count, sizeof key, compare_thread_ids);
+            bsearch(&key, stacks->items, count, sizeof key, compare_own_ids);
         if (found && !found->matched)
             match(thread, found);
     }

@@ -194,7 +194,7 @@ int procfs_reserve_descriptors(int process, size_t count) {
     return limit;
 }
 
-static int compare_ids(const void *left, const void *right) {
+int compare_thread_ids(const void *left, const void *right) {
     return *(const int *)left - *(const int *)right;
 }
 
@@ -216,7 +216,7 @@ bool procfs_list_threads(int process, thread_ids *ids) {
     }
     closedir(directory);
     if (ids->count)
-        qsort(ids->items, ids->count, sizeof(int), compare_ids);
+        qsort(ids->items, ids->count, sizeof(int), compare_thread_ids);
     return complete && ids->count;
 }
 

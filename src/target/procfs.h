@@ -5,6 +5,9 @@
 
 typedef ARRAY_OF(int) thread_ids;
 
+/* For ids, and for records that begin with one. */
+int compare_thread_ids(const void *left, const void *right);
+
 struct task_status {
     char name[64];
     char state; /* 'R', 'S', 'D', 'Z', ... */

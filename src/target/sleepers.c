@@ -117,19 +117,16 @@ bool sleepers_add_in_call(struct sleepers *sleepers, int id) {
     return false;
 }
 
-static int compare_with_id(const void *id, const void *sleeper) {
-    return *(const int *)id - ((const struct sleeper *)sleeper)->id;
-}
-
 void sleepers_sort(struct sleepers *sleepers) {
     if (sleepers->sorted_count < sleepers->list.count)
-        qsort(sleepers->list.items, sleepers->list.count, sizeof(struct sleeper), compare_with_id);
+        qsort(sleepers->list.items, sleepers->list.count, sizeof(struct sleeper),
+              compare_thread_ids);
     sleepers->sorted_count = sleepers->list.count;
 }
 
 bool sleepers_include(const struct sleepers *sleepers, int id) {
     return sleepers->sorted_count && bsearch(&id, sleepers->list.items, sleepers->sorted_count,
-                                             sizeof(struct sleeper), compare_with_id);
+                                             sizeof(struct sleeper), compare_thread_ids);
 }
 
 static bool has_run(int process, const struct sleeper *sleeper) {
