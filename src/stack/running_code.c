@@ -79,25 +79,28 @@ static uint64_t listed_record(const struct running_code *code, int own_id) {
 
 /*
  * The kernel knows where glibc keeps a thread's descriptor: at the top of its stack. There the VM's
- * record stands as the argument of the thread's function, or as its thread-specific data.
+ * record stands as its thread-specific data and, if the VM started the thread, further on as the
+ * argument of its function.
  */
 static uint64_t record_in_descriptor(const struct running_code *code, uint64_t descriptor,
                                      bool *is_argument) {
     const typeof(code->layout->field) *field = &code->layout->field;
     uint64_t words[DESCRIPTOR_WORDS];
     size_t count = target_read_span(code->target, descriptor, words, sizeof words).done / WORD;
-    for (size_t i = 0; i < count; i++) {
+    uint64_t record = 0;
+    for (size_t i = 1; i < count; i++) {
         if (words[i] < 64 * KIB || words[i] % WORD ||
             !range_contains(code->libjvm, word_at(code, words[i])))
             continue;
+        if ((*is_argument = range_contains(code->libjvm, words[i - 1])))
+            return words[i];
         uint64_t base = word_at(code, words[i] + field->thread_stack_base.place);
         uint64_t size = word_at(code, words[i] + field->thread_stack_size.place);
-        *is_argument = i && range_contains(code->libjvm, words[i - 1]);
-        if (*is_argument ||
-            (size <= base && range_contains((struct range){base - size, base}, descriptor)))
-            return words[i];
+        if (!record && size <= base &&
+            range_contains((struct range){base - size, base}, descriptor))
+            record = words[i];
     }
-    return 0;
+    return record;
 }
 
 static bool has_name_of_vm_thread(const struct running_code *code, int thread_id) {
