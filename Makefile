@@ -26,11 +26,10 @@ PROGRAM_LIBS := -lyajl -lprotobuf-c -lreadline
 LINK_AS = $(CC) $1 $(PROJECT_LDFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 LINK = $(call LINK_AS,-pie) $(PROGRAM_LIBS) $(ENGINE_LIBS)
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
 API_OBJECTS := $(filter $(BUILD)/src/api/%,$(OBJECTS))
 CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
-OUTPUT_OBJECTS := $(filter $(BUILD)/src/output/% $(GENERATED)/%,$(OBJECTS))
 # The program and the library both link this archive, and each takes only what it can reach.
 ENGINE := $(BUILD)/engine.a
 # Its number changes only if a program built against an earlier release would break.
@@ -42,13 +41,13 @@ LIBRARY := $(BUILD)/$(SONAME)
 
 all: $(BUILD)/jhsdb-c $(LIBRARY)
 
-$(BUILD)/jhsdb-c: $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
+$(BUILD)/jhsdb-c: $(CLI_OBJECTS) $(ENGINE)
 	$(LINK)
 
 $(LIBRARY): $(API_OBJECTS) $(ENGINE) src/api/exports.map
 	$(call LINK_AS,-shared) -Wl,-soname,$(SONAME),--version-script,src/api/exports.map $(ENGINE_LIBS)
 
-$(ENGINE): $(filter-out $(API_OBJECTS) $(CLI_OBJECTS) $(OUTPUT_OBJECTS),$(OBJECTS))
+$(ENGINE): $(filter-out $(API_OBJECTS) $(CLI_OBJECTS),$(OBJECTS))
 	$(RM) $@
 	$(AR) qcs $@ $^
 
@@ -56,15 +55,15 @@ $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/output/%.proto
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/render/%.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 $(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c Makefile
 	$(CC) $(CPPFLAGS) -fvisibility=hidden $(HARDENING) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/src/output/profile_pprof.o: $(GENERATED)/pprof.pb-c.h
-$(BUILD)/src/output/profile_html.o: $(wildcard src/output/flame_graph.*)
+$(BUILD)/src/render/profile_pprof.o: $(GENERATED)/pprof.pb-c.h
+$(BUILD)/src/render/html/profile_html.o: $(wildcard src/render/html/flame_graph.*)
 
 -include $(OBJECTS:.o=.d)
 

@@ -1,4 +1,4 @@
-"""Checks that each folder of src/ includes only from the folders above it."""
+"""Checks that each folder of src/ includes only from those above it, and fits on a screen."""
 import re
 import sys
 from pathlib import Path
@@ -6,10 +6,12 @@ from typing import Iterator
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 
-# Folders that share a row may not include each other.
-LAYERS = [["base"], ["arch"], ["target"], ["native"], ["vm"], ["hotspot"], ["stack"],
-          ["heap", "diagnose", "sample"], ["inspect"], ["api"], ["output"], ["cli"]]
+# Folders that share a row may not include each other. Subfolders of one folder may.
+LAYERS = [["base"], ["arch"], ["target"], ["native"], ["hotspot"], ["unwind"], ["locate"],
+          ["session"], ["formats"], ["graph"], ["analysis"], ["profile"], ["render", "api"],
+          ["compat"], ["commands"], ["cli"]]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
+MOST_FILES = 32
 
 
 def violations(path: Path) -> Iterator[str]:
@@ -29,8 +31,15 @@ def violations(path: Path) -> Iterator[str]:
             yield f"{path}:{number}: {folder} may not include from {included}"
 
 
+def crowded_folders() -> Iterator[str]:
+    for folder in sorted(SOURCE.rglob("*/")):
+        if folder.is_dir() and (count := len(list(folder.iterdir()))) > MOST_FILES:
+            yield f"{folder}: {count} files are too many for one folder"
+
+
 def main() -> int:
     found = [message for path in sorted(SOURCE.rglob("*.[ch]")) for message in violations(path)]
+    found += crowded_folders()
     for message in found:
         print(message, file=sys.stderr)
     return 1 if found else 0

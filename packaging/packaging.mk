@@ -57,7 +57,7 @@ missing-packages:
 static: $(STATIC)
 
 # Not position-independent, as Debian's archives of libunwind are not.
-$(STATIC): $(STATIC_OBJECTS) $(CLI_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
+$(STATIC): $(STATIC_OBJECTS) $(CLI_OBJECTS) $(ENGINE)
 	$(call LINK_AS,-static) -Wl,--strip-debug,--wrap=dlopen \
 		-Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 

@@ -70,10 +70,10 @@ test-programs: all testapps $(addprefix $(BUILD)/,stops census library-client)
 test-e2e: test-programs
 	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest $(E2E_TESTS) -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
-$(UNIT_TESTS): %: %.o $(OUTPUT_OBJECTS) $(ENGINE)
+$(UNIT_TESTS): %: %.o $(ENGINE)
 	$(LINK) -lcmocka
 
-$(BUILD)/census: $(BUILD)/tests/heap/census.o $(OUTPUT_OBJECTS) $(ENGINE)
+$(BUILD)/census: $(BUILD)/tests/heap/census.o $(ENGINE)
 	$(LINK)
 
 $(BUILD)/library-client: $(BUILD)/tests/library/client.o $(LIBRARY)

@@ -3,7 +3,7 @@
 
 #include "base/address_map.h"
 #include "jhsdb/jhsdb.h"
-#include "stack/debuggee.h"
+#include "session/debuggee.h"
 
 /* One case of a switch from the engine's enums, which may change, to the public ones. */
 #define PUBLISHED(code)                                                                            \

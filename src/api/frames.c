@@ -1,5 +1,5 @@
 #include "api/api.h"
-#include "stack/kind_names.h"
+#include "locate/kind_names.h"
 
 jhsdb_frame_kind_t jhsdb_frame_kind(const jhsdb_frame *frame) {
     switch (frame->site->kind) {

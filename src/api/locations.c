@@ -1,6 +1,6 @@
+#include "analysis/addresses/location_details.h"
 #include "api/api.h"
-#include "inspect/location_details.h"
-#include "stack/kind_names.h"
+#include "locate/kind_names.h"
 
 struct jhsdb_location {
     enum location_kind kind;

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "analysis/addresses/heap_epoch.h"
+#include "analysis/addresses/printed_addresses.h"
 #include "cli/words.h"
-#include "inspect/heap_epoch.h"
-#include "inspect/printed_addresses.h"
 
 /* A zeroed struct knows no address. */
 struct address_guard {

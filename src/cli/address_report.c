@@ -1,11 +1,11 @@
 #include "cli/address_report.h"
 
+#include "analysis/addresses/location_details.h"
 #include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/targets.h"
-#include "inspect/location_details.h"
-#include "output/location_json.h"
-#include "output/location_text.h"
+#include "compat/clhsdb/location_text.h"
+#include "render/json/location_json.h"
 
 /* Bounds the memory for the results. */
 #define ADDRESSES_PER_STOP 262144

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "cli/arguments.h"
-#include "stack/debuggee.h"
+#include "session/debuggee.h"
 
 /* A zeroed struct is an empty list. */
 struct addresses {

@@ -2,12 +2,12 @@
 #include "cli/arguments.h"
 #include "cli/class_folder.h"
 #include "cli/code_commands.h"
-#include "hotspot/code_cache.h"
-#include "hotspot/loaded_classes.h"
-#include "hotspot/methods.h"
-#include "hotspot/objects.h"
-#include "output/class_file.h"
-#include "output/class_text.h"
+#include "compat/clhsdb/class_text.h"
+#include "formats/classfile/class_file.h"
+#include "hotspot/classes/loaded_classes.h"
+#include "hotspot/classes/methods.h"
+#include "hotspot/code/code_cache.h"
+#include "hotspot/objects/objects.h"
 
 #define FIRST_VERSION_WITH_STACK_MAPS 51
 
@@ -18,7 +18,7 @@ static void write_class_line(const struct loaded_class *loaded) {
 static enum status command_classes(const struct invocation *call) {
     struct loaded_classes classes;
     struct error error;
-    bool is_whole = loaded_classes_list(call->inspection->jvm, &classes, &error);
+    bool is_whole = loaded_classes_list(call->inspection->view, &classes, &error);
     session_end_inspection(call->session, call->inspection);
     for (size_t i = 0; i < classes.count; i++)
         write_class_line(&classes.items[i]);
@@ -35,7 +35,7 @@ static enum status command_class(const struct invocation *call) {
     const char *name = call->words.items[1];
     struct loaded_classes classes;
     struct error error;
-    bool is_whole = loaded_classes_list(call->inspection->jvm, &classes, &error);
+    bool is_whole = loaded_classes_list(call->inspection->view, &classes, &error);
     session_end_inspection(call->session, call->inspection);
     const struct loaded_class *first = loaded_class_named(&classes, name, NULL);
     for (const struct loaded_class *next = first; next;
@@ -63,16 +63,16 @@ static bool print_method(const struct invocation *call, struct metadata_reader *
     return true;
 }
 
-static bool refuse_array(struct jvm *jvm, uint64_t klass) {
-    return !class_is_array(jvm, klass) ||
+static bool refuse_array(struct view *view, uint64_t klass) {
+    return !class_is_array(view, klass) ||
            console_error("%s is an array class, which has no members and no class file",
-                         class_name(jvm, klass));
+                         class_name(view, klass));
 }
 
 static bool print_class(const struct invocation *call, struct metadata_reader *reader,
                         uint64_t klass) {
     struct class_details details;
-    if (!refuse_array(reader->jvm, klass))
+    if (!refuse_array(reader->view, klass))
         return false;
     class_details_read(reader, klass, &details);
     if (!finish_reading(call, reader))
@@ -94,23 +94,23 @@ static enum status command_print(const struct invocation *call) {
     uint64_t address;
     if (!parse_sole_address(call, &address))
         return STATUS_FAILED;
-    struct jvm *jvm = call->inspection->jvm;
-    const struct mapping *mapping = target_mapping_at(jvm->memory.target, address);
+    struct view *view = call->inspection->view;
+    const struct mapping *mapping = target_mapping_at(view->memory.target, address);
     struct error error;
-    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = jvm, .error = &error};
-    if (code_cache_contains(jvm, address))
+    AUTO_METADATA_READER struct metadata_reader reader = {.view = view, .error = &error};
+    if (code_cache_contains(view, address))
         return print_code_blob(call, address);
-    if (method_at(jvm, address))
-        return status_of(print_method(call, &reader, method_at(jvm, address)));
-    if (is_class(jvm, address))
+    if (method_at(view, address))
+        return status_of(print_method(call, &reader, method_at(view, address)));
+    if (is_class(view, address))
         return status_of(print_class(call, &reader, address));
-    if (is_constant_pool(jvm, address))
+    if (is_constant_pool(view, address))
         return status_of(print_pool(call, &reader, address));
     if (mapping && mapping->executable)
         return print_code_blob(call, address);
     return status_of(console_error(ADDRESS_FORMAT
                                    " is not a Klass, a Method, a ConstantPool or code: try %s",
-                                   address, is_in_heap(jvm, address) ? "inspect" : "findpc"));
+                                   address, is_in_heap(view, address) ? "inspect" : "findpc"));
 }
 
 static enum status command_jdis(const struct invocation *call) {
@@ -118,16 +118,16 @@ static enum status command_jdis(const struct invocation *call) {
     if (!parse_sole_address(call, &address))
         return STATUS_FAILED;
     struct error error;
-    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
+    AUTO_METADATA_READER struct metadata_reader reader = {.view = call->inspection->view,
                                                           .error = &error};
-    const struct java_method *method = method_at(reader.jvm, address);
+    const struct java_method *method = method_at(reader.view, address);
     return status_of(method ? print_method(call, &reader, method)
                             : console_error(ADDRESS_FORMAT " is not a Method", address));
 }
 
-static bool class_at(struct jvm *jvm, const char *text, uint64_t *klass) {
+static bool class_at(struct view *view, const char *text, uint64_t *klass) {
     return parse_address(text, klass) &&
-           (is_class(jvm, *klass) ||
+           (is_class(view, *klass) ||
             console_error(ADDRESS_FORMAT " is not an InstanceKlass", *klass));
 }
 
@@ -136,15 +136,15 @@ static bool is_surely_address(const char *text) {
     return strncasecmp(text, "0x", 2) == 0;
 }
 
-static bool choose_class(struct jvm *jvm, const char *text, uint64_t *klass) {
+static bool choose_class(struct view *view, const char *text, uint64_t *klass) {
     if (is_surely_address(text))
-        return class_at(jvm, text, klass);
+        return class_at(view, text, klass);
     struct loaded_classes classes;
     struct error error;
-    bool is_whole = loaded_classes_list(jvm, &classes, &error);
+    bool is_whole = loaded_classes_list(view, &classes, &error);
     const struct loaded_class *found = loaded_class_named(&classes, text, NULL);
     if (!found)
-        return (read_number(text, 16, klass) && is_class(jvm, *klass)) ||
+        return (read_number(text, 16, klass) && is_class(view, *klass)) ||
                (is_whole ? no_such_class(text) : console_report(&error));
     *klass = found->address;
     if (loaded_class_named(&classes, text, found))
@@ -187,10 +187,11 @@ static bool save(struct session *session, const char *folder, const char *name,
 /* `call->context` is the folder. */
 static enum status dump_class(const struct invocation *call) {
     struct error error;
-    AUTO_METADATA_READER struct metadata_reader reader = {.jvm = call->inspection->jvm,
+    AUTO_METADATA_READER struct metadata_reader reader = {.view = call->inspection->view,
                                                           .error = &error};
     uint64_t klass;
-    if (!choose_class(reader.jvm, call->words.items[1], &klass) || !refuse_array(reader.jvm, klass))
+    if (!choose_class(reader.view, call->words.items[1], &klass) ||
+        !refuse_array(reader.view, klass))
         return STATUS_FAILED;
     struct class_details details;
     class_details_read_file(&reader, klass, &details);

@@ -1,7 +1,7 @@
 /* A folder of class files, whose names come from the target. */
 #pragma once
 
-#include "output/writer.h"
+#include "base/writer.h"
 
 /*
  * Makes the folders that it needs, and replaces whatever has the file's name. Below `folder` it

@@ -1,20 +1,20 @@
 /* The commands that show machine code and registers. */
 #include "cli/code_commands.h"
 
+#include "analysis/addresses/location_details.h"
+#include "analysis/code/live_nmethods.h"
 #include "cli/arguments.h"
 #include "cli/thread_filter.h"
-#include "inspect/blob_cursor.h"
-#include "inspect/live_nmethods.h"
-#include "inspect/location_details.h"
-#include "output/listing_text.h"
-#include "output/thread_context_text.h"
+#include "compat/clhsdb/listing_text.h"
+#include "compat/clhsdb/thread_context_text.h"
+#include "hotspot/code/blob_cursor.h"
 
 #define DEFAULT_BYTES 16
 #define MOST_BYTES MIB
 
 static struct disassembler *open_disassembler(const struct invocation *call) {
     struct error error;
-    struct disassembler *disassembler = disassembler_create(call->inspection->jvm->arch, &error);
+    struct disassembler *disassembler = disassembler_create(call->inspection->view->arch, &error);
     if (!disassembler)
         console_report(&error);
     return disassembler;
@@ -22,7 +22,7 @@ static struct disassembler *open_disassembler(const struct invocation *call) {
 
 /* Disassembling is slow, and needs no hold. */
 static bool let_jvm_run(const struct invocation *call) {
-    if (!call->inspection->snapshot)
+    if (!call->inspection->capture)
         return true;
     session_end_inspection(call->session, call->inspection);
     return session_begin_inspection(call->session, call->inspection, false);
@@ -102,13 +102,13 @@ static enum status command_livenmethods(const struct invocation *call) {
 }
 
 static enum status command_dumpcodecache(const struct invocation *call) {
-    struct jvm *jvm = call->inspection->jvm;
+    struct view *view = call->inspection->view;
     AUTO_DISASSEMBLER struct disassembler *disassembler = open_disassembler(call);
     if (!disassembler)
         return STATUS_FAILED;
     struct blob_cursor cursor = {0};
     bool succeeded = true;
-    for (const struct blob *blob; !console_closed() && (blob = next_blob(jvm, &cursor));)
+    for (const struct blob *blob; !console_closed() && (blob = next_blob(view, &cursor));)
         succeeded &= show_blob(call, disassembler,
                                (struct nmethod_identity){.address = blob->info.whole.begin});
     struct error error;

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
+#include "analysis/heap/class_rehearsal.h"
 #include "cli/arguments.h"
 #include "cli/suggestion.h"
 #include "cli/targets.h"
-#include "heap/class_rehearsal.h"
 
 static const struct command *const GROUPS[] = {
     THREAD_COMMANDS,  FRAME_COMMANDS,  MEMORY_COMMANDS,    OBJECT_COMMANDS, CLASS_COMMANDS,
@@ -86,10 +86,10 @@ enum status run_needing(enum command_need need, enum status (*run)(const struct 
     call.inspection = &inspection;
     bool has_begun = session_begin_inspection(call.session, &inspection, need >= NEEDS_STILLNESS);
     if (has_begun && need == NEEDS_CLASSES)
-        memory_use_excerpts(&inspection.jvm->memory, &classes);
+        memory_use_excerpts(&inspection.view->memory, &classes);
     enum status status = has_begun ? run(&call) : STATUS_FAILED;
     if (has_begun && need == NEEDS_CLASSES)
-        memory_use_excerpts(&inspection.jvm->memory, NULL);
+        memory_use_excerpts(&inspection.view->memory, NULL);
     session_end_inspection(call.session, &inspection);
     excerpts_clear(&classes);
     return status;

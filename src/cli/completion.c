@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "cli/commands.h"
 #include "cli/stack_report.h"
-#include "hotspot/loaded_classes.h"
+#include "hotspot/classes/loaded_classes.h"
 
 /* readline's callbacks take no context. */
 static struct {
@@ -79,7 +79,7 @@ static void offer_classes(void) {
     if (!debuggee)
         return;
     if (inspection_begin(&inspection, debuggee, false, &error))
-        loaded_classes_list(inspection.jvm, &classes, &error);
+        loaded_classes_list(inspection.view, &classes, &error);
     inspection_end(&inspection);
     bool has_slashes = strchr(completion.prefix, '/') && !strchr(completion.prefix, '.');
     for (size_t i = 0; i < classes.count; i++) {

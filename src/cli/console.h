@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "output/writer.h"
+#include "base/writer.h"
 
 enum status {
     STATUS_OK = 0,

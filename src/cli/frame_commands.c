@@ -2,8 +2,8 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
-#include "output/stack_text.h"
-#include "stack/debuggee.h"
+#include "render/text/stack_text.h"
+#include "session/debuggee.h"
 
 static const struct dump *take_dump(struct debuggee *debuggee, const struct dump_request *request) {
     struct error error;

@@ -1,22 +1,22 @@
 /* The commands that show the Java heap and the memory map. */
 #include "cli/heap_commands.h"
 
-#include "output/heap_text.h"
-#include "output/module_table.h"
+#include "compat/clhsdb/module_table.h"
+#include "compat/heap_text.h"
 
 /* The JVM is stopped only if a collection gets in the way. */
 static bool read_heap(const struct invocation *call, struct heap_summary *heap) {
     struct inspection *inspection = call->inspection;
-    struct jvm *jvm = inspection->jvm;
+    struct view *view = inspection->view;
     struct error error;
     console_watch(NULL, NULL); /* bounds are no objects, and do not go stale */
-    bool is_read = heap_summary_read(jvm, heap, &error);
-    if (jvm->memory.target->is_live &&
+    bool is_read = heap_summary_read(view, heap, &error);
+    if (view->memory.target->is_live &&
         (is_read ? heap->is_in_flux : error.code == ERROR_BAD_DATA)) {
         session_end_inspection(call->session, inspection);
         if (!session_begin_inspection(call->session, inspection, true))
             return false;
-        is_read = heap_summary_read(jvm, heap, &error);
+        is_read = heap_summary_read(view, heap, &error);
         session_end_inspection(call->session, inspection);
     }
     if (heap->is_in_flux)
@@ -49,7 +49,7 @@ enum status print_heap_report(const struct invocation *call) {
     struct error error;
     if (!read_heap(call, &heap))
         return STATUS_FAILED;
-    if (!heap_settings_read(call->inspection->jvm, &settings, &error))
+    if (!heap_settings_read(call->inspection->view, &settings, &error))
         return status_of(console_report(&error));
     write_heap_report(console_out(), &heap, &settings);
     return STATUS_OK;

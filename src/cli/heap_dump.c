@@ -7,7 +7,7 @@
 #include "cli/arguments.h"
 #include "cli/heap_hold.h"
 #include "cli/signals.h"
-#include "output/hprof.h"
+#include "formats/hprof/hprof.h"
 
 #define HIGHEST_GZIP_LEVEL 9
 
@@ -31,7 +31,7 @@ static bool cannot_write(const char *path, int failure, struct error *error) {
 static bool write_dump(struct heap_scan *scan, void *context, struct error *error) {
     struct dump_job *job = context;
     struct hprof_request *request = &job->request;
-    const struct target *target = scan->walk.jvm->memory.target;
+    const struct target *target = scan->walk.view->memory.target;
     request->time = target->is_live ? time(NULL) : target->written;
     if (ftruncate(request->fd, 0) != 0 || lseek(request->fd, 0, SEEK_SET) != 0)
         return cannot_write(job->path, errno, error);

@@ -1,7 +1,7 @@
 #include "cli/heap_hold.h"
 
 #include "cli/signals.h"
-#include "output/census_text.h"
+#include "compat/census_text.h"
 
 #define COLLECTION_PATIENCE_US 5000000
 #define ALLOCATION_PATIENCE_US 1000000
@@ -26,7 +26,7 @@ static void show_progress(const char *phase, uint64_t done, uint64_t total) {
 
 /* How long it is worth looking for a better moment than this. */
 static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
-    if (hold->inspection.jvm->is_collecting)
+    if (hold->inspection.view->is_collecting)
         return COLLECTION_PATIENCE_US;
     bool is_passing = error ? error->code == ERROR_BAD_DATA : !heap_scan_is_settled(&hold->scan);
     return is_passing ? ALLOCATION_PATIENCE_US : 0;
@@ -38,8 +38,8 @@ static void pause_before_retry(unsigned tries) {
 }
 
 static void end_scan(struct heap_hold *hold) {
-    if (hold->inspection.jvm)
-        memory_use_excerpts(&hold->inspection.jvm->memory, NULL);
+    if (hold->inspection.view)
+        memory_use_excerpts(&hold->inspection.view->memory, NULL);
     heap_scan_end(&hold->scan);
     return_watch_clear(&hold->returns);
 }
@@ -53,7 +53,7 @@ static void end_attempt(struct heap_hold *hold) {
 static bool begin_scan(struct heap_hold *hold, struct error *error) {
     if (!return_watch_begin(&hold->returns, &hold->inspection, error))
         return false;
-    memory_use_excerpts(&hold->inspection.jvm->memory, &hold->classes);
+    memory_use_excerpts(&hold->inspection.view->memory, &hold->classes);
     return heap_scan_begin(&hold->scan, &hold->inspection, show_progress, error);
 }
 

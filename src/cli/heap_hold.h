@@ -1,10 +1,10 @@
 /* What the commands that walk the heap share: the hold, the progress line and the doubts. */
 #pragma once
 
+#include "analysis/heap/class_rehearsal.h"
 #include "cli/commands.h"
-#include "heap/class_rehearsal.h"
-#include "heap/heap_scan.h"
-#include "heap/returned_threads.h"
+#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/returned_threads.h"
 
 struct heap_hold {
     struct session *session;

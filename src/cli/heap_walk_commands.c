@@ -3,9 +3,9 @@
 #include "cli/arguments.h"
 #include "cli/heap_dump.h"
 #include "cli/heap_hold.h"
-#include "hotspot/loaded_classes.h"
-#include "output/census_text.h"
-#include "output/referrers_text.h"
+#include "compat/census_text.h"
+#include "compat/clhsdb/referrers_text.h"
+#include "hotspot/classes/loaded_classes.h"
 
 static bool count_objects(struct heap_scan *scan, void *result, struct error *error) {
     struct histogram *histogram = result;
@@ -63,11 +63,11 @@ enum status print_finalizer_info(const struct invocation *call) {
     return status_of(succeeded);
 }
 
-static bool name_type(struct jvm *jvm, struct object_query *query, struct error *error) {
+static bool name_type(struct view *view, struct object_query *query, struct error *error) {
     struct loaded_classes classes;
     if (!query->type)
         return true;
-    if (!loaded_classes_list(jvm, &classes, error) && !classes.count)
+    if (!loaded_classes_list(view, &classes, error) && !classes.count)
         return false;
     const struct loaded_class *class = loaded_class_named(&classes, query->type, NULL);
     if (!class)
@@ -85,7 +85,7 @@ static bool find_objects(struct heap_scan *scan, void *context, struct error *er
     struct search *search = context;
     struct object_query query = search->query;
     search->hits.count = 0;
-    return name_type(scan->walk.jvm, &query, error) &&
+    return name_type(scan->walk.view, &query, error) &&
            search_objects(scan, &query, &search->hits, error);
 }
 

@@ -49,17 +49,17 @@ bool jhsdb_mode_parse(struct words arguments, struct mode_option *options, size_
 
 static void write_banner(const struct session *session) {
     struct writer *out = console_out();
-    const struct jvm_summary *jvm = debuggee_summary(session->debuggee);
+    const struct jvm_summary *summary = debuggee_summary(session->debuggee);
     const struct core_options *core = &session->target.core;
     if (core->path)
         write_line(out, "Attaching to core %s%s%s, please wait...", core->path,
                    core->exe ? " from executable " : "", core->exe ?: "");
     else
-        write_line(out, "Attaching to process ID %d, please wait...", jvm->pid);
+        write_line(out, "Attaching to process ID %d, please wait...", summary->pid);
     write_line(out, "Debugger attached successfully.");
     write_line(out, "%s compiler detected.",
-               strstr(jvm->layout->product ?: "", "Client") ? "Client" : "Server");
-    write_line(out, "JVM version is %s", jvm->layout->release ?: jvm->version);
+               strstr(summary->layout->product ?: "", "Client") ? "Client" : "Server");
+    write_line(out, "JVM version is %s", summary->layout->release ?: summary->version);
 }
 
 enum status jhsdb_mode_run(const struct debuggee_options *target, const struct mode_step *steps,

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "output/writer.h"
+#include "base/writer.h"
 
 struct line {
     const char *text;

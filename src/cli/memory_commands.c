@@ -2,7 +2,7 @@
 #include "cli/address_report.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
-#include "output/memory_words.h"
+#include "compat/clhsdb/memory_words.h"
 
 #define WORDS_PER_READ ((size_t)1024 * EXAMINE_WORDS_PER_LINE)
 

@@ -5,7 +5,7 @@
 #include "cli/modes.h"
 #include "cli/signals.h"
 #include "cli/targets.h"
-#include "output/location_label.h"
+#include "render/text/location_label.h"
 
 /* Each piece of text takes one stop of the JVM, so pieces are large unless the writer pauses. */
 #define LARGEST_PIECE (2 * MIB)

@@ -1,16 +1,16 @@
 #include "cli/jhsdb_mode.h"
 #include "cli/modes.h"
 #include "cli/process_commands.h"
-#include "output/settings_text.h"
+#include "compat/settings_text.h"
 
 static enum status print_flags(const struct invocation *call) {
     struct flag_values flags;
     struct vm_arguments arguments;
     struct error error;
-    if (!flags_read(call->inspection->jvm, true, &flags, &error))
+    if (!flags_read(call->inspection->view, true, &flags, &error))
         return status_of(console_report(&error));
     write_flags_as_options(console_out(), &flags);
-    if (!vm_arguments_read(call->inspection->jvm, &arguments, &error))
+    if (!vm_arguments_read(call->inspection->view, &arguments, &error))
         return status_of(console_report(&error));
     write_vm_arguments(console_out(), &arguments);
     return STATUS_OK;

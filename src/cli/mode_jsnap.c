@@ -1,12 +1,12 @@
 #include "cli/jhsdb_mode.h"
 #include "cli/modes.h"
-#include "output/settings_text.h"
+#include "compat/settings_text.h"
 
 static enum status print_counters(const struct invocation *call) {
     const struct mode_option *all = call->context;
     struct perf_counters counters;
     struct error error;
-    bool is_whole = perf_counters_read(call->inspection->jvm, &counters, &error);
+    bool is_whole = perf_counters_read(call->inspection->view, &counters, &error);
     if (counters.state != COUNTERS_READY)
         write_line(console_out(), "PerfMemory is not %s",
                    counters.state == COUNTERS_OFF ? "initialized" : "accessible");

@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 #include "cli/modes.h"
-#include "output/process_table.h"
+#include "render/text/process_table.h"
 
 static bool take_format(void *format, int option, const char *value) {
     (void)option;

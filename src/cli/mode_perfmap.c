@@ -5,9 +5,9 @@
 #include "cli/modes.h"
 #include "cli/output_file.h"
 #include "cli/targets.h"
-#include "output/perf_map.h"
+#include "render/perf_map.h"
 #include "target/files.h"
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 
 struct perfmap_options {
     struct targets targets;

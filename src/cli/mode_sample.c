@@ -3,7 +3,7 @@
 #include "cli/output_file.h"
 #include "cli/sample_arguments.h"
 #include "cli/signals.h"
-#include "output/profile_formats.h"
+#include "render/profile_formats.h"
 
 /* Between stints nothing is traced, so we may print, or be suspended. */
 #define STINT_US 250000

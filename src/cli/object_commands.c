@@ -1,8 +1,8 @@
 /* The commands that show one object. */
 #include "cli/arguments.h"
 #include "cli/structure_commands.h"
-#include "hotspot/objects.h"
-#include "output/object_text.h"
+#include "compat/clhsdb/object_text.h"
+#include "hotspot/objects/objects.h"
 
 static enum status inspect_object(const struct invocation *call, uint64_t address,
                                   uint32_t first_index) {
@@ -27,7 +27,7 @@ static enum status command_inspect(const struct invocation *call) {
         return command_usage(call);
     if (!parse_address(words.items[1], &address))
         return STATUS_FAILED;
-    if (is_in_heap(call->inspection->jvm, address))
+    if (is_in_heap(call->inspection->view, address))
         return inspect_object(call, address, (uint32_t)first_index);
     return words.count == 2 ? inspect_vm_structure(call, address) : command_usage(call);
 }

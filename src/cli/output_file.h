@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "output/writer.h"
+#include "base/writer.h"
 
 struct output_file {
     struct writer text; /* first, so that it stands for the whole */

@@ -2,7 +2,7 @@
 #include "cli/process_commands.h"
 
 #include "cli/suggestion.h"
-#include "output/settings_text.h"
+#include "compat/settings_text.h"
 
 static bool no_such_flag(const struct flag_values *flags, const char *name) {
     struct suggestion suggestion = {.typed = name};
@@ -21,7 +21,7 @@ static enum status command_flags(const struct invocation *call) {
     const char *name = only_changed ? NULL : operand;
     struct flag_values flags;
     struct error error;
-    if (!flags_read(call->inspection->jvm, only_changed, &flags, &error))
+    if (!flags_read(call->inspection->view, only_changed, &flags, &error))
         return status_of(console_report(&error));
     bool is_found = !name;
     for (size_t i = 0; i < flags.count; i++) {

@@ -3,8 +3,8 @@
 
 #include "cli/targets.h"
 #include "cli/thread_filter.h"
-#include "output/profile_formats.h"
-#include "sample/sampler.h"
+#include "profile/sampler.h"
+#include "render/profile_formats.h"
 
 enum profile_format { PROFILE_TEXT, PROFILE_FOLDED, PROFILE_HTML, PROFILE_PPROF };
 #define PROFILE_FORMATS "text|folded|html|pprof"

@@ -1,7 +1,7 @@
 /* The commands that look for a value in the JVM's memory. */
 #include "cli/arguments.h"
 #include "cli/heap_walk_commands.h"
-#include "output/search_text.h"
+#include "compat/clhsdb/search_text.h"
 
 static bool search_threads(const struct invocation *call, struct search *search) {
     struct error error;

@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/signals.h"
 #include "cli/targets.h"
-#include "output/stack_text.h"
+#include "render/text/stack_text.h"
 
 void session_release(struct session *session) {
     if (session->debuggee)
@@ -132,11 +132,11 @@ bool session_attach(struct session *session, struct debuggee_options target) {
     session->has_target = true;
     session->policy = HOLD_PER_BATCH;
 
-    const struct jvm_summary *jvm = debuggee_summary(session->debuggee);
+    const struct jvm_summary *summary = debuggee_summary(session->debuggee);
     if (session->source == SOURCE_TERMINAL)
         console_note("%s JVM %d (%s, %s). Type help for the commands.",
-                     session_is_core(session) ? "Opened the core of" : "Attached to", jvm->pid,
-                     jvm->version ?: "unknown version", jvm->arch);
+                     session_is_core(session) ? "Opened the core of" : "Attached to", summary->pid,
+                     summary->version ?: "unknown version", summary->arch);
     if (session->source == SOURCE_TERMINAL && session_is_core(session))
         announce_crash(session->debuggee);
     else if (session->source == SOURCE_TERMINAL && !session->is_clhsdb)

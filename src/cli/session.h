@@ -1,9 +1,9 @@
 /* The state behind a series of commands: the JVM, whether it is held, and the settings. */
 #pragma once
 
+#include "analysis/locks/diagnosis.h"
 #include "cli/address_guard.h"
-#include "diagnose/diagnosis.h"
-#include "stack/inspection.h"
+#include "session/inspection.h"
 
 enum command_source {
     SOURCE_ARGUMENTS, /* -c and -f: every command is known before the first runs */

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/writer.h"
 #include "cli/signals.h"
-#include "output/writer.h"
 
 struct sink *sink_open(const char *path, bool appends) {
     struct sink *sink = calloc(1, sizeof *sink + strlen(path) + 1);

@@ -2,10 +2,10 @@
 
 #include "cli/signals.h"
 #include "cli/targets.h"
-#include "output/folded.h"
-#include "output/stack_json.h"
-#include "output/stack_text.h"
-#include "output/thread_print.h"
+#include "compat/thread_print.h"
+#include "render/folded.h"
+#include "render/json/stack_json.h"
+#include "render/text/stack_text.h"
 
 #define DEFAULT_INTERVAL_US 1000000
 

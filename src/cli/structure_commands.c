@@ -1,15 +1,15 @@
 /* The commands that read the VM's own structures. */
 #include "cli/structure_commands.h"
 
+#include "analysis/values/vm_types.h"
 #include "cli/arguments.h"
 #include "cli/type_commands.h"
-#include "hotspot/code_cache.h"
-#include "inspect/vm_types.h"
-#include "output/vm_type_text.h"
+#include "compat/clhsdb/vm_type_text.h"
+#include "hotspot/code/code_cache.h"
 
 /* The static fields if `base` is 0, and those of every type for NULL. */
 static void show_members(const struct invocation *call, const char *type, uint64_t base) {
-    const struct vmstructs *catalog = &call->inspection->jvm->layout.catalog;
+    const struct vmstructs *catalog = &call->inspection->view->layout->catalog;
     for (size_t i = 0; i < catalog->fields.count; i++) {
         const struct vm_field_entry *field = &catalog->fields.items[i];
         if (field->is_static != !base || (type && !is_owned_by(field, type)))
@@ -21,7 +21,7 @@ static void show_members(const struct invocation *call, const char *type, uint64
 
 static void show_structure(const struct invocation *call, const char *type, uint64_t address) {
     const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
-    for (size_t depth = catalog_ancestry(&call->inspection->jvm->layout.catalog, type, chain);
+    for (size_t depth = catalog_ancestry(&call->inspection->view->layout->catalog, type, chain);
          depth--;)
         show_members(call, chain[depth]->name, address);
 }
@@ -34,8 +34,8 @@ static bool is_readable(const struct invocation *call, uint64_t address) {
 }
 
 enum status inspect_vm_structure(const struct invocation *call, uint64_t address) {
-    struct jvm *jvm = call->inspection->jvm;
-    const struct blob *blob = code_cache_contains(jvm, address) ? blob_at(jvm, address) : NULL;
+    struct view *view = call->inspection->view;
+    const struct blob *blob = code_cache_contains(view, address) ? blob_at(view, address) : NULL;
     address = blob ? blob->info.whole.begin : address;
     if (!is_readable(call, address))
         return STATUS_FAILED;
@@ -86,7 +86,7 @@ static enum status command_symbol(const struct invocation *call) {
     uint64_t address;
     if (!parse_sole_address(call, &address) || !is_readable(call, address))
         return STATUS_FAILED;
-    const char *text = symbol_at(call->inspection->jvm, address);
+    const char *text = symbol_at(call->inspection->view, address);
     if (!text)
         return status_of(console_error("there is no Symbol at " ADDRESS_FORMAT, address));
     write_line(console_out(), "#%s", text);

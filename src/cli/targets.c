@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/signals.h"
-#include "target/process_list.h"
+#include "target/process/process_list.h"
 
 void targets_deinit(struct targets *targets) {
     free(targets->list.items);

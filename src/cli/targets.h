@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "cli/arguments.h"
-#include "stack/debuggee.h"
+#include "session/debuggee.h"
 
 #define INSTEAD_OF_A_SERVER "run jhsdb-c on the JVM's own machine, through ssh or kubectl debug"
 

@@ -4,7 +4,7 @@
 #include "cli/heap_hold.h"
 #include "cli/pager.h"
 #include "cli/stack_report.h"
-#include "output/clhsdb_stacks.h"
+#include "compat/clhsdb/clhsdb_stacks.h"
 
 #define LOCKS_HELP "-l adds the java.util.concurrent locks that each thread owns, by a heap walk.\n"
 #define CHOICE_HELP "It becomes the current thread, for frame and locals.\n"

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "analysis/locks/diagnosis.h"
 #include "base/array.h"
-#include "diagnose/diagnosis.h"
 
 struct thread_selector {
     const char *text;

@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/suggestion.h"
-#include "output/vm_type_text.h"
+#include "compat/clhsdb/vm_type_text.h"
 
 #define DEFINITION_WORDS 7
 

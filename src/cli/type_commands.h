@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "vm/catalog.h"
+#include "hotspot/layout/catalog.h"
 
 struct vmstructs *open_catalog(const struct invocation *call);
 

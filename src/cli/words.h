@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "output/writer.h"
+#include "base/writer.h"
 
 #define BLANKS " \t\r\n\v\f"
 

@@ -7,22 +7,22 @@
 #define MAX_ALL_TEXT (256 * MIB)
 
 /* An argument may be a whole module path. */
-static const char *long_string(struct jvm *jvm, uint64_t address) {
-    for (size_t size = KIB; size <= MAX_TEXT && jvm->arena.size < MAX_ALL_TEXT; size *= 4) {
+static const char *long_string(struct view *view, uint64_t address) {
+    for (size_t size = KIB; size <= MAX_TEXT && view->arena->size < MAX_ALL_TEXT; size *= 4) {
         AUTO_FREE char *text = malloc(size);
-        if (text && memory_string(&jvm->memory, address, text, size))
-            return text_from_utf8(&jvm->arena, text, strlen(text));
-        if (!text || !memory_read(&jvm->memory, address + size - 1, text, 1))
+        if (text && memory_string(&view->memory, address, text, size))
+            return text_from_utf8(view->arena, text, strlen(text));
+        if (!text || !memory_read(&view->memory, address + size - 1, text, 1))
             break;
     }
     return NULL;
 }
 
-static void read_value(struct jvm *jvm, const struct vm_flag *flag, struct flag_value *value) {
-    struct flag_type type = flag_type_of(&jvm->layout, &jvm->memory, flag);
+static void read_value(struct view *view, const struct vm_flag *flag, struct flag_value *value) {
+    struct flag_type type = flag_type_of(view->layout, &view->memory, flag);
     struct vm_field place = {flag->address, type.size, true, .is_signed = type.kind == FLAG_SIGNED};
-    if (vm_field_read(&jvm->memory, 0, place, &value->bits) &&
-        (type.kind != FLAG_TEXT || !value->bits || (value->text = long_string(jvm, value->bits))))
+    if (vm_field_read(&view->memory, 0, place, &value->bits) &&
+        (type.kind != FLAG_TEXT || !value->bits || (value->text = long_string(view, value->bits))))
         value->type = type;
 }
 
@@ -30,57 +30,57 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const struct flag_value *)a)->name, ((const struct flag_value *)b)->name);
 }
 
-bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags,
+bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
                 struct error *error) {
-    struct layout *layout = &jvm->layout;
+    struct layout *layout = view->layout;
     const struct flag_layout *fields = flag_layout_of(layout);
     if (!layout_lacks_nothing(fields->missing, "the flags", error))
         return false;
     if (!layout->flags.count)
         return error_set(error, ERROR_BAD_DATA, "the table of flags cannot be read");
     *flags = (struct flag_values){
-        arena_array(&jvm->arena, layout->flags.count, sizeof *flags->items), 0};
+        arena_array(view->arena, layout->flags.count, sizeof *flags->items), 0};
     if (!flags->items)
         return error_no_memory(error);
-    uint64_t command_line_bit = flag_command_line_bit(layout, &jvm->memory);
+    uint64_t command_line_bit = flag_command_line_bit(layout, &view->memory);
     for (size_t i = 0; i < layout->flags.count; i++) {
         const struct vm_flag *flag = &layout->flags.items[i];
         uint64_t bits;
-        if (!vm_field_read(&jvm->memory, flag->record, fields->bits, &bits))
+        if (!vm_field_read(&view->memory, flag->record, fields->bits, &bits))
             bits = ORIGIN_MASK; /* no origin has this number */
         if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
             continue;
         struct flag_value *value = &flags->items[flags->count++];
         *value = (struct flag_value){flag->name, .origin = bits & ORIGIN_MASK,
                                      .was_on_command_line = bits & command_line_bit};
-        read_value(jvm, flag, value);
+        read_value(view, flag, value);
     }
     qsort(flags->items, flags->count, sizeof *flags->items, compare_names);
     return true;
 }
 
-static void add_arguments(struct jvm *jvm, struct vm_field array, uint64_t count,
+static void add_arguments(struct view *view, struct vm_field array, uint64_t count,
                           struct vm_arguments *arguments) {
-    uint64_t first = jvm_pointer(jvm, 0, array);
+    uint64_t first = view_pointer(view, 0, array);
     for (uint64_t i = 0; i < count; i++)
         arguments->items[arguments->count++] =
-            long_string(jvm, memory_pointer(&jvm->memory, first + i * WORD));
+            long_string(view, memory_pointer(&view->memory, first + i * WORD));
 }
 
-bool vm_arguments_read(struct jvm *jvm, struct vm_arguments *arguments, struct error *error) {
-    const struct argument_layout *fields = argument_layout_of(&jvm->layout);
+bool vm_arguments_read(struct view *view, struct vm_arguments *arguments, struct error *error) {
+    const struct argument_layout *fields = argument_layout_of(view->layout);
     if (!layout_lacks_nothing(fields->missing, "the command line", error))
         return false;
-    struct record statics = jvm_record(jvm, 0);
+    struct record statics = view_record(view, 0);
     uint64_t from_file = record_get(&statics, fields->from_file_count),
              given = record_get(&statics, fields->given_count);
     if (statics.failed || MAX(from_file, given) > MAX_ARGUMENTS)
         return error_set(error, ERROR_BAD_DATA, "the command line cannot be read");
     *arguments = (struct vm_arguments){
-        arena_array(&jvm->arena, from_file + given + 1, sizeof(char *)), 0, from_file};
+        arena_array(view->arena, from_file + given + 1, sizeof(char *)), 0, from_file};
     if (!arguments->items)
         return error_no_memory(error);
-    add_arguments(jvm, fields->from_file, from_file, arguments);
-    add_arguments(jvm, fields->given, given, arguments);
+    add_arguments(view, fields->from_file, from_file, arguments);
+    add_arguments(view, fields->given, given, arguments);
     return true;
 }

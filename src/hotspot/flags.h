@@ -1,8 +1,8 @@
 /* The VM's flags, and the arguments that it was started with. */
 #pragma once
 
-#include "hotspot/jvm.h"
-#include "vm/settings_layout.h"
+#include "hotspot/layout/settings_layout.h"
+#include "hotspot/view.h"
 
 struct flag_value {
     const char *name;
@@ -19,7 +19,8 @@ struct flag_values {
 };
 
 /* All, or only those whose origin is not the default. */
-bool flags_read(struct jvm *jvm, bool only_changed, struct flag_values *flags, struct error *error);
+bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
+                struct error *error);
 
 struct vm_arguments {
     const char **items; /* in the JVM's arena; NULL for one that cannot be read */
@@ -28,4 +29,4 @@ struct vm_arguments {
 };
 
 /* The main class and what follows it are not among them. */
-bool vm_arguments_read(struct jvm *jvm, struct vm_arguments *arguments, struct error *error);
+bool vm_arguments_read(struct view *view, struct vm_arguments *arguments, struct error *error);

@@ -1,8 +1,8 @@
 /* The performance counters, which jstat reads too. */
 #pragma once
 
-#include "hotspot/jvm.h"
-#include "vm/settings_layout.h"
+#include "hotspot/layout/settings_layout.h"
+#include "hotspot/view.h"
 
 struct perf_counter {
     const char *name;
@@ -20,4 +20,4 @@ struct perf_counters {
 };
 
 /* The JVM may run. Damage fails, but leaves those that came before it. */
-bool perf_counters_read(struct jvm *jvm, struct perf_counters *counters, struct error *error);
+bool perf_counters_read(struct view *view, struct perf_counters *counters, struct error *error);

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 
 #include "base/util.h"
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 
 static int open_plainly(int directory, const char *path, int flags) {
     return openat(directory, path, flags | O_CLOEXEC);

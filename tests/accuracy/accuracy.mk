@@ -1,11 +1,11 @@
 # How often a stack is whole when a busy JVM is stopped. docs/testing.md describes it.
 ACCURACY_JDKS ?= 8 17 21 25
 STOPS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/accuracy/*.c))
-WATCHED := process_open lone_capture_take lone_walk lone_walk_twice record_stack record_below
+WATCHED := process_open thread_sample_take sample_walk sample_walk_twice record_stack record_below
 
 .PHONY: accuracy
 
-$(BUILD)/stops: $(STOPS_OBJECTS) $(OUTPUT_OBJECTS) $(ENGINE)
+$(BUILD)/stops: $(STOPS_OBJECTS) $(ENGINE)
 	$(LINK) $(foreach name,$(WATCHED),-Xlinker --wrap=$(name))
 
 -include $(STOPS_OBJECTS:.o=.d)

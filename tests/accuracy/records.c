@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "output/names.h"
+#include "render/names.h"
 
 #define FRAMES_SHOWN 12
 

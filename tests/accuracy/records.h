@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "stack/dump.h"
+#include "unwind/dump.h"
 
 /* `seen` keeps the calls that were printed. */
 void report(unsigned stop, const struct dump *dump, struct address_map *seen);

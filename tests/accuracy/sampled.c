@@ -1,9 +1,9 @@
 #include "sampled.h"
 
 #include "base/thread_control.h"
+#include "profile/recorder.h"
+#include "profile/sampler.h"
 #include "records.h"
-#include "sample/recorder.h"
-#include "sample/sampler.h"
 
 #define RATE 1000
 #define STINT_US 50000
@@ -12,9 +12,9 @@
 
 #define WRAPPED(name)                                                                              \
     typeof(name) real_##name __asm__("__real_" #name), watched_##name __asm__("__wrap_" #name)
-WRAPPED(lone_capture_take);
-WRAPPED(lone_walk);
-WRAPPED(lone_walk_twice);
+WRAPPED(thread_sample_take);
+WRAPPED(sample_walk);
+WRAPPED(sample_walk_twice);
 WRAPPED(record_stack);
 WRAPPED(record_below);
 
@@ -24,7 +24,7 @@ struct expectation {
     struct arena arena;
 };
 
-static struct lone_walker twin;
+static struct sample_walker twin;
 static struct address_map expectations, seen; /* the first by thread id */
 static unsigned samples, seed = 1;
 
@@ -52,35 +52,35 @@ static struct expectation *expectation_for(int id) {
     return address_map_get(&expectations, (uint64_t)id);
 }
 
-void watched_lone_capture_take(struct lone_walker *walker, struct lone_capture *capture,
-                               const struct target_thread *thread, uint64_t java_thread,
-                               int own_id) {
+void watched_thread_sample_take(struct sample_walker *walker, struct thread_sample *capture,
+                                const struct target_thread *thread, uint64_t java_thread,
+                                int own_id) {
     struct expectation *expected = expectation_for(thread->id);
-    struct lone_capture held;
+    struct thread_sample held;
     struct thread_stack stack;
     struct error error;
-    real_lone_capture_take(walker, capture, thread, java_thread, own_id);
+    real_thread_sample_take(walker, capture, thread, java_thread, own_id);
     if (!thread->stopped)
         return;
     twin.debuggee->target->signature_mask = walker->debuggee->target->signature_mask;
-    lone_walker_forget(&twin);
-    real_lone_capture_take(&twin, &held, thread, java_thread, own_id);
-    real_lone_walk(&twin, &held, true, &stack);
+    sample_walker_forget(&twin);
+    real_thread_sample_take(&twin, &held, thread, java_thread, own_id);
+    real_sample_walk(&twin, &held, true, &stack);
     arena_clear(&expected->arena);
     expected->stack = comparable(&stack, &expected->arena);
-    lone_capture_clear(&held);
+    thread_sample_clear(&held);
     if (!stack.complete)
-        lone_walker_update_modules(&twin, &error);
+        sample_walker_update_modules(&twin, &error);
 }
 
-static enum lone_verdict watch_walk(typeof(lone_walk) *walk, struct lone_walker *walker,
-                                    const struct lone_capture *capture, bool stands_still,
+static enum walk_verdict watch_walk(typeof(sample_walk) *walk, struct sample_walker *walker,
+                                    const struct thread_sample *capture, bool stands_still,
                                     struct thread_stack *stack) {
     if (!stands_still && rand_r(&seed) % 32 == 0)
         usleep((unsigned)rand_r(&seed) % LONGEST_DELAY_US);
-    enum lone_verdict verdict = walk(walker, capture, stands_still, stack);
+    enum walk_verdict verdict = walk(walker, capture, stands_still, stack);
     const struct thread_stack *expected = &expectation_for(capture->thread.os.id)->stack;
-    if (!capture->thread.os.stopped || verdict != LONE_SOUND || !stack->complete ||
+    if (!capture->thread.os.stopped || verdict != WALK_VALID || !stack->complete ||
         !expected->complete)
         return verdict;
     struct arena arena = {0};
@@ -91,15 +91,16 @@ static enum lone_verdict watch_walk(typeof(lone_walk) *walk, struct lone_walker 
     return verdict;
 }
 
-enum lone_verdict watched_lone_walk(struct lone_walker *walker, const struct lone_capture *capture,
-                                    bool stands_still, struct thread_stack *stack) {
-    return watch_walk(real_lone_walk, walker, capture, stands_still, stack);
+enum walk_verdict watched_sample_walk(struct sample_walker *walker,
+                                      const struct thread_sample *capture, bool stands_still,
+                                      struct thread_stack *stack) {
+    return watch_walk(real_sample_walk, walker, capture, stands_still, stack);
 }
 
-enum lone_verdict watched_lone_walk_twice(struct lone_walker *walker,
-                                          const struct lone_capture *capture, bool stands_still,
-                                          struct thread_stack *stack) {
-    return watch_walk(real_lone_walk_twice, walker, capture, stands_still, stack);
+enum walk_verdict watched_sample_walk_twice(struct sample_walker *walker,
+                                            const struct thread_sample *capture, bool stands_still,
+                                            struct thread_stack *stack) {
+    return watch_walk(real_sample_walk_twice, walker, capture, stands_still, stack);
 }
 
 static struct recorded report_sample(const struct thread_stack *stack, struct recorded recorded) {

@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "sample/profile.h"
+#include "profile/profile.h"
 
 bool take_samples(int pid, unsigned count, enum sample_engine engine);

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 
 /* Long enough for a collection or an unloading to fall between a stop and its decoding. */
 #define LONGEST_DELAY_US 20000

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stack/debuggee.h"
+#include "session/debuggee.h"
 
 struct debuggee *twin_open(int pid, bool compare, struct error *error);
 void twin_close(struct debuggee *debuggee);

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "fuzz.h"
-#include "target/core.h"
+#include "target/core/core.h"
 
 #define MAX_MAPPINGS_READ 64
 

@@ -1,7 +1,7 @@
 /* The input is one of HotSpot's compressed streams: plain numbers, or a line table. */
 #include "hotspot/stream.h"
 #include "fuzz.h"
-#include "hotspot/methods.h"
+#include "hotspot/classes/methods.h"
 
 #define MAX_NUMBER_BYTES 5
 

@@ -1,5 +1,5 @@
 /* The input is machine code. */
-#include "arch/x86_64_decode.h"
+#include "arch/x86_64/decode.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

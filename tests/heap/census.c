@@ -7,10 +7,10 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "heap/heap_walker.h"
-#include "heap/object_finder.h"
-#include "hotspot/objects.h"
-#include "stack/inspection.h"
+#include "graph/jvm/heap_walker.h"
+#include "graph/jvm/object_finder.h"
+#include "hotspot/objects/objects.h"
+#include "session/inspection.h"
 
 #define WORKERS 2
 #define SAMPLE_EVERY_WORDS 503
@@ -70,21 +70,21 @@ static void print_total(const char *name, uint64_t value) {
 }
 
 /* Each sample is sought by its first byte and its last. */
-static void seek_samples(struct census *census, struct jvm *jvm) {
+static void seek_samples(struct census *census, struct view *view) {
     struct sample *samples = census->samples.items;
     size_t count = 2 * census->samples.count;
     sort_by_address(samples, census->samples.count, sizeof *samples);
     AUTO_FREE uint64_t *addresses = needed(calloc(count + 1, WORD));
     for (size_t i = 0; i < count; i++)
         addresses[i] = i % 2 ? samples[i / 2].range.end - 1 : samples[i / 2].range.begin;
-    const struct found_object *found = find_objects(jvm, addresses, count);
+    const struct found_object *found = find_objects(view, addresses, count);
     uint64_t wrong = 0, guessed = 0, missed = 0;
     for (size_t i = 0; found && i < count; i++) {
         const struct sample *sample = &samples[i / 2];
         uint64_t begin = sample->range.begin, size = range_size(sample->range);
         missed += !found[i].address;
         guessed += found[i].is_guess;
-        wrong += object_size(jvm, begin) != size ||
+        wrong += object_size(view, begin) != size ||
                  (found[i].address && (found[i].address != begin || found[i].size != size ||
                                        found[i].klass != sample->klass));
     }
@@ -94,7 +94,7 @@ static void seek_samples(struct census *census, struct jvm *jvm) {
     print_total("missed", missed);
 }
 
-static void take_census(struct census *census, struct jvm *jvm) {
+static void take_census(struct census *census, struct view *view) {
     pthread_t workers[WORKERS];
     for (size_t i = 0; i < WORKERS; i++)
         if (pthread_create(&workers[i], NULL, work, census))
@@ -108,7 +108,7 @@ static void take_census(struct census *census, struct jvm *jvm) {
     print_total("skipped", census->skipped);
     print_total("dead", census->dead);
     print_total("unused", census->unused);
-    seek_samples(census, jvm);
+    seek_samples(census, view);
 }
 
 int main(int count, char **arguments) {
@@ -122,9 +122,9 @@ int main(int count, char **arguments) {
     struct debuggee *debuggee = debuggee_open(&options, &error);
     bool is_ready = debuggee && inspection_begin(&inspection, debuggee, true, &error) &&
                     inspection_can_read_objects(&inspection, &error) &&
-                    heap_walk_begin(&census.walk, inspection.jvm, &error);
+                    heap_walk_begin(&census.walk, inspection.view, &error);
     if (is_ready)
-        take_census(&census, inspection.jvm);
+        take_census(&census, inspection.view);
     else
         (void)fprintf(stderr, "%s\n", error.message);
     free(census.samples.items);

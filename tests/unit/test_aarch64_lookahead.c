@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "arch/aarch64.h"
+#include "arch/aarch64/aarch64.h"
 #include "fake_memory.h"
 
 #define CODE 0x10000

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "target/core_mappings.h"
+#include "target/core/mappings.h"
 
 static const struct mapping *search_back(const struct mapping *all, size_t index) {
     const struct mapping *wanted = &all[index], *first = wanted;

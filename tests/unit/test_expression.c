@@ -8,7 +8,7 @@
 
 #include <dwarf.h>
 
-#include "arch/x86_64.h"
+#include "arch/x86_64/x86_64.h"
 #include "fake_memory.h"
 #include "native/expression.h"
 

@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
+#include "compat/clhsdb/listing_text.h"
 #include "fake_memory.h"
 #include "native/disassembler.h"
-#include "output/listing_text.h"
 
 #define CODE 0x7f0000010ff0
 

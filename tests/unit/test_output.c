@@ -6,10 +6,10 @@
 
 #include <cmocka.h>
 
-#include "output/folded.h"
-#include "output/names.h"
-#include "output/stack_json.h"
-#include "output/stack_text.h"
+#include "render/folded.h"
+#include "render/json/stack_json.h"
+#include "render/names.h"
+#include "render/text/stack_text.h"
 
 static const struct jvm_summary JVM = {.pid = 7, .version = "21", .arch = "x86_64"};
 static const struct site AWKWARD = {

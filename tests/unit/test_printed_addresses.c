@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "inspect/printed_addresses.h"
+#include "analysis/addresses/printed_addresses.h"
 
 #define HEAP ((uint64_t)1 << 32)
 

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <fcntl.h>
 
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 
 /* Closing any descriptor of a file drops all of the process's locks on it. */
 static void test_a_lock_on_standard_error_survives(void **state) {

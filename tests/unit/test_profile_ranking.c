@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "output/profile_ranking.h"
+#include "profile/ranking.h"
 
 struct fixture {
     struct profile profile;

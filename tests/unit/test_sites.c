@@ -6,13 +6,13 @@
 
 #include <cmocka.h>
 
-#include "stack/sites.h"
+#include "unwind/sites.h"
 
 static void test_a_damaged_return_address_is_not_taken_for_a_known_one(void **state) {
     (void)state;
     const uint64_t pc = 0x7f0000001000;
-    struct jvm jvm = {0};
-    struct sites sites = {.jvm = &jvm};
+    struct view view = {0};
+    struct sites sites = {.view = &view};
     struct blob blob = {.is_consulted = true};
     struct place place = {.blob = &blob};
     assert_true(address_map_put(&sites.generated, pc << 1 | 1, &place));

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "fake_memory.h"
-#include "hotspot/methods.h"
+#include "hotspot/classes/methods.h"
 #include "hotspot/stream.h"
 
 static struct stream stream_over(struct fake_memory *memory, unsigned excluded_byte) {

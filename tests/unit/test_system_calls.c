@@ -10,8 +10,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "target/system_calls.h"
-#include "target/traced_thread.h"
+#include "target/process/system_calls.h"
+#include "target/process/traced_thread.h"
 
 static char bytes[2 * MIB];
 static int pipe_ends[2];

@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
-#include "inspect/vm_members.h"
-#include "vm/member_search.h"
-#include "vm/quirks.h"
+#include "analysis/values/vm_members.h"
+#include "hotspot/layout/member_search.h"
+#include "hotspot/layout/quirks.h"
 
 #define FIELD(owner, name, type, offset)                                                           \
     { owner, name, type, owner "::" name, false, offset }
@@ -69,13 +69,15 @@ static void test_symbols_whose_length_shares_a_field(void **state) {
     (void)state;
     static const struct target_operations OPERATIONS = {.read = read_symbols};
     struct target target = {.operations = &OPERATIONS};
-    struct jvm jvm = {.layout.field = {.symbol_length = {.size = 4}, .symbol_body = {.place = 6}}};
+    struct jvm jvm = {.target = &target,
+                      .layout.field = {.symbol_length = {.size = 4}, .symbol_body = {.place = 6}}};
     jvm.layout.quirks = quirks_for(&jvm.layout, &ARCH_X86_64);
-    memory_init(&jvm.memory, &target);
-    assert_string_equal(symbol_at(&jvm, SYMBOLS) ?: "none", "run");
-    assert_string_equal(symbol_at(&jvm, SYMBOLS + 12) ?: "none", "");
-    assert_null(symbol_at(&jvm, SYMBOLS + 32));
-    jvm_deinit(&jvm);
+    struct view view;
+    view_init(&view, &jvm);
+    assert_string_equal(symbol_at(&view, SYMBOLS) ?: "none", "run");
+    assert_string_equal(symbol_at(&view, SYMBOLS + 12) ?: "none", "");
+    assert_null(symbol_at(&view, SYMBOLS + 32));
+    view_deinit(&view);
 }
 
 int main(void) {

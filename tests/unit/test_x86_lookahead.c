@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "arch/x86_64.h"
+#include "arch/x86_64/x86_64.h"
 #include "fake_memory.h"
 
 #define CODE 0x10000

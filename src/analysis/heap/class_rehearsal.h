@@ -1,0 +1,20 @@
+/*
+ * Finds out before a hold where the classes' records lie, so that the hold can read them all in a
+ * few calls. Nothing that is decoded here is kept, so the JVM may load and unload classes
+ * meanwhile.
+ */
+#pragma once
+
+#include "session/debuggee.h"
+
+/* What a command will read, beside the list of classes and their names. */
+enum class_reads {
+    READS_NAMES = 0,
+    READS_SHAPES = 1,     /* to step through objects, and to test their types */
+    READS_FIELDS = 2,     /* with the static values */
+    READS_REFERENCES = 4, /* to follow them */
+    READS_METHODS = 8,    /* their sizes */
+};
+
+/* For memory_use_excerpts. It ends what the debuggee's last request has read. Clear them after. */
+struct excerpts rehearse_classes(struct debuggee *debuggee, unsigned reads);

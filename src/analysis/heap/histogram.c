@@ -1,0 +1,97 @@
+#include "analysis/heap/histogram.h"
+
+#include "hotspot/objects/objects.h"
+
+static int by_size(const void *left, const void *right) {
+    const struct histogram_row *a = left, *b = right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    return strcmp(a->name ?: "", b->name ?: "") ?: (a->klass > b->klass) - (a->klass < b->klass);
+}
+
+/* It merges the rows of one class, and drops the empty ones. */
+static void arrange(struct view *view, struct histogram *histogram) {
+    struct histogram_row *rows = histogram->rows.items;
+    size_t count = 0;
+    sort_by_address(rows, histogram->rows.count, sizeof *rows);
+    for (size_t i = 0; i < histogram->rows.count; i++) {
+        if (count && rows[count - 1].klass == rows[i].klass) {
+            rows[count - 1].count += rows[i].count;
+            rows[count - 1].bytes += rows[i].bytes;
+        } else if (rows[i].count) {
+            rows[count] = rows[i];
+            memory_make_room(&view->memory);
+            rows[count++].name = class_name(view, rows[i].klass);
+        }
+    }
+    histogram->rows.count = count;
+    if (count)
+        qsort(rows, count, sizeof *rows, by_size);
+}
+
+static bool count_objects(struct heap_worker *worker, const struct heap_object *objects,
+                          size_t count) {
+    struct histogram *own = worker->state;
+    for (size_t i = 0; i < count; i++) {
+        const struct class_shape *shape = objects[i].shape;
+        struct histogram_row *row = ARRAY_REACH(&own->rows, shape->number);
+        if (!row)
+            return error_no_memory(worker->error);
+        row->klass = shape->klass;
+        row->count++;
+        row->bytes += objects[i].size;
+    }
+    return true;
+}
+
+static bool hand_over(struct heap_worker *worker) {
+    struct histogram *own = worker->state, *all = worker->context;
+    AUTO_FREE struct histogram_row *rows = own->rows.items;
+    return ARRAY_APPEND(&all->rows, rows, own->rows.count) || error_no_memory(worker->error);
+}
+
+bool histogram_of_heap(struct heap_scan *scan, struct histogram *histogram, struct error *error) {
+    struct heap_visitor visitor = {histogram, sizeof *histogram, count_objects, hand_over, {0}};
+    if (!heap_scan_run(scan, &visitor, error))
+        return false;
+    arrange(scan->walk.view, histogram);
+    return true;
+}
+
+static uint64_t finalizer_queue(struct view *view) {
+    uint64_t klass = boot_class_named(view, "java/lang/ref/Finalizer");
+    return object_in_field(view, class_mirror(view, klass), class_field(view, klass, "queue"));
+}
+
+bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,
+                             int64_t *pending, struct error *error) {
+    enum { ROWS_PER_MERGE = 65536 };
+    struct view *view = inspection->view;
+    if (!inspection_can_read_objects(inspection, error))
+        return false;
+    uint64_t reference_class = boot_class_named(view, "java/lang/ref/Reference");
+    /* A Finalizer has a `next` of its own, for another list. */
+    struct java_field next_in_queue = class_field(view, reference_class, "next");
+    uint64_t queue = finalizer_queue(view), link = object_at(view, queue, "head");
+    if (!queue)
+        return error_set(error, ERROR_BAD_DATA, "the finalizer's queue cannot be read");
+    *pending = number_at(view, queue, "queueLength");
+    /* A thread may have linked one more and not yet counted it. The last links to itself. */
+    for (int64_t left = *pending + 1; link; left--) {
+        memory_make_room(&view->memory);
+        uint64_t object = object_at(view, link, "referent"),
+                 next = object_in_field(view, link, next_in_queue);
+        struct histogram_row row = {object_class(view, object), 1, object_size(view, object), NULL};
+        if (left <= 0 || !row.bytes)
+            return error_set(error, ERROR_BAD_DATA, "the finalizer's queue is damaged");
+        if (!ARRAY_APPEND(&histogram->rows, &row, 1))
+            return error_no_memory(error);
+        if (left % ROWS_PER_MERGE == 0)
+            arrange(view, histogram);
+        if (!inspection_goes_on(inspection, error))
+            return false;
+        link = next == link ? 0 : next;
+    }
+    arrange(view, histogram);
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "analysis/heap/loader_stats.h"
+
+#include "analysis/heap/object_search.h"
+#include "graph/jvm/trace.h"
+#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/loaded_classes.h"
+#include "hotspot/layout/class_size_layout.h"
+#include "hotspot/objects/objects.h"
+
+uint64_t class_metadata_bytes(struct view *view, uint64_t klass) {
+    const typeof(view->layout->field) *field = &view->layout->field;
+    uint64_t pool = view_pointer(view, klass, field->class_pool);
+    struct class_members methods = class_members(view, klass, field->class_methods);
+    uint64_t bytes = class_oop_maps(view->layout, &view->memory, klass).end - klass +
+                     view->layout->size.constant_pool +
+                     view_pointer(view, pool, field->pool_length) * WORD;
+    for (uint64_t i = 0; i < methods.count; i++) {
+        uint64_t constant_part =
+            view_pointer(view, class_member(view, methods, i), field->method_constant_part);
+        bytes += class_tail_layout_of(view->layout)->method_header.place +
+                 view_pointer(view, constant_part, field->constant_method_words) * WORD;
+    }
+    return bytes;
+}
+
+/* A subclass may have a field of the same name. */
+static struct java_field parent_field(struct view *view) {
+    return class_field(view, boot_class_named(view, "java/lang/ClassLoader"), "parent");
+}
+
+static int by_object(const void *key, const void *row) {
+    uint64_t a = *(const uint64_t *)key, b = ((const struct loader_row *)row)->object;
+    return (a > b) - (a < b);
+}
+
+static bool add_classes(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    struct view *view = scan->walk.view;
+    struct loaded_classes classes;
+    if (!loaded_classes_list(view, &classes, error))
+        return false;
+    for (size_t i = 0; i < classes.count; i++) {
+        if (classes.items[i].kind == CLASS_ARRAY)
+            continue;
+        memory_make_room(&view->memory);
+        uint64_t loader = class_loader_object(view, classes.items[i].address);
+        struct loader_row *row = bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
+        if (row) {
+            row->classes++;
+            row->bytes += class_metadata_bytes(view, classes.items[i].address);
+        }
+    }
+    return true;
+}
+
+static bool judge_liveness(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    AUTO_FREE struct mark_set *alive = calloc(1, sizeof *alive);
+    if (!alive)
+        return error_no_memory(error);
+    bool succeeded = trace_heap(scan, &(struct trace_request){.is_strong = true}, alive, error);
+    for (size_t i = 1; i < rows->count; i++)
+        rows->items[i].is_alive = mark_set_has(alive, rows->items[i].object);
+    mark_set_clear(alive);
+    return succeeded;
+}
+
+bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+    struct view *view = scan->walk.view;
+    struct java_field parent = parent_field(view);
+    object_hits hits = {0};
+    struct loader_row row = {.is_alive = true};
+    bool succeeded = layout_lacks_nothing(class_tail_layout_of(view->layout)->missing,
+                                          "classes' sizes", error) &&
+                     search_objects(scan, &(struct object_query){.type = "java/lang/ClassLoader"},
+                                    &hits, error) &&
+                     (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
+    for (size_t i = 0; succeeded && i < hits.count; i++) {
+        const struct object_hit *hit = &hits.items[i];
+        memory_make_room(&view->memory);
+        row = (struct loader_row){hit->address, object_in_field(view, hit->address, parent),
+                                  hit->klass, .class_name = hit->class_name};
+        succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);
+    }
+    free(hits.items);
+    return succeeded && add_classes(scan, rows, error) && judge_liveness(scan, rows, error);
+}

@@ -1,0 +1,201 @@
+/*
+ * When to read the unmounted virtual threads: there may be too many to hold the JVM for.
+ *
+ * The first request reads them only if it must. Otherwise a survey follows, and if that finds
+ * anything to prove, a second request reads them with the JVM held. If they are many, and the
+ * selected threads have nothing to do with them, they are not read at all.
+ */
+#include "analysis/locks/virtual_scan.h"
+#include "hotspot/threads/virtual_threads.h"
+#include "session/dumping.h"
+
+#define MOVING_THREADS                                                                             \
+    "collections may be moving the unmounted virtual threads; --virtual holds the JVM to read "    \
+    "them"
+#define UNSEARCHED_THREADS                                                                         \
+    "unmounted virtual threads were left out, as no selected thread waits for one; "               \
+    "without --thread they are searched"
+
+/* Which unmounted threads a request reads. */
+enum unmounted_plan {
+    READ_NONE,
+    READ_ALL,
+    READ_INDEXED, /* those that an index shows to be involved */
+};
+
+struct inquiry {
+    const struct dump_request *request;
+    struct diagnosis_options options;
+    bool may_skip; /* the unmounted threads, unless the selected ones need them */
+    enum unmounted_plan plan;
+    struct survey survey;
+    struct virtual_index *index; /* the caller's, or that of the survey */
+    size_t found_in_stop;
+    struct scene scene; /* of the last stop, or of a survey that has replaced it */
+};
+
+/* Such a thread is walked even if it is not selected, since the diagnosis needs its frames. */
+static bool is_involved(const struct thread_stack *thread) {
+    const struct java_thread *java = thread->java;
+    if (!java)
+        return thread->did_not_stop || is_the_vm_thread(thread);
+    bool is_in_vm = has_vm_state(java, "_thread_in_vm") || has_vm_state(java, "_thread_blocked");
+    return thread->did_not_stop || java->awaited.is_lock || java->is_overdue || java->mounted ||
+           (java->last_java_sp && has_state(java, "RUNNABLE") && is_in_vm);
+}
+
+/* For a scene that has no unmounted threads. If it can do without them, that is noted in it. */
+static bool skip_unmounted(struct inquiry *inquiry) {
+    const struct dump_request *request = inquiry->request;
+    struct scene *scene = &inquiry->scene;
+    if (!inquiry->may_skip || selection_lacks_owner(scene, request) ||
+        (inquiry->options.selects_others &&
+         inquiry->options.selects_others(scene->threads, scene->count, request->select_context)))
+        return false;
+    scene->diagnosis->search_gap = UNSEARCHED_THREADS;
+    return true;
+}
+
+/* With the unmounted threads of the plan, if this stop allows that. False without memory. */
+static bool examine_stop(struct inquiry *inquiry) {
+    struct scene *scene = &inquiry->scene;
+    struct debuggee *debuggee = scene->debuggee;
+    struct view *view = debuggee->view;
+    if (inquiry->may_skip && inquiry->plan != READ_NONE) {
+        if (!examine_scene(scene, NULL))
+            return false;
+        if (skip_unmounted(inquiry))
+            return true;
+    }
+    if (inquiry->plan == READ_ALL && debuggee->walker.target_is_still &&
+        jvm_has_virtual_threads(view)) {
+        struct contained_threads all = {0};
+        if (!view->is_collecting)
+            all = contained_threads_find(view, &debuggee->capture.java, MAX_VIRTUAL_THREADS);
+        bool succeeded = examine_scene(scene, &all);
+        inquiry->found_in_stop = all.list.count;
+        free(all.list.items);
+        return succeeded;
+    }
+    if (inquiry->plan == READ_INDEXED && inquiry->index->is_sound &&
+        debuggee->capture.heap.collections == inquiry->index->collections)
+        return examine_scene(scene, &inquiry->index->found);
+
+    if (!examine_scene(scene, NULL))
+        return false;
+    if (inquiry->plan == READ_INDEXED)
+        note_search_gap(scene, MOVING_THREADS);
+    return true;
+}
+
+static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void *context,
+                   bool *worth_retrying, struct error *error) {
+    struct inquiry *inquiry = context;
+    struct scene *scene = &inquiry->scene;
+    if (!dump_walk(debuggee, inquiry->request, is_involved, threads, worth_retrying, error))
+        return false;
+
+    *scene = (struct scene){.debuggee = debuggee,
+                            .arena = debuggee->view->arena,
+                            .threads = threads,
+                            .kernel_count = debuggee->capture.threads.count,
+                            .count = debuggee->capture.threads.count,
+                            .listing = inquiry->options.all_virtual ? inquiry->request : NULL};
+    if (!examine_stop(inquiry) ||
+        !show_scene(scene, inquiry->request, inquiry->options.all_virtual))
+        return error_no_memory(error);
+    *worth_retrying |= locks_may_have_moved(scene);
+    /* Each further stop would be as long again. */
+    *worth_retrying &=
+        MAX(inquiry->found_in_stop, scene->count - scene->kernel_count) < FEW_UNMOUNTED;
+    return true;
+}
+
+static enum unmounted_plan plan_first_request(struct debuggee *debuggee,
+                                              struct diagnosis_options options) {
+    if (options.all_virtual)
+        return READ_ALL;
+    if (!debuggee_runs(debuggee))
+        return options.index ? READ_INDEXED : READ_ALL;
+    if (heap_counts_collections(debuggee->view))
+        return READ_NONE;
+    /* No survey could be validated, and the JVM will be held anyway. */
+    return has_many_virtual_threads(debuggee) ? READ_NONE : READ_ALL;
+}
+
+/* After a request that read none. The plan stays READ_NONE for no second. False without memory. */
+static bool plan_second_request(struct debuggee *debuggee, struct inquiry *inquiry) {
+    struct survey *survey = &inquiry->survey;
+    if (skip_unmounted(inquiry))
+        return true;
+    inquiry->may_skip = false;
+    inquiry->index = &survey->index;
+    if (!heap_counts_collections(debuggee->view)) {
+        note_search_gap(&inquiry->scene, MOVING_THREADS);
+        return true;
+    }
+    bool is_sound = survey_take(survey, &inquiry->scene);
+    bool are_few = survey->index.found.list.count < FEW_UNMOUNTED;
+    if (!is_sound) {
+        note_search_gap(&inquiry->scene, MOVING_THREADS);
+        inquiry->plan = are_few ? READ_ALL : READ_NONE;
+        return true;
+    }
+    if (survey_needs_stop(survey, &inquiry->scene)) {
+        inquiry->plan = are_few ? READ_ALL : READ_INDEXED;
+        return true;
+    }
+    inquiry->scene = survey->scene;
+    return show_scene(&inquiry->scene, inquiry->request, false);
+}
+
+static bool run_second_request(struct debuggee *debuggee, struct decoder *decoder,
+                               struct error *error) {
+    uint64_t first_pause_us = debuggee->pause_us;
+    decoder->holds = true;
+    bool succeeded = run_request(debuggee, decoder, error);
+    debuggee->pause_us += first_pause_us;
+    return succeeded;
+}
+
+static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
+                         struct decoder *decoder, struct error *error) {
+    if (!run_request(debuggee, decoder, error))
+        return false;
+    if (inquiry->plan == READ_INDEXED || !jvm_has_virtual_threads(debuggee->view))
+        return true;
+    /* The JVM was not held if it had no virtual threads until just now. */
+    if (inquiry->plan == READ_ALL)
+        return debuggee->walker.target_is_still || run_second_request(debuggee, decoder, error);
+    if (!plan_second_request(debuggee, inquiry))
+        return error_no_memory(error);
+    decoder->knows_objects = inquiry->plan == READ_INDEXED;
+    return inquiry->plan == READ_NONE || run_second_request(debuggee, decoder, error);
+}
+
+const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
+                                     struct diagnosis_options options, struct error *error) {
+    struct view *view = debuggee->view;
+    jvm_advance(view);
+    struct inquiry inquiry = {.request = request,
+                              .options = options,
+                              .may_skip = request->select && !options.all_virtual &&
+                                          has_many_virtual_threads(debuggee),
+                              .plan = plan_first_request(debuggee, options),
+                              .index = options.index};
+    struct decoder decoder = {.needs_locks = true,
+                              .holds = options.all_virtual && jvm_has_virtual_threads(view),
+                              .decode = decode,
+                              .context = &inquiry};
+    bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
+                     run_requests(debuggee, &inquiry, &decoder, error);
+    free(inquiry.survey.index.found.list.items);
+    if (!succeeded)
+        return NULL;
+    struct diagnosis *diagnosis = inquiry.scene.diagnosis;
+    if (debuggee_runs(debuggee))
+        confirm_overdue(view, &diagnosis->overdue);
+    if (options.all_virtual && diagnosis->missing_virtual)
+        warnings_add(&debuggee->warnings, "%s", diagnosis->missing_virtual);
+    return dump_finish(debuggee);
+}

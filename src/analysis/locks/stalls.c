@@ -1,0 +1,137 @@
+#include "analysis/locks/wait_graph.h"
+#include "hotspot/layout/known_names.h"
+#include "hotspot/threads/safepoints.h"
+
+/* One waiter is shown at its own frame, and is no news. */
+#define FEWEST_WAITERS 2
+#define PROMPT_US 100000
+#define WATCH_INTERVAL_US 1000
+
+static uint64_t lock_key(const struct thread_stack *thread) {
+    const struct awaited *awaited = &thread->awaited;
+    return awaited->monitor ?: awaited->object ?: awaited->klass;
+}
+
+static int compare_contentions(const void *left, const void *right) {
+    const struct contention *a = left, *b = right;
+    return (a->waiter_count < b->waiter_count) - (a->waiter_count > b->waiter_count)
+               ?: (a->waiter > b->waiter) - (a->waiter < b->waiter);
+}
+
+static bool is_news(const struct contention *contention) {
+    const struct thread_stack *waiter = contention->waiter;
+    return (waiter->owner && contention->waiter_count >= FEWEST_WAITERS) ||
+           waiter->awaited.owner.kind == OWNER_EXITED || waiter->wait->state == LOCK_CLASS_INIT;
+}
+
+static bool find_contentions(struct scene *scene) {
+    size_t count = 0, kept = 0;
+    for (size_t i = 0; i < scene->count; i++)
+        count += is_held_up(&scene->threads[i]);
+    struct contention *all = arena_array(scene->arena, count, sizeof *all);
+    struct address_map by_lock = {0};
+    bool succeeded = all != NULL;
+    count = 0;
+    for (const struct thread_stack *thread = scene->threads;
+         succeeded && thread < scene->threads + scene->count; thread++) {
+        if (!is_held_up(thread) || !lock_key(thread))
+            continue;
+        struct contention *contention = address_map_get(&by_lock, lock_key(thread));
+        if (!contention)
+            succeeded = address_map_put(&by_lock, lock_key(thread), contention = &all[count++]);
+        if (!contention->waiter || !contention->waiter->owner)
+            contention->waiter = thread;
+        contention->waiter_count++;
+    }
+    address_map_clear(&by_lock);
+    for (size_t i = 0; i < count; i++)
+        if (is_news(&all[i]))
+            all[kept++] = all[i];
+    if (kept)
+        qsort(all, kept, sizeof *all, compare_contentions);
+    scene->diagnosis->contentions = all;
+    scene->diagnosis->contention_count = kept;
+    return succeeded;
+}
+
+/* For a libjvm that has symbols only for its functions. */
+static const char *operation_on_stack(struct scene *scene, const struct thread_stack *thread) {
+    for (size_t i = thread->frame_count; !thread->java && i-- > 0;) {
+        const char *name = thread->frames[i].site->name ?: "", *end = strstr(name, "::doit()");
+        if (end && starts_with(name, "VM_"))
+            return arena_printf(scene->arena, "%.*s", (int)(end - name - 3), name + 3);
+    }
+    return NULL;
+}
+
+/*
+ * Older releases leave a thread in _thread_in_vm while it queues to stop, which lasts for as long
+ * as another runs Java code. Without symbols, all that shows is that it waits.
+ */
+static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
+    bool is_java_running = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < overdue->count; i++)
+        is_java_running |= has_vm_state(overdue->items[i]->java, "_thread_in_Java");
+    for (size_t i = 0; i < overdue->count; i++) {
+        const struct thread_stack *thread = overdue->items[i];
+        if (has_symbols ? !has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
+                        : !(is_java_running && has_frame_named(thread, PREFIX_CONDITION_WAIT)))
+            overdue->items[kept++] = thread;
+    }
+    overdue->count = kept;
+}
+
+/* A thread's poll is also armed for a handshake, and for Flight Recorder's samples. */
+static void judge_overdue(struct scene *scene) {
+    struct diagnosis *diagnosis = scene->diagnosis;
+    bool is_pending = scene->debuggee->view->layout->quirks.polls_one_page, has_handshake = false;
+    bool has_symbols = false;
+    for (size_t i = 0; diagnosis->overdue.count && i < scene->kernel_count; i++) {
+        const struct thread_stack *thread = &scene->threads[i];
+        has_handshake |= has_frame_named(thread, PREFIX_HANDSHAKE_REQUEST) ||
+                         has_frame_named(thread, PREFIX_HANDSHAKE_OPERATION);
+        if (!is_the_vm_thread(thread))
+            continue;
+        has_symbols = has_frame_named(thread, PREFIX_VM_THREAD_FUNCTION);
+        /* Without symbols, all that shows is that it is not waiting for work. */
+        is_pending |= has_symbols ? has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)
+                                  : !has_frame_named(thread, PREFIX_CONDITION_WAIT);
+    }
+    excuse_queueing(&diagnosis->overdue, has_symbols);
+    diagnosis->is_handshake = !is_pending;
+    if (!is_pending && !has_handshake)
+        diagnosis->overdue.count = 0;
+}
+
+bool find_stalls(struct scene *scene) {
+    struct diagnosis *diagnosis = scene->diagnosis;
+    diagnosis->overdue.items = arena_array(scene->arena, scene->kernel_count, sizeof(void *));
+    diagnosis->unstopped.items = arena_array(scene->arena, scene->kernel_count, sizeof(void *));
+    if (!diagnosis->overdue.items || !diagnosis->unstopped.items)
+        return false;
+    diagnosis->vm_operation =
+        vm_operation_name(scene->debuggee->view, scene->debuggee->capture.vm_operation);
+    for (const struct thread_stack *thread = scene->threads;
+         thread < scene->threads + scene->kernel_count; thread++) {
+        if (thread->java && thread->java->is_overdue)
+            diagnosis->overdue.items[diagnosis->overdue.count++] = thread;
+        if (thread->did_not_stop)
+            diagnosis->unstopped.items[diagnosis->unstopped.count++] = thread;
+        diagnosis->vm_operation = diagnosis->vm_operation ?: operation_on_stack(scene, thread);
+    }
+    judge_overdue(scene);
+    return find_contentions(scene);
+}
+
+void confirm_overdue(struct view *view, struct thread_list *overdue) {
+    for (uint64_t until_us = monotonic_us() + PROMPT_US;
+         overdue->count && monotonic_us() < until_us;) {
+        size_t kept = 0;
+        usleep(WATCH_INTERVAL_US);
+        for (size_t i = 0; i < overdue->count; i++)
+            if (thread_is_overdue(view, overdue->items[i]->java))
+                overdue->items[kept++] = overdue->items[i];
+        overdue->count = kept;
+    }
+}

@@ -1,0 +1,52 @@
+#include "analysis/threads/code_origin.h"
+
+#include "base/util.h"
+
+static const char *const JDK_PACKAGES[] = {"java.", "javax.", "jdk.", "sun.", "com.sun.", NULL};
+
+/* One that is missing here counts as the application's. */
+static const char *const LIBRARY_PACKAGES[] = {
+    /* Languages, and the JDK's own programs */
+    "clojure.", "groovy.", "kotlin.", "kotlinx.", "org.codehaus.", "org.jruby.", "scala.",
+    "com.sun.tools.",
+    /* Servers and frameworks */
+    "akka.", "io.dropwizard.", "io.grpc.", "io.ktor.", "io.micronaut.", "io.netty.", "io.quarkus.",
+    "io.reactivex.", "io.smallrye.", "io.undertow.", "io.vertx.", "jakarta.", "org.apache.",
+    "org.eclipse.jetty.", "org.glassfish.", "org.jboss.", "org.springframework.", "org.xnio.",
+    "reactor.",
+    /* Databases and other clients */
+    "com.amazonaws.", "com.datastax.", "com.microsoft.sqlserver.", "com.mongodb.", "com.mysql.",
+    "com.rabbitmq.", "com.zaxxer.", "feign.", "io.lettuce.", "okhttp3.", "okio.", "oracle.",
+    "org.h2.", "org.hibernate.", "org.jooq.", "org.mariadb.", "org.postgresql.", "org.sqlite.",
+    "redis.clients.", "software.amazon.",
+    /* Utilities */
+    "ch.qos.logback.", "com.esotericsoftware.", "com.fasterxml.", "com.github.benmanes.",
+    "com.google.common.", "com.google.gson.", "com.google.inject.", "com.google.protobuf.",
+    "com.lmax.", "io.micrometer.", "io.opentelemetry.", "it.unimi.dsi.", "net.bytebuddy.",
+    "org.aspectj.", "org.bouncycastle.", "org.slf4j.", "org.yaml.", "tools.jackson.", NULL};
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && !starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+/* These have the package of the class that they serve. A lambda's body is not among them. */
+static bool is_generated(const char *method) {
+    return strstr(method, "$$Lambda") || strstr(method, "CGLIB$$") || strstr(method, ".$Proxy");
+}
+
+enum code_origin java_code_origin(const char *method) {
+    if (starts_with_any(method, LIBRARY_PACKAGES))
+        return ORIGIN_LIBRARY;
+    if (starts_with_any(method, JDK_PACKAGES))
+        return ORIGIN_JDK;
+    return is_generated(method) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
+}
+
+bool is_system_library(const char *module) {
+    static const char *const NAMES[] = {"libc.so",    "libc-",  "libm.so",   "libm-",
+                                        "libpthread", "librt",  "libstdc++", "libgcc_s",
+                                        "ld-",        "[vdso]", NULL};
+    return module && starts_with_any(module, NAMES);
+}

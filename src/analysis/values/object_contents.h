@@ -1,0 +1,25 @@
+/* All that one Java object holds. */
+#pragma once
+
+#include "session/inspection.h"
+
+#define MOST_ELEMENTS_SHOWN 1000000
+
+struct member_value {
+    const char *name; /* NULL for an element */
+    struct java_value value;
+};
+
+struct object_contents {
+    struct java_value self;
+    uint64_t size, mark;
+    const char *class_field; /* the header's name for the class pointer; NULL in a compact one */
+    size_t static_count;     /* a Class begins with the static fields of the class it stands for */
+    uint32_t first_index;    /* of the elements, which may end before the array does */
+    ARRAY_OF(struct member_value) members;
+    const char *doubt; /* why it may not be a sound object, or NULL */
+};
+
+/* The JVM must stand still. Free `members.items` even if this fails. */
+bool read_object_contents(struct inspection *inspection, uint64_t address, uint32_t first_index,
+                          struct object_contents *contents, struct error *error);

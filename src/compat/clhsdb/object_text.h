@@ -1,0 +1,7 @@
+/* A Java object as jhsdb's inspect shows it. */
+#pragma once
+
+#include "analysis/values/object_contents.h"
+#include "base/writer.h"
+
+void write_object_contents(struct writer *out, const struct object_contents *contents);

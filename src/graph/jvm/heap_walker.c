@@ -1,0 +1,270 @@
+#include "graph/jvm/heap_walker.h"
+
+#include "graph/jvm/heap_cache.h"
+
+#define RECENT_CLASS_BITS 12
+#define BITMAP_WINDOW_BYTES (4 * KIB)
+
+#define EFFORT_OF_READ 200
+#define BYTES_PER_EFFORT 64
+
+/* A free chunk of CMS has a size and two links. With compressed oops the size is in a mark word. */
+#define LEAST_CHUNK (3 * WORD)
+#define CHUNK_MARK_MASK 0x87
+#define CHUNK_MARK 0x81
+#define CHUNK_SIZE_SHIFT 8
+
+struct recent_class {
+    uint64_t code;
+    const struct class_shape *shape;
+};
+
+struct heap_walker {
+    struct heap_walk *walk;
+    const struct layout *layout;
+    struct span window, bitmap_window;
+    struct heap_cache *cache;
+    const struct stretch *last_stretch;
+    const struct mark_block *last_marks;
+    uint64_t effort;
+    struct recent_class recent[1 << RECENT_CLASS_BITS];
+    uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
+};
+
+struct heap_walker *heap_walker_create(struct heap_walk *walk) {
+    struct heap_walker *walker = calloc(1, sizeof *walker);
+    if (!walker)
+        return NULL;
+    walker->walk = walk;
+    walker->layout = walk->view->layout;
+    walker->window.buffer = walker->bytes;
+    walker->bitmap_window.buffer = walker->bitmap_bytes;
+    return walker;
+}
+
+void heap_walker_destroy(struct heap_walker *walker) {
+    if (walker)
+        free(walker->cache);
+    free(walker);
+}
+
+uint64_t heap_walker_effort(const struct heap_walker *walker) {
+    return walker->effort;
+}
+
+/* The first `size` bytes of `ahead`. If they are not in the window, it moves there. */
+static inline const uint8_t *look(struct heap_walker *walker, struct span *window, size_t capacity,
+                                  struct range ahead, size_t size) {
+    walker->effort++;
+    if (ahead.begin < window->address || ahead.begin + size > window->address + window->done) {
+        struct target *target = walker->walk->view->memory.target;
+        window->address = ahead.begin;
+        window->size = MIN(capacity, range_size(ahead));
+        target->operations->read(target, window, 1);
+        walker->effort += EFFORT_OF_READ + window->done / BYTES_PER_EFFORT;
+        if (window->done < size)
+            return NULL;
+    }
+    return (const uint8_t *)window->buffer + (ahead.begin - window->address);
+}
+
+const uint8_t *heap_bytes(struct heap_walker *walker, const struct stretch *stretch,
+                          uint64_t address, size_t size) {
+    return look(walker, &walker->window, WINDOW_BYTES, (struct range){address, stretch->range.end},
+                size);
+}
+
+static uint64_t load(const uint8_t *bytes, size_t size) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return value;
+}
+
+static const struct class_shape *shape_of_code(struct heap_walker *walker, uint64_t code) {
+    struct heap_walk *walk = walker->walk;
+    pthread_mutex_lock(&walk->lock);
+    const struct class_shape *shape = address_map_get(&walk->shapes, code);
+    if (!shape && code) {
+        shape = heap_walk_learn_shape(walk, code);
+        walker->effort += EFFORT_OF_READ;
+    }
+    pthread_mutex_unlock(&walk->lock);
+    return shape && shape->klass ? shape : NULL;
+}
+
+static inline const struct class_shape *shape_in(struct heap_walker *walker, const uint8_t *head) {
+    const struct layout *layout = walker->layout;
+    uint64_t code = layout->compact_headers      ? load(head, WORD) >> layout->compact_class_shift
+                    : layout->compressed_classes ? load(head + WORD, sizeof(uint32_t))
+                                                 : load(head + WORD, WORD);
+    struct recent_class *recent =
+        &walker->recent[code * 0x9e3779b97f4a7c15 >> (64 - RECENT_CLASS_BITS)];
+    if (recent->code != code)
+        *recent = (struct recent_class){code, shape_of_code(walker, code)};
+    return recent->shape;
+}
+
+/* The first marked address from `address` on, or the stretch's end. 0 if it cannot be read. */
+static uint64_t next_marked(struct heap_walker *walker, const struct stretch *stretch,
+                            uint64_t address) {
+    const struct mark_bitmap *marks = &walker->walk->map.marks;
+    uint64_t limit = (stretch->range.end - marks->begin) >> marks->shift;
+    for (uint64_t bit = (address - marks->begin) >> marks->shift; bit < limit;
+         bit = align_up(bit + 1, 64)) {
+        struct range ahead = {marks->bits + bit / 64 * WORD, marks->bits + align_up(limit, 64) / 8};
+        const uint8_t *word =
+            look(walker, &walker->bitmap_window, BITMAP_WINDOW_BYTES, ahead, WORD);
+        if (!word)
+            return 0;
+        uint64_t rest = load(word, WORD) >> bit % 64;
+        if (rest)
+            return marks->begin +
+                   (MIN(bit + (uint64_t)__builtin_ctzll(rest), limit) << marks->shift);
+    }
+    return stretch->range.end;
+}
+
+/* 0 unless it is one. */
+static uint64_t free_chunk_size(const struct heap_walker *walker, const uint8_t *head) {
+    uint64_t first = load(head, WORD);
+    if (walker->layout->compressed_oops)
+        return (first & CHUNK_MARK_MASK) == CHUNK_MARK ? (first >> CHUNK_SIZE_SHIFT) * WORD : 0;
+    return load(head + WORD, WORD) & 1 ? first * WORD : 0;
+}
+
+static inline uint64_t least_object(const struct heap_walker *walker) {
+    return (walker->layout->compact_headers ? 1 : 2) * WORD;
+}
+
+/* 0 unless `head` is that of an object that fits in `room`. */
+__attribute__((always_inline)) static inline uint64_t
+size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
+             const struct class_shape **found) {
+    const struct class_shape *shape = *found = shape_in(walker, head);
+    if (!shape || shape->count_offset + sizeof(uint32_t) > room)
+        return 0;
+    uint64_t units = shape->count_offset ? load(head + shape->count_offset, sizeof(uint32_t)) : 0;
+    uint64_t size =
+        align_up(shape->count_offset ? shape_size(shape, (uint32_t)units) : shape->fixed,
+                 walker->walk->alignment);
+    return size <= room && units <= INT32_MAX ? size : 0;
+}
+
+/* The first address from `address` on that may begin an object. 0 if that cannot be read. */
+static inline uint64_t skip_dead(struct heap_walker *walker, const struct stretch *stretch,
+                                 uint64_t address) {
+    const struct mark_set *only = walker->walk->only;
+    if (only)
+        return mark_set_next(only, (struct range){address, stretch->range.end},
+                             &walker->last_marks);
+    return stretch->kind == STRETCH_MARKED ? next_marked(walker, stretch, address) : address;
+}
+
+struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
+                                uint64_t address) {
+    const struct heap_block no_header = {.kind = BLOCK_NO_HEADER};
+    uint64_t live = skip_dead(walker, stretch, address);
+    if (live != address)
+        return (struct heap_block){live ? BLOCK_DEAD : BLOCK_UNREADABLE, .end = live};
+    uint64_t room = stretch->range.end - address, least = 0;
+    if (room < least_object(walker))
+        return no_header;
+    const uint8_t *head = heap_bytes(walker, stretch, address, MIN(room, OBJECT_HEAD_BYTES));
+    if (!head)
+        return (struct heap_block){.kind = BLOCK_UNREADABLE};
+    if (stretch->kind == STRETCH_FREE_LISTS) {
+        uint64_t size = free_chunk_size(walker, head);
+        if (size)
+            return size <= room ? (struct heap_block){BLOCK_FREE, .end = address + size}
+                                : no_header;
+        least = LEAST_CHUNK;
+    }
+    const struct class_shape *shape;
+    uint64_t size = size_by_head(walker, head, room, &shape);
+    if (!size)
+        return no_header;
+    uint64_t taken = align_up(MAX(size, least), MAX(walker->walk->alignment, stretch->alignment));
+    return (struct heap_block){shape->is_unloaded ? BLOCK_DEAD
+                               : shape->is_filler ? BLOCK_FREE
+                                                  : BLOCK_OBJECT,
+                               address + MIN(taken, room), size, shape};
+}
+
+/* The common case, in one loop: objects that lie whole in the window. */
+static size_t objects_in_window(struct heap_walker *walker, const struct stretch *stretch,
+                                uint64_t *address, struct heap_object *objects, size_t capacity) {
+    const struct span window = walker->window;
+    uint64_t at = *address, end = MIN(window.address + window.done, stretch->range.end);
+    bool has_dead = walker->walk->only || stretch->kind == STRETCH_MARKED;
+    size_t count = 0;
+    while (count < capacity && at >= window.address) {
+        uint64_t live = has_dead ? skip_dead(walker, stretch, at) : at;
+        at = live ?: at;
+        if (!live || at + OBJECT_HEAD_BYTES > end)
+            break;
+        const uint8_t *head = (const uint8_t *)window.buffer + (at - window.address);
+        const struct class_shape *shape;
+        uint64_t size = size_by_head(walker, head, end - at, &shape);
+        if (!size)
+            break;
+        objects[count] = (struct heap_object){at, size, shape, head};
+        count += !(shape->is_unloaded | shape->is_filler);
+        at += size;
+    }
+    *address = at;
+    return count;
+}
+
+size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch, uint64_t *address,
+                       struct heap_object *objects, size_t capacity) {
+    uint64_t begin = *address;
+    if (stretch->kind != STRETCH_FREE_LISTS && !stretch->alignment) {
+        size_t count = objects_in_window(walker, stretch, address, objects, capacity);
+        if (*address != begin)
+            return count;
+    }
+    struct heap_block block = heap_block_at(walker, stretch, begin);
+    if (block.kind >= BLOCK_UNREADABLE)
+        return 0;
+    *address = block.end;
+    if (block.kind != BLOCK_OBJECT)
+        return 0;
+    *objects = (struct heap_object){
+        begin, block.size, block.shape,
+        block.size <= WINDOW_BYTES ? heap_bytes(walker, stretch, begin, block.size) : NULL};
+    return 1;
+}
+
+static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct stretch *stretch,
+                                   uint64_t address, size_t size) {
+    if (!walker->cache && !(walker->cache = calloc(1, sizeof *walker->cache)))
+        return NULL;
+    const uint8_t *bytes =
+        heap_cache_get(walker->cache, walker->walk->view->memory.target, address, size);
+    struct range object = {address, MIN(address + size, stretch->range.end)};
+    return bytes
+               ?: size <= WINDOW_BYTES ? look(walker, &walker->window, WINDOW_BYTES, object, size)
+                                       : NULL;
+}
+
+const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t address,
+                                     struct heap_object *object) {
+    const struct stretch *stretch = walker->last_stretch;
+    if (!stretch || !range_contains(stretch->range, address))
+        stretch = walker->last_stretch = stretch_at(&walker->walk->map, address);
+    if (!stretch || stretch->kind == STRETCH_UNUSED_TLAB || address % WORD)
+        return NULL;
+    uint64_t room = stretch->range.end - address;
+    const uint8_t *head = room < least_object(walker) ? NULL
+                                                      : bytes_nearby(walker, stretch, address,
+                                                                     MIN(room, OBJECT_HEAD_BYTES));
+    object->address = address;
+    object->size = head ? size_by_head(walker, head, room, &object->shape) : 0;
+    if (!object->size || object->shape->is_unloaded || object->shape->is_filler)
+        return NULL;
+    object->bytes = object->size <= OBJECT_HEAD_BYTES ? head
+                    : object->shape->holds_no_references
+                        ? NULL
+                        : bytes_nearby(walker, stretch, address, object->size);
+    return stretch;
+}

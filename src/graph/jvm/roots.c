@@ -1,0 +1,88 @@
+#include "graph/jvm/root_search.h"
+#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/loaded_classes.h"
+#include "hotspot/layout/root_layout.h"
+#include "hotspot/objects/objects.h"
+
+#define MAX_HANDLE_BLOCKS 4000000
+
+void offer_root(struct root_search *search, struct heap_root root) {
+    if (root.object && !search->is_ended)
+        search->is_ended = !search->visit(search->context, &root);
+}
+
+/* A chain that is reused keeps its old blocks after the first that is not full. */
+void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap_root like,
+                         word_offer *offer) {
+    struct view *view = search->view;
+    const struct handle_layout *layout = handle_layout_of(view->layout);
+    uint64_t deleted = view_pointer(view, 0, layout->deleted), outer = 0;
+    for (size_t count = 0; block && !search->is_ended; count++) {
+        uint64_t words[HANDLES_PER_BLOCK], used = view_pointer(view, block, layout->used);
+        memory_make_room(&view->memory);
+        if (count == MAX_HANDLE_BLOCKS || used > HANDLES_PER_BLOCK ||
+            !memory_read(&view->memory, block, words, sizeof words)) {
+            search->missing = "some JNI references";
+            return;
+        }
+        /* A free one may link to the next. */
+        for (size_t i = 0; i < used; i++)
+            if (words[i] && words[i] != deleted && words[i] % WORD == 0)
+                offer(search, like, words[i]);
+        uint64_t link = block + layout->next.place;
+        outer = outer ?: memory_pointer(&view->memory, link + OUTER_BLOCK_AFTER_NEXT * WORD);
+        block = used == HANDLES_PER_BLOCK ? memory_pointer(&view->memory, link) : 0;
+        if (!block) {
+            block = outer;
+            outer = 0;
+        }
+    }
+}
+
+static void offer_classes(struct root_search *search) {
+    struct view *view = search->view;
+    struct loaded_classes classes;
+    struct error error;
+    if (!loaded_classes_list(view, &classes, &error))
+        search->missing = "some classes";
+    for (size_t i = 0; i < classes.count && !search->is_ended; i++) {
+        const struct loaded_class *class = &classes.items[i];
+        memory_make_room(&view->memory);
+        offer_root(search, (struct heap_root){class_mirror(view, class->address),
+                                              class_is_permanent(view, class->address) ? ROOT_CLASS
+                                                                                       : ROOT_WEAK,
+                                              "the list of classes", .frame = SIZE_MAX});
+    }
+}
+
+/* Later releases keep these in a storage. */
+static void offer_static_fields(struct root_search *search) {
+    const struct vmstructs *tables = &search->view->layout->tables;
+    for (size_t i = 0; i < tables->fields.count; i++) {
+        const struct vm_field_entry *field = &tables->fields.items[i];
+        if (field->is_static && (strcmp(field->type, "oop") == 0 || ends_with(field->type, "Oop")))
+            offer_root(search, (struct heap_root){object_in_handle(search->view, field->place),
+                                                  ROOT_VM, field->full_name, .frame = SIZE_MAX});
+    }
+}
+
+static const char *search_roots(struct root_search search) {
+    if (handle_layout_of(search.view->layout)->missing)
+        search.missing = "JNI references";
+    if (!search.is_for_dump)
+        offer_classes(&search);
+    offer_thread_roots(&search);
+    offer_storage_roots(&search);
+    offer_static_fields(&search);
+    return search.missing;
+}
+
+const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context) {
+    return search_roots(
+        (struct root_search){inspection, inspection->view, visit, .context = context});
+}
+
+const char *visit_dumped_roots(struct inspection *inspection, root_visitor *visit, void *context) {
+    return search_roots(
+        (struct root_search){inspection, inspection->view, visit, context, .is_for_dump = true});
+}

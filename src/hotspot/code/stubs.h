@@ -1,0 +1,20 @@
+/* Names of the generated code that is not a compiled method. */
+#pragma once
+
+#include "hotspot/code/code_cache.h"
+
+/* NULL outside the interpreter. */
+const struct named_code *codelet_at(struct view *view, uint64_t address);
+
+/* Fills jvm->stubs, in order, unless that has been done. */
+void list_stub_routines(struct view *view);
+
+/* Such a blob has vtable and itable stubs, each under a header. */
+static inline bool holds_dispatch_stubs(const struct blob *blob) {
+    return strcmp(blob->info.name, "vtable chunks") == 0;
+}
+
+#define DISPATCH_STUB_HEADER (2 * WORD)
+
+/* The routine at `address` in a blob, or the blob as a whole if none is known. */
+struct named_code stub_at(struct view *view, const struct blob *blob, uint64_t address);

@@ -1,0 +1,65 @@
+/* ZGC's coloured pointers, which go stale when their object moves until someone loads them. */
+#pragma once
+
+#include "hotspot/view.h"
+
+#define ZGC_GRANULE (2 * MIB)
+
+/* The object's address now, or 0 if that cannot be told. */
+uint64_t zgc_resolve(struct view *view, uint64_t coloured);
+
+/* Of generational ZGC: the address as it was when the pointer was written, or 0. */
+uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
+
+/* If not, any pointer into the granule of that address still holds. */
+bool zgc_has_moves_from(struct view *view, uint64_t address);
+
+/* Where the object has been copied to, if its page is known not to be reused; else `address`. */
+uint64_t zgc_newest_copy(struct view *view, uint64_t address);
+
+/*
+ * With no page to spare, ZGC moves a page's objects down within it. Until that is done, those that
+ * have yet to move lie above its top.
+ */
+bool zgc_is_compacting(struct view *view, uint64_t address);
+
+/* Whether objects are leaving its page, or are about to. Needs `forwarding_users`. */
+bool zgc_is_relocating(struct view *view, uint64_t address);
+
+/* A pointer has it if these bits match, and holds an address from `shift` up. */
+struct zgc_colour {
+    uint64_t mask, bits;
+    unsigned shift;
+};
+
+/* That of pointers which need no forwarding. */
+struct zgc_colour zgc_good_colour(struct view *view);
+
+/* That of a whole stack, if its thread has not run since objects last moved. Else it is zeroed. */
+struct zgc_colour zgc_stale_colour(struct view *view, const struct java_thread *thread);
+
+/* Generational ZGC keeps plain addresses in stacks and in code. They go stale too. */
+bool zgc_is_uncoloured(struct view *view, uint64_t word);
+
+#define MAX_ZGC_MEANINGS 3
+
+/*
+ * Where the object of a plain address may be now. Nothing says whether the address is from before
+ * each generation's last relocation, and its old page may have been reused. There is at least one.
+ */
+size_t zgc_meanings(struct view *view, uint64_t address, uint64_t meanings[MAX_ZGC_MEANINGS]);
+
+/* The good colour, read past the cache. */
+uint64_t zgc_colour_now(struct view *view);
+
+/* All the addresses that objects may have now. */
+struct range zgc_good_view(struct view *view);
+
+/* The same, at any time. */
+struct range zgc_all_views(struct view *view);
+
+/* The VM's record of the page that holds `address`, or 0. */
+uint64_t zgc_page_at(struct view *view, uint64_t address);
+
+/* The granule of the heap that holds `address`; empty if it is not in a page of the heap. */
+struct range zgc_granule_at(struct view *view, uint64_t address);

@@ -1,0 +1,64 @@
+/* Where the VM keeps references to Java objects outside the heap. */
+#pragma once
+
+#include "hotspot/layout/class_layout.h"
+
+// clang-format off
+#define HANDLE_FIELDS(X) \
+    X(of_thread, REQUIRED, "JavaThread::_active_handles", "Thread::_active_handles") \
+    X(used, REQUIRED, "JNIHandleBlock::_top") \
+    X(next, REQUIRED, "JNIHandleBlock::_next") \
+    X(globals, REQUIRED, "JNIHandles::_global_handles") \
+    X(deleted, OPTIONAL, "JNIHandles::_deleted_handle") \
+    X(storage, OPTIONAL, "OopStorage")
+
+#define CONSTANTS_FIELDS(X) \
+    X(cache, REQUIRED, "ConstantPool::_cache") \
+    X(in_cache, OPTIONAL, "ConstantPoolCache::_resolved_references") \
+    X(in_pool, OPTIONAL, "ConstantPool::_resolved_references") \
+    X(loader, OPTIONAL, "ClassLoaderData::_class_loader")
+// clang-format on
+
+LAYOUT_PART(handle_layout, HANDLE_FIELDS)
+LAYOUT_PART(constants_layout, CONSTANTS_FIELDS)
+
+/* In a ClassLoaderData. Since JDK 11 the loaders that it depends on are among its handles. */
+struct loader_holdings {
+    struct vm_field handles, dependencies;
+};
+
+static inline struct loader_holdings loader_holdings_of(struct layout *layout) {
+    struct vm_field classes = class_links_of(layout).first,
+                    loader = constants_layout_of(layout)->loader;
+    if (loader.is_handle)
+        return (struct loader_holdings){.handles = {classes.place - WORD, .size = classes.size}};
+    return (struct loader_holdings){.dependencies = {loader.place + WORD, .size = loader.size}};
+}
+
+/* The rest is not exported, and is the same in every release that has it. All are in words. */
+enum {
+    CALL_WRAPPER_HANDLES = 1,
+    HANDLES_PER_BLOCK = 32,
+    OUTER_BLOCK_AFTER_NEXT = 2, /* the block that PushLocalFrame has hidden */
+};
+
+/* Of a loader's handles. */
+struct handle_chunk {
+    uint64_t slots[HANDLES_PER_BLOCK];
+    uint32_t used;
+    uint64_t next;
+};
+
+/* An OopStorage, and its array of blocks, begin so. */
+struct storage_head {
+    uint64_t name, blocks;
+};
+
+struct storage_array {
+    uint64_t capacity, count, users;
+};
+
+struct storage_block {
+    uint64_t slots[64];
+    uint64_t used, owner;
+};

@@ -1,0 +1,121 @@
+#include "hotspot/objects/objects.h"
+
+#include "hotspot/gc/zgc_pointers.h"
+
+uint64_t object_now(struct view *view, uint64_t reference) {
+    if (uses_zgc(view))
+        return zgc_resolve(view, reference);
+    if (view->layout->collector != COLLECTOR_SHENANDOAH)
+        return reference;
+    return copy_in_mark(memory_pointer(&view->memory, reference)) ?: reference;
+}
+
+uint64_t object_in_handle(struct view *view, uint64_t handle) {
+    return object_now(view, memory_pointer(&view->memory, handle));
+}
+
+uint64_t object_of_root(struct view *view, uint64_t value, struct vm_field field) {
+    return field.is_handle ? object_in_handle(view, value) : object_now(view, value);
+}
+
+uint64_t object_in_root(struct view *view, uint64_t structure, struct vm_field field) {
+    return object_of_root(view, view_pointer(view, structure, field), field);
+}
+
+static uint64_t decompress(struct view *view, uint64_t narrow, struct vm_field base,
+                           struct vm_field shift) {
+    return narrow ? view_pointer(view, 0, base) + (narrow << (view_pointer(view, 0, shift) & 31))
+                  : 0;
+}
+
+static uint32_t read_u32(struct view *view, uint64_t address) {
+    uint32_t value;
+    return memory_read(&view->memory, address, &value, sizeof value) ? value : 0;
+}
+
+uint64_t widen_reference(struct view *view, uint32_t narrow) {
+    return decompress(view, narrow, view->layout->field.oop_base, view->layout->field.oop_shift);
+}
+
+uint64_t object_in_slot(struct view *view, uint64_t address) {
+    return object_now(view, view->layout->compressed_oops
+                                ? widen_reference(view, read_u32(view, address))
+                                : memory_pointer(&view->memory, address));
+}
+
+uint64_t object_in_field(struct view *view, uint64_t object, struct java_field field) {
+    return object && field.offset ? object_in_slot(view, object + field.offset) : 0;
+}
+
+bool object_number(struct view *view, uint64_t object, struct java_field field, int64_t *value) {
+    struct vm_field place = {
+        .place = field.offset, .size = primitive_size(field.type), .is_signed = field.type != 'C'};
+    uint64_t bits = 0;
+    bool read = field.offset && vm_field_read(&view->memory, object, place, &bits);
+    *value = (int64_t)bits;
+    return read;
+}
+
+uint64_t object_class(struct view *view, uint64_t object) {
+    const struct layout *layout = view->layout;
+    if (!layout->compressed_classes)
+        return memory_pointer(&view->memory, object + WORD);
+    uint64_t narrow = layout->compact_headers
+                          ? memory_pointer(&view->memory, object) >> layout->compact_class_shift
+                          : read_u32(view, object + WORD);
+    return decompress(view, narrow, layout->field.klass_base, layout->field.klass_shift);
+}
+
+uint32_t object_hash(struct view *view, uint64_t object) {
+    uint64_t mark = memory_pointer(&view->memory, object);
+    return (mark & 7) == MARK_UNLOCKED ? mark >> 8 & INT32_MAX : 0;
+}
+
+uint64_t object_at(struct view *view, uint64_t object, const char *field) {
+    return object ? object_in_field(view, object,
+                                    class_field_inherited(view, object_class(view, object), field))
+                  : 0;
+}
+
+int64_t number_at(struct view *view, uint64_t object, const char *field) {
+    int64_t value = 0;
+    if (object)
+        object_number(view, object, class_field_inherited(view, object_class(view, object), field),
+                      &value);
+    return value;
+}
+
+uint64_t class_mirror(struct view *view, uint64_t klass) {
+    return object_in_root(view, klass, view->layout->field.class_mirror);
+}
+
+uint64_t class_of_mirror(struct view *view, uint64_t mirror) {
+    uint64_t offset = view_pointer(view, 0, view->layout->field.mirror_class_offset);
+    return mirror ? memory_pointer(&view->memory, mirror + offset) : 0;
+}
+
+struct java_object describe_object(struct view *view, uint64_t object, uint64_t klass) {
+    if (!is_class(view, klass))
+        return (struct java_object){0};
+    const char *type = class_java_name(view, klass);
+    const char *mirrored = klass == view_pointer(view, 0, view->layout->field.mirror_class)
+                               ? class_java_name(view, class_of_mirror(view, object))
+                               : NULL;
+    return (struct java_object){
+        .address = object,
+        .type = mirrored ? arena_printf(view->arena, "%s for %s", type, mirrored) : type};
+}
+
+uint64_t array_length(struct view *view, uint64_t array) {
+    return array ? read_u32(view, array + array_length_offset(view)) : 0;
+}
+
+uint64_t array_header_size(struct view *view, uint64_t klass) {
+    return (uint32_t)class_layout_helper(view, klass) >> 16 & 0xff;
+}
+
+uint64_t array_element(struct view *view, uint64_t array, uint64_t index) {
+    uint32_t first = (uint32_t)array_header_size(view, object_class(view, array));
+    uint64_t distance = index * (view->layout->compressed_oops ? sizeof(uint32_t) : WORD);
+    return object_in_field(view, array + distance, (struct java_field){first, 'L'});
+}

@@ -1,0 +1,94 @@
+#include "hotspot/threads/thread_objects.h"
+
+#include "hotspot/objects/objects.h"
+
+#define MAX_PRIORITY 10
+
+struct thread_fields {
+    uint64_t thread_class;
+    uint64_t holder_class; /* of the object with the priority and state, if that is another one */
+    struct java_field name, id, native_thread, holder, priority, daemon, status;
+};
+
+static const struct thread_fields *find_fields(struct view *view) {
+    if (view->jvm->thread_fields || !view->layout->has[NEED_OBJECTS])
+        return view->jvm->thread_fields;
+    uint64_t thread = view_pointer(view, 0, view->layout->field.thread_class);
+    uint64_t holder = view_pointer(view, 0, view->layout->field.thread_holder_class);
+    struct thread_fields fields = {
+        .thread_class = thread,
+        .holder_class = holder,
+        .name = class_field(view, thread, "name"),
+        .id = class_field(view, thread, "tid"),
+        .native_thread = class_field(view, thread, "eetop"),
+        .holder = class_field(view, thread, "holder"),
+        .priority = class_field(view, holder ?: thread, "priority"),
+        .daemon = class_field(view, holder ?: thread, "daemon"),
+        .status = class_field(view, holder ?: thread, "threadStatus"),
+    };
+    /* A JVM that is starting may not have loaded them all yet. */
+    if (!fields.name.offset || (fields.holder.offset && !holder))
+        return NULL;
+    return view->jvm->thread_fields = arena_copy(&view->jvm->lasting, &fields, sizeof fields);
+}
+
+static const char *read_name(struct view *view, const struct thread_fields *fields,
+                             uint64_t thread) {
+    uint64_t name = object_in_field(view, thread, fields->name);
+    if (fields->name.type == '[') /* early updates of JDK 8 */
+        return array_text(view, name, true, view->arena);
+    return string_text(view, name);
+}
+
+static void name_status(int64_t status, struct java_thread *thread) {
+    static const struct {
+        int64_t status; /* JVMTI's thread state bits */
+        const char *state, *detail;
+    } STATES[] = {
+        {0x000, "NEW", NULL},
+        {0x005, "RUNNABLE", NULL},
+        {0x0e1, "TIMED_WAITING", "sleeping"},
+        {0x191, "WAITING", "on object monitor"},
+        {0x1a1, "TIMED_WAITING", "on object monitor"},
+        {0x291, "WAITING", "parking"},
+        {0x2a1, "TIMED_WAITING", "parking"},
+        {0x401, "BLOCKED", "on object monitor"},
+        {0x002, "TERMINATED", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(STATES); i++) {
+        if (STATES[i].status == status) {
+            thread->state = STATES[i].state;
+            thread->state_detail = STATES[i].detail;
+        }
+    }
+}
+
+void thread_object_read(struct view *view, struct java_thread *thread) {
+    const struct thread_fields *fields = find_fields(view);
+    if (!fields)
+        return;
+    uint64_t object = object_of_root(view, thread->object_root, view->layout->field.thread_object);
+
+    /* During a collection the slot may lead to another object, so have the object point back. */
+    int64_t native_thread, priority, daemon, status;
+    if (!class_extends(view, object_class(view, object), fields->thread_class) ||
+        !object_number(view, object, fields->native_thread, &native_thread) ||
+        (native_thread && (uint64_t)native_thread != thread->address))
+        return;
+    thread->object = object;
+    thread->name = read_name(view, fields, object);
+    object_number(view, object, fields->id, &thread->java_id);
+
+    if (fields->holder_class) {
+        object = object_in_field(view, object, fields->holder);
+        if (object_class(view, object) != fields->holder_class)
+            return;
+    }
+    if (object_number(view, object, fields->priority, &priority) && priority > 0 &&
+        priority <= MAX_PRIORITY && object_number(view, object, fields->daemon, &daemon)) {
+        thread->priority = (int)priority;
+        thread->daemon = daemon;
+    }
+    if (object_number(view, object, fields->status, &status))
+        name_status(status, thread);
+}

@@ -1,0 +1,30 @@
+/* The VM's records of its threads. */
+#pragma once
+
+#include "hotspot/view.h"
+
+/* Where a thread last left Java code. It is not set while `sp` is 0. */
+struct anchor {
+    uint64_t sp, fp, pc;
+};
+
+bool anchor_read(const struct view *view, struct reader memory, uint64_t address,
+                 struct anchor *anchor);
+
+struct java_threads {
+    ARRAY_OF(struct java_thread) list;
+    bool damaged; /* some could not be read */
+};
+
+/* Replaces the list with the JavaThreads, without what only their Thread objects say. */
+void java_threads_read(struct view *view, struct java_threads *threads);
+
+/* The same for the one at `address`. It may have exited, so check its id. */
+bool java_thread_read(struct view *view, uint64_t address, struct java_thread *thread);
+
+/* Whether `candidate` is the record of the VM's own thread whose stack holds `sp`. */
+bool is_vm_thread(struct view *view, uint64_t candidate, uint64_t sp);
+
+/* May be NULL. */
+const char *vm_thread_name(struct view *view, uint64_t record);
+const char *vm_thread_os_state(struct view *view, uint64_t record);

@@ -1,9 +1,0 @@
-/* A loaded class as a class file. */
-#pragma once
-
-#include "base/error.h"
-#include "hotspot/class_details.h"
-#include "output/writer.h"
-
-/* The constant pool keeps its indices, and gains at its end what the VM has dropped. */
-bool write_class_file(struct writer *out, const struct class_details *class, struct error *error);

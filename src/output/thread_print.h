@@ -1,8 +1,0 @@
-/* The format of `jcmd Thread.print`, in the style of the target's release. */
-#pragma once
-
-#include "output/writer.h"
-#include "stack/dump.h"
-
-/* The dump needs details and a diagnosis. */
-void write_thread_print(struct writer *out, const struct dump *dump);

@@ -1,0 +1,196 @@
+#include "profile/sampling.h"
+#include "target/process/process.h"
+
+/* If stacks keep leaving known code, reading the mappings takes only a few percent of our time. */
+#define LEAST_MODULES_INTERVAL_US 20000
+#define MODULES_INTERVAL_PER_MAPPING_US 30
+#define MODULES_IN_A_BURST 16
+
+/* Once in each interval, at a random moment, so as not to keep step with the target. */
+static void plan_tick(struct sampler *sampler, uint64_t tick) {
+    double intervals = (double)tick + erand48(sampler->random);
+    sampler->tick = tick;
+    sampler->tick_us = sampler->began_us + (uint64_t)(intervals * 1e6 / sampler->options.rate);
+}
+
+bool update_libraries(struct sampler *sampler, struct error *error) {
+    if (!sample_walker_update_modules(&sampler->walker, error))
+        return false;
+    uint64_t now_us = monotonic_us();
+    uint64_t interval_us = LEAST_MODULES_INTERVAL_US +
+                           MODULES_INTERVAL_PER_MAPPING_US * sampler->target->mappings.count;
+    uint64_t saved_us = MIN(now_us, MODULES_IN_A_BURST * interval_us);
+    sampler->modules_again_us = MAX(sampler->modules_again_us, now_us - saved_us) + interval_us;
+    if (sampler->has_replaced_library)
+        sampler->replaced_ns = monotonic_ns();
+    sampler->wants_modules = sampler->has_replaced_library = false;
+    return true;
+}
+
+static bool start_engine(struct sampler *sampler, struct error *error) {
+    struct profile_summary *summary = &sampler->profile.summary;
+    enum sample_engine asked = sampler->options.engine;
+    const char *reason = "as asked";
+    summary->engine = ENGINE_PERF;
+    if (asked == ENGINE_PTRACE || !perf_engine_start(sampler, error))
+        summary->engine = ENGINE_PTRACE;
+    if (asked == ENGINE_AUTO)
+        reason = summary->engine == ENGINE_PERF ? "the kernel allows perf events" : error->message;
+    (void)snprintf(summary->engine_reason, sizeof summary->engine_reason, "%.*s",
+                   (int)sizeof summary->engine_reason - 1, reason);
+    return summary->engine == ENGINE_PERF ||
+           (asked != ENGINE_PERF && ptrace_engine_start(sampler, error));
+}
+
+static bool begin(struct sampler *sampler, struct error *error) {
+    if (!profile_init(&sampler->profile, sampler->options.detail))
+        return error_no_memory(error);
+    if (!update_libraries(sampler, error) || !roster_init(&sampler->roster, sampler->target, error))
+        return false;
+    process_infer_signature_mask(sampler->target);
+    process_perf_access(sampler->target);
+    sample_walker_forget(&sampler->walker);
+    identify_threads(sampler);
+    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        is_wanted(sampler, thread);
+        if (!thread->java_thread && sampler->history.vm_schedule_file < 0)
+            name_thread(sampler, thread, NULL);
+    }
+    code_history_advance(&sampler->history);
+
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    memcpy(sampler->random, &now.tv_nsec, sizeof sampler->random);
+    sampler->profile.jvm = debuggee_summary(sampler->debuggee);
+    sampler->profile.summary = (struct profile_summary){
+        .mode = sampler->options.mode,
+        .rate = sampler->options.rate,
+        .began_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
+    if (!start_engine(sampler, error))
+        return false;
+    roster_update(&sampler->roster, true);
+    ledger_open(sampler);
+    sampler->began_us = monotonic_us();
+    plan_tick(sampler, 0);
+    return true;
+}
+
+struct sampler *sampler_create(struct debuggee *debuggee, const struct sample_options *options,
+                               struct error *error) {
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler) {
+        error_no_memory(error);
+        return NULL;
+    }
+    sampler->options = *options;
+    sampler->debuggee = sampler->walker.debuggee = debuggee;
+    sampler->target = debuggee->target;
+    sampler->history = (struct code_history){.view = debuggee->view, .vm_schedule_file = -1};
+    sampler->recorder = (struct recorder){.profile = &sampler->profile, .walker = &sampler->walker};
+    if (begin(sampler, error))
+        return sampler;
+    sampler_destroy(sampler);
+    return NULL;
+}
+
+void sampler_destroy(struct sampler *sampler) {
+    if (!sampler)
+        return;
+    if (sampler->engine)
+        sampler->engine->destroy(sampler);
+    code_history_deinit(&sampler->history);
+    roster_deinit(&sampler->roster);
+    recorder_deinit(&sampler->recorder);
+    profile_deinit(&sampler->profile);
+    free(sampler->java_threads.list.items);
+    free(sampler);
+}
+
+bool needs_look(struct sampler *sampler, struct sampled_thread *thread) {
+    if (!thread->owed)
+        return false;
+    if (thread->is_at_rest && (thread->is_selected || !sampler->options.select)) {
+        ledger_repeat_last(sampler, thread);
+        return false;
+    }
+    if (!thread->is_at_rest && is_wanted(sampler, thread))
+        return true;
+    thread->owed = 0;
+    thread->is_at_rest |= thread->named_us > thread->ran_us;
+    return false;
+}
+
+static uint64_t intervals_in(const struct sampler *sampler, uint64_t microseconds) {
+    return microseconds * sampler->options.rate / 1000000;
+}
+
+static void charge_ticks(struct sampler *sampler, uint64_t ticks) {
+    for (size_t i = 0; sampler->options.mode == SAMPLE_WALL && i < sampler->roster.threads.count;
+         i++) {
+        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        /* One that is new may not have been there for any tick that we were late for. */
+        if (!thread->has_exited && !thread->is_defunct)
+            thread->owed += thread->own_id ? ticks : MIN(ticks, 1);
+    }
+}
+
+void begin_tick(struct sampler *sampler, bool reads_all) {
+    uint64_t current = intervals_in(sampler, monotonic_us() - sampler->began_us);
+    /* If we are late only into the next interval, that one still has its own turn to come. */
+    uint64_t ticks = current > sampler->tick ? current - sampler->tick : 1;
+    plan_tick(sampler, sampler->tick + ticks);
+    roster_update(&sampler->roster, reads_all);
+    roster_remove_exited(&sampler->roster, ledger_retire, sampler);
+    charge_ticks(sampler, ticks);
+}
+
+uint64_t own_cpu_us(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
+}
+
+void rest_after_tick(struct sampler *sampler, uint64_t began_cpu_us) {
+    uint64_t used_us = own_cpu_us() - began_cpu_us;
+    if (2 * used_us > interval_ns(sampler) / 1000)
+        sampler->tick_us = MAX(sampler->tick_us, monotonic_us() + used_us);
+}
+
+static bool run_engine(struct sampler *sampler, uint64_t until_us, struct error *error) {
+    sample_walker_trim(&sampler->walker); /* names take memory too, even if nothing is walked */
+    bool succeeded = sampler->engine->run(sampler, until_us, error);
+    sampler->profile.summary.duration_us = monotonic_us() - sampler->began_us;
+    if (sampler->is_full)
+        return error_set(error, ERROR_NO_MEMORY,
+                         "the profile is full: memory has run out, or its stacks have reached the "
+                         "limit of %d distinct frames",
+                         MAX_PROFILE_NODES);
+    return sampler->target->operations->check_alive(sampler->target, error) && succeeded &&
+           (!sampler->wants_modules || update_libraries(sampler, error));
+}
+
+bool sampler_run(struct sampler *sampler, uint64_t until_us, struct error *error) {
+    bool succeeded;
+    do
+        succeeded = run_engine(sampler, until_us, error);
+    while (succeeded && !is_cancelled(sampler) && monotonic_us() < until_us);
+    return succeeded;
+}
+
+const struct profile_summary *sampler_summary(const struct sampler *sampler) {
+    return &sampler->profile.summary;
+}
+
+const struct profile *sampler_finish(struct sampler *sampler) {
+    sampler->ended_us = sampler->began_us + sampler->profile.summary.duration_us;
+    sampler->engine->finish(sampler);
+    roster_update(&sampler->roster, true);
+    uint64_t due = intervals_in(sampler, sampler->profile.summary.duration_us);
+    charge_ticks(sampler, due - MIN(due, sampler->tick));
+    for (size_t i = 0; i < sampler->roster.threads.count; i++)
+        if (sampler->roster.threads.items[i]->is_at_rest)
+            needs_look(sampler, sampler->roster.threads.items[i]);
+    ledger_close(sampler);
+    return &sampler->profile;
+}

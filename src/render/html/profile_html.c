@@ -1,0 +1,86 @@
+/* One page that needs no other file: the profile as JSON, and the script that draws it. */
+#include "render/json/json.h"
+#include "render/names.h"
+#include "render/profile_formats.h"
+
+#define EMBED(name, path)                                                                          \
+    extern const char(name)[];                                                                     \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
+
+EMBED(FLAME_GRAPH_PAGE, "src/render/html/flame_graph.html");
+EMBED(FLAME_GRAPH_SCRIPT, "src/render/html/flame_graph.js");
+
+/* Inside a script element only < means anything to HTML, and JSON has it only in strings. */
+static void print_in_script(void *out, const char *text, size_t size) {
+    for (const char *mark; (mark = memchr(text, '<', size)); text = mark + 1) {
+        write_bytes(out, text, (size_t)(mark - text));
+        write_literal(out, "\\u003c");
+        size -= (size_t)(mark + 1 - text);
+    }
+    write_bytes(out, text, size);
+}
+
+/* As a terminal would get it, so that control characters show. */
+static void put_text(yajl_gen json, struct writer *scratch, const char *text) {
+    scratch->size = 0;
+    write_escaped(scratch, text);
+    json_string(json, NULL, writer_string(scratch));
+}
+
+static void put_names(yajl_gen json, const struct profile *profile) {
+    AUTO_WRITER struct writer scratch = {0};
+    json_open_array(json, "summary");
+    for (unsigned line = 0; line < SUMMARY_LINES; line++) {
+        scratch.size = 0;
+        write_summary_line(&scratch, profile, line);
+        json_string(json, NULL, writer_string(&scratch));
+    }
+    json_close_array(json);
+    json_open_array(json, "threads");
+    for (size_t i = 0; i < profile->threads.count; i++)
+        put_text(json, &scratch, profile->threads.items[i]->name);
+    json_close_array(json);
+    json_open_array(json, "frames");
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        json_open_array(json, NULL);
+        put_text(json, &scratch, profile->frames.items[i]->name);
+        json_string(json, NULL, profile_kind_name(profile->frames.items[i]->kind));
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
+static void put_stacks(yajl_gen json, const struct profile *profile) {
+    json_open_array(json, "nodes");
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        json_number(json, NULL, node - profile->nodes.items[node].parent);
+        json_number(json, NULL, profile->nodes.items[node].frame);
+    }
+    json_close_array(json);
+    json_open_array(json, "counts");
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        FOR_EACH_COUNT (count, profile, node) {
+            json_number(json, NULL, node);
+            json_number(json, NULL, count->thread);
+            json_number(json, NULL, (int64_t)count->samples);
+        }
+    }
+    json_close_array(json);
+}
+
+void write_profile_html(struct writer *out, const struct profile *profile, bool by_thread) {
+    AUTO_JSON yajl_gen json = json_create_buffered(out);
+    if (!json)
+        return;
+    yajl_gen_config(json, yajl_gen_print_callback, print_in_script, out);
+    write_literal(out, FLAME_GRAPH_PAGE);
+    write_literal(out, "<script id=\"profile\" type=\"application/json\">");
+    json_open_object(json, NULL);
+    json_bool(json, "byThread", by_thread);
+    put_names(json, profile);
+    put_stacks(json, profile);
+    json_close_object(json);
+    write_literal(out, "</script>\n<script>\n");
+    write_literal(out, FLAME_GRAPH_SCRIPT);
+    write_literal(out, "</script>\n");
+}

@@ -1,0 +1,89 @@
+#include "render/json/diagnosis_json.h"
+
+#include "render/text/lock_text.h"
+
+static int64_t acting_id(const struct thread_stack *thread) {
+    return thread->java ? acting_thread(thread)->java_id : 0;
+}
+
+void json_lock_members(yajl_gen json, const struct frame_lock *lock,
+                       const struct thread_stack *waiter) {
+    static const char *const STATES[] = {
+        [LOCK_HELD] = "locked",
+        [LOCK_ELIMINATED] = "eliminated",
+        [LOCK_ENTERING] = "waiting_to_lock",
+        [LOCK_WAITED_ON] = "waiting_on",
+        [LOCK_REENTERING] = "waiting_to_relock",
+        [LOCK_PARKED_FOR] = "parked_for",
+        [LOCK_CLASS_INIT] = "class_initialization",
+    };
+    json_string(json, "state", STATES[lock->state]);
+    if (lock->object.address)
+        json_address(json, "address", lock->object.address);
+    json_string(json, "class", lock->object.type);
+    if (waiter && waiter->owner) {
+        json_string(json, "owner", acting_name(waiter->owner));
+        json_positive(json, "owner_java_id", acting_id(waiter->owner));
+    } else if (waiter && waiter->awaited.owner.kind == OWNER_EXITED) {
+        json_positive(json, "owner_java_id", (int64_t)waiter->awaited.owner.value);
+        json_bool(json, "owner_exited", true);
+    }
+}
+
+static void put_deadlock(yajl_gen json, const struct deadlock *deadlock) {
+    json_open_object(json, NULL);
+    json_open_array(json, "threads");
+    for (size_t i = 0; i < deadlock->threads.count; i++)
+        json_string(json, NULL, acting_name(deadlock->threads.items[i]));
+    json_close_array(json);
+    json_open_array(json, "java_ids");
+    for (size_t i = 0; i < deadlock->threads.count; i++)
+        json_number(json, NULL, acting_id(deadlock->threads.items[i]));
+    json_close_array(json);
+    json_string(json, "kind", deadlock->kind == DEADLOCK_CYCLE ? "cycle" : "pinned_carriers");
+    json_close_object(json);
+}
+
+static void put_threads(yajl_gen json, const char *key, struct thread_list threads) {
+    if (!threads.count)
+        return;
+    json_open_array(json, key);
+    for (size_t i = 0; i < threads.count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", acting_name(threads.items[i]));
+        json_positive(json, "nid", threads.items[i]->nid);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_contentions(yajl_gen json, const struct diagnosis *diagnosis) {
+    if (!diagnosis->contention_count)
+        return;
+    json_open_array(json, "contended_locks");
+    for (size_t i = 0; i < diagnosis->contention_count; i++) {
+        const struct contention *contention = &diagnosis->contentions[i];
+        json_open_object(json, NULL);
+        json_lock_members(json, contention->waiter->wait, contention->waiter);
+        json_number(json, "waiters", (int64_t)contention->waiter_count);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+void json_diagnosis_members(yajl_gen json, const struct diagnosis *diagnosis) {
+    /* An empty list says that there is none. */
+    if (diagnosis->deadlock_count || !diagnosis->search_gap) {
+        json_open_array(json, "deadlocks");
+        for (size_t i = 0; i < diagnosis->deadlock_count; i++)
+            put_deadlock(json, &diagnosis->deadlocks[i]);
+        json_close_array(json);
+    }
+    json_string(json, "deadlock_search_incomplete", diagnosis->search_gap);
+    json_string(json, "virtual_threads_missing", diagnosis->missing_virtual);
+    put_contentions(json, diagnosis);
+    json_string(json, "vm_operation", diagnosis->vm_operation);
+    put_threads(json, diagnosis->is_handshake ? "handshake_held_up_by" : "safepoint_held_up_by",
+                diagnosis->overdue);
+    put_threads(json, "unstopped_threads", diagnosis->unstopped);
+}

@@ -1,0 +1,194 @@
+#include "render/json/stack_json.h"
+
+#include "render/frame_cache.h"
+#include "render/json/diagnosis_json.h"
+#include "render/json/locals_json.h"
+#include "render/names.h"
+
+void json_compilation_members(yajl_gen json, const struct nmethod_info *nmethod) {
+    json_string(json, "compiler", nmethod->compiler);
+    json_positive(json, "tier", nmethod->tier);
+    json_positive(json, "compile_id", nmethod->compile_id);
+    json_flag(json, "osr", nmethod->is_osr);
+}
+
+void json_site_members(yajl_gen json, const struct site *site) {
+    json_string(json, "name", site->name);
+    json_string(json, "module", site->module);
+    json_string(json, "file", site->file);
+    json_positive(json, "line", site->line);
+    if (is_java_site(site) && site->bci >= 0)
+        json_number(json, "bci", site->bci);
+    if (site->method) {
+        json_string(json, "signature", site->method->signature);
+        json_flag(json, "native_method", site->method->is_native);
+    }
+    if (site->kind == FRAME_NATIVE && site->name && !site->inlined)
+        json_offset(json, "offset", site->name_offset);
+    if (site->module)
+        json_offset(json, "module_offset", site->module_offset);
+    json_flag(json, "inlined", site->inlined);
+    json_string(json, "note", site->note);
+}
+
+static void put_frame_members(yajl_gen json, const struct frame *frame) {
+    json_string(json, "kind", frame_kind_name(frame->site->kind));
+    if (frame->pc)
+        json_address(json, "pc", frame->pc);
+    json_site_members(json, frame->site);
+    if (frame->site->nmethod)
+        json_compilation_members(json, frame->site->nmethod);
+    json_flag(json, "guessed", frame->guessed);
+    json_flag(json, "approximate", frame->approximate);
+    json_flag(json, "deoptimized", frame->deoptimized);
+}
+
+static void render(struct writer *out, const struct frame *frame) {
+    AUTO_JSON yajl_gen json = json_create(out);
+    if (!json)
+        return;
+    json_open_object(json, NULL);
+    put_frame_members(json, frame);
+    json_close_object(json);
+}
+
+void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
+    const struct java_thread *java = thread->java;
+    json_string(json, "name", thread->name);
+    json_positive(json, "nid", thread->nid);
+    json_positive(json, "ns_nid", thread->namespace_nid);
+    json_bool(json, "java", java != NULL);
+    json_bool(json, "virtual", java && java->is_virtual);
+    if (!java)
+        return;
+    if (java->address)
+        json_address(json, "tid", java->address);
+    json_positive(json, "java_id", java->java_id);
+    if (java->priority) {
+        json_number(json, "priority", java->priority);
+        json_bool(json, "daemon", java->daemon);
+    }
+    json_string(json, "state", java->state);
+    json_string(json, "state_detail", java->state_detail);
+    json_string(json, "vm_state", java->vm_state);
+    json_flag(json, "awaits_carrier", java->awaits_carrier);
+    if (java->mounted)
+        json_positive(json, "carries_java_id", java->mounted->java_id);
+}
+
+static void put_members(yajl_gen json, const struct thread_group *group) {
+    json_number(json, "count", (int64_t)group->count);
+    json_open_array(json, "members");
+    for (size_t i = 0; i < group->count; i++) {
+        json_open_object(json, NULL);
+        json_thread_members(json, group->members[i]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+/* Those of one frame, from its first. Returns the index of the next. */
+static size_t put_locks(yajl_gen json, const struct thread_group *group, size_t lock) {
+    const struct thread_stack *thread = group->members[0];
+    json_open_array(json, "locks");
+    for (size_t frame = thread->locks[lock].frame;
+         lock < thread->lock_count && thread->locks[lock].frame == frame; lock++) {
+        struct shared_lock shared = group_lock(group, lock);
+        json_open_object(json, NULL);
+        json_lock_members(json, &shared.lock, shared.waiter);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    return lock;
+}
+
+static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cache,
+                      const struct thread_group *group, size_t frame_count) {
+    const struct thread_stack *thread = group->members[0];
+    json_bool(json, "complete", thread->complete);
+    json_string(json, "stop_reason", thread->stop_reason);
+    json_string(json, "stop_detail", thread->stop_detail);
+    json_open_array(json, "frames");
+    for (size_t i = 0, lock = 0; i < frame_count; i++) {
+        bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
+        bool has_locals = thread->locals && thread->frames[i].site->method;
+        if (!has_locks && !has_locals) {
+            json_start_rendered_item(json);
+            write_frame(out, cache, &thread->frames[i]);
+            continue;
+        }
+        json_open_object(json, NULL);
+        put_frame_members(json, &thread->frames[i]);
+        if (has_locks)
+            lock = put_locks(json, group, lock);
+        if (has_locals)
+            json_locals_members(json, &thread->locals[i]);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+/* A mounted thread has an entry of its own, after its carrier's. */
+static void put_mounted(yajl_gen json, struct writer *out, struct frame_cache *cache,
+                        const struct thread_group *group, bool merged) {
+    const struct thread_stack *carrier = group->members[0];
+    struct thread_stack mounted = *carrier;
+    mounted.java = carrier->java->mounted;
+    mounted.name = mounted.java->name;
+    json_open_object(json, NULL);
+    json_thread_members(json, &mounted);
+    json_string(json, "carrier", carrier->name);
+    json_string(json, "pinned", carrier->pinned);
+    if (merged)
+        put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
+    put_stack(json, out, cache, group, carrier->virtual_frame_count);
+    json_close_object(json);
+}
+
+static void put_crash(yajl_gen json, const struct crash *crash) {
+    json_open_object(json, "crash");
+    json_string(json, "signal", crash->signal);
+    if (crash->has_address)
+        json_address(json, "address", crash->address);
+    if (crash->pc)
+        json_address(json, "pc", crash->pc);
+    json_positive(json, "nid", crash->thread->nid);
+    json_string(json, "thread", crash->thread->name);
+    json_close_object(json);
+}
+
+void write_stack_json(struct writer *out, const struct thread_groups *groups) {
+    const struct dump *dump = groups->dump;
+    AUTO_FRAME_CACHE struct frame_cache cache = {.render = render};
+    AUTO_JSON yajl_gen json = json_create(out);
+    if (!json)
+        return;
+    json_open_object(json, NULL);
+    json_number(json, "schema", JSON_SCHEMA);
+    json_positive(json, "pid", dump->jvm->pid);
+    json_open_object(json, "jvm");
+    json_string(json, "version", dump->jvm->version);
+    json_string(json, "arch", dump->jvm->arch);
+    json_close_object(json);
+    if (dump->has_pause)
+        json_number(json, "pause_us", (int64_t)dump->pause_us);
+    if (dump->crash)
+        put_crash(json, dump->crash);
+    json_open_array(json, "threads");
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct thread_group *group = &groups->items[i];
+        json_open_object(json, NULL);
+        json_thread_members(json, group->members[0]);
+        if (groups->merged)
+            put_members(json, group);
+        put_stack(json, out, &cache, group, group->members[0]->frame_count);
+        json_close_object(json);
+        if (group->members[0]->virtual_frame_count)
+            put_mounted(json, out, &cache, group, groups->merged);
+    }
+    json_close_array(json);
+    if (dump->diagnosis)
+        json_diagnosis_members(json, dump->diagnosis);
+    json_close_object(json);
+    json_end_line(json, out);
+}

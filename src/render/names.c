@@ -1,0 +1,93 @@
+#include "render/names.h"
+
+const char *profile_kind_name(enum profile_kind kind) {
+    static const char *const NAMES[PROFILE_KIND_COUNT] = {
+        "interpreted", "compiled", "inlined", "stub", "native", "VM", "unknown"};
+    return NAMES[kind];
+}
+
+bool is_java_site(const struct site *site) {
+    return site->kind == FRAME_INTERPRETED || site->kind == FRAME_COMPILED ||
+           site->kind == FRAME_INLINED;
+}
+
+void write_site_name(struct writer *out, const struct site *site) {
+    if (site->name)
+        write_escaped(out, site->name);
+    else if (site->module)
+        write_format(out, "%s+0x%" PRIx64, site->module, site->module_offset);
+    else
+        write_literal(out, "[unknown]");
+}
+
+void write_source_position(struct writer *out, const struct site *site) {
+    if (site->method && site->method->is_native)
+        write_literal(out, " (Native Method)");
+    else if (site->file && site->line > 0)
+        write_format(out, " (%s:%d)", site->file, site->line);
+    else if (site->file)
+        write_format(out, " (%s)", site->file);
+    else if (site->line > 0)
+        write_format(out, " (line %d)", site->line);
+}
+
+static void write_dotted_part(struct writer *out, const char *name, size_t length) {
+    AUTO_FREE char *dotted = strndup(name, length);
+    if (!dotted) {
+        out->out_of_memory = true;
+        return;
+    }
+    for (char *slash = dotted; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    write_escaped(out, dotted);
+}
+
+void write_dotted(struct writer *out, const char *text) {
+    write_dotted_part(out, text, strlen(text));
+}
+
+static const char *primitive_name(char code) {
+    static const char CODES[] = "BCDFIJSZV";
+    static const char *const NAMES[] = {"byte", "char",  "double",  "float", "int",
+                                        "long", "short", "boolean", "void"};
+    const char *found = code ? strchr(CODES, code) : NULL;
+    return found ? NAMES[found - CODES] : "?";
+}
+
+const char *write_type(struct writer *out, const char *descriptor) {
+    size_t dimensions = strspn(descriptor, "[");
+    const char *next = descriptor + dimensions;
+    if (*next == 'L') {
+        size_t length = strcspn(++next, ";");
+        write_dotted_part(out, next, length);
+        next += length;
+    } else {
+        write_literal(out, primitive_name(*next));
+    }
+    while (dimensions--)
+        write_literal(out, "[]");
+    return *next ? next + 1 : next;
+}
+
+void write_class_name(struct writer *out, const char *name) {
+    if (*name == '[')
+        write_type(out, name);
+    else
+        write_dotted(out, name);
+}
+
+void write_parameter_types(struct writer *out, const char *signature) {
+    write_literal(out, "(");
+    const char *first = signature && *signature == '(' ? signature + 1 : "";
+    for (const char *next = first; *next && *next != ')';) {
+        if (next != first)
+            write_literal(out, ", ");
+        next = write_type(out, next);
+    }
+    write_literal(out, ")");
+}
+
+void write_return_type(struct writer *out, const char *signature) {
+    const char *end_of_parameters = signature ? strrchr(signature, ')') : NULL;
+    write_type(out, end_of_parameters ? end_of_parameters + 1 : "");
+}

@@ -1,0 +1,28 @@
+/* The spellings that several formats share. */
+#pragma once
+
+#include "base/writer.h"
+#include "locate/kind_names.h"
+#include "profile/profile.h"
+
+const char *profile_kind_name(enum profile_kind kind);
+bool is_java_site(const struct site *site);
+
+/* The site's name; failing that "libc.so.6+0x1234"; failing that "[unknown]". */
+void write_site_name(struct writer *out, const struct site *site);
+
+/* " (File.java:12)", or as much of it as is known. */
+void write_source_position(struct writer *out, const struct site *site);
+
+/* Writes the type that starts `descriptor` as Java source has it, and returns what follows it. */
+const char *write_type(struct writer *out, const char *descriptor);
+
+/* From a method descriptor, as Java source has them: "(int, java.lang.String[])" and "void". */
+void write_parameter_types(struct writer *out, const char *signature);
+void write_return_type(struct writer *out, const char *signature);
+
+/* "java/lang/String" as "java.lang.String". */
+void write_dotted(struct writer *out, const char *text);
+
+/* The same, but "[I" as "int[]". */
+void write_class_name(struct writer *out, const char *name);

@@ -1,0 +1,89 @@
+#include "render/text/lock_text.h"
+
+const char *lock_phrase(enum lock_state state) {
+    static const char *const PHRASES[] = {
+        [LOCK_HELD] = "locked",
+        [LOCK_ELIMINATED] = "eliminated",
+        [LOCK_ENTERING] = "waiting to lock",
+        [LOCK_WAITED_ON] = "waiting on",
+        [LOCK_REENTERING] = "waiting to re-lock in wait()",
+        [LOCK_PARKED_FOR] = "parking to wait for",
+        [LOCK_CLASS_INIT] = "waiting for",
+    };
+    return PHRASES[state];
+}
+
+const char *acting_name(const struct thread_stack *thread) {
+    return (thread->java && thread->java->mounted ? thread->java->mounted->name : thread->name)
+               ?: "";
+}
+
+void write_thread_reference(struct writer *out, const struct thread_stack *thread) {
+    const struct java_thread *java = acting_thread(thread);
+    write_format(out, "\"%s\"", acting_name(thread));
+    if (java && java->java_id)
+        write_format(out, " #%" PRId64, java->java_id);
+    else
+        write_format(out, " nid=%d", thread->nid);
+    if (java && java->is_virtual)
+        write_literal(out, " virtual");
+}
+
+static void write_object(struct writer *out, const struct frame_lock *lock, const char *unknown) {
+    if (lock->object.address) {
+        write_literal(out, "<");
+        write_address(out, lock->object.address);
+        write_literal(out, ">");
+    } else {
+        write_literal(out, lock->state == LOCK_ELIMINATED && lock->object.type
+                               ? "<owner is scalar replaced>"
+                               : unknown);
+    }
+}
+
+void write_lock_object(struct writer *out, const struct frame_lock *lock) {
+    if (lock->state == LOCK_CLASS_INIT) {
+        write_format(out, "the initialisation of %s", lock->object.type ?: "a class");
+        return;
+    }
+    write_object(out, lock, "<unknown>");
+    if (lock->object.type)
+        write_format(out, " (a %s)", lock->object.type);
+}
+
+void write_lock_owner(struct writer *out, const struct thread_stack *waiter) {
+    if (waiter->awaited.owner.kind == OWNER_EXITED)
+        write_format(out, ", held by thread #%" PRIu64 ", which has exited",
+                     waiter->awaited.owner.value);
+    if (!waiter->owner)
+        return;
+    write_literal(out, waiter->wait->state == LOCK_CLASS_INIT ? ", run by " : ", held by ");
+    write_thread_reference(out, waiter->owner);
+}
+
+void write_jdk_type(struct writer *out, const char *type, enum jdk_tool tool) {
+    AUTO_FREE char *name = strdup(type ?: "unknown class");
+    for (char *dot = name; tool == TOOL_JHSDB && dot && (dot = strchr(dot, '.'));)
+        *dot = '/';
+    out->out_of_memory |= !name;
+    write_escaped(out, name ?: "");
+}
+
+void write_jdk_lock(struct writer *out, const struct frame_lock *lock, enum jdk_tool tool) {
+    bool is_parked = lock->state == LOCK_PARKED_FOR;
+    write_literal(out, "\t- ");
+    if (lock->state == LOCK_CLASS_INIT) {
+        write_line(out, "waiting on the Class initialization monitor for %s",
+                   lock->object.type ?: "a class");
+        return;
+    }
+    write_literal(out, lock_phrase(lock->state));
+    write_literal(out, is_parked && tool == TOOL_JCMD ? "  " : " ");
+    write_object(out, lock, "<no object reference available>");
+    if (lock->object.type) {
+        write_literal(out, " (a ");
+        write_jdk_type(out, lock->object.type, is_parked ? tool : TOOL_JCMD);
+        write_literal(out, ")");
+    }
+    write_literal(out, "\n");
+}

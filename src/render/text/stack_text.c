@@ -1,0 +1,245 @@
+#include "render/text/stack_text.h"
+
+#include "render/frame_cache.h"
+#include "render/names.h"
+#include "render/text/diagnosis_text.h"
+#include "render/text/locals_text.h"
+#include "render/text/lock_text.h"
+
+/* A pool of thousands would push its one stack off the screen. */
+#define MAX_LISTED_MEMBERS 10
+/* Of the lines below a frame, and what its number adds to that. */
+#define DETAIL_INDENT 14
+#define NUMBER_WIDTH 5
+
+static enum style style_of(enum frame_kind kind) {
+    switch (kind) {
+    case FRAME_INTERPRETED:
+        return STYLE_INTERPRETED;
+    case FRAME_COMPILED:
+        return STYLE_COMPILED;
+    case FRAME_INLINED:
+        return STYLE_INLINED;
+    case FRAME_STUB:
+        return STYLE_STUB;
+    case FRAME_NATIVE:
+        return STYLE_NATIVE;
+    default:
+        return STYLE_ALERT;
+    }
+}
+
+static void write_java_detail(struct writer *out, const struct site *site, bool verbose) {
+    const struct nmethod_info *nmethod = site->kind == FRAME_COMPILED ? site->nmethod : NULL;
+    if (site->bci >= 0)
+        write_format(out, " bci=%d", site->bci);
+    if (nmethod && nmethod->compiler)
+        write_format(out, " %s tier=%d", nmethod->compiler, nmethod->tier);
+    if (nmethod && nmethod->is_osr)
+        write_literal(out, " OSR");
+    if (nmethod && verbose)
+        write_format(out, " compile_id=%d", nmethod->compile_id);
+}
+
+static void write_marker(struct writer *out, bool applies, const char *word) {
+    if (!applies)
+        return;
+    write_style(out, STYLE_ALERT);
+    write_format(out, " [%s]", word);
+    write_style(out, STYLE_PLAIN);
+}
+
+static void render(struct writer *out, const struct frame *frame, bool verbose) {
+    const struct site *site = frame->site;
+    write_literal(out, "  ");
+    if (verbose)
+        write_format(out, ADDRESS_FORMAT " ", frame->pc);
+    write_style(out, style_of(site->kind));
+    write_format(out, "%-11s", frame_kind_name(site->kind));
+    write_style(out, STYLE_PLAIN);
+    write_literal(out, " ");
+
+    if (site->name || site->module)
+        write_site_name(out, site);
+    else if (frame->pc)
+        write_address(out, frame->pc);
+    else
+        write_literal(out, "...");
+    if (site->name && site->kind == FRAME_NATIVE && !site->inlined)
+        write_format(out, "+0x%" PRIx64, site->name_offset);
+    write_source_position(out, site);
+
+    write_style(out, STYLE_FAINT);
+    if (is_java_site(site))
+        write_java_detail(out, site, verbose);
+    if (site->name && site->module)
+        write_format(out, " %s %s", site->inlined ? "inlined in" : "in", site->module);
+    if (site->note)
+        write_format(out, " (%s)", site->note);
+    write_style(out, STYLE_PLAIN);
+
+    write_marker(out, frame->deoptimized, "deoptimized");
+    write_marker(out, frame->approximate, "approximate");
+    write_marker(out, frame->guessed, "guessed");
+    write_literal(out, "\n");
+}
+
+static void render_plain(struct writer *out, const struct frame *frame) {
+    render(out, frame, false);
+}
+
+static void render_verbose(struct writer *out, const struct frame *frame) {
+    render(out, frame, true);
+}
+
+static void write_thread_heading(struct writer *out, const struct thread_stack *thread,
+                                 bool verbose) {
+    const struct java_thread *java = thread->java;
+    write_style(out, STYLE_HEADING);
+    write_format(out, "\"%s\"", thread->name ?: "");
+    write_style(out, STYLE_PLAIN);
+    if (java && java->java_id)
+        write_format(out, " #%" PRId64, java->java_id);
+    bool is_unmounted = java && java->is_virtual;
+    if (java && java->daemon)
+        write_literal(out, is_unmounted ? " virtual" : " daemon");
+    if (!is_unmounted)
+        write_format(out, " nid=%d", thread->nid);
+    if (thread->namespace_nid)
+        write_format(out, " ns_nid=%d", thread->namespace_nid);
+    if (java && verbose && !is_unmounted)
+        write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address, java->vm_state ?: "");
+    if (java && java->state)
+        write_format(out, " %s", java->state);
+    if (java && java->state_detail)
+        write_format(out, " (%s)", java->state_detail);
+    if (java && java->awaits_carrier)
+        write_literal(out, " (waiting for a carrier)");
+    write_literal(out, java ? "\n" : " (not a Java thread)\n");
+}
+
+static void write_group_heading(struct writer *out, const struct thread_group *group,
+                                bool verbose) {
+    if (group->count > 1) {
+        write_style(out, STYLE_HEADING);
+        write_format(out, "%zu threads with this stack:", group->count);
+        write_style(out, STYLE_PLAIN);
+        write_literal(out, "\n");
+    }
+    size_t listed = verbose ? group->count : MIN(group->count, MAX_LISTED_MEMBERS);
+    for (size_t i = 0; i < listed; i++)
+        write_thread_heading(out, group->members[i], verbose);
+    if (listed < group->count)
+        write_line(out, "and %zu more (--verbose lists all)", group->count - listed);
+}
+
+void write_crash(struct writer *out, const struct crash *crash) {
+    write_style(out, STYLE_ALERT);
+    write_format(out, "Crashed with %s", crash->signal);
+    if (crash->has_address)
+        write_format(out, ", fault address " ADDRESS_FORMAT, crash->address);
+    if (crash->pc)
+        write_format(out, ", pc " ADDRESS_FORMAT, crash->pc);
+    write_format(out, ", in thread \"%s\" nid=%d", crash->thread->name, crash->thread->nid);
+    write_style(out, STYLE_PLAIN);
+    write_literal(out, "\n");
+}
+
+static void write_dump_heading(struct writer *out, const struct thread_groups *groups) {
+    const struct dump *dump = groups->dump;
+    write_format(out, "JVM %d (%s, %s): %zu thread%s", dump->jvm->pid,
+                 dump->jvm->version ?: "unknown version", dump->jvm->arch, dump->thread_count,
+                 dump->thread_count == 1 ? "" : "s");
+    if (groups->merged)
+        write_format(out, ", %zu distinct stack%s", groups->count, groups->count == 1 ? "" : "s");
+    if (dump->has_pause)
+        write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
+    if (dump->diagnosis && dump->diagnosis->vm_operation)
+        write_format(out, ", in the VM operation %s", dump->diagnosis->vm_operation);
+    write_literal(out, "\n\n");
+}
+
+static void write_lock(struct writer *out, struct shared_lock shared, int indent) {
+    write_format(out, "%*s- %s ", indent, "", lock_phrase(shared.lock.state));
+    if (!shared.objects_differ)
+        write_lock_object(out, &shared.lock);
+    else if (shared.lock.object.type)
+        write_format(out, "<various> (a %s)", shared.lock.object.type);
+    else
+        write_literal(out, "<various>");
+    if (shared.waiter)
+        write_lock_owner(out, shared.waiter);
+    write_literal(out, "\n");
+}
+
+static void write_mounted_heading(struct writer *out, const struct thread_stack *carrier) {
+    write_literal(out, "  carrying ");
+    write_style(out, STYLE_HEADING);
+    write_thread_reference(out, carrier);
+    write_style(out, STYLE_PLAIN);
+    if (carrier->pinned)
+        write_format(out, ", pinned: %s", carrier->pinned);
+    write_literal(out, "\n");
+}
+
+static void write_frame_number(struct writer *out, size_t depth) {
+    write_format(out, "  #%-*zu", NUMBER_WIDTH - 3, depth);
+}
+
+static void write_frames(struct writer *out, struct frame_cache *cache,
+                         const struct thread_group *group) {
+    const struct thread_stack *thread = group->members[0];
+    int indent = DETAIL_INDENT + (thread->locals ? NUMBER_WIDTH : 0);
+    if (thread->virtual_frame_count)
+        write_mounted_heading(out, thread);
+    for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {
+        if (depth && depth == thread->virtual_frame_count)
+            write_line(out, "  the carrier's own frames:");
+        if (thread->locals)
+            write_frame_number(out, depth);
+        write_frame(out, cache, &thread->frames[depth]);
+        for (; lock < thread->lock_count && thread->locks[lock].frame == depth; lock++)
+            write_lock(out, group_lock(group, lock), indent);
+        if (thread->locals)
+            write_locals(out, &thread->locals[depth], indent);
+    }
+}
+
+void write_one_frame(struct writer *out, const struct thread_stack *thread, size_t depth,
+                     bool verbose) {
+    const struct frame_locals *locals = thread->locals ? &thread->locals[depth] : NULL;
+    const int indent = DETAIL_INDENT + NUMBER_WIDTH;
+    write_thread_heading(out, thread, verbose);
+    if (depth < thread->virtual_frame_count)
+        write_mounted_heading(out, thread);
+    write_frame_number(out, depth);
+    render(out, &thread->frames[depth], verbose);
+    if (!thread->frames[depth].site->method)
+        write_line(out, "%*s<not a Java frame>", indent, "");
+    else if (locals && (locals->count || locals->unknown))
+        write_locals(out, locals, indent);
+    else if (locals)
+        write_line(out, "%*s<no variables>", indent, "");
+}
+
+void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {
+    AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_verbose : render_plain,
+                                                 .color = out->color};
+    if (groups->dump->crash)
+        write_crash(out, groups->dump->crash);
+    write_dump_heading(out, groups);
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct thread_stack *thread = groups->items[i].members[0];
+        write_group_heading(out, &groups->items[i], verbose);
+        write_frames(out, &cache, &groups->items[i]);
+        if (!thread->complete) {
+            write_style(out, STYLE_ALERT);
+            write_format(out, "  incomplete: %s", why_incomplete(thread));
+            write_style(out, STYLE_PLAIN);
+            write_literal(out, "\n");
+        }
+        write_literal(out, "\n");
+    }
+    if (groups->dump->diagnosis)
+        write_diagnosis_text(out, groups->dump->diagnosis, verbose);
+}

@@ -1,0 +1,18 @@
+/* The steps of a dump, for requests that do more with it. */
+#pragma once
+
+#include "session/request.h"
+
+/* Does what comes before the stop, and gives the decoder all but its function. */
+bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
+                  struct decoder *decoder, struct error *error);
+
+/* Starts the dump, and walks the threads that are selected, or pass `also` if that is given. */
+bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
+               bool (*also)(const struct thread_stack *thread), struct thread_stack *threads,
+               bool *worth_retrying, struct error *error);
+
+bool is_selected(const struct dump_request *request, const struct thread_stack *thread);
+
+/* After the request. */
+const struct dump *dump_finish(struct debuggee *debuggee);

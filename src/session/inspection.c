@@ -1,0 +1,80 @@
+#include "session/inspection.h"
+
+#include "session/nudge.h"
+#include "session/request.h"
+#include "session/thread_list.h"
+
+static bool stand_still(struct inspection *inspection, struct error *error) {
+    struct debuggee *debuggee = inspection->debuggee;
+    struct capture *capture = &debuggee->capture;
+    inspection->took_hold = debuggee_runs(debuggee);
+    capture->reads_waits = true;
+    if (inspection->took_hold && !debuggee_hold(debuggee, error))
+        return false;
+    jvm_refresh(inspection->view);
+    if (!capture_held(debuggee, true, error))
+        return false;
+    if (inspection->took_hold && !settle(debuggee, false, error))
+        return false;
+    debuggee->walker.target_is_still = true;
+    inspection->capture = capture;
+    inspection->threads = describe_threads(capture, inspection->view);
+    inspection->thread_count = capture->threads.count;
+    return (inspection->threads && classifier_init(&inspection->classifier, &debuggee->walker.sites,
+                                                   capture, inspection->threads)) ||
+           error_no_memory(error);
+}
+
+bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
+                      struct error *error) {
+    *inspection = (struct inspection){debuggee, debuggee->view, .modules = &debuggee->modules};
+    if (!update_modules(debuggee, error))
+        return false;
+    sites_forget_java(&debuggee->walker.sites);
+    if (still)
+        return stand_still(inspection, error);
+    inspection->classifier.sites = &debuggee->walker.sites;
+    jvm_refresh(inspection->view);
+    return true;
+}
+
+bool inspection_repeat(struct inspection *inspection, struct error *error) {
+    bool took_hold = inspection->took_hold;
+    bool succeeded = inspection_begin(inspection, inspection->debuggee, true, error);
+    inspection->took_hold |= took_hold;
+    return succeeded;
+}
+
+void inspection_refresh(struct inspection *inspection) {
+    sites_refresh(inspection->classifier.sites);
+}
+
+void inspection_end(struct inspection *inspection) {
+    if (inspection->took_hold)
+        debuggee_release(inspection->debuggee);
+    inspection->took_hold = false;
+}
+
+const struct thread_stack *inspection_walk(struct inspection *inspection,
+                                           const struct thread_stack *thread) {
+    struct walker *walker = &inspection->debuggee->walker;
+    size_t index = (size_t)(thread - inspection->threads);
+    walker_want_frames_only(walker);
+    if (!thread->stop_reason)
+        walker_walk(walker, &inspection->capture->threads.items[index],
+                    &inspection->threads[index]);
+    return thread;
+}
+
+bool inspection_goes_on(const struct inspection *inspection, struct error *error) {
+    return check_not_cancelled(inspection->debuggee, error);
+}
+
+bool inspection_can_read_objects(const struct inspection *inspection, struct error *error) {
+    const struct view *view = inspection->view;
+    if (!view->layout->has[NEED_OBJECTS])
+        return error_set(error, ERROR_UNSUPPORTED, "this JVM's objects cannot be read");
+    return !view->is_collecting ||
+           error_set(error, ERROR_BAD_DATA, "a collection is moving the objects%s",
+                     view->memory.target->is_live ? ": resume, and try again" : " in this core");
+}

@@ -1,0 +1,7 @@
+/* Within one stop, lets a few threads move on from where they hide what a dump needs. */
+#pragma once
+
+#include "session/request.h"
+
+/* Call it after a snapshot without copies. It leaves another, again of one instant. */
+bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error);

@@ -1,0 +1,221 @@
+/* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
+#include "session/request.h"
+
+#include "base/thread_control.h"
+#include "native/symbols.h"
+#include "session/nudge.h"
+#include "session/sleep_judge.h"
+#include "session/thread_list.h"
+#include "session/unstopped.h"
+
+#define MAX_STOPS 3
+/* In one stop. For the last, every thread is stopped that can be. */
+#define MAX_CAPTURES 3
+/* A request that follows the opening so closely has no need to read the mappings again. */
+#define FRESH_MAPPINGS_US 50000
+
+void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread) {
+    if (thread->cut_call)
+        warnings_add(&debuggee->warnings,
+                     "thread %d entered %s just as it was stopped, and that call may have been cut "
+                     "short",
+                     thread->id, thread->cut_call);
+}
+
+/* Stops those that run, and warns of any that do not stop. */
+static bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
+    struct target *target = debuggee->target;
+    struct stop_options options = debuggee->stop_options;
+    options.judge = judge;
+    options.guide = running_code_guide(&debuggee->running_code);
+    if (!target->operations->stop(target, &options, error))
+        return false;
+    for (size_t i = 0; target->is_live && i < target->threads.count; i++) {
+        const struct target_thread *thread = &target->threads.items[i];
+        warn_of_cut_call(debuggee, thread);
+        if (!thread->stopped && !is_left_alone(thread))
+            warnings_add(&debuggee->warnings,
+                         "thread %d did not stop within %u ms, as it is blocked in the kernel: its "
+                         "stack is read as it stands",
+                         thread->id, debuggee->stop_options.timeout_ms);
+    }
+    return true;
+}
+
+void open_files_before_hold(struct debuggee *debuggee) {
+    for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
+        module_index_symbols(debuggee->modules.loaded.items[i].module);
+}
+
+bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
+    if (debuggee_runs(debuggee)) {
+        struct java_threads threads = {0};
+        open_files_before_hold(debuggee);
+        jvm_advance(debuggee->view);
+        java_threads_read(debuggee->view, &threads);
+        running_code_learn(&debuggee->running_code, debuggee->view, &threads);
+        free(threads.list.items);
+    }
+    debuggee->held = debuggee->held || stop_threads(debuggee, (struct sleep_judge){0}, error);
+    return debuggee->held;
+}
+
+void debuggee_release(struct debuggee *debuggee) {
+    debuggee->target->operations->resume(debuggee->target);
+    debuggee->held = false;
+}
+
+bool debuggee_is_held(const struct debuggee *debuggee) {
+    return debuggee->held;
+}
+
+bool update_modules(struct debuggee *debuggee, struct error *error) {
+    struct target *target = debuggee->target;
+    unsigned generation = debuggee->modules.generation;
+    bool is_fresh = monotonic_us() - debuggee->opened_us < FRESH_MAPPINGS_US;
+    debuggee->opened_us = 0;
+    if (is_fresh && !debuggee->held)
+        return true;
+    if (!target->operations->update_mappings(target, error))
+        return false;
+    if (!modules_update(&debuggee->modules))
+        return error_no_memory(error);
+    if (target->is_live &&
+        modules_at(&debuggee->modules, debuggee->view->jvm->libjvm->range.begin) !=
+            debuggee->view->jvm->libjvm)
+        return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
+    if (generation != debuggee->modules.generation)
+        walker_reset(&debuggee->walker);
+    return true;
+}
+
+bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
+    return !stop_is_cancelled(&debuggee->stop_options) ||
+           error_set(error, ERROR_CANCELLED, "cancelled");
+}
+
+static void end_brief_stop(struct debuggee *debuggee) {
+    struct target *target = debuggee->target;
+    if (debuggee->held)
+        return;
+    target->last_pause_us = 0;
+    target->operations->resume(target);
+    debuggee->pause_us += target->last_pause_us;
+}
+
+static bool has_left_any_alone(const struct target *target) {
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (is_left_alone(&target->threads.items[i]))
+            return true;
+    return false;
+}
+
+static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool copy_stacks,
+                            struct sleep_judge judge, struct error *error) {
+    struct target *target = debuggee->target;
+    struct capture *capture = &debuggee->capture;
+    for (unsigned captures = 1;; captures++) {
+        if ((!is_stopped || has_left_any_alone(target)) && !stop_threads(debuggee, judge, error))
+            return false;
+        if (!capture_take(capture, debuggee->view, copy_stacks))
+            return error_no_memory(error);
+        bool must_stay_still = judge.decide && copy_stacks && !capture->has_copies;
+        bool is_one_instant = true;
+        if (!must_stay_still && has_left_any_alone(target)) {
+            target->operations->sleeper_woke(target);
+            is_one_instant =
+                capture_unstopped(capture, debuggee->view, debuggee->stop_options.timeout_ms);
+        }
+        if (!must_stay_still && (is_one_instant || captures >= MAX_CAPTURES))
+            break;
+        if (must_stay_still || captures + 1 == MAX_CAPTURES)
+            judge = (struct sleep_judge){0};
+    }
+    capture_note_nmethods(capture, debuggee->view);
+    return true;
+}
+
+bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error) {
+    return capture_instant(debuggee, is_stopped, false, (struct sleep_judge){0}, error);
+}
+
+/* Leaves the target stopped, with a snapshot of one instant. */
+static bool take_capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_asleep,
+                         struct error *error) {
+    struct capture *capture = &debuggee->capture;
+    struct sleep_judge judge = {0};
+    if (debuggee_runs(debuggee)) {
+        capture_prepare(capture, debuggee->view, copy_stacks);
+        running_code_learn(&debuggee->running_code, debuggee->view, &capture->java);
+        if (may_leave_asleep)
+            judge = sleep_judge_for(&debuggee->walker, capture);
+    }
+    return capture_instant(debuggee, debuggee->held, copy_stacks, judge, error);
+}
+
+static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
+                    bool *worth_retrying, struct error *error) {
+    struct view *view = debuggee->view;
+    struct capture *capture = &debuggee->capture;
+    if (is_retry && decoder->amends)
+        sites_refresh_keeping_results(&debuggee->walker.sites);
+    else
+        sites_refresh(&debuggee->walker.sites);
+    capture->reads_waits = decoder->needs_locks;
+    bool decode_held = is_retry || decoder->holds || !debuggee_runs(debuggee) ||
+                       (decoder->needs_stacks && !heap_counts_collections(view));
+    bool copy_stacks = decoder->needs_stacks && !decode_held;
+    if (decode_held && !debuggee->held)
+        open_files_before_hold(debuggee);
+    /* On a busy machine, the pause would mostly be our own wait for a processor. */
+    struct scheduling usual = prefer_prompt_wakeups();
+    bool is_captured =
+        take_capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error) &&
+        (!decode_held || !decoder->needs_stacks || !debuggee_runs(debuggee) ||
+         settle(debuggee, !decoder->knows_objects, error));
+    decode_held |= copy_stacks && !capture->has_copies;
+    if (!decode_held)
+        end_brief_stop(debuggee);
+    restore_scheduling(&usual);
+    if (!is_captured)
+        return false;
+    *worth_retrying = decoder->needs_locks && capture->heap.collecting && !decode_held;
+    if (*worth_retrying && capture->all_stopped)
+        return true;
+    debuggee->walker.target_is_still = decode_held;
+    struct thread_stack *threads = describe_threads(capture, view);
+    if (!threads)
+        return error_no_memory(error);
+    if (!decoder->decode(debuggee, threads, decoder->context, worth_retrying, error))
+        return false;
+    /* Only a doubt is worth waiting again for a thread that does not stop. */
+    *worth_retrying &= capture->all_stopped;
+    if (!decode_held)
+        *worth_retrying |= decoder->needs_stacks ? !capture_still_valid(capture, view)
+                                                 : !code_cache_unchanged(view);
+    return true;
+}
+
+bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error) {
+    struct target *target = debuggee->target;
+    bool is_still = !debuggee_runs(debuggee);
+    /* Being suspended in the middle of a stop would suspend the target too. */
+    sigset_t suspending = suspending_signals(), previous;
+    pthread_sigmask(SIG_BLOCK, &suspending, &previous);
+
+    debuggee->pause_us = 0;
+    bool succeeded = true, again = true;
+    for (unsigned stops = 0; succeeded && again && stops < (is_still ? 1 : MAX_STOPS); stops++) {
+        again = false;
+        succeeded =
+            update_modules(debuggee, error) && attempt(debuggee, decoder, stops > 0, &again, error);
+        debuggee->walker.reads_locals = false;
+        end_brief_stop(debuggee);
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (succeeded && debuggee->capture.java.damaged)
+        warnings_add(&debuggee->warnings, "the JVM's list of threads cannot be read in full: some "
+                                          "Java threads may be shown as native ones");
+    /* If it died meanwhile, reads have failed for that reason alone. */
+    return (!again || target->operations->check_alive(target, error)) && succeeded;
+}

@@ -1,0 +1,61 @@
+/* The inside of a debuggee, and the one way in which its requests stop the JVM. */
+#pragma once
+
+#include "session/debuggee.h"
+#include "session/kernel_frames.h"
+#include "session/running_code.h"
+#include "unwind/walker.h"
+
+struct debuggee {
+    struct target *target;
+    struct stop_options stop_options;
+    struct warnings warnings;
+    struct modules modules;
+    struct jvm jvm;
+    struct view *view, own_view;
+    struct running_code running_code;
+    struct capture capture;
+    struct walker walker;
+    struct jvm_summary summary;
+    bool held;
+    uint64_t opened_us; /* 0 once a request has been made */
+    uint64_t pause_us;  /* of the current request */
+    struct kernel_stacks kernel_stacks;
+    struct dump dump;
+    struct crash crash;
+    struct thread_stack crashed_thread;
+};
+
+/* Whether it goes on between requests, so that each must take its own stop. */
+static inline bool debuggee_runs(const struct debuggee *debuggee) {
+    return debuggee->target->is_live && !debuggee->held;
+}
+
+/* What a request does with a snapshot. */
+struct decoder {
+    bool needs_stacks;
+    bool needs_all_registers;
+    bool needs_locks; /* and so a heap that no collection is in the middle of, if that can be had */
+    bool holds;       /* decode with the JVM held, even at the first stop */
+    bool amends; /* a further stop adds to the results so far, which therefore stay allocated */
+    bool knows_objects; /* by their addresses, so the stop must not help a collection to begin */
+    /* Sets `worth_retrying` if another stop might give a better result. */
+    bool (*decode)(struct debuggee *debuggee, struct thread_stack *threads, void *context,
+                   bool *worth_retrying, struct error *error);
+    void *context;
+};
+
+bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error);
+
+/* Takes a snapshot to be read in place, after stopping whichever threads run and can be stopped. */
+bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error);
+
+void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread);
+
+/* Follows the loading and unloading of libraries. */
+bool update_modules(struct debuggee *debuggee, struct error *error);
+
+/* A slow or hung file system must delay only us. */
+void open_files_before_hold(struct debuggee *debuggee);
+
+bool check_not_cancelled(const struct debuggee *debuggee, struct error *error);

@@ -1,7 +1,0 @@
-/* Within one stop, lets a few threads move on from where they hide what a dump needs. */
-#pragma once
-
-#include "stack/request.h"
-
-/* Call it after a snapshot without copies. It leaves another, again of one instant. */
-bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error);

@@ -1,0 +1,100 @@
+#include "target/core/libraries.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+#include "target/files.h"
+
+struct attempt {
+    const struct library_search *search;
+    const struct expected_file *expected;
+    int found;
+    bool checked;
+    char mismatch[PATH_MAX + 1];
+};
+
+/* A class data archive has no build-id, but it starts with a magic number and a checksum. */
+static bool matches(struct attempt *attempt, const struct elf_head *head) {
+    const uint8_t *archive = attempt->search->target->archive_head;
+    const size_t magic_size = 4;
+    bool is_archive = archive[0] && memcmp(head->bytes, archive, magic_size) == 0;
+    attempt->checked = attempt->expected->head || is_archive;
+    if (attempt->expected->head)
+        return elf_head_same_build(attempt->expected->head, head);
+    return !is_archive || memcmp(head->bytes, archive, ARCHIVE_HEAD_SIZE) == 0;
+}
+
+/* Closes `fd` unless it is the file. */
+static void consider(struct attempt *attempt, int fd, const char *prefix, const char *path) {
+    struct elf_head head;
+    if (fd < 0)
+        return;
+    if (elf_head_read(fd, &head) && matches(attempt, &head)) {
+        attempt->found = fd;
+        return;
+    }
+    if (!*attempt->mismatch)
+        (void)snprintf(attempt->mismatch, sizeof attempt->mismatch, "%s%s", prefix, path);
+    close(fd);
+}
+
+/* Tries each tail of the path, so a directory may hold the file itself or be a moved JDK. */
+static void try_directory(struct attempt *attempt, const char *directory, size_t length) {
+    for (const char *tail = attempt->expected->path; tail && attempt->found < 0;
+         tail = strchr(tail + 1, '/')) {
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%.*s%s", (int)length, directory, tail) < PATH_MAX)
+            consider(attempt, open_regular_file(AT_FDCWD, path), "", path);
+    }
+}
+
+static void try_everywhere(struct attempt *attempt) {
+    const struct core_options *options = &attempt->search->options;
+    const char *path = attempt->expected->path;
+    if (attempt->expected->is_program && options->exe) {
+        consider(attempt, open_regular_file(AT_FDCWD, options->exe), "", options->exe);
+        if (attempt->found < 0)
+            warnings_add(attempt->search->warnings,
+                         "--exe %s does not match the core's program, %s", options->exe, path);
+    }
+    for (const char *list = options->library_path; list && *list; list += *list == ':') {
+        size_t length = strcspn(list, ":");
+        if (length)
+            try_directory(attempt, list, length);
+        list += length;
+    }
+    if (attempt->found < 0 && options->sysroot)
+        consider(attempt, open_regular_file_in_root(attempt->search->root, path), options->sysroot,
+                 path);
+    if (attempt->found < 0 && (!options->sysroot || attempt->expected->head))
+        consider(attempt, open_regular_file(AT_FDCWD, path), "", path);
+
+    /* A launcher is HOME/bin/java, so --exe also tells where its JDK is. */
+    AUTO_FREE char *launcher = options->exe ? realpath(options->exe, NULL) : NULL;
+    const char *bin = launcher ? strstr(launcher, "/bin/java") : NULL;
+    if (bin && bin > launcher)
+        try_directory(attempt, launcher, (size_t)(bin - launcher));
+}
+
+int find_mapped_file(const struct library_search *search, const struct expected_file *expected) {
+    struct attempt attempt = {.search = search, .expected = expected, .found = -1};
+    try_everywhere(&attempt);
+    char build_id[2 * MAX_BUILD_ID + 1] = "";
+    if (expected->head)
+        elf_head_build_id(expected->head, build_id);
+    const char *label = *build_id ? " with build-id " : "";
+    if (attempt.found >= 0 && !attempt.checked)
+        warnings_add(search->warnings,
+                     "%s is used unchecked: the core holds nothing to identify it", expected->path);
+    else if (attempt.found < 0 && *attempt.mismatch)
+        warnings_add(search->warnings,
+                     "%s does not match the core, which mapped %s%s%s; it is not used: give the "
+                     "right one with --sysroot or --lib-path",
+                     attempt.mismatch,
+                     strcmp(attempt.mismatch, expected->path) != 0 ? expected->path : "another",
+                     label, build_id);
+    else if (attempt.found < 0)
+        warnings_add(search->warnings, "%s%s%s is missing: give it with --sysroot or --lib-path",
+                     expected->path, label, build_id);
+    return attempt.found;
+}

@@ -1,0 +1,16 @@
+/* A live process as a target. */
+#pragma once
+
+#include "target/process/perf_events.h"
+
+/* Checks access and reads the mappings, without stopping it. `pid` may be any of its threads. */
+struct target *process_open(int pid, struct error *error);
+
+/* The descriptor of its /proc/PID, which it keeps. */
+int process_directory(struct target *target);
+
+/* What the kernel allows us. The first call can take tens of milliseconds. */
+const struct perf_access *process_perf_access(struct target *target);
+
+/* For walking stacks before any thread has been stopped. */
+void process_infer_signature_mask(struct target *target);
