@@ -59,7 +59,7 @@ unsigned x86_leftover(struct reader memory, struct patch_site site) {
     static const uint8_t TRAP[] = {0x0f, 0xff, 0x00};
     const unsigned nop_size = 8;
     if (site.outline->length == sizeof TRAP && memcmp(site.bytes, TRAP, sizeof TRAP) == 0)
-        return nop_size - sizeof TRAP;
+        return nop_size - site.outline->length;
     if (site.bytes[0] != X86_JUMP)
         return 0;
     return site.is_entry ? entry_leftover(memory, site) : unresolved_leftover(memory, site);
