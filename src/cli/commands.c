@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "analysis/heap/class_rehearsal.h"
+#include "analysis/heap/class_prefetch.h"
 #include "cli/arguments.h"
 #include "cli/suggestion.h"
 #include "cli/targets.h"
@@ -81,7 +81,7 @@ enum status run_needing(enum command_need need, enum status (*run)(const struct 
         return run(&call);
     struct excerpts classes = {0};
     if (need == NEEDS_CLASSES)
-        classes = rehearse_classes(call.session->debuggee, READS_NAMES);
+        classes = prefetch_classes(call.session->debuggee, READS_NAMES);
     struct inspection inspection;
     call.inspection = &inspection;
     bool has_begun = session_begin_inspection(call.session, &inspection, need >= NEEDS_STILLNESS);

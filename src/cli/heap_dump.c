@@ -28,7 +28,7 @@ static bool cannot_write(const char *path, int failure, struct error *error) {
     return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(failure));
 }
 
-static bool write_dump(struct heap_scan *scan, void *context, struct error *error) {
+static bool write_dump(struct jvm_graph *scan, void *context, struct error *error) {
     struct dump_job *job = context;
     struct hprof_request *request = &job->request;
     const struct target *target = scan->walk.view->memory.target;

@@ -1,7 +1,7 @@
 #include "cli/heap_hold.h"
 
 #include "cli/signals.h"
-#include "compat/census_text.h"
+#include "compat/heap_walk_text.h"
 
 #define COLLECTION_PATIENCE_US 5000000
 #define ALLOCATION_PATIENCE_US 1000000
@@ -28,7 +28,7 @@ static void show_progress(const char *phase, uint64_t done, uint64_t total) {
 static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
     if (hold->inspection.view->is_collecting)
         return COLLECTION_PATIENCE_US;
-    bool is_passing = error ? error->code == ERROR_BAD_DATA : !heap_scan_is_settled(&hold->scan);
+    bool is_passing = error ? error->code == ERROR_BAD_DATA : !jvm_graph_is_settled(&hold->scan);
     return is_passing ? ALLOCATION_PATIENCE_US : 0;
 }
 
@@ -40,7 +40,7 @@ static void pause_before_retry(unsigned tries) {
 static void end_scan(struct heap_hold *hold) {
     if (hold->inspection.view)
         memory_use_excerpts(&hold->inspection.view->memory, NULL);
-    heap_scan_end(&hold->scan);
+    jvm_graph_end(&hold->scan);
     return_watch_clear(&hold->returns);
 }
 
@@ -54,7 +54,7 @@ static bool begin_scan(struct heap_hold *hold, struct error *error) {
     if (!return_watch_begin(&hold->returns, &hold->inspection, error))
         return false;
     memory_use_excerpts(&hold->inspection.view->memory, &hold->classes);
-    return heap_scan_begin(&hold->scan, &hold->inspection, show_progress, error);
+    return jvm_graph_begin(&hold->scan, &hold->inspection, show_progress, error);
 }
 
 /* A session's own hold may move to a later moment, as long as no command has seen it. */
@@ -123,7 +123,7 @@ bool heap_hold_run(struct heap_hold *hold, struct session *session, struct heap_
     if (!session_is_core(session) && session->policy != HOLD_ALWAYS)
         console_announce("JVM %d is stopped until its heap has been read.",
                          debuggee_summary(session->debuggee)->pid);
-    hold->classes = rehearse_classes(session->debuggee, READS_SHAPES | job.reads);
+    hold->classes = prefetch_classes(session->debuggee, READS_SHAPES | job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
     for (unsigned walks = 1; prepare_walk(hold, walks > 1); walks++) {
         struct error error;

@@ -1,22 +1,22 @@
 /* What the commands that walk the heap share: the hold, the progress line and the doubts. */
 #pragma once
 
-#include "analysis/heap/class_rehearsal.h"
+#include "analysis/heap/class_prefetch.h"
 #include "cli/commands.h"
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 #include "graph/jvm/returned_threads.h"
 
 struct heap_hold {
     struct session *session;
     struct inspection inspection;
-    struct heap_scan scan;
+    struct jvm_graph scan;
     struct excerpts classes;
     struct return_watch returns;
 };
 
 struct heap_job {
     /* It may be called again, and must then drop its earlier result. */
-    bool (*walk)(struct heap_scan *scan, void *context, struct error *error);
+    bool (*walk)(struct jvm_graph *scan, void *context, struct error *error);
     void *context;
     unsigned reads;     /* its class_reads; READS_SHAPES is implied */
     bool reads_content; /* of objects, and not only their classes and sizes */

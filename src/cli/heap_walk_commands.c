@@ -3,11 +3,11 @@
 #include "cli/arguments.h"
 #include "cli/heap_dump.h"
 #include "cli/heap_hold.h"
-#include "compat/census_text.h"
 #include "compat/clhsdb/referrers_text.h"
+#include "compat/heap_walk_text.h"
 #include "hotspot/classes/loaded_classes.h"
 
-static bool count_objects(struct heap_scan *scan, void *result, struct error *error) {
+static bool count_objects(struct jvm_graph *scan, void *result, struct error *error) {
     struct histogram *histogram = result;
     free(histogram->rows.items);
     *histogram = (struct histogram){0};
@@ -31,7 +31,7 @@ enum status print_histogram(const struct invocation *call) {
     return status;
 }
 
-static bool list_loaders(struct heap_scan *scan, void *result, struct error *error) {
+static bool list_loaders(struct jvm_graph *scan, void *result, struct error *error) {
     loader_rows *rows = result;
     rows->count = 0;
     return read_loader_stats(scan, rows, error);
@@ -81,7 +81,7 @@ struct search {
     object_hits hits;
 };
 
-static bool find_objects(struct heap_scan *scan, void *context, struct error *error) {
+static bool find_objects(struct jvm_graph *scan, void *context, struct error *error) {
     struct search *search = context;
     struct object_query query = search->query;
     search->hits.count = 0;
@@ -127,7 +127,7 @@ struct referrer_search {
     struct referrers *found;
 };
 
-static bool trace_referrers(struct heap_scan *scan, void *context, struct error *error) {
+static bool trace_referrers(struct jvm_graph *scan, void *context, struct error *error) {
     const struct referrer_search *search = context;
     referrers_clear(search->found);
     *search->found = (struct referrers){0};

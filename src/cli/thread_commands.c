@@ -30,7 +30,7 @@ static enum status command_stack(const struct invocation *call) {
     return report_open_stacks(&options, session->debuggee);
 }
 
-static bool find_locks(struct heap_scan *scan, void *result, struct error *error) {
+static bool find_locks(struct jvm_graph *scan, void *result, struct error *error) {
     struct synchronizers *locks = result;
     synchronizers_clear(locks);
     *locks = (struct synchronizers){0};

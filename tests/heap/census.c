@@ -22,7 +22,7 @@ struct sample {
 
 struct census {
     struct heap_walk walk;
-    atomic_size_t next_stretch;
+    atomic_size_t next_extent;
     pthread_mutex_t lock; /* for the rest */
     ARRAY_OF(struct sample) samples;
     uint64_t skipped, dead, unused;
@@ -40,11 +40,11 @@ static void sample_object(struct census *census, uint64_t address, struct heap_b
             (struct sample){{address, address + block.size}, block.shape->klass};
 }
 
-static void walk_stretch(struct census *census, struct heap_walker *walker,
-                         const struct stretch *stretch) {
-    for (uint64_t at = stretch->range.begin, next; at < stretch->range.end; at = next) {
-        struct heap_block block = heap_block_at(walker, stretch, at);
-        next = block.kind >= BLOCK_UNREADABLE ? stretch->range.end : block.end;
+static void walk_extent(struct census *census, struct heap_walker *walker,
+                        const struct extent *extent) {
+    for (uint64_t at = extent->range.begin, next; at < extent->range.end; at = next) {
+        struct heap_block block = heap_block_at(walker, extent, at);
+        next = block.kind >= BLOCK_UNREADABLE ? extent->range.end : block.end;
         pthread_mutex_lock(&census->lock);
         if (block.kind == BLOCK_OBJECT)
             sample_object(census, at, block);
@@ -58,9 +58,9 @@ static void *work(void *context) {
     struct census *census = context;
     const struct heap_map *map = &census->walk.map;
     struct heap_walker *walker = needed(heap_walker_create(&census->walk));
-    for (size_t i; (i = atomic_fetch_add(&census->next_stretch, 1)) < map->stretches.count;)
-        if (map->stretches.items[i].kind != STRETCH_UNUSED_TLAB)
-            walk_stretch(census, walker, &map->stretches.items[i]);
+    for (size_t i; (i = atomic_fetch_add(&census->next_extent, 1)) < map->extents.count;)
+        if (map->extents.items[i].kind != EXTENT_UNUSED_TLAB)
+            walk_extent(census, walker, &map->extents.items[i]);
     heap_walker_destroy(walker);
     return NULL;
 }
@@ -101,9 +101,9 @@ static void take_census(struct census *census, struct view *view) {
             abort();
     for (size_t i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
-    for (size_t i = 0; i < census->walk.map.stretches.count; i++) {
-        const struct stretch *stretch = &census->walk.map.stretches.items[i];
-        census->unused += stretch->kind == STRETCH_UNUSED_TLAB ? range_size(stretch->range) : 0;
+    for (size_t i = 0; i < census->walk.map.extents.count; i++) {
+        const struct extent *extent = &census->walk.map.extents.items[i];
+        census->unused += extent->kind == EXTENT_UNUSED_TLAB ? range_size(extent->range) : 0;
     }
     print_total("skipped", census->skipped);
     print_total("dead", census->dead);

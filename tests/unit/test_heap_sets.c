@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
-#include "graph/jvm/long_queue.h"
-#include "graph/jvm/mark_set.h"
+#include "graph/long_queue.h"
+#include "graph/mark_set.h"
 
 #define HEAP_BEGIN ((uint64_t)1 << 42)
 #define STRIDE (MARK_BLOCK_BYTES + 3 * WORD)

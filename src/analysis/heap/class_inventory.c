@@ -1,6 +1,6 @@
 #include "analysis/heap/class_inventory.h"
 
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/objects/objects.h"
 #include "hotspot/objects/values.h"
@@ -11,7 +11,7 @@ struct mirror_fields {
 };
 
 struct reading {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     struct view *view;
     struct class_inventory *inventory;
     struct mirror_fields mirror_fields;
@@ -80,7 +80,7 @@ static uint64_t super_of(struct view *view, uint64_t klass) {
                                        : view_pointer(view, klass, view->layout->field.class_super);
 }
 
-static uint64_t static_value(struct heap_scan *scan, uint64_t address, struct slot_type type) {
+static uint64_t static_value(struct jvm_graph *scan, uint64_t address, struct slot_type type) {
     struct view *view = scan->walk.view;
     uint64_t bits = 0;
     if (!memory_read(&view->memory, address, &bits, type.size))
@@ -90,7 +90,7 @@ static uint64_t static_value(struct heap_scan *scan, uint64_t address, struct sl
 }
 
 static void read_values(struct reading *reading, struct listed_class *class) {
-    struct heap_scan *scan = reading->scan;
+    struct jvm_graph *scan = reading->scan;
     struct view *view = reading->view;
     if (!class->element.letter)
         class->constants = scanned_address(scan, class_constants_object(view, class->klass));
@@ -156,7 +156,7 @@ static bool take_class(void *context, const struct loaded_class *class) {
     return !reading->out_of_memory;
 }
 
-bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
+bool class_inventory_read(struct jvm_graph *scan, struct class_inventory *inventory,
                           struct error *error) {
     struct reading reading = {scan, scan->walk.view, inventory,
                               .mirror_fields = mirror_fields_of(scan->walk.view)};

@@ -1,7 +1,7 @@
 /* Every class with its fields and static values, as a dump of the heap lists them. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 #define TYPE_REFERENCE 'L'
 
@@ -42,7 +42,7 @@ struct class_inventory {
  * What cannot be read is left out, and noted in the scan's coverage. The scan refers to it from now
  * on. Clear it even if this fails.
  */
-bool class_inventory_read(struct heap_scan *scan, struct class_inventory *inventory,
+bool class_inventory_read(struct jvm_graph *scan, struct class_inventory *inventory,
                           struct error *error);
 void class_inventory_clear(struct class_inventory *inventory);
 

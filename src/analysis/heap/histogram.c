@@ -50,7 +50,7 @@ static bool hand_over(struct heap_worker *worker) {
     return ARRAY_APPEND(&all->rows, rows, own->rows.count) || error_no_memory(worker->error);
 }
 
-bool histogram_of_heap(struct heap_scan *scan, struct histogram *histogram, struct error *error) {
+bool histogram_of_heap(struct jvm_graph *scan, struct histogram *histogram, struct error *error) {
     struct heap_visitor visitor = {histogram, sizeof *histogram, count_objects, hand_over, {0}};
     if (!heap_scan_run(scan, &visitor, error))
         return false;

@@ -1,8 +1,8 @@
 #include "analysis/heap/loader_stats.h"
 
 #include "analysis/heap/object_search.h"
-#include "graph/jvm/trace.h"
-#include "hotspot/classes/class_holdings.h"
+#include "graph/marking.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/objects/objects.h"
@@ -33,7 +33,7 @@ static int by_object(const void *key, const void *row) {
     return (a > b) - (a < b);
 }
 
-static bool add_classes(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+static bool add_classes(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
     struct view *view = scan->walk.view;
     struct loaded_classes classes;
     if (!loaded_classes_list(view, &classes, error))
@@ -52,7 +52,7 @@ static bool add_classes(struct heap_scan *scan, loader_rows *rows, struct error 
     return true;
 }
 
-static bool judge_liveness(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+static bool judge_liveness(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
     AUTO_FREE struct mark_set *alive = calloc(1, sizeof *alive);
     if (!alive)
         return error_no_memory(error);
@@ -63,7 +63,7 @@ static bool judge_liveness(struct heap_scan *scan, loader_rows *rows, struct err
     return succeeded;
 }
 
-bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error) {
+bool read_loader_stats(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
     struct view *view = scan->walk.view;
     struct java_field parent = parent_field(view);
     object_hits hits = {0};

@@ -1,7 +1,7 @@
 /* What each class loader holds. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 struct loader_row {
     uint64_t object; /* 0 for the boot loader */
@@ -14,7 +14,7 @@ struct loader_row {
 /* The boot loader first, and then by address. Free `items` when done. */
 typedef ARRAY_OF(struct loader_row) loader_rows;
 
-bool read_loader_stats(struct heap_scan *scan, loader_rows *rows, struct error *error);
+bool read_loader_stats(struct jvm_graph *scan, loader_rows *rows, struct error *error);
 
 /* Of its record, its pool and its methods. Not for an array class. */
 uint64_t class_metadata_bytes(struct view *view, uint64_t klass);

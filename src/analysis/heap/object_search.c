@@ -1,6 +1,6 @@
 #include "analysis/heap/object_search.h"
 
-#include "graph/jvm/references.h"
+#include "graph/jvm/edges.h"
 
 struct finding {
     const struct object_query *query;
@@ -90,8 +90,8 @@ static bool examine(struct heap_worker *worker, const struct heap_object *object
         return !examination.has_failed;
     }
     search_words(&examination, *query->value);
-    if (!examination.is_done && stretch_at(&worker->walk->map, *query->value))
-        visit_references(worker->walk, worker->walker, worker->stretch, object, compare_reference,
+    if (!examination.is_done && extent_at(&worker->walk->map, *query->value))
+        visit_references(worker->walk, worker->walker, worker->extent, object, compare_reference,
                          &examination);
     return !examination.has_failed;
 }
@@ -123,7 +123,7 @@ static int by_place(const void *left, const void *right) {
            (a->address + a->offset < b->address + b->offset);
 }
 
-bool search_objects(struct heap_scan *scan, const struct object_query *query, object_hits *hits,
+bool search_objects(struct jvm_graph *scan, const struct object_query *query, object_hits *hits,
                     struct error *error) {
     struct finding finding = {query, hits};
     struct heap_visitor visitor = {&finding, sizeof(struct verdicts), examine_all, forget_verdicts,

@@ -1,7 +1,7 @@
 /* Objects by their class, their place or their content. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 #define MAX_OBJECT_HITS 1000000
 
@@ -24,5 +24,5 @@ struct object_hit {
 /* By address. Free `items` when done. */
 typedef ARRAY_OF(struct object_hit) object_hits;
 
-bool search_objects(struct heap_scan *scan, const struct object_query *query, object_hits *hits,
+bool search_objects(struct jvm_graph *scan, const struct object_query *query, object_hits *hits,
                     struct error *error);

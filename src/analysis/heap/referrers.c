@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "graph/jvm/references.h"
-#include "graph/jvm/trace.h"
+#include "graph/jvm/edges.h"
+#include "graph/marking.h"
 #include "hotspot/objects/object_fields.h"
 #include "hotspot/objects/values.h"
 
@@ -90,7 +90,7 @@ static int by_holder(const void *left, const void *right) {
     return strcmp(a->field ?: "", b->field ?: "") ?: (a->index > b->index) - (a->index < b->index);
 }
 
-static bool list_referrers(struct heap_scan *scan, struct referrers *found, bool *is_reachable,
+static bool list_referrers(struct jvm_graph *scan, struct referrers *found, bool *is_reachable,
                            struct error *error) {
     struct listing listing = {&scan->walk, found, false};
     struct trace_request request = {false, found->object.bits, note_referrer, &listing};
@@ -106,11 +106,11 @@ static bool list_referrers(struct heap_scan *scan, struct referrers *found, bool
     return succeeded && (!listing.out_of_memory || error_no_memory(error));
 }
 
-bool find_referrers(struct heap_scan *scan, uint64_t address, struct referrers *found,
+bool find_referrers(struct jvm_graph *scan, uint64_t address, struct referrers *found,
                     struct error *error) {
     struct view *view = scan->walk.view;
     address = heap_map_address(&scan->walk.map, address);
-    if (address % WORD || !stretch_at(&scan->walk.map, address) || !object_size(view, address))
+    if (address % WORD || !extent_at(&scan->walk.map, address) || !object_size(view, address))
         return error_set(error, ERROR_BAD_INPUT, "no object begins at 0x%016" PRIx64 "; try findpc",
                          address);
     found->object = reference_value(view, address);

@@ -1,7 +1,7 @@
 /* What keeps an object alive. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 #include "graph/jvm/roots.h"
 
 #define MAX_REFERRERS 100000
@@ -35,11 +35,11 @@ struct referrers {
 void referrers_clear(struct referrers *found);
 
 /* `found` starts zeroed. Its strings and threads are in the JVM's arena. */
-bool find_referrers(struct heap_scan *scan, uint64_t address, struct referrers *found,
+bool find_referrers(struct jvm_graph *scan, uint64_t address, struct referrers *found,
                     struct error *error);
 
 /* The part of that which finds a shortest path, among the surest that there are. */
-bool find_root_path(struct heap_scan *scan, struct referrers *found, struct error *error);
+bool find_root_path(struct jvm_graph *scan, struct referrers *found, struct error *error);
 
 /* `offset` is as a reference_visitor gets it. */
 struct object_link describe_link(struct heap_walk *walk, const struct heap_object *holder,

@@ -1,8 +1,8 @@
 /* A search in breadth from the roots. Each queued object links to the one that led to it. */
 #include "analysis/heap/referrers.h"
-#include "graph/jvm/long_queue.h"
-#include "graph/jvm/references.h"
-#include "graph/jvm/trace.h"
+#include "graph/jvm/edges.h"
+#include "graph/long_queue.h"
+#include "graph/marking.h"
 #include "hotspot/objects/values.h"
 
 #define FROM_ROOT UINT64_MAX
@@ -11,7 +11,7 @@
 enum strength { SURE_ROOTS, GUESSED_ROOTS, WEAK_LINKS, STRENGTHS };
 
 struct path_search {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     struct error *error;
     struct heap_walker *walker;
     uint64_t goal, wanted_root;
@@ -28,7 +28,7 @@ struct path_search {
 
 static bool enqueue(struct path_search *search, uint64_t address, uint64_t link) {
     if (address % WORD || (!mark_set_is_near(&search->reached, address) &&
-                           !stretch_at(&search->scan->walk.map, address)))
+                           !extent_at(&search->scan->walk.map, address)))
         return true;
     struct mark_block *block = mark_set_block(&search->reached, address);
     if (block && change_mark(block->bits, address, true))
@@ -60,11 +60,11 @@ static bool enqueue_target(void *context, uint64_t target, uint64_t offset) {
 
 static void expand(struct path_search *search, uint64_t address) {
     struct heap_walk *walk = &search->scan->walk;
-    const struct stretch *stretch = heap_object_at(search->walker, address, &search->object);
-    if (!stretch)
+    const struct extent *extent = heap_object_at(search->walker, address, &search->object);
+    if (!extent)
         return;
     search->bytes += search->object.size;
-    visit_references(walk, search->walker, stretch, &search->object, enqueue_target, search);
+    visit_references(walk, search->walker, extent, &search->object, enqueue_target, search);
     uint64_t mirror = mirror_if_new(walk, &search->seen, search->object.shape);
     if (mirror && !search->is_found && !search->has_failed)
         enqueue(search, mirror, search->current);
@@ -127,11 +127,11 @@ static bool add_link(struct path_search *search, struct referrers *found, uint64
                      uint64_t target, struct link_search *previous, bool is_last) {
     struct heap_walk *walk = &search->scan->walk;
     const struct class_shape *previous_shape = found->path.count ? search->object.shape : NULL;
-    const struct stretch *stretch = heap_object_at(search->walker, holder, &search->object);
+    const struct extent *extent = heap_object_at(search->walker, holder, &search->object);
     struct link_search link = {&search->object, target, 0, false};
-    if (!stretch)
+    if (!extent)
         return error_set(search->error, ERROR_BAD_DATA, "the heap has changed during the search");
-    visit_references(walk, search->walker, stretch, &search->object, match_link, &link);
+    visit_references(walk, search->walker, extent, &search->object, match_link, &link);
     bool is_alike = search->object.shape == previous_shape && link.offset == previous->offset &&
                     link.offset && previous_shape &&
                     previous_shape->references->kind == HOLDS_FIELDS;
@@ -179,7 +179,7 @@ static bool retrace(struct path_search *search, struct referrers *found) {
     return true;
 }
 
-bool find_root_path(struct heap_scan *scan, struct referrers *found, struct error *error) {
+bool find_root_path(struct jvm_graph *scan, struct referrers *found, struct error *error) {
     AUTO_FREE struct path_search *search = calloc(1, sizeof *search);
     if (!search)
         return error_no_memory(error);

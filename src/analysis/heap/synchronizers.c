@@ -11,7 +11,7 @@ static int by_owner(const void *left, const void *right) {
     return (a->address > b->address) - (a->address < b->address);
 }
 
-bool find_synchronizers(struct heap_scan *scan, struct synchronizers *found, struct error *error) {
+bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, struct error *error) {
     static const struct object_query QUERY = {.type = OWNABLE_SYNCHRONIZER,
                                               .set_field = SYNCHRONIZER_OWNER};
     struct view *view = scan->walk.view;

@@ -1,7 +1,7 @@
 /* The java.util.concurrent locks that have an owner, whether or not any thread waits for them. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 struct owned_synchronizer {
     uint64_t owner; /* its Java id */
@@ -16,7 +16,7 @@ struct synchronizers {
     struct arena arena;
 };
 
-bool find_synchronizers(struct heap_scan *scan, struct synchronizers *found, struct error *error);
+bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, struct error *error);
 
 #define AUTO_SYNCHRONIZERS __attribute__((cleanup(synchronizers_clear)))
 void synchronizers_clear(struct synchronizers *found);

@@ -10,7 +10,7 @@ struct pass {
     uint32_t number; /* of the thread in hand */
 };
 
-bool thread_inventory_read(struct heap_scan *scan, struct thread_inventory *inventory,
+bool thread_inventory_read(struct jvm_graph *scan, struct thread_inventory *inventory,
                            struct error *error) {
     static const struct object_query QUERY = {.type = "java/lang/VirtualThread",
                                               .is_unlimited = true};
@@ -25,7 +25,7 @@ void thread_inventory_clear(struct thread_inventory *inventory) {
 
 static void visit_unmounted(struct pass *pass, root_visitor *visit) {
     const object_hits *threads = &pass->inventory->virtual_threads;
-    struct heap_scan *scan = pass->inventory->scan;
+    struct jvm_graph *scan = pass->inventory->scan;
     struct inspection *inspection = scan->inspection;
     struct view *view = inspection->view;
     struct error error;
@@ -65,7 +65,7 @@ void visit_listed_stacks(const struct thread_inventory *inventory, listed_stack_
 
 static bool take_root(void *context, const struct heap_root *root) {
     struct pass *pass = context;
-    const struct heap_scan *scan = pass->inventory->scan;
+    const struct jvm_graph *scan = pass->inventory->scan;
     if (root->thread && root->thread->java)
         pass->number = (uint32_t)(root->thread - scan->inspection->threads) + 1;
     struct heap_root listed = *root;
@@ -76,7 +76,7 @@ static bool take_root(void *context, const struct heap_root *root) {
 
 void visit_listed_roots(const struct thread_inventory *inventory, listed_root_visitor *visit,
                         void *context) {
-    struct heap_scan *scan = inventory->scan;
+    struct jvm_graph *scan = inventory->scan;
     struct pass pass = {inventory, .visit_root = visit, .context = context};
     const char *missing = visit_dumped_roots(scan->inspection, take_root, &pass);
     scan->coverage.missing_roots = scan->coverage.missing_roots ?: missing;

@@ -6,12 +6,12 @@
 
 /* Threads are numbered from 1, the unmounted virtual ones last. */
 struct thread_inventory {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     object_hits virtual_threads;
 };
 
 /* It scans the heap, if the JVM has virtual threads. Clear it even if this fails. */
-bool thread_inventory_read(struct heap_scan *scan, struct thread_inventory *inventory,
+bool thread_inventory_read(struct jvm_graph *scan, struct thread_inventory *inventory,
                            struct error *error);
 void thread_inventory_clear(struct thread_inventory *inventory);
 

@@ -36,7 +36,7 @@ static bool write_records(struct hprof_dump *dump, time_t time, struct error *er
            inspection_goes_on(dump->scan->inspection, error);
 }
 
-bool write_hprof(struct heap_scan *scan, struct hprof_request *request, struct error *error) {
+bool write_hprof(struct jvm_graph *scan, struct hprof_request *request, struct error *error) {
     struct hprof_dump dump = {
         scan, .file = {request->fd, request->gzip_level, .lock = PTHREAD_MUTEX_INITIALIZER}};
     dump.buffer = hprof_buffer_create(&dump.file);

@@ -1,7 +1,7 @@
 /* A heap dump in the HPROF format. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 struct hprof_request {
     int fd;         /* of an empty regular file */
@@ -14,4 +14,4 @@ struct hprof_request {
 };
 
 /* After a failure the file lacks its first bytes. `error` is set unless `write_errno` is. */
-bool write_hprof(struct heap_scan *scan, struct hprof_request *request, struct error *error);
+bool write_hprof(struct jvm_graph *scan, struct hprof_request *request, struct error *error);

@@ -1,7 +1,7 @@
 /* Instances and arrays. Each worker of the scan writes segments of its own. */
 #include "analysis/heap/listed_objects.h"
 #include "formats/hprof/parts.h"
-#include "graph/jvm/references.h"
+#include "graph/jvm/edges.h"
 
 #define OBJECT_HEAD (1 + HPROF_ID_BYTES + 4)
 #define INSTANCE_HEAD (OBJECT_HEAD + HPROF_ID_BYTES + 4)

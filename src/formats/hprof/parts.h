@@ -45,7 +45,7 @@ static inline uint32_t hprof_value_bytes(const struct listed_class *class) {
 }
 
 struct hprof_dump {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     struct class_inventory inventory;
     struct thread_inventory threads;
     struct hprof_file file;

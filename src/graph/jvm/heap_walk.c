@@ -1,6 +1,6 @@
 #include "graph/jvm/heap_walk.h"
 
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/class_layout.h"
 #include "hotspot/layout/heap_layout.h"
@@ -10,8 +10,8 @@
 #define MAX_LOADERS 1000000
 
 static bool has_moving_objects(const struct heap_map *map) {
-    for (size_t i = 0; i < map->stretches.count; i++)
-        if (map->stretches.items[i].kind == STRETCH_MOVING)
+    for (size_t i = 0; i < map->extents.count; i++)
+        if (map->extents.items[i].kind == EXTENT_MOVING)
             return true;
     return false;
 }

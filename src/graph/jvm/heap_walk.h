@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "graph/jvm/mark_set.h"
+#include "graph/mark_set.h"
 #include "hotspot/gc/heap_map.h"
 #include "hotspot/objects/object_size.h"
 
@@ -30,7 +30,7 @@ struct heap_walk {
     _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
     _Atomic uint64_t unresolved;             /* references that were read as null, but are not */
     struct inspection *inspection;           /* optional: for the references in stack chunks */
-    const struct mark_set *only; /* optional: all else is dead, in every kind of stretch */
+    const struct mark_set *only; /* optional: all else is dead, in every kind of extent */
 };
 
 /* End it even if this fails. */

@@ -24,7 +24,7 @@ struct heap_walker {
     const struct layout *layout;
     struct span window, bitmap_window;
     struct heap_cache *cache;
-    const struct stretch *last_stretch;
+    const struct extent *last_extent;
     const struct mark_block *last_marks;
     uint64_t effort;
     struct recent_class recent[1 << RECENT_CLASS_BITS];
@@ -68,9 +68,9 @@ static inline const uint8_t *look(struct heap_walker *walker, struct span *windo
     return (const uint8_t *)window->buffer + (ahead.begin - window->address);
 }
 
-const uint8_t *heap_bytes(struct heap_walker *walker, const struct stretch *stretch,
-                          uint64_t address, size_t size) {
-    return look(walker, &walker->window, WINDOW_BYTES, (struct range){address, stretch->range.end},
+const uint8_t *heap_bytes(struct heap_walker *walker, const struct extent *extent, uint64_t address,
+                          size_t size) {
+    return look(walker, &walker->window, WINDOW_BYTES, (struct range){address, extent->range.end},
                 size);
 }
 
@@ -104,11 +104,11 @@ static inline const struct class_shape *shape_in(struct heap_walker *walker, con
     return recent->shape;
 }
 
-/* The first marked address from `address` on, or the stretch's end. 0 if it cannot be read. */
-static uint64_t next_marked(struct heap_walker *walker, const struct stretch *stretch,
+/* The first marked address from `address` on, or the extent's end. 0 if it cannot be read. */
+static uint64_t next_marked(struct heap_walker *walker, const struct extent *extent,
                             uint64_t address) {
     const struct mark_bitmap *marks = &walker->walk->map.marks;
-    uint64_t limit = (stretch->range.end - marks->begin) >> marks->shift;
+    uint64_t limit = (extent->range.end - marks->begin) >> marks->shift;
     for (uint64_t bit = (address - marks->begin) >> marks->shift; bit < limit;
          bit = align_up(bit + 1, 64)) {
         struct range ahead = {marks->bits + bit / 64 * WORD, marks->bits + align_up(limit, 64) / 8};
@@ -121,7 +121,7 @@ static uint64_t next_marked(struct heap_walker *walker, const struct stretch *st
             return marks->begin +
                    (MIN(bit + (uint64_t)__builtin_ctzll(rest), limit) << marks->shift);
     }
-    return stretch->range.end;
+    return extent->range.end;
 }
 
 /* 0 unless it is one. */
@@ -151,28 +151,27 @@ size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
 }
 
 /* The first address from `address` on that may begin an object. 0 if that cannot be read. */
-static inline uint64_t skip_dead(struct heap_walker *walker, const struct stretch *stretch,
+static inline uint64_t skip_dead(struct heap_walker *walker, const struct extent *extent,
                                  uint64_t address) {
     const struct mark_set *only = walker->walk->only;
     if (only)
-        return mark_set_next(only, (struct range){address, stretch->range.end},
-                             &walker->last_marks);
-    return stretch->kind == STRETCH_MARKED ? next_marked(walker, stretch, address) : address;
+        return mark_set_next(only, (struct range){address, extent->range.end}, &walker->last_marks);
+    return extent->kind == EXTENT_MARKED ? next_marked(walker, extent, address) : address;
 }
 
-struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch *stretch,
+struct heap_block heap_block_at(struct heap_walker *walker, const struct extent *extent,
                                 uint64_t address) {
     const struct heap_block no_header = {.kind = BLOCK_NO_HEADER};
-    uint64_t live = skip_dead(walker, stretch, address);
+    uint64_t live = skip_dead(walker, extent, address);
     if (live != address)
         return (struct heap_block){live ? BLOCK_DEAD : BLOCK_UNREADABLE, .end = live};
-    uint64_t room = stretch->range.end - address, least = 0;
+    uint64_t room = extent->range.end - address, least = 0;
     if (room < least_object(walker))
         return no_header;
-    const uint8_t *head = heap_bytes(walker, stretch, address, MIN(room, OBJECT_HEAD_BYTES));
+    const uint8_t *head = heap_bytes(walker, extent, address, MIN(room, OBJECT_HEAD_BYTES));
     if (!head)
         return (struct heap_block){.kind = BLOCK_UNREADABLE};
-    if (stretch->kind == STRETCH_FREE_LISTS) {
+    if (extent->kind == EXTENT_FREE_LISTS) {
         uint64_t size = free_chunk_size(walker, head);
         if (size)
             return size <= room ? (struct heap_block){BLOCK_FREE, .end = address + size}
@@ -183,7 +182,7 @@ struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch
     uint64_t size = size_by_head(walker, head, room, &shape);
     if (!size)
         return no_header;
-    uint64_t taken = align_up(MAX(size, least), MAX(walker->walk->alignment, stretch->alignment));
+    uint64_t taken = align_up(MAX(size, least), MAX(walker->walk->alignment, extent->alignment));
     return (struct heap_block){shape->is_unloaded ? BLOCK_DEAD
                                : shape->is_filler ? BLOCK_FREE
                                                   : BLOCK_OBJECT,
@@ -191,14 +190,14 @@ struct heap_block heap_block_at(struct heap_walker *walker, const struct stretch
 }
 
 /* The common case, in one loop: objects that lie whole in the window. */
-static size_t objects_in_window(struct heap_walker *walker, const struct stretch *stretch,
+static size_t objects_in_window(struct heap_walker *walker, const struct extent *extent,
                                 uint64_t *address, struct heap_object *objects, size_t capacity) {
     const struct span window = walker->window;
-    uint64_t at = *address, end = MIN(window.address + window.done, stretch->range.end);
-    bool has_dead = walker->walk->only || stretch->kind == STRETCH_MARKED;
+    uint64_t at = *address, end = MIN(window.address + window.done, extent->range.end);
+    bool has_dead = walker->walk->only || extent->kind == EXTENT_MARKED;
     size_t count = 0;
     while (count < capacity && at >= window.address) {
-        uint64_t live = has_dead ? skip_dead(walker, stretch, at) : at;
+        uint64_t live = has_dead ? skip_dead(walker, extent, at) : at;
         at = live ?: at;
         if (!live || at + OBJECT_HEAD_BYTES > end)
             break;
@@ -215,15 +214,15 @@ static size_t objects_in_window(struct heap_walker *walker, const struct stretch
     return count;
 }
 
-size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch, uint64_t *address,
+size_t heap_objects_at(struct heap_walker *walker, const struct extent *extent, uint64_t *address,
                        struct heap_object *objects, size_t capacity) {
     uint64_t begin = *address;
-    if (stretch->kind != STRETCH_FREE_LISTS && !stretch->alignment) {
-        size_t count = objects_in_window(walker, stretch, address, objects, capacity);
+    if (extent->kind != EXTENT_FREE_LISTS && !extent->alignment) {
+        size_t count = objects_in_window(walker, extent, address, objects, capacity);
         if (*address != begin)
             return count;
     }
-    struct heap_block block = heap_block_at(walker, stretch, begin);
+    struct heap_block block = heap_block_at(walker, extent, begin);
     if (block.kind >= BLOCK_UNREADABLE)
         return 0;
     *address = block.end;
@@ -231,33 +230,33 @@ size_t heap_objects_at(struct heap_walker *walker, const struct stretch *stretch
         return 0;
     *objects = (struct heap_object){
         begin, block.size, block.shape,
-        block.size <= WINDOW_BYTES ? heap_bytes(walker, stretch, begin, block.size) : NULL};
+        block.size <= WINDOW_BYTES ? heap_bytes(walker, extent, begin, block.size) : NULL};
     return 1;
 }
 
-static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct stretch *stretch,
+static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct extent *extent,
                                    uint64_t address, size_t size) {
     if (!walker->cache && !(walker->cache = calloc(1, sizeof *walker->cache)))
         return NULL;
     const uint8_t *bytes =
         heap_cache_get(walker->cache, walker->walk->view->memory.target, address, size);
-    struct range object = {address, MIN(address + size, stretch->range.end)};
+    struct range object = {address, MIN(address + size, extent->range.end)};
     return bytes
                ?: size <= WINDOW_BYTES ? look(walker, &walker->window, WINDOW_BYTES, object, size)
                                        : NULL;
 }
 
-const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t address,
-                                     struct heap_object *object) {
-    const struct stretch *stretch = walker->last_stretch;
-    if (!stretch || !range_contains(stretch->range, address))
-        stretch = walker->last_stretch = stretch_at(&walker->walk->map, address);
-    if (!stretch || stretch->kind == STRETCH_UNUSED_TLAB || address % WORD)
+const struct extent *heap_object_at(struct heap_walker *walker, uint64_t address,
+                                    struct heap_object *object) {
+    const struct extent *extent = walker->last_extent;
+    if (!extent || !range_contains(extent->range, address))
+        extent = walker->last_extent = extent_at(&walker->walk->map, address);
+    if (!extent || extent->kind == EXTENT_UNUSED_TLAB || address % WORD)
         return NULL;
-    uint64_t room = stretch->range.end - address;
-    const uint8_t *head = room < least_object(walker) ? NULL
-                                                      : bytes_nearby(walker, stretch, address,
-                                                                     MIN(room, OBJECT_HEAD_BYTES));
+    uint64_t room = extent->range.end - address;
+    const uint8_t *head = room < least_object(walker)
+                              ? NULL
+                              : bytes_nearby(walker, extent, address, MIN(room, OBJECT_HEAD_BYTES));
     object->address = address;
     object->size = head ? size_by_head(walker, head, room, &object->shape) : 0;
     if (!object->size || object->shape->is_unloaded || object->shape->is_filler)
@@ -265,6 +264,6 @@ const struct stretch *heap_object_at(struct heap_walker *walker, uint64_t addres
     object->bytes = object->size <= OBJECT_HEAD_BYTES ? head
                     : object->shape->holds_no_references
                         ? NULL
-                        : bytes_nearby(walker, stretch, address, object->size);
-    return stretch;
+                        : bytes_nearby(walker, extent, address, object->size);
+    return extent;
 }

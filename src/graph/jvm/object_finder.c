@@ -21,7 +21,7 @@ struct search {
     struct view *view;
     struct heap_walk walk;
     struct heap_walker *walker;
-    const struct stretch *stretch; /* of the last walk, which came as far as `boundary` */
+    const struct extent *extent; /* of the last walk, which came as far as `boundary` */
     uint64_t boundary;
 };
 
@@ -35,10 +35,10 @@ static bool is_past(const struct search *search, uint64_t effort) {
 
 /* A stale or imitated header seldom has a size that leads to another header. */
 static bool leads_on(struct search *search, struct heap_block block) {
-    const struct stretch *stretch = search->stretch;
-    if (block.end == stretch->range.end)
-        return !stretch->is_growing;
-    return heap_block_at(search->walker, stretch, block.end).kind != BLOCK_NO_HEADER;
+    const struct extent *extent = search->extent;
+    if (block.end == extent->range.end)
+        return !extent->is_growing;
+    return heap_block_at(search->walker, extent, block.end).kind != BLOCK_NO_HEADER;
 }
 
 static struct found_object object_in(uint64_t begin, struct heap_block block, bool is_guess) {
@@ -56,7 +56,7 @@ static bool may_be_mark(const struct search *search, const uint8_t *head) {
 /* The nearest plausible object that reaches over the address. None begins below `floor`. */
 static struct found_object guess(struct search *search, uint64_t floor, uint64_t address,
                                  const char *reason) {
-    const struct stretch *stretch = search->stretch;
+    const struct extent *extent = search->extent;
     uint64_t step = search->walk.alignment;
     floor = MAX(floor, address - MIN(address, GUESS_DISTANCE));
     for (uint64_t at = align_down(address, step); at >= floor && at <= address; at -= step) {
@@ -64,25 +64,25 @@ static struct found_object guess(struct search *search, uint64_t floor, uint64_t
             return nothing(TOO_FAR);
         /* The window reaches forwards, so it is moved well back. */
         uint64_t back = MAX(align_down(at, WINDOW_BYTES / 4), floor);
-        const uint8_t *bytes = heap_bytes(search->walker, stretch, back, at - back + WORD);
+        const uint8_t *bytes = heap_bytes(search->walker, extent, back, at - back + WORD);
         if (!bytes)
             break;
         if (!may_be_mark(search, bytes + (at - back)))
             continue;
-        struct heap_block block = heap_block_at(search->walker, stretch, at);
+        struct heap_block block = heap_block_at(search->walker, extent, at);
         if (block.kind == BLOCK_OBJECT && at + block.size > address &&
-            (at == address || block.end == stretch->range.end || leads_on(search, block)))
+            (at == address || block.end == extent->range.end || leads_on(search, block)))
             return object_in(at, block, true);
     }
     return nothing(reason);
 }
 
 static struct found_object walk_to(struct search *search, uint64_t address) {
-    const struct stretch *stretch = search->stretch;
-    bool is_broken = stretch->kind == STRETCH_BROKEN;
+    const struct extent *extent = search->extent;
+    bool has_holes = extent->kind == EXTENT_WITH_HOLES;
     struct heap_block block;
     for (uint64_t steps = 1;; steps++, search->boundary = block.end) {
-        block = heap_block_at(search->walker, stretch, search->boundary);
+        block = heap_block_at(search->walker, extent, search->boundary);
         if (block.kind >= BLOCK_UNREADABLE || block.end > address)
             break;
         if (is_past(search, steps < SHORT_WALK_STEPS ? EFFORT_IN_ALL : EFFORT_FOR_LONG_WALKS))
@@ -92,16 +92,16 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
         return guess(search, search->boundary, address,
                      search->view->memory.target->is_live ? "unreadable" : "not dumped");
     if (block.kind == BLOCK_NO_HEADER)
-        return guess(search, stretch->range.begin, address,
+        return guess(search, extent->range.begin, address,
                      "no object's header can be found for it");
-    if (block.kind == BLOCK_DEAD && !is_broken)
+    if (block.kind == BLOCK_DEAD && !has_holes)
         return nothing("among dead objects");
     if (block.kind != BLOCK_OBJECT || address >= search->boundary + block.size)
-        return is_broken ? guess(search, stretch->range.begin, address, FREE_SPACE)
+        return has_holes ? guess(search, extent->range.begin, address, FREE_SPACE)
                          : nothing(FREE_SPACE);
     bool is_sure = leads_on(search, block);
-    struct found_object walked = object_in(search->boundary, block, is_broken || !is_sure);
-    if (is_sure || !is_broken)
+    struct found_object walked = object_in(search->boundary, block, has_holes || !is_sure);
+    if (is_sure || !has_holes)
         return walked;
     struct found_object nearer = guess(search, search->boundary, address, NULL);
     return nearer.address ? nearer : walked;
@@ -110,21 +110,21 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
 static struct found_object find_object(struct search *search, uint64_t asked) {
     struct view *view = search->view;
     uint64_t address = heap_map_address(&search->walk.map, asked);
-    const struct stretch *stretch = stretch_at(&search->walk.map, address);
+    const struct extent *extent = extent_at(&search->walk.map, address);
     if (!is_in_heap(view, asked))
         return nothing("outside the Java heap");
-    if (!stretch)
+    if (!extent)
         return nothing(FREE_SPACE);
-    if (stretch->kind == STRETCH_UNUSED_TLAB)
+    if (extent->kind == EXTENT_UNUSED_TLAB)
         return nothing("the unused part of a thread's allocation buffer");
-    if (stretch->kind == STRETCH_MOVING)
+    if (extent->kind == EXTENT_MOVING)
         return nothing(COLLECTING);
     if (is_past(search, EFFORT_IN_ALL))
         return nothing("there was no time left to look for its object");
-    uint64_t known = boundary_before(view, &search->walk.map, stretch, address);
-    if (stretch != search->stretch || search->boundary > address || search->boundary < known)
+    uint64_t known = boundary_before(view, &search->walk.map, extent, address);
+    if (extent != search->extent || search->boundary > address || search->boundary < known)
         search->boundary = known;
-    search->stretch = stretch;
+    search->extent = extent;
     struct found_object found = walk_to(search, address);
     if (found.address)
         found.address += asked - address;

@@ -1,6 +1,6 @@
 #include "graph/jvm/reference_map.h"
 
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/fields.h"
 #include "hotspot/layout/class_size_layout.h"
 

@@ -64,10 +64,10 @@ static bool has_allocated(struct view *view, const struct heap_map *before) {
     struct error ignored;
     memory_forget(&view->memory);
     bool is_same =
-        heap_map_read(view, &now, &ignored) && now.stretches.count == before->stretches.count;
-    for (size_t i = 0; is_same && i < now.stretches.count; i++)
-        is_same = now.stretches.items[i].range.begin == before->stretches.items[i].range.begin &&
-                  now.stretches.items[i].range.end == before->stretches.items[i].range.end;
+        heap_map_read(view, &now, &ignored) && now.extents.count == before->extents.count;
+    for (size_t i = 0; is_same && i < now.extents.count; i++)
+        is_same = now.extents.items[i].range.begin == before->extents.items[i].range.begin &&
+                  now.extents.items[i].range.end == before->extents.items[i].range.end;
     heap_map_clear(&now);
     return !is_same;
 }

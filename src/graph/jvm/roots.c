@@ -1,5 +1,5 @@
 #include "graph/jvm/root_search.h"
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/objects.h"

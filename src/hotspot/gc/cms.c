@@ -33,8 +33,8 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     struct heap_summary summary;
     summarize(reader, &summary);
-    add_young_generation(reader, map, &summary, STRETCH_OBJECTS);
-    add_space(reader, map, summary.old, STRETCH_FREE_LISTS);
+    add_young_generation(reader, map, &summary, EXTENT_OBJECTS);
+    add_space(reader, map, summary.old, EXTENT_FREE_LISTS);
 }
 
 const struct collector_operations CMS_COLLECTOR = {summarize, map_heap};

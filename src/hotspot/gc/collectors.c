@@ -63,30 +63,29 @@ struct heap_space contiguous_space(struct heap_reader *reader, uint64_t space) {
                          heap_field(reader, space, part->end));
 }
 
-void add_stretch(struct heap_reader *reader, struct heap_map *map, struct stretch stretch) {
-    if (!range_size(stretch.range))
+void add_extent(struct heap_reader *reader, struct heap_map *map, struct extent extent) {
+    if (!range_size(extent.range))
         return;
-    struct stretch *slot = ARRAY_PUSH(&map->stretches);
+    struct extent *slot = ARRAY_PUSH(&map->extents);
     if (slot)
-        *slot = stretch;
+        *slot = extent;
     reader->out_of_memory |= !slot;
 }
 
 void add_space(struct heap_reader *reader, struct heap_map *map, struct heap_space space,
-               enum stretch_kind kind) {
-    add_stretch(reader, map, (struct stretch){.range = used_range(space), .kind = kind});
+               enum extent_kind kind) {
+    add_extent(reader, map, (struct extent){.range = used_range(space), .kind = kind});
 }
 
-void continue_stretch(struct heap_map *map, struct heap_space region) {
-    struct stretch *last =
-        map->stretches.count ? &map->stretches.items[map->stretches.count - 1] : NULL;
+void continue_extent(struct heap_map *map, struct heap_space region) {
+    struct extent *last = map->extents.count ? &map->extents.items[map->extents.count - 1] : NULL;
     if (last && last->range.end == region.range.begin)
         last->range.end = region.top;
 }
 
 void add_young_generation(struct heap_reader *reader, struct heap_map *map,
-                          const struct heap_summary *summary, enum stretch_kind eden_kind) {
+                          const struct heap_summary *summary, enum extent_kind eden_kind) {
     add_space(reader, map, summary->eden, eden_kind);
-    add_space(reader, map, summary->from, STRETCH_OBJECTS);
-    add_space(reader, map, summary->to, STRETCH_OBJECTS); /* after a failed promotion */
+    add_space(reader, map, summary->from, EXTENT_OBJECTS);
+    add_space(reader, map, summary->to, EXTENT_OBJECTS); /* after a failed promotion */
 }

@@ -19,7 +19,7 @@ struct heap_reader {
 
 struct collector_operations {
     void (*summarize)(struct heap_reader *reader, struct heap_summary *summary);
-    /* Adds the stretches in any order, and as if there were no TLABs. */
+    /* Adds the extents in any order, and as if there were no TLABs. */
     void (*map)(struct heap_reader *reader, struct heap_map *map);
 };
 
@@ -43,18 +43,18 @@ struct heap_space checked_space(struct heap_reader *reader, uint64_t bottom, uin
 struct heap_space contiguous_space(struct heap_reader *reader, uint64_t space);
 
 /* These ignore what is empty. */
-void add_stretch(struct heap_reader *reader, struct heap_map *map, struct stretch stretch);
+void add_extent(struct heap_reader *reader, struct heap_map *map, struct extent extent);
 void add_space(struct heap_reader *reader, struct heap_map *map, struct heap_space space,
-               enum stretch_kind kind);
+               enum extent_kind kind);
 
-/* For a region that holds more of the object with which the last stretch began. */
-void continue_stretch(struct heap_map *map, struct heap_space region);
+/* For a region that holds more of the object with which the last extent began. */
+void continue_extent(struct heap_map *map, struct heap_space region);
 
 /* Serial and CMS keep their generations alike, and have the same young one. */
 uint64_t old_generation(struct heap_reader *reader);
 void read_young_generation(struct heap_reader *reader, struct heap_summary *summary);
 void add_young_generation(struct heap_reader *reader, struct heap_map *map,
-                          const struct heap_summary *summary, enum stretch_kind eden_kind);
+                          const struct heap_summary *summary, enum extent_kind eden_kind);
 
 static inline struct range used_range(struct heap_space space) {
     return (struct range){space.range.begin, space.top};

@@ -9,7 +9,7 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     struct heap_summary summary;
     summarize(reader, &summary);
-    add_space(reader, map, summary.old, STRETCH_OBJECTS);
+    add_space(reader, map, summary.old, EXTENT_OBJECTS);
 }
 
 const struct collector_operations EPSILON_COLLECTOR = {summarize, map_heap};

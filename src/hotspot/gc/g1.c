@@ -70,12 +70,12 @@ static void add_old_region(struct heap_reader *reader, struct heap_map *map,
                            const struct g1_region *region, struct vm_field marked_up_to) {
     struct range used = used_range(region->space);
     if (!marked_up_to.size) {
-        add_space(reader, map, region->space, STRETCH_BROKEN);
+        add_space(reader, map, region->space, EXTENT_WITH_HOLES);
         return;
     }
     uint64_t limit = heap_field(reader, region->record, marked_up_to);
-    add_stretch(reader, map, (struct stretch){{used.begin, limit}, .kind = STRETCH_MARKED});
-    add_stretch(reader, map, (struct stretch){{limit, used.end}, .kind = STRETCH_OBJECTS});
+    add_extent(reader, map, (struct extent){{used.begin, limit}, .kind = EXTENT_MARKED});
+    add_extent(reader, map, (struct extent){{limit, used.end}, .kind = EXTENT_OBJECTS});
 }
 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
@@ -87,11 +87,11 @@ static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     for (size_t i = 0; i < summary.region_count; i++) {
         const struct g1_region *region = &summary.regions[i];
         if (region->type == G1_CONTINUES_HUMONGOUS)
-            continue_stretch(map, region->space);
+            continue_extent(map, region->space);
         else if (region->type == G1_OLD)
             add_old_region(reader, map, region, marked_up_to);
         else if (region->type != G1_FREE)
-            add_space(reader, map, region->space, STRETCH_OBJECTS);
+            add_space(reader, map, region->space, EXTENT_OBJECTS);
     }
 }
 

@@ -44,33 +44,32 @@ static void read_buffers(struct heap_reader *reader, const struct heap_map *map,
 
 /* Adds `whole` in pieces, around the buffers from `*next` on that lie in it. */
 static void add_around_buffers(struct heap_reader *reader, struct heap_map *map,
-                               struct stretch whole, const buffer_list *buffers, size_t *next) {
+                               struct extent whole, const buffer_list *buffers, size_t *next) {
     for (; *next < buffers->count; ++*next) {
         const struct buffer *buffer = &buffers->items[*next];
         if (buffer->range.begin >= whole.range.end)
             break;
         if (buffer->range.begin < whole.range.begin || buffer->range.end > whole.range.end)
             continue;
-        struct stretch before = whole;
+        struct extent before = whole;
         before.range.end = buffer->range.begin;
-        add_stretch(reader, map, before);
-        add_stretch(
+        add_extent(reader, map, before);
+        add_extent(
             reader, map,
-            (struct stretch){{buffer->range.begin, buffer->top}, .is_growing = buffer->is_busy});
-        add_stretch(
-            reader, map,
-            (struct stretch){{buffer->top, buffer->range.end}, .kind = STRETCH_UNUSED_TLAB});
+            (struct extent){{buffer->range.begin, buffer->top}, .is_growing = buffer->is_busy});
+        add_extent(reader, map,
+                   (struct extent){{buffer->top, buffer->range.end}, .kind = EXTENT_UNUSED_TLAB});
         whole.range.begin = buffer->range.end;
     }
-    add_stretch(reader, map, whole);
+    add_extent(reader, map, whole);
 }
 
 static void cut_out_buffers(struct heap_reader *reader, struct heap_map *map) {
     buffer_list buffers = {0};
     read_buffers(reader, map, &buffers);
-    AUTO_FREE struct stretch *wholes = map->stretches.items;
-    size_t count = map->stretches.count, next = 0;
-    map->stretches = (typeof(map->stretches)){0};
+    AUTO_FREE struct extent *wholes = map->extents.items;
+    size_t count = map->extents.count, next = 0;
+    map->extents = (typeof(map->extents)){0};
     sort_by_address(wholes, count, sizeof *wholes);
     for (size_t i = 0; i < count; i++) {
         reader->failed |= i && wholes[i].range.begin < wholes[i - 1].range.end;
@@ -89,28 +88,27 @@ bool heap_map_read(struct view *view, struct heap_map *map, struct error *error)
 }
 
 void heap_map_clear(struct heap_map *map) {
-    free(map->stretches.items);
+    free(map->extents.items);
     *map = (struct heap_map){0};
 }
 
-const struct stretch *stretch_at(const struct heap_map *map, uint64_t address) {
-    return find_containing(map->stretches.items, map->stretches.count, sizeof(struct stretch),
-                           address);
+const struct extent *extent_at(const struct heap_map *map, uint64_t address) {
+    return find_containing(map->extents.items, map->extents.count, sizeof(struct extent), address);
 }
 
 /* An entry counts the words back to an object. A larger one skips a power of 16 cards. */
-uint64_t boundary_before(struct view *view, const struct heap_map *map,
-                         const struct stretch *stretch, uint64_t address) {
-    if (!stretch->has_offsets)
-        return stretch->range.begin;
+uint64_t boundary_before(struct view *view, const struct heap_map *map, const struct extent *extent,
+                         uint64_t address) {
+    if (!extent->has_offsets)
+        return extent->range.begin;
     uint64_t size = map->offsets.card_size, card = align_down(address, size);
     uint8_t entry;
-    for (unsigned i = 0; i < MAX_CARD_SKIPS && range_contains(stretch->range, card) &&
+    for (unsigned i = 0; i < MAX_CARD_SKIPS && range_contains(extent->range, card) &&
                          memory_read(&view->memory, map->offsets.base + card / size, &entry, 1);
          i++) {
         if (entry < size / WORD)
-            return MAX(card - entry * WORD, stretch->range.begin);
+            return MAX(card - entry * WORD, extent->range.begin);
         card -= size << (4 * (entry - size / WORD) & 63);
     }
-    return stretch->range.begin;
+    return extent->range.begin;
 }

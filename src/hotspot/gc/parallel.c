@@ -24,8 +24,8 @@ static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     summarize(reader, &summary);
     /* Then each node fills a part of eden of its own. */
     bool is_divided = layout_flag_is_on(reader->layout, &reader->view->memory, "UseNUMA", false);
-    add_young_generation(reader, map, &summary, is_divided ? STRETCH_BROKEN : STRETCH_OBJECTS);
-    add_space(reader, map, summary.old, STRETCH_OBJECTS);
+    add_young_generation(reader, map, &summary, is_divided ? EXTENT_WITH_HOLES : EXTENT_OBJECTS);
+    add_space(reader, map, summary.old, EXTENT_OBJECTS);
 }
 
 const struct collector_operations PARALLEL_COLLECTOR = {summarize, map_heap};

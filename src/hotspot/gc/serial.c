@@ -33,10 +33,10 @@ static bool find_offsets(struct heap_reader *reader, uint64_t bottom, struct off
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     struct heap_summary summary;
     summarize(reader, &summary);
-    add_young_generation(reader, map, &summary, STRETCH_OBJECTS);
+    add_young_generation(reader, map, &summary, EXTENT_OBJECTS);
     bool has_offsets = find_offsets(reader, summary.old.range.begin, &map->offsets);
-    add_stretch(reader, map,
-                (struct stretch){.range = used_range(summary.old), .has_offsets = has_offsets});
+    add_extent(reader, map,
+               (struct extent){.range = used_range(summary.old), .has_offsets = has_offsets});
 }
 
 const struct collector_operations SERIAL_COLLECTOR = {summarize, map_heap};

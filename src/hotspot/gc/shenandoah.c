@@ -20,9 +20,9 @@ static uint64_t state_named(struct heap_reader *reader, const char *name) {
 
 /* While objects are copied, any region may hold a thread's half-used buffer for the copies. */
 static void allow_for_copying(struct heap_map *map) {
-    for (size_t i = 0; i < map->stretches.count; i++)
-        if (map->stretches.items[i].kind == STRETCH_OBJECTS)
-            map->stretches.items[i].kind = STRETCH_BROKEN;
+    for (size_t i = 0; i < map->extents.count; i++)
+        if (map->extents.items[i].kind == EXTENT_OBJECTS)
+            map->extents.items[i].kind = EXTENT_WITH_HOLES;
 }
 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
@@ -45,9 +45,9 @@ static void map_heap(struct heap_reader *reader, struct heap_map *map) {
         bool is_moving = state == chosen || state == chosen_and_pinned;
         is_copying |= is_moving;
         if (state == continues)
-            continue_stretch(map, space);
+            continue_extent(map, space);
         else if (state != trash)
-            add_space(reader, map, space, is_moving ? STRETCH_MOVING : STRETCH_OBJECTS);
+            add_space(reader, map, space, is_moving ? EXTENT_MOVING : EXTENT_OBJECTS);
     }
     if (is_copying)
         allow_for_copying(map);

@@ -52,16 +52,16 @@ static void add_page(struct heap_reader *reader, struct heap_map *map, uint64_t 
     uint64_t begin = heap_field(reader, page, reader->layout->zgc.page_range);
     uint64_t top = heap_field(reader, page, z_page_top(reader->layout));
     reader->failed |= top > range_size(zgc_view);
-    struct stretch stretch = {{zgc_view.begin + begin, zgc_view.begin + top},
-                              type == LARGE_PAGE ? STRETCH_OBJECTS : STRETCH_BROKEN,
-                              .alignment = type == MEDIUM_PAGE ? alignment : 0};
+    struct extent extent = {{zgc_view.begin + begin, zgc_view.begin + top},
+                            type == LARGE_PAGE ? EXTENT_OBJECTS : EXTENT_WITH_HOLES,
+                            .alignment = type == MEDIUM_PAGE ? alignment : 0};
     if (type == LARGE_PAGE)
-        stretch.alignment = ZGC_GRANULE;
-    if (zgc_is_compacting(reader->view, stretch.range.begin)) {
+        extent.alignment = ZGC_GRANULE;
+    if (zgc_is_compacting(reader->view, extent.range.begin)) {
         map->is_compacting = true;
-        stretch.range.end = page_end(reader->view, page, stretch.range.begin);
+        extent.range.end = page_end(reader->view, page, extent.range.begin);
     }
-    add_stretch(reader, map, stretch);
+    add_extent(reader, map, extent);
 }
 
 /* The table of pages is huge and sparse, so the mappings say which parts of it to read. */

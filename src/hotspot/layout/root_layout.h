@@ -23,16 +23,16 @@ LAYOUT_PART(handle_layout, HANDLE_FIELDS)
 LAYOUT_PART(constants_layout, CONSTANTS_FIELDS)
 
 /* In a ClassLoaderData. Since JDK 11 the loaders that it depends on are among its handles. */
-struct loader_holdings {
+struct loader_handles {
     struct vm_field handles, dependencies;
 };
 
-static inline struct loader_holdings loader_holdings_of(struct layout *layout) {
+static inline struct loader_handles loader_handles_of(struct layout *layout) {
     struct vm_field classes = class_links_of(layout).first,
                     loader = constants_layout_of(layout)->loader;
     if (loader.is_handle)
-        return (struct loader_holdings){.handles = {classes.place - WORD, .size = classes.size}};
-    return (struct loader_holdings){.dependencies = {loader.place + WORD, .size = loader.size}};
+        return (struct loader_handles){.handles = {classes.place - WORD, .size = classes.size}};
+    return (struct loader_handles){.dependencies = {loader.place + WORD, .size = loader.size}};
 }
 
 /* The rest is not exported, and is the same in every release that has it. All are in words. */

@@ -1,6 +1,6 @@
-#include "graph/jvm/trace.h"
+#include "graph/marking.h"
 
-#include "graph/jvm/references.h"
+#include "graph/jvm/edges.h"
 #include "graph/jvm/roots.h"
 #include "hotspot/objects/objects.h"
 
@@ -9,7 +9,7 @@
 #define OBJECTS_PER_REPORT 65536
 
 struct tracer {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     const struct trace_request *request;
     struct heap_walker *walker;
     struct mark_set *reached;
@@ -19,7 +19,7 @@ struct tracer {
     uint64_t near[MOST_NEAR]; /* pending too, and in the page that has just been read */
     size_t near_count;
     struct heap_object current;
-    const struct stretch *stretch; /* of that */
+    const struct extent *extent; /* of that */
     seen_classes seen;
     uint64_t objects, bytes;
     bool out_of_memory;
@@ -69,9 +69,9 @@ static bool follow(void *context, uint64_t target, uint64_t offset) {
     if (request->is_strong && offset && offset == map->referent && !map->is_soft)
         return true;
     /* Damage must not cost a block of marks for each wild reference. */
-    if (target % WORD || (!range_contains(tracer->stretch->range, target) &&
+    if (target % WORD || (!range_contains(tracer->extent->range, target) &&
                           !mark_set_is_near(tracer->reached, target) &&
-                          !stretch_at(&tracer->scan->walk.map, target))) {
+                          !extent_at(&tracer->scan->walk.map, target))) {
         tracer->scan->coverage.lost_references++;
         return true;
     }
@@ -79,17 +79,17 @@ static bool follow(void *context, uint64_t target, uint64_t offset) {
 }
 
 static void scan_object(struct tracer *tracer, uint64_t address) {
-    struct heap_scan *scan = tracer->scan;
+    struct jvm_graph *scan = tracer->scan;
     struct heap_object *object = &tracer->current;
-    tracer->stretch = heap_object_at(tracer->walker, address, object);
-    if (!tracer->stretch) {
+    tracer->extent = heap_object_at(tracer->walker, address, object);
+    if (!tracer->extent) {
         change_mark(mark_set_block(tracer->reached, address)->bits, address, false);
         scan->coverage.lost_references++;
         return;
     }
     tracer->objects++;
     tracer->bytes += object->size;
-    if (!visit_references(&scan->walk, tracer->walker, tracer->stretch, object, follow, tracer))
+    if (!visit_references(&scan->walk, tracer->walker, tracer->extent, object, follow, tracer))
         scan->coverage.lost_references++;
     uint64_t mirror = mirror_if_new(&scan->walk, &tracer->seen, object->shape);
     if (mirror)
@@ -112,7 +112,7 @@ static void scan_block(struct tracer *tracer, struct mark_block *block) {
 }
 
 static bool drain(struct tracer *tracer, struct error *error) {
-    struct heap_scan *scan = tracer->scan;
+    struct jvm_graph *scan = tracer->scan;
     for (uint64_t next_report = 0;
          tracer->next_in_queue < tracer->queue.count && !tracer->out_of_memory;) {
         scan_block(tracer, tracer->queue.items[tracer->next_in_queue++]);
@@ -138,7 +138,7 @@ static bool take_root(void *context, const struct heap_root *root) {
     uint64_t address = heap_map_address(&tracer->scan->walk.map, root->object);
     if (root->kind == ROOT_WEAK && tracer->request->is_strong)
         return true;
-    if (address % WORD || !stretch_at(&tracer->scan->walk.map, address)) {
+    if (address % WORD || !extent_at(&tracer->scan->walk.map, address)) {
         tracer->scan->coverage.lost_references += !root->is_guess && root->kind != ROOT_WEAK;
         return true;
     }
@@ -167,7 +167,7 @@ static bool trace_doubtful(struct tracer *tracer, const struct mark_set *roots,
     return drain(tracer, error);
 }
 
-bool trace_heap(struct heap_scan *scan, const struct trace_request *request,
+bool trace_heap(struct jvm_graph *scan, const struct trace_request *request,
                 struct mark_set *reached, struct error *error) {
     struct tracer tracer = {scan, request, heap_walker_create(&scan->walk), reached,
                             .doubtful = calloc(2, sizeof(struct mark_set))};

@@ -1,9 +1,9 @@
-#include "graph/jvm/references.h"
+#include "graph/jvm/edges.h"
 
 #include <stdatomic.h>
 
 #include "graph/jvm/roots.h"
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/objects/objects.h"
@@ -34,8 +34,8 @@ uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
     if (uses_zgc(view))
         return resolve_stale_colour(walk, bits);
     uint64_t object = walk->coding.base + (bits << walk->coding.shift), mark;
-    const struct stretch *stretch = stretch_at(&walk->map, object);
-    bool has_mark = stretch && stretch->kind == STRETCH_MOVING &&
+    const struct extent *extent = extent_at(&walk->map, object);
+    bool has_mark = extent && extent->kind == EXTENT_MOVING &&
                     target_read(view->memory.target, object, &mark, sizeof mark);
     return has_mark ? copy_in_mark(mark) ?: object : object;
 }
@@ -43,7 +43,7 @@ uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
 struct visit {
     struct heap_walk *walk;
     struct heap_walker *walker;
-    const struct stretch *stretch;
+    const struct extent *extent;
     const struct heap_object *object;
     reference_visitor *visit;
     void *context;
@@ -55,7 +55,7 @@ static const uint8_t *bytes_at(struct visit *visit, uint64_t offset, uint64_t si
     const uint8_t *bytes =
         offset + size > object->size ? NULL
         : object->bytes              ? object->bytes + offset
-                        : heap_bytes(visit->walker, visit->stretch, object->address + offset, size);
+                        : heap_bytes(visit->walker, visit->extent, object->address + offset, size);
     visit->is_whole &= bytes != NULL;
     return bytes;
 }
@@ -107,7 +107,7 @@ static void visit_loader(struct visit *visit, uint32_t offset) {
     struct heap_walk *walk = visit->walk;
     pthread_mutex_lock(&walk->lock);
     uint64_t data = memory_pointer(&walk->view->memory, visit->object->address + offset);
-    visit->is_whole &= !data || visit_loader_holdings(walk->view, data, visit_holding, visit);
+    visit->is_whole &= !data || visit_loader_handles(walk->view, data, visit_holding, visit);
     pthread_mutex_unlock(&walk->lock);
 }
 
@@ -128,13 +128,13 @@ static void visit_frames(struct visit *visit) {
 }
 
 bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
-                      const struct stretch *stretch, const struct heap_object *object,
+                      const struct extent *extent, const struct heap_object *object,
                       reference_visitor *visitor, void *context) {
     const struct class_shape *shape = object->shape;
     const struct reference_map *map = shape->references ?: reference_map_of(walk, shape);
     if (!map)
         return false;
-    struct visit visit = {walk, walker, stretch, object, visitor, context, false, !map->is_damaged};
+    struct visit visit = {walk, walker, extent, object, visitor, context, false, !map->is_damaged};
     for (uint32_t i = 0; i < map->count; i++)
         visit_slots(&visit, map->offsets[i], 1);
     if (map->kind == HOLDS_ELEMENTS)

@@ -23,7 +23,7 @@ static inline bool coverage_is_whole(const struct heap_coverage *coverage) {
 /* Called now and then, on the thread that began the scan. */
 typedef void scan_progress(const char *phase, uint64_t done, uint64_t total);
 
-struct heap_scan {
+struct jvm_graph {
     struct inspection *inspection;
     struct heap_walk walk;
     scan_progress *progress;
@@ -32,25 +32,25 @@ struct heap_scan {
 };
 
 /* End it even if this fails. */
-bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
+bool jvm_graph_begin(struct jvm_graph *scan, struct inspection *inspection, scan_progress *progress,
                      struct error *error);
-void heap_scan_end(struct heap_scan *scan);
+void jvm_graph_end(struct jvm_graph *scan);
 
 /* The address by which the scan knows an object, of the several that ZGC may give it. */
-static inline uint64_t scanned_address(const struct heap_scan *scan, uint64_t object) {
+static inline uint64_t scanned_address(const struct jvm_graph *scan, uint64_t object) {
     return object ? heap_map_address(&scan->walk.map, object) : 0;
 }
 
 /* If not, a slightly later moment may give a better result. */
-bool heap_scan_is_settled(struct heap_scan *scan);
+bool jvm_graph_is_settled(struct jvm_graph *scan);
 
 /* One thread's part in a scan. */
 struct heap_worker {
     void *context, *state;  /* the visitor's; `state` is `state_size` bytes, zeroed at first */
     struct heap_walk *walk; /* hold its lock to use the JVM */
     struct heap_walker *walker;
-    const struct stretch *stretch; /* of the objects */
-    struct heap_scan *scan;
+    const struct extent *extent; /* of the objects */
+    struct jvm_graph *scan;
     struct error *error;
 };
 
@@ -73,4 +73,4 @@ struct heap_visitor {
 };
 
 /* It may be repeated, and sets the coverage. */
-bool heap_scan_run(struct heap_scan *scan, const struct heap_visitor *visitor, struct error *error);
+bool heap_scan_run(struct jvm_graph *scan, const struct heap_visitor *visitor, struct error *error);

@@ -1,8 +1,8 @@
-#include "analysis/heap/class_rehearsal.h"
+#include "analysis/heap/class_prefetch.h"
 
 #include "analysis/heap/class_inventory.h"
 #include "analysis/heap/loader_stats.h"
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/objects/objects.h"
@@ -31,7 +31,7 @@ static bool ignore_holding(void *context, uint64_t object) {
 static void rehearse_references(struct rehearsal *rehearsal, const struct loaded_class *class) {
     struct view *view = rehearsal->debuggee->view;
     if (class->loader_data != rehearsal->last_loader)
-        visit_loader_holdings(view, class->loader_data, ignore_holding, NULL);
+        visit_loader_handles(view, class->loader_data, ignore_holding, NULL);
     rehearsal->last_loader = class->loader_data;
     if (class->kind == CLASS_ARRAY)
         return;
@@ -58,7 +58,7 @@ static bool rehearse_class(void *context, const struct loaded_class *class) {
     return check_not_cancelled(rehearsal->debuggee, &error);
 }
 
-struct excerpts rehearse_classes(struct debuggee *debuggee, unsigned reads) {
+struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
     struct view *view = debuggee->view;
     struct excerpts excerpts = {0};
     struct error error;

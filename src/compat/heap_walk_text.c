@@ -1,4 +1,4 @@
-#include "compat/census_text.h"
+#include "compat/heap_walk_text.h"
 
 #include "render/names.h"
 

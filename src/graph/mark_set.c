@@ -1,4 +1,4 @@
-#include "graph/jvm/mark_set.h"
+#include "graph/mark_set.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

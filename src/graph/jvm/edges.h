@@ -34,5 +34,5 @@ typedef bool reference_visitor(void *context, uint64_t target, uint64_t offset);
  * `bytes`, and hold the walk's lock while it calls `visitor`. False if some could not be read.
  */
 bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
-                      const struct stretch *stretch, const struct heap_object *object,
+                      const struct extent *extent, const struct heap_object *object,
                       reference_visitor *visitor, void *context);

@@ -1,4 +1,4 @@
-#include "hotspot/classes/class_holdings.h"
+#include "hotspot/classes/class_loaders.h"
 
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
@@ -55,9 +55,9 @@ static bool visit_word(struct view *view, uint64_t word, holding_visitor *visit,
     return !object || visit(context, object);
 }
 
-bool visit_loader_holdings(struct view *view, uint64_t loader_data, holding_visitor *visit,
-                           void *context) {
-    struct loader_holdings places = loader_holdings_of(view->layout);
+bool visit_loader_handles(struct view *view, uint64_t loader_data, holding_visitor *visit,
+                          void *context) {
+    struct loader_handles places = loader_handles_of(view->layout);
     bool goes_on =
         visit_word(view, view_pointer(view, loader_data, places.dependencies), visit, context);
     struct handle_chunk chunk = {.next = view_pointer(view, loader_data, places.handles)};

@@ -17,4 +17,4 @@ enum class_reads {
 };
 
 /* For memory_use_excerpts. It ends what the debuggee's last request has read. Clear them after. */
-struct excerpts rehearse_classes(struct debuggee *debuggee, unsigned reads);
+struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads);

@@ -1,7 +1,7 @@
 /* Finds the objects that the roots lead to. Its stack is a set of bits, and so is bounded. */
 #pragma once
 
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 struct trace_request {
     bool is_strong; /* follow only what keeps an object alive, as soft references mostly do */
@@ -12,7 +12,7 @@ struct trace_request {
 };
 
 /* It adds to the scan's coverage. Clear `reached` even if this fails. */
-bool trace_heap(struct heap_scan *scan, const struct trace_request *request,
+bool trace_heap(struct jvm_graph *scan, const struct trace_request *request,
                 struct mark_set *reached, struct error *error);
 
 /* The mirror of the object's class, the first time that `seen` meets that class; else 0. */

@@ -1,9 +1,9 @@
-#include "graph/jvm/heap_scan.h"
+#include "graph/jvm/jvm_graph.h"
 
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "graph/jvm/trace.h"
+#include "graph/marking.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/known_names.h"
 
@@ -14,15 +14,15 @@
 
 /* Shenandoah leaves the dead of unloaded classes in place, with sizes that nothing tells. */
 static bool has_holes(const struct heap_walk *walk) {
-    for (size_t i = 0; i < walk->map.stretches.count; i++)
-        if (walk->map.stretches.items[i].kind == STRETCH_BROKEN)
+    for (size_t i = 0; i < walk->map.extents.count; i++)
+        if (walk->map.extents.items[i].kind == EXTENT_WITH_HOLES)
             return true;
     return walk->view->layout->collector != COLLECTOR_STOPPING;
 }
 
 /* A thread's last object may have no header yet. More than a small one is a doubt. */
-static bool rest_is_small(const struct stretch *stretch, uint64_t address) {
-    return stretch->range.end - address <= MOST_UNFINISHED_BYTES;
+static bool rest_is_small(const struct extent *extent, uint64_t address) {
+    return extent->range.end - address <= MOST_UNFINISHED_BYTES;
 }
 
 /* It may have been given a TLAB that nothing describes yet, and that is full of old objects. */
@@ -37,32 +37,32 @@ static bool may_be_allocating(struct inspection *inspection, const struct thread
            !has_frame_named(thread, PREFIX_WAIT_FOR_UNBLOCKED);
 }
 
-static bool can_walk_growing_stretches(struct heap_walk *walk) {
+static bool can_walk_growing_extents(struct heap_walk *walk) {
     struct heap_walker *walker = heap_walker_create(walk);
     bool can_walk = walker;
-    for (size_t i = 0; can_walk && i < walk->map.stretches.count; i++) {
-        const struct stretch *stretch = &walk->map.stretches.items[i];
-        uint64_t at = stretch->range.begin;
+    for (size_t i = 0; can_walk && i < walk->map.extents.count; i++) {
+        const struct extent *extent = &walk->map.extents.items[i];
+        uint64_t at = extent->range.begin;
         for (struct heap_block block;
-             stretch->is_growing && at < stretch->range.end &&
-             (block = heap_block_at(walker, stretch, at)).kind < BLOCK_UNREADABLE;)
+             extent->is_growing && at < extent->range.end &&
+             (block = heap_block_at(walker, extent, at)).kind < BLOCK_UNREADABLE;)
             at = block.end;
-        can_walk = !stretch->is_growing || rest_is_small(stretch, at);
+        can_walk = !extent->is_growing || rest_is_small(extent, at);
     }
     heap_walker_destroy(walker);
     return can_walk;
 }
 
-bool heap_scan_is_settled(struct heap_scan *scan) {
+bool jvm_graph_is_settled(struct jvm_graph *scan) {
     return !scan->coverage.is_collecting && !scan->coverage.allocating_threads &&
            !scan->walk.map.is_compacting &&
-           (has_holes(&scan->walk) || can_walk_growing_stretches(&scan->walk));
+           (has_holes(&scan->walk) || can_walk_growing_extents(&scan->walk));
 }
 
-bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan_progress *progress,
+bool jvm_graph_begin(struct jvm_graph *scan, struct inspection *inspection, scan_progress *progress,
                      struct error *error) {
     struct view *view = inspection->view;
-    *scan = (struct heap_scan){.inspection = inspection, .progress = progress};
+    *scan = (struct jvm_graph){.inspection = inspection, .progress = progress};
     if (!view->layout->has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
     /* ZGC's pages are found by the mappings, which were listed before the stop. */
@@ -75,9 +75,9 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     scan->walk.inspection = inspection;
     scan->coverage.is_collecting = view->is_collecting;
     const struct heap_map *map = &scan->walk.map;
-    for (size_t i = 0; i < map->stretches.count; i++)
-        if (map->stretches.items[i].kind != STRETCH_UNUSED_TLAB)
-            scan->coverage.total += range_size(map->stretches.items[i].range);
+    for (size_t i = 0; i < map->extents.count; i++)
+        if (map->extents.items[i].kind != EXTENT_UNUSED_TLAB)
+            scan->coverage.total += range_size(map->extents.items[i].range);
     if (has_holes(&scan->walk)) /* a trace never meets stale objects */
         return true;
     for (size_t i = 0; i < inspection->thread_count; i++)
@@ -85,7 +85,7 @@ bool heap_scan_begin(struct heap_scan *scan, struct inspection *inspection, scan
     return true;
 }
 
-void heap_scan_end(struct heap_scan *scan) {
+void jvm_graph_end(struct jvm_graph *scan) {
     heap_walk_end(&scan->walk);
     if (scan->reachable)
         mark_set_clear(scan->reachable);
@@ -94,10 +94,10 @@ void heap_scan_end(struct heap_scan *scan) {
 }
 
 struct run {
-    struct heap_scan *scan;
+    struct jvm_graph *scan;
     const struct heap_visitor *visitor;
     pthread_t caller;
-    atomic_size_t next_stretch;
+    atomic_size_t next_extent;
     atomic_uint_least64_t done;
     atomic_bool has_failed;
     struct {
@@ -122,20 +122,20 @@ static void skip_unreadable(const struct heap_worker *worker, uint64_t bytes) {
 }
 
 const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size) {
-    const uint8_t *bytes = heap_bytes(worker->walker, worker->stretch, address, size);
+    const uint8_t *bytes = heap_bytes(worker->walker, worker->extent, address, size);
     if (!bytes)
         skip_unreadable(worker, size);
     return bytes;
 }
 
 static void skip_rest(const struct heap_worker *worker, uint64_t address) {
-    const struct stretch *stretch = worker->stretch;
+    const struct extent *extent = worker->extent;
     /* The VM also allocates outside TLABs, as at the end of a collection. */
-    bool may_be_unfinished = stretch->is_growing || worker->scan->coverage.allocating_threads;
-    if (heap_block_at(worker->walker, stretch, address).kind == BLOCK_UNREADABLE)
-        skip_unreadable(worker, stretch->range.end - address);
-    else if (!may_be_unfinished || !rest_is_small(stretch, address))
-        heap_worker_skip(worker, stretch->range.end - address, "an object has no valid header");
+    bool may_be_unfinished = extent->is_growing || worker->scan->coverage.allocating_threads;
+    if (heap_block_at(worker->walker, extent, address).kind == BLOCK_UNREADABLE)
+        skip_unreadable(worker, extent->range.end - address);
+    else if (!may_be_unfinished || !rest_is_small(extent, address))
+        heap_worker_skip(worker, extent->range.end - address, "an object has no valid header");
 }
 
 static bool visit_wanted(struct heap_worker *worker, const struct heap_visitor *visitor,
@@ -150,21 +150,21 @@ static bool visit_wanted(struct heap_worker *worker, const struct heap_visitor *
 }
 
 static bool report(struct run *run, const struct heap_worker *worker, uint64_t bytes) {
-    struct heap_scan *scan = run->scan;
+    struct jvm_graph *scan = run->scan;
     uint64_t done = atomic_fetch_add(&run->done, bytes) + bytes;
     if (pthread_equal(pthread_self(), run->caller))
         scan->progress("Reading the heap", done, scan->coverage.total);
     return inspection_goes_on(scan->inspection, worker->error);
 }
 
-static bool scan_stretch(struct run *run, struct heap_worker *worker) {
-    struct range range = worker->stretch->range, only = run->visitor->only;
+static bool scan_extent(struct run *run, struct heap_worker *worker) {
+    struct range range = worker->extent->range, only = run->visitor->only;
     if (range_size(only) && range.end <= only.begin)
         return true;
     uint64_t end = range_size(only) ? MIN(range.end, only.end) : range.end, reported = range.begin;
     struct heap_object objects[BATCH];
     for (uint64_t at = range.begin, before; (before = at) < end && !run->has_failed;) {
-        size_t count = heap_objects_at(worker->walker, worker->stretch, &at, objects, BATCH);
+        size_t count = heap_objects_at(worker->walker, worker->extent, &at, objects, BATCH);
         if (at == before) {
             skip_rest(worker, at);
             at = end;
@@ -180,15 +180,15 @@ static bool scan_stretch(struct run *run, struct heap_worker *worker) {
     return true;
 }
 
-static bool take_stretches(struct run *run, struct heap_worker *worker) {
+static bool take_extents(struct run *run, struct heap_worker *worker) {
     const struct heap_map *map = &run->scan->walk.map;
-    for (size_t i; !run->has_failed && (i = run->next_stretch++) < map->stretches.count;) {
+    for (size_t i; !run->has_failed && (i = run->next_extent++) < map->extents.count;) {
         worker->walker = worker->walker ?: heap_walker_create(worker->walk);
         worker->state = worker->state ?: calloc(1, run->visitor->state_size + 1);
-        worker->stretch = &map->stretches.items[i];
+        worker->extent = &map->extents.items[i];
         if (!worker->walker || !worker->state)
             return error_no_memory(worker->error);
-        if (worker->stretch->kind != STRETCH_UNUSED_TLAB && !scan_stretch(run, worker))
+        if (worker->extent->kind != EXTENT_UNUSED_TLAB && !scan_extent(run, worker))
             return false;
     }
     return true;
@@ -201,13 +201,13 @@ static void work(void *context, size_t begin, size_t end) {
                                                     .walk = &run->scan->walk,
                                                     .scan = run->scan,
                                                     .error = &run->parts[i].error};
-        run->parts[i].has_failed = !take_stretches(run, &run->parts[i].worker);
+        run->parts[i].has_failed = !take_extents(run, &run->parts[i].worker);
         if (run->parts[i].has_failed)
             run->has_failed = true;
     }
 }
 
-static bool trace_once(struct heap_scan *scan, struct error *error) {
+static bool trace_once(struct jvm_graph *scan, struct error *error) {
     if (scan->reachable || !has_holes(&scan->walk))
         return true;
     scan->reachable = calloc(1, sizeof *scan->reachable);
@@ -217,7 +217,7 @@ static bool trace_once(struct heap_scan *scan, struct error *error) {
                            : error_no_memory(error);
 }
 
-bool heap_scan_run(struct heap_scan *scan, const struct heap_visitor *visitor,
+bool heap_scan_run(struct jvm_graph *scan, const struct heap_visitor *visitor,
                    struct error *error) {
     if (!trace_once(scan, error))
         return false;

@@ -10,8 +10,8 @@ typedef bool holding_visitor(void *context, uint64_t object);
 void visit_class_holdings(struct view *view, uint64_t klass, holding_visitor *visit, void *context);
 
 /* Among them are the other loaders whose classes it uses. False if they cannot be read. */
-bool visit_loader_holdings(struct view *view, uint64_t loader_data, holding_visitor *visit,
-                           void *context);
+bool visit_loader_handles(struct view *view, uint64_t loader_data, holding_visitor *visit,
+                          void *context);
 
 /* The array of its resolved constants, or 0. */
 uint64_t class_constants_object(struct view *view, uint64_t klass);

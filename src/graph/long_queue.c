@@ -1,4 +1,4 @@
-#include "graph/jvm/long_queue.h"
+#include "graph/long_queue.h"
 
 #include <errno.h>
 
