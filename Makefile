@@ -29,7 +29,7 @@ LINK = $(call LINK_AS,-pie) $(PROGRAM_LIBS) $(ENGINE_LIBS)
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
 API_OBJECTS := $(filter $(BUILD)/src/api/%,$(OBJECTS))
-CLI_OBJECTS := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
+CLI_OBJECTS := $(filter $(BUILD)/src/cli/% $(BUILD)/src/commands/%,$(OBJECTS))
 # The program and the library both link this archive, and each takes only what it can reach.
 ENGINE := $(BUILD)/engine.a
 # Its number changes only if a program built against an earlier release would break.

@@ -3,91 +3,92 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "cli/commands.h"
+#include "cli/command_list.h"
 #include "cli/history.h"
-#include "cli/signals.h"
-#include "cli/thread_commands.h"
+#include "cli/prompt.h"
+#include "commands/io/signals.h"
+#include "commands/threads/thread_commands.h"
 
 #define DEEPEST_SCRIPT 16
 
 static bool needs_instant(const struct line *line) {
-    const struct command *command = find_command(line->text);
+    const struct command *command = find_command(AT_PROMPT, line->text);
     return command ? command->need >= NEEDS_INSTANT : line->text[strspn(line->text, BLANKS)] == '!';
 }
 
 /* What a script needs is known only once it is read. */
 static bool may_need_instant(const struct line *line) {
-    const struct command *command = find_command(line->text);
+    const struct command *command = find_command(AT_PROMPT, line->text);
     return needs_instant(line) || (command && is_word(command->name, "source"));
 }
 
 static bool may_search(const struct line *line) {
-    const struct command *command = find_command(line->text);
+    const struct command *command = find_command(AT_PROMPT, line->text);
     return command && !is_word(command->name, "source")
                ? searches_virtual_threads(command, line->text)
                : may_need_instant(line);
 }
 
 /* What takes long and needs no stop is done first. */
-static bool hold_for_batch(struct session *session, const struct line *line) {
-    if (!session->virtual_index && (session->searches_left || may_search(line)))
-        session->virtual_index = virtual_index_create(session->debuggee);
-    return session_hold(session);
+static bool hold_for_batch(struct shell *shell, const struct line *line) {
+    if (!shell->virtual_index && (shell->searches_left || may_search(line)))
+        shell->virtual_index = virtual_index_create(shell->debuggee);
+    return shell_hold(shell);
 }
 
-static void prompt(const struct session *session) {
-    if (session->is_clhsdb && !session->quit && !session->script_depth)
+static void prompt(const struct shell *shell) {
+    if (shell->is_clhsdb && !shell->quit && !shell->script_depth)
         write_literal(console_out(), PROMPT);
 }
 
-static bool is_finished(const struct session *session) {
-    return session->quit || session->abandons_scripts || console_closed();
+static bool is_finished(const struct shell *shell) {
+    return shell->quit || shell->abandons_scripts || console_closed();
 }
 
-static enum status run_line(struct session *session, const struct line *line) {
+static enum status run_line(struct shell *shell, const struct line *line) {
     /* A lone command is better off with its own stop, which ends before it decodes anything. */
-    bool starts_hold = needs_instant(line) && session->readers_left && session->debuggee &&
-                       !session->holding && session->policy == HOLD_PER_BATCH;
+    bool starts_hold = needs_instant(line) && shell->readers_left && shell->debuggee &&
+                       !shell->holding && shell->policy == HOLD_PER_BATCH;
     enum status status = STATUS_FAILED;
-    if (!starts_hold || hold_for_batch(session, line))
-        status = session->script_depth ? run_command(session, line->text)
-                                       : run_remembered_command(session, line->text);
+    if (!starts_hold || hold_for_batch(shell, line))
+        status = shell->script_depth ? run_command(shell, line->text)
+                                     : run_remembered_command(shell, line->text);
     /* At a terminal, the prompt serves a suspension. */
-    if ((!session->readers_left && session->policy == HOLD_PER_BATCH) ||
-        (session->source != SOURCE_TERMINAL && signals_wait(-1, 0) == WAKE_SUSPENSION))
-        session_release(session);
-    return is_finished(session) || session_restore_pause(session) ? status : STATUS_FAILED;
+    if ((!shell->readers_left && shell->policy == HOLD_PER_BATCH) ||
+        (shell->source != SOURCE_TERMINAL && signals_wait(-1, 0) == WAKE_SUSPENSION))
+        shell_release(shell);
+    return is_finished(shell) || shell_restore_pause(shell) ? status : STATUS_FAILED;
 }
 
-static enum status run_each_line(struct session *session, const struct lines *lines) {
-    size_t outer_readers = session->readers_left, outer_searches = session->searches_left;
+static enum status run_each_line(struct shell *shell, const struct lines *lines) {
+    size_t outer_readers = shell->readers_left, outer_searches = shell->searches_left;
     for (size_t i = 0; i < lines->list.count; i++) {
-        session->readers_left += may_need_instant(&lines->list.items[i]);
-        session->searches_left += may_search(&lines->list.items[i]);
+        shell->readers_left += may_need_instant(&lines->list.items[i]);
+        shell->searches_left += may_search(&lines->list.items[i]);
     }
-    bool names_files = session->source == SOURCE_ARGUMENTS || session->script_depth;
+    bool names_files = shell->source == SOURCE_ARGUMENTS || shell->script_depth;
     enum status status = STATUS_OK;
-    for (size_t i = 0; i < lines->list.count && !is_finished(session); i++) {
+    for (size_t i = 0; i < lines->list.count && !is_finished(shell); i++) {
         const struct line *line = &lines->list.items[i];
         console_set_origin(names_files ? line->file : NULL, line->number);
-        session->readers_left -= may_need_instant(line);
-        session->searches_left -= may_search(line);
-        status = worse_status(status, run_line(session, line));
-        prompt(session);
+        shell->readers_left -= may_need_instant(line);
+        shell->searches_left -= may_search(line);
+        status = worse_status(status, run_line(shell, line));
+        prompt(shell);
     }
     console_set_origin(NULL, 0);
-    session->readers_left = outer_readers;
-    session->searches_left = outer_searches;
+    shell->readers_left = outer_readers;
+    shell->searches_left = outer_searches;
     return status;
 }
 
 /* Under HOLD_PER_BATCH, the JVM is released when this returns. */
-static enum status run_lines(struct session *session, const struct lines *lines) {
-    enum status status = run_each_line(session, lines);
-    if (session->policy == HOLD_PER_BATCH)
-        session_release(session);
+static enum status run_lines(struct shell *shell, const struct lines *lines) {
+    enum status status = run_each_line(shell, lines);
+    if (shell->policy == HOLD_PER_BATCH)
+        shell_release(shell);
     /* As with jhsdb, the status of clhsdb says nothing about its commands. */
-    return session->is_clhsdb && session->source == SOURCE_PIPE ? STATUS_OK : status;
+    return shell->is_clhsdb && shell->source == SOURCE_PIPE ? STATUS_OK : status;
 }
 
 static bool read_sourced_file(struct lines *script, const char *path) {
@@ -100,44 +101,44 @@ static bool read_sourced_file(struct lines *script, const char *path) {
                                  : console_error("%s is not a regular file", path);
 }
 
-enum status run_sourced_file(struct session *session, const char *path) {
-    if (session->script_depth == DEEPEST_SCRIPT) {
-        session->abandons_scripts = true;
+enum status run_sourced_file(struct shell *shell, const char *path) {
+    if (shell->script_depth == DEEPEST_SCRIPT) {
+        shell->abandons_scripts = true;
         return status_of(console_error("scripts are nested more than %d deep", DEEPEST_SCRIPT));
     }
     AUTO_LINES struct lines script = {0};
     if (!read_sourced_file(&script, path))
         return STATUS_FAILED;
-    session->script_depth++;
-    enum status status = run_each_line(session, &script);
-    if (!--session->script_depth)
-        session->abandons_scripts = false;
+    shell->script_depth++;
+    enum status status = run_each_line(shell, &script);
+    if (!--shell->script_depth)
+        shell->abandons_scripts = false;
     return status;
 }
 
-enum status run_script(struct session *session, const struct lines *script) {
-    prompt(session);
-    return run_lines(session, script);
+enum status run_script(struct shell *shell, const struct lines *script) {
+    prompt(shell);
+    return run_lines(shell, script);
 }
 
-static void wait_for_input(struct session *session) {
+static void wait_for_input(struct shell *shell) {
     console_flush();
     while (!console_closed() && signals_wait(STDIN_FILENO, NO_DEADLINE) == WAKE_SUSPENSION) {
-        session_release(session); /* which suspends us */
-        session_restore_pause(session);
+        shell_release(shell); /* which suspends us */
+        shell_restore_pause(shell);
     }
 }
 
-enum status run_piped_commands(struct session *session) {
+enum status run_piped_commands(struct shell *shell) {
     AUTO_LINE_INPUT struct line_input input = {.fd = STDIN_FILENO, .name = STANDARD_INPUT_NAME};
     enum status status = STATUS_OK;
-    prompt(session);
-    while (!input.ended && !is_finished(session)) {
+    prompt(shell);
+    while (!input.ended && !is_finished(shell)) {
         AUTO_LINES struct lines ready = {0};
-        wait_for_input(session);
+        wait_for_input(shell);
         if (!lines_add_ready(&ready, &input))
             return STATUS_FAILED;
-        status = worse_status(status, run_lines(session, &ready));
+        status = worse_status(status, run_lines(shell, &ready));
     }
     return status;
 }

@@ -5,13 +5,13 @@
 #include <readline/readline.h>
 
 #include "base/array.h"
-#include "cli/commands.h"
-#include "cli/stack_report.h"
+#include "cli/command_list.h"
+#include "commands/threads/stack_report.h"
 #include "hotspot/classes/loaded_classes.h"
 
 /* readline's callbacks take no context. */
 static struct {
-    struct session *session;
+    struct shell *shell;
     const char *prefix;
     ARRAY_OF(char *) candidates;
 } completion;
@@ -44,7 +44,8 @@ static void offer_options(const char *help) {
 }
 
 static void offer_commands(void) {
-    for (const struct command *command = NULL; (command = next_command(command));)
+    size_t position = 0;
+    for (const struct command *command; (command = next_command(AT_PROMPT, &position));)
         offer_keywords(command->name);
 }
 
@@ -59,7 +60,7 @@ static void offer_target_text(const char *text) {
 }
 
 static void offer_threads(bool java_only) {
-    struct debuggee *debuggee = completion.session->debuggee;
+    struct debuggee *debuggee = completion.shell->debuggee;
     struct dump_request request = {.threads_only = true};
     struct error error;
     const struct dump *dump = debuggee ? debuggee_dump(debuggee, &request, &error) : NULL;
@@ -72,7 +73,7 @@ static void offer_threads(bool java_only) {
 
 /* With dots or with slashes, as the user has begun; dots until then. */
 static void offer_classes(void) {
-    struct debuggee *debuggee = completion.session->debuggee;
+    struct debuggee *debuggee = completion.shell->debuggee;
     struct inspection inspection;
     struct loaded_classes classes = {0};
     struct error error;
@@ -98,8 +99,17 @@ static void offer_files(void) {
 static void offer_operands(const struct command *command, bool is_first) {
     enum operand_kind kind = command->operand_kind;
     if (kind == OPERAND_OTHER || kind == OPERAND_ADDRESS || *completion.prefix == '-') {
-        offer_keywords(command->keywords);
+        offer_keywords(command->keywords ?: "");
         offer_options(command->details);
+        struct option_list list;
+        list_options(command, AT_PROMPT, &list);
+        for (size_t i = 0; i < list.count; i++) {
+            char word[64];
+            if (list.items[i].name && list.items[i].help)
+                offer(word, (size_t)snprintf(word, sizeof word, "--%s", list.items[i].name));
+            if (!list.items[i].name)
+                offer(word, (size_t)snprintf(word, sizeof word, "-%c", list.items[i].letter));
+        }
     } else if (kind == OPERAND_COMMAND) {
         offer_commands();
     } else if (kind == OPERAND_THREAD) {
@@ -116,7 +126,7 @@ static void offer_after(char *before) {
     size_t length = strlen(before);
     while (length && strchr(BLANKS "\"'=", before[length - 1]))
         before[--length] = '\0';
-    const struct command *command = find_command(before);
+    const struct command *command = find_command(AT_PROMPT, before);
     if (!length)
         offer_commands();
     else if (ends_with(before, ">"))
@@ -157,8 +167,8 @@ static int is_protected(char *line, int position) {
     return backslashes % 2;
 }
 
-void completion_install(struct session *session) {
-    completion.session = session;
+void completion_install(struct shell *shell) {
+    completion.shell = shell;
     rl_attempted_completion_function = complete;
     rl_completer_word_break_characters = " \t=";
     rl_completer_quote_characters = "\"'";

@@ -1,6 +1,6 @@
 /* Tab completion of commands and their operands, at the prompt. */
 #pragma once
 
-#include "cli/session.h"
+#include "commands/framework/shell.h"
 
-void completion_install(struct session *session);
+void completion_install(struct shell *shell);

@@ -7,7 +7,7 @@
 #include <readline/history.h>
 
 #include "base/atomic_file.h"
-#include "cli/commands.h"
+#include "cli/prompt.h"
 
 #define HISTORY_LINES 1000
 
@@ -54,11 +54,11 @@ void history_open_file(void) {
 }
 
 /* Saved at once, so that the history survives whatever ends us. */
-static void remember(const struct session *session, const char *line) {
+static void remember(const struct shell *shell, const char *line) {
     const HIST_ENTRY *last = history_get(history_base + history_length - 1);
     char first = line[strspn(line, BLANKS)];
     bool is_noise =
-        session->source == SOURCE_TERMINAL ? last && is_word(last->line, line) : first == '#';
+        shell->source == SOURCE_TERMINAL ? last && is_word(last->line, line) : first == '#';
     if (!first || is_noise)
         return;
     add_history(line);
@@ -67,7 +67,7 @@ static void remember(const struct session *session, const char *line) {
         save_last(1, IF_EXISTS_APPEND);
 }
 
-enum status run_remembered_command(struct session *session, const char *line) {
+enum status run_remembered_command(struct shell *shell, const char *line) {
     set_up();
     AUTO_FREE char *copy = strdup(line);
     AUTO_FREE char *expanded = NULL;
@@ -77,11 +77,11 @@ enum status run_remembered_command(struct session *session, const char *line) {
         return status_of(console_error("%.200s", expanded));
     if (expansions > 0) {
         line = expanded;
-        if (!session->echo)
+        if (!shell->echo)
             write_line(console_out(), "%s", line);
     }
-    remember(session, line);
-    return run_command(session, line);
+    remember(shell, line);
+    return run_command(shell, line);
 }
 
 void write_command_history(struct writer *out, bool with_numbers) {

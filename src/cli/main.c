@@ -1,9 +1,12 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include "cli/arguments.h"
-#include "cli/mode_help.h"
-#include "cli/signals.h"
+#include "base/log.h"
+#include "cli/command_list.h"
+#include "cli/mode.h"
+#include "commands/framework/arguments.h"
+#include "commands/framework/usage.h"
+#include "commands/io/signals.h"
 #include "jhsdb/jhsdb.h"
 
 static bool is_jvm_option(const char *word) {
@@ -31,7 +34,31 @@ static bool is_help_word(const char *word) {
     return is_word(word, "help") || is_word(word, "--help") || is_word(word, "-h");
 }
 
+static void write_program_help(struct writer *out) {
+    write_literal(out, "Usage: jhsdb-c COMMAND [ARGUMENT]...\n"
+                       "Inspect a HotSpot JVM from outside it, running or from a core.\n\n");
+    size_t position = 0;
+    for (const struct command *mode; (mode = next_command(AS_MODE, &position));) {
+        write_literal(out, "  ");
+        write_usage(out, mode, AS_MODE);
+        write_literal(out, "\n      ");
+        write_summary_sentence(out, mode);
+    }
+    write_literal(out, "\n");
+    write_target_help(out);
+    write_literal(out, "\nFor more options and examples: jhsdb-c COMMAND --help\n"
+                       "For a log of what is probed, chosen and retried: add --debug\n"
+                       "For the version: jhsdb-c --version\n"
+                       "Exit status: 0 success, 1 failure, 2 wrong usage, 3 an incomplete stack "
+                       "with --strict.\n");
+}
+
 static enum status run(struct words arguments) {
+    if (arguments.count && is_word(arguments.items[0], "--debug")) {
+        log_enable();
+        arguments = (struct words){arguments.count - 1, arguments.items + 1};
+    }
+    arguments = without_jvm_options(arguments);
     if (arguments.count < 1) {
         console_error("no command: try jhsdb-c stack PID, or jhsdb-c --help");
         return STATUS_USAGE;
@@ -42,13 +69,20 @@ static enum status run(struct words arguments) {
         return STATUS_OK;
     }
     bool is_help = is_help_word(name);
-    if (is_help && (arguments.count == 1 || is_help_word(arguments.items[1])))
-        return explain_program();
+    if (is_help && (arguments.count == 1 || is_help_word(arguments.items[1]))) {
+        write_program_help(console_out());
+        return STATUS_OK;
+    }
     name = is_help ? arguments.items[1] : name;
-    const struct mode *mode = find_mode(name);
-    if (!mode)
-        return unknown_mode(name);
-    return is_help || asks_for_help(arguments) ? explain_mode(mode) : mode->run(arguments);
+    const struct command *mode = find_command(AS_MODE, name);
+    if (!mode) {
+        unknown_command(AS_MODE, name);
+        return STATUS_USAGE;
+    }
+    if (!is_help && !asks_for_help(mode, arguments))
+        return run_mode(mode, arguments);
+    write_command_help(console_out(), mode, AS_MODE);
+    return STATUS_OK;
 }
 
 /* If a standard stream is closed, a file that we open must not take its place. */
@@ -72,8 +106,7 @@ int main(int argc, char **argv) {
     allow_many_descriptors();
     signals_init();
     console_init();
-    enum status status =
-        console_finish(run(without_jvm_options((struct words){argc - 1, argv + 1})));
+    enum status status = console_finish(run((struct words){argc - 1, argv + 1}));
     signals_end_if_cancelled();
     return (int)status;
 }

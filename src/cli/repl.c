@@ -5,11 +5,11 @@
 #include <readline/readline.h>
 #include <termios.h>
 
-#include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/history.h"
-#include "cli/pager.h"
-#include "cli/signals.h"
+#include "cli/prompt.h"
+#include "commands/io/pager.h"
+#include "commands/io/signals.h"
 
 /* readline's callback takes no context. */
 static struct {
@@ -36,18 +36,18 @@ static void discard_line(void) {
     rl_callback_handler_install(PROMPT, accept_line);
 }
 
-static void suspend(struct session *session) {
+static void suspend(struct shell *shell) {
     rl_cleanup_after_signal();
-    session_release(session); /* which suspends us */
+    shell_release(shell); /* which suspends us */
     wait_for_foreground();
-    if (session->debuggee && session->policy == HOLD_ALWAYS)
-        session_pause(session);
+    if (shell->debuggee && shell->policy == HOLD_ALWAYS)
+        shell_pause(shell);
     signals_defer_suspension();
     rl_reset_after_signal();
     rl_forced_update_display();
 }
 
-static char *read_line(struct session *session) {
+static char *read_line(struct shell *shell) {
     /* Even without a hold, the terminal must be restored before we are suspended. */
     signals_defer_suspension();
     entry.finished = false;
@@ -57,7 +57,7 @@ static char *read_line(struct session *session) {
         if (wake == WAKE_INPUT)
             rl_callback_read_char();
         else if (wake == WAKE_SUSPENSION)
-            suspend(session);
+            suspend(shell);
         else if (signals_take_interrupt())
             discard_line();
         else if (signals_cancelled())
@@ -65,17 +65,17 @@ static char *read_line(struct session *session) {
         else
             rl_check_signals(); /* the window may have a new size */
     }
-    if (!session->holding)
+    if (!shell->holding)
         signals_allow_suspension();
     return entry.line;
 }
 
-static void run_line(struct session *session, const char *line) {
-    if (session->pages)
+static void run_line(struct shell *shell, const char *line) {
+    if (shell->pages)
         pager_begin();
-    run_remembered_command(session, line);
-    if (session->holding && session->policy != HOLD_ALWAYS) /* a script that was cut short */
-        session_release(session);
+    run_remembered_command(shell, line);
+    if (shell->holding && shell->policy != HOLD_ALWAYS) /* a script that was cut short */
+        shell_release(shell);
     console_flush();
     pager_end();
     if (signals_take_interrupt()) {
@@ -83,22 +83,22 @@ static void run_line(struct session *session, const char *line) {
         console_note("%s", "");
         console_note("Cancelled.");
     }
-    if (session->quit || console_closed())
+    if (shell->quit || console_closed())
         return;
-    if (!session->holding)
+    if (!shell->holding)
         wait_for_foreground();
-    session_restore_pause(session);
+    shell_restore_pause(shell);
 }
 
-static void set_up_readline(struct session *session) {
+static void set_up_readline(struct shell *shell) {
     rl_readline_name = "jhsdb-c";
     rl_catch_signals = 0;
     rl_persistent_signal_handlers = 1;
     /* With results going to a file, the user still needs to see the prompt. */
-    rl_outstream = isatty(STDOUT_FILENO) || session->is_clhsdb ? stdout : stderr;
+    rl_outstream = isatty(STDOUT_FILENO) || shell->is_clhsdb ? stdout : stderr;
     /* Pasted lines should arrive as separate commands. */
     rl_variable_bind("enable-bracketed-paste", "off");
-    completion_install(session);
+    completion_install(shell);
     history_open_file();
 }
 
@@ -108,17 +108,17 @@ static bool wants_pages(void) {
     return *chosen && !is_word(basename(chosen), "cat") && !is_dumb_terminal();
 }
 
-void run_repl(struct session *session) {
-    session->pages = wants_pages();
-    set_up_readline(session);
+void run_repl(struct shell *shell) {
+    shell->pages = wants_pages();
+    set_up_readline(shell);
     console_flush();
-    while (!session->quit && (signals_take_interrupt() || !console_closed())) {
-        AUTO_FREE char *line = read_line(session);
+    while (!shell->quit && (signals_take_interrupt() || !console_closed())) {
+        AUTO_FREE char *line = read_line(shell);
         if (!line) {
             rl_crlf();
             (void)fflush(rl_outstream);
             break;
         }
-        run_line(session, line);
+        run_line(shell, line);
     }
 }

@@ -1,21 +1,25 @@
 /* The commands of the shell itself. */
-#include "cli/arguments.h"
 #include "cli/batch.h"
-#include "cli/commands.h"
+#include "cli/command_list.h"
 #include "cli/history.h"
+#include "commands/framework/arguments.h"
+#include "commands/framework/usage.h"
 
 static enum status command_help(const struct invocation *call) {
     if (call->words.count > 2)
         return command_usage(call);
     if (call->words.count == 2) {
-        const struct command *command = find_command(call->words.items[1]);
-        return command ? explain_command(command) : unknown_command(call->words.items[1]);
+        const struct command *command = find_command(AT_PROMPT, call->words.items[1]);
+        if (command)
+            write_command_help(console_out(), command, AT_PROMPT);
+        return status_of(command || unknown_command(AT_PROMPT, call->words.items[1]));
     }
     struct writer *out = console_out();
     write_line(out, "Available commands:");
-    for (const struct command *command = NULL; (command = next_command(command));)
+    size_t position = 0;
+    for (const struct command *command; (command = next_command(AT_PROMPT, &position));)
         write_line(out, "  %s %-*s %s", command->name, 36 - (int)strlen(command->name),
-                   command->operands, command->summary);
+                   command->operands ?: "", command->summary);
     write_literal(out,
                   "End a command with > FILE or >> FILE to write or append its results there.\n"
                   "Examples:\n"
@@ -39,19 +43,19 @@ static enum status show_or_set(const struct invocation *call, bool *setting) {
 }
 
 static enum status command_echo(const struct invocation *call) {
-    return show_or_set(call, &call->session->echo);
+    return show_or_set(call, &call->shell->echo);
 }
 
 static enum status command_verbose(const struct invocation *call) {
-    return show_or_set(call, &call->session->verbose);
+    return show_or_set(call, &call->shell->verbose);
 }
 
 static enum status command_pager(const struct invocation *call) {
-    return show_or_set(call, &call->session->pages);
+    return show_or_set(call, &call->shell->pages);
 }
 
 static enum status command_versioncheck(const struct invocation *call) {
-    return show_or_set(call, &call->session->checks_version);
+    return show_or_set(call, &call->shell->checks_version);
 }
 
 static enum status command_history(const struct invocation *call) {
@@ -66,26 +70,79 @@ static enum status command_source(const struct invocation *call) {
         return command_usage(call);
     AUTO_WRITER struct writer joined = {0};
     AUTO_WRITER struct writer path = {0};
-    return run_sourced_file(call->session, expand_home(join_words(call->words, 1, &joined), &path));
+    return run_sourced_file(call->shell, expand_home(join_words(call->words, 1, &joined), &path));
 }
 
-const struct command SHELL_COMMANDS[] = {
-    {"source", "FILE", "run the commands in a file", "Example:\n  source checks.txt\n",
-     command_source, NEEDS_NOTHING, OPERAND_FILE, ""},
-    {"history", "[-h]", "the commands so far; -h leaves out their numbers",
-     "!! repeats the last, !3 that number, !wh the last that starts so, and !$ is the last word.\n"
-     "Examples:\n  history\n  history -h > checks.txt\n",
-     command_history, NEEDS_NOTHING, OPERAND_OTHER, "-h"},
-    {"echo", "[true | false]", "repeat each command before its output", "Example:\n  echo true\n",
-     command_echo, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
-    {"verbose", "[true | false]", "imply -v in stack, pstack and jstack",
-     "Example:\n  verbose true\n", command_verbose, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
-    {"pager", "[true | false]", "stop after each screen of output at the prompt",
-     "Example:\n  pager false\n", command_pager, NEEDS_NOTHING, OPERAND_OTHER, "true false"},
-    {"versioncheck", "[true | false]", "accepted, but any release can be read",
-     "Example:\n  versioncheck false\n", command_versioncheck, NEEDS_NOTHING, OPERAND_OTHER,
-     "true false"},
-    {"help", "[COMMAND]", "list the commands, or explain one", "Example:\n  help stack\n",
-     command_help, NEEDS_NOTHING, OPERAND_COMMAND, ""},
-    {0},
+const struct command SOURCE_COMMAND = {
+    .name = "source",
+    .offered = AT_PROMPT,
+    .operands = "FILE",
+    .summary = "run the commands in a file",
+    .examples = "source checks.txt\n",
+    .operand_kind = OPERAND_FILE,
+    .legacy = command_source,
+};
+
+const struct command HISTORY_COMMAND = {
+    .name = "history",
+    .offered = AT_PROMPT,
+    .operands = "[-h]",
+    .summary = "the commands so far; -h leaves out their numbers",
+    .details = "!! repeats the last, !3 that number, !wh the last that starts so, and !$ is the "
+               "last word.\n",
+    .examples = "history\n"
+                "history -h > checks.txt\n",
+    .keywords = "-h",
+    .options = (const struct command_option[]){{NULL, 'h', .take = take_flag}, {0}},
+    .legacy = command_history,
+};
+
+const struct command ECHO_COMMAND = {
+    .name = "echo",
+    .offered = AT_PROMPT,
+    .operands = "[true | false]",
+    .summary = "repeat each command before its output",
+    .examples = "echo true\n",
+    .keywords = "true false",
+    .legacy = command_echo,
+};
+
+const struct command VERBOSE_COMMAND = {
+    .name = "verbose",
+    .offered = AT_PROMPT,
+    .operands = "[true | false]",
+    .summary = "imply -v in stack, pstack and jstack",
+    .examples = "verbose true\n",
+    .keywords = "true false",
+    .legacy = command_verbose,
+};
+
+const struct command PAGER_COMMAND = {
+    .name = "pager",
+    .offered = AT_PROMPT,
+    .operands = "[true | false]",
+    .summary = "stop after each screen of output at the prompt",
+    .examples = "pager false\n",
+    .keywords = "true false",
+    .legacy = command_pager,
+};
+
+const struct command VERSIONCHECK_COMMAND = {
+    .name = "versioncheck",
+    .offered = AT_PROMPT,
+    .operands = "[true | false]",
+    .summary = "accepted, but any release can be read",
+    .examples = "versioncheck false\n",
+    .keywords = "true false",
+    .legacy = command_versioncheck,
+};
+
+const struct command HELP_COMMAND = {
+    .name = "help",
+    .offered = AT_PROMPT,
+    .operands = "[COMMAND]",
+    .summary = "list the commands, or explain one",
+    .examples = "help stack\n",
+    .operand_kind = OPERAND_COMMAND,
+    .legacy = command_help,
 };

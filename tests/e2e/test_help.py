@@ -21,7 +21,8 @@ OPTION = re.compile(r"(?<![\w-])--?[a-z][-a-z]*")
 @functools.cache
 def candidates():
     """Whatever the source has in a table of options, of any mode."""
-    source = "".join(path.read_text() for path in (ROOT / "src/cli").iterdir())
+    source = "".join(path.read_text() for path in [*ROOT.glob("src/cli/*"),
+                                                   *ROOT.glob("src/commands/*/*")])
     names = re.findall(r'"([-a-z]+)",\s+(?:\w+_argument|\.takes_value)', source)
     names += re.findall(r'\.name = "([-a-z]+)"', source)
     letters = re.findall("[a-zA-Z]", "".join(re.findall(r'"(:[a-zA-Z:]+)"', source)))
@@ -134,7 +135,7 @@ def test_the_man_page_and_the_docs_have_the_options_of_a_target(manual):
 def test_the_man_page_has_every_command_and_variable(manual):
     commands = between(manual, "^       Threads", "^EXIT")
     assert set(prompt_commands()) <= set(re.findall(r"\w+", commands))
-    source = "".join(path.read_text() for path in ROOT.glob("src/*/*.c"))
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.c"))
     variables = re.findall(r"^ {7}([A-Z_]+)\b", between(manual, "^ENVIRONMENT", "^FILES"), re.M)
     assert set(variables) == set(re.findall(r'getenv\("(\w+)"\)', source))
     assert "jhsdb-c @VERSION@" in manual

@@ -50,6 +50,16 @@ void json_close_object(yajl_gen json) {
     yajl_gen_map_close(json);
 }
 
+void json_begin_record(yajl_gen json) {
+    json_open_object(json, NULL);
+    json_number(json, "schema", JSON_SCHEMA);
+}
+
+void json_end_record(yajl_gen json, struct writer *out) {
+    json_close_object(json);
+    json_end_line(json, out);
+}
+
 void json_open_array(yajl_gen json, const char *key) {
     put_string(json, key);
     yajl_gen_array_open(json);

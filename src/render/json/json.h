@@ -19,6 +19,10 @@ void json_end_line(yajl_gen json, struct writer *out);
 yajl_gen json_create_buffered(struct writer *out);
 void json_end_buffered_line(yajl_gen json, struct writer *out);
 
+/* Around the members of one line's object, which begins with the schema. */
+void json_begin_record(yajl_gen json);
+void json_end_record(yajl_gen json, struct writer *out);
+
 void json_open_object(yajl_gen json, const char *key);
 void json_close_object(yajl_gen json);
 void json_open_array(yajl_gen json, const char *key);

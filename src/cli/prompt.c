@@ -1,0 +1,78 @@
+#include "cli/prompt.h"
+
+#include "cli/command_list.h"
+#include "commands/framework/usage.h"
+
+/* No collection may come between the check of an address and its use. */
+static enum status run_held_for_operands(struct invocation *call) {
+    struct shell *shell = call->shell;
+    bool takes_hold = !shell->holding && call->command->need < NEEDS_STILLNESS &&
+                      address_guard_knows_operand(&shell->addresses);
+    enum status status = takes_hold && !shell_hold(shell) ? STATUS_FAILED : execute(call);
+    if (takes_hold)
+        shell_release(shell);
+    return status;
+}
+
+static enum status run_guarding_addresses(struct invocation *call) {
+    struct shell *shell = call->shell;
+    if (call->command->need == NEEDS_NOTHING || shell_is_core(shell))
+        return execute(call);
+    struct words addresses =
+        call->command->operand_kind == OPERAND_ADDRESS ? call->operands : (struct words){0};
+    bool are_good = address_guard_begin(&shell->addresses, shell->debuggee, addresses,
+                                        shell->policy == HOLD_ALWAYS);
+    enum status status = are_good ? run_held_for_operands(call) : STATUS_FAILED;
+    address_guard_end(&shell->addresses);
+    return status;
+}
+
+static enum status run_redirected(struct invocation *call, struct redirection redirection) {
+    AUTO_WRITER struct writer path = {0};
+    if (redirection.path &&
+        !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
+        return STATUS_FAILED;
+    enum status status = run_guarding_addresses(call);
+    call->shell->hold_was_seen |= call->shell->holding && call->command->need != NEEDS_NOTHING;
+    if (redirection.path)
+        console_end_redirection();
+    return status;
+}
+
+static bool parse_legacy(struct invocation *call, struct words words) { /* LEGACY */
+    call->words = words;
+    call->operands = (struct words){words.count - 1, words.items + 1};
+    return call->command->operands || words.count == 1 || usage_error(call);
+}
+
+static enum status dispatch(struct invocation *call, struct words words,
+                            struct redirection redirection) {
+    const struct command *command = call->command = find_command(AT_PROMPT, words.items[0]);
+    if (!command)
+        return status_of(unknown_command(AT_PROMPT, words.items[0]));
+    if (asks_for_help(command, words)) {
+        write_command_help(console_out(), command, AT_PROMPT);
+        return STATUS_OK;
+    }
+    if (command->need != NEEDS_NOTHING && !call->shell->debuggee)
+        return status_of(console_error("%s needs a JVM: type attach PID", command->name));
+    if (command->legacy) /* LEGACY */
+        return parse_legacy(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
+    return parse_invocation(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
+}
+
+enum status run_command(struct shell *shell, const char *line) {
+    struct arena arena = {0};
+    struct invocation call = {.where = AT_PROMPT, .shell = shell, .arena = &arena};
+    struct words words;
+    struct redirection redirection;
+    enum status status = status_of(split_words(line, &arena, &words, &redirection));
+    if (status == STATUS_OK && words.count) {
+        if (shell->echo)
+            write_line(console_out(), "+ %s", line + strspn(line, BLANKS));
+        status = dispatch(&call, words, redirection);
+    }
+    targets_deinit(&call.targets);
+    arena_clear(&arena);
+    return status;
+}

@@ -1,0 +1,115 @@
+#include "commands/framework/command.h"
+
+#include "analysis/heap/class_prefetch.h"
+#include "commands/framework/usage.h"
+
+bool usage_error(const struct invocation *call) {
+    AUTO_WRITER struct writer usage = {0};
+    write_usage(&usage, call->command, call->where);
+    return console_error("usage: %s%s", call->where == AS_MODE ? "jhsdb-c " : "",
+                         writer_string(&usage));
+}
+
+bool out_of_memory(void) {
+    return console_error("out of memory");
+}
+
+const char *joined_operands(const struct invocation *call) {
+    AUTO_WRITER struct writer storage = {0};
+    return arena_string(call->arena, join_words(call->operands, 0, &storage));
+}
+
+bool emit_with(struct invocation *call, const renderer render[FORMAT_COUNT], const void *part) {
+    if (render[call->format])
+        render[call->format](console_out(), part);
+    return !console_closed();
+}
+
+bool emit(struct invocation *call, const void *part) {
+    return emit_with(call, call->command->render, part);
+}
+
+static bool run_inspecting(struct invocation *call, void *result) {
+    enum command_need need = call->command->need;
+    if (need != NEEDS_READING && need < NEEDS_STILLNESS)
+        return call->command->run(call, result);
+    struct excerpts classes = {0};
+    if (need == NEEDS_CLASSES)
+        classes = prefetch_classes(call->shell->debuggee, READS_NAMES);
+    struct inspection inspection;
+    call->inspection = &inspection;
+    bool has_begun = shell_begin_inspection(call->shell, &inspection, need >= NEEDS_STILLNESS);
+    if (has_begun && need == NEEDS_CLASSES)
+        memory_use_excerpts(&inspection.view->memory, &classes);
+    bool has_result = has_begun && call->command->run(call, result);
+    if (has_begun && need == NEEDS_CLASSES)
+        memory_use_excerpts(&inspection.view->memory, NULL);
+    shell_end_inspection(call->shell, &inspection);
+    call->inspection = NULL;
+    excerpts_clear(&classes);
+    return has_result;
+}
+
+enum status execute(struct invocation *call) {
+    const struct command *command = call->command;
+    if (command->legacy)
+        return run_needing(command->need, command->legacy, *call);
+    AUTO_FREE void *result = calloc(1, command->result_size ?: 1);
+    if (!result)
+        return status_of(out_of_memory());
+    struct error error = {0};
+    call->error = &error;
+    bool has_result = run_inspecting(call, result);
+    if (call->shell->debuggee)
+        report_warnings(call->shell->debuggee);
+    if (has_result && command->result_size)
+        emit(call, result);
+    bool succeeded = has_result && !call->is_partial;
+    if (!succeeded && error.code != ERROR_NONE)
+        console_report(&error);
+    if (has_result && command->conclude)
+        succeeded &= command->conclude(call, result);
+    if (command->clear)
+        command->clear(result);
+    call->error = NULL;
+    return worse_status(status_of(succeeded), call->status);
+}
+
+bool run_step(struct invocation *call, const struct command *step, void *options) {
+    struct invocation inner = *call;
+    inner.command = step;
+    inner.options = options;
+    inner.is_partial = false;
+    inner.status = STATUS_OK;
+    enum status status = execute(&inner);
+    call->status = worse_status(call->status, status);
+    return status == STATUS_OK;
+}
+
+/* LEGACY: all that follows. */
+
+static bool run_legacy(struct invocation *call, void *result) {
+    *(enum status *)result = call->command->legacy(call);
+    return true;
+}
+
+enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
+                        struct invocation call) {
+    struct command command = call.command ? *call.command : (struct command){0};
+    command.need = need;
+    command.legacy = run;
+    command.run = run_legacy;
+    call.command = &command;
+    enum status status = STATUS_FAILED;
+    run_inspecting(&call, &status);
+    return status;
+}
+
+enum status command_usage(const struct invocation *call) {
+    return status_of(usage_error(call));
+}
+
+bool parse_sole_address(const struct invocation *call, uint64_t *address) {
+    return call->words.count == 2 ? parse_address(call->words.items[1], address)
+                                  : usage_error(call);
+}

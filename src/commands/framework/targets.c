@@ -1,0 +1,231 @@
+#include "commands/framework/targets.h"
+
+#include <limits.h>
+
+#include "commands/framework/command.h"
+#include "commands/io/signals.h"
+#include "target/process/process_list.h"
+
+void targets_deinit(struct targets *targets) {
+    free(targets->list.items);
+}
+
+static bool add(struct targets *targets, int pid, const char *core) {
+    struct debuggee_options *target = ARRAY_PUSH(&targets->list);
+    if (!target)
+        return console_error("out of memory");
+    *target = (struct debuggee_options){.pid = pid, .core.path = core};
+    return true;
+}
+
+static bool add_process(struct targets *targets, int pid) {
+    for (size_t i = 0; i < targets->list.count; i++)
+        if (targets->list.items[i].pid == pid)
+            return true;
+    return add(targets, pid, NULL);
+}
+
+/* Options may come before or after the targets, so they are applied at the end. */
+static bool apply_shared(struct targets *targets) {
+    const struct core_options *files = &targets->shared.core;
+    bool has_core = false;
+    for (size_t i = 0; i < targets->list.count; i++) {
+        struct debuggee_options *target = &targets->list.items[i], own = *target;
+        *target = targets->shared;
+        target->pid = own.pid;
+        target->core.path = own.core.path;
+        target->cancel = signals_cancel_flag();
+        has_core |= own.core.path != NULL;
+    }
+    return has_core || (!files->exe && !files->sysroot && !files->library_path) ||
+           console_error("--exe, --sysroot and --lib-path go with --core FILE");
+}
+
+static bool take_timeout(struct targets *targets, const char *text) {
+    uint64_t microseconds;
+    if (!parse_duration(text, &microseconds))
+        return false;
+    targets->shared.stop_timeout_ms = (unsigned)MIN(MAX(microseconds / 1000, 1), UINT_MAX);
+    return true;
+}
+
+static bool take_pid(struct targets *targets, const char *text) {
+    uint64_t pid;
+    if (text[strspn(text, "0123456789" BLANKS)] && access(text, F_OK) == 0)
+        return console_error("'%s' is a file, not a process id: a core goes after --core", text);
+    return parse_positive(text, "process id", INT_MAX, &pid) && add_process(targets, (int)pid);
+}
+
+bool is_target_option(int option) {
+    return option >= OPTION_PID;
+}
+
+bool targets_take_option(struct targets *targets, int option, const char *value) {
+    switch (option) {
+    case OPTION_PID:
+        return take_pid(targets, value);
+    case OPTION_CORE:
+        return add(targets, 0, value);
+    case OPTION_CONNECT:
+        return console_error("--connect is not supported: " INSTEAD_OF_A_SERVER);
+    case OPTION_EXE:
+        targets->shared.core.exe = value;
+        return true;
+    case OPTION_SYSROOT:
+        targets->shared.core.sysroot = value;
+        return true;
+    case OPTION_LIBRARY_PATH:
+        targets->shared.core.library_path = value;
+        return true;
+    case OPTION_LINES:
+        targets->shared.native_lines = true;
+        return true;
+    default:
+        return option == OPTION_STOP_TIMEOUT && take_timeout(targets, value);
+    }
+}
+
+static bool take_option(void *targets, int option, const char *value) {
+    return targets_take_option(targets, option, value);
+}
+
+bool targets_parse_options(struct targets *targets, struct words *words) {
+    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
+    return parse_options(words, &(struct option_syntax){":", LONG_OPTIONS, take_option}, targets);
+}
+
+bool targets_take_all(struct targets *targets, struct words operands) {
+    for (int i = 0; i < operands.count; i++)
+        if (!take_pid(targets, operands.items[i]))
+            return false;
+    return apply_shared(targets);
+}
+
+bool targets_take_core(struct targets *targets, const char *exe, const char *core) {
+    targets->shared.core.exe = exe;
+    return add(targets, 0, core);
+}
+
+bool targets_take_one(struct targets *targets, struct words *operands) {
+    if (targets->list.count)
+        return targets->list.count == 1 ? apply_shared(targets)
+                                        : console_error("give only one target");
+    if (!operands->count)
+        return console_error(
+            "no target: give --core FILE, or the PID of a JVM; jhsdb-c list shows them");
+    operands->count--;
+    return take_pid(targets, *operands->items++) && apply_shared(targets);
+}
+
+bool targets_take_only_process(struct targets *targets, struct words operands,
+                               const char *command) {
+    if (!targets->list.count && !operands.count)
+        return console_error("no target: give the PID of a JVM; jhsdb-c list shows them");
+    if (!targets_take_one(targets, &operands))
+        return false;
+    if (operands.count)
+        return console_error("give only one target: '%.80s' is left over", operands.items[0]);
+    return !targets->list.items[0].core.path ||
+           console_error("%s needs a running JVM, not a core", command);
+}
+
+static bool take_process(struct invocation *call, const struct command_option *option,
+                         const char *text) {
+    (void)option;
+    return take_pid(&call->targets, text);
+}
+
+static bool take_core(struct invocation *call, const struct command_option *option,
+                      const char *text) {
+    (void)option;
+    return add(&call->targets, 0, text);
+}
+
+static bool take_core_path(struct invocation *call, const struct command_option *option,
+                           const char *text) {
+    *(const char **)((char *)&call->targets.shared.core + option->offset) = text;
+    return true;
+}
+
+static bool take_lines(struct invocation *call, const struct command_option *option,
+                       const char *text) {
+    (void)option, (void)text;
+    return call->targets.shared.native_lines = true;
+}
+
+static bool take_stop_timeout(struct invocation *call, const struct command_option *option,
+                              const char *text) {
+    (void)option;
+    return take_timeout(&call->targets, text);
+}
+
+static bool refuse_server(struct invocation *call, const struct command_option *option,
+                          const char *text) {
+    (void)call, (void)option, (void)text;
+    return console_error("--connect is not supported: " INSTEAD_OF_A_SERVER);
+}
+
+#define SETS_CORE_PATH(field) SETS(take_core_path, const char *, struct core_options, field)
+
+const struct command_option OPTIONS_OF_TARGET[] = {
+    {"pid", 0, "PID", "a running JVM; jhsdb-c list shows them", take_process, .kind = OPERAND_PID},
+    {"core", 0, "FILE", "a core dump of one", take_core, .kind = OPERAND_FILE},
+    {"exe", 0, "FILE", "the core's program, if it has moved", SETS_CORE_PATH(exe),
+     .kind = OPERAND_FILE},
+    {"sysroot", 0, "DIR", "a copy of the file system that the core came from",
+     SETS_CORE_PATH(sysroot), .kind = OPERAND_FOLDER},
+    {"lib-path", 0, "DIR:...", "where else to look for the core's libraries, or its moved JDK",
+     SETS_CORE_PATH(library_path), .kind = OPERAND_FOLDERS},
+    {"lines", 0, NULL, "load all native debug information: files, lines, inlined frames",
+     .take = take_lines},
+    {"stop-timeout", 0, "T", "how long to wait for a thread that does not stop (default 1s)",
+     .take = take_stop_timeout},
+    {"connect", 0, "SERVER", NULL, .take = refuse_server},
+    {0},
+};
+
+bool is_option_of_core(const struct command_option *option) {
+    return option->take == take_core || option->take == take_core_path;
+}
+
+bool take_targets(struct invocation *call) {
+    struct targets *targets = &call->targets;
+    struct words operands = call->operands;
+    enum target_use use = call->command->target;
+    if (use == NO_TARGET || (use == OPTIONAL_TARGET && !operands.count && !targets->list.count))
+        return true;
+    if (use == ONE_TARGET || use == OPTIONAL_TARGET)
+        return targets_take_one(targets, &call->operands);
+    call->operands.count = 0;
+    return use == MANY_TARGETS ? targets_take_all(targets, operands)
+                               : targets_take_only_process(targets, operands, call->command->name);
+}
+
+bool targets_add_running(struct targets *targets) {
+    struct process_list running = {0};
+    struct error error;
+    bool succeeded = process_list_scan(&running, &error) || console_report(&error);
+    for (size_t i = 0; succeeded && i < running.jvms.count; i++)
+        succeeded = add_process(targets, running.jvms.items[i].pid);
+    process_list_deinit(&running);
+    return succeeded && apply_shared(targets) &&
+           (targets->list.count ||
+            console_error(geteuid()
+                              ? "no JVM is visible to this user; run with sudo for those of others"
+                              : "no JVM is visible to this user"));
+}
+
+struct debuggee *target_open(const struct debuggee_options *target) {
+    struct error error;
+    struct debuggee *debuggee = debuggee_open(target, &error);
+    if (debuggee)
+        report_warnings(debuggee);
+    else
+        console_report(&error);
+    return debuggee;
+}
+
+void report_warnings(struct debuggee *debuggee) {
+    for (const char *warning; (warning = debuggee_take_warning(debuggee));)
+        console_warning("%s", warning);
+}

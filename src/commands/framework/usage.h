@@ -1,0 +1,19 @@
+/* A command's help, from its fields. */
+#pragma once
+
+#include "commands/framework/command.h"
+
+/* Its name and what may follow that, without a newline. */
+void write_usage(struct writer *out, const struct command *command, enum front_end where);
+
+/* As in "-o, --output FILE". */
+void write_option_usage(struct writer *out, const struct command_option *option);
+
+/* Its summary, with a capital and a full stop. */
+void write_summary_sentence(struct writer *out, const struct command *command);
+
+void write_target_help(struct writer *out);
+void write_command_help(struct writer *out, const struct command *command, enum front_end where);
+
+/* Sentences that the `details` of several commands have. */
+#define THREAD_HELP "A thread is a name, a kernel id (nid), a Java id such as #12, or a tid.\n"

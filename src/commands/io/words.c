@@ -1,0 +1,120 @@
+#include "commands/io/words.h"
+
+#include "commands/io/console.h"
+
+static bool is_among(char character, const char *set) {
+    return character && strchr(set, character);
+}
+
+static bool is_protectable(char character) {
+    return is_among(character, " \"'\\");
+}
+
+/* "#12" is a thread's Java id. */
+static bool starts_comment(const char *text, bool is_first_word) {
+    return *text == '#' && (is_first_word || !text[1] || is_among(text[1], BLANKS "#"));
+}
+
+/* Copies one word and returns what follows it, or NULL if a quote is left open. */
+static const char *copy_word(const char *next, char *word) {
+    char quote = 0;
+    for (; *next && (quote || !is_among(*next, BLANKS)); next++) {
+        if (*next == '\\' && is_protectable(next[1]))
+            *word++ = *++next;
+        else if (*next == quote)
+            quote = 0;
+        else if (!quote && is_among(*next, "\"'"))
+            quote = *next;
+        else
+            *word++ = *next;
+    }
+    *word = '\0';
+    return quote ? NULL : next;
+}
+
+/* In a C++ name, such as "A<B<C> >::f", a '>' closes a template. */
+static bool is_within_template(const char *line, const char *position) {
+    int depth = 0;
+    for (; line < position; line++)
+        depth += (*line == '<') - (*line == '>');
+    return depth > 0;
+}
+
+/* `words` ends with those that follow the operator, which is the `first` of them. */
+static bool take_redirection(struct words *words, int first, struct redirection *redirection) {
+    if (words->count != first + 1)
+        return console_error("> and >> take one file, at the end of the line");
+    redirection->path = words->items[first];
+    words->items[words->count = first] = NULL;
+    return first || console_error("> and >> need a command before them");
+}
+
+bool split_words(const char *line, struct arena *arena, struct words *words,
+                 struct redirection *redirection) {
+    size_t length = strlen(line);
+    char *storage = arena_alloc(arena, length + 1);
+    *words = (struct words){.items = arena_array(arena, length / 2 + 2, sizeof(char *))};
+    *redirection = (struct redirection){0};
+    if (!storage || !words->items)
+        return console_error("out of memory");
+    int file_word = -1;
+    for (const char *next = line;;) {
+        next += strspn(next, BLANKS);
+        if (*next == '>' && file_word < 0 && !is_within_template(line, next)) {
+            file_word = words->count;
+            redirection->appends = next[1] == '>';
+            next += 1 + redirection->appends;
+            continue;
+        }
+        if (!*next || starts_comment(next, words->count == 0))
+            return file_word < 0 || take_redirection(words, file_word, redirection);
+        next = copy_word(next, storage);
+        if (!next)
+            return console_error("a quote is not closed");
+        words->items[words->count++] = storage;
+        storage += strlen(storage) + 1;
+    }
+}
+
+bool words_add(struct words *words, struct arena *arena, const char *word) {
+    size_t count = (size_t)words->count;
+    if (powerof2(count)) { /* which is when the array is full */
+        char **larger = arena_array(arena, 2 * count + 2, sizeof *larger);
+        if (!larger)
+            return false;
+        words->items = count ? memcpy(larger, words->items, count * sizeof *larger) : larger;
+    }
+    words->items[words->count++] = (char *)word;
+    return true;
+}
+
+const char *expand_home(const char *path, struct writer *storage) {
+    const char *home = getenv("HOME");
+    bool is_in_home = home && (is_word(path, "~") || starts_with(path, "~/"));
+    write_literal(storage, is_in_home ? home : "");
+    write_literal(storage, path + is_in_home);
+    return writer_string(storage);
+}
+
+const char *join_words(struct words words, int first, struct writer *storage) {
+    for (int i = first; i < words.count; i++) {
+        write_literal(storage, i > first ? " " : "");
+        write_literal(storage, words.items[i]);
+    }
+    return writer_string(storage);
+}
+
+void write_quoted_word(struct writer *out, const char *text, int open_quote) {
+    for (; *text; text++) {
+        bool is_special = open_quote ? *text == open_quote : is_protectable(*text);
+        if (*text == '\\')
+            is_special = !text[1] || is_protectable(text[1]);
+        if (is_special)
+            write_literal(out, "\\");
+        write_bytes(out, text, 1);
+    }
+}
+
+bool is_word(const char *word, const char *expected) {
+    return strcmp(word, expected) == 0;
+}

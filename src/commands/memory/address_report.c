@@ -1,0 +1,104 @@
+#include "commands/memory/address_report.h"
+
+#include "analysis/addresses/location_details.h"
+#include "base/parallel.h"
+#include "commands/framework/targets.h"
+#include "commands/io/console.h"
+#include "compat/clhsdb/location_text.h"
+#include "render/json/location_json.h"
+
+/* Bounds the memory for the results. */
+#define ADDRESSES_PER_STOP 262144
+#define ANSWERS_IN_PIECE ((size_t)512)
+#define PIECES_AT_ONCE 64
+
+void addresses_deinit(struct addresses *addresses) {
+    free(addresses->list.items);
+}
+
+bool addresses_add(struct addresses *addresses, const char *text) {
+    uint64_t address;
+    if (!parse_address(text, &address))
+        return false;
+    uint64_t *added = ARRAY_PUSH(&addresses->list);
+    if (!added)
+        return console_error("out of memory");
+    *added = address;
+    return true;
+}
+
+static const struct location *classify_by(typeof(debuggee_classify) *classifier,
+                                          struct debuggee *debuggee, const uint64_t *addresses,
+                                          size_t count) {
+    struct error error;
+    const struct location *locations = classifier(debuggee, addresses, count, &error);
+    report_warnings(debuggee);
+    if (!locations)
+        console_report(&error);
+    return locations;
+}
+
+const struct location *classify_addresses(struct debuggee *debuggee, const uint64_t *addresses,
+                                          size_t count) {
+    return classify_by(debuggee_classify, debuggee, addresses, count);
+}
+
+const struct location *classify_words(struct debuggee *debuggee, const uint64_t *words,
+                                      size_t count) {
+    return classify_by(classify_with_structures, debuggee, words, count);
+}
+
+struct rendering {
+    const struct location *locations;
+    size_t count;
+    enum format format;
+    struct writer *pieces;
+};
+
+static void render_pieces(void *context, size_t begin, size_t end) {
+    const struct rendering *job = context;
+    for (size_t piece = begin; piece < end; piece++) {
+        const struct location *first = job->locations + piece * ANSWERS_IN_PIECE;
+        size_t count = MIN(job->count - piece * ANSWERS_IN_PIECE, ANSWERS_IN_PIECE);
+        for (size_t i = 0; i < count; i++) /* they were made in another order */
+            __builtin_prefetch(first[i].sites);
+        struct writer out = job->pieces[piece]; /* its neighbours are another thread's */
+        if (job->format == FORMAT_JSON)
+            write_locations_json(&out, first, count);
+        for (size_t i = 0; job->format == FORMAT_TEXT && i < count; i++)
+            write_location_text(&out, first + i);
+        job->pieces[piece] = out;
+    }
+}
+
+/* Spelling the answers takes longer than finding them. */
+static void print_locations(const struct location *locations, size_t count, enum format format) {
+    struct writer pieces[PIECES_AT_ONCE] = {0}, *out = console_out();
+    for (size_t done = 0; done < count && !console_closed();) {
+        struct rendering job = {
+            locations + done, MIN(count - done, ANSWERS_IN_PIECE * PIECES_AT_ONCE), format, pieces};
+        size_t piece_count = howmany(job.count, ANSWERS_IN_PIECE);
+        share_work(piece_count, 1, render_pieces, &job);
+        for (size_t i = 0; i < piece_count; i++) {
+            write_bytes(out, pieces[i].bytes, pieces[i].size);
+            out->out_of_memory |= pieces[i].out_of_memory;
+            pieces[i].size = 0;
+        }
+        done += job.count;
+    }
+    for (size_t i = 0; i < PIECES_AT_ONCE; i++)
+        writer_deinit(&pieces[i]);
+}
+
+bool report_addresses(struct debuggee *debuggee, const uint64_t *addresses, size_t count,
+                      enum format format) {
+    for (size_t done = 0; done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
+        size_t batch = MIN(count - done, ADDRESSES_PER_STOP);
+        const struct location *locations = classify_by(
+            done ? debuggee_classify : classify_in_detail, debuggee, addresses + done, batch);
+        if (!locations)
+            return false;
+        print_locations(locations, batch, format);
+    }
+    return true;
+}

@@ -1,0 +1,120 @@
+#include "commands/threads/thread_filter.h"
+
+#include "commands/framework/targets.h"
+#include "commands/io/console.h"
+
+void thread_filter_deinit(struct thread_filter *filter) {
+    free(filter->selectors.items);
+}
+
+bool thread_filter_add(struct thread_filter *filter, const char *text) {
+    struct thread_selector *selector = ARRAY_PUSH(&filter->selectors);
+    if (!selector)
+        return console_error("out of memory");
+    selector->text = text;
+    return true;
+}
+
+static bool is_name(const char *name, const char *text) {
+    if (!name || is_word(name, text))
+        return name != NULL;
+    if (!strchr(text, '\\'))
+        return false;
+    AUTO_WRITER struct writer printed = {0};
+    write_escaped(&printed, name);
+    return is_word(writer_string(&printed), text);
+}
+
+static bool has_id(const struct thread_stack *thread, const char *text) {
+    uint64_t id;
+    if (*text == '#')
+        return thread->java && read_number(text + 1, 10, &id) && id &&
+               (id == (uint64_t)thread->java->java_id ||
+                id == (uint64_t)acting_thread(thread)->java_id);
+    bool is_hex = strncasecmp(text, "0x", 2) == 0;
+    if (!read_number(is_hex ? text + 2 : text, is_hex ? 16 : 10, &id) || !id)
+        return false;
+    return id == (uint64_t)thread->nid || id == (uint64_t)thread->namespace_nid ||
+           (thread->java && id == thread->java->address);
+}
+
+static bool matches(const struct thread_stack *thread, const struct thread_selector *selector) {
+    return is_name(thread->name, selector->text) ||
+           (thread->java && thread->java->mounted &&
+            is_name(thread->java->mounted->name, selector->text)) ||
+           has_id(thread, selector->text);
+}
+
+static bool passes(const struct thread_stack *thread, const void *context) {
+    const struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (matches(thread, &filter->selectors.items[i]))
+            return true;
+    return false;
+}
+
+bool thread_filter_try(const struct thread_stack *thread, void *context) {
+    struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++) {
+        struct thread_selector *selector = &filter->selectors.items[i];
+        selector->matched = selector->matched || matches(thread, selector);
+    }
+    return passes(thread, filter);
+}
+
+bool thread_filter_wants_mounted(const struct thread_filter *filter,
+                                 const struct thread_stack *thread) {
+    if (!thread->java || !thread->java->mounted)
+        return false;
+    struct java_thread alone = *thread->java;
+    struct thread_stack carrier = *thread;
+    alone.mounted = NULL;
+    carrier.java = &alone;
+    return !passes(&carrier, filter);
+}
+
+static bool selects_others(const struct thread_stack *threads, size_t count, const void *context) {
+    const struct thread_filter *filter = context;
+    for (size_t i = 0; i < filter->selectors.count; i++) {
+        size_t match = 0;
+        while (match < count && !matches(&threads[match], &filter->selectors.items[i]))
+            match++;
+        if (match == count)
+            return true;
+    }
+    return false;
+}
+
+const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
+                                 enum dump_extent extent, struct thread_filter *filter,
+                                 struct virtual_index *index) {
+    request.select = filter->selectors.count ? passes : NULL;
+    request.select_context = filter;
+    struct diagnosis_options options = {extent == WITH_ALL_VIRTUAL, index, selects_others};
+    struct error error;
+    const struct dump *dump = extent == STACKS_ALONE
+                                  ? debuggee_dump(debuggee, &request, &error)
+                                  : debuggee_diagnose(debuggee, &request, options, &error);
+    report_warnings(debuggee);
+    if (!dump)
+        console_report(&error);
+    for (size_t i = 0; dump && i < dump->thread_count; i++)
+        thread_filter_try(&dump->threads[i], filter);
+    return dump;
+}
+
+void thread_filter_warn_unmatched(const struct thread_filter *filter) {
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (!filter->selectors.items[i].matched)
+            console_warning("no thread has the name or id '%s' yet",
+                            filter->selectors.items[i].text);
+}
+
+bool thread_filter_all_matched(const struct thread_filter *filter) {
+    bool all_matched = true;
+    for (size_t i = 0; i < filter->selectors.count; i++)
+        if (!filter->selectors.items[i].matched)
+            all_matched =
+                console_error("no thread has the name or id '%s'", filter->selectors.items[i].text);
+    return all_matched;
+}
