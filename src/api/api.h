@@ -42,6 +42,8 @@ struct copier {
 /* These return NULL without memory, and note that in the copier. */
 void *copier_array(struct copier *copier, size_t count, size_t size);
 const char *copy_text(struct copier *copier, const char *text); /* which may be NULL */
+/* Java's names may hold a NUL, which valid UTF-8 in a C string cannot. */
+const char *copy_name(struct copier *copier, const char *name);
 const struct site *copy_site(struct copier *copier, const struct site *site);
 
 /* Keeps only the copies. Returns whether all were made. */

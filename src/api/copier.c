@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "base/text.h"
 
 void *copier_array(struct copier *copier, size_t count, size_t size) {
     void *items = arena_array(&copier->arena, count, size);
@@ -12,6 +13,11 @@ const char *copy_text(struct copier *copier, const char *text) {
     return copy;
 }
 
+const char *copy_name(struct copier *copier, const char *name) {
+    return name && strstr(name, TEXT_NUL) ? text_from_utf8(&copier->arena, name, strlen(name))
+                                          : copy_text(copier, name);
+}
+
 const struct site *copy_site(struct copier *copier, const struct site *site) {
     struct site *copy = address_map_get(&copier->sites, (uintptr_t)site);
     if (copy)
@@ -20,9 +26,9 @@ const struct site *copy_site(struct copier *copier, const struct site *site) {
     if (!copy)
         return NULL;
     *copy = (struct site){.kind = site->kind,
-                          .name = copy_text(copier, site->name),
+                          .name = copy_name(copier, site->name),
                           .module = copy_text(copier, site->module),
-                          .file = copy_text(copier, site->file),
+                          .file = copy_name(copier, site->file),
                           .line = MAX(site->line, 0)};
     copier->out_of_memory |= !address_map_put(&copier->sites, (uintptr_t)site, copy);
     return copy;

@@ -15,7 +15,7 @@ struct jhsdb_dump {
 
 static jhsdb_thread copy_thread(struct copier *copier, const struct thread_stack *thread) {
     jhsdb_thread copy = {.id = thread->nid,
-                         .name = copy_text(copier, thread->name),
+                         .name = copy_name(copier, thread->name),
                          .state = copy_text(copier, thread->java ? thread->java->state : NULL),
                          .why_incomplete = copy_text(copier, why_incomplete(thread)),
                          .frames = copier_array(copier, thread->frame_count, sizeof *copy.frames),

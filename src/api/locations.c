@@ -34,7 +34,7 @@ static const char *name_of(const struct location *location) {
 
 static jhsdb_location copy_location(struct copier *copier, const struct location *location) {
     jhsdb_location copy = {.kind = location->kind,
-                           .name = copy_text(copier, name_of(location)),
+                           .name = copy_name(copier, name_of(location)),
                            .frames =
                                copier_array(copier, location->site_count, sizeof *copy.frames),
                            .frame_count = location->site_count};

@@ -16,7 +16,7 @@ static uint32_t next_utf16(struct cursor *input) {
     return (uint32_t)cursor_number(input, 2);
 }
 
-static uint32_t next_utf8(struct cursor *input) {
+static uint32_t next_modified_utf8(struct cursor *input) {
     static const uint32_t SMALLEST[] = {0, 0x80, 0x800, 0x10000};
     uint8_t lead = cursor_byte(input);
     if (lead < 0x80)
@@ -30,7 +30,12 @@ static uint32_t next_utf8(struct cursor *input) {
             return REPLACEMENT;
         point = point << 6 | (cursor_byte(input) & 0x3fU);
     }
-    return point < SMALLEST[following] || point > 0x10ffff ? REPLACEMENT : point;
+    bool is_overlong = point < SMALLEST[following] && (point || following > 1);
+    return is_overlong || point > 0x10ffff ? REPLACEMENT : point;
+}
+
+static uint32_t next_utf8(struct cursor *input) {
+    return next_modified_utf8(input) ?: REPLACEMENT;
 }
 
 static uint32_t next_character(struct cursor *input, decoder next) {
@@ -43,12 +48,12 @@ static uint32_t next_character(struct cursor *input, decoder next) {
             return 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00);
         }
     }
-    return point == 0 || (point >= 0xd800 && point < 0xe000) ? REPLACEMENT : point;
+    return point >= 0xd800 && point < 0xe000 ? REPLACEMENT : point;
 }
 
 static char *put_utf8(char *out, uint32_t point) {
     static const uint8_t LEAD[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned following = point >= 0x10000 ? 3 : point >= 0x800 ? 2 : point >= 0x80 ? 1 : 0;
+    unsigned following = point >= 0x10000 ? 3 : point >= 0x800 ? 2 : point >= 0x80 || !point;
     *out++ = (char)(LEAD[following] | point >> (6 * following));
     while (following--)
         *out++ = (char)(0x80 | (point >> (6 * following) & 0x3f));
@@ -68,6 +73,10 @@ static const char *convert(struct arena *arena, const void *bytes, size_t size, 
 
 const char *text_from_utf8(struct arena *arena, const void *bytes, size_t size) {
     return convert(arena, bytes, size, next_utf8);
+}
+
+const char *text_from_modified_utf8(struct arena *arena, const void *bytes, size_t size) {
+    return convert(arena, bytes, size, next_modified_utf8);
 }
 
 const char *text_from_latin1(struct arena *arena, const void *bytes, size_t size) {

@@ -1,6 +1,6 @@
 /*
- * Target text as valid UTF-8. What has no valid form (stray bytes, lone surrogates, NUL) becomes
- * U+FFFD. Control characters are kept: escaping them is the formatter's job. Never NULL.
+ * Target text as UTF-8. What has no valid form (stray bytes, lone surrogates) becomes U+FFFD.
+ * Control characters are kept: escaping them is the writer's job. Never NULL.
  */
 #pragma once
 
@@ -9,7 +9,14 @@
 
 #include "base/arena.h"
 
-/* Accepts both UTF-8 and the JVM's modified UTF-8, which encodes each surrogate separately. */
+/* The result is always valid, so a NUL becomes U+FFFD too. */
 const char *text_from_utf8(struct arena *arena, const void *bytes, size_t size);
+
+/*
+ * Java's text may hold U+0000, which these keep as the two bytes of modified UTF-8, so that the
+ * result is still a C string. The writer prints those as an escape.
+ */
+#define TEXT_NUL "\xc0\x80"
+const char *text_from_modified_utf8(struct arena *arena, const void *bytes, size_t size);
 const char *text_from_latin1(struct arena *arena, const void *bytes, size_t size);
 const char *text_from_utf16(struct arena *arena, const void *bytes, size_t size);

@@ -74,7 +74,8 @@ static uint32_t decode(const uint8_t *bytes, size_t left, size_t *length) {
             return NOT_UTF8;
         point = point << 6 | (bytes[i] & 0x3fU);
     }
-    if (point < SMALLEST[following] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
+    bool is_overlong = point < SMALLEST[following] && (point || following > 1); /* see TEXT_NUL */
+    if (is_overlong || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
         return NOT_UTF8;
     *length += following;
     return point;
@@ -93,7 +94,7 @@ static void write_escape(struct writer *out, uint32_t point, uint8_t first_byte,
     else if (point == '\n' || point == '\r' || point == '\t')
         write_literal(out, point == '\n' ? "\\n" : point == '\r' ? "\\r" : "\\t");
     else if (point == NOT_UTF8 || point < 0x80)
-        write_hex(out, "\\x", first_byte, 2);
+        write_hex(out, "\\x", point == NOT_UTF8 ? first_byte : point, 2);
     else
         write_hex(out, "\\u", point, 4);
 }
@@ -126,6 +127,17 @@ static void write_with_escapes(struct writer *out, const char *text, size_t size
 
 void write_escaped(struct writer *out, const char *text) {
     write_with_escapes(out, text, strlen(text), false);
+}
+
+void write_quoted(struct writer *out, const char *text, char quote) {
+    const char special[] = {'\\', quote, '\0'};
+    write_bytes(out, &quote, quote != UNQUOTED);
+    for (size_t size; *text; text += size) {
+        write_bytes(out, "\\", strchr(special, *text) != NULL);
+        size = 1 + strcspn(text + 1, special);
+        write_with_escapes(out, text, size, false);
+    }
+    write_bytes(out, &quote, quote != UNQUOTED);
 }
 
 void write_escaped_json(struct writer *out, const char *json, size_t size) {

@@ -47,6 +47,10 @@ void write_format_list(struct writer *out, const char *format, va_list arguments
     __attribute__((format(printf, 2, 0)));
 void write_line(struct writer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* For a value, which must read back as it was: it also escapes backslashes, and that quote. */
+#define UNQUOTED '\0'
+void write_quoted(struct writer *out, const char *text, char quote);
+
 /* Copies generated JSON, spelling as \uXXXX the characters that a terminal would act on. */
 void write_escaped_json(struct writer *out, const char *json, size_t size);
 

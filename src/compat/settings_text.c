@@ -13,7 +13,7 @@ static void write_flag_value(struct writer *out, const struct flag_value *flag) 
     else if (flag->type.kind != FLAG_TEXT)
         write_primitive(out, &(struct java_value){JAVA_TYPES[flag->type.kind], .bits = flag->bits});
     else if (flag->text)
-        write_format(out, "\"%s\"", flag->text);
+        write_quoted(out, flag->text, '"');
     else
         write_literal(out, "null");
 }
@@ -60,9 +60,10 @@ void write_vm_arguments(struct writer *out, const struct vm_arguments *arguments
 
 static void write_text_or_object(struct writer *out, const struct java_value *value) {
     if (is_string_value(value))
-        write_format(out, "%s%s", value->text, value->is_cut ? "... (cut short)" : "");
+        write_quoted(out, value->text, UNQUOTED);
     else
         write_java_value(out, value);
+    write_literal(out, value->is_cut ? "... (cut short)" : "");
 }
 
 void write_property(struct writer *out, const struct property *property) {
@@ -78,8 +79,10 @@ void write_counter(struct writer *out, const struct perf_counter *counter) {
                                         [UNITS_EVENTS] = " event(s)",
                                         [UNITS_HERTZ] = " Hz"};
     const char *units = counter->units < COUNT_OF(UNITS) ? UNITS[counter->units] : NULL;
+    write_format(out, "%s=", counter->name);
     if (counter->is_number)
-        write_line(out, "%s=%" PRId64 "%s", counter->name, counter->number, units ?: "");
+        write_format(out, "%" PRId64 "%s", counter->number, units ?: "");
     else
-        write_line(out, "%s=%s", counter->name, counter->text ?: "<of an unknown type>");
+        write_quoted(out, counter->text ?: "<of an unknown type>", UNQUOTED);
+    write_literal(out, "\n");
 }

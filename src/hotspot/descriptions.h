@@ -1,6 +1,6 @@
 /*
- * Plain descriptions of HotSpot's things, as results carry them. Strings are valid UTF-8, but they
- * come from the target and may hold control characters. A NULL string or a zero id is unknown.
+ * Plain descriptions of HotSpot's things, as results carry them. Strings are as base/text.h makes
+ * them, and may hold control characters. A NULL string or a zero id is unknown.
  */
 #pragma once
 

@@ -81,7 +81,7 @@ struct variable_value {
 };
 
 struct frame_locals {
-    const struct variable_value *items; /* by slot */
+    struct variable_value *items; /* by slot */
     size_t count;
     const char *unknown; /* why not even the variables are known, or NULL */
 };

@@ -3,7 +3,7 @@
 The differences that are meant:
 - An error goes to standard error, after "jhsdb-c: ".
 - A static method keeps its `final`.
-- Control characters are escaped, and a NUL or half a surrogate pair is U+FFFD.
+- Control characters, quotes and backslashes are escaped, and half a surrogate pair is U+FFFD.
 - The arguments of a bootstrap method do not begin with their count, as if it were one of them.
 - A switch has all of its cases, in order. An instruction after `wide`, and the dimensions of
   multianewarray, are read rightly. A field's index is the one in the class file.
@@ -72,10 +72,10 @@ def without_wide_numbers(text, jdk):
 
 def as_we_spell_strings(text):
     def escape(string):
-        return string[0].translate({0: "\ufffd", 9: r"\t", 10: r"\n", 13: r"\r", 27: r"\x1b"}) \
-            .replace("half ?", "half \ufffd")
+        escapes = {0: r"\x00", 9: r"\t", 10: r"\n", 13: r"\r", 27: r"\x1b", 34: r'\"', 92: r"\\"}
+        return string[1] + string[2].translate(escapes).replace("half ?", "half \ufffd")
 
-    return re.sub(r'(?s)(?:String|Utf8) ".*?"(?=>| \n)', escape, text)
+    return re.sub(r'(?s)((?:String|Utf8) ")(.*?)(?="(?:>| \n))', escape, text)
 
 
 def test_names(answers):

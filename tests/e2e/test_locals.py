@@ -20,7 +20,7 @@ SCENES = {
     ("interpreted", "interpretedKinds"): ("interpreted", {
         "this": SELF, "z": "true", "b": "-8", "c": r"'\u00e9'", "s": "-300", "i": "-70000",
         "j": str(BIG), "f": "1.5", "d": "-2.25E100", "text": '"text"', "rows": "int[][] of 3",
-        "nothing": "null", "type": f'"{SELF}$Point"', "point": f"{SELF}$Point", "unused": "0?"}),
+        "nothing": "null", "type": f'"{SELF}$Point"', "point": f"{SELF}$Point", "unused": "0"}),
     ("scopes", "interpretedScopes"): ("interpreted", {
         "choice": "1", "reused": "42", "caught": "java.lang.IllegalStateException"}),
     ("c1", "outlinedTier3"): ("C1", {

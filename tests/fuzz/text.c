@@ -16,7 +16,10 @@ static bool is_utf8(const char *text, size_t size) {
 }
 
 static void check(const char *text, size_t input_size) {
-    assert(is_utf8(text, strlen(text)));
+    const char *rest = text;
+    for (const char *nul; (nul = strstr(rest, TEXT_NUL)); rest = nul + strlen(TEXT_NUL))
+        assert(is_utf8(rest, (size_t)(nul - rest)));
+    assert(is_utf8(rest, strlen(rest)));
     assert(strlen(text) <= 3 * input_size && (*text || !input_size));
 }
 
@@ -24,6 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct arena arena = {0};
     const char *text = text_from_utf8(&arena, data, size);
     check(text, size);
+    assert(!strstr(text, TEXT_NUL));
+    check(text_from_modified_utf8(&arena, data, size), size);
     if (!memchr(data, 0, size) && is_utf8((const char *)data, size))
         assert(strlen(text) == size && memcmp(text, data, size) == 0);
     check(text_from_latin1(&arena, data, size), size);

@@ -30,7 +30,9 @@ static void test_utf8_and_modified_utf8(void **state) {
 static void test_java_strings(void **state) {
     (void)state;
     struct arena arena = {0};
-    CHECK(text_from_latin1, "\xe9\n\0", "\xc3\xa9\n" BAD);
+    CHECK(text_from_latin1, "\xe9\n\0", "\xc3\xa9\n" TEXT_NUL);
+    CHECK(text_from_utf16, "\0\0z\0", TEXT_NUL "z");
+    CHECK(text_from_modified_utf8, "\xc0\x80z\xe0\x80\x80", TEXT_NUL "z" BAD);
     CHECK(text_from_utf16, "\x3d\xd8\x80\xde", ROCKET);
     CHECK(text_from_utf16, "\x80\xde\x3d\xd8", BAD BAD);
     CHECK(text_from_utf16, "z\0z", "z" BAD);

@@ -51,9 +51,9 @@ void write_pool_number(struct writer *out, const struct pool_entry *entry) {
 
 void write_pool_string(struct writer *out, const struct pool_entry *entry) {
     if (entry->symbol)
-        write_format(out, "\"%s\"%s", entry->symbol->text, entry->is_patched ? " " : "");
+        write_quoted(out, entry->symbol->text, '"');
     if (entry->is_patched)
-        write_literal(out, "(patched with an object)");
+        write_format(out, "%s(patched with an object)", entry->symbol ? " " : "");
 }
 
 static void write_constant(struct writer *out, const struct constant_pool *pool, size_t index) {

@@ -7,13 +7,8 @@ static const char *truth(bool value) {
 }
 
 static void write_name(struct writer *out, const char *name) {
-    const char *quote = !*name || *name == '#' || strpbrk(name, " '\"\\") ? "\"" : "";
-    write_format(out, " %s", quote);
-    for (size_t plain; *name; name += plain) {
-        plain = 1 + strcspn(name + 1, "\"\\");
-        write_format(out, "%s%.*s", strchr("\"\\", *name) ? "\\" : "", (int)plain, name);
-    }
-    write_literal(out, quote);
+    write_literal(out, " ");
+    write_quoted(out, name, !*name || *name == '#' || strpbrk(name, " '\"\\") ? '"' : UNQUOTED);
 }
 
 void write_type_entry(struct writer *out, const struct vm_type_entry *type) {
@@ -78,6 +73,9 @@ void write_member(struct writer *out, const struct member *member) {
     }
     write_value(out, member);
     write_literal(out, "\n");
-    if (member->text)
-        write_line(out, member->is_symbol ? "    = #%s" : "    = \"%s\"", member->text);
+    if (!member->text)
+        return;
+    write_literal(out, member->is_symbol ? "    = #" : "    = ");
+    write_quoted(out, member->text, member->is_symbol ? UNQUOTED : '"');
+    write_literal(out, "\n");
 }

@@ -25,7 +25,7 @@ const char *symbol_text(struct view *view, uint64_t symbol) {
                      length) ||
         memchr(bytes, 0, length))
         return NULL;
-    text = text_from_utf8(view->arena, bytes, length);
+    text = text_from_modified_utf8(view->arena, bytes, length);
     address_map_put(&view->symbols, symbol, text);
     return text;
 }

@@ -88,8 +88,8 @@ const struct vm_symbol *metadata_symbol(struct metadata_reader *reader, uint64_t
     metadata_check(reader, bytes && !memchr(bytes, 0, length), "the symbol", address);
     if (!(symbol = metadata_allocate(reader, 1, sizeof *symbol)))
         return &NO_SYMBOL;
-    *symbol =
-        (struct vm_symbol){address, {bytes, length}, text_from_utf8(view->arena, bytes, length)};
+    *symbol = (struct vm_symbol){
+        address, {bytes, length}, text_from_modified_utf8(view->arena, bytes, length)};
     address_map_put(&reader->symbols, address, symbol);
     return symbol;
 }

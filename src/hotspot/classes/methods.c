@@ -144,6 +144,32 @@ int line_table_find(struct stream *table, int bci) {
     return table->failed || best.line < 0 || best.line > UINT16_MAX ? 0 : (int)best.line;
 }
 
+/*
+ * The interpreter tells the compilation policy of a method only when a counter passes its mask
+ * (oops/methodCounters.cpp). JDK 8 has no such fields, and keeps three bits below the count.
+ */
+static bool has_passed_mask(struct view *view, uint64_t counters, struct vm_field counter,
+                            struct vm_field mask_field, unsigned usual_bits) {
+    uint32_t count;
+    uint64_t mask = (8U << usual_bits) - 8;
+    return !memory_read(&view->memory, counters + counter.place, &count, sizeof count) ||
+           (mask_field.size && !vm_field_read(&view->memory, counters, mask_field, &mask)) ||
+           count > mask;
+}
+
+bool method_may_have_been_compiled(struct view *view, const struct java_method *method) {
+    const struct method_counter_layout *fields = method_counter_layout_of(view->layout);
+    uint64_t code, profile, counters;
+    if (fields->missing || !view->layout->is_interpreting ||
+        !vm_field_read(&view->memory, method->address, fields->code, &code) ||
+        !vm_field_read(&view->memory, method->address, fields->profile, &profile) ||
+        !vm_field_read(&view->memory, method->address, fields->counters, &counters))
+        return true;
+    return code || profile ||
+           (counters && (has_passed_mask(view, counters, fields->calls, fields->call_mask, 7) ||
+                         has_passed_mask(view, counters, fields->loops, fields->loop_mask, 10)));
+}
+
 int method_line(struct view *view, const struct java_method *method, int bci) {
     struct stream table = jvm_stream(view, method->line_table);
     return line_table_find(&table, bci);

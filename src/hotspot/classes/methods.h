@@ -20,6 +20,9 @@ static inline bool same_method(const struct java_method *a, const struct java_me
 /* Whether each is still in the target now. Redefining a class frees methods at any time. */
 bool methods_unchanged(struct view *view, const struct java_method *const *methods, size_t count);
 
+/* False only if it has run too little for the VM ever to have considered compiling it. */
+bool method_may_have_been_compiled(struct view *view, const struct java_method *method);
+
 /* 0 if it has no line for this bci. */
 int method_line(struct view *view, const struct java_method *method, int bci);
 

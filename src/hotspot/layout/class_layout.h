@@ -64,6 +64,15 @@ enum {
     X(name_index, REQUIRED, "BreakpointInfo::_name_index") \
     X(signature_index, REQUIRED, "BreakpointInfo::_signature_index")
 
+#define METHOD_COUNTER_FIELDS(X) \
+    X(code, REQUIRED, "Method::_code") \
+    X(profile, REQUIRED, "Method::_method_data") \
+    X(counters, REQUIRED, "Method::_method_counters") \
+    X(calls, REQUIRED, "MethodCounters::_invocation_counter") \
+    X(loops, REQUIRED, "MethodCounters::_backedge_counter") \
+    X(call_mask, OPTIONAL, "MethodCounters::_invoke_mask") \
+    X(loop_mask, OPTIONAL, "MethodCounters::_backedge_mask")
+
 #define CLASS_FIELDS(X) \
     X(access_flags, REQUIRED, "InstanceKlass::_access_flags", "Klass::_access_flags") \
     X(interfaces, REQUIRED, "InstanceKlass::_local_interfaces") \
@@ -85,6 +94,7 @@ LAYOUT_PART(loader_layout, LOADER_FIELDS)
 LAYOUT_PART(pool_layout, POOL_FIELDS)
 LAYOUT_PART(cache_layout, CACHE_FIELDS)
 LAYOUT_PART(breakpoint_layout, BREAKPOINT_FIELDS)
+LAYOUT_PART(method_counter_layout, METHOD_COUNTER_FIELDS)
 LAYOUT_PART(class_layout, CLASS_FIELDS)
 
 /* The list of a loader's classes. */

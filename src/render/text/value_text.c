@@ -32,7 +32,7 @@ void write_double(struct writer *out, double number) {
 
 static void write_character(struct writer *out, uint16_t unit) {
     if (unit >= ' ' && unit <= '~')
-        write_format(out, "'%c'", unit);
+        write_quoted(out, (char[]){(char)unit, '\0'}, '\'');
     else
         write_format(out, "'\\u%04x'", unit);
 }
@@ -57,12 +57,14 @@ bool is_string_value(const struct java_value *value) {
     return value->text && strcmp(value->class_name, "java/lang/String") == 0;
 }
 
-static void write_string(struct writer *out, const struct java_value *value, size_t limit) {
+void write_string_value(struct writer *out, const struct java_value *value, size_t limit) {
     size_t length = strnlen(value->text, limit);
     while ((value->text[length] & 0xc0) == 0x80)
         length--;
-    write_format(out, "\"%.*s\"%s", (int)length, value->text,
-                 value->is_cut || value->text[length] ? "..." : "");
+    AUTO_FREE char *shown = strndup(value->text, length);
+    out->out_of_memory |= !shown;
+    write_quoted(out, shown ?: "", '"');
+    write_literal(out, value->is_cut || value->text[length] ? "..." : "");
 }
 
 static void write_array(struct writer *out, const struct java_value *value) {
@@ -95,7 +97,7 @@ void write_java_value(struct writer *out, const struct java_value *value) {
     if (!write_unless_object(out, value))
         return;
     if (is_string_value(value))
-        write_string(out, value, BRIEF_STRING_BYTES);
+        write_string_value(out, value, BRIEF_STRING_BYTES);
     else if (value->text)
         write_format(out, "class %s", value->text);
     else
@@ -108,7 +110,7 @@ void write_jhsdb_value(struct writer *out, const struct java_value *value) {
     if (!write_unless_object(out, value))
         return;
     if (is_string_value(value))
-        write_string(out, value, INT32_MAX);
+        write_string_value(out, value, INT32_MAX);
     else if (name[0] != '[')
         write_format(out, "Oop for %s", name);
     else

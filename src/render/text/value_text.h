@@ -11,6 +11,9 @@ void write_double(struct writer *out, double number);
 /* Whether it is a String whose text was read. */
 bool is_string_value(const struct java_value *value);
 
+/* In quotes, and followed by "..." if it has more than `limit` bytes. */
+void write_string_value(struct writer *out, const struct java_value *value, size_t limit);
+
 /* Of an object with a class: a.B or int[3]. */
 void write_object_type(struct writer *out, const struct java_value *value);
 

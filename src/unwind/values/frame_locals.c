@@ -1,5 +1,6 @@
 #include "unwind/values/frame_locals.h"
 
+#include "hotspot/classes/methods.h"
 #include "hotspot/code/oop_maps.h"
 #include "hotspot/code/stubs.h"
 #include "hotspot/layout/known_names.h"
@@ -13,6 +14,8 @@
 #define BETWEEN_SAFEPOINTS                                                                         \
     "compiled code records its variables only at safepoints, and this pc is between two"
 #define IN_TRANSITION "the frame is being entered, left or replaced"
+
+static const char MAY_BE_OPTIMIZED_AWAY[] = "or optimized away";
 
 /* One frame's, while they are being read. */
 struct reading {
@@ -88,14 +91,14 @@ static struct variable_value interpreted_value(const struct reading *reading,
         return unknown_value(variable, "its slot cannot be read");
     if (reading->frame->site->method->is_native)
         return native_argument(walk, variable, word);
-    /* A frame that was once compiled has zeros for its dead variables, and no mark of that past. */
+    /* Deoptimisation puts zeros in the dead variables (runtime/vframeArray.cpp). */
     struct variable_value found = value_of_word(walk, variable, word);
     bool is_zero =
         found.state == VARIABLE_KNOWN && (found.value.type == 'L' ? !found.value.bits : !word.bits);
     if (is_zero && variable->role == ROLE_THIS)
         found.state = VARIABLE_OPTIMIZED_AWAY;
     else if (is_zero && declared->may_be_dead && walk->view->layout->is_compiling)
-        found.note = "or optimized away";
+        found.note = MAY_BE_OPTIMIZED_AWAY;
     return found;
 }
 
@@ -217,8 +220,30 @@ bool add_compiled_locals(struct walk *walk, const struct place *place) {
     return true;
 }
 
+/*
+ * A frame has no mark of having been deoptimised. But then its method was compiled, or inlined
+ * into a caller that was deoptimised with it. So this goes from the outermost frame inwards.
+ */
+static void trust_frames_never_compiled(struct walk *walk, const struct thread_stack *stack) {
+    bool may_have_been_compiled = walk->stop_reason != STOP_ROOT; /* its callers are unknown */
+    for (size_t depth = stack->frame_count; depth--;) {
+        const struct site *site = stack->frames[depth].site;
+        const struct frame_locals *locals = &walk->walker->locals.items[depth];
+        if (site->kind == FRAME_INTERPRETED && site->method)
+            may_have_been_compiled =
+                may_have_been_compiled || method_may_have_been_compiled(walk->view, site->method);
+        else if (site->kind != FRAME_STUB)
+            may_have_been_compiled = site->kind == FRAME_UNKNOWN || site->kind == FRAME_INTERPRETED;
+        for (size_t i = 0; !may_have_been_compiled && i < locals->count; i++)
+            if (locals->items[i].note == MAY_BE_OPTIMIZED_AWAY)
+                locals->items[i].note = NULL;
+    }
+}
+
 void settle_locals(struct walk *walk, struct thread_stack *stack) {
-    if (stack->frame_count && fill_up(walk))
-        stack->locals = arena_copy(walk->view->arena, walk->walker->locals.items,
-                                   stack->frame_count * sizeof *stack->locals);
+    if (!stack->frame_count || !fill_up(walk))
+        return;
+    trust_frames_never_compiled(walk, stack);
+    stack->locals = arena_copy(walk->view->arena, walk->walker->locals.items,
+                               stack->frame_count * sizeof *stack->locals);
 }
