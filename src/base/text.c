@@ -13,7 +13,8 @@ static uint32_t next_latin1(struct cursor *input) {
 }
 
 static uint32_t next_utf16(struct cursor *input) {
-    return (uint32_t)cursor_number(input, 2);
+    uint32_t unit = (uint32_t)cursor_number(input, 2);
+    return input->failed ? REPLACEMENT : unit;
 }
 
 static uint32_t next_modified_utf8(struct cursor *input) {
