@@ -32,7 +32,7 @@ static int compare_names(const void *a, const void *b) {
 
 bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
                 struct error *error) {
-    struct layout *layout = view->layout;
+    const struct layout *layout = view->layout;
     const struct flag_layout *fields = flag_layout_of(layout);
     if (!layout_lacks_nothing(fields->missing, "the flags", error))
         return false;

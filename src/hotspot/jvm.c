@@ -10,13 +10,14 @@ static void identify_archive(struct jvm *jvm, struct memory *memory) {
 }
 
 bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
-    struct memory memory;
-    memory_init(&memory, modules->target);
-    *jvm = (struct jvm){.target = modules->target, .libjvm = vmstructs_find_module(modules, error)};
+    AUTO_MEMORY struct memory memory = {.target = modules->target};
+    *jvm = (struct jvm){.target = modules->target,
+                        .modules = modules,
+                        .layout.memo = &jvm->layout_memo,
+                        .libjvm = vmstructs_find_module(modules, error)};
     bool is_resolved = jvm->libjvm && layout_resolve(&jvm->layout, jvm->libjvm, &memory, error);
     if (is_resolved && !modules->target->is_live)
         identify_archive(jvm, &memory);
-    memory_forget(&memory);
     if (is_resolved || modules->target->is_live || error->code != ERROR_BAD_DATA)
         return is_resolved;
     /* Such a core still has registers and native frames to give. */
@@ -28,5 +29,6 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
 void jvm_deinit(struct jvm *jvm) {
     free(jvm->codelets.items);
     arena_clear(&jvm->lasting);
-    layout_clear(&jvm->layout);
+    if (jvm->target)
+        layout_clear(&jvm->layout);
 }

@@ -25,8 +25,10 @@ struct rewritten_opcode {
 
 struct jvm {
     struct target *target;
+    struct modules *modules;
     struct module *libjvm; /* NULL if a truncated core has lost it; then the layout is empty */
     struct layout layout;
+    struct layout_memo layout_memo;
 
     /* These never change once they are known. */
     struct code_heap code_heaps[MAX_CODE_HEAPS];

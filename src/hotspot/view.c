@@ -3,52 +3,44 @@
 #include "base/text.h"
 #include "hotspot/code/code_cache.h"
 
-void view_init(struct view *view, struct jvm *jvm) {
-    *view = (struct view){jvm, jvm->target->arch, &jvm->layout, .arena = &view->own_arena};
-    memory_init(&view->memory, jvm->target);
+static void begin(struct view *view, struct jvm *jvm, struct arena *arena,
+                  struct decoded *decoded) {
+    *view = (struct view){jvm,
+                          jvm->target->arch,
+                          &jvm->layout,
+                          arena,
+                          .memory.target = jvm->target,
+                          .decoded = decoded};
+    view->number = ++decoded->views;
 }
 
-void jvm_advance(struct view *view) {
-    memory_forget(&view->memory);
-    while (view->consulted.count)
-        view->consulted.items[--view->consulted.count]->is_consulted = false;
+void view_open(struct view *view, struct jvm *jvm, struct arena *arena) {
+    begin(view, jvm, arena ?: &view->own_arena, &view->own_decoded);
+    code_cache_locate(jvm);
 }
 
-void jvm_forget_methods(struct view *view) {
-    address_map_clear(&view->methods);
-    address_map_clear(&view->symbols);
-    address_map_clear(&view->fields);
+void view_open_later(struct view *view, const struct view *earlier) {
+    begin(view, earlier->jvm, earlier->arena, earlier->decoded);
 }
 
-static void forget(struct view *view) {
-    memory_forget(&view->memory);
-    address_map_clear(&view->blobs);
-    jvm_forget_methods(view);
-    view->consulted.count = view->stubs.count = view->class_count = 0;
-    view->classes = NULL;
-    address_map_clear(&view->monitors);
-    view->stubs_listed = view->monitors_listed = view->is_collecting = false;
+void decoded_drop_methods(struct decoded *decoded) {
+    address_map_clear(&decoded->methods);
+    address_map_clear(&decoded->symbols);
+    address_map_clear(&decoded->fields);
+    address_map_clear(&decoded->interpreted_sites);
+    address_map_clear(&decoded->variables);
 }
 
-void jvm_refresh(struct view *view) {
-    arena_clear(view->arena);
-    jvm_refresh_keeping_results(view);
-}
-
-void jvm_refresh_keeping_results(struct view *view) {
-    forget(view);
-    /* A JVM that was starting may have generated more of its interpreter since. */
-    uint64_t interpreter_end = view->jvm->interpreter.end;
-    code_cache_locate(view);
-    if (view->jvm->interpreter.end != interpreter_end)
-        view->jvm->codelets.count = 0;
-}
-
-void view_deinit(struct view *view) {
-    forget(view);
-    arena_clear(view->arena);
+void view_close(struct view *view) {
+    memory_deinit(&view->memory);
     free(view->consulted.items);
-    free(view->stubs.items);
+    address_map_clear(&view->monitors);
+    decoded_drop_methods(&view->own_decoded);
+    address_map_clear(&view->own_decoded.blobs);
+    address_map_clear(&view->own_decoded.compiled_sites);
+    free(view->own_decoded.stubs.items);
+    arena_clear(&view->own_arena);
+    *view = (struct view){0};
 }
 
 const char *view_string(struct view *view, uint64_t address, struct arena *arena) {

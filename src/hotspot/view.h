@@ -1,50 +1,57 @@
 /*
- * A JVM's state at one instant. Whatever the functions of this folder return is cached in the view,
- * and lasts as long as it does.
+ * One instant of a JVM. A view owns all that is cached about that instant, so nothing is ever
+ * invalidated: to see a later state, open another view.
  */
 #pragma once
 
 #include "hotspot/jvm.h"
 
+/* What has been decoded of the code cache and of classes. It outlasts most instants. */
+struct decoded {
+    struct address_map blobs, compiled_sites;
+    struct address_map methods, symbols, fields, interpreted_sites, variables;
+    ARRAY_OF(struct named_code) stubs;
+    bool stubs_listed;
+    bool has_modules;                  /* of methods */
+    uint64_t blobs_read, methods_read; /* ever */
+    unsigned views;                    /* that have used it */
+};
+
 struct view {
     struct jvm *jvm;
     const struct arch *arch;
-    struct layout *layout;
+    const struct layout *layout;
+    struct arena *arena; /* for all that this folder's functions return */
     struct memory memory;
-    struct arena *arena;
+    bool is_still;      /* the JVM does not run, so any of its memory is of this instant */
+    bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
 
-    bool reads_modules;                /* of methods */
-    uint64_t blobs_read, methods_read; /* ever */
-
-    struct address_map blobs, methods, symbols, fields;
+    struct decoded *decoded, own_decoded;
+    unsigned number;                   /* among the views that share `decoded`, from 1 */
     ARRAY_OF(struct blob *) consulted; /* the blobs that results may depend on */
-    ARRAY_OF(struct named_code) stubs;
-    bool stubs_listed;
-    struct address_map monitors; /* by object, where a mark word does not lead to them */
+    struct address_map monitors;       /* by object, where a mark word does not lead to them */
     bool monitors_listed;
     const struct loaded_class *classes; /* once they have all been listed */
     size_t class_count;
-    bool is_collecting; /* at the stop. Objects may go on moving, with no new collection counted */
     struct arena own_arena;
 };
 
-void view_init(struct view *view, struct jvm *jvm);
-void view_deinit(struct view *view);
-
-/* Forgets what was read, to start on a later state. */
-void jvm_refresh(struct view *view);
-
-/* The same, but what was returned so far stays allocated. */
-void jvm_refresh_keeping_results(struct view *view);
+/* Results go into `arena`, and outlive the view. With NULL, they die with it. It cannot be moved.
+ */
+void view_open(struct view *view, struct jvm *jvm, struct arena *arena);
 
 /*
- * Moves on to a later state, but keeps the blobs and methods that were decoded. The caller must
- * check those that it then uses.
+ * Reads memory anew, but shares what `earlier` has decoded, and its arena. Unless the JVM has stood
+ * still, check the blobs and methods that it then uses. Close it before `earlier`.
  */
-void jvm_advance(struct view *view);
+void view_open_later(struct view *view, const struct view *earlier);
 
-/* They stay allocated, but are decoded again when next asked for. */
-void jvm_forget_methods(struct view *view);
+/* Accepts a zeroed one. */
+#define AUTO_VIEW __attribute__((cleanup(view_close)))
+void view_close(struct view *view);
+
+/* For whoever keeps it across a collection, which may unload classes. They stay allocated. */
+void decoded_drop_methods(struct decoded *decoded);
 
 /* Whether nmethods are freed at any time, and not only by collections. */
 static inline bool jvm_has_sweeper(const struct view *view) {

@@ -19,12 +19,11 @@ static struct range whole_stack(const struct view *view, const struct captured_t
                    : thread->used_stack;
 }
 
-bool classifier_init(struct classifier *classifier, struct sites *sites,
+bool classifier_init(struct classifier *classifier, struct view *view,
                      const struct capture *capture, const struct thread_stack *threads) {
-    struct view *view = sites->view;
     size_t count = capture->threads.count;
     *classifier = (struct classifier){
-        .sites = sites,
+        .view = view,
         .stacks = arena_array(view->arena, count, sizeof(struct thread_range)),
         .records = arena_array(view->arena, count, sizeof(struct thread_range)),
     };
@@ -66,15 +65,15 @@ static const char *part_outside_code(const struct blob *blob, uint64_t address) 
     return address < blob->info.whole.end ? "data" : "padding";
 }
 
-static void classify_compiled(struct sites *sites, struct blob *blob, struct location *location) {
+static void classify_compiled(struct view *view, struct blob *blob, struct location *location) {
     uint64_t pc = location->address;
-    nmethod_method(sites->view, blob);
+    nmethod_method(view, blob);
     location->kind = location->part ? LOCATION_NMETHOD_DATA : LOCATION_NMETHOD_CODE;
     if (location->part)
         return;
     if (pc >= blob->stubs_begin)
         location->part = nmethod_is_deopt_handler(blob, pc) ? "deoptimization handler" : "stubs";
-    const struct place *place = sites_compiled_once(sites, blob, pc);
+    const struct place *place = sites_compiled_once(view, blob, pc);
     if (place && place->sites->kind != FRAME_UNKNOWN) {
         location->sites = place->sites;
         location->site_count = place->count;
@@ -82,8 +81,7 @@ static void classify_compiled(struct sites *sites, struct blob *blob, struct loc
     }
 }
 
-static void classify_generated(struct sites *sites, struct location *location) {
-    struct view *view = sites->view;
+static void classify_generated(struct view *view, struct location *location) {
     uint64_t address = location->address;
     const struct named_code *codelet = codelet_at(view, address);
     if (codelet) {
@@ -103,7 +101,7 @@ static void classify_generated(struct sites *sites, struct location *location) {
     location->blob = &blob->info;
     location->part = part_outside_code(blob, address);
     if (blob->info.nmethod) {
-        classify_compiled(sites, blob, location);
+        classify_compiled(view, blob, location);
         return;
     }
     struct named_code stub = stub_at(view, blob, address);
@@ -115,7 +113,7 @@ static void classify_generated(struct sites *sites, struct location *location) {
 /* Without a symbol table, the VM's own tables still name a few things. */
 static struct site name_without_symbols(const struct classifier *classifier, uint64_t address,
                                         struct site site) {
-    const struct layout *layout = classifier->sites->view->layout;
+    const struct layout *layout = classifier->view->layout;
     if (address == classifier->java_thread_vtable) {
         site.name = "vtable for JavaThread";
         site.name_offset = 2 * WORD; /* an object points past the vtable's own header */
@@ -128,8 +126,8 @@ static struct site name_without_symbols(const struct classifier *classifier, uin
 
 static void classify_native(const struct classifier *classifier, const struct module *module,
                             struct location *location) {
-    struct view *view = classifier->sites->view;
-    const struct place *place = sites_native_once(classifier->sites, location->address);
+    struct view *view = classifier->view;
+    const struct place *place = sites_native_once(classifier->view, location->address);
     if (!place)
         return;
     location->kind = LOCATION_NATIVE;
@@ -182,13 +180,13 @@ static uint64_t signature_of(struct view *view, uint64_t address) {
 }
 
 struct location classify(const struct classifier *classifier, uint64_t address) {
-    struct view *view = classifier->sites->view;
+    struct view *view = classifier->view;
     uint64_t signature = signature_of(view, address);
     address ^= signature;
     struct location location = {.address = address, .signature = signature, .bytecode = -1};
-    const struct module *module = modules_at(classifier->sites->modules, address);
+    const struct module *module = modules_at(classifier->view->jvm->modules, address);
     if (code_cache_contains(view, address)) {
-        classify_generated(classifier->sites, &location);
+        classify_generated(classifier->view, &location);
     } else if (module) {
         classify_native(classifier, module, &location);
     } else if (!classify_thread(classifier->records, classifier->record_count, LOCATION_JAVA_THREAD,

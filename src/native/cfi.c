@@ -15,11 +15,6 @@ struct rule {
     struct register_rule saved[];
 };
 
-void cfi_cache_clear(struct cfi_cache *cache) {
-    address_map_clear(&cache->rules);
-    arena_clear(&cache->arena);
-}
-
 static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address) {
     Dwarf_Frame *frame;
     return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
@@ -65,23 +60,22 @@ static bool compile(struct arena *arena, const struct arch *arch, Dwarf_Frame *f
     return true;
 }
 
-static const struct rule *find_rule(struct cfi_cache *cache, struct modules *modules,
-                                    uint64_t address) {
+static const struct rule *find_rule(struct modules *modules, uint64_t address) {
     static const struct rule NONE = {0};
-    const struct rule *known = address_map_get(&cache->rules, address);
+    const struct rule *known = address_map_get(&modules->cache.unwind_rules, address);
     if (known)
         return known;
     const struct arch *arch = modules->target->arch;
     struct module *module = modules_at(modules, address);
     AUTO_FREE Dwarf_Frame *frame = module ? find_in_module(module, address) : NULL;
-    struct rule *rule =
-        frame
-            ? arena_alloc(&cache->arena, sizeof *rule + arch->register_count * sizeof *rule->saved)
-            : NULL;
+    struct rule *rule = frame
+                            ? arena_alloc(&modules->cache.arena,
+                                          sizeof *rule + arch->register_count * sizeof *rule->saved)
+                            : NULL;
     if (rule)
-        rule->found = compile(&cache->arena, arch, frame, rule);
+        rule->found = compile(&modules->cache.arena, arch, frame, rule);
     known = rule ? rule : &NONE;
-    address_map_put(&cache->rules, address, known);
+    address_map_put(&modules->cache.unwind_rules, address, known);
     return known;
 }
 
@@ -101,11 +95,10 @@ static bool was_popped(struct expression expression, const struct step *step, ui
            sp - slot <= step->arch->red_zone;
 }
 
-enum step_result cfi_step(struct cfi_cache *cache, struct modules *modules, const struct step *step,
+enum step_result cfi_step(struct modules *modules, const struct step *step,
                           struct registers *caller) {
     const struct arch *arch = step->arch;
-    const struct rule *rule =
-        find_rule(cache, modules, step->registers->pc - step->at_return_address);
+    const struct rule *rule = find_rule(modules, step->registers->pc - step->at_return_address);
     if (!rule->found)
         return STEP_NO_RULE;
     if (rule->is_outermost)

@@ -6,7 +6,7 @@
 
 struct libunwind;
 
-/* NULL without memory, or for a target of another architecture. Recreate it if modules change. */
+/* NULL without memory, or for a target of another architecture. */
 struct libunwind *libunwind_create(struct modules *modules);
 void libunwind_destroy(struct libunwind *unwinder);
 

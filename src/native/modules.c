@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "native/debug_files.h"
+#include "native/libunwind_step.h"
 #include "native/sources.h"
 #include "native/symbols.h"
 
@@ -16,7 +17,19 @@ void modules_init(struct modules *modules, struct target *target, struct warning
     *modules = (struct modules){.target = target, .warnings = warnings};
 }
 
+void modules_drop_cache(struct modules *modules) {
+    struct native_cache *cache = &modules->cache;
+    address_map_clear(&cache->unwind_rules);
+    address_map_clear(&cache->sites);
+    address_map_clear(&cache->frame_pointer_distances);
+    libunwind_destroy(cache->libunwind);
+    cache->libunwind = NULL;
+    arena_clear(&cache->arena);
+    modules->generation++;
+}
+
 void modules_deinit(struct modules *modules) {
+    modules_drop_cache(modules);
     for (size_t i = 0; i < modules->all.count; i++) {
         struct module *module = modules->all.items[i];
         symbol_index_destroy(module->symbols);
@@ -140,7 +153,8 @@ bool modules_update(struct modules *modules) {
         *slot = (struct placed_module){module->range, module};
         covered = module->range.end;
     }
-    modules->generation += changed || modules->loaded.count != previous_count;
+    if (changed || modules->loaded.count != previous_count)
+        modules_drop_cache(modules);
     return true;
 }
 

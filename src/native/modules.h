@@ -28,6 +28,13 @@ struct placed_module {
     struct module *module;
 };
 
+/* What has been worked out about native code, by pc. It is dropped when the modules change. */
+struct native_cache {
+    struct address_map unwind_rules, sites, frame_pointer_distances;
+    struct libunwind *libunwind;
+    struct arena arena;
+};
+
 struct modules {
     struct target *target;
     struct warnings *warnings;
@@ -35,7 +42,9 @@ struct modules {
     ARRAY_OF(struct module *) all;         /* also those since unloaded: results point into them */
     struct address_map by_begin;           /* the latest of those at each address */
     struct arena arena;
-    unsigned generation; /* changes when a module is loaded or unloaded */
+    bool has_all_lines; /* see modules_load_sources */
+    struct native_cache cache;
+    unsigned generation; /* of that */
 };
 
 void modules_init(struct modules *modules, struct target *target, struct warnings *warnings);
@@ -43,6 +52,9 @@ void modules_deinit(struct modules *modules);
 
 /* Follows the target's current mappings. False without memory. */
 bool modules_update(struct modules *modules);
+
+/* For whoever must bound its size. */
+void modules_drop_cache(struct modules *modules);
 
 struct module *modules_at(const struct modules *modules, uint64_t address);
 

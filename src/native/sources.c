@@ -126,6 +126,7 @@ size_t module_source_places(struct module *module, uint64_t address, bool at_any
 }
 
 void modules_load_sources(struct modules *modules) {
+    modules->has_all_lines = true;
     for (size_t i = 0; i < modules->loaded.count; i++) {
         struct module *module = modules->loaded.items[i].module;
         if (!module_image(module)->debug_info_size && !module_debug_image(module)->elf)

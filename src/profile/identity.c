@@ -22,9 +22,10 @@ static void set_java_thread(struct sampled_thread *thread, uint64_t record) {
 }
 
 void identify_threads(struct sampler *sampler) {
-    struct view *view = sampler->debuggee->view;
+    AUTO_VIEW struct view now;
+    struct view *view = &now;
+    view_open_later(view, &sampler->walker.kept);
     typeof(sampler->java_threads.list) *list = &sampler->java_threads.list;
-    jvm_advance(view);
     java_threads_read(view, &sampler->java_threads);
     running_code_learn(&sampler->debuggee->running_code, view, &sampler->java_threads);
     if (list->count)
@@ -52,7 +53,7 @@ static void identify_thread(struct sampler *sampler, struct sampled_thread *thre
         return identify_threads(sampler);
     thread->own_id = sampler->target->operations->own_thread_id(sampler->target, thread->id);
     set_java_thread(thread,
-                    code.state_address - sampler->debuggee->view->layout->field.thread_state.place);
+                    code.state_address - sampler->debuggee->jvm.layout.field.thread_state.place);
 }
 
 /* False while a collection may be moving its name. */
@@ -81,12 +82,13 @@ static struct target_thread find_position(const struct sampler *sampler,
 
 void name_thread(struct sampler *sampler, struct sampled_thread *thread,
                  const struct target_thread *position) {
-    struct view *view = sampler->debuggee->view;
+    AUTO_VIEW struct view now;
+    struct view *view = &now;
+    view_open_later(view, &sampler->walker.kept);
     struct java_thread java;
     if (has_fresh_name(thread))
         return;
     struct captured_thread captured = {.os = position ? *position : find_position(sampler, thread)};
-    jvm_advance(view);
     if (thread->java_thread && java_thread_read(view, thread->java_thread, &java) &&
         java.os_id == thread->own_id)
         captured.java = &java;

@@ -34,7 +34,7 @@ bool walk_dated(struct sampler *sampler, const struct thread_sample *capture, ui
     bool was_there = code_was_there(&sampler->history, stack, time_ns);
     /* What it read may be dead already, and then lasts no longer than until the next class. */
     if (!has_been_quiet_since(&sampler->history, time_ns) && sampler->history.reads != reads)
-        sites_forget_methods(&sampler->debuggee->walker.sites);
+        decoded_drop_methods(sampler->walker.kept.decoded);
     return was_there && (verdict == WALK_VALID || verdict == WALK_INCOMPLETE);
 }
 
@@ -110,7 +110,7 @@ static void look_at(struct sampler *sampler, struct sampled_thread *thread, stru
     code_history_advance(&sampler->history);
     look->time_ns = monotonic_ns();
     take_capture(sampler, thread, &position, &look->capture);
-    look->stood_still = java_frames_stood_still(sampler->debuggee->view, &look->capture.thread);
+    look->stood_still = java_frames_stood_still(&sampler->walker.kept, &look->capture.thread);
     look->could_peek = peek_begin(&look->peek, sampler->target, thread->id);
     look->has_run =
         peek_await(&look->peek, sampler->target, thread->id, monotonic_us() + PROMPT_PEEK_US) ||
@@ -121,7 +121,7 @@ static void look_at(struct sampler *sampler, struct sampled_thread *thread, stru
 /* The sample counts only if the thread was still in the same call, or has no anchor to go by. */
 static struct recorded record_look(struct sampler *sampler, struct sampled_thread *thread,
                                    struct look *look, bool uses_sample, const char *top) {
-    struct view *view = sampler->debuggee->view;
+    const struct view *view = &sampler->walker.kept;
     struct thread_sample *seen = &look->capture;
     const struct perf_record *sample = &look->peek.sample;
     uses_sample = uses_sample && sample->stack.buffer &&

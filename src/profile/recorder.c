@@ -9,7 +9,7 @@ void recorder_deinit(struct recorder *recorder) {
     address_map_clear(&recorder->frames);
 }
 
-static enum profile_kind kind_of(const struct view *view, const struct frame *frame) {
+static enum profile_kind kind_of(const struct jvm *jvm, const struct frame *frame) {
     switch (frame->site->kind) {
     case FRAME_INTERPRETED:
         return PROFILE_INTERPRETED;
@@ -21,7 +21,7 @@ static enum profile_kind kind_of(const struct view *view, const struct frame *fr
         return PROFILE_STUB;
     case FRAME_NATIVE:
     case FRAME_SIGNAL:
-        return range_contains(view->jvm->libjvm->range, frame->pc) ? PROFILE_VM : PROFILE_NATIVE;
+        return range_contains(jvm->libjvm->range, frame->pc) ? PROFILE_VM : PROFILE_NATIVE;
     case FRAME_KERNEL:
     case FRAME_UNKNOWN:
         break;
@@ -34,7 +34,8 @@ static uint64_t function_offset(struct debuggee *debuggee, const struct frame *f
                                 bool at_return_address) {
     uint64_t pc = frame->pc - at_return_address;
     const struct module *module = modules_at(&debuggee->modules, pc);
-    uint64_t start = module ? module_function_bounds(module, &debuggee->view->memory, pc).begin : 0;
+    AUTO_MEMORY struct memory memory = {.target = debuggee->target};
+    uint64_t start = module ? module_function_bounds(module, &memory, pc).begin : 0;
     return start ? start - module->bias : frame->site->module_offset;
 }
 
@@ -50,7 +51,7 @@ static uint32_t frame_index(struct recorder *recorder, const struct frame *frame
                        function_offset(debuggee, frame, is_caller));
     uint32_t index =
         profile_frame(recorder->profile,
-                      (struct profile_frame){site->name ?: unnamed, kind_of(debuggee->view, frame),
+                      (struct profile_frame){site->name ?: unnamed, kind_of(&debuggee->jvm, frame),
                                              site->module, site->file, site->line, 0});
     if (index != NOT_IN_PROFILE)
         address_map_put(&recorder->frames, (uintptr_t)site, recorder->profile->frames.items[index]);

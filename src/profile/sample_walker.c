@@ -7,8 +7,23 @@
 /* Past this, all that was decoded is forgotten, so that memory does not grow with time. */
 #define MAX_KEPT (16 * MIB)
 
+void sample_walker_init(struct sample_walker *walker, struct debuggee *debuggee) {
+    *walker = (struct sample_walker){.debuggee = debuggee};
+    view_open(&walker->kept, &debuggee->jvm, NULL);
+}
+
+void sample_walker_deinit(struct sample_walker *walker) {
+    walker_deinit(&walker->frames);
+    view_close(&walker->kept);
+}
+
 void sample_walker_forget(struct sample_walker *walker) {
-    sites_refresh(&walker->debuggee->walker.sites);
+    struct decoded before = *walker->kept.decoded;
+    view_close(&walker->kept);
+    view_open(&walker->kept, &walker->debuggee->jvm, NULL);
+    /* Captures that wait for their walk are dated by these. */
+    walker->kept.decoded->blobs_read = before.blobs_read;
+    walker->kept.decoded->methods_read = before.methods_read;
     memset(&walker->noted, 0, sizeof walker->noted);
     walker->generation++;
 }
@@ -24,19 +39,16 @@ bool sample_walker_update_modules(struct sample_walker *walker, struct error *er
 }
 
 void sample_walker_trim(struct sample_walker *walker) {
-    struct walker *frames = &walker->debuggee->walker;
-    if (frames->cfi.arena.size + frames->sites.native_arena.size > MAX_KEPT) {
-        walker_reset(frames);
+    if (walker->debuggee->modules.cache.arena.size > MAX_KEPT) {
+        modules_drop_cache(&walker->debuggee->modules);
         walker->generation++;
     }
-    if (walker->debuggee->view->arena->size > MAX_KEPT)
+    if (walker->kept.arena->size > MAX_KEPT)
         sample_walker_forget(walker);
 }
 
-void thread_sample_begin(struct sample_walker *walker, struct thread_sample *capture,
-                         const struct target_thread *thread, uint64_t java_thread, int own_id) {
-    struct view *view = walker->debuggee->view;
-    jvm_advance(view);
+static void read_record(struct view *view, struct thread_sample *capture,
+                        const struct target_thread *thread, uint64_t java_thread, int own_id) {
     *capture = (struct thread_sample){.thread.os = *thread};
     if (!java_thread || !java_thread_read(view, java_thread, &capture->java) ||
         capture->java.os_id != own_id)
@@ -45,30 +57,38 @@ void thread_sample_begin(struct sample_walker *walker, struct thread_sample *cap
     capture->knows_heap = heap_activity_now(view, &capture->heap) && heap_counts_collections(view);
 }
 
+void thread_sample_begin(struct sample_walker *walker, struct thread_sample *capture,
+                         const struct target_thread *thread, uint64_t java_thread, int own_id) {
+    AUTO_VIEW struct view view;
+    view_open_later(&view, &walker->kept);
+    read_record(&view, capture, thread, java_thread, own_id);
+}
+
 void thread_sample_take(struct sample_walker *walker, struct thread_sample *capture,
                         const struct target_thread *thread, uint64_t java_thread, int own_id) {
-    struct view *view = walker->debuggee->view;
-    thread_sample_begin(walker, capture, thread, java_thread, own_id);
-    copy_used_stack(view, &capture->thread, &capture->arena);
+    AUTO_VIEW struct view view;
+    view_open_later(&view, &walker->kept);
+    read_record(&view, capture, thread, java_thread, own_id);
+    copy_used_stack(&view, &capture->thread, &capture->arena);
     if (capture->thread.java) {
-        view->is_collecting = capture->heap.collecting;
-        frozen_frames_read(view, &capture->java, &capture->arena);
+        view.is_collecting = capture->heap.collecting;
+        frozen_frames_read(&view, &capture->java, &capture->arena);
     }
     if (thread->stopped)
-        note_nmethods(view, &capture->thread, &walker->noted);
-    capture->blobs_read = view->blobs_read;
+        note_nmethods(&view, &capture->thread, &walker->noted);
+    capture->blobs_read = view.decoded->blobs_read;
 }
 
 void thread_sample_rehearse(struct sample_walker *walker, const struct target_thread *last,
                             uint64_t java_thread) {
-    struct view *view = walker->debuggee->view;
+    AUTO_VIEW struct view view;
     struct java_thread java;
     struct heap_activity heap;
-    jvm_advance(view);
-    if (java_thread && java_thread_read(view, java_thread, &java))
-        heap_activity_now(view, &heap);
-    memory_pointer(&view->memory, register_get(&last->registers, view->arch->sp));
-    blob_at(view, last->registers.pc);
+    view_open_later(&view, &walker->kept);
+    if (java_thread && java_thread_read(&view, java_thread, &java))
+        heap_activity_now(&view, &heap);
+    memory_pointer(&view.memory, register_get(&last->registers, view.arch->sp));
+    blob_at(&view, last->registers.pc);
 }
 
 void thread_sample_clear(struct thread_sample *capture) {
@@ -88,7 +108,7 @@ static bool library_unchanged(struct target *target, const struct module *module
 }
 
 static bool libraries_unchanged(struct debuggee *debuggee, const struct thread_stack *stack) {
-    const struct module *checked[8] = {debuggee->view->jvm->libjvm};
+    const struct module *checked[8] = {debuggee->jvm.libjvm};
     size_t count = 1;
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->frame_count;
          frame++) {
@@ -136,23 +156,25 @@ static void forget_unloadable_methods(struct sample_walker *walker,
     if (!capture->thread.java ||
         (capture->knows_heap && capture->heap.collections == walker->collections))
         return;
-    sites_forget_methods(&walker->debuggee->walker.sites);
+    decoded_drop_methods(walker->kept.decoded);
     walker->collections = capture->heap.collections;
 }
 
 enum walk_verdict sample_walk(struct sample_walker *walker, const struct thread_sample *capture,
                               bool stands_still, struct thread_stack *stack) {
     struct debuggee *debuggee = walker->debuggee;
-    struct view *view = debuggee->view;
+    AUTO_VIEW struct view now;
+    struct view *view = walker->frames.view = &now;
     sample_walker_trim(walker);
     forget_unloadable_methods(walker, capture);
-    jvm_advance(view);
+    view_open_later(view, &walker->kept);
     view->is_collecting = capture->heap.collecting;
-    debuggee->walker.target_is_still = stands_still;
-    walker_want_frames_only(&debuggee->walker);
-    uint64_t reads = view->blobs_read + view->methods_read;
+    view->is_still = stands_still;
+    walker->frames.frames_walked = 0;
+    uint64_t reads = view->decoded->blobs_read + view->decoded->methods_read;
     *stack = (struct thread_stack){0};
-    bool is_puzzling = walker_walk(&debuggee->walker, &capture->thread, stack);
+    bool is_puzzling = walker_walk(&walker->frames, &capture->thread, stack);
+    walker->frames.view = NULL;
 
     if (!libraries_unchanged(debuggee, stack))
         return WALK_LIBRARY_REPLACED;
@@ -161,8 +183,9 @@ enum walk_verdict sample_walk(struct sample_walker *walker, const struct thread_
         return WALK_STALE;
     }
     if (!stands_still && capture->thread.os.stopped &&
-        !late_reads_hold(view, capture, stack, reads != view->blobs_read + view->methods_read)) {
-        sites_forget_methods(&debuggee->walker.sites);
+        !late_reads_hold(view, capture, stack,
+                         reads != view->decoded->blobs_read + view->decoded->methods_read)) {
+        decoded_drop_methods(view->decoded);
         return WALK_STALE;
     }
     return is_puzzling ? WALK_INCOMPLETE : WALK_VALID;

@@ -6,9 +6,11 @@
 
 #include "session/request.h"
 
-/* Set `debuggee`, and zero the rest. It must make no request meanwhile. */
+/* Its debuggee must make no request meanwhile. */
 struct sample_walker {
     struct debuggee *debuggee;
+    struct view kept; /* only for what it has decoded: each reading opens a later view */
+    struct walker frames;
     unsigned generation;  /* changes when sites are freed */
     uint64_t collections; /* when the methods that are kept were read */
     struct noted_pcs noted;
@@ -22,6 +24,9 @@ struct thread_sample {
     uint64_t blobs_read;
     struct arena arena;
 };
+
+void sample_walker_init(struct sample_walker *walker, struct debuggee *debuggee);
+void sample_walker_deinit(struct sample_walker *walker);
 
 void sample_walker_forget(struct sample_walker *walker);
 

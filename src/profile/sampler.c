@@ -84,9 +84,10 @@ struct sampler *sampler_create(struct debuggee *debuggee, const struct sample_op
         return NULL;
     }
     sampler->options = *options;
-    sampler->debuggee = sampler->walker.debuggee = debuggee;
+    sampler->debuggee = debuggee;
+    sample_walker_init(&sampler->walker, debuggee);
     sampler->target = debuggee->target;
-    sampler->history = (struct code_history){.view = debuggee->view, .vm_schedule_file = -1};
+    sampler->history = (struct code_history){.view = &sampler->walker.kept, .vm_schedule_file = -1};
     sampler->recorder = (struct recorder){.profile = &sampler->profile, .walker = &sampler->walker};
     if (begin(sampler, error))
         return sampler;
@@ -102,6 +103,7 @@ void sampler_destroy(struct sampler *sampler) {
     code_history_deinit(&sampler->history);
     roster_deinit(&sampler->roster);
     recorder_deinit(&sampler->recorder);
+    sample_walker_deinit(&sampler->walker);
     profile_deinit(&sampler->profile);
     free(sampler->java_threads.list.items);
     free(sampler);

@@ -31,9 +31,9 @@ static bool decode_addresses(struct debuggee *debuggee, struct thread_stack *thr
     struct classifier classifier;
     bool is_retry = job->locations != NULL;
     if (!is_retry)
-        job->locations = arena_array(debuggee->view->arena, job->count, sizeof *job->locations);
+        job->locations = arena_array(debuggee->view.arena, job->count, sizeof *job->locations);
     if (!job->locations ||
-        !classifier_init(&classifier, &debuggee->walker.sites, &debuggee->capture, threads))
+        !classifier_init(&classifier, &debuggee->view, &debuggee->capture, threads))
         return error_no_memory(error);
     const struct location *previous = NULL;
     for (size_t i = 0; i < job->count; i++) {
@@ -41,11 +41,11 @@ static bool decode_addresses(struct debuggee *debuggee, struct thread_stack *thr
             return false;
         uint64_t address = job->questions[i].address;
         struct location *location = &job->locations[job->questions[i].position];
-        if (is_retry && !must_be_redone(debuggee->view, location))
+        if (is_retry && !must_be_redone(&debuggee->view, location))
             continue;
         bool is_repeated = previous && address == (previous->address | previous->signature);
         *location = is_repeated ? *previous : classify(&classifier, address);
-        *worth_retrying |= is_in_flux(debuggee->view, location);
+        *worth_retrying |= is_in_flux(&debuggee->view, location);
         previous = location;
     }
     return true;

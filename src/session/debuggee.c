@@ -29,14 +29,10 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         debuggee_close(debuggee);
         return NULL;
     }
-    view_init(debuggee->view = &debuggee->own_view, &debuggee->jvm);
-    debuggee->walker.sites = (struct sites){.view = debuggee->view,
-                                            .modules = &debuggee->modules,
-                                            .all_native_lines = options->native_lines};
     if (options->native_lines)
         modules_load_sources(&debuggee->modules);
-    debuggee->summary = (struct jvm_summary){target->pid, debuggee->view->layout->version,
-                                             target->arch->name, debuggee->view->layout};
+    debuggee->summary = (struct jvm_summary){target->pid, debuggee->jvm.layout.version,
+                                             target->arch->name, &debuggee->jvm.layout};
     return debuggee;
 }
 
@@ -44,12 +40,11 @@ void debuggee_close(struct debuggee *debuggee) {
     if (!debuggee)
         return;
     target_destroy(debuggee->target);
-    walker_reset(&debuggee->walker);
     running_code_deinit(&debuggee->running_code);
     capture_clear(&debuggee->capture);
     kernel_stacks_clear(&debuggee->kernel_stacks);
-    if (debuggee->view)
-        view_deinit(debuggee->view);
+    view_close(&debuggee->view);
+    arena_clear(&debuggee->results);
     jvm_deinit(&debuggee->jvm);
     modules_deinit(&debuggee->modules);
     warnings_clear(&debuggee->warnings);
@@ -60,8 +55,8 @@ const struct jvm_summary *debuggee_summary(const struct debuggee *debuggee) {
     return &debuggee->summary;
 }
 
-struct layout *debuggee_layout(struct debuggee *debuggee) {
-    return debuggee->view->layout;
+const struct layout *debuggee_layout(struct debuggee *debuggee) {
+    return &debuggee->jvm.layout;
 }
 
 const char *debuggee_take_warning(struct debuggee *debuggee) {

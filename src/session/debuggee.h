@@ -43,7 +43,7 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
 void debuggee_close(struct debuggee *debuggee);
 
 const struct jvm_summary *debuggee_summary(const struct debuggee *debuggee);
-struct layout *debuggee_layout(struct debuggee *debuggee);
+const struct layout *debuggee_layout(struct debuggee *debuggee);
 
 /*
  * Keeps every thread stopped until the release. Both may be repeated. The caller must not block

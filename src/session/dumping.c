@@ -17,7 +17,7 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
                                      : "a core has none");
     else if (request->kernel_frames)
         kernel_stacks_read(&debuggee->kernel_stacks, target, &debuggee->warnings);
-    debuggee->view->reads_modules = request->details;
+    decoder->needs_modules = request->details;
     decoder->needs_stacks = !request->threads_only;
     decoder->holds |= request->locals;
     decoder->needs_locks |= request->locks || request->locals;
@@ -29,8 +29,9 @@ bool is_selected(const struct dump_request *request, const struct thread_stack *
     return !request->select || request->select(thread, request->select_context);
 }
 
-static void start_dump(struct debuggee *debuggee, const struct thread_stack *threads) {
-    struct view *view = debuggee->view;
+static void start_dump(struct debuggee *debuggee, struct walker *walker,
+                       const struct thread_stack *threads) {
+    struct view *view = &debuggee->view;
     const typeof(view->layout->field) *field = &view->layout->field;
     debuggee->dump = (struct dump){
         .jvm = &debuggee->summary,
@@ -40,31 +41,33 @@ static void start_dump(struct debuggee *debuggee, const struct thread_stack *thr
     if (!target_crashed(debuggee->target))
         return;
     debuggee->crashed_thread = threads[0];
-    walker_walk(&debuggee->walker, debuggee->capture.threads.items, &debuggee->crashed_thread);
+    walker_walk(walker, debuggee->capture.threads.items, &debuggee->crashed_thread);
     debuggee->crash = describe_crash(&view->memory, &debuggee->crashed_thread);
     debuggee->dump.crash = &debuggee->crash;
 }
 
-bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
+struct walker dump_walker(struct debuggee *debuggee, const struct dump_request *request) {
+    return (struct walker){.view = &debuggee->view,
+                           .prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND,
+                           .reads_locks = debuggee->capture.reads_waits,
+                           .reads_locals = request->locals && debuggee->view.is_still};
+}
+
+bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct dump_request *request,
                bool (*also)(const struct thread_stack *thread), struct thread_stack *threads,
                bool *worth_retrying, struct error *error) {
     struct capture *capture = &debuggee->capture;
-    struct walker *walker = &debuggee->walker;
-    walker->prefer_libunwind = request->unwinder == UNWINDER_LIBUNWIND;
-    walker->reads_locks = capture->reads_waits;
-    walker->reads_locals = request->locals && walker->target_is_still;
-    walker->frames_left = MAX_FRAMES_IN_DUMP;
     if (!capture->threads.count)
         return error_set(error, ERROR_BAD_DATA,
                          "no thread is left in the core: it is truncated or damaged");
-    start_dump(debuggee, threads);
+    start_dump(debuggee, walker, threads);
     for (size_t i = 0; i < capture->threads.count; i++) {
         struct captured_thread *captured = &capture->threads.items[i];
         if (!check_not_cancelled(debuggee, error))
             return false;
         /* A collector that is moving objects can hide a name, and so also a selected thread. */
         *worth_retrying |= captured->java && !captured->java->name && capture->heap.collecting &&
-                           !(walker->target_is_still && walker->reads_locks);
+                           !(walker->view->is_still && walker->reads_locks);
         if (request->threads_only ||
             !(is_selected(request, &threads[i]) || (also && also(&threads[i]))))
             continue;
@@ -72,7 +75,7 @@ bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
             kernel_frames_of(&debuggee->kernel_stacks, debuggee->target->arch, &captured->os);
         *worth_retrying |= walker_walk(walker, captured, &threads[i]);
         if (request->details)
-            add_thread_details(debuggee->view, captured, &threads[i]);
+            add_thread_details(&debuggee->view, captured, &threads[i]);
     }
     return true;
 }
@@ -85,7 +88,8 @@ const struct dump *dump_finish(struct debuggee *debuggee) {
 
 static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads, void *request,
                         bool *worth_retrying, struct error *error) {
-    if (!dump_walk(debuggee, request, NULL, threads, worth_retrying, error))
+    AUTO_WALKER struct walker walker = dump_walker(debuggee, request);
+    if (!dump_walk(debuggee, &walker, request, NULL, threads, worth_retrying, error))
         return false;
     debuggee->dump.threads = threads;
     for (size_t i = 0; i < debuggee->capture.threads.count; i++)

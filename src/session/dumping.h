@@ -7,8 +7,10 @@
 bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
                   struct decoder *decoder, struct error *error);
 
+struct walker dump_walker(struct debuggee *debuggee, const struct dump_request *request);
+
 /* Starts the dump, and walks the threads that are selected, or pass `also` if that is given. */
-bool dump_walk(struct debuggee *debuggee, const struct dump_request *request,
+bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct dump_request *request,
                bool (*also)(const struct thread_stack *thread), struct thread_stack *threads,
                bool *worth_retrying, struct error *error);
 

@@ -11,30 +11,26 @@ static bool stand_still(struct inspection *inspection, struct error *error) {
     capture->reads_waits = true;
     if (inspection->took_hold && !debuggee_hold(debuggee, error))
         return false;
-    jvm_refresh(inspection->view);
     if (!capture_held(debuggee, true, error))
         return false;
     if (inspection->took_hold && !settle(debuggee, false, error))
         return false;
-    debuggee->walker.target_is_still = true;
     inspection->capture = capture;
     inspection->threads = describe_threads(capture, inspection->view);
     inspection->thread_count = capture->threads.count;
-    return (inspection->threads && classifier_init(&inspection->classifier, &debuggee->walker.sites,
+    return (inspection->threads && classifier_init(&inspection->classifier, inspection->view,
                                                    capture, inspection->threads)) ||
            error_no_memory(error);
 }
 
 bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
                       struct error *error) {
-    *inspection = (struct inspection){debuggee, debuggee->view, .modules = &debuggee->modules};
+    *inspection = (struct inspection){debuggee, &debuggee->view, .modules = &debuggee->modules};
     if (!update_modules(debuggee, error))
         return false;
-    sites_forget_java(&debuggee->walker.sites);
     if (still)
         return stand_still(inspection, error);
-    inspection->classifier.sites = &debuggee->walker.sites;
-    jvm_refresh(inspection->view);
+    inspection_refresh(inspection);
     return true;
 }
 
@@ -46,7 +42,7 @@ bool inspection_repeat(struct inspection *inspection, struct error *error) {
 }
 
 void inspection_refresh(struct inspection *inspection) {
-    sites_refresh(inspection->classifier.sites);
+    inspection->classifier.view = next_view(inspection->debuggee, false);
 }
 
 void inspection_end(struct inspection *inspection) {
@@ -57,11 +53,10 @@ void inspection_end(struct inspection *inspection) {
 
 const struct thread_stack *inspection_walk(struct inspection *inspection,
                                            const struct thread_stack *thread) {
-    struct walker *walker = &inspection->debuggee->walker;
+    AUTO_WALKER struct walker walker = {.view = inspection->view};
     size_t index = (size_t)(thread - inspection->threads);
-    walker_want_frames_only(walker);
     if (!thread->stop_reason)
-        walker_walk(walker, &inspection->capture->threads.items[index],
+        walker_walk(&walker, &inspection->capture->threads.items[index],
                     &inspection->threads[index]);
     return thread;
 }

@@ -7,11 +7,6 @@
 #define POLL_US 50
 #define MAX_NUDGES 12
 
-static bool stop_again(struct debuggee *debuggee, struct error *error) {
-    sites_refresh(&debuggee->walker.sites);
-    return capture_held(debuggee, false, error);
-}
-
 /* Java threads would wait for the collection anyway, so they stay stopped while it finishes. */
 static bool outwait_collection(struct debuggee *debuggee, uint64_t give_up_us,
                                struct error *error) {
@@ -22,10 +17,10 @@ static bool outwait_collection(struct debuggee *debuggee, uint64_t give_up_us,
             target->threads.items[i].may_run = !capture->threads.items[i].java;
         if (!target->operations->let_run(target, error))
             return false;
-        for (struct heap_activity now; heap_activity_now(debuggee->view, &now) && now.collecting &&
+        for (struct heap_activity now; heap_activity_now(&debuggee->view, &now) && now.collecting &&
                                        monotonic_us() < give_up_us;)
             usleep(POLL_US);
-        if (!stop_again(debuggee, error))
+        if (!capture_held(debuggee, false, error))
             return false;
     }
     return true;
@@ -34,15 +29,18 @@ static bool outwait_collection(struct debuggee *debuggee, uint64_t give_up_us,
 /* Those that are moving frames to or from the heap. False if there is none. */
 static bool mark_busy_carriers(struct debuggee *debuggee) {
     bool has_any = false;
-    debuggee->walker.target_is_still = true;
+    AUTO_VIEW struct view view;
+    AUTO_WALKER struct walker walker = {.view = &view};
+    view_open(&view, &debuggee->jvm, NULL);
+    view.is_still = true;
+    view.is_collecting = debuggee->view.is_collecting;
     for (size_t i = 0; i < debuggee->target->threads.count; i++) {
         const struct captured_thread *thread = &debuggee->capture.threads.items[i];
         struct thread_stack stack = {0};
-        walker_want_frames_only(&debuggee->walker);
         has_any |= debuggee->target->threads.items[i].may_run =
             thread->java && thread->java->frozen &&
             !has_vm_state(thread->java, "_thread_in_native") &&
-            walker_walk(&debuggee->walker, thread, &stack);
+            walker_walk(&walker, thread, &stack);
     }
     return has_any;
 }
@@ -68,7 +66,7 @@ bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *
     struct target *target = debuggee->target;
     struct capture *capture = &debuggee->capture;
     uint64_t give_up_us = monotonic_us() + COLLECTION_WAIT_US;
-    if (!jvm_has_virtual_threads(debuggee->view))
+    if (!jvm_has_virtual_threads(&debuggee->view))
         return !capture->reads_waits || outwait_collection(debuggee, give_up_us, error);
     for (unsigned nudges = 0; outwait_collection(debuggee, give_up_us, error); nudges++) {
         if (nudges == MAX_NUDGES || !capture->all_stopped || !mark_busy_carriers(debuggee))
@@ -78,7 +76,7 @@ bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *
         if (!target->operations->let_run(target, error))
             return false;
         usleep(POLL_US);
-        if (!stop_again(debuggee, error))
+        if (!capture_held(debuggee, false, error))
             return false;
     }
     return false;

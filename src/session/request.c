@@ -51,9 +51,10 @@ bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
     if (debuggee_runs(debuggee)) {
         struct java_threads threads = {0};
         open_files_before_hold(debuggee);
-        jvm_advance(debuggee->view);
-        java_threads_read(debuggee->view, &threads);
-        running_code_learn(&debuggee->running_code, debuggee->view, &threads);
+        AUTO_VIEW struct view view;
+        view_open(&view, &debuggee->jvm, NULL);
+        java_threads_read(&view, &threads);
+        running_code_learn(&debuggee->running_code, &view, &threads);
         free(threads.list.items);
     }
     debuggee->held = debuggee->held || stop_threads(debuggee, (struct sleep_judge){0}, error);
@@ -71,7 +72,6 @@ bool debuggee_is_held(const struct debuggee *debuggee) {
 
 bool update_modules(struct debuggee *debuggee, struct error *error) {
     struct target *target = debuggee->target;
-    unsigned generation = debuggee->modules.generation;
     bool is_fresh = monotonic_us() - debuggee->opened_us < FRESH_MAPPINGS_US;
     debuggee->opened_us = 0;
     if (is_fresh && !debuggee->held)
@@ -81,17 +81,22 @@ bool update_modules(struct debuggee *debuggee, struct error *error) {
     if (!modules_update(&debuggee->modules))
         return error_no_memory(error);
     if (target->is_live &&
-        modules_at(&debuggee->modules, debuggee->view->jvm->libjvm->range.begin) !=
-            debuggee->view->jvm->libjvm)
+        modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
         return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
-    if (generation != debuggee->modules.generation)
-        walker_reset(&debuggee->walker);
     return true;
 }
 
 bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
     return !stop_is_cancelled(&debuggee->stop_options) ||
            error_set(error, ERROR_CANCELLED, "cancelled");
+}
+
+struct view *next_view(struct debuggee *debuggee, bool keeps_results) {
+    view_close(&debuggee->view);
+    if (!keeps_results)
+        arena_clear(&debuggee->results);
+    view_open(&debuggee->view, &debuggee->jvm, &debuggee->results);
+    return &debuggee->view;
 }
 
 static void end_brief_stop(struct debuggee *debuggee) {
@@ -117,25 +122,26 @@ static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool cop
     for (unsigned captures = 1;; captures++) {
         if ((!is_stopped || has_left_any_alone(target)) && !stop_threads(debuggee, judge, error))
             return false;
-        if (!capture_take(capture, debuggee->view, copy_stacks))
+        if (!capture_take(capture, &debuggee->view, copy_stacks))
             return error_no_memory(error);
         bool must_stay_still = judge.decide && copy_stacks && !capture->has_copies;
         bool is_one_instant = true;
         if (!must_stay_still && has_left_any_alone(target)) {
             target->operations->sleeper_woke(target);
             is_one_instant =
-                capture_unstopped(capture, debuggee->view, debuggee->stop_options.timeout_ms);
+                capture_unstopped(capture, &debuggee->view, debuggee->stop_options.timeout_ms);
         }
         if (!must_stay_still && (is_one_instant || captures >= MAX_CAPTURES))
             break;
         if (must_stay_still || captures + 1 == MAX_CAPTURES)
             judge = (struct sleep_judge){0};
     }
-    capture_note_nmethods(capture, debuggee->view);
+    capture_note_nmethods(capture, &debuggee->view);
     return true;
 }
 
 bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error) {
+    next_view(debuggee, false)->is_still = true;
     return capture_instant(debuggee, is_stopped, false, (struct sleep_judge){0}, error);
 }
 
@@ -145,22 +151,19 @@ static bool take_capture(struct debuggee *debuggee, bool copy_stacks, bool may_l
     struct capture *capture = &debuggee->capture;
     struct sleep_judge judge = {0};
     if (debuggee_runs(debuggee)) {
-        capture_prepare(capture, debuggee->view, copy_stacks);
-        running_code_learn(&debuggee->running_code, debuggee->view, &capture->java);
+        debuggee->view.memory.pins = true;
+        capture_prepare(capture, &debuggee->view, copy_stacks);
+        running_code_learn(&debuggee->running_code, &debuggee->view, &capture->java);
         if (may_leave_asleep)
-            judge = sleep_judge_for(&debuggee->walker, capture);
+            judge = sleep_judge_for(&debuggee->view, capture);
     }
     return capture_instant(debuggee, debuggee->held, copy_stacks, judge, error);
 }
 
 static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
                     bool *worth_retrying, struct error *error) {
-    struct view *view = debuggee->view;
+    struct view *view = next_view(debuggee, is_retry && decoder->amends);
     struct capture *capture = &debuggee->capture;
-    if (is_retry && decoder->amends)
-        sites_refresh_keeping_results(&debuggee->walker.sites);
-    else
-        sites_refresh(&debuggee->walker.sites);
     capture->reads_waits = decoder->needs_locks;
     bool decode_held = is_retry || decoder->holds || !debuggee_runs(debuggee) ||
                        (decoder->needs_stacks && !heap_counts_collections(view));
@@ -174,6 +177,8 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
         (!decode_held || !decoder->needs_stacks || !debuggee_runs(debuggee) ||
          settle(debuggee, !decoder->knows_objects, error));
     decode_held |= copy_stacks && !capture->has_copies;
+    view->memory.pins = false;
+    view->decoded->has_modules = decoder->needs_modules;
     if (!decode_held)
         end_brief_stop(debuggee);
     restore_scheduling(&usual);
@@ -182,7 +187,7 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     *worth_retrying = decoder->needs_locks && capture->heap.collecting && !decode_held;
     if (*worth_retrying && capture->all_stopped)
         return true;
-    debuggee->walker.target_is_still = decode_held;
+    view->is_still = decode_held;
     struct thread_stack *threads = describe_threads(capture, view);
     if (!threads)
         return error_no_memory(error);
@@ -209,7 +214,6 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
         again = false;
         succeeded =
             update_modules(debuggee, error) && attempt(debuggee, decoder, stops > 0, &again, error);
-        debuggee->walker.reads_locals = false;
         end_brief_stop(debuggee);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

@@ -12,10 +12,14 @@ struct debuggee {
     struct warnings warnings;
     struct modules modules;
     struct jvm jvm;
-    struct view *view, own_view;
     struct running_code running_code;
+
+    /* Of the latest request or inspection. Whatever reads at another time opens a view of its own.
+     */
+    struct view view;
     struct capture capture;
-    struct walker walker;
+    struct arena results;
+
     struct jvm_summary summary;
     bool held;
     uint64_t opened_us; /* 0 once a request has been made */
@@ -36,7 +40,8 @@ struct decoder {
     bool needs_stacks;
     bool needs_all_registers;
     bool needs_locks; /* and so a heap that no collection is in the middle of, if that can be had */
-    bool holds;       /* decode with the JVM held, even at the first stop */
+    bool needs_modules; /* of methods */
+    bool holds;         /* decode with the JVM held, even at the first stop */
     bool amends; /* a further stop adds to the results so far, which therefore stay allocated */
     bool knows_objects; /* by their addresses, so the stop must not help a collection to begin */
     /* Sets `worth_retrying` if another stop might give a better result. */
@@ -45,9 +50,13 @@ struct decoder {
     void *context;
 };
 
+/* Replaces the debuggee's view, and unless `keeps_results` frees what the last one gave. */
+struct view *next_view(struct debuggee *debuggee, bool keeps_results);
+
 bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struct error *error);
 
-/* Takes a snapshot to be read in place, after stopping whichever threads run and can be stopped. */
+/* Opens the next view, with a capture to be read in place, after stopping whichever threads run and
+ * can be stopped. */
 bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error);
 
 void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread);

@@ -1,27 +1,29 @@
 #include "session/sleep_judge.h"
 
+#include "native/cfi.h"
+
 #define EXAMINED_BYTES 512
 #define MAX_STEPS 8
 /* With some C libraries no thread can be left asleep, and asking about each would waste time. */
 #define MAX_FAILURES_IN_A_ROW 8
 
 struct judge {
-    struct walker *walker;
+    struct view *view;
     unsigned failures;
     size_t stack_count;
     struct range stacks[]; /* of Java threads, sorted. Others need their thread pointer read. */
 };
 
 /* Frames further up are found through the frame pointer, so one of the first must have saved it. */
-static bool recovers_frame_pointer(struct walker *walker, uint64_t pc, uint64_t sp) {
-    struct target *target = walker->sites.view->memory.target;
+static bool recovers_frame_pointer(struct view *view, uint64_t pc, uint64_t sp) {
+    struct target *target = view->memory.target;
     uint8_t bytes[EXAMINED_BYTES];
     struct span top = target_read_span(target, sp, bytes, sizeof bytes);
     struct registers registers = {.pc = pc}, caller;
     register_set(&registers, target->arch->sp, sp);
     struct step step = {.arch = target->arch, .registers = &registers, .memory = span_reader(&top)};
     for (unsigned i = 0; i < MAX_STEPS; i++, step.at_return_address = true) {
-        if (cfi_step(&walker->cfi, walker->sites.modules, &step, &caller) != STEP_CALLER)
+        if (cfi_step(view->jvm->modules, &step, &caller) != STEP_CALLER)
             return false;
         if (register_known(&caller, target->arch->fp))
             return true;
@@ -34,19 +36,18 @@ static enum sleep_verdict decide(void *context, uint64_t pc, uint64_t sp) {
     struct judge *judge = context;
     if (!find_containing(judge->stacks, judge->stack_count, sizeof(struct range), sp))
         return STOP_THIS_THREAD;
-    if (!recovers_frame_pointer(judge->walker, pc, sp))
+    if (!recovers_frame_pointer(judge->view, pc, sp))
         return ++judge->failures < MAX_FAILURES_IN_A_ROW ? STOP_THIS_THREAD : STOP_ALL_THE_REST;
     judge->failures = 0;
     return LEAVE_ASLEEP;
 }
 
-struct sleep_judge sleep_judge_for(struct walker *walker, const struct capture *prepared) {
+struct sleep_judge sleep_judge_for(struct view *view, const struct capture *prepared) {
     size_t count = prepared->java.list.count;
-    struct judge *judge =
-        arena_alloc(walker->sites.view->arena, sizeof *judge + count * sizeof(struct range));
+    struct judge *judge = arena_alloc(view->arena, sizeof *judge + count * sizeof(struct range));
     if (!judge)
         return (struct sleep_judge){0};
-    judge->walker = walker;
+    judge->view = view;
     judge->stack_count = count;
     for (size_t i = 0; i < count; i++)
         judge->stacks[i] = prepared->java.list.items[i].stack;

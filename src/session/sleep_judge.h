@@ -1,7 +1,7 @@
 /* Decides which sleeping threads can be walked from their pc and sp alone, and so need no stop. */
 #pragma once
 
-#include "unwind/walker.h"
+#include "unwind/capture.h"
 
 /* For the threads that snapshot_prepare found. It lasts until the JVM's state is forgotten. */
-struct sleep_judge sleep_judge_for(struct walker *walker, const struct capture *prepared);
+struct sleep_judge sleep_judge_for(struct view *view, const struct capture *prepared);

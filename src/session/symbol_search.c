@@ -5,9 +5,9 @@
 /* libjvm comes first, since that is what people mean. */
 static uint64_t search_modules(struct debuggee *debuggee, const char *name,
                                uint64_t (*find)(struct module *, const char *)) {
-    uint64_t address = debuggee->view->jvm->libjvm ? find(debuggee->view->jvm->libjvm, name) : 0;
+    uint64_t address = debuggee->jvm.libjvm ? find(debuggee->jvm.libjvm, name) : 0;
     for (size_t i = 0; !address && i < debuggee->modules.loaded.count; i++)
-        if (debuggee->modules.loaded.items[i].module != debuggee->view->jvm->libjvm)
+        if (debuggee->modules.loaded.items[i].module != debuggee->jvm.libjvm)
             address = find(debuggee->modules.loaded.items[i].module, name);
     return address;
 }
@@ -16,7 +16,7 @@ bool debuggee_find_symbol(struct debuggee *debuggee, const char *name, struct sy
                           struct error *error) {
     if (!update_modules(debuggee, error))
         return false;
-    uint64_t address = layout_flag_address(debuggee->view->layout, name);
+    uint64_t address = layout_flag_address(&debuggee->jvm.layout, name);
     if (!address)
         address = search_modules(debuggee, name, module_find_symbol);
     if (!address)

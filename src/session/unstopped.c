@@ -14,7 +14,7 @@
 /* For threads that wait for a processor. */
 #define LONGEST_PEEK_MS 200
 
-void copy_used_stack(struct view *view, struct captured_thread *thread, struct arena *arena) {
+void copy_used_stack(const struct view *view, struct captured_thread *thread, struct arena *arena) {
     struct range used = thread->used_stack = used_stack(view, thread);
     void *buffer = range_size(used) <= MAX_COPIED ? arena_alloc(arena, range_size(used) + 1) : NULL;
     thread->copy =
@@ -38,7 +38,7 @@ static struct range java_part(const struct view *view, const struct captured_thr
     return java_frames_in(view, thread->java->last_java_sp, &thread->copy);
 }
 
-bool java_frames_stood_still(struct view *view, const struct captured_thread *thread) {
+bool java_frames_stood_still(const struct view *view, const struct captured_thread *thread) {
     const struct java_thread *java = thread->java;
     struct target *target = view->memory.target;
     if (!java || !range_contains(java->stack, java->last_java_sp) ||
@@ -104,7 +104,7 @@ bool overlay_sample(struct captured_thread *thread, const struct perf_record *sa
     return true;
 }
 
-bool adopt_sample(struct view *view, struct captured_thread *thread, bool stood_still,
+bool adopt_sample(const struct view *view, struct captured_thread *thread, bool stood_still,
                   const struct perf_record *sample, struct arena *arena) {
     struct java_thread *java = thread->java;
     struct span top = sample->stack;
@@ -128,22 +128,20 @@ bool adopt_sample(struct view *view, struct captured_thread *thread, bool stood_
     return !java || end >= thread->used_stack.end;
 }
 
-/* Past the page cache, which holds what the stop found. */
-static void read_again(struct view *view, struct java_thread *java, bool reads_waits) {
-    struct memory of_the_stop = view->memory;
+static void read_again(const struct view *of_the_stop, struct java_thread *java, bool reads_waits) {
+    AUTO_VIEW struct view view;
     struct java_thread now;
-    memory_init(&view->memory, of_the_stop.target);
-    if (java_thread_read(view, java->address, &now) && now.os_id == java->os_id) {
-        thread_object_read(view, &now);
-        mounted_thread_read(view, &now);
+    view_open_later(&view, of_the_stop);
+    view.is_collecting = of_the_stop->is_collecting;
+    if (java_thread_read(&view, java->address, &now) && now.os_id == java->os_id) {
+        thread_object_read(&view, &now);
+        mounted_thread_read(&view, &now);
         if (reads_waits)
-            awaited_read(view, &now);
+            awaited_read(&view, &now);
         *java = now;
     } else {
         java->last_java_sp = 0;
     }
-    memory_forget(&view->memory);
-    view->memory = of_the_stop;
 }
 
 /* For a kernel that keeps no account of a thread's turns. */

@@ -5,7 +5,7 @@
 #include "unwind/capture.h"
 
 /* Copies the thread's used stack as it is now. The copy has no buffer if that fails. */
-void copy_used_stack(struct view *view, struct captured_thread *thread, struct arena *arena);
+void copy_used_stack(const struct view *view, struct captured_thread *thread, struct arena *arena);
 
 /* Above them lie the thread's own variables, which its native code may change. */
 struct range java_frames_in(const struct view *view, uint64_t anchor_sp, const struct span *copy);
@@ -14,7 +14,7 @@ struct range java_frames_in(const struct view *view, uint64_t anchor_sp, const s
  * Whether its Java frames stood behind its anchor while they were copied, whatever its native code
  * did. Its record must have been read before the copy.
  */
-bool java_frames_stood_still(struct view *view, const struct captured_thread *thread);
+bool java_frames_stood_still(const struct view *view, const struct captured_thread *thread);
 
 /* Whether a sample has the return addresses of those Java frames, as far as it reaches. */
 bool shows_same_calls(const struct view *view, const struct captured_thread *thread,
@@ -27,7 +27,7 @@ bool overlay_sample(struct captured_thread *thread, const struct perf_record *sa
  * Makes a sample the thread's registers and stack. If its Java frames stood still in its copy,
  * they serve where the sample shows the same. False if the sample then lacks older frames.
  */
-bool adopt_sample(struct view *view, struct captured_thread *thread, bool stood_still,
+bool adopt_sample(const struct view *view, struct captured_thread *thread, bool stood_still,
                   const struct perf_record *sample, struct arena *arena);
 
 /*

@@ -2,56 +2,39 @@
 
 /* No target has smaller pages, so each of ours is readable whole or not at all. */
 #define PAGE_BYTES (4 * KIB)
-/* Evicting these would lose what was captured during a stop, so further pages share a few slots. */
-#define MAX_PAGES (64 * MIB / PAGE_BYTES)
-#define OVERFLOW_PAGES 1021 /* a prime, so that no stride crowds them */
-/* A rehearsal or a scan comes back to few pages, and a small cache stays in the processor's. */
+#define MAX_PINNED_PAGES (64 * MIB / PAGE_BYTES)
+/* A scan comes back to few pages, and a small cache stays in the processor's. */
 #define FEW_PAGES 256
+#define MAX_DOUBLINGS 5
+/* The cache grows when more than one in so many of its pages had been evicted before. */
+#define TOLERATED_REREADS 8
+#define EVICTED_SLOTS 16381 /* a prime, so that no stride crowds them */
 
-void memory_init(struct memory *memory, struct target *target) {
-    *memory = (struct memory){.target = target};
+/* The buffers are kept, since faulting in a new one costs more than filling it. */
+static void empty_pool(struct page_pool *pool) {
+    address_map_clear(&pool->by_address);
+    pool->count = 0;
 }
 
-void memory_forget(struct memory *memory) {
+void memory_deinit(struct memory *memory) {
     if (memory->excerpts)
         excerpts_end_reading(memory->excerpts);
-    address_map_clear(&memory->by_address);
+    empty_pool(&memory->pinned);
+    empty_pool(&memory->passing);
+    free(memory->pinned.pages.items);
+    free(memory->passing.pages.items);
     arena_clear(&memory->arena);
-    free(memory->pages.items);
-    memory_init(memory, memory->target);
 }
 
 static void forget_windows(struct memory *memory) {
     memset(memory->recent, 0, sizeof memory->recent);
 }
 
-static void forget_overflow(struct memory *memory) {
-    for (size_t i = 0; memory->overflow && i < OVERFLOW_PAGES; i++)
-        memory->overflow[i].address = 0;
-}
-
-/* The buffers are kept, since faulting in a new one costs more than filling it. */
-static void empty_at(struct memory *memory, size_t page_count) {
-    if (memory->page_count < page_count)
-        return;
-    address_map_clear(&memory->by_address);
-    memory->page_count = 0;
-    forget_overflow(memory);
-    forget_windows(memory);
-}
-
-void memory_make_room(struct memory *memory) {
-    empty_at(memory, memory->noted ? FEW_PAGES : MAX_PAGES / 2);
-}
-
-void memory_pass_on(struct memory *memory) {
-    empty_at(memory, FEW_PAGES);
-}
-
-void memory_refresh(struct memory *memory) {
-    forget_overflow(memory);
+void memory_reread(struct memory *memory) {
+    empty_pool(&memory->passing);
     memory_use_excerpts(memory, NULL);
-    memory->target->operations->read(memory->target, memory->pages.items, memory->page_count);
+    memory->target->operations->read(memory->target, memory->pinned.pages.items,
+                                     memory->pinned.count);
 }
 
 void memory_rehearse(struct memory *memory, struct excerpts *noted) {
@@ -72,39 +55,53 @@ static struct memory_window *window_for(struct memory *memory, uint64_t address)
     return &memory->recent[address / EXCERPT_BLOCK_BYTES % COUNT_OF(memory->recent)];
 }
 
-static bool fill_page(struct memory *memory, struct span *page, uint64_t address) {
-    page->buffer = page->buffer ?: arena_alloc(&memory->arena, PAGE_BYTES);
-    if (page->buffer)
-        *page = target_read_span(memory->target, address, page->buffer, PAGE_BYTES);
-    return page->buffer;
-}
-
-static const struct span *load_page(struct memory *memory, uint64_t address) {
-    struct span *page = ARRAY_REACH(&memory->pages, memory->page_count);
-    if (!page || !fill_page(memory, page, address) ||
-        !address_map_put(&memory->by_address, address, (const void *)(memory->page_count + 1)))
+static const struct span *load_page(struct memory *memory, struct page_pool *pool,
+                                    uint64_t address) {
+    struct span *page = ARRAY_REACH(&pool->pages, pool->count);
+    if (!page || !(page->buffer = page->buffer ?: arena_alloc(&memory->arena, PAGE_BYTES)) ||
+        !address_map_put(&pool->by_address, address, (const void *)(pool->count + 1)))
         return NULL;
-    memory->page_count++;
+    pool->count++;
+    *page = target_read_span(memory->target, address, page->buffer, PAGE_BYTES);
     return page;
 }
 
-static const struct span *overflow_page(struct memory *memory, uint64_t address) {
-    if (!memory->overflow &&
-        !(memory->overflow = arena_array(&memory->arena, OVERFLOW_PAGES, sizeof(struct span))))
-        return NULL;
-    struct span *page = &memory->overflow[address / PAGE_BYTES % OVERFLOW_PAGES];
-    if (page->address == address)
-        return page;
-    for (uint64_t offset = 0; offset < PAGE_BYTES; offset += EXCERPT_BLOCK_BYTES)
-        window_for(memory, page->address + offset)->size = 0;
-    return fill_page(memory, page, address) ? page : NULL;
+static void evict_passing_pages(struct memory *memory) {
+    memory->evicted =
+        memory->evicted ?: arena_array(&memory->arena, EVICTED_SLOTS, sizeof *memory->evicted);
+    for (size_t i = 0; memory->evicted && i < memory->passing.count; i++) {
+        uint64_t number = memory->passing.pages.items[i].address / PAGE_BYTES;
+        memory->evicted[number % EVICTED_SLOTS] = (uint32_t)number;
+    }
+    empty_pool(&memory->passing);
+    forget_windows(memory);
+}
+
+static const struct span *load_passing_page(struct memory *memory, uint64_t address) {
+    uint64_t number = address / PAGE_BYTES;
+    if (memory->passing.count >= (size_t)FEW_PAGES << memory->doublings) {
+        if (memory->rereads > memory->passing.count / TOLERATED_REREADS &&
+            memory->doublings < MAX_DOUBLINGS)
+            memory->doublings++;
+        else
+            evict_passing_pages(memory);
+        memory->rereads = 0;
+    }
+    memory->rereads +=
+        memory->evicted && memory->evicted[number % EVICTED_SLOTS] == (uint32_t)number;
+    return load_page(memory, &memory->passing, address);
+}
+
+static const struct span *page_in(const struct page_pool *pool, uint64_t address) {
+    uintptr_t number = (uintptr_t)address_map_get(&pool->by_address, address);
+    return number ? &pool->pages.items[number - 1] : NULL;
 }
 
 static const struct span *find_page(struct memory *memory, uint64_t address) {
-    uintptr_t number = (uintptr_t)address_map_get(&memory->by_address, address);
-    return number                           ? &memory->pages.items[number - 1]
-           : memory->page_count < MAX_PAGES ? load_page(memory, address)
-                                            : overflow_page(memory, address);
+    const struct span *page = page_in(&memory->pinned, address);
+    if (!page && memory->pins && memory->pinned.count < MAX_PINNED_PAGES)
+        return load_page(memory, &memory->pinned, address);
+    return page ?: page_in(&memory->passing, address) ?: load_passing_page(memory, address);
 }
 
 static struct memory_window window_over(const struct span *span) {

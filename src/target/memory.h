@@ -1,4 +1,4 @@
-/* A page cache over a target. Once read, a page keeps its bytes until it is refreshed. */
+/* A page cache over a target. It sizes itself, and evicts any page that is not pinned. */
 #pragma once
 
 #include "target/memory_excerpts.h"
@@ -10,41 +10,41 @@ struct memory_window {
     const uint8_t *bytes;
 };
 
+struct page_pool {
+    struct address_map by_address; /* indices in `pages`, from 1 */
+    ARRAY_OF(struct span) pages;   /* those from `count` on only have a buffer to reuse */
+    size_t count;
+};
+
+/* Set `target`, and zero the rest. */
 struct memory {
     struct target *target;
-    struct address_map by_address; /* indices in `pages`, from 1 */
-    ARRAY_OF(struct span) pages;   /* those from `page_count` on only have a buffer to reuse */
-    size_t page_count;
-    struct span *overflow; /* the latest pages for which those had no room */
+    bool pins; /* the pages that are read meanwhile keep their bytes */
+    struct page_pool pinned, passing;
+    unsigned doublings; /* of the room for passing pages */
+    size_t rereads;     /* of evicted pages, since that room was last full */
+    uint32_t *evicted;  /* the numbers of some of them */
     struct arena arena;
     struct excerpts *noted;           /* during a rehearsal */
     struct excerpts *excerpts;        /* in use */
     struct memory_window recent[256]; /* by the low bits of the block's number */
 };
 
-void memory_init(struct memory *memory, struct target *target);
-
-/* Empties the cache, which is also all the clean-up that it needs. */
-void memory_forget(struct memory *memory);
+#define AUTO_MEMORY __attribute__((cleanup(memory_deinit)))
+void memory_deinit(struct memory *memory);
 
 /*
- * Reads every cached page again, in a few system calls. Decoding something once while the target
- * runs therefore makes it quick to capture during a stop.
+ * Reads every pinned page again, in a few system calls, and evicts the rest. Decoding something
+ * once while the target runs therefore makes it quick to capture during a stop.
  */
-void memory_refresh(struct memory *memory);
-
-/* Empties it if it is half full. For long scans, where no page needs to keep its bytes. */
-void memory_make_room(struct memory *memory);
-
-/* The same, but far sooner. For scans in ascending order, which never return to a page. */
-void memory_pass_on(struct memory *memory);
+void memory_reread(struct memory *memory);
 
 /* Notes in `noted` whatever is read from now on. NULL ends that. */
 void memory_rehearse(struct memory *memory, struct excerpts *noted);
 
 /*
- * Answers from them until the cache is emptied or refreshed, or this is called with
- * NULL. Making room does not drop them. The target must stand still meanwhile.
+ * Answers from them until the cache is read again, or this is called with NULL. The target must
+ * stand still meanwhile.
  */
 void memory_use_excerpts(struct memory *memory, struct excerpts *excerpts);
 

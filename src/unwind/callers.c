@@ -47,7 +47,7 @@ bool calls_java(struct walk *walk, const struct registers *caller,
     if (codelet)
         return fp_is_above && strstr(codelet->name, PART_RETURN_ENTRIES) &&
                interpreted_frame_method(walk, fp, &bci);
-    const struct place *place = sites_generated(&walk->walker->sites, pc, true);
+    const struct place *place = sites_generated(walk->view, pc, true);
     if (!place)
         return false;
     if (place->blob->kind == BLOB_NMETHOD)
@@ -61,7 +61,7 @@ bool is_java_frame(struct walk *walk, const struct registers *frame) {
     int bci;
     if (range_contains(walk->view->jvm->interpreter, frame->pc))
         return fp > register_get(frame, walk->arch->sp) && interpreted_frame_method(walk, fp, &bci);
-    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
+    const struct place *place = sites_generated(walk->view, frame->pc, true);
     return (place && place->on_record) || calls_java(walk, frame, NULL);
 }
 

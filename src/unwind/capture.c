@@ -77,7 +77,7 @@ void capture_prepare(struct capture *capture, struct view *view, bool copy_stack
     /* It was read while it could change, and a wrong name or field must not be kept. */
     struct heap_activity after;
     if (heap_activity_now(view, &after) && after.collections != capture->heap.collections)
-        jvm_forget_methods(view);
+        decoded_drop_methods(view->decoded);
     size_t size = MAX_UNKNOWN_STACK;
     for (size_t i = 0; i < capture->java.list.count; i++) {
         const struct java_thread *thread = &capture->java.list.items[i];
@@ -156,7 +156,7 @@ void note_nmethods(struct view *view, const struct captured_thread *thread,
 }
 
 bool capture_take(struct capture *capture, struct view *view, bool copy_stacks) {
-    memory_refresh(&view->memory);
+    memory_reread(&view->memory);
     capture->knows_heap = heap_activity_now(view, &capture->heap);
     view->is_collecting = capture->heap.collecting;
     read_java_threads(capture, view);

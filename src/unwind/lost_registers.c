@@ -11,7 +11,7 @@
 #define LONGEST_CALLER (64 * KIB)
 
 static struct range function_at(struct walk *walk, uint64_t address) {
-    const struct module *module = modules_at(walk->walker->sites.modules, address);
+    const struct module *module = modules_at(walk->view->jvm->modules, address);
     return module ? module_function_bounds(module, &walk->view->memory, address)
                   : (struct range){0};
 }
@@ -60,7 +60,7 @@ static uint64_t frame_pointer_distance(struct walk *walk) {
 }
 
 static bool recover_frame_pointer(struct walk *walk) {
-    struct address_map *known = &walk->walker->frame_pointer_distances;
+    struct address_map *known = &walk->view->jvm->modules->cache.frame_pointer_distances;
     const uint64_t *distance = address_map_get(known, walk->registers.pc);
     if (!distance) {
         distance = arena_copy(&known->arena, &(uint64_t){frame_pointer_distance(walk)}, WORD);
@@ -77,7 +77,7 @@ static bool recover_frame_pointer(struct walk *walk) {
 static bool step_from(struct walk *walk, const struct registers *frame, bool at_return_address,
                       struct registers *caller) {
     struct step step = {walk->arch, frame, at_return_address, walk->stack, 0};
-    if (cfi_step(&walk->walker->cfi, walk->walker->sites.modules, &step, caller) != STEP_CALLER)
+    if (cfi_step(walk->view->jvm->modules, &step, caller) != STEP_CALLER)
         return false;
     caller->pc = without_signature(walk->view->memory.target, caller->pc);
     return true;

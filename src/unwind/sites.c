@@ -6,33 +6,6 @@
 #include "native/sources.h"
 #include "native/symbols.h"
 
-void sites_forget_java(struct sites *sites) {
-    address_map_clear(&sites->generated);
-    address_map_clear(&sites->variables);
-    address_map_clear(&sites->interpreted);
-}
-
-void sites_refresh(struct sites *sites) {
-    sites_forget_java(sites);
-    jvm_refresh(sites->view);
-}
-
-void sites_refresh_keeping_results(struct sites *sites) {
-    sites_forget_java(sites);
-    jvm_refresh_keeping_results(sites->view);
-}
-
-void sites_forget_methods(struct sites *sites) {
-    address_map_clear(&sites->interpreted);
-    address_map_clear(&sites->variables);
-    jvm_forget_methods(sites->view);
-}
-
-void sites_forget_native(struct sites *sites) {
-    address_map_clear(&sites->native);
-    arena_clear(&sites->native_arena);
-}
-
 static struct place *new_place(struct arena *arena, const struct site *sites, size_t count) {
     struct place place = {.sites = arena_copy(arena, sites, count * sizeof *sites), .count = count};
     return place.sites ? arena_copy(arena, &place, sizeof place) : NULL;
@@ -49,9 +22,9 @@ static struct site unknown_site(const char *note) {
     return (struct site){.kind = FRAME_UNKNOWN, .note = note, .bci = -1};
 }
 
-const struct place *sites_unknown(struct sites *sites, const char *note) {
+const struct place *sites_unknown(struct view *view, const char *note) {
     struct site site = unknown_site(note);
-    return new_place(sites->view->arena, &site, 1);
+    return new_place(view->arena, &site, 1);
 }
 
 static struct site java_site(struct view *view, enum frame_kind kind,
@@ -65,21 +38,21 @@ static struct site java_site(struct view *view, enum frame_kind kind,
                          .bci = bci};
 }
 
-const struct place *sites_interpreted(struct sites *sites, const struct java_method *method,
+const struct place *sites_interpreted(struct view *view, const struct java_method *method,
                                       int bci) {
     uint64_t key = method->bytecodes.begin + (uint64_t)bci;
-    const struct place *known = address_map_get(&sites->interpreted, key);
+    const struct place *known = address_map_get(&view->decoded->interpreted_sites, key);
     if (known)
         return known;
-    struct site site = java_site(sites->view, FRAME_INTERPRETED, method, bci);
-    return remember(&sites->interpreted, key, new_place(sites->view->arena, &site, 1));
+    struct site site = java_site(view, FRAME_INTERPRETED, method, bci);
+    return remember(&view->decoded->interpreted_sites, key, new_place(view->arena, &site, 1));
 }
 
-const struct declared_variables *sites_variables(struct sites *sites, const struct site *site) {
+const struct declared_variables *sites_variables(struct view *view, const struct site *site) {
     uint64_t key = site->method->bytecodes.begin + (uint64_t)site->bci;
-    const struct declared_variables *found = address_map_get(&sites->variables, key);
-    if (!found && (found = variables_at(sites->view, site->method, site->bci)))
-        address_map_put(&sites->variables, key, found);
+    const struct declared_variables *found = address_map_get(&view->decoded->variables, key);
+    if (!found && (found = variables_at(view, site->method, site->bci)))
+        address_map_put(&view->decoded->variables, key, found);
     return found;
 }
 
@@ -137,22 +110,22 @@ static uint64_t key_of(uint64_t pc, bool at_return_address) {
     return pc << 1 | at_return_address;
 }
 
-const struct place *sites_generated(struct sites *sites, uint64_t pc, bool at_return_address) {
+const struct place *sites_generated(struct view *view, uint64_t pc, bool at_return_address) {
     if (!has_key(pc))
         return NULL;
     uint64_t key = key_of(pc, at_return_address);
-    const struct place *known = address_map_get(&sites->generated, key);
+    const struct place *known = address_map_get(&view->decoded->compiled_sites, key);
     if (known)
-        return code_cache_consult(sites->view, known->blob) ? known : NULL;
-    struct blob *blob = blob_at(sites->view, pc);
+        return code_cache_consult(view, known->blob) ? known : NULL;
+    struct blob *blob = blob_at(view, pc);
     if (!blob)
         return NULL;
     struct place *place = blob->kind == BLOB_NMETHOD
-                              ? compiled_place(sites->view, blob, pc, at_return_address)
-                              : stub_place(sites->view, blob, pc - at_return_address);
+                              ? compiled_place(view, blob, pc, at_return_address)
+                              : stub_place(view, blob, pc - at_return_address);
     if (place)
         place->blob = blob;
-    return remember(&sites->generated, key, place);
+    return remember(&view->decoded->compiled_sites, key, place);
 }
 
 static bool read_zeros(void *context, uint64_t address, void *buffer, size_t size) {
@@ -168,11 +141,11 @@ static bool is_signal_trampoline(struct view *view, uint64_t pc) {
                                           (struct reader){read_zeros, NULL}, &registers);
 }
 
-static struct place *native_place(struct sites *sites, struct arena *arena, uint64_t pc,
+static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,
                                   bool at_return_address) {
-    struct module *module = modules_at(sites->modules, pc - at_return_address);
+    struct module *module = modules_at(view->jvm->modules, pc - at_return_address);
     struct site site = {.kind = FRAME_NATIVE, .bci = -1};
-    if (at_return_address && is_signal_trampoline(sites->view, pc))
+    if (at_return_address && is_signal_trampoline(view, pc))
         site = (struct site){.kind = FRAME_SIGNAL, .name = "signal handler called", .bci = -1};
     else if (!module)
         site = unknown_site("not in any library or in the code cache");
@@ -190,8 +163,8 @@ static struct place *native_place(struct sites *sites, struct arena *arena, uint
     }
     struct source_place sources[MAX_NATIVE_INLINING];
     struct site chain[MAX_NATIVE_INLINING];
-    size_t count = module_source_places(module, pc - at_return_address, sites->all_native_lines,
-                                        arena, sources);
+    size_t count = module_source_places(module, pc - at_return_address,
+                                        view->jvm->modules->has_all_lines, arena, sources);
     chain[0] = site;
     for (size_t i = 0; i < count; i++) {
         chain[i] = site;
@@ -204,23 +177,24 @@ static struct place *native_place(struct sites *sites, struct arena *arena, uint
         }
     }
     /* Unless all the detail was asked for, there is one frame for each function on the stack. */
-    size_t skipped = count && !sites->all_native_lines ? count - 1 : 0;
+    size_t skipped = count && !view->jvm->modules->has_all_lines ? count - 1 : 0;
     return new_place(arena, chain + skipped, MAX(count, 1) - skipped);
 }
 
-const struct place *sites_native(struct sites *sites, uint64_t pc, bool at_return_address) {
+const struct place *sites_native(struct view *view, uint64_t pc, bool at_return_address) {
+    struct native_cache *cache = &view->jvm->modules->cache;
     if (!has_key(pc))
-        return native_place(sites, &sites->native_arena, pc, at_return_address);
+        return native_place(view, &cache->arena, pc, at_return_address);
     uint64_t key = key_of(pc, at_return_address);
-    return address_map_get(&sites->native, key)
-               ?: remember(&sites->native, key,
-                           native_place(sites, &sites->native_arena, pc, at_return_address));
+    return address_map_get(&cache->sites, key)
+               ?: remember(&cache->sites, key,
+                           native_place(view, &cache->arena, pc, at_return_address));
 }
 
-const struct place *sites_compiled_once(struct sites *sites, struct blob *nmethod, uint64_t pc) {
-    return compiled_place(sites->view, nmethod, pc, false);
+const struct place *sites_compiled_once(struct view *view, struct blob *nmethod, uint64_t pc) {
+    return compiled_place(view, nmethod, pc, false);
 }
 
-const struct place *sites_native_once(struct sites *sites, uint64_t pc) {
-    return native_place(sites, sites->view->arena, pc, false);
+const struct place *sites_native_once(struct view *view, uint64_t pc) {
+    return native_place(view, view->arena, pc, false);
 }

@@ -105,7 +105,7 @@ bool add_compiled_frames(struct walk *walk, const struct place *place) {
     if (frame.deoptimized) {
         frame.pc = walk_return_slot(walk, walk_sp(walk) + (uint64_t)blob->original_pc_offset, 0);
         place = range_contains(blob->info.code, frame.pc)
-                    ? sites_generated(&walk->walker->sites, frame.pc, true)
+                    ? sites_generated(walk->view, frame.pc, true)
                     : NULL;
     }
     return add_compiled(walk, place, frame) && add_compiled_locks(walk, place, frame.pc) &&
@@ -134,7 +134,7 @@ bool step_compiled(struct walk *walk, const struct place *place) {
 
 /* The frame is gone and its interpreted successors are not filled in, but the VM has notes. */
 bool step_deoptimized(struct walk *walk, const struct deoptimization *notes) {
-    const struct place *place = sites_generated(&walk->walker->sites, notes->pc, true);
+    const struct place *place = sites_generated(walk->view, notes->pc, true);
     struct registers caller =
         frame_registers(walk->arch, notes->caller_pc, notes->caller_sp, notes->caller_fp);
     if (!place || place->blob->kind != BLOB_NMETHOD || !notes->caller_sp)

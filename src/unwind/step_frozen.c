@@ -24,7 +24,7 @@ static bool pass_interpreted(struct walk *walk, struct position *at, uint64_t en
     walk->called_stub.blob = NULL;
     bool is_oldest = linked(walk, fp, slots->locals) + WORD >= end;
     *at = (struct position){is_oldest ? end : fp + 2 * WORD, linked(walk, fp, slots->sender_sp)};
-    return walk_add(walk, sites_interpreted(&walk->walker->sites, method, bci),
+    return walk_add(walk, sites_interpreted(walk->view, method, bci),
                     (struct frame){.pc = walk->registers.pc}) &&
            add_interpreted_contents(walk);
 }
@@ -32,7 +32,7 @@ static bool pass_interpreted(struct walk *walk, struct position *at, uint64_t en
 /* The newest may be the stub through which the thread tried to take a lock. */
 static bool pass_generated(struct walk *walk, struct position *at, uint64_t end) {
     uint64_t pc = walk->registers.pc;
-    const struct place *place = sites_generated(&walk->walker->sites, pc, true);
+    const struct place *place = sites_generated(walk->view, pc, true);
     if (!place || !place->blob->info.frame_bytes)
         return walk_stop(walk, STOP_BAD_FRAME, "the return address 0x%" PRIx64 " is in no method",
                          pc);

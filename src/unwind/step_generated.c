@@ -36,7 +36,7 @@ static const struct java_method *calling_method(struct walk *walk, const struct 
     int bci;
     if (range_contains(walk->view->jvm->interpreter, frame->pc))
         return interpreted_frame_method(walk, register_get(frame, walk->arch->fp), &bci);
-    const struct place *place = sites_generated(&walk->walker->sites, frame->pc, true);
+    const struct place *place = sites_generated(walk->view, frame->pc, true);
     return place ? place->sites->method : NULL;
 }
 
@@ -71,7 +71,7 @@ static bool add_older_frames(struct walk *walk) {
 /* The barrier has taken the place of the return address into this frame. */
 static bool add_entry_frame(struct walk *walk) {
     uint64_t pc = continuation_return_pc(walk->view);
-    const struct place *place = pc ? sites_generated(&walk->walker->sites, pc, true) : NULL;
+    const struct place *place = pc ? sites_generated(walk->view, pc, true) : NULL;
     return !place || walk_add(walk, place, (struct frame){.pc = pc});
 }
 
@@ -109,7 +109,7 @@ static bool step_outside_code(struct walk *walk, const struct blob *blob) {
     const char *note = blob ? "in the code cache, but in a header or data and not in code"
                             : "in the code cache, but in no readable blob";
     struct registers caller;
-    if (!walk_add(walk, sites_unknown(&walk->walker->sites, note), (struct frame){.pc = pc}))
+    if (!walk_add(walk, sites_unknown(walk->view, note), (struct frame){.pc = pc}))
         return false;
     if (caller_at_entry(walk, &caller) &&
         (calls_java(walk, &caller, NULL) || is_return_address(walk, caller.pc)))
@@ -119,8 +119,7 @@ static bool step_outside_code(struct walk *walk, const struct blob *blob) {
 
 bool step_generated(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
-    const struct place *place =
-        sites_generated(&walk->walker->sites, pc, walk->callee != CALLEE_NONE);
+    const struct place *place = sites_generated(walk->view, pc, walk->callee != CALLEE_NONE);
     struct blob *blob = place ? place->blob : NULL;
     if (!blob || !range_contains(blob->info.code, pc))
         return step_outside_code(walk, blob);

@@ -19,12 +19,11 @@
 
 static bool add_codelet(struct walk *walk) {
     uint64_t pc = walk->registers.pc;
-    return walk_add(walk, sites_generated(&walk->walker->sites, pc, false),
-                    (struct frame){.pc = pc});
+    return walk_add(walk, sites_generated(walk->view, pc, false), (struct frame){.pc = pc});
 }
 
 static bool add_method(struct walk *walk, const struct java_method *method, int bci) {
-    return walk_add(walk, sites_interpreted(&walk->walker->sites, method, bci),
+    return walk_add(walk, sites_interpreted(walk->view, method, bci),
                     (struct frame){.pc = walk->registers.pc});
 }
 
@@ -175,7 +174,7 @@ static bool pass_unreadable_method(struct walk *walk, const struct registers *ca
          register_get(caller, walk->arch->fp) <= fp) ||
         !code_cache_contains(walk->view, caller->pc))
         return walk_stop(walk, STOP_BAD_FRAME, "there is no interpreted frame at 0x%" PRIx64, fp);
-    return walk_add_unnamed(walk, sites_unknown(&walk->walker->sites, NOTE),
+    return walk_add_unnamed(walk, sites_unknown(walk->view, NOTE),
                             (struct frame){.pc = walk->registers.pc}) &&
            move_to_caller(walk, *caller, fp + 2 * WORD);
 }

@@ -7,15 +7,15 @@
 
 static enum step_result step_by_libunwind(struct walk *walk, const struct step *step,
                                           struct registers *caller) {
-    struct walker *walker = walk->walker;
-    if (!walker->libunwind)
-        walker->libunwind = libunwind_create(walker->sites.modules);
-    return walker->libunwind ? libunwind_step(walker->libunwind, step, caller) : STEP_NO_RULE;
+    struct modules *modules = walk->view->jvm->modules;
+    struct libunwind *unwinder = modules->cache.libunwind =
+        modules->cache.libunwind ?: libunwind_create(modules);
+    return unwinder ? libunwind_step(unwinder, step, caller) : STEP_NO_RULE;
 }
 
 static enum step_result step_by_libdw(struct walk *walk, const struct step *step,
                                       struct registers *caller) {
-    return cfi_step(&walk->walker->cfi, walk->walker->sites.modules, step, caller);
+    return cfi_step(walk->view->jvm->modules, step, caller);
 }
 
 static bool interrupted_registers(struct walk *walk, struct registers *interrupted) {
@@ -109,7 +109,7 @@ static bool leave_signal_frame(struct walk *walk) {
 /* Older C libraries give _start no unwind information. It is short, and ends at its one call. */
 static bool is_program_start(const struct walk *walk) {
     const uint64_t longest = 64;
-    const struct module *module = modules_at(walk->walker->sites.modules, walk->registers.pc);
+    const struct module *module = modules_at(walk->view->jvm->modules, walk->registers.pc);
     return module && module->head.header.e_entry &&
            walk->thread->os.id == walk->view->memory.target->pid && !walk->anchor.sp &&
            walk->registers.pc - (module->bias + module->head.header.e_entry) < longest;
@@ -146,7 +146,7 @@ bool step_native(struct walk *walk) {
     if (at_return_address && !target_has_code_at(walk->view->memory.target, pc - 1))
         return walk_stop(walk, STOP_BAD_FRAME, "the return address 0x%" PRIx64 " is not in code",
                          pc);
-    const struct place *place = sites_native(&walk->walker->sites, pc, at_return_address);
+    const struct place *place = sites_native(walk->view, pc, at_return_address);
     if (!walk_add(walk, place, (struct frame){.pc = pc}))
         return false;
     if (place->sites->kind == FRAME_SIGNAL)

@@ -55,7 +55,8 @@ bool walk_add(struct walk *walk, const struct place *place, struct frame like) {
     like.sp = walk_sp(walk);
     like.guessed = walk->guessed;
     for (size_t i = 0; i < place->count; i++) {
-        if (walker->frames.count >= MIN(MAX_FRAMES_IN_STACK, walker->frames_left))
+        if (walker->frames.count >=
+            MIN(MAX_FRAMES_IN_STACK, MAX_FRAMES_IN_DUMP - walker->frames_walked))
             return walk_stop(walk, STOP_LIMIT, "the limit is %d frames in a stack and %d in a dump",
                              MAX_FRAMES_IN_STACK, MAX_FRAMES_IN_DUMP);
         struct frame *frame = ARRAY_PUSH(&walker->frames);
@@ -83,7 +84,7 @@ bool walk_note_return_slot(struct walk *walk, uint64_t address) {
 bool walk_add_gap(struct walk *walk, const char *why) {
     walk->gap_detail = walk->gap_detail ?: why;
     walk->guessed = false;
-    return walk_add(walk, sites_unknown(&walk->walker->sites, why), (struct frame){0});
+    return walk_add(walk, sites_unknown(walk->view, why), (struct frame){0});
 }
 
 bool walk_move(struct walk *walk, const struct registers *caller, enum callee callee,

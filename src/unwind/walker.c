@@ -1,7 +1,6 @@
 #include "unwind/walker.h"
 
 #include "hotspot/threads/virtual_threads.h"
-#include "native/libunwind_step.h"
 #include "unwind/pinning.h"
 #include "unwind/values/frame_locals.h"
 #include "unwind/values/frame_references.h"
@@ -11,23 +10,12 @@
 /* A signal frame or an anchor may lead to another stack; without a limit that could loop. */
 #define MAX_STACK_SWITCHES 64
 
-void walker_reset(struct walker *walker) {
-    sites_forget_java(&walker->sites);
-    sites_forget_native(&walker->sites);
-    cfi_cache_clear(&walker->cfi);
-    address_map_clear(&walker->frame_pointer_distances);
-    libunwind_destroy(walker->libunwind);
+void walker_deinit(struct walker *walker) {
     free(walker->frames.items);
     free(walker->locks.items);
     free(walker->locals.items);
     free(walker->references.items);
     free(walker->window);
-    *walker = (struct walker){.sites = walker->sites};
-}
-
-void walker_want_frames_only(struct walker *walker) {
-    walker->prefer_libunwind = walker->reads_locks = false;
-    walker->frames_left = MAX_FRAMES_IN_DUMP;
 }
 
 /* C2's stub reloads this word from the thread's record, on its way to a handler. */
@@ -45,8 +33,8 @@ static bool read_stack(void *context, uint64_t address, void *buffer, size_t siz
     if (span_read(&walk->window, address, buffer, size) ||
         read_exception_pc(walk, address, buffer, size))
         return true;
-    bool is_still = walk->walker->target_is_still && !walk->thread->is_sampled;
-    return (is_still || modules_at(walk->walker->sites.modules, address)) &&
+    bool is_still = walk->view->is_still && !walk->thread->is_sampled;
+    return (is_still || modules_at(walk->view->jvm->modules, address)) &&
            memory_read(&walk->view->memory, address, buffer, size);
 }
 
@@ -78,8 +66,7 @@ static void meet_anchor(struct walk *walk) {
     if (!walk->anchor.sp)
         return;
     bool has_pc = walk->anchor.pc || walk->callee != CALLEE_NONE;
-    const struct place *place =
-        has_pc ? sites_generated(&walk->walker->sites, anchor_pc(walk), true) : NULL;
+    const struct place *place = has_pc ? sites_generated(walk->view, anchor_pc(walk), true) : NULL;
     if (walk_sp(walk) > walk->anchor.sp)
         walk->anchor = (struct anchor){0};
     else if (place && range_contains(place->blob->info.code, pc) &&
@@ -135,13 +122,13 @@ static void run(struct walk *walk) {
 
 /* Without a copy, one read of the busiest part keeps the stack's pages out of the cache. */
 static struct span load_window(struct walker *walker, const struct captured_thread *thread) {
-    if (thread->copy.buffer || !walker->target_is_still)
+    if (thread->copy.buffer || !walker->view->is_still)
         return thread->copy;
     if (!walker->window)
         walker->window = malloc(WINDOW_SIZE);
     size_t size = walker->window ? MIN(range_size(thread->used_stack), WINDOW_SIZE) : 0;
-    return target_read_span(walker->sites.view->memory.target, thread->used_stack.begin,
-                            walker->window, size);
+    return target_read_span(walker->view->memory.target, thread->used_stack.begin, walker->window,
+                            size);
 }
 
 static void report(struct walk *walk, struct thread_stack *stack) {
@@ -162,7 +149,7 @@ static void report(struct walk *walk, struct thread_stack *stack) {
         stack->frame_count = 0;
         walk_no_memory(walk);
     }
-    walker->frames_left -= stack->frame_count;
+    walker->frames_walked += stack->frame_count;
     if (stack->frames && stack->java)
         settle_locks(walk, stack);
     if (walker->reads_locals)
@@ -185,8 +172,8 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
                  struct thread_stack *stack) {
     struct walk walk = {
         .walker = walker,
-        .view = walker->sites.view,
-        .arch = walker->sites.view->arch,
+        .view = walker->view,
+        .arch = walker->view->arch,
         .thread = thread,
         .window = load_window(walker, thread),
         .stack = {read_stack, &walk},
@@ -205,11 +192,11 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
     report(&walk, stack);
     /* A thread that stands outside Java code would be found in the same state again. */
     bool stands_still = java && java->last_java_sp && !java->is_deoptimizing && !walk.moves_frames;
-    return walk.worth_retrying && !(walker->target_is_still && stands_still);
+    return walk.worth_retrying && !(walker->view->is_still && stands_still);
 }
 
 bool walker_walk_frozen(struct walker *walker, const struct frozen_stack *frozen) {
-    struct view *view = walker->sites.view;
+    struct view *view = walker->view;
     struct captured_thread thread = {0};
     struct walk walk = {.walker = walker, .view = view, .arch = view->arch, .thread = &thread};
     empty_scratch(walker);
@@ -217,7 +204,7 @@ bool walker_walk_frozen(struct walker *walker, const struct frozen_stack *frozen
 }
 
 void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
-    struct view *view = walker->sites.view;
+    struct view *view = walker->view;
     struct arena arena = {0};
     struct frozen_stack frozen = frozen_stack_read(view, stack->java->object, &arena);
     struct captured_thread thread = {0};

@@ -22,18 +22,14 @@ struct frame_reference {
     bool is_current; /* see is_current_address */
 };
 
-/* Lives as long as its debuggee; the rest of a zeroed one is empty. */
+/* Set `view` and the options, and zero the rest. */
 struct walker {
-    struct sites sites;
-    struct cfi_cache cfi;
-    struct address_map frame_pointer_distances; /* by pc; see lost_registers.h */
-    struct libunwind *libunwind;
+    struct view *view;
     bool prefer_libunwind;
-    bool target_is_still; /* so any of its memory may be read, not only what was copied */
     bool reads_locks;
-    bool reads_locals;     /* only while the target is still */
+    bool reads_locals;     /* only if the view is still */
     bool reads_references; /* the same */
-    size_t frames_left;
+    size_t frames_walked;
     ARRAY_OF(struct frame_reference) references; /* of the last walk */
     ARRAY_OF(struct frame_lock) locks;           /* scratch */
     ARRAY_OF(struct frame) frames;               /* scratch */
@@ -41,11 +37,8 @@ struct walker {
     uint8_t *window;                             /* scratch */
 };
 
-/* Call it when the modules have changed, and at the end. */
-void walker_reset(struct walker *walker);
-
-/* Undoes what an earlier dump asked for, and allows the full number of frames again. */
-void walker_want_frames_only(struct walker *walker);
+#define AUTO_WALKER __attribute__((cleanup(walker_deinit)))
+void walker_deinit(struct walker *walker);
 
 /*
  * Fills the frames of `stack` and how the walk ended. Returns whether another stop, or decoding

@@ -125,7 +125,9 @@ bool take_samples(int pid, unsigned count, enum sample_engine engine) {
     struct error error;
     struct debuggee_options target = {.pid = pid};
     struct debuggee *debuggee = debuggee_open(&target, &error);
-    twin.debuggee = debuggee ? debuggee_open(&target, &error) : NULL;
+    struct debuggee *again = debuggee ? debuggee_open(&target, &error) : NULL;
+    if (again)
+        sample_walker_init(&twin, again);
     prefer_prompt_wakeups();
     struct sampler *sampler =
         twin.debuggee
@@ -138,7 +140,8 @@ bool take_samples(int pid, unsigned count, enum sample_engine engine) {
     if (!succeeded)
         (void)fprintf(stderr, "%s\n", error.message);
     sampler_destroy(sampler);
-    debuggee_close(twin.debuggee);
+    sample_walker_deinit(&twin);
+    debuggee_close(again);
     debuggee_close(debuggee);
     return succeeded;
 }

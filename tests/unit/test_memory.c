@@ -55,38 +55,49 @@ static void assert_reads(struct memory *memory, uint64_t address) {
     }
 }
 
-static void test_a_full_cache_reads_a_page_at_a_time_and_keeps_the_first_pages(void **state) {
+static void test_pinned_pages_keep_their_bytes_whatever_else_is_read(void **state) {
     (void)state;
-    struct memory memory;
-    memory_init(&memory, &target);
+    AUTO_MEMORY struct memory memory = {.target = &target, .pins = true};
     reads = 0;
-    for (size_t i = 0; i < RECORDS; i++)
+    for (size_t i = 0; i < RECORDS; i++) {
         assert_reads(&memory, record_at(i));
-    assert_in_range(reads, RECORDS, RECORDS + 1);
+        memory.pins = i < 100;
+    }
+    assert_in_range(reads, RECORDS, RECORDS + RECORDS / 100);
     uint64_t captured = content_at(record_at(1));
     epoch++;
     assert_int_equal(memory_pointer(&memory, record_at(1)), captured);
-    memory_refresh(&memory);
+    memory_reread(&memory);
     for (size_t i = RECORDS; i--;)
         assert_reads(&memory, record_at(i));
-    memory_forget(&memory);
+}
+
+static void test_the_cache_grows_only_for_pages_that_are_read_again(void **state) {
+    (void)state;
+    const size_t working_set = 3000, rounds = 20;
+    AUTO_MEMORY struct memory memory = {.target = &target};
+    for (size_t i = 0; i < RECORDS; i++)
+        assert_reads(&memory, record_at(i));
+    assert_in_range(memory.arena.size, 1, 3 * MIB);
+    reads = 0;
+    for (size_t i = 0; i < rounds * working_set; i++)
+        assert_reads(&memory, record_at(i % working_set));
+    assert_in_range(reads, working_set, 3 * working_set);
 }
 
 static void test_excerpts_are_of_the_instant_of_their_use(void **state) {
     (void)state;
-    struct memory memory;
+    AUTO_MEMORY struct memory memory = {.target = &target};
     struct excerpts excerpts = {0};
-    memory_init(&memory, &target);
     memory_rehearse(&memory, &excerpts);
-    for (size_t i = 0; i < RECORDS; i++) {
-        memory_make_room(&memory);
+    for (size_t i = 0; i < RECORDS; i++)
         assert_reads(&memory, record_at(i));
-    }
     excerpts_allocate(&excerpts);
     /* In the order of the rehearsal, and then in another. */
     for (size_t stride = 1; stride < 10000; stride += 7918) {
-        memory_forget(&memory);
         epoch++;
+        memory_rehearse(&memory, NULL);
+        memory_reread(&memory);
         reads = 0;
         memory_use_excerpts(&memory, &excerpts);
         for (size_t i = 0; i < RECORDS; i++)
@@ -96,9 +107,8 @@ static void test_excerpts_are_of_the_instant_of_their_use(void **state) {
             assert_reads(&memory, record_at(i) + 2 * WORD);
     }
     epoch++;
-    memory_refresh(&memory);
+    memory_reread(&memory);
     assert_reads(&memory, record_at(1));
-    memory_forget(&memory);
     excerpts_clear(&excerpts);
 }
 
@@ -119,7 +129,8 @@ static void test_a_map_keeps_keys_of_any_stride(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_a_full_cache_reads_a_page_at_a_time_and_keeps_the_first_pages),
+        cmocka_unit_test(test_pinned_pages_keep_their_bytes_whatever_else_is_read),
+        cmocka_unit_test(test_the_cache_grows_only_for_pages_that_are_read_again),
         cmocka_unit_test(test_excerpts_are_of_the_instant_of_their_use),
         cmocka_unit_test(test_a_map_keeps_keys_of_any_stride)};
     return cmocka_run_group_tests(tests, NULL, NULL);

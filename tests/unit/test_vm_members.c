@@ -73,11 +73,11 @@ static void test_symbols_whose_length_shares_a_field(void **state) {
                       .layout.field = {.symbol_length = {.size = 4}, .symbol_body = {.place = 6}}};
     jvm.layout.quirks = quirks_for(&jvm.layout, &ARCH_X86_64);
     struct view view;
-    view_init(&view, &jvm);
+    view_open(&view, &jvm, NULL);
     assert_string_equal(symbol_at(&view, SYMBOLS) ?: "none", "run");
     assert_string_equal(symbol_at(&view, SYMBOLS + 12) ?: "none", "");
     assert_null(symbol_at(&view, SYMBOLS + 32));
-    view_deinit(&view);
+    view_close(&view);
 }
 
 int main(void) {

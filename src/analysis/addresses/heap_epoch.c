@@ -55,9 +55,10 @@ static enum heap_motion concurrent_motion(struct view *view) {
 
 /* The counts come first: a move that begins after they were read will change them. */
 struct heap_epoch heap_epoch_now(struct debuggee *debuggee, struct heap_epoch last) {
-    struct view *view = debuggee->view;
+    AUTO_VIEW struct view now;
+    struct view *view = &now;
     struct heap_activity activity;
-    memory_forget(&view->memory);
+    view_open(view, &debuggee->jvm, NULL);
     struct heap_epoch epoch = {.pauses = read_counters(view).invocations};
     if (!heap_activity_now(view, &activity))
         return epoch;
@@ -71,5 +72,7 @@ struct heap_epoch heap_epoch_now(struct debuggee *debuggee, struct heap_epoch la
 }
 
 struct range heap_address_space(struct debuggee *debuggee) {
-    return uses_zgc(debuggee->view) ? zgc_all_views(debuggee->view) : heap_reserved(debuggee->view);
+    AUTO_VIEW struct view view;
+    view_open(&view, &debuggee->jvm, NULL);
+    return uses_zgc(&view) ? zgc_all_views(&view) : heap_reserved(&view);
 }

@@ -61,7 +61,7 @@ static const struct location *classify_further(struct debuggee *debuggee, const 
     for (size_t i = 0; locations && count <= MOST_DETAILED_ADDRESSES && i < count; i++)
         has_more |= (fleeting && (locations[i].kind == LOCATION_JAVA_HEAP ||
                                   locations[i].kind == LOCATION_THREAD_STACK)) ||
-                    may_be_in_structure(debuggee->view, &locations[i]);
+                    may_be_in_structure(&debuggee->view, &locations[i]);
     if (!has_more)
         return locations;
     sigset_t suspending = suspending_signals(), previous;

@@ -54,7 +54,6 @@ bool search_stacks(struct inspection *inspection, struct search *search, struct 
     for (size_t i = 0; goes_on && i < inspection->thread_count; i++) {
         struct range stack = searched_stack(&inspection->capture->threads.items[i]);
         size_t first = search->hits.count;
-        memory_make_room(&inspection->view->memory);
         goes_on = inspection_goes_on(inspection, error) &&
                   scan(inspection->view, stack, (struct range){0}, search, error);
         for (size_t at = first, frame = 0; at < search->hits.count; at++) {
@@ -68,7 +67,7 @@ bool search_stacks(struct inspection *inspection, struct search *search, struct 
 
 static bool search_blob(const struct classifier *classifier, struct blob *blob,
                         struct search *search, struct error *error) {
-    struct view *view = classifier->sites->view;
+    struct view *view = classifier->view;
     /* An instruction holds all eight bytes of a value only if four will not do. */
     bool may_be_operand =
         !view->arch->instruction_size && search->value != (uint64_t)sign_extend(search->value, 32);

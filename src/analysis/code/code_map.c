@@ -17,8 +17,8 @@ static bool add(code_map *map, struct mapped_code code) {
 /* What lies between the named routines takes the name of their blob. */
 static bool add_stubs(struct view *view, const struct blob_info *blob, code_map *map) {
     uint64_t done = blob->code.begin;
-    for (size_t i = 0; i < view->stubs.count; i++) {
-        const struct named_code *routine = &view->stubs.items[i];
+    for (size_t i = 0; i < view->decoded->stubs.count; i++) {
+        const struct named_code *routine = &view->decoded->stubs.items[i];
         if (routine->range.begin < done || routine->range.end > blob->code.end)
             continue;
         if (!add(map, (struct mapped_code){{done, routine->range.begin}, NULL, blob->name}) ||
@@ -38,26 +38,26 @@ static bool add_blob(struct view *view, const struct blob *blob, code_map *map) 
 }
 
 /* The JVM runs meanwhile, so a blob counts only if it is still there once it has been read. */
-static bool add_heap(struct view *view, const struct code_heap *heap, code_map *map) {
+static bool add_heap(const struct view *first, const struct code_heap *heap, code_map *map) {
     bool has_more = true;
     for (uint64_t position = 0; has_more;) {
-        jvm_advance(view);
-        while (has_more && view->consulted.count < BLOBS_AT_ONCE)
-            has_more = code_cache_next(view, heap, &position) != NULL;
-        for (size_t i = 0; i < view->consulted.count; i++)
-            nmethod_method(view, view->consulted.items[i]);
-        code_cache_unchanged(view);
-        for (size_t i = 0; i < view->consulted.count; i++)
-            if (!view->consulted.items[i]->is_stale &&
-                !add_blob(view, view->consulted.items[i], map))
+        AUTO_VIEW struct view view;
+        view_open_later(&view, first);
+        while (has_more && view.consulted.count < BLOBS_AT_ONCE)
+            has_more = code_cache_next(&view, heap, &position) != NULL;
+        for (size_t i = 0; i < view.consulted.count; i++)
+            nmethod_method(&view, view.consulted.items[i]);
+        code_cache_unchanged(&view);
+        for (size_t i = 0; i < view.consulted.count; i++)
+            if (!view.consulted.items[i]->is_stale &&
+                !add_blob(&view, view.consulted.items[i], map))
                 return false;
     }
     return true;
 }
 
 bool debuggee_map_code(struct debuggee *debuggee, code_map *map, struct error *error) {
-    struct view *view = debuggee->view;
-    sites_refresh(&debuggee->walker.sites);
+    struct view *view = next_view(debuggee, false);
     if (view->jvm->code_heap_count)
         list_stub_routines(view);
     for (size_t i = 0; i < view->jvm->code_heap_count; i++)

@@ -146,8 +146,7 @@ static struct code_line take_line(struct divider *divider, uint64_t pc) {
 
 bool listing_add_lines(struct listing *listing, const struct classifier *classifier,
                        struct disassembler *disassembler, const struct blob *blob) {
-    struct divider divider = {listing, classifier, disassembler, blob,
-                              .view = classifier->sites->view};
+    struct divider divider = {listing, classifier, disassembler, blob, .view = classifier->view};
     if (!read_bytes(&divider))
         return false;
     for (uint64_t pc = listing->range.begin; pc < MIN(listing->range.end, divider.readable_end);) {

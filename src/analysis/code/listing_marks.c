@@ -104,8 +104,9 @@ static bool add_dispatch_stubs(struct listing *listing, struct view *view,
 
 static bool add_stub_routines(struct listing *listing, struct view *view) {
     list_stub_routines(view);
-    for (size_t i = 0; i < view->stubs.count; i++)
-        if (!add_mark(listing, view->stubs.items[i].range.begin, view->stubs.items[i].name, 0))
+    for (size_t i = 0; i < view->decoded->stubs.count; i++)
+        if (!add_mark(listing, view->decoded->stubs.items[i].range.begin,
+                      view->decoded->stubs.items[i].name, 0))
             return false;
     return true;
 }

@@ -31,7 +31,7 @@ static uint64_t first_reference(struct view *view, const struct blob *blob, uint
  */
 static struct location follow_stubs(const struct classifier *classifier, const struct blob *blob,
                                     uint64_t address) {
-    struct view *view = classifier->sites->view;
+    struct view *view = classifier->view;
     bool jumps_there = false;
     uint64_t next = first_reference(view, blob, address, &jumps_there);
     if (jumps_there && is_in_stubs(blob, next))
@@ -61,7 +61,7 @@ static bool is_local(const struct listing *listing, struct view *view, uint64_t 
 struct code_target describe_target(const struct listing *listing,
                                    const struct classifier *classifier, uint64_t pc,
                                    uint64_t address) {
-    struct view *view = classifier->sites->view;
+    struct view *view = classifier->view;
     const struct blob *blob = blob_at(view, address);
     bool is_indirect = is_in_stubs(blob, address) && range_contains(blob->info.code, pc);
     if (!address || (!is_indirect && is_local(listing, view, pc, address)))

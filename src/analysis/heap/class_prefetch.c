@@ -10,6 +10,7 @@
 
 struct rehearsal {
     struct debuggee *debuggee;
+    struct view *view;
     unsigned reads;
     uint64_t last_loader;
 };
@@ -29,7 +30,7 @@ static bool ignore_holding(void *context, uint64_t object) {
 }
 
 static void rehearse_references(struct rehearsal *rehearsal, const struct loaded_class *class) {
-    struct view *view = rehearsal->debuggee->view;
+    struct view *view = rehearsal->view;
     if (class->loader_data != rehearsal->last_loader)
         visit_loader_handles(view, class->loader_data, ignore_holding, NULL);
     rehearsal->last_loader = class->loader_data;
@@ -45,7 +46,7 @@ static void rehearse_references(struct rehearsal *rehearsal, const struct loaded
 
 static bool rehearse_class(void *context, const struct loaded_class *class) {
     struct rehearsal *rehearsal = context;
-    struct view *view = rehearsal->debuggee->view;
+    struct view *view = rehearsal->view;
     struct error error;
     if (rehearsal->reads & READS_SHAPES)
         rehearse_shape(view, class->address);
@@ -59,7 +60,9 @@ static bool rehearse_class(void *context, const struct loaded_class *class) {
 }
 
 struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
-    struct view *view = debuggee->view;
+    AUTO_VIEW struct view before;
+    struct view *view = &before;
+    view_open(view, &debuggee->jvm, NULL);
     struct excerpts excerpts = {0};
     struct error error;
     /* Under these collectors, even a count of objects follows references. */
@@ -69,11 +72,10 @@ struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
     if (!view->layout->has[NEED_OBJECTS] ||
         (!debuggee_runs(debuggee) && !(reads & READS_REFERENCES)))
         return excerpts;
-    sites_refresh(&debuggee->walker.sites);
     memory_rehearse(&view->memory, &excerpts);
-    loaded_classes_visit(view, rehearse_class, &(struct rehearsal){debuggee, reads, 0}, &error);
+    loaded_classes_visit(view, rehearse_class, &(struct rehearsal){debuggee, view, reads, 0},
+                         &error);
     memory_rehearse(&view->memory, NULL);
-    sites_refresh(&debuggee->walker.sites);
     excerpts_allocate(&excerpts);
     return excerpts;
 }

@@ -20,7 +20,6 @@ static void arrange(struct view *view, struct histogram *histogram) {
             rows[count - 1].bytes += rows[i].bytes;
         } else if (rows[i].count) {
             rows[count] = rows[i];
-            memory_make_room(&view->memory);
             rows[count++].name = class_name(view, rows[i].klass);
         }
     }
@@ -78,7 +77,6 @@ bool histogram_of_finalizers(struct inspection *inspection, struct histogram *hi
     *pending = number_at(view, queue, "queueLength");
     /* A thread may have linked one more and not yet counted it. The last links to itself. */
     for (int64_t left = *pending + 1; link; left--) {
-        memory_make_room(&view->memory);
         uint64_t object = object_at(view, link, "referent"),
                  next = object_in_field(view, link, next_in_queue);
         struct histogram_row row = {object_class(view, object), 1, object_size(view, object), NULL};

@@ -41,7 +41,6 @@ static bool add_classes(struct jvm_graph *scan, loader_rows *rows, struct error 
     for (size_t i = 0; i < classes.count; i++) {
         if (classes.items[i].kind == CLASS_ARRAY)
             continue;
-        memory_make_room(&view->memory);
         uint64_t loader = class_loader_object(view, classes.items[i].address);
         struct loader_row *row = bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
         if (row) {
@@ -75,7 +74,6 @@ bool read_loader_stats(struct jvm_graph *scan, loader_rows *rows, struct error *
                      (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
     for (size_t i = 0; succeeded && i < hits.count; i++) {
         const struct object_hit *hit = &hits.items[i];
-        memory_make_room(&view->memory);
         row = (struct loader_row){hit->address, object_in_field(view, hit->address, parent),
                                   hit->klass, .class_name = hit->class_name};
         succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);

@@ -21,7 +21,6 @@ static struct class_verdict judge(struct heap_walk *walk, const struct object_qu
                                   uint64_t klass) {
     struct class_verdict verdict = {.is_judged = true};
     pthread_mutex_lock(&walk->lock);
-    memory_make_room(&walk->view->memory);
     verdict.class_name = class_name(walk->view, klass) ?: "?";
     verdict.passes = !query->type || class_has_type(walk->view, klass, query->type);
     if (verdict.passes && query->set_field) {

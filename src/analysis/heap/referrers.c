@@ -32,7 +32,6 @@ struct object_link describe_link(struct heap_walk *walk, const struct heap_objec
     struct view *view = walk->view;
     const struct class_shape *shape = holder->shape;
     const struct reference_map *map = shape->references;
-    memory_make_room(&view->memory);
     struct object_link link = {reference_value(view, holder->address), LINK_FIELD,
                                .is_weak = offset && offset == map->referent};
     if (!offset) {

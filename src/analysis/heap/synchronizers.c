@@ -19,7 +19,6 @@ bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, str
     bool succeeded = search_objects(scan, &QUERY, &hits, error);
     for (size_t i = 0; succeeded && i < hits.count; i++) {
         const struct object_hit *hit = &hits.items[i];
-        memory_make_room(&view->memory);
         struct owned_synchronizer lock = {
             (uint64_t)number_at(view, object_at(view, hit->address, QUERY.set_field), "tid"),
             hit->address, arena_string(&found->arena, hit->class_name)};

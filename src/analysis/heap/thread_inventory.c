@@ -32,7 +32,6 @@ static void visit_unmounted(struct pass *pass, root_visitor *visit) {
     for (size_t i = 0; i < threads->count && inspection_goes_on(inspection, &error); i++) {
         uint64_t object = threads->items[i].address;
         struct arena arena = {0};
-        memory_make_room(&view->memory);
         if (thread_has_ended(view, object) || object_at(view, object, "carrierThread"))
             continue;
         struct frozen_stack frozen = frozen_stack_read(view, object, &arena);
@@ -55,7 +54,6 @@ void visit_listed_stacks(const struct thread_inventory *inventory, listed_stack_
                          void *context) {
     struct inspection *inspection = inventory->scan->inspection;
     for (size_t i = 0; i < inspection->thread_count; i++) {
-        memory_make_room(&inspection->view->memory);
         if (inspection->threads[i].java)
             visit(context, (uint32_t)i + 1, inspection_walk(inspection, &inspection->threads[i]));
     }

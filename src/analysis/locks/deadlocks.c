@@ -17,7 +17,7 @@ static const struct thread_stack *blocker_of(const struct thread_stack *thread) 
 
 static struct deadlock *add_deadlock(struct scene *scene, deadlocks *found, enum deadlock_kind kind,
                                      size_t room) {
-    const struct thread_stack **items = arena_array(scene->arena, room, sizeof(void *));
+    const struct thread_stack **items = arena_array(scene->view->arena, room, sizeof(void *));
     struct deadlock *deadlock = items ? ARRAY_PUSH(found) : NULL;
     if (deadlock)
         *deadlock = (struct deadlock){kind, {items, 0}};
@@ -68,7 +68,7 @@ static void add_once(struct thread_list *list, const struct thread_stack *thread
 }
 
 static bool find_pinned_carriers(struct scene *scene, deadlocks *found) {
-    struct view *view = scene->debuggee->view;
+    struct view *view = scene->view;
     size_t stuck = 0;
     int64_t parallelism = 0;
     for (const struct thread_stack *thread = scene->threads;
@@ -98,10 +98,10 @@ static bool find_pinned_carriers(struct scene *scene, deadlocks *found) {
 bool find_deadlocks(struct scene *scene) {
     struct diagnosis *diagnosis = scene->diagnosis;
     deadlocks found = {0};
-    bool succeeded =
-        find_cycles(scene, &found) &&
-        (!jvm_has_virtual_threads(scene->debuggee->view) || find_pinned_carriers(scene, &found));
-    diagnosis->deadlocks = arena_copy(scene->arena, found.items, found.count * sizeof *found.items);
+    bool succeeded = find_cycles(scene, &found) &&
+                     (!jvm_has_virtual_threads(scene->view) || find_pinned_carriers(scene, &found));
+    diagnosis->deadlocks =
+        arena_copy(scene->view->arena, found.items, found.count * sizeof *found.items);
     diagnosis->deadlock_count = found.count;
     free(found.items);
     return succeeded && diagnosis->deadlocks;

@@ -31,6 +31,7 @@ struct inquiry {
     struct survey survey;
     struct virtual_index *index; /* the caller's, or that of the survey */
     size_t found_in_stop;
+    struct walker walker;
     struct scene scene; /* of the last stop, or of a survey that has replaced it */
 };
 
@@ -60,15 +61,14 @@ static bool skip_unmounted(struct inquiry *inquiry) {
 static bool examine_stop(struct inquiry *inquiry) {
     struct scene *scene = &inquiry->scene;
     struct debuggee *debuggee = scene->debuggee;
-    struct view *view = debuggee->view;
+    struct view *view = scene->view;
     if (inquiry->may_skip && inquiry->plan != READ_NONE) {
         if (!examine_scene(scene, NULL))
             return false;
         if (skip_unmounted(inquiry))
             return true;
     }
-    if (inquiry->plan == READ_ALL && debuggee->walker.target_is_still &&
-        jvm_has_virtual_threads(view)) {
+    if (inquiry->plan == READ_ALL && debuggee->view.is_still && jvm_has_virtual_threads(view)) {
         struct contained_threads all = {0};
         if (!view->is_collecting)
             all = contained_threads_find(view, &debuggee->capture.java, MAX_VIRTUAL_THREADS);
@@ -92,11 +92,15 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
                    bool *worth_retrying, struct error *error) {
     struct inquiry *inquiry = context;
     struct scene *scene = &inquiry->scene;
-    if (!dump_walk(debuggee, inquiry->request, is_involved, threads, worth_retrying, error))
+    walker_deinit(&inquiry->walker);
+    inquiry->walker = dump_walker(debuggee, inquiry->request);
+    if (!dump_walk(debuggee, &inquiry->walker, inquiry->request, is_involved, threads,
+                   worth_retrying, error))
         return false;
 
     *scene = (struct scene){.debuggee = debuggee,
-                            .arena = debuggee->view->arena,
+                            .view = &debuggee->view,
+                            .walker = &inquiry->walker,
                             .threads = threads,
                             .kernel_count = debuggee->capture.threads.count,
                             .count = debuggee->capture.threads.count,
@@ -111,16 +115,16 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
     return true;
 }
 
-static enum unmounted_plan plan_first_request(struct debuggee *debuggee,
+static enum unmounted_plan plan_first_request(struct debuggee *debuggee, struct view *view,
                                               struct diagnosis_options options) {
     if (options.all_virtual)
         return READ_ALL;
     if (!debuggee_runs(debuggee))
         return options.index ? READ_INDEXED : READ_ALL;
-    if (heap_counts_collections(debuggee->view))
+    if (heap_counts_collections(view))
         return READ_NONE;
     /* No survey could be validated, and the JVM will be held anyway. */
-    return has_many_virtual_threads(debuggee) ? READ_NONE : READ_ALL;
+    return has_many_virtual_threads(view) ? READ_NONE : READ_ALL;
 }
 
 /* After a request that read none. The plan stays READ_NONE for no second. False without memory. */
@@ -130,7 +134,7 @@ static bool plan_second_request(struct debuggee *debuggee, struct inquiry *inqui
         return true;
     inquiry->may_skip = false;
     inquiry->index = &survey->index;
-    if (!heap_counts_collections(debuggee->view)) {
+    if (!heap_counts_collections(&debuggee->view)) {
         note_search_gap(&inquiry->scene, MOVING_THREADS);
         return true;
     }
@@ -162,11 +166,11 @@ static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
                          struct decoder *decoder, struct error *error) {
     if (!run_request(debuggee, decoder, error))
         return false;
-    if (inquiry->plan == READ_INDEXED || !jvm_has_virtual_threads(debuggee->view))
+    if (inquiry->plan == READ_INDEXED || !jvm_has_virtual_threads(&debuggee->view))
         return true;
     /* The JVM was not held if it had no virtual threads until just now. */
     if (inquiry->plan == READ_ALL)
-        return debuggee->walker.target_is_still || run_second_request(debuggee, decoder, error);
+        return debuggee->view.is_still || run_second_request(debuggee, decoder, error);
     if (!plan_second_request(debuggee, inquiry))
         return error_no_memory(error);
     decoder->knows_objects = inquiry->plan == READ_INDEXED;
@@ -175,13 +179,14 @@ static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
 
 const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
                                      struct diagnosis_options options, struct error *error) {
-    struct view *view = debuggee->view;
-    jvm_advance(view);
+    AUTO_VIEW struct view before;
+    struct view *view = &before;
+    view_open(view, &debuggee->jvm, NULL);
     struct inquiry inquiry = {.request = request,
                               .options = options,
                               .may_skip = request->select && !options.all_virtual &&
-                                          has_many_virtual_threads(debuggee),
-                              .plan = plan_first_request(debuggee, options),
+                                          has_many_virtual_threads(view),
+                              .plan = plan_first_request(debuggee, view, options),
                               .index = options.index};
     struct decoder decoder = {.needs_locks = true,
                               .holds = options.all_virtual && jvm_has_virtual_threads(view),
@@ -189,12 +194,13 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
                               .context = &inquiry};
     bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
                      run_requests(debuggee, &inquiry, &decoder, error);
-    free(inquiry.survey.index.found.list.items);
+    survey_clear(&inquiry.survey);
+    walker_deinit(&inquiry.walker);
     if (!succeeded)
         return NULL;
     struct diagnosis *diagnosis = inquiry.scene.diagnosis;
     if (debuggee_runs(debuggee))
-        confirm_overdue(view, &diagnosis->overdue);
+        confirm_overdue(&debuggee->view, &diagnosis->overdue);
     if (options.all_virtual && diagnosis->missing_virtual)
         warnings_add(&debuggee->warnings, "%s", diagnosis->missing_virtual);
     return dump_finish(debuggee);

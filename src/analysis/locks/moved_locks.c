@@ -18,12 +18,14 @@ static bool lock_may_have_moved(struct view *view, const struct thread_stack *th
 }
 
 bool locks_may_have_moved(const struct scene *scene) {
-    struct view *view = scene->debuggee->view;
-    if (!uses_zgc(view) || scene->debuggee->walker.target_is_still)
+    struct view *view = scene->view;
+    if (!uses_zgc(view) || view->is_still)
         return false;
-    memory_forget(&view->memory);
+    AUTO_VIEW struct view now;
+    view_open_later(&now, view);
+    now.is_collecting = view->is_collecting;
     for (size_t i = 0; i < scene->count; i++)
-        if (lock_may_have_moved(view, &scene->threads[i]))
+        if (lock_may_have_moved(&now, &scene->threads[i]))
             return true;
     return false;
 }

@@ -26,7 +26,8 @@ static bool note_id(struct scene *scene, const struct java_thread *java,
 
 static bool index_threads(struct owners *owners) {
     struct scene *scene = owners->scene;
-    owners->places = arena_array(scene->arena, 2 * scene->kernel_count, sizeof *owners->places);
+    owners->places =
+        arena_array(scene->view->arena, 2 * scene->kernel_count, sizeof *owners->places);
     for (size_t i = 0; owners->places && i < scene->count; i++) {
         struct thread_stack *thread = &scene->threads[i];
         const struct java_thread *java = thread->java;
@@ -79,7 +80,7 @@ bool is_held_up(const struct thread_stack *thread) {
 }
 
 static void note_missing_owner(struct scene *scene, enum owner_kind kind) {
-    struct view *view = scene->debuggee->view;
+    struct view *view = scene->view;
     if (kind == OWNER_NONE || kind == OWNER_EXITED ||
         (kind != OWNER_UNKNOWN && scene->is_sketch && scene->knows_unmounted))
         return;

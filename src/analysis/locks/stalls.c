@@ -28,7 +28,7 @@ static bool find_contentions(struct scene *scene) {
     size_t count = 0, kept = 0;
     for (size_t i = 0; i < scene->count; i++)
         count += is_held_up(&scene->threads[i]);
-    struct contention *all = arena_array(scene->arena, count, sizeof *all);
+    struct contention *all = arena_array(scene->view->arena, count, sizeof *all);
     struct address_map by_lock = {0};
     bool succeeded = all != NULL;
     count = 0;
@@ -59,7 +59,7 @@ static const char *operation_on_stack(struct scene *scene, const struct thread_s
     for (size_t i = thread->frame_count; !thread->java && i-- > 0;) {
         const char *name = thread->frames[i].site->name ?: "", *end = strstr(name, "::doit()");
         if (end && starts_with(name, "VM_"))
-            return arena_printf(scene->arena, "%.*s", (int)(end - name - 3), name + 3);
+            return arena_printf(scene->view->arena, "%.*s", (int)(end - name - 3), name + 3);
     }
     return NULL;
 }
@@ -85,7 +85,7 @@ static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
 /* A thread's poll is also armed for a handshake, and for Flight Recorder's samples. */
 static void judge_overdue(struct scene *scene) {
     struct diagnosis *diagnosis = scene->diagnosis;
-    bool is_pending = scene->debuggee->view->layout->quirks.polls_one_page, has_handshake = false;
+    bool is_pending = scene->view->layout->quirks.polls_one_page, has_handshake = false;
     bool has_symbols = false;
     for (size_t i = 0; diagnosis->overdue.count && i < scene->kernel_count; i++) {
         const struct thread_stack *thread = &scene->threads[i];
@@ -106,12 +106,12 @@ static void judge_overdue(struct scene *scene) {
 
 bool find_stalls(struct scene *scene) {
     struct diagnosis *diagnosis = scene->diagnosis;
-    diagnosis->overdue.items = arena_array(scene->arena, scene->kernel_count, sizeof(void *));
-    diagnosis->unstopped.items = arena_array(scene->arena, scene->kernel_count, sizeof(void *));
+    diagnosis->overdue.items = arena_array(scene->view->arena, scene->kernel_count, sizeof(void *));
+    diagnosis->unstopped.items =
+        arena_array(scene->view->arena, scene->kernel_count, sizeof(void *));
     if (!diagnosis->overdue.items || !diagnosis->unstopped.items)
         return false;
-    diagnosis->vm_operation =
-        vm_operation_name(scene->debuggee->view, scene->debuggee->capture.vm_operation);
+    diagnosis->vm_operation = vm_operation_name(scene->view, scene->debuggee->capture.vm_operation);
     for (const struct thread_stack *thread = scene->threads;
          thread < scene->threads + scene->kernel_count; thread++) {
         if (thread->java && thread->java->is_overdue)

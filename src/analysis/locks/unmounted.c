@@ -6,8 +6,7 @@
 void walk_unmounted(struct scene *scene, struct thread_stack *thread) {
     if (thread->stop_reason)
         return;
-    memory_make_room(&scene->debuggee->view->memory);
-    walker_walk_unmounted(&scene->debuggee->walker, thread);
+    walker_walk_unmounted(scene->walker, thread);
 }
 
 static bool lists_all(const struct scene *scene) {
@@ -39,9 +38,8 @@ typedef bool (*thread_test)(struct gathering *gathering, const struct contained_
 
 static void add_thread(struct gathering *gathering, struct contained_thread *found) {
     struct scene *scene = gathering->scene;
-    struct view *view = scene->debuggee->view;
+    struct view *view = scene->view;
     struct java_thread java;
-    memory_make_room(&view->memory);
     enum virtual_reading reading = virtual_thread_read(view, found->object, &java);
     if (reading == THREAD_READ && java.java_id != found->java_id) /* ZGC has reused its place */
         reading = THREAD_UNREADABLE;
@@ -51,7 +49,7 @@ static void add_thread(struct gathering *gathering, struct contained_thread *fou
     awaited_read(view, &java);
     struct thread_stack *thread = &scene->threads[scene->count];
     *thread = (struct thread_stack){.name = java.name,
-                                    .java = arena_copy(scene->arena, &java, sizeof java)};
+                                    .java = arena_copy(scene->view->arena, &java, sizeof java)};
     gathering->out_of_memory |= !thread->java;
     scene->count += thread->java != NULL;
     if (thread->java && (lists_all(scene) || java.awaited.is_lock || waits_on_monitor(&java)))
@@ -71,9 +69,8 @@ static void add_threads(struct gathering *gathering, thread_test passes) {
 }
 
 static bool is_listed(struct scene *scene, uint64_t object) {
-    struct view *view = scene->debuggee->view;
+    struct view *view = scene->view;
     struct java_thread java;
-    memory_pass_on(&view->memory);
     return virtual_thread_read(view, object, &java) == THREAD_READ &&
            is_selected(scene->listing, &(struct thread_stack){.name = java.name, .java = &java});
 }
@@ -88,7 +85,7 @@ static bool is_wanted(struct gathering *gathering, const struct contained_thread
 }
 
 static bool has_lock_stack(struct gathering *gathering, const struct contained_thread *found) {
-    contained_threads_find_lock_stacks(gathering->scene->debuggee->view, gathering->found);
+    contained_threads_find_lock_stacks(gathering->scene->view, gathering->found);
     return found->has_lock_stack;
 }
 
@@ -123,7 +120,7 @@ static void add_owners(struct gathering *gathering) {
 bool add_unmounted_threads(struct scene *scene, struct contained_threads *found) {
     /* The part that stays unused is never touched, and takes no memory. */
     struct thread_stack *all =
-        arena_array(scene->arena, scene->count + found->list.count, sizeof *all);
+        arena_array(scene->view->arena, scene->count + found->list.count, sizeof *all);
     AUTO_FREE bool *is_read = calloc(found->list.count + 1, sizeof *is_read);
     if (!all || !is_read)
         return false;
@@ -141,7 +138,7 @@ bool add_unmounted_threads(struct scene *scene, struct contained_threads *found)
     if (gathering.out_of_memory)
         return false;
     qsort(all + scene->kernel_count, scene->count - scene->kernel_count, sizeof *all, compare_ids);
-    if (scene->debuggee->view->is_collecting)
+    if (scene->view->is_collecting)
         note_missing(scene, "unmounted virtual threads cannot be read during a collection");
     if (!gathering.is_whole)
         note_missing(scene, "the JDK's sets of virtual threads cannot be read in full");

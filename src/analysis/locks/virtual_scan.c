@@ -5,10 +5,8 @@
 
 #define MAX_TRIES 3
 
-static struct contained_threads find_while_running(struct debuggee *debuggee, size_t limit) {
-    struct view *view = debuggee->view;
+static struct contained_threads find_while_running(struct view *view, size_t limit) {
     struct java_threads platform = {0};
-    sites_refresh_keeping_results(&debuggee->walker.sites);
     java_threads_read(view, &platform);
     for (size_t i = 0; i < platform.list.count; i++)
         platform.list.items[i].object = object_of_root(view, platform.list.items[i].object_root,
@@ -18,49 +16,50 @@ static struct contained_threads find_while_running(struct debuggee *debuggee, si
     return found;
 }
 
-bool has_many_virtual_threads(struct debuggee *debuggee) {
-    if (!jvm_has_virtual_threads(debuggee->view))
+bool has_many_virtual_threads(struct view *view) {
+    if (!jvm_has_virtual_threads(view))
         return false;
-    struct contained_threads found = find_while_running(debuggee, FEW_UNMOUNTED);
+    struct contained_threads found = find_while_running(view, FEW_UNMOUNTED);
     free(found.list.items);
     return found.exceeds_limit;
 }
 
-static bool try_index(struct virtual_index *index, struct debuggee *debuggee) {
+/* Nothing may have been read through the view yet. */
+static bool try_index(struct virtual_index *index, struct view *view) {
     struct heap_activity before;
-    if (!heap_activity_now(debuggee->view, &before))
+    if (!heap_activity_now(view, &before))
         return false;
     free(index->found.list.items);
-    index->found = find_while_running(debuggee, MAX_VIRTUAL_THREADS);
+    index->found = find_while_running(view, MAX_VIRTUAL_THREADS);
     index->collections = before.collections;
     index->is_sound = !before.collecting && !index->found.is_damaged &&
-                      no_collection_since(debuggee->view, before.collections);
+                      no_collection_since(view, before.collections);
     return index->is_sound;
 }
 
-/* Does now the long passes that a stop would otherwise make when it needs them. */
-static bool complete_index(struct virtual_index *index, struct debuggee *debuggee) {
-    struct view *view = debuggee->view;
+/* Also makes now the long passes that a stop would otherwise make when it needs them. */
+static bool try_complete_index(struct virtual_index *index, struct debuggee *debuggee) {
+    AUTO_VIEW struct view view;
+    view_open(&view, &debuggee->jvm, NULL);
+    AUTO_WALKER struct walker walker = {.view = &view, .reads_locks = true};
     struct diagnosis unused = {0};
-    struct scene scene = {.debuggee = debuggee, .arena = view->arena, .diagnosis = &unused};
-    walker_want_frames_only(&debuggee->walker);
-    debuggee->walker.reads_locks = true;
-    debuggee->walker.target_is_still = false;
-    contained_threads_find_lock_stacks(view, &index->found);
+    struct scene scene = {debuggee, &view, &walker, .diagnosis = &unused};
+    if (!try_index(index, &view))
+        return false;
+    contained_threads_find_lock_stacks(&view, &index->found);
     index->is_sound = add_unmounted_threads(&scene, &index->found) &&
-                      no_collection_since(view, index->collections);
-    sites_refresh(&debuggee->walker.sites);
+                      no_collection_since(&view, index->collections);
     return index->is_sound;
 }
 
 struct virtual_index *virtual_index_create(struct debuggee *debuggee) {
-    jvm_advance(debuggee->view);
-    if (!debuggee_runs(debuggee) || !has_many_virtual_threads(debuggee))
+    AUTO_VIEW struct view view;
+    view_open(&view, &debuggee->jvm, NULL);
+    if (!debuggee_runs(debuggee) || !has_many_virtual_threads(&view))
         return NULL;
     struct virtual_index *index = calloc(1, sizeof *index);
-    for (unsigned tries = 0; index && heap_counts_collections(debuggee->view) && tries < MAX_TRIES;
-         tries++)
-        if (try_index(index, debuggee) && complete_index(index, debuggee))
+    for (unsigned tries = 0; index && heap_counts_collections(&view) && tries < MAX_TRIES; tries++)
+        if (try_complete_index(index, debuggee))
             break;
     return index;
 }
@@ -72,14 +71,24 @@ void virtual_index_destroy(struct virtual_index *index) {
 }
 
 static bool try_survey(struct survey *survey, const struct scene *stop) {
-    struct debuggee *debuggee = stop->debuggee;
-    struct view *view = debuggee->view;
+    struct view *view = &survey->view;
+    view_close(view);
+    view_open(view, stop->view->jvm, stop->view->arena);
+    view->decoded->has_modules = stop->view->decoded->has_modules;
+    walker_deinit(&survey->walker);
+    survey->walker = (struct walker){.view = view, .reads_locks = true};
     survey->scene = *stop;
+    survey->scene.view = view;
+    survey->scene.walker = &survey->walker;
     survey->scene.is_sketch = true;
-    debuggee->walker.frames_left = MAX_FRAMES_IN_DUMP;
-    return try_index(&survey->index, debuggee) &&
-           examine_scene(&survey->scene, &survey->index.found) &&
+    return try_index(&survey->index, view) && examine_scene(&survey->scene, &survey->index.found) &&
            no_collection_since(view, survey->index.collections) && code_cache_unchanged(view);
+}
+
+void survey_clear(struct survey *survey) {
+    free(survey->index.found.list.items);
+    walker_deinit(&survey->walker);
+    view_close(&survey->view);
 }
 
 bool survey_take(struct survey *survey, const struct scene *stop) {

@@ -16,14 +16,18 @@ struct virtual_index {
     bool is_sound;
 };
 
-/* Zero it first, and free `index.found.list.items` when done. */
+/* Zero it first. */
 struct survey {
     struct virtual_index index;
     struct scene scene; /* the threads of the stop, with those that were found */
+    struct view view;
+    struct walker walker;
 };
 
+void survey_clear(struct survey *survey);
+
 /* Whether they exceed FEW_UNMOUNTED. It takes no longer if they are millions. */
-bool has_many_virtual_threads(struct debuggee *debuggee);
+bool has_many_virtual_threads(struct view *view);
 
 /* False if each try was spoilt, as by a collection. The index is then only good for its count. */
 bool survey_take(struct survey *survey, const struct scene *stop);

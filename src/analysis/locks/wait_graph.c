@@ -3,7 +3,7 @@
 #include "session/dumping.h"
 
 static void note_unread_threads(struct scene *scene) {
-    const struct layout *layout = scene->debuggee->view->layout;
+    const struct layout *layout = scene->view->layout;
     if (!layout->has[NEED_LOCKS] || !layout->has[NEED_THREADS] || !layout->has[NEED_OBJECTS])
         note_search_gap(scene, "this JVM's locks cannot be read");
     if (scene->debuggee->capture.java.damaged)
@@ -21,7 +21,7 @@ static void note_unread_threads(struct scene *scene) {
 }
 
 bool examine_scene(struct scene *scene, struct contained_threads *unmounted) {
-    scene->diagnosis = arena_alloc(scene->arena, sizeof *scene->diagnosis);
+    scene->diagnosis = arena_alloc(scene->view->arena, sizeof *scene->diagnosis);
     bool succeeded = scene->diagnosis && (!unmounted || add_unmounted_threads(scene, unmounted));
     if (succeeded)
         note_unread_threads(scene);
@@ -61,7 +61,7 @@ bool show_scene(struct scene *scene, const struct dump_request *request, bool al
             walk_unmounted(scene, thread);
         succeeded = ARRAY_APPEND(&shown, thread, 1);
     }
-    dump->threads = arena_copy(scene->arena, shown.items, shown.count * sizeof *shown.items);
+    dump->threads = arena_copy(scene->view->arena, shown.items, shown.count * sizeof *shown.items);
     dump->thread_count = shown.count;
     free(shown.items);
     return succeeded && dump->threads;

@@ -8,7 +8,8 @@
 
 struct scene {
     struct debuggee *debuggee;
-    struct arena *arena;
+    struct view *view;
+    struct walker *walker;        /* of that view */
     struct thread_stack *threads; /* those of the kernel, then any unmounted ones */
     size_t kernel_count, count;
     const struct dump_request *listing; /* unless it is NULL, the unmounted that pass are shown */

@@ -137,10 +137,12 @@ bool properties_read_unstopped(const struct inspection *inspection, struct prope
                    heap_activity_now(view, &before) && !before.collecting &&
                    properties_read(inspection, properties, &error);
     if (is_sure && view->memory.target->is_live) {
-        memory_refresh(&view->memory);
-        is_sure = properties_read(inspection, &again, &error) && are_same(properties, &again) &&
-                  heap_activity_now(view, &after) && !after.collecting &&
-                  after.collections == before.collections;
+        AUTO_VIEW struct view later;
+        view_open_later(&later, view);
+        is_sure = properties_read(&(struct inspection){inspection->debuggee, .view = &later},
+                                  &again, &error) &&
+                  are_same(properties, &again) && heap_activity_now(view, &after) &&
+                  !after.collecting && after.collections == before.collections;
     }
     free(again.list.items);
     if (!is_sure) {

@@ -86,7 +86,8 @@ static void read_value(const struct inspection *inspection, struct member *membe
 
 struct member read_member(const struct inspection *inspection, const struct vm_field_entry *field,
                           uint64_t base) {
-    struct type_meaning meaning = type_meaning(&inspection->view->layout->catalog, field->type);
+    struct type_meaning meaning =
+        type_meaning(&inspection->view->layout->memo->catalog, field->type);
     struct member member = {.field = field,
                             .address = field->place + (field->is_static ? 0 : base),
                             .is_inferred = meaning.is_inferred};

@@ -9,7 +9,7 @@
 
 /* The static fields if `base` is 0, and those of every type for NULL. */
 static void show_members(const struct invocation *call, const char *type, uint64_t base) {
-    const struct vmstructs *catalog = &call->inspection->view->layout->catalog;
+    const struct vmstructs *catalog = &call->inspection->view->layout->memo->catalog;
     for (size_t i = 0; i < catalog->fields.count; i++) {
         const struct vm_field_entry *field = &catalog->fields.items[i];
         if (field->is_static != !base || (type && !is_owned_by(field, type)))
@@ -21,7 +21,8 @@ static void show_members(const struct invocation *call, const char *type, uint64
 
 static void show_structure(const struct invocation *call, const char *type, uint64_t address) {
     const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
-    for (size_t depth = catalog_ancestry(&call->inspection->view->layout->catalog, type, chain);
+    for (size_t depth =
+             catalog_ancestry(&call->inspection->view->layout->memo->catalog, type, chain);
          depth--;)
         show_members(call, chain[depth]->name, address);
 }

@@ -19,7 +19,6 @@ static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
     if (address && *settled == granule)
         return address;
     pthread_mutex_lock(&walk->lock);
-    memory_make_room(&view->memory);
     uint64_t object = zgc_resolve(view, bits);
     if (object == address && !zgc_has_moves_from(view, address))
         *settled = granule;
@@ -92,7 +91,6 @@ static void visit_statics(struct visit *visit) {
     struct heap_walk *walk = visit->walk;
     struct view *view = walk->view;
     pthread_mutex_lock(&walk->lock);
-    memory_make_room(&view->memory);
     uint64_t first = class_instance_size(view, visit->object->shape->klass);
     uint64_t count_offset =
         view_pointer(view, 0, class_tail_layout_of(view->layout)->static_count_offset);
@@ -118,7 +116,6 @@ static bool visit_frame_reference(void *context, const struct heap_root *root) {
 static void visit_frames(struct visit *visit) {
     struct heap_walk *walk = visit->walk;
     pthread_mutex_lock(&walk->lock);
-    memory_make_room(&walk->view->memory);
     struct arena arena = {0};
     struct frozen_stack frozen = frozen_chunk_read(walk->view, visit->object->address, &arena);
     visit->is_whole &= walk->inspection && visit_frozen_roots(walk->inspection, &frozen, 0,

@@ -62,7 +62,6 @@ static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
     for (size_t i = 0; i < MAX_LOADERS && walk->next_loader &&
                        !address_map_get(&walk->loaders, walk->next_loader);
          i++) {
-        memory_make_room(&walk->view->memory);
         address_map_put(&walk->loaders, walk->next_loader, walk);
         walk->next_loader =
             memory_pointer_once(&walk->view->memory, walk->next_loader + next.place);
@@ -99,7 +98,6 @@ static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
 
 const struct class_shape *heap_walk_learn_shape(struct heap_walk *walk, uint64_t code) {
     struct class_shape shape = {0};
-    memory_make_room(&walk->view->memory);
     if (!class_shape_read(walk->view, walk->class_base + (code << walk->class_shift), &shape))
         shape.klass = 0;
     /* Half of the room is kept for real ones. */

@@ -14,9 +14,11 @@ static bool has_changed(struct view *view, const struct span *copy) {
             memcmp(now, copy->buffer, copy->done) != 0);
 }
 
-static bool has_moved(struct view *view, const struct java_thread *java) {
+static bool has_moved(const struct view *view, const struct java_thread *java) {
+    AUTO_VIEW struct view later;
     struct java_thread now;
-    return !java_thread_read(view, java->address, &now) || now.vm_state != java->vm_state ||
+    view_open_later(&later, view);
+    return !java_thread_read(&later, java->address, &now) || now.vm_state != java->vm_state ||
            now.last_java_sp != java->last_java_sp || has_vm_state(&now, "_thread_in_Java");
 }
 
@@ -48,8 +50,6 @@ bool return_watch_begin(struct return_watch *watch, struct inspection *inspectio
         if (!ARRAY_APPEND(&watch->traces, &trace, 1))
             return error_no_memory(error);
     }
-    if (watch->inspection)
-        memory_forget(&view->memory);
     return true;
 }
 
@@ -62,9 +62,10 @@ void return_watch_clear(struct return_watch *watch) {
 static bool has_allocated(struct view *view, const struct heap_map *before) {
     struct heap_map now;
     struct error ignored;
-    memory_forget(&view->memory);
+    AUTO_VIEW struct view later;
+    view_open_later(&later, view);
     bool is_same =
-        heap_map_read(view, &now, &ignored) && now.extents.count == before->extents.count;
+        heap_map_read(&later, &now, &ignored) && now.extents.count == before->extents.count;
     for (size_t i = 0; is_same && i < now.extents.count; i++)
         is_same = now.extents.items[i].range.begin == before->extents.items[i].range.begin &&
                   now.extents.items[i].range.end == before->extents.items[i].range.end;

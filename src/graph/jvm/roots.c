@@ -19,7 +19,6 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap
     uint64_t deleted = view_pointer(view, 0, layout->deleted), outer = 0;
     for (size_t count = 0; block && !search->is_ended; count++) {
         uint64_t words[HANDLES_PER_BLOCK], used = view_pointer(view, block, layout->used);
-        memory_make_room(&view->memory);
         if (count == MAX_HANDLE_BLOCKS || used > HANDLES_PER_BLOCK ||
             !memory_read(&view->memory, block, words, sizeof words)) {
             search->missing = "some JNI references";
@@ -47,7 +46,6 @@ static void offer_classes(struct root_search *search) {
         search->missing = "some classes";
     for (size_t i = 0; i < classes.count && !search->is_ended; i++) {
         const struct loaded_class *class = &classes.items[i];
-        memory_make_room(&view->memory);
         offer_root(search, (struct heap_root){class_mirror(view, class->address),
                                               class_is_permanent(view, class->address) ? ROOT_CLASS
                                                                                        : ROOT_WEAK,

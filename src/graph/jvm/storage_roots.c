@@ -83,7 +83,6 @@ static bool offer_storage(struct root_search *search, uint64_t address) {
         return true;
     for (uint64_t i = 0; i < array.count && !search->is_ended; i++) {
         struct storage_block block;
-        memory_make_room(&view->memory);
         uint64_t at = memory_pointer(&view->memory, head.blocks + sizeof array + i * WORD);
         if (!memory_read(&view->memory, at, &block, sizeof block) || block.owner != address)
             return false;

@@ -2,7 +2,7 @@
 #include "graph/jvm/root_search.h"
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/objects.h"
-#include "session/request.h"
+#include "unwind/walker.h"
 
 /* ZGC updates a stack only before it runs, so a word may be of this page or of an earlier one. */
 static void offer_word(struct root_search *search, struct heap_root root,
@@ -42,9 +42,8 @@ static void offer_local_handles(struct root_search *search, const struct thread_
                         offer_local_handle);
 }
 
-static void offer_last_walk(struct root_search *search, const struct thread_stack *thread,
-                            uint64_t thread_object) {
-    const struct walker *walker = &search->inspection->debuggee->walker;
+static void offer_last_walk(struct root_search *search, const struct walker *walker,
+                            const struct thread_stack *thread, uint64_t thread_object) {
     offer_root(search,
                (struct heap_root){thread_object, ROOT_THREAD, NULL, thread, SIZE_MAX, false});
     for (size_t i = 0; i < walker->references.count; i++) {
@@ -60,14 +59,6 @@ static void offer_last_walk(struct root_search *search, const struct thread_stac
     }
 }
 
-static struct walker *walker_for_references(struct inspection *inspection) {
-    struct walker *walker = &inspection->debuggee->walker;
-    memory_make_room(&inspection->view->memory);
-    walker_want_frames_only(walker);
-    walker->reads_references = true;
-    return walker;
-}
-
 void offer_thread_roots(struct root_search *search) {
     struct inspection *inspection = search->inspection;
     struct view *view = search->view;
@@ -76,9 +67,8 @@ void offer_thread_roots(struct root_search *search) {
         const struct java_thread *java = thread->java;
         if (!java)
             continue;
-        struct walker *walker = walker_for_references(inspection);
-        walker_walk(walker, &inspection->capture->threads.items[i], thread);
-        walker->reads_references = false;
+        AUTO_WALKER struct walker walker = {.view = view, .reads_references = true};
+        walker_walk(&walker, &inspection->capture->threads.items[i], thread);
         uint8_t last;
         /* Native code that no Java code has called has nothing but its handles. */
         bool is_native = inspection->capture->threads.items[i].os.left_running &&
@@ -87,7 +77,7 @@ void offer_thread_roots(struct root_search *search) {
             (!is_native && strcmp(thread->stop_reason, "no_registers") == 0))
             search->missing = "some stacks";
         search->stack_colour = zgc_stale_colour(view, java);
-        offer_last_walk(search, thread,
+        offer_last_walk(search, &walker, thread,
                         object_of_root(view, java->object_root, view->layout->field.thread_object));
         offer_local_handles(
             search, thread,
@@ -100,11 +90,10 @@ void offer_thread_roots(struct root_search *search) {
 bool visit_frozen_roots(struct inspection *inspection, const struct frozen_stack *frozen,
                         uint64_t thread_object, root_visitor *visit, void *context) {
     struct root_search search = {inspection, inspection->view, visit, .context = context};
-    struct walker *walker = walker_for_references(inspection);
-    bool is_whole = walker_walk_frozen(walker, frozen);
-    walker->reads_references = false;
-    struct thread_stack thread = {.frames = walker->frames.items,
-                                  .frame_count = walker->frames.count};
-    offer_last_walk(&search, &thread, thread_object);
+    AUTO_WALKER struct walker walker = {.view = search.view, .reads_references = true};
+    bool is_whole = walker_walk_frozen(&walker, frozen);
+    struct thread_stack thread = {.frames = walker.frames.items,
+                                  .frame_count = walker.frames.count};
+    offer_last_walk(&search, &walker, &thread, thread_object);
     return is_whole;
 }

@@ -46,7 +46,7 @@ static void read_fields(struct metadata_reader *reader, struct class_details *de
 
 bool class_details_read(struct metadata_reader *reader, uint64_t klass,
                         struct class_details *details) {
-    struct layout *vm = reader->view->layout;
+    const struct layout *vm = reader->view->layout;
     uint64_t super = metadata_field(reader, klass, vm->field.class_super);
     *details = (struct class_details){
         .title = metadata_class(reader, klass),
@@ -157,7 +157,7 @@ static short_array read_indices(struct metadata_reader *reader, uint64_t klass,
 
 static void read_attributes(struct metadata_reader *reader, const struct attribute_layout *hidden,
                             struct class_details *details) {
-    struct layout *vm = reader->view->layout;
+    const struct layout *vm = reader->view->layout;
     const struct class_layout *layout = class_layout_of(vm);
     uint64_t klass = details->title->address, pool = details->pool->address;
     /* JDK 15 moved three of these from the class to its pool. */

@@ -14,7 +14,7 @@ struct stream jvm_stream(struct view *view, struct range bytes) {
 }
 
 const char *symbol_text(struct view *view, uint64_t symbol) {
-    const char *text = address_map_get(&view->symbols, symbol);
+    const char *text = address_map_get(&view->decoded->symbols, symbol);
     if (text)
         return text;
     size_t length = view_pointer(view, symbol, view->layout->quirks.symbol_length);
@@ -26,7 +26,7 @@ const char *symbol_text(struct view *view, uint64_t symbol) {
         memchr(bytes, 0, length))
         return NULL;
     text = text_from_modified_utf8(view->arena, bytes, length);
-    address_map_put(&view->symbols, symbol, text);
+    address_map_put(&view->decoded->symbols, symbol, text);
     return text;
 }
 

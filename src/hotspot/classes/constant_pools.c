@@ -124,7 +124,7 @@ static void read_bootstraps(struct metadata_reader *reader, struct constant_pool
 }
 
 const struct constant_pool *constant_pool_read(struct metadata_reader *reader, uint64_t address) {
-    struct layout *vm = reader->view->layout;
+    const struct layout *vm = reader->view->layout;
     const struct pool_layout *layout = pool_layout_of(vm);
     metadata_require(reader, layout->missing);
     struct raw_pool raw = {

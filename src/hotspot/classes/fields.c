@@ -125,7 +125,8 @@ static bool is_of_jdk(struct view *view, uint64_t klass) {
 }
 
 struct java_field class_field_inherited(struct view *view, uint64_t klass, const char *name) {
-    struct known_field *first = address_map_get(&view->fields, klass), found = {.name = name};
+    struct known_field *first = address_map_get(&view->decoded->fields, klass),
+                       found = {.name = name};
     for (const struct known_field *known = first; known; known = known->next)
         if (known->name == name)
             return known->field;
@@ -140,6 +141,6 @@ struct java_field class_field_inherited(struct view *view, uint64_t klass, const
     if (kept && first)
         first->next = kept;
     else if (kept)
-        address_map_put(&view->fields, klass, kept);
+        address_map_put(&view->decoded->fields, klass, kept);
     return found.field;
 }

@@ -60,10 +60,8 @@ static bool follow(struct listing *listing, uint64_t *address, struct vm_field l
 static bool list_loader(struct listing *listing, uint64_t loader) {
     struct view *view = listing->view;
     uint64_t klass = loader;
-    memory_make_room(&view->memory);
     for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
          link = listing->links.next) {
-        memory_make_room(&view->memory);
         if (!class_is_array(view, klass) && class_is_in_state(view, klass, STATE_ALLOCATED))
             continue;
         const char *name = class_name(view, klass);

@@ -91,18 +91,19 @@ static bool read_method(struct view *view, uint64_t address, struct java_method 
         !method->signature || method->signature[0] != '(')
         return false;
     method->name = qualified_name(view, method);
-    method->module = view->reads_modules && !view->is_collecting ? module_of(view, klass) : NULL;
+    method->module =
+        view->decoded->has_modules && !view->is_collecting ? module_of(view, klass) : NULL;
     return true;
 }
 
 const struct java_method *method_at(struct view *view, uint64_t address) {
-    const struct java_method *known = address_map_get(&view->methods, address);
+    const struct java_method *known = address_map_get(&view->decoded->methods, address);
     struct java_method method;
     if (known || address % WORD || !read_method(view, address, &method))
         return known;
-    view->methods_read++;
+    view->decoded->methods_read++;
     known = arena_copy(view->arena, &method, sizeof method);
-    address_map_put(&view->methods, address, known);
+    address_map_put(&view->decoded->methods, address, known);
     return known;
 }
 

@@ -6,41 +6,47 @@
 #define FREE_SEGMENT 0xff
 #define MAX_FRAME_BYTES (16 * MIB)
 
-static void add_code_heap(struct view *view, uint64_t address) {
-    const typeof(view->layout->field) *field = &view->layout->field;
-    struct record heap = view_record(view, address);
-    struct record space = view_record(view, address + field->code_heap_memory.place);
+static void add_code_heap(struct jvm *jvm, struct memory *memory, uint64_t address) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    struct record heap = {.memory = memory, .address = address};
+    struct record space = {.memory = memory, .address = address + field->code_heap_memory.place};
     struct code_heap found = {
         .reserved = {record_get(&space, field->space_low), record_get(&space, field->space_limit)},
         .address = address,
-        .map = view_pointer(view, address + field->code_heap_map.place, field->space_low),
+        .map = vm_field_or_zero(memory, address + field->code_heap_map.place, field->space_low),
         .segment_shift = record_get(&heap, field->code_heap_shift) & 31,
     };
     if (!heap.failed && !space.failed && range_size(found.reserved) <= 4096 * MIB)
-        view->jvm->code_heaps[view->jvm->code_heap_count++] = found;
+        jvm->code_heaps[jvm->code_heap_count++] = found;
 }
 
-void code_cache_locate(struct view *view) {
-    const typeof(view->layout->field) *field = &view->layout->field;
-    if (!view->layout->has[NEED_CODE])
+void code_cache_locate(struct jvm *jvm) {
+    const typeof(jvm->layout.field) *field = &jvm->layout.field;
+    AUTO_MEMORY struct memory memory = {.target = jvm->target};
+    if (!jvm->layout.has[NEED_CODE])
         return;
-    view->jvm->code_heap_count = 0;
-    uint64_t heaps = view_pointer(view, 0, field->code_heaps);
+    jvm->code_heap_count = 0;
+    uint64_t heaps = vm_field_or_zero(&memory, 0, field->code_heaps);
     if (field->single_code_heap.size) {
-        add_code_heap(view, heaps);
+        add_code_heap(jvm, &memory, heaps);
     } else {
-        uint64_t items = view_pointer(view, heaps, field->growable_data);
-        uint64_t count = MIN(view_pointer(view, heaps, field->growable_length), MAX_CODE_HEAPS);
-        for (uint64_t i = 0; i < count; i++)
-            add_code_heap(view, memory_pointer(&view->memory, items + i * WORD));
+        uint64_t items = vm_field_or_zero(&memory, heaps, field->growable_data);
+        uint64_t count = vm_field_or_zero(&memory, heaps, field->growable_length);
+        for (uint64_t i = 0; i < MIN(count, MAX_CODE_HEAPS); i++)
+            add_code_heap(jvm, &memory, memory_pointer(&memory, items + i * WORD));
     }
-    struct record queue = view_record(view, view_pointer(view, 0, field->interpreter_code));
+    struct record queue = {.memory = &memory,
+                           .address = vm_field_or_zero(&memory, 0, field->interpreter_code)};
     uint64_t buffer = record_get(&queue, field->queue_buffer);
     struct range interpreter = {buffer + record_get(&queue, field->queue_begin),
                                 buffer + record_get(&queue, field->queue_end)};
-    if (!queue.failed && range_size(interpreter) <= 16 * MIB)
-        view->jvm->interpreter = interpreter;
-    view->jvm->call_stub_return = view_pointer(view, 0, field->call_stub_return);
+    /* A JVM that was starting may have generated more of its interpreter since. */
+    if (!queue.failed && range_size(interpreter) <= 16 * MIB &&
+        interpreter.end != jvm->interpreter.end) {
+        jvm->interpreter = interpreter;
+        jvm->codelets.count = 0;
+    }
+    jvm->call_stub_return = vm_field_or_zero(&memory, 0, field->call_stub_return);
 }
 
 static const struct code_heap *heap_at(const struct view *view, uint64_t address) {
@@ -129,22 +135,20 @@ static bool read_blob(struct view *view, uint64_t address, struct blob *blob) {
 }
 
 static struct blob *load_blob(struct view *view, uint64_t address) {
-    struct blob found = {.serial = view->blobs_read++};
+    struct blob found = {.serial = view->decoded->blobs_read++};
     struct blob *blob =
         read_blob(view, address, &found) ? arena_copy(view->arena, &found, sizeof found) : NULL;
     if (blob && blob->kind == BLOB_NMETHOD && view->layout->has[NEED_COMPILED] &&
         !nmethod_read(view, blob))
         return NULL;
-    return blob && address_map_put(&view->blobs, address, blob) ? blob : NULL;
+    return blob && address_map_put(&view->decoded->blobs, address, blob) ? blob : NULL;
 }
 
 bool code_cache_consult(struct view *view, struct blob *blob) {
-    struct blob **slot = blob->is_consulted ? NULL : ARRAY_PUSH(&view->consulted);
-    if (slot) {
-        *slot = blob;
-        blob->is_consulted = true;
-    }
-    return blob->is_consulted;
+    if (blob->consulted_by != view->number && !ARRAY_APPEND(&view->consulted, &blob, 1))
+        return false;
+    blob->consulted_by = view->number;
+    return true;
 }
 
 struct blob *code_cache_find(struct view *view, uint64_t address, bool *damaged) {
@@ -153,7 +157,7 @@ struct blob *code_cache_find(struct view *view, uint64_t address, bool *damaged)
     if (!block)
         return NULL;
     uint64_t begin = block + view->layout->size.heap_block;
-    struct blob *blob = address_map_get(&view->blobs, begin) ?: load_blob(view, begin);
+    struct blob *blob = address_map_get(&view->decoded->blobs, begin) ?: load_blob(view, begin);
     *damaged = !blob || !code_cache_consult(view, blob);
     return *damaged ? NULL : blob;
 }

@@ -15,9 +15,9 @@ enum blob_kind {
 struct blob {
     struct blob_info info;
     enum blob_kind kind;
-    bool is_consulted;
-    bool is_stale;   /* set by code_cache_unchanged */
-    uint64_t serial; /* how many blobs were read before it */
+    unsigned consulted_by; /* the number of a view */
+    bool is_stale;         /* set by code_cache_unchanged */
+    uint64_t serial;       /* how many blobs were read before it */
     uint64_t name_address;
     uint64_t header_end;
     uint64_t frame_complete; /* the first pc at which the frame is built; 0 if there is none */
@@ -35,7 +35,7 @@ static inline const struct blob *blob_of(const struct nmethod_info *nmethod) {
 }
 
 /* Finds the code heaps and the interpreter. They stay empty if a field for them is missing. */
-void code_cache_locate(struct view *view);
+void code_cache_locate(struct jvm *jvm);
 
 bool code_cache_contains(const struct view *view, uint64_t address);
 

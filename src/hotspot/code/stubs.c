@@ -89,15 +89,15 @@ static uint64_t search_for_stub_list(struct view *view) {
 }
 
 static void add_stub(struct view *view, struct range code, const char *name) {
-    struct named_code *stub = name && range_size(code) ? ARRAY_PUSH(&view->stubs) : NULL;
+    struct named_code *stub = name && range_size(code) ? ARRAY_PUSH(&view->decoded->stubs) : NULL;
     if (stub)
         *stub = (struct named_code){code, name, -1};
 }
 
 void list_stub_routines(struct view *view) {
-    if (view->stubs_listed)
+    if (view->decoded->stubs_listed)
         return;
-    view->stubs_listed = true;
+    view->decoded->stubs_listed = true;
     if (!view->jvm->stub_list_sought)
         view->jvm->stub_list = module_find_symbol(view->jvm->libjvm, "_ZN12StubCodeDesc5_listE")
                                    ?: search_for_stub_list(view);
@@ -105,7 +105,8 @@ void list_stub_routines(struct view *view) {
     struct stub_record record = {.next = memory_pointer(&view->memory, view->jvm->stub_list)};
     for (size_t i = 0; i < MAX_STUBS && read_stub_record(view, record.next, &record); i++)
         add_stub(view, record.code, view_string(view, record.name, view->arena));
-    sort_by_address(view->stubs.items, view->stubs.count, sizeof(struct named_code));
+    sort_by_address(view->decoded->stubs.items, view->decoded->stubs.count,
+                    sizeof(struct named_code));
 }
 
 /*
@@ -147,7 +148,7 @@ struct named_code stub_at(struct view *view, const struct blob *blob, uint64_t a
     if (blob->info.frame_bytes)
         return whole;
     list_stub_routines(view);
-    const struct named_code *stub =
-        find_containing(view->stubs.items, view->stubs.count, sizeof *stub, address);
+    const struct named_code *stub = find_containing(
+        view->decoded->stubs.items, view->decoded->stubs.count, sizeof *stub, address);
     return stub ? *stub : whole;
 }

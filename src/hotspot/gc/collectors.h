@@ -9,7 +9,7 @@
 /* Its failures stick, to be checked once at the end. */
 struct heap_reader {
     struct view *view;
-    struct layout *layout;
+    const struct layout *layout;
     uint64_t heap; /* the CollectedHeap */
     enum heap_kind kind;
     struct range reserved;

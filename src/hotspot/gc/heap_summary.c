@@ -4,8 +4,9 @@
 bool heap_summary_read(struct view *view, struct heap_summary *summary, struct error *error) {
     struct heap_activity before, after;
     heap_activity_now(view, &before);
-    jvm_advance(view);
-    struct heap_reader reader = heap_reader_open(view);
+    AUTO_VIEW struct view later;
+    view_open_later(&later, view);
+    struct heap_reader reader = heap_reader_open(&later);
     *summary = (struct heap_summary){.kind = reader.kind, .reserved = reader.reserved};
     collector_of(&reader)->summarize(&reader, summary);
     heap_activity_now(view, &after);

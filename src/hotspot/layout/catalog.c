@@ -125,10 +125,10 @@ static bool fill(struct vmstructs *catalog, const struct vmstructs *tables) {
     return filled;
 }
 
-struct vmstructs *catalog_of(struct layout *layout, struct error *error) {
-    if (layout->catalog.types.count || fill(&layout->catalog, &layout->tables))
-        return &layout->catalog;
-    vmstructs_clear(&layout->catalog);
+struct vmstructs *catalog_of(const struct layout *layout, struct error *error) {
+    if (layout->memo->catalog.types.count || fill(&layout->memo->catalog, &layout->tables))
+        return &layout->memo->catalog;
+    vmstructs_clear(&layout->memo->catalog);
     error_no_memory(error);
     return NULL;
 }

@@ -12,7 +12,7 @@
 #define MAX_TYPE_NAME 256
 
 /* It is made on first use, and lasts as long as the layout. NULL without memory. */
-struct vmstructs *catalog_of(struct layout *layout, struct error *error);
+struct vmstructs *catalog_of(const struct layout *layout, struct error *error);
 
 /* Ignores const, and adds a pointer to a known type on demand. */
 bool catalog_find_type(struct vmstructs *catalog, const char *name, struct vm_type_entry *type,

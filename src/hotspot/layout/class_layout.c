@@ -6,7 +6,7 @@ static struct vm_field beside(struct vm_field known, int words) {
                              .size = known.size ? WORD : 0};
 }
 
-struct class_links class_links_of(struct layout *layout) {
+struct class_links class_links_of(const struct layout *layout) {
     if (!layout->field.single_code_heap.size)
         return (struct class_links){layout->field.loader_data_classes,
                                     layout->field.class_next_link};
@@ -19,7 +19,7 @@ static struct vm_field short_at(uint64_t offset) {
 }
 
 /* Each attribute that Java gained took a word between two fields that are exported. */
-struct attribute_layout attribute_layout_of(struct layout *layout) {
+struct attribute_layout attribute_layout_of(const struct layout *layout) {
     enum { NO_NESTS = 1, NESTS = 3, RECORDS = 4, SEALED_CLASSES = 5 };
     const struct class_layout *class = class_layout_of(layout);
     uint64_t words = (class->debug_extension.place - class->inner_classes.place) / WORD;

@@ -102,7 +102,7 @@ struct class_links {
     struct vm_field first, next;
 };
 
-struct class_links class_links_of(struct layout *layout);
+struct class_links class_links_of(const struct layout *layout);
 
 /* What is not exported. A field is absent where the release has no such attribute. */
 struct attribute_layout {
@@ -115,4 +115,4 @@ struct attribute_layout {
     struct vm_field component_name, component_signature, component_generic;
 };
 
-struct attribute_layout attribute_layout_of(struct layout *layout);
+struct attribute_layout attribute_layout_of(const struct layout *layout);

@@ -17,7 +17,7 @@
 LAYOUT_PART(class_tail_layout, CLASS_TAIL_FIELDS)
 
 /* Where its instances have references: pairs of an offset and a count, of 32 bits each. */
-static inline struct range class_oop_maps(struct layout *layout, struct memory *memory,
+static inline struct range class_oop_maps(const struct layout *layout, struct memory *memory,
                                           uint64_t klass) {
     const struct class_tail_layout *tail = class_tail_layout_of(layout);
     uint64_t begin = klass + align_up(tail->header.place, WORD) +

@@ -37,7 +37,7 @@ const char *heap_type_name(const struct layout *layout, struct memory *memory) {
     return shares_type ? "GenCollectedHeap" : "CollectedHeap";
 }
 
-const struct z_layout *running_z_layout(struct layout *layout) {
+const struct z_layout *running_z_layout(const struct layout *layout) {
     static const struct part_row OLDER[] = {Z_FIELDS_NAMED(PART_ROW, "X")};
     return layout->zgc.is_renamed ? layout_part(layout, "older z_layout", OLDER, COUNT_OF(OLDER))
                                   : z_layout_of(layout);
@@ -49,7 +49,7 @@ struct vm_field z_page_top(const struct layout *layout) {
     return top.size ? top : word_at(layout->zgc.page_range.place + 2 * WORD);
 }
 
-struct vm_field old_generation_field(struct layout *layout) {
+struct vm_field old_generation_field(const struct layout *layout) {
     const struct generation_layout *part = generation_layout_of(layout);
     return part->old.size ? part->old : word_at(part->young.place + WORD);
 }
@@ -61,7 +61,7 @@ static uint64_t g1_constant(const struct layout *layout, const char *name, int64
                                      layout_constant(layout, full + strlen("G1"), if_absent));
 }
 
-struct g1_tags g1_tags_of(struct layout *layout) {
+struct g1_tags g1_tags_of(const struct layout *layout) {
     const struct g1_region_layout *part = g1_region_layout_of(layout);
     /* Unexported at first, it follows a pointer, the region's index and its allocation context. */
     struct vm_field hidden = {.place = part->superclass_size.place + 2 * WORD,
@@ -104,14 +104,14 @@ uint64_t card_size(const struct layout *layout, struct memory *memory) {
 }
 
 /* JDK 11 put it after the exported one. */
-struct vm_field buffer_true_end(struct layout *layout) {
+struct vm_field buffer_true_end(const struct layout *layout) {
     const struct buffer_layout *part = buffer_layout_of(layout);
     return part->desired_size.place == part->end.place + 2 * WORD ? word_at(part->end.place + WORD)
                                                                   : part->end;
 }
 
 /* Room for what fills a retired TLAB: at first an array of ints, and later a bare object. */
-static uint64_t filler_reserve(struct layout *layout, struct memory *memory) {
+static uint64_t filler_reserve(const struct layout *layout, struct memory *memory) {
     struct vm_field exported = buffer_layout_of(layout)->filler_reserve;
     if (exported.size)
         return vm_field_or_zero(memory, 0, exported) * WORD;
@@ -121,7 +121,7 @@ static uint64_t filler_reserve(struct layout *layout, struct memory *memory) {
     return header > object_alignment(layout, memory) ? header : 0;
 }
 
-uint64_t buffer_reserve(struct layout *layout, struct memory *memory) {
+uint64_t buffer_reserve(const struct layout *layout, struct memory *memory) {
     uint64_t filler = filler_reserve(layout, memory);
     uint64_t prefetch = vm_field_or_zero(memory, 0, buffer_layout_of(layout)->prefetch_reserve);
     return align_up(MAX(filler, prefetch * WORD), object_alignment(layout, memory));

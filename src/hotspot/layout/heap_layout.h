@@ -148,12 +148,12 @@ enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory);
 const char *heap_type_name(const struct layout *layout, struct memory *memory);
 
 /* That of the ZGC in use. */
-const struct z_layout *running_z_layout(struct layout *layout);
+const struct z_layout *running_z_layout(const struct layout *layout);
 
 /* In a ZPage. It holds an offset in the heap. */
 struct vm_field z_page_top(const struct layout *layout);
 
-struct vm_field old_generation_field(struct layout *layout);
+struct vm_field old_generation_field(const struct layout *layout);
 
 enum g1_region_type {
     G1_FREE,
@@ -170,7 +170,7 @@ struct g1_tags {
     uint64_t eden, survivor, humongous_mask, archive_mask;
 };
 
-struct g1_tags g1_tags_of(struct layout *layout);
+struct g1_tags g1_tags_of(const struct layout *layout);
 enum g1_region_type g1_type_of_tag(const struct g1_tags *tags, uint64_t tag);
 
 /* Until JDK 19 it kept the last finished marking beside the one in progress. */
@@ -181,7 +181,7 @@ uint64_t object_alignment(const struct layout *layout, struct memory *memory);
 uint64_t card_size(const struct layout *layout, struct memory *memory);
 
 /* In a TLAB: the end of what can be allocated. The exported one is lowered to take samples. */
-struct vm_field buffer_true_end(struct layout *layout);
+struct vm_field buffer_true_end(const struct layout *layout);
 
 /* The bytes beyond that end which are the TLAB's too. */
-uint64_t buffer_reserve(struct layout *layout, struct memory *memory);
+uint64_t buffer_reserve(const struct layout *layout, struct memory *memory);

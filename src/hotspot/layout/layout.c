@@ -267,7 +267,6 @@ static bool is_ready(const struct layout *layout, struct memory *memory) {
 
 bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
                     struct error *error) {
-    *layout = (struct layout){0};
     bool resolved = vmstructs_read(&layout->tables, libjvm, memory, error);
     if (resolved) {
         resolve_fields(layout, &layout->tables, libjvm->owner->warnings);
@@ -288,7 +287,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
 void layout_clear(struct layout *layout) {
     free(layout->flags.items);
     vmstructs_clear(&layout->tables);
-    vmstructs_clear(&layout->catalog);
+    vmstructs_clear(&layout->memo->catalog);
+    arena_clear(&layout->memo->arena);
     arena_clear(&layout->arena);
-    *layout = (struct layout){0};
 }

@@ -80,6 +80,13 @@ struct vm_flag {
     uint64_t record;  /* in the VM's table */
 };
 
+/* What is derived from the layout at first use. It changes no answer of the layout's. */
+struct layout_memo {
+    struct vmstructs catalog;  /* see catalog.h */
+    struct layout_part *parts; /* see layout_part.h */
+    struct arena arena;
+};
+
 struct layout {
     struct {
         VM_FIELDS(DECLARE_FIELD)
@@ -102,12 +109,14 @@ struct layout {
     int64_t narrow_oop_location, being_initialized, fully_initialized;
     int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
     struct vmstructs tables;
-    struct vmstructs catalog;  /* see catalog.h */
-    struct layout_part *parts; /* see layout_part.h */
+    struct layout_memo *memo;
     struct arena arena;
 };
 
-/* Warns of each capability that a missing field takes away. Clear the layout even if this fails. */
+/*
+ * Set `memo`, and zero the rest. Warns of each capability that a missing field takes away. Clear
+ * the layout even if this fails.
+ */
 bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
                     struct error *error);
 void layout_clear(struct layout *layout);

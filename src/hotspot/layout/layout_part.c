@@ -18,13 +18,13 @@ static struct vm_field resolve_alias(const struct layout *layout, const char *al
                 : layout_describe(layout, entry);
 }
 
-const void *layout_part(struct layout *layout, const char *name, const struct part_row *rows,
+const void *layout_part(const struct layout *layout, const char *name, const struct part_row *rows,
                         size_t count) {
     static const struct resolved_rows NOTHING = {.missing = "what there was no memory for"};
-    for (const struct layout_part *known = layout->parts; known; known = known->next)
+    for (const struct layout_part *known = layout->memo->parts; known; known = known->next)
         if (strcmp(known->name, name) == 0)
             return &known->rows;
-    struct layout_part *part = arena_alloc(&layout->arena, sizeof *part);
+    struct layout_part *part = arena_alloc(&layout->memo->arena, sizeof *part);
     if (!part)
         return &NOTHING;
     for (size_t row = 0; row < count; row++) {
@@ -35,8 +35,8 @@ const void *layout_part(struct layout *layout, const char *name, const struct pa
             part->rows.missing = rows[row].aliases[0];
     }
     part->name = name;
-    part->next = layout->parts;
-    layout->parts = part;
+    part->next = layout->memo->parts;
+    layout->memo->parts = part;
     return &part->rows;
 }
 

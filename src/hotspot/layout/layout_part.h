@@ -26,13 +26,13 @@ struct part_row {
         const char *missing; /* a required field that this JVM lacks, or NULL */                   \
         ROWS(DECLARE_FIELD)                                                                        \
     };                                                                                             \
-    static inline const struct part *part##_of(struct layout *layout) {                            \
+    static inline const struct part *part##_of(const struct layout *layout) {                      \
         static const struct part_row TABLE[] = {ROWS(PART_ROW)};                                   \
         _Static_assert(COUNT_OF(TABLE) <= MAX_PART_ROWS, "split the part");                        \
         return layout_part(layout, #part, TABLE, COUNT_OF(TABLE));                                 \
     }
 
-const void *layout_part(struct layout *layout, const char *name, const struct part_row *rows,
+const void *layout_part(const struct layout *layout, const char *name, const struct part_row *rows,
                         size_t count);
 
 /* Given a part's `missing`, fails with a message that names it. `lost` is what cannot be read. */

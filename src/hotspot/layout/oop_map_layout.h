@@ -23,7 +23,7 @@
 LAYOUT_PART(oop_map_layout, OOP_MAP_FIELDS)
 
 /* The names below it are of registers. Since JDK 20 the field holds an address, not the number. */
-static inline uint64_t first_stack_name(struct layout *layout, struct memory *memory) {
+static inline uint64_t first_stack_name(const struct layout *layout, struct memory *memory) {
     uint64_t name = vm_field_or_zero(memory, 0, oop_map_layout_of(layout)->first_stack_name);
     return name <= UINT16_MAX ? name : align_up(layout->oop_maps.register_count, 8);
 }

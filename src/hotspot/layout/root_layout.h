@@ -27,7 +27,7 @@ struct loader_handles {
     struct vm_field handles, dependencies;
 };
 
-static inline struct loader_handles loader_handles_of(struct layout *layout) {
+static inline struct loader_handles loader_handles_of(const struct layout *layout) {
     struct vm_field classes = class_links_of(layout).first,
                     loader = constants_layout_of(layout)->loader;
     if (loader.is_handle)

@@ -8,7 +8,7 @@ static const struct flag_type TYPES[] = {
     {"ccstrlist", FLAG_TEXT, 8},
 };
 
-struct flag_type flag_type_of(struct layout *layout, struct memory *memory,
+struct flag_type flag_type_of(const struct layout *layout, struct memory *memory,
                               const struct vm_flag *flag) {
     struct vm_field field = flag_layout_of(layout)->type;
     uint64_t type;
@@ -22,7 +22,7 @@ struct flag_type flag_type_of(struct layout *layout, struct memory *memory,
     return (struct flag_type){0};
 }
 
-uint64_t flag_command_line_bit(struct layout *layout, struct memory *memory) {
+uint64_t flag_command_line_bit(const struct layout *layout, struct memory *memory) {
     uint64_t exported = (uint64_t)layout_constant(layout, "JVMFlag::WAS_SET_ON_COMMAND_LINE", 0);
     if (exported)
         return exported;

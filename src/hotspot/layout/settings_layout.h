@@ -70,8 +70,8 @@ struct flag_type {
     uint8_t size;
 };
 
-struct flag_type flag_type_of(struct layout *layout, struct memory *memory,
+struct flag_type flag_type_of(const struct layout *layout, struct memory *memory,
                               const struct vm_flag *flag);
 
 /* The one of a flag's `bits` that says it was on the command line, whatever set it since. Or 0. */
-uint64_t flag_command_line_bit(struct layout *layout, struct memory *memory);
+uint64_t flag_command_line_bit(const struct layout *layout, struct memory *memory);

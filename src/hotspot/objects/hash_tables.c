@@ -23,7 +23,6 @@ static void list_bins(struct visit *visit, uint64_t table, node_list *nodes) {
     uint64_t stride = view->layout->compressed_oops ? sizeof(uint32_t) : WORD;
     visit->has_failed |= length > MAX_TABLE_LENGTH || !is_class(view, klass);
     for (uint64_t i = 0; i < length && !visit->has_failed; i++) {
-        memory_pass_on(&view->memory);
         uint64_t node = object_in_slot(view, first + i * stride);
         visit->has_failed |= node && !ARRAY_APPEND(nodes, &node, 1);
     }
@@ -43,7 +42,6 @@ static uint64_t visit_table(struct visit *visit, uint64_t table) {
         sort_by_address(nodes.items, nodes.count, sizeof *nodes.items);
         for (size_t i = 0; i < nodes.count && !visit->has_failed; i++) {
             uint64_t node = nodes.items[i];
-            memory_pass_on(&view->memory);
             int64_t hash = are_heads && visit->is_concurrent ? number_at(view, node, "hash") : 0;
             if (hash == BIN_MOVED)
                 next_table = object_at(view, node, "nextTable");

@@ -13,7 +13,7 @@ static bool count_words_at(struct class_shape *shape, uint64_t offset) {
 }
 
 bool class_shape_read(struct view *view, uint64_t klass, struct class_shape *shape) {
-    struct layout *layout = view->layout;
+    const struct layout *layout = view->layout;
     if (klass % WORD || !is_class(view, klass))
         return false;
     int32_t helper = class_layout_helper(view, klass);

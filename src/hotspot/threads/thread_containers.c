@@ -90,7 +90,6 @@ static void look_at_threads(struct search *search) {
         search->threads = (addresses){0};
         sort_by_address(level.items, level.count, sizeof *level.items);
         for (size_t i = 0; i < level.count; i++) {
-            memory_pass_on(&search->view->memory);
             struct contained_thread thread = glance_at(search->view, level.items[i]);
             search->found.is_damaged |= !ARRAY_APPEND(list, &thread, 1);
             add_scopes_of(search, thread.object);
@@ -144,7 +143,6 @@ struct contained_threads contained_threads_find(struct view *view,
 void contained_threads_find_lock_stacks(struct view *view, struct contained_threads *found) {
     for (size_t i = 0; !found->knows_lock_stacks && i < found->list.count; i++) {
         struct contained_thread *thread = &found->list.items[i];
-        memory_pass_on(&view->memory);
         thread->has_lock_stack = may_have_frozen_lock_stack(view, thread->object);
     }
     found->knows_lock_stacks = true;

@@ -54,7 +54,8 @@ static uint64_t site_first_seen(struct code_history *history, const struct site 
 
 bool code_was_there(struct code_history *history, const struct thread_stack *stack,
                     uint64_t copied_ns) {
-    uint64_t reads = history->view->blobs_read + history->view->methods_read, newest_ns = 0;
+    uint64_t reads = history->view->decoded->blobs_read + history->view->decoded->methods_read,
+             newest_ns = 0;
     code_history_advance(history);
     bool was_quiet = has_been_quiet_since(history, copied_ns);
     if (was_quiet && reads == history->reads)

@@ -17,11 +17,13 @@ enum addition {
 };
 
 /* The VM changes a stack chunk before it reads the frames that it is about to freeze. */
-static bool frozen_frames_were_settled(struct view *view, const struct thread_sample *capture) {
+static bool frozen_frames_were_settled(const struct view *kept,
+                                       const struct thread_sample *capture) {
+    AUTO_VIEW struct view view;
     struct java_thread now;
-    jvm_advance(view);
-    return no_collection_since(view, capture->heap.collections) &&
-           java_thread_read(view, capture->java.address, &now) &&
+    view_open_later(&view, kept);
+    return no_collection_since(&view, capture->heap.collections) &&
+           java_thread_read(&view, capture->java.address, &now) &&
            (!now.last_java_sp || has_vm_state(&now, "_thread_in_native"));
 }
 
@@ -36,7 +38,7 @@ static bool has_watched_word(const struct frame_watch *watch, const struct span 
 static bool take_capture(struct sampler *sampler, struct sampled_thread *thread,
                          const struct perf_record *sample, enum addition addition,
                          struct thread_sample *capture) {
-    struct view *view = sampler->debuggee->view;
+    const struct view *view = &sampler->walker.kept;
     struct target_thread position = {.id = thread->id};
     thread_sample_clear(capture);
     if (addition == ADD_NOTHING) {

@@ -57,8 +57,7 @@ static bool begin_reading(struct walk *walk, size_t index, const char *obstacle,
                           : NULL;
     if (result->unknown)
         return false;
-    memory_make_room(&view->memory);
-    const struct declared_variables *declared = sites_variables(&walk->walker->sites, frame->site);
+    const struct declared_variables *declared = sites_variables(walk->view, frame->site);
     struct variable_value *values =
         declared ? arena_array(view->arena, declared->count + 1, sizeof *values) : NULL;
     *result = values ? (struct frame_locals){values, declared->count, declared->unknown}

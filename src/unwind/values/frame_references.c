@@ -47,7 +47,7 @@ static uint64_t lowest_operand(struct walk *walk) {
         return walk_sp(walk);
     const struct site *callee = walker->frames.count > 1 ? walk_last_frame(walk)[-1].site : NULL;
     const struct declared_variables *variables =
-        callee && callee->method ? sites_variables(&walk->walker->sites, callee) : NULL;
+        callee && callee->method ? sites_variables(walk->view, callee) : NULL;
     return top + (variables ? variables->argument_slots * WORD : 0);
 }
 
@@ -55,7 +55,7 @@ bool add_interpreted_references(struct walk *walk) {
     struct walker *walker = walk->walker;
     const struct site *site = walk_last_frame(walk)->site;
     const struct declared_variables *variables =
-        site->method && !is_running(walk) ? sites_variables(&walker->sites, site) : NULL;
+        site->method && !is_running(walk) ? sites_variables(walker->view, site) : NULL;
     const char *types = variables ? variables->slot_types : NULL;
     uint64_t fp = walk_fp(walk), first = first_interpreted_local(walk);
     bool has_memory = true;

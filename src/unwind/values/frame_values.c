@@ -68,7 +68,7 @@ bool is_current_address(struct walk *walk, struct frame_word word) {
 
 uint64_t dated_reference(struct walk *walk, struct frame_word word) {
     const struct java_thread *java = walk->thread->java;
-    if (!java || !walk->walker->target_is_still || word.is_in_code ||
+    if (!java || !walk->view->is_still || word.is_in_code ||
         !zgc_is_uncoloured(walk->view, word.bits))
         return word.bits;
     struct zgc_colour colour = zgc_stale_colour(walk->view, java);
