@@ -111,7 +111,7 @@ static bool is_plain_word(const uint8_t *bytes) {
 static void write_with_escapes(struct writer *out, const char *text, size_t size, bool json) {
     const uint8_t *bytes = (const uint8_t *)text;
     size_t copied = 0;
-    for (size_t at = 0, length = 1; at < size; at += length) {
+    for (size_t at = 0, length = 1; at < size && !out->keeps_controls; at += length) {
         length = size - at >= WORD && is_plain_word(bytes + at) ? WORD : 1;
         if (bytes[at] >= ' ' && bytes[at] <= '~')
             continue;

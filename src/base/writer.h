@@ -12,7 +12,8 @@ struct writer {
     char *bytes;
     size_t size, capacity;
     bool color;
-    bool out_of_memory; /* some text was lost */
+    bool keeps_controls; /* its text goes into JSON, which has escapes of its own */
+    bool out_of_memory;  /* some text was lost */
     /* Optional. Called before the buffer grows; it may take the text and reset `size`. */
     void (*drain)(struct writer *writer);
 };

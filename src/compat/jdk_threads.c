@@ -1,5 +1,7 @@
 #include "compat/jdk_threads.h"
 
+#include "render/text/diagnosis_text.h"
+
 #define SP_ALIGNMENT 4096
 
 uint64_t shown_java_sp(const struct java_thread *java) {
@@ -27,4 +29,79 @@ void write_jstack_header(struct writer *out, const struct thread_stack *thread) 
 void write_if_incomplete(struct writer *out, const struct thread_stack *thread) {
     if (!thread->complete)
         write_line(out, "   Stack incomplete: %s", why_incomplete(thread));
+}
+
+/* jhsdb spells some class names with slashes. */
+static void write_jdk_type(struct writer *out, const char *type, enum jdk_tool tool) {
+    AUTO_FREE char *name = strdup(type ?: "unknown class");
+    for (char *dot = name; tool == TOOL_JHSDB && dot && (dot = strchr(dot, '.'));)
+        *dot = '/';
+    out->out_of_memory |= !name;
+    write_escaped(out, name ?: "");
+}
+
+void write_jdk_lock(struct writer *out, const struct frame_lock *lock, enum jdk_tool tool) {
+    bool is_parked = lock->state == LOCK_PARKED_FOR;
+    write_literal(out, "\t- ");
+    if (lock->state == LOCK_CLASS_INIT) {
+        write_line(out, "waiting on the Class initialization monitor for %s",
+                   lock->object.type ?: "a class");
+        return;
+    }
+    write_literal(out, lock_phrase(lock->state));
+    write_literal(out, is_parked && tool == TOOL_JCMD ? "  " : " ");
+    write_lock_address(out, lock, "<no object reference available>");
+    if (lock->object.type) {
+        write_literal(out, " (a ");
+        write_jdk_type(out, lock->object.type, is_parked ? tool : TOOL_JCMD);
+        write_literal(out, ")");
+    }
+    write_literal(out, "\n");
+}
+
+static void write_wait(struct writer *out, const struct thread_stack *thread, enum jdk_tool tool) {
+    const struct frame_lock *wait = thread->wait;
+    const char *indent = tool == TOOL_JHSDB && wait->state == LOCK_PARKED_FOR ? " " : "  ";
+    bool is_jcmd = tool == TOOL_JCMD;
+    write_line(out, "\"%s\":", acting_name(thread));
+    if (wait->state == LOCK_CLASS_INIT)
+        write_format(out, "%swaiting for a class to be initialized (", indent);
+    else if (wait->state == LOCK_PARKED_FOR)
+        write_format(out, "%swaiting for ownable synchronizer " ADDRESS_FORMAT ", (a ", indent,
+                     wait->object.address);
+    else
+        write_format(out, "%swaiting to lock %s" ADDRESS_FORMAT " (%s" ADDRESS_FORMAT ", a ",
+                     indent, is_jcmd ? "monitor " : "Monitor@", thread->awaited.monitor,
+                     is_jcmd ? "object " : "Object@", wait->object.address);
+    bool is_mirror = starts_with(wait->object.type ?: "", "java.lang.Class for ");
+    write_jdk_type(out, is_mirror ? "java.lang.Class" : wait->object.type, tool);
+    write_line(out, "),");
+    write_line(out, "%swhich is held by \"%s\"", indent, acting_name(thread->owner));
+}
+
+void write_jdk_deadlock(struct writer *out, const struct deadlock *deadlock, enum jdk_tool tool) {
+    write_literal(out, "Found one Java-level deadlock:\n=============================\n");
+    if (tool == TOOL_JHSDB)
+        write_literal(out, "\n");
+    if (deadlock->kind != DEADLOCK_CYCLE)
+        write_deadlock_text(out, deadlock);
+    for (size_t i = 0; deadlock->kind == DEADLOCK_CYCLE && i < deadlock->threads.count; i++) {
+        if (i && tool == TOOL_JCMD)
+            write_literal(out, "\n");
+        write_wait(out, deadlock->threads.items[i], tool);
+    }
+    write_literal(out, "\n");
+}
+
+void write_deadlock_detection(struct writer *out, const struct diagnosis *diagnosis) {
+    size_t count = diagnosis->deadlock_count;
+    write_literal(out, "Deadlock Detection:\n\n");
+    for (size_t i = 0; i < count; i++)
+        write_jdk_deadlock(out, &diagnosis->deadlocks[i], TOOL_JHSDB);
+    if (count)
+        write_line(out, "Found a total of %zu deadlock%s.", count, count == 1 ? "" : "s");
+    else if (!diagnosis->search_gap)
+        write_line(out, "No deadlocks found.");
+    write_search_gap(out, diagnosis);
+    write_literal(out, "\n");
 }

@@ -1,6 +1,5 @@
 #include "compat/thread_print.h"
 
-#include "compat/jdk_deadlocks.h"
 #include "compat/jdk_threads.h"
 #include "hotspot/layout/known_names.h"
 #include "hotspot/layout/layout.h"

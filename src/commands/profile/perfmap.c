@@ -5,7 +5,7 @@
 #include "commands/framework/command.h"
 #include "commands/framework/targets.h"
 #include "commands/io/output_file.h"
-#include "render/perf_map.h"
+#include "compat/perf_map.h"
 #include "target/files.h"
 #include "target/process/procfs.h"
 

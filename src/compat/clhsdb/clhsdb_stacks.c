@@ -1,6 +1,5 @@
 #include "compat/clhsdb/clhsdb_stacks.h"
 
-#include "compat/jdk_deadlocks.h"
 #include "compat/jdk_threads.h"
 #include "render/frame_cache.h"
 #include "render/names.h"

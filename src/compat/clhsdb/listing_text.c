@@ -1,12 +1,178 @@
 #include "compat/clhsdb/listing_text.h"
 
 #include "compat/clhsdb/class_text.h"
-#include "compat/clhsdb/code_record_text.h"
 #include "compat/clhsdb/location_text.h"
+#include "hotspot/objects/values.h"
+#include "render/names.h"
 #include "render/text/location_label.h"
+#include "render/text/value_text.h"
 
 #define TAB "    "
 #define BYTES_PER_LINE 16
+
+static void write_method_and_class(struct writer *out, const struct titled_method *title) {
+    write_method_title(out, title->method, title->generic);
+    write_literal(out, " of ");
+    if (title->holder) {
+        write_class_title(out, title->holder);
+        return;
+    }
+    write_literal(out, "class ");
+    write_dotted(out, title->method->class_name);
+    write_format(out, " @" ADDRESS_FORMAT, title->method->class_address);
+}
+
+static void write_indent(struct writer *out, size_t depth) {
+    enum { FIRST = 12, STEP = 4 };
+    write_format(out, "%*s", (int)(FIRST + depth * STEP), "");
+}
+
+static void write_slot(struct writer *out, struct frame_slot slot, const char *stack) {
+    if (slot.register_name)
+        write_escaped(out, slot.register_name);
+    else
+        write_format(out, "%s[%" PRIu64 "]", stack, slot.offset);
+}
+
+static void write_number(struct writer *out, char type, uint64_t bits, const char *suffix) {
+    struct java_value number = primitive_value(type, bits);
+    write_primitive(out, &number);
+    write_literal(out, suffix);
+}
+
+static void write_constant(struct writer *out, const struct code_value *value) {
+    write_format(out, "%s ", value->type_name);
+    if (strcmp(value->type_name, "oop") == 0)
+        write_format(out, value->bits ? ADDRESS_FORMAT : "null", value->bits);
+    else if (strcmp(value->type_name, "int") == 0)
+        write_number(out, 'I', value->bits, "");
+    else if (strcmp(value->type_name, "long") == 0)
+        write_number(out, 'J', value->bits, "L");
+    else
+        write_number(out, 'D', value->bits, "D");
+}
+
+static void write_value(struct writer *out, const struct code_value *value) {
+    switch (value->place) {
+    case VALUE_IN_FRAME:
+    case VALUE_IN_REGISTER:
+        write_slot(out, value->slot, "stack");
+        write_format(out, ", %s", value->type_name);
+        break;
+    case VALUE_CONSTANT:
+    case VALUE_IN_CODE:
+        write_constant(out, value);
+        break;
+    case VALUE_NEVER_MADE:
+        write_format(out, "#ScObj%" PRIu64, value->bits);
+        break;
+    case VALUE_DEAD:
+        write_literal(out, "illegal");
+        break;
+    case VALUE_UNKNOWN:
+        write_literal(out, "unknown");
+        break;
+    }
+}
+
+static void write_values(struct writer *out, size_t depth, const char *what, code_values values) {
+    if (!values.count)
+        return;
+    write_indent(out, depth);
+    write_format(out, "%s ", what);
+    for (size_t i = 0; i < values.count; i++) {
+        if (values.items[i].name)
+            write_format(out, "('%s', ", values.items[i].name);
+        else
+            write_format(out, "([%zu], ", i);
+        write_value(out, &values.items[i]);
+        write_literal(out, ") ");
+    }
+    write_literal(out, "\n");
+}
+
+static void write_monitors(struct writer *out, size_t depth, code_values monitors) {
+    if (!monitors.count)
+        return;
+    write_indent(out, depth);
+    write_literal(out, "monitors ");
+    for (size_t i = 0; i < monitors.count; i++) {
+        write_literal(out, i % 2 ? ", lock = " : "(owner = ");
+        write_value(out, &monitors.items[i]);
+        write_literal(out, i % 2 ? ") " : "");
+    }
+    write_literal(out, "\n");
+}
+
+static void write_object_class(struct writer *out, const struct code_object *object) {
+    const char *name = object->class_name;
+    if (!name) {
+        write_literal(out, object->is_merge ? "merge" : "(of an unknown class)");
+    } else if (*name == '[') {
+        write_object_type(out, &(struct java_value){.class_name = name,
+                                                    .length = (uint32_t)object->members.count});
+    } else {
+        write_escaped(out, name);
+    }
+}
+
+static void write_object(struct writer *out, size_t index, const struct code_object *object) {
+    write_indent(out, 0);
+    write_format(out, "ScObj%zu ", index);
+    write_object_class(out, object);
+    write_literal(out, "={");
+    for (size_t i = 0; i < object->members.count; i++) {
+        const struct code_value *member = &object->members.items[i];
+        write_format(out, " [%s%s%zu]=(#", member->name ?: "", member->name ? " :" : "", i);
+        write_value(out, member);
+        write_literal(out, ")");
+    }
+    write_literal(out, " }\n");
+}
+
+static void write_code_record(struct writer *out, const struct code_record *record) {
+    for (size_t depth = 0; depth < record->scope_count; depth++) {
+        const struct code_scope *scope = &record->scopes[record->scope_count - 1 - depth];
+        write_indent(out, depth);
+        write_method_and_class(out, scope->title);
+        write_format(out, " @ bci = %d", scope->bci);
+        if (scope->line)
+            write_format(out, ", line = %d", scope->line);
+        write_literal(out, "\n");
+        if (record->lacks_values)
+            continue;
+        write_values(out, depth, "locals", scope->locals);
+        write_values(out, depth, "expressions", scope->operands);
+        write_monitors(out, depth, scope->monitors);
+    }
+    for (size_t i = 0; !record->lacks_values && i < record->objects.count; i++)
+        write_object(out, i, &record->objects.items[i]);
+    if (record->scope_count && !record->lacks_values)
+        return;
+    write_indent(out, 0);
+    write_literal(out, record->scope_count ? "(values that cannot be decoded, or are too many)\n"
+                                           : "(a debug record that cannot be decoded)\n");
+}
+
+static void write_oop_map(struct writer *out, const struct listed_map *map) {
+    static const char *const HEADINGS[OOP_MAP_KINDS] = {
+        "Oops:", "NarrowOops:", "Callee saved:", "Derived oops:"};
+    write_literal(out, map->rows ? "OopMap: \n" : "OopMap: (it cannot be decoded)\n");
+    for (enum oop_map_kind kind = 0; map->rows && kind < OOP_MAP_KINDS; kind++) {
+        size_t written = 0;
+        for (const struct oop_map_row *row = map->rows; row < map->rows + map->count; row++) {
+            if (row->kind != kind)
+                continue;
+            write_literal(out, written++ ? "  " : HEADINGS[kind]);
+            write_slot(out, row->slot, "");
+            if (kind >= MAPS_SAVED) {
+                write_literal(out, " = ");
+                write_slot(out, row->content, "");
+            }
+        }
+        write_literal(out, written ? "\n" : "");
+    }
+}
 
 static void write_nmethod_head(struct writer *out, const struct listing *listing) {
     const struct titled_method *title = listing->title;

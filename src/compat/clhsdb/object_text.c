@@ -2,6 +2,21 @@
 
 #include "render/text/value_text.h"
 
+void write_jhsdb_value(struct writer *out, const struct java_value *value) {
+    const char *name = value->class_name;
+    if (!name) {
+        write_java_value(out, value);
+        return;
+    }
+    if (is_string_value(value))
+        write_string_value(out, value, SIZE_MAX);
+    else if (name[0] != '[')
+        write_format(out, "Oop for %s", name);
+    else
+        write_escaped(out, name[1] == '[' || name[1] == 'L' ? "ObjArray" : name);
+    write_format(out, " @ " ADDRESS_FORMAT, value->bits);
+}
+
 static void write_klass(struct writer *out, const char *name) {
     for (; name[0] == '[' && name[1] == '['; name++)
         write_literal(out, "ObjArrayKlass for ");

@@ -5,3 +5,6 @@
 #include "base/writer.h"
 
 void write_object_contents(struct writer *out, const struct object_contents *contents);
+
+/* As jhsdb's inspect spells it, with a String in full. */
+void write_jhsdb_value(struct writer *out, const struct java_value *value);

@@ -1,5 +1,6 @@
 #include "compat/clhsdb/referrers_text.h"
 
+#include "compat/clhsdb/object_text.h"
 #include "render/names.h"
 #include "render/text/value_text.h"
 

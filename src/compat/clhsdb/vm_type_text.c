@@ -1,6 +1,6 @@
 #include "compat/clhsdb/vm_type_text.h"
 
-#include "render/text/value_text.h"
+#include "compat/clhsdb/object_text.h"
 
 static const char *truth(bool value) {
     return value ? "true" : "false";

@@ -18,8 +18,7 @@ void json_lock_members(yajl_gen json, const struct frame_lock *lock,
         [LOCK_CLASS_INIT] = "class_initialization",
     };
     json_string(json, "state", STATES[lock->state]);
-    if (lock->object.address)
-        json_address(json, "address", lock->object.address);
+    json_pointer(json, "address", lock->object.address);
     json_string(json, "class", lock->object.type);
     if (waiter && waiter->owner) {
         json_string(json, "owner", acting_name(waiter->owner));
@@ -31,54 +30,49 @@ void json_lock_members(yajl_gen json, const struct frame_lock *lock,
 }
 
 static void put_deadlock(yajl_gen json, const struct deadlock *deadlock) {
-    json_open_object(json, NULL);
-    json_open_array(json, "threads");
-    for (size_t i = 0; i < deadlock->threads.count; i++)
-        json_string(json, NULL, acting_name(deadlock->threads.items[i]));
-    json_close_array(json);
-    json_open_array(json, "java_ids");
-    for (size_t i = 0; i < deadlock->threads.count; i++)
-        json_number(json, NULL, acting_id(deadlock->threads.items[i]));
-    json_close_array(json);
-    json_string(json, "kind", deadlock->kind == DEADLOCK_CYCLE ? "cycle" : "pinned_carriers");
-    json_close_object(json);
+    JSON_OBJECT (json, NULL) {
+        JSON_ARRAY (json, "threads")
+            for (size_t i = 0; i < deadlock->threads.count; i++)
+                json_string(json, NULL, acting_name(deadlock->threads.items[i]));
+        JSON_ARRAY (json, "java_ids")
+            for (size_t i = 0; i < deadlock->threads.count; i++)
+                json_number(json, NULL, acting_id(deadlock->threads.items[i]));
+        json_string(json, "kind", deadlock->kind == DEADLOCK_CYCLE ? "cycle" : "pinned_carriers");
+    }
 }
 
 static void put_threads(yajl_gen json, const char *key, struct thread_list threads) {
     if (!threads.count)
         return;
-    json_open_array(json, key);
-    for (size_t i = 0; i < threads.count; i++) {
-        json_open_object(json, NULL);
-        json_string(json, "name", acting_name(threads.items[i]));
-        json_positive(json, "nid", threads.items[i]->nid);
-        json_close_object(json);
+    JSON_ARRAY (json, key) {
+        for (size_t i = 0; i < threads.count; i++)
+            JSON_OBJECT (json, NULL) {
+                json_string(json, "name", acting_name(threads.items[i]));
+                json_positive(json, "nid", threads.items[i]->nid);
+            }
     }
-    json_close_array(json);
 }
 
 static void put_contentions(yajl_gen json, const struct diagnosis *diagnosis) {
     if (!diagnosis->contention_count)
         return;
-    json_open_array(json, "contended_locks");
-    for (size_t i = 0; i < diagnosis->contention_count; i++) {
-        const struct contention *contention = &diagnosis->contentions[i];
-        json_open_object(json, NULL);
-        json_lock_members(json, contention->waiter->wait, contention->waiter);
-        json_number(json, "waiters", (int64_t)contention->waiter_count);
-        json_close_object(json);
+    JSON_ARRAY (json, "contended_locks") {
+        for (size_t i = 0; i < diagnosis->contention_count; i++) {
+            const struct contention *contention = &diagnosis->contentions[i];
+            JSON_OBJECT (json, NULL) {
+                json_lock_members(json, contention->waiter->wait, contention->waiter);
+                json_number(json, "waiters", (int64_t)contention->waiter_count);
+            }
+        }
     }
-    json_close_array(json);
 }
 
 void json_diagnosis_members(yajl_gen json, const struct diagnosis *diagnosis) {
     /* An empty list says that there is none. */
-    if (diagnosis->deadlock_count || !diagnosis->search_gap) {
-        json_open_array(json, "deadlocks");
-        for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-            put_deadlock(json, &diagnosis->deadlocks[i]);
-        json_close_array(json);
-    }
+    if (diagnosis->deadlock_count || !diagnosis->search_gap)
+        JSON_ARRAY (json, "deadlocks")
+            for (size_t i = 0; i < diagnosis->deadlock_count; i++)
+                put_deadlock(json, &diagnosis->deadlocks[i]);
     json_string(json, "deadlock_search_incomplete", diagnosis->search_gap);
     json_string(json, "virtual_threads_missing", diagnosis->missing_virtual);
     put_contentions(json, diagnosis);

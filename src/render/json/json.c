@@ -1,5 +1,7 @@
 #include "render/json/json.h"
 
+#include <math.h>
+
 static void print_to_writer(void *out, const char *text, size_t size) {
     write_escaped_json(out, text, size);
 }
@@ -34,6 +36,19 @@ void json_end_buffered_line(yajl_gen json, struct writer *out) {
     write_escaped_json(out, (const char *)text, size);
     yajl_gen_clear(json);
     json_end_line(json, out);
+}
+
+yajl_gen json_open_record(struct writer *out) {
+    yajl_gen json = json_create(out);
+    if (json)
+        json_begin_record(json);
+    return json;
+}
+
+yajl_gen json_close_record(yajl_gen json, struct writer *out) {
+    json_end_record(json, out);
+    yajl_gen_free(json);
+    return NULL;
 }
 
 static void put_string(yajl_gen json, const char *text) {
@@ -93,6 +108,19 @@ void json_number(yajl_gen json, const char *key, int64_t value) {
         yajl_gen_integer(json, value);
 }
 
+void json_unsigned(yajl_gen json, const char *key, uint64_t value) {
+    char text[sizeof "18446744073709551615"];
+    put_string(json, key);
+    put_verbatim(json, text, (size_t)snprintf(text, sizeof text, "%" PRIu64, value));
+}
+
+void json_real(yajl_gen json, const char *key, double value) {
+    if (!isfinite(value))
+        return;
+    put_string(json, key);
+    yajl_gen_double(json, value);
+}
+
 void json_positive(yajl_gen json, const char *key, int64_t value) {
     if (value > 0)
         json_number(json, key, value);
@@ -118,6 +146,11 @@ static void put_hex(yajl_gen json, const char *key, uint64_t value, size_t digit
 
 void json_address(yajl_gen json, const char *key, uint64_t address) {
     put_hex(json, key, address, 16);
+}
+
+void json_pointer(yajl_gen json, const char *key, uint64_t address) {
+    if (address)
+        json_address(json, key, address);
 }
 
 void json_offset(yajl_gen json, const char *key, uint64_t offset) {

@@ -2,7 +2,7 @@
 
 #include "render/frame_cache.h"
 #include "render/json/diagnosis_json.h"
-#include "render/json/locals_json.h"
+#include "render/json/value_json.h"
 #include "render/names.h"
 
 void json_compilation_members(yajl_gen json, const struct nmethod_info *nmethod) {
@@ -33,8 +33,7 @@ void json_site_members(yajl_gen json, const struct site *site) {
 
 static void put_frame_members(yajl_gen json, const struct frame *frame) {
     json_string(json, "kind", frame_kind_name(frame->site->kind));
-    if (frame->pc)
-        json_address(json, "pc", frame->pc);
+    json_pointer(json, "pc", frame->pc);
     json_site_members(json, frame->site);
     if (frame->site->nmethod)
         json_compilation_members(json, frame->site->nmethod);
@@ -47,9 +46,8 @@ static void render(struct writer *out, const struct frame *frame) {
     AUTO_JSON yajl_gen json = json_create(out);
     if (!json)
         return;
-    json_open_object(json, NULL);
-    put_frame_members(json, frame);
-    json_close_object(json);
+    JSON_OBJECT (json, NULL)
+        put_frame_members(json, frame);
 }
 
 void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
@@ -61,8 +59,7 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_bool(json, "virtual", java && java->is_virtual);
     if (!java)
         return;
-    if (java->address)
-        json_address(json, "tid", java->address);
+    json_pointer(json, "tid", java->address);
     json_positive(json, "java_id", java->java_id);
     if (java->priority) {
         json_number(json, "priority", java->priority);
@@ -78,27 +75,24 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
 
 static void put_members(yajl_gen json, const struct thread_group *group) {
     json_number(json, "count", (int64_t)group->count);
-    json_open_array(json, "members");
-    for (size_t i = 0; i < group->count; i++) {
-        json_open_object(json, NULL);
-        json_thread_members(json, group->members[i]);
-        json_close_object(json);
+    JSON_ARRAY (json, "members") {
+        for (size_t i = 0; i < group->count; i++)
+            JSON_OBJECT (json, NULL)
+                json_thread_members(json, group->members[i]);
     }
-    json_close_array(json);
 }
 
 /* Those of one frame, from its first. Returns the index of the next. */
 static size_t put_locks(yajl_gen json, const struct thread_group *group, size_t lock) {
     const struct thread_stack *thread = group->members[0];
-    json_open_array(json, "locks");
-    for (size_t frame = thread->locks[lock].frame;
-         lock < thread->lock_count && thread->locks[lock].frame == frame; lock++) {
-        struct shared_lock shared = group_lock(group, lock);
-        json_open_object(json, NULL);
-        json_lock_members(json, &shared.lock, shared.waiter);
-        json_close_object(json);
+    JSON_ARRAY (json, "locks") {
+        for (size_t frame = thread->locks[lock].frame;
+             lock < thread->lock_count && thread->locks[lock].frame == frame; lock++) {
+            struct shared_lock shared = group_lock(group, lock);
+            JSON_OBJECT (json, NULL)
+                json_lock_members(json, &shared.lock, shared.waiter);
+        }
     }
-    json_close_array(json);
     return lock;
 }
 
@@ -108,24 +102,24 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
     json_bool(json, "complete", thread->complete);
     json_string(json, "stop_reason", thread->stop_reason);
     json_string(json, "stop_detail", thread->stop_detail);
-    json_open_array(json, "frames");
-    for (size_t i = 0, lock = 0; i < frame_count; i++) {
-        bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
-        bool has_locals = thread->locals && thread->frames[i].site->method;
-        if (!has_locks && !has_locals) {
-            json_start_rendered_item(json);
-            write_frame(out, cache, &thread->frames[i]);
-            continue;
+    JSON_ARRAY (json, "frames") {
+        for (size_t i = 0, lock = 0; i < frame_count; i++) {
+            bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
+            bool has_locals = thread->locals && thread->frames[i].site->method;
+            if (!has_locks && !has_locals) {
+                json_start_rendered_item(json);
+                write_frame(out, cache, &thread->frames[i]);
+                continue;
+            }
+            JSON_OBJECT (json, NULL) {
+                put_frame_members(json, &thread->frames[i]);
+                if (has_locks)
+                    lock = put_locks(json, group, lock);
+                if (has_locals)
+                    json_locals_members(json, &thread->locals[i]);
+            }
         }
-        json_open_object(json, NULL);
-        put_frame_members(json, &thread->frames[i]);
-        if (has_locks)
-            lock = put_locks(json, group, lock);
-        if (has_locals)
-            json_locals_members(json, &thread->locals[i]);
-        json_close_object(json);
     }
-    json_close_array(json);
 }
 
 /* A mounted thread has an entry of its own, after its carrier's. */
@@ -135,26 +129,25 @@ static void put_mounted(yajl_gen json, struct writer *out, struct frame_cache *c
     struct thread_stack mounted = *carrier;
     mounted.java = carrier->java->mounted;
     mounted.name = mounted.java->name;
-    json_open_object(json, NULL);
-    json_thread_members(json, &mounted);
-    json_string(json, "carrier", carrier->name);
-    json_string(json, "pinned", carrier->pinned);
-    if (merged)
-        put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
-    put_stack(json, out, cache, group, carrier->virtual_frame_count);
-    json_close_object(json);
+    JSON_OBJECT (json, NULL) {
+        json_thread_members(json, &mounted);
+        json_string(json, "carrier", carrier->name);
+        json_string(json, "pinned", carrier->pinned);
+        if (merged)
+            put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
+        put_stack(json, out, cache, group, carrier->virtual_frame_count);
+    }
 }
 
 static void put_crash(yajl_gen json, const struct crash *crash) {
-    json_open_object(json, "crash");
-    json_string(json, "signal", crash->signal);
-    if (crash->has_address)
-        json_address(json, "address", crash->address);
-    if (crash->pc)
-        json_address(json, "pc", crash->pc);
-    json_positive(json, "nid", crash->thread->nid);
-    json_string(json, "thread", crash->thread->name);
-    json_close_object(json);
+    JSON_OBJECT (json, "crash") {
+        json_string(json, "signal", crash->signal);
+        if (crash->has_address)
+            json_address(json, "address", crash->address);
+        json_pointer(json, "pc", crash->pc);
+        json_positive(json, "nid", crash->thread->nid);
+        json_string(json, "thread", crash->thread->name);
+    }
 }
 
 void write_stack_json(struct writer *out, const struct thread_groups *groups) {
@@ -163,32 +156,32 @@ void write_stack_json(struct writer *out, const struct thread_groups *groups) {
     AUTO_JSON yajl_gen json = json_create(out);
     if (!json)
         return;
-    json_open_object(json, NULL);
-    json_number(json, "schema", JSON_SCHEMA);
-    json_positive(json, "pid", dump->jvm->pid);
-    json_open_object(json, "jvm");
-    json_string(json, "version", dump->jvm->version);
-    json_string(json, "arch", dump->jvm->arch);
-    json_close_object(json);
-    if (dump->has_pause)
-        json_number(json, "pause_us", (int64_t)dump->pause_us);
-    if (dump->crash)
-        put_crash(json, dump->crash);
-    json_open_array(json, "threads");
-    for (size_t i = 0; i < groups->count; i++) {
-        const struct thread_group *group = &groups->items[i];
-        json_open_object(json, NULL);
-        json_thread_members(json, group->members[0]);
-        if (groups->merged)
-            put_members(json, group);
-        put_stack(json, out, &cache, group, group->members[0]->frame_count);
-        json_close_object(json);
-        if (group->members[0]->virtual_frame_count)
-            put_mounted(json, out, &cache, group, groups->merged);
+    JSON_OBJECT (json, NULL) {
+        json_number(json, "schema", JSON_SCHEMA);
+        json_positive(json, "pid", dump->jvm->pid);
+        JSON_OBJECT (json, "jvm") {
+            json_string(json, "version", dump->jvm->version);
+            json_string(json, "arch", dump->jvm->arch);
+        }
+        if (dump->has_pause)
+            json_number(json, "pause_us", (int64_t)dump->pause_us);
+        if (dump->crash)
+            put_crash(json, dump->crash);
+        JSON_ARRAY (json, "threads") {
+            for (size_t i = 0; i < groups->count; i++) {
+                const struct thread_group *group = &groups->items[i];
+                JSON_OBJECT (json, NULL) {
+                    json_thread_members(json, group->members[0]);
+                    if (groups->merged)
+                        put_members(json, group);
+                    put_stack(json, out, &cache, group, group->members[0]->frame_count);
+                }
+                if (group->members[0]->virtual_frame_count)
+                    put_mounted(json, out, &cache, group, groups->merged);
+            }
+        }
+        if (dump->diagnosis)
+            json_diagnosis_members(json, dump->diagnosis);
     }
-    json_close_array(json);
-    if (dump->diagnosis)
-        json_diagnosis_members(json, dump->diagnosis);
-    json_close_object(json);
     json_end_line(json, out);
 }

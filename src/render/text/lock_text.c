@@ -29,7 +29,7 @@ void write_thread_reference(struct writer *out, const struct thread_stack *threa
         write_literal(out, " virtual");
 }
 
-static void write_object(struct writer *out, const struct frame_lock *lock, const char *unknown) {
+void write_lock_address(struct writer *out, const struct frame_lock *lock, const char *unknown) {
     if (lock->object.address) {
         write_literal(out, "<");
         write_address(out, lock->object.address);
@@ -46,7 +46,7 @@ void write_lock_object(struct writer *out, const struct frame_lock *lock) {
         write_format(out, "the initialisation of %s", lock->object.type ?: "a class");
         return;
     }
-    write_object(out, lock, "<unknown>");
+    write_lock_address(out, lock, "<unknown>");
     if (lock->object.type)
         write_format(out, " (a %s)", lock->object.type);
 }
@@ -59,31 +59,4 @@ void write_lock_owner(struct writer *out, const struct thread_stack *waiter) {
         return;
     write_literal(out, waiter->wait->state == LOCK_CLASS_INIT ? ", run by " : ", held by ");
     write_thread_reference(out, waiter->owner);
-}
-
-void write_jdk_type(struct writer *out, const char *type, enum jdk_tool tool) {
-    AUTO_FREE char *name = strdup(type ?: "unknown class");
-    for (char *dot = name; tool == TOOL_JHSDB && dot && (dot = strchr(dot, '.'));)
-        *dot = '/';
-    out->out_of_memory |= !name;
-    write_escaped(out, name ?: "");
-}
-
-void write_jdk_lock(struct writer *out, const struct frame_lock *lock, enum jdk_tool tool) {
-    bool is_parked = lock->state == LOCK_PARKED_FOR;
-    write_literal(out, "\t- ");
-    if (lock->state == LOCK_CLASS_INIT) {
-        write_line(out, "waiting on the Class initialization monitor for %s",
-                   lock->object.type ?: "a class");
-        return;
-    }
-    write_literal(out, lock_phrase(lock->state));
-    write_literal(out, is_parked && tool == TOOL_JCMD ? "  " : " ");
-    write_object(out, lock, "<no object reference available>");
-    if (lock->object.type) {
-        write_literal(out, " (a ");
-        write_jdk_type(out, lock->object.type, is_parked ? tool : TOOL_JCMD);
-        write_literal(out, ")");
-    }
-    write_literal(out, "\n");
 }

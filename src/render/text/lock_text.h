@@ -11,15 +11,11 @@ const char *lock_phrase(enum lock_state state);
 void write_thread_reference(struct writer *out, const struct thread_stack *thread);
 const char *acting_name(const struct thread_stack *thread);
 
+/* "<0x...>", or `unknown`. */
+void write_lock_address(struct writer *out, const struct frame_lock *lock, const char *unknown);
+
 /* "<0x...> (a java.lang.Object)", or as much of it as is known. */
 void write_lock_object(struct writer *out, const struct frame_lock *lock);
 
 /* `, held by "main" #1`, or nothing. */
 void write_lock_owner(struct writer *out, const struct thread_stack *waiter);
-
-/* A whole line, as the JDK's tools have it. */
-enum jdk_tool { TOOL_JCMD, TOOL_JHSDB };
-void write_jdk_lock(struct writer *out, const struct frame_lock *lock, enum jdk_tool tool);
-
-/* jhsdb spells some class names with slashes. */
-void write_jdk_type(struct writer *out, const char *type, enum jdk_tool tool);

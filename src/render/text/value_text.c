@@ -82,38 +82,19 @@ void write_object_type(struct writer *out, const struct java_value *value) {
         write_dotted(out, value->class_name);
 }
 
-/* True for an object, which is left to the caller. */
-static bool write_unless_object(struct writer *out, const struct java_value *value) {
+void write_java_value(struct writer *out, const struct java_value *value) {
     if (value->type != 'L')
         write_primitive(out, value);
     else if (!value->bits)
         write_literal(out, "null");
     else if (!value->class_name)
         write_format(out, "** BAD OOP " ADDRESS_FORMAT " **", value->bits);
-    return value->type == 'L' && value->class_name;
-}
-
-void write_java_value(struct writer *out, const struct java_value *value) {
-    if (!write_unless_object(out, value))
-        return;
-    if (is_string_value(value))
+    else if (is_string_value(value))
         write_string_value(out, value, BRIEF_STRING_BYTES);
     else if (value->text)
         write_format(out, "class %s", value->text);
     else
         write_object_type(out, value);
-    write_format(out, " @ " ADDRESS_FORMAT, value->bits);
-}
-
-void write_jhsdb_value(struct writer *out, const struct java_value *value) {
-    const char *name = value->class_name;
-    if (!write_unless_object(out, value))
-        return;
-    if (is_string_value(value))
-        write_string_value(out, value, INT32_MAX);
-    else if (name[0] != '[')
-        write_format(out, "Oop for %s", name);
-    else
-        write_escaped(out, name[1] == '[' || name[1] == 'L' ? "ObjArray" : name);
-    write_format(out, " @ " ADDRESS_FORMAT, value->bits);
+    if (value->class_name && value->bits)
+        write_format(out, " @ " ADDRESS_FORMAT, value->bits);
 }

@@ -22,6 +22,3 @@ void write_object_type(struct writer *out, const struct java_value *value);
  * followed by " @ 0x...".
  */
 void write_java_value(struct writer *out, const struct java_value *value);
-
-/* As jhsdb's inspect spells it, with a String in full. */
-void write_jhsdb_value(struct writer *out, const struct java_value *value);

@@ -1,4 +1,4 @@
-#include "render/perf_map.h"
+#include "compat/perf_map.h"
 
 #include "render/names.h"
 
