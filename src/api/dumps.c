@@ -14,12 +14,13 @@ struct jhsdb_dump {
 };
 
 static jhsdb_thread copy_thread(struct copier *copier, const struct thread_stack *thread) {
-    jhsdb_thread copy = {.id = thread->nid,
-                         .name = copy_name(copier, thread->name),
-                         .state = copy_text(copier, thread->java ? thread->java->state : NULL),
-                         .why_incomplete = copy_text(copier, why_incomplete(thread)),
-                         .frames = copier_array(copier, thread->frame_count, sizeof *copy.frames),
-                         .frame_count = thread->frame_count};
+    jhsdb_thread copy = {
+        .id = thread->nid,
+        .name = copy_name(copier, thread->name),
+        .state = copy_text(copier, thread->java ? java_state_name(thread->java->state) : NULL),
+        .why_incomplete = copy_text(copier, why_incomplete(thread)),
+        .frames = copier_array(copier, thread->frame_count, sizeof *copy.frames),
+        .frame_count = thread->frame_count};
     for (size_t i = 0; copy.frames && i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
         copy.frames[i] = (jhsdb_frame){copy_site(copier, frame->site), frame->pc, frame->guessed,

@@ -9,9 +9,9 @@ uint64_t shown_java_sp(const struct java_thread *java) {
 }
 
 void write_thread_state(struct writer *out, const struct java_thread *java) {
-    write_format(out, "   java.lang.Thread.State: %s", java->state ?: "UNKNOWN");
+    write_format(out, "   java.lang.Thread.State: %s", java_state_name(java->state) ?: "UNKNOWN");
     if (java->state_detail)
-        write_format(out, " (%s)", java->state_detail);
+        write_format(out, " (%s)", state_detail_name(java->state_detail));
     write_literal(out, "\n");
 }
 
@@ -20,10 +20,10 @@ void write_jstack_header(struct writer *out, const struct thread_stack *thread) 
     write_format(out, "\"%s\" #%" PRId64 "%s", thread->name ?: "", java->java_id,
                  java->daemon ? " daemon" : "");
     write_line(out, " prio=%d tid=" ADDRESS_FORMAT " nid=%d %s [" ADDRESS_FORMAT "]",
-               java->priority, java->address, thread->nid, java->os_state ?: "unknown state",
-               shown_java_sp(java));
+               java->priority, java->address, thread->nid,
+               os_state_name(java->os_state) ?: "unknown state", shown_java_sp(java));
     write_thread_state(out, java);
-    write_line(out, "   JavaThread state: %s", java->vm_state ?: "unknown");
+    write_line(out, "   JavaThread state: %s", vm_state_name(java->vm_state) ?: "unknown");
 }
 
 void write_if_incomplete(struct writer *out, const struct thread_stack *thread) {

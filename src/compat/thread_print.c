@@ -55,7 +55,7 @@ static void write_os_facts(const struct printer *printer, const struct thread_st
     write_format(out, "tid=" ADDRESS_FORMAT " ", java ? java->address : thread->vm_record);
     if (!java || !java->mounted)
         write_format(out, style >= PRINTS_DECIMAL_IDS ? "nid=%d %s " : "nid=0x%x %s ", nid,
-                     (java ? java->os_state : thread->vm_os_state) ?: "unknown state");
+                     os_state_name(java ? java->os_state : thread->vm_os_state) ?: "unknown state");
     if (style >= PRINTS_TIMES)
         write_literal(out, " ");
 }

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/util.h"
+#include "hotspot/states.h"
 
 struct java_method {
     uint64_t address;        /* the Method* */
@@ -29,8 +30,8 @@ struct java_method {
 struct nmethod_info {
     const struct java_method *method; /* NULL once its class is unloaded */
     const char *compiler;             /* "C1", "C2" or "JVMCI"; NULL for a native wrapper */
-    const char *state;                /* "in use", "not entrant", "not installed" or "dead" */
-    int tier;                         /* 0 for a native wrapper */
+    enum nmethod_state state;
+    int tier; /* 0 for a native wrapper */
     int compile_id;
     bool is_native_wrapper;
     bool is_osr;
@@ -114,10 +115,10 @@ struct java_thread {
     int64_t java_id;       /* Thread.getId() */
     int priority;          /* 0 if unknown, and then so is `daemon` */
     bool daemon;
-    const char *state;        /* a Thread.State: "TIMED_WAITING"; may be NULL */
-    const char *state_detail; /* "sleeping", "parking" or "on object monitor"; may be NULL */
-    const char *vm_state;     /* "_thread_blocked" */
-    const char *os_state;     /* as in a jstack header: "waiting on condition", "runnable", ... */
+    enum java_state state;
+    enum state_detail state_detail;
+    enum vm_state vm_state;
+    enum os_state os_state;
     bool is_deoptimizing;
     bool is_virtual;
     bool awaits_carrier; /* it is virtual, unmounted and ready to run */
@@ -131,11 +132,3 @@ struct java_thread {
     uint64_t last_java_sp, last_java_fp, last_java_pc; /* its frame anchor; sp is 0 if not set */
     uint64_t exception_pc; /* where an exception left a frame, while a stub looks for a handler */
 };
-
-static inline bool has_vm_state(const struct java_thread *thread, const char *state) {
-    return thread->vm_state && strcmp(thread->vm_state, state) == 0;
-}
-
-static inline bool has_state(const struct java_thread *thread, const char *state) {
-    return thread->state && strcmp(thread->state, state) == 0;
-}

@@ -16,9 +16,9 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
                         .layout.memo = &jvm->layout_memo,
                         .libjvm = vmstructs_find_module(modules, error)};
     bool is_resolved = jvm->libjvm && layout_resolve(&jvm->layout, jvm->libjvm, &memory, error);
-    if (is_resolved && !modules->target->is_live)
+    if (is_resolved && !modules->target->can.read_all_memory)
         identify_archive(jvm, &memory);
-    if (is_resolved || modules->target->is_live || error->code != ERROR_BAD_DATA)
+    if (is_resolved || modules->target->can.read_all_memory || error->code != ERROR_BAD_DATA)
         return is_resolved;
     /* Such a core still has registers and native frames to give. */
     warnings_add(modules->warnings, "%s: no Java frame can be decoded", error->message);

@@ -53,7 +53,7 @@ static bool read_list(struct view *view, const struct span *copy, uint64_t addre
 
 static bool unreadable(const struct view *view, uint64_t address, struct error *error) {
     struct target *target = view->memory.target;
-    if (!target->is_live && target_mapping_at(target, address))
+    if (target_omits(target, address))
         return error_set(error, ERROR_BAD_DATA,
                          "the counters were not dumped: a core has them if its coredump_filter "
                          "includes 0x8, or if the JVM ran with -XX:+PerfDisableSharedMem");

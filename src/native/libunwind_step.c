@@ -42,7 +42,7 @@ static bool shares_our_files(const struct target *target) {
     (void)snprintf(path, sizeof path, "/proc/%d/root", target->pid);
     if (lstat(path, &theirs) != 0 || theirs.st_uid != geteuid())
         return false;
-    return target->is_live && stat(path, &theirs) == 0 && stat("/", &ours) == 0 &&
+    return target->can.use_procfs && stat(path, &theirs) == 0 && stat("/", &ours) == 0 &&
            theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
 }
 

@@ -180,7 +180,7 @@ struct elf_image *module_image(struct module *module) {
     if (is_file && open_file(module))
         return &module->image;
     elf_image_from_memory(&module->image, module->owner->target, &module->head, module->bias);
-    if (is_file && module->owner->target->is_live)
+    if (is_file && module->owner->target->can.use_procfs)
         warnings_add(module->owner->warnings,
                      "%s %s: using its image in memory, which names only exported functions",
                      module->path,

@@ -129,7 +129,7 @@ static struct recorded record_look(struct sampler *sampler, struct sampled_threa
     if (uses_sample)
         adopt_sample(view, &seen->thread, look->stood_still, sample, &seen->arena);
     else if (!look->stood_still && seen->thread.java &&
-             (seen->java.last_java_sp || !has_vm_state(&seen->java, "_thread_in_native")))
+             (seen->java.last_java_sp || seen->java.vm_state != VM_IN_NATIVE))
         return NOTHING; /* it has moved on */
     struct thread_stack stack = {0};
     if ((uses_sample || look->stood_still) && !walk_dated(sampler, seen, look->time_ns, &stack))

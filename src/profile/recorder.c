@@ -77,7 +77,7 @@ struct recorded record_below(struct recorder *recorder, const struct thread_stac
     if (stack->frame_count) {
         callers.frames++;
         callers.frame_count--;
-        callers.complete = strcmp(stack->stop_reason, "gap") == 0;
+        callers.complete = stack->stop_reason == STOP_GAP;
     }
     for (size_t i = 0; i < callers.frame_count; i++)
         callers.complete &= callers.frames[i].site->kind != FRAME_UNKNOWN;

@@ -38,9 +38,9 @@ static int compare_stacks(const struct thread_stack *a, const struct thread_stac
     int order = compare_numbers(a->frame_count, b->frame_count);
     order = order ?: compare_numbers(a->java != NULL, b->java != NULL);
     if (!order && a->java && b->java)
-        order = compare_texts(a->java->state, b->java->state)
+        order = compare_numbers(a->java->state, b->java->state)
                     ?: compare_numbers((uintptr_t)a->java->mounted, (uintptr_t)b->java->mounted);
-    order = order ?: compare_texts(a->stop_reason, b->stop_reason);
+    order = order ?: compare_numbers(a->stop_reason, b->stop_reason);
     for (size_t i = 0; !order && i < a->frame_count; i++)
         order = compare_frames(&a->frames[i], &b->frames[i]);
     order = order ?: compare_numbers(a->lock_count, b->lock_count);

@@ -69,7 +69,7 @@ bool debuggee_read(struct debuggee *debuggee, uint64_t address, void *buffer, si
     struct span span = target_read_span(target, address, buffer, size);
     if (span.done == size)
         return true;
-    bool not_dumped = !target->is_live && target_mapping_at(target, address + span.done);
+    bool not_dumped = target_omits(target, address + span.done);
     return target->operations->check_alive(target, error) &&
            error_set(error, ERROR_BAD_DATA, "cannot read memory at 0x%016" PRIx64 ": %s",
                      address + span.done, not_dumped ? "not dumped" : "not mapped or not readable");

@@ -13,7 +13,7 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
     kernel_stacks_clear(&debuggee->kernel_stacks);
     if (request->kernel_frames && !debuggee_runs(debuggee))
         warnings_add(&debuggee->warnings, "the kernel's frames are left out: %s",
-                     target->is_live ? "a held thread has left its call; try resume first"
+                     target->can.run ? "a held thread has left its call; try resume first"
                                      : "a core has none");
     else if (request->kernel_frames)
         kernel_stacks_read(&debuggee->kernel_stacks, target, &debuggee->warnings);
@@ -33,11 +33,11 @@ static void start_dump(struct debuggee *debuggee, struct walker *walker,
                        const struct thread_stack *threads) {
     struct view *view = &debuggee->view;
     const typeof(view->layout->field) *field = &view->layout->field;
-    debuggee->dump = (struct dump){
-        .jvm = &debuggee->summary,
-        .thread_list =
-            field->thread_array_items.size ? view_pointer(view, 0, field->thread_array) : 0,
-        .time = debuggee->target->is_live ? time(NULL) : debuggee->target->written};
+    debuggee->dump = (struct dump){.jvm = &debuggee->summary,
+                                   .thread_list = field->thread_array_items.size
+                                                      ? view_pointer(view, 0, field->thread_array)
+                                                      : 0,
+                                   .time = target_time(debuggee->target)};
     if (!target_crashed(debuggee->target))
         return;
     debuggee->crashed_thread = threads[0];

@@ -71,5 +71,5 @@ bool inspection_can_read_objects(const struct inspection *inspection, struct err
         return error_set(error, ERROR_UNSUPPORTED, "this JVM's objects cannot be read");
     return !view->is_collecting ||
            error_set(error, ERROR_BAD_DATA, "a collection is moving the objects%s",
-                     view->memory.target->is_live ? ": resume, and try again" : " in this core");
+                     view->memory.target->can.run ? ": resume, and try again" : " in this core");
 }

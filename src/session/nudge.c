@@ -38,8 +38,7 @@ static bool mark_busy_carriers(struct debuggee *debuggee) {
         const struct captured_thread *thread = &debuggee->capture.threads.items[i];
         struct thread_stack stack = {0};
         has_any |= debuggee->target->threads.items[i].may_run =
-            thread->java && thread->java->frozen &&
-            !has_vm_state(thread->java, "_thread_in_native") &&
+            thread->java && thread->java->frozen && thread->java->vm_state != VM_IN_NATIVE &&
             walker_walk(&walker, thread, &stack);
     }
     return has_any;
@@ -53,12 +52,12 @@ static void mark_awaited_threads(struct debuggee *debuggee) {
     bool is_any_blocked = false;
     for (size_t i = 0; i < target->threads.count; i++)
         is_any_blocked |=
-            target->threads.items[i].may_run && has_vm_state(captured[i].java, "_thread_blocked");
+            target->threads.items[i].may_run && captured[i].java->vm_state == VM_BLOCKED;
     for (size_t i = 0; is_any_blocked && i < target->threads.count; i++) {
         const struct java_thread *java = captured[i].java;
         target->threads.items[i].may_run |=
             !java || java->frozen ||
-            !(has_vm_state(java, "_thread_blocked") || has_vm_state(java, "_thread_in_native"));
+            !(java->vm_state == VM_BLOCKED || java->vm_state == VM_IN_NATIVE);
     }
 }
 

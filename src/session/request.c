@@ -30,7 +30,7 @@ static bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, st
     options.guide = running_code_guide(&debuggee->running_code);
     if (!target->operations->stop(target, &options, error))
         return false;
-    for (size_t i = 0; target->is_live && i < target->threads.count; i++) {
+    for (size_t i = 0; target->can.run && i < target->threads.count; i++) {
         const struct target_thread *thread = &target->threads.items[i];
         warn_of_cut_call(debuggee, thread);
         if (!thread->stopped && !is_left_alone(thread))
@@ -43,7 +43,7 @@ static bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, st
 }
 
 void open_files_before_hold(struct debuggee *debuggee) {
-    for (size_t i = 0; debuggee->target->is_live && i < debuggee->modules.loaded.count; i++)
+    for (size_t i = 0; debuggee->target->can.run && i < debuggee->modules.loaded.count; i++)
         module_index_symbols(debuggee->modules.loaded.items[i].module);
 }
 
@@ -80,7 +80,7 @@ bool update_modules(struct debuggee *debuggee, struct error *error) {
         return false;
     if (!modules_update(&debuggee->modules))
         return error_no_memory(error);
-    if (target->is_live &&
+    if (target->can.run &&
         modules_at(&debuggee->modules, debuggee->jvm.libjvm->range.begin) != debuggee->jvm.libjvm)
         return error_set(error, ERROR_NO_TARGET, "the JVM in process %d has exited", target->pid);
     return true;

@@ -32,7 +32,7 @@ struct debuggee {
 
 /* Whether it goes on between requests, so that each must take its own stop. */
 static inline bool debuggee_runs(const struct debuggee *debuggee) {
-    return debuggee->target->is_live && !debuggee->held;
+    return debuggee->target->can.run && !debuggee->held;
 }
 
 /* What a request does with a snapshot. */

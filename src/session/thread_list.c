@@ -69,7 +69,7 @@ static struct thread_stack describe(struct view *view, const struct captured_thr
         .nid = thread->os.id,
         .namespace_nid = own_id == thread->os.id ? 0 : own_id,
         .java = java,
-        .did_not_stop = target->is_live && !thread->os.stopped && !is_left_alone(&thread->os),
+        .did_not_stop = target->can.run && !thread->os.stopped && !is_left_alone(&thread->os),
     };
 }
 
@@ -82,7 +82,8 @@ void add_thread_details(struct view *view, const struct captured_thread *thread,
                         struct thread_stack *stack) {
     struct target *target = view->memory.target;
     struct thread_times times;
-    if (target->is_live && procfs_thread_times(process_directory(target), thread->os.id, &times))
+    if (target->can.use_procfs &&
+        procfs_thread_times(process_directory(target), thread->os.id, &times))
         stack->times = arena_copy(view->arena, &times, sizeof times);
     if (!thread->java)
         search_vm_name(view, thread, &stack->vm_record);

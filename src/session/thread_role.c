@@ -70,7 +70,7 @@ static bool is_in_system_group(struct view *view, uint64_t thread) {
 /* The launcher attaches this one to the application's group, and it never calls Java code. */
 static bool awaits_shutdown(const struct java_thread *java, const char *name) {
     return strcmp(name, "DestroyJavaVM") == 0 && !java->last_java_sp &&
-           strcmp(java->vm_state ?: "", "_thread_in_Java") != 0;
+           java->vm_state != VM_IN_JAVA;
 }
 
 static enum thread_role role_of_java(struct view *view, const struct java_thread *java,

@@ -42,7 +42,7 @@ bool java_frames_stood_still(const struct view *view, const struct captured_thre
     const struct java_thread *java = thread->java;
     struct target *target = view->memory.target;
     if (!java || !range_contains(java->stack, java->last_java_sp) ||
-        java->last_java_sp < thread->copy.address || has_vm_state(java, "_thread_in_Java"))
+        java->last_java_sp < thread->copy.address || java->vm_state == VM_IN_JAVA)
         return false;
     struct range part = java_part(view, thread);
     AUTO_FREE void *again = malloc(range_size(part) + 1);
@@ -190,9 +190,9 @@ static bool capture_one(struct view *view, struct captured_thread *thread, bool 
                         const struct perf_record *sample) {
     struct java_thread before = thread->java ? *thread->java : (struct java_thread){0};
     bool stood_still = capture_still(view, thread, reads_waits);
-    bool is_in_place = !thread->java || (thread->java->last_java_sp == before.last_java_sp &&
-                                         has_vm_state(thread->java, "_thread_in_native") &&
-                                         has_vm_state(&before, "_thread_in_native"));
+    bool is_in_place = !thread->java ||
+                       (thread->java->last_java_sp == before.last_java_sp &&
+                        thread->java->vm_state == VM_IN_NATIVE && before.vm_state == VM_IN_NATIVE);
     if (!thread->os.left_running || !sample->stack.buffer)
         return is_in_place && (stood_still || !thread->java || !before.last_java_sp);
     /* All its Java frames are worth more than its native ones. */

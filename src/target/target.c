@@ -99,3 +99,7 @@ void target_destroy(struct target *target) {
     free(target->threads.items);
     target->operations->destroy(target);
 }
+
+bool target_omits(const struct target *target, uint64_t address) {
+    return !target->can.read_all_memory && target_mapping_at(target, address);
+}

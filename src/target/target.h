@@ -112,11 +112,18 @@ struct last_signal {
 
 #define ARCHIVE_HEAD_SIZE 12
 
+/* What a kind of target can do. Ask for what you need, and not what kind it is. */
+struct capabilities {
+    bool run;             /* and so be stopped, change between two reads, or exit */
+    bool read_all_memory; /* that is mapped and readable; a core may leave parts out */
+    bool use_procfs;      /* for its threads and files, which are then on this machine */
+};
+
 struct target {
     const struct target_operations *operations;
     const struct arch *arch;
     int pid;
-    bool is_live;
+    struct capabilities can;
     ARRAY_OF(struct mapping) mappings;      /* sorted; as of the last update */
     ARRAY_OF(struct target_thread) threads; /* as of the last stop */
     uint64_t signature_mask; /* the bits of a return address that hold a signature; as of a stop */
@@ -160,6 +167,14 @@ struct target_operations {
 
     void (*destroy)(struct target *target);
 };
+
+/* The time that its state is of. */
+static inline time_t target_time(const struct target *target) {
+    return target->can.run ? time(NULL) : target->written;
+}
+
+/* Whether a read there fails because the memory was not dumped, and not because there was none. */
+bool target_omits(const struct target *target, uint64_t address);
 
 /* Reads all `size` bytes, uncached, or fails. */
 bool target_read(struct target *target, uint64_t address, void *buffer, size_t size);

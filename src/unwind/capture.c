@@ -64,9 +64,8 @@ static void read_stalls(struct capture *capture, struct view *view) {
     capture->vm_operation = vm_operation_now(view);
     for (size_t i = 0; i < capture->java.list.count; i++) {
         struct java_thread *thread = &capture->java.list.items[i];
-        thread->is_overdue =
-            (has_vm_state(thread, "_thread_in_Java") || has_vm_state(thread, "_thread_in_vm")) &&
-            thread_is_overdue(view, thread);
+        thread->is_overdue = (thread->vm_state == VM_IN_JAVA || thread->vm_state == VM_IN_VM) &&
+                             thread_is_overdue(view, thread);
     }
 }
 

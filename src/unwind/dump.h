@@ -86,6 +86,21 @@ struct frame_locals {
     const char *unknown; /* why not even the variables are known, or NULL */
 };
 
+enum stop_reason {
+    STOP_NOT_WALKED,
+    STOP_ROOT,
+    STOP_GAP, /* it reached the root, but frames are missing on the way */
+    STOP_NO_UNWIND_INFO,
+    STOP_UNREADABLE,
+    STOP_BAD_FRAME,
+    STOP_IN_TRANSITION,
+    STOP_NO_REGISTERS,
+    STOP_LIMIT,
+};
+
+/* A word that JSON and the library promise to keep. NULL for STOP_NOT_WALKED. */
+const char *stop_reason_name(enum stop_reason reason);
+
 struct thread_stack {
     const char *name;               /* the Java name, else the VM's, else the kernel's */
     int nid;                        /* the kernel's thread id, as this process sees it */
@@ -93,8 +108,8 @@ struct thread_stack {
     const struct java_thread *java; /* NULL for GC, VM and plain native threads */
     const struct frame *frames;     /* innermost first */
     size_t frame_count;
-    bool complete;           /* every frame down to the thread's first is there */
-    const char *stop_reason; /* "root" if complete, else a short stable word such as "gap" */
+    bool complete; /* every frame down to the thread's first is there */
+    enum stop_reason stop_reason;
     const char *stop_detail; /* if not complete, a sentence that says why */
     bool did_not_stop;
     bool lacks_frozen_frames; /* a gap stands for those of a virtual thread */
@@ -116,7 +131,7 @@ struct thread_stack {
     /* If details were asked for */
     const struct thread_times *times; /* NULL in a core */
     uint64_t vm_record;               /* of a thread that is not a JavaThread; 0 if unknown */
-    const char *vm_os_state;          /* what that says, as `os_state` does */
+    enum os_state vm_os_state;        /* what that says, as `os_state` does */
 };
 
 /* The thread whose Java code it runs: any that it carries, else itself. NULL for a VM thread. */
@@ -126,7 +141,7 @@ static inline const struct java_thread *acting_thread(const struct thread_stack 
 
 /* In the fullest words that there are. NULL if it is complete. */
 static inline const char *why_incomplete(const struct thread_stack *thread) {
-    return thread->complete ? NULL : thread->stop_detail ?: thread->stop_reason;
+    return thread->complete ? NULL : thread->stop_detail ?: stop_reason_name(thread->stop_reason);
 }
 
 static inline bool has_frame_named(const struct thread_stack *thread, const char *prefix) {

@@ -73,7 +73,7 @@ bool pair_threads(struct capture *capture, struct view *view) {
     match_by_id(capture, target, &stacks);
 
     /* A damaged core may lack a thread's registers, yet hold its anchor and its stack. */
-    for (size_t i = 0; !target->is_live && i < stacks.count; i++) {
+    for (size_t i = 0; !target->can.use_procfs && i < stacks.count; i++) {
         if (items[i].matched)
             continue;
         struct captured_thread *thread = ARRAY_PUSH(&capture->threads);

@@ -23,7 +23,7 @@ static const char *native_reason(const struct thread_stack *stack) {
         if (site->method && is_below_native)
             return strcmp(callee->method_name, "<clinit>") == 0 ? "initialising a class"
                                                                 : "called from native code";
-        if (site->method && !callee && has_vm_state(stack->java, "_thread_in_native"))
+        if (site->method && !callee && stack->java->vm_state == VM_IN_NATIVE)
             return "in native code";
         callee = site->method ?: callee;
         is_below_native |= callee && site->kind == FRAME_NATIVE;
@@ -41,7 +41,7 @@ static bool holds_monitor(const struct thread_stack *stack) {
 
 static const char *pinning_reason(const struct view *view, const struct thread_stack *stack) {
     const char *reason = native_reason(stack);
-    bool waits = stack->java->state && !has_state(stack->java, "RUNNABLE");
+    bool waits = stack->java->state && stack->java->state != JAVA_RUNNABLE;
     enum lock_state wait = stack->wait ? stack->wait->state : LOCK_PARKED_FOR;
     /* A mounted wait shows that they still do, under the old way of locking. */
     bool monitors_pin = view->layout->quirks.monitors_always_pin || waits;

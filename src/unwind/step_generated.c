@@ -51,7 +51,7 @@ static bool may_be_freezing(const struct walk *walk) {
     size_t first = walk_first_java(walk);
     const struct java_method *top =
         first < walk->walker->frames.count ? walk->walker->frames.items[first].site->method : NULL;
-    return top && (is_yielding(top) || (has_vm_state(walk->thread->java, "_thread_in_vm") &&
+    return top && (is_yielding(top) || (walk->thread->java->vm_state == VM_IN_VM &&
                                         (strcmp(top->method_name, NAME_PREEMPTIBLE_WAIT) == 0 ||
                                          is_entering_monitor(walk, first))));
 }

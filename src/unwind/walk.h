@@ -4,16 +4,6 @@
 #include "hotspot/layout/known_names.h"
 #include "unwind/walker.h"
 
-enum stop_reason {
-    STOP_ROOT,
-    STOP_NO_UNWIND_INFO,
-    STOP_UNREADABLE,
-    STOP_BAD_FRAME,
-    STOP_IN_TRANSITION,
-    STOP_NO_REGISTERS,
-    STOP_LIMIT,
-};
-
 /* What the current frame called, which decides how far its pc and sp can be trusted. */
 enum callee {
     CALLEE_NONE, /* it was interrupted: its pc is exact, and its frame may be half built */

@@ -90,7 +90,7 @@ static bool recover_at_anchor(struct walk *walk) {
 static const char *why_no_registers(const struct walk *walk) {
     if (walk->thread->os.left_running)
         return "the thread was running native code, where a stop could cut a system call short";
-    return walk->view->memory.target->is_live
+    return walk->view->memory.target->can.run
                ? "the thread did not stop, so its registers are unknown"
                : "the core does not hold this thread's registers";
 }
@@ -131,9 +131,10 @@ static struct span load_window(struct walker *walker, const struct captured_thre
                             size);
 }
 
-static void report(struct walk *walk, struct thread_stack *stack) {
+const char *stop_reason_name(enum stop_reason reason) {
     static const char *const WORDS[] = {
         [STOP_ROOT] = "root",
+        [STOP_GAP] = "gap",
         [STOP_NO_UNWIND_INFO] = "no_unwind_info",
         [STOP_UNREADABLE] = "unreadable",
         [STOP_BAD_FRAME] = "bad_frame",
@@ -141,6 +142,10 @@ static void report(struct walk *walk, struct thread_stack *stack) {
         [STOP_NO_REGISTERS] = "no_registers",
         [STOP_LIMIT] = "limit",
     };
+    return WORDS[reason];
+}
+
+static void report(struct walk *walk, struct thread_stack *stack) {
     struct walker *walker = walk->walker;
     stack->frame_count = walker->frames.count;
     stack->frames = arena_copy(walk->view->arena, walker->frames.items,
@@ -159,7 +164,7 @@ static void report(struct walk *walk, struct thread_stack *stack) {
     stack->lacks_frozen_frames = walk->lacks_frozen_frames;
     bool reached_root = walk->stop_reason == STOP_ROOT;
     stack->complete = reached_root && !walk->gap_detail;
-    stack->stop_reason = reached_root && walk->gap_detail ? "gap" : WORDS[walk->stop_reason];
+    stack->stop_reason = reached_root && walk->gap_detail ? STOP_GAP : walk->stop_reason;
     stack->stop_detail = reached_root ? walk->gap_detail : walk->stop_detail;
 }
 
@@ -179,6 +184,7 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
         .stack = {read_stack, &walk},
         .registers = thread->os.registers,
         .callee = CALLEE_NONE,
+        .stop_reason = STOP_ROOT,
     };
     const struct java_thread *java = thread->java;
     if (java && range_contains(java->stack, java->last_java_sp))
@@ -198,7 +204,11 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
 bool walker_walk_frozen(struct walker *walker, const struct frozen_stack *frozen) {
     struct view *view = walker->view;
     struct captured_thread thread = {0};
-    struct walk walk = {.walker = walker, .view = view, .arch = view->arch, .thread = &thread};
+    struct walk walk = {.walker = walker,
+                        .view = view,
+                        .arch = view->arch,
+                        .thread = &thread,
+                        .stop_reason = STOP_ROOT};
     empty_scratch(walker);
     return add_frozen_frames(&walk, frozen) && !walk.gap_detail;
 }
@@ -208,7 +218,11 @@ void walker_walk_unmounted(struct walker *walker, struct thread_stack *stack) {
     struct arena arena = {0};
     struct frozen_stack frozen = frozen_stack_read(view, stack->java->object, &arena);
     struct captured_thread thread = {0};
-    struct walk walk = {.walker = walker, .view = view, .arch = view->arch, .thread = &thread};
+    struct walk walk = {.walker = walker,
+                        .view = view,
+                        .arch = view->arch,
+                        .thread = &thread,
+                        .stop_reason = STOP_ROOT};
     empty_scratch(walker);
     if (stack->java->is_in_transit)
         walk_add_gap(&walk, "frames may be missing here: the thread is being mounted or unmounted");

@@ -28,9 +28,9 @@ static const struct thread_stack THREADS[] = {
      .namespace_nid = 1,
      .frames = FRAMES,
      .frame_count = COUNT_OF(FRAMES),
-     .stop_reason = "gap",
+     .stop_reason = STOP_GAP,
      .stop_detail = "no unwind data"},
-    {.name = "b", .nid = 9, .stop_reason = "exited", .stop_detail = "it has exited"},
+    {.name = "b", .nid = 9, .stop_reason = STOP_NO_REGISTERS, .stop_detail = "it has exited"},
 };
 static const struct dump DUMP = {.jvm = &JVM, .threads = THREADS, .thread_count = 2};
 

@@ -7,7 +7,7 @@ typedef ARRAY_OF(struct deadlock) deadlocks;
 /* It will end by itself. The first updates of JDK 21 have no state for that in a virtual thread. */
 static bool has_timeout(const struct thread_stack *thread) {
     return thread->wait && thread->wait->state == LOCK_PARKED_FOR &&
-           (has_state(thread->java, "TIMED_WAITING") ||
+           (thread->java->state == JAVA_TIMED_WAITING ||
             has_frame_named(thread, PREFIX_VIRTUAL_TIMED_PARK));
 }
 
@@ -76,7 +76,7 @@ static bool find_pinned_carriers(struct scene *scene, deadlocks *found) {
         if (!thread->java || !is_carrier(view, thread->java))
             continue;
         /* The scheduler wakes no idle spare while enough carriers count as active. */
-        if (!thread->java->mounted && !has_state(thread->java, "RUNNABLE"))
+        if (!thread->java->mounted && thread->java->state != JAVA_RUNNABLE)
             continue;
         if (!needed_unmounted(scene, thread))
             return true;

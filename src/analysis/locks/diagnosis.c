@@ -40,9 +40,9 @@ static bool is_involved(const struct thread_stack *thread) {
     const struct java_thread *java = thread->java;
     if (!java)
         return thread->did_not_stop || is_the_vm_thread(thread);
-    bool is_in_vm = has_vm_state(java, "_thread_in_vm") || has_vm_state(java, "_thread_blocked");
+    bool is_in_vm = java->vm_state == VM_IN_VM || java->vm_state == VM_BLOCKED;
     return thread->did_not_stop || java->awaited.is_lock || java->is_overdue || java->mounted ||
-           (java->last_java_sp && has_state(java, "RUNNABLE") && is_in_vm);
+           (java->last_java_sp && java->state == JAVA_RUNNABLE && is_in_vm);
 }
 
 /* For a scene that has no unmounted threads. If it can do without them, that is noted in it. */

@@ -72,7 +72,7 @@ static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
     bool is_java_running = false;
     size_t kept = 0;
     for (size_t i = 0; i < overdue->count; i++)
-        is_java_running |= has_vm_state(overdue->items[i]->java, "_thread_in_Java");
+        is_java_running |= overdue->items[i]->java->vm_state == VM_IN_JAVA;
     for (size_t i = 0; i < overdue->count; i++) {
         const struct thread_stack *thread = overdue->items[i];
         if (has_symbols ? !has_frame_named(thread, PREFIX_SAFEPOINT_FUNCTION)

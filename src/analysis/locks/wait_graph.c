@@ -14,7 +14,7 @@ static void note_unread_threads(struct scene *scene) {
         if (java && java->last_java_sp && !java->state)
             note_search_gap(scene, "the state of a thread cannot be read");
         bool waits =
-            java && (java->awaited.is_lock || (java->is_virtual && has_state(java, "BLOCKED")));
+            java && (java->awaited.is_lock || (java->is_virtual && java->state == JAVA_BLOCKED));
         if (waits && !thread->wait && (!thread->complete || java->is_virtual))
             note_search_gap(scene, "the stack of a waiting thread cannot be read");
     }

@@ -136,7 +136,7 @@ bool properties_read_unstopped(const struct inspection *inspection, struct prope
     bool is_sure = view->layout->collector == COLLECTOR_STOPPING &&
                    heap_activity_now(view, &before) && !before.collecting &&
                    properties_read(inspection, properties, &error);
-    if (is_sure && view->memory.target->is_live) {
+    if (is_sure && view->memory.target->can.run) {
         AUTO_VIEW struct view later;
         view_open_later(&later, view);
         is_sure = properties_read(&(struct inspection){inspection->debuggee, .view = &later},

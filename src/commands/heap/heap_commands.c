@@ -11,7 +11,7 @@ static bool read_heap(const struct invocation *call, struct heap_summary *heap) 
     struct error error;
     console_watch(NULL, NULL); /* bounds are no objects, and do not go stale */
     bool is_read = heap_summary_read(view, heap, &error);
-    if (view->memory.target->is_live &&
+    if (view->memory.target->can.run &&
         (is_read ? heap->is_in_flux : error.code == ERROR_BAD_DATA)) {
         shell_end_inspection(call->shell, inspection);
         if (!shell_begin_inspection(call->shell, inspection, true))

@@ -32,7 +32,7 @@ static bool write_dump(struct jvm_graph *scan, void *context, struct error *erro
     struct dump_job *job = context;
     struct hprof_request *request = &job->request;
     const struct target *target = scan->walk.view->memory.target;
-    request->time = target->is_live ? time(NULL) : target->written;
+    request->time = target_time(target);
     if (ftruncate(request->fd, 0) != 0 || lseek(request->fd, 0, SEEK_SET) != 0)
         return cannot_write(job->path, errno, error);
     return write_hprof(scan, request, error) ||

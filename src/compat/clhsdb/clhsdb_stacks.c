@@ -8,7 +8,7 @@
 static void write_vm_state(struct writer *out, const struct java_thread *java) {
     char upper[64] = "UNKNOWN";
     if (java->vm_state)
-        (void)sscanf(java->vm_state, "_thread_%63s", upper);
+        (void)sscanf(vm_state_name(java->vm_state), "_thread_%63s", upper);
     for (char *letter = upper; *letter; letter++)
         if (*letter >= 'a' && *letter <= 'z')
             *letter = (char)(*letter - 'a' + 'A');

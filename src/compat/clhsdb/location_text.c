@@ -107,7 +107,7 @@ void write_compilation(struct writer *out, const struct nmethod_info *nmethod) {
     if (nmethod->is_osr)
         write_format(out, ", OSR at bci %d", nmethod->osr_bci);
     if (nmethod->state)
-        write_format(out, ", %s", nmethod->state);
+        write_format(out, ", %s", nmethod_state_name(nmethod->state));
 }
 
 static void write_place_in_nmethod(struct writer *out, const struct location *location) {

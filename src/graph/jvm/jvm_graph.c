@@ -28,8 +28,8 @@ static bool rest_is_small(const struct extent *extent, uint64_t address) {
 /* It may have been given a TLAB that nothing describes yet, and that is full of old objects. */
 static bool may_be_allocating(struct inspection *inspection, const struct thread_stack *thread) {
     const struct java_thread *java = thread->java;
-    if (!java || !java->last_java_sp || !has_state(java, "RUNNABLE") ||
-        starts_with(java->vm_state ?: "", "_thread_in_native"))
+    if (!java || !java->last_java_sp || java->state != JAVA_RUNNABLE ||
+        java->vm_state == VM_IN_NATIVE || java->vm_state == VM_IN_NATIVE_TRANS)
         return false;
     /* These two wait in the VM all their lives. */
     inspection_walk(inspection, thread);
@@ -117,8 +117,9 @@ void heap_worker_skip(const struct heap_worker *worker, uint64_t bytes, const ch
 
 static void skip_unreadable(const struct heap_worker *worker, uint64_t bytes) {
     heap_worker_skip(worker, bytes,
-                     worker->walk->view->memory.target->is_live ? "memory cannot be read"
-                                                                : "the core lacks them");
+                     worker->walk->view->memory.target->can.read_all_memory
+                         ? "memory cannot be read"
+                         : "the core lacks them");
 }
 
 const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size) {

@@ -30,7 +30,7 @@ static struct found_object nothing(const char *reason) {
 }
 
 static bool is_past(const struct search *search, uint64_t effort) {
-    return search->view->memory.target->is_live && heap_walker_effort(search->walker) > effort;
+    return search->view->memory.target->can.run && heap_walker_effort(search->walker) > effort;
 }
 
 /* A stale or imitated header seldom has a size that leads to another header. */
@@ -90,7 +90,8 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
     }
     if (block.kind == BLOCK_UNREADABLE)
         return guess(search, search->boundary, address,
-                     search->view->memory.target->is_live ? "unreadable" : "not dumped");
+                     search->view->memory.target->can.read_all_memory ? "unreadable"
+                                                                      : "not dumped");
     if (block.kind == BLOCK_NO_HEADER)
         return guess(search, extent->range.begin, address,
                      "no object's header can be found for it");

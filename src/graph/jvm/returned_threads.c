@@ -19,7 +19,7 @@ static bool has_moved(const struct view *view, const struct java_thread *java) {
     struct java_thread now;
     view_open_later(&later, view);
     return !java_thread_read(&later, java->address, &now) || now.vm_state != java->vm_state ||
-           now.last_java_sp != java->last_java_sp || has_vm_state(&now, "_thread_in_Java");
+           now.last_java_sp != java->last_java_sp || now.vm_state == VM_IN_JAVA;
 }
 
 static struct thread_trace trace_of(struct view *view, const struct captured_thread *thread) {
@@ -39,7 +39,7 @@ bool return_watch_begin(struct return_watch *watch, struct inspection *inspectio
                         struct error *error) {
     struct view *view = inspection->view;
     *watch = (struct return_watch){0};
-    for (size_t i = 0; view->memory.target->is_live && i < inspection->thread_count; i++) {
+    for (size_t i = 0; view->memory.target->can.run && i < inspection->thread_count; i++) {
         const struct captured_thread *thread = &inspection->capture->threads.items[i];
         if (!is_left_alone(&thread->os))
             continue;

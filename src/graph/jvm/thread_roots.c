@@ -71,10 +71,10 @@ void offer_thread_roots(struct root_search *search) {
         walker_walk(&walker, &inspection->capture->threads.items[i], thread);
         uint8_t last;
         /* Native code that no Java code has called has nothing but its handles. */
-        bool is_native = inspection->capture->threads.items[i].os.left_running &&
-                         has_vm_state(java, "_thread_in_native");
+        bool is_native =
+            inspection->capture->threads.items[i].os.left_running && java->vm_state == VM_IN_NATIVE;
         if (!memory_read(&view->memory, java->stack.end - 1, &last, sizeof last) ||
-            (!is_native && strcmp(thread->stop_reason, "no_registers") == 0))
+            (!is_native && thread->stop_reason == STOP_NO_REGISTERS))
             search->missing = "some stacks";
         search->stack_colour = zgc_stale_colour(view, java);
         offer_last_walk(search, &walker, thread,

@@ -21,7 +21,7 @@ struct blob *next_blob(struct view *view, struct blob_cursor *cursor) {
         uint64_t first = cursor->position;
         struct blob *blob = code_cache_next(view, heap, &cursor->position);
         /* In a running JVM, a blob that is being built looks the same. */
-        if (!view->memory.target->is_live)
+        if (!view->memory.target->can.read_all_memory)
             look_for_damage(view, heap, (struct range){first, cursor->position + !blob}, cursor);
         if (blob) {
             cursor->found++;

@@ -9,14 +9,14 @@
 /* How many records without a scope to pass over in search of one with a scope. */
 #define MAX_EMPTY_RECORDS 64
 
-static const char *state_name(const struct view *view, int64_t state) {
+static enum nmethod_state state_of(const struct layout *layout, int64_t state) {
     if (state <= 0)
-        return state ? "not installed" : "in use";
-    return state <= view->layout->quirks.last_live_nmethod_state ? "not entrant" : "dead";
+        return state ? NMETHOD_NOT_INSTALLED : NMETHOD_IN_USE;
+    return state <= layout->quirks.last_live_nmethod_state ? NMETHOD_NOT_ENTRANT : NMETHOD_DEAD;
 }
 
 bool nmethod_can_run(const struct nmethod_info *nmethod) {
-    return strcmp(nmethod->state, "in use") == 0 || strcmp(nmethod->state, "not entrant") == 0;
+    return nmethod->state == NMETHOD_IN_USE || nmethod->state == NMETHOD_NOT_ENTRANT;
 }
 
 bool nmethod_read(struct view *view, struct blob *blob) {
@@ -26,7 +26,7 @@ bool nmethod_read(struct view *view, struct blob *blob) {
     blob->info.nmethod = info;
     info->is_native_wrapper = starts_with(blob->info.name, "native");
     info->compile_id = (int)record_get(&record, field->nmethod_id);
-    info->state = state_name(view, (int64_t)record_get(&record, field->nmethod_state));
+    info->state = state_of(view->layout, (int64_t)record_get(&record, field->nmethod_state));
     blob->stubs_begin = blob->info.code.end;
     struct nmethod_sections sections = nmethod_sections_of(view->layout, &record, blob->info.data);
     blob->pc_records = sections.pc_records;

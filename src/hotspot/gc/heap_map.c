@@ -12,7 +12,7 @@ struct buffer {
 typedef ARRAY_OF(struct buffer) buffer_list;
 
 static bool may_be_allocating(const struct java_thread *thread) {
-    return has_vm_state(thread, "_thread_in_Java") || has_vm_state(thread, "_thread_in_vm");
+    return thread->vm_state == VM_IN_JAVA || thread->vm_state == VM_IN_VM;
 }
 
 static void read_buffers(struct heap_reader *reader, const struct heap_map *map,

@@ -270,7 +270,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
     bool resolved = vmstructs_read(&layout->tables, libjvm, memory, error);
     if (resolved) {
         resolve_fields(layout, &layout->tables, libjvm->owner->warnings);
-        resolved = is_ready(layout, memory) || !memory->target->is_live ||
+        resolved = is_ready(layout, memory) || !memory->target->can.run ||
                    vm_not_ready(memory->target, error);
     }
     resolved = resolved && (read_flags(layout, memory) || error_no_memory(error));

@@ -8,7 +8,7 @@
 
 bool vm_not_ready(const struct target *target, struct error *error) {
     return error_set(error, ERROR_NOT_READY,
-                     target->is_live ? "the JVM in process %d is still starting: try again shortly"
+                     target->can.run ? "the JVM in process %d is still starting: try again shortly"
                                      : "the JVM in process %d was still starting",
                      target->pid);
 }
@@ -22,7 +22,7 @@ struct module *vmstructs_find_module(struct modules *modules, struct error *erro
         /* Without its file, a core's libjvm may have no symbols at all. */
         if (is_jvm &&
             (module_find_export(module, "gHotSpotVMStructs") ||
-             (!modules->target->is_live && !module_find_export(module, "JNI_CreateJavaVM"))))
+             (!modules->target->can.run && !module_find_export(module, "JNI_CreateJavaVM"))))
             return module;
         if (is_jvm || starts_with(module->name, "libj9vm"))
             other_jvm = module;
@@ -39,7 +39,7 @@ struct module *vmstructs_find_module(struct modules *modules, struct error *erro
         error_set(error, ERROR_BAD_DATA, "no libjvm.so is found in what is left of the core");
     else
         error_set(error, ERROR_NOT_HOTSPOT, "%sprocess %d is not a JVM: it has no libjvm.so loaded",
-                  modules->target->is_live ? "" : "the core's ", pid);
+                  modules->target->can.run ? "" : "the core's ", pid);
     return NULL;
 }
 
@@ -172,7 +172,7 @@ bool vmstructs_read(struct vmstructs *tables, struct module *libjvm, struct memo
     if (tables->fields.count && tables->types.count && *tables->fields.items[0].owner)
         return true;
     /* The library's constructors fill the tables. */
-    return memory->target->is_live
+    return memory->target->can.run
                ? vm_not_ready(memory->target, error)
                : error_set(
                      error, ERROR_BAD_DATA,

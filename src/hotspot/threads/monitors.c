@@ -61,7 +61,7 @@ static void read_blocker(struct view *view, const struct java_thread *thread,
 }
 
 void awaited_read(struct view *view, struct java_thread *thread) {
-    bool is_parked = thread->state_detail && strcmp(thread->state_detail, "parking") == 0;
+    bool is_parked = thread->state_detail == DETAIL_PARKING;
     if (thread->awaited.monitor)
         read_monitor(view, &thread->awaited);
     else if (is_parked && view->layout->has[NEED_LOCKS])

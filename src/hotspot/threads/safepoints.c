@@ -5,7 +5,6 @@
 #define MAX_RECORD_WORDS 1024
 #define LARGEST_PAGE (64 * KIB)
 #define MAX_VIRTUAL_FUNCTIONS 24
-enum { IN_VM = 6, IN_JAVA = 8 };
 
 struct safepoint_places {
     uint64_t poll_offset; /* in a JavaThread; 0 if all threads poll one page, as until JDK 9 */
@@ -56,7 +55,7 @@ static bool is_asked_to_stop(struct view *view, const struct java_thread *thread
     const struct mapping *mapping = target_mapping_at(target, page);
     if (!view->layout->quirks.polls_one_page || !mapping)
         return false;
-    return target->is_live ? !target_read(target, page, &poll, sizeof poll) : !mapping->readable;
+    return target->can.run ? !target_read(target, page, &poll, sizeof poll) : !mapping->readable;
 }
 
 /* One that has changed its state since the stop is on its way to stopping. */
@@ -66,8 +65,7 @@ bool thread_is_overdue(struct view *view, const struct java_thread *thread) {
            target_read(view->memory.target,
                        thread->address + view->layout->field.thread_state.place, &state,
                        sizeof state) &&
-           (state == IN_VM || state == IN_JAVA) &&
-           (state == IN_JAVA) == has_vm_state(thread, "_thread_in_Java");
+           vm_state_of(state) == thread->vm_state;
 }
 
 /* The operation itself lies on a stack, so its table of virtual functions stands for it. */

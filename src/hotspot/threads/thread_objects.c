@@ -43,17 +43,18 @@ static const char *read_name(struct view *view, const struct thread_fields *fiel
 static void name_status(int64_t status, struct java_thread *thread) {
     static const struct {
         int64_t status; /* JVMTI's thread state bits */
-        const char *state, *detail;
+        enum java_state state;
+        enum state_detail detail;
     } STATES[] = {
-        {0x000, "NEW", NULL},
-        {0x005, "RUNNABLE", NULL},
-        {0x0e1, "TIMED_WAITING", "sleeping"},
-        {0x191, "WAITING", "on object monitor"},
-        {0x1a1, "TIMED_WAITING", "on object monitor"},
-        {0x291, "WAITING", "parking"},
-        {0x2a1, "TIMED_WAITING", "parking"},
-        {0x401, "BLOCKED", "on object monitor"},
-        {0x002, "TERMINATED", NULL},
+        {0x000, JAVA_NEW, DETAIL_NONE},
+        {0x005, JAVA_RUNNABLE, DETAIL_NONE},
+        {0x0e1, JAVA_TIMED_WAITING, DETAIL_SLEEPING},
+        {0x191, JAVA_WAITING, DETAIL_ON_MONITOR},
+        {0x1a1, JAVA_TIMED_WAITING, DETAIL_ON_MONITOR},
+        {0x291, JAVA_WAITING, DETAIL_PARKING},
+        {0x2a1, JAVA_TIMED_WAITING, DETAIL_PARKING},
+        {0x401, JAVA_BLOCKED, DETAIL_ON_MONITOR},
+        {0x002, JAVA_TERMINATED, DETAIL_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(STATES); i++) {
         if (STATES[i].status == status) {

@@ -15,31 +15,14 @@ bool anchor_read(const struct view *view, struct reader memory, uint64_t address
            reader_word(memory, address + field->anchor_pc.place, &anchor->pc);
 }
 
-static const char *vm_state_name(uint64_t state) {
-    static const char *const NAMES[] = {
-        "_thread_uninitialized", NULL,
-        "_thread_new",           "_thread_new_trans",
-        "_thread_in_native",     "_thread_in_native_trans",
-        "_thread_in_vm",         "_thread_in_vm_trans",
-        "_thread_in_Java",       "_thread_in_Java_trans",
-        "_thread_blocked",       "_thread_blocked_trans",
-    };
-    return state < COUNT_OF(NAMES) ? NAMES[state] : NULL;
+enum vm_state vm_state_of(uint64_t value) {
+    if (value < VM_NEW || value > VM_BLOCKED_TRANS)
+        return value ? VM_STATE_UNKNOWN : VM_UNINITIALIZED;
+    return (enum vm_state)value;
 }
 
-static const char *os_state_name(uint64_t state) {
-    static const char *const NAMES[] = {
-        "allocated",
-        "initialized",
-        "runnable",
-        "waiting for monitor entry",
-        "waiting on condition",
-        "in Object.wait()",
-        "at breakpoint",
-        "sleeping",
-        "zombie",
-    };
-    return state < COUNT_OF(NAMES) ? NAMES[state] : NULL;
+static enum os_state os_state_of(uint64_t value) {
+    return value < OS_ZOMBIE ? (enum os_state)(value + 1) : OS_STATE_UNKNOWN;
 }
 
 /*
@@ -124,8 +107,8 @@ static bool decode_thread(struct view *view, struct record record, struct record
         .address = record.address,
         .object_root = field->thread_object.size ? record_get(&record, field->thread_object) : 0,
         .os_id = (int)record_get(&os, field->os_thread_id),
-        .vm_state = vm_state_name(record_get(&record, field->thread_state)),
-        .os_state = os_state_name(record_get(&os, view->layout->quirks.os_thread_state)),
+        .vm_state = vm_state_of(record_get(&record, field->thread_state)),
+        .os_state = os_state_of(record_get(&os, view->layout->quirks.os_thread_state)),
         .stack = {base - record_get(&record, field->thread_stack_size), base},
         .is_deoptimizing = unpacking != 0,
         .deoptimization = read_deoptimization(view, unpacking),
@@ -260,7 +243,9 @@ const char *vm_thread_name(struct view *view, uint64_t record) {
     return name && strlen(name) > 2 ? name : NULL;
 }
 
-const char *vm_thread_os_state(struct view *view, uint64_t record) {
-    uint64_t os_thread = view_pointer(view, record, view->layout->field.thread_os);
-    return os_state_name(view_pointer(view, os_thread, view->layout->quirks.os_thread_state));
+enum os_state vm_thread_os_state(struct view *view, uint64_t record) {
+    uint64_t os_thread = view_pointer(view, record, view->layout->field.thread_os), state;
+    return vm_field_read(&view->memory, os_thread, view->layout->quirks.os_thread_state, &state)
+               ? os_state_of(state)
+               : OS_STATE_UNKNOWN;
 }

@@ -11,6 +11,8 @@ struct anchor {
 bool anchor_read(const struct view *view, struct reader memory, uint64_t address,
                  struct anchor *anchor);
 
+enum vm_state vm_state_of(uint64_t value);
+
 struct java_threads {
     ARRAY_OF(struct java_thread) list;
     bool damaged; /* some could not be read */
@@ -27,4 +29,5 @@ bool is_vm_thread(struct view *view, uint64_t candidate, uint64_t sp);
 
 /* May be NULL. */
 const char *vm_thread_name(struct view *view, uint64_t record);
-const char *vm_thread_os_state(struct view *view, uint64_t record);
+
+enum os_state vm_thread_os_state(struct view *view, uint64_t record);

@@ -8,27 +8,29 @@ enum { STATE_NEW = 0, STATE_TERMINATED = 99, STATE_SUSPENDED = 256 };
 
 /* The values of these constants differ between releases, so they are read from the class. */
 static const struct {
-    const char *constant, *state, *detail;
+    const char *constant;
+    enum java_state state;
+    enum state_detail detail;
 } UNMOUNTED_STATES[] = {
-    {"STARTED", "RUNNABLE", NULL},
-    {"RUNNABLE", "RUNNABLE", NULL},
-    {"UNPARKED", "RUNNABLE", NULL},
-    {"YIELDED", "RUNNABLE", NULL},
-    {"UNBLOCKED", "RUNNABLE", NULL},
-    {"RUNNING", "RUNNABLE", NULL},
-    {"PARKING", "RUNNABLE", NULL},
-    {"TIMED_PARKING", "RUNNABLE", NULL},
-    {"YIELDING", "RUNNABLE", NULL},
-    {"BLOCKING", "RUNNABLE", NULL},
-    {"WAITING", "RUNNABLE", NULL},
-    {"TIMED_WAITING", "RUNNABLE", NULL},
-    {"PINNED", "RUNNABLE", NULL},
-    {"TIMED_PINNED", "RUNNABLE", NULL},
-    {"PARKED", "WAITING", "parking"},
-    {"TIMED_PARKED", "TIMED_WAITING", "parking"},
-    {"BLOCKED", "BLOCKED", "on object monitor"},
-    {"WAIT", "WAITING", "on object monitor"},
-    {"TIMED_WAIT", "TIMED_WAITING", "on object monitor"},
+    {"STARTED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"RUNNABLE", JAVA_RUNNABLE, DETAIL_NONE},
+    {"UNPARKED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"YIELDED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"UNBLOCKED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"RUNNING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"PARKING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"TIMED_PARKING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"YIELDING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"BLOCKING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"WAITING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"TIMED_WAITING", JAVA_RUNNABLE, DETAIL_NONE},
+    {"PINNED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"TIMED_PINNED", JAVA_RUNNABLE, DETAIL_NONE},
+    {"PARKED", JAVA_WAITING, DETAIL_PARKING},
+    {"TIMED_PARKED", JAVA_TIMED_WAITING, DETAIL_PARKING},
+    {"BLOCKED", JAVA_BLOCKED, DETAIL_ON_MONITOR},
+    {"WAIT", JAVA_WAITING, DETAIL_ON_MONITOR},
+    {"TIMED_WAIT", JAVA_TIMED_WAITING, DETAIL_ON_MONITOR},
 };
 /* Those that wait for a carrier come first. The next are on their way to or from one. */
 #define READY_STATES 5
@@ -166,8 +168,8 @@ enum virtual_reading virtual_thread_read(struct view *view, uint64_t object,
     thread->name = name_of(view, object);
     thread->is_in_transit = number_at(view, object_at(view, object, "cont"), "mounted");
     if (thread->is_in_transit) {
-        thread->state = "RUNNABLE";
-        thread->state_detail = NULL;
+        thread->state = JAVA_RUNNABLE;
+        thread->state_detail = DETAIL_NONE;
     }
     return THREAD_READ;
 }

@@ -24,7 +24,7 @@ enum virtual_reading virtual_thread_read_state(struct view *view, uint64_t objec
 
 /* To enter it or to be notified. Which monitor that is, only an unmounted thread's frames tell. */
 static inline bool waits_on_monitor(const struct java_thread *thread) {
-    return strcmp(thread->state_detail ?: "", "on object monitor") == 0;
+    return thread->state_detail == DETAIL_ON_MONITOR;
 }
 
 /* Of any Thread object that has been started. */

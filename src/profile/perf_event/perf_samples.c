@@ -24,7 +24,7 @@ static bool frozen_frames_were_settled(const struct view *kept,
     view_open_later(&view, kept);
     return no_collection_since(&view, capture->heap.collections) &&
            java_thread_read(&view, capture->java.address, &now) &&
-           (!now.last_java_sp || has_vm_state(&now, "_thread_in_native"));
+           (!now.last_java_sp || now.vm_state == VM_IN_NATIVE);
 }
 
 static bool has_watched_word(const struct frame_watch *watch, const struct span *sampled,

@@ -17,7 +17,7 @@ void json_nmethod_members(yajl_gen json, const struct nmethod_info *nmethod) {
     if (nmethod->is_osr)
         json_number(json, "osr_bci", nmethod->osr_bci);
     json_flag(json, "native_wrapper", nmethod->is_native_wrapper);
-    json_string(json, "state", nmethod->state);
+    json_string(json, "state", nmethod_state_name(nmethod->state));
 }
 
 static void put_nmethod(yajl_gen json, const struct location *location) {

@@ -65,9 +65,9 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
         json_number(json, "priority", java->priority);
         json_bool(json, "daemon", java->daemon);
     }
-    json_string(json, "state", java->state);
-    json_string(json, "state_detail", java->state_detail);
-    json_string(json, "vm_state", java->vm_state);
+    json_string(json, "state", java_state_name(java->state));
+    json_string(json, "state_detail", state_detail_name(java->state_detail));
+    json_string(json, "vm_state", vm_state_name(java->vm_state));
     json_flag(json, "awaits_carrier", java->awaits_carrier);
     if (java->mounted)
         json_positive(json, "carries_java_id", java->mounted->java_id);
@@ -100,7 +100,7 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
                       const struct thread_group *group, size_t frame_count) {
     const struct thread_stack *thread = group->members[0];
     json_bool(json, "complete", thread->complete);
-    json_string(json, "stop_reason", thread->stop_reason);
+    json_string(json, "stop_reason", stop_reason_name(thread->stop_reason));
     json_string(json, "stop_detail", thread->stop_detail);
     JSON_ARRAY (json, "frames") {
         for (size_t i = 0, lock = 0; i < frame_count; i++) {

@@ -108,11 +108,12 @@ static void write_thread_heading(struct writer *out, const struct thread_stack *
     if (thread->namespace_nid)
         write_format(out, " ns_nid=%d", thread->namespace_nid);
     if (java && verbose && !is_unmounted)
-        write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address, java->vm_state ?: "");
+        write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address,
+                     vm_state_name(java->vm_state) ?: "");
     if (java && java->state)
-        write_format(out, " %s", java->state);
+        write_format(out, " %s", java_state_name(java->state));
     if (java && java->state_detail)
-        write_format(out, " (%s)", java->state_detail);
+        write_format(out, " (%s)", state_detail_name(java->state_detail));
     if (java && java->awaits_carrier)
         write_literal(out, " (waiting for a carrier)");
     write_literal(out, java ? "\n" : " (not a Java thread)\n");

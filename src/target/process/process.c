@@ -287,7 +287,10 @@ struct target *process_open(int pid, struct error *error) {
     }
     pid = status.process_id;
     *process = (struct process){
-        .target = {.operations = &OPERATIONS, .arch = arch_host(), .pid = pid, .is_live = true},
+        .target = {.operations = &OPERATIONS,
+                   .arch = arch_host(),
+                   .pid = pid,
+                   .can = {.run = true, .read_all_memory = true, .use_procfs = true}},
         .directory = procfs_open(pid),
         .living_thread = pid,
         .has_own_ids = status.own_id != pid,

@@ -53,15 +53,14 @@ static bool may_await_class(const struct walk *walk, const struct java_thread *j
                             size_t first_java) {
     const struct frame *frames = walk->walker->frames.items;
     bool has_unnamed = false;
-    for (size_t i = 0; has_vm_state(java, "_thread_blocked") && i < first_java; i++) {
+    for (size_t i = 0; java->vm_state == VM_BLOCKED && i < first_java; i++) {
         if (starts_with(frames[i].site->name ?: "", PREFIX_CLASS_INITIALIZATION))
             return true;
         has_unnamed |=
             !frames[i].site->name && range_contains(walk->view->jvm->libjvm->range, frames[i].pc);
     }
-    return has_unnamed && has_state(java, "RUNNABLE") &&
-           !frames[first_java].site->method->is_native &&
-           strcmp(java->os_state ?: "", "waiting on condition") == 0;
+    return has_unnamed && java->state == JAVA_RUNNABLE &&
+           !frames[first_java].site->method->is_native && java->os_state == OS_CONDVAR_WAIT;
 }
 
 /* The VM's frames that wait for a class hold its address, and perhaps stale ones too. */
@@ -111,7 +110,7 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
     const struct java_method *top = stack->frames[frame].site->method;
     struct awaited *awaited = &stack->awaited;
     struct frame_lock wait = {frame, LOCK_PARKED_FOR, {0}};
-    bool is_blocked = awaited->kind == WAITS_TO_ENTER || has_state(java, "BLOCKED");
+    bool is_blocked = awaited->kind == WAITS_TO_ENTER || java->state == JAVA_BLOCKED;
     if (top->is_native && starts_with(top->name, PREFIX_OBJECT_WAIT)) {
         if (java->is_virtual)
             *awaited = monitor_given_up(walk, java);
@@ -120,7 +119,7 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
                (walk->walker->locks.count && walk->walker->locks.items->frame == frame &&
                 (java->last_java_sp || is_blocked) && is_entering_monitor(walk, frame))) {
         return settle_entry(walk, stack, frame);
-    } else if (java->is_virtual && strcmp(java->state_detail ?: "", "on object monitor") == 0) {
+    } else if (java->is_virtual && java->state_detail == DETAIL_ON_MONITOR) {
         /* From JDK 26 it may be unmounted to wait for a class, with no record of which. */
         *awaited = UNKNOWN_WAIT;
         wait.state = is_blocked ? LOCK_ENTERING : LOCK_CLASS_INIT;
