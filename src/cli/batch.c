@@ -7,7 +7,6 @@
 #include "cli/history.h"
 #include "cli/prompt.h"
 #include "commands/io/signals.h"
-#include "commands/threads/thread_commands.h"
 
 #define DEEPEST_SCRIPT 16
 
@@ -19,14 +18,16 @@ static bool needs_instant(const struct line *line) {
 /* What a script needs is known only once it is read. */
 static bool may_need_instant(const struct line *line) {
     const struct command *command = find_command(AT_PROMPT, line->text);
-    return needs_instant(line) || (command && is_word(command->name, "source"));
+    return needs_instant(line) || command == &SOURCE_COMMAND;
 }
 
+/* A wrong answer costs only time, so the options that spare `stack` the search are not parsed. */
 static bool may_search(const struct line *line) {
     const struct command *command = find_command(AT_PROMPT, line->text);
-    return command && !is_word(command->name, "source")
-               ? searches_virtual_threads(command, line->text)
-               : may_need_instant(line);
+    if (!command || command == &SOURCE_COMMAND)
+        return may_need_instant(line);
+    return command->diagnoses && !strstr(line->text, "--thread") &&
+           !strstr(line->text, "--virtual") && !strstr(line->text, "folded");
 }
 
 /* What takes long and needs no stop is done first. */

@@ -6,7 +6,6 @@
 
 #include "base/array.h"
 #include "cli/command_list.h"
-#include "commands/threads/stack_report.h"
 #include "hotspot/classes/loaded_classes.h"
 
 /* readline's callbacks take no context. */
@@ -33,13 +32,22 @@ static void offer_keywords(const char *keywords) {
     }
 }
 
-/* The long options that have a line in a command's help. */
-static void offer_options(const char *help) {
-    for (const char *line = help; line; line = strchr(line, '\n')) {
-        line += *line == '\n';
-        const char *option = starts_with(line, "  -") ? strstr(line, "--") : NULL;
-        if (option)
-            offer(option, strcspn(option, BLANKS));
+static bool is_spelling_of(const struct command_option *option, const char *word) {
+    if (starts_with(word, "--"))
+        return option->name && is_word(word + 2, option->name);
+    return option->letter && word[0] == '-' && word[1] == option->letter && !word[2];
+}
+
+static void offer_options(const struct option_list *list) {
+    for (const struct command_option *option = list->items; option < list->items + list->count;
+         option++) {
+        AUTO_WRITER struct writer word = {0};
+        if (option->name)
+            write_format(&word, "--%s", option->name);
+        else
+            write_format(&word, "-%c", option->letter);
+        if (option->help)
+            offer_keywords(writer_string(&word));
     }
 }
 
@@ -96,29 +104,34 @@ static void offer_files(void) {
     rl_attempted_completion_over = 0; /* readline then does it */
 }
 
-static void offer_operands(const struct command *command, bool is_first) {
-    enum operand_kind kind = command->operand_kind;
-    if (kind == OPERAND_OTHER || kind == OPERAND_ADDRESS || *completion.prefix == '-') {
-        offer_keywords(command->keywords ?: "");
-        offer_options(command->details);
-        struct option_list list;
-        list_options(command, AT_PROMPT, &list);
-        for (size_t i = 0; i < list.count; i++) {
-            char word[64];
-            if (list.items[i].name && list.items[i].help)
-                offer(word, (size_t)snprintf(word, sizeof word, "--%s", list.items[i].name));
-            if (!list.items[i].name)
-                offer(word, (size_t)snprintf(word, sizeof word, "-%c", list.items[i].letter));
-        }
-    } else if (kind == OPERAND_COMMAND) {
+static void offer_kind(enum operand_kind kind, const char *keywords, bool is_first) {
+    if (kind == OPERAND_COMMAND)
         offer_commands();
-    } else if (kind == OPERAND_THREAD) {
-        offer_threads(true);
-    } else if (kind == OPERAND_CLASS || (kind == OPERAND_CLASS_THEN_FILE && is_first)) {
+    else if (kind == OPERAND_THREAD || kind == OPERAND_ANY_THREAD)
+        offer_threads(kind == OPERAND_THREAD);
+    else if (kind == OPERAND_CLASS || (kind == OPERAND_CLASS_THEN_FILE && is_first))
         offer_classes();
-    } else {
+    else if (kind == OPERAND_CLASS_THEN_FILE || is_path(kind))
         offer_files();
+    else
+        offer_keywords(keywords ?: "");
+}
+
+/* `previous` is the word before the one that is being completed, or NULL for the command's name. */
+static void offer_arguments(const struct command *command, const char *previous) {
+    struct option_list list;
+    list_options(command, AT_PROMPT, &list);
+    for (const struct command_option *option = list.items;
+         previous && option < list.items + list.count; option++) {
+        if (option->value && is_spelling_of(option, previous)) {
+            offer_kind(option->kind, option->kind == OPERAND_CHOICE ? option->value : NULL, true);
+            return;
+        }
     }
+    bool is_option = *completion.prefix == '-';
+    offer_kind(is_option ? OPERAND_OTHER : command->operand_kind, command->keywords, !previous);
+    if (is_option || (command->operand_kind == OPERAND_OTHER && !command->keywords))
+        offer_options(&list);
 }
 
 /* `before` is the line up to the word that is being completed, without its opening quote. */
@@ -127,18 +140,13 @@ static void offer_after(char *before) {
     while (length && strchr(BLANKS "\"'=", before[length - 1]))
         before[--length] = '\0';
     const struct command *command = find_command(AT_PROMPT, before);
+    const char *space = strrchr(before + strspn(before, BLANKS), ' ');
     if (!length)
         offer_commands();
     else if (ends_with(before, ">"))
         offer_files();
-    else if (ends_with(before, " --thread"))
-        offer_threads(false);
-    else if (ends_with(before, " --format"))
-        offer_keywords(STACK_FORMATS);
-    else if (ends_with(before, " --unwinder"))
-        offer_keywords(UNWINDERS);
     else if (command)
-        offer_operands(command, !strpbrk(before + strspn(before, BLANKS), BLANKS));
+        offer_arguments(command, space ? space + 1 : NULL);
 }
 
 /* readline frees each candidate that it is given. */

@@ -7,7 +7,9 @@
 #include <readline/history.h>
 
 #include "base/atomic_file.h"
+#include "base/text.h"
 #include "cli/prompt.h"
+#include "render/json/json.h"
 
 #define HISTORY_LINES 1000
 
@@ -84,10 +86,56 @@ enum status run_remembered_command(struct shell *shell, const char *line) {
     return run_command(shell, line);
 }
 
-void write_command_history(struct writer *out, bool with_numbers) {
-    for (int number = history_base; number < history_base + history_length; number++) {
-        if (with_numbers)
-            write_format(out, "%d ", number);
-        write_line(out, "%s", history_get(number)->line);
+struct history_entry {
+    bool omits_number; /* the command's one option */
+    int number;
+    const char *line;
+};
+
+static bool list_history(struct invocation *call, void *result) {
+    (void)result;
+    struct history_entry *entry = call->options;
+    for (entry->number = history_base; entry->number < history_base + history_length;
+         entry->number++) {
+        entry->line = history_get(entry->number)->line;
+        emit(call, entry);
     }
+    return true;
 }
+
+static void render_text(struct writer *out, const void *part) {
+    const struct history_entry *entry = part;
+    if (!entry->omits_number)
+        write_format(out, "%d ", entry->number);
+    write_line(out, "%s", entry->line);
+}
+
+static void render_json(struct writer *out, const void *part) {
+    const struct history_entry *entry = part;
+    struct arena arena = {0};
+    JSON_RECORD (json, out) {
+        json_number(json, "number", entry->number);
+        json_string(json, "command", text_from_utf8(&arena, entry->line, strlen(entry->line)));
+    }
+    arena_clear(&arena);
+}
+
+static const struct command_option OPTIONS[] = {
+    {NULL, 'h', NULL, "leave out the numbers", SETS_FLAG(struct history_entry, omits_number)},
+    {0},
+};
+
+const struct command HISTORY_COMMAND = {
+    .name = "history",
+    .offered = AT_PROMPT,
+    .operands = "[-h]",
+    .summary = "the commands so far; -h leaves out their numbers",
+    .details = "!! repeats the last, !3 that number, !wh the last that starts so, and !$ is the "
+               "last word.\n",
+    .examples = "history\n"
+                "history -h > checks.txt\n",
+    .options = OPTIONS,
+    .options_size = sizeof(struct history_entry),
+    .run = list_history,
+    .render = {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json},
+};

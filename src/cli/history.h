@@ -9,5 +9,3 @@ void history_open_file(void);
 
 /* Expands `!` references in the line, remembers it and runs it. */
 enum status run_remembered_command(struct shell *shell, const char *line);
-
-void write_command_history(struct writer *out, bool with_numbers);

@@ -15,14 +15,13 @@ static bool is_jvm_option(const char *word) {
 
 /* jhsdb takes options for its own JVM, such as -J-Xmx4g, anywhere. Scripts may keep them. */
 static struct words without_jvm_options(struct words arguments) {
-    static const char *const JHSDB_MODES[] = {"clhsdb", "debugd", "hsdb",  "jinfo",
-                                              "jmap",   "jsnap",  "jstack"};
     int first = 0, kept = 0;
     while (first < arguments.count && is_jvm_option(arguments.items[first]))
         first++;
-    bool is_jhsdb = false;
-    for (size_t i = 0; first < arguments.count && i < COUNT_OF(JHSDB_MODES); i++)
-        is_jhsdb |= is_word(arguments.items[first], JHSDB_MODES[i]);
+    const char *name = arguments.items[first] ?: "";
+    const struct command *mode = find_command(AS_MODE, name);
+    bool is_jhsdb = mode ? mode->is_jhsdb_mode || mode->legacy_mode /* LEGACY */
+                         : is_word(name, "hsdb") || is_word(name, "debugd");
     for (int i = 0; i < arguments.count; i++)
         if (!is_jhsdb || !is_jvm_option(arguments.items[i]))
             arguments.items[kept++] = arguments.items[i];

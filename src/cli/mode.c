@@ -4,9 +4,9 @@
 
 static enum status open_and_execute(struct invocation *call) {
     const struct command *command = call->command;
-    if (command->target == ONE_TARGET || command->target == ONE_PROCESS) {
-        if (command->need != NEEDS_NOTHING &&
-            !shell_attach(call->shell, call->targets.list.items[0]))
+    bool has_one = command->target == ONE_TARGET || command->target == ONE_PROCESS;
+    if (has_one && command->need != NEEDS_NOTHING) {
+        if (!shell_attach(call->shell, call->targets.list.items[0]))
             return STATUS_FAILED;
         if (command->is_jhsdb_mode && call->format == FORMAT_TEXT)
             write_jhsdb_banner(console_out(), debuggee_summary(call->shell->debuggee),

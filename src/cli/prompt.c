@@ -2,6 +2,7 @@
 
 #include "cli/command_list.h"
 #include "commands/framework/usage.h"
+#include "commands/io/output_file.h"
 
 /* No collection may come between the check of an address and its use. */
 static enum status run_held_for_operands(struct invocation *call) {
@@ -28,9 +29,10 @@ static enum status run_guarding_addresses(struct invocation *call) {
 }
 
 static enum status run_redirected(struct invocation *call, struct redirection redirection) {
-    AUTO_WRITER struct writer path = {0};
-    if (redirection.path &&
-        !console_begin_redirection(expand_home(redirection.path, &path), redirection.appends))
+    if (!redirection.path && !is_standard_output(call->output))
+        redirection.path = call->output;
+    if (redirection.path && !console_begin_redirection(
+                                expand_home_in(call->arena, redirection.path), redirection.appends))
         return STATUS_FAILED;
     enum status status = run_guarding_addresses(call);
     call->shell->hold_was_seen |= call->shell->holding && call->command->need != NEEDS_NOTHING;

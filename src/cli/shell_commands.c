@@ -1,76 +1,108 @@
-/* The commands of the shell itself. */
+/* The commands of the prompt itself. */
 #include "cli/batch.h"
 #include "cli/command_list.h"
-#include "cli/history.h"
-#include "commands/framework/arguments.h"
 #include "commands/framework/usage.h"
+#include "render/json/json.h"
 
-static enum status command_help(const struct invocation *call) {
-    if (call->words.count > 2)
-        return command_usage(call);
-    if (call->words.count == 2) {
-        const struct command *command = find_command(AT_PROMPT, call->words.items[1]);
-        if (command)
-            write_command_help(console_out(), command, AT_PROMPT);
-        return status_of(command || unknown_command(AT_PROMPT, call->words.items[1]));
+#define SUMMARY_COLUMN 37
+
+/* The result is the command to explain, or NULL for the list. */
+static bool choose_topic(struct invocation *call, void *result) {
+    const char *name = call->operands.items[0];
+    return !name || (*(const struct command **)result = find_command(AT_PROMPT, name)) ||
+           unknown_command(AT_PROMPT, name);
+}
+
+static void render_help(struct writer *out, const void *result) {
+    const struct command *command = *(const struct command *const *)result;
+    if (command) {
+        write_command_help(out, command, AT_PROMPT);
+        return;
     }
-    struct writer *out = console_out();
     write_line(out, "Available commands:");
-    size_t position = 0;
-    for (const struct command *command; (command = next_command(AT_PROMPT, &position));)
-        write_line(out, "  %s %-*s %s", command->name, 36 - (int)strlen(command->name),
-                   command->operands ?: "", command->summary);
+    for (size_t position = 0; (command = next_command(AT_PROMPT, &position));) {
+        AUTO_WRITER struct writer usage = {0};
+        write_usage(&usage, command, AT_PROMPT);
+        write_line(out, "  %-*s %s", SUMMARY_COLUMN, writer_string(&usage), command->summary);
+    }
     write_literal(out,
                   "End a command with > FILE or >> FILE to write or append its results there.\n"
+                  "Each that reports data takes --format json. After any, --debug turns on a log.\n"
                   "Examples:\n"
                   "  stack --thread main -v\n"
                   "  findpc 0x00007f3a0d8a1c40\n"
                   "  help stack\n");
-    return STATUS_OK;
 }
 
-static enum status show_or_set(const struct invocation *call, bool *setting) {
+const struct command HELP_COMMAND = {
+    .name = "help",
+    .offered = AT_PROMPT,
+    .operands = "[COMMAND]",
+    .summary = "list the commands, or explain one",
+    .examples = "help stack\n",
+    .max_operands = 1,
+    .operand_kind = OPERAND_COMMAND,
+    .run = choose_topic,
+    .result_size = sizeof(const struct command *),
+    .render = {[FORMAT_TEXT] = render_help},
+};
+
+struct setting {
+    const char *name;
+    bool value;
+};
+
+/* The command's options are the offset of its setting in the shell. */
+static bool show_or_set(struct invocation *call, void *result) {
+    (void)result;
+    bool *setting = (bool *)((char *)call->shell + *(const size_t *)call->options);
+    if (!call->operands.count)
+        return emit(call, &(struct setting){call->command->name, *setting});
     int position;
-    if (call->words.count > 2)
-        return command_usage(call);
-    if (call->words.count == 1)
-        write_line(console_out(), "%s is %s", call->command->name, *setting ? "true" : "false");
-    else if (parse_choice(call->words.items[1], call->command->name, "true|false", &position))
-        *setting = position == 0;
-    else
-        return STATUS_FAILED;
-    return STATUS_OK;
+    if (!parse_choice(call->operands.items[0], call->command->name, "true|false", &position))
+        return false;
+    *setting = position == 0;
+    return true;
 }
 
-static enum status command_echo(const struct invocation *call) {
-    return show_or_set(call, &call->shell->echo);
+static void render_setting_text(struct writer *out, const void *part) {
+    const struct setting *setting = part;
+    write_line(out, "%s is %s", setting->name, setting->value ? "true" : "false");
 }
 
-static enum status command_verbose(const struct invocation *call) {
-    return show_or_set(call, &call->shell->verbose);
+static void render_setting_json(struct writer *out, const void *part) {
+    const struct setting *setting = part;
+    JSON_RECORD (json, out) {
+        json_string(json, "name", setting->name);
+        json_bool(json, "value", setting->value);
+    }
 }
 
-static enum status command_pager(const struct invocation *call) {
-    return show_or_set(call, &call->shell->pages);
-}
+#define SETTING(word, field, example, what)                                                        \
+    {                                                                                              \
+        .name = (word), .offered = AT_PROMPT, .operands = "[true | false]", .summary = (what),     \
+        .examples = word " " example "\n", .options_size = sizeof(size_t),                         \
+        .defaults = &(const size_t){offsetof(struct shell, field)}, .max_operands = 1,             \
+        .keywords = "true false", .run = show_or_set, .render = {                                  \
+            [FORMAT_TEXT] = render_setting_text,                                                   \
+            [FORMAT_JSON] = render_setting_json                                                    \
+        }                                                                                          \
+    }
 
-static enum status command_versioncheck(const struct invocation *call) {
-    return show_or_set(call, &call->shell->checks_version);
-}
+const struct command ECHO_COMMAND =
+    SETTING("echo", echo, "true", "repeat each command before its output");
+const struct command VERBOSE_COMMAND =
+    SETTING("verbose", verbose, "true", "imply -v in stack, pstack and jstack");
+const struct command PAGER_COMMAND =
+    SETTING("pager", pages, "false", "stop after each screen of output at the prompt");
+const struct command VERSIONCHECK_COMMAND =
+    SETTING("versioncheck", checks_version, "false", "accepted, but any release can be read");
 
-static enum status command_history(const struct invocation *call) {
-    if (call->words.count > 2 || (call->words.count == 2 && !is_word(call->words.items[1], "-h")))
-        return command_usage(call);
-    write_command_history(console_out(), call->words.count == 1);
-    return STATUS_OK;
-}
-
-static enum status command_source(const struct invocation *call) {
-    if (call->words.count == 1)
-        return command_usage(call);
-    AUTO_WRITER struct writer joined = {0};
-    AUTO_WRITER struct writer path = {0};
-    return run_sourced_file(call->shell, expand_home(join_words(call->words, 1, &joined), &path));
+static bool run_file(struct invocation *call, void *result) {
+    (void)result;
+    call->status =
+        run_sourced_file(call->shell, expand_home_in(call->arena, joined_operands(call)));
+    return true;
 }
 
 const struct command SOURCE_COMMAND = {
@@ -79,70 +111,8 @@ const struct command SOURCE_COMMAND = {
     .operands = "FILE",
     .summary = "run the commands in a file",
     .examples = "source checks.txt\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
     .operand_kind = OPERAND_FILE,
-    .legacy = command_source,
-};
-
-const struct command HISTORY_COMMAND = {
-    .name = "history",
-    .offered = AT_PROMPT,
-    .operands = "[-h]",
-    .summary = "the commands so far; -h leaves out their numbers",
-    .details = "!! repeats the last, !3 that number, !wh the last that starts so, and !$ is the "
-               "last word.\n",
-    .examples = "history\n"
-                "history -h > checks.txt\n",
-    .keywords = "-h",
-    .options = (const struct command_option[]){{NULL, 'h', .take = take_flag}, {0}},
-    .legacy = command_history,
-};
-
-const struct command ECHO_COMMAND = {
-    .name = "echo",
-    .offered = AT_PROMPT,
-    .operands = "[true | false]",
-    .summary = "repeat each command before its output",
-    .examples = "echo true\n",
-    .keywords = "true false",
-    .legacy = command_echo,
-};
-
-const struct command VERBOSE_COMMAND = {
-    .name = "verbose",
-    .offered = AT_PROMPT,
-    .operands = "[true | false]",
-    .summary = "imply -v in stack, pstack and jstack",
-    .examples = "verbose true\n",
-    .keywords = "true false",
-    .legacy = command_verbose,
-};
-
-const struct command PAGER_COMMAND = {
-    .name = "pager",
-    .offered = AT_PROMPT,
-    .operands = "[true | false]",
-    .summary = "stop after each screen of output at the prompt",
-    .examples = "pager false\n",
-    .keywords = "true false",
-    .legacy = command_pager,
-};
-
-const struct command VERSIONCHECK_COMMAND = {
-    .name = "versioncheck",
-    .offered = AT_PROMPT,
-    .operands = "[true | false]",
-    .summary = "accepted, but any release can be read",
-    .examples = "versioncheck false\n",
-    .keywords = "true false",
-    .legacy = command_versioncheck,
-};
-
-const struct command HELP_COMMAND = {
-    .name = "help",
-    .offered = AT_PROMPT,
-    .operands = "[COMMAND]",
-    .summary = "list the commands, or explain one",
-    .examples = "help stack\n",
-    .operand_kind = OPERAND_COMMAND,
-    .legacy = command_help,
+    .run = run_file,
 };

@@ -1,75 +1,76 @@
-/* The commands that change the shell. */
+/* The commands that choose the JVM, hold it and leave it. */
 #include "commands/framework/command.h"
-#include "commands/framework/targets.h"
 
-static enum status command_attach(const struct invocation *call) {
-    AUTO_TARGETS struct targets targets = {0};
-    struct words operands = call->words;
-    /* No shell has seen these paths. */
-    for (int i = 1; i < operands.count; i++) {
-        AUTO_WRITER struct writer path = {0};
-        operands.items[i] =
-            (char *)arena_string(&call->shell->paths, expand_home(operands.items[i], &path));
-    }
-    if (!targets_parse_options(&targets, &operands))
-        return STATUS_FAILED;
+/* clhsdb also names a core as EXECUTABLE CORE. */
+static bool parse_target(struct invocation *call) {
+    struct words *operands = &call->operands;
     uint64_t pid;
-    if (operands.count == 2 && !read_number(operands.items[0], 10, &pid)) {
-        if (!targets_take_core(&targets, operands.items[0], operands.items[1]))
-            return STATUS_FAILED;
-        operands.count = 0;
+    for (int i = 0; i < operands->count; i++)
+        operands->items[i] = (char *)expand_home_in(call->arena, operands->items[i]);
+    if (operands->count == 2 && !read_number(operands->items[0], 10, &pid)) {
+        operands->count = 0;
+        if (!targets_take_core(&call->targets, operands->items[0], operands->items[1]))
+            return false;
     }
-    if (!targets_take_one(&targets, &operands))
-        return STATUS_FAILED;
-    if (operands.count)
-        return command_usage(call);
-    return status_of(shell_attach(call->shell, targets.list.items[0]));
+    return take_targets(call) && (!operands->count || usage_error(call));
 }
 
-static enum status command_detach(const struct invocation *call) {
+static bool run_attach(struct invocation *call, void *result) {
+    (void)result;
+    return shell_attach(call->shell, call->targets.list.items[0]);
+}
+
+static bool run_detach(struct invocation *call, void *result) {
+    (void)result;
     int pid = debuggee_summary(call->shell->debuggee)->pid;
     shell_detach(call->shell);
     if (call->shell->source == SOURCE_TERMINAL && !shell_is_core(call->shell))
         console_note("Detached from JVM %d, which is running.", pid);
-    return STATUS_OK;
+    return true;
 }
 
-static enum status command_reattach(const struct invocation *call) {
+static bool run_reattach(struct invocation *call, void *result) {
+    (void)result;
     if (!call->shell->has_target)
-        return status_of(console_error("no JVM has been attached yet: type attach PID"));
-    return status_of(shell_attach(call->shell, call->shell->target));
+        return console_error("no JVM has been attached yet: type attach PID");
+    return shell_attach(call->shell, call->shell->target);
 }
 
-static enum status command_pause(const struct invocation *call) {
-    return status_of(shell_pause(call->shell));
+static bool run_pause(struct invocation *call, void *result) {
+    (void)result;
+    return shell_pause(call->shell);
 }
 
-static enum status command_resume(const struct invocation *call) {
+static bool run_resume(struct invocation *call, void *result) {
+    (void)result;
     shell_resume(call->shell);
-    return STATUS_OK;
+    return true;
 }
 
-static enum status command_forget(const struct invocation *call) {
+static bool run_forget(struct invocation *call, void *result) {
+    (void)result;
     address_guard_clear(&call->shell->addresses);
-    return STATUS_OK;
+    return true;
 }
 
-static enum status command_quit(const struct invocation *call) {
+static bool run_quit(struct invocation *call, void *result) {
+    (void)result;
     call->shell->quit = true;
-    return STATUS_OK;
+    return true;
 }
 
 const struct command ATTACH_COMMAND = {
     .name = "attach",
     .offered = AT_PROMPT,
-    .operands = "TARGET",
+    .target = ONE_TARGET,
     .summary = "leave this JVM for another, or for a core",
-    .details = TARGET_HELP,
     .examples = "attach 4242\n"
                 "attach --core core.4242\n"
                 "attach /opt/jdk/bin/java core.4242\n",
     .operand_kind = OPERAND_FILE,
-    .legacy = command_attach,
+    .max_operands = ANY_NUMBER,
+    .parse = parse_target,
+    .run = run_attach,
 };
 
 const struct command DETACH_COMMAND = {
@@ -78,7 +79,7 @@ const struct command DETACH_COMMAND = {
     .summary = "release the JVM and leave it",
     .examples = "detach\n",
     .need = NEEDS_JVM,
-    .legacy = command_detach,
+    .run = run_detach,
 };
 
 const struct command REATTACH_COMMAND = {
@@ -86,7 +87,7 @@ const struct command REATTACH_COMMAND = {
     .offered = AT_PROMPT,
     .summary = "attach to the last JVM afresh",
     .examples = "reattach\n",
-    .legacy = command_reattach,
+    .run = run_reattach,
 };
 
 const struct command RESUME_COMMAND = {
@@ -96,7 +97,7 @@ const struct command RESUME_COMMAND = {
     .details = "An address that was printed before a collection is then refused as stale.\n",
     .examples = "resume\n",
     .need = NEEDS_JVM,
-    .legacy = command_resume,
+    .run = run_resume,
 };
 
 const struct command PAUSE_COMMAND = {
@@ -106,7 +107,7 @@ const struct command PAUSE_COMMAND = {
     .details = "Addresses that are printed meanwhile stay valid, but the JVM serves nobody.\n",
     .examples = "pause\n",
     .need = NEEDS_JVM,
-    .legacy = command_pause,
+    .run = run_pause,
 };
 
 const struct command FORGET_COMMAND = {
@@ -115,7 +116,7 @@ const struct command FORGET_COMMAND = {
     .summary = "accept stale addresses, for whatever is there now",
     .details = "It forgets which addresses have been printed so far.\n",
     .examples = "forget\n",
-    .legacy = command_forget,
+    .run = run_forget,
 };
 
 const struct command QUIT_COMMAND = {
@@ -123,7 +124,7 @@ const struct command QUIT_COMMAND = {
     .offered = AT_PROMPT,
     .summary = "release the JVM and exit, as Ctrl-D does",
     .examples = "quit\n",
-    .legacy = command_quit,
+    .run = run_quit,
 };
 
 const struct command EXIT_COMMAND = {
@@ -131,5 +132,5 @@ const struct command EXIT_COMMAND = {
     .offered = AT_PROMPT,
     .summary = "the same as quit",
     .examples = "exit\n",
-    .legacy = command_quit,
+    .run = run_quit,
 };

@@ -3,7 +3,8 @@
 #include "render/names.h"
 
 /* Methods are spelt as jcmd spells them, so that scripts work on the maps of both. */
-void write_perf_map(struct writer *out, const code_map *map) {
+void render_perf_map(struct writer *out, const void *result) {
+    const code_map *map = result;
     for (const struct mapped_code *code = map->items; code < map->items + map->count; code++) {
         write_format(out, "%" PRIx64 " %" PRIx64 " ", code->range.begin, range_size(code->range));
         if (code->method) {

@@ -4,4 +4,5 @@
 #include "analysis/code/code_map.h"
 #include "base/writer.h"
 
-void write_perf_map(struct writer *out, const code_map *map);
+/* A code_map. */
+void render_perf_map(struct writer *out, const void *result);

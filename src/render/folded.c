@@ -148,7 +148,9 @@ static void write_profile_node(struct writer *out, const struct profile *profile
 }
 
 /* Depth first, keeping the text of the path so far, with a separator before each name. */
-void write_profile_folded(struct writer *out, const struct profile *profile, bool by_thread) {
+void render_profile_folded(struct writer *out, const void *result) {
+    const struct profile_report *options = result;
+    const struct profile *profile = options->profile;
     const struct profile_node *nodes = profile->nodes.items;
     AUTO_WRITER struct writer stack = {0};
     for (uint32_t node = nodes[0].first_child; node && !out->out_of_memory;) {
@@ -157,7 +159,7 @@ void write_profile_folded(struct writer *out, const struct profile *profile, boo
         out->out_of_memory |= stack.out_of_memory;
         if (stack.out_of_memory)
             return;
-        write_profile_node(out, profile, node, &stack, by_thread);
+        write_profile_node(out, profile, node, &stack, options->by_thread);
         uint32_t next = nodes[node].first_child;
         for (; node && !next; node = nodes[node].parent) {
             stack.size = (size_t)((char *)memrchr(stack.bytes, ';', stack.size) - stack.bytes);

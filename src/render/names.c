@@ -91,3 +91,8 @@ void write_return_type(struct writer *out, const char *signature) {
     const char *end_of_parameters = signature ? strrchr(signature, ')') : NULL;
     write_type(out, end_of_parameters ? end_of_parameters + 1 : "");
 }
+
+const char *thread_role_name(enum thread_role role) {
+    static const char *const NAMES[ROLE_COUNT] = {"application", "GC", "JIT", "VM", "unknown"};
+    return NAMES[role];
+}

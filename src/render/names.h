@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 
 const char *profile_kind_name(enum profile_kind kind);
+const char *thread_role_name(enum thread_role role);
 bool is_java_site(const struct site *site);
 
 /* The site's name; failing that "libc.so.6+0x1234"; failing that "[unknown]". */

@@ -9,18 +9,20 @@
 /* What was sampled, what became of the samples, their cost to the target, and the engine. */
 void write_summary_line(struct writer *out, const struct profile *profile, unsigned line);
 
-struct profile_text_options {
-    uint64_t top;    /* the rows of each table; 0 for the usual number */
-    bool shows_idle; /* in wall mode */
+struct profile_report {
+    const struct profile *profile;
+    uint64_t top;    /* the rows of each table; 0 for the usual number in text, and all in JSON */
+    bool shows_idle; /* in the tables of wall mode */
+    bool by_thread;  /* puts each thread's name at the root of folded stacks and flame graphs */
 };
 
-/* These need the detail that is named beside them. */
-void write_profile_text(struct writer *out, const struct profile *profile,
-                        struct profile_text_options options);                /* kinds */
-void write_profile_pprof(struct writer *out, const struct profile *profile); /* lines */
+static inline bool hides_idle(const struct profile_report *report) {
+    return report->profile->summary.mode == SAMPLE_WALL && !report->shows_idle;
+}
 
-/* `by_thread` puts each thread's name at the root. */
-void write_profile_folded(struct writer *out, const struct profile *profile,
-                          bool by_thread); /* names */
-void write_profile_html(struct writer *out, const struct profile *profile,
-                        bool by_thread); /* kinds */
+/* Each takes a struct profile_report, with the detail that is named beside it. */
+void render_profile_text(struct writer *out, const void *result);   /* kinds */
+void render_profile_json(struct writer *out, const void *result);   /* kinds */
+void render_profile_folded(struct writer *out, const void *result); /* names */
+void render_profile_html(struct writer *out, const void *result);   /* kinds */
+void render_profile_pprof(struct writer *out, const void *result);  /* lines */

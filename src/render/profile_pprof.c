@@ -133,7 +133,9 @@ static void add_samples(struct encoder *encoder, const struct profile *profile, 
     }
 }
 
-void write_profile_pprof(struct writer *out, const struct profile *profile) {
+void render_profile_pprof(struct writer *out, const void *result) {
+    const struct profile_report *options = result;
+    const struct profile *profile = options->profile;
     struct encoder encoder = {.sink = {append}, .out = out};
     if (deflateInit2(&encoder.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {

@@ -124,7 +124,7 @@ def test_an_idle_thread_gets_a_hint(jvm):
     ([], "no target"), ([1, 2], "one target"), (["--core", "c"], "running JVM"),
     ([1, "--rate", 0], "1 to 10000"), ([1, "--rate", 10001], "1 to 10000"),
     ([1, "--duration", 0], "more than 0"), ([1, "--duration", "soon"], "not a duration"),
-    ([1, "--mode", "alloc"], "cpu|wall"), ([1, "--format", "json"], "pprof"),
+    ([1, "--mode", "alloc"], "cpu|wall"), ([1, "--format", "svg"], "pprof"),
     ([1, "--top", 0], "not a number of rows"),
     ([1, "--engine", "bpf"], "auto|perf|ptrace"), ([1, "-o", "flames.svg"], "extension .svg")])
 def test_wrong_usage(system_jdk, args, cause):

@@ -129,11 +129,9 @@ static enum status command_threadcontext(const struct invocation *call) {
     if (words.count == 1 + leads)
         return command_usage(call);
     AUTO_WRITER struct writer storage = {0};
-    AUTO_THREAD_FILTER struct thread_filter filter = {0};
     const char *name = join_words(words, 1 + leads, &storage);
     bool all = is_word(name, "-a");
-    if (!all && !thread_filter_add(&filter, name))
-        return STATUS_FAILED;
+    struct thread_filter filter = {&(struct thread_selector){.text = name}, !all};
     struct inspection *inspection = call->inspection;
     struct thread_contexts contexts;
     if (!read_thread_contexts(inspection, all ? is_java_thread : thread_filter_try, &filter,

@@ -2,6 +2,7 @@
 
 #include "analysis/heap/class_prefetch.h"
 #include "commands/framework/usage.h"
+#include "commands/io/output_file.h"
 
 bool usage_error(const struct invocation *call) {
     AUTO_WRITER struct writer usage = {0};
@@ -21,7 +22,7 @@ const char *joined_operands(const struct invocation *call) {
 
 bool emit_with(struct invocation *call, const renderer render[FORMAT_COUNT], const void *part) {
     if (render[call->format])
-        render[call->format](console_out(), part);
+        render[call->format](call->out, part);
     return !console_closed();
 }
 
@@ -57,13 +58,23 @@ enum status execute(struct invocation *call) {
     AUTO_FREE void *result = calloc(1, command->result_size ?: 1);
     if (!result)
         return status_of(out_of_memory());
+    /* It is opened first, so that no work is done for a file that cannot be written. */
+    struct output_file file = {0};
+    if (command->takes_output && call->where == AS_MODE &&
+        !output_file_open(&file, call->output, 0))
+        return STATUS_FAILED;
     struct error error = {0};
     call->error = &error;
+    call->out = call->out ?: output_file_writer(&file);
     bool has_result = run_inspecting(call, result);
     if (call->shell->debuggee)
         report_warnings(call->shell->debuggee);
     if (has_result && command->result_size)
         emit(call, result);
+    if (!has_result)
+        output_file_abandon(&file);
+    else if (!output_file_close(&file))
+        call->status = STATUS_FAILED;
     bool succeeded = has_result && !call->is_partial;
     if (!succeeded && error.code != ERROR_NONE)
         console_report(&error);
@@ -72,6 +83,7 @@ enum status execute(struct invocation *call) {
     if (command->clear)
         command->clear(result);
     call->error = NULL;
+    call->out = NULL;
     return worse_status(status_of(succeeded), call->status);
 }
 

@@ -47,11 +47,14 @@ struct invocation {
     struct words operands; /* without the name, the options and the target */
     void *options;         /* the command's own struct */
     enum format format;
+    bool has_format;    /* it was given, and is not just the default */
+    const char *output; /* the file of -o, or NULL */
     struct targets targets;
 
     /* For `run`. */
     struct inspection *inspection; /* if `need` asks for one */
     struct error *error;
+    struct writer *out; /* for `emit` */
     bool is_partial;    /* set it to have `error` reported after the result, and to fail */
     enum status status; /* set it for any other exit status that goes with a result */
 
@@ -77,6 +80,7 @@ struct command {
     const struct command_option *options; /* NULL, or ending with {0} */
     size_t options_size;                  /* of the struct that they and `parse` fill in */
     const void *defaults;                 /* such a struct; NULL for zeros */
+    bool takes_output;                    /* -o FILE, whose extension may choose the format */
     int min_operands, max_operands;
     enum operand_kind operand_kind;
     const char *keywords; /* operands to complete, with spaces between them */
@@ -85,6 +89,7 @@ struct command {
     bool (*parse)(struct invocation *call);
 
     enum command_need need;
+    bool diagnoses; /* it looks at every virtual thread, so a script indexes them before its hold */
 
     /*
      * Fills in a zeroed result and prints nothing. If it returns false there is no result, and

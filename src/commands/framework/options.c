@@ -7,8 +7,21 @@
 
 #define FIRST_LONG_CODE 256
 
-static const char *const FORMAT_NAMES[FORMAT_COUNT] = {"text", "json", "folded",
-                                                       "jcmd", "html", "pprof"};
+static const struct {
+    const char *name;
+    const char *extensions[6]; /* the usual one first, and NULL after the last */
+} FORMATS[FORMAT_COUNT] = {
+    [FORMAT_TEXT] = {"text", {".txt", ".text", ".log", ".out"}},
+    [FORMAT_JSON] = {"json", {".json"}},
+    [FORMAT_FOLDED] = {"folded", {".folded", ".collapsed"}},
+    [FORMAT_JCMD] = {"jcmd", {NULL}},
+    [FORMAT_HTML] = {"html", {".html", ".htm"}},
+    [FORMAT_PPROF] = {"pprof", {".pb.gz", ".pprof", ".prof", ".pb", ".pprof.gz"}},
+};
+
+static bool has_format(const struct command *command, enum format format) {
+    return command->render[format] || command->more_formats >> format & 1;
+}
 
 static void *field_of(const struct invocation *call, const struct command_option *option) {
     return (char *)call->options + option->offset;
@@ -46,9 +59,45 @@ static bool take_format(struct invocation *call, const struct command_option *op
     int position;
     if (!parse_choice(text, "--format", option->value, &position))
         return false;
-    for (call->format = 0; strcasecmp(text, FORMAT_NAMES[call->format]) != 0;)
+    for (call->format = 0; strcasecmp(text, FORMATS[call->format].name) != 0;)
         call->format++;
+    return call->has_format = true;
+}
+
+static bool take_output(struct invocation *call, const struct command_option *option,
+                        const char *text) {
+    (void)option;
+    call->output = text;
     return true;
+}
+
+/* As in ".txt, .json or .html". */
+static void spell_extensions(const struct command *command, char *end) {
+    enum format last = FORMAT_COUNT - 1;
+    while (last && !(has_format(command, last) && *FORMATS[last].extensions))
+        last--;
+    for (enum format format = 0; format <= last; format++)
+        if (has_format(command, format) && *FORMATS[format].extensions)
+            end = stpcpy(stpcpy(end, !format          ? ""
+                                     : format == last ? " or "
+                                                      : ", "),
+                         *FORMATS[format].extensions);
+}
+
+/* A name without an extension, or that ends in a number as a log does, says nothing. */
+static bool choose_format_by_extension(struct invocation *call) {
+    const char *name = call->output ? basename(call->output) : "", *last = strrchr(name, '.');
+    if (call->has_format || !last || !last[1 + strspn(last + 1, "0123456789")])
+        return true;
+    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+        for (call->format = 0; call->format < FORMAT_COUNT; call->format++)
+            for (const char *const *known = FORMATS[call->format].extensions; *known; known++)
+                if (has_format(call->command, call->format) && strcasecmp(dot, *known) == 0)
+                    return true;
+    char usual[64];
+    spell_extensions(call->command, usual);
+    return console_error("no format has the extension %.80s: use %s, or give --format", last,
+                         usual);
 }
 
 static bool take_debug(struct invocation *call, const struct command_option *option,
@@ -66,8 +115,8 @@ static void add_option(struct option_list *list, struct command_option option) {
 static void add_format_option(const struct command *command, struct option_list *list) {
     char *end = list->formats;
     for (enum format format = 0; format < FORMAT_COUNT; format++)
-        if (command->render[format] || command->more_formats >> format & 1)
-            end = stpcpy(stpcpy(end, end > list->formats ? "|" : ""), FORMAT_NAMES[format]);
+        if (has_format(command, format))
+            end = stpcpy(stpcpy(end, end > list->formats ? "|" : ""), FORMATS[format].name);
     if (strchr(list->formats, '|'))
         add_option(list, (struct command_option){"format", 0, list->formats, "text by default",
                                                  take_format, .kind = OPERAND_CHOICE});
@@ -79,6 +128,12 @@ void list_options(const struct command *command, enum front_end where, struct op
         if (!option->only || option->only == where)
             add_option(list, *option);
     add_format_option(command, list);
+    if (command->takes_output) {
+        spell_extensions(command,
+                         stpcpy(list->output_help, "write there; the format follows from "));
+        add_option(list, (struct command_option){"output", 'o', "FILE", list->output_help,
+                                                 take_output, .kind = OPERAND_FILE});
+    }
     list->own_count = list->count;
     bool takes_target = command->target && (where == AS_MODE || command->offered == AT_PROMPT);
     for (const struct command_option *next = OPTIONS_OF_TARGET; takes_target && next->take;
@@ -161,6 +216,15 @@ static bool refuse_option(const char *command, int code, const char *word) {
     return console_error("%s has no option %s; try %s --help", command, word, command);
 }
 
+static bool take_option(struct invocation *call, const struct command_option *option,
+                        const char *text) {
+    /* No shell has seen the paths that are typed at the prompt. */
+    return option->take(call, option,
+                        is_path(option->kind) && call->where == AT_PROMPT
+                            ? expand_home_in(call->arena, text)
+                            : text);
+}
+
 static bool take_words(struct invocation *call, struct words words) {
     struct option_list list;
     struct getopt_tables tables = {0};
@@ -181,7 +245,7 @@ static bool take_words(struct invocation *call, struct words words) {
             const struct command_option *option = code >= FIRST_LONG_CODE
                                                       ? &list.items[code - FIRST_LONG_CODE]
                                                       : with_letter(&list, code);
-            if (option ? !option->take(call, option, optarg)
+            if (option ? !take_option(call, option, optarg)
                        : !refuse_option(call->command->name, code, word))
                 return false;
         }
@@ -206,7 +270,8 @@ bool parse_invocation(struct invocation *call, struct words words) {
     if (command->defaults)
         memcpy(call->options, command->defaults, command->options_size);
     return take_words(call, words) && (call->where != AS_MODE || take_targets(call)) &&
-           check_operand_count(call) && (!command->parse || command->parse(call));
+           check_operand_count(call) && choose_format_by_extension(call) &&
+           (!command->parse || command->parse(call));
 }
 
 bool parse_format(const char *text, const char *choices, enum format *format) { /* LEGACY */

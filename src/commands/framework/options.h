@@ -26,6 +26,10 @@ enum operand_kind {
     OPERAND_PID,
 };
 
+static inline bool is_path(enum operand_kind kind) {
+    return kind == OPERAND_FILE || kind == OPERAND_FOLDER || kind == OPERAND_FOLDERS;
+}
+
 /*
  *     {"top", 0, "N", "the rows of each table", SETS_COUNT(struct my_options, top, 1000)},
  *     {NULL, 'v', NULL, "add each frame's pc", SETS_FLAG(struct my_options, verbose)},
@@ -70,7 +74,7 @@ struct option_list {
     struct command_option items[MAX_OPTIONS];
     size_t count;
     size_t own_count; /* those before the target's */
-    char formats[64];
+    char formats[64], output_help[128];
 };
 
 void list_options(const struct command *command, enum front_end where, struct option_list *list);

@@ -15,29 +15,34 @@ static bool starts_comment(const char *text, bool is_first_word) {
     return *text == '#' && (is_first_word || !text[1] || is_among(text[1], BLANKS "#"));
 }
 
+/* In a C++ name, such as "A<B<C> >::f", a '>' closes a template and redirects nothing. */
+static void count_templates(const char *word, const char *end, char next, unsigned *depth) {
+    size_t length = (size_t)(end - word), name = strlen("operator");
+    length -= length && end[-1] == '<';
+    bool is_operator = length >= name && memcmp(word + length - name, "operator", name) == 0;
+    if (next == '<' && !is_operator)
+        ++*depth;
+    else if (next == '>' && *depth)
+        --*depth;
+}
+
 /* Copies one word and returns what follows it, or NULL if a quote is left open. */
-static const char *copy_word(const char *next, char *word) {
-    char quote = 0;
+static const char *copy_word(const char *next, char *word, unsigned *template_depth) {
+    char quote = 0, *end = word;
     for (; *next && (quote || !is_among(*next, BLANKS)); next++) {
+        if (!quote)
+            count_templates(word, end, *next, template_depth);
         if (*next == '\\' && is_protectable(next[1]))
-            *word++ = *++next;
+            *end++ = *++next;
         else if (*next == quote)
             quote = 0;
         else if (!quote && is_among(*next, "\"'"))
             quote = *next;
         else
-            *word++ = *next;
+            *end++ = *next;
     }
-    *word = '\0';
+    *end = '\0';
     return quote ? NULL : next;
-}
-
-/* In a C++ name, such as "A<B<C> >::f", a '>' closes a template. */
-static bool is_within_template(const char *line, const char *position) {
-    int depth = 0;
-    for (; line < position; line++)
-        depth += (*line == '<') - (*line == '>');
-    return depth > 0;
 }
 
 /* `words` ends with those that follow the operator, which is the `first` of them. */
@@ -58,9 +63,10 @@ bool split_words(const char *line, struct arena *arena, struct words *words,
     if (!storage || !words->items)
         return console_error("out of memory");
     int file_word = -1;
+    unsigned template_depth = 0;
     for (const char *next = line;;) {
         next += strspn(next, BLANKS);
-        if (*next == '>' && file_word < 0 && !is_within_template(line, next)) {
+        if (*next == '>' && file_word < 0 && !template_depth) {
             file_word = words->count;
             redirection->appends = next[1] == '>';
             next += 1 + redirection->appends;
@@ -68,7 +74,7 @@ bool split_words(const char *line, struct arena *arena, struct words *words,
         }
         if (!*next || starts_comment(next, words->count == 0))
             return file_word < 0 || take_redirection(words, file_word, redirection);
-        next = copy_word(next, storage);
+        next = copy_word(next, storage, &template_depth);
         if (!next)
             return console_error("a quote is not closed");
         words->items[words->count++] = storage;
@@ -94,6 +100,11 @@ const char *expand_home(const char *path, struct writer *storage) {
     write_literal(storage, is_in_home ? home : "");
     write_literal(storage, path + is_in_home);
     return writer_string(storage);
+}
+
+const char *expand_home_in(struct arena *arena, const char *path) {
+    AUTO_WRITER struct writer storage = {0};
+    return arena_string(arena, expand_home(path, &storage));
 }
 
 const char *join_words(struct words words, int first, struct writer *storage) {

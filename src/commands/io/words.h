@@ -33,6 +33,7 @@ const char *join_words(struct words words, int first, struct writer *storage);
 
 /* A path as a shell would take it: "~/" is the home folder. */
 const char *expand_home(const char *path, struct writer *storage);
+const char *expand_home_in(struct arena *arena, const char *path);
 
 /* Spells `text` so that split_words gives it back. `open_quote` is the quote it follows, or 0. */
 void write_quoted_word(struct writer *out, const char *text, int open_quote);

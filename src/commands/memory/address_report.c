@@ -2,8 +2,6 @@
 
 #include "analysis/addresses/location_details.h"
 #include "base/parallel.h"
-#include "commands/framework/targets.h"
-#include "commands/io/console.h"
 #include "compat/clhsdb/location_text.h"
 #include "render/json/location_json.h"
 
@@ -11,21 +9,6 @@
 #define ADDRESSES_PER_STOP 262144
 #define ANSWERS_IN_PIECE ((size_t)512)
 #define PIECES_AT_ONCE 64
-
-void addresses_deinit(struct addresses *addresses) {
-    free(addresses->list.items);
-}
-
-bool addresses_add(struct addresses *addresses, const char *text) {
-    uint64_t address;
-    if (!parse_address(text, &address))
-        return false;
-    uint64_t *added = ARRAY_PUSH(&addresses->list);
-    if (!added)
-        return console_error("out of memory");
-    *added = address;
-    return true;
-}
 
 static const struct location *classify_by(typeof(debuggee_classify) *classifier,
                                           struct debuggee *debuggee, const uint64_t *addresses,
@@ -72,8 +55,9 @@ static void render_pieces(void *context, size_t begin, size_t end) {
 }
 
 /* Spelling the answers takes longer than finding them. */
-static void print_locations(const struct location *locations, size_t count, enum format format) {
-    struct writer pieces[PIECES_AT_ONCE] = {0}, *out = console_out();
+static void write_locations(struct writer *out, const struct location *locations, size_t count,
+                            enum format format) {
+    struct writer pieces[PIECES_AT_ONCE] = {0};
     for (size_t done = 0; done < count && !console_closed();) {
         struct rendering job = {
             locations + done, MIN(count - done, ANSWERS_IN_PIECE * PIECES_AT_ONCE), format, pieces};
@@ -90,15 +74,15 @@ static void print_locations(const struct location *locations, size_t count, enum
         writer_deinit(&pieces[i]);
 }
 
-bool report_addresses(struct debuggee *debuggee, const uint64_t *addresses, size_t count,
-                      enum format format) {
+bool emit_locations(struct invocation *call, const uint64_t *addresses, size_t count) {
     for (size_t done = 0; done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
         size_t batch = MIN(count - done, ADDRESSES_PER_STOP);
-        const struct location *locations = classify_by(
-            done ? debuggee_classify : classify_in_detail, debuggee, addresses + done, batch);
+        const struct location *locations =
+            classify_by(done ? debuggee_classify : classify_in_detail, call->shell->debuggee,
+                        addresses + done, batch);
         if (!locations)
             return false;
-        print_locations(locations, batch, format);
+        write_locations(call->out, locations, batch, call->format);
     }
     return true;
 }

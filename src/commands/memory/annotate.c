@@ -1,10 +1,9 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "commands/framework/command.h"
-#include "commands/framework/targets.h"
 #include "commands/io/signals.h"
 #include "commands/memory/address_report.h"
+#include "render/json/location_json.h"
 #include "render/text/location_label.h"
 
 /* Each piece of text takes one stop of the JVM, so pieces are large unless the writer pauses. */
@@ -28,6 +27,9 @@ struct piece {
     uint64_t addresses[LARGEST_PIECE / (sizeof "0x" + FEWEST_DIGITS) + 1];
     struct mention mentions[LARGEST_PIECE / (sizeof "0x" + FEWEST_DIGITS) + 1];
     size_t count;
+    const struct location *locations; /* of those */
+    size_t finished;                  /* all the text but a last word that may have more to come */
+    uint64_t lines_before;
 };
 
 static bool is_in_word(char character) {
@@ -72,7 +74,7 @@ static size_t skip_colour(const struct piece *piece, size_t begin) {
                                                                                         : begin;
 }
 
-/* Returns how much of the text is settled: its last word may have more to come. */
+/* Returns how much of the text is finished. */
 static size_t find_addresses(struct piece *piece) {
     piece->count = 0;
     for (size_t begin = 0, end = 0; begin < piece->size; begin = ++end) {
@@ -87,61 +89,93 @@ static size_t find_addresses(struct piece *piece) {
     return piece->size;
 }
 
-static bool annotate_piece(struct debuggee *debuggee, struct piece *piece) {
-    size_t settled = find_addresses(piece), copied = 0;
-    const struct location *locations =
-        piece->count ? classify_addresses(debuggee, piece->addresses, piece->count) : NULL;
-    if (piece->count && !locations)
-        return false;
+static bool is_named(const struct piece *piece, size_t index) {
+    enum location_kind kind = piece->locations[index].kind;
+    /* The heap may lie low enough for a time or a count to fall within it. */
+    return kind != LOCATION_UNKNOWN &&
+           !(piece->mentions[index].may_be_decimal && kind == LOCATION_JAVA_HEAP);
+}
+
+static uint64_t count_lines(const struct piece *piece, size_t begin, size_t end) {
+    uint64_t count = 0;
+    for (const char *at = piece->text + begin;
+         (at = memchr(at, '\n', (size_t)(piece->text + end - at))); at++)
+        count++;
+    return count;
+}
+
+static void render_text(struct writer *out, const void *part) {
+    const struct piece *piece = part;
+    size_t copied = 0;
     for (size_t i = 0; i < piece->count; i++) {
-        /* The heap may lie low enough for a time or a count to fall within it. */
-        if (piece->mentions[i].may_be_decimal && locations[i].kind == LOCATION_JAVA_HEAP)
+        if (!is_named(piece, i))
             continue;
-        write_bytes(console_out(), piece->text + copied, piece->mentions[i].end - copied);
-        write_location_label(console_out(), &locations[i]);
+        write_bytes(out, piece->text + copied, piece->mentions[i].end - copied);
+        write_location_label(out, &piece->locations[i]);
         copied = piece->mentions[i].end;
     }
-    write_bytes(console_out(), piece->text + copied, settled - copied);
+    write_bytes(out, piece->text + copied, piece->finished - copied);
+}
+
+static void render_json(struct writer *out, const void *part) {
+    const struct piece *piece = part;
+    uint64_t line = piece->lines_before + 1;
+    for (size_t i = 0; i < piece->count; i++) {
+        line += count_lines(piece, i ? piece->mentions[i - 1].end : 0, piece->mentions[i].end);
+        if (!is_named(piece, i))
+            continue;
+        JSON_RECORD (json, out) {
+            json_unsigned(json, "input_line", line);
+            json_location_members(json, &piece->locations[i]);
+        }
+    }
+}
+
+static bool annotate_piece(struct invocation *call, struct piece *piece) {
+    size_t finished = piece->finished = find_addresses(piece);
+    if (piece->count && !(piece->locations = classify_addresses(call->shell->debuggee,
+                                                                piece->addresses, piece->count)))
+        return false;
+    emit(call, piece);
     console_flush();
-    if (settled)
-        piece->starts_within_word = is_in_word(piece->text[settled - 1]);
-    piece->size -= settled;
-    memmove(piece->text, piece->text + settled, piece->size);
+    if (finished)
+        piece->starts_within_word = is_in_word(piece->text[finished - 1]);
+    piece->lines_before += count_lines(piece, 0, finished);
+    piece->size -= finished;
+    memmove(piece->text, piece->text + finished, piece->size);
     return true;
 }
 
-static bool annotate(const struct debuggee_options *target) {
+static bool annotate(struct invocation *call, void *result) {
+    (void)result;
     AUTO_FREE struct piece *piece = calloc(1, sizeof *piece);
     if (!piece)
-        return console_error("out of memory");
-    struct debuggee *debuggee = target_open(target);
-    bool succeeded = debuggee != NULL;
-    if (succeeded && isatty(STDIN_FILENO))
+        return out_of_memory();
+    if (isatty(STDIN_FILENO))
         console_note("Paste the text, then press Ctrl-D");
-    while (succeeded && !piece->is_last)
-        succeeded = read_piece(piece) && !console_closed() && annotate_piece(debuggee, piece);
-    debuggee_close(debuggee);
-    return succeeded;
+    while (!piece->is_last)
+        if (!read_piece(piece) || console_closed() || !annotate_piece(call, piece))
+            return false;
+    return true;
 }
 
-static enum status mode_annotate(struct words arguments) {
-    AUTO_TARGETS struct targets targets = {0};
-    if (!targets_parse_options(&targets, &arguments) || !targets_take_one(&targets, &arguments))
-        return STATUS_USAGE;
-    if (!arguments.count)
-        return status_of(annotate(&targets.list.items[0]));
-    console_error("annotate reads its text from standard input: put < before '%.80s'",
-                  arguments.items[0]);
-    return STATUS_USAGE;
+static bool refuse_file(struct invocation *call) {
+    return !call->operands.count ||
+           console_error("annotate reads its text from standard input: put < before '%.80s'",
+                         call->operands.items[0]);
 }
 
-const struct command ANNOTATE_MODE = {
+const struct command ANNOTATE_COMMAND = {
     .name = "annotate",
     .offered = AS_MODE,
-    .operands = "TARGET",
+    .target = ONE_TARGET,
     .summary = "copy standard input, naming the addresses in it",
     .mode_examples = "jhsdb-c annotate --core core.4242 < hs_err_pid4242.log\n"
                      "perf script | jhsdb-c annotate 4242\n"
                      "jcmd 4242 VM.native_memory detail | jhsdb-c annotate 4242\n",
-    .legacy_mode = mode_annotate,
+    .max_operands = ANY_NUMBER,
+    .parse = refuse_file,
+    .need = NEEDS_JVM,
+    .run = annotate,
+    .render = {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json},
 };

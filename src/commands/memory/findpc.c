@@ -1,5 +1,3 @@
-#include "commands/framework/command.h"
-#include "commands/framework/targets.h"
 #include "commands/io/line_input.h"
 #include "commands/io/signals.h"
 #include "commands/memory/address_report.h"
@@ -7,59 +5,58 @@
 #define SEPARATORS BLANKS ",;\"'"
 
 struct findpc_options {
-    struct targets targets;
-    struct addresses addresses;
-    enum format format;
+    uint64_t *addresses;
+    size_t count;
     bool reads_input;
     size_t input_position; /* the number of addresses that come before the "-" */
 };
 
-static bool take_option(void *context, int option, const char *value) {
-    struct findpc_options *options = context;
-    if (is_target_option(option))
-        return targets_take_option(&options->targets, option, value);
-    return parse_format(value, RECORD_FORMATS, &options->format);
-}
+typedef ARRAY_OF(uint64_t) address_list;
 
-static bool parse(struct words arguments, struct findpc_options *options) {
-    static const struct option LONG_OPTIONS[] = {
-        TARGET_OPTIONS, {"format", required_argument, NULL, OPTION_FORMAT}, {0}};
-    static const struct option_syntax SYNTAX = {":", LONG_OPTIONS, take_option};
-    if (!parse_options(&arguments, &SYNTAX, options) ||
-        !targets_take_one(&options->targets, &arguments))
-        return false;
-    if (!arguments.count)
-        return console_error("no address: give some, or - to read them from standard input");
-    for (int i = 0; i < arguments.count; i++) {
-        if (is_word(arguments.items[i], "-")) {
+static bool parse_addresses(struct invocation *call) {
+    struct findpc_options *options = call->options;
+    if (!call->operands.count)
+        return call->where == AT_PROMPT
+                   ? usage_error(call)
+                   : console_error("no address: give some, or - to read them from standard input");
+    options->addresses = arena_array(call->arena, (size_t)call->operands.count, sizeof(uint64_t));
+    if (!options->addresses)
+        return out_of_memory();
+    for (char **word = call->operands.items; *word; word++) {
+        if (call->where == AS_MODE && is_word(*word, "-")) {
             options->reads_input = true;
-            options->input_position = options->addresses.list.count;
-        } else if (!addresses_add(&options->addresses, arguments.items[i])) {
+            options->input_position = options->count;
+        } else if (!parse_address(*word, &options->addresses[options->count++])) {
             return false;
         }
     }
     return true;
 }
 
+static bool add_address(address_list *addresses, const char *word) {
+    uint64_t address;
+    return parse_address(word, &address) &&
+           (ARRAY_APPEND(addresses, &address, 1) || out_of_memory());
+}
+
 /* A line is taken up to its first malformed word. */
-static bool add_line(struct addresses *addresses, const struct line *line) {
+static bool add_line(address_list *addresses, const struct line *line) {
     AUTO_FREE char *text = strndup(line->text, strcspn(line->text, "#"));
-    bool well_formed = text || console_error("out of memory");
+    bool well_formed = text || out_of_memory();
     console_set_origin(line->file, line->number);
     for (char *rest = text, *word; well_formed && (word = strsep(&rest, SEPARATORS));)
-        well_formed = !*word || addresses_add(addresses, word);
+        well_formed = !*word || add_address(addresses, word);
     console_set_origin(NULL, 0);
     return well_formed;
 }
 
-/* Answers whatever has arrived in one go: a slow writer gets prompt answers, a fast one few stops.
- */
-static bool report_input(struct debuggee *debuggee, enum format format) {
+/* Answers whatever has arrived at once: a slow writer gets prompt answers, a fast one few stops. */
+static bool locate_input(struct invocation *call) {
     AUTO_LINE_INPUT struct line_input input = {.fd = STDIN_FILENO, .name = STANDARD_INPUT_NAME};
     bool well_formed = true;
     while (!input.ended) {
         AUTO_LINES struct lines ready = {0};
-        AUTO_ADDRESSES struct addresses addresses = {0};
+        address_list addresses = {0};
         console_flush();
         if (!console_closed())
             signals_wait(input.fd, NO_DEADLINE);
@@ -67,45 +64,46 @@ static bool report_input(struct debuggee *debuggee, enum format format) {
             return false;
         for (size_t i = 0; i < ready.list.count; i++)
             well_formed &= add_line(&addresses, &ready.list.items[i]);
-        if (!report_addresses(debuggee, addresses.list.items, addresses.list.count, format))
+        AUTO_FREE uint64_t *items = addresses.items;
+        if (!emit_locations(call, items, addresses.count))
             return false;
     }
     return well_formed;
 }
 
-static bool report_all(const struct findpc_options *options) {
-    struct debuggee *debuggee = target_open(&options->targets.list.items[0]);
-    const uint64_t *addresses = options->addresses.list.items;
-    size_t before = options->input_position, after = options->addresses.list.count - before;
-    if (!debuggee)
-        return false;
-    bool succeeded = report_addresses(debuggee, addresses, before, options->format);
-    if (succeeded && options->reads_input)
-        succeeded = report_input(debuggee, options->format);
-    if (after)
-        succeeded &= report_addresses(debuggee, addresses + before, after, options->format);
-    debuggee_close(debuggee);
-    return succeeded;
+static bool locate_addresses(struct invocation *call, void *result) {
+    (void)result;
+    const struct findpc_options *options = call->options;
+    size_t before = options->input_position;
+    bool succeeded = emit_locations(call, options->addresses, before) &&
+                     (!options->reads_input || locate_input(call));
+    return emit_locations(call, options->addresses + before, options->count - before) && succeeded;
 }
 
-static enum status mode_findpc(struct words arguments) {
-    struct findpc_options options = {0};
-    enum status status =
-        parse(arguments, &options) ? status_of(report_all(&options)) : STATUS_USAGE;
-    targets_deinit(&options.targets);
-    addresses_deinit(&options.addresses);
-    return status;
-}
+#define LOCATES_ADDRESSES                                                                          \
+    .operands = "ADDRESS...", .options_size = sizeof(struct findpc_options),                       \
+    .max_operands = ANY_NUMBER, .operand_kind = OPERAND_ADDRESS, .parse = parse_addresses,         \
+    .need = NEEDS_INSTANT, .run = locate_addresses, .more_formats = TEXT_AND_JSON
 
-const struct command FINDPC_MODE = {
+const struct command FINDPC_COMMAND = {
     .name = "findpc",
-    .offered = AS_MODE,
-    .operands = "TARGET ADDRESS... [--format text|json]",
+    .offered = EVERYWHERE,
+    .target = ONE_TARGET,
     .summary = "say what each address is",
-    .details = RECORD_FORMATS_HELP
-    "\n"
-    "Addresses are hexadecimal, with or without 0x; - reads them from standard input.\n",
+    .details =
+        "It may be compiled code, with its inline chain, or a stub, a native symbol, a stack, an\n"
+        "object or one of the VM's structures. Addresses are hexadecimal, with or without 0x.\n"
+        "Except at the prompt, - reads them from standard input.\n",
+    .examples = "findpc 0x00007f3a0d8a1c40\n",
     .mode_examples = "jhsdb-c findpc 4242 0x00007f3a0d8a1c40\n"
                      "jhsdb-c findpc 4242 - --format json < addresses.txt\n",
-    .legacy_mode = mode_findpc,
+    LOCATES_ADDRESSES,
+};
+
+const struct command WHATIS_COMMAND = {
+    .name = "whatis",
+    .offered = AT_PROMPT,
+    .summary = "the same as findpc",
+    .examples = "whatis 7f3a0d8a1c40\n",
+    LOCATES_ADDRESSES,
 };

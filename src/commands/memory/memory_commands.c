@@ -10,17 +10,6 @@ struct word_span {
     uint64_t address, count;
 };
 
-static enum status command_findpc(const struct invocation *call) {
-    if (call->words.count == 1)
-        return command_usage(call);
-    AUTO_ADDRESSES struct addresses addresses = {0};
-    for (int i = 1; i < call->words.count; i++)
-        if (!addresses_add(&addresses, call->words.items[i]))
-            return STATUS_FAILED;
-    return status_of(report_addresses(call->shell->debuggee, addresses.list.items,
-                                      addresses.list.count, FORMAT_TEXT));
-}
-
 /* ADDRESS, ADDRESS/COUNT or BEGIN,END */
 static bool parse_span(const char *text, struct word_span *span) {
     size_t length = strcspn(text, "/,");
@@ -82,7 +71,8 @@ static enum status show_memory(const struct invocation *call, size_t per_line, b
     struct word_span span = {0};
     if (!parse_span(join_words(call->words, first_operand, &storage), &span))
         return STATUS_FAILED;
-    if (verbose && !report_addresses(debuggee, &span.address, 1, FORMAT_TEXT))
+    if (verbose && !emit_locations(&(struct invocation){.shell = call->shell, .out = console_out()},
+                                   &span.address, 1))
         return STATUS_FAILED;
     return status_of(show_words(debuggee, span, per_line, verbose));
 }
@@ -96,29 +86,6 @@ static enum status command_mem(const struct invocation *call) {
 }
 
 #define RANGE_OPERANDS "ADDRESS[/COUNT] | BEGIN,END"
-
-const struct command FINDPC_COMMAND = {
-    .name = "findpc",
-    .offered = AT_PROMPT,
-    .operands = "ADDRESS...",
-    .summary = "what each address is",
-    .details = "Addresses are hexadecimal, with or without 0x.\n",
-    .examples = "findpc 0x00007f3a0d8a1c40\n",
-    .operand_kind = OPERAND_ADDRESS,
-    .need = NEEDS_INSTANT,
-    .legacy = command_findpc,
-};
-
-const struct command WHATIS_COMMAND = {
-    .name = "whatis",
-    .offered = AT_PROMPT,
-    .operands = "ADDRESS...",
-    .summary = "the same as findpc",
-    .examples = "whatis 7f3a0d8a1c40\n",
-    .operand_kind = OPERAND_ADDRESS,
-    .need = NEEDS_INSTANT,
-    .legacy = command_findpc,
-};
 
 const struct command EXAMINE_COMMAND = {
     .name = "examine",

@@ -3,24 +3,15 @@
 #include <sys/stat.h>
 
 #include "commands/framework/command.h"
-#include "commands/framework/targets.h"
 #include "commands/io/output_file.h"
 #include "compat/perf_map.h"
+#include "render/json/code_map_json.h"
 #include "target/files.h"
 #include "target/process/procfs.h"
 
 struct perfmap_options {
-    struct targets targets;
     const char *output;
 };
-
-static bool take_option(void *context, int option, const char *value) {
-    struct perfmap_options *options = context;
-    if (is_target_option(option))
-        return targets_take_option(&options->targets, option, value);
-    options->output = value;
-    return true;
-}
 
 static bool write_to(const char *path, const struct writer *text) {
     struct output_file file;
@@ -30,8 +21,13 @@ static bool write_to(const char *path, const struct writer *text) {
     return output_file_close(&file);
 }
 
+static void render_path(struct writer *out, const void *path) {
+    write_line(out, "%s", (const char *)path);
+}
+
 /* `root` is "" for our own. */
-static bool place_under(const char *root, int pid, const struct writer *text) {
+static bool place_under(struct invocation *call, const char *root, int pid,
+                        const struct writer *text) {
     char name[32];
     (void)snprintf(name, sizeof name, "perf-%d.map", pid);
     AUTO_CLOSE int top = open(*root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -43,7 +39,8 @@ static bool place_under(const char *root, int pid, const struct writer *text) {
         fchmod(file.fd, 0644); /* whatever the umask, since perf may run as another user */
     placed = placed && atomic_file_end_with(&file, text->bytes, text->size);
     if (placed)
-        write_line(console_out(), "%s/tmp/%s", root, name);
+        emit_with(call, (renderer[FORMAT_COUNT]){render_path},
+                  arena_printf(call->arena, "%s/tmp/%s", root, name));
     else
         console_warning("cannot write %s/tmp/%s: %s", root, name, strerror(errno));
     return placed;
@@ -58,53 +55,51 @@ static bool shares_our_mounts(int pid) {
 }
 
 /* perf looks in a container's own /tmp first, and then in ours, which outlasts the container. */
-static bool place_for_perf(int pid, const struct writer *text) {
+static bool place_for_perf(struct invocation *call, const struct writer *text) {
+    int pid = debuggee_summary(call->shell->debuggee)->pid;
     char root[32];
     struct task_status status;
     (void)snprintf(root, sizeof root, "/proc/%d/root", pid);
     bool placed = !shares_our_mounts(pid) && procfs_status_of(pid, &status) &&
-                  place_under(root, status.own_id, text);
-    placed |= place_under("", pid, text);
+                  place_under(call, root, status.own_id, text);
+    placed |= place_under(call, "", pid, text);
     return placed || console_error("the map was not written: give -o FILE for another place");
 }
 
-static bool make_map(const struct perfmap_options *options) {
-    struct debuggee *debuggee = target_open(&options->targets.list.items[0]);
-    if (!debuggee)
-        return false;
+/* The text is a file for perf, perhaps in two places, and what we print is where it went. */
+static bool make_map(struct invocation *call, void *result) {
+    (void)result;
+    const struct perfmap_options *options = call->options;
     code_map map = {0};
-    struct error error;
+    bool is_mapped = debuggee_map_code(call->shell->debuggee, &map, call->error);
+    report_warnings(call->shell->debuggee);
     AUTO_WRITER struct writer text = {0};
-    bool succeeded = debuggee_map_code(debuggee, &map, &error) || console_report(&error);
-    report_warnings(debuggee);
-    write_perf_map(&text, &map);
-    succeeded = succeeded && (!text.out_of_memory || console_error("out of memory")) &&
-                (options->output ? write_to(options->output, &text)
-                                 : place_for_perf(debuggee_summary(debuggee)->pid, &text));
+    call->command->render[call->format](&text, &map);
     free(map.items);
-    debuggee_close(debuggee);
-    return succeeded;
+    if (!is_mapped || (text.out_of_memory && !out_of_memory()))
+        return false;
+    return options->output || call->format != FORMAT_TEXT ? write_to(options->output, &text)
+                                                          : place_for_perf(call, &text);
 }
 
-static enum status mode_perfmap(struct words arguments) {
-    static const struct option LONG_OPTIONS[] = {
-        TARGET_OPTIONS, {"output", required_argument, NULL, 'o'}, {0}};
-    static const struct option_syntax SYNTAX = {":o:", LONG_OPTIONS, take_option};
-    struct perfmap_options options = {0};
-    bool is_valid = parse_options(&arguments, &SYNTAX, &options) &&
-                    targets_take_only_process(&options.targets, arguments, "perfmap");
-    enum status status = is_valid ? status_of(make_map(&options)) : STATUS_USAGE;
-    targets_deinit(&options.targets);
-    return status;
-}
+static const struct command_option OPTIONS[] = {
+    {"output", 'o', "FILE", "write there, and not where perf looks; - is standard output",
+     SETS_TEXT(struct perfmap_options, output), .kind = OPERAND_FILE},
+    {0},
+};
 
-const struct command PERFMAP_MODE = {
+const struct command PERFMAP_COMMAND = {
     .name = "perfmap",
     .offered = AS_MODE,
-    .operands = "PID [-o FILE]",
+    .target = ONE_PROCESS,
+    .operands = "[-o FILE]",
     .summary = "write the map from which perf names Java methods and stubs",
-    .details = "  -o, --output FILE   write there, and not where perf looks; - is standard "
-               "output\n" PID_HELP READING_HELP,
+    .details = "It prints the map's path, and does not stop the JVM. Without -o, JSON is printed "
+               "instead.\n",
     .mode_examples = "perf record -p 4242 sleep 10; jhsdb-c perfmap 4242; perf report\n",
-    .legacy_mode = mode_perfmap,
+    .options = OPTIONS,
+    .options_size = sizeof(struct perfmap_options),
+    .need = NEEDS_JVM,
+    .run = make_map,
+    .render = {[FORMAT_TEXT] = render_perf_map, [FORMAT_JSON] = render_code_map_json},
 };

@@ -1,25 +1,107 @@
-#include "commands/framework/command.h"
-#include "commands/framework/jhsdb_mode.h"
-#include "commands/threads/thread_commands.h"
+/* jhsdb's commands for the stacks of all threads. */
+#include "commands/heap/heap_hold.h"
+#include "commands/threads/thread_filter.h"
+#include "compat/clhsdb/clhsdb_stacks.h"
+#include "render/json/stack_json.h"
 
-static enum status mode_jstack(struct words arguments) {
-    enum { MIXED, LOCKS };
-    struct mode_option options[] = {[MIXED] = {.name = "mixed"}, [LOCKS] = {.name = "locks"}};
-    struct debuggee_options target;
-    if (!jhsdb_mode_parse(arguments, options, COUNT_OF(options), &target))
-        return STATUS_USAGE;
-    struct jstack_options chosen = {.mixed = options[MIXED].given, .locks = options[LOCKS].given};
-    return jhsdb_mode_run(&target, &(struct mode_step){NEEDS_INSTANT, print_jstack, &chosen}, 1);
+struct jstack_options {
+    bool mixed, verbose, locks;
+};
+
+struct jstack_result {
+    struct thread_report report; /* first, since that is what the renderers take */
+    struct synchronizers locks;
+    struct heap_coverage coverage;
+};
+
+static bool find_locks(struct jvm_graph *graph, void *result, struct error *error) {
+    struct synchronizers *locks = result;
+    synchronizers_clear(locks);
+    *locks = (struct synchronizers){0};
+    return find_synchronizers(graph, locks, error);
 }
+
+/* Stacks matter most, so they are a result even if the heap cannot be walked. */
+static bool dump_all_threads(struct invocation *call, void *storage) {
+    const struct jstack_options *options = call->options;
+    struct jstack_result *result = storage;
+    struct shell *shell = call->shell;
+    struct heap_hold hold;
+    struct heap_job job = {find_locks, &result->locks, .reads_content = true};
+    bool has_locks = options->locks && heap_hold_run(&hold, shell, job);
+    result->report = (struct thread_report){
+        dump_filtered(shell->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
+                      &(struct thread_filter){0}, shell->virtual_index),
+        options->mixed, options->verbose || shell->verbose, has_locks ? &result->locks : NULL};
+    if (options->locks) {
+        heap_hold_end(&hold);
+        result->coverage = hold.scan.coverage;
+    }
+    call->is_partial = options->locks && !has_locks;
+    return result->report.dump;
+}
+
+static bool report_doubts(struct invocation *call, const void *storage) {
+    (void)call;
+    const struct jstack_result *result = storage;
+    return !result->report.locks || report_coverage(&result->coverage) == STATUS_OK;
+}
+
+static void clear_result(void *result) {
+    synchronizers_clear(&((struct jstack_result *)result)->locks);
+}
+
+#define LOCKS_HELP "also the java.util.concurrent locks that each thread owns, by a heap walk"
+
+static const struct command_option PROMPT_OPTIONS[] = {
+    {NULL, 'v', NULL, "add each Java frame's pc and Method*, which findpc accepts",
+     SETS_FLAG(struct jstack_options, verbose)},
+    {NULL, 'l', NULL, LOCKS_HELP, SETS_FLAG(struct jstack_options, locks)},
+    {0},
+};
+
+static const struct command_option MODE_OPTIONS[] = {
+    {"mixed", 0, NULL, "also native frames, and the threads that run no Java code",
+     SETS_FLAG(struct jstack_options, mixed)},
+    {"locks", 0, NULL, LOCKS_HELP, SETS_FLAG(struct jstack_options, locks)},
+    {0},
+};
+
+#define DUMPS_ALL_THREADS                                                                          \
+    .options_size = sizeof(struct jstack_options), .need = NEEDS_INSTANT, .diagnoses = true,       \
+    .run = dump_all_threads, .result_size = sizeof(struct jstack_result),                          \
+    .render = {[FORMAT_TEXT] = render_jstack_text, [FORMAT_JSON] = render_thread_stacks_json},     \
+    .conclude = report_doubts, .clear = clear_result
+
+const struct command PSTACK_COMMAND = {
+    .name = "pstack",
+    .offered = AT_PROMPT,
+    .operands = "[-v] [-l]",
+    .summary = "mixed stacks, in jhsdb's format",
+    .examples = "pstack -v\n",
+    .options = PROMPT_OPTIONS,
+    .defaults = &(const struct jstack_options){.mixed = true},
+    DUMPS_ALL_THREADS,
+};
+
+const struct command JSTACK_COMMAND = {
+    .name = "jstack",
+    .offered = AT_PROMPT,
+    .operands = "[-v] [-l]",
+    .summary = "Java stacks, in jhsdb's format",
+    .examples = "jstack -v\n",
+    .options = PROMPT_OPTIONS,
+    DUMPS_ALL_THREADS,
+};
 
 const struct command JSTACK_MODE = {
     .name = "jstack",
     .offered = AS_MODE,
-    .operands = "TARGET [--mixed] [--locks]",
+    .target = ONE_TARGET,
+    .is_jhsdb_mode = true,
+    .operands = "[--mixed] [--locks]",
     .summary = "print stacks and deadlocks, as jhsdb does",
-    .details = "  --mixed             also native frames, and the threads that run no Java code\n"
-               "  --locks             also the java.util.concurrent locks that each thread owns\n"
-               "\n" JVM_OPTIONS_HELP,
     .mode_examples = "jhsdb-c jstack --pid 4242 --mixed\n",
-    .legacy_mode = mode_jstack,
+    .options = MODE_OPTIONS,
+    DUMPS_ALL_THREADS,
 };

@@ -1,52 +1,234 @@
-#include "commands/framework/command.h"
-#include "commands/framework/targets.h"
-#include "commands/threads/stack_report.h"
+#include "commands/framework/usage.h"
+#include "commands/io/pager.h"
+#include "commands/io/signals.h"
+#include "commands/threads/thread_filter.h"
+#include "compat/thread_print.h"
+#include "render/folded.h"
+#include "render/json/stack_json.h"
+#include "render/text/stack_text.h"
 
-struct stack_arguments {
-    struct stack_options *options;
-    struct targets *targets;
-    bool all;
+#define DEFAULT_INTERVAL_US 1000000
+#define NOT_GIVEN UINT64_MAX
+
+struct stack_options {
+    struct words threads;
+    enum unwinder unwinder;
+    bool all, group, strict, verbose, all_virtual, kernel, locals;
+    uint64_t count; /* 0 if not given */
+    uint64_t interval_us;
 };
 
-static bool take_option(void *context, int option, const char *value) {
-    struct stack_arguments *arguments = context;
-    if (option == OPTION_ALL) {
-        arguments->all = true;
-        return true;
-    }
-    if (is_target_option(option))
-        return targets_take_option(arguments->targets, option, value);
-    return stack_options_take(arguments->options, option, value);
+/* Each dump is rendered as it is taken, except in the folded format, which adds them all up. */
+struct stack_series {
+    struct thread_groups groups; /* of the latest */
+    struct folded_profile folded;
+    struct thread_filter filter;
+    bool verbose;
+};
+
+struct source {
+    const struct debuggee_options *target; /* NULL at the prompt, whose JVM is open already */
+    struct debuggee *debuggee;
+    bool is_dropped;
+};
+
+static bool check_options(struct invocation *call) {
+    const struct stack_options *options = call->options;
+    if (call->operands.count)
+        return console_error("stack takes only options here; try stack --thread '%s'",
+                             call->operands.items[0]);
+    if (call->format == FORMAT_JCMD && (options->group || options->kernel))
+        return console_error("--format jcmd has no place for --%s",
+                             options->group ? "group" : "kernel");
+    if (options->locals && options->group)
+        return console_error("--group has no place for --locals, which differ between threads");
+    if (options->locals && call->format != FORMAT_TEXT && call->format != FORMAT_JSON)
+        return console_error("--locals needs the format text or json");
+    if (options->interval_us != NOT_GIVEN && !options->count)
+        return console_error("--interval needs --count, the number of dumps to take");
+    return call->where == AT_PROMPT || options->all || call->targets.list.count ||
+           console_error(
+               "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them");
 }
 
-static enum status mode_stack(struct words arguments) {
-    static const struct option LONG_OPTIONS[] = {
-        TARGET_OPTIONS, STACK_OPTIONS, {"all", no_argument, NULL, OPTION_ALL}, {0}};
-    static const struct option_syntax SYNTAX = {STACK_SHORT_OPTIONS, LONG_OPTIONS, take_option};
-    AUTO_STACK_OPTIONS struct stack_options options = {0};
-    AUTO_TARGETS struct targets targets = {0};
-    struct stack_arguments parsed = {.options = &options, .targets = &targets};
-    if (!parse_options(&arguments, &SYNTAX, &parsed) || !stack_options_check(&options) ||
-        !targets_take_all(&targets, arguments))
-        return STATUS_USAGE;
-    if (!parsed.all && !targets.list.count) {
-        console_error(
-            "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them");
-        return STATUS_USAGE;
-    }
-    if (parsed.all && !targets_add_running(&targets))
-        return STATUS_FAILED;
-    return report_stacks(&options, targets.list.items, targets.list.count);
+static bool add_dump(struct invocation *call, struct stack_series *series,
+                     const struct dump *dump) {
+    const struct stack_options *options = call->options;
+    if (call->format == FORMAT_FOLDED)
+        return folded_add(&series->folded, dump);
+    struct arena arena = {0};
+    bool is_grouped = group_threads(dump, options->group, &arena, &series->groups);
+    if (is_grouped)
+        emit(call, series);
+    arena_clear(&arena);
+    return is_grouped;
 }
 
-const struct command STACK_MODE = {
+static bool dump_source(struct invocation *call, struct stack_series *series,
+                        struct source *source) {
+    const struct stack_options *options = call->options;
+    if (!source->debuggee && !(source->debuggee = target_open(source->target)))
+        return false;
+    struct dump_request request = {.unwinder = options->unwinder,
+                                   .kernel_frames = options->kernel,
+                                   .locals = options->locals,
+                                   .details = call->format == FORMAT_JCMD};
+    enum dump_extent extent = options->all_virtual            ? WITH_ALL_VIRTUAL
+                              : call->format == FORMAT_FOLDED ? STACKS_ALONE
+                                                              : WITH_DIAGNOSIS;
+    const struct dump *dump = dump_filtered(source->debuggee, request, extent, &series->filter,
+                                            call->shell->virtual_index);
+    for (size_t i = 0; dump && options->strict && i < dump->thread_count; i++)
+        if (!dump->threads[i].complete)
+            call->status = worse_status(call->status, STATUS_INCOMPLETE);
+    return dump && (!dump->thread_count || add_dump(call, series, dump) || out_of_memory());
+}
+
+static void drop(struct source *source) {
+    if (source->target)
+        debuggee_close(source->debuggee);
+    *source = (struct source){.is_dropped = true};
+}
+
+static bool sleep_until(uint64_t deadline_us) {
+    console_checkpoint();
+    while (!console_closed() && monotonic_us() < deadline_us)
+        signals_wait(-1, deadline_us);
+    return !console_closed();
+}
+
+/* A source that fails is reported and dropped, and the others go on. False if all fail at once. */
+static bool take_dumps(struct invocation *call, struct stack_series *series, struct source *sources,
+                       size_t count) {
+    const struct stack_options *options = call->options;
+    uint64_t interval_us =
+        options->interval_us == NOT_GIVEN ? DEFAULT_INTERVAL_US : options->interval_us;
+    bool has_dump = false;
+    for (uint64_t round = 1;; round++) {
+        uint64_t next_start_us = monotonic_us() + interval_us;
+        bool any_left = false;
+        for (size_t i = 0; i < count && !console_closed(); i++) {
+            if (sources[i].is_dropped)
+                continue;
+            bool is_dumped = dump_source(call, series, &sources[i]);
+            call->status = worse_status(call->status, status_of(is_dumped));
+            has_dump |= is_dumped;
+            if (is_dumped && round < options->count)
+                any_left = true;
+            else
+                drop(&sources[i]);
+        }
+        if (!any_left || console_closed() || !sleep_until(next_start_us))
+            return has_dump;
+    }
+}
+
+/* Ctrl-C ends a series early, but what it has gathered is still worth having. */
+static void emit_folded(struct invocation *call, const struct stack_series *series) {
+    bool is_interrupted = signals_take_interrupt();
+    emit(call, series);
+    if (is_interrupted) {
+        console_checkpoint();
+        (void)raise(SIGINT);
+    }
+}
+
+static bool dump_stacks(struct invocation *call, void *result) {
+    (void)result;
+    const struct stack_options *options = call->options;
+    struct stack_series series = {.verbose = options->verbose || call->shell->verbose};
+    if ((options->all && !targets_add_running(&call->targets)) ||
+        !thread_filter_init(&series.filter, call->arena, options->threads))
+        return false;
+    size_t count = call->targets.list.count ?: 1;
+    struct source *sources = arena_array(call->arena, count, sizeof *sources);
+    if (!sources)
+        return out_of_memory();
+    sources->debuggee = call->shell->debuggee;
+    for (size_t i = 0; i < call->targets.list.count; i++)
+        sources[i].target = &call->targets.list.items[i];
+    /* Dumps of a held JVM would all be the same, and it would be held while we sleep. */
+    if (options->count > 1) {
+        shell_release(call->shell);
+        pager_end(); /* which would upset the interval */
+    }
+    bool has_dump = take_dumps(call, &series, sources, count);
+    for (size_t i = 0; i < count; i++)
+        drop(&sources[i]);
+    if (call->format == FORMAT_FOLDED)
+        emit_folded(call, &series);
+    folded_deinit(&series.folded);
+    return !has_dump || thread_filter_all_matched(&series.filter);
+}
+
+static void render_text(struct writer *out, const void *part) {
+    const struct stack_series *series = part;
+    write_stack_text(out, &series->groups, series->verbose);
+}
+
+static void render_json(struct writer *out, const void *part) {
+    write_stack_json(out, &((const struct stack_series *)part)->groups);
+}
+
+static void render_folded(struct writer *out, const void *part) {
+    write_folded(out, &((const struct stack_series *)part)->folded);
+}
+
+static void render_jcmd(struct writer *out, const void *part) {
+    write_thread_print(out, ((const struct stack_series *)part)->groups.dump);
+}
+
+static const struct command_option OPTIONS[] = {
+    {"all", 0, NULL, "every JVM that list shows", SETS_FLAG(struct stack_options, all),
+     .only = AS_MODE},
+    {"thread", 0, "NAME|ID", "only this thread; may be repeated",
+     ADDS_TEXT(struct stack_options, threads), .kind = OPERAND_ANY_THREAD},
+    {"group", 0, NULL, "identical stacks once, with a count, the largest group first",
+     SETS_FLAG(struct stack_options, group)},
+    {"virtual", 0, NULL, "also the virtual threads that are not mounted",
+     SETS_FLAG(struct stack_options, all_virtual)},
+    {"kernel", 0, NULL, "put the kernel's frames on top, if permitted",
+     SETS_FLAG(struct stack_options, kernel)},
+    {"locals", 0, NULL, "number the frames, and show the variables of Java ones",
+     SETS_FLAG(struct stack_options, locals)},
+    {"count", 0, "N", "take N dumps of each JVM, which runs in between even if it was paused",
+     SETS_COUNT(struct stack_options, count, UINT32_MAX)},
+    {"interval", 0, "T", "the time from one's start to the next: 500ms, 2s, 1m (default 1s)",
+     SETS_MICROSECONDS(struct stack_options, interval_us)},
+    {"unwinder", 0, "libdw|libunwind", "the first to try on native frames (default libdw)",
+     SETS_CHOICE(struct stack_options, unwinder)},
+    {"strict", 0, NULL, "exit with status 3 if any stack is incomplete",
+     SETS_FLAG(struct stack_options, strict)},
+    {"verbose", 'v', NULL,
+     "add pcs, compile ids, JavaThreads, VM states and all members of a group",
+     SETS_FLAG(struct stack_options, verbose)},
+    {0},
+};
+
+const struct command STACK_COMMAND = {
     .name = "stack",
-    .offered = AS_MODE,
-    .operands = "TARGET... [OPTION]...",
+    .offered = EVERYWHERE,
+    .target = MANY_TARGETS,
+    .operands = "[OPTION]...",
     .summary = "print all threads' mixed stacks, their locks and any deadlock",
-    .details = "  --all               every JVM that list shows\n" STACK_OPTIONS_HELP,
+    .details = THREAD_HELP
+    "The format json has one line for each dump, folded is for flame graph tools, and jcmd is\n"
+    "that of Thread.print. If one target of several fails, the others are still dumped.\n",
+    .examples = "stack --group\n"
+                "stack --thread main --thread \"Reference Handler\" -v\n",
     .mode_examples = "jhsdb-c stack 4242 --thread main\n"
                      "jhsdb-c stack --all --group\n"
                      "jhsdb-c stack 4242 --count 100 --interval 50ms --format folded\n",
-    .legacy_mode = mode_stack,
+    .options = OPTIONS,
+    .options_size = sizeof(struct stack_options),
+    .defaults = &(const struct stack_options){.interval_us = NOT_GIVEN},
+    .max_operands = ANY_NUMBER,
+    .parse = check_options,
+    .need = NEEDS_INSTANT,
+    .diagnoses = true,
+    .run = dump_stacks,
+    .render = {[FORMAT_TEXT] = render_text,
+               [FORMAT_JSON] = render_json,
+               [FORMAT_FOLDED] = render_folded,
+               [FORMAT_JCMD] = render_jcmd},
 };

@@ -3,16 +3,12 @@
 #include "commands/framework/targets.h"
 #include "commands/io/console.h"
 
-void thread_filter_deinit(struct thread_filter *filter) {
-    free(filter->selectors.items);
-}
-
-bool thread_filter_add(struct thread_filter *filter, const char *text) {
-    struct thread_selector *selector = ARRAY_PUSH(&filter->selectors);
-    if (!selector)
-        return console_error("out of memory");
-    selector->text = text;
-    return true;
+bool thread_filter_init(struct thread_filter *filter, struct arena *arena, struct words names) {
+    filter->count = (size_t)names.count;
+    filter->selectors = arena_array(arena, filter->count + 1, sizeof *filter->selectors);
+    for (size_t i = 0; filter->selectors && i < filter->count; i++)
+        filter->selectors[i].text = names.items[i];
+    return filter->selectors || console_error("out of memory");
 }
 
 static bool is_name(const char *name, const char *text) {
@@ -47,16 +43,16 @@ static bool matches(const struct thread_stack *thread, const struct thread_selec
 
 static bool passes(const struct thread_stack *thread, const void *context) {
     const struct thread_filter *filter = context;
-    for (size_t i = 0; i < filter->selectors.count; i++)
-        if (matches(thread, &filter->selectors.items[i]))
+    for (size_t i = 0; i < filter->count; i++)
+        if (matches(thread, &filter->selectors[i]))
             return true;
     return false;
 }
 
 bool thread_filter_try(const struct thread_stack *thread, void *context) {
     struct thread_filter *filter = context;
-    for (size_t i = 0; i < filter->selectors.count; i++) {
-        struct thread_selector *selector = &filter->selectors.items[i];
+    for (size_t i = 0; i < filter->count; i++) {
+        struct thread_selector *selector = &filter->selectors[i];
         selector->matched = selector->matched || matches(thread, selector);
     }
     return passes(thread, filter);
@@ -75,9 +71,9 @@ bool thread_filter_wants_mounted(const struct thread_filter *filter,
 
 static bool selects_others(const struct thread_stack *threads, size_t count, const void *context) {
     const struct thread_filter *filter = context;
-    for (size_t i = 0; i < filter->selectors.count; i++) {
+    for (size_t i = 0; i < filter->count; i++) {
         size_t match = 0;
-        while (match < count && !matches(&threads[match], &filter->selectors.items[i]))
+        while (match < count && !matches(&threads[match], &filter->selectors[i]))
             match++;
         if (match == count)
             return true;
@@ -88,7 +84,7 @@ static bool selects_others(const struct thread_stack *threads, size_t count, con
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
                                  enum dump_extent extent, struct thread_filter *filter,
                                  struct virtual_index *index) {
-    request.select = filter->selectors.count ? passes : NULL;
+    request.select = filter->count ? passes : NULL;
     request.select_context = filter;
     struct diagnosis_options options = {extent == WITH_ALL_VIRTUAL, index, selects_others};
     struct error error;
@@ -104,17 +100,16 @@ const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request 
 }
 
 void thread_filter_warn_unmatched(const struct thread_filter *filter) {
-    for (size_t i = 0; i < filter->selectors.count; i++)
-        if (!filter->selectors.items[i].matched)
-            console_warning("no thread has the name or id '%s' yet",
-                            filter->selectors.items[i].text);
+    for (size_t i = 0; i < filter->count; i++)
+        if (!filter->selectors[i].matched)
+            console_warning("no thread has the name or id '%s' yet", filter->selectors[i].text);
 }
 
 bool thread_filter_all_matched(const struct thread_filter *filter) {
     bool all_matched = true;
-    for (size_t i = 0; i < filter->selectors.count; i++)
-        if (!filter->selectors.items[i].matched)
+    for (size_t i = 0; i < filter->count; i++)
+        if (!filter->selectors[i].matched)
             all_matched =
-                console_error("no thread has the name or id '%s'", filter->selectors.items[i].text);
+                console_error("no thread has the name or id '%s'", filter->selectors[i].text);
     return all_matched;
 }

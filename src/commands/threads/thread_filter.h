@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/locks/diagnosis.h"
-#include "base/array.h"
+#include "commands/io/words.h"
 
 struct thread_selector {
     const char *text;
@@ -15,14 +15,12 @@ struct thread_selector {
 
 /* A zeroed struct passes every thread. */
 struct thread_filter {
-    ARRAY_OF(struct thread_selector) selectors;
+    struct thread_selector *selectors;
+    size_t count;
 };
 
-#define AUTO_THREAD_FILTER __attribute__((cleanup(thread_filter_deinit)))
-void thread_filter_deinit(struct thread_filter *filter);
-
-/* Keeps `text` without copying it. Reports its own errors. */
-bool thread_filter_add(struct thread_filter *filter, const char *text);
+/* Keeps the names without copying them. Reports its own errors. */
+bool thread_filter_init(struct thread_filter *filter, struct arena *arena, struct words names);
 
 /* Whether a thread passes `filter`, which notes the selectors that it matches. */
 bool thread_filter_try(const struct thread_stack *thread, void *filter);

@@ -92,8 +92,8 @@ static void write_synchronizers(struct writer *out, const struct synchronizers *
         write_line(out, "    - %s", locks->is_whole ? "None" : "Unknown");
 }
 
-void write_jstack(struct writer *out, const struct dump *dump, bool verbose,
-                  const struct synchronizers *locks) {
+static void write_jstack(struct writer *out, const struct dump *dump, bool verbose,
+                         const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_jstack_verbose
                                                                    : render_jstack_plain};
     write_deadlock_detection(out, dump->diagnosis);
@@ -141,8 +141,8 @@ static void render_pstack_verbose(struct writer *out, const struct frame *frame)
     render_pstack(out, frame, true);
 }
 
-void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
-                  const struct synchronizers *locks) {
+static void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
+                         const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_pstack_verbose
                                                                    : render_pstack_plain};
     write_deadlock_detection(out, dump->diagnosis);
@@ -157,6 +157,12 @@ void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
         if (locks && thread->java)
             write_synchronizers(out, locks, thread->java);
     }
+}
+
+void render_jstack_text(struct writer *out, const void *result) {
+    const struct thread_report *report = result;
+    (report->is_mixed ? write_pstack : write_jstack)(out, report->dump, report->is_verbose,
+                                                     report->locks);
 }
 
 static void write_modifiers(struct writer *out, uint32_t access_flags) {
@@ -190,7 +196,8 @@ static void render_where(struct writer *out, const struct frame *frame) {
     write_frame_type(out, frame, "");
 }
 
-void write_where(struct writer *out, const struct dump *dump) {
+void render_where_text(struct writer *out, const void *result) {
+    const struct dump *dump = ((const struct thread_report *)result)->dump;
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = render_where};
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
@@ -204,18 +211,6 @@ void write_where(struct writer *out, const struct dump *dump) {
         write_frames(out, &cache, thread, true);
         write_literal(out, "\n");
     }
-}
-
-/* From the innermost Java frame to the caller of the outermost. Empty without Java frames. */
-static struct range stack_used_by_java(const struct thread_stack *thread) {
-    struct range used = {0};
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        if (!is_java_site(thread->frames[i].site))
-            continue;
-        used.begin = used.begin ?: thread->frames[i].sp;
-        used.end = thread->frames[MIN(i + 1, thread->frame_count - 1)].sp;
-    }
-    return used;
 }
 
 static void write_anchor_word(struct writer *out, const char *label, uint64_t value) {
@@ -242,7 +237,8 @@ static void write_thread_facts(struct writer *out, const struct thread_stack *th
     write_line(out, "Thread id: %d", thread->nid);
 }
 
-void write_thread_list(struct writer *out, const struct dump *dump) {
+void render_threads_text(struct writer *out, const void *result) {
+    const struct dump *dump = ((const struct thread_report *)result)->dump;
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
         if (!thread->java)
@@ -253,7 +249,8 @@ void write_thread_list(struct writer *out, const struct dump *dump) {
     }
 }
 
-void write_thread_details(struct writer *out, const struct dump *dump) {
+void render_thread_text(struct writer *out, const void *result) {
+    const struct dump *dump = ((const struct thread_report *)result)->dump;
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
         if (!thread->java)

@@ -1,16 +1,11 @@
 /* Threads and stacks in the formats of JDK 25's clhsdb. Only pstack shows non-Java threads. */
 #pragma once
 
-#include "analysis/heap/synchronizers.h"
 #include "base/writer.h"
-#include "unwind/dump.h"
+#include "render/thread_report.h"
 
-/* These two need a diagnosis. `locks` may be NULL. */
-void write_jstack(struct writer *out, const struct dump *dump, bool verbose,
-                  const struct synchronizers *locks);
-void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
-                  const struct synchronizers *locks);
-
-void write_where(struct writer *out, const struct dump *dump);
-void write_thread_list(struct writer *out, const struct dump *dump);    /* `threads` */
-void write_thread_details(struct writer *out, const struct dump *dump); /* `thread` */
+/* Each takes a struct thread_report. The first, which is also pstack's, needs a diagnosis. */
+void render_jstack_text(struct writer *out, const void *result);
+void render_where_text(struct writer *out, const void *result);
+void render_threads_text(struct writer *out, const void *result);
+void render_thread_text(struct writer *out, const void *result);

@@ -68,7 +68,9 @@ static void put_stacks(yajl_gen json, const struct profile *profile) {
     json_close_array(json);
 }
 
-void write_profile_html(struct writer *out, const struct profile *profile, bool by_thread) {
+void render_profile_html(struct writer *out, const void *result) {
+    const struct profile_report *options = result;
+    const struct profile *profile = options->profile;
     AUTO_JSON yajl_gen json = json_create_buffered(out);
     if (!json)
         return;
@@ -76,7 +78,7 @@ void write_profile_html(struct writer *out, const struct profile *profile, bool 
     write_literal(out, FLAME_GRAPH_PAGE);
     write_literal(out, "<script id=\"profile\" type=\"application/json\">");
     json_open_object(json, NULL);
-    json_bool(json, "byThread", by_thread);
+    json_bool(json, "byThread", options->by_thread);
     put_names(json, profile);
     put_stacks(json, profile);
     json_close_object(json);

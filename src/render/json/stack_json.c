@@ -31,10 +31,18 @@ void json_site_members(yajl_gen json, const struct site *site) {
     json_string(json, "note", site->note);
 }
 
-static void put_frame_members(yajl_gen json, const struct frame *frame) {
+/* jhsdb's commands show less or more than `stack`. */
+struct stack_style {
+    struct frame_cache cache;
+    bool is_java_only, has_methods;
+};
+
+static void put_frame_members(yajl_gen json, const struct frame *frame, bool with_method) {
     json_string(json, "kind", frame_kind_name(frame->site->kind));
     json_pointer(json, "pc", frame->pc);
     json_site_members(json, frame->site);
+    if (with_method && frame->site->method)
+        json_address(json, "method", frame->site->method->address);
     if (frame->site->nmethod)
         json_compilation_members(json, frame->site->nmethod);
     json_flag(json, "guessed", frame->guessed);
@@ -42,12 +50,21 @@ static void put_frame_members(yajl_gen json, const struct frame *frame) {
     json_flag(json, "deoptimized", frame->deoptimized);
 }
 
-static void render(struct writer *out, const struct frame *frame) {
+static void write_frame_json(struct writer *out, const struct frame *frame, bool with_method) {
     AUTO_JSON yajl_gen json = json_create(out);
     if (!json)
         return;
-    JSON_OBJECT (json, NULL)
-        put_frame_members(json, frame);
+    JSON_OBJECT (json, NULL) {
+        put_frame_members(json, frame, with_method);
+    }
+}
+
+static void render_frame(struct writer *out, const struct frame *frame) {
+    write_frame_json(out, frame, false);
+}
+
+static void render_frame_with_method(struct writer *out, const struct frame *frame) {
+    write_frame_json(out, frame, true);
 }
 
 void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
@@ -96,7 +113,7 @@ static size_t put_locks(yajl_gen json, const struct thread_group *group, size_t 
     return lock;
 }
 
-static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cache,
+static void put_stack(yajl_gen json, struct writer *out, struct stack_style *style,
                       const struct thread_group *group, size_t frame_count) {
     const struct thread_stack *thread = group->members[0];
     json_bool(json, "complete", thread->complete);
@@ -106,13 +123,17 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
         for (size_t i = 0, lock = 0; i < frame_count; i++) {
             bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
             bool has_locals = thread->locals && thread->frames[i].site->method;
+            const struct site *site = thread->frames[i].site;
+            if (style->is_java_only && !has_locks && !is_java_site(site) &&
+                site->kind != FRAME_UNKNOWN)
+                continue;
             if (!has_locks && !has_locals) {
                 json_start_rendered_item(json);
-                write_frame(out, cache, &thread->frames[i]);
+                write_frame(out, &style->cache, &thread->frames[i]);
                 continue;
             }
             JSON_OBJECT (json, NULL) {
-                put_frame_members(json, &thread->frames[i]);
+                put_frame_members(json, &thread->frames[i], style->has_methods);
                 if (has_locks)
                     lock = put_locks(json, group, lock);
                 if (has_locals)
@@ -123,7 +144,7 @@ static void put_stack(yajl_gen json, struct writer *out, struct frame_cache *cac
 }
 
 /* A mounted thread has an entry of its own, after its carrier's. */
-static void put_mounted(yajl_gen json, struct writer *out, struct frame_cache *cache,
+static void put_mounted(yajl_gen json, struct writer *out, struct stack_style *style,
                         const struct thread_group *group, bool merged) {
     const struct thread_stack *carrier = group->members[0];
     struct thread_stack mounted = *carrier;
@@ -135,7 +156,7 @@ static void put_mounted(yajl_gen json, struct writer *out, struct frame_cache *c
         json_string(json, "pinned", carrier->pinned);
         if (merged)
             put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
-        put_stack(json, out, cache, group, carrier->virtual_frame_count);
+        put_stack(json, out, style, group, carrier->virtual_frame_count);
     }
 }
 
@@ -150,19 +171,36 @@ static void put_crash(yajl_gen json, const struct crash *crash) {
     }
 }
 
-void write_stack_json(struct writer *out, const struct thread_groups *groups) {
-    const struct dump *dump = groups->dump;
-    AUTO_FRAME_CACHE struct frame_cache cache = {.render = render};
-    AUTO_JSON yajl_gen json = json_create(out);
-    if (!json)
-        return;
-    JSON_OBJECT (json, NULL) {
-        json_number(json, "schema", JSON_SCHEMA);
-        json_positive(json, "pid", dump->jvm->pid);
-        JSON_OBJECT (json, "jvm") {
-            json_string(json, "version", dump->jvm->version);
-            json_string(json, "arch", dump->jvm->arch);
+void json_jvm_members(yajl_gen json, const struct jvm_summary *jvm) {
+    json_positive(json, "pid", jvm->pid);
+    JSON_OBJECT (json, "jvm") {
+        json_string(json, "version", jvm->version);
+        json_string(json, "arch", jvm->arch);
+    }
+}
+
+static void put_synchronizers(yajl_gen json, const struct synchronizers *locks) {
+    JSON_ARRAY (json, "synchronizers") {
+        for (size_t i = 0; i < locks->owned.count; i++) {
+            JSON_OBJECT (json, NULL) {
+                json_address(json, "address", locks->owned.items[i].address);
+                json_string(json, "class", locks->owned.items[i].class_name);
+                json_positive(json, "owner_java_id", (int64_t)locks->owned.items[i].owner);
+            }
         }
+    }
+    json_flag(json, "synchronizers_incomplete", !locks->is_whole);
+}
+
+/* `report` is NULL for `stack`. */
+static void write_dump(struct writer *out, const struct thread_groups *groups,
+                       const struct thread_report *report) {
+    const struct dump *dump = groups->dump;
+    struct stack_style style = {{.render = report ? render_frame_with_method : render_frame},
+                                report && !report->is_mixed,
+                                report};
+    JSON_RECORD (json, out) {
+        json_jvm_members(json, dump->jvm);
         if (dump->has_pause)
             json_number(json, "pause_us", (int64_t)dump->pause_us);
         if (dump->crash)
@@ -170,18 +208,54 @@ void write_stack_json(struct writer *out, const struct thread_groups *groups) {
         JSON_ARRAY (json, "threads") {
             for (size_t i = 0; i < groups->count; i++) {
                 const struct thread_group *group = &groups->items[i];
+                if (style.is_java_only && !group->members[0]->java)
+                    continue;
                 JSON_OBJECT (json, NULL) {
                     json_thread_members(json, group->members[0]);
                     if (groups->merged)
                         put_members(json, group);
-                    put_stack(json, out, &cache, group, group->members[0]->frame_count);
+                    put_stack(json, out, &style, group, group->members[0]->frame_count);
                 }
                 if (group->members[0]->virtual_frame_count)
-                    put_mounted(json, out, &cache, group, groups->merged);
+                    put_mounted(json, out, &style, group, groups->merged);
             }
         }
         if (dump->diagnosis)
             json_diagnosis_members(json, dump->diagnosis);
+        if (report && report->locks)
+            put_synchronizers(json, report->locks);
     }
-    json_end_line(json, out);
+    frame_cache_deinit(&style.cache);
+}
+
+void write_stack_json(struct writer *out, const struct thread_groups *groups) {
+    write_dump(out, groups, NULL);
+}
+
+void render_thread_stacks_json(struct writer *out, const void *result) {
+    const struct thread_report *report = result;
+    struct arena arena = {0};
+    struct thread_groups groups;
+    if (group_threads(report->dump, false, &arena, &groups))
+        write_dump(out, &groups, report);
+    else
+        out->out_of_memory = true;
+    arena_clear(&arena);
+}
+
+void render_java_threads_json(struct writer *out, const void *result) {
+    const struct dump *dump = ((const struct thread_report *)result)->dump;
+    for (size_t i = 0; i < dump->thread_count; i++) {
+        const struct java_thread *java = dump->threads[i].java;
+        if (!java)
+            continue;
+        JSON_RECORD (json, out) {
+            json_thread_members(json, &dump->threads[i]);
+            json_range(json, "stack", java->stack);
+            json_range(json, "java_frames", stack_used_by_java(&dump->threads[i]));
+            json_pointer(json, "last_java_sp", java->last_java_sp);
+            json_pointer(json, "last_java_fp", java->last_java_fp);
+            json_pointer(json, "last_java_pc", java->last_java_pc);
+        }
+    }
 }

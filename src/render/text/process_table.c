@@ -2,7 +2,8 @@
 
 #include "render/json/json.h"
 
-void write_processes_text(struct writer *out, const struct process_list *list) {
+void render_processes_text(struct writer *out, const void *result) {
+    const struct process_list *list = result;
     int user_width = (int)strlen("USER");
     for (size_t i = 0; i < list->jvms.count; i++)
         user_width = MAX(user_width, (int)strlen(list->jvms.items[i].user));
@@ -19,20 +20,18 @@ void write_processes_text(struct writer *out, const struct process_list *list) {
     }
 }
 
-void write_processes_json(struct writer *out, const struct process_list *list) {
-    AUTO_JSON yajl_gen json = json_create(out);
-    for (size_t i = 0; json && i < list->jvms.count; i++) {
+void render_processes_json(struct writer *out, const void *result) {
+    const struct process_list *list = result;
+    for (size_t i = 0; i < list->jvms.count; i++) {
         const struct jvm_process *jvm = &list->jvms.items[i];
-        json_open_object(json, NULL);
-        json_number(json, "schema", JSON_SCHEMA);
-        json_number(json, "pid", jvm->pid);
-        json_positive(json, "ns_pid", jvm->namespace_pid);
-        json_number(json, "uid", jvm->uid);
-        json_string(json, "user", jvm->user);
-        json_string(json, "main", jvm->main);
-        json_string(json, "libjvm", jvm->libjvm);
-        json_flag(json, "libjvm_deleted", jvm->libjvm_deleted);
-        json_close_object(json);
-        json_end_line(json, out);
+        JSON_RECORD (json, out) {
+            json_number(json, "pid", jvm->pid);
+            json_positive(json, "ns_pid", jvm->namespace_pid);
+            json_number(json, "uid", jvm->uid);
+            json_string(json, "user", jvm->user);
+            json_string(json, "main", jvm->main);
+            json_string(json, "libjvm", jvm->libjvm);
+            json_flag(json, "libjvm_deleted", jvm->libjvm_deleted);
+        }
     }
 }

@@ -1,8 +1,8 @@
-/* The output of `list`. */
+/* The output of `list`, from a struct process_list. */
 #pragma once
 
 #include "base/writer.h"
 #include "target/process/process_list.h"
 
-void write_processes_text(struct writer *out, const struct process_list *list);
-void write_processes_json(struct writer *out, const struct process_list *list);
+void render_processes_text(struct writer *out, const void *result);
+void render_processes_json(struct writer *out, const void *result);

@@ -7,8 +7,6 @@
 #define FRAMES_SHOWN 25
 #define JVM_FRAMES_SHOWN 5 /* beside the application's */
 
-static const char *const ROLE_NAMES[ROLE_COUNT] = {"application", "GC", "JIT", "VM", "unknown"};
-
 enum table_kind { OF_THREADS, OF_JVM_THREADS, OF_METHODS, OF_FRAMES };
 
 struct report {
@@ -53,7 +51,7 @@ static void write_table(const struct report *report, const char *heading,
     for (const struct rank *rank = ranking->ranks; rank < ranking->ranks + shown; rank++) {
         write_share(report, rank->samples);
         if (kind == OF_JVM_THREADS)
-            write_format(out, "%-12s", ROLE_NAMES[rank->role]);
+            write_format(out, "%-12s", thread_role_name(rank->role));
         else if (kind != OF_THREADS)
             write_kind(out, rank->kind);
         if (kind == OF_METHODS && rank->callee)
@@ -74,7 +72,7 @@ static void write_splits(const struct report *report) {
         if (role == ROLE_UNKNOWN && !rankings->by_role[role])
             continue;
         write_share(report, rankings->by_role[role]);
-        write_line(report->out, "%s", ROLE_NAMES[role]);
+        write_line(report->out, "%s", thread_role_name(role));
     }
     write_heading(report->out, "By kind of code");
     for (enum profile_kind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
@@ -104,17 +102,17 @@ static void write_tables(const struct report *report, enum sample_mode mode) {
     write_table(report, "Their frames, by total", &view->total, OF_FRAMES, frames);
 }
 
-void write_profile_text(struct writer *out, const struct profile *profile,
-                        struct profile_text_options options) {
+void render_profile_text(struct writer *out, const void *result) {
+    const struct profile_report *options = result;
+    const struct profile *profile = options->profile;
     for (unsigned line = 0; line < SUMMARY_LINES; line++) {
         write_summary_line(out, profile, line);
         write_literal(out, "\n");
     }
     struct arena arena = {0};
-    struct report report = {out, .top = options.top};
+    struct report report = {out, .top = options->top};
     const struct profile_rankings *rankings = &report.rankings;
-    bool hides_idle = profile->summary.mode == SAMPLE_WALL && !options.shows_idle;
-    bool is_ranked = rank_profile(profile, hides_idle, &arena, &report.rankings);
+    bool is_ranked = rank_profile(profile, hides_idle(options), &arena, &report.rankings);
     out->out_of_memory |= !is_ranked;
     if (is_ranked && rankings->idle_samples)
         write_line(out,
