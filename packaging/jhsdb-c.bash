@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for jhsdb-c. The modes, options and choices come from the program's own help.
+# Completion for jhsdb-c. The modes, options and choices come from the program's own tables.
 
 # Offers those of the words that start with $typed.
 _jhsdb_c_offer() {
@@ -20,50 +20,49 @@ _jhsdb_c_jvms() {
 }
 
 _jhsdb_c() {
-    local program=${1/#\~\//$HOME/} typed=$2 mode=${COMP_WORDS[1]} IFS=$' \t\n' line word i
+    local program=${1/#\~\//$HOME/} typed=$2 mode=${COMP_WORDS[1]} IFS=$' \t\n' word kind value i
     COMPREPLY=()
     if ((COMP_CWORD == 1)) || [[ $mode == help && $COMP_CWORD == 2 ]]; then
-        while IFS= read -r line; do
-            [[ $line =~ ^\ \ ([a-z]+) ]] && _jhsdb_c_offer "${BASH_REMATCH[1]}"
-        done < <("$program" --help 2>/dev/null)
+        while read -r word _; do
+            _jhsdb_c_offer "$word"
+        done < <("$program" --completions 2>/dev/null)
         ((COMP_CWORD == 1)) && _jhsdb_c_offer help --help --version
         return 0
     fi
 
-    local usage='' option_line='^  (-[-a-z]+)(, (--[-a-z]+))?( ([^ ]+))?'
-    local -A value_of=([--help]='')
-    while IFS= read -r line; do
-        : "${usage:=$line}"
-        [[ $line =~ $option_line ]] || continue
-        for word in "${BASH_REMATCH[1]}" ${BASH_REMATCH[3]:+"${BASH_REMATCH[3]}"}; do
-            value_of[$word]=${BASH_REMATCH[5]}
+    local targets=''
+    local -A kind_of=([--help]=flag) value_of=()
+    {
+        read -r targets
+        while read -r word kind value _; do
+            kind_of[$word]=$kind value_of[$word]=$value
         done
-    done < <("$program" help "$mode" 2>/dev/null)
+    } < <("$program" --completions "$mode" 2>/dev/null)
 
     # Bash splits words at = and :, so "--lib-path=a:b" is five of them.
-    local previous='' value='' has_target=''
+    local previous='' option=none has_target=''
     for ((i = 2; i <= COMP_CWORD; i++)); do
         word=${COMP_WORDS[i]}
-        [[ $word == [=:] && $previous != -* || $previous == [=:] ]] ||
-            value=${value_of[${previous:-none}]-}
+        [[ $word == [=:] && $previous != -* || $previous == [=:] ]] || option=${previous:-none}
+        kind=${kind_of[$option]-flag}
         ((i == COMP_CWORD)) && break
-        [[ $word == --pid || $word == --core || ! $value && $word == [0-9]* ]] && has_target=yes
+        [[ $word == --pid || $word == --core || $kind == flag && $word == [0-9]* ]] && has_target=yes
         previous=$word
     done
 
     local -a choices
-    case $value in
-    FILE | SCRIPT) compopt -o default ;;
-    DIR*) compopt -o dirnames ;;
-    PID) _jhsdb_c_jvms ;;
-    [a-z]*)
-        IFS='|' read -ra choices <<<"$value"
+    case $kind in
+    file) compopt -o default ;;
+    folder*) compopt -o dirnames ;;
+    pid) _jhsdb_c_jvms ;;
+    choice)
+        IFS='|' read -ra choices <<<"${value_of[$option]}"
         _jhsdb_c_offer "${choices[@]}"
         ;;
-    '')
-        [[ $typed != -* && ($usage == *TARGET...* || ! $has_target && ${value_of[--pid]-}) ]] &&
+    flag)
+        [[ $typed != -* && ($targets == many || $targets == one && ! $has_target) ]] &&
             _jhsdb_c_jvms
-        ((${#COMPREPLY[@]})) || _jhsdb_c_offer "${!value_of[@]}"
+        ((${#COMPREPLY[@]})) || _jhsdb_c_offer "${!kind_of[@]}"
         ;;
     esac
     return 0

@@ -1,8 +1,8 @@
 #compdef jhsdb-c
-# Completion for jhsdb-c. The modes, options and choices come from the program's own help.
+# Completion for jhsdb-c. The modes, options and choices come from the program's own tables.
 
-local program=${${(Q)words[1]}/#\~\//$HOME/} line name action excluded
-local -a help specs
+local program=${${(Q)words[1]}/#\~\//$HOME/} line name kind value help action excluded
+local -a table specs
 local MATCH MBEGIN MEND match mbegin mend # set by =~
 
 _jhsdb_c_jvms() {
@@ -14,47 +14,35 @@ _jhsdb_c_jvms() {
     _describe -t processes JVM jvms
 }
 
-# A description that starts on the next line is joined to its mode or option.
-_jhsdb_c_read_help() {
-    help=(${(f)${"$($program help "$@" 2>/dev/null)"//$'\n'   /  }})
-}
-
 if (( CURRENT == 2 )) || [[ $words[2] == help && $CURRENT == 3 ]]; then
-    _jhsdb_c_read_help
-    for line in $help; do
-        [[ $line =~ '^  ([a-z]+) .*  (.*)\.$' ]] && specs+=("$match[1]:$match[2]")
-    done
+    table=(${(f)"$($program --completions 2>/dev/null)"})
+    specs=(${table/$'\t'/:})
     (( CURRENT == 2 )) &&
         specs+=('help:Explain a mode' '--help:List the modes' '--version:Print the version')
     _describe -t commands mode specs
     return
 fi
 
-_jhsdb_c_read_help $words[2]
-for line in $help; do
-    [[ $line =~ '^  (-[-a-z]+)(, (--[-a-z]+))?( ([^ ]+))?  +(.*)' ]] || continue
-    case $match[5] in
-    FILE | SCRIPT) action=_files ;;
-    DIR) action='_files -/' ;;
-    DIR:*) action=_dir_list ;;
-    PID) action=_jhsdb_c_jvms ;;
-    [a-z]*) action="(${match[5]//|/ })" ;;
+table=(${(f)"$($program --completions $words[2] 2>/dev/null)"})
+for line in $table[2,-1]; do
+    IFS=$'\t' read -r name kind value help <<<$line
+    help=${help//\]/\\]}
+    case $kind in
+    flag) specs+=("${name}[$help]"); continue ;;
+    file) action=_files ;;
+    folder) action='_files -/' ;;
+    folders) action=_dir_list ;;
+    pid) action=_jhsdb_c_jvms ;;
+    choice) action="(${value//|/ })" ;;
     *) action=' ' ;;
     esac
-    for name in $match[1] $match[3]; do
-        [[ $name == --(pid|core) ]] && excluded='(1)' || excluded=
-        if [[ -n $match[5] ]]; then
-            [[ $name == --* ]] && name+== || name+=+
-            specs+=("$excluded*${name}[$match[6]]:${match[5]//:/\\:}:$action")
-        else
-            specs+=("${name}[$match[6]]")
-        fi
-    done
+    [[ $name == --(pid|core) ]] && excluded='(1)' || excluded=
+    [[ $name == --* ]] && name+== || name+=+
+    specs+=("$excluded*${name}[$help]:${value//:/\\:}:$action")
 done
-case $help[1] in
-*TARGET...*) specs+=('*:JVM:_jhsdb_c_jvms') ;;
-*ADDRESS*) specs+=('1:JVM:_jhsdb_c_jvms' '*:address: ') ;;
-*TARGET* | *PID*) specs+=('1:JVM:_jhsdb_c_jvms') ;;
+case $table[1] in
+many) specs+=('*:JVM:_jhsdb_c_jvms') ;;
+one) specs+=('1:JVM:_jhsdb_c_jvms' '*:operand: ') ;;
 esac
 
 shift words

@@ -23,7 +23,15 @@ absolute-paths:
 	$(if $(filter-out /%,$(firstword $(PREFIX)) $(firstword $(LIBDIR))), \
 		$(error PREFIX and LIBDIR must begin with /; for ~, write $$HOME))
 
-install: absolute-paths all
+# The program writes its own man page. A cross build cannot be run, so a native one stands in.
+IS_NATIVE = $(filter $(shell uname -m)-%,$(TRIPLET))
+NATIVE_BUILD = $(BUILD)$(if $(IS_NATIVE),,/native)
+$(BUILD)/jhsdb-c.1: docs/jhsdb-c.1.in $(BUILD)/jhsdb-c
+	$(if $(IS_NATIVE),,$(MAKE) BUILD=$(NATIVE_BUILD) CC=cc AR=ar CFLAGS= CPPFLAGS= LDFLAGS= \
+		$(NATIVE_BUILD)/jhsdb-c)
+	$(NATIVE_BUILD)/jhsdb-c --man-page $< >$@
+
+install: absolute-paths all $(BUILD)/jhsdb-c.1
 	install -D -m 755 $(BUILD)/jhsdb-c "$(BIN)/jhsdb-c"
 	install -D -m 644 $(LIBRARY) "$(LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(LIB)/libjhsdb.so"
@@ -31,8 +39,7 @@ install: absolute-paths all
 	printf '%s\n' "prefix=$(call FOR_PKG_CONFIG,$(PREFIX))" "libdir=$(call FOR_PKG_CONFIG,$(LIBDIR))" \
 		"version=$(VERSION)" | cat - packaging/jhsdb.pc.in | \
 		install -D -m 644 /dev/stdin "$(LIB)/pkgconfig/jhsdb.pc"
-	sed 's/@VERSION@/$(VERSION)/' docs/jhsdb-c.1 | \
-		install -D -m 644 /dev/stdin "$(SHARE)/man/man1/jhsdb-c.1"
+	install -D -m 644 $(BUILD)/jhsdb-c.1 "$(SHARE)/man/man1/jhsdb-c.1"
 	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
 	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md CHANGELOG.md LICENSE

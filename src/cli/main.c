@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/command_list.h"
 #include "cli/mode.h"
+#include "cli/reference.h"
 #include "commands/framework/arguments.h"
 #include "commands/framework/usage.h"
 #include "commands/io/signals.h"
@@ -33,25 +34,6 @@ static bool is_help_word(const char *word) {
     return is_word(word, "help") || is_word(word, "--help") || is_word(word, "-h");
 }
 
-static void write_program_help(struct writer *out) {
-    write_literal(out, "Usage: jhsdb-c COMMAND [ARGUMENT]...\n"
-                       "Inspect a HotSpot JVM from outside it, running or from a core.\n\n");
-    size_t position = 0;
-    for (const struct command *mode; (mode = next_command(AS_MODE, &position));) {
-        write_literal(out, "  ");
-        write_usage(out, mode, AS_MODE);
-        write_literal(out, "\n      ");
-        write_summary_sentence(out, mode);
-    }
-    write_literal(out, "\n");
-    write_target_help(out);
-    write_literal(out, "\nFor more options and examples: jhsdb-c COMMAND --help\n"
-                       "For a log of what is probed, chosen and retried: add --debug\n"
-                       "For the version: jhsdb-c --version\n"
-                       "Exit status: 0 success, 1 failure, 2 wrong usage, 3 an incomplete stack "
-                       "with --strict.\n");
-}
-
 static enum status run(struct words arguments) {
     if (arguments.count && is_word(arguments.items[0], "--debug")) {
         log_enable();
@@ -65,6 +47,14 @@ static enum status run(struct words arguments) {
     const char *name = arguments.items[0];
     if (is_word(name, "--version")) {
         write_line(console_out(), "jhsdb-c " JHSDB_VERSION);
+        return STATUS_OK;
+    }
+    if (is_word(name, "--man-page") && arguments.count == 2)
+        return status_of(write_man_page(console_out(), arguments.items[1]));
+    if (is_word(name, "--completions")) {
+        const struct command *mode = find_command(AS_MODE, arguments.items[1] ?: "");
+        if (mode || arguments.count == 1)
+            write_completions(console_out(), mode);
         return STATUS_OK;
     }
     bool is_help = is_help_word(name);

@@ -64,6 +64,10 @@ static bool take_format(struct invocation *call, const struct command_option *op
     return call->has_format = true;
 }
 
+bool is_format_option(const struct command_option *option) {
+    return option->take == take_format;
+}
+
 static bool take_output(struct invocation *call, const struct command_option *option,
                         const char *text) {
     (void)option;
@@ -118,7 +122,7 @@ static void add_format_option(const struct command *command, struct option_list 
         if (has_format(command, format))
             end = stpcpy(stpcpy(end, end > list->formats ? "|" : ""), FORMATS[format].name);
     if (strchr(list->formats, '|'))
-        add_option(list, (struct command_option){"format", 0, list->formats, "text by default",
+        add_option(list, (struct command_option){"format", 0, list->formats, "the default is text",
                                                  take_format, .kind = OPERAND_CHOICE});
 }
 

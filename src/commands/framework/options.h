@@ -78,6 +78,7 @@ struct option_list {
 };
 
 void list_options(const struct command *command, enum front_end where, struct option_list *list);
+bool is_format_option(const struct command_option *option);
 
 /* `words` starts with the command's name, as in the next. */
 bool asks_for_help(const struct command *command, struct words words);

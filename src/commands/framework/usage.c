@@ -24,8 +24,14 @@ void write_option_usage(struct writer *out, const struct command_option *option)
         write_format(out, " %s", option->value);
 }
 
-void write_summary_sentence(struct writer *out, const struct command *command) {
-    write_line(out, "%c%s.", toupper((unsigned char)command->summary[0]), command->summary + 1);
+void write_sentence(struct writer *out, const char *phrase) {
+    write_line(out, "%c%s.", toupper((unsigned char)phrase[0]), phrase + 1);
+}
+
+void write_details(struct writer *out, const struct command *command) {
+    write_literal(out, command->details ?: "");
+    if (command->is_jhsdb_mode)
+        write_line(out, "Options for jhsdb's own JVM, such as -J-Xmx4g, are ignored.");
 }
 
 static void write_option_help(struct writer *out, const struct command_option *option) {
@@ -63,7 +69,7 @@ void write_command_help(struct writer *out, const struct command *command, enum 
     write_usage(out, command, where);
     if (where == AS_MODE) {
         write_literal(out, "\n");
-        write_summary_sentence(out, command);
+        write_sentence(out, command->summary);
     } else {
         write_line(out, ": %s", command->summary);
     }
@@ -80,9 +86,7 @@ void write_command_help(struct writer *out, const struct command *command, enum 
         write_option_help(out, &list.items[i]);
     }
     write_literal(out, gap);
-    write_literal(out, command->details ?: "");
-    if (command->is_jhsdb_mode)
-        write_line(out, "Options for jhsdb's own JVM, such as -J-Xmx4g, are ignored.");
+    write_details(out, command);
     write_literal(out, command->details || command->is_jhsdb_mode ? gap : "");
     write_examples(out, where == AS_MODE ? command->mode_examples : command->examples);
 }

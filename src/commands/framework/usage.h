@@ -9,9 +9,10 @@ void write_usage(struct writer *out, const struct command *command, enum front_e
 /* As in "-o, --output FILE". */
 void write_option_usage(struct writer *out, const struct command_option *option);
 
-/* Its summary, with a capital and a full stop. */
-void write_summary_sentence(struct writer *out, const struct command *command);
+/* A summary, or an option's help, as a line with a capital and a full stop. */
+void write_sentence(struct writer *out, const char *phrase);
 
+void write_details(struct writer *out, const struct command *command);
 void write_target_help(struct writer *out);
 void write_command_help(struct writer *out, const struct command *command, enum front_end where);
 

@@ -150,7 +150,7 @@ static const struct command_option OPTIONS[] = {
     {"mode", 0, "cpu|wall", "by the CPU time that threads use (the default), or all threads alike",
      SETS_CHOICE(struct sample_arguments, sampler.mode)},
     {"engine", 0, "auto|perf|ptrace",
-     "perf stops no thread, and is the default where the kernel allows it",
+     "the default is perf, which stops no thread, if the kernel allows it",
      SETS_CHOICE(struct sample_arguments, sampler.engine)},
     {"thread", 0, "NAME|ID", "only this thread, even if it is idle; may be repeated",
      ADDS_TEXT(struct sample_arguments, threads), .kind = OPERAND_ANY_THREAD},
