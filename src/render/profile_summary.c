@@ -20,9 +20,9 @@ void write_summary_line(struct writer *out, const struct profile *profile, unsig
         write_format(out, "Samples: %" PRIu64 " taken, %" PRIu64 " incomplete, %" PRIu64 " missed",
                      summary->taken, summary->incomplete, summary->missed);
     else if (line == 2)
-        write_format(out, "Threads stopped: %" PRIu64 " times, %.2f ms in all, %.2f ms at most",
-                     summary->stops, (double)summary->stopped_us / 1e3,
-                     (double)summary->longest_stop_us / 1e3);
+        write_format(out, "Threads stopped: %" PRIu64 " %s, %.2f ms in all, %.2f ms at most",
+                     summary->stops, plural(summary->stops, "time", "times"),
+                     (double)summary->stopped_us / 1e3, (double)summary->longest_stop_us / 1e3);
     else
         write_engine(out, summary);
 }

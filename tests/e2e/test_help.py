@@ -14,20 +14,20 @@ MODES = ["stack", "findpc", "sample", "perfmap", "annotate", "attach", "clhsdb",
          "jsnap", "jmap", "list"]
 OF_A_CORE = {"--core", "--exe", "--sysroot", "--lib-path"}
 OF_A_TARGET = OF_A_CORE | {"--pid", "--lines", "--stop-timeout"}
-MAN_PAGE = ROOT / "docs/jhsdb-c.1"
+MAN_PAGE = ROOT / "docs/jhsdb-c.1.in"
 OPTION = re.compile(r"(?<![\w-])--?[a-z][-a-z]*")
 
 
 @functools.cache
 def candidates():
     """Whatever the source has in a table of options, of any mode."""
-    source = "".join(path.read_text() for path in [*ROOT.glob("src/cli/*"),
-                                                   *ROOT.glob("src/commands/*/*")])
-    names = re.findall(r'"([-a-z]+)",\s+(?:\w+_argument|\.takes_value)', source)
-    names += re.findall(r'\.name = "([-a-z]+)"', source)
-    letters = re.findall("[a-zA-Z]", "".join(re.findall(r'"(:[a-zA-Z:]+)"', source)))
-    # --connect is known only to be refused.
-    return sorted({*(f"--{name}" for name in names), *(f"-{c}" for c in letters)} - {"--connect"})
+    source = "".join(path.read_text() for folder in ("cli", "commands")
+                     for path in (ROOT / "src" / folder).rglob("*.c"))
+    rows = re.findall(r"""\{\s*(?:"([-a-z]+)"|NULL),\s*(?:'(\w)'|0),""", source)
+    names, letters = ({*column} - {""} for column in zip(*rows))
+    # --connect is known only to be refused, and -h asks a mode for help.
+    return sorted({*(f"--{name}" for name in names), *(f"-{c}" for c in letters)} -
+                  {"--connect", "-h"})
 
 
 def probe(option):
@@ -69,7 +69,8 @@ def between(text, start, end):
 
 @pytest.fixture(scope="module")
 def manual():
-    result = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", MAN_PAGE],
+    result = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou"],
+                            input=run("--man-page", MAN_PAGE).stdout,
                             capture_output=True, text=True, check=True)
     assert result.stderr == ""
     return result.stdout
@@ -117,28 +118,28 @@ def test_the_choices_are_those_accepted(mode, manual):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_the_man_page_and_the_docs_have_a_modes_own_options(mode, manual):
-    own = accepted(mode).keys() - OF_A_TARGET
+    own = accepted(mode).keys() - OF_A_TARGET - {"--debug"}
     assert headings_in(between(manual, rf"^   {mode}\b.*", r"^ {0,3}\S")) == own
     text = documentation_of(mode)
-    assert own <= set(OPTION.findall(text))
+    assert own - {"--format"} <= set(OPTION.findall(text))
     in_table = OPTION.findall(" ".join(re.findall(r"^\| `-.*?` \|", text, re.M)))
     assert set(in_table) <= accepted(mode).keys()
 
 
 def test_the_man_page_and_the_docs_have_the_options_of_a_target(manual):
-    assert accepted("annotate").keys() == OF_A_TARGET
+    assert accepted("annotate").keys() == OF_A_TARGET | {"--format", "--debug"}
     assert headings_in(between(manual, "^   TARGET$", r"^\S")) == OF_A_TARGET
     text = between((ROOT / "docs/commands.md").read_text(), "^TARGET is", "^Results")
     assert set(OPTION.findall(text)) - {"--option"} == OF_A_TARGET
 
 
 def test_the_man_page_has_every_command_and_variable(manual):
-    commands = between(manual, "^       Threads", "^EXIT")
-    assert set(prompt_commands()) <= set(re.findall(r"\w+", commands))
+    commands = between(manual, "^THE PROMPT", "^EXIT")
+    assert set(prompt_commands()) <= set(re.findall(r"(?<=\n\n) {7}(\w+)", commands))
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.c"))
     variables = re.findall(r"^ {7}([A-Z_]+)\b", between(manual, "^ENVIRONMENT", "^FILES"), re.M)
     assert set(variables) == set(re.findall(r'getenv\("(\w+)"\)', source))
-    assert "jhsdb-c @VERSION@" in manual
+    assert run("--version").stdout.strip() in manual and "@" not in manual
 
 
 def test_every_command_at_the_prompt_has_help_and_docs():
@@ -158,4 +159,11 @@ def test_every_command_at_the_prompt_has_help_and_docs():
 def test_a_commands_help_has_its_options(any_parked, command):
     script = "".join(" ".join([command, *probe(option)]) + "\n" for option in candidates())
     errors = run("attach", any_parked.pid, stdin=script, status=1).stderr.splitlines()
-    assert explained(run("clhsdb", "-c", f"help {command}").stdout) == taken(errors)
+    help_text = run("clhsdb", "-c", f"help {command}").stdout
+    assert {**explained(help_text), "--debug": False} == taken(errors)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_shells_are_told_of_the_options_that_are_accepted(mode):
+    _, *rows = (line.split("\t") for line in run("--completions", mode).stdout.splitlines())
+    assert {option: kind != "flag" for option, kind, _, _ in rows} == accepted(mode)

@@ -31,6 +31,14 @@ def test_redirection_replaces_or_appends(any_parked, tmp_path):
     assert (tmp_path / "empty").read_text() == ""
 
 
+@pytest.mark.parametrize("name", ["'a<b'", '"<"', "a'<'b", "operator<", "A::operator<<", "A<int>",
+                                  "'>' A<B<C> >", "a->b A<B<C> >"])
+def test_only_an_open_template_hides_a_redirection(any_parked, tmp_path, name):
+    result = debugger.run("clhsdb", any_parked.pid, "-c", f"findsym no such {name} > out", status=1)
+    assert (tmp_path / "out").read_text() == "Symbol not found\n"
+    assert "Symbol" not in result.stdout
+
+
 def test_a_driver_may_read_the_file_once_it_sees_the_prompt(any_parked, tmp_path):
     with debugger.start("clhsdb", any_parked.pid, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                         bufsize=0) as process:

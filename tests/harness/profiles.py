@@ -18,7 +18,7 @@ ENGINES = ["perf", "ptrace"]
 NOT_SAMPLED = "[not sampled]"
 _SUMMARY = re.compile(
     r"time for ([\d.]+) s at \d+ Hz\nSamples: (\d+) taken, (\d+) incomplete, (\d+) missed\n"
-    r"Threads stopped: (\d+) times, ([\d.]+) ms in all")
+    r"Threads stopped: (\d+) times?, ([\d.]+) ms in all")
 
 
 class Summary(NamedTuple):

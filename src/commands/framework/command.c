@@ -1,6 +1,7 @@
 #include "commands/framework/command.h"
 
 #include "analysis/heap/class_prefetch.h"
+#include "base/log.h"
 #include "commands/framework/usage.h"
 #include "commands/io/output_file.h"
 
@@ -66,6 +67,7 @@ enum status execute(struct invocation *call) {
     struct error error = {0};
     call->error = &error;
     call->out = call->out ?: output_file_writer(&file);
+    log_debug("running %s", command->name);
     bool has_result = run_inspecting(call, result);
     if (call->shell->debuggee)
         report_warnings(call->shell->debuggee);

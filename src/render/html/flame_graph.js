@@ -267,7 +267,8 @@ function describe(box) {
   }
   const kinds = box.parent ? kindsOf(box) : [];
   const parts = kinds.map(([kind, samples]) => kinds.length > 1 ? `${kind} ${percent(samples, box.samples)}` : kind);
-  show("detail", [`${box.samples} samples, ${percent(box.samples, root.samples)} of all`, ...parts].join(" \u00b7 "));
+  const count = `${box.samples} ${box.samples === 1 ? "sample" : "samples"}`;
+  show("detail", [`${count}, ${percent(box.samples, root.samples)} of all`, ...parts].join(" \u00b7 "));
 }
 
 /**

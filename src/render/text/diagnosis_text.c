@@ -60,8 +60,8 @@ void write_deadlock_text(struct writer *out, const struct deadlock *deadlock) {
         write_heading(out, STYLE_ALERT,
                       "Deadlock: every carrier is pinned, and waits for a thread that needs one");
     else
-        write_heading(out, STYLE_ALERT, "Deadlock: a cycle of %zu thread%s",
-                      deadlock->threads.count, deadlock->threads.count == 1 ? "" : "s");
+        write_heading(out, STYLE_ALERT, "Deadlock: a cycle of %zu %s", deadlock->threads.count,
+                      plural(deadlock->threads.count, "thread", "threads"));
     for (size_t i = 0; i < deadlock->threads.count; i++) {
         const struct thread_stack *thread = deadlock->threads.items[i];
         write_placed_thread(out, thread);
@@ -86,7 +86,7 @@ static void write_contentions(struct writer *out, const struct diagnosis *diagno
     for (size_t i = 0; i < listed; i++) {
         const struct contention *contention = &diagnosis->contentions[i];
         write_format(out, "  %zu %s for ", contention->waiter_count,
-                     contention->waiter_count == 1 ? "thread waits" : "threads wait");
+                     plural(contention->waiter_count, "thread waits", "threads wait"));
         write_lock_object(out, contention->waiter->wait);
         write_lock_owner(out, contention->waiter);
         if (contention->waiter->owner)

@@ -62,7 +62,8 @@ static void write_table(const struct report *report, const char *heading,
     if (ranking->count > shown)
         write_line(out, "%20s(%zu more)", "", ranking->count - shown);
     if (ranking->passing)
-        write_line(out, "%20s(left out: %zu that only pass a call on)", "", ranking->passing);
+        write_line(out, "%20s(left out: %zu that only %s a call on)", "", ranking->passing,
+                   plural(ranking->passing, "passes", "pass"));
 }
 
 static void write_splits(const struct report *report) {
@@ -115,9 +116,8 @@ void render_profile_text(struct writer *out, const void *result) {
     bool is_ranked = rank_profile(profile, hides_idle(options), &arena, &report.rankings);
     out->out_of_memory |= !is_ranked;
     if (is_ranked && rankings->idle_samples)
-        write_line(out,
-                   "Left out: %" PRIu64 " samples (%.1f%%) of idle threads, which --idle shows",
-                   rankings->idle_samples,
+        write_line(out, "Left out: %" PRIu64 " %s (%.1f%%) of idle threads, which --idle shows",
+                   rankings->idle_samples, plural(rankings->idle_samples, "sample", "samples"),
                    percent(rankings->idle_samples, rankings->idle_samples + rankings->samples));
     if (is_ranked && rankings->samples)
         write_tables(&report, profile->summary.mode);

@@ -148,11 +148,12 @@ void write_crash(struct writer *out, const struct crash *crash) {
 
 static void write_dump_heading(struct writer *out, const struct thread_groups *groups) {
     const struct dump *dump = groups->dump;
-    write_format(out, "JVM %d (%s, %s): %zu thread%s", dump->jvm->pid,
+    write_format(out, "JVM %d (%s, %s): %zu %s", dump->jvm->pid,
                  dump->jvm->version ?: "unknown version", dump->jvm->arch, dump->thread_count,
-                 dump->thread_count == 1 ? "" : "s");
+                 plural(dump->thread_count, "thread", "threads"));
     if (groups->merged)
-        write_format(out, ", %zu distinct stack%s", groups->count, groups->count == 1 ? "" : "s");
+        write_format(out, ", %zu distinct %s", groups->count,
+                     plural(groups->count, "stack", "stacks"));
     if (dump->has_pause)
         write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
     if (dump->diagnosis && dump->diagnosis->vm_operation)
