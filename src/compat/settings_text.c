@@ -1,5 +1,7 @@
 #include "compat/settings_text.h"
 
+#include "analysis/values/properties.h"
+#include "hotspot/perf_counters.h"
 #include "render/text/value_text.h"
 
 #define UNREADABLE "<unreadable>"
@@ -18,7 +20,7 @@ static void write_flag_value(struct writer *out, const struct flag_value *flag) 
         write_literal(out, "null");
 }
 
-void write_flag(struct writer *out, const struct flag_value *flag) {
+static void write_flag(struct writer *out, const struct flag_value *flag) {
     static const char *const ORIGINS[ORIGIN_MASK + 1] = {
         [ORIGIN_DEFAULT] = "default",         [ORIGIN_COMMAND_LINE] = "command line",
         [ORIGIN_ENVIRONMENT] = "environment", [ORIGIN_FILE] = "config file",
@@ -34,7 +36,13 @@ void write_flag(struct writer *out, const struct flag_value *flag) {
                ORIGINS[flag->origin] ?: "unknown origin");
 }
 
-void write_flags_as_options(struct writer *out, const struct flag_values *flags) {
+void render_flags_text(struct writer *out, const void *result) {
+    const struct flag_values *flags = result;
+    for (size_t i = 0; i < flags->count; i++)
+        write_flag(out, &flags->items[i]);
+}
+
+static void write_flags_as_options(struct writer *out, const struct flag_values *flags) {
     write_literal(out, "Non-default VM flags: ");
     for (size_t i = 0; i < flags->count; i++) {
         const struct flag_value *flag = &flags->items[i];
@@ -49,7 +57,7 @@ void write_flags_as_options(struct writer *out, const struct flag_values *flags)
     write_literal(out, "\n");
 }
 
-void write_vm_arguments(struct writer *out, const struct vm_arguments *arguments) {
+static void write_vm_arguments(struct writer *out, const struct vm_arguments *arguments) {
     write_literal(out, "Command line: ");
     write_literal(out,
                   arguments->from_file ? "" : " "); /* jhsdb joins two lists, even empty ones */
@@ -66,14 +74,30 @@ static void write_text_or_object(struct writer *out, const struct java_value *va
     write_literal(out, value->is_cut ? "... (cut short)" : "");
 }
 
-void write_property(struct writer *out, const struct property *property) {
-    write_text_or_object(out, &property->key);
-    write_literal(out, " = ");
-    write_text_or_object(out, &property->value);
-    write_literal(out, "\n");
+void render_properties_text(struct writer *out, const void *result) {
+    const struct properties *properties = result;
+    for (size_t i = 0; i < properties->list.count; i++) {
+        write_text_or_object(out, &properties->list.items[i].key);
+        write_literal(out, " = ");
+        write_text_or_object(out, &properties->list.items[i].value);
+        write_literal(out, "\n");
+    }
 }
 
-void write_counter(struct writer *out, const struct perf_counter *counter) {
+void render_settings_text(struct writer *out, const void *result) {
+    const struct vm_settings *settings = result;
+    bool has_both = settings->has_properties && settings->has_flags;
+    write_literal(out, has_both ? "Java System Properties:\n\n" : "");
+    render_properties_text(out, &settings->properties);
+    write_literal(out, has_both ? "\nVM Flags:\n" : "");
+    if (settings->has_flags)
+        write_flags_as_options(out, &settings->flags);
+    if (settings->has_arguments)
+        write_vm_arguments(out, &settings->arguments);
+    write_literal(out, has_both ? "\n" : "");
+}
+
+static void write_counter(struct writer *out, const struct perf_counter *counter) {
     static const char *const UNITS[] = {[UNITS_BYTES] = " byte(s)",
                                         [UNITS_TICKS] = " tick(s)",
                                         [UNITS_EVENTS] = " event(s)",
@@ -85,4 +109,13 @@ void write_counter(struct writer *out, const struct perf_counter *counter) {
     else
         write_quoted(out, counter->text ?: "<of an unknown type>", UNQUOTED);
     write_literal(out, "\n");
+}
+
+void render_counters_text(struct writer *out, const void *result) {
+    const struct perf_counters *counters = result;
+    if (counters->state != COUNTERS_READY)
+        write_line(out, "PerfMemory is not %s",
+                   counters->state == COUNTERS_OFF ? "initialized" : "accessible");
+    for (size_t i = 0; i < counters->list.count; i++)
+        write_counter(out, &counters->list.items[i]);
 }

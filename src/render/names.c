@@ -1,5 +1,23 @@
 #include "render/names.h"
 
+// clang-format off
+const struct modifier CLASS_MODIFIERS[] = {
+    {0x1, "public", false}, {0x400, "abstract", false}, {0x10, "final", false},
+    {0x4000, "enum", true}, {0x1000, "synthetic", true}, {0},
+};
+const struct modifier FIELD_MODIFIERS[] = {
+    {0x2, "private", false}, {0x4, "protected", false}, {0x1, "public", false},
+    {0x8, "static", false}, {0x10, "final", false}, {0x40, "volatile", false},
+    {0x80, "transient", false}, {0x1000, "synthetic", true}, {0},
+};
+const struct modifier METHOD_MODIFIERS[] = {
+    {0x2, "private", false}, {0x4, "protected", false}, {0x1, "public", false},
+    {0x8, "static", false}, {0x400, "abstract", false}, {0x10, "final", false},
+    {0x100, "native", false}, {0x800, "strict", false}, {0x20, "synchronized", false},
+    {0x40, "bridge", true}, {0x1000, "synthetic", true}, {0x80, "varargs", true}, {0},
+};
+// clang-format on
+
 const char *profile_kind_name(enum profile_kind kind) {
     static const char *const NAMES[PROFILE_KIND_COUNT] = {
         "interpreted", "compiled", "inlined", "stub", "native", "VM", "unknown"};

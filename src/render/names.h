@@ -5,6 +5,16 @@
 #include "locate/kind_names.h"
 #include "profile/profile.h"
 
+struct modifier {
+    uint16_t flag;
+    const char *word;
+    bool is_implied; /* no source has that word */
+};
+
+/* Each ends with {0}. */
+extern const struct modifier CLASS_MODIFIERS[], FIELD_MODIFIERS[], METHOD_MODIFIERS[];
+#define ACCESS_INTERFACE 0x200
+
 const char *profile_kind_name(enum profile_kind kind);
 const char *thread_role_name(enum thread_role role);
 bool is_java_site(const struct site *site);

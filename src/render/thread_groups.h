@@ -29,3 +29,10 @@ struct thread_groups {
  * stay apart. */
 bool group_threads(const struct dump *dump, bool merge, struct arena *arena,
                    struct thread_groups *groups);
+
+/* One frame, shown alone. */
+struct thread_frame {
+    const struct thread_stack *thread;
+    size_t depth;
+    bool verbose;
+};

@@ -5,10 +5,6 @@
 #define CHUNK (4 * KIB)
 #define MAX_ARENA (4 * MIB)
 
-void search_deinit(struct search *search) {
-    free(search->hits.items);
-}
-
 static bool add_hit(struct search *search, uint64_t address, struct error *error) {
     if (search->hits.count == MAX_HITS)
         return error_set(error, ERROR_BAD_INPUT, "the search ends after %d hits", MAX_HITS);

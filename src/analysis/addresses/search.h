@@ -15,12 +15,9 @@ struct hit {
 
 struct search {
     uint64_t value;
-    ARRAY_OF(struct hit) hits;
-    uint64_t unreadable; /* the first address that could not be searched, or 0 */
+    ARRAY_OF(struct hit) hits; /* free its items */
+    uint64_t unreadable;       /* the first address that could not be searched, or 0 */
 };
-
-#define AUTO_SEARCH __attribute__((cleanup(search_deinit)))
-void search_deinit(struct search *search);
 
 /* The used part of every thread's stack. The JVM must stand still. Hits are kept on failure. */
 bool search_stacks(struct inspection *inspection, struct search *search, struct error *error);

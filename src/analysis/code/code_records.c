@@ -3,6 +3,7 @@
 #include "hotspot/classes/methods.h"
 #include "hotspot/classes/variables.h"
 #include "hotspot/objects/object_fields.h"
+#include "hotspot/objects/values.h"
 
 #define MAX_VALUES 2000000 /* of one nmethod */
 #define MAX_OBJECTS 1024   /* of one record */
@@ -221,4 +222,12 @@ bool code_record_read(struct record_reader *reader, uint64_t pc, struct code_rec
     }
     record->lacks_values = reading.failed;
     return true;
+}
+
+struct java_value code_constant(const struct code_value *value) {
+    if (strcmp(value->type_name, "oop") == 0)
+        return (struct java_value){.type = 'L', .bits = value->bits};
+    if (strcmp(value->type_name, "int") == 0)
+        return primitive_value('I', value->bits);
+    return primitive_value(strcmp(value->type_name, "long") == 0 ? 'J' : 'D', value->bits);
 }

@@ -24,6 +24,9 @@ struct code_value {
     };
 };
 
+/* Of one that is VALUE_CONSTANT or VALUE_IN_CODE. A reference is not followed. */
+struct java_value code_constant(const struct code_value *value);
+
 typedef COPY_OF(struct code_value) code_values;
 
 struct code_scope {

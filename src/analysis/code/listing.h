@@ -57,6 +57,8 @@ struct listing {
     uint64_t previous_codelet, next_codelet; /* where their code begins, or 0 */
     unsigned instruction_size;               /* 0 if it varies */
 
+    uint64_t requested; /* for the caller to set: an address to point out, or 0 */
+
     const uint8_t *bytes;
     uint64_t unreadable; /* where the lines end early, if `is_cut` */
     bool is_cut;

@@ -22,6 +22,7 @@ struct thread_contexts {
     size_t count;
     struct location *locations; /* of all their registers, so that they can be detailed together */
     size_t location_count;
+    bool is_detailed; /* the locations have been given their fleeting details */
 };
 
 /* For those of the inspection's threads that `select` passes. False without memory. */

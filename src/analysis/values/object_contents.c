@@ -3,19 +3,19 @@
 #include <inttypes.h>
 
 #include "graph/jvm/object_finder.h"
-#include "hotspot/objects/object_fields.h"
 #include "hotspot/objects/object_size.h"
 #include "hotspot/objects/values.h"
 
 /* An array may refer to a million long strings. */
 #define MOST_TEXT (256 * MIB)
 
-static bool add_member(struct view *view, struct object_contents *contents, const char *name,
-                       uint64_t offset, char type, struct error *error) {
+static bool add_member(struct view *view, struct object_contents *contents,
+                       const struct object_field *field, uint64_t offset, char type,
+                       struct error *error) {
     struct member_value *member = ARRAY_PUSH(&contents->members);
     if (!member)
         return error_no_memory(error);
-    member->name = name;
+    member->field = field;
     uint64_t address = contents->self.bits + offset;
     return value_in_heap(view, address, type, &member->value) ||
            error_set(error, ERROR_BAD_DATA, "the memory at 0x%016" PRIx64 " cannot be read",
@@ -29,7 +29,7 @@ static bool add_fields(struct view *view, struct object_contents *contents, uint
         return error_set(error, ERROR_BAD_DATA, "the fields of %s cannot be read",
                          class_name(view, klass) ?: "its class");
     for (const struct object_field *field = fields.items; fields.count--; field++)
-        if (!add_member(view, contents, field->name, field->offset, field->signature[0], error))
+        if (!add_member(view, contents, field, field->offset, field->signature[0], error))
             return false;
     return true;
 }

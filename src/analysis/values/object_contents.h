@@ -1,12 +1,14 @@
 /* All that one Java object holds. */
 #pragma once
 
+#include "analysis/values/vm_members.h"
+#include "hotspot/objects/object_fields.h"
 #include "session/inspection.h"
 
 #define MOST_ELEMENTS_SHOWN 1000000
 
 struct member_value {
-    const char *name; /* NULL for an element */
+    const struct object_field *field; /* NULL for an element */
     struct java_value value;
 };
 
@@ -23,3 +25,9 @@ struct object_contents {
 /* The JVM must stand still. Free `members.items` even if this fails. */
 bool read_object_contents(struct inspection *inspection, uint64_t address, uint32_t first_index,
                           struct object_contents *contents, struct error *error);
+
+/* What begins at an address: one of the two, and the other is zeroed. */
+struct inspected {
+    struct object_contents object;
+    struct vm_structure structure;
+};

@@ -1,5 +1,6 @@
 #include "analysis/values/vm_members.h"
 
+#include "analysis/values/catalog_entries.h"
 #include "hotspot/layout/type_meaning.h"
 #include "hotspot/objects/values.h"
 
@@ -84,13 +85,33 @@ static void read_value(const struct inspection *inspection, struct member *membe
     }
 }
 
-struct member read_member(const struct inspection *inspection, const struct vm_field_entry *field,
-                          uint64_t base) {
-    struct type_meaning meaning =
-        type_meaning(&inspection->view->layout->memo->catalog, field->type);
-    struct member member = {.field = field,
-                            .address = field->place + (field->is_static ? 0 : base),
-                            .is_inferred = meaning.is_inferred};
-    read_value(inspection, &member, meaning);
-    return member;
+static bool choose_members(const struct vmstructs *catalog, const struct vm_structure *structure,
+                           struct catalog_entries *entries) {
+    if (!structure->address)
+        return choose_fields(catalog, structure->type.name, STATIC_FIELDS, entries);
+    const struct vm_type_entry *chain[MAX_TYPE_DEPTH];
+    for (size_t depth = catalog_ancestry(catalog, structure->type.name, chain); depth--;)
+        if (!choose_fields(catalog, chain[depth]->name, INSTANCE_FIELDS, entries))
+            return false;
+    return true;
+}
+
+bool vm_structure_read(const struct inspection *inspection, const struct vmstructs *catalog,
+                       struct vm_structure *structure, struct error *error) {
+    struct catalog_entries entries = {0};
+    struct member *members =
+        choose_members(catalog, structure, &entries)
+            ? arena_array(inspection->view->arena, entries.fields.count + 1, sizeof *members)
+            : NULL;
+    for (size_t i = 0; members && i < entries.fields.count; i++) {
+        const struct vm_field_entry *field = &entries.fields.items[i];
+        struct type_meaning meaning = type_meaning(catalog, field->type);
+        members[i] = (struct member){*field, structure->address + field->place,
+                                     .is_inferred = meaning.is_inferred};
+        read_value(inspection, &members[i], meaning);
+    }
+    structure->members = members;
+    structure->count = entries.fields.count;
+    catalog_entries_clear(&entries);
+    return members || error_no_memory(error);
 }

@@ -12,7 +12,7 @@ enum member_kind {
 };
 
 struct member {
-    const struct vm_field_entry *field;
+    struct vm_field_entry field;
     uint64_t address;
     enum member_kind kind;
     bool is_inferred; /* vmStructs calls its type a structure, and its name says what it holds */
@@ -22,9 +22,16 @@ struct member {
     bool is_symbol;
 };
 
-/* The field is one of the catalog's. A static one ignores `base`. */
-struct member read_member(const struct inspection *inspection, const struct vm_field_entry *field,
-                          uint64_t base);
+struct vm_structure {
+    struct vm_type_entry type;    /* without a name for the static fields of all types */
+    uint64_t address;             /* 0 for static fields */
+    const struct member *members; /* in the view's arena; inherited ones first */
+    size_t count;
+};
+
+/* Reads the members, given the type, which is one of the catalog's, and the address. */
+bool vm_structure_read(const struct inspection *inspection, const struct vmstructs *catalog,
+                       struct vm_structure *structure, struct error *error);
 
 /* NULL unless what is at `address` has the shape of a Symbol. */
 const char *symbol_at(struct view *view, uint64_t address);

@@ -16,6 +16,10 @@ bool out_of_memory(void) {
     return console_error("out of memory");
 }
 
+bool parse_address_operand(struct invocation *call) {
+    return parse_address(call->operands.items[call->operands.count - 1], call->options);
+}
+
 const char *joined_operands(const struct invocation *call) {
     AUTO_WRITER struct writer storage = {0};
     return arena_string(call->arena, join_words(call->operands, 0, &storage));

@@ -116,6 +116,7 @@ struct command {
 /* For `parse`. The first two report an error and return false. */
 bool usage_error(const struct invocation *call);
 bool out_of_memory(void);
+bool parse_address_operand(struct invocation *call); /* the last, into a uint64_t of options */
 const char *joined_operands(const struct invocation *call); /* so that a name needs no quotes */
 
 /*

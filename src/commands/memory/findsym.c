@@ -1,6 +1,6 @@
 #include "commands/framework/command.h"
-#include "compat/clhsdb/symbol_text.h"
-#include "render/json/symbol_json.h"
+#include "compat/clhsdb/memory_text.h"
+#include "render/json/memory_json.h"
 
 static bool find_symbol(struct invocation *call, void *result) {
     struct symbol_address *symbol = result;

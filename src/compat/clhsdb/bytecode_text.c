@@ -1,36 +1,7 @@
 #include "compat/clhsdb/bytecode_text.h"
 
-#include "hotspot/objects/values.h"
+#include "render/bytecode_names.h"
 #include "render/names.h"
-#include "render/text/value_text.h"
-
-// clang-format off
-static const char *const MNEMONICS[OP_BREAKPOINT] = {
-    "nop", "aconst_null", "iconst_m1", "iconst_0", "iconst_1", "iconst_2", "iconst_3", "iconst_4",
-    "iconst_5", "lconst_0", "lconst_1", "fconst_0", "fconst_1", "fconst_2", "dconst_0", "dconst_1",
-    "bipush", "sipush", "ldc", "ldc_w", "ldc2_w", "iload", "lload", "fload", "dload", "aload",
-    "iload_0", "iload_1", "iload_2", "iload_3", "lload_0", "lload_1", "lload_2", "lload_3",
-    "fload_0", "fload_1", "fload_2", "fload_3", "dload_0", "dload_1", "dload_2", "dload_3",
-    "aload_0", "aload_1", "aload_2", "aload_3", "iaload", "laload", "faload", "daload", "aaload",
-    "baload", "caload", "saload", "istore", "lstore", "fstore", "dstore", "astore", "istore_0",
-    "istore_1", "istore_2", "istore_3", "lstore_0", "lstore_1", "lstore_2", "lstore_3", "fstore_0",
-    "fstore_1", "fstore_2", "fstore_3", "dstore_0", "dstore_1", "dstore_2", "dstore_3", "astore_0",
-    "astore_1", "astore_2", "astore_3", "iastore", "lastore", "fastore", "dastore", "aastore",
-    "bastore", "castore", "sastore", "pop", "pop2", "dup", "dup_x1", "dup_x2", "dup2", "dup2_x1",
-    "dup2_x2", "swap", "iadd", "ladd", "fadd", "dadd", "isub", "lsub", "fsub", "dsub", "imul",
-    "lmul", "fmul", "dmul", "idiv", "ldiv", "fdiv", "ddiv", "irem", "lrem", "frem", "drem", "ineg",
-    "lneg", "fneg", "dneg", "ishl", "lshl", "ishr", "lshr", "iushr", "lushr", "iand", "land", "ior",
-    "lor", "ixor", "lxor", "iinc", "i2l", "i2f", "i2d", "l2i", "l2f", "l2d", "f2i", "f2l", "f2d",
-    "d2i", "d2l", "d2f", "i2b", "i2c", "i2s", "lcmp", "fcmpl", "fcmpg", "dcmpl", "dcmpg", "ifeq",
-    "ifne", "iflt", "ifge", "ifgt", "ifle", "if_icmpeq", "if_icmpne", "if_icmplt", "if_icmpge",
-    "if_icmpgt", "if_icmple", "if_acmpeq", "if_acmpne", "goto", "jsr", "ret", "tableswitch",
-    "lookupswitch", "ireturn", "lreturn", "freturn", "dreturn", "areturn", "return", "getstatic",
-    "putstatic", "getfield", "putfield", "invokevirtual", "invokespecial", "invokestatic",
-    "invokeinterface", "invokedynamic", "new", "newarray", "anewarray", "arraylength", "athrow",
-    "checkcast", "instanceof", "monitorenter", "monitorexit", "wide", "multianewarray", "ifnull",
-    "ifnonnull", "goto_w", "jsr_w",
-};
-// clang-format on
 
 void write_declaration(struct writer *out, struct member_name member) {
     bool is_method = member.signature[0] == '(';
@@ -41,12 +12,6 @@ void write_declaration(struct writer *out, struct member_name member) {
     write_format(out, " %s", member.name);
     if (is_method)
         write_parameter_types(out, member.signature);
-}
-
-void write_pool_number(struct writer *out, const struct pool_entry *entry) {
-    static const char TYPES[] = "IFJD";
-    struct java_value value = primitive_value(TYPES[entry->tag - TAG_INTEGER], entry->bits);
-    write_primitive(out, &value);
 }
 
 void write_pool_string(struct writer *out, const struct pool_entry *entry) {
@@ -112,12 +77,6 @@ static void write_pool_operand(struct writer *out, const struct constant_pool *p
         write_format(out, " %d", instruction->extra);
 }
 
-static void write_element_type(struct writer *out, int64_t type) {
-    enum { FIRST = 4, LAST = 11 };
-    write_literal(out, " ");
-    write_type(out, type >= FIRST && type <= LAST ? &"ZCFDBSIJ"[type - FIRST] : "");
-}
-
 static void write_operands(struct writer *out, const struct constant_pool *pool,
                            const struct java_instruction *instruction) {
     switch (instruction->form) {
@@ -134,6 +93,7 @@ static void write_operands(struct writer *out, const struct constant_pool *pool,
         write_format(out, " #%" PRId64 " by %d", instruction->operand, instruction->extra);
         break;
     case FORM_NEW_ARRAY:
+        write_literal(out, " ");
         write_element_type(out, instruction->operand);
         break;
     case FORM_SWITCH:

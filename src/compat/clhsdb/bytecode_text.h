@@ -10,5 +10,4 @@ void write_java_instruction(struct writer *out, const struct constant_pool *pool
 /* "int count" or "void wait(long)". */
 void write_declaration(struct writer *out, struct member_name member);
 
-void write_pool_number(struct writer *out, const struct pool_entry *entry);
 void write_pool_string(struct writer *out, const struct pool_entry *entry);

@@ -1,44 +1,16 @@
 #include "compat/clhsdb/class_text.h"
 
+#include "analysis/code/class_metadata.h"
 #include "compat/clhsdb/bytecode_text.h"
+#include "hotspot/classes/loaded_classes.h"
+#include "render/bytecode_names.h"
 #include "render/names.h"
 
-struct modifier {
-    uint16_t flag;
-    const char *word;
-};
-
-static const struct modifier CLASS_MODIFIERS[] = {
-    {0x1, "public "},    {0x400, "abstract "},     {0x10, "final "},
-    {0x4000, "[enum] "}, {0x1000, "[synthetic] "}, {0},
-};
-static const struct modifier FIELD_MODIFIERS[] = {
-    {0x2, "private "},    {0x4, "protected "},      {0x1, "public "},
-    {0x8, "static "},     {0x10, "final "},         {0x40, "volatile "},
-    {0x80, "transient "}, {0x1000, "[synthetic] "}, {0},
-};
-static const struct modifier METHOD_MODIFIERS[] = {
-    {0x2, "private "},
-    {0x4, "protected "},
-    {0x1, "public "},
-    {0x8, "static "},
-    {0x400, "abstract "},
-    {0x10, "final "},
-    {0x100, "native "},
-    {0x800, "strict "},
-    {0x20, "synchronized "},
-    {0x40, "[bridge] "},
-    {0x1000, "[synthetic] "},
-    {0x80, "[varargs] "},
-    {0},
-};
-
-#define ACCESS_INTERFACE 0x200
-
+/* jhsdb puts those in brackets that are no keywords. */
 static void write_modifiers(struct writer *out, uint32_t flags, const struct modifier *modifier) {
     for (; modifier->word; modifier++)
         if (flags & modifier->flag)
-            write_literal(out, modifier->word);
+            write_format(out, modifier->is_implied ? "[%s] " : "%s ", modifier->word);
 }
 
 static void write_heading(struct writer *out, const char *heading) {
@@ -93,7 +65,7 @@ static void write_field(struct writer *out, const struct constant_pool *pool,
     write_line(out, " (offset = %u)", field->offset);
 }
 
-void write_class(struct writer *out, const struct class_details *class) {
+static void write_class(struct writer *out, const struct class_details *class) {
     write_literal(out, "\n");
     write_class_title(out, class->title);
     write_literal(out, "\n\n\n");
@@ -155,22 +127,7 @@ static void write_entry_value(struct writer *out, const struct constant_pool *po
         write_bootstrap_method(out, &pool->bootstraps[entry->first]);
 }
 
-void write_constant_pool(struct writer *out, const struct constant_pool *pool) {
-    static const char *const TAGS[TAG_COUNT] = {[TAG_UTF8] = "Utf8",
-                                                [TAG_INTEGER] = "Integer",
-                                                "Float",
-                                                "Long",
-                                                "Double",
-                                                "Class",
-                                                "String",
-                                                "Fieldref",
-                                                "Methodref",
-                                                "InterfaceMethodref",
-                                                "NameAndType",
-                                                [TAG_METHOD_HANDLE] = "MethodHandle",
-                                                "MethodType",
-                                                "Dynamic",
-                                                "InvokeDynamic"};
+static void write_constant_pool(struct writer *out, const struct constant_pool *pool) {
     write_literal(out, "\n");
     write_pool_title(out, pool);
     write_heading(out, "Holder Class");
@@ -182,36 +139,26 @@ void write_constant_pool(struct writer *out, const struct constant_pool *pool) {
             continue;
         write_format(out, "%zu JVM_CONSTANT_%s%s%s ", i,
                      entry->tag == TAG_CLASS && !entry->resolved ? "Unresolved" : "",
-                     TAGS[entry->tag], entry->is_in_error ? "InError" : "");
+                     POOL_TAG_NAMES[entry->tag], entry->is_in_error ? "InError" : "");
         write_entry_value(out, pool, entry);
         write_literal(out, " \n");
     }
     write_literal(out, "\n\n");
 }
 
-static void write_bytecodes(struct writer *out, const struct method_details *method,
-                            const struct class_title *const *holders) {
-    AUTO_FREE uint16_t *starting = calloc(UINT16_MAX + 1, sizeof *starting); /* lines, by bci */
-    if (!starting) {
-        out->out_of_memory = true;
-        return;
-    }
-    for (size_t i = method->lines.count; i--;)
-        starting[method->lines.items[i].bci] = method->lines.items[i].line;
+static void write_bytecodes(struct writer *out, const struct method_listing *listing) {
+    const struct method_details *method = &listing->details;
     write_heading(out, "Bytecode");
     write_line(out, "%sbci   bytecode ", method->lines.items ? "line " : "");
-    int line = -1;
-    for (size_t i = 0, bci = 0; i < method->code.instructions.count; i++) {
+    for (size_t i = 0; i < method->code.instructions.count; i++) {
         const struct java_instruction *instruction = &method->code.instructions.items[i];
-        for (; bci <= instruction->bci; bci++)
-            line = starting[bci] ?: line;
         if (method->lines.items)
-            write_format(out, "%d   ", line);
+            write_format(out, "%d   ", listing->lines[i]);
         write_format(out, "%u   ", instruction->bci);
         write_java_instruction(out, method->pool, instruction);
-        if (holders[i]) {
+        if (listing->holders[i]) {
             write_literal(out, " of ");
-            write_class_title(out, holders[i]);
+            write_class_title(out, listing->holders[i]);
         }
         write_literal(out, " \n");
     }
@@ -230,8 +177,8 @@ static void write_handlers(struct writer *out, const struct method_details *meth
     write_literal(out, "\n");
 }
 
-void write_method(struct writer *out, const struct method_details *method,
-                  const struct class_title *const *holders) {
+static void write_method(struct writer *out, const struct method_listing *listing) {
+    const struct method_details *method = &listing->details;
     write_literal(out, "\n");
     write_title_of(out, method);
     write_literal(out, "\n\nHolder Class\n");
@@ -251,9 +198,25 @@ void write_method(struct writer *out, const struct method_details *method,
         write_literal(out, "\n");
         return;
     }
-    write_bytecodes(out, method, holders);
+    write_bytecodes(out, listing);
     if (method->tables.handler_count)
         write_handlers(out, method);
     write_heading(out, "Constant Pool");
     write_pool_title(out, method->pool);
+}
+
+void render_metadata_text(struct writer *out, const void *result) {
+    const struct class_metadata *metadata = result;
+    if (metadata->kind == METADATA_CLASS)
+        write_class(out, &metadata->class);
+    else if (metadata->kind == METADATA_METHOD)
+        write_method(out, &metadata->method);
+    else if (metadata->kind == METADATA_POOL)
+        write_constant_pool(out, metadata->pool);
+}
+
+void render_classes_text(struct writer *out, const void *result) {
+    const struct loaded_classes *classes = result;
+    for (size_t i = 0; i < classes->count; i++)
+        write_line(out, "%s @" ADDRESS_FORMAT, classes->items[i].name, classes->items[i].address);
 }

@@ -9,9 +9,5 @@ void write_class_title(struct writer *out, const struct class_title *class);
 /* `generic` is its generic signature, or NULL. */
 void write_method_title(struct writer *out, const struct java_method *method, const char *generic);
 
-void write_class(struct writer *out, const struct class_details *class);
-void write_constant_pool(struct writer *out, const struct constant_pool *pool);
-
-/* `holders` is what method_member_holders gives. */
-void write_method(struct writer *out, const struct method_details *method,
-                  const struct class_title *const *holders);
+void render_classes_text(struct writer *out, const void *result);  /* struct loaded_classes */
+void render_metadata_text(struct writer *out, const void *result); /* struct class_metadata */

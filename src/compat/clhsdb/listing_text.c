@@ -1,8 +1,8 @@
 #include "compat/clhsdb/listing_text.h"
 
+#include "analysis/code/listing.h"
 #include "compat/clhsdb/class_text.h"
 #include "compat/clhsdb/location_text.h"
-#include "hotspot/objects/values.h"
 #include "render/names.h"
 #include "render/text/location_label.h"
 #include "render/text/value_text.h"
@@ -34,22 +34,14 @@ static void write_slot(struct writer *out, struct frame_slot slot, const char *s
         write_format(out, "%s[%" PRIu64 "]", stack, slot.offset);
 }
 
-static void write_number(struct writer *out, char type, uint64_t bits, const char *suffix) {
-    struct java_value number = primitive_value(type, bits);
-    write_primitive(out, &number);
-    write_literal(out, suffix);
-}
-
 static void write_constant(struct writer *out, const struct code_value *value) {
+    struct java_value constant = code_constant(value);
     write_format(out, "%s ", value->type_name);
-    if (strcmp(value->type_name, "oop") == 0)
-        write_format(out, value->bits ? ADDRESS_FORMAT : "null", value->bits);
-    else if (strcmp(value->type_name, "int") == 0)
-        write_number(out, 'I', value->bits, "");
-    else if (strcmp(value->type_name, "long") == 0)
-        write_number(out, 'J', value->bits, "L");
+    if (constant.type == 'L' && constant.bits)
+        write_address(out, constant.bits);
     else
-        write_number(out, 'D', value->bits, "D");
+        write_java_value(out, &constant);
+    write_literal(out, constant.type == 'J' ? "L" : constant.type == 'D' ? "D" : "");
 }
 
 static void write_value(struct writer *out, const struct code_value *value) {
@@ -275,7 +267,8 @@ static void write_code_line(struct writer *out, const struct listing *listing,
     write_literal(out, "\n");
 }
 
-void write_listing(struct writer *out, const struct listing *listing, uint64_t marked) {
+void render_listing_text(struct writer *out, const void *result) {
+    const struct listing *listing = result;
     write_head(out, listing);
     size_t mark = 0, record = 0, map = 0;
     for (size_t i = 0; i < listing->lines.count; i++) {
@@ -283,7 +276,7 @@ void write_listing(struct writer *out, const struct listing *listing, uint64_t m
         for (; mark < listing->marks.count && listing->marks.items[mark].address < line->range.end;
              mark++)
             write_line(out, "[%s]", listing->marks.items[mark].name);
-        if (marked && range_contains(line->range, marked))
+        if (listing->requested && range_contains(line->range, listing->requested))
             write_literal(out, "[Requested Address]\n");
         write_code_line(out, listing, line);
         for (; record < listing->records.count &&

@@ -1,5 +1,7 @@
 #include "compat/clhsdb/object_text.h"
 
+#include "analysis/values/object_contents.h"
+#include "hotspot/classes/metadata.h"
 #include "render/text/value_text.h"
 
 void write_jhsdb_value(struct writer *out, const struct java_value *value) {
@@ -31,8 +33,8 @@ static void write_members(struct writer *out, const struct object_contents *cont
                           size_t end) {
     for (size_t i = begin; i < end; i++) {
         const struct member_value *member = &contents->members.items[i];
-        if (member->name)
-            write_format(out, "%s: ", member->name);
+        if (member->field)
+            write_format(out, "%s: ", member->field->name);
         else
             write_format(out, "%zu: ", contents->first_index + i);
         write_jhsdb_value(out, &member->value);
@@ -40,7 +42,7 @@ static void write_members(struct writer *out, const struct object_contents *cont
     }
 }
 
-void write_object_contents(struct writer *out, const struct object_contents *contents) {
+static void write_object_contents(struct writer *out, const struct object_contents *contents) {
     const struct java_value *self = &contents->self;
     write_literal(out, "instance of ");
     write_jhsdb_value(out, self);
@@ -58,4 +60,83 @@ void write_object_contents(struct writer *out, const struct object_contents *con
     if (next < self->length)
         write_line(out, "... %zu more elements: inspect " ADDRESS_FORMAT " %zu",
                    self->length - next, self->bits, next);
+}
+
+static void write_place(struct writer *out, const char *type, uint64_t address) {
+    if (type)
+        write_format(out, "%s @ ", type);
+    if (address)
+        write_address(out, address);
+    else
+        write_literal(out, "null");
+}
+
+static void write_value(struct writer *out, const struct member *member) {
+    switch (member->kind) {
+    case MEMBER_STRUCTURE:
+        write_place(out, member->field.type, member->address);
+        break;
+    case MEMBER_UNREADABLE:
+        write_format(out, "** BAD ADDRESS %" PRIx64 " **", member->address);
+        break;
+    case MEMBER_JAVA:
+        write_jhsdb_value(out, &member->value);
+        break;
+    case MEMBER_UNSIGNED:
+        write_format(out, "%" PRIu64, member->value.bits);
+        break;
+    case MEMBER_POINTER:
+        write_place(out, member->pointee, member->value.bits);
+        break;
+    }
+}
+
+/* What jhsdb would not show of a value goes on a second line. */
+static void write_member(struct writer *out, const struct member *member) {
+    write_format(out, "%s %s: ", member->field.type, member->field.full_name);
+    if (member->is_inferred) {
+        write_place(out, member->field.type, member->address);
+        write_literal(out, "\n    = ");
+    }
+    write_value(out, member);
+    write_literal(out, "\n");
+    if (!member->text)
+        return;
+    write_literal(out, member->is_symbol ? "    = #" : "    = ");
+    write_quoted(out, member->text, member->is_symbol ? UNQUOTED : '"');
+    write_literal(out, "\n");
+}
+
+static void write_structure(struct writer *out, const struct vm_structure *structure) {
+    for (size_t i = 0; i < structure->count; i++)
+        write_member(out, &structure->members[i]);
+}
+
+void render_inspected_text(struct writer *out, const void *result) {
+    const struct inspected *inspected = result;
+    const struct vm_type_entry *type = &inspected->structure.type;
+    if (type->name)
+        write_line(out, "Type is %s (size of %" PRId64 ")", type->name, (int64_t)type->size);
+    else
+        write_object_contents(out, &inspected->object);
+    write_structure(out, &inspected->structure);
+}
+
+void render_structure_text(struct writer *out, const void *result) {
+    const struct vm_structure *structure = result;
+    if (structure->address)
+        write_line(out, "pointer to %s @ " ADDRESS_FORMAT " (size = %" PRId64 ")",
+                   structure->type.name, structure->address, (int64_t)structure->type.size);
+    else if (structure->type.name)
+        write_line(out, "Static fields of %s", structure->type.name);
+    else
+        write_line(out, "All known static fields");
+    write_structure(out, structure);
+}
+
+void render_vm_symbol_text(struct writer *out, const void *result) {
+    const struct vm_symbol *symbol = result;
+    write_literal(out, "#");
+    write_quoted(out, symbol->text, UNQUOTED);
+    write_literal(out, "\n");
 }

@@ -259,3 +259,17 @@ void render_java_threads_json(struct writer *out, const void *result) {
         }
     }
 }
+
+void render_frame_json(struct writer *out, const void *result) {
+    const struct thread_frame *shown = result;
+    const struct thread_stack *thread = shown->thread;
+    const struct frame *frame = &thread->frames[shown->depth];
+    JSON_RECORD (json, out) {
+        JSON_OBJECT (json, "thread")
+            json_thread_members(json, thread);
+        json_unsigned(json, "number", shown->depth);
+        put_frame_members(json, frame, true);
+        if (thread->locals && frame->site->method)
+            json_locals_members(json, &thread->locals[shown->depth]);
+    }
+}

@@ -207,8 +207,11 @@ static void write_frames(struct writer *out, struct frame_cache *cache,
     }
 }
 
-void write_one_frame(struct writer *out, const struct thread_stack *thread, size_t depth,
-                     bool verbose) {
+void render_frame_text(struct writer *out, const void *result) {
+    const struct thread_frame *shown = result;
+    const struct thread_stack *thread = shown->thread;
+    size_t depth = shown->depth;
+    bool verbose = shown->verbose;
     const struct frame_locals *locals = thread->locals ? &thread->locals[depth] : NULL;
     const int indent = DETAIL_INDENT + NUMBER_WIDTH;
     write_thread_heading(out, thread, verbose);

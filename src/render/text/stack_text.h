@@ -6,9 +6,8 @@
 
 void write_crash(struct writer *out, const struct crash *crash);
 
-/* Its thread's heading, the frame with its number, and its variables. */
-void write_one_frame(struct writer *out, const struct thread_stack *thread, size_t depth,
-                     bool verbose);
+/* A struct thread_frame: its thread's heading, the frame with its number, and its variables. */
+void render_frame_text(struct writer *out, const void *result);
 
 /* `verbose` adds each frame's pc and compile id, and each thread's
  * JavaThread* and VM state. */

@@ -1,18 +1,7 @@
 /* The commands that show a frame's variables. */
-#include "commands/framework/arguments.h"
 #include "commands/framework/command.h"
-#include "commands/framework/targets.h"
+#include "render/json/stack_json.h"
 #include "render/text/stack_text.h"
-#include "session/debuggee.h"
-
-static const struct dump *take_dump(struct debuggee *debuggee, const struct dump_request *request) {
-    struct error error;
-    const struct dump *dump = debuggee_dump(debuggee, request, &error);
-    report_warnings(debuggee);
-    if (!dump)
-        console_report(&error);
-    return dump;
-}
 
 /* The count of its frames if there is none. */
 static size_t first_java_frame(const struct thread_stack *thread) {
@@ -23,9 +12,9 @@ static size_t first_java_frame(const struct thread_stack *thread) {
 }
 
 /* The Java thread that crashed, else main, else the oldest Java thread that is in Java code. */
-static bool choose_thread(struct shell *shell) {
+static bool choose_thread(struct shell *shell, struct error *error) {
     const struct dump *dump =
-        take_dump(shell->debuggee, &(struct dump_request){.threads_only = true});
+        debuggee_dump(shell->debuggee, &(struct dump_request){.threads_only = true}, error);
     if (!dump)
         return false;
     bool has_crashed =
@@ -38,7 +27,7 @@ static bool choose_thread(struct shell *shell) {
         if (dump->threads[i].java && dump->threads[i].java->last_java_sp)
             chosen = &dump->threads[i];
     if (!chosen)
-        return console_error("no thread has been chosen: try thread NAME");
+        return error_set(error, ERROR_NOT_FOUND, "no thread has been chosen: try thread NAME");
     shell_choose_thread(shell, (struct chosen_thread){
                                    chosen->nid, chosen->java ? chosen->java->java_id : 0, false});
     console_note("The current thread is \"%s\"%s; thread NAME chooses another.", chosen->name ?: "",
@@ -56,21 +45,22 @@ static bool is_chosen(const struct thread_stack *thread, const void *context) {
            (!java || !java->java_id || !chosen->java_id || java->java_id == chosen->java_id);
 }
 
-/* Reports its own errors. */
-static const struct thread_stack *read_chosen_thread(struct shell *shell) {
-    if (!shell->thread.nid && !choose_thread(shell))
+static const struct thread_stack *read_chosen_thread(struct shell *shell, struct error *error) {
+    if (!shell->thread.nid && !choose_thread(shell, error))
         return NULL;
     struct dump_request request = {
         .locals = true, .select = is_chosen, .select_context = &shell->thread};
-    const struct dump *dump = take_dump(shell->debuggee, &request);
+    const struct dump *dump = debuggee_dump(shell->debuggee, &request, error);
     if (!dump || dump->thread_count)
         return dump ? dump->threads : NULL;
     if (shell->thread.is_virtual)
-        console_error("virtual thread #%" PRId64 " has left its carrier: try stack --virtual "
-                      "--locals --thread '#%" PRId64 "'",
-                      shell->thread.java_id, shell->thread.java_id);
+        error_set(error, ERROR_NOT_FOUND,
+                  "virtual thread #%" PRId64 " has left its carrier: try stack --virtual "
+                  "--locals --thread '#%" PRId64 "'",
+                  shell->thread.java_id, shell->thread.java_id);
     else
-        console_error("thread %d has ended: choose another with thread NAME", shell->thread.nid);
+        error_set(error, ERROR_NOT_FOUND, "thread %d has ended: choose another with thread NAME",
+                  shell->thread.nid);
     return NULL;
 }
 
@@ -99,57 +89,41 @@ static size_t find_frame(const struct thread_stack *thread, const struct chosen_
     return found;
 }
 
-static bool has_no_frames(const struct thread_stack *thread) {
-    return console_error("\"%s\" has no Java frames: choose another thread with thread NAME",
-                         thread->name ?: "");
+static bool parse_frame_number(struct invocation *call) {
+    const char *text = call->operands.items[0];
+    uint64_t *number = call->options;
+    return !text || (read_number(text + (*text == '#'), 10, number) && *number <= UINT32_MAX) ||
+           console_error("'%s' is not a frame's number; stack --locals shows them", text);
 }
 
-static bool show_current_frame(struct shell *shell) {
-    const struct thread_stack *thread = read_chosen_thread(shell);
+/* With a number, it also makes that the current frame. */
+static bool read_frame(struct invocation *call, void *result) {
+    struct shell *shell = call->shell;
+    const struct thread_stack *thread = read_chosen_thread(shell, call->error);
     if (!thread)
         return false;
-    const struct chosen_frame *chosen = &shell->frame;
-    size_t depth = chosen->is_chosen ? find_frame(thread, chosen) : first_java_frame(thread);
-    if (depth == thread->frame_count && !chosen->is_chosen)
-        return has_no_frames(thread);
-    if (depth == thread->frame_count)
-        return console_error(
-            "the chosen frame is no longer found on the stack of \"%s\", which has "
-            "run since: type pause, then choose a frame again",
-            thread->name ?: "");
-    write_one_frame(console_out(), thread, depth, shell->verbose);
-    return true;
-}
-
-static bool choose_frame(struct shell *shell, size_t depth) {
-    const struct thread_stack *thread = read_chosen_thread(shell);
-    if (!thread)
-        return false;
-    if (!thread->frame_count)
-        return has_no_frames(thread);
-    if (depth >= thread->frame_count)
-        return console_error("\"%s\" has no frame %zu: its frames are 0 to %zu", thread->name ?: "",
-                             depth, thread->frame_count - 1);
-    shell->frame = describe_frame(thread, depth);
-    write_one_frame(console_out(), thread, depth, shell->verbose);
-    return true;
-}
-
-static enum status command_locals(const struct invocation *call) {
-    return status_of(show_current_frame(call->shell));
-}
-
-static enum status command_frame(const struct invocation *call) {
-    if (call->words.count > 2)
-        return command_usage(call);
-    if (call->words.count == 1)
-        return command_locals(call);
-    const char *text = call->words.items[1];
-    uint64_t depth;
-    if (!read_number(text + (*text == '#'), 10, &depth) || depth > UINT32_MAX)
-        return status_of(
-            console_error("'%s' is not a frame's number; stack --locals shows them", text));
-    return status_of(choose_frame(call->shell, depth));
+    bool has_number = call->operands.count;
+    size_t depth = has_number               ? *(const uint64_t *)call->options
+                   : shell->frame.is_chosen ? find_frame(thread, &shell->frame)
+                                            : first_java_frame(thread);
+    *(struct thread_frame *)result = (struct thread_frame){thread, depth, shell->verbose};
+    if (depth < thread->frame_count) {
+        if (has_number)
+            shell->frame = describe_frame(thread, depth);
+        return true;
+    }
+    const char *name = thread->name ?: "";
+    if (has_number && thread->frame_count)
+        return error_set(call->error, ERROR_NOT_FOUND,
+                         "\"%s\" has no frame %zu: its frames are 0 to %zu", name, depth,
+                         thread->frame_count - 1);
+    if (!has_number && shell->frame.is_chosen)
+        return error_set(call->error, ERROR_NOT_FOUND,
+                         "the chosen frame is no longer found on the stack of \"%s\", which has "
+                         "run since: type pause, then choose a frame again",
+                         name);
+    return error_set(call->error, ERROR_NOT_FOUND,
+                     "\"%s\" has no Java frames: choose another thread with thread NAME", name);
 }
 
 #define CURRENT_THREAD_HELP                                                                        \
@@ -165,7 +139,12 @@ const struct command FRAME_COMMAND = {
                "numbers.\n" CURRENT_THREAD_HELP,
     .examples = "frame 7\n",
     .need = NEEDS_INSTANT,
-    .legacy = command_frame,
+    .options_size = sizeof(uint64_t),
+    .max_operands = 1,
+    .parse = parse_frame_number,
+    .run = read_frame,
+    .result_size = sizeof(struct thread_frame),
+    .render = {[FORMAT_TEXT] = render_frame_text, [FORMAT_JSON] = render_frame_json},
 };
 
 const struct command LOCALS_COMMAND = {
@@ -176,5 +155,7 @@ const struct command LOCALS_COMMAND = {
         "Until frame chooses another, that is the innermost Java frame.\n" CURRENT_THREAD_HELP,
     .examples = "locals\n",
     .need = NEEDS_INSTANT,
-    .legacy = command_locals,
+    .run = read_frame,
+    .result_size = sizeof(struct thread_frame),
+    .render = {[FORMAT_TEXT] = render_frame_text, [FORMAT_JSON] = render_frame_json},
 };

@@ -1,0 +1,7 @@
+/* Classes, their methods and their constant pools. */
+#pragma once
+
+#include "base/writer.h"
+
+void render_classes_json(struct writer *out, const void *result);  /* struct loaded_classes */
+void render_metadata_json(struct writer *out, const void *result); /* struct class_metadata */
