@@ -24,18 +24,15 @@ void json_destroy(yajl_gen *json) {
         yajl_gen_free(*json);
 }
 
-void json_end_line(yajl_gen json, struct writer *out) {
-    write_literal(out, "\n");
-    yajl_gen_reset(json, NULL);
-}
-
-void json_end_buffered_line(yajl_gen json, struct writer *out) {
+void json_end_buffered_record(yajl_gen json, struct writer *out) {
     const unsigned char *text;
     size_t size;
+    json_close_object(json);
     yajl_gen_get_buf(json, &text, &size);
     write_escaped_json(out, (const char *)text, size);
+    write_literal(out, "\n");
     yajl_gen_clear(json);
-    json_end_line(json, out);
+    yajl_gen_reset(json, NULL);
 }
 
 yajl_gen json_open_record(struct writer *out) {
@@ -46,7 +43,8 @@ yajl_gen json_open_record(struct writer *out) {
 }
 
 yajl_gen json_close_record(yajl_gen json, struct writer *out) {
-    json_end_record(json, out);
+    json_close_object(json);
+    write_literal(out, "\n");
     yajl_gen_free(json);
     return NULL;
 }
@@ -68,11 +66,6 @@ void json_close_object(yajl_gen json) {
 void json_begin_record(yajl_gen json) {
     json_open_object(json, NULL);
     json_number(json, "schema", JSON_SCHEMA);
-}
-
-void json_end_record(yajl_gen json, struct writer *out) {
-    json_close_object(json);
-    json_end_line(json, out);
 }
 
 void json_open_array(yajl_gen json, const char *key) {

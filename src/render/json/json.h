@@ -47,16 +47,10 @@ yajl_gen json_create(struct writer *out);
 #define AUTO_JSON __attribute__((cleanup(json_destroy)))
 void json_destroy(yajl_gen *json);
 
-/* Ends a top-level value with a newline, and gets ready for another. */
-void json_end_line(yajl_gen json, struct writer *out);
-
-/* The same pair for many short values: each reaches the writer in one piece, at its end. */
+/* Faster than JSON_RECORD for very many short records: each reaches the writer in one piece. */
 yajl_gen json_create_buffered(struct writer *out);
-void json_end_buffered_line(yajl_gen json, struct writer *out);
-
-/* Around the members of one line's object, which begins with the schema. */
 void json_begin_record(yajl_gen json);
-void json_end_record(yajl_gen json, struct writer *out);
+void json_end_buffered_record(yajl_gen json, struct writer *out);
 
 void json_open_object(yajl_gen json, const char *key);
 void json_close_object(yajl_gen json);

@@ -112,7 +112,6 @@ void write_locations_json(struct writer *out, const struct location *locations, 
     for (size_t i = 0; json && i < count; i++) {
         json_begin_record(json);
         json_location_members(json, &locations[i]);
-        json_close_object(json);
-        json_end_buffered_line(json, out);
+        json_end_buffered_record(json, out);
     }
 }
