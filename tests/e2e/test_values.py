@@ -45,6 +45,8 @@ def test_objects(escapes):
 def test_settings(escapes):
     properties, flag = exhibits.answers(escapes, "sysprops", "flags ErrorFile")
     assert r'''escapes\x00\\ = nul\x00 "quoted" back\\n 'single'\n''' in properties.splitlines()
+    (text,) = exhibits.answers(escapes, "sysprops --format json")
+    assert {"schema": 1, "name": "escapes\0\\", "value": TEXT} in debugger.json_lines(text)
     assert flag == r'ErrorFile = "a\"b\\c" command line' + "\n"
 
 
