@@ -174,6 +174,7 @@ def test_forget_lets_the_place_be_read(tokens, ask):
 def test_the_bounds_of_the_heap_do_not_go_stale(tokens, ask):
     bottom = re.search(r"In Java heap \[(0x\w+)", ask(f"findpc {look_up(ask)}"))[1]
     assert bottom in ask("universe")
+    assert f'"begin":"{bottom}"' in ask(f"findpc {look_up(ask)} --format json")
     tokens.ask("gc")
     assert ask(f"mem {bottom}").startswith(f"{bottom}: 0x")
 

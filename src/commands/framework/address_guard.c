@@ -5,6 +5,7 @@
 #include "commands/io/console.h"
 
 #define MAX_DIGITS 16
+#define JSON_BOUNDS "\",\"end\":\"0x" /* between the two addresses of a range */
 
 void address_guard_clear(struct address_guard *guard) {
     printed_addresses_clear(&guard->printed);
@@ -30,6 +31,9 @@ static void note_text(void *context, const char *text, size_t size, bool is_mess
         /* "[0x1000, 0x2000)" is a part of the heap, and says nothing of the objects at its ends. */
         if (begins_bounds && end - at > 3 && memcmp(at, ", 0x", 4) == 0)
             at += 4;
+        else if (end - at > (ptrdiff_t)strlen(JSON_BOUNDS) &&
+                 memcmp(at, JSON_BOUNDS, strlen(JSON_BOUNDS)) == 0)
+            at += strlen(JSON_BOUNDS);
         else if (range_contains(guard->heap, address) &&
                  !(is_message && printed_address_age(&guard->printed, address) == ADDRESS_STALE))
             printed_addresses_add(&guard->printed, address);
