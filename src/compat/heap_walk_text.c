@@ -64,14 +64,14 @@ void write_loader_stats(struct writer *out, const loader_rows *rows) {
         write_cell(out, row->classes);
         write_cell(out, row->bytes);
         write_loader_cell(out, row->parent, "  null  ");
-        write_literal(out, row->is_alive ? "live\t" : "dead\t");
+        write_literal(out, row->strength <= WEAKEST_ALIVE ? "live\t" : "dead\t");
         if (row->object)
             write_line(out, "%s@" ADDRESS_FORMAT, row->class_name, row->klass);
         else
             write_line(out, "<internal>");
         classes += row->classes;
         bytes += row->bytes;
-        alive += row->is_alive;
+        alive += row->strength <= WEAKEST_ALIVE;
     }
     write_literal(out, "\ntotal = ");
     write_cell(out, rows->count);

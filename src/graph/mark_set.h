@@ -14,7 +14,7 @@
 
 struct mark_block {
     uint64_t begin;
-    struct mark_block *pending; /* a second set of bits, for a tracer */
+    struct mark_block *pending; /* a second set of bits: what marking has yet to scan */
     uint64_t bits[MARK_BLOCK_WORDS];
 };
 

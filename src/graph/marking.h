@@ -1,20 +1,34 @@
-/* Finds the objects that the roots lead to. Its stack is a set of bits, and so is bounded. */
+/* Finds the objects that the roots lead to, and how strongly. */
 #pragma once
 
-#include "graph/jvm/jvm_graph.h"
+#include "graph/graph.h"
+#include "graph/mark_set.h"
 
-struct trace_request {
-    bool is_strong; /* follow only what keeps an object alive, as soft references mostly do */
+/* Of an object's strongest path. Among paths of one strength, one from a sure root is preferred. */
+struct reachability {
+    uint64_t object;
+    enum strength strength;
+    bool is_guess; /* its root is */
+};
+
+struct mark_request {
+    enum strength weakest; /* of the roots and the edges that count */
+    /* Optional. Set each one's `object`, and marking sets the rest. */
+    struct reachability *goals;
+    size_t goal_count;
+    /* Optional. It is called for each edge from a marked object to `watched`. */
+    void (*note_edge)(void *context, uint64_t holder, struct edge edge);
     uint64_t watched;
-    /* For each reference to that object from another, if it is not 0. */
-    void (*note_referrer)(void *context, const struct heap_object *referrer, uint64_t offset);
     void *context;
 };
 
-/* It adds to the scan's coverage. Clear `reached` even if this fails. */
-bool trace_heap(struct jvm_graph *scan, const struct trace_request *request,
-                struct mark_set *reached, struct error *error);
+/* `marks` starts empty, and must be cleared even if this fails. Pass NULL to keep none. */
+bool mark_reachable(struct object_graph *graph, const struct mark_request *request,
+                    struct mark_set *marks, struct error *error);
 
-/* The mirror of the object's class, the first time that `seen` meets that class; else 0. */
-typedef ARRAY_OF(bool) seen_classes;
-uint64_t mirror_if_new(struct heap_walk *walk, seen_classes *seen, const struct class_shape *shape);
+/* Damage must not cost a block of marks for each wild reference. */
+static inline bool may_mark(struct object_graph *graph, const struct mark_set *marks,
+                            uint64_t address) {
+    return address % WORD == 0 &&
+           (mark_set_is_near(marks, address) || graph->operations->may_hold(graph, address));
+}

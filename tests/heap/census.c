@@ -37,13 +37,14 @@ static void *needed(void *memory) {
 static void sample_object(struct census *census, uint64_t address, struct heap_block block) {
     if (address / WORD % SAMPLE_EVERY_WORDS < block.size / WORD)
         *(struct sample *)needed(ARRAY_PUSH(&census->samples)) =
-            (struct sample){{address, address + block.size}, block.shape->klass};
+            (struct sample){{address, address + block.size}, block.class->base.id};
 }
 
 static void walk_extent(struct census *census, struct heap_walker *walker,
                         const struct extent *extent) {
+    walker->extent = extent;
     for (uint64_t at = extent->range.begin, next; at < extent->range.end; at = next) {
-        struct heap_block block = heap_block_at(walker, extent, at);
+        struct heap_block block = heap_block_at(walker, at);
         next = block.kind >= BLOCK_UNREADABLE ? extent->range.end : block.end;
         pthread_mutex_lock(&census->lock);
         if (block.kind == BLOCK_OBJECT)

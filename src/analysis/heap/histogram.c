@@ -1,5 +1,6 @@
 #include "analysis/heap/histogram.h"
 
+#include "hotspot/objects/object_size.h"
 #include "hotspot/objects/objects.h"
 
 static int by_size(const void *left, const void *right) {
@@ -10,7 +11,7 @@ static int by_size(const void *left, const void *right) {
 }
 
 /* It merges the rows of one class, and drops the empty ones. */
-static void arrange(struct view *view, struct histogram *histogram) {
+static void arrange(struct histogram *histogram) {
     struct histogram_row *rows = histogram->rows.items;
     size_t count = 0;
     sort_by_address(rows, histogram->rows.count, sizeof *rows);
@@ -19,8 +20,7 @@ static void arrange(struct view *view, struct histogram *histogram) {
             rows[count - 1].count += rows[i].count;
             rows[count - 1].bytes += rows[i].bytes;
         } else if (rows[i].count) {
-            rows[count] = rows[i];
-            rows[count++].name = class_name(view, rows[i].klass);
+            rows[count++] = rows[i];
         }
     }
     histogram->rows.count = count;
@@ -28,33 +28,32 @@ static void arrange(struct view *view, struct histogram *histogram) {
         qsort(rows, count, sizeof *rows, by_size);
 }
 
-static bool count_objects(struct heap_worker *worker, const struct heap_object *objects,
-                          size_t count) {
-    struct histogram *own = worker->state;
-    for (size_t i = 0; i < count; i++) {
-        const struct class_shape *shape = objects[i].shape;
-        struct histogram_row *row = ARRAY_REACH(&own->rows, shape->number);
+static bool count_objects(void *parts, unsigned worker, const struct graph_object *objects,
+                          size_t count, struct error *error) {
+    struct histogram *own = (struct histogram *)parts + worker;
+    for (const struct graph_object *object = objects; object < objects + count; object++) {
+        struct histogram_row *row = ARRAY_REACH(&own->rows, object->class->number);
         if (!row)
-            return error_no_memory(worker->error);
-        row->klass = shape->klass;
-        row->count++;
-        row->bytes += objects[i].size;
+            return error_no_memory(error);
+        if (!row->count++)
+            *row = (struct histogram_row){object->class->id, 1, .name = object->class->name};
+        row->bytes += object->size;
     }
     return true;
 }
 
-static bool hand_over(struct heap_worker *worker) {
-    struct histogram *own = worker->state, *all = worker->context;
-    AUTO_FREE struct histogram_row *rows = own->rows.items;
-    return ARRAY_APPEND(&all->rows, rows, own->rows.count) || error_no_memory(worker->error);
-}
-
-bool histogram_of_heap(struct jvm_graph *scan, struct histogram *histogram, struct error *error) {
-    struct heap_visitor visitor = {histogram, sizeof *histogram, count_objects, hand_over, {0}};
-    if (!heap_scan_run(scan, &visitor, error))
-        return false;
-    arrange(scan->walk.view, histogram);
-    return true;
+bool histogram_of_heap(struct object_graph *graph, struct histogram *histogram,
+                       struct error *error) {
+    struct histogram parts[GRAPH_WORKERS] = {0};
+    bool succeeded =
+        graph->operations->visit_objects(graph, (struct range){0}, count_objects, parts, error);
+    for (size_t i = 0; i < GRAPH_WORKERS; i++) {
+        AUTO_FREE struct histogram_row *rows = parts[i].rows.items;
+        succeeded = succeeded && (ARRAY_APPEND(&histogram->rows, rows, parts[i].rows.count) ||
+                                  error_no_memory(error));
+    }
+    arrange(histogram);
+    return succeeded;
 }
 
 static uint64_t finalizer_queue(struct view *view) {
@@ -79,17 +78,18 @@ bool histogram_of_finalizers(struct inspection *inspection, struct histogram *hi
     for (int64_t left = *pending + 1; link; left--) {
         uint64_t object = object_at(view, link, "referent"),
                  next = object_in_field(view, link, next_in_queue);
-        struct histogram_row row = {object_class(view, object), 1, object_size(view, object), NULL};
+        uint64_t klass = object_class(view, object);
+        struct histogram_row row = {klass, 1, object_size(view, object), class_name(view, klass)};
         if (left <= 0 || !row.bytes)
             return error_set(error, ERROR_BAD_DATA, "the finalizer's queue is damaged");
         if (!ARRAY_APPEND(&histogram->rows, &row, 1))
             return error_no_memory(error);
         if (left % ROWS_PER_MERGE == 0)
-            arrange(view, histogram);
+            arrange(histogram);
         if (!inspection_goes_on(inspection, error))
             return false;
         link = next == link ? 0 : next;
     }
-    arrange(view, histogram);
+    arrange(histogram);
     return true;
 }

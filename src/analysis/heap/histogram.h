@@ -1,7 +1,8 @@
 /* How many objects each class has. */
 #pragma once
 
-#include "graph/jvm/jvm_graph.h"
+#include "graph/graph.h"
+#include "session/inspection.h"
 
 struct histogram_row {
     uint64_t klass, count, bytes;
@@ -13,7 +14,8 @@ struct histogram {
     ARRAY_OF(struct histogram_row) rows; /* the largest first */
 };
 
-bool histogram_of_heap(struct jvm_graph *scan, struct histogram *histogram, struct error *error);
+bool histogram_of_heap(struct object_graph *graph, struct histogram *histogram,
+                       struct error *error);
 
 /* Of the objects that wait for the finalizer thread. `pending` is the queue's own count. */
 bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,

@@ -33,8 +33,8 @@ static int by_object(const void *key, const void *row) {
     return (a > b) - (a < b);
 }
 
-static bool add_classes(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
-    struct view *view = scan->walk.view;
+static bool add_classes(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
+    struct view *view = graph->walk.view;
     struct loaded_classes classes;
     if (!loaded_classes_list(view, &classes, error))
         return false;
@@ -51,25 +51,28 @@ static bool add_classes(struct jvm_graph *scan, loader_rows *rows, struct error 
     return true;
 }
 
-static bool judge_liveness(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
-    AUTO_FREE struct mark_set *alive = calloc(1, sizeof *alive);
-    if (!alive)
+/* The first row is the boot loader's, which is no object. */
+static bool add_strengths(struct object_graph *graph, loader_rows *rows, struct error *error) {
+    AUTO_FREE struct reachability *goals = calloc(rows->count, sizeof *goals);
+    if (!goals)
         return error_no_memory(error);
-    bool succeeded = trace_heap(scan, &(struct trace_request){.is_strong = true}, alive, error);
     for (size_t i = 1; i < rows->count; i++)
-        rows->items[i].is_alive = mark_set_has(alive, rows->items[i].object);
-    mark_set_clear(alive);
+        goals[i].object = rows->items[i].object;
+    struct mark_request request = {WEAKEST_ALIVE, goals + 1, .goal_count = rows->count - 1};
+    bool succeeded = mark_reachable(graph, &request, NULL, error);
+    for (size_t i = 1; i < rows->count; i++)
+        rows->items[i].strength = goals[i].strength;
     return succeeded;
 }
 
-bool read_loader_stats(struct jvm_graph *scan, loader_rows *rows, struct error *error) {
-    struct view *view = scan->walk.view;
+bool read_loader_stats(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
+    struct view *view = graph->walk.view;
     struct java_field parent = parent_field(view);
     object_hits hits = {0};
-    struct loader_row row = {.is_alive = true};
+    struct loader_row row = {.strength = STRENGTH_STRONG};
     bool succeeded = layout_lacks_nothing(class_tail_layout_of(view->layout)->missing,
                                           "classes' sizes", error) &&
-                     search_objects(scan, &(struct object_query){.type = "java/lang/ClassLoader"},
+                     search_objects(graph, &(struct object_query){.type = "java/lang/ClassLoader"},
                                     &hits, error) &&
                      (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
     for (size_t i = 0; succeeded && i < hits.count; i++) {
@@ -79,5 +82,5 @@ bool read_loader_stats(struct jvm_graph *scan, loader_rows *rows, struct error *
         succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);
     }
     free(hits.items);
-    return succeeded && add_classes(scan, rows, error) && judge_liveness(scan, rows, error);
+    return succeeded && add_classes(graph, rows, error) && add_strengths(&graph->base, rows, error);
 }

@@ -24,5 +24,5 @@ struct object_hit {
 /* By address. Free `items` when done. */
 typedef ARRAY_OF(struct object_hit) object_hits;
 
-bool search_objects(struct jvm_graph *scan, const struct object_query *query, object_hits *hits,
+bool search_objects(struct jvm_graph *graph, const struct object_query *query, object_hits *hits,
                     struct error *error);

@@ -11,12 +11,12 @@ static int by_owner(const void *left, const void *right) {
     return (a->address > b->address) - (a->address < b->address);
 }
 
-bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, struct error *error) {
+bool find_synchronizers(struct jvm_graph *graph, struct synchronizers *found, struct error *error) {
     static const struct object_query QUERY = {.type = OWNABLE_SYNCHRONIZER,
                                               .set_field = SYNCHRONIZER_OWNER};
-    struct view *view = scan->walk.view;
+    struct view *view = graph->walk.view;
     object_hits hits = {0};
-    bool succeeded = search_objects(scan, &QUERY, &hits, error);
+    bool succeeded = search_objects(graph, &QUERY, &hits, error);
     for (size_t i = 0; succeeded && i < hits.count; i++) {
         const struct object_hit *hit = &hits.items[i];
         struct owned_synchronizer lock = {
@@ -27,7 +27,7 @@ bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, str
     free(hits.items);
     if (found->owned.count)
         qsort(found->owned.items, found->owned.count, sizeof *found->owned.items, by_owner);
-    found->is_whole = succeeded && coverage_is_whole(&scan->coverage);
+    found->is_whole = succeeded && coverage_is_whole(&graph->base.coverage);
     return succeeded;
 }
 

@@ -16,7 +16,7 @@ struct synchronizers {
     struct arena arena;
 };
 
-bool find_synchronizers(struct jvm_graph *scan, struct synchronizers *found, struct error *error);
+bool find_synchronizers(struct jvm_graph *graph, struct synchronizers *found, struct error *error);
 
 #define AUTO_SYNCHRONIZERS __attribute__((cleanup(synchronizers_clear)))
 void synchronizers_clear(struct synchronizers *found);

@@ -6,21 +6,27 @@
 
 static void write_link_place(struct writer *out, const struct object_link *link) {
     static const char *const PLACES[] = {
-        [LINK_FIELD] = "a field that the VM has added",
-        [LINK_CLASS] = "the header",
-        [LINK_HOLDING] = "the VM's records",
-        [LINK_FRAME] = "a frame",
+        [EDGE_FIELD] = "a field that the VM has added",
+        [EDGE_STATIC] = "a static field that the VM has added",
+        [EDGE_CLASS] = "the header",
+        [EDGE_METADATA] = "the VM's records",
+        [EDGE_FRAME] = "a frame",
     };
-    if (link->kind == LINK_ELEMENT)
+    static const char *const STRENGTHS[] = {
+        [STRENGTH_STRONG] = "",          [STRENGTH_SOFT] = "soft ",
+        [STRENGTH_WEAK] = "weak ",       [STRENGTH_FINAL] = "the finalizer's ",
+        [STRENGTH_PHANTOM] = "phantom ", [STRENGTH_DISCOVERED] = "the collector's ",
+    };
+    if (link->kind == EDGE_ELEMENT)
         write_format(out, "element [%" PRIu64 "]", link->index);
     else if (link->field)
-        write_format(out, "%s%sfield %s", link->is_weak ? "weak " : "",
-                     link->kind == LINK_STATIC ? "static " : "", link->field);
+        write_format(out, "%s%sfield %s", STRENGTHS[link->strength],
+                     link->kind == EDGE_STATIC ? "static " : "", link->field);
     else
         write_literal(out, PLACES[link->kind]);
 }
 
-static void write_root(struct writer *out, const struct heap_root *root) {
+static void write_root(struct writer *out, const struct graph_root *root) {
     static const char *const KINDS[] = {
         [ROOT_THREAD] = "the Thread object",
         [ROOT_JAVA_FRAME] = "the stack",
@@ -60,30 +66,30 @@ static void write_path_link(struct writer *out, const struct object_link *link) 
     write_literal(out, "\n");
 }
 
-static void write_path(struct writer *out, const struct referrers *found,
+static void write_path(struct writer *out, const struct root_path *path,
                        void (*write_link)(struct writer *, const struct object_link *)) {
-    for (size_t i = 0; i < found->path.count; i++) {
-        const struct object_link *link = &found->path.items[i];
-        if (found->links_left_out && i == found->path.count - 1)
-            write_line(out, "  ... %" PRIu64 " more", found->links_left_out);
-        write_link(out, link);
-        if (link->repeats)
-            write_line(out, "  ... %" PRIu64 " more of the same class and field", link->repeats);
+    for (size_t i = 0; i < path->links.count; i++) {
+        const struct path_link *step = &path->links.items[i];
+        if (path->left_out && i == path->links.count - 1)
+            write_line(out, "  ... %" PRIu64 " more", path->left_out);
+        write_link(out, &step->link);
+        if (step->repeats)
+            write_line(out, "  ... %" PRIu64 " more of the same class and field", step->repeats);
     }
     write_literal(out, "  held by ");
-    write_root(out, &found->path_root);
+    write_root(out, &path->root);
 }
 
 static bool write_if_dead(struct writer *out, const struct referrers *found) {
     write_literal(out, "Computing reverse pointers...\nDone.\n");
-    if (!found->has_path)
+    if (found->strength == STRENGTH_NONE)
         write_line(out, "no live references to " ADDRESS_FORMAT, found->object.bits);
-    return !found->has_path;
+    return found->strength == STRENGTH_NONE;
 }
 
 void write_referrer_chain(struct writer *out, const struct referrers *found) {
     if (!write_if_dead(out, found))
-        write_path(out, found, write_holder);
+        write_path(out, &found->path, write_holder);
 }
 
 void write_referrers(struct writer *out, const struct referrers *found) {
@@ -97,12 +103,10 @@ void write_referrers(struct writer *out, const struct referrers *found) {
         write_holder(out, &found->links.items[i]);
     if (found->left_out)
         write_line(out, "... %" PRIu64 " more", found->left_out);
-    bool is_weak = found->path_root.kind == ROOT_WEAK;
-    for (size_t i = 0; i < found->path.count; i++)
-        is_weak |= found->path.items[i].is_weak;
-    write_line(out, "Shortest path from a GC root%s:", is_weak ? " (there is no strong one)" : "");
+    write_line(out, "Shortest path from a GC root%s:",
+               found->strength == STRENGTH_STRONG ? "" : " (there is no strong one)");
     write_literal(out, "  ");
     write_java_value(out, &found->object);
     write_literal(out, "\n");
-    write_path(out, found, write_path_link);
+    write_path(out, &found->path, write_path_link);
 }

@@ -47,8 +47,8 @@ void hprof_buffer_destroy(struct hprof_buffer *buffer) {
     free(buffer);
 }
 
-static uint8_t *spell_record_head(uint8_t *at, uint8_t tag, uint32_t size) {
-    return hprof_spell(hprof_spell(hprof_spell(at, tag, 1), 0, 4), size, 4);
+static uint8_t *encode_record_head(uint8_t *at, uint8_t tag, uint32_t size) {
+    return hprof_encode(hprof_encode(hprof_encode(at, tag, 1), 0, 4), size, 4);
 }
 
 /* Each buffer is a gzip member of its own, so that threads can pack at the same time. */
@@ -68,7 +68,7 @@ void hprof_flush(struct hprof_buffer *buffer) {
     struct hprof_file *file = buffer->file;
     size_t size = (size_t)(buffer->at - buffer->bytes);
     if (buffer->in_segment)
-        spell_record_head(buffer->bytes, TAG_SEGMENT, (uint32_t)(size - RECORD_HEAD_BYTES));
+        encode_record_head(buffer->bytes, TAG_SEGMENT, (uint32_t)(size - RECORD_HEAD_BYTES));
     buffer->in_segment = false;
     buffer->at = buffer->bytes;
     if (!size || file->failure)
@@ -84,14 +84,14 @@ void hprof_flush(struct hprof_buffer *buffer) {
 void hprof_begin_record(struct hprof_buffer *buffer, uint8_t tag, uint32_t size) {
     if (buffer->in_segment)
         hprof_flush(buffer);
-    spell_record_head(hprof_take(buffer, RECORD_HEAD_BYTES), tag, size);
+    encode_record_head(hprof_take(buffer, RECORD_HEAD_BYTES), tag, size);
 }
 
 void hprof_begin_entry(struct hprof_buffer *buffer, uint32_t size) {
     if (buffer->in_segment && size <= (size_t)(buffer->bytes + sizeof buffer->bytes - buffer->at))
         return;
     hprof_flush(buffer);
-    buffer->at = spell_record_head(buffer->bytes, TAG_SEGMENT, size);
+    buffer->at = encode_record_head(buffer->bytes, TAG_SEGMENT, size);
     buffer->in_long_entry = size > sizeof buffer->bytes - RECORD_HEAD_BYTES;
     buffer->in_segment = !buffer->in_long_entry;
     if (buffer->in_long_entry)

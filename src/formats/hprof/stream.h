@@ -8,7 +8,6 @@
 #include "base/util.h"
 
 #define HPROF_BUFFER_BYTES MIB
-#define HPROF_ID_BYTES 8
 
 struct hprof_file {
     int fd;
@@ -57,16 +56,12 @@ static inline uint8_t *hprof_take(struct hprof_buffer *buffer, size_t size) {
 }
 
 /* The low `size` bytes. Returns where the next go. */
-static inline uint8_t *hprof_spell(uint8_t *at, uint64_t value, size_t size) {
+static inline uint8_t *hprof_encode(uint8_t *at, uint64_t value, size_t size) {
     value = htobe64(value << (64 - 8 * size));
     memcpy(at, &value, size);
     return at + size;
 }
 
 static inline void hprof_put(struct hprof_buffer *buffer, uint64_t value, size_t size) {
-    hprof_spell(hprof_take(buffer, size), value, size);
-}
-
-static inline void hprof_put_id(struct hprof_buffer *buffer, uint64_t id) {
-    hprof_put(buffer, id, HPROF_ID_BYTES);
+    hprof_encode(hprof_take(buffer, size), value, size);
 }

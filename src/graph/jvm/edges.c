@@ -1,12 +1,15 @@
 #include "graph/jvm/edges.h"
 
-#include <stdatomic.h>
-
 #include "graph/jvm/roots.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/class_size_layout.h"
-#include "hotspot/objects/objects.h"
+#include "hotspot/layout/root_layout.h"
+#include "hotspot/objects/values.h"
+
+#define MAX_REFERENCE_FIELDS (1U << 20)
+#define MAX_HANDLE_CHUNKS 1000000
+#define EDGES_PER_BATCH 256
 
 /* After a collection nearly every pointer has a stale colour, although few objects have moved. */
 static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
@@ -22,10 +25,8 @@ static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
     uint64_t object = zgc_resolve(view, bits);
     if (object == address && !zgc_has_moves_from(view, address))
         *settled = granule;
-    if (!object)
-        atomic_fetch_add(&walk->unresolved, 1);
     pthread_mutex_unlock(&walk->lock);
-    return object ? heap_map_address(&walk->map, object) : 0;
+    return object ? heap_map_address(&walk->map, object) : LOST_OBJECT;
 }
 
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
@@ -39,108 +40,301 @@ uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
     return has_mark ? copy_in_mark(mark) ?: object : object;
 }
 
-struct visit {
-    struct heap_walk *walk;
-    struct heap_walker *walker;
-    const struct extent *extent;
-    const struct heap_object *object;
-    reference_visitor *visit;
-    void *context;
-    bool is_ended, is_whole;
+/* What the instances of a class have beside their fields. */
+enum holder_kind { HOLDER_PLAIN, HOLDER_ARRAY, HOLDER_MIRROR, HOLDER_CHUNK, HOLDER_LOADER };
+
+struct reference_field {
+    uint32_t offset;
+    enum strength strength;
 };
 
-static const uint8_t *bytes_at(struct visit *visit, uint64_t offset, uint64_t size) {
-    const struct heap_object *object = visit->object;
-    const uint8_t *bytes =
-        offset + size > object->size ? NULL
-        : object->bytes              ? object->bytes + offset
-                        : heap_bytes(visit->walker, visit->extent, object->address + offset, size);
-    visit->is_whole &= bytes != NULL;
+/* Where the instances of a class have edges. */
+struct edge_map {
+    enum holder_kind kind;
+    uint64_t mirror;
+    uint64_t first_slot, count_offset; /* of the elements, or of a mirror's static references */
+    uint32_t loader_data_offset;
+    bool is_damaged;
+    size_t count;
+    struct reference_field fields[]; /* with those that the VM has injected */
+};
+
+struct map_reader {
+    struct view *view;
+    uint64_t klass, instance_size;
+    ARRAY_OF(struct reference_field) fields;
+};
+
+static bool add_field(struct map_reader *reader, uint64_t offset) {
+    struct reference_field field = {(uint32_t)offset, STRENGTH_STRONG};
+    return offset >= WORD && offset < reader->instance_size &&
+           reader->fields.count < MAX_REFERENCE_FIELDS && ARRAY_APPEND(&reader->fields, &field, 1);
+}
+
+static bool add_oop_maps(struct map_reader *reader, unsigned slot_size) {
+    struct view *view = reader->view;
+    struct range blocks = class_oop_maps(view->layout, &view->memory, reader->klass);
+    if (class_tail_layout_of(view->layout)->missing || range_size(blocks) > MAX_REFERENCE_FIELDS)
+        return false;
+    for (uint64_t at = blocks.begin; at < blocks.end; at += WORD) {
+        uint32_t block[2];
+        if (!memory_read(&view->memory, at, block, sizeof block) || block[0] % slot_size)
+            return false;
+        for (uint64_t i = 0; i < block[1]; i++)
+            if (!add_field(reader, block[0] + i * slot_size))
+                return false;
+    }
+    return true;
+}
+
+static bool extends(void *context, const char *name) {
+    const struct map_reader *reader = context;
+    return class_ancestor_named(reader->view, reader->klass, name);
+}
+
+/* The collector treats these apart, so the oop maps lack some of them. */
+static bool add_fields_of_reference(struct map_reader *reader) {
+    static const char *const NAMES[] = {"referent", "next", "discovered"};
+    uint64_t base = class_ancestor_named(reader->view, reader->klass, REFERENCE_CLASS);
+    for (size_t i = 0; base && i < COUNT_OF(NAMES); i++) {
+        uint32_t offset = class_field(reader->view, base, NAMES[i]).offset;
+        size_t known = 0;
+        while (known < reader->fields.count && reader->fields.items[known].offset != offset)
+            known++;
+        if (known == reader->fields.count && !add_field(reader, offset))
+            return false;
+        reader->fields.items[known].strength = reference_field_strength(NAMES[i], extends, reader);
+    }
+    return true;
+}
+
+static const struct edge_map *read_edge_map(struct heap_walk *walk,
+                                            const struct class_shape *shape) {
+    struct view *view = walk->view;
+    uint64_t klass = shape->klass;
+    struct map_reader reader = {view, klass, class_instance_size(view, klass), {0}};
+    struct edge_map head = {.mirror = heap_map_address(&walk->map, class_mirror(view, klass)),
+                            .loader_data_offset = loader_data_offset(view, klass)};
+    if (class_is_array(view, klass)) {
+        head.kind = shape->holds_no_references ? HOLDER_PLAIN : HOLDER_ARRAY;
+        head.first_slot = shape->fixed;
+        head.count_offset = shape->count_offset;
+    } else {
+        head.kind = shape->bits_per_unit      ? HOLDER_CHUNK
+                    : shape->count_offset     ? HOLDER_MIRROR
+                    : head.loader_data_offset ? HOLDER_LOADER
+                                              : HOLDER_PLAIN;
+        head.first_slot = reader.instance_size;
+        head.count_offset =
+            view_pointer(view, 0, class_tail_layout_of(view->layout)->static_count_offset);
+        head.is_damaged =
+            !add_oop_maps(&reader, walk->coding.size) || !add_fields_of_reference(&reader);
+    }
+    head.count = reader.fields.count;
+    AUTO_FREE struct reference_field *fields = reader.fields.items;
+    struct edge_map *map =
+        arena_alloc(&walk->classes.arena, sizeof *map + head.count * sizeof *fields);
+    if (map)
+        *map = head;
+    for (size_t i = 0; map && i < head.count; i++)
+        map->fields[i] = fields[i];
+    return map;
+}
+
+static inline const struct edge_map *edge_map_of(struct heap_walk *walk,
+                                                 const struct graph_object *object) {
+    static const struct edge_map UNKNOWN = {.is_damaged = true};
+    struct heap_class *class = (struct heap_class *)heap_class_of(object);
+    if (!class->edges) {
+        pthread_mutex_lock(&walk->lock);
+        class->edges = class->edges ?: read_edge_map(walk, &class->shape) ?: &UNKNOWN;
+        pthread_mutex_unlock(&walk->lock);
+    }
+    return class->edges;
+}
+
+struct edge_reader {
+    struct heap_walk *walk;
+    struct heap_walker *walker;
+    const struct graph_object *object;
+    edge_visitor *visit;
+    void *context;
+    size_t count;
+    struct edge *batch;
+};
+
+static inline void flush(struct edge_reader *reader) {
+    reader->visit(reader->context, reader->batch, reader->count);
+    reader->count = 0;
+}
+
+static inline void add_edge(struct edge_reader *reader, struct edge edge) {
+    if (reader->count == EDGES_PER_BATCH)
+        flush(reader);
+    reader->batch[reader->count] = edge;
+    reader->count += edge.target != 0;
+}
+
+static void add_lost_edge(struct edge_reader *reader) {
+    add_edge(reader, (struct edge){.target = LOST_OBJECT});
+}
+
+static inline const uint8_t *bytes_at(struct edge_reader *reader, uint64_t offset, uint64_t size) {
+    const struct graph_object *object = reader->object;
+    const uint8_t *bytes = offset + size > object->size ? NULL
+                           : object->bytes
+                               ? object->bytes + offset
+                               : heap_bytes(reader->walker, object->address + offset, size);
+    if (!bytes)
+        add_lost_edge(reader);
     return bytes;
 }
 
-static inline void visit_slots(struct visit *visit, uint64_t offset, uint64_t count) {
-    uint64_t size = visit->walk->coding.size;
-    for (uint64_t part; count && !visit->is_ended; count -= part) {
+/* The elements of an array, or the static fields in a mirror. */
+static void add_counted_slots(struct edge_reader *reader, const struct edge_map *map) {
+    enum edge_kind kind = map->kind == HOLDER_ARRAY ? EDGE_ELEMENT : EDGE_STATIC;
+    uint64_t size = reader->walk->coding.size, offset = map->first_slot;
+    uint32_t count = 0;
+    const uint8_t *slot = bytes_at(reader, map->count_offset, sizeof count);
+    if (slot)
+        memcpy(&count, slot, sizeof count);
+    for (uint32_t part; count; count -= part) {
         part = MIN(count, WINDOW_BYTES / WORD);
-        const uint8_t *slot = bytes_at(visit, offset, part * size);
-        if (!slot)
+        if (!(slot = bytes_at(reader, offset, part * size)))
             return;
-        for (uint64_t i = 0; i < part && !visit->is_ended; i++, slot += size, offset += size) {
-            uint64_t target = reference_in(visit->walk, slot);
-            visit->is_ended = target && !visit->visit(visit->context, target, offset);
-        }
+        for (uint32_t i = 0; i < part; i++, slot += size, offset += size)
+            add_edge(reader, (struct edge){reference_in(reader->walk, slot), offset, .kind = kind});
     }
 }
 
-static uint32_t number_in(struct visit *visit, uint64_t offset) {
-    uint32_t number = 0;
-    const uint8_t *bytes = bytes_at(visit, offset, sizeof number);
-    if (bytes)
-        memcpy(&number, bytes, sizeof number);
-    return number;
+__attribute__((always_inline)) static inline void add_slots(struct edge_reader *reader,
+                                                            const struct edge_map *map) {
+    for (size_t i = 0; i < map->count; i++) {
+        struct reference_field field = map->fields[i];
+        const uint8_t *slot = bytes_at(reader, field.offset, reader->walk->coding.size);
+        if (slot)
+            add_edge(reader, (struct edge){reference_in(reader->walk, slot), field.offset,
+                                           EDGE_FIELD, field.strength});
+    }
+    if (map->kind == HOLDER_ARRAY || map->kind == HOLDER_MIRROR)
+        add_counted_slots(reader, map);
+    if (map->is_damaged)
+        add_lost_edge(reader);
 }
 
-static bool visit_holding(void *context, uint64_t object) {
-    struct visit *visit = context;
-    visit->is_ended = !visit->visit(visit->context, heap_map_address(&visit->walk->map, object), 0);
-    return !visit->is_ended;
+void visit_class_metadata(struct view *view, uint64_t klass, target_visitor *visit, void *context) {
+    struct class_members supertypes =
+        class_members(view, klass, class_tail_layout_of(view->layout)->secondary_supers);
+    visit(context, class_constants_object(view, klass));
+    for (uint64_t i = 0; i <= supertypes.count; i++) {
+        uint64_t super = i < supertypes.count
+                             ? class_member(view, supertypes, i)
+                             : view_pointer(view, klass, view->layout->field.class_super);
+        if (super && super != klass)
+            visit(context, class_mirror(view, super));
+    }
 }
 
-static void visit_statics(struct visit *visit) {
-    struct heap_walk *walk = visit->walk;
-    struct view *view = walk->view;
-    pthread_mutex_lock(&walk->lock);
-    uint64_t first = class_instance_size(view, visit->object->shape->klass);
-    uint64_t count_offset =
-        view_pointer(view, 0, class_tail_layout_of(view->layout)->static_count_offset);
-    uint64_t klass = class_of_mirror(view, visit->object->address);
-    if (is_class(view, klass) && !class_is_array(view, klass))
-        visit_class_holdings(view, klass, visit_holding, visit);
-    pthread_mutex_unlock(&walk->lock);
-    visit_slots(visit, first, number_in(visit, count_offset));
+static uint64_t object_in_word(struct view *view, uint64_t word) {
+    return !is_null_reference(view, word) && may_be_reference(view, word) ? object_now(view, word)
+                                                                          : 0;
 }
 
-static void visit_loader(struct visit *visit, uint32_t offset) {
-    struct heap_walk *walk = visit->walk;
-    pthread_mutex_lock(&walk->lock);
-    uint64_t data = memory_pointer(&walk->view->memory, visit->object->address + offset);
-    visit->is_whole &= !data || visit_loader_handles(walk->view, data, visit_holding, visit);
-    pthread_mutex_unlock(&walk->lock);
+bool visit_loader_metadata(struct view *view, uint64_t loader_data, target_visitor *visit,
+                           void *context) {
+    struct loader_handles places = loader_handles_of(view->layout);
+    visit(context, object_in_word(view, view_pointer(view, loader_data, places.dependencies)));
+    struct handle_chunk chunk = {.next = view_pointer(view, loader_data, places.handles)};
+    for (size_t count = 0; chunk.next; count++) {
+        if (count == MAX_HANDLE_CHUNKS ||
+            !memory_read(&view->memory, chunk.next, &chunk, sizeof chunk) ||
+            chunk.used > COUNT_OF(chunk.slots))
+            return false;
+        for (size_t i = 0; i < chunk.used; i++)
+            visit(context, object_in_word(view, chunk.slots[i]));
+    }
+    return true;
 }
 
-static bool visit_frame_reference(void *context, const struct heap_root *root) {
-    return visit_holding(context, root->object);
+static void add_metadata_edge(void *context, uint64_t object) {
+    struct edge_reader *reader = context;
+    add_edge(reader,
+             (struct edge){heap_map_address(&reader->walk->map, object), .kind = EDGE_METADATA});
 }
 
-static void visit_frames(struct visit *visit) {
-    struct heap_walk *walk = visit->walk;
-    pthread_mutex_lock(&walk->lock);
+static bool add_frame_edge(void *context, const struct graph_root *root) {
+    add_edge(context, (struct edge){root->object, .kind = EDGE_FRAME});
+    return true;
+}
+
+/* Those that only the VM's records tell of. False if some cannot be read. */
+static bool add_hidden_edges(struct edge_reader *reader, const struct edge_map *map) {
+    struct view *view = reader->walk->view;
+    uint64_t object = reader->object->address;
+    if (map->kind == HOLDER_MIRROR) {
+        uint64_t klass = class_of_mirror(view, object);
+        if (is_class(view, klass) && !class_is_array(view, klass))
+            visit_class_metadata(view, klass, add_metadata_edge, reader);
+        return true;
+    }
+    if (map->kind == HOLDER_LOADER) {
+        uint64_t data = memory_pointer(&view->memory, object + map->loader_data_offset);
+        return !data || visit_loader_metadata(view, data, add_metadata_edge, reader);
+    }
     struct arena arena = {0};
-    struct frozen_stack frozen = frozen_chunk_read(walk->view, visit->object->address, &arena);
-    visit->is_whole &= walk->inspection && visit_frozen_roots(walk->inspection, &frozen, 0,
-                                                              visit_frame_reference, visit);
+    struct frozen_stack frozen = frozen_chunk_read(view, object, &arena);
+    bool is_whole = visit_frozen_roots(reader->walk, &frozen, 0, add_frame_edge, reader);
     arena_clear(&arena);
-    pthread_mutex_unlock(&walk->lock);
+    return is_whole;
 }
 
-bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
-                      const struct extent *extent, const struct heap_object *object,
-                      reference_visitor *visitor, void *context) {
-    const struct class_shape *shape = object->shape;
-    const struct reference_map *map = shape->references ?: reference_map_of(walk, shape);
-    if (!map)
-        return false;
-    struct visit visit = {walk, walker, extent, object, visitor, context, false, !map->is_damaged};
-    for (uint32_t i = 0; i < map->count; i++)
-        visit_slots(&visit, map->offsets[i], 1);
-    if (map->kind == HOLDS_ELEMENTS)
-        visit_slots(&visit, shape->fixed, number_in(&visit, shape->count_offset));
-    else if (map->kind == HOLDS_STATICS && !visit.is_ended)
-        visit_statics(&visit);
-    else if (map->kind == HOLDS_FRAMES && !visit.is_ended)
-        visit_frames(&visit);
-    else if (map->loader_data && !visit.is_ended)
-        visit_loader(&visit, map->loader_data);
-    return visit.is_whole;
+void visit_slot_edges(struct heap_walker *walker, const struct graph_object *object,
+                      edge_visitor *visit, void *context) {
+    struct edge batch[EDGES_PER_BATCH];
+    struct edge_reader reader = {walker->walk, walker, object, visit, context, 0, batch};
+    add_slots(&reader, edge_map_of(reader.walk, object));
+    flush(&reader);
+}
+
+void visit_object_edges(struct heap_walker *walker, const struct graph_object *object,
+                        edge_visitor *visit, void *context) {
+    struct edge batch[EDGES_PER_BATCH];
+    struct edge_reader reader = {walker->walk, walker, object, visit, context, 0, batch};
+    const struct edge_map *map = edge_map_of(reader.walk, object);
+    add_slots(&reader, map);
+    if (map->kind >= HOLDER_MIRROR) {
+        pthread_mutex_lock(&reader.walk->lock);
+        if (!add_hidden_edges(&reader, map))
+            add_lost_edge(&reader);
+        pthread_mutex_unlock(&reader.walk->lock);
+    }
+    add_edge(&reader, (struct edge){map->mirror, .kind = EDGE_CLASS});
+    flush(&reader);
+}
+
+static const char *field_at(struct view *view, uint64_t klass, uint64_t offset, bool is_static) {
+    for (struct lineage up = lineage_of(view, klass); up.klass; lineage_climb(&up)) {
+        struct field_reader reader = fields_open(view, up.klass);
+        for (struct field_record field; fields_next(&reader, &field);)
+            if (field.offset == offset && !field.is_injected &&
+                !(field.access_flags & ACCESS_STATIC) == !is_static)
+                return arena_printf(view->arena, "%s.%s", class_java_name(view, up.klass) ?: "?",
+                                    field_name(&reader, &field) ?: "?");
+        if (is_static)
+            break;
+    }
+    return NULL;
+}
+
+struct object_link describe_jvm_edge(struct heap_walk *walk, uint64_t holder, struct edge edge) {
+    struct view *view = walk->view;
+    uint64_t klass = object_class(view, holder);
+    struct object_link link = {reference_value(view, holder), edge.kind, .strength = edge.strength};
+    if (edge.kind == EDGE_ELEMENT)
+        link.index = (edge.offset - array_header_size(view, klass)) / walk->coding.size;
+    else if (edge.kind == EDGE_STATIC)
+        link.field = field_at(view, class_of_mirror(view, holder), edge.offset, true);
+    else if (edge.kind == EDGE_FIELD)
+        link.field = field_at(view, klass, edge.offset, false);
+    return link;
 }

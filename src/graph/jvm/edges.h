@@ -1,13 +1,12 @@
-/* The references within objects, read from a walker's copy of them. Any thread may call these. */
+/* The edges of a JVM's objects, read from a walker's copy of them. Any thread may call these. */
 #pragma once
 
 #include "graph/jvm/heap_walker.h"
-#include "graph/jvm/reference_map.h"
 
-/* 0 if it cannot be told where the object is. */
+/* LOST_OBJECT if it cannot be told where the object is. */
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits);
 
-/* The object that a field or an element refers to, or 0. */
+/* The object that a field or an element refers to; 0 for null, or LOST_OBJECT. */
 static inline uint64_t reference_in(struct heap_walk *walk, const uint8_t *slot) {
     const struct reference_coding *coding = &walk->coding;
     uint32_t narrow;
@@ -26,13 +25,18 @@ static inline uint64_t reference_in(struct heap_walk *walk, const uint8_t *slot)
                                          : bits >> coding->shift;
 }
 
-/* False ends the visit. `offset` is 0 for what the VM holds on the object's behalf. */
-typedef bool reference_visitor(void *context, uint64_t target, uint64_t offset);
+/* Those that have an offset. The object is the one that the walker has come to. */
+void visit_slot_edges(struct heap_walker *walker, const struct graph_object *object,
+                      edge_visitor *visit, void *context);
 
-/*
- * Every reference of the object that is not null. It may use the walker if the object has no
- * `bytes`, and hold the walk's lock while it calls `visitor`. False if some could not be read.
- */
-bool visit_references(struct heap_walk *walk, struct heap_walker *walker,
-                      const struct extent *extent, const struct heap_object *object,
-                      reference_visitor *visitor, void *context);
+/* All of them. It may hold the walk's lock while it calls `visit`. */
+void visit_object_edges(struct heap_walker *walker, const struct graph_object *object,
+                        edge_visitor *visit, void *context);
+
+struct object_link describe_jvm_edge(struct heap_walk *walk, uint64_t holder, struct edge edge);
+
+/* The targets of a class's EDGE_METADATA, and of a loader's. False if some cannot be read. */
+typedef void target_visitor(void *context, uint64_t object);
+void visit_class_metadata(struct view *view, uint64_t klass, target_visitor *visit, void *context);
+bool visit_loader_metadata(struct view *view, uint64_t loader_data, target_visitor *visit,
+                           void *context);

@@ -54,7 +54,7 @@ bool heap_walk_begin(struct heap_walk *walk, struct view *view, struct error *er
 void heap_walk_end(struct heap_walk *walk) {
     heap_map_clear(&walk->map);
     address_map_clear(&walk->loaders);
-    address_map_clear(&walk->shapes);
+    address_map_clear(&walk->classes);
 }
 
 static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {
@@ -96,16 +96,19 @@ static bool is_unloaded(struct heap_walk *walk, uint64_t klass) {
            !(is_permanent_loader(walk, klass, loader) || is_live_loader(walk, loader));
 }
 
-const struct class_shape *heap_walk_learn_shape(struct heap_walk *walk, uint64_t code) {
-    struct class_shape shape = {0};
-    if (!class_shape_read(walk->view, walk->class_base + (code << walk->class_shift), &shape))
-        shape.klass = 0;
+const struct heap_class *heap_walk_add_class(struct heap_walk *walk, uint64_t code) {
+    struct heap_class class = {0};
+    uint64_t klass = walk->class_base + (code << walk->class_shift);
+    bool is_real = class_shape_read(walk->view, klass, &class.shape);
     /* Half of the room is kept for real ones. */
-    if (walk->code_count >= MAX_CACHED_CLASSES / (shape.klass ? 1 : 2))
+    if (walk->code_count >= MAX_CACHED_CLASSES / (is_real ? 1 : 2))
         return NULL;
-    shape.is_unloaded = shape.klass && is_unloaded(walk, shape.klass);
-    shape.number = shape.klass ? walk->shape_count++ : 0;
+    if (is_real) {
+        class.base =
+            (struct graph_class){klass, class_name(walk->view, klass), walk->class_count++};
+        class.is_unloaded = is_unloaded(walk, klass);
+    }
     walk->code_count++;
-    const struct class_shape *kept = arena_copy(&walk->shapes.arena, &shape, sizeof shape);
-    return kept && address_map_put(&walk->shapes, code, kept) ? kept : NULL;
+    const struct heap_class *kept = arena_copy(&walk->classes.arena, &class, sizeof class);
+    return kept && address_map_put(&walk->classes, code, kept) ? kept : NULL;
 }

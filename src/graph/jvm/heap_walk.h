@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "graph/graph.h"
 #include "graph/mark_set.h"
 #include "hotspot/gc/heap_map.h"
 #include "hotspot/objects/object_size.h"
@@ -15,6 +16,17 @@ struct reference_coding {
     unsigned null_shift; /* the bits below it may be set in a null */
 };
 
+struct heap_class {
+    struct graph_class base; /* with the id 0 if a header's code is that of no class */
+    struct class_shape shape;
+    bool is_unloaded;
+    const struct edge_map *_Atomic edges; /* once they have been asked for */
+};
+
+static inline const struct heap_class *heap_class_of(const struct graph_object *object) {
+    return (const struct heap_class *)object->class;
+}
+
 struct heap_walk {
     struct view *view;
     struct heap_map map;
@@ -24,12 +36,11 @@ struct heap_walk {
     struct address_map loaders; /* the live ones, as far as `next_loader` */
     uint64_t next_loader, permanent_loader;
     const struct address_map *loaded_classes; /* optional: some that need no such test */
-    struct address_map shapes; /* by the code that headers have; with no klass if it is none */
-    uint32_t shape_count, code_count;
+    struct address_map classes;               /* by the code that headers have */
+    uint32_t class_count, code_count;
     struct reference_coding coding;
     _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
-    _Atomic uint64_t unresolved;             /* references that were read as null, but are not */
-    struct inspection *inspection;           /* optional: for the references in stack chunks */
+    struct inspection *inspection;           /* needed only for roots and edges */
     const struct mark_set *only; /* optional: all else is dead, in every kind of extent */
 };
 
@@ -37,5 +48,5 @@ struct heap_walk {
 bool heap_walk_begin(struct heap_walk *walk, struct view *view, struct error *error);
 void heap_walk_end(struct heap_walk *walk);
 
-/* Adds a code that `shapes` lacks, with the lock held. NULL if there is no room for it. */
-const struct class_shape *heap_walk_learn_shape(struct heap_walk *walk, uint64_t code);
+/* Adds a code that `classes` lacks, with the lock held. NULL if there is no room for it. */
+const struct heap_class *heap_walk_add_class(struct heap_walk *walk, uint64_t code);

@@ -1,9 +1,8 @@
 #include "graph/jvm/heap_walker.h"
 
-#include "graph/jvm/heap_cache.h"
-
-#define RECENT_CLASS_BITS 12
-#define BITMAP_WINDOW_BYTES (4 * KIB)
+#define CACHE_LINE_BYTES (8 * KIB)
+#define CACHE_SET_BITS 10
+#define CACHE_WAYS 4
 
 #define EFFORT_OF_READ 200
 #define BYTES_PER_EFFORT 64
@@ -14,21 +13,15 @@
 #define CHUNK_MARK 0x81
 #define CHUNK_SIZE_SHIFT 8
 
-struct recent_class {
-    uint64_t code;
-    const struct class_shape *shape;
-};
-
-struct heap_walker {
-    struct heap_walk *walk;
-    const struct layout *layout;
-    struct span window, bitmap_window;
-    struct heap_cache *cache;
-    const struct extent *last_extent;
-    const struct mark_block *last_marks;
-    uint64_t effort;
-    struct recent_class recent[1 << RECENT_CLASS_BITS];
-    uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
+/* What was read lately, for references that lead back and forth. It takes 35 MB once it is full. */
+struct heap_cache {
+    struct cache_set {
+        uint64_t begins[CACHE_WAYS];
+        uint32_t sizes[CACHE_WAYS];
+        unsigned oldest;
+    } sets[1 << CACHE_SET_BITS];
+    /* The head of any object that begins in a line is in it. */
+    uint8_t lines[1 << CACHE_SET_BITS][CACHE_WAYS][CACHE_LINE_BYTES + OBJECT_HEAD_BYTES];
 };
 
 struct heap_walker *heap_walker_create(struct heap_walk *walk) {
@@ -48,10 +41,6 @@ void heap_walker_destroy(struct heap_walker *walker) {
     free(walker);
 }
 
-uint64_t heap_walker_effort(const struct heap_walker *walker) {
-    return walker->effort;
-}
-
 /* The first `size` bytes of `ahead`. If they are not in the window, it moves there. */
 static inline const uint8_t *look(struct heap_walker *walker, struct span *window, size_t capacity,
                                   struct range ahead, size_t size) {
@@ -68,10 +57,9 @@ static inline const uint8_t *look(struct heap_walker *walker, struct span *windo
     return (const uint8_t *)window->buffer + (ahead.begin - window->address);
 }
 
-const uint8_t *heap_bytes(struct heap_walker *walker, const struct extent *extent, uint64_t address,
-                          size_t size) {
-    return look(walker, &walker->window, WINDOW_BYTES, (struct range){address, extent->range.end},
-                size);
+const uint8_t *heap_bytes(struct heap_walker *walker, uint64_t address, size_t size) {
+    return look(walker, &walker->window, WINDOW_BYTES,
+                (struct range){address, walker->extent->range.end}, size);
 }
 
 static uint64_t load(const uint8_t *bytes, size_t size) {
@@ -80,19 +68,19 @@ static uint64_t load(const uint8_t *bytes, size_t size) {
     return value;
 }
 
-static const struct class_shape *shape_of_code(struct heap_walker *walker, uint64_t code) {
+static const struct heap_class *class_of_code(struct heap_walker *walker, uint64_t code) {
     struct heap_walk *walk = walker->walk;
     pthread_mutex_lock(&walk->lock);
-    const struct class_shape *shape = address_map_get(&walk->shapes, code);
-    if (!shape && code) {
-        shape = heap_walk_learn_shape(walk, code);
+    const struct heap_class *class = address_map_get(&walk->classes, code);
+    if (!class && code) {
+        class = heap_walk_add_class(walk, code);
         walker->effort += EFFORT_OF_READ;
     }
     pthread_mutex_unlock(&walk->lock);
-    return shape && shape->klass ? shape : NULL;
+    return class && class->base.id ? class : NULL;
 }
 
-static inline const struct class_shape *shape_in(struct heap_walker *walker, const uint8_t *head) {
+static inline const struct heap_class *class_in(struct heap_walker *walker, const uint8_t *head) {
     const struct layout *layout = walker->layout;
     uint64_t code = layout->compact_headers      ? load(head, WORD) >> layout->compact_class_shift
                     : layout->compressed_classes ? load(head + WORD, sizeof(uint32_t))
@@ -100,15 +88,14 @@ static inline const struct class_shape *shape_in(struct heap_walker *walker, con
     struct recent_class *recent =
         &walker->recent[code * 0x9e3779b97f4a7c15 >> (64 - RECENT_CLASS_BITS)];
     if (recent->code != code)
-        *recent = (struct recent_class){code, shape_of_code(walker, code)};
-    return recent->shape;
+        *recent = (struct recent_class){code, class_of_code(walker, code)};
+    return recent->class;
 }
 
 /* The first marked address from `address` on, or the extent's end. 0 if it cannot be read. */
-static uint64_t next_marked(struct heap_walker *walker, const struct extent *extent,
-                            uint64_t address) {
+static uint64_t next_marked(struct heap_walker *walker, uint64_t address) {
     const struct mark_bitmap *marks = &walker->walk->map.marks;
-    uint64_t limit = (extent->range.end - marks->begin) >> marks->shift;
+    uint64_t limit = (walker->extent->range.end - marks->begin) >> marks->shift;
     for (uint64_t bit = (address - marks->begin) >> marks->shift; bit < limit;
          bit = align_up(bit + 1, 64)) {
         struct range ahead = {marks->bits + bit / 64 * WORD, marks->bits + align_up(limit, 64) / 8};
@@ -121,7 +108,7 @@ static uint64_t next_marked(struct heap_walker *walker, const struct extent *ext
             return marks->begin +
                    (MIN(bit + (uint64_t)__builtin_ctzll(rest), limit) << marks->shift);
     }
-    return extent->range.end;
+    return walker->extent->range.end;
 }
 
 /* 0 unless it is one. */
@@ -139,10 +126,11 @@ static inline uint64_t least_object(const struct heap_walker *walker) {
 /* 0 unless `head` is that of an object that fits in `room`. */
 __attribute__((always_inline)) static inline uint64_t
 size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
-             const struct class_shape **found) {
-    const struct class_shape *shape = *found = shape_in(walker, head);
-    if (!shape || shape->count_offset + sizeof(uint32_t) > room)
+             const struct heap_class **class) {
+    if (!(*class = class_in(walker, head)) ||
+        (*class)->shape.count_offset + sizeof(uint32_t) > room)
         return 0;
+    const struct class_shape *shape = &(*class)->shape;
     uint64_t units = shape->count_offset ? load(head + shape->count_offset, sizeof(uint32_t)) : 0;
     uint64_t size =
         align_up(shape->count_offset ? shape_size(shape, (uint32_t)units) : shape->fixed,
@@ -151,119 +139,136 @@ size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
 }
 
 /* The first address from `address` on that may begin an object. 0 if that cannot be read. */
-static inline uint64_t skip_dead(struct heap_walker *walker, const struct extent *extent,
-                                 uint64_t address) {
+static inline uint64_t skip_dead(struct heap_walker *walker, uint64_t address) {
     const struct mark_set *only = walker->walk->only;
     if (only)
-        return mark_set_next(only, (struct range){address, extent->range.end}, &walker->last_marks);
-    return extent->kind == EXTENT_MARKED ? next_marked(walker, extent, address) : address;
+        return mark_set_next(only, (struct range){address, walker->extent->range.end},
+                             &walker->last_marks);
+    return walker->extent->kind == EXTENT_MARKED ? next_marked(walker, address) : address;
 }
 
-struct heap_block heap_block_at(struct heap_walker *walker, const struct extent *extent,
-                                uint64_t address) {
+struct heap_block heap_block_at(struct heap_walker *walker, uint64_t address) {
     const struct heap_block no_header = {.kind = BLOCK_NO_HEADER};
-    uint64_t live = skip_dead(walker, extent, address);
+    uint64_t live = skip_dead(walker, address);
     if (live != address)
         return (struct heap_block){live ? BLOCK_DEAD : BLOCK_UNREADABLE, .end = live};
-    uint64_t room = extent->range.end - address, least = 0;
+    uint64_t room = walker->extent->range.end - address, least = 0;
     if (room < least_object(walker))
         return no_header;
-    const uint8_t *head = heap_bytes(walker, extent, address, MIN(room, OBJECT_HEAD_BYTES));
+    const uint8_t *head = heap_bytes(walker, address, MIN(room, OBJECT_HEAD_BYTES));
     if (!head)
         return (struct heap_block){.kind = BLOCK_UNREADABLE};
-    if (extent->kind == EXTENT_FREE_LISTS) {
+    if (walker->extent->kind == EXTENT_FREE_LISTS) {
         uint64_t size = free_chunk_size(walker, head);
         if (size)
             return size <= room ? (struct heap_block){BLOCK_FREE, .end = address + size}
                                 : no_header;
         least = LEAST_CHUNK;
     }
-    const struct class_shape *shape;
-    uint64_t size = size_by_head(walker, head, room, &shape);
+    const struct heap_class *class;
+    uint64_t size = size_by_head(walker, head, room, &class);
     if (!size)
         return no_header;
-    uint64_t taken = align_up(MAX(size, least), MAX(walker->walk->alignment, extent->alignment));
-    return (struct heap_block){shape->is_unloaded ? BLOCK_DEAD
-                               : shape->is_filler ? BLOCK_FREE
-                                                  : BLOCK_OBJECT,
-                               address + MIN(taken, room), size, shape};
+    uint64_t taken =
+        align_up(MAX(size, least), MAX(walker->walk->alignment, walker->extent->alignment));
+    return (struct heap_block){class->is_unloaded       ? BLOCK_DEAD
+                               : class->shape.is_filler ? BLOCK_FREE
+                                                        : BLOCK_OBJECT,
+                               address + MIN(taken, room), size, class};
 }
 
 /* The common case, in one loop: objects that lie whole in the window. */
-static size_t objects_in_window(struct heap_walker *walker, const struct extent *extent,
-                                uint64_t *address, struct heap_object *objects, size_t capacity) {
+static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
+                                struct graph_object *objects, size_t capacity) {
     const struct span window = walker->window;
-    uint64_t at = *address, end = MIN(window.address + window.done, extent->range.end);
-    bool has_dead = walker->walk->only || extent->kind == EXTENT_MARKED;
+    uint64_t at = *address, end = MIN(window.address + window.done, walker->extent->range.end);
+    bool has_dead = walker->walk->only || walker->extent->kind == EXTENT_MARKED;
     size_t count = 0;
     while (count < capacity && at >= window.address) {
-        uint64_t live = has_dead ? skip_dead(walker, extent, at) : at;
+        uint64_t live = has_dead ? skip_dead(walker, at) : at;
         at = live ?: at;
         if (!live || at + OBJECT_HEAD_BYTES > end)
             break;
         const uint8_t *head = (const uint8_t *)window.buffer + (at - window.address);
-        const struct class_shape *shape;
-        uint64_t size = size_by_head(walker, head, end - at, &shape);
+        const struct heap_class *class;
+        uint64_t size = size_by_head(walker, head, end - at, &class);
         if (!size)
             break;
-        objects[count] = (struct heap_object){at, size, shape, head};
-        count += !(shape->is_unloaded | shape->is_filler);
+        objects[count] = (struct graph_object){at, size, &class->base, head};
+        count += !(class->is_unloaded | class->shape.is_filler);
         at += size;
     }
     *address = at;
     return count;
 }
 
-size_t heap_objects_at(struct heap_walker *walker, const struct extent *extent, uint64_t *address,
-                       struct heap_object *objects, size_t capacity) {
+size_t heap_objects_at(struct heap_walker *walker, uint64_t *address, struct graph_object *objects,
+                       size_t capacity) {
     uint64_t begin = *address;
-    if (extent->kind != EXTENT_FREE_LISTS && !extent->alignment) {
-        size_t count = objects_in_window(walker, extent, address, objects, capacity);
+    if (walker->extent->kind != EXTENT_FREE_LISTS && !walker->extent->alignment) {
+        size_t count = objects_in_window(walker, address, objects, capacity);
         if (*address != begin)
             return count;
     }
-    struct heap_block block = heap_block_at(walker, extent, begin);
+    struct heap_block block = heap_block_at(walker, begin);
     if (block.kind >= BLOCK_UNREADABLE)
         return 0;
     *address = block.end;
     if (block.kind != BLOCK_OBJECT)
         return 0;
-    *objects = (struct heap_object){
-        begin, block.size, block.shape,
-        block.size <= WINDOW_BYTES ? heap_bytes(walker, extent, begin, block.size) : NULL};
+    *objects = (struct graph_object){
+        begin, block.size, &block.class->base,
+        block.size <= WINDOW_BYTES ? heap_bytes(walker, begin, block.size) : NULL};
     return 1;
 }
 
-static const uint8_t *bytes_nearby(struct heap_walker *walker, const struct extent *extent,
-                                   uint64_t address, size_t size) {
+/* Valid until the next call. NULL if they are not all in one line, or cannot be read. */
+static inline const uint8_t *heap_cache_get(struct heap_cache *cache, struct target *target,
+                                            uint64_t address, size_t size) {
+    uint64_t begin = align_down(address, CACHE_LINE_BYTES);
+    size_t index = address / CACHE_LINE_BYTES * 0x9e3779b97f4a7c15 >> (64 - CACHE_SET_BITS);
+    struct cache_set *set = &cache->sets[index];
+    unsigned way = 0;
+    while (way < CACHE_WAYS && set->begins[way] != begin)
+        way++;
+    if (way == CACHE_WAYS) {
+        way = set->oldest++ % CACHE_WAYS;
+        struct span span = {begin, cache->lines[index][way], sizeof cache->lines[0][0], 0};
+        target->operations->read(target, &span, 1);
+        set->begins[way] = begin;
+        set->sizes[way] = (uint32_t)span.done;
+    }
+    return address + size <= begin + set->sizes[way] ? cache->lines[index][way] + (address - begin)
+                                                     : NULL;
+}
+
+static const uint8_t *bytes_nearby(struct heap_walker *walker, uint64_t address, size_t size) {
     if (!walker->cache && !(walker->cache = calloc(1, sizeof *walker->cache)))
         return NULL;
     const uint8_t *bytes =
         heap_cache_get(walker->cache, walker->walk->view->memory.target, address, size);
-    struct range object = {address, MIN(address + size, extent->range.end)};
+    struct range object = {address, MIN(address + size, walker->extent->range.end)};
     return bytes
                ?: size <= WINDOW_BYTES ? look(walker, &walker->window, WINDOW_BYTES, object, size)
                                        : NULL;
 }
 
-const struct extent *heap_object_at(struct heap_walker *walker, uint64_t address,
-                                    struct heap_object *object) {
-    const struct extent *extent = walker->last_extent;
-    if (!extent || !range_contains(extent->range, address))
-        extent = walker->last_extent = extent_at(&walker->walk->map, address);
-    if (!extent || extent->kind == EXTENT_UNUSED_TLAB || address % WORD)
-        return NULL;
-    uint64_t room = extent->range.end - address;
+bool heap_object_at(struct heap_walker *walker, uint64_t address, struct graph_object *object) {
+    if (!walker->extent || !range_contains(walker->extent->range, address))
+        walker->extent = extent_at(&walker->walk->map, address);
+    if (!walker->extent || walker->extent->kind == EXTENT_UNUSED_TLAB || address % WORD)
+        return false;
+    uint64_t room = walker->extent->range.end - address;
     const uint8_t *head = room < least_object(walker)
                               ? NULL
-                              : bytes_nearby(walker, extent, address, MIN(room, OBJECT_HEAD_BYTES));
-    object->address = address;
-    object->size = head ? size_by_head(walker, head, room, &object->shape) : 0;
-    if (!object->size || object->shape->is_unloaded || object->shape->is_filler)
-        return NULL;
-    object->bytes = object->size <= OBJECT_HEAD_BYTES ? head
-                    : object->shape->holds_no_references
-                        ? NULL
-                        : bytes_nearby(walker, extent, address, object->size);
-    return extent;
+                              : bytes_nearby(walker, address, MIN(room, OBJECT_HEAD_BYTES));
+    const struct heap_class *class;
+    uint64_t size = head ? size_by_head(walker, head, room, &class) : 0;
+    if (!size || class->is_unloaded || class->shape.is_filler)
+        return false;
+    *object = (struct graph_object){address, size, &class->base, head};
+    if (size > OBJECT_HEAD_BYTES)
+        object->bytes =
+            class->shape.holds_no_references ? NULL : bytes_nearby(walker, address, size);
+    return true;
 }

@@ -3,14 +3,20 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "graph/jvm/edges.h"
+#include "graph/jvm/roots.h"
 #include "graph/marking.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/known_names.h"
+#include "hotspot/objects/values.h"
 
-#define WORKERS 4
 #define BATCH 512
 #define MOST_UNFINISHED_BYTES 256
 #define BYTES_PER_REPORT (4 * MIB)
+
+static struct jvm_graph *jvm_graph_of(struct object_graph *graph) {
+    return (struct jvm_graph *)graph;
+}
 
 /* Shenandoah leaves the dead of unloaded classes in place, with sizes that nothing tells. */
 static bool has_holes(const struct heap_walk *walk) {
@@ -37,143 +43,108 @@ static bool may_be_allocating(struct inspection *inspection, const struct thread
            !has_frame_named(thread, PREFIX_WAIT_FOR_UNBLOCKED);
 }
 
-static bool can_walk_growing_extents(struct heap_walk *walk) {
-    struct heap_walker *walker = heap_walker_create(walk);
-    bool can_walk = walker;
-    for (size_t i = 0; can_walk && i < walk->map.extents.count; i++) {
-        const struct extent *extent = &walk->map.extents.items[i];
+static bool can_walk_growing_extents(struct heap_walker *walker) {
+    const struct heap_map *map = &walker->walk->map;
+    for (size_t i = 0; i < map->extents.count; i++) {
+        const struct extent *extent = walker->extent = &map->extents.items[i];
         uint64_t at = extent->range.begin;
-        for (struct heap_block block;
-             extent->is_growing && at < extent->range.end &&
-             (block = heap_block_at(walker, extent, at)).kind < BLOCK_UNREADABLE;)
+        for (struct heap_block block; extent->is_growing && at < extent->range.end &&
+                                      (block = heap_block_at(walker, at)).kind < BLOCK_UNREADABLE;)
             at = block.end;
-        can_walk = !extent->is_growing || rest_is_small(extent, at);
+        if (extent->is_growing && !rest_is_small(extent, at))
+            return false;
     }
-    heap_walker_destroy(walker);
-    return can_walk;
-}
-
-bool jvm_graph_is_settled(struct jvm_graph *scan) {
-    return !scan->coverage.is_collecting && !scan->coverage.allocating_threads &&
-           !scan->walk.map.is_compacting &&
-           (has_holes(&scan->walk) || can_walk_growing_extents(&scan->walk));
-}
-
-bool jvm_graph_begin(struct jvm_graph *scan, struct inspection *inspection, scan_progress *progress,
-                     struct error *error) {
-    struct view *view = inspection->view;
-    *scan = (struct jvm_graph){.inspection = inspection, .progress = progress};
-    if (!view->layout->has[NEED_OBJECTS])
-        return inspection_can_read_objects(inspection, error);
-    /* ZGC's pages are found by the mappings, which were listed before the stop. */
-    struct target *target = view->memory.target;
-    if (inspection->took_hold && uses_zgc(view) &&
-        !target->operations->update_mappings(target, error))
-        return false;
-    if (!heap_walk_begin(&scan->walk, view, error))
-        return false;
-    scan->walk.inspection = inspection;
-    scan->coverage.is_collecting = view->is_collecting;
-    const struct heap_map *map = &scan->walk.map;
-    for (size_t i = 0; i < map->extents.count; i++)
-        if (map->extents.items[i].kind != EXTENT_UNUSED_TLAB)
-            scan->coverage.total += range_size(map->extents.items[i].range);
-    if (has_holes(&scan->walk)) /* a trace never meets stale objects */
-        return true;
-    for (size_t i = 0; i < inspection->thread_count; i++)
-        scan->coverage.allocating_threads += may_be_allocating(inspection, &inspection->threads[i]);
     return true;
 }
 
-void jvm_graph_end(struct jvm_graph *scan) {
-    heap_walk_end(&scan->walk);
-    if (scan->reachable)
-        mark_set_clear(scan->reachable);
-    free(scan->reachable);
-    scan->reachable = NULL;
+bool jvm_graph_is_settled(struct jvm_graph *graph) {
+    return !graph->base.coverage.is_collecting && !graph->base.coverage.allocating_threads &&
+           !graph->walk.map.is_compacting &&
+           (has_holes(&graph->walk) || can_walk_growing_extents(graph->walkers[0]));
 }
 
-struct run {
-    struct jvm_graph *scan;
-    const struct heap_visitor *visitor;
+void jvm_graph_skip(struct jvm_graph *graph, uint64_t bytes, const char *reason) {
+    struct heap_coverage *coverage = &graph->base.coverage;
+    pthread_mutex_lock(&graph->walk.lock);
+    coverage->skipped += bytes;
+    coverage->skip_reason = coverage->skip_reason ?: reason;
+    pthread_mutex_unlock(&graph->walk.lock);
+}
+
+static void skip_unreadable(struct jvm_graph *graph, uint64_t bytes) {
+    jvm_graph_skip(graph, bytes,
+                   graph->walk.view->memory.target->can.read_all_memory ? "memory cannot be read"
+                                                            : "the core lacks them");
+}
+
+const uint8_t *object_bytes(struct jvm_graph *graph, unsigned worker,
+                            const struct graph_object *object, uint64_t offset, size_t size) {
+    const uint8_t *bytes = object->bytes
+                               ? object->bytes + offset
+                               : heap_bytes(graph->walkers[worker], object->address + offset, size);
+    if (!bytes)
+        skip_unreadable(graph, size);
+    return bytes;
+}
+
+static void skip_rest(struct jvm_graph *graph, struct heap_walker *walker, uint64_t address) {
+    const struct extent *extent = walker->extent;
+    /* The VM also allocates outside TLABs, as at the end of a collection. */
+    bool may_be_unfinished = extent->is_growing || graph->base.coverage.allocating_threads;
+    if (heap_block_at(walker, address).kind == BLOCK_UNREADABLE)
+        skip_unreadable(graph, extent->range.end - address);
+    else if (!may_be_unfinished || !rest_is_small(extent, address))
+        jvm_graph_skip(graph, extent->range.end - address, "an object has no valid header");
+}
+
+static bool report_progress(struct object_graph *graph, const char *phase, uint64_t bytes_done,
+                            struct error *error) {
+    jvm_graph_of(graph)->progress(phase, bytes_done, graph->coverage.total);
+    return inspection_goes_on(jvm_graph_of(graph)->walk.inspection, error);
+}
+
+/* One visit of the objects. The workers take the extents in turn. */
+struct scan {
+    struct jvm_graph *graph;
+    struct range only;
+    object_visitor *visit;
+    void *context;
+    struct error *error; /* of the first worker to fail */
     pthread_t caller;
     atomic_size_t next_extent;
     atomic_uint_least64_t done;
     atomic_bool has_failed;
-    struct {
-        struct heap_worker worker;
-        bool has_failed;
-        struct error error;
-    } parts[WORKERS];
 };
 
-void heap_worker_skip(const struct heap_worker *worker, uint64_t bytes, const char *reason) {
-    struct heap_coverage *coverage = &worker->scan->coverage;
-    pthread_mutex_lock(&worker->walk->lock);
-    coverage->skipped += bytes;
-    coverage->skip_reason = coverage->skip_reason ?: reason;
-    pthread_mutex_unlock(&worker->walk->lock);
+static bool count_progress(struct scan *scan, uint64_t bytes, struct error *error) {
+    uint64_t done = atomic_fetch_add(&scan->done, bytes) + bytes;
+    return pthread_equal(pthread_self(), scan->caller)
+               ? report_progress(&scan->graph->base, "Reading the heap", done, error)
+               : inspection_goes_on(scan->graph->walk.inspection, error);
 }
 
-static void skip_unreadable(const struct heap_worker *worker, uint64_t bytes) {
-    heap_worker_skip(worker, bytes,
-                     worker->walk->view->memory.target->can.read_all_memory
-                         ? "memory cannot be read"
-                         : "the core lacks them");
-}
-
-const uint8_t *heap_worker_bytes(const struct heap_worker *worker, uint64_t address, size_t size) {
-    const uint8_t *bytes = heap_bytes(worker->walker, worker->extent, address, size);
-    if (!bytes)
-        skip_unreadable(worker, size);
-    return bytes;
-}
-
-static void skip_rest(const struct heap_worker *worker, uint64_t address) {
-    const struct extent *extent = worker->extent;
-    /* The VM also allocates outside TLABs, as at the end of a collection. */
-    bool may_be_unfinished = extent->is_growing || worker->scan->coverage.allocating_threads;
-    if (heap_block_at(worker->walker, extent, address).kind == BLOCK_UNREADABLE)
-        skip_unreadable(worker, extent->range.end - address);
-    else if (!may_be_unfinished || !rest_is_small(extent, address))
-        heap_worker_skip(worker, extent->range.end - address, "an object has no valid header");
-}
-
-static bool visit_wanted(struct heap_worker *worker, const struct heap_visitor *visitor,
-                         const struct heap_object *objects, size_t count) {
-    if (range_size(visitor->only)) {
-        for (; count && objects->address < visitor->only.begin; count--)
-            objects++;
-        while (count && objects[count - 1].address >= visitor->only.end)
-            count--;
-    }
-    return !count || visitor->visit(worker, objects, count);
-}
-
-static bool report(struct run *run, const struct heap_worker *worker, uint64_t bytes) {
-    struct jvm_graph *scan = run->scan;
-    uint64_t done = atomic_fetch_add(&run->done, bytes) + bytes;
-    if (pthread_equal(pthread_self(), run->caller))
-        scan->progress("Reading the heap", done, scan->coverage.total);
-    return inspection_goes_on(scan->inspection, worker->error);
-}
-
-static bool scan_extent(struct run *run, struct heap_worker *worker) {
-    struct range range = worker->extent->range, only = run->visitor->only;
-    if (range_size(only) && range.end <= only.begin)
+static bool scan_extent(struct scan *scan, unsigned worker, struct error *error) {
+    struct heap_walker *walker = scan->graph->walkers[worker];
+    struct range range = walker->extent->range, only = scan->only;
+    if (walker->extent->kind == EXTENT_UNUSED_TLAB || range.end <= only.begin)
         return true;
-    uint64_t end = range_size(only) ? MIN(range.end, only.end) : range.end, reported = range.begin;
-    struct heap_object objects[BATCH];
-    for (uint64_t at = range.begin, before; (before = at) < end && !run->has_failed;) {
-        size_t count = heap_objects_at(worker->walker, worker->extent, &at, objects, BATCH);
+    uint64_t end = MIN(range.end, only.end), reported = range.begin;
+    struct graph_object objects[BATCH];
+    for (uint64_t at = range.begin, before; (before = at) < end && !scan->has_failed;) {
+        size_t first = 0, last = heap_objects_at(walker, &at, objects, BATCH);
         if (at == before) {
-            skip_rest(worker, at);
+            skip_rest(scan->graph, walker, at);
             at = end;
         }
-        if (!visit_wanted(worker, run->visitor, objects, count))
+        while (first < last && objects[first].address < only.begin)
+            first++;
+        while (first < last && objects[last - 1].address >= only.end)
+            last--;
+        if (first < last &&
+            !scan->visit(scan->context, worker, objects + first, last - first, error))
             return false;
         if (at >= end || at - reported >= BYTES_PER_REPORT) {
-            if (!report(run, worker, at - reported))
+            if (!count_progress(scan, at - reported, error))
                 return false;
             reported = at;
         }
@@ -181,62 +152,123 @@ static bool scan_extent(struct run *run, struct heap_worker *worker) {
     return true;
 }
 
-static bool take_extents(struct run *run, struct heap_worker *worker) {
-    const struct heap_map *map = &run->scan->walk.map;
-    for (size_t i; !run->has_failed && (i = run->next_extent++) < map->extents.count;) {
-        worker->walker = worker->walker ?: heap_walker_create(worker->walk);
-        worker->state = worker->state ?: calloc(1, run->visitor->state_size + 1);
-        worker->extent = &map->extents.items[i];
-        if (!worker->walker || !worker->state)
-            return error_no_memory(worker->error);
-        if (worker->extent->kind != EXTENT_UNUSED_TLAB && !scan_extent(run, worker))
-            return false;
+static void scan_extents(void *context, size_t worker, size_t end) {
+    struct scan *scan = context;
+    struct jvm_graph *graph = scan->graph;
+    struct error error;
+    (void)end; /* one thread does the work of all its slice */
+    for (size_t i;
+         !scan->has_failed && (i = scan->next_extent++) < graph->walk.map.extents.count;) {
+        graph->walkers[worker]->extent = &graph->walk.map.extents.items[i];
+        if (!scan_extent(scan, (unsigned)worker, &error) &&
+            !atomic_exchange(&scan->has_failed, true))
+            *scan->error = error;
     }
+}
+
+/* Where nothing says which bytes are objects, it marks the reachable ones and steps between those.
+ */
+static bool mark_if_needed(struct jvm_graph *graph, struct error *error) {
+    if (graph->reachable || !has_holes(&graph->walk))
+        return true;
+    graph->walk.only = graph->reachable = calloc(1, sizeof *graph->reachable);
+    graph->base.coverage.is_traced = true;
+    struct mark_request request = {.weakest = STRENGTH_DISCOVERED};
+    return graph->reachable ? mark_reachable(&graph->base, &request, graph->reachable, error)
+                            : error_no_memory(error);
+}
+
+static bool visit_objects(struct object_graph *base, struct range only, object_visitor *visit,
+                          void *context, struct error *error) {
+    struct scan scan = {jvm_graph_of(base),
+                        range_size(only) ? only : (struct range){0, UINT64_MAX},
+                        visit,
+                        context,
+                        error,
+                        .caller = pthread_self()};
+    if (!mark_if_needed(scan.graph, error))
+        return false;
+    base->coverage.skipped = 0;
+    share_work(GRAPH_WORKERS, 1, scan_extents, &scan);
+    return !scan.has_failed;
+}
+
+static void visit_roots(struct object_graph *graph, enum strength weakest, root_visitor *visit,
+                        void *context) {
+    const char *missing =
+        visit_jvm_roots(&jvm_graph_of(graph)->walk, weakest, true, visit, context);
+    graph->coverage.missing_roots = graph->coverage.missing_roots ?: missing;
+}
+
+static bool may_hold(struct object_graph *graph, uint64_t address) {
+    return extent_at(&jvm_graph_of(graph)->walk.map, address);
+}
+
+static bool read_object(struct object_graph *graph, uint64_t address, struct graph_object *object) {
+    return heap_object_at(jvm_graph_of(graph)->walkers[0], address, object);
+}
+
+static void visit_edges(struct object_graph *graph, const struct graph_object *object,
+                        edge_visitor *visit, void *context) {
+    visit_object_edges(jvm_graph_of(graph)->walkers[0], object, visit, context);
+}
+
+static struct java_value describe_value(struct object_graph *graph, uint64_t address) {
+    return reference_value(jvm_graph_of(graph)->walk.view, address);
+}
+
+static struct object_link describe_edge(struct object_graph *graph, uint64_t holder,
+                                        struct edge edge) {
+    return describe_jvm_edge(&jvm_graph_of(graph)->walk, holder, edge);
+}
+
+static const struct graph_operations OPERATIONS = {
+    .visit_roots = visit_roots,
+    .visit_objects = visit_objects,
+    .may_hold = may_hold,
+    .read_object = read_object,
+    .visit_edges = visit_edges,
+    .describe_object = describe_value,
+    .describe_edge = describe_edge,
+    .report_progress = report_progress,
+};
+
+bool jvm_graph_begin(struct jvm_graph *graph, struct inspection *inspection,
+                     progress_display *progress, struct error *error) {
+    struct view *view = inspection->view;
+    *graph = (struct jvm_graph){.base.operations = &OPERATIONS, .progress = progress};
+    if (!view->layout->has[NEED_OBJECTS])
+        return inspection_can_read_objects(inspection, error);
+    /* ZGC's pages are found by the mappings, which were listed before the stop. */
+    struct target *target = view->memory.target;
+    if (inspection->took_hold && uses_zgc(view) &&
+        !target->operations->update_mappings(target, error))
+        return false;
+    if (!heap_walk_begin(&graph->walk, view, error))
+        return false;
+    graph->walk.inspection = inspection;
+    for (size_t i = 0; i < GRAPH_WORKERS; i++)
+        if (!(graph->walkers[i] = heap_walker_create(&graph->walk)))
+            return error_no_memory(error);
+    struct heap_coverage *coverage = &graph->base.coverage;
+    coverage->is_collecting = view->is_collecting;
+    const struct heap_map *map = &graph->walk.map;
+    for (size_t i = 0; i < map->extents.count; i++)
+        if (map->extents.items[i].kind != EXTENT_UNUSED_TLAB)
+            coverage->total += range_size(map->extents.items[i].range);
+    if (has_holes(&graph->walk)) /* marking never meets stale objects */
+        return true;
+    for (size_t i = 0; i < inspection->thread_count; i++)
+        coverage->allocating_threads += may_be_allocating(inspection, &inspection->threads[i]);
     return true;
 }
 
-static void work(void *context, size_t begin, size_t end) {
-    struct run *run = context;
-    for (size_t i = begin; i < end; i++) {
-        run->parts[i].worker = (struct heap_worker){.context = run->visitor->context,
-                                                    .walk = &run->scan->walk,
-                                                    .scan = run->scan,
-                                                    .error = &run->parts[i].error};
-        run->parts[i].has_failed = !take_extents(run, &run->parts[i].worker);
-        if (run->parts[i].has_failed)
-            run->has_failed = true;
-    }
-}
-
-static bool trace_once(struct jvm_graph *scan, struct error *error) {
-    if (scan->reachable || !has_holes(&scan->walk))
-        return true;
-    scan->reachable = calloc(1, sizeof *scan->reachable);
-    scan->walk.only = scan->reachable;
-    scan->coverage.is_traced = true;
-    return scan->reachable ? trace_heap(scan, &(struct trace_request){0}, scan->reachable, error)
-                           : error_no_memory(error);
-}
-
-bool heap_scan_run(struct jvm_graph *scan, const struct heap_visitor *visitor,
-                   struct error *error) {
-    if (!trace_once(scan, error))
-        return false;
-    struct run run = {.scan = scan, .visitor = visitor, .caller = pthread_self()};
-    scan->coverage.skipped = 0;
-    share_work(WORKERS, 1, work, &run);
-    bool succeeded = true;
-    for (size_t i = 0; i < WORKERS; i++) {
-        struct heap_worker *worker = &run.parts[i].worker;
-        if (succeeded && run.parts[i].has_failed)
-            *error = run.parts[i].error;
-        succeeded &= !run.parts[i].has_failed;
-        bool is_finished = !worker->state || !visitor->finish || visitor->finish(worker);
-        if (succeeded && !is_finished)
-            *error = run.parts[i].error;
-        succeeded &= is_finished;
-        heap_walker_destroy(worker->walker);
-        free(worker->state);
-    }
-    return succeeded;
+void jvm_graph_end(struct jvm_graph *graph) {
+    for (size_t i = 0; i < GRAPH_WORKERS; i++)
+        heap_walker_destroy(graph->walkers[i]);
+    heap_walk_end(&graph->walk);
+    if (graph->reachable)
+        mark_set_clear(graph->reachable);
+    free(graph->reachable);
+    *graph = (struct jvm_graph){.base.coverage = graph->base.coverage};
 }

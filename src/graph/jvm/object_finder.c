@@ -21,8 +21,7 @@ struct search {
     struct view *view;
     struct heap_walk walk;
     struct heap_walker *walker;
-    const struct extent *extent; /* of the last walk, which came as far as `boundary` */
-    uint64_t boundary;
+    uint64_t boundary; /* how far the last walk came in the walker's extent */
 };
 
 static struct found_object nothing(const char *reason) {
@@ -30,19 +29,19 @@ static struct found_object nothing(const char *reason) {
 }
 
 static bool is_past(const struct search *search, uint64_t effort) {
-    return search->view->memory.target->can.run && heap_walker_effort(search->walker) > effort;
+    return search->view->memory.target->can.run && search->walker->effort > effort;
 }
 
 /* A stale or imitated header seldom has a size that leads to another header. */
 static bool leads_on(struct search *search, struct heap_block block) {
-    const struct extent *extent = search->extent;
+    const struct extent *extent = search->walker->extent;
     if (block.end == extent->range.end)
         return !extent->is_growing;
-    return heap_block_at(search->walker, extent, block.end).kind != BLOCK_NO_HEADER;
+    return heap_block_at(search->walker, block.end).kind != BLOCK_NO_HEADER;
 }
 
 static struct found_object object_in(uint64_t begin, struct heap_block block, bool is_guess) {
-    return (struct found_object){begin, block.size, block.shape->klass, .is_guess = is_guess};
+    return (struct found_object){begin, block.size, block.class->base.id, .is_guess = is_guess};
 }
 
 static bool may_be_mark(const struct search *search, const uint8_t *head) {
@@ -56,7 +55,7 @@ static bool may_be_mark(const struct search *search, const uint8_t *head) {
 /* The nearest plausible object that reaches over the address. None begins below `floor`. */
 static struct found_object guess(struct search *search, uint64_t floor, uint64_t address,
                                  const char *reason) {
-    const struct extent *extent = search->extent;
+    const struct extent *extent = search->walker->extent;
     uint64_t step = search->walk.alignment;
     floor = MAX(floor, address - MIN(address, GUESS_DISTANCE));
     for (uint64_t at = align_down(address, step); at >= floor && at <= address; at -= step) {
@@ -64,12 +63,12 @@ static struct found_object guess(struct search *search, uint64_t floor, uint64_t
             return nothing(TOO_FAR);
         /* The window reaches forwards, so it is moved well back. */
         uint64_t back = MAX(align_down(at, WINDOW_BYTES / 4), floor);
-        const uint8_t *bytes = heap_bytes(search->walker, extent, back, at - back + WORD);
+        const uint8_t *bytes = heap_bytes(search->walker, back, at - back + WORD);
         if (!bytes)
             break;
         if (!may_be_mark(search, bytes + (at - back)))
             continue;
-        struct heap_block block = heap_block_at(search->walker, extent, at);
+        struct heap_block block = heap_block_at(search->walker, at);
         if (block.kind == BLOCK_OBJECT && at + block.size > address &&
             (at == address || block.end == extent->range.end || leads_on(search, block)))
             return object_in(at, block, true);
@@ -78,11 +77,11 @@ static struct found_object guess(struct search *search, uint64_t floor, uint64_t
 }
 
 static struct found_object walk_to(struct search *search, uint64_t address) {
-    const struct extent *extent = search->extent;
+    const struct extent *extent = search->walker->extent;
     bool has_holes = extent->kind == EXTENT_WITH_HOLES;
     struct heap_block block;
     for (uint64_t steps = 1;; steps++, search->boundary = block.end) {
-        block = heap_block_at(search->walker, extent, search->boundary);
+        block = heap_block_at(search->walker, search->boundary);
         if (block.kind >= BLOCK_UNREADABLE || block.end > address)
             break;
         if (is_past(search, steps < SHORT_WALK_STEPS ? EFFORT_IN_ALL : EFFORT_FOR_LONG_WALKS))
@@ -90,8 +89,7 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
     }
     if (block.kind == BLOCK_UNREADABLE)
         return guess(search, search->boundary, address,
-                     search->view->memory.target->can.read_all_memory ? "unreadable"
-                                                                      : "not dumped");
+                     search->view->memory.target->can.read_all_memory ? "unreadable" : "not dumped");
     if (block.kind == BLOCK_NO_HEADER)
         return guess(search, extent->range.begin, address,
                      "no object's header can be found for it");
@@ -123,9 +121,9 @@ static struct found_object find_object(struct search *search, uint64_t asked) {
     if (is_past(search, EFFORT_IN_ALL))
         return nothing("there was no time left to look for its object");
     uint64_t known = boundary_before(view, &search->walk.map, extent, address);
-    if (extent != search->extent || search->boundary > address || search->boundary < known)
+    if (extent != search->walker->extent || search->boundary > address || search->boundary < known)
         search->boundary = known;
-    search->extent = extent;
+    search->walker->extent = extent;
     struct found_object found = walk_to(search, address);
     if (found.address)
         found.address += asked - address;

@@ -5,22 +5,22 @@
 #include "hotspot/gc/zgc_pointers.h"
 
 struct root_search {
-    struct inspection *inspection;
+    struct heap_walk *walk;
     struct view *view;
     root_visitor *visit;
     void *context;
-    bool is_for_dump; /* without classes and weak roots */
+    enum strength weakest;
     bool is_ended;
     const char *missing;
     struct zgc_colour stack_colour; /* of the thread in hand, if it is stale */
 };
 
-/* It ignores one without an object. */
-void offer_root(struct root_search *search, struct heap_root root);
+/* It ignores one without an object, or that is too weak. */
+void offer_root(struct root_search *search, struct graph_root root);
 
 /* Calls `offer` on each word in use in a chain of JNIHandleBlocks. */
-typedef void word_offer(struct root_search *search, struct heap_root like, uint64_t word);
-void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap_root like,
+typedef void word_offer(struct root_search *search, struct graph_root like, uint64_t word);
+void offer_handle_blocks(struct root_search *search, uint64_t block, struct graph_root like,
                          word_offer *offer);
 
 void offer_thread_roots(struct root_search *search);

@@ -6,13 +6,14 @@
 
 #define MAX_HANDLE_BLOCKS 4000000
 
-void offer_root(struct root_search *search, struct heap_root root) {
-    if (root.object && !search->is_ended)
+void offer_root(struct root_search *search, struct graph_root root) {
+    root.object = heap_map_address(&search->walk->map, root.object);
+    if (root.object && root_strength(root.kind) <= search->weakest && !search->is_ended)
         search->is_ended = !search->visit(search->context, &root);
 }
 
 /* A chain that is reused keeps its old blocks after the first that is not full. */
-void offer_handle_blocks(struct root_search *search, uint64_t block, struct heap_root like,
+void offer_handle_blocks(struct root_search *search, uint64_t block, struct graph_root like,
                          word_offer *offer) {
     struct view *view = search->view;
     const struct handle_layout *layout = handle_layout_of(view->layout);
@@ -46,10 +47,10 @@ static void offer_classes(struct root_search *search) {
         search->missing = "some classes";
     for (size_t i = 0; i < classes.count && !search->is_ended; i++) {
         const struct loaded_class *class = &classes.items[i];
-        offer_root(search, (struct heap_root){class_mirror(view, class->address),
-                                              class_is_permanent(view, class->address) ? ROOT_CLASS
-                                                                                       : ROOT_WEAK,
-                                              "the list of classes", .frame = SIZE_MAX});
+        offer_root(search, (struct graph_root){class_mirror(view, class->address),
+                                               class_is_permanent(view, class->address) ? ROOT_CLASS
+                                                                                        : ROOT_WEAK,
+                                               "the list of classes", .frame = SIZE_MAX});
     }
 }
 
@@ -59,28 +60,20 @@ static void offer_static_fields(struct root_search *search) {
     for (size_t i = 0; i < tables->fields.count; i++) {
         const struct vm_field_entry *field = &tables->fields.items[i];
         if (field->is_static && (strcmp(field->type, "oop") == 0 || ends_with(field->type, "Oop")))
-            offer_root(search, (struct heap_root){object_in_handle(search->view, field->place),
-                                                  ROOT_VM, field->full_name, .frame = SIZE_MAX});
+            offer_root(search, (struct graph_root){object_in_handle(search->view, field->place),
+                                                   ROOT_VM, field->full_name, .frame = SIZE_MAX});
     }
 }
 
-static const char *search_roots(struct root_search search) {
+const char *visit_jvm_roots(struct heap_walk *walk, enum strength weakest, bool with_classes,
+                            root_visitor *visit, void *context) {
+    struct root_search search = {walk, walk->view, visit, context, .weakest = weakest};
     if (handle_layout_of(search.view->layout)->missing)
         search.missing = "JNI references";
-    if (!search.is_for_dump)
+    if (with_classes)
         offer_classes(&search);
     offer_thread_roots(&search);
     offer_storage_roots(&search);
     offer_static_fields(&search);
     return search.missing;
-}
-
-const char *visit_roots(struct inspection *inspection, root_visitor *visit, void *context) {
-    return search_roots(
-        (struct root_search){inspection, inspection->view, visit, .context = context});
-}
-
-const char *visit_dumped_roots(struct inspection *inspection, root_visitor *visit, void *context) {
-    return search_roots(
-        (struct root_search){inspection, inspection->view, visit, context, .is_for_dump = true});
 }

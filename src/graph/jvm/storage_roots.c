@@ -10,7 +10,7 @@
 #define MAX_BLOCKS (16 * MIB)
 #define MAX_VARIABLE_BYTES (64 * MIB)
 
-static void offer_global(struct root_search *search, struct heap_root like, uint64_t word) {
+static void offer_global(struct root_search *search, struct graph_root like, uint64_t word) {
     if (may_be_reference(search->view, word))
         like.object = object_now(search->view, word);
     offer_root(search, like);
@@ -73,13 +73,13 @@ static bool offer_storage(struct root_search *search, uint64_t address) {
     if (!memory_read(&view->memory, address, &head, sizeof head) ||
         !memory_read(&view->memory, head.blocks, &array, sizeof array))
         return false;
-    struct heap_root like = {
+    struct graph_root like = {
         .kind = ROOT_VM, .holder = view_string(view, head.name, view->arena), .frame = SIZE_MAX};
     if (address == view_pointer(view, 0, handle_layout_of(view->layout)->globals))
         like.kind = ROOT_JNI_GLOBAL;
     else if (strcasestr(like.holder ?: "", "weak"))
         like.kind = ROOT_WEAK;
-    if (like.kind == ROOT_WEAK && search->is_for_dump)
+    if (root_strength(like.kind) > search->weakest)
         return true;
     for (uint64_t i = 0; i < array.count && !search->is_ended; i++) {
         struct storage_block block;
@@ -98,7 +98,7 @@ void offer_storage_roots(struct root_search *search) {
     const struct handle_layout *layout = handle_layout_of(view->layout);
     if (!layout->storage.size) {
         offer_handle_blocks(search, view_pointer(view, 0, layout->globals),
-                            (struct heap_root){.kind = ROOT_JNI_GLOBAL, .frame = SIZE_MAX},
+                            (struct graph_root){.kind = ROOT_JNI_GLOBAL, .frame = SIZE_MAX},
                             offer_global);
         return;
     }

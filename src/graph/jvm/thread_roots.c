@@ -5,7 +5,7 @@
 #include "unwind/walker.h"
 
 /* ZGC updates a stack only before it runs, so a word may be of this page or of an earlier one. */
-static void offer_word(struct root_search *search, struct heap_root root,
+static void offer_word(struct root_search *search, struct graph_root root,
                        struct frame_reference word) {
     struct view *view = search->view;
     uint64_t bits = word.is_narrow ? widen_reference(view, (uint32_t)word.bits) : word.bits;
@@ -30,7 +30,7 @@ static void offer_word(struct root_search *search, struct heap_root root,
     }
 }
 
-static void offer_local_handle(struct root_search *search, struct heap_root like, uint64_t word) {
+static void offer_local_handle(struct root_search *search, struct graph_root like, uint64_t word) {
     if (may_be_reference(search->view, word))
         offer_word(search, like, (struct frame_reference){.bits = word});
 }
@@ -38,21 +38,21 @@ static void offer_local_handle(struct root_search *search, struct heap_root like
 static void offer_local_handles(struct root_search *search, const struct thread_stack *thread,
                                 uint64_t block) {
     offer_handle_blocks(search, block,
-                        (struct heap_root){0, ROOT_JNI_LOCAL, NULL, thread, SIZE_MAX, false},
+                        (struct graph_root){0, ROOT_JNI_LOCAL, NULL, thread, SIZE_MAX, false},
                         offer_local_handle);
 }
 
 static void offer_last_walk(struct root_search *search, const struct walker *walker,
                             const struct thread_stack *thread, uint64_t thread_object) {
     offer_root(search,
-               (struct heap_root){thread_object, ROOT_THREAD, NULL, thread, SIZE_MAX, false});
+               (struct graph_root){thread_object, ROOT_THREAD, NULL, thread, SIZE_MAX, false});
     for (size_t i = 0; i < walker->references.count; i++) {
         struct frame_reference word = walker->references.items[i];
         if (word.kind == REFERENCE_HANDLES)
             offer_local_handles(search, thread, word.bits);
         else
             offer_word(search,
-                       (struct heap_root){0, ROOT_JAVA_FRAME, NULL, thread,
+                       (struct graph_root){0, ROOT_JAVA_FRAME, NULL, thread,
                                           word.frame < thread->frame_count ? word.frame : SIZE_MAX,
                                           word.kind == REFERENCE_GUESSED},
                        word);
@@ -60,7 +60,7 @@ static void offer_last_walk(struct root_search *search, const struct walker *wal
 }
 
 void offer_thread_roots(struct root_search *search) {
-    struct inspection *inspection = search->inspection;
+    struct inspection *inspection = search->walk->inspection;
     struct view *view = search->view;
     for (size_t i = 0; i < inspection->thread_count && !search->is_ended; i++) {
         struct thread_stack *thread = &inspection->threads[i];
@@ -87,9 +87,9 @@ void offer_thread_roots(struct root_search *search) {
         search->missing = "some threads";
 }
 
-bool visit_frozen_roots(struct inspection *inspection, const struct frozen_stack *frozen,
+bool visit_frozen_roots(struct heap_walk *walk, const struct frozen_stack *frozen,
                         uint64_t thread_object, root_visitor *visit, void *context) {
-    struct root_search search = {inspection, inspection->view, visit, .context = context};
+    struct root_search search = {walk, walk->view, visit, .context = context};
     AUTO_WALKER struct walker walker = {.view = search.view, .reads_references = true};
     bool is_whole = walker_walk_frozen(&walker, frozen);
     struct thread_stack thread = {.frames = walker.frames.items,

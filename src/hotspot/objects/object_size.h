@@ -9,15 +9,12 @@
 /* An instance takes `fixed` bytes, and `1 << unit_shift` for each unit that it says it has. */
 struct class_shape {
     uint64_t klass;
-    uint32_t number; /* among those that a heap walk has met, from 0 */
     uint32_t fixed;
     uint8_t count_offset; /* of a 32-bit number of units; 0 if there is none */
     uint8_t unit_shift;
-    uint8_t bits_per_unit;                          /* in the bitmap that ends a stack chunk */
-    bool holds_no_references;                       /* it is an array of primitives */
-    bool is_unloaded;                               /* only a heap walker tells */
-    const struct reference_map *_Atomic references; /* see reference_map.h */
-    bool is_filler; /* before JDK 19, fillers are ordinary objects and arrays of ints */
+    uint8_t bits_per_unit;    /* in the bitmap that ends a stack chunk */
+    bool holds_no_references; /* it is an array of primitives */
+    bool is_filler;           /* before JDK 19, fillers are ordinary objects and arrays of ints */
 };
 
 /* False unless `klass` is a class that can have instances. */
