@@ -107,7 +107,8 @@ static void write_parallel_universe(struct writer *out, const struct heap_summar
     write_line(out, "PSOldGen [  [" SPACE_FORMAT "]  ]  ] ", SPACE_BOUNDS(heap->old));
 }
 
-void write_universe(struct writer *out, const struct heap_summary *heap) {
+void render_universe_text(struct writer *out, const void *result) {
+    const struct heap_summary *heap = result;
     struct range reserved = heap->reserved;
     write_line(out, "Heap Parameters:");
     switch (heap->kind) {
@@ -141,7 +142,7 @@ void write_universe(struct writer *out, const struct heap_summary *heap) {
     }
 }
 
-void write_g1_regions(struct writer *out, const struct heap_summary *heap) {
+void render_g1_regions_text(struct writer *out, const void *result) {
     static const char *const TYPES[] = {
         [G1_FREE] = "Free",
         [G1_EDEN] = "Eden",
@@ -151,7 +152,9 @@ void write_g1_regions(struct writer *out, const struct heap_summary *heap) {
         [G1_ARCHIVE] = "Archive",
         [G1_OLD] = "Old",
     };
-    write_line(out, "Region Details:");
+    const struct heap_summary *heap = result;
+    write_line(out,
+               heap->kind == HEAP_G1 ? "Region Details:" : "This command is valid only for G1GC.");
     for (size_t i = 0; i < heap->region_count; i++) {
         const struct g1_region *region = &heap->regions[i];
         write_line(out, "Region: " SPACE_FORMAT ":%s%s", SPACE_BOUNDS(region->space),
@@ -210,8 +213,10 @@ static void write_shenandoah_usage(struct writer *out, const struct heap_summary
     write_size(out, width, "committed", heap->committed);
 }
 
-void write_heap_report(struct writer *out, const struct heap_summary *heap,
-                       const struct heap_settings *settings) {
+void render_heap_report_text(struct writer *out, const void *result) {
+    const struct heap_report *report = result;
+    const struct heap_summary *heap = &report->summary;
+    const struct heap_settings *settings = &report->settings;
     write_literal(out, "\n");
     write_collector(out, heap->kind, settings);
     write_literal(out, "\nHeap Configuration:\n");

@@ -3,11 +3,10 @@
 
 #include "base/writer.h"
 #include "hotspot/gc/heap_settings.h"
-#include "hotspot/gc/heap_summary.h"
 
-void write_universe(struct writer *out, const struct heap_summary *heap);
-void write_g1_regions(struct writer *out, const struct heap_summary *heap);
+/* A struct heap_summary */
+void render_universe_text(struct writer *out, const void *result);
+void render_g1_regions_text(struct writer *out, const void *result);
 
-/* That of `jmap --heap`. */
-void write_heap_report(struct writer *out, const struct heap_summary *heap,
-                       const struct heap_settings *settings);
+/* As `jmap --heap`. */
+void render_heap_report_text(struct writer *out, const void *result);

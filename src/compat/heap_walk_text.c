@@ -15,7 +15,8 @@ static void write_class_cell(struct writer *out, const struct histogram_row *row
     write_literal(out, "\n");
 }
 
-void write_histogram(struct writer *out, const struct histogram *histogram) {
+void render_histogram_text(struct writer *out, const void *result) {
+    const struct histogram *histogram = result;
     uint64_t count = 0, bytes = 0;
     write_literal(out,
                   "Object Histogram:\n\nnum \t  #instances\t#bytes\tClass description\n"
@@ -35,8 +36,9 @@ void write_histogram(struct writer *out, const struct histogram *histogram) {
     write_line(out, "%" PRIu64, bytes);
 }
 
-void write_finalizer_info(struct writer *out, const struct histogram *histogram, int64_t pending) {
-    write_line(out, "Number of objects pending for finalization: %" PRId64, pending);
+void render_finalizers_text(struct writer *out, const void *result) {
+    const struct histogram *histogram = result;
+    write_line(out, "Number of objects pending for finalization: %" PRId64, histogram->pending);
     if (histogram->rows.count)
         write_literal(out, "\nCount\tClass description\n"
                            "-------------------------------------------------------\n");
@@ -54,7 +56,8 @@ static void write_loader_cell(struct writer *out, uint64_t loader, const char *i
     write_literal(out, "\t");
 }
 
-void write_loader_stats(struct writer *out, const loader_rows *rows) {
+void render_loaders_text(struct writer *out, const void *result) {
+    const loader_rows *rows = &((const struct loader_stats *)result)->rows;
     uint64_t classes = 0, bytes = 0;
     size_t alive = 0;
     write_literal(out, "class_loader\tclasses\tbytes\tparent_loader\talive?\ttype\n\n");
@@ -82,14 +85,16 @@ void write_loader_stats(struct writer *out, const loader_rows *rows) {
     write_literal(out, "\t    N/A    \n");
 }
 
-void write_objects(struct writer *out, const object_hits *hits) {
+void render_objects_text(struct writer *out, const void *result) {
+    const object_hits *hits = &((const struct found_objects *)result)->hits;
     for (size_t i = 0; i < hits->count; i++) {
         write_address(out, hits->items[i].address);
         write_line(out, " %s", hits->items[i].class_name);
     }
 }
 
-void write_holders_of_value(struct writer *out, const object_hits *hits) {
+void render_holders_text(struct writer *out, const void *result) {
+    const object_hits *hits = &((const struct found_objects *)result)->hits;
     for (size_t i = 0; i < hits->count; i++) {
         const struct object_hit *hit = &hits->items[i];
         write_line(out, "found in " ADDRESS_FORMAT, hit->address);
@@ -97,7 +102,8 @@ void write_holders_of_value(struct writer *out, const object_hits *hits) {
     }
 }
 
-void write_places_of_value(struct writer *out, const object_hits *hits) {
+void render_places_text(struct writer *out, const void *result) {
+    const object_hits *hits = &((const struct found_objects *)result)->hits;
     for (size_t i = 0; i < hits->count; i++) {
         const struct object_hit *hit = &hits->items[i];
         write_line(out, "found at " ADDRESS_FORMAT, hit->address + hit->offset);
@@ -105,7 +111,12 @@ void write_places_of_value(struct writer *out, const object_hits *hits) {
     }
 }
 
-void write_coverage(struct writer *out, const char *prefix, const struct heap_coverage *coverage) {
+void render_heap_dump_text(struct writer *out, const void *result) {
+    write_line(out, "heap written to %s", ((const struct heap_dump *)result)->path);
+}
+
+void write_coverage(struct writer *out, const struct heap_coverage *coverage) {
+    const char *prefix = "Incomplete: ";
     if (coverage->is_collecting)
         write_line(out, "%sa collection is under way, so objects may be missed or met twice",
                    prefix);

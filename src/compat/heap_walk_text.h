@@ -4,16 +4,20 @@
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/loader_stats.h"
 #include "analysis/heap/object_search.h"
+#include "analysis/heap_dump/heap_dump.h"
 #include "base/writer.h"
 
-void write_histogram(struct writer *out, const struct histogram *histogram);
-void write_finalizer_info(struct writer *out, const struct histogram *histogram, int64_t pending);
-void write_loader_stats(struct writer *out, const loader_rows *rows);
+/* A struct histogram */
+void render_histogram_text(struct writer *out, const void *result);
+void render_finalizers_text(struct writer *out, const void *result);
 
-/* As scanoops, `search heap` and `search rawheap` list them. */
-void write_objects(struct writer *out, const object_hits *hits);
-void write_holders_of_value(struct writer *out, const object_hits *hits);
-void write_places_of_value(struct writer *out, const object_hits *hits);
+/* A struct found_objects, as scanoops, `search heap` and `search rawheap` list them. */
+void render_objects_text(struct writer *out, const void *result);
+void render_holders_text(struct writer *out, const void *result);
+void render_places_text(struct writer *out, const void *result);
 
-/* One line for each reason to doubt a result, after `prefix`. */
-void write_coverage(struct writer *out, const char *prefix, const struct heap_coverage *coverage);
+void render_loaders_text(struct writer *out, const void *result);
+void render_heap_dump_text(struct writer *out, const void *result);
+
+/* One line for each reason to doubt a result. */
+void write_coverage(struct writer *out, const struct heap_coverage *coverage);

@@ -16,7 +16,7 @@ struct mark_request {
     /* Optional. Set each one's `object`, and marking sets the rest. */
     struct reachability *goals;
     size_t goal_count;
-    /* Optional. It is called for each edge from a marked object to `watched`. */
+    /* Optional. It is called for each edge from a marked object to `watched`, if that is not 0. */
     void (*note_edge)(void *context, uint64_t holder, struct edge edge);
     uint64_t watched;
     void *context;

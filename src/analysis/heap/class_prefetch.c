@@ -1,7 +1,7 @@
 #include "analysis/heap/class_prefetch.h"
 
-#include "analysis/heap_dump/heap_dump.h"
 #include "analysis/heap/loader_stats.h"
+#include "analysis/heap_dump/heap_dump.h"
 #include "graph/jvm/edges.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"

@@ -62,7 +62,7 @@ static uint64_t finalizer_queue(struct view *view) {
 }
 
 bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,
-                             int64_t *pending, struct error *error) {
+                             struct error *error) {
     enum { ROWS_PER_MERGE = 65536 };
     struct view *view = inspection->view;
     if (!inspection_can_read_objects(inspection, error))
@@ -73,9 +73,9 @@ bool histogram_of_finalizers(struct inspection *inspection, struct histogram *hi
     uint64_t queue = finalizer_queue(view), link = object_at(view, queue, "head");
     if (!queue)
         return error_set(error, ERROR_BAD_DATA, "the finalizer's queue cannot be read");
-    *pending = number_at(view, queue, "queueLength");
+    histogram->pending = number_at(view, queue, "queueLength");
     /* A thread may have linked one more and not yet counted it. The last links to itself. */
-    for (int64_t left = *pending + 1; link; left--) {
+    for (int64_t left = histogram->pending + 1; link; left--) {
         uint64_t object = object_at(view, link, "referent"),
                  next = object_in_field(view, link, next_in_queue);
         uint64_t klass = object_class(view, object);

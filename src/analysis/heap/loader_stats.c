@@ -65,7 +65,8 @@ static bool add_strengths(struct object_graph *graph, loader_rows *rows, struct 
     return succeeded;
 }
 
-bool read_loader_stats(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
+bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, struct error *error) {
+    loader_rows *rows = &stats->rows;
     struct view *view = graph->walk.view;
     struct java_field parent = parent_field(view);
     object_hits hits = {0};

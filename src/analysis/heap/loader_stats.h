@@ -11,10 +11,14 @@ struct loader_row {
     enum strength strength;  /* STRENGTH_NONE unless it is alive */
 };
 
-/* The boot loader first, and then by address. Free `items` when done. */
 typedef ARRAY_OF(struct loader_row) loader_rows;
 
-bool read_loader_stats(struct jvm_graph *graph, loader_rows *rows, struct error *error);
+struct loader_stats {
+    struct heap_coverage coverage;
+    loader_rows rows; /* the boot loader first, and then by address. Free `items` when done */
+};
+
+bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, struct error *error);
 
 /* Of its record, its pool and its methods. Not for an array class. */
 uint64_t class_metadata_bytes(struct view *view, uint64_t klass);

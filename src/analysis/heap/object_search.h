@@ -24,5 +24,10 @@ struct object_hit {
 /* By address. Free `items` when done. */
 typedef ARRAY_OF(struct object_hit) object_hits;
 
+struct found_objects {
+    struct heap_coverage coverage;
+    object_hits hits;
+};
+
 bool search_objects(struct jvm_graph *graph, const struct object_query *query, object_hits *hits,
                     struct error *error);

@@ -18,7 +18,6 @@ void referrers_clear(struct referrers *found) {
     free(found->links.items);
     free(found->roots.items);
     free(found->path.links.items);
-    *found = (struct referrers){0};
 }
 
 static void note_edge(void *context, uint64_t holder, struct edge edge) {
@@ -62,7 +61,8 @@ bool find_referrers(struct object_graph *graph, uint64_t address, struct referre
     found->object = graph->operations->describe_object(graph, address);
     struct listing listing = {.found = found};
     struct reachability goal = {.object = address};
-    struct mark_request request = {STRENGTH_DISCOVERED, &goal, 1, note_edge, address, &listing};
+    struct mark_request request = {
+        STRENGTH_DISCOVERED, &goal, 1, note_edge, found->path_only ? 0 : address, &listing};
     bool is_marked = mark_reachable(graph, &request, NULL, error);
     AUTO_FREE struct held_by *edges = listing.edges.items;
     if (!is_marked)
@@ -70,7 +70,8 @@ bool find_referrers(struct object_graph *graph, uint64_t address, struct referre
     found->strength = goal.strength;
     if (goal.strength == STRENGTH_NONE)
         return true;
-    graph->operations->visit_roots(graph, request.weakest, note_root, &listing);
+    if (!found->path_only)
+        graph->operations->visit_roots(graph, request.weakest, note_root, &listing);
     for (size_t i = 0; i < listing.edges.count; i++) {
         struct object_link link =
             graph->operations->describe_edge(graph, edges[i].holder, edges[i].edge);

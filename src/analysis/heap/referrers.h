@@ -7,6 +7,8 @@
 #define MAX_REFERRERS 100000
 
 struct referrers {
+    struct heap_coverage coverage;
+    bool path_only; /* set it to have no referrers and roots listed */
     struct java_value object;
     enum strength strength;
     ARRAY_OF(struct object_link) links; /* from objects that can be reached, by address */
@@ -15,7 +17,7 @@ struct referrers {
     struct root_path path; /* unless the strength is STRENGTH_NONE */
 };
 
-/* `found` starts zeroed, and is zeroed again by clearing. Its strings are the graph's source's. */
+/* `found` starts zeroed. Its strings are the graph's source's. */
 bool find_referrers(struct object_graph *graph, uint64_t address, struct referrers *found,
                     struct error *error);
 void referrers_clear(struct referrers *found);

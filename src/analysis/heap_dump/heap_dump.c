@@ -39,7 +39,8 @@ static bool cannot_write(const struct heap_dump_file *file, int failure, struct 
     return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", file->path, strerror(failure));
 }
 
-bool write_heap_dump(struct jvm_graph *graph, struct heap_dump_file *file, struct error *error) {
+bool write_heap_dump(struct jvm_graph *graph, const struct heap_dump_file *file,
+                     struct heap_dump *dump, struct error *error) {
     if (ftruncate(file->fd, 0) != 0 || lseek(file->fd, 0, SEEK_SET) != 0)
         return cannot_write(file, errno, error);
     struct dumper dumper = {graph, .view = graph->walk.view};
@@ -49,7 +50,8 @@ bool write_heap_dump(struct jvm_graph *graph, struct heap_dump_file *file, struc
                         ? write_records(&dumper, error)
                         : error_no_memory(error);
     int failure = hprof_end(&dumper.writer, is_whole);
-    file->cut_arrays = dumper.cut_arrays;
+    dump->path = file->path;
+    dump->cut_arrays = dumper.cut_arrays;
     graph->walk.loaded_classes = NULL;
     free(dumper.classes.items);
     address_map_clear(&dumper.classes_by_klass);

@@ -10,6 +10,7 @@ void shell_release(struct shell *shell) {
         debuggee_release(shell->debuggee);
     virtual_index_destroy(shell->virtual_index);
     shell->virtual_index = NULL;
+    shell->classes = NULL;
     shell->holding = shell->hold_was_seen = shell->addresses.is_still_held = false;
     console_set_guard(NULL);
     signals_allow_suspension();

@@ -1,70 +1,78 @@
-#include "commands/heap/heap_dump.h"
-
+/* `dumpheap` and `jmap --binaryheap`. */
 #include <errno.h>
 #include <fcntl.h>
 
 #include "base/atomic_file.h"
-#include "commands/framework/arguments.h"
 #include "commands/heap/heap_hold.h"
+#include "commands/heap/heap_walk_commands.h"
 #include "commands/io/signals.h"
-#include "formats/hprof/hprof.h"
+#include "compat/heap_walk_text.h"
+#include "render/json/heap_json.h"
 
-#define HIGHEST_GZIP_LEVEL 9
-
-bool parse_gzip_level(const char *text, struct heap_dump_options *options) {
-    uint64_t level;
-    if (!parse_positive(text, "level of compression", HIGHEST_GZIP_LEVEL, &level))
-        return false;
-    options->gzip_level = (int)level;
+static bool parse_dump(struct invocation *call) {
+    struct heap_dump_options *options = call->options;
+    for (int i = 0; i < call->operands.count; i++) {
+        const char *word = call->operands.items[i];
+        AUTO_WRITER struct writer path = {0};
+        bool is_level = strncasecmp(word, "gz=", 3) == 0;
+        if (is_level ? options->gzip_level : options->path != NULL)
+            return usage_error(call);
+        if (is_level &&
+            !parse_positive(word + 3, GZIP_LEVEL_NOUN, HIGHEST_GZIP_LEVEL, &options->gzip_level))
+            return false;
+        if (!is_level && !(options->path = arena_string(call->arena, expand_home(word, &path))))
+            return out_of_memory();
+    }
     return true;
 }
 
-struct dump_job {
-    const char *path;
-    struct hprof_request request;
-};
-
-static bool cannot_write(const char *path, int failure, struct error *error) {
-    return error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(failure));
+static bool write_dump(struct jvm_graph *graph, const void *file, void *dump, struct error *error) {
+    return write_heap_dump(graph, file, dump, error);
 }
 
-static bool write_dump(struct jvm_graph *scan, void *context, struct error *error) {
-    struct dump_job *job = context;
-    struct hprof_request *request = &job->request;
-    const struct target *target = scan->walk.view->memory.target;
-    request->time = target_time(target);
-    if (ftruncate(request->fd, 0) != 0 || lseek(request->fd, 0, SEEK_SET) != 0)
-        return cannot_write(job->path, errno, error);
-    return write_hprof(scan, request, error) ||
-           (request->write_errno && cannot_write(job->path, request->write_errno, error));
-}
-
-enum status dump_heap(const struct invocation *call) {
-    const struct heap_dump_options *options = call->context;
+static bool dump_heap(struct invocation *call, void *result) {
+    const struct heap_dump_options *options = call->options;
     const char *path = options->path ?: options->gzip_level ? "heap.bin.gz" : "heap.bin";
     /* A heap holds secrets. A pipe or a device, which could block with the JVM held, exists too. */
-    struct atomic_file file;
-    if (!atomic_file_open(&file, AT_FDCWD, path, IF_EXISTS_FAIL, 0, 0600))
-        return status_of(console_error("cannot write %s: %s", path,
-                                       errno == EEXIST ? "it exists, and a dump replaces nothing"
-                                                       : strerror(errno)));
-    struct dump_job dump = {path, {file.fd, .gzip_level = options->gzip_level}};
-    struct heap_job job = {write_dump, &dump, READS_FIELDS, .reads_content = true};
-    struct heap_hold hold;
-    bool is_written = heap_hold_run(&hold, call->shell, job);
-    heap_hold_end(&hold);
-    if (!is_written) {
-        atomic_file_discard(&file);
+    struct atomic_file draft;
+    if (!atomic_file_open(&draft, AT_FDCWD, path, IF_EXISTS_FAIL, 0, 0600))
+        return error_set(call->error, ERROR_SYSTEM, "cannot write %s: %s", path,
+                         errno == EEXIST ? "it exists, and a dump replaces nothing"
+                                         : strerror(errno));
+    struct heap_dump_file file = {path, draft.fd, (int)options->gzip_level};
+    if (!walk_heap(call, write_dump, READS_FIELDS, &file, result)) {
+        atomic_file_discard(&draft);
         if (signals_cancelled())
             console_last_words("the dump was interrupted, so no file was written");
-        return STATUS_FAILED;
+        return false;
     }
-    int failure = atomic_file_end(&file, 0);
-    if (failure)
-        return status_of(console_error("cannot write %s: %s", path, strerror(failure)));
-    if (dump.request.cut_arrays)
-        console_warning("%" PRIu64 " arrays were cut short, because a record holds at most 4 GB",
-                        dump.request.cut_arrays);
-    write_line(console_out(), "heap written to %s", path);
-    return report_coverage(&hold.scan.coverage);
+    int failure = atomic_file_end(&draft, 0);
+    return !failure ||
+           error_set(call->error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(failure));
 }
+
+static bool conclude_dump(struct invocation *call, const void *result) {
+    const struct heap_dump *dump = result;
+    if (dump->cut_arrays)
+        console_warning("%" PRIu64 " arrays were cut short, because a record holds at most 4 GB",
+                        dump->cut_arrays);
+    return report_coverage(call, result);
+}
+
+const struct command DUMPHEAP_COMMAND = {
+    .name = "dumpheap",
+    .offered = AT_PROMPT,
+    .operands = "[gz=1..9] [FILE]",
+    .summary = "write the heap to a new file, in the HPROF format",
+    .details = "FILE is heap.bin, or with gz= heap.bin.gz, unless it is given.\n" HOLD_HELP,
+    .examples = "dumpheap gz=1 /var/tmp/orders.hprof.gz\n",
+    .options_size = sizeof(struct heap_dump_options),
+    .max_operands = 2,
+    .operand_kind = OPERAND_FILE,
+    .parse = parse_dump,
+    .need = NEEDS_INSTANT,
+    .run = dump_heap,
+    .result_size = sizeof(struct heap_dump),
+    .render = {[FORMAT_TEXT] = render_heap_dump_text, [FORMAT_JSON] = render_heap_dump_json},
+    .conclude = conclude_dump,
+};

@@ -28,7 +28,7 @@ static void show_progress(const char *phase, uint64_t done, uint64_t total) {
 static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
     if (hold->inspection.view->is_collecting)
         return COLLECTION_PATIENCE_US;
-    bool is_passing = error ? error->code == ERROR_BAD_DATA : !jvm_graph_is_settled(&hold->scan);
+    bool is_passing = error ? error->code == ERROR_BAD_DATA : !jvm_graph_is_settled(&hold->graph);
     return is_passing ? ALLOCATION_PATIENCE_US : 0;
 }
 
@@ -37,24 +37,24 @@ static void pause_before_retry(unsigned tries) {
     usleep(LEAST_RETRY_US << tries % RETRY_DOUBLINGS);
 }
 
-static void end_scan(struct heap_hold *hold) {
+static void end_graph(struct heap_hold *hold) {
     if (hold->inspection.view)
         memory_use_excerpts(&hold->inspection.view->memory, NULL);
-    jvm_graph_end(&hold->scan);
+    jvm_graph_end(&hold->graph);
     return_watch_clear(&hold->returns);
 }
 
 static void end_attempt(struct heap_hold *hold) {
-    end_scan(hold);
+    end_graph(hold);
     shell_end_inspection(hold->shell, &hold->inspection);
     console_progress(NULL);
 }
 
-static bool begin_scan(struct heap_hold *hold, struct error *error) {
+static bool begin_graph(struct heap_hold *hold, struct error *error) {
     if (!return_watch_begin(&hold->returns, &hold->inspection, error))
         return false;
-    memory_use_excerpts(&hold->inspection.view->memory, &hold->classes);
-    return jvm_graph_begin(&hold->scan, &hold->inspection, show_progress, error);
+    memory_use_excerpts(&hold->inspection.view->memory, hold->shell->classes ?: &hold->classes);
+    return jvm_graph_begin(&hold->graph, &hold->inspection, show_progress, error);
 }
 
 /* A shell's own hold may move to a later moment, as long as no command has seen it. */
@@ -67,7 +67,7 @@ static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
         next_progress_us = monotonic_us() + PROGRESS_US;
         if ((tries || !is_inspecting) && !shell_begin_inspection(shell, &hold->inspection, true))
             return false;
-        bool is_mapped = begin_scan(hold, &error);
+        bool is_mapped = begin_graph(hold, &error);
         if (!may_retry || monotonic_us() - began_us >= patience_us(hold, is_mapped ? NULL : &error))
             return is_mapped || console_report(&error);
         end_attempt(hold);
@@ -81,7 +81,7 @@ static bool prepare_walk(struct heap_hold *hold, bool is_repeated) {
     struct error error;
     bool was_holding = shell->holding;
     if (is_repeated) {
-        end_scan(hold);
+        end_graph(hold);
         if (!inspection_repeat(&hold->inspection, &error))
             return console_report(&error);
     }
@@ -100,8 +100,8 @@ static bool depends_on_java_code(const struct heap_hold *hold, struct heap_job j
     if (failure)
         return failure->code == ERROR_BAD_DATA || failure->code == ERROR_NOT_FOUND ||
                failure->code == ERROR_BAD_INPUT;
-    return job.reads_content || hold->scan.coverage.is_traced ||
-           !coverage_is_whole(&hold->scan.coverage);
+    return job.reads_content || hold->graph.base.coverage.is_traced ||
+           !coverage_is_whole(&hold->graph.base.coverage);
 }
 
 static void warn_of_return(struct heap_hold *hold, struct returned_threads returned) {
@@ -114,22 +114,41 @@ static void warn_of_return(struct heap_hold *hold, struct returned_threads retur
                     returned.name ? "thread \"" : "a thread", returned.name ?: "",
                     returned.name ? "\"" : "", others);
     /* They lead to those objects, or to ZGC's new copies, and are no sign of damage. */
-    hold->scan.coverage.lost_references = 0;
+    hold->graph.base.coverage.lost_references = 0;
 }
 
-bool heap_hold_run(struct heap_hold *hold, struct shell *shell, struct heap_job job) {
+static void prepare_hold(struct heap_hold *hold, struct shell *shell, unsigned reads) {
     *hold = (struct heap_hold){shell, .inspection.debuggee = shell->debuggee};
+    if (shell->classes)
+        return;
     if (!shell_is_core(shell) && shell->policy != HOLD_ALWAYS)
         console_announce("JVM %d is stopped until its heap has been read.",
                          debuggee_summary(shell->debuggee)->pid);
-    hold->classes = prefetch_classes(shell->debuggee, READS_SHAPES | job.reads);
+    hold->classes = prefetch_classes(shell->debuggee, READS_SHAPES | reads);
+}
+
+bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads) {
+    prepare_hold(hold, shell, reads);
+    bool is_held = find_walkable_moment(hold, false);
+    if (is_held) {
+        hold->inspection.took_hold = false;
+        is_held = shell_hold(shell);
+    }
+    end_attempt(hold);
+    shell->hold_was_seen = is_held;
+    shell->classes = is_held ? &hold->classes : NULL;
+    return is_held;
+}
+
+bool heap_hold_run(struct heap_hold *hold, struct shell *shell, struct heap_job job) {
+    prepare_hold(hold, shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
     for (unsigned walks = 1; prepare_walk(hold, walks > 1); walks++) {
         struct error error;
         struct returned_threads returned = {0};
-        bool succeeded = job.walk(&hold->scan, job.context, &error);
+        bool succeeded = job.walk(&hold->graph, job.context, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
-            returned = return_watch_check(&hold->returns, &hold->scan.walk.map);
+            returned = return_watch_check(&hold->returns, &hold->graph.walk.map);
         if (returned.count && walks < MAX_WALKS && monotonic_us() < latest_us)
             continue;
         if (returned.count)
@@ -144,15 +163,43 @@ void heap_hold_end(struct heap_hold *hold) {
     excerpts_clear(&hold->classes);
 }
 
-enum status report_coverage(const struct heap_coverage *coverage) {
-    write_coverage(console_out(), "Incomplete: ", coverage);
+struct command_job {
+    const struct command *command;
+    heap_analysis *analyse;
+    const void *options;
+    void *result;
+};
+
+static bool analyse_afresh(struct jvm_graph *graph, void *context, struct error *error) {
+    const struct command_job *job = context;
+    if (job->command->clear)
+        job->command->clear(job->result);
+    memset(job->result, 0, job->command->result_size);
+    return job->analyse(graph, job->options, job->result, error);
+}
+
+bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,
+               void *result) {
+    struct heap_hold hold;
+    struct heap_job job = {analyse_afresh,
+                           &(struct command_job){call->command, analyse, options, result}, reads,
+                           .reads_content = reads & (READS_FIELDS | READS_REFERENCES)};
+    bool succeeded = heap_hold_run(&hold, call->shell, job);
+    heap_hold_end(&hold);
+    *(struct heap_coverage *)result = hold.graph.base.coverage;
+    return succeeded;
+}
+
+bool report_coverage(struct invocation *call, const void *result) {
+    const struct heap_coverage *coverage = result;
+    if (call->format == FORMAT_TEXT)
+        write_coverage(console_out(), coverage);
     if (coverage->allocating_threads)
         console_note("%zu threads were inside the VM. If one had just taken memory, dead objects "
                      "in it were counted, or its new object was missed.",
                      coverage->allocating_threads);
     if (coverage->is_traced)
         console_note("Under this collector, only objects that can be reached are found.");
-    return status_of(
-        coverage_is_whole(coverage) ||
-        console_error("the heap could not be walked whole, so the result is incomplete"));
+    return coverage_is_whole(coverage) ||
+           console_error("the heap could not be walked whole, so the result is incomplete");
 }

@@ -9,14 +9,14 @@
 struct heap_hold {
     struct shell *shell;
     struct inspection inspection;
-    struct jvm_graph scan;
+    struct jvm_graph graph;
     struct excerpts classes;
     struct return_watch returns;
 };
 
 struct heap_job {
     /* It may be called again, and must then drop its earlier result. */
-    bool (*walk)(struct jvm_graph *scan, void *context, struct error *error);
+    bool (*walk)(struct jvm_graph *graph, void *context, struct error *error);
     void *context;
     unsigned reads;     /* its class_reads; READS_SHAPES is implied */
     bool reads_content; /* of objects, and not only their classes and sizes */
@@ -32,5 +32,20 @@ bool heap_hold_run(struct heap_hold *hold, struct shell *shell, struct heap_job 
 /* Releases the JVM, unless the shell holds it. What is in the JVM's arena stays. */
 void heap_hold_end(struct heap_hold *hold);
 
-/* Follows a result with each reason to doubt it, which also makes the command fail. */
-enum status report_coverage(const struct heap_coverage *coverage);
+/*
+ * Makes the shell hold the JVM at such a moment, for several walks that will read that much of the
+ * classes. It reports its own errors. Release the shell afterwards, and then clear `hold->classes`.
+ */
+bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads);
+
+/*
+ * All that most commands need, as their `run`. `analyse` gets a zeroed result each time. The
+ * result must begin with a struct heap_coverage, which this fills in.
+ */
+typedef bool heap_analysis(struct jvm_graph *graph, const void *options, void *result,
+                           struct error *error);
+bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,
+               void *result);
+
+/* As their `conclude`: gives each reason to doubt the result, which also makes the command fail. */
+bool report_coverage(struct invocation *call, const void *result);

@@ -1,12 +1,18 @@
-/* The commands that walk the heap, as steps of `jmap` and `search`. */
+/* The heap's commands that others run as steps. commands/all.h has the rest. */
 #pragma once
 
 #include "commands/framework/command.h"
 
-/* Each is NEEDS_INSTANT. */
-enum status print_histogram(const struct invocation *call);
-enum status print_loader_stats(const struct invocation *call);
-enum status search_heap(const struct invocation *call, uint64_t value, bool wants_every_place);
+extern const struct command HEAP_REPORT_STEP, CLSTATS_STEP, FINALIZERINFO_STEP;
 
-/* It follows one queue, and is NEEDS_STILLNESS. */
-enum status print_finalizer_info(const struct invocation *call);
+/* Those of DUMPHEAP_COMMAND. */
+struct heap_dump_options {
+    const char *path;    /* NULL for jhsdb's default */
+    uint64_t gzip_level; /* 0 for none */
+};
+
+#define HIGHEST_GZIP_LEVEL 9
+#define GZIP_LEVEL_NOUN "level of compression"
+#define HOLD_HELP "A live JVM is stopped for as long as this takes.\n"
+
+enum status search_heap(const struct invocation *call, uint64_t value, bool wants_every_place);

@@ -1,61 +1,88 @@
-#include "commands/framework/command.h"
-#include "commands/framework/jhsdb_mode.h"
-#include "commands/heap/heap_commands.h"
-#include "commands/heap/heap_dump.h"
+#include "commands/all.h"
+#include "commands/heap/heap_hold.h"
 #include "commands/heap/heap_walk_commands.h"
 
-static enum status mode_jmap(struct words arguments) {
-    enum { HEAP, HISTO, CLSTATS, FINALIZERINFO, BINARYHEAP, REPORTS, DUMPFILE = REPORTS, GZ };
-    struct mode_option options[] = {
-        [HEAP] = {.name = "heap"},
-        [HISTO] = {.name = "histo"},
-        [CLSTATS] = {.name = "clstats"},
-        [FINALIZERINFO] = {.name = "finalizerinfo"},
-        [BINARYHEAP] = {.name = "binaryheap"},
-        [DUMPFILE] = {"dumpfile", .takes_value = true},
-        [GZ] = {"gz", .takes_value = true},
-    };
-    struct debuggee_options target;
-    if (!jhsdb_mode_parse(arguments, options, COUNT_OF(options), &target))
-        return STATUS_USAGE;
-    struct heap_dump_options dump = {.path = options[DUMPFILE].given};
-    if ((dump.path || options[GZ].given) && !options[BINARYHEAP].given) {
-        console_error("--dumpfile and --gz go with --binaryheap");
-        return STATUS_USAGE;
+enum report { HEAP, HISTO, CLSTATS, FINALIZERINFO, BINARYHEAP, REPORT_COUNT };
+
+/* In the order in which they run. */
+static const struct {
+    const struct command *step;
+    unsigned reads; /* of classes; 0 unless it walks the heap */
+} REPORTS[REPORT_COUNT] = {
+    [HEAP] = {&HEAP_REPORT_STEP, 0},
+    [HISTO] = {&JHISTO_COMMAND, READS_SHAPES},
+    [CLSTATS] = {&CLSTATS_STEP, READS_REFERENCES | READS_METHODS},
+    [FINALIZERINFO] = {&FINALIZERINFO_STEP, 0},
+    [BINARYHEAP] = {&DUMPHEAP_COMMAND, READS_FIELDS},
+};
+
+struct jmap_options {
+    bool wants[REPORT_COUNT];
+    struct heap_dump_options dump;
+};
+
+static const struct command_option OPTIONS[] = {
+    {"heap", 0, NULL, "the collector, its settings and the use of each space",
+     SETS_FLAG(struct jmap_options, wants[HEAP])},
+    {"histo", 0, NULL, "how many objects and bytes each class has",
+     SETS_FLAG(struct jmap_options, wants[HISTO])},
+    {"clstats", 0, NULL, "the classes of each loader, and whether it is alive",
+     SETS_FLAG(struct jmap_options, wants[CLSTATS])},
+    {"finalizerinfo", 0, NULL, "the objects that wait to be finalised",
+     SETS_FLAG(struct jmap_options, wants[FINALIZERINFO])},
+    {"binaryheap", 0, NULL, "write the heap to a new file, in the HPROF format",
+     SETS_FLAG(struct jmap_options, wants[BINARYHEAP])},
+    {"dumpfile", 0, "FILE", "that file; heap.bin by default",
+     SETS_TEXT(struct jmap_options, dump.path), .kind = OPERAND_FILE},
+    {"gz", 0, "LEVEL", "compress it, at a level from 1 to 9",
+     SETS_COUNT(struct jmap_options, dump.gzip_level, HIGHEST_GZIP_LEVEL), .noun = GZIP_LEVEL_NOUN},
+    {0},
+};
+
+static bool check_options(struct invocation *call) {
+    const struct jmap_options *options = call->options;
+    return options->wants[BINARYHEAP] || !(options->dump.path || options->dump.gzip_level) ||
+           console_error("--dumpfile and --gz go with --binaryheap");
+}
+
+/* Several reports share one hold, so that they agree. */
+static bool run_reports(struct invocation *call, void *result) {
+    (void)result;
+    struct jmap_options *options = call->options;
+    unsigned count = 0, reads = 0;
+    for (size_t i = 0; i < REPORT_COUNT; i++) {
+        count += options->wants[i];
+        reads |= options->wants[i] ? REPORTS[i].reads : 0;
     }
-    if (options[GZ].given && !parse_gzip_level(options[GZ].given, &dump))
-        return STATUS_USAGE;
-    struct mode_step steps[REPORTS] = {
-        [HEAP] = {NEEDS_READING, print_heap_report, NULL},
-        [HISTO] = {NEEDS_INSTANT, print_histogram, NULL},
-        [CLSTATS] = {NEEDS_INSTANT, print_loader_stats, NULL},
-        [FINALIZERINFO] = {NEEDS_STILLNESS, print_finalizer_info, NULL},
-        [BINARYHEAP] = {NEEDS_INSTANT, dump_heap, &dump},
-    };
-    size_t count = 0;
-    for (size_t i = 0; i < REPORTS; i++)
-        if (options[i].given)
-            steps[count++] = steps[i];
     if (!count)
-        steps[count++] = (struct mode_step){NEEDS_READING, command_pmap, NULL};
-    return jhsdb_mode_run(&target, steps, count);
+        return run_step(call, &PMAP_COMMAND, NULL);
+    struct heap_hold hold = {0};
+    bool is_ready = count == 1 || shell_is_core(call->shell) ||
+                    (reads ? heap_hold_share(&hold, call->shell, reads) : shell_pause(call->shell));
+    /* The others may work even on a heap that cannot be walked. */
+    for (size_t i = 0; i < REPORT_COUNT && !console_closed(); i++)
+        if (options->wants[i] && (is_ready || !REPORTS[i].reads))
+            run_step(call, REPORTS[i].step, &options->dump);
+    shell_release(call->shell);
+    excerpts_clear(&hold.classes);
+    return is_ready;
 }
 
 const struct command JMAP_MODE = {
     .name = "jmap",
     .offered = AS_MODE,
-    .operands = "TARGET [OPTION]...",
+    .target = ONE_TARGET,
+    .is_jhsdb_mode = true,
+    .operands = "[OPTION]...",
     .summary = "print the memory map, or report on the heap, as jhsdb does",
-    .details = "  --heap              the collector, its settings and the use of each space\n"
-               "  --histo             how many objects and bytes each class has\n"
-               "  --clstats           the classes of each loader, and whether it is alive\n"
-               "  --finalizerinfo     the objects that wait to be finalised\n"
-               "  --binaryheap        write the heap to a new file, in the HPROF format\n"
-               "  --dumpfile FILE     that file; heap.bin by default\n"
-               "  --gz LEVEL          compress it, at a level from 1 to 9\n"
-               "\n"
-               "A live JVM is stopped for as long as its heap is walked.\n" JVM_OPTIONS_HELP,
+    .details = "A live JVM is stopped for as long as its heap is walked, and only once for all the "
+               "reports.\n",
     .mode_examples = "jhsdb-c jmap --core core.4242 --histo\n"
                      "jhsdb-c jmap 4242 --binaryheap --dumpfile orders.hprof\n",
-    .legacy_mode = mode_jmap,
+    .options = OPTIONS,
+    .options_size = sizeof(struct jmap_options),
+    .parse = check_options,
+    .need = NEEDS_INSTANT,
+    .run = run_reports,
+    .more_formats = TEXT_AND_JSON,
 };

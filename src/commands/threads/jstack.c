@@ -35,16 +35,15 @@ static bool dump_all_threads(struct invocation *call, void *storage) {
         options->mixed, options->verbose || shell->verbose, has_locks ? &result->locks : NULL};
     if (options->locks) {
         heap_hold_end(&hold);
-        result->coverage = hold.scan.coverage;
+        result->coverage = hold.graph.base.coverage;
     }
     call->is_partial = options->locks && !has_locks;
     return result->report.dump;
 }
 
 static bool report_doubts(struct invocation *call, const void *storage) {
-    (void)call;
     const struct jstack_result *result = storage;
-    return !result->report.locks || report_coverage(&result->coverage) == STATUS_OK;
+    return !result->report.locks || report_coverage(call, &result->coverage);
 }
 
 static void clear_result(void *result) {

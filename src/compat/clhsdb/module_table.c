@@ -2,7 +2,8 @@
 
 #define LEAST_PAGE (4 * KIB)
 
-void write_module_table(struct writer *out, const struct modules *modules) {
+void render_modules_text(struct writer *out, const void *result) {
+    const struct modules *modules = *(const struct modules *const *)result;
     for (size_t i = 0; i < modules->loaded.count; i++) {
         const struct module *module = modules->loaded.items[i].module;
         uint64_t begin = module->range.begin, end = align_up(module->range.end, LEAST_PAGE);

@@ -4,4 +4,5 @@
 #include "base/writer.h"
 #include "native/modules.h"
 
-void write_module_table(struct writer *out, const struct modules *modules);
+/* The result is a pointer to a struct modules. */
+void render_modules_text(struct writer *out, const void *result);

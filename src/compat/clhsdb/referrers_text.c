@@ -80,21 +80,17 @@ static void write_path(struct writer *out, const struct root_path *path,
     write_root(out, &path->root);
 }
 
-static bool write_if_dead(struct writer *out, const struct referrers *found) {
+void render_referrers_text(struct writer *out, const void *result) {
+    const struct referrers *found = result;
     write_literal(out, "Computing reverse pointers...\nDone.\n");
-    if (found->strength == STRENGTH_NONE)
+    if (found->strength == STRENGTH_NONE) {
         write_line(out, "no live references to " ADDRESS_FORMAT, found->object.bits);
-    return found->strength == STRENGTH_NONE;
-}
-
-void write_referrer_chain(struct writer *out, const struct referrers *found) {
-    if (!write_if_dead(out, found))
-        write_path(out, &found->path, write_holder);
-}
-
-void write_referrers(struct writer *out, const struct referrers *found) {
-    if (write_if_dead(out, found))
         return;
+    }
+    if (found->path_only) { /* as in jhsdb, each object begins a line */
+        write_path(out, &found->path, write_holder);
+        return;
+    }
     for (size_t i = 0; i < found->roots.count; i++) {
         write_literal(out, "null\n  a root: ");
         write_root(out, &found->roots.items[i]);

@@ -4,7 +4,4 @@
 #include "analysis/heap/referrers.h"
 #include "base/writer.h"
 
-void write_referrers(struct writer *out, const struct referrers *found);
-
-/* As jhsdb's `revptrs -c`: the objects of the path alone, each at the start of a line. */
-void write_referrer_chain(struct writer *out, const struct referrers *found);
+void render_referrers_text(struct writer *out, const void *result);

@@ -74,7 +74,7 @@ void jvm_graph_skip(struct jvm_graph *graph, uint64_t bytes, const char *reason)
 static void skip_unreadable(struct jvm_graph *graph, uint64_t bytes) {
     jvm_graph_skip(graph, bytes,
                    graph->walk.view->memory.target->can.read_all_memory ? "memory cannot be read"
-                                                            : "the core lacks them");
+                                                                        : "the core lacks them");
 }
 
 const uint8_t *object_bytes(struct jvm_graph *graph, unsigned worker,

@@ -89,7 +89,8 @@ static struct found_object walk_to(struct search *search, uint64_t address) {
     }
     if (block.kind == BLOCK_UNREADABLE)
         return guess(search, search->boundary, address,
-                     search->view->memory.target->can.read_all_memory ? "unreadable" : "not dumped");
+                     search->view->memory.target->can.read_all_memory ? "unreadable"
+                                                                      : "not dumped");
     if (block.kind == BLOCK_NO_HEADER)
         return guess(search, extent->range.begin, address,
                      "no object's header can be found for it");

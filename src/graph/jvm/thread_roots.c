@@ -53,8 +53,8 @@ static void offer_last_walk(struct root_search *search, const struct walker *wal
         else
             offer_word(search,
                        (struct graph_root){0, ROOT_JAVA_FRAME, NULL, thread,
-                                          word.frame < thread->frame_count ? word.frame : SIZE_MAX,
-                                          word.kind == REFERENCE_GUESSED},
+                                           word.frame < thread->frame_count ? word.frame : SIZE_MAX,
+                                           word.kind == REFERENCE_GUESSED},
                        word);
     }
 }
