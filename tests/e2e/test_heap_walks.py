@@ -28,7 +28,7 @@ PATHS = {
     "AsOperand": r'held by the frame of \S+holdInterpreted .* in "interpreted" \(a guess',
     "InGlobal": r"held by a JNI global reference$",
     "InLocal": r'held by a JNI local reference of "in-c"',
-    "InSoft": r"in weak field java.lang.ref.Reference.referent of java.lang.ref.SoftReference",
+    "InSoft": r"in soft field java.lang.ref.Reference.referent of java.lang.ref.SoftReference",
     "InChunk": r"in a frame of jdk.internal.vm.StackChunk",
     "Twice": r"in element \[3\] " + SHELF,
     "AtEnd": r"in field testapps.Retained\$Link.next of .*\n  \.\.\. 1999 more of the same .*\n"
