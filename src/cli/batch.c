@@ -49,7 +49,7 @@ static bool is_finished(const struct shell *shell) {
 static enum status run_line(struct shell *shell, const struct line *line) {
     /* A lone command is better off with its own stop, which ends before it decodes anything. */
     bool starts_hold = needs_instant(line) && shell->readers_left && shell->debuggee &&
-                       !shell->holding && shell->policy == HOLD_PER_BATCH;
+                       !hold_is_active(&shell->hold) && shell->policy == HOLD_PER_BATCH;
     enum status status = STATUS_FAILED;
     if (!starts_hold || hold_for_batch(shell, line))
         status = shell->script_depth ? run_command(shell, line->text)

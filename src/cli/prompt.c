@@ -7,7 +7,7 @@
 /* No collection may come between the check of an address and its use. */
 static enum status run_held_for_operands(struct invocation *call) {
     struct shell *shell = call->shell;
-    bool takes_hold = !shell->holding && call->command->need < NEEDS_STILLNESS &&
+    bool takes_hold = !hold_is_active(&shell->hold) && call->command->need < NEEDS_STILLNESS &&
                       address_guard_knows_operand(&shell->addresses);
     enum status status = takes_hold && !shell_hold(shell) ? STATUS_FAILED : execute(call);
     if (takes_hold)
@@ -35,7 +35,8 @@ static enum status run_redirected(struct invocation *call, struct redirection re
                                 expand_home_in(call->arena, redirection.path), redirection.appends))
         return STATUS_FAILED;
     enum status status = run_guarding_addresses(call);
-    call->shell->hold_was_seen |= call->shell->holding && call->command->need != NEEDS_NOTHING;
+    call->shell->hold_was_seen |=
+        hold_is_active(&call->shell->hold) && call->command->need != NEEDS_NOTHING;
     if (redirection.path)
         console_end_redirection();
     return status;

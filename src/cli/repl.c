@@ -65,7 +65,7 @@ static char *read_line(struct shell *shell) {
         else
             rl_check_signals(); /* the window may have a new size */
     }
-    if (!shell->holding)
+    if (!hold_is_active(&shell->hold))
         signals_allow_suspension();
     return entry.line;
 }
@@ -74,7 +74,8 @@ static void run_line(struct shell *shell, const char *line) {
     if (shell->pages)
         pager_begin();
     run_remembered_command(shell, line);
-    if (shell->holding && shell->policy != HOLD_ALWAYS) /* a script that was cut short */
+    if (hold_is_active(&shell->hold) &&
+        shell->policy != HOLD_ALWAYS) /* a script that was cut short */
         shell_release(shell);
     console_flush();
     pager_end();
@@ -85,7 +86,7 @@ static void run_line(struct shell *shell, const char *line) {
     }
     if (shell->quit || console_closed())
         return;
-    if (!shell->holding)
+    if (!hold_is_active(&shell->hold))
         wait_for_foreground();
     shell_restore_pause(shell);
 }

@@ -27,7 +27,7 @@ void identify_threads(struct sampler *sampler) {
     view_open_later(view, &sampler->walker.kept);
     typeof(sampler->java_threads.list) *list = &sampler->java_threads.list;
     java_threads_read(view, &sampler->java_threads);
-    running_code_learn(&sampler->debuggee->running_code, view, &sampler->java_threads);
+    running_code_learn(&sampler->debuggee->stop.running_code, view, &sampler->java_threads);
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_ids);
     for (size_t i = 0; i < sampler->roster.threads.count; i++) {
@@ -47,7 +47,7 @@ void identify_threads(struct sampler *sampler) {
 
 /* Reading the whole list for each thread that is born would take time in proportion to both. */
 static void identify_thread(struct sampler *sampler, struct sampled_thread *thread) {
-    struct code_guide guide = running_code_guide(&sampler->debuggee->running_code);
+    struct code_guide guide = running_code_guide(&sampler->debuggee->stop.running_code);
     struct thread_code code = guide.identify(guide.context, thread->id);
     if (code.owner != CODE_OF_BOTH)
         return identify_threads(sampler);

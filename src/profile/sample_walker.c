@@ -33,7 +33,7 @@ bool sample_walker_update_modules(struct sample_walker *walker, struct error *er
     unsigned modules_generation = debuggee->modules.generation;
     if (!update_modules(debuggee, error))
         return false;
-    open_files_before_hold(debuggee);
+    open_files_before_hold(&debuggee->modules);
     walker->generation += modules_generation != debuggee->modules.generation;
     return true;
 }

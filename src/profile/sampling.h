@@ -67,7 +67,7 @@ bool needs_look(struct sampler *sampler, struct sampled_thread *thread);
 bool update_libraries(struct sampler *sampler, struct error *error);
 
 static inline bool is_cancelled(const struct sampler *sampler) {
-    return stop_is_cancelled(&sampler->debuggee->stop_options);
+    return stop_is_cancelled(&sampler->debuggee->stop.options);
 }
 
 static inline uint64_t interval_ns(const struct sampler *sampler) {

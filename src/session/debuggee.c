@@ -14,7 +14,8 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         error_no_memory(error);
         return NULL;
     }
-    debuggee->stop_options =
+    debuggee->stop.jvm = &debuggee->jvm;
+    debuggee->stop.options =
         (struct stop_options){.timeout_ms = options->stop_timeout_ms ?: DEFAULT_STOP_TIMEOUT_MS,
                               .cancel = options->cancel};
     struct target *target = debuggee->target =
@@ -39,8 +40,9 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
 void debuggee_close(struct debuggee *debuggee) {
     if (!debuggee)
         return;
+    stop_release(&debuggee->stop);
     target_destroy(debuggee->target);
-    running_code_deinit(&debuggee->running_code);
+    running_code_deinit(&debuggee->stop.running_code);
     capture_clear(&debuggee->capture);
     kernel_stacks_clear(&debuggee->kernel_stacks);
     view_close(&debuggee->view);
@@ -57,6 +59,10 @@ const struct jvm_summary *debuggee_summary(const struct debuggee *debuggee) {
 
 const struct layout *debuggee_layout(struct debuggee *debuggee) {
     return &debuggee->jvm.layout;
+}
+
+struct stop *debuggee_stop(struct debuggee *debuggee) {
+    return &debuggee->stop;
 }
 
 const char *debuggee_take_warning(struct debuggee *debuggee) {

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "locate/location.h"
+#include "session/stop.h"
 #include "target/core/core.h"
 #include "unwind/dump.h"
 
@@ -45,13 +46,7 @@ void debuggee_close(struct debuggee *debuggee);
 const struct jvm_summary *debuggee_summary(const struct debuggee *debuggee);
 const struct layout *debuggee_layout(struct debuggee *debuggee);
 
-/*
- * Keeps every thread stopped until the release. Both may be repeated. The caller must not block
- * or be suspended meanwhile, unless the user knows of the hold.
- */
-bool debuggee_hold(struct debuggee *debuggee, struct error *error);
-void debuggee_release(struct debuggee *debuggee);
-bool debuggee_is_held(const struct debuggee *debuggee);
+struct stop *debuggee_stop(struct debuggee *debuggee);
 
 const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_request *request,
                                  struct error *error);

@@ -82,7 +82,7 @@ bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct du
 
 const struct dump *dump_finish(struct debuggee *debuggee) {
     debuggee->dump.has_pause = debuggee_runs(debuggee);
-    debuggee->dump.pause_us = debuggee->pause_us;
+    debuggee->dump.pause_us = debuggee->stop.pause_us;
     return &debuggee->dump;
 }
 

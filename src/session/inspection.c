@@ -7,13 +7,11 @@
 static bool stand_still(struct inspection *inspection, struct error *error) {
     struct debuggee *debuggee = inspection->debuggee;
     struct capture *capture = &debuggee->capture;
-    inspection->took_hold = debuggee_runs(debuggee);
+    bool was_running = debuggee_runs(debuggee);
+    inspection->began_stop |= was_running;
     capture->reads_waits = true;
-    if (inspection->took_hold && !debuggee_hold(debuggee, error))
-        return false;
-    if (!capture_held(debuggee, true, error))
-        return false;
-    if (inspection->took_hold && !settle(debuggee, false, error))
+    if (!hold_begin(&inspection->hold, &debuggee->stop, error) ||
+        !capture_held(debuggee, true, error) || (was_running && !settle(debuggee, false, error)))
         return false;
     inspection->capture = capture;
     inspection->threads = describe_threads(capture, inspection->view);
@@ -26,19 +24,14 @@ static bool stand_still(struct inspection *inspection, struct error *error) {
 bool inspection_begin(struct inspection *inspection, struct debuggee *debuggee, bool still,
                       struct error *error) {
     *inspection = (struct inspection){debuggee, &debuggee->view, .modules = &debuggee->modules};
-    if (!update_modules(debuggee, error))
-        return false;
     if (still)
-        return stand_still(inspection, error);
+        return inspection_repeat(inspection, error);
     inspection_refresh(inspection);
-    return true;
+    return update_modules(debuggee, error);
 }
 
 bool inspection_repeat(struct inspection *inspection, struct error *error) {
-    bool took_hold = inspection->took_hold;
-    bool succeeded = inspection_begin(inspection, inspection->debuggee, true, error);
-    inspection->took_hold |= took_hold;
-    return succeeded;
+    return update_modules(inspection->debuggee, error) && stand_still(inspection, error);
 }
 
 void inspection_refresh(struct inspection *inspection) {
@@ -46,9 +39,7 @@ void inspection_refresh(struct inspection *inspection) {
 }
 
 void inspection_end(struct inspection *inspection) {
-    if (inspection->took_hold)
-        debuggee_release(inspection->debuggee);
-    inspection->took_hold = false;
+    hold_end(&inspection->hold);
 }
 
 const struct thread_stack *inspection_walk(struct inspection *inspection,

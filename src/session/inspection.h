@@ -12,7 +12,8 @@ struct inspection {
     struct debuggee *debuggee;
     struct view *view;
     struct modules *modules;
-    bool took_hold;
+    struct hold hold;
+    bool began_stop; /* the JVM was running until that */
 
     /* Only if the JVM stands still. `jvm->is_collecting` says whether objects can be trusted. */
     const struct capture *capture;

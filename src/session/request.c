@@ -1,8 +1,8 @@
 /* Runs each request as: prepare, stop, capture, resume, decode, and check that nothing moved. */
 #include "session/request.h"
 
+#include "base/log.h"
 #include "base/thread_control.h"
-#include "native/symbols.h"
 #include "session/nudge.h"
 #include "session/sleep_judge.h"
 #include "session/thread_list.h"
@@ -14,67 +14,11 @@
 /* A request that follows the opening so closely has no need to read the mappings again. */
 #define FRESH_MAPPINGS_US 50000
 
-void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread) {
-    if (thread->cut_call)
-        warnings_add(&debuggee->warnings,
-                     "thread %d entered %s just as it was stopped, and that call may have been cut "
-                     "short",
-                     thread->id, thread->cut_call);
-}
-
-/* Stops those that run, and warns of any that do not stop. */
-static bool stop_threads(struct debuggee *debuggee, struct sleep_judge judge, struct error *error) {
-    struct target *target = debuggee->target;
-    struct stop_options options = debuggee->stop_options;
-    options.judge = judge;
-    options.guide = running_code_guide(&debuggee->running_code);
-    if (!target->operations->stop(target, &options, error))
-        return false;
-    for (size_t i = 0; target->can.run && i < target->threads.count; i++) {
-        const struct target_thread *thread = &target->threads.items[i];
-        warn_of_cut_call(debuggee, thread);
-        if (!thread->stopped && !is_left_alone(thread))
-            warnings_add(&debuggee->warnings,
-                         "thread %d did not stop within %u ms, as it is blocked in the kernel: its "
-                         "stack is read as it stands",
-                         thread->id, debuggee->stop_options.timeout_ms);
-    }
-    return true;
-}
-
-void open_files_before_hold(struct debuggee *debuggee) {
-    for (size_t i = 0; debuggee->target->can.run && i < debuggee->modules.loaded.count; i++)
-        module_index_symbols(debuggee->modules.loaded.items[i].module);
-}
-
-bool debuggee_hold(struct debuggee *debuggee, struct error *error) {
-    if (debuggee_runs(debuggee)) {
-        struct java_threads threads = {0};
-        open_files_before_hold(debuggee);
-        AUTO_VIEW struct view view;
-        view_open(&view, &debuggee->jvm, NULL);
-        java_threads_read(&view, &threads);
-        running_code_learn(&debuggee->running_code, &view, &threads);
-        free(threads.list.items);
-    }
-    debuggee->held = debuggee->held || stop_threads(debuggee, (struct sleep_judge){0}, error);
-    return debuggee->held;
-}
-
-void debuggee_release(struct debuggee *debuggee) {
-    debuggee->target->operations->resume(debuggee->target);
-    debuggee->held = false;
-}
-
-bool debuggee_is_held(const struct debuggee *debuggee) {
-    return debuggee->held;
-}
-
 bool update_modules(struct debuggee *debuggee, struct error *error) {
     struct target *target = debuggee->target;
     bool is_fresh = monotonic_us() - debuggee->opened_us < FRESH_MAPPINGS_US;
     debuggee->opened_us = 0;
-    if (is_fresh && !debuggee->held)
+    if (is_fresh && !debuggee->stop.holds)
         return true;
     if (!target->operations->update_mappings(target, error))
         return false;
@@ -87,7 +31,7 @@ bool update_modules(struct debuggee *debuggee, struct error *error) {
 }
 
 bool check_not_cancelled(const struct debuggee *debuggee, struct error *error) {
-    return !stop_is_cancelled(&debuggee->stop_options) ||
+    return !stop_is_cancelled(&debuggee->stop.options) ||
            error_set(error, ERROR_CANCELLED, "cancelled");
 }
 
@@ -97,15 +41,6 @@ struct view *next_view(struct debuggee *debuggee, bool keeps_results) {
         arena_clear(&debuggee->results);
     view_open(&debuggee->view, &debuggee->jvm, &debuggee->results);
     return &debuggee->view;
-}
-
-static void end_brief_stop(struct debuggee *debuggee) {
-    struct target *target = debuggee->target;
-    if (debuggee->held)
-        return;
-    target->last_pause_us = 0;
-    target->operations->resume(target);
-    debuggee->pause_us += target->last_pause_us;
 }
 
 static bool has_left_any_alone(const struct target *target) {
@@ -120,7 +55,8 @@ static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool cop
     struct target *target = debuggee->target;
     struct capture *capture = &debuggee->capture;
     for (unsigned captures = 1;; captures++) {
-        if ((!is_stopped || has_left_any_alone(target)) && !stop_threads(debuggee, judge, error))
+        if ((!is_stopped || has_left_any_alone(target)) &&
+            !stop_threads(&debuggee->stop, judge, error))
             return false;
         if (!capture_take(capture, &debuggee->view, copy_stacks))
             return error_no_memory(error);
@@ -129,10 +65,13 @@ static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool cop
         if (!must_stay_still && has_left_any_alone(target)) {
             target->operations->sleeper_woke(target);
             is_one_instant =
-                capture_unstopped(capture, &debuggee->view, debuggee->stop_options.timeout_ms);
+                capture_unstopped(capture, &debuggee->view, debuggee->stop.options.timeout_ms);
         }
         if (!must_stay_still && (is_one_instant || captures >= MAX_CAPTURES))
             break;
+        log_debug("request: capturing again, as %s",
+                  must_stay_still ? "the stacks are too large to copy"
+                                  : "a thread that was not stopped has moved");
         if (must_stay_still || captures + 1 == MAX_CAPTURES)
             judge = (struct sleep_judge){0};
     }
@@ -145,7 +84,7 @@ bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *erro
     return capture_instant(debuggee, is_stopped, false, (struct sleep_judge){0}, error);
 }
 
-/* Leaves the target stopped, with a snapshot of one instant. */
+/* Leaves the target stopped, with a capture of one instant. */
 static bool take_capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_asleep,
                          struct error *error) {
     struct capture *capture = &debuggee->capture;
@@ -153,11 +92,11 @@ static bool take_capture(struct debuggee *debuggee, bool copy_stacks, bool may_l
     if (debuggee_runs(debuggee)) {
         debuggee->view.memory.pins = true;
         capture_prepare(capture, &debuggee->view, copy_stacks);
-        running_code_learn(&debuggee->running_code, &debuggee->view, &capture->java);
+        running_code_learn(&debuggee->stop.running_code, &debuggee->view, &capture->java);
         if (may_leave_asleep)
             judge = sleep_judge_for(&debuggee->view, capture);
     }
-    return capture_instant(debuggee, debuggee->held, copy_stacks, judge, error);
+    return capture_instant(debuggee, debuggee->stop.holds > 0, copy_stacks, judge, error);
 }
 
 static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
@@ -168,8 +107,8 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     bool decode_held = is_retry || decoder->holds || !debuggee_runs(debuggee) ||
                        (decoder->needs_stacks && !heap_counts_collections(view));
     bool copy_stacks = decoder->needs_stacks && !decode_held;
-    if (decode_held && !debuggee->held)
-        open_files_before_hold(debuggee);
+    if (decode_held && !debuggee->stop.holds)
+        open_files_before_hold(&debuggee->modules);
     /* On a busy machine, the pause would mostly be our own wait for a processor. */
     struct scheduling usual = prefer_prompt_wakeups();
     bool is_captured =
@@ -180,13 +119,15 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     view->memory.pins = false;
     view->decoded->has_modules = decoder->needs_modules;
     if (!decode_held)
-        end_brief_stop(debuggee);
+        stop_end(&debuggee->stop);
     restore_scheduling(&usual);
     if (!is_captured)
         return false;
     *worth_retrying = decoder->needs_locks && capture->heap.collecting && !decode_held;
-    if (*worth_retrying && capture->all_stopped)
+    if (*worth_retrying && capture->all_stopped) {
+        log_debug("request: the stop fell within a collection");
         return true;
+    }
     view->is_still = decode_held;
     struct thread_stack *threads = describe_threads(capture, view);
     if (!threads)
@@ -195,9 +136,13 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
         return false;
     /* Only a doubt is worth waiting again for a thread that does not stop. */
     *worth_retrying &= capture->all_stopped;
-    if (!decode_held)
-        *worth_retrying |= decoder->needs_stacks ? !capture_still_valid(capture, view)
-                                                 : !code_cache_unchanged(view);
+    bool is_valid = decode_held || (decoder->needs_stacks ? capture_still_valid(capture, view)
+                                                          : code_cache_unchanged(view));
+    log_debug("request: decoded %s; %s", decode_held ? "in place" : "from copies",
+              !is_valid         ? "a collection or new code has come between"
+              : *worth_retrying ? "another stop may do better"
+                                : "the result stands");
+    *worth_retrying |= !is_valid;
     return true;
 }
 
@@ -208,13 +153,13 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
     sigset_t suspending = suspending_signals(), previous;
     pthread_sigmask(SIG_BLOCK, &suspending, &previous);
 
-    debuggee->pause_us = 0;
+    debuggee->stop.pause_us = 0;
     bool succeeded = true, again = true;
     for (unsigned stops = 0; succeeded && again && stops < (is_still ? 1 : MAX_STOPS); stops++) {
         again = false;
         succeeded =
             update_modules(debuggee, error) && attempt(debuggee, decoder, stops > 0, &again, error);
-        end_brief_stop(debuggee);
+        stop_end(&debuggee->stop);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (succeeded && debuggee->capture.java.damaged)

@@ -3,16 +3,14 @@
 
 #include "session/debuggee.h"
 #include "session/kernel_frames.h"
-#include "session/running_code.h"
 #include "unwind/walker.h"
 
 struct debuggee {
     struct target *target;
-    struct stop_options stop_options;
     struct warnings warnings;
     struct modules modules;
     struct jvm jvm;
-    struct running_code running_code;
+    struct stop stop;
 
     /* Of the latest request or inspection. Whatever reads at another time opens a view of its own.
      */
@@ -21,21 +19,18 @@ struct debuggee {
     struct arena results;
 
     struct jvm_summary summary;
-    bool held;
     uint64_t opened_us; /* 0 once a request has been made */
-    uint64_t pause_us;  /* of the current request */
     struct kernel_stacks kernel_stacks;
     struct dump dump;
     struct crash crash;
     struct thread_stack crashed_thread;
 };
 
-/* Whether it goes on between requests, so that each must take its own stop. */
 static inline bool debuggee_runs(const struct debuggee *debuggee) {
-    return debuggee->target->can.run && !debuggee->held;
+    return stop_is_needed(&debuggee->stop);
 }
 
-/* What a request does with a snapshot. */
+/* What a request does with a capture. */
 struct decoder {
     bool needs_stacks;
     bool needs_all_registers;
@@ -59,12 +54,7 @@ bool run_request(struct debuggee *debuggee, const struct decoder *decoder, struc
  * can be stopped. */
 bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error);
 
-void warn_of_cut_call(struct debuggee *debuggee, const struct target_thread *thread);
-
 /* Follows the loading and unloading of libraries. */
 bool update_modules(struct debuggee *debuggee, struct error *error);
-
-/* A slow or hung file system must delay only us. */
-void open_files_before_hold(struct debuggee *debuggee);
 
 bool check_not_cancelled(const struct debuggee *debuggee, struct error *error);

@@ -94,7 +94,8 @@ bool cut_deleted_mark(char *path) {
 void target_destroy(struct target *target) {
     if (!target)
         return;
-    target->operations->resume(target);
+    if (target->can.run)
+        target->operations->resume(target);
     free(target->mappings.items);
     free(target->threads.items);
     target->operations->destroy(target);

@@ -141,6 +141,8 @@ struct target_operations {
     bool (*update_mappings)(struct target *target, struct error *error);
 
     /*
+     * These four are only for a target that can run.
+     *
      * Stops the threads and fills `threads`. One that is or may be in a system call that a stop
      * would cut short is left alone; without a judge, it is stopped once it is seen to be back.
      * If repeated, it looks again at those that have run, and without a judge also stops those that

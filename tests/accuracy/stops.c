@@ -35,10 +35,11 @@ int main(int argc, char **argv) {
     unsigned count = (unsigned)strtoul(argv[2], NULL, 10), seed = 1, stop = 0;
     for (; debuggee && stop < count; stop++) {
         usleep((unsigned)rand_r(&seed) % longest_gap_us);
-        if (hold && !debuggee_hold(debuggee, &error))
+        struct hold held = {0};
+        if (hold && !hold_begin(&held, debuggee_stop(debuggee), &error))
             break;
         const struct dump *dump = debuggee_dump(debuggee, &(struct dump_request){0}, &error);
-        debuggee_release(debuggee);
+        hold_end(&held);
         if (!dump)
             break;
         report(stop, dump, &seen);

@@ -56,10 +56,11 @@ static void show_twin_and_resume(struct target *target) {
     is_stopped = false;
     report_woken(target);
     if (shows) {
-        last_dump = debuggee_hold(twin, &error)
+        struct hold hold = {0};
+        last_dump = hold_begin(&hold, debuggee_stop(twin), &error)
                         ? debuggee_dump(twin, &(struct dump_request){0}, &error)
                         : NULL;
-        debuggee_release(twin);
+        hold_end(&hold);
         if (!last_dump)
             abort();
         /* A sleeper may wake after our copy has been validated, and so mislead only the twin. */

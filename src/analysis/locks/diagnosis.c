@@ -155,10 +155,10 @@ static bool plan_second_request(struct debuggee *debuggee, struct inquiry *inqui
 
 static bool run_second_request(struct debuggee *debuggee, struct decoder *decoder,
                                struct error *error) {
-    uint64_t first_pause_us = debuggee->pause_us;
+    uint64_t first_pause_us = debuggee->stop.pause_us;
     decoder->holds = true;
     bool succeeded = run_request(debuggee, decoder, error);
-    debuggee->pause_us += first_pause_us;
+    debuggee->stop.pause_us += first_pause_us;
     return succeeded;
 }
 

@@ -74,12 +74,13 @@ static bool refuse(const struct address_guard *guard, struct debuggee *debuggee,
 bool address_guard_check(struct address_guard *guard, struct debuggee *debuggee) {
     if (!guard->is_active)
         return true;
-    if (!guard->is_still_held) {
+    uint64_t held_since_ns = debuggee_stop(debuggee)->held_since_ns;
+    if (!held_since_ns || held_since_ns != guard->held_since_ns) {
         struct heap_epoch now = heap_epoch_now(debuggee, guard->epoch);
         if (!objects_stayed(guard->epoch, now))
             printed_addresses_expire(&guard->printed);
         guard->epoch = now;
-        guard->is_still_held = debuggee_is_held(debuggee);
+        guard->held_since_ns = held_since_ns;
     }
     bool are_good = true;
     for (int i = 0; i < guard->operands.count; i++)

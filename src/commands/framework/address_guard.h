@@ -15,7 +15,7 @@ struct address_guard {
     struct range heap;
     struct printed_addresses printed;
     struct heap_epoch epoch; /* when the heap was last looked at */
-    bool is_still_held;      /* ever since then */
+    uint64_t held_since_ns;  /* of the held stop in which that was read, or 0 */
     bool is_active;          /* a command is running */
     bool is_paused;          /* by the user */
     struct words operands;   /* those of its words that may be addresses */

@@ -7,11 +7,12 @@
 
 void shell_release(struct shell *shell) {
     if (shell->debuggee)
-        debuggee_release(shell->debuggee);
+        stop_release(debuggee_stop(shell->debuggee));
+    hold_end(&shell->hold);
     virtual_index_destroy(shell->virtual_index);
     shell->virtual_index = NULL;
     shell->classes = NULL;
-    shell->holding = shell->hold_was_seen = shell->addresses.is_still_held = false;
+    shell->hold_was_seen = false;
     console_set_guard(NULL);
     signals_allow_suspension();
 }
@@ -35,8 +36,7 @@ bool shell_hold(struct shell *shell) {
     bool user_knows = shell->source == SOURCE_TERMINAL && shell->policy == HOLD_ALWAYS;
     console_set_guard(user_knows ? NULL : &guard);
     struct error error;
-    shell->holding = debuggee_hold(shell->debuggee, &error);
-    if (!shell->holding) {
+    if (!hold_begin(&shell->hold, debuggee_stop(shell->debuggee), &error)) {
         give_up_hold(shell);
         return console_report(&error);
     }
@@ -45,33 +45,33 @@ bool shell_hold(struct shell *shell) {
 }
 
 bool shell_begin_inspection(struct shell *shell, struct inspection *inspection, bool still) {
-    if (still && !shell->holding && !shell_is_core(shell)) {
+    if (still && !hold_is_active(&shell->hold) && !shell_is_core(shell)) {
         signals_defer_suspension();
         console_set_guard(&(struct output_guard){.give_up = give_up_hold, .context = shell});
     }
     struct error error;
     if (!inspection_begin(inspection, shell->debuggee, still, &error))
         return console_report(&error);
-    return !inspection->took_hold || address_guard_check(&shell->addresses, shell->debuggee);
+    return !inspection->began_stop || address_guard_check(&shell->addresses, shell->debuggee);
 }
 
 void shell_end_inspection(struct shell *shell, struct inspection *inspection) {
-    if (inspection->took_hold)
-        shell_release(shell);
     inspection_end(inspection);
+    if (inspection->began_stop && !debuggee_stop(shell->debuggee)->holds)
+        shell_release(shell);
     report_warnings(shell->debuggee);
 }
 
 /* In the middle of a collection, no object could be read for as long as the hold lasts. */
 static bool hold_outside_collection(struct shell *shell) {
-    if (shell->holding || shell_is_core(shell))
+    if (hold_is_active(&shell->hold) || shell_is_core(shell))
         return shell_hold(shell);
     struct inspection inspection;
-    if (!shell_begin_inspection(shell, &inspection, true)) {
+    bool is_held = shell_begin_inspection(shell, &inspection, true) && shell_hold(shell);
+    inspection_end(&inspection);
+    if (!is_held)
         give_up_hold(shell);
-        return false;
-    }
-    return shell_hold(shell); /* which takes over the inspection's */
+    return is_held;
 }
 
 bool shell_pause(struct shell *shell) {
@@ -99,7 +99,7 @@ void shell_resume(struct shell *shell) {
 }
 
 bool shell_restore_pause(struct shell *shell) {
-    return !shell->debuggee || shell->policy != HOLD_ALWAYS || debuggee_is_held(shell->debuggee) ||
+    return !shell->debuggee || shell->policy != HOLD_ALWAYS || hold_is_active(&shell->hold) ||
            hold_outside_collection(shell);
 }
 

@@ -40,7 +40,7 @@ struct shell {
     struct arena paths; /* of `target` */
     bool has_target;    /* the last one, for `reattach` */
     enum hold_policy policy;
-    bool holding;
+    struct hold hold;   /* of a batch, or of `pause` */
     bool hold_was_seen; /* by a command, so its addresses must stay valid */
     struct address_guard addresses;
     struct chosen_thread thread;

@@ -60,7 +60,8 @@ static bool begin_graph(struct heap_hold *hold, struct error *error) {
 /* A shell's own hold may move to a later moment, as long as no command has seen it. */
 static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
     struct shell *shell = hold->shell;
-    bool may_retry = !shell_is_core(shell) && !(shell->holding && shell->hold_was_seen);
+    bool may_retry =
+        !shell_is_core(shell) && !(hold_is_active(&shell->hold) && shell->hold_was_seen);
     uint64_t began_us = monotonic_us();
     for (unsigned tries = 0; !signals_cancelled(); pause_before_retry(tries++)) {
         struct error error;
@@ -79,7 +80,7 @@ static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
 static bool prepare_walk(struct heap_hold *hold, bool is_repeated) {
     struct shell *shell = hold->shell;
     struct error error;
-    bool was_holding = shell->holding;
+    bool was_holding = hold_is_active(&shell->hold);
     if (is_repeated) {
         end_graph(hold);
         if (!inspection_repeat(&hold->inspection, &error))
@@ -87,10 +88,9 @@ static bool prepare_walk(struct heap_hold *hold, bool is_repeated) {
     }
     if (!find_walkable_moment(hold, is_repeated))
         return false;
-    if (!was_holding || shell->holding)
+    if (!was_holding || hold_is_active(&shell->hold))
         return true;
     /* The shell gave up its hold to find this moment, so it takes over the inspection's. */
-    hold->inspection.took_hold = false;
     return shell_hold(shell);
 }
 
@@ -129,11 +129,7 @@ static void prepare_hold(struct heap_hold *hold, struct shell *shell, unsigned r
 
 bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads) {
     prepare_hold(hold, shell, reads);
-    bool is_held = find_walkable_moment(hold, false);
-    if (is_held) {
-        hold->inspection.took_hold = false;
-        is_held = shell_hold(shell);
-    }
+    bool is_held = find_walkable_moment(hold, false) && shell_hold(shell);
     end_attempt(hold);
     shell->hold_was_seen = is_held;
     shell->classes = is_held ? &hold->classes : NULL;

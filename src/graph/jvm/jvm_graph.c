@@ -241,7 +241,7 @@ bool jvm_graph_begin(struct jvm_graph *graph, struct inspection *inspection,
         return inspection_can_read_objects(inspection, error);
     /* ZGC's pages are found by the mappings, which were listed before the stop. */
     struct target *target = view->memory.target;
-    if (inspection->took_hold && uses_zgc(view) &&
+    if (inspection->began_stop && uses_zgc(view) &&
         !target->operations->update_mappings(target, error))
         return false;
     if (!heap_walk_begin(&graph->walk, view, error))

@@ -149,6 +149,6 @@ bool ptrace_engine_start(struct sampler *sampler, struct error *error) {
     sampler->ptrace->interrupter =
         (struct interrupter){.target = sampler->target,
                              .process = sampler->roster.process,
-                             .guide = running_code_guide(&sampler->debuggee->running_code)};
+                             .guide = running_code_guide(&sampler->debuggee->stop.running_code)};
     return true;
 }

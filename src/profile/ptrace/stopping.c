@@ -223,7 +223,7 @@ static bool was_just_woken(struct sampler *sampler, struct sampled_thread *threa
 static void serve_stop(struct sampler *sampler, struct sampled_thread *thread,
                        struct target_thread *position) {
     position->cut_call = call_cut_short(sampler->target, position);
-    warn_of_cut_call(sampler->debuggee, position);
+    warn_of_cut_call(&sampler->debuggee->warnings, position);
     thread->weight = weigh_stop(sampler, thread);
     if (!thread->weight) {
         release(sampler, thread);

@@ -134,15 +134,6 @@ static bool nothing_to_do(struct target *target, struct error *error) {
     return true;
 }
 
-static bool stop(struct target *target, const struct stop_options *options, struct error *error) {
-    (void)options;
-    return nothing_to_do(target, error);
-}
-
-static void resume(struct target *target) {
-    (void)target;
-}
-
 static int open_mapped_file(struct target *target, const struct mapping *mapping) {
     const struct backing_file *file =
         backing_file(core_of(target), target_mapping_at(target, mapping->range.begin));
@@ -179,8 +170,6 @@ static void destroy(struct target *target) {
 static const struct target_operations OPERATIONS = {
     .read = read_spans,
     .update_mappings = nothing_to_do,
-    .stop = stop,
-    .resume = resume,
     .check_alive = nothing_to_do,
     .open_mapped_file = open_mapped_file,
     .open_file = open_file,
