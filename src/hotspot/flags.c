@@ -21,7 +21,9 @@ static const char *long_string(struct view *view, uint64_t address) {
 static void read_value(struct view *view, const struct vm_flag *flag, struct flag_value *value) {
     struct flag_type type = flag_type_of(view->layout, &view->memory, flag);
     struct vm_field place = {flag->address, type.size, true, .is_signed = type.kind == FLAG_SIGNED};
-    if (vm_field_read(&view->memory, 0, place, &value->bits) &&
+    struct word word = view_read(view, 0, place);
+    value->bits = word.value;
+    if (is_read(word) &&
         (type.kind != FLAG_TEXT || !value->bits || (value->text = long_string(view, value->bits))))
         value->type = type;
 }
@@ -45,9 +47,8 @@ bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
     uint64_t command_line_bit = flag_command_line_bit(layout, &view->memory);
     for (size_t i = 0; i < layout->flags.count; i++) {
         const struct vm_flag *flag = &layout->flags.items[i];
-        uint64_t bits;
-        if (!vm_field_read(&view->memory, flag->record, fields->bits, &bits))
-            bits = ORIGIN_MASK; /* no origin has this number */
+        /* No origin has the mask for its number. */
+        uint64_t bits = word_or(view_read(view, flag->record, fields->bits), ORIGIN_MASK);
         if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
             continue;
         struct flag_value *value = &flags->items[flags->count++];

@@ -62,7 +62,11 @@ static inline struct record view_record(struct view *view, uint64_t address) {
     return (struct record){.memory = &view->memory, .address = address};
 }
 
-/* 0 if it cannot be read. */
+static inline struct word view_read(struct view *view, uint64_t base, struct vm_field field) {
+    return vm_field_read(&view->memory, base, field);
+}
+
+/* Only for a value of which 0 is refused anyway, whatever its cause. */
 static inline uint64_t view_pointer(struct view *view, uint64_t base, struct vm_field field) {
     return vm_field_or_zero(&view->memory, base, field);
 }

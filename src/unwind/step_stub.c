@@ -55,12 +55,12 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
 
 static void note_upcall_anchor(struct walk *walk, const struct blob *blob) {
     const typeof(walk->view->layout->field) *field = &walk->view->layout->field;
-    uint64_t offset;
+    struct word offset = view_read(walk->view, blob->info.whole.begin, field->upcall_data_offset);
     struct anchor anchor;
-    if (vm_field_read(&walk->view->memory, blob->info.whole.begin, field->upcall_data_offset,
-                      &offset) &&
+    if (is_read(offset) &&
         anchor_read(walk->view, walk->stack,
-                    walk_sp(walk) + (uint32_t)offset + field->upcall_data_anchor.place, &anchor) &&
+                    walk_sp(walk) + (uint32_t)offset.value + field->upcall_data_anchor.place,
+                    &anchor) &&
         anchor.sp > walk_sp(walk))
         walk->anchor = anchor;
 }

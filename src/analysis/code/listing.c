@@ -109,11 +109,13 @@ static bool choose(struct listing *listing, struct inspection *inspection,
     if (!method)
         return error_set(error, ERROR_NOT_FOUND, "0x%016" PRIx64 " is not %s", request.address,
                          mapping ? "in code; dis decodes any bytes" : "mapped");
-    request.address =
-        view_pointer(view, method->address, entry_layout_of(view->layout)->method_code);
-    return request.address
+    struct word code = view_read(view, method->address, entry_layout_of(view->layout)->method_code);
+    if (is_null(code))
+        return error_set(error, ERROR_NOT_FOUND, "%s is not compiled; try jdis", method->name);
+    request.address = code.value;
+    return is_read(code)
                ? choose_generated(listing, view, request, error)
-               : error_set(error, ERROR_NOT_FOUND, "%s is not compiled; try jdis", method->name);
+               : error_set(error, ERROR_BAD_DATA, "the code of %s cannot be found", method->name);
 }
 
 static bool list_once(struct inspection *inspection, struct disassembler *disassembler,

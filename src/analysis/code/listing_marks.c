@@ -19,10 +19,9 @@ static bool add_mark(struct listing *listing, uint64_t address, const char *name
 }
 
 static uint64_t entry_of(struct view *view, const struct blob *blob, struct vm_field field) {
-    uint64_t value;
-    if (!vm_field_read(&view->memory, blob->info.whole.begin, field, &value))
-        return 0;
-    return field.size == WORD ? value : blob->info.code.begin + value;
+    struct word entry = view_read(view, blob->info.whole.begin, field);
+    return field.size == WORD || !is_read(entry) ? entry.value
+                                                 : blob->info.code.begin + entry.value;
 }
 
 bool is_nmethod_entry(struct view *view, const struct blob *blob, uint64_t address) {

@@ -7,13 +7,14 @@
 #define REPLACEMENT "\xef\xbf\xbd"
 
 const char *symbol_at(struct view *view, uint64_t address) {
-    uint64_t length;
-    if (address % sizeof(uint32_t) ||
-        !vm_field_read(&view->memory, address, view->layout->quirks.symbol_length, &length))
+    struct word length = view_read(view, address, view->layout->quirks.symbol_length);
+    if (address % sizeof(uint32_t) || !is_read(length))
         return NULL;
     /* Of zeroed memory and the empty Symbol, only the second has a hash or a count of references.
      */
-    return length ? symbol_text(view, address) : memory_pointer(&view->memory, address) ? "" : NULL;
+    return length.value                             ? symbol_text(view, address)
+           : memory_pointer(&view->memory, address) ? ""
+                                                    : NULL;
 }
 
 /* A char* is as often a place in some buffer. */

@@ -132,9 +132,8 @@ struct class_members class_members(struct view *view, uint64_t klass, struct vm_
 }
 
 bool class_is_in_state(struct view *view, uint64_t klass, int64_t state) {
-    uint64_t found;
-    return vm_field_read(&view->memory, klass, view->layout->field.class_init_state, &found) &&
-           (uint8_t)found == state;
+    struct word found = view_read(view, klass, view->layout->field.class_init_state);
+    return is_read(found) && (uint8_t)found.value == state;
 }
 
 bool class_is_anonymous(struct view *view, uint64_t klass) {

@@ -49,7 +49,9 @@ static bool is_first_visit(struct listing *listing, uint64_t address) {
 /* Moves `address` along a list. False at its end, and where it is damaged. */
 static bool follow(struct listing *listing, uint64_t *address, struct vm_field link) {
     uint64_t from = *address;
-    if (vm_field_read(&listing->view->memory, from, link, address) &&
+    struct word next = view_read(listing->view, from, link);
+    *address = next.value;
+    if (is_read(next) &&
         (!*address || (listing->steps++ < MAX_LINKS && is_first_visit(listing, *address))))
         return *address != 0;
     listing->damage = from ?: link.place;

@@ -49,9 +49,9 @@ void *metadata_copy(struct metadata_reader *reader, uint64_t address, size_t cou
 }
 
 uint64_t metadata_field(struct metadata_reader *reader, uint64_t base, struct vm_field field) {
-    uint64_t value = 0;
-    bool is_read = !field.size || vm_field_read(&reader->view->memory, base, field, &value);
-    return metadata_check(reader, is_read, "the metadata", base) ? value : 0;
+    struct word word = view_read(reader->view, base, field);
+    return metadata_check(reader, is_read(word) || !field.size, "the metadata", base) ? word.value
+                                                                                      : 0;
 }
 
 static const void *copy_array(struct metadata_reader *reader, uint64_t array, size_t item_size,

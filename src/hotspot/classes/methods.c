@@ -152,21 +152,19 @@ int line_table_find(struct stream *table, int bci) {
 static bool has_passed_mask(struct view *view, uint64_t counters, struct vm_field counter,
                             struct vm_field mask_field, unsigned usual_bits) {
     uint32_t count;
-    uint64_t mask = (8U << usual_bits) - 8;
-    return !memory_read(&view->memory, counters + counter.place, &count, sizeof count) ||
-           (mask_field.size && !vm_field_read(&view->memory, counters, mask_field, &mask)) ||
+    uint64_t mask =
+        mask_field.size ? view_pointer(view, counters, mask_field) : (8U << usual_bits) - 8;
+    return !memory_read(&view->memory, counters + counter.place, &count, sizeof count) || !mask ||
            count > mask;
 }
 
 bool method_may_have_been_compiled(struct view *view, const struct java_method *method) {
     const struct method_counter_layout *fields = method_counter_layout_of(view->layout);
-    uint64_t code, profile, counters;
-    if (fields->missing || !view->layout->is_interpreting ||
-        !vm_field_read(&view->memory, method->address, fields->code, &code) ||
-        !vm_field_read(&view->memory, method->address, fields->profile, &profile) ||
-        !vm_field_read(&view->memory, method->address, fields->counters, &counters))
-        return true;
-    return code || profile ||
+    struct record record = view_record(view, method->address);
+    uint64_t code = record_get(&record, fields->code),
+             profile = record_get(&record, fields->profile);
+    uint64_t counters = record_get(&record, fields->counters);
+    return record.failed || fields->missing || !view->layout->is_interpreting || code || profile ||
            (counters && (has_passed_mask(view, counters, fields->calls, fields->call_mask, 7) ||
                          has_passed_mask(view, counters, fields->loops, fields->loop_mask, 10)));
 }

@@ -78,9 +78,10 @@ static uint64_t find_used_block(struct view *view, uint64_t address, bool *damag
         if (*damaged || back == FREE_SEGMENT)
             return 0;
     }
-    uint64_t block = heap->reserved.begin + (segment << heap->segment_shift), used;
-    *damaged = !vm_field_read(&view->memory, block, field->block_used, &used);
-    return used ? block : 0;
+    uint64_t block = heap->reserved.begin + (segment << heap->segment_shift);
+    struct word used = view_read(view, block, field->block_used);
+    *damaged = !is_read(used);
+    return used.value ? block : 0;
 }
 
 static enum blob_kind kind_of(struct view *view, const struct blob_info *blob) {

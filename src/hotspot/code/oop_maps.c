@@ -59,9 +59,9 @@ static bool open_nth_map(struct view *view, const struct blob *blob, uint64_t in
             view, (struct range){entries, entries + (uint64_t)MAX_ENTRIES * MAX_ENTRY_BYTES}),
         .first_stack_name = first_stack_name(view->layout, &view->memory),
         .coding = &view->layout->oop_maps,
+        .left = word_or(view_read(view, head, layout->entry_count), UINT64_MAX),
     };
-    return vm_field_read(&view->memory, head, layout->entry_count, &map->left) &&
-           map->left <= MAX_ENTRIES && map->coding->type_mask && map->first_stack_name;
+    return map->left <= MAX_ENTRIES && map->coding->type_mask && map->first_stack_name;
 }
 
 /* The anchor of a call may name an earlier pc than its return address, so a lone map serves any. */

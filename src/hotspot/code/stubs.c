@@ -10,7 +10,7 @@ static void list_codelets(struct view *view) {
     for (uint64_t address = view->jvm->interpreter.begin; address < view->jvm->interpreter.end;) {
         struct record record = view_record(view, address);
         uint64_t size = record_get(&record, field->codelet_size);
-        uint64_t description = record_get(&record, field->codelet_description), bytecode;
+        uint64_t description = record_get(&record, field->codelet_description);
         bool plausible = !record.failed && size >= view->layout->size.codelet &&
                          size <= view->jvm->interpreter.end - address;
         struct named_code *codelet = plausible ? ARRAY_PUSH(&view->jvm->codelets) : NULL;
@@ -19,9 +19,7 @@ static void list_codelets(struct view *view) {
         codelet->range = (struct range){address, address + size};
         codelet->name = view_string(view, description, &view->jvm->lasting) ?: "unnamed codelet";
         codelet->bytecode =
-            vm_field_read(&view->memory, address, field->codelet_bytecode, &bytecode)
-                ? (int)bytecode
-                : -1;
+            (int)word_or(view_read(view, address, field->codelet_bytecode), UINT64_MAX);
         address += size;
     }
 }

@@ -191,8 +191,8 @@ bool zgc_has_moves_from(struct view *view, uint64_t address) {
 
 static bool is_allocated(struct view *view, uint64_t offset) {
     const struct zgc_layout *zgc = &view->layout->zgc;
-    uint64_t page = granule_entry(view, heap_record(view) + zgc->page_table.place, offset), top;
-    return page && (!vm_field_read(&view->memory, page, zgc->page_top, &top) || offset < top);
+    uint64_t page = granule_entry(view, heap_record(view) + zgc->page_table.place, offset);
+    return page && offset < word_or(view_read(view, page, zgc->page_top), UINT64_MAX);
 }
 
 /* Positive while its page is being emptied, negative while that is done in place, and then 0. */

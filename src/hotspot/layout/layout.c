@@ -20,31 +20,26 @@ static const struct wanted SIZES[] = {VM_SIZES(WANT_SIZE)};
 static const struct wanted ALTERNATIVES[] = {VM_ALTERNATIVES(WANT_EITHER)};
 static const struct wanted ZGC[] = {ZGC_FIELDS(WANT_ZGC)};
 
-static bool read_field(const struct record *record, struct vm_field field, uint64_t *value) {
-    uint64_t address = field.is_static ? field.place : record->address + field.place;
-    *value = 0;
-    if (!field.size || (!field.is_static && !record->address) ||
-        !(record->copy ? span_read(record->copy, address, value, field.size)
-                       : memory_read(record->memory, address, value, field.size)))
-        return false;
-    if (field.is_signed)
-        *value = (uint64_t)sign_extend(*value, field.size * 8U);
-    return true;
+static struct word read_field(const struct record *record, struct vm_field field) {
+    uint64_t address = field.is_static ? field.place : record->address + field.place, value = 0;
+    if (!field.size)
+        return (struct word){0, READ_ABSENT};
+    if (!field.is_static && !record->address)
+        return (struct word){0, READ_THROUGH_NULL};
+    if (!(record->copy ? span_read(record->copy, address, &value, field.size)
+                       : memory_read(record->memory, address, &value, field.size)))
+        return (struct word){0, READ_UNREADABLE};
+    return word_of(field.is_signed ? (uint64_t)sign_extend(value, field.size * 8U) : value);
 }
 
-bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value) {
-    return read_field(&(struct record){.memory = memory, .address = base}, field, value);
-}
-
-uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field field) {
-    uint64_t value;
-    return vm_field_read(memory, base, field, &value) ? value : 0;
+struct word vm_field_read(struct memory *memory, uint64_t base, struct vm_field field) {
+    return read_field(&(struct record){.memory = memory, .address = base}, field);
 }
 
 uint64_t record_get(struct record *record, struct vm_field field) {
-    uint64_t value;
-    record->failed |= !read_field(record, field, &value);
-    return value;
+    struct word word = read_field(record, field);
+    record->failed |= !is_read(word);
+    return word.value;
 }
 
 /* A pointer, an embedded structure and a field of no stated type all count as one word. */
@@ -261,8 +256,7 @@ static void read_product(struct layout *layout, struct memory *memory) {
 
 /* By the time the VM loads java.lang.Thread, its flags are final. */
 static bool is_ready(const struct layout *layout, struct memory *memory) {
-    uint64_t thread_class;
-    return !vm_field_read(memory, 0, layout->field.thread_class, &thread_class) || thread_class;
+    return !is_null(vm_field_read(memory, 0, layout->field.thread_class));
 }
 
 bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,

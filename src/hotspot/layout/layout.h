@@ -132,11 +132,44 @@ int64_t layout_constant(const struct layout *layout, const char *name, int64_t i
 bool layout_flag_is_on(const struct layout *layout, struct memory *memory, const char *name,
                        bool if_absent);
 
-/* Reads a field of the structure at `base`, which a static field ignores. Signs are extended. */
-bool vm_field_read(struct memory *memory, uint64_t base, struct vm_field field, uint64_t *value);
+enum read_status {
+    READ_OK,
+    READ_ABSENT,       /* this JVM, or the object's class, has no such field */
+    READ_THROUGH_NULL, /* the structure or object that would hold it is null */
+    READ_UNREADABLE,
+};
 
-/* 0 if it cannot be read. For pointers and other values of which 0 is refused anyway. */
-uint64_t vm_field_or_zero(struct memory *memory, uint64_t base, struct vm_field field);
+/* A pointer, a reference or a number with its sign extended. It is 0 unless it was read. */
+struct word {
+    uint64_t value;
+    enum read_status status;
+};
+
+static inline struct word word_of(uint64_t value) {
+    return (struct word){value, READ_OK};
+}
+
+static inline bool is_read(struct word word) {
+    return word.status == READ_OK;
+}
+
+static inline uint64_t word_or(struct word word, uint64_t otherwise) {
+    return is_read(word) ? word.value : otherwise;
+}
+
+/* Known to be null or zero, as opposed to unknown. */
+static inline bool is_null(struct word word) {
+    return word.status == READ_OK && !word.value;
+}
+
+/* A field of the structure at `base`, which a static field ignores. */
+struct word vm_field_read(struct memory *memory, uint64_t base, struct vm_field field);
+
+/* Only for a value of which 0 is refused anyway, whatever its cause. */
+static inline uint64_t vm_field_or_zero(struct memory *memory, uint64_t base,
+                                        struct vm_field field) {
+    return vm_field_read(memory, base, field).value;
+}
 
 /* Reads several fields of one structure, with one check of `failed` at the end. */
 struct record {

@@ -11,13 +11,12 @@ static const struct flag_type TYPES[] = {
 struct flag_type flag_type_of(const struct layout *layout, struct memory *memory,
                               const struct vm_flag *flag) {
     struct vm_field field = flag_layout_of(layout)->type;
-    uint64_t type;
+    struct word type = vm_field_read(memory, flag->record, field);
     char name[16];
     bool is_named = field.size == WORD;
-    if (vm_field_read(memory, flag->record, field, &type) &&
-        (!is_named || memory_string(memory, type, name, sizeof name)))
+    if (is_read(type) && (!is_named || memory_string(memory, type.value, name, sizeof name)))
         for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-            if (is_named ? strcmp(TYPES[i].name, name) == 0 : i == type)
+            if (is_named ? strcmp(TYPES[i].name, name) == 0 : i == type.value)
                 return TYPES[i];
     return (struct flag_type){0};
 }

@@ -37,23 +37,27 @@ uint64_t widen_reference(struct view *view, uint32_t narrow) {
     return decompress(view, narrow, view->layout->field.oop_base, view->layout->field.oop_shift);
 }
 
-uint64_t object_in_slot(struct view *view, uint64_t address) {
-    return object_now(view, view->layout->compressed_oops
-                                ? widen_reference(view, read_u32(view, address))
-                                : memory_pointer(&view->memory, address));
+struct word reference_read(struct view *view, uint64_t address) {
+    bool is_narrow = view->layout->compressed_oops;
+    uint64_t bits = 0;
+    if (!memory_read(&view->memory, address, &bits, is_narrow ? sizeof(uint32_t) : WORD))
+        return (struct word){0, READ_UNREADABLE};
+    uint64_t object = object_now(view, is_narrow ? widen_reference(view, (uint32_t)bits) : bits);
+    return (struct word){object,
+                         object || is_null_reference(view, bits) ? READ_OK : READ_UNREADABLE};
 }
 
-uint64_t object_in_field(struct view *view, uint64_t object, struct java_field field) {
-    return object && field.offset ? object_in_slot(view, object + field.offset) : 0;
+static bool is_reference(struct java_field field) {
+    return field.type == 'L' || field.type == '[';
 }
 
-bool object_number(struct view *view, uint64_t object, struct java_field field, int64_t *value) {
+struct word object_field(struct view *view, uint64_t object, struct java_field field) {
+    if (!object || !field.offset)
+        return (struct word){0, object ? READ_ABSENT : READ_THROUGH_NULL};
     struct vm_field place = {
         .place = field.offset, .size = primitive_size(field.type), .is_signed = field.type != 'C'};
-    uint64_t bits = 0;
-    bool read = field.offset && vm_field_read(&view->memory, object, place, &bits);
-    *value = (int64_t)bits;
-    return read;
+    return is_reference(field) ? reference_read(view, object + field.offset)
+                               : view_read(view, object, place);
 }
 
 uint64_t object_class(struct view *view, uint64_t object) {
@@ -71,18 +75,27 @@ uint32_t object_hash(struct view *view, uint64_t object) {
     return (mark & 7) == MARK_UNLOCKED ? mark >> 8 & INT32_MAX : 0;
 }
 
+static struct java_field field_of(struct view *view, uint64_t object, const char *name) {
+    return object ? class_field_inherited(view, object_class(view, object), name)
+                  : (struct java_field){0};
+}
+
+struct word object_get(struct view *view, struct word object, const char *field) {
+    if (!is_read(object))
+        return object;
+    struct word word = object_field(view, object.value, field_of(view, object.value, field));
+    if (word.status == READ_ABSENT && !is_class(view, object_class(view, object.value)))
+        word.status = READ_UNREADABLE;
+    return word;
+}
+
 uint64_t object_at(struct view *view, uint64_t object, const char *field) {
-    return object ? object_in_field(view, object,
-                                    class_field_inherited(view, object_class(view, object), field))
-                  : 0;
+    return object_in_field(view, object, field_of(view, object, field));
 }
 
 int64_t number_at(struct view *view, uint64_t object, const char *field) {
-    int64_t value = 0;
-    if (object)
-        object_number(view, object, class_field_inherited(view, object_class(view, object), field),
-                      &value);
-    return value;
+    struct java_field found = field_of(view, object, field);
+    return is_reference(found) ? 0 : (int64_t)object_field(view, object, found).value;
 }
 
 uint64_t class_mirror(struct view *view, uint64_t klass) {

@@ -37,11 +37,25 @@ static inline bool is_null_reference(const struct view *view, uint64_t bits) {
     return !(bits >> null_colour_bits(view));
 }
 
-/* The object that a field or an element refers to, or 0. */
-uint64_t object_in_slot(struct view *view, uint64_t address);
-uint64_t object_in_field(struct view *view, uint64_t object, struct java_field field);
+/* The reference in a field or an element, where the collector now has its object. */
+struct word reference_read(struct view *view, uint64_t address);
 
-/* As class_field_inherited finds it. These give 0 for an object that is 0, or has no such field. */
+/* A reference, or a primitive's bits. */
+struct word object_field(struct view *view, uint64_t object, struct java_field field);
+
+/* As class_field_inherited finds it. Calls can be chained: the first failure is passed on. */
+struct word object_get(struct view *view, struct word object, const char *field);
+
+/* These are only for values of which 0 is refused anyway, whatever its cause. */
+static inline uint64_t object_in_slot(struct view *view, uint64_t address) {
+    return reference_read(view, address).value;
+}
+
+static inline uint64_t object_in_field(struct view *view, uint64_t object,
+                                       struct java_field field) {
+    return object && field.offset ? object_in_slot(view, object + field.offset) : 0;
+}
+
 uint64_t object_at(struct view *view, uint64_t object, const char *field);
 int64_t number_at(struct view *view, uint64_t object, const char *field);
 
@@ -63,9 +77,6 @@ uint64_t array_header_size(struct view *view, uint64_t klass);
 
 /* Of an array of objects. */
 uint64_t array_element(struct view *view, uint64_t array, uint64_t index);
-
-/* A field of a primitive type other than float and double. */
-bool object_number(struct view *view, uint64_t object, struct java_field field, int64_t *value);
 
 /* 0 if it cannot be read. */
 uint64_t object_class(struct view *view, uint64_t object);

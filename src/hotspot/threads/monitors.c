@@ -10,8 +10,10 @@
 
 static struct lock_owner monitor_owner(struct view *view, uint64_t monitor) {
     const typeof(view->layout->field) *field = &view->layout->field;
-    uint64_t owner, stack_locker = view_pointer(view, monitor, field->monitor_stack_locker);
-    if (!vm_field_read(&view->memory, monitor, field->monitor_owner, &owner))
+    struct word word = view_read(view, monitor, field->monitor_owner);
+    uint64_t owner = word.value;
+    uint64_t stack_locker = view_pointer(view, monitor, field->monitor_stack_locker);
+    if (!is_read(word))
         return (struct lock_owner){OWNER_UNKNOWN, 0};
     if (!owner || owner == DEFLATING || owner == UINT64_MAX) /* that mark, until JDK 20 */
         return (struct lock_owner){OWNER_NONE, 0};
@@ -35,27 +37,27 @@ static void read_monitor(struct view *view, struct awaited *awaited) {
 
 static void read_blocker(struct view *view, const struct java_thread *thread,
                          struct awaited *awaited) {
-    if (view->is_collecting || !thread->object) {
-        *awaited =
-            (struct awaited){.kind = WAITS_PARKED, .is_lock = true, .owner.kind = OWNER_UNKNOWN};
+    struct word blocker = view->is_collecting
+                              ? (struct word){0, READ_UNREADABLE}
+                              : object_get(view, word_of(thread->object), "parkBlocker");
+    if (is_null(blocker))
         return;
-    }
-    uint64_t blocker = object_at(view, thread->object, "parkBlocker");
-    if (!blocker)
+    *awaited = (struct awaited){.kind = WAITS_PARKED,
+                                .object = blocker.value,
+                                .klass = blocker.value ? object_class(view, blocker.value) : 0};
+    struct word owner = object_get(view, blocker, SYNCHRONIZER_OWNER);
+    if (blocker.value && owner.status != READ_UNREADABLE &&
+        (owner.status == READ_ABSENT ||
+         !class_ancestor_named(view, awaited->klass, OWNABLE_SYNCHRONIZER)))
         return;
-    *awaited = (struct awaited){
-        .kind = WAITS_PARKED, .object = blocker, .klass = object_class(view, blocker)};
-    awaited->is_lock = class_field_inherited(view, awaited->klass, SYNCHRONIZER_OWNER).offset &&
-                       class_ancestor_named(view, awaited->klass, OWNABLE_SYNCHRONIZER);
-    uint64_t owner = awaited->is_lock ? object_at(view, blocker, SYNCHRONIZER_OWNER) : 0;
-    uint64_t id = (uint64_t)number_at(view, owner, "tid");
-    if (owner || !is_class(view, awaited->klass)) {
-        awaited->is_lock = true;
+    awaited->is_lock = true;
+    if (!is_null(owner)) {
+        uint64_t id = object_get(view, owner, "tid").value;
         awaited->owner = (struct lock_owner){id ? OWNER_BY_ID : OWNER_UNKNOWN, id};
-        if (id && thread_has_ended(view, owner))
+        if (id && thread_has_ended(view, owner.value))
             awaited->owner.kind = OWNER_EXITED;
-    } else if (awaited->is_lock && jvm_has_virtual_threads(view)) {
-        uint64_t first = object_at(view, object_at(view, blocker, "head"), "next");
+    } else if (jvm_has_virtual_threads(view)) {
+        uint64_t first = object_at(view, object_at(view, blocker.value, "head"), "next");
         awaited->next_taker = number_at(view, object_at(view, first, "waiter"), "tid");
     }
 }

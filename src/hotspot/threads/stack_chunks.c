@@ -53,13 +53,14 @@ struct frozen_stack frozen_chunk_read(struct view *view, uint64_t chunk, struct 
 
 struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
                                       struct arena *arena) {
-    uint64_t continuation = object_at(view, thread_object, "cont");
-    struct frozen_stack stack = {.is_damaged = !continuation};
+    struct frozen_stack stack = {0};
     const struct frozen_chunk **link = &stack.newest;
-    uint64_t chunk = object_at(view, continuation, "tail");
-    for (size_t count = 0; chunk && !stack.is_damaged; chunk = object_at(view, chunk, "parent")) {
+    struct word next = object_get(view, object_get(view, word_of(thread_object), "cont"), "tail");
+    for (size_t count = 0; !is_null(next) && !stack.is_damaged;
+         next = object_get(view, next, "parent")) {
+        uint64_t chunk = next.value;
         stack.is_damaged =
-            ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
+            !chunk || ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
             !class_is_named(view, object_class(view, chunk), "jdk/internal/vm/StackChunk");
         if (stack.is_damaged || is_empty(view, chunk))
             continue;

@@ -47,14 +47,19 @@ static void add_keys(struct search *search, uint64_t set, addresses *keys) {
         found->is_damaged = true;
 }
 
+/* A field may be null, or absent from this kind of object. One that is unreadable hides threads. */
+static uint64_t follow(struct search *search, uint64_t object, const char *field) {
+    struct word word = object_get(search->view, word_of(object), field);
+    search->found.is_damaged |= word.status == READ_UNREADABLE;
+    return word.value;
+}
+
 static void add_container(struct search *search, uint64_t container) {
-    struct view *view = search->view;
     if (!container || address_map_get(&search->containers, container))
         return;
     search->found.is_damaged |= !address_map_put(&search->containers, container, search);
-    uint64_t holder = object_at(view, container, "flock") ?: container;
-    add_keys(search,
-             object_at(view, holder, "threads") ?: object_at(view, holder, "virtualThreads"),
+    uint64_t holder = follow(search, container, "flock") ?: container;
+    add_keys(search, follow(search, holder, "threads") ?: follow(search, holder, "virtualThreads"),
              &search->threads);
 }
 
@@ -63,7 +68,7 @@ static void add_scopes_of(struct search *search, uint64_t thread) {
     uint64_t scope = object_at(search->view, thread, "headStackableScopes");
     for (size_t i = 0; scope && i < MAX_SCOPES; i++) {
         add_container(search, scope);
-        scope = object_at(search->view, scope, "previous");
+        scope = follow(search, scope, "previous");
     }
 }
 
@@ -125,7 +130,7 @@ struct contained_threads contained_threads_find(struct view *view,
     add_keys(&search, static_object(view, view->jvm->containers_class, "CONTAINER_REGISTRY"),
              &references);
     for (size_t i = 0; i < references.count; i++)
-        add_container(&search, object_at(view, references.items[i], "referent"));
+        add_container(&search, follow(&search, references.items[i], "referent"));
     free(references.items);
     for (size_t i = 0; i < platform->list.count; i++)
         add_scopes_of(&search, platform->list.items[i].object);

@@ -71,25 +71,24 @@ void thread_object_read(struct view *view, struct java_thread *thread) {
     uint64_t object = object_of_root(view, thread->object_root, view->layout->field.thread_object);
 
     /* During a collection the slot may lead to another object, so have the object point back. */
-    int64_t native_thread, priority, daemon, status;
+    struct word native_thread = object_field(view, object, fields->native_thread);
     if (!class_extends(view, object_class(view, object), fields->thread_class) ||
-        !object_number(view, object, fields->native_thread, &native_thread) ||
-        (native_thread && (uint64_t)native_thread != thread->address))
+        !(is_null(native_thread) || native_thread.value == thread->address))
         return;
     thread->object = object;
     thread->name = read_name(view, fields, object);
-    object_number(view, object, fields->id, &thread->java_id);
+    thread->java_id = (int64_t)object_field(view, object, fields->id).value;
 
     if (fields->holder_class) {
         object = object_in_field(view, object, fields->holder);
         if (object_class(view, object) != fields->holder_class)
             return;
     }
-    if (object_number(view, object, fields->priority, &priority) && priority > 0 &&
-        priority <= MAX_PRIORITY && object_number(view, object, fields->daemon, &daemon)) {
+    uint64_t priority = object_field(view, object, fields->priority).value;
+    struct word daemon = object_field(view, object, fields->daemon);
+    if (priority && priority <= MAX_PRIORITY && is_read(daemon)) {
         thread->priority = (int)priority;
-        thread->daemon = daemon;
+        thread->daemon = daemon.value;
     }
-    if (object_number(view, object, fields->status, &status))
-        name_status(status, thread);
+    name_status((int64_t)word_or(object_field(view, object, fields->status), UINT64_MAX), thread);
 }

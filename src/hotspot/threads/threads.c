@@ -201,8 +201,9 @@ void java_threads_read(struct view *view, struct java_threads *threads) {
     if (!view->layout->has[NEED_THREADS])
         return;
     AUTO_FREE struct batch *batch = create_batch(view->layout);
-    uint64_t head;
-    threads->damaged = !batch || !vm_field_read(&view->memory, 0, field->thread_array, &head);
+    struct word list = view_read(view, 0, field->thread_array);
+    uint64_t head = list.value;
+    threads->damaged = !batch || !is_read(list);
     if (threads->damaged)
         return;
     if (field->thread_next.size)
@@ -244,8 +245,7 @@ const char *vm_thread_name(struct view *view, uint64_t record) {
 }
 
 enum os_state vm_thread_os_state(struct view *view, uint64_t record) {
-    uint64_t os_thread = view_pointer(view, record, view->layout->field.thread_os), state;
-    return vm_field_read(&view->memory, os_thread, view->layout->quirks.os_thread_state, &state)
-               ? os_state_of(state)
-               : OS_STATE_UNKNOWN;
+    uint64_t os_thread = view_pointer(view, record, view->layout->field.thread_os);
+    struct word state = view_read(view, os_thread, view->layout->quirks.os_thread_state);
+    return is_read(state) ? os_state_of(state.value) : OS_STATE_UNKNOWN;
 }

@@ -85,12 +85,12 @@ bool jvm_has_virtual_threads(struct view *view) {
 static size_t index_of_state(struct view *view, int64_t state) {
     struct virtual_classes *classes = view->jvm->virtual_classes;
     bool are_known = classes->states[0] == 1;
-    for (size_t i = 0; !are_known && i < COUNT_OF(UNMOUNTED_STATES); i++)
-        if (!object_number(
-                view, class_mirror(view, view->jvm->virtual_thread_class),
-                class_field(view, view->jvm->virtual_thread_class, UNMOUNTED_STATES[i].constant),
-                &classes->states[i]))
-            classes->states[i] = -1;
+    uint64_t klass = view->jvm->virtual_thread_class;
+    for (size_t i = 0; !are_known && i < COUNT_OF(UNMOUNTED_STATES); i++) {
+        struct java_field constant = class_field(view, klass, UNMOUNTED_STATES[i].constant);
+        classes->states[i] =
+            (int64_t)word_or(object_field(view, class_mirror(view, klass), constant), UINT64_MAX);
+    }
     size_t index = 0;
     while (index < COUNT_OF(UNMOUNTED_STATES) && classes->states[index] != state)
         index++;
@@ -147,7 +147,10 @@ enum virtual_reading virtual_thread_read_state(struct view *view, uint64_t objec
                                                struct java_thread *thread) {
     if (!is_virtual(view, object))
         return number_at(view, object, "tid") ? NOT_A_LIVE_VIRTUAL_THREAD : THREAD_UNREADABLE;
-    int64_t state = number_at(view, object, "state") & ~STATE_SUSPENDED;
+    struct word word = object_get(view, word_of(object), "state");
+    int64_t state = (int64_t)word.value & ~STATE_SUSPENDED;
+    if (!is_read(word))
+        return THREAD_UNREADABLE;
     *thread = describe(view, object);
     if (thread->java_id && (state == STATE_NEW || state == STATE_TERMINATED))
         return NOT_A_LIVE_VIRTUAL_THREAD;
@@ -175,12 +178,8 @@ enum virtual_reading virtual_thread_read(struct view *view, uint64_t object,
 }
 
 bool thread_has_ended(struct view *view, uint64_t object) {
-    int64_t value;
-    bool is_of_heap = is_virtual(view, object);
-    struct java_field field =
-        class_field_inherited(view, object_class(view, object), is_of_heap ? "state" : "eetop");
-    return object_number(view, object, field, &value) &&
-           value == (is_of_heap ? STATE_TERMINATED : 0);
+    return is_virtual(view, object) ? number_at(view, object, "state") == STATE_TERMINATED
+                                    : is_null(object_get(view, word_of(object), "eetop"));
 }
 
 bool is_carrier(struct view *view, const struct java_thread *thread) {

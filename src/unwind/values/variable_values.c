@@ -23,7 +23,7 @@ struct member {
 
 typedef ARRAY_OF(struct member) member_list;
 
-static bool is_null(struct view *view, struct frame_word word) {
+static bool holds_null(struct view *view, struct frame_word word) {
     if (word.is_narrow)
         return !(uint32_t)word.bits;
     /* Compiled code may decode a narrow null without testing for it. */
@@ -40,7 +40,7 @@ struct variable_value value_of_word(struct walk *walk, const struct java_variabl
         found.value = primitive_value(*variable->signature, word.bits);
         return found;
     }
-    if (is_null(view, word))
+    if (holds_null(view, word))
         return found;
     if (view->is_collecting || !view->layout->has[NEED_OBJECTS])
         return unknown_value(variable, view->is_collecting ? "a collection is moving the objects"
