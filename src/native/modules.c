@@ -1,12 +1,16 @@
 #include "native/modules.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
+#include <inttypes.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "native/debug_files.h"
 #include "native/libunwind_step.h"
 #include "native/sources.h"
 #include "native/symbols.h"
+#include "target/files.h"
 
 /* How many mappings after its first a module's code may begin. */
 #define MAX_MAPPINGS_BEFORE_CODE 16
@@ -164,12 +168,21 @@ struct module *modules_at(const struct modules *modules, uint64_t address) {
     return placed ? placed->module : NULL;
 }
 
-static bool open_file(struct module *module) {
+/* NULL if it is open, and else what is wrong with it. */
+static const char *open_file(struct module *module) {
     struct target *target = module->owner->target;
     struct elf_head head;
     AUTO_CLOSE int fd = target->operations->open_mapped_file(target, &module->mapping);
-    return fd >= 0 && elf_head_read(fd, &head) && elf_head_same_build(&module->head, &head) &&
-           elf_image_open(&module->image, fd);
+    const char *failure = open_failure(errno);
+    bool is_same = fd >= 0 && elf_head_read(fd, &head) && elf_head_same_build(&module->head, &head);
+    if (is_same)
+        return elf_image_open(&module->image, fd)
+                   ? NULL
+                   : arena_printf(&module->owner->arena, "cannot be read (%s)", elf_errmsg(-1));
+    if (module->mapping.deleted)
+        return "was deleted or replaced";
+    return fd >= 0 ? "is not the file that the JVM has loaded"
+                   : arena_printf(&module->owner->arena, "cannot be opened (%s)", failure);
 }
 
 struct elf_image *module_image(struct module *module) {
@@ -177,21 +190,25 @@ struct elf_image *module_image(struct module *module) {
         return &module->image;
     module->image_tried = true;
     bool is_file = module->mapping.path[0] == '/';
-    if (is_file && open_file(module))
+    const char *problem = is_file ? open_file(module) : "is no file";
+    log_debug("module: %s at 0x%" PRIx64 " %s", module->path, module->range.begin,
+              problem ?: "is read from its file");
+    if (!problem)
         return &module->image;
     elf_image_from_memory(&module->image, module->owner->target, &module->head, module->bias);
+    /* The search for a core's files has warnings of its own. */
     if (is_file && module->owner->target->can.use_procfs)
         warnings_add(module->owner->warnings,
                      "%s %s: using its image in memory, which names only exported functions",
-                     module->path,
-                     module->mapping.deleted ? "was deleted or replaced" : "cannot be opened");
+                     module->path, problem);
     return &module->image;
 }
 
 struct elf_image *module_debug_image(struct module *module) {
     if (!module->debug_image_tried) {
         module->debug_image_tried = true;
-        debug_file_find(module, &module->debug_image);
+        bool is_found = debug_file_find(module, &module->debug_image);
+        log_debug("module: %s has %s debug file", module->name, is_found ? "a" : "no");
     }
     return &module->debug_image;
 }

@@ -30,8 +30,8 @@ void identify_threads(struct sampler *sampler) {
     running_code_learn(&sampler->debuggee->stop.running_code, view, &sampler->java_threads);
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_ids);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         if (!thread->own_id)
             thread->own_id =
                 sampler->target->operations->own_thread_id(sampler->target, thread->id);
@@ -47,8 +47,8 @@ void identify_threads(struct sampler *sampler) {
 
 /* Reading the whole list for each thread that is born would take time in proportion to both. */
 static void identify_thread(struct sampler *sampler, struct sampled_thread *thread) {
-    struct code_guide guide = running_code_guide(&sampler->debuggee->stop.running_code);
-    struct thread_code code = guide.identify(guide.context, thread->id);
+    struct code_tracker tracker = running_code_tracker(&sampler->debuggee->stop.running_code);
+    struct thread_code code = tracker.identify(tracker.context, thread->id);
     if (code.owner != CODE_OF_BOTH)
         return identify_threads(sampler);
     thread->own_id = sampler->target->operations->own_thread_id(sampler->target, thread->id);
@@ -75,7 +75,7 @@ static struct target_thread find_position(const struct sampler *sampler,
                                           const struct sampled_thread *thread) {
     struct target_thread position = {.id = thread->id};
     struct blocked_call call;
-    if (!thread->java_thread && procfs_blocked_call(sampler->roster.process, thread->id, &call))
+    if (!thread->java_thread && procfs_blocked_call(sampler->table.process, thread->id, &call))
         target_set_position(sampler->target, &position, call.pc, call.sp);
     return position;
 }
@@ -102,7 +102,7 @@ void name_thread(struct sampler *sampler, struct sampled_thread *thread,
     if (!captured.java && sampler->history.vm_schedule_file < 0 &&
         strcmp(described.name, "VM Thread") == 0)
         sampler->history.vm_schedule_file =
-            procfs_open_schedule(sampler->roster.process, thread->id);
+            procfs_open_schedule(sampler->table.process, thread->id);
     thread->is_selected = !sampler->options.select ||
                           sampler->options.select(&described, sampler->options.select_context);
     if (thread->is_selected)

@@ -1,5 +1,6 @@
 #include "profile/sample_walker.h"
 
+#include "base/log.h"
 #include "hotspot/classes/methods.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/unstopped.h"
@@ -179,6 +180,7 @@ enum walk_verdict sample_walk(struct sample_walker *walker, const struct thread_
     if (!libraries_unchanged(debuggee, stack))
         return WALK_LIBRARY_REPLACED;
     if (!code_cache_unchanged(view) || !interpreted_methods_unchanged(view, stack)) {
+        log_debug("sampler: code has been replaced, and is decoded again");
         sample_walker_forget(walker);
         return WALK_STALE;
     }

@@ -30,7 +30,7 @@ struct timer {
 };
 
 struct sampled_thread {
-    /* For roster.c */
+    /* For thread_table.c */
     int id;
     int schedule_file; /* -1 if there are too few descriptors to keep it open */
     struct schedule schedule;
@@ -47,7 +47,7 @@ struct sampled_thread {
     bool is_selected;
     bool was_passed_over; /* while it was not selected */
 
-    /* For ledger.c */
+    /* For accounting.c */
     uint64_t first_ns;
     uint64_t owed;  /* samples that have fallen due in wall mode */
     uint64_t taken; /* in all */
@@ -72,7 +72,7 @@ struct sampled_thread {
 
     /* For the perf engine */
     struct timer *timers;     /* one for each ring; NULL until they are started */
-    unsigned queued;          /* of its samples, which keep it on the roster */
+    unsigned queued;          /* of its samples, which keep it on the thread table */
     uint64_t timed_from_ns;   /* its CPU time then */
     uint64_t heard_ns;        /* and when its timers were last heard from */
     uint64_t timed_ns;        /* by those that are closed */

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "profile/sampling.h"
 #include "target/process/process.h"
 
@@ -27,32 +28,49 @@ bool update_libraries(struct sampler *sampler, struct error *error) {
     return true;
 }
 
+static void end_engine(struct sampler *sampler) {
+    if (sampler->engine_state)
+        sampler->engine->destroy(sampler);
+    free(sampler->engine_state);
+    sampler->engine_state = NULL;
+}
+
+/* The first that can start, of those that were asked for. */
 static bool start_engine(struct sampler *sampler, struct error *error) {
+    static const struct engine *const ENGINES[] = {&PERF_ENGINE, &PTRACE_ENGINE};
     struct profile_summary *summary = &sampler->profile.summary;
     enum sample_engine asked = sampler->options.engine;
-    const char *reason = "as asked";
-    summary->engine = ENGINE_PERF;
-    if (asked == ENGINE_PTRACE || !perf_engine_start(sampler, error))
-        summary->engine = ENGINE_PTRACE;
-    if (asked == ENGINE_AUTO)
-        reason = summary->engine == ENGINE_PERF ? "the kernel allows perf events" : error->message;
-    (void)snprintf(summary->engine_reason, sizeof summary->engine_reason, "%.*s",
-                   (int)sizeof summary->engine_reason - 1, reason);
-    return summary->engine == ENGINE_PERF ||
-           (asked != ENGINE_PERF && ptrace_engine_start(sampler, error));
+    const char *reason = asked == ENGINE_AUTO ? "the kernel allows perf events" : "as asked";
+    for (size_t i = 0; i < COUNT_OF(ENGINES); i++) {
+        if (asked != ENGINE_AUTO && asked != ENGINES[i]->kind)
+            continue;
+        sampler->engine = ENGINES[i];
+        summary->engine = ENGINES[i]->kind;
+        (void)snprintf(summary->engine_reason, sizeof summary->engine_reason, "%.*s",
+                       (int)sizeof summary->engine_reason - 1, reason);
+        if (!(sampler->engine_state = calloc(1, ENGINES[i]->state_size)))
+            return error_no_memory(error);
+        if (ENGINES[i]->start(sampler, error))
+            return true;
+        end_engine(sampler);
+        reason = error->message;
+        log_debug("sampler: an engine cannot start: %s", reason);
+    }
+    return false;
 }
 
 static bool begin(struct sampler *sampler, struct error *error) {
     if (!profile_init(&sampler->profile, sampler->options.detail))
         return error_no_memory(error);
-    if (!update_libraries(sampler, error) || !roster_init(&sampler->roster, sampler->target, error))
+    if (!update_libraries(sampler, error) ||
+        !thread_table_init(&sampler->table, sampler->target, error))
         return false;
     process_infer_signature_mask(sampler->target);
     process_perf_access(sampler->target);
     sample_walker_forget(&sampler->walker);
     identify_threads(sampler);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         is_wanted(sampler, thread);
         if (!thread->java_thread && sampler->history.vm_schedule_file < 0)
             name_thread(sampler, thread, NULL);
@@ -69,8 +87,8 @@ static bool begin(struct sampler *sampler, struct error *error) {
         .began_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
     if (!start_engine(sampler, error))
         return false;
-    roster_update(&sampler->roster, true);
-    ledger_open(sampler);
+    thread_table_update(&sampler->table, true);
+    account_open(sampler);
     sampler->began_us = monotonic_us();
     plan_tick(sampler, 0);
     return true;
@@ -98,10 +116,9 @@ struct sampler *sampler_create(struct debuggee *debuggee, const struct sample_op
 void sampler_destroy(struct sampler *sampler) {
     if (!sampler)
         return;
-    if (sampler->engine)
-        sampler->engine->destroy(sampler);
+    end_engine(sampler);
     code_history_deinit(&sampler->history);
-    roster_deinit(&sampler->roster);
+    thread_table_deinit(&sampler->table);
     recorder_deinit(&sampler->recorder);
     sample_walker_deinit(&sampler->walker);
     profile_deinit(&sampler->profile);
@@ -113,7 +130,7 @@ bool needs_look(struct sampler *sampler, struct sampled_thread *thread) {
     if (!thread->owed)
         return false;
     if (thread->is_at_rest && (thread->is_selected || !sampler->options.select)) {
-        ledger_repeat_last(sampler, thread);
+        account_repeat_last(sampler, thread);
         return false;
     }
     if (!thread->is_at_rest && is_wanted(sampler, thread))
@@ -128,9 +145,9 @@ static uint64_t intervals_in(const struct sampler *sampler, uint64_t microsecond
 }
 
 static void charge_ticks(struct sampler *sampler, uint64_t ticks) {
-    for (size_t i = 0; sampler->options.mode == SAMPLE_WALL && i < sampler->roster.threads.count;
+    for (size_t i = 0; sampler->options.mode == SAMPLE_WALL && i < sampler->table.threads.count;
          i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         /* One that is new may not have been there for any tick that we were late for. */
         if (!thread->has_exited && !thread->is_defunct)
             thread->owed += thread->own_id ? ticks : MIN(ticks, 1);
@@ -142,8 +159,8 @@ void begin_tick(struct sampler *sampler, bool reads_all) {
     /* If we are late only into the next interval, that one still has its own turn to come. */
     uint64_t ticks = current > sampler->tick ? current - sampler->tick : 1;
     plan_tick(sampler, sampler->tick + ticks);
-    roster_update(&sampler->roster, reads_all);
-    roster_remove_exited(&sampler->roster, ledger_retire, sampler);
+    thread_table_update(&sampler->table, reads_all);
+    thread_table_remove_exited(&sampler->table, account_retire, sampler);
     charge_ticks(sampler, ticks);
 }
 
@@ -187,12 +204,12 @@ const struct profile_summary *sampler_summary(const struct sampler *sampler) {
 const struct profile *sampler_finish(struct sampler *sampler) {
     sampler->ended_us = sampler->began_us + sampler->profile.summary.duration_us;
     sampler->engine->finish(sampler);
-    roster_update(&sampler->roster, true);
+    thread_table_update(&sampler->table, true);
     uint64_t due = intervals_in(sampler, sampler->profile.summary.duration_us);
     charge_ticks(sampler, due - MIN(due, sampler->tick));
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        if (sampler->roster.threads.items[i]->is_at_rest)
-            needs_look(sampler, sampler->roster.threads.items[i]);
-    ledger_close(sampler);
+    for (size_t i = 0; i < sampler->table.threads.count; i++)
+        if (sampler->table.threads.items[i]->is_at_rest)
+            needs_look(sampler, sampler->table.threads.items[i]);
+    account_close(sampler);
     return &sampler->profile;
 }

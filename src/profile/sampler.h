@@ -34,5 +34,5 @@ bool sampler_run(struct sampler *sampler, uint64_t until_us, struct error *error
 /* So far. */
 const struct profile_summary *sampler_summary(const struct sampler *sampler);
 
-/* Settles the accounts. The profile belongs to the sampler, which cannot run again. */
+/* Closes the accounts. The profile belongs to the sampler, which cannot run again. */
 const struct profile *sampler_finish(struct sampler *sampler);

@@ -3,20 +3,25 @@
 
 #include "profile/perf_event/code_history.h"
 #include "profile/recorder.h"
-#include "profile/roster.h"
 #include "profile/sampler.h"
+#include "profile/thread_table.h"
 
 struct sampler;
 
 /* A way to get the stacks of running threads. */
 struct engine {
+    enum sample_engine kind;
+    size_t state_size; /* of `engine_state`, which the sampler zeroes and frees */
+    bool (*start)(struct sampler *sampler, struct error *error);
     bool (*run)(struct sampler *sampler, uint64_t until_us, struct error *error);
     /* Counts the samples that are under way, or gives them up. */
     void (*finish)(struct sampler *sampler);
-    /* Settles a thread's account, and frees what the engine keeps of it. */
+    /* Closes a thread's account, and frees what the engine keeps of it. */
     void (*retire)(struct sampler *sampler, struct sampled_thread *thread);
-    void (*destroy)(struct sampler *sampler);
+    void (*destroy)(struct sampler *sampler); /* even if it failed to start */
 };
+
+extern const struct engine PERF_ENGINE, PTRACE_ENGINE;
 
 struct sampler {
     struct sample_options options;
@@ -24,14 +29,13 @@ struct sampler {
     struct target *target;
     struct sample_walker walker;
     struct code_history history;
-    struct roster roster;
+    struct thread_table table;
     struct profile profile;
     struct recorder recorder;
     bool is_full; /* the profile took no more */
 
     const struct engine *engine;
-    struct ptrace_engine *ptrace; /* one of these is set */
-    struct perf_engine *perf;
+    void *engine_state;
 
     uint64_t began_us, ended_us; /* 0 until then */
     uint64_t tick, tick_us;      /* the next interval, and the moment within it */
@@ -47,13 +51,9 @@ struct sampler {
         modules_again_us; /* the earliest time to read the mappings for a stack that needs it */
 };
 
-/* Each sets the sampler's engine, and starts it. */
-bool perf_engine_start(struct sampler *sampler, struct error *error);
-bool ptrace_engine_start(struct sampler *sampler, struct error *error);
-
 /* sampler.c */
 
-/* Moves on to the tick that is due, reads the roster, and charges each thread. */
+/* Moves on to the tick that is due, reads the table, and charges each thread. */
 void begin_tick(struct sampler *sampler, bool reads_all);
 
 /* We may have priority, so a tick is put off if we would take over half of a processor. */
@@ -90,36 +90,37 @@ void name_thread(struct sampler *sampler, struct sampled_thread *thread,
 bool has_become_java(struct sampler *sampler, struct sampled_thread *thread,
                      const struct thread_sample *capture, const struct thread_stack *stack);
 
-/* ledger.c: how many samples each thread is owed, and what became of them. */
+/* accounting.c: how many samples each thread is owed, and what became of them. */
 
-void ledger_open(struct sampler *sampler);
+void account_open(struct sampler *sampler);
 
 /* Counts that many samples, which may be none, of a thread that has been named. */
-struct counted ledger_take(struct sampler *sampler, struct sampled_thread *thread,
-                           struct recorded stack, uint64_t samples);
+struct counted account_take(struct sampler *sampler, struct sampled_thread *thread,
+                            struct recorded stack, uint64_t samples);
 
 /* The same for all that it is owed in wall mode. Those beyond `stood` were missed. */
-void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, struct recorded stack,
-                uint64_t stood);
-void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread);
+void account_pay(struct sampler *sampler, struct sampled_thread *thread, struct recorded stack,
+                 uint64_t stood);
+void account_repeat_last(struct sampler *sampler, struct sampled_thread *thread);
 
 /* They count towards that sample, or without one as not sampled. */
-void ledger_miss_at(struct sampler *sampler, struct sampled_thread *thread, struct counted where,
-                    uint64_t samples);
+void account_miss_at(struct sampler *sampler, struct sampled_thread *thread, struct counted where,
+                     uint64_t samples);
 
 /* They are spread over the thread's samples so far. */
-void ledger_miss(struct sampler *sampler, struct sampled_thread *thread, uint64_t samples);
+void account_miss(struct sampler *sampler, struct sampled_thread *thread, uint64_t samples);
 
 /* Makes the samples of a thread that was only looked at now and then match its CPU time. */
-void ledger_balance(struct sampler *sampler, struct sampled_thread *thread);
+void account_balance(struct sampler *sampler, struct sampled_thread *thread);
 
 /* CPU time of a thread that no sample could stand for. */
-void ledger_write_off(struct sampler *sampler, const struct sampled_thread *thread, int64_t cpu_ns);
+void account_write_off(struct sampler *sampler, const struct sampled_thread *thread,
+                       int64_t cpu_ns);
 
-void ledger_retire(void *context, struct sampled_thread *thread); /* the context is the sampler */
-void ledger_close(struct sampler *sampler);
+void account_retire(void *context, struct sampled_thread *thread); /* the context is the sampler */
+void account_close(struct sampler *sampler);
 
-/* looking.c: one thread's stack, with no stop. */
+/* unstopped_samples.c: one thread's stack, with no stop. */
 
 /* False unless it is blocked and its stack is whole, or as whole as it can be had. */
 bool take_blocked(struct sampler *sampler, struct sampled_thread *thread, bool can_stop);

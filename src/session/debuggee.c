@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "native/sources.h"
 #include "session/request.h"
 #include "target/process/process.h"
@@ -30,6 +31,9 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
         debuggee_close(debuggee);
         return NULL;
     }
+    log_debug("target: %s %d, %s, with %zu mappings and %zu modules",
+              options->core.path ? "core of process" : "process", target->pid, target->arch->name,
+              target->mappings.count, debuggee->modules.loaded.count);
     if (options->native_lines)
         modules_load_sources(&debuggee->modules);
     debuggee->summary = (struct jvm_summary){target->pid, debuggee->jvm.layout.version,

@@ -11,7 +11,8 @@ static bool stand_still(struct inspection *inspection, struct error *error) {
     inspection->began_stop |= was_running;
     capture->reads_waits = true;
     if (!hold_begin(&inspection->hold, &debuggee->stop, error) ||
-        !capture_held(debuggee, true, error) || (was_running && !settle(debuggee, false, error)))
+        !capture_held(debuggee, true, error) ||
+        (was_running && !nudge_threads(debuggee, false, error)))
         return false;
     inspection->capture = capture;
     inspection->threads = describe_threads(capture, inspection->view);

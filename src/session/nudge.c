@@ -1,5 +1,6 @@
 #include "session/nudge.h"
 
+#include "base/log.h"
 #include "hotspot/threads/virtual_threads.h"
 
 #define COLLECTION_WAIT_US 200000
@@ -13,6 +14,7 @@ static bool outwait_collection(struct debuggee *debuggee, uint64_t give_up_us,
     struct target *target = debuggee->target;
     struct capture *capture = &debuggee->capture;
     while (capture->heap.collecting && capture->all_stopped && monotonic_us() < give_up_us) {
+        log_debug("stop: letting the collection finish");
         for (size_t i = 0; i < target->threads.count; i++)
             target->threads.items[i].may_run = !capture->threads.items[i].java;
         if (!target->operations->let_run(target, error))
@@ -61,7 +63,7 @@ static void mark_awaited_threads(struct debuggee *debuggee) {
     }
 }
 
-bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error) {
+bool nudge_threads(struct debuggee *debuggee, bool may_begin_collection, struct error *error) {
     struct target *target = debuggee->target;
     struct capture *capture = &debuggee->capture;
     uint64_t give_up_us = monotonic_us() + COLLECTION_WAIT_US;
@@ -70,6 +72,7 @@ bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *
     for (unsigned nudges = 0; outwait_collection(debuggee, give_up_us, error); nudges++) {
         if (nudges == MAX_NUDGES || !capture->all_stopped || !mark_busy_carriers(debuggee))
             return true;
+        log_debug("stop: letting the carriers that freeze or thaw frames move on");
         if (may_begin_collection && monotonic_us() + LEAST_TIME_TO_COLLECT_US < give_up_us)
             mark_awaited_threads(debuggee);
         if (!target->operations->let_run(target, error))

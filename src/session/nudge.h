@@ -4,4 +4,4 @@
 #include "session/request.h"
 
 /* Call it after a snapshot without copies. It leaves another, again of one instant. */
-bool settle(struct debuggee *debuggee, bool may_begin_collection, struct error *error);
+bool nudge_threads(struct debuggee *debuggee, bool may_begin_collection, struct error *error);

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/thread_control.h"
 #include "session/nudge.h"
-#include "session/sleep_judge.h"
+#include "session/sleep_filter.h"
 #include "session/thread_list.h"
 #include "session/unstopped.h"
 
@@ -51,16 +51,16 @@ static bool has_left_any_alone(const struct target *target) {
 }
 
 static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool copy_stacks,
-                            struct sleep_judge judge, struct error *error) {
+                            struct sleep_filter filter, struct error *error) {
     struct target *target = debuggee->target;
     struct capture *capture = &debuggee->capture;
     for (unsigned captures = 1;; captures++) {
         if ((!is_stopped || has_left_any_alone(target)) &&
-            !stop_threads(&debuggee->stop, judge, error))
+            !stop_threads(&debuggee->stop, filter, error))
             return false;
         if (!capture_take(capture, &debuggee->view, copy_stacks))
             return error_no_memory(error);
-        bool must_stay_still = judge.decide && copy_stacks && !capture->has_copies;
+        bool must_stay_still = filter.decide && copy_stacks && !capture->has_copies;
         bool is_one_instant = true;
         if (!must_stay_still && has_left_any_alone(target)) {
             target->operations->sleeper_woke(target);
@@ -73,7 +73,7 @@ static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool cop
                   must_stay_still ? "the stacks are too large to copy"
                                   : "a thread that was not stopped has moved");
         if (must_stay_still || captures + 1 == MAX_CAPTURES)
-            judge = (struct sleep_judge){0};
+            filter = (struct sleep_filter){0};
     }
     capture_note_nmethods(capture, &debuggee->view);
     return true;
@@ -81,22 +81,22 @@ static bool capture_instant(struct debuggee *debuggee, bool is_stopped, bool cop
 
 bool capture_held(struct debuggee *debuggee, bool is_stopped, struct error *error) {
     next_view(debuggee, false)->is_still = true;
-    return capture_instant(debuggee, is_stopped, false, (struct sleep_judge){0}, error);
+    return capture_instant(debuggee, is_stopped, false, (struct sleep_filter){0}, error);
 }
 
 /* Leaves the target stopped, with a capture of one instant. */
 static bool take_capture(struct debuggee *debuggee, bool copy_stacks, bool may_leave_asleep,
                          struct error *error) {
     struct capture *capture = &debuggee->capture;
-    struct sleep_judge judge = {0};
+    struct sleep_filter filter = {0};
     if (debuggee_runs(debuggee)) {
         debuggee->view.memory.pins = true;
         capture_prepare(capture, &debuggee->view, copy_stacks);
         running_code_learn(&debuggee->stop.running_code, &debuggee->view, &capture->java);
         if (may_leave_asleep)
-            judge = sleep_judge_for(&debuggee->view, capture);
+            filter = sleep_filter_for(&debuggee->view, capture);
     }
-    return capture_instant(debuggee, debuggee->stop.holds > 0, copy_stacks, judge, error);
+    return capture_instant(debuggee, debuggee->stop.holds > 0, copy_stacks, filter, error);
 }
 
 static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bool is_retry,
@@ -114,7 +114,7 @@ static bool attempt(struct debuggee *debuggee, const struct decoder *decoder, bo
     bool is_captured =
         take_capture(debuggee, copy_stacks, !decode_held && !decoder->needs_all_registers, error) &&
         (!decode_held || !decoder->needs_stacks || !debuggee_runs(debuggee) ||
-         settle(debuggee, !decoder->knows_objects, error));
+         nudge_threads(debuggee, !decoder->knows_objects, error));
     decode_held |= copy_stacks && !capture->has_copies;
     view->memory.pins = false;
     view->decoded->has_modules = decoder->needs_modules;

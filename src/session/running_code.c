@@ -155,8 +155,8 @@ static bool runs_own_code(void *context, struct thread_code *thread) {
     return thread->owner == CODE_OF_BOTH && state != code->native_state;
 }
 
-struct code_guide running_code_guide(struct running_code *code) {
-    return (struct code_guide){identify, runs_own_code, code->native_state, code};
+struct code_tracker running_code_tracker(struct running_code *code) {
+    return (struct code_tracker){identify, runs_own_code, code->native_state, code};
 }
 
 void running_code_deinit(struct running_code *code) {

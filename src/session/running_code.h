@@ -29,6 +29,6 @@ struct running_code {
 void running_code_learn(struct running_code *code, struct view *view,
                         const struct java_threads *threads);
 
-struct code_guide running_code_guide(struct running_code *code);
+struct code_tracker running_code_tracker(struct running_code *code);
 
 void running_code_deinit(struct running_code *code);

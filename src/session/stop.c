@@ -13,12 +13,12 @@ void warn_of_cut_call(struct warnings *warnings, const struct target_thread *thr
                      thread->id, thread->cut_call);
 }
 
-bool stop_threads(struct stop *stop, struct sleep_judge judge, struct error *error) {
+bool stop_threads(struct stop *stop, struct sleep_filter filter, struct error *error) {
     struct target *target = stop->jvm->target;
     struct warnings *warnings = stop->jvm->modules->warnings;
     struct stop_options options = stop->options;
-    options.judge = judge;
-    options.guide = running_code_guide(&stop->running_code);
+    options.filter = filter;
+    options.tracker = running_code_tracker(&stop->running_code);
     if (!target->can.run)
         return true;
     if (!stop->is_stopped)
@@ -76,7 +76,7 @@ static bool stop_for_hold(struct stop *stop, struct error *error) {
     java_threads_read(&view, &threads);
     running_code_learn(&stop->running_code, &view, &threads);
     free(threads.list.items);
-    if (!stop_threads(stop, (struct sleep_judge){0}, error)) {
+    if (!stop_threads(stop, (struct sleep_filter){0}, error)) {
         stop_release(stop);
         return false;
     }

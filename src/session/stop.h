@@ -39,7 +39,7 @@ static inline bool stop_is_needed(const struct stop *stop) {
 }
 
 /* Stops whichever threads run and can be stopped without harm, and warns of any that do not. */
-bool stop_threads(struct stop *stop, struct sleep_judge judge, struct error *error);
+bool stop_threads(struct stop *stop, struct sleep_filter filter, struct error *error);
 
 /* Lets the JVM run, unless it is held. */
 void stop_end(struct stop *stop);

@@ -9,6 +9,8 @@
 #include "base/util.h"
 #include "target/process/procfs.h"
 
+#define NOT_A_REGULAR_FILE EMEDIUMTYPE
+
 static int open_plainly(int directory, const char *path, int flags) {
     return openat(directory, path, flags | O_CLOEXEC);
 }
@@ -24,13 +26,22 @@ static int open_if_regular(typeof(open_plainly) *open_by, int directory, const c
     const int reading = O_RDONLY | O_NONBLOCK | O_NOCTTY;
     AUTO_CLOSE int handle = open_by(directory, path, O_PATH);
     struct stat status;
-    if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
+    if (handle < 0 || fstat(handle, &status) != 0)
         return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = NOT_A_REGULAR_FILE;
+        return -1;
+    }
     char link[32];
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
     int fd = open_plainly(AT_FDCWD, link, reading);
     /* In a root without /proc the target is a core, which swaps no files. */
-    return fd < 0 && !procfs_is_mounted() ? open_by(directory, path, reading) : fd;
+    return fd < 0 && errno == ENOENT && !procfs_is_mounted() ? open_by(directory, path, reading)
+                                                             : fd;
+}
+
+const char *open_failure(int number) {
+    return number == NOT_A_REGULAR_FILE ? "Not a regular file" : strerror(number);
 }
 
 int open_regular_file(int directory, const char *path) {

@@ -15,3 +15,6 @@ int open_regular_file_in_root(int root, const char *path);
 
 /* The same for a directory, as an O_PATH descriptor. */
 int open_directory_in_root(int root, const char *path);
+
+/* In words, the errno that one of these has left. */
+const char *open_failure(int number);

@@ -64,7 +64,7 @@ struct reader span_reader(struct span *span);
 enum sleep_verdict { LEAVE_ASLEEP, STOP_THIS_THREAD, STOP_ALL_THE_REST };
 
 /* Is asked, before a stop, about each thread that looks like sleeping through it. */
-struct sleep_judge {
+struct sleep_filter {
     enum sleep_verdict (*decide)(void *context, uint64_t pc, uint64_t sp);
     void *context;
 };
@@ -79,11 +79,11 @@ enum code_owner {
 struct thread_code {
     enum code_owner owner;
     uint64_t state_address; /* of that word */
-    uint64_t marks[2];      /* the guide's own */
+    uint64_t marks[2];      /* the tracker's own */
 };
 
 /* Tells whose code a running thread is in. The thread that traces calls it at any time. */
-struct code_guide {
+struct code_tracker {
     struct thread_code (*identify)(void *context, int thread_id);
     /* It makes the code foreign if the thread has left the runtime. */
     bool (*runs_own_code)(void *context, struct thread_code *code);
@@ -94,8 +94,8 @@ struct code_guide {
 struct stop_options {
     unsigned timeout_ms; /* for threads that do not stop */
     const volatile sig_atomic_t *cancel;
-    struct sleep_judge judge; /* without one, every thread is stopped that can be without harm */
-    struct code_guide guide;
+    struct sleep_filter filter; /* without one, every thread is stopped that can be without harm */
+    struct code_tracker tracker;
 };
 
 static inline bool stop_is_cancelled(const struct stop_options *options) {
@@ -144,9 +144,9 @@ struct target_operations {
      * These four are only for a target that can run.
      *
      * Stops the threads and fills `threads`. One that is or may be in a system call that a stop
-     * would cut short is left alone; without a judge, it is stopped once it is seen to be back.
-     * If repeated, it looks again at those that have run, and without a judge also stops those that
-     * a judge left asleep. `resume` may be called at any time.
+     * would cut short is left alone; without a filter, it is stopped once it is seen to be back.
+     * If repeated, it looks again at those that have run, and without a filter also stops those
+     * that a filter left asleep. `resume` may be called at any time.
      */
     bool (*stop)(struct target *target, const struct stop_options *options, struct error *error);
     void (*resume)(struct target *target);

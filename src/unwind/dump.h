@@ -41,10 +41,11 @@ struct site {
 struct frame {
     uint64_t pc, sp;
     const struct site *site;
-    uint32_t return_offset; /* from sp to its return address, if it is a settled Java frame; or 0 */
-    bool guessed;           /* found by an assumption, such as a frame pointer or a tail call */
-    bool approximate; /* between safepoints: bci, line and inlining are the nearest on record */
-    bool deoptimized; /* still compiled, but it will continue in the interpreter */
+    uint32_t
+        return_offset; /* from sp to its return address, if it is a fully built Java frame; or 0 */
+    bool guessed;      /* found by an assumption, such as a frame pointer or a tail call */
+    bool approximate;  /* between safepoints: bci, line and inlining are the nearest on record */
+    bool deoptimized;  /* still compiled, but it will continue in the interpreter */
 };
 
 enum lock_state {

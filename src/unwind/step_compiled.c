@@ -30,7 +30,7 @@ static bool accept_method_caller(void *context, enum lookahead_exit exit,
 }
 
 /* For a pc at which the frame may be half built, or have extra words pushed. */
-static bool leave_unsettled_method(struct walk *walk, struct blob *blob) {
+static bool leave_partial_frame(struct walk *walk, struct blob *blob) {
     struct method_search search = {walk, blob};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
     query.accept = accept_method_caller;
@@ -126,7 +126,7 @@ bool step_compiled(struct walk *walk, const struct place *place) {
     if (yields && walk->callee == CALLEE_NONE)
         return leave_moving_frames(walk);
     if (!yields && !is_deoptimized && is_running(walk))
-        return leave_unsettled_method(walk, blob);
+        return leave_partial_frame(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);
     return walk_note_return_slot(walk, register_get(&caller, walk->arch->sp) - WORD) &&
            walk_move(walk, &caller, CALLEE_JAVA, false);

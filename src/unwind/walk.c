@@ -1,5 +1,7 @@
 #include "unwind/walk.h"
 
+#include "base/log.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 
@@ -35,6 +37,11 @@ bool walk_stop(struct walk *walk, enum stop_reason reason, const char *format, .
     (void)vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
     walk->stop_reason = reason;
+    if (reason != STOP_ROOT)
+        log_debug("walk: thread %d is lost after %zu frames, at pc 0x%" PRIx64 " and sp 0x%" PRIx64
+                  ": %s",
+                  walk->thread->os.id, walk->walker->frames.count, walk->registers.pc,
+                  walk_sp(walk), detail);
     walk->stop_detail = arena_string(walk->view->arena, detail);
     return false;
 }

@@ -156,9 +156,9 @@ static void report(struct walk *walk, struct thread_stack *stack) {
     }
     walker->frames_walked += stack->frame_count;
     if (stack->frames && stack->java)
-        settle_locks(walk, stack);
+        finish_locks(walk, stack);
     if (walker->reads_locals)
-        settle_locals(walk, stack);
+        finish_locals(walk, stack);
     if (stack->frames && stack->java && stack->java->mounted)
         describe_mounting(walk->view, stack);
     stack->lacks_frozen_frames = walk->lacks_frozen_frames;

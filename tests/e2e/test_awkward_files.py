@@ -1,8 +1,11 @@
 """JDKs whose files are gone, replaced or oddly placed."""
+import shutil
+import subprocess
+
 import pytest
 
 from harness import binaries, debugger, jdk_copies, native_tools, plugins, stacks, thread_print
-from harness.privileges import WITHOUT_SYS_ADMIN, needs_root
+from harness.privileges import BOUND_BY_MODES, WITHOUT_SYS_ADMIN, needs_root
 from harness.stacks import thread_named
 
 
@@ -54,6 +57,26 @@ def test_without_sys_admin_it_costs_only_unexported_names(launch, copy, change):
                 assert new_frame == old_frame
         if stacks.java_frames(old):
             assert {**new, "frames": []} == {**old, "frames": []}
+
+
+def test_a_library_that_cannot_be_read_is_named_with_the_cause(launch, copy):
+    libjvm = jdk_copies.libjvm(copy)
+    binaries.change_build_id(libjvm)  # so that it is a file of its own, and no link
+    jvm = launch(copy, "Parked")
+    libjvm.chmod(0)
+    warnings = debugger.run("stack", jvm.pid, prefix=BOUND_BY_MODES).stderr
+    assert f"{libjvm} cannot be opened (Permission denied)" in warnings
+
+
+@needs_root
+def test_so_is_one_that_another_file_hides(launch, copy, tmp_path):
+    libjvm = jdk_copies.libjvm(copy)
+    jvm = launch(copy, "Parked", launcher=["unshare", "--mount", copy.tool("java")])
+    other = shutil.copy(libjvm.parents[1] / "libjava.so", tmp_path)
+    subprocess.run(["nsenter", f"--mount=/proc/{jvm.pid}/ns/mnt", "mount", "--bind", other, libjvm],
+                   check=True)
+    warnings = debugger.run("stack", jvm.pid, prefix=WITHOUT_SYS_ADMIN).stderr
+    assert f"{libjvm} is not the file that the JVM has loaded" in warnings
 
 
 def test_paths_with_spaces(copy, tmp_path):

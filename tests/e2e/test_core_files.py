@@ -150,7 +150,7 @@ def test_fifo_in_place_of_a_library(original, restored):
     library.unlink()
     os.mkfifo(library)
     dump, warnings = dump_and_warnings(original.core)
-    assert_warns(warnings, library)
+    assert_warns(warnings, library, "cannot be opened (Not a regular file)")
     assert_library_unused(dump, original.live)
 
 

@@ -21,3 +21,7 @@ _PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 needs_perf_events = pytest.mark.skipif(
     os.environ.get("CI") != "true" and not (_PARANOID.exists() and int(_PARANOID.read_text()) <= 2),
     reason="it needs kernel.perf_event_paranoid to be 2 or less")
+
+# A command prefix under which even root is bound by the modes of files.
+BOUND_BY_MODES = ["setpriv", "--inh-caps=-all",
+                  "--bounding-set=-all,+sys_ptrace"] if IS_ROOT else []

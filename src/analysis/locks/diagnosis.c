@@ -1,7 +1,7 @@
 /*
  * When to read the unmounted virtual threads: there may be too many to hold the JVM for.
  *
- * The first request reads them only if it must. Otherwise a survey follows, and if that finds
+ * The first request reads them only if it must. Otherwise a scan follows, and if that finds
  * anything to prove, a second request reads them with the JVM held. If they are many, and the
  * selected threads have nothing to do with them, they are not read at all.
  */
@@ -23,16 +23,16 @@ enum unmounted_plan {
     READ_INDEXED, /* those that an index shows to be involved */
 };
 
-struct inquiry {
+struct job {
     const struct dump_request *request;
     struct diagnosis_options options;
     bool may_skip; /* the unmounted threads, unless the selected ones need them */
     enum unmounted_plan plan;
-    struct survey survey;
-    struct virtual_index *index; /* the caller's, or that of the survey */
+    struct virtual_scan scan;
+    struct virtual_index *index; /* the caller's, or that of the scan */
     size_t found_in_stop;
     struct walker walker;
-    struct scene scene; /* of the last stop, or of a survey that has replaced it */
+    struct wait_graph graph; /* of the last stop, or of a scan that has replaced it */
 };
 
 /* Such a thread is walked even if it is not selected, since the diagnosis needs its frames. */
@@ -45,73 +45,71 @@ static bool is_involved(const struct thread_stack *thread) {
            (java->last_java_sp && java->state == JAVA_RUNNABLE && is_in_vm);
 }
 
-/* For a scene that has no unmounted threads. If it can do without them, that is noted in it. */
-static bool skip_unmounted(struct inquiry *inquiry) {
-    const struct dump_request *request = inquiry->request;
-    struct scene *scene = &inquiry->scene;
-    if (!inquiry->may_skip || selection_lacks_owner(scene, request) ||
-        (inquiry->options.selects_others &&
-         inquiry->options.selects_others(scene->threads, scene->count, request->select_context)))
+/* For a graph that has no unmounted threads. If it can do without them, that is noted in it. */
+static bool skip_unmounted(struct job *job) {
+    const struct dump_request *request = job->request;
+    struct wait_graph *graph = &job->graph;
+    if (!job->may_skip || selection_lacks_owner(graph, request) ||
+        (job->options.selects_others &&
+         job->options.selects_others(graph->threads, graph->count, request->select_context)))
         return false;
-    scene->diagnosis->search_gap = UNSEARCHED_THREADS;
+    graph->diagnosis->search_gap = UNSEARCHED_THREADS;
     return true;
 }
 
 /* With the unmounted threads of the plan, if this stop allows that. False without memory. */
-static bool examine_stop(struct inquiry *inquiry) {
-    struct scene *scene = &inquiry->scene;
-    struct debuggee *debuggee = scene->debuggee;
-    struct view *view = scene->view;
-    if (inquiry->may_skip && inquiry->plan != READ_NONE) {
-        if (!examine_scene(scene, NULL))
+static bool examine_stop(struct job *job) {
+    struct wait_graph *graph = &job->graph;
+    struct debuggee *debuggee = graph->debuggee;
+    struct view *view = graph->view;
+    if (job->may_skip && job->plan != READ_NONE) {
+        if (!wait_graph_analyze(graph, NULL))
             return false;
-        if (skip_unmounted(inquiry))
+        if (skip_unmounted(job))
             return true;
     }
-    if (inquiry->plan == READ_ALL && debuggee->view.is_still && jvm_has_virtual_threads(view)) {
+    if (job->plan == READ_ALL && debuggee->view.is_still && jvm_has_virtual_threads(view)) {
         struct contained_threads all = {0};
         if (!view->is_collecting)
             all = contained_threads_find(view, &debuggee->capture.java, MAX_VIRTUAL_THREADS);
-        bool succeeded = examine_scene(scene, &all);
-        inquiry->found_in_stop = all.list.count;
+        bool succeeded = wait_graph_analyze(graph, &all);
+        job->found_in_stop = all.list.count;
         free(all.list.items);
         return succeeded;
     }
-    if (inquiry->plan == READ_INDEXED && inquiry->index->is_sound &&
-        debuggee->capture.heap.collections == inquiry->index->collections)
-        return examine_scene(scene, &inquiry->index->found);
+    if (job->plan == READ_INDEXED && job->index->is_sound &&
+        debuggee->capture.heap.collections == job->index->collections)
+        return wait_graph_analyze(graph, &job->index->found);
 
-    if (!examine_scene(scene, NULL))
+    if (!wait_graph_analyze(graph, NULL))
         return false;
-    if (inquiry->plan == READ_INDEXED)
-        note_search_gap(scene, MOVING_THREADS);
+    if (job->plan == READ_INDEXED)
+        note_search_gap(graph, MOVING_THREADS);
     return true;
 }
 
 static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void *context,
                    bool *worth_retrying, struct error *error) {
-    struct inquiry *inquiry = context;
-    struct scene *scene = &inquiry->scene;
-    walker_deinit(&inquiry->walker);
-    inquiry->walker = dump_walker(debuggee, inquiry->request);
-    if (!dump_walk(debuggee, &inquiry->walker, inquiry->request, is_involved, threads,
-                   worth_retrying, error))
+    struct job *job = context;
+    struct wait_graph *graph = &job->graph;
+    walker_deinit(&job->walker);
+    job->walker = dump_walker(debuggee, job->request);
+    if (!dump_walk(debuggee, &job->walker, job->request, is_involved, threads, worth_retrying,
+                   error))
         return false;
 
-    *scene = (struct scene){.debuggee = debuggee,
-                            .view = &debuggee->view,
-                            .walker = &inquiry->walker,
-                            .threads = threads,
-                            .kernel_count = debuggee->capture.threads.count,
-                            .count = debuggee->capture.threads.count,
-                            .listing = inquiry->options.all_virtual ? inquiry->request : NULL};
-    if (!examine_stop(inquiry) ||
-        !show_scene(scene, inquiry->request, inquiry->options.all_virtual))
+    *graph = (struct wait_graph){.debuggee = debuggee,
+                                 .view = &debuggee->view,
+                                 .walker = &job->walker,
+                                 .threads = threads,
+                                 .kernel_count = debuggee->capture.threads.count,
+                                 .count = debuggee->capture.threads.count,
+                                 .listing = job->options.all_virtual ? job->request : NULL};
+    if (!examine_stop(job) || !wait_graph_publish(graph, job->request, job->options.all_virtual))
         return error_no_memory(error);
-    *worth_retrying |= locks_may_have_moved(scene);
+    *worth_retrying |= locks_may_have_moved(graph);
     /* Each further stop would be as long again. */
-    *worth_retrying &=
-        MAX(inquiry->found_in_stop, scene->count - scene->kernel_count) < FEW_UNMOUNTED;
+    *worth_retrying &= MAX(job->found_in_stop, graph->count - graph->kernel_count) < FEW_UNMOUNTED;
     return true;
 }
 
@@ -123,34 +121,34 @@ static enum unmounted_plan plan_first_request(struct debuggee *debuggee, struct 
         return options.index ? READ_INDEXED : READ_ALL;
     if (heap_counts_collections(view))
         return READ_NONE;
-    /* No survey could be validated, and the JVM will be held anyway. */
+    /* No scan could be validated, and the JVM will be held anyway. */
     return has_many_virtual_threads(view) ? READ_NONE : READ_ALL;
 }
 
 /* After a request that read none. The plan stays READ_NONE for no second. False without memory. */
-static bool plan_second_request(struct debuggee *debuggee, struct inquiry *inquiry) {
-    struct survey *survey = &inquiry->survey;
-    if (skip_unmounted(inquiry))
+static bool plan_second_request(struct debuggee *debuggee, struct job *job) {
+    struct virtual_scan *scan = &job->scan;
+    if (skip_unmounted(job))
         return true;
-    inquiry->may_skip = false;
-    inquiry->index = &survey->index;
+    job->may_skip = false;
+    job->index = &scan->index;
     if (!heap_counts_collections(&debuggee->view)) {
-        note_search_gap(&inquiry->scene, MOVING_THREADS);
+        note_search_gap(&job->graph, MOVING_THREADS);
         return true;
     }
-    bool is_sound = survey_take(survey, &inquiry->scene);
-    bool are_few = survey->index.found.list.count < FEW_UNMOUNTED;
+    bool is_sound = scan_run(scan, &job->graph);
+    bool are_few = scan->index.found.list.count < FEW_UNMOUNTED;
     if (!is_sound) {
-        note_search_gap(&inquiry->scene, MOVING_THREADS);
-        inquiry->plan = are_few ? READ_ALL : READ_NONE;
+        note_search_gap(&job->graph, MOVING_THREADS);
+        job->plan = are_few ? READ_ALL : READ_NONE;
         return true;
     }
-    if (survey_needs_stop(survey, &inquiry->scene)) {
-        inquiry->plan = are_few ? READ_ALL : READ_INDEXED;
+    if (scan_needs_stop(scan, &job->graph)) {
+        job->plan = are_few ? READ_ALL : READ_INDEXED;
         return true;
     }
-    inquiry->scene = survey->scene;
-    return show_scene(&inquiry->scene, inquiry->request, false);
+    job->graph = scan->graph;
+    return wait_graph_publish(&job->graph, job->request, false);
 }
 
 static bool run_second_request(struct debuggee *debuggee, struct decoder *decoder,
@@ -162,19 +160,19 @@ static bool run_second_request(struct debuggee *debuggee, struct decoder *decode
     return succeeded;
 }
 
-static bool run_requests(struct debuggee *debuggee, struct inquiry *inquiry,
-                         struct decoder *decoder, struct error *error) {
+static bool run_requests(struct debuggee *debuggee, struct job *job, struct decoder *decoder,
+                         struct error *error) {
     if (!run_request(debuggee, decoder, error))
         return false;
-    if (inquiry->plan == READ_INDEXED || !jvm_has_virtual_threads(&debuggee->view))
+    if (job->plan == READ_INDEXED || !jvm_has_virtual_threads(&debuggee->view))
         return true;
     /* The JVM was not held if it had no virtual threads until just now. */
-    if (inquiry->plan == READ_ALL)
+    if (job->plan == READ_ALL)
         return debuggee->view.is_still || run_second_request(debuggee, decoder, error);
-    if (!plan_second_request(debuggee, inquiry))
+    if (!plan_second_request(debuggee, job))
         return error_no_memory(error);
-    decoder->knows_objects = inquiry->plan == READ_INDEXED;
-    return inquiry->plan == READ_NONE || run_second_request(debuggee, decoder, error);
+    decoder->knows_objects = job->plan == READ_INDEXED;
+    return job->plan == READ_NONE || run_second_request(debuggee, decoder, error);
 }
 
 const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dump_request *request,
@@ -182,23 +180,23 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
     AUTO_VIEW struct view before;
     struct view *view = &before;
     view_open(view, &debuggee->jvm, NULL);
-    struct inquiry inquiry = {.request = request,
-                              .options = options,
-                              .may_skip = request->select && !options.all_virtual &&
-                                          has_many_virtual_threads(view),
-                              .plan = plan_first_request(debuggee, view, options),
-                              .index = options.index};
+    struct job job = {.request = request,
+                      .options = options,
+                      .may_skip =
+                          request->select && !options.all_virtual && has_many_virtual_threads(view),
+                      .plan = plan_first_request(debuggee, view, options),
+                      .index = options.index};
     struct decoder decoder = {.needs_locks = true,
                               .holds = options.all_virtual && jvm_has_virtual_threads(view),
                               .decode = decode,
-                              .context = &inquiry};
+                              .context = &job};
     bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
-                     run_requests(debuggee, &inquiry, &decoder, error);
-    survey_clear(&inquiry.survey);
-    walker_deinit(&inquiry.walker);
+                     run_requests(debuggee, &job, &decoder, error);
+    scan_clear(&job.scan);
+    walker_deinit(&job.walker);
     if (!succeeded)
         return NULL;
-    struct diagnosis *diagnosis = inquiry.scene.diagnosis;
+    struct diagnosis *diagnosis = job.graph.diagnosis;
     if (debuggee_runs(debuggee))
         confirm_overdue(&debuggee->view, &diagnosis->overdue);
     if (options.all_virtual && diagnosis->missing_virtual)

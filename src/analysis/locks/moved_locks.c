@@ -17,15 +17,15 @@ static bool lock_may_have_moved(struct view *view, const struct thread_stack *th
     return holds_one_alike;
 }
 
-bool locks_may_have_moved(const struct scene *scene) {
-    struct view *view = scene->view;
+bool locks_may_have_moved(const struct wait_graph *graph) {
+    struct view *view = graph->view;
     if (!uses_zgc(view) || view->is_still)
         return false;
     AUTO_VIEW struct view now;
     view_open_later(&now, view);
     now.is_collecting = view->is_collecting;
-    for (size_t i = 0; i < scene->count; i++)
-        if (lock_may_have_moved(&now, &scene->threads[i]))
+    for (size_t i = 0; i < graph->count; i++)
+        if (lock_may_have_moved(&now, &graph->threads[i]))
             return true;
     return false;
 }

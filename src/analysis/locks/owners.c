@@ -7,31 +7,31 @@ struct placed_thread {
 };
 
 struct owners {
-    struct scene *scene;
+    struct wait_graph *graph;
     struct placed_thread *places; /* each thread's record, and its stack */
     size_t place_count;
     struct address_map holders; /* by object */
     bool has_holders;
 };
 
-static struct thread_stack *thread_with_id(const struct scene *scene, int64_t java_id) {
-    return address_map_get(&scene->by_id, (uint64_t)java_id);
+static struct thread_stack *thread_with_id(const struct wait_graph *graph, int64_t java_id) {
+    return address_map_get(&graph->by_id, (uint64_t)java_id);
 }
 
-static bool note_id(struct scene *scene, const struct java_thread *java,
+static bool note_id(struct wait_graph *graph, const struct java_thread *java,
                     struct thread_stack *thread) {
-    return !java || !java->java_id || thread_with_id(scene, java->java_id) ||
-           address_map_put(&scene->by_id, (uint64_t)java->java_id, thread);
+    return !java || !java->java_id || thread_with_id(graph, java->java_id) ||
+           address_map_put(&graph->by_id, (uint64_t)java->java_id, thread);
 }
 
 static bool index_threads(struct owners *owners) {
-    struct scene *scene = owners->scene;
+    struct wait_graph *graph = owners->graph;
     owners->places =
-        arena_array(scene->view->arena, 2 * scene->kernel_count, sizeof *owners->places);
-    for (size_t i = 0; owners->places && i < scene->count; i++) {
-        struct thread_stack *thread = &scene->threads[i];
+        arena_array(graph->view->arena, 2 * graph->kernel_count, sizeof *owners->places);
+    for (size_t i = 0; owners->places && i < graph->count; i++) {
+        struct thread_stack *thread = &graph->threads[i];
         const struct java_thread *java = thread->java;
-        if (!note_id(scene, java, thread) || !note_id(scene, acting_thread(thread), thread))
+        if (!note_id(graph, java, thread) || !note_id(graph, acting_thread(thread), thread))
             return false;
         if (!java || java->is_virtual)
             continue;
@@ -46,11 +46,11 @@ static bool index_threads(struct owners *owners) {
 
 /* An unmounted thread takes its lock stack along, so only its frames tell what it holds. */
 static void index_holders(struct owners *owners) {
-    struct scene *scene = owners->scene;
-    for (size_t i = 0; i < scene->count; i++) {
-        struct thread_stack *thread = &scene->threads[i];
-        if (i >= scene->kernel_count)
-            walk_unmounted(scene, thread);
+    struct wait_graph *graph = owners->graph;
+    for (size_t i = 0; i < graph->count; i++) {
+        struct thread_stack *thread = &graph->threads[i];
+        if (i >= graph->kernel_count)
+            walk_unmounted(graph, thread);
         for (const struct frame_lock *lock = thread->locks;
              lock < thread->locks + thread->lock_count; lock++)
             if (lock->state == LOCK_HELD && lock->object.address &&
@@ -62,7 +62,7 @@ static void index_holders(struct owners *owners) {
 
 static const struct thread_stack *owner_of(struct owners *owners, const struct awaited *awaited) {
     if (awaited->owner.kind == OWNER_BY_ID)
-        return thread_with_id(owners->scene, (int64_t)awaited->owner.value);
+        return thread_with_id(owners->graph, (int64_t)awaited->owner.value);
     if (awaited->owner.kind == OWNER_ANONYMOUS) {
         if (!owners->has_holders)
             index_holders(owners);
@@ -79,30 +79,30 @@ bool is_held_up(const struct thread_stack *thread) {
     return thread->wait && thread->wait->state != LOCK_WAITED_ON && thread->awaited.is_lock;
 }
 
-static void note_missing_owner(struct scene *scene, enum owner_kind kind) {
-    struct view *view = scene->view;
+static void note_missing_owner(struct wait_graph *graph, enum owner_kind kind) {
+    struct view *view = graph->view;
     if (kind == OWNER_NONE || kind == OWNER_EXITED ||
-        (kind != OWNER_UNKNOWN && scene->is_sketch && scene->knows_unmounted))
+        (kind != OWNER_UNKNOWN && graph->is_approximate && graph->knows_unmounted))
         return;
-    scene->lacks_owner = true;
-    note_search_gap(scene, view->is_collecting
+    graph->lacks_owner = true;
+    note_search_gap(graph, view->is_collecting
                                ? "the owners of locks cannot be read during a collection"
                                : "the owner of a lock cannot be found");
 }
 
-bool find_owners(struct scene *scene) {
-    struct owners owners = {.scene = scene};
+bool find_owners(struct wait_graph *graph) {
+    struct owners owners = {.graph = graph};
     if (!index_threads(&owners))
         return false;
-    for (struct thread_stack *thread = scene->threads; thread < scene->threads + scene->count;
+    for (struct thread_stack *thread = graph->threads; thread < graph->threads + graph->count;
          thread++) {
         if (!is_held_up(thread))
             continue;
         thread->owner = owner_of(&owners, &thread->awaited);
-        thread->taker = thread_with_id(scene, thread->awaited.next_taker);
-        scene->lacks_owner |= thread->awaited.next_taker && !thread->taker;
+        thread->taker = thread_with_id(graph, thread->awaited.next_taker);
+        graph->lacks_owner |= thread->awaited.next_taker && !thread->taker;
         if (!thread->owner)
-            note_missing_owner(scene, thread->awaited.owner.kind);
+            note_missing_owner(graph, thread->awaited.owner.kind);
         else if (thread->owner == thread && thread->awaited.monitor)
             thread->owner = NULL; /* it has just got it */
     }
@@ -110,9 +110,10 @@ bool find_owners(struct scene *scene) {
     return true;
 }
 
-static bool waits_for_absent_thread(const struct scene *scene, const struct thread_stack *thread) {
+static bool waits_for_absent_thread(const struct wait_graph *graph,
+                                    const struct thread_stack *thread) {
     bool is_carrying = thread->java && thread->java->mounted;
-    for (size_t steps = 0; thread->owner && steps < scene->count; steps++)
+    for (size_t steps = 0; thread->owner && steps < graph->count; steps++)
         thread = thread->owner;
     enum owner_kind kind = thread->awaited.owner.kind;
     /* Who is next for a free lock matters only if that thread may be waiting for this carrier. */
@@ -121,10 +122,10 @@ static bool waits_for_absent_thread(const struct scene *scene, const struct thre
             (is_carrying && thread->awaited.next_taker && !thread->taker));
 }
 
-bool selection_lacks_owner(const struct scene *scene, const struct dump_request *request) {
-    for (size_t i = 0; scene->lacks_owner && i < scene->count; i++)
-        if (is_selected(request, &scene->threads[i]) &&
-            waits_for_absent_thread(scene, &scene->threads[i]))
+bool selection_lacks_owner(const struct wait_graph *graph, const struct dump_request *request) {
+    for (size_t i = 0; graph->lacks_owner && i < graph->count; i++)
+        if (is_selected(request, &graph->threads[i]) &&
+            waits_for_absent_thread(graph, &graph->threads[i]))
             return true;
     return false;
 }

@@ -24,16 +24,16 @@ static bool is_news(const struct contention *contention) {
            waiter->awaited.owner.kind == OWNER_EXITED || waiter->wait->state == LOCK_CLASS_INIT;
 }
 
-static bool find_contentions(struct scene *scene) {
+static bool find_contentions(struct wait_graph *graph) {
     size_t count = 0, kept = 0;
-    for (size_t i = 0; i < scene->count; i++)
-        count += is_held_up(&scene->threads[i]);
-    struct contention *all = arena_array(scene->view->arena, count, sizeof *all);
+    for (size_t i = 0; i < graph->count; i++)
+        count += is_held_up(&graph->threads[i]);
+    struct contention *all = arena_array(graph->view->arena, count, sizeof *all);
     struct address_map by_lock = {0};
     bool succeeded = all != NULL;
     count = 0;
-    for (const struct thread_stack *thread = scene->threads;
-         succeeded && thread < scene->threads + scene->count; thread++) {
+    for (const struct thread_stack *thread = graph->threads;
+         succeeded && thread < graph->threads + graph->count; thread++) {
         if (!is_held_up(thread) || !lock_key(thread))
             continue;
         struct contention *contention = address_map_get(&by_lock, lock_key(thread));
@@ -49,17 +49,17 @@ static bool find_contentions(struct scene *scene) {
             all[kept++] = all[i];
     if (kept)
         qsort(all, kept, sizeof *all, compare_contentions);
-    scene->diagnosis->contentions = all;
-    scene->diagnosis->contention_count = kept;
+    graph->diagnosis->contentions = all;
+    graph->diagnosis->contention_count = kept;
     return succeeded;
 }
 
 /* For a libjvm that has symbols only for its functions. */
-static const char *operation_on_stack(struct scene *scene, const struct thread_stack *thread) {
+static const char *operation_on_stack(struct wait_graph *graph, const struct thread_stack *thread) {
     for (size_t i = thread->frame_count; !thread->java && i-- > 0;) {
         const char *name = thread->frames[i].site->name ?: "", *end = strstr(name, "::doit()");
         if (end && starts_with(name, "VM_"))
-            return arena_printf(scene->view->arena, "%.*s", (int)(end - name - 3), name + 3);
+            return arena_printf(graph->view->arena, "%.*s", (int)(end - name - 3), name + 3);
     }
     return NULL;
 }
@@ -83,12 +83,12 @@ static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
 }
 
 /* A thread's poll is also armed for a handshake, and for Flight Recorder's samples. */
-static void judge_overdue(struct scene *scene) {
-    struct diagnosis *diagnosis = scene->diagnosis;
-    bool is_pending = scene->view->layout->quirks.polls_one_page, has_handshake = false;
+static void judge_overdue(struct wait_graph *graph) {
+    struct diagnosis *diagnosis = graph->diagnosis;
+    bool is_pending = graph->view->layout->quirks.polls_one_page, has_handshake = false;
     bool has_symbols = false;
-    for (size_t i = 0; diagnosis->overdue.count && i < scene->kernel_count; i++) {
-        const struct thread_stack *thread = &scene->threads[i];
+    for (size_t i = 0; diagnosis->overdue.count && i < graph->kernel_count; i++) {
+        const struct thread_stack *thread = &graph->threads[i];
         has_handshake |= has_frame_named(thread, PREFIX_HANDSHAKE_REQUEST) ||
                          has_frame_named(thread, PREFIX_HANDSHAKE_OPERATION);
         if (!is_the_vm_thread(thread))
@@ -104,24 +104,24 @@ static void judge_overdue(struct scene *scene) {
         diagnosis->overdue.count = 0;
 }
 
-bool find_stalls(struct scene *scene) {
-    struct diagnosis *diagnosis = scene->diagnosis;
-    diagnosis->overdue.items = arena_array(scene->view->arena, scene->kernel_count, sizeof(void *));
+bool find_stalls(struct wait_graph *graph) {
+    struct diagnosis *diagnosis = graph->diagnosis;
+    diagnosis->overdue.items = arena_array(graph->view->arena, graph->kernel_count, sizeof(void *));
     diagnosis->unstopped.items =
-        arena_array(scene->view->arena, scene->kernel_count, sizeof(void *));
+        arena_array(graph->view->arena, graph->kernel_count, sizeof(void *));
     if (!diagnosis->overdue.items || !diagnosis->unstopped.items)
         return false;
-    diagnosis->vm_operation = vm_operation_name(scene->view, scene->debuggee->capture.vm_operation);
-    for (const struct thread_stack *thread = scene->threads;
-         thread < scene->threads + scene->kernel_count; thread++) {
+    diagnosis->vm_operation = vm_operation_name(graph->view, graph->debuggee->capture.vm_operation);
+    for (const struct thread_stack *thread = graph->threads;
+         thread < graph->threads + graph->kernel_count; thread++) {
         if (thread->java && thread->java->is_overdue)
             diagnosis->overdue.items[diagnosis->overdue.count++] = thread;
         if (thread->did_not_stop)
             diagnosis->unstopped.items[diagnosis->unstopped.count++] = thread;
-        diagnosis->vm_operation = diagnosis->vm_operation ?: operation_on_stack(scene, thread);
+        diagnosis->vm_operation = diagnosis->vm_operation ?: operation_on_stack(graph, thread);
     }
-    judge_overdue(scene);
-    return find_contentions(scene);
+    judge_overdue(graph);
+    return find_contentions(graph);
 }
 
 void confirm_overdue(struct view *view, struct thread_list *overdue) {

@@ -43,11 +43,11 @@ static bool try_complete_index(struct virtual_index *index, struct debuggee *deb
     view_open(&view, &debuggee->jvm, NULL);
     AUTO_WALKER struct walker walker = {.view = &view, .reads_locks = true};
     struct diagnosis unused = {0};
-    struct scene scene = {debuggee, &view, &walker, .diagnosis = &unused};
+    struct wait_graph graph = {debuggee, &view, &walker, .diagnosis = &unused};
     if (!try_index(index, &view))
         return false;
     contained_threads_find_lock_stacks(&view, &index->found);
-    index->is_sound = add_unmounted_threads(&scene, &index->found) &&
+    index->is_sound = add_unmounted_threads(&graph, &index->found) &&
                       no_collection_since(&view, index->collections);
     return index->is_sound;
 }
@@ -70,30 +70,30 @@ void virtual_index_destroy(struct virtual_index *index) {
     free(index);
 }
 
-static bool try_survey(struct survey *survey, const struct scene *stop) {
-    struct view *view = &survey->view;
+static bool try_scan(struct virtual_scan *scan, const struct wait_graph *stop) {
+    struct view *view = &scan->view;
     view_close(view);
     view_open(view, stop->view->jvm, stop->view->arena);
     view->decoded->has_modules = stop->view->decoded->has_modules;
-    walker_deinit(&survey->walker);
-    survey->walker = (struct walker){.view = view, .reads_locks = true};
-    survey->scene = *stop;
-    survey->scene.view = view;
-    survey->scene.walker = &survey->walker;
-    survey->scene.is_sketch = true;
-    return try_index(&survey->index, view) && examine_scene(&survey->scene, &survey->index.found) &&
-           no_collection_since(view, survey->index.collections) && code_cache_unchanged(view);
+    walker_deinit(&scan->walker);
+    scan->walker = (struct walker){.view = view, .reads_locks = true};
+    scan->graph = *stop;
+    scan->graph.view = view;
+    scan->graph.walker = &scan->walker;
+    scan->graph.is_approximate = true;
+    return try_index(&scan->index, view) && wait_graph_analyze(&scan->graph, &scan->index.found) &&
+           no_collection_since(view, scan->index.collections) && code_cache_unchanged(view);
 }
 
-void survey_clear(struct survey *survey) {
-    free(survey->index.found.list.items);
-    walker_deinit(&survey->walker);
-    view_close(&survey->view);
+void scan_clear(struct virtual_scan *scan) {
+    free(scan->index.found.list.items);
+    walker_deinit(&scan->walker);
+    view_close(&scan->view);
 }
 
-bool survey_take(struct survey *survey, const struct scene *stop) {
+bool scan_run(struct virtual_scan *scan, const struct wait_graph *stop) {
     for (unsigned tries = 0; tries < MAX_TRIES; tries++)
-        if (try_survey(survey, stop))
+        if (try_scan(scan, stop))
             return true;
     return false;
 }
@@ -107,10 +107,10 @@ static bool has_unmounted_in_deadlock(const struct diagnosis *diagnosis) {
 }
 
 /* Owners that are told by an object's address are right only as of the stop. */
-static bool mixes_instants(const struct survey *survey, const struct scene *stop) {
+static bool mixes_instants(const struct virtual_scan *scan, const struct wait_graph *stop) {
     if (!stop->lacks_owner)
         return false;
-    if (survey->index.collections != stop->debuggee->capture.heap.collections)
+    if (scan->index.collections != stop->debuggee->capture.heap.collections)
         return true;
     for (size_t i = 0; i < stop->count; i++) {
         const struct thread_stack *thread = &stop->threads[i];
@@ -120,10 +120,9 @@ static bool mixes_instants(const struct survey *survey, const struct scene *stop
     return false;
 }
 
-bool survey_needs_stop(const struct survey *survey, const struct scene *stop) {
-    const struct diagnosis *diagnosis = survey->scene.diagnosis;
+bool scan_needs_stop(const struct virtual_scan *scan, const struct wait_graph *stop) {
+    const struct diagnosis *diagnosis = scan->graph.diagnosis;
     bool stop_may_close_gap = diagnosis->search_gap && !diagnosis->missing_virtual &&
-                              survey->index.found.list.count < FEW_UNMOUNTED;
-    return stop_may_close_gap || has_unmounted_in_deadlock(diagnosis) ||
-           mixes_instants(survey, stop);
+                              scan->index.found.list.count < FEW_UNMOUNTED;
+    return stop_may_close_gap || has_unmounted_in_deadlock(diagnosis) || mixes_instants(scan, stop);
 }

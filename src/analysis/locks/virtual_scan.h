@@ -1,6 +1,6 @@
 /*
  * Reads the unmounted virtual threads while the JVM runs, to tell whether they are worth a stop.
- * A deadlock lasts, so a survey cannot miss it. But only a stop can prove it.
+ * A deadlock lasts, so a scan cannot miss it. But only a stop can prove it.
  */
 #pragma once
 
@@ -17,20 +17,20 @@ struct virtual_index {
 };
 
 /* Zero it first. */
-struct survey {
+struct virtual_scan {
     struct virtual_index index;
-    struct scene scene; /* the threads of the stop, with those that were found */
+    struct wait_graph graph; /* the threads of the stop, with those that were found */
     struct view view;
     struct walker walker;
 };
 
-void survey_clear(struct survey *survey);
+void scan_clear(struct virtual_scan *scan);
 
 /* Whether they exceed FEW_UNMOUNTED. It takes no longer if they are millions. */
 bool has_many_virtual_threads(struct view *view);
 
 /* False if each try was spoilt, as by a collection. The index is then only good for its count. */
-bool survey_take(struct survey *survey, const struct scene *stop);
+bool scan_run(struct virtual_scan *scan, const struct wait_graph *stop);
 
-/* Whether its scene must not be shown as it is. */
-bool survey_needs_stop(const struct survey *survey, const struct scene *stop);
+/* Whether its graph must not be shown as it is. */
+bool scan_needs_stop(const struct virtual_scan *scan, const struct wait_graph *stop);

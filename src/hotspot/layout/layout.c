@@ -1,5 +1,6 @@
 #include "hotspot/layout/layout.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "hotspot/layout/quirks.h"
 
@@ -76,6 +77,7 @@ static void report_missing(struct layout *layout, const struct wanted *wanted,
         [NEED_OBJECTS] = "Java thread names and states cannot be read",
         [NEED_LOCKS] = "locks cannot be read",
     };
+    log_debug("layout: there is no %s", wanted->aliases[0]);
     if (wanted->need == NEED_NOTHING)
         return;
     layout->has[wanted->need] = false;
@@ -96,6 +98,8 @@ static const struct vm_field_entry *find_field(const struct vmstructs *tables,
         for (char *mark; (mark = strchr(name, '?'));)
             *mark = zgc_letter;
         entry = vmstructs_field(tables, name);
+        if (entry && i)
+            log_debug("layout: %s is found as %s", wanted->aliases[0], name);
     }
     return entry;
 }
@@ -259,6 +263,25 @@ static bool is_ready(const struct layout *layout, struct memory *memory) {
     return !is_null(vm_field_read(memory, 0, layout->field.thread_class));
 }
 
+static void log_choices(const struct layout *layout) {
+    static const char *const COLLECTORS[] = {"only in pauses", "concurrently, as Shenandoah does",
+                                             "concurrently, as ZGC does",
+                                             "concurrently, as generational ZGC does"};
+    const struct vm_quirks *quirks = &layout->quirks;
+    log_debug("layout: JVM %s, with %zu types, %zu fields and %zu flags; it moves objects %s",
+              layout->version, layout->tables.types.count, layout->tables.fields.count,
+              layout->flags.count, COLLECTORS[layout->collector]);
+    log_debug("layout: compressed_oops=%d compressed_classes=%d compact_headers=%d "
+              "monitor_table=%d jvmci=%d cds=%d",
+              layout->compressed_oops, layout->compressed_classes, layout->compact_headers,
+              layout->uses_monitor_table, layout->uses_jvmci, layout->shares_classes);
+    log_debug("layout: assuming sweeper=%d bcp_slot=%d excluded_stream_byte=%u "
+              "continuation_entry_bytes=%u polling_page=%d monitors_pin=%d",
+              quirks->has_sweeper, quirks->slots.bcp, quirks->excluded_stream_byte,
+              (unsigned)quirks->continuation_entry_bytes, quirks->polls_one_page,
+              quirks->monitors_always_pin);
+}
+
 bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory *memory,
                     struct error *error) {
     bool resolved = vmstructs_read(&layout->tables, libjvm, memory, error);
@@ -274,6 +297,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
         layout->quirks = quirks_for(layout, memory->target->arch);
         layout->version = read_version(layout, memory) ?: "unknown";
         read_product(layout, memory);
+        log_choices(layout);
     }
     return resolved;
 }

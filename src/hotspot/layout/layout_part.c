@@ -1,5 +1,7 @@
 #include "hotspot/layout/layout_part.h"
 
+#include "base/log.h"
+
 struct resolved_rows {
     const char *missing;
     struct vm_field fields[MAX_PART_ROWS];
@@ -31,6 +33,8 @@ const void *layout_part(const struct layout *layout, const char *name, const str
         struct vm_field *field = &part->rows.fields[row];
         for (size_t i = 0; !field->size && i < MAX_ALIASES && rows[row].aliases[i]; i++)
             *field = resolve_alias(layout, rows[row].aliases[i]);
+        if (!field->size)
+            log_debug("layout: there is no %s, for %s", rows[row].aliases[0], name);
         if (!field->size && rows[row].presence == REQUIRED && !part->rows.missing)
             part->rows.missing = rows[row].aliases[0];
     }

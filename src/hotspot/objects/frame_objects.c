@@ -31,8 +31,8 @@ static int likeness_of(struct view *view, uint64_t object, const char *signature
 }
 
 /* The one meaning that fits best, or 0. */
-static uint64_t settle_uncoloured(struct view *view, uint64_t word, fitness *fit,
-                                  const char *signature) {
+static uint64_t resolve_uncoloured(struct view *view, uint64_t word, fitness *fit,
+                                   const char *signature) {
     uint64_t meanings[MAX_ZGC_MEANINGS], best = 0;
     size_t count = zgc_meanings(view, word, meanings);
     int highest = 0;
@@ -50,7 +50,7 @@ static uint64_t object_of_word(struct view *view, uint64_t word, bool is_narrow,
                                const char *signature) {
     if (is_narrow)
         word = widen_reference(view, (uint32_t)word);
-    return word && zgc_is_uncoloured(view, word) ? settle_uncoloured(view, word, fit, signature)
+    return word && zgc_is_uncoloured(view, word) ? resolve_uncoloured(view, word, fit, signature)
                                                  : object_now(view, word);
 }
 

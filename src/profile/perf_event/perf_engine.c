@@ -13,9 +13,10 @@
 /* Births wake no one, so we look more often while threads are being born. */
 #define NAP_AMONG_BIRTHS_US 250
 #define BIRTHS_LAST_US 1000000
-/* In cpu mode the roster only shows threads that have no timers, or are long in the kernel. */
-#define SHORTEST_SURVEY_INTERVAL_US 5000
-#define REST_FOR_EACH_SURVEY 20
+/* In cpu mode the thread table only shows threads that have no timers, or are long in the kernel.
+ */
+#define SHORTEST_POLL_INTERVAL_US 5000
+#define REST_FOR_EACH_POLL 20
 #define KERNEL_TICK_NS 10000000
 /* When descriptors run out, threads that have not run for this long give up their timers. */
 #define IDLE_US 200000
@@ -26,14 +27,15 @@
 static void end_timing(struct sampler *sampler, struct sampled_thread *thread) {
     bool was_timed = thread->timers != NULL;
     uint64_t untimed_until_ns = was_timed ? thread->timed_from_ns : thread->schedule.cpu_ns;
-    timers_settle(sampler, thread);
-    timers_close(sampler->perf, thread);
-    /* They ran on after we last read it, while the roster takes that time for a stranger's. */
+    timers_account(sampler, thread);
+    timers_close(perf_of(sampler), thread);
+    /* They ran on after we last read it, while the thread table takes that time for a stranger's.
+     */
     if (was_timed && thread->has_exited)
         sampler->nameless_ns -=
             (int64_t)(thread->timed_from_ns + thread->timed_ns - thread->schedule.cpu_ns);
     if (sampler->options.mode == SAMPLE_CPU)
-        ledger_write_off(sampler, thread, MAX((int64_t)(untimed_until_ns - thread->first_ns), 0));
+        account_write_off(sampler, thread, MAX((int64_t)(untimed_until_ns - thread->first_ns), 0));
     thread->first_ns = thread->schedule.cpu_ns;
     thread->timed_ns = 0;
 }
@@ -42,8 +44,8 @@ static void end_timing(struct sampler *sampler, struct sampled_thread *thread) {
 static bool free_idle_timers(struct sampler *sampler) {
     uint64_t now_us = monotonic_us();
     bool has_freed = false;
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         if (thread->timers && !thread->has_exited && thread->ran_us + IDLE_US < now_us) {
             end_timing(sampler, thread);
             has_freed = true;
@@ -53,7 +55,7 @@ static bool free_idle_timers(struct sampler *sampler) {
 }
 
 static void start_timers(struct sampler *sampler, struct sampled_thread *thread) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     if (thread->timers || thread->has_exited || monotonic_us() < engine->start_again_us ||
         timers_start(sampler, thread) || errno == ESRCH)
         return;
@@ -70,7 +72,7 @@ static void start_timers(struct sampler *sampler, struct sampled_thread *thread)
 /* In wall mode a sample stands for the ticks at which the thread ran, in the kernel or not. */
 static uint64_t claim_samples(struct sampler *sampler, struct sampled_thread *thread,
                               bool is_in_kernel) {
-    uint64_t in_kernel = sampler->perf->sees_kernel ? 0 : thread->silent_periods;
+    uint64_t in_kernel = perf_of(sampler)->sees_kernel ? 0 : thread->silent_periods;
     uint64_t samples = is_in_kernel ? in_kernel : 1;
     if (sampler->options.mode == SAMPLE_WALL) {
         in_kernel = MIN(in_kernel, thread->running_ticks);
@@ -83,7 +85,7 @@ static uint64_t claim_samples(struct sampler *sampler, struct sampled_thread *th
 }
 
 static void count_sample(struct sampler *sampler, const struct perf_record *sample) {
-    struct sampled_thread *thread = roster_find(&sampler->roster, sample->thread_id);
+    struct sampled_thread *thread = thread_table_find(&sampler->table, sample->thread_id);
     uint64_t time_us = sample->time_ns / 1000;
     thread->queued--;
     if (time_us < sampler->began_us || (sampler->ended_us && time_us > sampler->ended_us))
@@ -106,12 +108,12 @@ static void count_sample(struct sampler *sampler, const struct perf_record *samp
         return;
     }
     struct counted last = thread->last;
-    thread->running = ledger_take(sampler, thread, stack, claim_samples(sampler, thread, false));
+    thread->running = account_take(sampler, thread, stack, claim_samples(sampler, thread, false));
     thread->last = thread->is_at_rest ? last : thread->last; /* it has blocked since */
 }
 
 static bool count_samples(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     for (rings_drain(sampler);
          engine->next_queued < engine->queue.count && monotonic_us() < until_us;
          rings_drain(sampler)) {
@@ -126,34 +128,35 @@ static bool count_samples(struct sampler *sampler, uint64_t until_us, struct err
 
 /* Periods that end in the kernel give no sample, so we look for the thread there ourselves. */
 static void find_kernel_time(struct sampler *sampler, struct sampled_thread *thread) {
-    if (thread->schedule.cpu_ns > thread->heard_ns + 2 * sampler->perf->period_ns + KERNEL_TICK_NS)
-        timers_settle(sampler, thread);
+    if (thread->schedule.cpu_ns >
+        thread->heard_ns + 2 * perf_of(sampler)->period_ns + KERNEL_TICK_NS)
+        timers_account(sampler, thread);
     if (!thread->silent_periods || !is_wanted(sampler, thread) ||
-        procfs_thread_place(sampler->roster.process, thread->id).state != 'R')
+        procfs_thread_place(sampler->table.process, thread->id).state != 'R')
         return;
     struct recorded stack = record_in_kernel(sampler, thread);
     if (stack.node != NOT_IN_PROFILE)
         thread->in_kernel =
-            ledger_take(sampler, thread, stack, claim_samples(sampler, thread, true));
+            account_take(sampler, thread, stack, claim_samples(sampler, thread, true));
 }
 
 static void look_in_wall_mode(struct sampler *sampler, struct sampled_thread *thread) {
     if (thread->is_defunct || !needs_look(sampler, thread) || take_blocked(sampler, thread, false))
         return;
-    thread->is_defunct = procfs_thread_gone(sampler->roster.process, thread->id);
+    thread->is_defunct = procfs_thread_gone(sampler->table.process, thread->id);
     thread->running_ticks += thread->is_defunct ? 0 : thread->owed;
     thread->owed = 0;
 }
 
-static void survey(struct sampler *sampler, bool reads_all, uint64_t until_us) {
-    struct perf_engine *engine = sampler->perf;
+static void poll_threads(struct sampler *sampler, bool reads_all, uint64_t until_us) {
+    struct perf_engine *engine = perf_of(sampler);
     rings_drain(sampler);
     uint64_t began_us = monotonic_us(), began_cpu_us = own_cpu_us();
     bool probes = !engine->sees_kernel && began_us >= engine->probe_again_us;
     begin_tick(sampler, reads_all);
-    uint64_t rest_us = REST_FOR_EACH_SURVEY * (monotonic_us() - began_us);
-    for (size_t i = 0; i < sampler->roster.threads.count && monotonic_us() < until_us; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    uint64_t rest_us = REST_FOR_EACH_POLL * (monotonic_us() - began_us);
+    for (size_t i = 0; i < sampler->table.threads.count && monotonic_us() < until_us; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         if (thread->schedule.cpu_ns > thread->first_ns)
             start_timers(sampler, thread);
         if (thread->has_exited)
@@ -164,24 +167,23 @@ static void survey(struct sampler *sampler, bool reads_all, uint64_t until_us) {
             find_kernel_time(sampler, thread);
     }
     if (probes)
-        engine->probe_again_us = began_us + SHORTEST_SURVEY_INTERVAL_US / 2;
+        engine->probe_again_us = began_us + SHORTEST_POLL_INTERVAL_US / 2;
     rest_after_tick(sampler, began_cpu_us);
-    engine->survey_us = sampler->tick_us;
+    engine->poll_us = sampler->tick_us;
     if (sampler->options.mode == SAMPLE_CPU)
-        engine->survey_us =
-            began_us + (uint64_t)((0.5 + erand48(sampler->random)) *
-                                  (double)MAX(rest_us, SHORTEST_SURVEY_INTERVAL_US));
+        engine->poll_us = began_us + (uint64_t)((0.5 + erand48(sampler->random)) *
+                                                (double)MAX(rest_us, SHORTEST_POLL_INTERVAL_US));
 }
 
 static void welcome_newborn(struct sampler *sampler) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     size_t kept = 0;
     for (size_t i = 0; i < engine->newborn.count; i++) {
         int id = engine->newborn.items[i];
-        struct sampled_thread *thread = roster_add(&sampler->roster, id);
+        struct sampled_thread *thread = thread_table_add(&sampler->table, id);
         if (thread)
             start_timers(sampler, thread);
-        else if (!procfs_thread_gone(sampler->roster.process, id)) /* it has yet to run */
+        else if (!procfs_thread_gone(sampler->table.process, id)) /* it has yet to run */
             engine->newborn.items[kept++] = id;
         engine->born_us = monotonic_us();
     }
@@ -189,15 +191,15 @@ static void welcome_newborn(struct sampler *sampler) {
 }
 
 static bool run(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     for (bool is_first = true; !is_cancelled(sampler) && !sampler->is_full;) {
         if (!count_samples(sampler, MIN(until_us, monotonic_us() + LONGEST_NAP_US), error))
             return false;
         welcome_newborn(sampler);
         code_history_advance(&sampler->history);
-        if (monotonic_us() >= engine->survey_us && engine->survey_us < until_us) {
-            survey(sampler, is_first && sampler->roster.is_in_doubt,
-                   MAX(until_us, monotonic_us() + KERNEL_TICK_NS / 1000));
+        if (monotonic_us() >= engine->poll_us && engine->poll_us < until_us) {
+            poll_threads(sampler, is_first && sampler->table.is_in_doubt,
+                         MAX(until_us, monotonic_us() + KERNEL_TICK_NS / 1000));
             is_first = false;
         }
         uint64_t now_us = monotonic_us();
@@ -205,7 +207,7 @@ static bool run(struct sampler *sampler, uint64_t until_us, struct error *error)
             break;
         uint64_t nap_us =
             now_us < engine->born_us + BIRTHS_LAST_US ? NAP_AMONG_BIRTHS_US : LONGEST_NAP_US;
-        uint64_t wake_us = MIN(MIN(until_us, engine->survey_us), now_us + nap_us);
+        uint64_t wake_us = MIN(MIN(until_us, engine->poll_us), now_us + nap_us);
         struct timespec nap = timespec_of_us(wake_us - MIN(wake_us, now_us));
         if (engine->next_queued == engine->queue.count)
             ppoll(engine->polled, engine->rings.count, &nap, NULL);
@@ -214,40 +216,39 @@ static bool run(struct sampler *sampler, uint64_t until_us, struct error *error)
 }
 
 static void finish(struct sampler *sampler) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     struct error ignored;
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        timers_stop(engine, sampler->roster.threads.items[i]);
+    for (size_t i = 0; i < sampler->table.threads.count; i++)
+        timers_stop(engine, sampler->table.threads.items[i]);
     count_samples(sampler, monotonic_us() + LONGEST_FINISH_US, &ignored);
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         thread->doubtful += thread->queued;
     }
 }
 
 static void retire(struct sampler *sampler, struct sampled_thread *thread) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     end_timing(sampler, thread);
     if (sampler->options.select && !thread->is_selected)
         return;
     if (sampler->options.mode == SAMPLE_WALL) {
-        ledger_miss_at(sampler, thread, thread->running.count ? thread->running : thread->in_kernel,
-                       thread->running_ticks);
+        account_miss_at(sampler, thread,
+                        thread->running.count ? thread->running : thread->in_kernel,
+                        thread->running_ticks);
     } else if (engine->sees_kernel) {
-        ledger_miss(sampler, thread, thread->doubtful + thread->silent_periods);
+        account_miss(sampler, thread, thread->doubtful + thread->silent_periods);
     } else {
-        ledger_miss(sampler, thread, thread->doubtful);
-        ledger_miss_at(sampler, thread, thread->in_kernel, thread->silent_periods);
+        account_miss(sampler, thread, thread->doubtful);
+        account_miss_at(sampler, thread, thread->in_kernel, thread->silent_periods);
     }
 }
 
 static void destroy(struct sampler *sampler) {
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        timers_close(sampler->perf, sampler->roster.threads.items[i]);
-    rings_close(sampler->perf);
-    free(sampler->perf->newborn.items);
-    free(sampler->perf);
-    sampler->perf = NULL;
+    for (size_t i = 0; i < sampler->table.threads.count; i++)
+        timers_close(perf_of(sampler), sampler->table.threads.items[i]);
+    rings_close(perf_of(sampler));
+    free(perf_of(sampler)->newborn.items);
     sampler->engine = NULL;
 }
 
@@ -264,7 +265,7 @@ static bool explain_failure(int failure, struct error *error) {
 }
 
 static bool open_engine(struct sampler *sampler, struct error *error) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     const struct perf_access *access = process_perf_access(sampler->target);
     if (access->error)
         return explain_failure(access->error, error);
@@ -275,29 +276,20 @@ static bool open_engine(struct sampler *sampler, struct error *error) {
                                            "too little memory may be locked for perf events: "
                                            "raise `ulimit -l` or kernel.perf_event_mlock_kb")
                                : explain_failure(errno, error);
-    size_t count = sampler->roster.threads.count, timers = count * engine->rings.count;
+    size_t count = sampler->table.threads.count, timers = count * engine->rings.count;
     bool starts_all = timers <= MOST_IDLE_TIMERS &&
-                      timers + count < (size_t)MAX(sampler->roster.descriptor_limit, 0) / 2;
-    if ((size_t)MAX(sampler->roster.descriptor_limit, 0) < count + 16 * engine->rings.count + 32)
+                      timers + count < (size_t)MAX(sampler->table.descriptor_limit, 0) / 2;
+    if ((size_t)MAX(sampler->table.descriptor_limit, 0) < count + 16 * engine->rings.count + 32)
         return error_set(error, ERROR_SYSTEM,
                          "perf events need more file descriptors than `ulimit -Hn` allows");
-    procfs_reserve_descriptors(sampler->roster.process, count + MIN(timers, MOST_IDLE_TIMERS));
+    procfs_reserve_descriptors(sampler->table.process, count + MIN(timers, MOST_IDLE_TIMERS));
     for (size_t i = 0; i < count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
-        if (starts_all || procfs_thread_place(sampler->roster.process, thread->id).state == 'R')
+        struct sampled_thread *thread = sampler->table.threads.items[i];
+        if (starts_all || procfs_thread_place(sampler->table.process, thread->id).state == 'R')
             start_timers(sampler, thread);
     }
     return true;
 }
 
-bool perf_engine_start(struct sampler *sampler, struct error *error) {
-    static const struct engine PERF_ENGINE = {run, finish, retire, destroy};
-    sampler->perf = calloc(1, sizeof *sampler->perf);
-    if (!sampler->perf)
-        return error_no_memory(error);
-    sampler->engine = &PERF_ENGINE;
-    if (open_engine(sampler, error))
-        return true;
-    destroy(sampler);
-    return false;
-}
+const struct engine PERF_ENGINE = {
+    ENGINE_PERF, sizeof(struct perf_engine), open_engine, run, finish, retire, destroy};

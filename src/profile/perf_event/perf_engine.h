@@ -21,10 +21,14 @@ struct perf_engine {
     ARRAY_OF(struct perf_record) queue; /* samples, from `next_queued` on */
     size_t next_queued;
     thread_ids newborn;
-    uint64_t born_us;   /* when a thread last was */
-    uint64_t survey_us; /* when the roster is next read */
+    uint64_t born_us; /* when a thread last was */
+    uint64_t poll_us; /* when the thread table is next read */
     uint64_t start_again_us, probe_again_us, forget_again_us;
 };
+
+static inline struct perf_engine *perf_of(const struct sampler *sampler) {
+    return sampler->engine_state;
+}
 
 /* perf_timers.c */
 
@@ -39,7 +43,7 @@ bool timers_start(struct sampler *sampler, struct sampled_thread *thread);
 void rings_drain(struct sampler *sampler);
 
 /* Adds the periods that have passed without a sample to its silent ones. */
-void timers_settle(struct sampler *sampler, struct sampled_thread *thread);
+void timers_account(struct sampler *sampler, struct sampled_thread *thread);
 
 void timers_stop(struct perf_engine *engine, struct sampled_thread *thread);
 void timers_close(struct perf_engine *engine, struct sampled_thread *thread);

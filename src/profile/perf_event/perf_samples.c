@@ -17,8 +17,8 @@ enum addition {
 };
 
 /* The VM changes a stack chunk before it reads the frames that it is about to freeze. */
-static bool frozen_frames_were_settled(const struct view *kept,
-                                       const struct thread_sample *capture) {
+static bool frozen_frames_were_stable(const struct view *kept,
+                                      const struct thread_sample *capture) {
     AUTO_VIEW struct view view;
     struct java_thread now;
     view_open_later(&view, kept);
@@ -53,7 +53,7 @@ static bool take_capture(struct sampler *sampler, struct sampled_thread *thread,
     if (!capture->thread.java)
         return false;
     if (addition == ADD_OLDER_FRAMES)
-        return (!capture->java.frozen || frozen_frames_were_settled(view, capture)) &&
+        return (!capture->java.frozen || frozen_frames_were_stable(view, capture)) &&
                watch_proves(&thread->watch, sample->time_ns) &&
                has_watched_word(&thread->watch, &sample->stack, &capture->thread.copy) &&
                overlay_sample(&capture->thread, sample);
@@ -92,7 +92,7 @@ static bool walk_with(struct sampler *sampler, struct sampled_thread *thread,
 /* Each remedy is rationed, in case stacks keep ending early. Says whether one was applied. */
 static bool refresh_knowledge(struct sampler *sampler, struct sampled_thread *thread,
                               const struct attempt *attempt) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     uint64_t now_us = monotonic_us();
     struct error ignored;
     if (has_become_java(sampler, thread, &attempt->capture, &attempt->stack))

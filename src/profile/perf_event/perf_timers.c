@@ -92,13 +92,13 @@ void timers_close(struct perf_engine *engine, struct sampled_thread *thread) {
 
 static bool open_timer(struct sampler *sampler, struct sampled_thread *thread, size_t ring,
                        uint64_t period_ns, bool wakes_us) {
-    const struct perf_engine *engine = sampler->perf;
+    const struct perf_engine *engine = perf_of(sampler);
     struct timer *timer = &thread->timers[ring];
     struct perf_timer wanted = {thread->id, engine->rings.items[ring].processor, period_ns,
                                 engine->sees_kernel, wakes_us};
     *timer = (struct timer){perf_open_timer(&wanted), period_ns == engine->period_ns, wakes_us,
                             period_ns, monotonic_ns()};
-    if (timer->event >= sampler->roster.descriptor_limit) {
+    if (timer->event >= sampler->table.descriptor_limit) {
         errno = EMFILE;
         return false;
     }
@@ -109,14 +109,14 @@ static bool open_timer(struct sampler *sampler, struct sampled_thread *thread, s
 
 /* A first period of random length gives a thread that uses less than a whole one its due chance. */
 static bool start_timer(struct sampler *sampler, struct sampled_thread *thread, size_t ring) {
-    uint64_t period_ns = sampler->perf->period_ns;
+    uint64_t period_ns = perf_of(sampler)->period_ns;
     uint64_t first_ns = (uint64_t)(erand48(sampler->random) * (double)period_ns);
     return open_timer(sampler, thread, ring, MAX(first_ns, period_ns / SHORTEST_FIRST_FRACTION),
                       true);
 }
 
 bool timers_start(struct sampler *sampler, struct sampled_thread *thread) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     thread->timers = calloc(engine->rings.count, sizeof *thread->timers);
     bool succeeded = thread->timers != NULL;
     for (size_t i = 0; thread->timers && i < engine->rings.count; i++) {
@@ -125,7 +125,7 @@ bool timers_start(struct sampler *sampler, struct sampled_thread *thread) {
     }
     int failure = errno;
     if (succeeded)
-        roster_read(&sampler->roster, thread);
+        thread_table_read(&sampler->table, thread);
     else
         timers_close(engine, thread);
     thread->timed_from_ns = thread->heard_ns = thread->schedule.cpu_ns;
@@ -136,7 +136,7 @@ bool timers_start(struct sampler *sampler, struct sampled_thread *thread) {
 /* Waking us costs the thread as much again as the sample, so most timers do not. */
 static void replace_timer(struct sampler *sampler, struct sampled_thread *thread, size_t ring,
                           uint64_t sampled_ns) {
-    uint64_t period_ns = sampler->perf->period_ns;
+    uint64_t period_ns = perf_of(sampler)->period_ns;
     uint64_t count_ns = MAX(perf_count(thread->timers[ring].event), sampled_ns);
     close(thread->timers[ring].event);
     open_timer(sampler, thread, ring, period_ns, thread->is_urgent);
@@ -148,7 +148,7 @@ static void replace_timer(struct sampler *sampler, struct sampled_thread *thread
 static bool account(struct sampler *sampler, struct sampled_thread *thread, size_t ring,
                     const struct perf_record *sample) {
     struct timer *timer = &thread->timers[ring];
-    uint64_t period_ns = sampler->perf->period_ns, late_ns = sample->count + period_ns / 2;
+    uint64_t period_ns = perf_of(sampler)->period_ns, late_ns = sample->count + period_ns / 2;
     if (sample->time_ns < timer->opened_ns || late_ns < timer->due_ns)
         return false;
     thread->silent_periods += (late_ns - timer->due_ns) / period_ns;
@@ -160,13 +160,13 @@ static bool account(struct sampler *sampler, struct sampled_thread *thread, size
 }
 
 static void take_record(struct sampler *sampler, size_t ring, struct perf_record *record) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     if (record->kind == PERF_LOST)
         sampler->profile.summary.lost += record->count;
     if (record->kind == PERF_THREAD_BORN && record->process_id == sampler->target->pid)
         ARRAY_APPEND(&engine->newborn, &record->thread_id, 1);
     struct sampled_thread *thread =
-        record->kind == PERF_SAMPLE ? roster_find(&sampler->roster, record->thread_id) : NULL;
+        record->kind == PERF_SAMPLE ? thread_table_find(&sampler->table, record->thread_id) : NULL;
     if (thread && thread->timers && account(sampler, thread, ring, record)) {
         if (record->stack.buffer && engine->queue.count - engine->next_queued < MAX_QUEUED &&
             ARRAY_APPEND(&engine->queue, record, 1)) {
@@ -179,7 +179,7 @@ static void take_record(struct sampler *sampler, size_t ring, struct perf_record
 }
 
 void rings_drain(struct sampler *sampler) {
-    struct perf_engine *engine = sampler->perf;
+    struct perf_engine *engine = perf_of(sampler);
     if (engine->next_queued) {
         engine->queue.count -= engine->next_queued;
         memmove(engine->queue.items, engine->queue.items + engine->next_queued,
@@ -192,8 +192,8 @@ void rings_drain(struct sampler *sampler) {
             take_record(sampler, i, &record);
 }
 
-void timers_settle(struct sampler *sampler, struct sampled_thread *thread) {
-    struct perf_engine *engine = sampler->perf;
+void timers_account(struct sampler *sampler, struct sampled_thread *thread) {
+    struct perf_engine *engine = perf_of(sampler);
     for (size_t i = 0; thread->timers && i < engine->rings.count; i++) {
         struct timer *timer = &thread->timers[i];
         uint64_t count_ns = perf_count(timer->event), opened_ns = timer->opened_ns;

@@ -31,8 +31,8 @@ static int compare_processors(const void *left, const void *right) {
 /* Our own work takes time from the ticks, so they come a little faster while samples are short. */
 static double haste(const struct sampler *sampler) {
     double due = 0, taken = 0;
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        const struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        const struct sampled_thread *thread = sampler->table.threads.items[i];
         if (thread->was_passed_over)
             continue;
         due += (double)(thread->schedule.cpu_ns - thread->first_ns) / (double)interval_ns(sampler);
@@ -51,14 +51,14 @@ static void plan_independent_tick(struct sampler *sampler) {
 }
 
 static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
-    struct ptrace_engine *engine = sampler->ptrace;
+    struct ptrace_engine *engine = ptrace_of(sampler);
     uint64_t now_us = monotonic_us(), began_cpu_us = own_cpu_us();
     begin_tick(sampler, reads_all);
     engine->due.count = 0;
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         if (thread->step == STEP_STOPPING && !thread->is_defunct) /* exiting, it would never stop */
-            thread->is_defunct = procfs_thread_gone(sampler->roster.process, thread->id);
+            thread->is_defunct = procfs_thread_gone(sampler->table.process, thread->id);
         if (is_due(sampler, thread, now_us))
             ARRAY_APPEND(&engine->due, &thread, 1);
     }
@@ -74,31 +74,31 @@ static void tick(struct sampler *sampler, bool reads_all, uint64_t until_us) {
     rest_after_tick(sampler, began_cpu_us);
 }
 
-struct stint {
+struct time_slice {
     struct sampler *sampler;
     uint64_t until_us;
 };
 
 /* This thread's exit releases even those threads that never stopped. */
 static void trace(void *context) {
-    const struct stint *stint = context;
-    struct sampler *sampler = stint->sampler;
+    const struct time_slice *slice = context;
+    struct sampler *sampler = slice->sampler;
     for (bool is_first = true;; is_first = false) {
-        serve_until(sampler, MIN(sampler->tick_us, stint->until_us));
+        serve_until(sampler, MIN(sampler->tick_us, slice->until_us));
         if (must_end_tracing(sampler) || sampler->is_full || is_cancelled(sampler) ||
-            sampler->tick_us >= stint->until_us || (!is_first && monotonic_us() >= stint->until_us))
+            sampler->tick_us >= slice->until_us || (!is_first && monotonic_us() >= slice->until_us))
             return;
         /* The first tick of a sampler that is late gets a moment of its own. */
-        tick(sampler, is_first && sampler->roster.is_in_doubt,
-             MAX(stint->until_us, monotonic_us() + LATELY_US / 5));
+        tick(sampler, is_first && sampler->table.is_in_doubt,
+             MAX(slice->until_us, monotonic_us() + LATELY_US / 5));
     }
 }
 
-static bool run_stint(struct sampler *sampler, uint64_t until_us, struct error *error) {
-    struct ptrace_engine *engine = sampler->ptrace;
-    struct stint stint = {sampler, until_us};
+static bool run_slice(struct sampler *sampler, uint64_t until_us, struct error *error) {
+    struct ptrace_engine *engine = ptrace_of(sampler);
+    struct time_slice slice = {sampler, until_us};
     struct tracing_thread thread;
-    if (!tracing_thread_start(&thread, trace, &stint, error))
+    if (!tracing_thread_start(&thread, trace, &slice, error))
         return false;
     tracing_thread_join(&thread);
     engine->must_let_go = false;
@@ -119,7 +119,7 @@ static bool run(struct sampler *sampler, uint64_t until_us, struct error *error)
     sigset_t blocked = suspending_signals(), previous;
     sigaddset(&blocked, SIGCHLD);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    bool succeeded = run_stint(sampler, until_us, error);
+    bool succeeded = run_slice(sampler, until_us, error);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return succeeded;
 }
@@ -130,25 +130,23 @@ static void finish(struct sampler *sampler) {
 
 static void retire(struct sampler *sampler, struct sampled_thread *thread) {
     if (sampler->options.mode == SAMPLE_CPU)
-        ledger_balance(sampler, thread);
+        account_balance(sampler, thread);
 }
 
 static void destroy(struct sampler *sampler) {
     abandon_samples(sampler, false);
-    free(sampler->ptrace->due.items);
-    free(sampler->ptrace->under_way.items);
-    free(sampler->ptrace);
+    free(ptrace_of(sampler)->due.items);
+    free(ptrace_of(sampler)->under_way.items);
 }
 
-bool ptrace_engine_start(struct sampler *sampler, struct error *error) {
-    static const struct engine PTRACE_ENGINE = {run, finish, retire, destroy};
-    sampler->ptrace = calloc(1, sizeof *sampler->ptrace);
-    if (!sampler->ptrace)
-        return error_no_memory(error);
-    sampler->engine = &PTRACE_ENGINE;
-    sampler->ptrace->interrupter =
-        (struct interrupter){.target = sampler->target,
-                             .process = sampler->roster.process,
-                             .guide = running_code_guide(&sampler->debuggee->stop.running_code)};
+static bool start(struct sampler *sampler, struct error *error) {
+    (void)error;
+    ptrace_of(sampler)->interrupter = (struct interrupter){
+        .target = sampler->target,
+        .process = sampler->table.process,
+        .tracker = running_code_tracker(&sampler->debuggee->stop.running_code)};
     return true;
 }
+
+const struct engine PTRACE_ENGINE = {
+    ENGINE_PTRACE, sizeof(struct ptrace_engine), start, run, finish, retire, destroy};

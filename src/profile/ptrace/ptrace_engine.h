@@ -13,6 +13,10 @@ struct ptrace_engine {
     struct error refusal; /* the first */
 };
 
+static inline struct ptrace_engine *ptrace_of(const struct sampler *sampler) {
+    return sampler->engine_state;
+}
+
 /* stopping.c: getting one thread's stack. All but the last must be called by the tracing thread. */
 
 /* Begins a sample, which may end in a later call of either. */
@@ -25,5 +29,5 @@ void serve_until(struct sampler *sampler, uint64_t until_us);
 void abandon_samples(struct sampler *sampler, bool keeps_captures);
 
 static inline bool must_end_tracing(const struct sampler *sampler) {
-    return sampler->wants_modules || sampler->ptrace->must_let_go;
+    return sampler->wants_modules || ptrace_of(sampler)->must_let_go;
 }

@@ -25,7 +25,7 @@
 #define CROWDED_US 2000000
 
 static void end_sample(struct sampler *sampler, struct sampled_thread *thread) {
-    typeof(sampler->ptrace->under_way) *under_way = &sampler->ptrace->under_way;
+    typeof(ptrace_of(sampler)->under_way) *under_way = &ptrace_of(sampler)->under_way;
     if (thread->capture)
         thread_sample_clear(thread->capture);
     free(thread->capture);
@@ -38,19 +38,19 @@ static void end_sample(struct sampler *sampler, struct sampled_thread *thread) {
 }
 
 static void note_refusal(struct sampler *sampler, struct sampled_thread *thread) {
-    if (procfs_thread_gone(sampler->roster.process, thread->id))
+    if (procfs_thread_gone(sampler->table.process, thread->id))
         thread->is_defunct = true;
-    else if (sampler->ptrace->refusal.code == ERROR_NONE)
-        explain_refusal(sampler->roster.process, sampler->target->pid, thread->id,
-                        &sampler->ptrace->refusal);
+    else if (ptrace_of(sampler)->refusal.code == ERROR_NONE)
+        explain_refusal(sampler->table.process, sampler->target->pid, thread->id,
+                        &ptrace_of(sampler)->refusal);
 }
 
 static void pay(struct sampler *sampler, struct sampled_thread *thread, struct recorded stack,
                 uint64_t weight) {
     if (sampler->options.mode == SAMPLE_WALL)
-        ledger_pay(sampler, thread, stack, weight);
+        account_pay(sampler, thread, stack, weight);
     else
-        ledger_take(sampler, thread, stack, weight);
+        account_take(sampler, thread, stack, weight);
 }
 
 static void note_wait(struct ptrace_engine *engine, uint64_t ready_us) {
@@ -60,8 +60,8 @@ static void note_wait(struct ptrace_engine *engine, uint64_t ready_us) {
 
 /* We go there first and look then: the other way round would miss the start of each burst. */
 static void join_processor(struct sampler *sampler, struct sampled_thread *thread) {
-    struct ptrace_engine *engine = sampler->ptrace;
-    int processor = procfs_thread_place(sampler->roster.process, thread->id).processor;
+    struct ptrace_engine *engine = ptrace_of(sampler);
+    int processor = procfs_thread_place(sampler->table.process, thread->id).processor;
     thread->interrupt.processor = processor;
     uint64_t began_us = monotonic_us();
     if (processor == sched_getcpu() ||
@@ -80,7 +80,7 @@ static bool needs_wary_interrupt(const struct ptrace_engine *engine,
 }
 
 static enum interrupt_result interrupt(struct sampler *sampler, struct sampled_thread *thread) {
-    struct ptrace_engine *engine = sampler->ptrace;
+    struct ptrace_engine *engine = ptrace_of(sampler);
     struct interrupt *interrupt = &thread->interrupt;
     bool is_wary = needs_wary_interrupt(engine, thread);
     *interrupt = (struct interrupt){.id = thread->id,
@@ -93,7 +93,7 @@ static enum interrupt_result interrupt(struct sampler *sampler, struct sampled_t
         thread_sample_rehearse(&sampler->walker, &thread->last_stop, thread->java_thread);
     if (is_wary)
         join_processor(sampler, thread);
-    roster_read(&sampler->roster, thread);
+    thread_table_read(&sampler->table, thread);
     thread->before_stop = thread->schedule;
     if (interrupt->only_if_running && thread->ran_us + KERNEL_TICK_US < monotonic_us())
         return LEFT_BLOCKED; /* or it waits for a processor */
@@ -112,7 +112,7 @@ static enum interrupt_result interrupt(struct sampler *sampler, struct sampled_t
 }
 
 static void begin_stop(struct sampler *sampler, struct sampled_thread *thread) {
-    bool has_room = ARRAY_APPEND(&sampler->ptrace->under_way, &thread, 1) &&
+    bool has_room = ARRAY_APPEND(&ptrace_of(sampler)->under_way, &thread, 1) &&
                     (thread->capture = calloc(1, sizeof *thread->capture));
     sampler->is_full |= !has_room;
     enum interrupt_result result = has_room ? interrupt(sampler, thread) : LEFT_BLOCKED;
@@ -129,7 +129,7 @@ static void begin_stop(struct sampler *sampler, struct sampled_thread *thread) {
     if (result != LEFT_RUNNING)
         return;
     struct recorded stack = record_in_native(sampler, thread);
-    sampler->ptrace->awake_us = monotonic_us();
+    ptrace_of(sampler)->awake_us = monotonic_us();
     if (stack.node != NOT_IN_PROFILE)
         pay(sampler, thread, stack, 1);
 }
@@ -158,8 +158,8 @@ static void conclude(struct sampler *sampler, struct sampled_thread *thread,
         thread->step = STEP_AWAITING_MODULES;
         return;
     } else if (verdict == WALK_INCOMPLETE && !was_held &&
-               now_us >= sampler->ptrace->forget_again_us) {
-        sampler->ptrace->forget_again_us = now_us + FORGET_INTERVAL_US;
+               now_us >= ptrace_of(sampler)->forget_again_us) {
+        ptrace_of(sampler)->forget_again_us = now_us + FORGET_INTERVAL_US;
         sample_walker_forget(&sampler->walker);
         return stop_again(sampler, thread);
     } else if (stack->complete ||
@@ -184,7 +184,7 @@ static uint64_t weigh_stop(struct sampler *sampler, struct sampled_thread *threa
         return 1 + thread->owed - MIN(thread->owed, thread->owed_at_stop);
     if (thread->must_hold)
         return thread->weight;
-    roster_read(&sampler->roster, thread);
+    thread_table_read(&sampler->table, thread);
     uint64_t elapsed_ns = (monotonic_us() - thread->looked_us) * 1000;
     uint64_t queued_ns = thread->schedule.queued_ns - thread->before_stop.queued_ns;
     uint64_t used_ns = thread->schedule.cpu_ns - thread->before_stop.cpu_ns;
@@ -212,7 +212,7 @@ static bool was_just_woken(struct sampler *sampler, struct sampled_thread *threa
                            const struct target_thread *position) {
     struct task_status status;
     if (sampler->options.mode != SAMPLE_CPU || thread->schedule.runs == thread->before_stop.runs ||
-        !procfs_status(sampler->roster.process, thread->id, &status))
+        !procfs_status(sampler->table.process, thread->id, &status))
         return false;
     bool was_preempted = status.preemptions != thread->preemptions;
     thread->preemptions = status.preemptions;
@@ -246,8 +246,8 @@ static void serve_stop(struct sampler *sampler, struct sampled_thread *thread,
 /* Stopped threads come first, as they are waiting for us. False if there was nothing to do. */
 static bool serve_one(struct sampler *sampler) {
     struct sampled_thread *captured = NULL;
-    for (size_t i = 0; i < sampler->ptrace->under_way.count; i++) {
-        struct sampled_thread *thread = sampler->ptrace->under_way.items[i];
+    for (size_t i = 0; i < ptrace_of(sampler)->under_way.count; i++) {
+        struct sampled_thread *thread = ptrace_of(sampler)->under_way.items[i];
         struct target_thread position = {.id = thread->id};
         if (thread->step == STEP_CAPTURED)
             captured = thread;
@@ -280,7 +280,7 @@ static void nap(struct ptrace_engine *engine, uint64_t microseconds) {
 /* Ends early once the sample of `awaited`, which may be NULL, has ended. */
 static void serve(struct sampler *sampler, uint64_t until_us,
                   const struct sampled_thread *awaited) {
-    struct ptrace_engine *engine = sampler->ptrace;
+    struct ptrace_engine *engine = ptrace_of(sampler);
     for (;;) {
         while (serve_one(sampler))
             ;
@@ -293,9 +293,9 @@ static void serve(struct sampler *sampler, uint64_t until_us,
 }
 
 void serve_until(struct sampler *sampler, uint64_t until_us) {
-    sampler->ptrace->awake_us = sampler->ptrace->awake_us ?: monotonic_us();
+    ptrace_of(sampler)->awake_us = ptrace_of(sampler)->awake_us ?: monotonic_us();
     serve(sampler, until_us, NULL);
-    note_wait(sampler->ptrace, until_us);
+    note_wait(ptrace_of(sampler), until_us);
 }
 
 /* Waking from a nap would take several times as long as all else that the thread waits for. */
@@ -320,12 +320,12 @@ void take_sample(struct sampler *sampler, struct sampled_thread *thread) {
 }
 
 void abandon_samples(struct sampler *sampler, bool keeps_captures) {
-    sampler->ptrace->awake_us = 0;
-    for (size_t i = sampler->ptrace->under_way.count; i-- > 0;) {
-        struct sampled_thread *thread = sampler->ptrace->under_way.items[i];
+    ptrace_of(sampler)->awake_us = 0;
+    for (size_t i = ptrace_of(sampler)->under_way.count; i-- > 0;) {
+        struct sampled_thread *thread = ptrace_of(sampler)->under_way.items[i];
         thread->did_not_stop |=
             thread->step == STEP_STOPPING &&
-            procfs_thread_place(sampler->roster.process, thread->id).state == 'D';
+            procfs_thread_place(sampler->table.process, thread->id).state == 'D';
         if (keeps_captures && thread->step != STEP_STOPPING && thread_sample_lasts(thread->capture))
             thread->step = STEP_CAPTURED;
         else

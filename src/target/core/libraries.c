@@ -1,8 +1,10 @@
 #include "target/core/libraries.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/log.h"
 #include "target/files.h"
 
 struct attempt {
@@ -11,6 +13,7 @@ struct attempt {
     int found;
     bool checked;
     char mismatch[PATH_MAX + 1];
+    char refusal[PATH_MAX + 128]; /* of the first file that is there, but cannot be opened */
 };
 
 /* A class data archive has no build-id, but it starts with a magic number and a checksum. */
@@ -27,9 +30,13 @@ static bool matches(struct attempt *attempt, const struct elf_head *head) {
 /* Closes `fd` unless it is the file. */
 static void consider(struct attempt *attempt, int fd, const char *prefix, const char *path) {
     struct elf_head head;
+    if (fd < 0 && errno != ENOENT && errno != ENOTDIR && !*attempt->refusal)
+        (void)snprintf(attempt->refusal, sizeof attempt->refusal, "%s%s cannot be opened (%s)",
+                       prefix, path, open_failure(errno));
     if (fd < 0)
         return;
     if (elf_head_read(fd, &head) && matches(attempt, &head)) {
+        log_debug("core: %s is taken from %s%s", attempt->expected->path, prefix, path);
         attempt->found = fd;
         return;
     }
@@ -93,6 +100,9 @@ int find_mapped_file(const struct library_search *search, const struct expected_
                      attempt.mismatch,
                      strcmp(attempt.mismatch, expected->path) != 0 ? expected->path : "another",
                      label, build_id);
+    else if (attempt.found < 0 && *attempt.refusal)
+        warnings_add(search->warnings, "%s: give a readable copy with --sysroot or --lib-path",
+                     attempt.refusal);
     else if (attempt.found < 0)
         warnings_add(search->warnings, "%s%s%s is missing: give it with --sysroot or --lib-path",
                      expected->path, label, build_id);

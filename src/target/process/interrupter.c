@@ -12,13 +12,13 @@
 #define MAX_MOVES 2
 
 bool may_be_in_call(struct interrupter *interrupter, struct interrupt *interrupt) {
-    const struct code_guide *guide = &interrupter->guide;
+    const struct code_tracker *tracker = &interrupter->tracker;
     /* A thread that is starting or attaching looks foreign at first. */
     if (interrupt->code.owner == CODE_UNIDENTIFIED || interrupt->code.owner == CODE_FOREIGN)
-        interrupt->code = guide->identify(guide->context, interrupt->id);
+        interrupt->code = tracker->identify(tracker->context, interrupt->id);
     bool may_be = interrupt->code.owner != CODE_OF_RUNTIME &&
                   (interrupt->code.owner == CODE_FOREIGN ||
-                   !guide->runs_own_code(guide->context, &interrupt->code));
+                   !tracker->runs_own_code(tracker->context, &interrupt->code));
     interrupt->has_been_in_call |= may_be;
     return may_be;
 }

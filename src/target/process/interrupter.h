@@ -15,7 +15,7 @@ enum check_kind { CHECK_OF_BLOCKED, CHECK_NEARBY, CHECK_FROM_AFAR, CHECK_KIND_CO
 struct interrupter {
     struct target *target;
     int process;
-    struct code_guide guide;
+    struct code_tracker tracker;
     uint64_t quickest_ns[CHECK_KIND_COUNT];
     bool has_moved;
     cpu_set_t processors; /* ours, before that */

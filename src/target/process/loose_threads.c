@@ -54,32 +54,32 @@ static int keep_call_file(struct stopper *stopper, int id) {
 }
 
 /* What became of a thread in one look. */
-enum fate { STILL_PENDING, SETTLED, FAILED };
+enum outcome { STILL_PENDING, HANDLED, FAILED };
 
-static enum fate refused(struct stopper *stopper, int id) {
+static enum outcome refused(struct stopper *stopper, int id) {
     const struct interrupter *interrupter = &stopper->interrupter;
     return has_exited(stopper, id) || explain_refusal(interrupter->process,
                                                       interrupter->target->pid, id, &stopper->error)
-               ? SETTLED
+               ? HANDLED
                : FAILED;
 }
 
-static enum fate expect_stop(struct stopper *stopper, int id, bool was_stopped) {
+static enum outcome expect_stop(struct stopper *stopper, int id, bool was_stopped) {
     struct target_thread thread = {.id = id, .was_stopped = was_stopped};
     return ARRAY_APPEND(&stopper->interrupter.target->threads, &thread, 1) ||
                    error_no_memory(&stopper->error)
-               ? SETTLED
+               ? HANDLED
                : FAILED;
 }
 
-static enum fate spare(struct stopper *stopper, struct loose_thread *thread, bool is_running) {
+static enum outcome spare(struct stopper *stopper, struct loose_thread *thread, bool is_running) {
     thread->is_running = is_running;
     thread->interrupt.has_been_in_call = true;
-    return add_loose(stopper, &stopper->spared, *thread) ? SETTLED : FAILED;
+    return add_loose(stopper, &stopper->spared, *thread) ? HANDLED : FAILED;
 }
 
 /* One that a signal has stopped has left its call already, and seizing it is enough. */
-static enum fate spare_blocked(struct stopper *stopper, struct loose_thread *thread) {
+static enum outcome spare_blocked(struct stopper *stopper, struct loose_thread *thread) {
     int process = stopper->interrupter.process, id = thread->interrupt.id;
     char state = procfs_thread_place(process, id).state;
     if (state == 't' && !thread->interrupt.is_seized) /* it runs on once its tracer has gone */
@@ -88,13 +88,13 @@ static enum fate spare_blocked(struct stopper *stopper, struct loose_thread *thr
         return seize(stopper, &thread->interrupt) ? expect_stop(stopper, id, true)
                                                   : refused(stopper, id);
     if (has_exited(stopper, id))
-        return SETTLED;
+        return HANDLED;
     return sleepers_add_in_call(stopper->sleepers, id) ? spare(stopper, thread, false)
                                                        : STILL_PENDING;
 }
 
 /* Does all that it can before the pause begins: seizing does not stop a thread. */
-static enum fate prepare(struct stopper *stopper, struct loose_thread *thread) {
+static enum outcome prepare(struct stopper *stopper, struct loose_thread *thread) {
     struct interrupter *interrupter = &stopper->interrupter;
     struct interrupt *interrupt = &thread->interrupt;
     struct blocked_call call;
@@ -107,7 +107,7 @@ static enum fate prepare(struct stopper *stopper, struct loose_thread *thread) {
                              : !procfs_read_call(interrupt->call_file, &call);
     if (thread->is_running) {
         if (has_exited(stopper, interrupt->id))
-            return SETTLED;
+            return HANDLED;
         interrupt->processor = procfs_thread_place(interrupter->process, interrupt->id).processor;
         if (may_be_in_call(interrupter, interrupt) && !stopper->began_us)
             process_perf_access(interrupter->target); /* for its registers; this is slow at first */
@@ -148,8 +148,8 @@ static enum interrupt_result attempt(struct stopper *stopper, struct loose_threa
     return result;
 }
 
-static enum fate interrupt(struct stopper *stopper, struct loose_thread *thread, bool is_last,
-                           bool are_others_pending) {
+static enum outcome interrupt(struct stopper *stopper, struct loose_thread *thread, bool is_last,
+                              bool are_others_pending) {
     int id = thread->interrupt.id;
     bool may_be_needed =
         (are_others_pending || stopper->spared.count) && can_take_signals(stopper, thread);
@@ -160,10 +160,10 @@ static enum fate interrupt(struct stopper *stopper, struct loose_thread *thread,
         return expect_stop(stopper, id, false);
     if (result == NOT_SEIZED)
         return seize(stopper, &thread->interrupt) ? STILL_PENDING : refused(stopper, id);
-    enum fate fate = result == LEFT_BLOCKED ? spare_blocked(stopper, thread) : STILL_PENDING;
-    if (fate != STILL_PENDING || !is_last)
-        return fate;
-    return has_exited(stopper, id) ? SETTLED : spare(stopper, thread, true);
+    enum outcome outcome = result == LEFT_BLOCKED ? spare_blocked(stopper, thread) : STILL_PENDING;
+    if (outcome != STILL_PENDING || !is_last)
+        return outcome;
+    return has_exited(stopper, id) ? HANDLED : spare(stopper, thread, true);
 }
 
 enum pass { PREPARING, INTERRUPTING, INTERRUPTING_LAST };
@@ -172,12 +172,12 @@ static bool pass_over_pending(struct stopper *stopper, enum pass pass) {
     size_t kept = 0;
     for (size_t i = 0; i < stopper->pending.count; i++) {
         struct loose_thread *thread = &stopper->pending.items[i];
-        enum fate fate = pass == PREPARING
-                             ? prepare(stopper, thread)
-                             : interrupt(stopper, thread, pass == INTERRUPTING_LAST, kept > 0);
-        if (fate == FAILED)
+        enum outcome outcome =
+            pass == PREPARING ? prepare(stopper, thread)
+                              : interrupt(stopper, thread, pass == INTERRUPTING_LAST, kept > 0);
+        if (outcome == FAILED)
             return false;
-        if (fate == STILL_PENDING)
+        if (outcome == STILL_PENDING)
             stopper->pending.items[kept++] = *thread;
     }
     stopper->pending.count = kept;
@@ -207,7 +207,7 @@ bool interrupt_pending(struct stopper *stopper) {
 
     uint64_t now_us = monotonic_us(), timeout_ms = stopper->options.timeout_ms;
     uint64_t give_up_us =
-        now_us + (stopper->options.judge.decide ? BRIEF_PATIENCE_US : HOLD_PATIENCE_US);
+        now_us + (stopper->options.filter.decide ? BRIEF_PATIENCE_US : HOLD_PATIENCE_US);
     stopper->began_us = stopper->began_us ?: now_us;
     stopper->deadline_us =
         MAX(stopper->began_us + 1000 * timeout_ms, now_us + 1000 * MIN(timeout_ms, LEAST_WAIT_MS));
@@ -246,7 +246,7 @@ bool stopper_catch_returning(struct stopper *stopper) {
             continue;
         has_any = true;
         /* A foreign thread has no state to watch, but it may attach. */
-        if (!spans[i].done || states[i] != interrupter->guide.foreign_state)
+        if (!spans[i].done || states[i] != interrupter->tracker.foreign_state)
             thread->is_interrupted =
                 interrupt_warily(interrupter, &thread->interrupt) == INTERRUPTED;
     }

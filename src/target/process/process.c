@@ -73,7 +73,7 @@ static bool check_alive(struct target *target, struct error *error) {
            error_set(error, ERROR_NO_TARGET, "process %d has exited", target->pid);
 }
 
-/* One system call. Returns how many spans it settled: the kernel stops at the first fault. */
+/* One system call. Returns how many spans it dealt with: the kernel stops at the first fault. */
 static size_t read_some(struct process *process, struct span *spans, size_t count) {
     struct iovec local[IOV_MAX], remote[IOV_MAX];
     count = MAX(MIN(count, IOV_MAX), 1);
@@ -156,13 +156,13 @@ static bool sleeper_woke(struct target *target) {
 static bool stop_those_awake(struct process *process, const struct stop_options *options,
                              struct error *error) {
     if (process->tracer) {
-        if (!options->judge.decide)
+        if (!options->filter.decide)
             sleepers_drop_stoppable(&process->sleepers);
-        return tracer_stop_more(process->tracer, options->judge, error);
+        return tracer_stop_more(process->tracer, options->filter, error);
     }
     sleepers_init(&process->sleepers, process->directory);
-    if (options->judge.decide)
-        sleepers_find(&process->sleepers, &process->target, options->judge);
+    if (options->filter.decide)
+        sleepers_find(&process->sleepers, &process->target, options->filter);
     process->tracer =
         tracer_stop(&process->target, process->directory, &process->sleepers, options, error);
     return process->tracer != NULL;
@@ -175,7 +175,7 @@ static bool stop(struct target *target, const struct stop_options *options, stru
     for (unsigned round = 1; stopped && round <= MAX_WAKING_ROUNDS; round++) {
         if (!sleepers_drop_woken(&process->sleepers))
             break;
-        stopped = tracer_stop_more(process->tracer, options->judge, error);
+        stopped = tracer_stop_more(process->tracer, options->filter, error);
     }
     if (stopped && add_unstopped_threads(process, error))
         return true;
@@ -204,7 +204,7 @@ static int open_file(struct target *target, const char *path) {
     if (length > 1 && strncmp(path, root_path, (size_t)length) == 0 && path[length] == '/')
         path += length;
     AUTO_CLOSE int root = openat(process->directory, link, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return open_regular_file_in_root(root, path);
+    return root < 0 ? -1 : open_regular_file_in_root(root, path);
 }
 
 static int open_mapped_file(struct target *target, const struct mapping *mapping) {

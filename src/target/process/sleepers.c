@@ -7,7 +7,7 @@
 
 /* A wait that ends sooner might end during the pause, which would then have to be longer. */
 #define SHORTEST_WAIT_SECONDS 2
-/* Enough threads for the judge to see whether any can be left asleep. */
+/* Enough threads for the filter to see whether any can be left asleep. */
 #define FIRST_ROUND 128
 #define LEAST_TO_OPEN 48
 #define LEAST_TO_READ 256
@@ -35,21 +35,21 @@ struct candidate {
     struct blocked_call call; /* its pc is 0 if the thread cannot be a sleeper */
 };
 
-struct survey {
+struct candidate_scan {
     int process, descriptor_limit;
     const int *ids;
     struct candidate *candidates;
 };
 
 static void read_candidates(void *context, size_t begin, size_t end) {
-    const struct survey *survey = context;
+    const struct candidate_scan *scan = context;
     for (size_t i = begin; i < end; i++) {
-        struct sleeper *sleeper = &survey->candidates[i].sleeper;
-        sleeper->id = survey->ids[i];
-        sleeper->schedule_file = procfs_open_schedule(survey->process, sleeper->id);
-        if (sleeper->schedule_file < survey->descriptor_limit &&
+        struct sleeper *sleeper = &scan->candidates[i].sleeper;
+        sleeper->id = scan->ids[i];
+        sleeper->schedule_file = procfs_open_schedule(scan->process, sleeper->id);
+        if (sleeper->schedule_file < scan->descriptor_limit &&
             procfs_read_schedule(sleeper->schedule_file, &sleeper->schedule) &&
-            procfs_blocked_call(survey->process, sleeper->id, &survey->candidates[i].call))
+            procfs_blocked_call(scan->process, sleeper->id, &scan->candidates[i].call))
             continue;
         close_variable(&sleeper->schedule_file);
         sleeper->schedule_file = -1;
@@ -57,19 +57,19 @@ static void read_candidates(void *context, size_t begin, size_t end) {
 }
 
 /* Returns whether it is worth going on to further threads. */
-static bool add_sleepers(struct sleepers *sleepers, struct target *target, struct survey survey,
-                         size_t count, struct sleep_judge judge) {
-    AUTO_FREE struct candidate *candidates = survey.candidates = calloc(count, sizeof *candidates);
+static bool add_sleepers(struct sleepers *sleepers, struct target *target,
+                         struct candidate_scan scan, size_t count, struct sleep_filter filter) {
+    AUTO_FREE struct candidate *candidates = scan.candidates = calloc(count, sizeof *candidates);
     if (!candidates)
         return false;
-    share_work(count, LEAST_TO_OPEN, read_candidates, &survey);
+    share_work(count, LEAST_TO_OPEN, read_candidates, &scan);
     enum sleep_verdict verdict = LEAVE_ASLEEP;
     for (struct candidate *each = candidates; each < candidates + count; each++) {
         struct sleeper *slot = NULL;
         /* The stopper has a rule of its own for the main thread. */
         if (verdict != STOP_ALL_THE_REST && each->sleeper.id != target->pid && each->call.pc &&
             is_long_wait(target, &each->call) &&
-            (verdict = judge.decide(judge.context, each->call.pc, each->call.sp)) == LEAVE_ASLEEP)
+            (verdict = filter.decide(filter.context, each->call.pc, each->call.sp)) == LEAVE_ASLEEP)
             slot = ARRAY_PUSH(&sleepers->list);
         each->sleeper.pc = each->call.pc;
         each->sleeper.sp = each->call.sp;
@@ -87,13 +87,13 @@ void sleepers_init(struct sleepers *sleepers, int process) {
         .process = process, .descriptor_limit = procfs_reserve_descriptors(process, most_files)};
 }
 
-void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_judge judge) {
+void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter) {
     procfs_list_threads(sleepers->process, &sleepers->listed);
-    struct survey survey = {sleepers->process, sleepers->descriptor_limit, NULL, NULL};
-    size_t end = MIN(sleepers->listed.count, (size_t)MAX(survey.descriptor_limit, 0));
+    struct candidate_scan scan = {sleepers->process, sleepers->descriptor_limit, NULL, NULL};
+    size_t end = MIN(sleepers->listed.count, (size_t)MAX(scan.descriptor_limit, 0));
     for (size_t begin = 0, count = FIRST_ROUND; begin < end; begin += count, count = end) {
-        survey.ids = sleepers->listed.items + begin;
-        if (!add_sleepers(sleepers, target, survey, MIN(count, end - begin), judge))
+        scan.ids = sleepers->listed.items + begin;
+        if (!add_sleepers(sleepers, target, scan, MIN(count, end - begin), filter))
             break;
     }
     sleepers->sorted_count = sleepers->list.count;

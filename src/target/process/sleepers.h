@@ -28,7 +28,7 @@ void sleepers_init(struct sleepers *sleepers, int process);
 void sleepers_clear(struct sleepers *sleepers);
 
 /* Finds those that need no stop, while the target runs. Each takes a descriptor. */
-void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_judge judge);
+void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter);
 
 /* False if it is no longer blocked. It is not included until they are sorted. */
 bool sleepers_add_in_call(struct sleepers *sleepers, int id);

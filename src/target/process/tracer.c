@@ -12,16 +12,16 @@
 #define RETURN_WATCH_US 50
 #define REST_FOR_EACH_LOOK 4
 
-enum summons { STOP_MORE, LET_RUN, RELEASE };
+enum command { STOP_MORE, LET_RUN, RELEASE };
 
 struct tracer {
     struct target *target;
     struct stopper stopper;
     struct tracing_thread thread;
-    sem_t stopped, summoned;
+    sem_t stopped, commanded;
     _Atomic bool ended;
-    _Atomic enum summons summons;
-    struct sleep_judge next_judge;
+    _Atomic enum command command;
+    struct sleep_filter next_filter;
 };
 
 static struct target_thread first_stopped_thread(const struct target *target) {
@@ -32,10 +32,10 @@ static struct target_thread first_stopped_thread(const struct target *target) {
 }
 
 /* False if the target is killed: its parent cannot reap it while we trace its threads. */
-static bool await_summons(struct tracer *tracer, struct target_thread watched, bool is_holding) {
+static bool await_command(struct tracer *tracer, struct target_thread watched, bool is_holding) {
     for (uint64_t nap_us = is_holding ? RETURN_WATCH_US : DEATH_WATCH_US;;) {
         struct timespec until = timespec_of_us(monotonic_us() + nap_us);
-        if (sem_clockwait(&tracer->summoned, CLOCK_MONOTONIC, &until) == 0)
+        if (sem_clockwait(&tracer->commanded, CLOCK_MONOTONIC, &until) == 0)
             return true;
         if (watched.id && !traced_thread_read(tracer->target->arch, &watched))
             return false;
@@ -51,15 +51,15 @@ static void trace(void *context) {
     struct tracer *tracer = context;
     struct stopper *stopper = &tracer->stopper;
     prefer_prompt_wakeups();
-    for (enum summons summons = STOP_MORE; summons != RELEASE; summons = tracer->summons) {
-        stopper->options.judge = tracer->next_judge;
-        if (summons == LET_RUN)
+    for (enum command command = STOP_MORE; command != RELEASE; command = tracer->command) {
+        stopper->options.filter = tracer->next_filter;
+        if (command == LET_RUN)
             stopper_let_run(stopper);
         else if (!stopper_stop_all(stopper))
             break;
         struct target_thread watched = first_stopped_thread(tracer->target);
         sem_post(&tracer->stopped);
-        if (!await_summons(tracer, watched, !stopper->options.judge.decide))
+        if (!await_command(tracer, watched, !stopper->options.filter.decide))
             break;
     }
     /* For the stop that failed, or for one that is asked for after the target's death. */
@@ -67,9 +67,9 @@ static void trace(void *context) {
     sem_post(&tracer->stopped);
 }
 
-static void summon(struct tracer *tracer, enum summons summons) {
-    tracer->summons = summons;
-    sem_post(&tracer->summoned);
+static void send_command(struct tracer *tracer, enum command command) {
+    tracer->command = command;
+    sem_post(&tracer->commanded);
 }
 
 static bool await_tracer(struct tracer *tracer, struct error *error) {
@@ -93,12 +93,12 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
     }
     tracer->target = target;
     tracer->stopper = (struct stopper){
-        .interrupter = {.target = target, .process = process, .guide = options->guide},
+        .interrupter = {.target = target, .process = process, .tracker = options->tracker},
         .sleepers = sleepers,
         .options = *options};
-    tracer->next_judge = options->judge;
+    tracer->next_filter = options->filter;
     sem_init(&tracer->stopped, 0, 0);
-    sem_init(&tracer->summoned, 0, 0);
+    sem_init(&tracer->commanded, 0, 0);
     if (!tracing_thread_start(&tracer->thread, trace, tracer, error)) {
         free(tracer);
         return NULL;
@@ -109,24 +109,24 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
     return NULL;
 }
 
-bool tracer_stop_more(struct tracer *tracer, struct sleep_judge judge, struct error *error) {
-    tracer->next_judge = judge;
-    summon(tracer, STOP_MORE);
+bool tracer_stop_more(struct tracer *tracer, struct sleep_filter filter, struct error *error) {
+    tracer->next_filter = filter;
+    send_command(tracer, STOP_MORE);
     return await_tracer(tracer, error);
 }
 
 bool tracer_let_run(struct tracer *tracer, struct error *error) {
-    summon(tracer, LET_RUN);
+    send_command(tracer, LET_RUN);
     return await_tracer(tracer, error);
 }
 
 uint64_t tracer_release(struct tracer *tracer) {
-    summon(tracer, RELEASE);
+    send_command(tracer, RELEASE);
     tracing_thread_join(&tracer->thread);
     uint64_t held_us = monotonic_us() - tracer->stopper.began_us;
     stopper_deinit(&tracer->stopper);
     sem_destroy(&tracer->stopped);
-    sem_destroy(&tracer->summoned);
+    sem_destroy(&tracer->commanded);
     free(tracer);
     return held_us;
 }

@@ -17,7 +17,7 @@ struct tracer *tracer_stop(struct target *target, int process, struct sleepers *
                            const struct stop_options *options, struct error *error);
 
 /* Does the same for the threads that have ceased to be sleepers. Release it even if this fails. */
-bool tracer_stop_more(struct tracer *tracer, struct sleep_judge judge, struct error *error);
+bool tracer_stop_more(struct tracer *tracer, struct sleep_filter filter, struct error *error);
 
 /* Releases those that may run, until the next tracer_stop_more. */
 bool tracer_let_run(struct tracer *tracer, struct error *error);

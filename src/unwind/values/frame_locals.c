@@ -239,7 +239,7 @@ static void trust_frames_never_compiled(struct walk *walk, const struct thread_s
     }
 }
 
-void settle_locals(struct walk *walk, struct thread_stack *stack) {
+void finish_locals(struct walk *walk, struct thread_stack *stack) {
     if (!stack->frame_count || !fill_up(walk))
         return;
     trust_frames_never_compiled(walk, stack);

@@ -8,4 +8,4 @@ bool add_interpreted_locals(struct walk *walk);
 bool add_compiled_locals(struct walk *walk, const struct place *place);
 
 /* Gives the stack its locals. */
-void settle_locals(struct walk *walk, struct thread_stack *stack);
+void finish_locals(struct walk *walk, struct thread_stack *stack);

@@ -83,8 +83,8 @@ static struct awaited awaited_class(struct walk *walk, const struct java_thread 
     return found;
 }
 
-static struct frame_lock *settle_entry(struct walk *walk, struct thread_stack *stack,
-                                       size_t frame) {
+static struct frame_lock *find_entering(struct walk *walk, struct thread_stack *stack,
+                                        size_t frame) {
     struct awaited *awaited = &stack->awaited;
     struct frame_lock *lock =
         lock_being_entered(walk, frame, awaited->object, is_entering_monitor(walk, frame));
@@ -105,7 +105,7 @@ static struct frame_lock *settle_entry(struct walk *walk, struct thread_stack *s
     return lock;
 }
 
-static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *stack, size_t frame) {
+static struct frame_lock *find_wait(struct walk *walk, struct thread_stack *stack, size_t frame) {
     const struct java_thread *java = stack->java;
     const struct java_method *top = stack->frames[frame].site->method;
     struct awaited *awaited = &stack->awaited;
@@ -118,7 +118,7 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
     } else if (awaited->kind == WAITS_TO_ENTER ||
                (walk->walker->locks.count && walk->walker->locks.items->frame == frame &&
                 (java->last_java_sp || is_blocked) && is_entering_monitor(walk, frame))) {
-        return settle_entry(walk, stack, frame);
+        return find_entering(walk, stack, frame);
     } else if (java->is_virtual && java->state_detail == DETAIL_ON_MONITOR) {
         /* From JDK 26 it may be unmounted to wait for a class, with no record of which. */
         *awaited = UNKNOWN_WAIT;
@@ -133,14 +133,14 @@ static struct frame_lock *settle_wait(struct walk *walk, struct thread_stack *st
     return awaited->kind == WAITS_FOR_NOTHING ? NULL : insert_wait(walk, wait);
 }
 
-void settle_locks(struct walk *walk, struct thread_stack *stack) {
+void finish_locks(struct walk *walk, struct thread_stack *stack) {
     if (!reads_locks(walk))
         return;
     size_t frame = walk_first_java(walk);
     stack->awaited = stack->java->awaited;
     const struct frame_lock *wait = NULL;
     if (frame < stack->frame_count)
-        wait = settle_wait(walk, stack, frame);
+        wait = find_wait(walk, stack, frame);
     else if (frame &&
              stack->awaited.kind == WAITS_TO_ENTER) /* native code that has attached itself */
         wait =

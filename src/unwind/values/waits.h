@@ -4,4 +4,4 @@
 #include "unwind/walk.h"
 
 /* Adds that to the locks of its frames, and gives the stack all of them. */
-void settle_locks(struct walk *walk, struct thread_stack *stack);
+void finish_locks(struct walk *walk, struct thread_stack *stack);

@@ -1,4 +1,4 @@
-#include "session/sleep_judge.h"
+#include "session/sleep_filter.h"
 
 #include "native/cfi.h"
 
@@ -7,7 +7,7 @@
 /* With some C libraries no thread can be left asleep, and asking about each would waste time. */
 #define MAX_FAILURES_IN_A_ROW 8
 
-struct judge {
+struct filter {
     struct view *view;
     unsigned failures;
     size_t stack_count;
@@ -33,24 +33,24 @@ static bool recovers_frame_pointer(struct view *view, uint64_t pc, uint64_t sp) 
 }
 
 static enum sleep_verdict decide(void *context, uint64_t pc, uint64_t sp) {
-    struct judge *judge = context;
-    if (!find_containing(judge->stacks, judge->stack_count, sizeof(struct range), sp))
+    struct filter *filter = context;
+    if (!find_containing(filter->stacks, filter->stack_count, sizeof(struct range), sp))
         return STOP_THIS_THREAD;
-    if (!recovers_frame_pointer(judge->view, pc, sp))
-        return ++judge->failures < MAX_FAILURES_IN_A_ROW ? STOP_THIS_THREAD : STOP_ALL_THE_REST;
-    judge->failures = 0;
+    if (!recovers_frame_pointer(filter->view, pc, sp))
+        return ++filter->failures < MAX_FAILURES_IN_A_ROW ? STOP_THIS_THREAD : STOP_ALL_THE_REST;
+    filter->failures = 0;
     return LEAVE_ASLEEP;
 }
 
-struct sleep_judge sleep_judge_for(struct view *view, const struct capture *prepared) {
+struct sleep_filter sleep_filter_for(struct view *view, const struct capture *prepared) {
     size_t count = prepared->java.list.count;
-    struct judge *judge = arena_alloc(view->arena, sizeof *judge + count * sizeof(struct range));
-    if (!judge)
-        return (struct sleep_judge){0};
-    judge->view = view;
-    judge->stack_count = count;
+    struct filter *filter = arena_alloc(view->arena, sizeof *filter + count * sizeof(struct range));
+    if (!filter)
+        return (struct sleep_filter){0};
+    filter->view = view;
+    filter->stack_count = count;
     for (size_t i = 0; i < count; i++)
-        judge->stacks[i] = prepared->java.list.items[i].stack;
-    sort_by_address(judge->stacks, count, sizeof(struct range));
-    return (struct sleep_judge){decide, judge};
+        filter->stacks[i] = prepared->java.list.items[i].stack;
+    sort_by_address(filter->stacks, count, sizeof(struct range));
+    return (struct sleep_filter){decide, filter};
 }

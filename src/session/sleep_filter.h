@@ -4,4 +4,4 @@
 #include "unwind/capture.h"
 
 /* For the threads that snapshot_prepare found. It lasts until the JVM's state is forgotten. */
-struct sleep_judge sleep_judge_for(struct view *view, const struct capture *prepared);
+struct sleep_filter sleep_filter_for(struct view *view, const struct capture *prepared);

@@ -4,12 +4,12 @@
 /* With fewer, a thread's count is only compared with its CPU time together with others'. */
 #define LEAST_TO_BALANCE 20
 
-void ledger_open(struct sampler *sampler) {
-    for (size_t i = 0; i < sampler->roster.threads.count; i++) {
-        struct sampled_thread *thread = sampler->roster.threads.items[i];
+void account_open(struct sampler *sampler) {
+    for (size_t i = 0; i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
         thread->first_ns = thread->schedule.cpu_ns;
     }
-    sampler->nameless_ns = -(int64_t)sampler->roster.unexplained_ns;
+    sampler->nameless_ns = -(int64_t)sampler->table.unexplained_ns;
 }
 
 static void add_taken(struct sampler *sampler, struct counted sample, uint64_t samples) {
@@ -27,8 +27,8 @@ static void offer_stand_in(struct sampler *sampler, struct sampled_thread *threa
         thread->stand_ins.items[place] = thread->last;
 }
 
-struct counted ledger_take(struct sampler *sampler, struct sampled_thread *thread,
-                           struct recorded stack, uint64_t samples) {
+struct counted account_take(struct sampler *sampler, struct sampled_thread *thread,
+                            struct recorded stack, uint64_t samples) {
     uint32_t count = profile_count(&sampler->profile, stack.node, thread->name);
     sampler->is_full |= count == NOT_IN_PROFILE;
     if (count == NOT_IN_PROFILE)
@@ -53,8 +53,8 @@ static void add_not_sampled(struct sampler *sampler, uint32_t thread_name, uint6
 }
 
 /* A stack stands in for up to a second's worth, so that its thread's share holds. */
-void ledger_miss_at(struct sampler *sampler, struct sampled_thread *thread, struct counted where,
-                    uint64_t samples) {
+void account_miss_at(struct sampler *sampler, struct sampled_thread *thread, struct counted where,
+                     uint64_t samples) {
     uint64_t carried = where.count ? MIN(samples, sampler->options.rate) : 0;
     add_missed(sampler, where.count, carried);
     if (samples == carried)
@@ -66,24 +66,24 @@ void ledger_miss_at(struct sampler *sampler, struct sampled_thread *thread, stru
     add_not_sampled(sampler, thread->name, samples - carried);
 }
 
-void ledger_miss(struct sampler *sampler, struct sampled_thread *thread, uint64_t samples) {
+void account_miss(struct sampler *sampler, struct sampled_thread *thread, uint64_t samples) {
     size_t choices = thread->stand_ins.count;
     uint64_t carried = choices ? MIN(samples, thread->taken * sampler->options.rate) : 0;
     for (uint64_t i = 0; i < carried; i++)
         add_missed(sampler,
                    thread->stand_ins.items[(size_t)nrand48(sampler->random) % choices].count, 1);
-    ledger_miss_at(sampler, thread, (struct counted){0}, samples - carried);
+    account_miss_at(sampler, thread, (struct counted){0}, samples - carried);
 }
 
-void ledger_pay(struct sampler *sampler, struct sampled_thread *thread, struct recorded stack,
-                uint64_t stood) {
+void account_pay(struct sampler *sampler, struct sampled_thread *thread, struct recorded stack,
+                 uint64_t stood) {
     uint64_t taken = MIN(thread->owed, stood);
-    ledger_miss_at(sampler, thread, ledger_take(sampler, thread, stack, taken),
-                   thread->owed - taken);
+    account_miss_at(sampler, thread, account_take(sampler, thread, stack, taken),
+                    thread->owed - taken);
     thread->owed = 0;
 }
 
-void ledger_repeat_last(struct sampler *sampler, struct sampled_thread *thread) {
+void account_repeat_last(struct sampler *sampler, struct sampled_thread *thread) {
     add_taken(sampler, thread->last, thread->owed);
     thread->owed = 0;
 }
@@ -97,8 +97,8 @@ static void take_back(struct sampler *sampler, struct sampled_thread *thread, ui
     }
 }
 
-void ledger_write_off(struct sampler *sampler, const struct sampled_thread *thread,
-                      int64_t cpu_ns) {
+void account_write_off(struct sampler *sampler, const struct sampled_thread *thread,
+                       int64_t cpu_ns) {
     if (!sampler->options.select || thread->is_selected)
         sampler->stray_ns += cpu_ns;
     else if (!thread->named_us)
@@ -109,40 +109,40 @@ void ledger_write_off(struct sampler *sampler, const struct sampled_thread *thre
  * Chance makes a count differ by about its square root. Paying off the difference with the next
  * sample would move time from short bursts to long ones, so it is spread over all of them.
  */
-void ledger_balance(struct sampler *sampler, struct sampled_thread *thread) {
+void account_balance(struct sampler *sampler, struct sampled_thread *thread) {
     uint64_t used_ns = thread->schedule.cpu_ns - thread->first_ns;
     uint64_t due = (used_ns + interval_ns(sampler) / 2) / interval_ns(sampler);
     uint64_t lack = due - MIN(due, thread->taken);
     if (thread->was_passed_over)
         return;
     if (thread->taken < LEAST_TO_BALANCE && lack * lack <= 9 * due)
-        ledger_write_off(sampler, thread,
-                         (int64_t)(used_ns - thread->taken * interval_ns(sampler)));
+        account_write_off(sampler, thread,
+                          (int64_t)(used_ns - thread->taken * interval_ns(sampler)));
     else if (sampler->options.select && !thread->is_selected)
-        ledger_write_off(sampler, thread, (int64_t)used_ns);
+        account_write_off(sampler, thread, (int64_t)used_ns);
     else if (lack)
-        ledger_miss(sampler, thread, lack);
+        account_miss(sampler, thread, lack);
     else
         take_back(sampler, thread, thread->taken - due);
 }
 
-void ledger_retire(void *context, struct sampled_thread *thread) {
+void account_retire(void *context, struct sampled_thread *thread) {
     struct sampler *sampler = context;
     if (thread->is_retired)
         return;
     thread->is_retired = true;
     sampler->engine->retire(sampler, thread);
     if (!sampler->options.select || thread->is_selected)
-        ledger_miss_at(sampler, thread, thread->last, thread->owed);
+        account_miss_at(sampler, thread, thread->last, thread->owed);
     thread->owed = 0;
 }
 
-void ledger_close(struct sampler *sampler) {
-    for (size_t i = 0; i < sampler->roster.threads.count; i++)
-        ledger_retire(sampler, sampler->roster.threads.items[i]);
+void account_close(struct sampler *sampler) {
+    for (size_t i = 0; i < sampler->table.threads.count; i++)
+        account_retire(sampler, sampler->table.threads.items[i]);
     struct profile_summary *summary = &sampler->profile.summary;
     /* What threads used after we last read them, and before they exited. */
-    sampler->nameless_ns += (int64_t)sampler->roster.unexplained_ns;
+    sampler->nameless_ns += (int64_t)sampler->table.unexplained_ns;
     if (sampler->options.mode == SAMPLE_CPU) {
         if (!sampler->options.select)
             sampler->stray_ns += sampler->nameless_ns;

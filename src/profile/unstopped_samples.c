@@ -53,9 +53,9 @@ static bool has_turn_for_modules(struct sampler *sampler) {
  * stack.
  */
 bool take_blocked(struct sampler *sampler, struct sampled_thread *thread, bool can_stop) {
-    int process = sampler->roster.process;
+    int process = sampler->table.process;
     struct blocked_call call;
-    roster_read(&sampler->roster, thread);
+    thread_table_read(&sampler->table, thread);
     if (!procfs_blocked_call(process, thread->id, &call))
         return false;
     bool is_back = is_at_blocked_call(sampler->target->arch, &thread->last_stop.registers, &call);
@@ -74,7 +74,7 @@ bool take_blocked(struct sampler *sampler, struct sampled_thread *thread, bool c
     sampler->wants_modules |= verdict == WALK_LIBRARY_REPLACED;
     bool is_plain = is_whole(&stack) && !has_frame(&stack, is_guessed);
     if ((verdict != WALK_VALID && verdict != WALK_INCOMPLETE) ||
-        (can_stop && !is_back && !is_plain) || roster_read(&sampler->roster, thread))
+        (can_stop && !is_back && !is_plain) || thread_table_read(&sampler->table, thread))
         return false;
     struct recorded recorded = record_stack(&sampler->recorder, &stack);
     if ((can_stop && is_back && recorded.node != thread->last_stop_node) ||
@@ -82,8 +82,8 @@ bool take_blocked(struct sampler *sampler, struct sampled_thread *thread, bool c
         return false;
     name_thread(sampler, thread, &still.thread.os);
     if (thread->is_selected)
-        ledger_pay(sampler, thread, recorded,
-                   1 + (monotonic_us() - thread->ran_us) * 1000 / interval_ns(sampler));
+        account_pay(sampler, thread, recorded,
+                    1 + (monotonic_us() - thread->ran_us) * 1000 / interval_ns(sampler));
     /* It gets one more look if it may be in a library that is new. */
     thread->saw_modules =
         !is_whole(&stack) && !thread->saw_modules && has_turn_for_modules(sampler);
@@ -150,11 +150,11 @@ struct recorded record_in_native(struct sampler *sampler, struct sampled_thread 
     __attribute__((cleanup(look_end))) struct look look = {0};
     look_at(sampler, thread, &look);
     if (look.could_peek && !look.has_run && sampler->options.mode == SAMPLE_CPU &&
-        procfs_thread_place(sampler->roster.process, thread->id).state == 'R')
+        procfs_thread_place(sampler->table.process, thread->id).state == 'R')
         return NOTHING; /* it waits for a processor */
     bool has_perf = !process_perf_access(sampler->target)->error;
     if (!look.stood_still && !look.has_run &&
-        (has_perf || procfs_thread_gone(sampler->roster.process, thread->id)))
+        (has_perf || procfs_thread_gone(sampler->table.process, thread->id)))
         return NOTHING;
     if (!has_perf)
         warnings_add(&sampler->debuggee->warnings,
