@@ -61,7 +61,6 @@ def test_without_sys_admin_it_costs_only_unexported_names(launch, copy, change):
 
 def test_a_library_that_cannot_be_read_is_named_with_the_cause(launch, copy):
     libjvm = jdk_copies.libjvm(copy)
-    binaries.change_build_id(libjvm)  # so that it is a file of its own, and no link
     jvm = launch(copy, "Parked")
     libjvm.chmod(0)
     warnings = debugger.run("stack", jvm.pid, prefix=BOUND_BY_MODES).stderr

@@ -133,7 +133,7 @@ static bool save_class(struct invocation *call, const void *result) {
         return console_report(call->error);
     warn_of_losses(class);
     /* A write can block for any time, so it ends a script's hold. A pause is the user's to end. */
-    if (call->shell->holding && call->shell->policy != HOLD_ALWAYS) {
+    if (hold_is_active(&call->shell->hold) && call->shell->policy != HOLD_ALWAYS) {
         shell_release(call->shell);
         console_warning("released the JVM to write the file; later commands see a later state");
     }
