@@ -4,8 +4,8 @@
 
 static enum status open_and_execute(struct invocation *call) {
     const struct command *command = call->command;
-    bool has_one = command->target == ONE_TARGET || command->target == ONE_PROCESS;
-    if (has_one && command->need != NEEDS_NOTHING) {
+    if (call->targets.list.count && command->target != MANY_TARGETS &&
+        command->need != NEEDS_NOTHING) {
         if (!shell_attach(call->shell, call->targets.list.items[0]))
             return STATUS_FAILED;
         if (command->is_jhsdb_mode && call->format == FORMAT_TEXT)

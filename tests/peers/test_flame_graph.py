@@ -63,7 +63,7 @@ class Page:
         size = self.canvas.size
         ActionChains(self.browser, duration=0).move_to_element_with_offset(
             self.canvas, x - size["width"] // 2, y - size["height"] // 2).perform()
-        found = re.match(r"(\d+) samples, ([\d.]+)%", self.element("detail").text)
+        found = re.match(r"(\d+) samples?, ([\d.]+)%", self.element("detail").text)
         return found and (self.element("name").text, int(found[1]), round(float(found[2])))
 
     def click(self, across, depth):

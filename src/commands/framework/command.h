@@ -21,7 +21,10 @@ enum command_need {
     NEEDS_CLASSES,   /* the same, for one that goes through the list of classes */
 };
 
-/* How a mode is told of its JVM. The framework opens the first two, and the command the others. */
+/*
+ * How a mode is told of its JVM. The framework attaches the shell to it, if the command needs one.
+ * With MANY_TARGETS, `run` goes through `call->targets` itself.
+ */
 enum target_use { NO_TARGET, ONE_TARGET, ONE_PROCESS, OPTIONAL_TARGET, MANY_TARGETS };
 
 enum format {
