@@ -33,13 +33,12 @@ static void write_fields(struct writer *out, const char *const *fields) {
 }
 
 static void write_option_completions(struct writer *out, const struct command_option *option) {
-    const char *kind = !option->value                    ? "flag"
-                       : option->kind == OPERAND_CHOICE  ? "choice"
-                       : option->kind == OPERAND_FILE    ? "file"
-                       : option->kind == OPERAND_FOLDER  ? "folder"
-                       : option->kind == OPERAND_FOLDERS ? "folders"
-                       : option->kind == OPERAND_PID     ? "pid"
-                                                         : "text";
+    static const char *const KINDS[OPERAND_KIND_COUNT] = {[OPERAND_CHOICE] = "choice",
+                                                          [OPERAND_FILE] = "file",
+                                                          [OPERAND_FOLDER] = "folder",
+                                                          [OPERAND_FOLDERS] = "folders",
+                                                          [OPERAND_PID] = "pid"};
+    const char *kind = option->value ? KINDS[option->kind] ?: "text" : "flag";
     const char *spellings[] = {option->letter ? (char[]){option->letter, '\0'} : NULL,
                                option->name};
     for (size_t i = 0; option->help && i < COUNT_OF(spellings); i++) {

@@ -83,7 +83,8 @@ def test_findpc_is_the_same_at_the_prompt(any_parked):
     pc = named(debugger.dump(any_parked), "waiter")["frames"][0]["pc"]
     expected = debugger.locations(any_parked, int(pc, 16), 0)
     assert [each["kind"] for each in expected] == ["native", "unknown"]
-    assert objects(any_parked, f"findpc {pc} 0") == objects(any_parked, f"whatis {pc} 0") == expected
+    for command in ["findpc", "whatis"]:
+        assert objects(any_parked, f"{command} {pc} 0") == expected
 
 
 def test_annotate_gives_the_line_of_each_address_that_it_names(any_parked):

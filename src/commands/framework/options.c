@@ -193,7 +193,7 @@ static bool check_dashes(const struct command *command, const struct option_list
 }
 
 struct getopt_tables {
-    char letters[2 * MAX_OPTIONS + sizeof "+:"];
+    char letters[sizeof "+:" + MAX_OPTIONS * sizeof "x:"];
     struct option names[MAX_OPTIONS + 1];
 };
 

@@ -24,6 +24,7 @@ enum operand_kind {
     OPERAND_FOLDER,
     OPERAND_FOLDERS, /* with colons between them */
     OPERAND_PID,
+    OPERAND_KIND_COUNT,
 };
 
 static inline bool is_path(enum operand_kind kind) {
