@@ -21,8 +21,7 @@ static struct words without_jvm_options(struct words arguments) {
         first++;
     const char *name = arguments.items[first] ?: "";
     const struct command *mode = find_command(AS_MODE, name);
-    bool is_jhsdb = mode ? mode->is_jhsdb_mode || mode->legacy_mode /* LEGACY */
-                         : is_word(name, "hsdb") || is_word(name, "debugd");
+    bool is_jhsdb = mode ? mode->is_jhsdb_mode : is_word(name, "hsdb") || is_word(name, "debugd");
     for (int i = 0; i < arguments.count; i++)
         if (!is_jhsdb || !is_jvm_option(arguments.items[i]))
             arguments.items[kept++] = arguments.items[i];

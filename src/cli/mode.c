@@ -16,8 +16,6 @@ static enum status open_and_execute(struct invocation *call) {
 }
 
 enum status run_mode(const struct command *command, struct words arguments) {
-    if (command->legacy_mode) /* LEGACY */
-        return command->legacy_mode(arguments);
     struct arena arena = {0};
     struct shell shell = {.source = SOURCE_ARGUMENTS};
     struct invocation call = {command, AS_MODE, &shell, .arena = &arena};

@@ -31,8 +31,8 @@ static enum status run_guarding_addresses(struct invocation *call) {
 static enum status run_redirected(struct invocation *call, struct redirection redirection) {
     if (!redirection.path && !is_standard_output(call->output))
         redirection.path = call->output;
-    if (redirection.path && !console_begin_redirection(
-                                expand_home_in(call->arena, redirection.path), redirection.appends))
+    if (redirection.path &&
+        !console_begin_redirection(expand_home(call->arena, redirection.path), redirection.appends))
         return STATUS_FAILED;
     enum status status = run_guarding_addresses(call);
     call->shell->hold_was_seen |=
@@ -40,12 +40,6 @@ static enum status run_redirected(struct invocation *call, struct redirection re
     if (redirection.path)
         console_end_redirection();
     return status;
-}
-
-static bool parse_legacy(struct invocation *call, struct words words) { /* LEGACY */
-    call->words = words;
-    call->operands = (struct words){words.count - 1, words.items + 1};
-    return call->command->operands || words.count == 1 || usage_error(call);
 }
 
 static enum status dispatch(struct invocation *call, struct words words,
@@ -59,8 +53,6 @@ static enum status dispatch(struct invocation *call, struct words words,
     }
     if (command->need != NEEDS_NOTHING && !call->shell->debuggee)
         return status_of(console_error("%s needs a JVM: type attach PID", command->name));
-    if (command->legacy) /* LEGACY */
-        return parse_legacy(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
     return parse_invocation(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
 }
 

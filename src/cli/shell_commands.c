@@ -100,8 +100,7 @@ const struct command VERSIONCHECK_COMMAND =
 
 static bool run_file(struct invocation *call, void *result) {
     (void)result;
-    call->status =
-        run_sourced_file(call->shell, expand_home_in(call->arena, joined_operands(call)));
+    call->status = run_sourced_file(call->shell, expand_home(call->arena, joined_operands(call)));
     return true;
 }
 

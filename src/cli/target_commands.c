@@ -6,7 +6,7 @@ static bool parse_target(struct invocation *call) {
     struct words *operands = &call->operands;
     uint64_t pid;
     for (int i = 0; i < operands->count; i++)
-        operands->items[i] = (char *)expand_home_in(call->arena, operands->items[i]);
+        operands->items[i] = (char *)expand_home(call->arena, operands->items[i]);
     if (operands->count == 2 && !read_number(operands->items[0], 10, &pid)) {
         operands->count = 0;
         if (!targets_take_core(&call->targets, operands->items[0], operands->items[1]))

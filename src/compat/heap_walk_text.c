@@ -124,8 +124,9 @@ void write_coverage(struct writer *out, const struct heap_coverage *coverage) {
         write_line(out, "%s%" PRIu64 " of the heap's %" PRIu64 " bytes were skipped, because %s",
                    prefix, coverage->skipped, coverage->total, coverage->skip_reason);
     if (coverage->lost_references)
-        write_line(out, "%s%" PRIu64 " references could not be followed, so objects may be missed",
-                   prefix, coverage->lost_references);
+        write_line(out, "%s%" PRIu64 " %s could not be followed, so objects may be missed", prefix,
+                   coverage->lost_references,
+                   plural(coverage->lost_references, "reference", "references"));
     if (coverage->missing_roots)
         write_line(out, "%sobjects may be missed, because %s cannot be read", prefix,
                    coverage->missing_roots);

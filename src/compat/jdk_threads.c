@@ -99,7 +99,7 @@ void write_deadlock_detection(struct writer *out, const struct diagnosis *diagno
     for (size_t i = 0; i < count; i++)
         write_jdk_deadlock(out, &diagnosis->deadlocks[i], TOOL_JHSDB);
     if (count)
-        write_line(out, "Found a total of %zu deadlock%s.", count, count == 1 ? "" : "s");
+        write_line(out, "Found a total of %zu deadlock%s.", count, plural(count, "", "s"));
     else if (!diagnosis->search_gap)
         write_line(out, "No deadlocks found.");
     write_search_gap(out, diagnosis);

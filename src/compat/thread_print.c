@@ -169,7 +169,7 @@ void write_thread_print(struct writer *out, const struct dump *dump) {
     if (diagnosis->deadlock_count) {
         write_literal(out, "\n");
         write_line(out, "Found %zu deadlock%s.", diagnosis->deadlock_count,
-                   diagnosis->deadlock_count == 1 ? "" : "s");
+                   plural(diagnosis->deadlock_count, "", "s"));
         write_literal(out, "\n");
     }
     write_search_gap(out, diagnosis);

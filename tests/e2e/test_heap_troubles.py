@@ -105,7 +105,7 @@ def test_zgc_reference_that_cannot_be_resolved(jdk):
         of_no_colour = layout.words(slot, 1)[0] | 0xf000
         overwrite(core.path, layout.offset_of(slot), of_no_colour.to_bytes(8, "little"))
         result = debugger.run("jmap", *core.target, "--histo", status=1)
-        assert "Incomplete: 1 references could not be followed" in result.stdout
+        assert "Incomplete: 1 reference could not be followed" in result.stdout
 
 
 @pytest.fixture(scope="module")

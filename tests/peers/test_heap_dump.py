@@ -55,4 +55,4 @@ def test_array_of_more_than_4_gb_is_cut(jdk):
             tag, length, kind = struct.unpack_from(">B12xIB", data, largest[1])
     # HotSpot's own dump keeps the same number of elements.
     assert (tag, length, kind, largest[0]) == (0x23, 536_870_909, 11, head + 8 * length)
-    assert "1 arrays were cut short" in result.stderr
+    assert "1 array was cut short" in result.stderr

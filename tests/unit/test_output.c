@@ -9,6 +9,7 @@
 #include "render/folded.h"
 #include "render/json/stack_json.h"
 #include "render/names.h"
+#include "render/profile_formats.h"
 #include "render/text/stack_text.h"
 
 static const struct jvm_summary JVM = {.pid = 7, .version = "21", .arch = "x86_64"};
@@ -142,6 +143,16 @@ static void test_markers_and_gaps(void **state) {
                            "{\"kind\":\"unknown\",\"note\":\"frames are missing\"},"));
 }
 
+static void test_only_one_is_singular(void **state) {
+    (void)state;
+    static const char *const EXPECTED[] = {": 0 times,", ": 1 time,", ": 2 times,"};
+    for (size_t stops = 0; stops < COUNT_OF(EXPECTED); stops++) {
+        AUTO_WRITER struct writer out = {0};
+        write_summary_line(&out, &(struct profile){.summary.stops = stops}, 2);
+        assert_non_null(strstr(writer_string(&out), EXPECTED[stops]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_invalid_utf8_is_escaped_byte_by_byte),
@@ -150,6 +161,7 @@ int main(void) {
         cmocka_unit_test(test_folded_keeps_its_separators_to_itself),
         cmocka_unit_test(test_folded_names_are_not_misread),
         cmocka_unit_test(test_markers_and_gaps),
+        cmocka_unit_test(test_only_one_is_singular),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

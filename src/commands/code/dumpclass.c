@@ -137,10 +137,9 @@ static bool save_class(struct invocation *call, const void *result) {
         shell_release(call->shell);
         console_warning("released the JVM to write the file; later commands see a later state");
     }
-    AUTO_WRITER struct writer joined = {0};
-    AUTO_WRITER struct writer path = {0};
-    const char *folder =
-        call->operands.count > 1 ? expand_home(join_words(call->operands, 1, &joined), &path) : ".";
+    const char *folder = call->operands.count > 1
+                             ? expand_home(call->arena, join_words(call->arena, call->operands, 1))
+                             : ".";
     return save_class_file(folder, class->title->name->text, &content);
 }
 

@@ -8,32 +8,6 @@
 #define DECIMAL_DIGITS "0123456789"
 #define LONGEST_DURATION_US (365 * 24 * 3600e6)
 
-/* Otherwise `optopt` is 0, or stands for a long option that was given a value it does not take. */
-static bool is_unknown_letter(const struct option_syntax *syntax) {
-    return optopt && optopt < OPTION_ALL &&
-           (optopt == ':' || !strchr(syntax->short_options, optopt));
-}
-
-bool parse_options(struct words *words, const struct option_syntax *syntax, void *context) {
-    const char *command = words->items[0];
-    optind = 0; /* makes glibc start afresh */
-    opterr = 0;
-    for (int option; (option = getopt_long(words->count, words->items, syntax->short_options,
-                                           syntax->long_options, NULL)) != -1;) {
-        const char *word = words->items[optind - 1];
-        if (option == ':')
-            return console_error("%s needs a value", word);
-        if (option == '?' && is_unknown_letter(syntax)) /* `word` may be the one before it */
-            return console_error("%s has no option -%c; try %s --help", command, optopt, command);
-        if (option == '?')
-            return console_error("%s has no option %s; try %s --help", command, word, command);
-        if (!syntax->take(context, option, optarg))
-            return false;
-    }
-    *words = (struct words){words->count - optind, words->items + optind};
-    return true;
-}
-
 /* The text after the number, or NULL. */
 static const char *read_digits(const char *text, int base, uint64_t *value) {
     /* strtoull alone would also take blanks, a sign or a prefix. */

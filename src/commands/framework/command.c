@@ -21,8 +21,7 @@ bool parse_address_operand(struct invocation *call) {
 }
 
 const char *joined_operands(const struct invocation *call) {
-    AUTO_WRITER struct writer storage = {0};
-    return arena_string(call->arena, join_words(call->operands, 0, &storage));
+    return join_words(call->arena, call->operands, 0);
 }
 
 bool emit_with(struct invocation *call, const renderer render[FORMAT_COUNT], const void *part) {
@@ -58,8 +57,6 @@ static bool run_inspecting(struct invocation *call, void *result) {
 
 enum status execute(struct invocation *call) {
     const struct command *command = call->command;
-    if (command->legacy)
-        return run_needing(command->need, command->legacy, *call);
     AUTO_FREE void *result = calloc(1, command->result_size ?: 1);
     if (!result)
         return status_of(out_of_memory());
@@ -102,32 +99,4 @@ bool run_step(struct invocation *call, const struct command *step, void *options
     enum status status = execute(&inner);
     call->status = worse_status(call->status, status);
     return status == STATUS_OK;
-}
-
-/* LEGACY: all that follows. */
-
-static bool run_legacy(struct invocation *call, void *result) {
-    *(enum status *)result = call->command->legacy(call);
-    return true;
-}
-
-enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
-                        struct invocation call) {
-    struct command command = call.command ? *call.command : (struct command){0};
-    command.need = need;
-    command.legacy = run;
-    command.run = run_legacy;
-    call.command = &command;
-    enum status status = STATUS_FAILED;
-    run_inspecting(&call, &status);
-    return status;
-}
-
-enum status command_usage(const struct invocation *call) {
-    return status_of(usage_error(call));
-}
-
-bool parse_sole_address(const struct invocation *call, uint64_t *address) {
-    return call->words.count == 2 ? parse_address(call->words.items[1], address)
-                                  : usage_error(call);
 }

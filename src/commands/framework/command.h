@@ -60,9 +60,6 @@ struct invocation {
     struct writer *out; /* for `emit` */
     bool is_partial;    /* set it to have `error` reported after the result, and to fail */
     enum status status; /* set it for any other exit status that goes with a result */
-
-    struct words words;  /* LEGACY: starting with the command's name */
-    const void *context; /* LEGACY */
 };
 
 #define ANY_NUMBER INT32_MAX
@@ -111,9 +108,6 @@ struct command {
 
     /* Optional. Frees what the result owns, even if `run` has failed. */
     void (*clear)(void *result);
-
-    enum status (*legacy)(const struct invocation *call); /* LEGACY */
-    enum status (*legacy_mode)(struct words arguments);   /* LEGACY */
 };
 
 /* For `parse`. The first two report an error and return false. */
@@ -139,10 +133,3 @@ bool run_step(struct invocation *call, const struct command *step, void *options
 
 /* For the front ends: runs and renders a parsed invocation. */
 enum status execute(struct invocation *call);
-
-/* LEGACY */
-enum status run_needing(enum command_need need, enum status (*run)(const struct invocation *),
-                        struct invocation call);
-enum status command_usage(const struct invocation *call);
-bool parse_sole_address(const struct invocation *call, uint64_t *address);
-bool parse_format(const char *text, const char *choices, enum format *format);

@@ -223,10 +223,9 @@ static bool refuse_option(const char *command, int code, const char *word) {
 static bool take_option(struct invocation *call, const struct command_option *option,
                         const char *text) {
     /* No shell has seen the paths that are typed at the prompt. */
-    return option->take(call, option,
-                        is_path(option->kind) && call->where == AT_PROMPT
-                            ? expand_home_in(call->arena, text)
-                            : text);
+    return option->take(
+        call, option,
+        is_path(option->kind) && call->where == AT_PROMPT ? expand_home(call->arena, text) : text);
 }
 
 static bool take_words(struct invocation *call, struct words words) {
@@ -276,8 +275,4 @@ bool parse_invocation(struct invocation *call, struct words words) {
     return take_words(call, words) && (call->where != AS_MODE || take_targets(call)) &&
            check_operand_count(call) && choose_format_by_extension(call) &&
            (!command->parse || command->parse(call));
-}
-
-bool parse_format(const char *text, const char *choices, enum format *format) { /* LEGACY */
-    return parse_choice(text, "--format", choices, (int *)format);
 }

@@ -56,7 +56,8 @@ option_taker take_flag, take_text, take_texts, take_count, take_duration, take_c
 
 /* It does not compile unless the field has that type. */
 #define SETS(taker, type, options, field)                                                          \
-    .take = (taker), .offset = _Generic(((options *)0)->field, type : offsetof(options, field))
+    .take = (taker), .offset = _Generic(((options *)0)->field, __typeof__(type)                    \
+                                        : offsetof(options, field))
 
 #define SETS_FLAG(options, field) SETS(take_flag, bool, options, field)
 #define SETS_TEXT(options, field) SETS(take_text, const char *, options, field)

@@ -41,14 +41,6 @@ static bool apply_shared(struct targets *targets) {
            console_error("--exe, --sysroot and --lib-path go with --core FILE");
 }
 
-static bool take_timeout(struct targets *targets, const char *text) {
-    uint64_t microseconds;
-    if (!parse_duration(text, &microseconds))
-        return false;
-    targets->shared.stop_timeout_ms = (unsigned)MIN(MAX(microseconds / 1000, 1), UINT_MAX);
-    return true;
-}
-
 static bool take_pid(struct targets *targets, const char *text) {
     uint64_t pid;
     if (text[strspn(text, "0123456789" BLANKS)] && access(text, F_OK) == 0)
@@ -56,77 +48,9 @@ static bool take_pid(struct targets *targets, const char *text) {
     return parse_positive(text, "process id", INT_MAX, &pid) && add_process(targets, (int)pid);
 }
 
-bool is_target_option(int option) {
-    return option >= OPTION_PID;
-}
-
-bool targets_take_option(struct targets *targets, int option, const char *value) {
-    switch (option) {
-    case OPTION_PID:
-        return take_pid(targets, value);
-    case OPTION_CORE:
-        return add(targets, 0, value);
-    case OPTION_CONNECT:
-        return console_error("--connect is not supported: " INSTEAD_OF_A_SERVER);
-    case OPTION_EXE:
-        targets->shared.core.exe = value;
-        return true;
-    case OPTION_SYSROOT:
-        targets->shared.core.sysroot = value;
-        return true;
-    case OPTION_LIBRARY_PATH:
-        targets->shared.core.library_path = value;
-        return true;
-    case OPTION_LINES:
-        targets->shared.native_lines = true;
-        return true;
-    default:
-        return option == OPTION_STOP_TIMEOUT && take_timeout(targets, value);
-    }
-}
-
-static bool take_option(void *targets, int option, const char *value) {
-    return targets_take_option(targets, option, value);
-}
-
-bool targets_parse_options(struct targets *targets, struct words *words) {
-    static const struct option LONG_OPTIONS[] = {TARGET_OPTIONS, {0}};
-    return parse_options(words, &(struct option_syntax){":", LONG_OPTIONS, take_option}, targets);
-}
-
-bool targets_take_all(struct targets *targets, struct words operands) {
-    for (int i = 0; i < operands.count; i++)
-        if (!take_pid(targets, operands.items[i]))
-            return false;
-    return apply_shared(targets);
-}
-
 bool targets_take_core(struct targets *targets, const char *exe, const char *core) {
     targets->shared.core.exe = exe;
     return add(targets, 0, core);
-}
-
-bool targets_take_one(struct targets *targets, struct words *operands) {
-    if (targets->list.count)
-        return targets->list.count == 1 ? apply_shared(targets)
-                                        : console_error("give only one target");
-    if (!operands->count)
-        return console_error(
-            "no target: give --core FILE, or the PID of a JVM; jhsdb-c list shows them");
-    operands->count--;
-    return take_pid(targets, *operands->items++) && apply_shared(targets);
-}
-
-bool targets_take_only_process(struct targets *targets, struct words operands,
-                               const char *command) {
-    if (!targets->list.count && !operands.count)
-        return console_error("no target: give the PID of a JVM; jhsdb-c list shows them");
-    if (!targets_take_one(targets, &operands))
-        return false;
-    if (operands.count)
-        return console_error("give only one target: '%.80s' is left over", operands.items[0]);
-    return !targets->list.items[0].core.path ||
-           console_error("%s needs a running JVM, not a core", command);
 }
 
 static bool take_process(struct invocation *call, const struct command_option *option,
@@ -156,7 +80,11 @@ static bool take_lines(struct invocation *call, const struct command_option *opt
 static bool take_stop_timeout(struct invocation *call, const struct command_option *option,
                               const char *text) {
     (void)option;
-    return take_timeout(&call->targets, text);
+    uint64_t microseconds;
+    if (!parse_duration(text, &microseconds))
+        return false;
+    call->targets.shared.stop_timeout_ms = (unsigned)MIN(MAX(microseconds / 1000, 1), UINT_MAX);
+    return true;
 }
 
 static bool refuse_server(struct invocation *call, const struct command_option *option,
@@ -190,15 +118,22 @@ bool is_option_of_core(const struct command_option *option) {
 
 bool take_targets(struct invocation *call) {
     struct targets *targets = &call->targets;
-    struct words operands = call->operands;
+    struct words *operands = &call->operands;
     enum target_use use = call->command->target;
-    if (use == NO_TARGET || (use == OPTIONAL_TARGET && !operands.count && !targets->list.count))
-        return true;
-    if (use == ONE_TARGET || use == OPTIONAL_TARGET)
-        return targets_take_one(targets, &call->operands);
-    call->operands.count = 0;
-    return use == MANY_TARGETS ? targets_take_all(targets, operands)
-                               : targets_take_only_process(targets, operands, call->command->name);
+    for (; use && operands->count && (use == MANY_TARGETS || !targets->list.count);
+         operands->count--)
+        if (!take_pid(targets, *operands->items++))
+            return false;
+    if (!targets->list.count && (use == ONE_TARGET || use == ONE_PROCESS))
+        return console_error("no target: give %sthe PID of a JVM; jhsdb-c list shows them",
+                             use == ONE_TARGET ? "--core FILE, or " : "");
+    if (targets->list.count > 1 && use != MANY_TARGETS)
+        return console_error("give only one target");
+    if (use == ONE_PROCESS && operands->count > call->command->max_operands)
+        return console_error("give only one target: '%.80s' is left over", operands->items[0]);
+    if (use == ONE_PROCESS && targets->list.items[0].core.path)
+        return console_error("%s needs a running JVM, not a core", call->command->name);
+    return (use == OPTIONAL_TARGET && !targets->list.count) || apply_shared(targets);
 }
 
 bool targets_add_running(struct targets *targets) {

@@ -76,9 +76,7 @@ void write_command_help(struct writer *out, const struct command *command, enum 
     write_literal(out, gap);
     struct option_list list;
     list_options(command, where, &list);
-    if (command->legacy_mode && strstr(command->operands, "TARGET")) /* LEGACY */
-        write_target_help(out);
-    for (size_t i = 0; i < list.count && !command->legacy_mode; i++) {
+    for (size_t i = 0; i < list.count; i++) {
         if (i == list.own_count && i + 1 < list.count && command->target != ONE_PROCESS) {
             write_literal(out, i ? gap : "");
             write_line(out, TARGET_HEADING);

@@ -13,15 +13,14 @@ static bool parse_dump(struct invocation *call) {
     struct heap_dump_options *options = call->options;
     for (int i = 0; i < call->operands.count; i++) {
         const char *word = call->operands.items[i];
-        AUTO_WRITER struct writer path = {0};
         bool is_level = strncasecmp(word, "gz=", 3) == 0;
         if (is_level ? options->gzip_level : options->path != NULL)
             return usage_error(call);
         if (is_level &&
             !parse_positive(word + 3, GZIP_LEVEL_NOUN, HIGHEST_GZIP_LEVEL, &options->gzip_level))
             return false;
-        if (!is_level && !(options->path = arena_string(call->arena, expand_home(word, &path))))
-            return out_of_memory();
+        if (!is_level)
+            options->path = expand_home(call->arena, word);
     }
     return true;
 }
@@ -54,8 +53,8 @@ static bool dump_heap(struct invocation *call, void *result) {
 static bool conclude_dump(struct invocation *call, const void *result) {
     const struct heap_dump *dump = result;
     if (dump->cut_arrays)
-        console_warning("%" PRIu64 " arrays were cut short, because a record holds at most 4 GB",
-                        dump->cut_arrays);
+        console_warning("%" PRIu64 " %s cut short, because a record holds at most 4 GB",
+                        dump->cut_arrays, plural(dump->cut_arrays, "array was", "arrays were"));
     return report_coverage(call, result);
 }
 

@@ -191,9 +191,10 @@ bool report_coverage(struct invocation *call, const void *result) {
     if (call->format == FORMAT_TEXT)
         write_coverage(console_out(), coverage);
     if (coverage->allocating_threads)
-        console_note("%zu threads were inside the VM. If one had just taken memory, dead objects "
+        console_note("%zu %s inside the VM. If one had just taken memory, dead objects "
                      "in it were counted, or its new object was missed.",
-                     coverage->allocating_threads);
+                     coverage->allocating_threads,
+                     plural(coverage->allocating_threads, "thread was", "threads were"));
     if (coverage->is_traced)
         console_note("Under this collector, only objects that can be reached are found.");
     return coverage_is_whole(coverage) ||

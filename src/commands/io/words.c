@@ -94,25 +94,19 @@ bool words_add(struct words *words, struct arena *arena, const char *word) {
     return true;
 }
 
-const char *expand_home(const char *path, struct writer *storage) {
+const char *expand_home(struct arena *arena, const char *path) {
     const char *home = getenv("HOME");
     bool is_in_home = home && (is_word(path, "~") || starts_with(path, "~/"));
-    write_literal(storage, is_in_home ? home : "");
-    write_literal(storage, path + is_in_home);
-    return writer_string(storage);
+    return is_in_home ? arena_printf(arena, "%s%s", home, path + 1) : path;
 }
 
-const char *expand_home_in(struct arena *arena, const char *path) {
-    AUTO_WRITER struct writer storage = {0};
-    return arena_string(arena, expand_home(path, &storage));
-}
-
-const char *join_words(struct words words, int first, struct writer *storage) {
+const char *join_words(struct arena *arena, struct words words, int first) {
+    AUTO_WRITER struct writer joined = {0};
     for (int i = first; i < words.count; i++) {
-        write_literal(storage, i > first ? " " : "");
-        write_literal(storage, words.items[i]);
+        write_literal(&joined, i > first ? " " : "");
+        write_literal(&joined, words.items[i]);
     }
-    return writer_string(storage);
+    return arena_string(arena, writer_string(&joined));
 }
 
 void write_quoted_word(struct writer *out, const char *text, int open_quote) {

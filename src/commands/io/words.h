@@ -29,11 +29,10 @@ bool split_words(const char *line, struct arena *arena, struct words *words,
 bool words_add(struct words *words, struct arena *arena, const char *word);
 
 /* The words from `first` on, with single spaces, so that a lone name needs no quotes. */
-const char *join_words(struct words words, int first, struct writer *storage);
+const char *join_words(struct arena *arena, struct words words, int first);
 
 /* A path as a shell would take it: "~/" is the home folder. */
-const char *expand_home(const char *path, struct writer *storage);
-const char *expand_home_in(struct arena *arena, const char *path);
+const char *expand_home(struct arena *arena, const char *path);
 
 /* Spells `text` so that split_words gives it back. `open_quote` is the quote it follows, or 0. */
 void write_quoted_word(struct writer *out, const char *text, int open_quote);

@@ -58,8 +58,8 @@ static void write_object_contents(struct writer *out, const struct object_conten
     write_members(out, contents, contents->static_count, contents->members.count);
     size_t next = contents->first_index + contents->members.count;
     if (next < self->length)
-        write_line(out, "... %zu more elements: inspect " ADDRESS_FORMAT " %zu",
-                   self->length - next, self->bits, next);
+        write_line(out, "... %zu more %s: inspect " ADDRESS_FORMAT " %zu", self->length - next,
+                   plural(self->length - next, "element", "elements"), self->bits, next);
 }
 
 static void write_place(struct writer *out, const char *type, uint64_t address) {
