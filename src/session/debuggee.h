@@ -22,7 +22,7 @@ struct debuggee_options {
     unsigned stop_timeout_ms; /* how long to wait for a thread to stop; 0 means a second */
     bool native_lines;        /* load all debug information, for files, lines and inlined frames */
     /* Optional. While it is nonzero, requests release the JVM and fail with ERROR_CANCELLED. */
-    const volatile sig_atomic_t *cancel;
+    const atomic_int *cancel;
 };
 
 struct dump_request {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "arch/arch.h"
 #include "base/arena.h"
@@ -93,7 +94,7 @@ struct code_tracker {
 
 struct stop_options {
     unsigned timeout_ms; /* for threads that do not stop */
-    const volatile sig_atomic_t *cancel;
+    const atomic_int *cancel;
     struct sleep_filter filter; /* without one, every thread is stopped that can be without harm */
     struct code_tracker tracker;
 };

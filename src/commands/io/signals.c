@@ -8,7 +8,7 @@
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
-static volatile sig_atomic_t received;
+static atomic_int received; /* other threads read it too */
 static sigset_t ending, suspending;
 /* Readable while a suspension is deferred. Never read, so that the signal stays pending. */
 static int suspension_fd = -1;
@@ -36,7 +36,7 @@ void signals_init(void) {
     suspension_fd = signalfd(-1, &suspending, SFD_CLOEXEC);
 }
 
-const volatile sig_atomic_t *signals_cancel_flag(void) {
+const atomic_int *signals_cancel_flag(void) {
     return &received;
 }
 
@@ -49,13 +49,11 @@ void signals_interrupt(void) {
 }
 
 bool signals_take_interrupt(void) {
-    sig_atomic_t expected = SIGINT;
-    return __atomic_compare_exchange_n(&received, &expected, 0, false, __ATOMIC_SEQ_CST,
-                                       __ATOMIC_SEQ_CST);
+    return atomic_compare_exchange_strong(&received, &(int){SIGINT}, 0);
 }
 
 int signals_take_ending(void) {
-    return __atomic_exchange_n(&received, 0, __ATOMIC_SEQ_CST);
+    return atomic_exchange(&received, 0);
 }
 
 void signals_end_if_cancelled(void) {

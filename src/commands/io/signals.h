@@ -5,13 +5,14 @@
 #pragma once
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 void signals_init(void);
 
 /* Nonzero once SIGINT, SIGTERM, SIGHUP or SIGPIPE has arrived. */
-const volatile sig_atomic_t *signals_cancel_flag(void);
+const atomic_int *signals_cancel_flag(void);
 bool signals_cancelled(void);
 
 /* Sets the flag as SIGINT would. */
