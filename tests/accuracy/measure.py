@@ -35,7 +35,8 @@ def main() -> int:
             result = accuracy.measure(jdk, WORKLOADS[name], options.stops, options.mode)
             print(f"JDK {jdk.major:2} {name:14} {result.share_whole:8.3%} of {result.stops} whole, "
                   f"{result.repeated / result.stops:6.2%} stopped again, "
-                  f"{len(result.impossible_calls)} of {result.calls_checked} calls impossible")
+                  f"{len(result.impossible_calls)} of {result.calls_checked} calls impossible, "
+                  f"{len(result.differences)} differences in {result.compared} comparisons")
             print_details(result, options.examples)
             if options.tops:
                 print("    landed in:", dict(result.tops.most_common()))

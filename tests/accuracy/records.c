@@ -95,6 +95,7 @@ static bool same_frame(const struct frame *left, const struct frame *right) {
 }
 
 void report_differences(unsigned stop, const struct dump *dump, const struct dump *held) {
+    printf("compared\t%u\n", stop);
     if (dump->thread_count != held->thread_count)
         printf("differs\t%u\t%zu threads\t%zu threads\n", stop, dump->thread_count,
                held->thread_count);

@@ -5,7 +5,8 @@
  *   top    KIND                                where a stop found the thread "worker"
  *   call   CLASS METHOD SIGNATURE BCI CLASS METHOD SIGNATURE   a caller and its callee, once each
  *   broken STOP KIND REASON FRAMES             a stack that is not whole
- *   differs STOP FRAMES FRAMES                 from what a held decoding of the same stop gave
+ *   compared STOP                              with a held decoding of the same stop
+ *   differs STOP FRAMES FRAMES                 from what that gave
  *   woken  stopped|overlooked                  a sleeper that was woken during a capture
  *   stop   STOPS PAUSE_US                      one dump, and how often it stopped the JVM
  */

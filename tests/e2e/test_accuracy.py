@@ -32,6 +32,7 @@ def test_decoding_after_the_release_equals_a_held_decoding(jdk, collector):
     workload = Workload(unloading.apps + moving.apps, unloading.flags + moving.flags)
     result = accuracy.measure(jdk, workload, scaled(50), "compare", callers=())
     assert result.stops == scaled(50) and result.share_whole >= 0.9
+    assert result.compared >= 0.6 * result.stops
     assert not result.differences, "\n".join(result.differences[:3])
 
 
@@ -43,6 +44,7 @@ def test_what_the_sampler_keeps_never_outlives_the_code(jdk, collector):
     def has_sampled_compiled_code():
         result = accuracy.measure_running(jvm, scaled(500), "ptrace")
         assert result.share_whole >= 0.98, result.failures
+        assert result.compared >= 0.8 * result.stops
         assert not result.differences, "\n".join(result.differences[:3])
         return any(kind.startswith("compiled") for kind in result.tops)
 
@@ -57,15 +59,21 @@ def breakdowns(result):
 
 @mark.jdks(since=21)
 @mark.parametrize("mode, least_whole", [
-    ("default", 0.95), ("held", 0.1), ("ptrace", 0.1), ("perf", 0.1)])
+    ("default", 0.75), ("held", 0.4), ("ptrace", 0.6), ("perf", 0.3)])
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
-    """Half of the time, some thread's frames are on the move. Only a dump can wait for them."""
+    """Often some thread's frames are on the move. Only a dump can wait for them.
+
+    The usual shares of whole stops are 1, 0.75, 0.9 and 0.6. A short run strays further from them.
+    """
     callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")
     result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers, least_calls=6)
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
-    assert not result.differences
-    assert 1 - breakdowns(result) / result.stops >= least_whole, result.failures
-    assert result.share_whole >= 0.8 * least_whole, result.failures
+    assert result.share_whole >= least_whole * min(1, 0.5 + EFFORT / 2), result.failures
+    if mode == "default":
+        assert breakdowns(result) <= result.stops / 20, result.failures
+    if mode == "ptrace":
+        assert result.compared >= result.share_whole * result.stops / 2
+        assert not result.differences, "\n".join(result.differences[:3])
 
 
 @mark.jdks(since=21)

@@ -15,8 +15,12 @@ LOCATION_KINDS = ("unknown nmethod nmethod_data interpreter stub free_code_cache
 BAD_INPUT, NO_TARGET, NOT_HOTSPOT = "3", "4", "6"
 
 
-def ask(target, *addresses, status=0, **variables):
-    result = subprocess.run([BUILD / "library-client", target, *map(hex, addresses)],
+def ask(target, *addresses, **options):
+    return run_client(target, *map(hex, addresses), **options)
+
+
+def run_client(*arguments, status=0, **variables):
+    result = subprocess.run([BUILD / "library-client", *arguments],
                             capture_output=True, encoding="utf-8", timeout=TIMEOUT,
                             env=debugger.environment(**variables))
     assert (result.returncode, result.stderr) == (status, "")
@@ -91,6 +95,17 @@ def test_live_and_core_answers_equal_the_programs(any_jdk):
         os.truncate(core.path, core.path.stat().st_size - 200_000)
         warnings = [row[1] for row in ask(core.path) if row[0] == "warning"]
         assert any("truncated" in warning for warning in warnings)
+
+
+def test_threads_may_each_use_a_target_at_once(any_jdk):
+    with cores.scratch() as directory, cores.small_jvm(any_jdk, "Parked") as first, \
+            cores.small_jvm(any_jdk, "Crowd", "20", "3") as second, \
+            cores.small_jvm(any_jdk, "Crowd", "5", "7") as third:
+        core = cores.kernel_core(third, directory / "core")
+        cores.freeze(first)
+        cores.freeze(second)
+        assert run_client("--together", str(first.pid), core.path, str(second.pid), core.path) == \
+            [row for each in (first, core, second, core) for row in rows_of_program(each)]
 
 
 @pytest.mark.parametrize("target, code, words", [

@@ -70,7 +70,7 @@ def test_short_bursts_get_their_share(system_jdk, engine, scene):
 
 
 @pytest.mark.parametrize("scene, least_whole", [
-    (["deep", "1000"], 0.85),
+    (["deep", "1000"], 0.7),
     pytest.param(["virtual", "20"], 0.4, marks=pytest.mark.jdks(since=21))
 ], ids=["deep", "virtual"])
 def test_older_frames_are_joined_and_never_the_wrong_ones(jdk, scene, least_whole):

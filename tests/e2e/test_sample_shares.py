@@ -28,17 +28,12 @@ def engine(request):
 
 def test_time_in_c_shows_above_its_java_callers(jdk, launch):
     jvm = launch(jdk, "Burn", "jni", flags=QUIET)
+    profiles.await_work(jvm, 0.2 / EFFORT)  # its warm-up
     profile = profiles.sample(jvm, *FAST, at_least=scaled(500))
-
-    def share_in_c():
-        return profile.samples_in("burn_in_c") / (
-            profile.by_thread()["burner"] - profile.samples_in("[burner]", profiles.NOT_SAMPLED))
-
-    # The first samples include the warm-up.
-    while share_in_c() <= 0.95 and profile.summary.taken < 2000:
-        profile.add(*profiles.sample_once(jvm, *FAST, seconds=1))
-    assert share_in_c() > 0.95
-    in_c = [stack for stack in profile.stacks if stack[-1] == "burn_in_c"]
+    in_c = {stack: count for stack, count in profile.stacks.items() if stack[-1] == "burn_in_c"}
+    placed = profile.by_thread()["burner"] - profile.samples_in("[burner]", profiles.NOT_SAMPLED)
+    assert placed > profile.stacks.total() / 2
+    assert sum(in_c.values()) > 0.95 * placed
     for stack in in_c:
         assert [frame for frame in stack if frame in JNI_CALLERS] == JNI_CALLERS
         assert stack[0] == "[burner]" and "[incomplete]" not in stack
@@ -48,11 +43,8 @@ def test_time_in_c_shows_above_its_java_callers(jdk, launch):
 
 def test_split_between_methods(system_jdk, launch):
     jvm = launch(system_jdk, "Burn", "methods")
+    profiles.await_work(jvm, 0.2 / EFFORT)  # its warm-up
     profile = profiles.sample(jvm, *FAST, "--thread", "burner", at_least=MANY, seconds=1)
-    # On a saturated machine a thread moves little between samples, so it takes more of them.
-    while abs(profile.share_in("testapps.Burn.seventy") - 0.7) > POINTS / 2 and \
-            profile.summary.taken < 4 * MANY:
-        profile.add(*profiles.sample_once(jvm, *FAST, "--thread", "burner", seconds=1))
     assert profile.share_in("testapps.Burn.seventy") == pytest.approx(0.7, abs=POINTS)
     assert profile.share_in("testapps.Burn.thirty") == pytest.approx(0.3, abs=POINTS)
 

@@ -121,25 +121,30 @@ def test_later_changes_and_other_origins(any_jdk, tmp_path):
     assert found == {**EXHIBITED, "exhibit.latin": "overridden", "exhibit.long": "λ" * 100_000}
 
 
-@pytest.mark.parametrize("collector", ["Serial", "Parallel", "G1", "Shenandoah", "Z"])
+@pytest.mark.parametrize("collector", [
+    "Serial", "Parallel", "G1",
+    *(pytest.param(name, marks=pytest.mark.jdks(since=17)) for name in ("Shenandoah", "Z"))])
 def test_properties_while_they_change_and_move(jdk, collector):
-    if collector in ("Shenandoah", "Z") and jdk.major < 17:
-        pytest.skip("not in every build of this JDK")
+    """It may refuse a bad moment, but never gives a wrong answer, and mostly gives one."""
     with exhibits.start(jdk, [f"-XX:+Use{collector}GC"]) as jvm:
         jvm.ask("treeify properties")
         assert jvm.ask("gc") == "collected"
         assert own(pairs(mode(jvm, "jinfo", "--sysprops"))) == TREEIFIED
         jvm.ask("churn properties")
-        for _ in range(scaled(5)):
+        sizes, refusals = [], 0
+        while len(sizes) < scaled(5) or not any(sizes):
             result = debugger.run("jinfo", "--sysprops", jvm.pid, status=None)
             found = pairs(result.stdout.split("\n", BANNER_LINES)[-1])
             churned = {key: value for key, value in found.items() if key.startswith("churn.")}
             assert all(key == f"churn.{value}" for key, value in churned.items())
             if result.returncode:
                 assert re.search("being changed|collection is moving", result.stderr)
+                refusals += 1
             else:
                 assert own(found) == TREEIFIED
                 assert set(map(int, churned.values())) == set(range(len(churned)))
+                sizes.append(len(churned))
+            assert refusals <= 5 and len(sizes) <= 50, (refusals, sizes)
         jvm.assert_unharmed()
 
 

@@ -1,9 +1,14 @@
 """Threads that sleep through a dump are not stopped, and the dump is still of one instant."""
 import json
 
-from harness import accuracy, debugger, machine, procfs, stacks
+import pytest
+
+from harness import accuracy, debugger, procfs, stacks
 from harness.effort import scaled
+from harness.jvm import Jvm
 from harness.waiting import wait_until
+
+WORKERS = scaled(600)  # enough for the work to be shared between threads
 
 
 def frames_of_workers(dump):
@@ -11,24 +16,35 @@ def frames_of_workers(dump):
             if thread["name"].startswith("worker-")}
 
 
-def test_sleepers_are_left_alone_and_show_what_a_stop_shows(jdk, launch):
-    count = scaled(600)  # enough for the work to be shared between threads
-    jvm = launch(jdk, "Crowd", str(count), "3")
+@pytest.fixture(scope="module")
+def crowd(jdk):
+    with Jvm(jdk, "Crowd", str(WORKERS), "3") as jvm:
+        yield jvm
+
+
+def dump_and_count_stops(jvm, prefix=()):
+    """The frames of each worker, and how many of them the dump made run."""
+    def switches():
+        return [procfs.context_switches(jvm.pid, tid) for tid in workers]
+
     workers = frames_of_workers(debugger.dump(jvm))
     wait_until(lambda: all(procfs.task(jvm.pid, tid).state == "S" for tid in workers), "all sleep")
-
-    def switches():
-        return {tid: procfs.context_switches(jvm.pid, tid) for tid in workers}
-
     before = switches()
-    asleep = debugger.dump(jvm)
-    between = switches()
-    stopped = json.loads(debugger.run("stack", jvm.pid, "--format", "json",
-                                      prefix=debugger.STOPPING_EVERY_THREAD).stdout)
-    assert len(workers) == count and frames_of_workers(asleep) == frames_of_workers(stopped)
-    assert all(after > between[tid] for tid, after in switches().items())
-    # The guest's C library waits in a function whose return address is only in a register.
-    assert between == before or machine.IS_AARCH64
+    dump = json.loads(debugger.run("stack", jvm.pid, "--format", "json", prefix=prefix).stdout)
+    return frames_of_workers(dump), sum(now > then for now, then in zip(switches(), before))
+
+
+def test_sleepers_show_what_a_stop_shows(crowd):
+    frames, stops = dump_and_count_stops(crowd, debugger.STOPPING_EVERY_THREAD)
+    assert len(frames) == stops == WORKERS
+    assert dump_and_count_stops(crowd)[0] == frames
+
+
+# On AArch64, a C library may wait in a function whose return address is only in a register.
+@pytest.mark.x86_64
+def test_sleepers_are_left_alone(crowd):
+    frames, stops = dump_and_count_stops(crowd)
+    assert (len(frames), stops) == (WORKERS, 0)
 
 
 def test_a_baton_between_sleepers_is_always_seen_once(any_jdk, launch):
@@ -49,7 +65,8 @@ def test_a_baton_between_sleepers_is_always_seen_once(any_jdk, launch):
     assert not result.failures and result.repeated <= result.stops // 10
 
 
+@pytest.mark.x86_64
 def test_a_sleeper_that_wakes_during_the_capture_is_stopped(any_jdk, launch):
     jvm = launch(any_jdk, "Crowd", "5", "3")
     fates = [line for line in accuracy.take_stops(jvm, 10, "waking") if line.startswith("woken")]
-    assert set(fates) == (set() if machine.IS_AARCH64 else {"woken\tstopped"})
+    assert set(fates) == {"woken\tstopped"}

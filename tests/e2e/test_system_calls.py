@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pytest import mark
 
-from harness import debugger, machine, moments, procfs, profiles, stacks
+from harness import debugger, moments, procfs, profiles, stacks
 from harness.conversation import conversation
 from harness.debugger import WITHOUT_PERF_EVENTS
 from harness.effort import scaled
@@ -252,7 +252,7 @@ def test_a_thread_that_keeps_attaching_is_not_harmed_and_is_held(calls):
 
 
 @mark.jdks(since=16, until=17)
-@mark.skipif(machine.IS_AARCH64, reason="its JVMs have no critical natives")
+@mark.x86_64
 def test_a_call_that_was_hit_is_named(jdk, launch):
     """A critical native makes its call in the Java state, where none is expected."""
     jvm = launch(jdk, "Calls", flags=["-XX:+CriticalJNINatives", "-Xbatch"])

@@ -1,8 +1,11 @@
 """Thread ids wrap around on a busy machine, and then any thread of a JVM may have its lowest."""
 import re
+import shlex
 import subprocess
 
-from harness import debugger, machine, stacks
+import pytest
+
+from harness import debugger, stacks
 from harness.jvm import Jvm
 from harness.paths import APPS
 from harness.waiting import wait_until
@@ -43,6 +46,7 @@ def test_a_collector_with_the_lowest_id_may_finish(namespace, system_jdk):
     assert sum("deadlock_search_incomplete" in each for each in dumps) <= 4
 
 
+@pytest.mark.x86_64  # AArch64 may have to stop every thread
 def test_a_sleeper_with_the_lowest_id_is_left_alone(namespace, system_jdk):
     wrapped = Wrapped(namespace, system_jdk, "worker-2", "Crowd", "5", "3")
 
@@ -51,5 +55,11 @@ def test_a_sleeper_with_the_lowest_id_is_left_alone(namespace, system_jdk):
         return "(sleeping)" in status and re.findall(r"ctxt_switches:.*", status)
 
     before = wait_until(switches_if_asleep, "it sleeps")
-    wrapped.dumps()
-    assert switches_if_asleep() == before or machine.IS_AARCH64  # which may stop every thread
+    sleeper = stacks.thread_named(wrapped.dumps()[0], "worker-2")
+    assert switches_if_asleep() == before
+    stacks.assert_complete(sleeper)
+    assert stacks.names(sleeper["frames"]).count("testapps.Parked.recurse") == 3
+    # The count does notice a stop.
+    wrapped.shell(shlex.join([*debugger.STOPPING_EVERY_THREAD,
+                              *debugger.command_line("stack", wrapped.pid)]))
+    assert wait_until(switches_if_asleep, "it sleeps again") != before

@@ -50,6 +50,7 @@ class Result:
     broken_stops: set[int] = field(default_factory=set)
     tops: "collections.Counter[str]" = field(default_factory=collections.Counter)
     failures: dict[str, list[str]] = field(default_factory=dict)  # examples, by the top pc's kind
+    compared: int = 0  # stops that were also decoded while held
     differences: list[str] = field(default_factory=list)
     calls_checked: int = 0
     impossible_calls: list[str] = field(default_factory=list)
@@ -76,6 +77,8 @@ def _read(lines: list[str]) -> tuple[Result, dict[Call, str]]:
         elif record == "broken":
             result.broken_stops.add(result.stops)
             result.failures.setdefault(fields[1], []).append(_example(*fields[2:]))
+        elif record == "compared":
+            result.compared += 1
         elif record == "differs":
             result.differences.append(_example(*fields))
         else:

@@ -29,7 +29,8 @@ def environment(**extra: str) -> dict[str, str]:
     # No test may depend on a debuginfod server that the user has configured.
     inherited = {key: value for key, value in os.environ.items() if key != "DEBUGINFOD_URLS"}
     return {**inherited, "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
-            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1", **extra}
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1", **extra}
 
 
 def command_line(*args: object) -> list[str]:

@@ -2,8 +2,12 @@
  * Usage: library-client PID|self|CORE [ADDRESS]...
  * Prints all that libjhsdb says, as fields between tabs, and fails if it left a trace in this
  * process. With SYSROOT in the environment, a core's files are taken from there.
+ *
+ * Usage: library-client --together PID|CORE...
+ * Dumps each target on a thread of its own, all at once, and then prints the dumps in order.
  */
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
@@ -16,6 +20,7 @@
 #include "jhsdb/jhsdb.h"
 
 #define MOST_ADDRESSES 100
+#define MOST_TARGETS 8
 
 static void require(bool holds, const char *claim) {
     if (holds)
@@ -148,8 +153,10 @@ static volatile sig_atomic_t collected_a_stop;
 
 static void reap_children(int number) {
     (void)number;
+    int saved = errno;
     if (waitpid(-1, NULL, WNOHANG) > 0)
         collected_a_stop = 1;
+    errno = saved;
 }
 
 /* As in a program that reaps its children in a handler. It also lets libunwind open its pipe. */
@@ -161,7 +168,32 @@ static void capture_while_reaping(const char *name) {
     (void)signal(SIGCHLD, SIG_DFL);
 }
 
+static void *dump_repeatedly(void *name) {
+    for (int i = 0; i < 3; i++)
+        make_each_call(name);
+    jhsdb_target *target = open_target(name, NULL);
+    jhsdb_dump *dump = target ? jhsdb_capture(target, NULL) : NULL;
+    jhsdb_close(target);
+    return dump;
+}
+
+static int dump_together(char **names, int count) {
+    pthread_t threads[MOST_TARGETS];
+    REQUIRE(count <= MOST_TARGETS);
+    for (int i = 0; i < count; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, dump_repeatedly, names[i]) == 0);
+    for (int i = 0; i < count; i++) {
+        void *dump = NULL;
+        REQUIRE(pthread_join(threads[i], &dump) == 0 && dump);
+        print_dump(dump);
+        jhsdb_dump_free(dump);
+    }
+    return 0;
+}
+
 int main(int argc, char **argv) {
+    if (argc >= 2 && strcmp(argv[1], "--together") == 0)
+        return dump_together(argv + 2, argc - 2);
     uint64_t addresses[MOST_ADDRESSES];
     REQUIRE(argc >= 2 && argc - 2 <= MOST_ADDRESSES);
     for (int i = 2; i < argc; i++)
