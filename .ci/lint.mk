@@ -18,7 +18,7 @@ lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/render/html/*.js
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 src/render/html/*.js
 	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo packaging/build-deb \
-		packaging/jhsdb-c.bash $(IN_EMPTY_ROOT) $(addprefix tests/guest/,boot build-image build-kernels init run)
+		packaging/jhsdb-c.bash $(IN_EMPTY_ROOT) $(addprefix tests/guest/,boot build-image build-kernel init run)
 	@echo clang-tidy
 	@printf '%s\n' $(PROJECT_C_FILES) | $(TIDY) $(PROJECT_CPPFLAGS)
 	@printf '%s\n' $(APP_C_FILES) | $(TIDY) $(APP_CPPFLAGS)

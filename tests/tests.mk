@@ -14,14 +14,28 @@ JHSDB_PEERS := 17 25-debian
 # Unpacked, because installing it would bring a desktop's JDK for the sake of one library.
 VISUALVM := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/visualvm
 E2E_TESTS ?= tests/e2e
+# `make check` leaves out these, which mostly wait for samples or repeat something many times.
+SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample_engines \
+	sample_no_harm sample_shares sample_text
+# These reach every thread that we start: the tracer's, those that share a capture or a scan of the
+# heap, findpc's, the sampler's, and those of a program that uses the library.
+THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger sample_command \
+	sleepers system_calls virtual_crowd
+ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
+	test-peers test-differential test-static test-packaging fuzz test-aarch64
+e2e_files = $(patsubst %,tests/e2e/test_%.py,$1)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
-	-fno-sanitize-recover=all
+SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 HARNESS = JHSDB_BUILD=$(BUILD) JHSDB_APPS=$(APPS) PYTHONPATH=tests $(PYTHON)
 
-.PHONY: test test-matrix test-releases test-sanitizers test-peers test-differential \
-	test-packaging test-static test-programs test-unit test-e2e unit-tests
+.PHONY: check test test-all test-builds test-matrix $(MATRIX:%=test-jdk-%) test-releases \
+	test-sanitizers test-races test-peers test-differential test-packaging test-static \
+	test-programs test-unit test-e2e unit-tests
+
+check:
+	@JHSDB_EFFORT=0.3 $(MAKE) --no-print-directory test \
+		E2E_TESTS="tests/e2e $(addprefix --ignore=,$(call e2e_files,$(SLOW_TESTS)))"
 
 test:
 	@.ci/install-packages build apps test
@@ -29,16 +43,35 @@ test:
 	@$(MAKE) $(SUBMAKE_FLAGS) test-unit
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e
 
+test-all:
+	@.ci/install-packages build apps lint
+	@set -e; for goal in $(ALL_GOALS); do $(MAKE) --no-print-directory $$goal; done
+
+# Each compiler, and each level of optimisation, warns of different things.
+test-builds:
+	@.ci/install-packages build clang
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/unoptimised CFLAGS=-O0
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/clang CC=clang
+
 test-matrix:
-	@$(MAKE) --no-print-directory test JDKS="$(filter-out $(MATRIX_SKIP),$(MATRIX))"
+	@$(MAKE) --no-print-directory test JDKS="$(MATRIX)"
+
+# Only the tests that run on each JDK in turn.
+$(MATRIX:%=test-jdk-%): test-jdk-%:
+	@$(MAKE) --no-print-directory test JDKS=$* E2E_TESTS="tests/e2e -k jdk-$*"
 
 test-releases:
 	@$(MAKE) --no-print-directory test JDKS="$(OTHER_RELEASES)" \
-		E2E_TESTS="$(RELEASE_TESTS:%=tests/e2e/test_%.py) -k 'not Xcomp'"
+		E2E_TESTS="$(call e2e_files,$(RELEASE_TESTS)) -k 'not Xcomp'"
 
 test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
-		CFLAGS="$(SANITIZER_CFLAGS)"
+		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=address,undefined"
+
+test-races:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/races APPS=$(APPS) \
+		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=thread" \
+		E2E_TESTS="$(call e2e_files,$(THREADED_TESTS))"
 
 test-peers:
 	@.ci/install-packages build apps test peers unpack
@@ -58,12 +91,13 @@ test-packaging:
 test-static:
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent static
 	@JHSDB_PROGRAM=$(IN_EMPTY_ROOT) $(MAKE) --no-print-directory test \
-		E2E_TESTS="$(STATIC_TESTS:%=tests/e2e/test_%.py) -k 'not core'"
+		E2E_TESTS="$(call e2e_files,$(STATIC_TESTS)) -k 'not core'"
 
 unit-tests: $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
+	@$(HARNESS) -m pytest tests/unit
 
 test-programs: all testapps $(addprefix $(BUILD)/,stops census library-client)
 

@@ -2,7 +2,6 @@
 import collections
 import contextlib
 import os
-import zlib
 
 import pytest
 
@@ -12,63 +11,34 @@ from harness import cores, exhibits, jdks, machine  # noqa: E402
 from harness.jvm import Jvm  # noqa: E402
 from harness.pid_namespace import own_namespace  # noqa: E402
 
-NEVER_DEALT_WHOLE = ("aarch64_guest", "aarch64_signing", "busy", "compiled_frames",
-                     "findpc_code", "parked", "system_calls", "virtual_threads")
+PART, PARTS = map(int, os.environ.get("JHSDB_PART", "1/1").split("/"))
 
 
-def major_of(item):
-    return jdks.find_jdk(item.callspec.params["jdk"]).major
-
-
-def suits(item, major):
+def applies(item):
+    if "system_jdk" in item.fixturenames and "system" not in jdks.selected_names():
+        return False
+    if item.get_closest_marker("x86_64" if machine.IS_AARCH64 else "aarch64"):
+        return False
     marker = item.get_closest_marker("jdks")
-    limits = marker.kwargs if marker else {}
-    return limits.get("since", major) <= major <= limits.get("until", major)
+    if not marker:
+        return True
+    name = item.callspec.params["jdk"]
+    if "named" in marker.kwargs:
+        return name == marker.kwargs["named"]
+    major = jdks.find_jdk(name).major
+    return marker.kwargs.get("since", major) <= major <= marker.kwargs.get("until", major)
 
 
-def deal_variants(items):
-    """Each variant of a test is run by one of several JDKs, and so may be the tests of a file."""
-    def is_in_dealt_file(item):
-        return (os.environ.get("JHSDB_DEAL_FILES") and
-                item.path.stem.removeprefix("test_") not in NEVER_DEALT_WHOLE)
-
-    def variant(item):
-        spec, marker = getattr(item, "callspec", None), item.get_closest_marker("jdks")
-        if not spec or "jdk" not in spec.params or (marker and "named" in marker.kwargs):
-            return None
-        of_file = zlib.crc32(item.path.name.encode()) if is_in_dealt_file(item) else None
-        return next((index for name, index in spec.indices.items() if name != "jdk"), of_file)
-
-    def is_dealt(item):
-        takers = [major for major in majors if suits(item, major)]
-        return takers[variant(item) % len(takers)] == major_of(item)
-
-    majors = [int(word) for word in os.environ.get("JHSDB_DEAL_TO", "").split()]
-    tests = collections.defaultdict(list)
-    for item in items:
-        if variant(item) is not None and major_of(item) in majors:
-            tests[item.function].append(item)
-    left = set()
-    for variants in tests.values():
-        at_least = [] if is_in_dealt_file(variants[0]) else variants[:1]
-        left |= set(variants) - set(list(filter(is_dealt, variants)) or at_least)
-    return [item for item in items if item not in left]
-
-
+@pytest.hookimpl(trylast=True)  # after -k has made its choice
 def pytest_collection_modifyitems(items):
-    def applies(item):
-        if "system_jdk" in item.fixturenames and "system" not in jdks.selected_names():
-            return False
-        if item.get_closest_marker("aarch64") and not machine.IS_AARCH64:
-            return False
-        marker = item.get_closest_marker("jdks")
-        if not marker:
-            return True
-        if "named" in marker.kwargs:
-            return item.callspec.params["jdk"] == marker.kwargs["named"]
-        return suits(item, major_of(item))
+    tests_in = collections.Counter(item.path for item in items if applies(item))
+    files = [path for path, _ in tests_in.most_common()][PART - 1::PARTS]
+    items[:] = [item for item in items if item.path in files and applies(item)]
 
-    items[:] = deal_variants(list(filter(applies, items)))
+
+def pytest_sessionfinish(session, exitstatus):
+    if PART > 1 and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.OK  # there were too few files to go round
 
 
 @pytest.fixture(scope="session", params=jdks.selected_names(), ids="jdk-{}".format)

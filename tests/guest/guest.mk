@@ -1,11 +1,10 @@
 # AArch64: a cross build, and the tests in emulated machines. docs/aarch64.md describes them.
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
-GUEST_DEAL_TO ?= 17 21 25
-# The guest has no zsh, groff or strace, and its own kernel lets no one choose the next id.
+# The guest has no zsh, groff or strace, and its 64 KiB kernel lets no one choose the next id.
 LEFT_OUT := completion help virtual_crowd wrapped_ids
-# GUEST_BRIEF=1 is for CI's half hour. It runs only the files of stacks on each JDK, and leaves out
-# those whose subject is the same on every architecture, and the tests that are slowest to emulate.
+# GUEST_BRIEF=1 is for CI. It leaves out the files whose subject is the same on every architecture,
+# and the tests that are slowest to emulate.
 ifdef GUEST_BRIEF
 LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped classes clhsdb cli \
 	collectors container_files containers core_corrupt core_files core_refused deadlocks \
@@ -22,58 +21,62 @@ SYSROOT := '$(GUEST)/root'
 CROSS_CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/aarch64-linux-gnu \
 	-isystem $(SYSROOT)/usr/include/aarch64-linux-gnu -isystem $(SYSROOT)/usr/include
 
-# The longest comes first. A machine is named for its page size in KiB and its processor's features.
-GUEST_RUNS := $(addprefix guest-,17 25 21 8 4k 16k sve static)
-files_of = $(patsubst %,tests/e2e/test_%.py,aarch64_guest $1)
-guest-17 guest-21 guest-25: DEAL_TO := $(GUEST_DEAL_TO)
-guest-17: MACHINE := 64-signs
-guest-17: JDKS := system
-guest-25: MACHINE := 64-signs
+ALL_GUESTS := 17 21 25 8 any 4k 64k sve static cross
+GUESTS ?= $(ALL_GUESTS)
+GUEST_RUNS := $(addprefix guest-,$(filter-out cross,$(ALL_GUESTS)))
+
+# A machine is named for its page size in KiB and its processor's features.
+MACHINE_8 := 16
+MACHINE_21 := 16
+MACHINE_4k := 4-signs
+MACHINE_64k := 64
+MACHINE_sve := 16-signs-sve
+machine_of = $(or $(MACHINE_$1),16-signs)
+PAGE_SIZES = $(sort $(foreach each,$(GUESTS),$(firstword $(subst -, ,$(call machine_of,$(each))))))
+
+files_of = $(call e2e_files,aarch64_guest $1)
+$(GUEST_RUNS): JDKS := system
+guest-17: SELECTION := -k jdk-system
+guest-any: SELECTION := -k 'not jdk-system or guest'
 guest-25: JDKS := 25
 guest-25: JAVA_FLAGS := -XX:UseBranchProtection=pac-ret
 guest-25: SELECTION := -k jdk-25
-guest-21: MACHINE := 64
 guest-21: JDKS := 21
 guest-21: SELECTION := -k 'jdk-21 or signing'
-guest-8: MACHINE := 64
 guest-8: JDKS := 8
 guest-8: E2E_TESTS := $(call files_of,parked compiled_frames busy core_matches_live)
-guest-8: SELECTION := -k 'not gcore$(if $(GUEST_BRIEF), and (default or not busy))'
-guest-4k: MACHINE := 4-signs
-guest-16k: MACHINE := 16
-guest-4k guest-16k: JDKS := system
-guest-4k guest-16k: E2E_TESTS := $(call files_of,core_matches_live core_truncated)
-guest-4k guest-16k: SELECTION := -k 'not gcore'
-guest-sve: MACHINE := 64-signs-sve
+guest-4k guest-64k: E2E_TESTS := $(call files_of,core_matches_live core_truncated)
+guest-8 guest-4k guest-64k: SELECTION := -k 'not gcore'
 guest-sve: JDKS := 25
 guest-sve: E2E_TESTS := $(call files_of,aarch64_vectors busy)
 guest-sve: SELECTION := -k 'guest or vectors or default'
-guest-static: MACHINE := 64-signs
-guest-static: JDKS := system
 guest-static: PROGRAM := JHSDB_PROGRAM=$(IN_EMPTY_ROOT)
 guest-static: E2E_TESTS := $(call files_of,$(if $(GUEST_BRIEF),parked,$(STATIC_TESTS)))
 guest-static: SELECTION := -k '$(if $(GUEST_BRIEF),guest or default,not core)'
 
 IN_GUEST = JHSDB_GUEST='$(GUEST)' tests/guest/run --share $(BUILD)
+GUEST_HALVES := $(GUEST_RUNS:=.1) $(GUEST_RUNS:=.2)
 
-.PHONY: aarch64 test-aarch64 $(GUEST_RUNS) guest-cross
+.PHONY: aarch64 test-aarch64 $(GUEST_RUNS) $(GUEST_HALVES) guest-cross
 
 aarch64:
 	@.ci/install-packages build apps unpack guest
-	@tests/guest/build-image '$(GUEST)'
+	@tests/guest/build-image '$(GUEST)' $(PAGE_SIZES)
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent BUILD=$(CROSS_BUILD) CC="$(CROSS_CC)" test-programs \
 		unit-tests $(CROSS_BUILD)/jhsdb-c-static
 
 test-aarch64: aarch64
 	@.ci/install-packages test
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all testapps
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(GUEST_RUNS) guest-cross
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(GUESTS:%=guest-%)
 
 # Two machines of one processor do more than one of two, whose processors wait for each other.
-$(GUEST_RUNS):
+$(GUEST_RUNS): %: %.1 %.2
+$(GUEST_HALVES): MACHINE = $(call machine_of,$(basename $*))
+$(GUEST_HALVES): guest-%:
 	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
-		JHSDB_DEAL_TO='$(DEAL_TO)' JHSDB_DEAL_FILES=$(GUEST_BRIEF) JHSDB_TIMEOUT=300 $(PROGRAM) \
+		JHSDB_PART=$(subst .,,$(suffix $*))/2 JHSDB_TIMEOUT=300 $(PROGRAM) \
 		PYTHONPATH=tests python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) \
 		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(TOO_SLOW:%=--deselect e2e/test_%) \
 		$(SELECTION) $(PYTEST_FLAGS)

@@ -1,0 +1,68 @@
+"""Chooses the jobs that CI runs after its fixed steps, so that all of them run over time.
+
+Usage: deal.py --commit HASH   prints the names of that commit's jobs
+       deal.py JOB             prints that job's arguments for make, one to a line
+"""
+import hashlib
+import shlex
+import sys
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    seconds: int  # on two idle cores of a new machine, with all that it must first install
+    make: str
+
+
+LESS = "JHSDB_EFFORT=0.3"
+GUESTS = "test-aarch64 GUEST_BRIEF=1 GUESTS="
+
+# Each commit gets one of these, and runs every collector and compiler on it.
+JDKS = {f"jdk-{major}": Job(90, f"test-jdk-{major} {LESS}") for major in (8, 11, 21, 25, 26, 27)}
+
+# It also gets as many of these as fit in the budget.
+BUDGET_SECONDS = 300
+OTHERS = {
+    "releases": Job(110, "test-releases"),
+    "sanitizers": Job(200, f"test-sanitizers {LESS}"),
+    "races": Job(80, "test-races"),
+    "peers": Job(150, "test-peers"),
+    "differential": Job(110, "test-differential"),
+    "static": Job(30, f"test-static {LESS}"),
+    "packaging": Job(90, "test-packaging"),
+    "fuzz": Job(70, "fuzz"),
+    "aarch64-17": Job(280, GUESTS + "17"),
+    "aarch64-21": Job(280, GUESTS + "21"),
+    "aarch64-25": Job(280, GUESTS + "25"),
+    "aarch64-any": Job(280, GUESTS + "'any static'"),
+    "aarch64-small": Job(280, GUESTS + "'8 4k sve cross'"),
+    "aarch64-64k": Job(300, GUESTS + "64k"),
+}
+JOBS = JDKS | OTHERS
+
+
+def shuffled(jobs: dict[str, Job], commit: str) -> list[str]:
+    return sorted(jobs, key=lambda name: hashlib.sha256(f"{commit} {name}".encode()).digest())
+
+
+def deal(commit: str) -> list[str]:
+    hand, seconds_left = shuffled(JDKS, commit)[:1], BUDGET_SECONDS
+    for name in shuffled(OTHERS, commit):
+        if OTHERS[name].seconds <= seconds_left:
+            seconds_left -= OTHERS[name].seconds
+            hand.append(name)
+    return hand
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["--commit", commit] if commit:
+            print(*deal(commit))
+        case [name] if name in JOBS:
+            print(*shlex.split(JOBS[name].make), sep="\n")
+        case _:
+            sys.exit(f"{__doc__}The jobs are: {' '.join(JOBS)}")
+
+
+if __name__ == "__main__":
+    main()
