@@ -159,6 +159,7 @@ def test_every_command_at_the_prompt_has_help_and_docs():
 def test_a_commands_help_has_its_options(any_parked, command):
     script = "".join(" ".join([command, *probe(option)]) + "\n" for option in candidates())
     errors = run("attach", any_parked.pid, stdin=script, status=1).stderr.splitlines()
+    errors = [line for line in errors if not line.startswith("jhsdb-c: debug:")]  # --debug's own
     help_text = run("clhsdb", "-c", f"help {command}").stdout
     assert {**explained(help_text), "--debug": False} == taken(errors)
 
