@@ -18,7 +18,7 @@ const struct command *find_command(enum front_end where, const char *line) {
     for (const struct command *command; (command = next_command(where, &position));)
         if (where == AS_MODE
                 ? is_word(command->name, line)
-                : strlen(command->name) == length && strncasecmp(command->name, name, length) == 0)
+                : strncasecmp(command->name, name, length) == 0 && !command->name[length])
             return command;
     return NULL;
 }

@@ -127,7 +127,8 @@ static void add_format_option(const struct command *command, struct option_list 
 }
 
 void list_options(const struct command *command, enum front_end where, struct option_list *list) {
-    *list = (struct option_list){0};
+    list->count = 0;
+    list->formats[0] = '\0';
     for (const struct command_option *option = command->options; option && option->take; option++)
         if (!option->only || option->only == where)
             add_option(list, *option);
