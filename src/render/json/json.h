@@ -20,6 +20,7 @@
  * Each wraps the next statement, which must not be left by break or return. A record is the object
  * of one line: it declares `json`, and begins with the schema.
  */
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names that are declared
 #define JSON_RECORD(json, out)                                                                     \
     for (yajl_gen json = json_open_record(out); json; json = json_close_record(json, out))
 #define JSON_OBJECT(json, key) JSON_SCOPE(object, json, key, JSON_NAME(__COUNTER__))
@@ -30,6 +31,7 @@
 #define JSON_SCOPE(what, json, key, is_open)                                                       \
     for (bool is_open = (json_open_##what(json, key), true); is_open;                              \
          json_close_##what(json), is_open = false)
+// NOLINTEND(bugprone-macro-parentheses)
 
 yajl_gen json_open_record(struct writer *out);
 yajl_gen json_close_record(yajl_gen json, struct writer *out); /* always NULL */
