@@ -1,4 +1,5 @@
 #include "commands/framework/command.h"
+#include "render/json/vm_json.h"
 #include "render/text/process_table.h"
 
 static bool list_jvms(struct invocation *call, void *list) {

@@ -5,6 +5,7 @@
 #include "hotspot/perf_counters.h"
 #include "render/json/value_json.h"
 #include "render/text/value_text.h"
+#include "target/process/process_list.h"
 
 static void put_type(yajl_gen json, const struct vm_type_entry *type) {
     json_string(json, "kind", "type");
@@ -144,4 +145,20 @@ void render_counters_json(struct writer *out, const void *result) {
                         counter->units < COUNT_OF(UNITS) ? UNITS[counter->units] : NULL);
             json_flag(json, "supported", counter->is_supported);
         }
+}
+
+void render_processes_json(struct writer *out, const void *result) {
+    const struct process_list *list = result;
+    for (size_t i = 0; i < list->jvms.count; i++) {
+        const struct jvm_process *jvm = &list->jvms.items[i];
+        JSON_RECORD (json, out) {
+            json_number(json, "pid", jvm->pid);
+            json_positive(json, "ns_pid", jvm->namespace_pid);
+            json_number(json, "uid", jvm->uid);
+            json_string(json, "user", jvm->user);
+            json_string(json, "main", jvm->main);
+            json_string(json, "libjvm", jvm->libjvm);
+            json_flag(json, "libjvm_deleted", jvm->libjvm_deleted);
+        }
+    }
 }

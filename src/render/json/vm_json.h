@@ -1,4 +1,4 @@
-/* What the VM says of itself: its types, flags, properties and counters. */
+/* Which JVMs there are, and what one says of itself: its types, flags, properties and counters. */
 #pragma once
 
 #include "base/writer.h"
@@ -8,3 +8,4 @@ void render_flags_json(struct writer *out, const void *result);      /* struct f
 void render_properties_json(struct writer *out, const void *result); /* struct properties */
 void render_settings_json(struct writer *out, const void *result);   /* struct vm_settings */
 void render_counters_json(struct writer *out, const void *result);   /* struct perf_counters */
+void render_processes_json(struct writer *out, const void *result);  /* struct process_list */

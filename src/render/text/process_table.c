@@ -1,7 +1,5 @@
 #include "render/text/process_table.h"
 
-#include "render/json/json.h"
-
 void render_processes_text(struct writer *out, const void *result) {
     const struct process_list *list = result;
     int user_width = (int)strlen("USER");
@@ -17,21 +15,5 @@ void render_processes_text(struct writer *out, const void *result) {
         else
             write_format(out, "%-7s ", "-");
         write_line(out, "%s%s", jvm->main, jvm->libjvm_deleted ? " (libjvm deleted)" : "");
-    }
-}
-
-void render_processes_json(struct writer *out, const void *result) {
-    const struct process_list *list = result;
-    for (size_t i = 0; i < list->jvms.count; i++) {
-        const struct jvm_process *jvm = &list->jvms.items[i];
-        JSON_RECORD (json, out) {
-            json_number(json, "pid", jvm->pid);
-            json_positive(json, "ns_pid", jvm->namespace_pid);
-            json_number(json, "uid", jvm->uid);
-            json_string(json, "user", jvm->user);
-            json_string(json, "main", jvm->main);
-            json_string(json, "libjvm", jvm->libjvm);
-            json_flag(json, "libjvm_deleted", jvm->libjvm_deleted);
-        }
     }
 }

@@ -5,4 +5,3 @@
 #include "target/process/process_list.h"
 
 void render_processes_text(struct writer *out, const void *result);
-void render_processes_json(struct writer *out, const void *result);
