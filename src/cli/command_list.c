@@ -1,5 +1,7 @@
 #include "cli/command_list.h"
 
+#include <ctype.h>
+
 #include "commands/framework/suggestion.h"
 
 #define ADDRESS_OF(name) &(name),
@@ -15,11 +17,14 @@ const struct command *next_command(enum front_end where, size_t *position) {
 const struct command *find_command(enum front_end where, const char *line) {
     const char *name = line + strspn(line, BLANKS);
     size_t length = strcspn(name, BLANKS), position = 0;
-    for (const struct command *command; (command = next_command(where, &position));)
+    for (const struct command *command; (command = next_command(where, &position));) {
+        if (*command->name != tolower((unsigned char)*name)) /* a script may have many lines */
+            continue;
         if (where == AS_MODE
                 ? is_word(command->name, line)
-                : strncasecmp(command->name, name, length) == 0 && !command->name[length])
+                : strlen(command->name) == length && strncasecmp(command->name, name, length) == 0)
             return command;
+    }
     return NULL;
 }
 
