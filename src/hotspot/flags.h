@@ -14,7 +14,7 @@ struct flag_value {
 };
 
 struct flag_values {
-    struct flag_value *items; /* in the JVM's arena, sorted by name */
+    struct flag_value *items; /* in the view's arena, sorted by name */
     size_t count;
 };
 
@@ -23,7 +23,7 @@ bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
                 struct error *error);
 
 struct vm_arguments {
-    const char **items; /* in the JVM's arena; NULL for one that cannot be read */
+    const char **items; /* in the view's arena; NULL for one that cannot be read */
     size_t count;
     size_t from_file; /* the first so many, which -XX:Flags gave */
 };

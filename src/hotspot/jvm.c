@@ -1,6 +1,6 @@
 #include "hotspot/jvm.h"
 
-/* The VM keeps a copy of its archive's header, by which a core can tell the right file. */
+/* The VM keeps its CDS archive's header (filemap.hpp), by which a core can tell the right file. */
 static void identify_archive(struct jvm *jvm, struct memory *memory) {
     uint64_t archive = vm_field_or_zero(memory, 0, jvm->layout.field.archive);
     uint8_t head[ARCHIVE_HEAD_SIZE];

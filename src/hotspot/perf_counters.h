@@ -15,7 +15,7 @@ struct perf_counter {
 
 struct perf_counters {
     enum { COUNTERS_READY, COUNTERS_OFF, COUNTERS_NOT_YET } state;
-    ARRAY_OF(struct perf_counter) list; /* free its items; their strings are in the JVM's arena */
+    ARRAY_OF(struct perf_counter) list; /* free its items; their strings are in the arena */
     uint64_t overflow;                  /* the bytes of those that the VM had no room for */
 };
 

@@ -1,7 +1,7 @@
 /* The states of threads and of compiled methods. 0 is unknown, and its name is NULL. */
 #pragma once
 
-/* HotSpot's JavaThreadState. From VM_NEW on, the values are its own. */
+/* JavaThreadState in globalDefinitions.hpp. From VM_NEW on, the values are HotSpot's. */
 enum vm_state {
     VM_STATE_UNKNOWN,
     VM_UNINITIALIZED,
@@ -17,7 +17,7 @@ enum vm_state {
     VM_BLOCKED_TRANS,
 };
 
-/* HotSpot's ThreadState, which OSThread keeps as a hint, plus one. */
+/* ThreadState in osThreadBase.hpp, plus one. HotSpot keeps it only as a hint. */
 enum os_state {
     OS_STATE_UNKNOWN,
     OS_ALLOCATED,

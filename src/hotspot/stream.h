@@ -1,4 +1,4 @@
-/* HotSpot's compressed streams of numbers (UNSIGNED5), read from target memory within bounds. */
+/* HotSpot's compressed streams of numbers (unsigned5.hpp), read from the target within bounds. */
 #pragma once
 
 #include "base/reader.h"

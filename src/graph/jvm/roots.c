@@ -12,7 +12,7 @@ void offer_root(struct root_search *search, struct graph_root root) {
         search->is_ended = !search->visit(search->context, &root);
 }
 
-/* A chain that is reused keeps its old blocks after the first that is not full. */
+/* A reused chain has stale blocks after the first that is not full (JNIHandleBlock::oops_do). */
 void offer_handle_blocks(struct root_search *search, uint64_t block, struct graph_root like,
                          word_offer *offer) {
     struct view *view = search->view;
@@ -25,7 +25,7 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct grap
             search->missing = "some JNI references";
             return;
         }
-        /* A free one may link to the next. */
+        /* A free handle may hold a tagged link to the next (jniHandles.cpp). */
         for (size_t i = 0; i < used; i++)
             if (words[i] && words[i] != deleted && words[i] % WORD == 0)
                 offer(search, like, words[i]);
@@ -54,7 +54,7 @@ static void offer_classes(struct root_search *search) {
     }
 }
 
-/* Later releases keep these in a storage. */
+/* Older releases keep roots in static fields (JDK 8's universe.hpp); later ones use OopStorages. */
 static void offer_static_fields(struct root_search *search) {
     const struct vmstructs *tables = &search->view->layout->tables;
     for (size_t i = 0; i < tables->fields.count; i++) {

@@ -1,6 +1,6 @@
 /*
- * The roots that the VM keeps in OopStorages. It exports only two of them, so they are found by
- * their shape: libjvm's variables point to each, and each of its blocks points back to it.
+ * The roots in the VM's OopStorages (oopStorageSet.hpp). vmStructs exports only two, so they are
+ * found by their shape: libjvm's variables point to each, and each of its blocks points back to it.
  */
 #include "graph/jvm/root_search.h"
 #include "hotspot/layout/root_layout.h"

@@ -4,7 +4,7 @@
 #include "hotspot/objects/objects.h"
 #include "unwind/walker.h"
 
-/* ZGC updates a stack only before it runs, so a word may be of this page or of an earlier one. */
+/* ZGC updates a stack lazily (zStackWatermark.cpp), so a word may predate a relocation. */
 static void offer_word(struct root_search *search, struct graph_root root,
                        struct frame_reference word) {
     struct view *view = search->view;

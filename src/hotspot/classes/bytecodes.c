@@ -95,7 +95,7 @@ static bool suits(enum operand_form form, enum pool_tag tag) {
     }
 }
 
-/* A rewritten operand is in the machine's byte order, and indexes one of the VM's own tables. */
+/* A rewritten operand is in native byte order, and indexes a table of the VM's (rewriter.cpp). */
 static void take_pool_index(struct decoder *decoder, struct java_instruction *instruction) {
     enum operand_form form = instruction->form;
     unsigned size = instruction->opcode == OP_LDC ? 1 : 2;

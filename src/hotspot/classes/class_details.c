@@ -70,7 +70,10 @@ bool class_details_read(struct metadata_reader *reader, uint64_t klass,
     return !reader->failed;
 }
 
-/* The VM notes their order only for an agent or for CDS. Otherwise it is roughly that in memory. */
+/*
+ * The VM notes the methods' order only for an agent or for CDS (sort_methods in
+ * classFileParser.cpp). Otherwise their order in memory is close to it.
+ */
 static void restore_methods(struct metadata_reader *reader, struct class_details *details) {
     struct ranked_method {
         uint64_t rank;
@@ -148,7 +151,7 @@ static byte_array read_debug_extension(struct metadata_reader *reader, uint64_t 
     return (byte_array){is_read ? metadata_copy(reader, address, size, 1) : NULL, size};
 }
 
-/* The VM has one empty array for all the classes that lack the attribute. */
+/* Classes that lack the attribute share Universe::the_empty_short_array (classFileParser.cpp). */
 static short_array read_indices(struct metadata_reader *reader, uint64_t klass,
                                 struct vm_field field) {
     short_array indices = metadata_shorts(reader, metadata_field(reader, klass, field));
@@ -179,6 +182,7 @@ static void read_attributes(struct metadata_reader *reader, const struct attribu
             read_debug_extension(reader, metadata_field(reader, klass, layout->debug_extension)),
     };
     metadata_require(reader, found.major_version ? NULL : "ConstantPool::_major_version");
+    /* EnclosingMethod follows the inner classes in the same array (instanceKlass.hpp). */
     if (found.inner_classes.count % 4 == 2) {
         found.inner_classes.count -= 2;
         found.enclosing_method =

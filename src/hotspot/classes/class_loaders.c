@@ -18,6 +18,7 @@ uint64_t class_loader_object(struct view *view, uint64_t klass) {
     return object_at(view, class_mirror(view, klass), "classLoader");
 }
 
+/* CLASSLOADER_INJECTED_FIELDS in javaClasses.hpp. */
 uint32_t loader_data_offset(struct view *view, uint64_t klass) {
     uint64_t base = class_ancestor_named(view, klass, "java/lang/ClassLoader");
     return base ? class_injected_field(view, base, 0) : 0;

@@ -46,6 +46,7 @@ const char *class_java_name(struct view *view, uint64_t klass) {
     char *name = internal ? arena_copy(view->arena, internal, strlen(internal) + 1) : NULL;
     for (char *slash = name; slash && (slash = strchr(slash, '/'));)
         *slash = '.';
+    /* Java writes a hidden class's '+' as '/' (convert_hidden_name_to_java in klass.cpp). */
     char *suffix = name ? strrchr(name, '+') : NULL;
     if (suffix && starts_with(suffix, PART_HIDDEN_CLASS))
         *suffix = '/';
@@ -86,7 +87,7 @@ bool is_class(struct view *view, uint64_t address) {
     uint64_t object_class = view_pointer(view, 0, field->object_class);
     if (!object_class || view_pointer(view, address, field->class_first_super) != object_class)
         return false;
-    /* A class lists itself among its supers, unless it is an interface or lies very deep. */
+    /* A class is among its own supers, unless it is an interface or very deep (klass.cpp). */
     uint64_t own_slot = view_pointer(view, address, field->class_check_offset);
     return (own_slot == field->class_secondary_cache.place ||
             memory_pointer(&view->memory, address + own_slot) == address) &&

@@ -71,10 +71,10 @@ static inline uint64_t class_member(struct view *view, struct class_members memb
 /* `state` is one of InstanceKlass::ClassState. Not for an array class. */
 bool class_is_in_state(struct view *view, uint64_t klass, int64_t state);
 
-/* What came before hidden classes. Not for an array class. */
+/* Whether it is VM-anonymous, as lambdas were before hidden classes. Not for an array class. */
 bool class_is_anonymous(struct view *view, uint64_t klass);
 
-/* Negative for an array class, whose header and elements it describes. Else an instance's size. */
+/* An instance's size, or if negative an array's header and element sizes (klass.hpp). */
 static inline int32_t class_layout_helper(struct view *view, uint64_t klass) {
     return (int32_t)view_pointer(view, klass, view->layout->field.class_layout);
 }

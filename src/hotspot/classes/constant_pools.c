@@ -2,7 +2,7 @@
 
 #include "hotspot/layout/class_layout.h"
 
-/* The VM's own tags. */
+/* The VM's own tags (constantTag.hpp). */
 enum {
     UNRESOLVED_CLASS = 100,
     CLASS_IN_ERROR = 103,
@@ -11,7 +11,7 @@ enum {
     DYNAMIC_IN_ERROR,
 };
 
-/* Beside the address of a symbol. */
+/* Low bits that tag the address of a symbol (CPSlot in JDK 8's constantPool.hpp). */
 #define SYMBOL_MARK ((uint64_t)1)
 #define ALL_MARKS ((uint64_t)3)
 
@@ -95,7 +95,7 @@ static bool is_sound(const struct constant_pool *pool, size_t index) {
     }
 }
 
-/* Until JDK 26, the offsets lie in pairs of shorts before the entries that they point to. */
+/* Until JDK 26, offsets in pairs of shorts precede the entries (JDK 17's constantPool.hpp). */
 static void read_bootstraps(struct metadata_reader *reader, struct constant_pool *pool) {
     const struct pool_layout *layout = pool_layout_of(reader->view->layout);
     uint64_t place = pool->address + layout->bootstraps.place;

@@ -2,6 +2,7 @@
 
 #define MAX_FIELDS 65535
 
+/* From JDK 21 (FieldInfoReader::read_field_info in fieldInfo.inline.hpp). */
 static void next_from_stream(struct field_reader *reader, struct field_record *field) {
     enum { INITIALIZED = 1, GENERIC = 4, CONTENDED = 16 }; /* each adds a number */
     struct stream *stream = &reader->stream;
@@ -21,6 +22,7 @@ static uint32_t next_short(struct stream *stream) {
     return low | (uint32_t)stream_byte(stream) << 8;
 }
 
+/* Until JDK 20 a field is six shorts (JDK 17's fieldInfo.hpp and fieldStreams.hpp). */
 enum { ACCESS, NAME, SIGNATURE, CONSTANT, LOW, HIGH, SLOTS };
 enum { TAG_BITS = 2, HAS_GENERIC = 0x800 };
 

@@ -7,8 +7,8 @@
 #include "hotspot/layout/known_names.h"
 
 #define MAX_LINKS 4000000
-#define STATE_ALLOCATED 0
-#define CELL_BYTES 64 /* less than any class or loader takes */
+#define STATE_ALLOCATED 0 /* InstanceKlass::allocated in instanceKlass.hpp */
+#define CELL_BYTES 64     /* less than any class or loader takes */
 #define REGION_BYTES (32 * KIB)
 
 struct listing {

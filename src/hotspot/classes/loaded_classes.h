@@ -20,7 +20,7 @@ struct loaded_class {
 bool class_is_transient(struct view *view, uint64_t klass);
 
 struct loaded_classes {
-    const struct loaded_class *items; /* in the JVM's arena */
+    const struct loaded_class *items; /* in the view's arena */
     size_t count;
 };
 

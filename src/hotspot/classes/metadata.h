@@ -1,4 +1,4 @@
-/* Copies of a class's metadata, with one check at the end. All is in the JVM's arena. */
+/* Copies of a class's metadata, with one check at the end. All is in the view's arena. */
 #pragma once
 
 #include "hotspot/classes/classes.h"

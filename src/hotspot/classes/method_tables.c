@@ -4,7 +4,7 @@
 #include "hotspot/classes/methods.h"
 #include "hotspot/layout/class_layout.h"
 
-/* The tables are laid out backwards from the end of a ConstMethod, each before its length. */
+/* The tables run backwards from a ConstMethod's end, each before its length (constMethod.cpp). */
 struct tail {
     struct view *view;
     struct range left;

@@ -34,7 +34,7 @@ struct method_tables {
     uint16_t argument_slots; /* with `this` */
 };
 
-/* False if they cannot be read. The rows are in the JVM's arena. */
+/* False if they cannot be read. The rows are in the view's arena. */
 bool method_tables_read(struct view *view, const struct java_method *method,
                         struct method_tables *tables);
 

@@ -8,8 +8,8 @@
 #define ACCESS_NATIVE 0x100
 
 /*
- * No symbol need name Method's vtable, but a method shares it with its class's other methods, or
- * has a copy of it if only one of the two comes from the CDS archive.
+ * Method's vtable may have no symbol, but a method shares it with its class's other methods, or has
+ * a copy of it if only one of the two comes from the CDS archive (cppVtables.cpp).
  */
 static bool belongs_to_class(struct view *view, uint64_t method, uint64_t klass) {
     struct class_members methods = class_members(view, klass, view->layout->field.class_methods);
@@ -24,7 +24,7 @@ static bool belongs_to_class(struct view *view, uint64_t method, uint64_t klass)
             memcmp(entries[0], entries[1], sizeof entries[0]) == 0);
 }
 
-/* Before hidden classes, the class of a lambda was anonymous, and Java appended a number to it. */
+/* Java appends a number to the name of an anonymous class (Klass::external_name in JDK 8). */
 static const char *anonymous_suffix(struct view *view, uint64_t klass) {
     if (!class_is_anonymous(view, klass))
         return "";
@@ -125,6 +125,7 @@ bool methods_unchanged(struct view *view, const struct java_method *const *metho
     return unchanged;
 }
 
+/* The encoding is that of CompressedLineNumberReadStream::read_pair in method.cpp. */
 bool line_table_next(struct stream *table, struct line_entry *entry) {
     enum { END = 0, ESCAPE = 0xff };
     uint8_t byte = stream_byte(table);

@@ -36,7 +36,7 @@ static const char *name_in_interpreter(struct view *view, unsigned opcode) {
 }
 
 static enum opcode original_of(const char *name) {
-    /* One that stands for a pair leaves the second instruction as it was. */
+    /* An opcode that stands for a pair leaves the second instruction as it was (bytecodes.cpp). */
     static const struct {
         const char *pattern;
         enum opcode original;
@@ -91,7 +91,7 @@ uint32_t pool_index_in_cache(struct view *view, uint64_t cache, enum operand_for
         first = array + view->layout->field.pointer_array_data.place;
         count = view_pointer(view, array, view->layout->field.array_length);
     }
-    if (index > INT32_MAX) /* a call site's, until JDK 23 */
+    if (index > INT32_MAX) /* a call site's, until JDK 23 (JDK 21's constantPool.hpp) */
         index = ~index;
     return index < count
                ? (uint16_t)view_pointer(view, first + index * kind.size.place, kind.pool_index)

@@ -20,7 +20,7 @@ struct declared_variables {
 
 /*
  * Those that its LocalVariableTable has there. Without a table, each slot whose type follows from
- * the signature and the bytecodes. In the JVM's arena; NULL without memory.
+ * the signature and the bytecodes. In the view's arena; NULL without memory.
  */
 const struct declared_variables *variables_at(struct view *view, const struct java_method *method,
                                               int bci);

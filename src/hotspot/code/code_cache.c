@@ -3,7 +3,7 @@
 #include "hotspot/code/nmethods.h"
 #include "hotspot/layout/code_layout.h"
 
-#define FREE_SEGMENT 0xff
+#define FREE_SEGMENT 0xff /* CodeHeap::free_sentinel in heap.hpp */
 #define MAX_FRAME_BYTES (16 * MIB)
 
 static void add_code_heap(struct jvm *jvm, struct memory *memory, uint64_t address) {
@@ -65,7 +65,7 @@ static uint64_t committed_end(struct view *view, const struct code_heap *heap) {
     return view_pointer(view, heap->address + field->code_heap_memory.place, field->space_high);
 }
 
-/* Each byte of the segment map tells how far back to look for the start of the block. */
+/* A byte of the segment map tells how far back its block may start (CodeHeap::find_block_for). */
 static uint64_t find_used_block(struct view *view, uint64_t address, bool *damaged) {
     const typeof(view->layout->field) *field = &view->layout->field;
     const struct code_heap *heap = heap_at(view, address);
@@ -84,6 +84,7 @@ static uint64_t find_used_block(struct view *view, uint64_t address, bool *damag
     return used.value ? block : 0;
 }
 
+/* Not every release exports a blob's kind, so go first by the names that the VM gives them. */
 static enum blob_kind kind_of(struct view *view, const struct blob_info *blob) {
     static const struct {
         const char *prefix;

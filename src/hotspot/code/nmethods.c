@@ -4,7 +4,7 @@
 #include "hotspot/classes/methods.h"
 #include "hotspot/layout/code_layout.h"
 
-#define INVOCATION_ENTRY_BCI (-1)
+#define INVOCATION_ENTRY_BCI (-1) /* this and the next are from compilerDefinitions.hpp */
 #define HIGHEST_TIER 4
 /* How many records without a scope to pass over in search of one with a scope. */
 #define MAX_EMPTY_RECORDS 64
@@ -110,7 +110,7 @@ uint64_t nmethod_next_record(struct view *view, const struct blob *blob, uint64_
     return index < end && found >= pc ? found : 0;
 }
 
-/* A record stands at the end of the instructions that it describes. */
+/* A PcDesc stands at the end of the instructions that it describes (nmethod::pc_desc_near). */
 uint32_t nmethod_scope_near(struct view *view, const struct blob *blob, uint64_t pc) {
     uint64_t next = first_record_from(view, blob, pc + 1);
     uint32_t scope = 0;
@@ -121,6 +121,7 @@ uint32_t nmethod_scope_near(struct view *view, const struct blob *blob, uint64_t
     return scope;
 }
 
+/* The order is that of ScopeDesc::decode_body in scopeDesc.cpp. */
 size_t nmethod_decode_scopes(struct view *view, const struct blob *blob, uint32_t innermost,
                              struct scope scopes[MAX_INLINING]) {
     size_t count = 0;
@@ -129,7 +130,7 @@ size_t nmethod_decode_scopes(struct view *view, const struct blob *blob, uint32_
             jvm_stream(view, (struct range){blob->scopes.begin + offset, blob->scopes.end});
         offset = stream_number(&stream);
         uint64_t slot = blob->metadata.begin + (stream_number(&stream) - (uint64_t)1) * WORD;
-        /* The entry of a synchronised method counts as bci -1, and is shown as 0. */
+        /* A synchronised method's entry has bci -1 (read_bci in debugInfo.hpp), shown as 0. */
         uint32_t bci_plus_one = stream_number(&stream), bci = MAX(bci_plus_one, 1) - 1;
         if (stream.failed || count == MAX_INLINING || !range_contains(blob->metadata, slot))
             return 0;

@@ -29,7 +29,7 @@ uint64_t oop_map_count(struct view *view, const struct blob *blob) {
     return MIN(count, range_size(blob->info.code));
 }
 
-/* Its pair, or in JDK 8 the map itself. */
+/* The map's ImmutableOopMapPair, or in JDK 8 the map itself. */
 static uint64_t head_of(struct view *view, const struct blob *blob, uint64_t index) {
     const struct oop_map_layout *layout = oop_map_layout_of(view->layout);
     uint64_t set = set_of(view, blob);
@@ -78,6 +78,7 @@ static bool open_map(struct view *view, const struct blob *blob, uint64_t pc, st
            open_nth_map(view, blob, low, map);
 }
 
+/* The encoding is that of OopMapValue::write_on in oopMap.hpp. */
 static bool next_entry(struct oop_map *map, struct map_entry *entry) {
     if (!map->left)
         return false;

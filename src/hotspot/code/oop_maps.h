@@ -23,7 +23,7 @@ struct oop_map_row {
     struct frame_slot content; /* the register that is saved, or the base of a derived pointer */
 };
 
-/* They are in the JVM's arena. NULL if they cannot be read. */
+/* They are in the view's arena. NULL if they cannot be read. */
 const struct oop_map_row *oop_map_rows(struct view *view, const struct blob *blob, uint64_t index,
                                        size_t *count);
 

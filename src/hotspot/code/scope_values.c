@@ -4,6 +4,7 @@
 
 #define MAX_VALUES 100000
 
+/* LOCATION_CODE and the rest, in debugInfo.cpp. */
 enum value_tag {
     TAG_LOCATION,
     TAG_INT,
@@ -17,7 +18,7 @@ enum value_tag {
     TAG_MERGE,
 };
 
-/* Those that follow differ between releases. */
+/* Location::Type in location.hpp. The later values differ between releases. */
 enum location_type {
     HOLDS_NOTHING,
     HOLDS_32_BITS,
@@ -67,7 +68,7 @@ struct scope_value scope_values_next_location(struct scope_values *values) {
     return value;
 }
 
-/* Index 0 is null. */
+/* Index 0 is null (nmethod::oop_addr_at in nmethod.hpp). */
 static struct scope_value constant_object(const struct blob *blob, uint32_t index) {
     uint64_t slot = blob->nmethod.oops.begin + (index - (uint64_t)1) * WORD;
     if (!index)
@@ -77,6 +78,7 @@ static struct scope_value constant_object(const struct blob *blob, uint32_t inde
                                 FORM_REFERENCE, slot};
 }
 
+/* Each half of a double has its bits reversed (write_double in compressedStream.cpp). */
 static uint64_t reversed(uint32_t bits) {
     uint32_t result = 0;
     for (unsigned i = 0; i < 32; i++)
@@ -129,7 +131,7 @@ static struct scope_value read_plain(struct scope_values *values) {
     return read_tagged(values, tag);
 }
 
-/* From after its id, up to its first member. */
+/* Reads from after the id up to the first member (ObjectValue::write_on in debugInfo.cpp). */
 static struct scope_object read_object_head(struct scope_values *values, uint32_t tag) {
     struct scope_object object = {.is_merge = tag == TAG_MERGE};
     if (object.is_merge) {

@@ -33,7 +33,7 @@ const struct named_code *codelet_at(struct view *view, uint64_t address) {
                            sizeof(struct named_code), address);
 }
 
-/* A StubCodeDesc, which vmStructs does not describe. */
+/* A StubCodeDesc, which vmStructs does not describe (stubCodeGenerator.hpp). */
 struct stub_record {
     uint64_t next, name;
     struct range code;
@@ -109,7 +109,8 @@ void list_stub_routines(struct view *view) {
 
 /*
  * A chunk holds dispatch stubs one after another, each under a header: the next stub in its hash
- * chain, its table index, the offsets of its two faulting instructions, and its kind.
+ * chain, its table index, the offsets of its two faulting instructions, and its kind
+ * (vtableStubs.hpp).
  */
 static struct named_code dispatch_stub_at(struct view *view, const struct blob *blob,
                                           uint64_t address) {

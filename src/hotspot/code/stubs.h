@@ -6,7 +6,7 @@
 /* NULL outside the interpreter. */
 const struct named_code *codelet_at(struct view *view, uint64_t address);
 
-/* Fills jvm->stubs, in order, unless that has been done. */
+/* Fills view->decoded->stubs, in order, unless that has been done. */
 void list_stub_routines(struct view *view);
 
 /* Such a blob has vtable and itable stubs, each under a header. */

@@ -1,6 +1,8 @@
 #include "hotspot/gc/collectors.h"
 
-#define FREE_LIST_COUNT 257 /* one for each size in words; larger chunks are in a dictionary */
+/* There is a free list for each size below this many words (JDK 8's compactibleFreeListSpace.hpp).
+ */
+#define FREE_LIST_COUNT 257
 
 static uint64_t free_words(struct heap_reader *reader, uint64_t space) {
     const struct cms_layout *part = cms_layout_of(reader->layout);

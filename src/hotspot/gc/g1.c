@@ -5,7 +5,7 @@ static struct g1_region read_region(struct heap_reader *reader, const struct g1_
     const struct g1_region_layout *part = g1_region_layout_of(reader->layout);
     uint64_t bottom = heap_field(reader, record, part->bottom);
     uint64_t top = heap_field(reader, record, part->top);
-    /* In JDK 8 the first region of a humongous object reaches to the object's end. */
+    /* In JDK 8 a humongous object's first region spans all of it (heapRegion.cpp). */
     return (struct g1_region){
         .space = checked_space(reader, bottom, MIN(top, bottom + size), bottom + size),
         .record = record,
@@ -54,9 +54,9 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
     if (reader->failed)
         return;
     uint64_t size = summary->region_size;
-    uint64_t accountant =
+    uint64_t owner =
         part->allocator.size ? heap_field(reader, reader->heap, part->allocator) : reader->heap;
-    summary->whole.used = heap_field(reader, accountant, part->used);
+    summary->whole.used = heap_field(reader, owner, part->used);
     summary->g1_eden = read_counters(reader, size, part->eden_committed, part->eden_used);
     summary->g1_survivor =
         read_counters(reader, size, part->survivor_committed, part->survivor_used);

@@ -3,7 +3,7 @@
 #define MAX_RECORD_WORDS 512
 #define MARKER_WORDS 128 /* of G1ConcurrentMark, within which its bitmaps lie */
 
-/* How every release begins a bitmap, at times after a pointer to its virtual functions. */
+/* A MarkBitMap, after its vtable if it has one (markBitMap.hpp; JDK 8's concurrentMark.hpp). */
 struct bitmap_record {
     uint64_t begin, words;
     uint32_t shift, padding;
@@ -32,8 +32,8 @@ static bool read_pointed_bitmap(struct heap_reader *reader, struct range marker,
 }
 
 /*
- * Until JDK 19 there are two, and then pointers to the finished one and the next. A bitmap ends
- * with a pointer to itself, so the last pair is the right one.
+ * Until JDK 19, two bitmaps precede pointers to the finished one and the next (JDK 17's
+ * g1ConcurrentMark.hpp). A bitmap ends with a pointer to itself, so the last pair is the right one.
  */
 static bool choose_finished(struct heap_reader *reader, struct range marker,
                             struct mark_bitmap *marks) {
@@ -47,7 +47,7 @@ static bool choose_finished(struct heap_reader *reader, struct range marker,
     return false;
 }
 
-/* The marker is one of the things that the heap points to, and it points back. */
+/* The heap points to its G1ConcurrentMark, which points back with _g1h (g1ConcurrentMark.hpp). */
 static bool find_bitmap(struct heap_reader *reader, bool has_two, struct mark_bitmap *marks) {
     struct memory *memory = &reader->view->memory;
     uint64_t words = g1_region_layout_of(reader->layout)->heap_size.place / WORD;
@@ -81,8 +81,9 @@ static bool always_points_into_region(struct heap_reader *reader,
 }
 
 /*
- * After its type, a region has at most two such pointers. With two bitmaps they are its top when
- * each marking began, the finished one first. With one, the last is its "parsable bottom".
+ * After its type, a region has at most two pointers into itself. With two bitmaps, the limit is the
+ * first, _prev_top_at_mark_start (JDK 17's heapRegion.hpp). With one bitmap it is the last,
+ * _parsable_bottom (g1HeapRegion.hpp).
  */
 static struct vm_field find_limit(struct heap_reader *reader, const struct heap_summary *summary,
                                   bool has_two) {

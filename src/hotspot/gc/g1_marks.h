@@ -1,6 +1,6 @@
 /*
- * The lower part of an old region can hold dead objects whose class was unloaded, so that only
- * the mark bitmap tells where the objects are. vmStructs has neither the bitmap nor that limit.
+ * The lower part of an old region can hold dead objects whose class was unloaded, so only the mark
+ * bitmap tells where objects are (JDK-8210708). vmStructs has neither the bitmap nor that limit.
  */
 #pragma once
 

@@ -96,7 +96,7 @@ const struct extent *extent_at(const struct heap_map *map, uint64_t address) {
     return find_containing(map->extents.items, map->extents.count, sizeof(struct extent), address);
 }
 
-/* An entry counts the words back to an object. A larger one skips a power of 16 cards. */
+/* An entry counts words back to an object, or skips a power of 16 cards (blockOffsetTable.hpp). */
 uint64_t boundary_before(struct view *view, const struct heap_map *map, const struct extent *extent,
                          uint64_t address) {
     if (!extent->has_offsets)

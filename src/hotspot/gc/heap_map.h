@@ -50,7 +50,7 @@ struct heap_map {
 bool heap_map_read(struct view *view, struct heap_map *map, struct error *error);
 void heap_map_clear(struct heap_map *map);
 
-/* The one that the map knows an object by. 0 stays 0. */
+/* The address by which the map knows an object. 0 stays 0. */
 static inline uint64_t heap_map_address(const struct heap_map *map, uint64_t address) {
     return address ? (address & ~map->view_mask) | map->zgc_view : 0;
 }

@@ -38,7 +38,7 @@ struct heap_summary {
 
     /* G1. Its own counters lag behind the regions. */
     struct heap_usage g1_eden, g1_survivor, g1_old;
-    const struct g1_region *regions; /* those that were ever committed, in `jvm->arena` */
+    const struct g1_region *regions; /* those that were ever committed, in the view's arena */
     size_t region_count;
 };
 

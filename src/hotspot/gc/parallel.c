@@ -22,7 +22,7 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     struct heap_summary summary;
     summarize(reader, &summary);
-    /* Then each node fills a part of eden of its own. */
+    /* With NUMA, each node fills its own part of eden (mutableNUMASpace.hpp). */
     bool is_divided = layout_flag_is_on(reader->layout, &reader->view->memory, "UseNUMA", false);
     add_young_generation(reader, map, &summary, is_divided ? EXTENT_WITH_HOLES : EXTENT_OBJECTS);
     add_space(reader, map, summary.old, EXTENT_OBJECTS);

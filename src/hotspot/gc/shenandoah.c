@@ -3,13 +3,13 @@
 static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
     const struct shenandoah_usage_layout *part = shenandoah_usage_layout_of(reader->layout);
     heap_needs(reader, part->missing);
-    uint64_t accountant =
-        part->accountant.size ? heap_field(reader, reader->heap, part->accountant) : reader->heap;
+    uint64_t owner =
+        part->usage_owner.size ? heap_field(reader, reader->heap, part->usage_owner) : reader->heap;
     uint64_t count = heap_field(reader, reader->heap, part->region_count);
     summary->region_size = heap_field(reader, 0, part->region_bytes);
     summary->committed = heap_field(reader, reader->heap, part->committed);
     summary->whole = (struct heap_usage){count, count * summary->region_size,
-                                         heap_field(reader, accountant, part->used)};
+                                         heap_field(reader, owner, part->used)};
 }
 
 static uint64_t state_named(struct heap_reader *reader, const char *name) {
@@ -18,7 +18,7 @@ static uint64_t state_named(struct heap_reader *reader, const char *name) {
     return (uint64_t)state;
 }
 
-/* While objects are copied, any region may hold a thread's half-used buffer for the copies. */
+/* During evacuation, any region may hold a half-used GCLAB (shenandoahThreadLocalData.hpp). */
 static void allow_for_copying(struct heap_map *map) {
     for (size_t i = 0; i < map->extents.count; i++)
         if (map->extents.items[i].kind == EXTENT_OBJECTS)

@@ -3,10 +3,10 @@
 
 #include "hotspot/gc/collectors.h"
 
-#define PARTITION_STRIDE (4 * KIB)
+#define PARTITION_STRIDE (4 * KIB) /* ZValueStorage::Offset in zValue.hpp */
 #define MAX_PARTITIONS 1024
 #define LARGEST_MEDIUM_PAGE (32 * MIB)
-enum { SMALL_PAGE, MEDIUM_PAGE, LARGE_PAGE };
+enum { SMALL_PAGE, MEDIUM_PAGE, LARGE_PAGE }; /* ZPageType* in JDK 17's zGlobals.hpp */
 
 static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
     const struct z_layout *part = running_z_layout(reader->layout);
@@ -28,7 +28,7 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
     }
 }
 
-/* A medium page is about a 32nd of the heap, and has 8,192 places for objects. */
+/* A medium page is about a 32nd of the heap, with 8,192 places for objects (zHeuristics.cpp). */
 static uint32_t medium_alignment(struct heap_reader *reader) {
     int64_t fixed_shift = layout_constant(reader->layout, "ZObjectAlignmentMediumShift", 0);
     struct heap_summary summary = {0};

@@ -2,7 +2,7 @@
 
 #include "hotspot/threads/virtual_threads.h"
 
-#define REMAP_SHIFT 12 /* a generational pointer has one of four remap bits set from here */
+#define REMAP_SHIFT 12 /* of the four remap bits (ZPointerRemappedShift in zAddress.hpp) */
 #define REMAP_BITS 0xfU
 #define OLD_TO_OLD 0x30U /* both remembered bits */
 #define MAX_PROBES 4096
@@ -28,7 +28,7 @@ static uint64_t granule_entry(struct view *view, uint64_t table, uint64_t offset
     return entries ? memory_pointer(&view->memory, entries + offset / ZGC_GRANULE * WORD) : 0;
 }
 
-/* Thomas Wang's 32-bit mix, by which the VM places entries. */
+/* Thomas Wang's 32-bit mix, by which the VM places entries (zHash.inline.hpp). */
 static uint32_t hash(uint32_t key) {
     key = ~key + (key << 15);
     key ^= key >> 12;
@@ -38,7 +38,7 @@ static uint32_t hash(uint32_t key) {
     return key ^ key >> 16;
 }
 
-/* An open hash table from an object's index in its page to its new offset. */
+/* A hash table from an object's index in its page to its new offset (zForwardingEntry.hpp). */
 struct moves {
     uint64_t entries, length, empty;
     unsigned to_shift, from_shift;
@@ -57,7 +57,10 @@ static void follow_move(struct view *view, struct moves moves, uint64_t from, ui
     }
 }
 
-/* In JDK 11 each page has its own table, and a bit in the page table says that it is in use. */
+/*
+ * In JDK 11 each page has its own table (zForwardingTableEntry.hpp), and a bit in the page table
+ * says that it is in use (zPageTableEntry.hpp).
+ */
 static void forward_in_page(struct view *view, uint64_t *offset) {
     const unsigned small_shift = 3, medium_shift = 12;
     const struct zgc_layout *zgc = &view->layout->zgc;
@@ -87,9 +90,9 @@ static bool forward(struct view *view, uint64_t table, uint64_t *offset) {
 }
 
 /*
- * vmStructs omits the generations. Each lies inside the ZHeap and starts with its id, pointers
- * back to the heap's allocator and page table, and its forwarding table. The older ZGC has
- * one table for all.
+ * vmStructs omits the generations. Each lies inside the ZHeap and starts with its id, pointers back
+ * to the heap's allocator and page table, and its forwarding table (zGeneration.hpp). The older ZGC
+ * has one table for all.
  */
 static uint64_t generation_table(struct view *view, enum generation generation) {
     const struct zgc_layout *zgc = &view->layout->zgc;
@@ -112,7 +115,7 @@ static uint64_t resolve_single_generation(struct view *view, uint64_t coloured) 
     uint64_t good = global(view, zgc->good_mask), mask = offset_mask(view);
     if (coloured & good)
         return coloured;
-    enum { MARKED_0 = 1, MARKED_1 = 2, REMAPPED = 4, FINALIZABLE = 8 };
+    enum { MARKED_0 = 1, MARKED_1 = 2, REMAPPED = 4, FINALIZABLE = 8 }; /* JDK 17's zAddress.cpp */
     uint64_t offset = coloured & mask;
     uint64_t colour = (coloured >> (__builtin_popcountll(mask) & 63)) & ~(uint64_t)FINALIZABLE;
     if (colour != MARKED_0 && colour != MARKED_1 && colour != REMAPPED)
@@ -135,6 +138,7 @@ static unsigned good_remap_bit(struct view *view) {
     return remap_bit_of_mask(&view->layout->zgc, global(view, view->layout->zgc.load_good_mask));
 }
 
+/* ZPointer::load_shift_lookup in zAddress_x86.inline.hpp and zAddress_aarch64.inline.hpp. */
 static unsigned address_shift(const struct zgc_layout *zgc, unsigned remap_bit) {
     return zgc->shift_follows_colour ? 13 + (unsigned)__builtin_ctz(remap_bit) : 16;
 }
@@ -157,7 +161,7 @@ static uint64_t resolve_generational(struct view *view, uint64_t coloured) {
 
     /* The bit's index has one bit for each generation, which flips when that one relocates. */
     int moved = __builtin_ctz(own) ^ __builtin_ctz(good);
-    /* An old page that it pointed into may since have become a young one, and been emptied too. */
+    /* Both remembered bits mark a pointer to an old object (ZBarrier::remap_generation). */
     if (moved == (1 << YOUNG | 1 << OLD) && (coloured & OLD_TO_OLD) == OLD_TO_OLD)
         moved = 1 << OLD;
     uint64_t mask = offset_mask(view), offset = address & mask;
@@ -195,13 +199,13 @@ static bool is_allocated(struct view *view, uint64_t offset) {
     return page && offset < word_or(view_read(view, page, zgc->page_top), UINT64_MAX);
 }
 
-/* Positive while its page is being emptied, negative while that is done in place, and then 0. */
+/* _ref_count in zForwarding.cpp: positive while a page is emptied, negative if in place, then 0. */
 static int32_t forwarding_users(struct view *view, uint64_t table, uint64_t offset) {
     return (int32_t)view_pointer(view, granule_entry(view, table, offset),
                                  view->layout->zgc.forwarding_users);
 }
 
-/* If so, no new object has been put there. */
+/* While a page is being emptied, no new object is put in it. */
 static bool is_being_emptied(struct view *view, uint64_t table, uint64_t offset) {
     int32_t users = forwarding_users(view, table, offset);
     return users > 0 || (users < 0 && !is_allocated(view, offset));
@@ -247,7 +251,7 @@ struct zgc_colour zgc_good_colour(struct view *view) {
     return colour_of_bit(zgc, good_remap_bit(view));
 }
 
-/* Early in its record, a thread has the good and the bad remap bits as it last knew them. */
+/* Early in its record, a thread keeps its last good and bad remap bits (zThreadLocalData.hpp). */
 struct zgc_colour zgc_stale_colour(struct view *view, const struct java_thread *thread) {
     const struct zgc_layout *zgc = &view->layout->zgc;
     const uint64_t all = REMAP_BITS << REMAP_SHIFT;
@@ -276,7 +280,7 @@ size_t zgc_meanings(struct view *view, uint64_t address, uint64_t meanings[MAX_Z
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
         uint64_t table = generation_table(view, generation), moved = offset;
         forward(view, table, &moved);
-        /* No older move concerns such a place. */
+        /* Earlier relocations do not apply to a page that is being emptied. */
         if (is_being_emptied(view, table, offset)) {
             meanings[0] = (address & ~mask) | moved;
             return 1;

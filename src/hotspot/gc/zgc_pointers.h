@@ -11,15 +11,15 @@ uint64_t zgc_resolve(struct view *view, uint64_t coloured);
 /* Of generational ZGC: the address as it was when the pointer was written, or 0. */
 uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
 
-/* If not, any pointer into the granule of that address still holds. */
+/* If there are none, every pointer into the granule of that address is still valid. */
 bool zgc_has_moves_from(struct view *view, uint64_t address);
 
 /* Where the object has been copied to, if its page is known not to be reused; else `address`. */
 uint64_t zgc_newest_copy(struct view *view, uint64_t address);
 
 /*
- * With no page to spare, ZGC moves a page's objects down within it. Until that is done, those that
- * have yet to move lie above its top.
+ * With no page to spare, ZGC relocates a page in place (zRelocate.cpp). Until that is done, the
+ * objects that have yet to move lie above its top.
  */
 bool zgc_is_compacting(struct view *view, uint64_t address);
 
@@ -32,13 +32,13 @@ struct zgc_colour {
     unsigned shift;
 };
 
-/* That of pointers which need no forwarding. */
+/* The colour of pointers that need no forwarding. */
 struct zgc_colour zgc_good_colour(struct view *view);
 
-/* That of a whole stack, if its thread has not run since objects last moved. Else it is zeroed. */
+/* The colour of a stack that has not run since objects moved (zStackWatermark.cpp); else zeros. */
 struct zgc_colour zgc_stale_colour(struct view *view, const struct java_thread *thread);
 
-/* Generational ZGC keeps plain addresses in stacks and in code. They go stale too. */
+/* Generational ZGC has plain addresses in stacks and code. They go stale (zUncoloredRoot.hpp). */
 bool zgc_is_uncoloured(struct view *view, uint64_t word);
 
 #define MAX_ZGC_MEANINGS 3
@@ -55,7 +55,7 @@ uint64_t zgc_colour_now(struct view *view);
 /* All the addresses that objects may have now. */
 struct range zgc_good_view(struct view *view);
 
-/* The same, at any time. */
+/* All the addresses that objects may have at any time. */
 struct range zgc_all_views(struct view *view);
 
 /* The VM's record of the page that holds `address`, or 0. */

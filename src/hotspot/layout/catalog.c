@@ -58,7 +58,7 @@ const struct vm_type_entry *catalog_pointee(const struct vmstructs *catalog, con
     return strip_pointer(target) ? find_ignoring_const(catalog, target, bare) : NULL;
 }
 
-/* Only the instance for int is exported, and the fields that all instances share. */
+/* vmStructs.cpp exports only GrowableArray<int>, and the fields that all instances share. */
 static bool add_growable_array(struct vmstructs *catalog, struct vm_type_entry type) {
     const struct vm_type_entry *model = vmstructs_type(catalog, "GrowableArray<int>");
     type.size = model ? model->size : UNKNOWN_SIZE;

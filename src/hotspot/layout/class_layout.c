@@ -10,6 +10,7 @@ struct class_links class_links_of(const struct layout *layout) {
     if (!layout->field.single_code_heap.size)
         return (struct class_links){layout->field.loader_data_classes,
                                     layout->field.class_next_link};
+    /* JDK 8 exports neither _klasses (classLoaderData.hpp) nor _next_link (klass.hpp). */
     return (struct class_links){beside(loader_layout_of(layout)->next, -4),
                                 beside(layout->field.class_sibling, 1)};
 }
@@ -18,7 +19,11 @@ static struct vm_field short_at(uint64_t offset) {
     return (struct vm_field){.place = offset, .size = sizeof(uint16_t)};
 }
 
-/* Each attribute that Java gained took a word between two fields that are exported. */
+/*
+ * Each new attribute added a word to InstanceKlass, between _inner_classes and
+ * _source_debug_extension (instanceKlass.hpp). The fixed offsets follow annotations.hpp and
+ * recordComponent.hpp, where JDK 25 no longer has the _attributes_count of JDK 21.
+ */
 struct attribute_layout attribute_layout_of(const struct layout *layout) {
     enum { NO_NESTS = 1, NESTS = 3, RECORDS = 4, SEALED_CLASSES = 5 };
     const struct class_layout *class = class_layout_of(layout);

@@ -3,7 +3,7 @@
 
 #include "hotspot/layout/layout_part.h"
 
-/* A ConstMethod's flags, which are the same in every release. */
+/* A ConstMethod's flags, the same in every release (constMethodFlags.hpp). */
 enum {
     HAS_LINE_TABLE = 0x1,
     HAS_CHECKED_EXCEPTIONS = 0x2,

@@ -16,7 +16,7 @@
 
 LAYOUT_PART(class_tail_layout, CLASS_TAIL_FIELDS)
 
-/* Where its instances have references: pairs of an offset and a count, of 32 bits each. */
+/* Its oop maps, each a 32-bit offset and count, follow the itable (instanceKlass.inline.hpp). */
 static inline struct range class_oop_maps(const struct layout *layout, struct memory *memory,
                                           uint64_t klass) {
     const struct class_tail_layout *tail = class_tail_layout_of(layout);

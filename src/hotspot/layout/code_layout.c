@@ -4,7 +4,7 @@ uint64_t blob_place(struct record *blob, struct vm_field field) {
     return record_get(blob, field) + (field.size == WORD ? 0 : blob->address);
 }
 
-/* Debug information moved out of the code cache in JDK 23, and the metadata followed in 25. */
+/* Scopes left the code cache in JDK 23 (JDK-8331087), and metadata in 25 (JDK-8343789). */
 struct nmethod_sections nmethod_sections_of(const struct layout *layout, struct record *nmethod,
                                             struct range data) {
     const typeof(layout->field) *field = &layout->field;

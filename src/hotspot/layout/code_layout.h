@@ -3,7 +3,7 @@
 
 #include "hotspot/layout/layout_part.h"
 
-/* Each entry is an address until JDK 22, and then an offset from the beginning of the code. */
+/* An entry is an address until JDK 22, and then an offset into the code (nmethod.hpp). */
 #define ENTRY_FIELDS(X)                                                                            \
     X(entry, OPTIONAL, "nmethod::_entry_offset", "nmethod::_entry_point")                          \
     X(verified_entry, OPTIONAL, "nmethod::_verified_entry_offset",                                 \

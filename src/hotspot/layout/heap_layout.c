@@ -15,7 +15,7 @@ enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory) 
     for (size_t i = 0; i < COUNT_OF(CHOICES); i++)
         if (layout_flag_is_on(layout, memory, CHOICES[i].flag, false))
             return CHOICES[i].kind;
-    return HEAP_SERIAL; /* JDK 8 sets no flag when it falls back on this one */
+    return HEAP_SERIAL; /* JDK 8 falls back on it with no flag set (universe.cpp) */
 }
 
 const char *heap_type_name(const struct layout *layout, struct memory *memory) {
@@ -43,7 +43,7 @@ const struct z_layout *running_z_layout(const struct layout *layout) {
                                   : z_layout_of(layout);
 }
 
-/* JDK 11 does not export it. It follows the page's range. */
+/* JDK 11 does not export ZPage::_top, which follows the page's range (zPage.hpp). */
 struct vm_field z_page_top(const struct layout *layout) {
     struct vm_field top = layout->zgc.page_top;
     return top.size ? top : word_at(layout->zgc.page_range.place + 2 * WORD);
@@ -63,7 +63,10 @@ static uint64_t g1_constant(const struct layout *layout, const char *name, int64
 
 struct g1_tags g1_tags_of(const struct layout *layout) {
     const struct g1_region_layout *part = g1_region_layout_of(layout);
-    /* Unexported at first, it follows a pointer, the region's index and its allocation context. */
+    /*
+     * In JDK 8 it follows _rem_set, _hrm_index and _allocation_context (heapRegion.hpp). The tags'
+     * defaults are those of heapRegionType.hpp in JDK 8 and 17.
+     */
     struct vm_field hidden = {.place = part->superclass_size.place + 2 * WORD,
                               .size = part->superclass_size.size ? sizeof(uint32_t) : 0};
     return (struct g1_tags){.field = part->type.size ? part->type : hidden,
@@ -82,10 +85,10 @@ enum g1_region_type g1_type_of_tag(const struct g1_tags *tags, uint64_t tag) {
 }
 
 bool g1_has_two_bitmaps(const struct layout *layout) {
-    return layout->quirks.has_sweeper; /* the sweeper went in the same release */
+    return layout->quirks.has_sweeper; /* JDK-8210708 came in the release that lost the sweeper */
 }
 
-/* The flag's width varies, but its low half holds all of such a value. */
+/* Releases differ in the width of these flags, but the low 32 bits hold the whole value. */
 static uint64_t power_of_two_flag(const struct layout *layout, struct memory *memory,
                                   const char *name, uint32_t usual) {
     uint32_t value;
@@ -103,14 +106,18 @@ uint64_t card_size(const struct layout *layout, struct memory *memory) {
     return power_of_two_flag(layout, memory, "GCCardSizeInBytes", 512);
 }
 
-/* JDK 11 put it after the exported one. */
+/* From JDK 11, the unexported _allocation_end follows _end (threadLocalAllocBuffer.hpp). */
 struct vm_field buffer_true_end(const struct layout *layout) {
     const struct buffer_layout *part = buffer_layout_of(layout);
     return part->desired_size.place == part->end.place + 2 * WORD ? word_at(part->end.place + WORD)
                                                                   : part->end;
 }
 
-/* Room for what fills a retired TLAB: at first an array of ints, and later a bare object. */
+/*
+ * Room for the filler of a retired TLAB: an int[] in JDK 8 (end_reserve in
+ * threadLocalAllocBuffer.hpp), and later a bare object (JDK 17's
+ * CollectedHeap::tlab_alloc_reserve).
+ */
 static uint64_t filler_reserve(const struct layout *layout, struct memory *memory) {
     struct vm_field exported = buffer_layout_of(layout)->filler_reserve;
     if (exported.size)

@@ -19,7 +19,7 @@ enum heap_kind {
     X(end, REQUIRED, "ContiguousSpace::_end", "Space::_end") \
     X(top, REQUIRED, "ContiguousSpace::_top")
 
-/* JDK 8 has an array of the two generations. */
+/* JDK 8 has an array of the two generations (genCollectedHeap.hpp). */
 #define GENERATION_FIELDS(X) \
     X(young, REQUIRED, "SerialHeap::_young_gen", "GenCollectedHeap::_young_gen", \
       "GenCollectedHeap::_gens") \
@@ -92,7 +92,7 @@ enum heap_kind {
     X(region_count, REQUIRED, "ShenandoahHeap::_num_regions") \
     X(region_bytes, REQUIRED, "ShenandoahHeapRegion::RegionSizeBytes") \
     X(committed, REQUIRED, "ShenandoahHeap::_committed") \
-    X(accountant, OPTIONAL, "ShenandoahHeap::_free_set", "ShenandoahHeap::_global_generation") \
+    X(usage_owner, OPTIONAL, "ShenandoahHeap::_free_set", "ShenandoahHeap::_global_generation") \
     X(used, REQUIRED, "ShenandoahFreeSet::_total_global_used", "ShenandoahGeneration::_used", \
       "ShenandoahHeap::_used")
 
@@ -147,7 +147,7 @@ enum heap_kind heap_kind_of(const struct layout *layout, struct memory *memory);
 /* The most derived type of the CollectedHeap that vmStructs describes. */
 const char *heap_type_name(const struct layout *layout, struct memory *memory);
 
-/* That of the ZGC in use. */
+/* The fields of whichever ZGC is in use. */
 const struct z_layout *running_z_layout(const struct layout *layout);
 
 /* In a ZPage. It holds an offset in the heap. */
@@ -173,7 +173,7 @@ struct g1_tags {
 struct g1_tags g1_tags_of(const struct layout *layout);
 enum g1_region_type g1_type_of_tag(const struct g1_tags *tags, uint64_t tag);
 
-/* Until JDK 19 it kept the last finished marking beside the one in progress. */
+/* Until JDK 19, G1 keeps the last finished marking beside the one in progress. */
 bool g1_has_two_bitmaps(const struct layout *layout);
 
 /* In bytes. */
@@ -183,5 +183,5 @@ uint64_t card_size(const struct layout *layout, struct memory *memory);
 /* In a TLAB: the end of what can be allocated. The exported one is lowered to take samples. */
 struct vm_field buffer_true_end(const struct layout *layout);
 
-/* The bytes beyond that end which are the TLAB's too. */
+/* The bytes that a TLAB reserves beyond that end. */
 uint64_t buffer_reserve(const struct layout *layout, struct memory *memory);

@@ -174,7 +174,7 @@ static void resolve_zgc(struct layout *layout, const struct vmstructs *tables,
         vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
     layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
     layout->zgc.shift_follows_colour = port->zgc_shift_follows_colour;
-    /* JDK 27 no longer exports it, but has left the record as it was. */
+    /* JDK 27 no longer exports _ref_count, but it is where JDK 25 has it (zForwarding.hpp). */
     if (!layout->zgc.forwarding_users.size &&
         layout->zgc.forwarding_size == port->zgc_forwarding_bytes)
         layout->zgc.forwarding_users = (struct vm_field){
@@ -227,8 +227,7 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
     }
 }
 
-/* JDK 8 gives HotSpot's own number as its release; the JDK's is in "... JRE (1.8.0_472-b08) ...".
- */
+/* JDK 8's release is HotSpot's number. The JDK's is in "JRE (1.8.0_472-b08)" (vm_version.cpp). */
 static const char *read_version(struct layout *layout, struct memory *memory) {
     static const char MARK[] = "JRE (";
     char text[1024];
@@ -245,7 +244,7 @@ static const char *read_version(struct layout *layout, struct memory *memory) {
     return text_from_utf8(&layout->arena, version, strcspn(version, ")"));
 }
 
-/* It begins "PRODUCT (RELEASE) for". */
+/* The VM's internal_vm_info_string begins "PRODUCT (RELEASE) for" (abstract_vm_version.cpp). */
 static void read_product(struct layout *layout, struct memory *memory) {
     char text[1024];
     if (!memory_string(memory, vm_field_or_zero(memory, 0, layout->field.vm_info), text,
@@ -258,7 +257,7 @@ static void read_product(struct layout *layout, struct memory *memory) {
     layout->release = text_from_utf8(&layout->arena, release + 2, strcspn(release + 2, ")"));
 }
 
-/* By the time the VM loads java.lang.Thread, its flags are final. */
+/* The flags are final by the time the VM loads java.lang.Thread (create_vm in threads.cpp). */
 static bool is_ready(const struct layout *layout, struct memory *memory) {
     return !is_null(vm_field_read(memory, 0, layout->field.thread_class));
 }

@@ -39,7 +39,7 @@ struct interpreter_slots {
     int lowest_fixed; /* it says where the frame's monitors end */
 };
 
-/* How `jcmd Thread.print` heads a thread. Each adds to the one before. */
+/* How `jcmd Thread.print` heads a thread (Thread::print_on). Each style adds to the last. */
 enum print_style { PRINTS_BASICS, PRINTS_TIMES, PRINTS_DECIMAL_IDS };
 
 /* What vmStructs does not say. */
@@ -57,7 +57,7 @@ struct vm_quirks {
     bool monitor_object_is_handle;
     bool monitors_always_pin; /* a virtual thread that holds one */
     bool has_sweeper;         /* which frees nmethods at any time, and not only in collections */
-    bool polls_one_page;      /* may: from JDK 10 each thread usually has a poll of its own */
+    bool polls_one_page;      /* it may, but from JDK 10 each thread usually has its own poll */
     bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
     bool object_values_follow_declarations; /* else their fields come by offset */
     unsigned fp_register_name;              /* in those records */

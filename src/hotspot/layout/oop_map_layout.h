@@ -3,7 +3,7 @@
 
 #include "hotspot/layout/layout_part.h"
 
-/* JDK 8 has an array of pointers to maps. Later sets are one block: pairs, and then the maps. */
+/* JDK 8 has an array of pointers to maps. Later, one block has pairs and then maps (oopMap.hpp). */
 // clang-format off
 #define OOP_MAP_FIELDS(X) \
     X(set, REQUIRED, "CodeBlob::_oop_maps") \
@@ -22,7 +22,7 @@
 
 LAYOUT_PART(oop_map_layout, OOP_MAP_FIELDS)
 
-/* The names below it are of registers. Since JDK 20 the field holds an address, not the number. */
+/* Lower names are registers. If the field holds an address, use FIRST_STACK of vmreg.hpp. */
 static inline uint64_t first_stack_name(const struct layout *layout, struct memory *memory) {
     uint64_t name = vm_field_or_zero(memory, 0, oop_map_layout_of(layout)->first_stack_name);
     return name <= UINT16_MAX ? name : align_up(layout->oop_maps.register_count, 8);

@@ -1,20 +1,23 @@
-/* Each release is recognised by a field that came or went with the change, not by its number. */
+/*
+ * A release is recognised by a field that came or went with the change, not by its number. Here and
+ * elsewhere, a cited file is HotSpot's as of JDK 25, unless another release or project is named.
+ */
 #include "hotspot/layout/quirks.h"
 
 struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch) {
     const struct hotspot_port *port = &arch->port;
     bool is_jdk8 = layout->field.single_code_heap.size;
-    bool has_sweeper = layout->field.nmethod_sweeper_mark.size; /* until JDK 19 */
+    bool has_sweeper = layout->field.nmethod_sweeper_mark.size; /* until JDK-8290025, in JDK 20 */
 
-    /* JDK 9 added the class mirror. */
+    /* The slots are those of frame_x86.hpp and frame_aarch64.hpp. JDK 8 has no mirror slot. */
     int bcp = is_jdk8 ? -7 : -7 - port->mirror_slots;
 
-    /* Before JDK 10 it is not exported, and follows the start routine and its argument. */
+    /* Before JDK 10 it is unexported, after _start_proc and _start_parm (JDK 8's osThread.hpp). */
     struct vm_field os_state = layout->field.os_thread_state;
     if (!os_state.size)
         os_state = (struct vm_field){.place = 2 * WORD, .size = sizeof(int32_t)};
 
-    /* JDK 12 to 14 keep it in the high half of a wider field. */
+    /* JDK 12 to 14 keep the length in the high half of _length_and_refcount (symbol.hpp). */
     struct vm_field symbol_length = layout->field.symbol_length;
     if (symbol_length.size > sizeof(uint16_t))
         symbol_length = (struct vm_field){.place = symbol_length.place + sizeof(uint16_t),
@@ -27,32 +30,35 @@ struct vm_quirks quirks_for(const struct layout *layout, const struct arch *arch
                   .locals = bcp + 1,
                   .bcp = bcp,
                   .lowest_fixed = bcp - 1},
-        /* Since JDK 20 it is in a register that calls preserve, in every port. */
+        /* JDK 20 moved it to a callee-saved register on AArch64 (JDK-8288971). */
         .sender_sp_register =
             has_sweeper ? port->early_sender_sp_register : port->sender_sp_register,
         .call_wrapper_slot = port->call_wrapper_slot,
-        /* JDK 20 both changed the encoding and removed the sweeper. */
+        /* JDK 20 lost the sweeper and also the byte 0 (UNSIGNED5::X in unsigned5.hpp). */
         .excluded_stream_byte = has_sweeper ? 0 : 1,
+        /* not_entrant, in JDK 8's nmethod.hpp and in JDK 17's compiledMethod.hpp. */
         .last_live_nmethod_state = is_jdk8 ? 1 : 2,
-        .stub_record_range_word = is_jdk8 ? 4 : 3,
+        .stub_record_range_word = is_jdk8 ? 4 : 3, /* JDK 8 has an _index (stubCodeGenerator.hpp) */
+        /* ContinuationEntry::size in continuationEntry.hpp. */
         .continuation_entry_bytes = layout->field.thread_vthread.size ? 64 : 0,
         .os_thread_state = os_state,
         .symbol_length = symbol_length,
+        /* InstanceKlass::_misc_flags precedes _minor_version in JDK 8's instanceKlass.hpp. */
         .class_flags = {.place = layout->field.class_minor_version.place - 2,
                         .size = is_jdk8 ? 2 : 0},
         .has_sweeper = has_sweeper,
         .polls_one_page = !layout->field.monitor_list.size,
         .monitor_object_is_handle = layout->field.monitor_list.size,
         .monitors_always_pin = !layout->field.thread_owner_id.size, /* until JDK 23 */
-        /* It came in JDK 22, with the flag that merges such objects. */
+        /* JDK 22 added it to ObjectValue::write_on in debugInfo.cpp, along with this VM flag. */
         .object_values_have_root_flag = layout_flag_address(layout, "ReduceAllocationMerges"),
-        /* Since JDK 25. */
+        /* Since JDK 25 (get_reassigned_fields in deoptimization.cpp). */
         .object_values_follow_declarations = layout->field.blob_mutable_data.size,
-        .fp_register_name = 2 * port->fp_encoding,
+        .fp_register_name = 2 * port->fp_encoding, /* as_VMReg in vmreg_x86.inline.hpp */
         .print_style = layout->field.thread_vthread.size    ? PRINTS_DECIMAL_IDS
                        : layout->field.class_next_link.size ? PRINTS_TIMES
                                                             : PRINTS_BASICS,
-        .anonymous_class_flag = 1 << 3,
+        .anonymous_class_flag = 1 << 3, /* _misc_is_anonymous in JDK 8's instanceKlass.hpp */
         .anonymous_class_ends_in_hash = !layout->field.archive.size, /* until JDK 10 */
     };
 }

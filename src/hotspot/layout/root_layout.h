@@ -22,7 +22,7 @@
 LAYOUT_PART(handle_layout, HANDLE_FIELDS)
 LAYOUT_PART(constants_layout, CONSTANTS_FIELDS)
 
-/* In a ClassLoaderData. Since JDK 11 the loaders that it depends on are among its handles. */
+/* From JDK 11 a loader's handles include the loaders it depends on (classLoaderData.hpp). */
 struct loader_handles {
     struct vm_field handles, dependencies;
 };
@@ -35,21 +35,21 @@ static inline struct loader_handles loader_handles_of(const struct layout *layou
     return (struct loader_handles){.dependencies = {loader.place + WORD, .size = loader.size}};
 }
 
-/* The rest is not exported, and is the same in every release that has it. All are in words. */
+/* The rest is not exported, and is the same in every release that has it. Offsets are in words. */
 enum {
-    CALL_WRAPPER_HANDLES = 1,
-    HANDLES_PER_BLOCK = 32,
-    OUTER_BLOCK_AFTER_NEXT = 2, /* the block that PushLocalFrame has hidden */
+    CALL_WRAPPER_HANDLES = 1,   /* JavaCallWrapper::_handles in javaCalls.hpp */
+    HANDLES_PER_BLOCK = 32,     /* JNIHandleBlock in jniHandles.hpp */
+    OUTER_BLOCK_AFTER_NEXT = 2, /* its _pop_frame_link: the block that PushLocalFrame hid */
 };
 
-/* Of a loader's handles. */
+/* ChunkedHandleList::Chunk in classLoaderData.hpp. */
 struct handle_chunk {
     uint64_t slots[HANDLES_PER_BLOCK];
     uint32_t used;
     uint64_t next;
 };
 
-/* An OopStorage, and its array of blocks, begin so. */
+/* How an OopStorage, its ActiveArray and a Block begin (oopStorage.hpp, oopStorage.inline.hpp). */
 struct storage_head {
     uint64_t name, blocks;
 };

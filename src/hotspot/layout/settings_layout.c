@@ -1,6 +1,6 @@
 #include "hotspot/layout/settings_layout.h"
 
-/* In the order of their numbers, which from JDK 16 take the place of their names. */
+/* From JDK 16 a flag's type is an index in this order, and no longer a name (jvmFlag.hpp). */
 static const struct flag_type TYPES[] = {
     {"bool", FLAG_BOOLEAN, 1},    {"int", FLAG_SIGNED, 4},     {"uint", FLAG_UNSIGNED, 4},
     {"intx", FLAG_SIGNED, 8},     {"uintx", FLAG_UNSIGNED, 8}, {"uint64_t", FLAG_UNSIGNED, 8},
@@ -25,7 +25,7 @@ uint64_t flag_command_line_bit(const struct layout *layout, struct memory *memor
     uint64_t exported = (uint64_t)layout_constant(layout, "JVMFlag::WAS_SET_ON_COMMAND_LINE", 0);
     if (exported)
         return exported;
-    /* Its place varies. It lies above those of a flag's kind, and no default flag has it. */
+    /* Its place varies. It lies above the KIND bits (jvmFlag.hpp), and no default flag has it. */
     const uint64_t candidates = 0x7fff0000;
     uint64_t of_defaults = 0, of_all = 0;
     for (size_t i = 0; i < layout->flags.count; i++) {

@@ -39,7 +39,7 @@ LAYOUT_PART(argument_layout, ARGUMENT_FIELDS)
 LAYOUT_PART(property_layout, PROPERTY_FIELDS)
 LAYOUT_PART(counter_layout, COUNTER_FIELDS)
 
-/* These three are numbered alike in every release. */
+/* Every release numbers these three alike (JVMFlagOrigin in jvmFlag.hpp, and perfData.hpp). */
 enum flag_origin {
     ORIGIN_DEFAULT,
     ORIGIN_COMMAND_LINE,
@@ -73,5 +73,5 @@ struct flag_type {
 struct flag_type flag_type_of(const struct layout *layout, struct memory *memory,
                               const struct vm_flag *flag);
 
-/* The one of a flag's `bits` that says it was on the command line, whatever set it since. Or 0. */
+/* The bit that marks a flag as given on the command line, even if changed since. 0 if unknown. */
 uint64_t flag_command_line_bit(const struct layout *layout, struct memory *memory);

@@ -43,7 +43,7 @@ struct module *vmstructs_find_module(struct modules *modules, struct error *erro
     return NULL;
 }
 
-/* Each table exports its address, its stride and the offset of each column. */
+/* Each table exports its address, its stride and the offset of each column (vmStructs.cpp). */
 struct table {
     struct memory *memory;
     struct arena *arena;

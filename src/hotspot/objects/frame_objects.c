@@ -19,7 +19,7 @@ static int lockedness_of(struct view *view, uint64_t object, const char *signatu
 }
 
 /* An interface or an array type matches nothing, and so rules nothing out. */
-static int likeness_of(struct view *view, uint64_t object, const char *signature) {
+static int type_match_of(struct view *view, uint64_t object, const char *signature) {
     enum { ANY_OBJECT = 1, OF_THAT_CLASS };
     uint64_t klass = signature[0] == 'L' ? object_class(view, object) : 0;
     for (struct lineage up = lineage_of(view, klass); up.klass; lineage_climb(&up)) {
@@ -60,7 +60,7 @@ uint64_t locked_object_of(struct view *view, uint64_t word, bool is_narrow) {
 
 uint64_t declared_object_of(struct view *view, uint64_t word, bool is_narrow,
                             const char *signature) {
-    return object_of_word(view, word, is_narrow, likeness_of, signature);
+    return object_of_word(view, word, is_narrow, type_match_of, signature);
 }
 
 bool locked_object_may_have_moved(struct view *view, struct java_object object) {

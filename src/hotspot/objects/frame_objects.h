@@ -10,5 +10,5 @@ uint64_t locked_object_of(struct view *view, uint64_t word, bool is_narrow);
 uint64_t declared_object_of(struct view *view, uint64_t word, bool is_narrow,
                             const char *signature);
 
-/* Under ZGC: whether only a JVM that stands still could have told where it is. */
+/* Whether ZGC may have moved it, so that its address is certain only while the JVM is stopped. */
 bool locked_object_may_have_moved(struct view *view, struct java_object object);

@@ -13,7 +13,6 @@ bool string_is_cut(struct view *view, uint64_t string);
 const char *string_text_up_to(struct view *view, uint64_t string, uint64_t limit);
 uint64_t string_bytes(struct view *view, uint64_t string);
 
-/* The text in a char[], or in a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither.
- */
+/* The text in a char[], or a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither. */
 const char *array_text(struct view *view, uint64_t array, bool bytes_are_utf16,
                        struct arena *arena);

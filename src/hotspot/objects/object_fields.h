@@ -11,7 +11,7 @@ struct object_field {
 };
 
 struct object_fields {
-    const struct object_field *items; /* in the JVM's arena */
+    const struct object_field *items; /* in the view's arena */
     size_t count;
 };
 

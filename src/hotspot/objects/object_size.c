@@ -3,7 +3,7 @@
 #include "hotspot/layout/heap_layout.h"
 #include "hotspot/objects/objects.h"
 
-#define IRREGULAR_INSTANCE 1 /* in a layout helper */
+#define IRREGULAR_INSTANCE 1 /* Klass::_lh_instance_slow_path_bit in klass.hpp */
 #define WORD_SHIFT 3
 
 static bool count_words_at(struct class_shape *shape, uint64_t offset) {

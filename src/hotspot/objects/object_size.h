@@ -12,7 +12,7 @@ struct class_shape {
     uint32_t fixed;
     uint8_t count_offset; /* of a 32-bit number of units; 0 if there is none */
     uint8_t unit_shift;
-    uint8_t bits_per_unit;    /* in the bitmap that ends a stack chunk */
+    uint8_t bits_per_unit;    /* of a stack chunk's bitmap (instanceStackChunkKlass.inline.hpp) */
     bool holds_no_references; /* it is an array of primitives */
     bool is_filler;           /* before JDK 19, fillers are ordinary objects and arrays of ints */
 };

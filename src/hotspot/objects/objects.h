@@ -6,7 +6,7 @@
 #include "hotspot/objects/frame_objects.h"
 #include "hotspot/objects/java_strings.h"
 
-/* The low bits of a mark word. */
+/* The low bits of a mark word (markWord.hpp). */
 enum { MARK_UNLOCKED = 1, MARK_INFLATED = 2, MARK_FORWARDED = 3, MARK_STATE_MASK = 3 };
 
 /* Where the collector has copied the object to, or 0. */
@@ -28,7 +28,7 @@ uint64_t object_in_root(struct view *view, uint64_t structure, struct vm_field f
 /* The same, for a value that was read from such a field. */
 uint64_t object_of_root(struct view *view, uint64_t value, struct vm_field field);
 
-/* The low bits that may be set in a null, which generational ZGC gives a colour too. */
+/* Generational ZGC colours even a null, in its low bits (is_null_any in zAddress.inline.hpp). */
 static inline unsigned null_colour_bits(const struct view *view) {
     return view->layout->collector == COLLECTOR_GENERATIONAL_Z ? 16 : 0;
 }
@@ -66,6 +66,7 @@ uint64_t class_of_mirror(struct view *view, uint64_t mirror);
 /* `klass` is the object's own, perhaps read earlier. Unless it is a class, nothing is known. */
 struct java_object describe_object(struct view *view, uint64_t object, uint64_t klass);
 
+/* arrayOopDesc::length_offset_in_bytes in arrayOop.hpp. */
 static inline uint8_t array_length_offset(const struct view *view) {
     return view->layout->compact_headers ? 8 : view->layout->compressed_classes ? 12 : 16;
 }

@@ -3,8 +3,8 @@
 #include "hotspot/objects/objects.h"
 #include "hotspot/threads/virtual_threads.h"
 
-#define ANONYMOUS 1
-#define DEFLATING 2
+#define ANONYMOUS 1 /* ANONYMOUS_OWNER in objectMonitor.hpp */
+#define DEFLATING 2 /* DEFLATER_MARKER, which was -1 until JDK 20 */
 #define MAX_MONITORS 10000000
 #define MAX_LOCK_STACK 32
 
@@ -15,7 +15,7 @@ static struct lock_owner monitor_owner(struct view *view, uint64_t monitor) {
     uint64_t stack_locker = view_pointer(view, monitor, field->monitor_stack_locker);
     if (!is_read(word))
         return (struct lock_owner){OWNER_UNKNOWN, 0};
-    if (!owner || owner == DEFLATING || owner == UINT64_MAX) /* that mark, until JDK 20 */
+    if (!owner || owner == DEFLATING || owner == UINT64_MAX) /* the older marker */
         return (struct lock_owner){OWNER_NONE, 0};
     if (owner == ANONYMOUS)
         return (struct lock_owner){stack_locker ? OWNER_BY_ADDRESS : OWNER_ANONYMOUS, stack_locker};
@@ -110,7 +110,7 @@ void name_anonymous_owners(struct view *view, struct java_threads *threads) {
     address_map_clear(&holders);
 }
 
-/* vmStructs does not describe the table, but every monitor is also in a list. */
+/* vmStructs omits the ObjectMonitorTable, but _in_use_list has every monitor (synchronizer.cpp). */
 static void list_monitors(struct view *view) {
     const typeof(view->layout->field) *field = &view->layout->field;
     uint64_t monitor = view_pointer(view, field->monitor_list.place, field->monitor_list_head);

@@ -10,8 +10,7 @@
 /* Completes `awaited`, once the thread's object and any mounted thread have been read. */
 void awaited_read(struct view *view, struct java_thread *thread);
 
-/* Replaces each anonymous owner by the thread whose lock stack holds the object, if there is one.
- */
+/* Replaces each anonymous owner by the thread, if any, whose lock stack holds the object. */
 void name_anonymous_owners(struct view *view, struct java_threads *threads);
 
 /* 0 while a collection hides it. */

@@ -12,8 +12,7 @@ struct safepoint_places {
     uint64_t operation;   /* the VM's variable */
 };
 
-/* The VM has two pages side by side: one that cannot be read, and then one that can only be read.
- */
+/* The VM maps an unreadable polling page, and then a read-only one (safepointMechanism.cpp). */
 static uint64_t open_page_near(const struct target *target, uint64_t word) {
     const uint64_t poll_bit = 8;
     word &= ~poll_bit;
@@ -68,7 +67,7 @@ bool thread_is_overdue(struct view *view, const struct java_thread *thread) {
            vm_state_of(state) == thread->vm_state;
 }
 
-/* The operation itself lies on a stack, so its table of virtual functions stands for it. */
+/* The operation itself lies on a stack, so its vtable stands for it. */
 uint64_t vm_operation_now(struct view *view) {
     uint64_t operation, table;
     return view->jvm->safepoint_places && view->jvm->safepoint_places->operation &&
@@ -79,7 +78,7 @@ uint64_t vm_operation_now(struct view *view) {
                : 0;
 }
 
-/* Many builds have no symbols for such tables, but each class has a type() of its own. */
+/* Many builds have no symbols for vtables, but each class overrides type() (vmOperation.hpp). */
 const char *vm_operation_name(struct view *view, uint64_t operation) {
     for (uint64_t i = 0; operation && i < MAX_VIRTUAL_FUNCTIONS; i++) {
         struct symbol symbol;

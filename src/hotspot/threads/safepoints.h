@@ -6,8 +6,7 @@
 /* Looks for what the next three need. That takes a millisecond, so do it before a stop. */
 void safepoints_prepare(struct view *view, const struct java_threads *threads);
 
-/* Whether it runs Java or VM code now, although the VM has asked it to stop. Reads past the cache.
- */
+/* Whether it still runs Java or VM code after being asked to stop. Reads past the cache. */
 bool thread_is_overdue(struct view *view, const struct java_thread *thread);
 
 /* Tells the operation that the VM is in or is starting. 0 if there is none, or no symbol for it. */

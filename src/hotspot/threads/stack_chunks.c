@@ -4,9 +4,10 @@
 
 #define MAX_CHUNKS 100000
 #define MAX_CHUNK_BYTES (256 * MIB)
+/* Positions in STACKCHUNK_INJECTED_FIELDS (continuationJavaClasses.hpp). */
 #define CHUNK_FLAGS_POSITION 1
 #define CHUNK_LOCK_STACK_SIZE_POSITION 4
-#define CHUNK_HAS_BITMAP 16
+#define CHUNK_HAS_BITMAP 16 /* FLAG_HAS_BITMAP in stackChunkOop.hpp */
 
 /* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
 static int64_t chunk_bottom(struct view *view, uint64_t chunk) {
@@ -18,6 +19,7 @@ static bool is_empty(struct view *view, uint64_t chunk) {
     return number_at(view, chunk, "sp") >= chunk_bottom(view, chunk);
 }
 
+/* A chunk's references are compressed once it has a bitmap (stackChunkOop.cpp). */
 static bool has_narrow_oops(struct view *view, uint64_t chunk) {
     uint8_t flags = 0;
     if (!view->jvm->chunk_flags_offset)
@@ -72,7 +74,7 @@ struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
     return stack;
 }
 
-/* Injected fields have no readable names, so it is trusted only as the last of five. Else 0. */
+/* Injected fields have no readable names, so trust lockStackSize only as the last of five. */
 static uint32_t find_lock_stack_size(struct view *view, uint64_t klass) {
     if (class_injected_field(view, klass, CHUNK_LOCK_STACK_SIZE_POSITION + 1))
         return 0;
@@ -80,7 +82,7 @@ static uint32_t find_lock_stack_size(struct view *view, uint64_t klass) {
 }
 
 bool may_have_frozen_lock_stack(struct view *view, uint64_t thread_object) {
-    if (!view->layout->field.thread_owner_id.size) /* so a monitor pins its owner */
+    if (!view->layout->field.thread_owner_id.size) /* then a monitor pins its owner */
         return false;
     uint64_t chunk = object_at(view, object_at(view, thread_object, "cont"), "tail");
     if (!chunk)

@@ -77,7 +77,7 @@ static uint64_t static_object(struct view *view, uint64_t klass, const char *nam
                  : 0;
 }
 
-static struct contained_thread glance_at(struct view *view, uint64_t object) {
+static struct contained_thread read_contained_thread(struct view *view, uint64_t object) {
     struct java_thread thread = {0};
     enum virtual_reading reading = virtual_thread_read_state(view, object, &thread);
     if (reading == THREAD_READ)
@@ -88,14 +88,14 @@ static struct contained_thread glance_at(struct view *view, uint64_t object) {
 }
 
 /* One pass in the order of addresses for each level of nested scopes. */
-static void look_at_threads(struct search *search) {
+static void read_found_threads(struct search *search) {
     typeof(search->found.list) *list = &search->found.list;
     while (search->threads.count) {
         addresses level = search->threads;
         search->threads = (addresses){0};
         sort_by_address(level.items, level.count, sizeof *level.items);
         for (size_t i = 0; i < level.count; i++) {
-            struct contained_thread thread = glance_at(search->view, level.items[i]);
+            struct contained_thread thread = read_contained_thread(search->view, level.items[i]);
             search->found.is_damaged |= !ARRAY_APPEND(list, &thread, 1);
             add_scopes_of(search, thread.object);
         }
@@ -134,7 +134,7 @@ struct contained_threads contained_threads_find(struct view *view,
     free(references.items);
     for (size_t i = 0; i < platform->list.count; i++)
         add_scopes_of(&search, platform->list.items[i].object);
-    look_at_threads(&search);
+    read_found_threads(&search);
     sort_and_drop_repeats(&search.found);
     address_map_clear(&search.containers);
     bool only_counts = root && class_is_named(view, object_class(view, root), COUNTING_ROOT);

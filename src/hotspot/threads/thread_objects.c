@@ -42,7 +42,7 @@ static const char *read_name(struct view *view, const struct thread_fields *fiel
 
 static void name_status(int64_t status, struct java_thread *thread) {
     static const struct {
-        int64_t status; /* JVMTI's thread state bits */
+        int64_t status; /* JVMTI's thread state bits (javaThreadStatus.hpp) */
         enum java_state state;
         enum state_detail detail;
     } STATES[] = {

@@ -26,8 +26,8 @@ static enum os_state os_state_of(uint64_t value) {
 }
 
 /*
- * vmStructs does not describe a frame. It begins with its sp and pc. Further on come its fp and its
- * unextended sp, which for the caller of a compiled frame repeats the sp.
+ * vmStructs does not describe a frame. It begins with its sp and pc (frame.hpp). Further on come
+ * its fp and its unextended sp (frame_x86.hpp), which for a compiled frame's caller repeats the sp.
  */
 static struct deoptimization read_deoptimization(struct view *view, uint64_t notes) {
     enum { SP, PC, MOST_WORDS = 12 };
@@ -235,7 +235,7 @@ const char *vm_thread_name(struct view *view, uint64_t record) {
     if (module_symbol_at(view->jvm->libjvm, vtable, &symbol) &&
         strcmp(symbol.name, "vtable for WatcherThread") == 0)
         return "VM Periodic Task Thread";
-    /* Not every kind of thread has this field, so judge what is there. */
+    /* Only a NamedThread has this field (nonJavaThread.hpp), so check that it holds text. */
     const char *name =
         view_string(view, view_pointer(view, record, field->named_thread_name), view->arena);
     for (const char *letter = name; letter && *letter; letter++)

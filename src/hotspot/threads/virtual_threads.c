@@ -4,6 +4,7 @@
 #include "native/symbols.h"
 
 #define NORMAL_PRIORITY 5
+/* These are fixed in java_lang_VirtualThread (javaClasses.hpp). */
 enum { STATE_NEW = 0, STATE_TERMINATED = 99, STATE_SUSPENDED = 256 };
 
 /* The values of these constants differ between releases, so they are read from the class. */
@@ -40,7 +41,7 @@ struct virtual_classes {
     int64_t states[COUNT_OF(UNMOUNTED_STATES)]; /* -1 for one that this release lacks */
 };
 
-/* It is kept, since the search passes every subclass of Thread and each thread of a stop asks. */
+/* Cached, since the search passes every subclass of Thread and is made for each thread. */
 static uint64_t loaded_virtual_class(struct view *view) {
     if (!view->jvm->virtual_thread_class) {
         uint64_t thread = view_pointer(view, 0, view->layout->field.thread_class);
@@ -51,7 +52,7 @@ static uint64_t loaded_virtual_class(struct view *view) {
     return view->jvm->virtual_thread_class;
 }
 
-/* NULL until the class is initialised. That can happen at any time, so a no is never kept. */
+/* NULL until the class is initialised. That can happen at any time, so NULL is never cached. */
 static struct virtual_classes *find_classes(struct view *view) {
     const typeof(view->layout->field) *field = &view->layout->field;
     if (view->jvm->virtual_classes || !field->thread_vthread.size ||
