@@ -33,13 +33,13 @@ struct frame_push {
     uint64_t record_offset; /* from sp, once the first of them has run */
 };
 
-/* Choices of HotSpot's port that vmStructs does not give. vm/quirks.c picks those of a release. */
+/* Choices of HotSpot's port that vmStructs omits. hotspot/layout/quirks.c picks a release's. */
 struct hotspot_port {
     int mirror_slots;      /* that an interpreted frame has for the class mirror, with padding */
-    int call_wrapper_slot; /* in an entry frame, in words from fp */
+    int call_wrapper_slot; /* entry_frame_call_wrapper_offset, in words from fp */
     unsigned early_sender_sp_register, sender_sp_register; /* on the way into the interpreter */
     unsigned fp_encoding;          /* its number in instructions, which need not be DWARF's */
-    unsigned zgc_forwarding_bytes; /* of that record, from JDK 21. It has a lock inside */
+    unsigned zgc_forwarding_bytes; /* sizeof(ZForwarding) from JDK 21; it embeds a lock */
     bool zgc_shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };
 

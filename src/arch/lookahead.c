@@ -103,7 +103,7 @@ static void offer_as_throw(struct search *search, const struct lookahead_machine
         offer(search, EXIT_THROW, caller);
 }
 
-/* HotSpot's frames end in the saved fp and the return address on both architectures. */
+/* HotSpot's frames end in the saved fp and return address (frame::sender_for_compiled_frame). */
 static void offer_above_frame(struct search *search, struct lookahead_machine machine,
                               struct known_value sp) {
     const struct arch *arch = search->query->arch;

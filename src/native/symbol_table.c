@@ -55,7 +55,7 @@ static struct symbol_table read_dynamic(const struct segments *segments, struct 
     size_t count = 0, strings_size = 0;
     for (uint64_t tag; (tag = cursor_number(&entries, WORD)) != DT_NULL;) {
         uint64_t value = cursor_number(&entries, WORD);
-        /* In memory, glibc has added the bias to these. */
+        /* In memory, glibc has added the bias to these (elf/get-dynamic-info.h). */
         struct cursor bytes = bytes_at(segments, value >= bias ? value - bias : value);
         if (tag == DT_SYMTAB)
             symbols = bytes;

@@ -14,12 +14,12 @@ const struct java_method *interpreted_frame_method(struct walk *walk, uint64_t f
     *bci = 0;
     if (!method || method->is_native)
         return method;
-    /* During on-stack replacement, JDK 8 keeps the new nmethod there. */
+    /* During on-stack replacement, JDK 8 keeps the new nmethod there (TemplateTable::branch). */
     if (code_cache_contains(walk->view, bcp)) {
         *bci = -1;
         return method;
     }
-    /* During a collection, JDK 8 keeps the index instead of the address. */
+    /* During a collection, JDK 8 keeps the index instead of the address (frame::gc_prologue). */
     uint64_t index = range_contains(method->bytecodes, bcp) ? bcp - method->bytecodes.begin : bcp;
     *bci = (int)index;
     return index < range_size(method->bytecodes) ? method : NULL;

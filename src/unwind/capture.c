@@ -9,7 +9,7 @@
 #include "hotspot/threads/virtual_threads.h"
 #include "unwind/pairing.h"
 
-/* Of a stack whose top only its mapping tells, as the mapping may hold much else. */
+/* The most to copy of a stack whose top only its mapping tells, as that may hold much else. */
 #define MAX_UNKNOWN_STACK (256 * KIB)
 /* For sizing the buffer: native frames above an anchor, or a whole thread without one. */
 #define USUAL_NATIVE_STACK (2 * KIB)
@@ -99,7 +99,7 @@ struct range used_stack(const struct view *view, const struct captured_thread *t
         used.end = java->stack.end;
     else if (mapping)
         used.end = MIN(used.end, mapping->range.end);
-    /* Both glibc and musl put a thread's own data just above its stack. */
+    /* musl and glibc (nptl/allocatestack.c) put a thread's own data just above its stack. */
     if (range_contains(used, thread->os.thread_pointer))
         used.end = thread->os.thread_pointer;
     if (mapping)
@@ -107,7 +107,7 @@ struct range used_stack(const struct view *view, const struct captured_thread *t
     return sp > view->arch->red_zone ? used : (struct range){0};
 }
 
-/* One that was left alone may move on even while the rest are held. */
+/* A thread that was not stopped may move on even while the rest are held. */
 static struct range range_to_copy(const struct captured_thread *thread, bool copies_all) {
     return copies_all || is_left_alone(&thread->os) ? thread->used_stack : (struct range){0};
 }

@@ -83,7 +83,7 @@ static bool step_from(struct walk *walk, const struct registers *frame, bool at_
     return true;
 }
 
-/* The C function of the native method that returns there. Its address follows the Method. */
+/* The C function of the native method that returns there (Method::native_function_addr). */
 static uint64_t jni_function(struct walk *walk, uint64_t return_pc) {
     struct view *view = walk->view;
     struct blob *blob = blob_at(view, return_pc);

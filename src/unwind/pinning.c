@@ -14,7 +14,7 @@ static size_t count_virtual_frames(const struct thread_stack *stack) {
     return 0;
 }
 
-/* The VM cannot move native frames, so they pin the Java code that they call. */
+/* Native frames cannot be frozen, so they pin their callees (continuationFreezeThaw.cpp). */
 static const char *native_reason(const struct thread_stack *stack) {
     const struct java_method *callee = NULL;
     bool is_below_native = false;
@@ -43,7 +43,7 @@ static const char *pinning_reason(const struct view *view, const struct thread_s
     const char *reason = native_reason(stack);
     bool waits = stack->java->state && stack->java->state != JAVA_RUNNABLE;
     enum lock_state wait = stack->wait ? stack->wait->state : LOCK_PARKED_FOR;
-    /* A mounted wait shows that they still do, under the old way of locking. */
+    /* A wait that stays mounted shows that monitors still pin, as with legacy locking. */
     bool monitors_pin = view->layout->quirks.monitors_always_pin || waits;
     if (reason)
         return reason;

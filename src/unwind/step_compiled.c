@@ -72,7 +72,10 @@ static bool accept_own_frame(void *context, enum lookahead_exit exit, struct reg
             register_get(caller, walk->arch->sp) == walk_sp(walk));
 }
 
-/* A method calls some of its own stubs, on the way to the interpreter or to a far address. */
+/*
+ * A method calls its own stubs to reach the interpreter or a far address (emit_static_call_stub and
+ * emit_trampoline_stub in macroAssembler_aarch64.cpp).
+ */
 static bool leave_own_stub(struct walk *walk, struct blob *blob) {
     struct method_search search = {walk, blob};
     struct lookahead query = lookahead_in(walk, blob->info.code, &search);
@@ -103,6 +106,7 @@ bool add_compiled_frames(struct walk *walk, const struct place *place) {
     struct frame frame = {.pc = walk->registers.pc};
     frame.deoptimized = nmethod_is_deopt_handler(blob, frame.pc);
     if (frame.deoptimized) {
+        /* Deoptimisation has saved the real pc in the frame (nmethod::orig_pc_addr). */
         frame.pc = walk_return_slot(walk, walk_sp(walk) + (uint64_t)blob->original_pc_offset, 0);
         place = range_contains(blob->info.code, frame.pc)
                     ? sites_generated(walk->view, frame.pc, true)
@@ -132,7 +136,7 @@ bool step_compiled(struct walk *walk, const struct place *place) {
            walk_move(walk, &caller, CALLEE_JAVA, false);
 }
 
-/* The frame is gone and its interpreted successors are not filled in, but the VM has notes. */
+/* The frame is gone and its successors are unfilled, but a vframeArray has it (vframeArray.hpp). */
 bool step_deoptimized(struct walk *walk, const struct deoptimization *notes) {
     const struct place *place = sites_generated(walk->view, notes->pc, true);
     struct registers caller =

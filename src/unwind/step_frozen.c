@@ -1,4 +1,7 @@
-/* The frames of a virtual thread that lie in the heap. Their links are in words from fp. */
+/*
+ * The frames of a virtual thread that lie in the heap (stackChunkFrameStream.inline.hpp). Their
+ * links are in words from fp (continuationFreezeThaw_x86.inline.hpp).
+ */
 #include <inttypes.h>
 
 #include "hotspot/threads/virtual_threads.h"

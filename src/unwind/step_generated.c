@@ -13,7 +13,7 @@
 #define BEING_MOVED                                                                                \
     "frames are missing here: the virtual thread's frames in the heap are being moved"
 
-/* Where native code called Java code. It saved the anchor of the Java frames further up. */
+/* Native code called Java here, and saved the outer anchor (frame::sender_for_entry_frame). */
 static bool leave_entry_frame(struct walk *walk) {
     uint64_t fp = walk_fp(walk);
     uint64_t wrapper = walk_slot(walk, fp, walk->view->layout->quirks.call_wrapper_slot);
@@ -58,7 +58,7 @@ static bool may_be_freezing(const struct walk *walk) {
 
 static bool add_older_frames(struct walk *walk) {
     const struct java_thread *java = walk->thread->java;
-    bool is_first = !walk->has_crossed_barrier; /* any other is of a continuation of another kind */
+    bool is_first = !walk->has_crossed_barrier; /* a later one is not the virtual thread's */
     walk->has_crossed_barrier = true;
     if (is_first && java && java->frozen && !may_be_freezing(walk))
         return add_frozen_frames(walk, java->frozen);
@@ -85,7 +85,7 @@ static bool find_carrier(struct walk *walk, uint64_t most_words, struct register
     return walk_stop(walk, STOP_BAD_FRAME, "the carrier of this virtual thread cannot be found");
 }
 
-/* A virtual thread thaws a few frames at a time. The oldest of those returns to a barrier. */
+/* Frames thaw a few at a time, and the oldest returns to a barrier (ThawBase::patch_return). */
 static bool cross_return_barrier(struct walk *walk) {
     struct registers carrier;
     return find_carrier(walk, MAX_ARGUMENT_WORDS, &carrier) && add_older_frames(walk) &&

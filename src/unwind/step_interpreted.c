@@ -34,12 +34,13 @@ static bool stop_in_transition(struct walk *walk, const char *doing) {
 
 /*
  * On AArch64 an interpreted caller's sp lies below all of its possible operands, and the callee's
- * frame takes the room of those that are unused. Only its fp matters, so keep its sp rising.
+ * frame takes the room of the unused ones (generate_fixed_frame in
+ * templateInterpreterGenerator_aarch64.cpp). Only its fp matters, so keep its sp rising.
  */
 static bool move_to_caller(struct walk *walk, struct registers caller, uint64_t least_sp) {
     if (range_contains(walk->view->jvm->interpreter, caller.pc))
         register_set(&caller, walk->arch->sp, MAX(register_get(&caller, walk->arch->sp), least_sp));
-    /* An intrinsic's entry may call a function with no frame of its own, so that sp is the same. */
+    /* An intrinsic's entry may call out with no frame (generate_math_entry), so sp is the same. */
     if (least_sp == walk_sp(walk))
         walk->callee = CALLEE_NONE;
     return walk_move(walk, &caller, CALLEE_JAVA, false);
@@ -67,8 +68,8 @@ static bool handles_exceptions(const struct named_code *codelet) {
 }
 
 /*
- * On AArch64 a collector's barrier pushes a record of its own inside the running frame.
- * A true caller would have noted its last sp.
+ * On AArch64 a collector's barrier pushes a frame record inside the running frame (load_at in
+ * g1BarrierSetAssembler_aarch64.cpp). A true caller would have noted its last sp.
  */
 static bool has_barrier_record(struct walk *walk) {
     uint64_t outer = walk_slot(walk, walk_fp(walk), 0);
@@ -107,7 +108,7 @@ static bool accept_at_entry(void *context, enum lookahead_exit exit, struct regi
     return calls_java(walk, caller, NULL);
 }
 
-/* In a method's entry. The barrier on the class's mirror pushes registers where the bcp will be. */
+/* In generate_fixed_frame, the mirror's load barrier pushes registers where the bcp will be. */
 static bool lacks_its_bcp(struct walk *walk) {
     const struct interpreter_slots *slots = &walk->view->layout->quirks.slots;
     uint64_t fp = walk_fp(walk);
@@ -155,8 +156,9 @@ static bool step_entering(struct walk *walk, const struct named_code *codelet,
 }
 
 /*
- * A frame notes its last sp only while it calls Java code. If it is running and still has one,
- * then fp belongs to a caller, and there may be compiled frames in between.
+ * A frame notes its last sp only while it calls Java code (prepare_to_jump_from_interpreted in
+ * interp_masm_x86.cpp). If it is running and still has one, then fp belongs to a caller, and there
+ * may be compiled frames in between.
  */
 static bool is_running_frame(const struct walk *walk, const struct named_code *codelet) {
     return !walk_slot(walk, walk_fp(walk), walk->view->layout->quirks.slots.last_sp) ||
@@ -196,7 +198,7 @@ static bool step_whole_frame(struct walk *walk) {
     struct registers caller = caller_from_record(walk, fp, walk_slot(walk, fp, slots->sender_sp));
     if (!method)
         return pass_unreadable_method(walk, &caller);
-    /* The frame's own copy of the bcp is brought up to date only for calls. */
+    /* The frame's copy of the bcp is updated only for calls (save_bcp in interp_masm_x86.hpp). */
     uint64_t live_bcp = register_get(&walk->registers, walk->arch->bcp_register);
     if (is_running(walk) && range_contains(method->bytecodes, live_bcp))
         bci = (int)(live_bcp - method->bytecodes.begin);
@@ -227,7 +229,7 @@ bool step_interpreted(struct walk *walk) {
     if (interpreted_frame_method(walk, walk_fp(walk), &bci) ? is_running_frame(walk, codelet)
                                                             : leave_barrier_record(walk, codelet))
         return step_whole_frame(walk);
-    /* On-stack replacement removes the frame, and jumps to the compiled one. */
+    /* On-stack replacement removes the frame and jumps to the nmethod (TemplateTable::branch). */
     if (find_caller_after_exit(walk, EXIT_INDIRECT_JUMP, &caller))
         return add_codelet(walk) && move_to_caller(walk, caller, walk_sp(walk));
     return is_running_frame(walk, codelet) ? step_whole_frame(walk)

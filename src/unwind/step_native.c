@@ -62,7 +62,7 @@ static bool accept_return(void *context, enum lookahead_exit exit, struct regist
                         register_get(caller, arch->sp) >= register_get(record, arch->sp)));
 }
 
-/* For code whose way to its return is computed, as in libjvm's copying loops on AArch64. */
+/* For code whose way to its return is computed, as in libjvm's copy_linux_aarch64.S. */
 static bool leave_frameless_leaf(struct walk *walk, const struct lookahead *query,
                                  struct registers *caller) {
     uint64_t entry = 0;
@@ -115,8 +115,8 @@ static bool is_program_start(const struct walk *walk) {
            walk->registers.pc - (module->bias + module->head.header.e_entry) < longest;
 }
 
-/* glibc leaves the instructions after the system call of clone without a rule. The child gets 0. */
-static bool is_newborn_thread(struct walk *walk) {
+/* glibc's clone.S has no unwind rule just after the system call, which gives the child 0. */
+static bool is_returning_from_clone(struct walk *walk) {
     const uint64_t longest = 16;
     if (walk->callee != CALLEE_NONE ||
         !register_known(&walk->registers, walk->arch->result_register) ||
@@ -157,7 +157,7 @@ bool step_native(struct walk *walk) {
     if (result == STEP_UNREADABLE && recover_lost_register(walk))
         result = unwind(walk, &caller);
     if (result == STEP_OUTERMOST ||
-        (result == STEP_NO_RULE && (is_program_start(walk) || is_newborn_thread(walk))))
+        (result == STEP_NO_RULE && (is_program_start(walk) || is_returning_from_clone(walk))))
         return walk_stop(walk, STOP_ROOT, "root");
     if (result == STEP_UNREADABLE)
         return walk_stop(

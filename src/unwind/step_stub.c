@@ -3,7 +3,7 @@
 #include "hotspot/layout/known_names.h"
 #include "unwind/callers.h"
 
-/* By a stub around a call, beyond its frame. */
+/* The most that a stub pushes around a call, beyond its frame. */
 #define MOST_PUSHED (8 * WORD)
 
 struct stub_search {
@@ -15,17 +15,17 @@ struct stub_search {
 
 static bool accept_adapter_caller(struct walk *walk, enum lookahead_exit exit,
                                   struct registers *caller) {
-    /* On the way into the interpreter, sp moves and a register keeps the compiled caller's. */
+    /* Into the interpreter, sp moves and a register keeps the caller's (gen_c2i_adapter). */
     const struct blob *its_blob = blob_at(walk->view, caller->pc);
     if (exit == EXIT_INDIRECT_JUMP && its_blob && its_blob->kind == BLOB_NMETHOD)
         register_set(caller, walk->arch->sp, walk_sender_sp(walk, caller));
-    /* On the way out, it copies the arguments down. */
+    /* Out of the interpreter, the adapter copies the arguments down (gen_i2c_adapter). */
     else if (register_get(caller, walk->arch->sp) < walk_sp(walk))
         register_set(caller, walk->arch->sp, walk_sp(walk));
     return calls_java(walk, caller, NULL);
 }
 
-/* On AArch64, JDK 8 unwinds with a path for method-handle calls alone, which takes sp from fp. */
+/* JDK 8 takes sp from fp when it unwinds, for method handles only (c1_Runtime1_aarch64.cpp). */
 static bool took_sp_from_fp(const struct stub_search *search, const struct registers *caller) {
     uint64_t sp = register_get(caller, search->walk->arch->sp);
     return sp == register_get(caller, search->walk->arch->fp) &&
@@ -44,7 +44,7 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
         return can_resume(walk, caller);
     if (exit == EXIT_THROW)
         return is_java_frame(walk, caller);
-    if (exit == EXIT_KNOWN_PLACE) /* C1 keeps no record of its calls to unlock */
+    if (exit == EXIT_KNOWN_PLACE) /* C1 records no scope at an unlock (MonitorExitStub) */
         return is_java_frame(walk, caller) ||
                (code_cache_contains(walk->view, caller->pc) && is_return_address(walk, caller->pc));
     /* A stub with a frame may jump to another that shares it, and old return addresses abound. */
@@ -53,6 +53,7 @@ static bool accept_stub_caller(void *context, enum lookahead_exit exit, struct r
     return calls_java(walk, caller, NULL) || (is_gone && is_return_address(walk, caller->pc));
 }
 
+/* An upcall stub saves the outer frames' anchor (frame::sender_for_upcall_stub_frame). */
 static void note_upcall_anchor(struct walk *walk, const struct blob *blob) {
     const typeof(walk->view->layout->field) *field = &walk->view->layout->field;
     struct word offset = view_read(walk->view, blob->info.whole.begin, field->upcall_data_offset);
@@ -110,8 +111,9 @@ static bool leave_calling_stub(struct walk *walk, const struct blob *blob,
 }
 
 /*
- * The interpreted frames that replace a compiled one are linked before they are filled in, and may
- * hold anything. Only the VM's notes of that instant name the method, and a sample has none.
+ * The interpreted frames that replace a compiled one hold garbage until
+ * Deoptimization::unpack_frames fills them in. Only the vframeArray of that instant names the
+ * method, and a sample has none.
  */
 static bool pass_unfilled_frames(struct walk *walk, struct registers frame) {
     const struct interpreter_slots *slots = &walk->view->layout->quirks.slots;
@@ -141,7 +143,7 @@ bool leave_stub(struct walk *walk, const struct place *place) {
     if (blob->kind == BLOB_UPCALL && walk->callee == CALLEE_JAVA)
         note_upcall_anchor(walk, blob);
 
-    /* Its anchor lacks a pc until the call has pushed one. */
+    /* The anchor lacks a pc until the call has pushed one (JavaFrameAnchor::make_walkable). */
     if (frame_bytes && walk->anchor.sp - walk_sp(walk) <= MOST_PUSHED) {
         caller = caller_above(walk, walk->anchor.sp - walk_sp(walk) + frame_bytes);
         if (!walk->anchor.pc && is_java_frame(walk, &caller))
@@ -155,11 +157,10 @@ bool leave_stub(struct walk *walk, const struct place *place) {
         return pass_unfilled_frames(walk, caller);
     if (has_caller)
         return walk_move(walk, &caller, callee_after(blob, exit), exit & EXITS_TAIL_CALLING);
-    /* One that only throws never takes its frame down, but fp shows that the frame is whole. */
+    /* A stub that only throws never takes its frame down, but fp shows that the frame is whole. */
     bool has_frame =
         walk->callee != CALLEE_NONE || walk_fp(walk) + 2 * WORD == walk_sp(walk) + frame_bytes;
-    /* A sample has no anchor to lead past a stub that looks for a handler, wherever it was thrown.
-     */
+    /* A sample has no anchor to lead past a stub that is looking for an exception handler. */
     if (frame_bytes && has_frame &&
         (calls_java(walk, &by_size, NULL) ||
          (walk->thread->is_sampled && is_java_frame(walk, &by_size))))

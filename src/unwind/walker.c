@@ -18,7 +18,7 @@ void walker_deinit(struct walker *walker) {
     free(walker->window);
 }
 
-/* C2's stub reloads this word from the thread's record, on its way to a handler. */
+/* C2's stub reloads this word from the JavaThread (OptoRuntime::generate_exception_blob). */
 static bool read_exception_pc(const struct walk *walk, uint64_t address, void *buffer,
                               size_t size) {
     if (!address || address != walk_exception_pc_slot(walk) || size != WORD)
@@ -38,7 +38,7 @@ static bool read_stack(void *context, uint64_t address, void *buffer, size_t siz
            memory_read(&walk->view->memory, address, buffer, size);
 }
 
-/* A null pc means that the call out of Java code pushed it. */
+/* A null pc means that the call out of Java code pushed it (JavaFrameAnchor::make_walkable). */
 static uint64_t anchor_pc(const struct walk *walk) {
     return walk->anchor.pc ?: walk_return_slot(walk, walk->anchor.sp, -1);
 }

@@ -26,7 +26,7 @@ static bool is_sigreturn(struct reader code, uint64_t pc) {
 /* The general registers come first, so vector state of any size does not move them. */
 static bool leave_signal_frame(struct reader code, struct reader stack,
                                struct registers *registers) {
-    const uint64_t x0_offset = 312; /* in the rt_sigframe at sp */
+    const uint64_t x0_offset = 312; /* in the rt_sigframe at sp (Linux's arm64/kernel/signal.c) */
     uint64_t words[REGISTER_COUNT + 1];
     bool is_in_trampoline = false; /* a perf sample finds a thread inside its call too */
     for (uint64_t done = 0; done <= 2 && !is_in_trampoline; done++)
@@ -87,7 +87,7 @@ static bool leave_linker_stub(struct reader code, struct registers *registers) {
     return leave_at_entry(code, registers);
 }
 
-/* A call that cannot reach its target goes to a trampoline, which holds the address. */
+/* A far call goes to a trampoline that holds the address (MacroAssembler::emit_trampoline_stub). */
 static uint64_t beyond_trampoline(struct reader code, uint64_t target) {
     const uint64_t load_and_jump = 0xd61f010058000048; /* ldr x8, .+8; br x8 */
     uint64_t words[2];
@@ -123,7 +123,7 @@ static bool is_store_pair_at_sp(uint32_t in, unsigned first) {
     return (in & 0xffc003ff) == (0xa90003e0 | first);
 }
 
-/* The interpreter reserves the whole frame, stores the record in it, and the sender's sp last. */
+/* generate_fixed_frame reserves the whole frame, stores the record, and the sender's sp last. */
 static struct frame_push find_frame_push(struct reader memory, struct range code) {
     const unsigned zero = 31;
     struct frame_push push = {0};
@@ -190,6 +190,7 @@ const struct arch ARCH_AARCH64 = {
     .return_column = A64_LR,
     .vector_granules_column = 46,
     .callee_saved = 0x3ff80000, /* x19 to x29 */
+    /* As in assembler_aarch64.hpp, frame_aarch64.hpp and c1_Runtime1_aarch64.cpp. */
     .method_register = 12,
     .bcp_register = 22,
     .exception_pc_register = 3,

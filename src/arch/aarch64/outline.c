@@ -8,7 +8,7 @@ static uint64_t a64_branch_target(uint32_t in, uint64_t pc) {
     return (in & 0x7e000000) == 0x36000000 ? a64_relative(in, pc, 5, 14) : 0; /* tbz */
 }
 
-/* HotSpot builds an address with movz and two movk, or with adrp and add. */
+/* HotSpot builds an address with movz and two movk (MacroAssembler::movptr), or adrp and add. */
 static void a64_follow_constant(uint32_t in, uint64_t pc, struct outline *outline) {
     unsigned destination = a64_field(in, 0, 5);
     unsigned shift = a64_field(in, 21, 2) * 16;

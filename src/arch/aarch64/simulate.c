@@ -191,7 +191,7 @@ static void transfer_one(struct lookahead_machine *machine, uint32_t in) {
         store(machine, in, destination(in), address);
 }
 
-/* ld1 to ld4 and their stores, with a post-index. HotSpot pushes vector registers with them. */
+/* ld1 to ld4 and their stores, with a post-index, as in HotSpot's MacroAssembler::push_fp. */
 static void transfer_structures(struct lookahead_machine *machine, uint32_t in) {
     static const uint8_t REGISTERS[16] = {
         [0] = 4, [2] = 4, [4] = 3, [6] = 3, [7] = 1, [8] = 2, [10] = 2};

@@ -26,7 +26,8 @@ enum { X86_JUMP = 0xe9, X86_CALL = 0xe8, X86_MOVE_TO_EAX = 0xb8, X86_JUMP_SIZE =
 
 /*
  * Until C1's code has resolved a class or a field, it jumps to a stub that calls the VM and jumps
- * back. Just before that call, a record disguised as a move ends in the length of the site.
+ * back. Just before that call, a record disguised as a move ends in the length of the site
+ * (PatchingStub::emit_code in c1_CodeStubs_x86.cpp).
  */
 static unsigned unresolved_leftover(struct reader memory, struct patch_site site) {
     struct {
@@ -43,8 +44,9 @@ static unsigned unresolved_leftover(struct reader memory, struct patch_site site
 }
 
 /*
- * A method that may no longer be entered begins with a jump. That replaces a nop of its own size,
- * or all but the upper half of the operand of a stack bang or of a `sub`.
+ * A not-entrant method begins with a jump (NativeJump::patch_verified_entry in nativeInst_x86.cpp).
+ * That replaces a nop of its own size, or all but the upper half of the operand of a stack bang or
+ * of a `sub`.
  */
 static unsigned entry_leftover(struct reader memory, struct patch_site site) {
     int16_t upper_half;
@@ -55,7 +57,7 @@ static unsigned entry_leftover(struct reader memory, struct patch_site site) {
 }
 
 unsigned x86_leftover(struct reader memory, struct patch_site site) {
-    /* A deoptimised method has this in the place of the nop after each call. */
+    /* Deoptimisation writes this over the nop after each call (NativeDeoptInstruction). */
     static const uint8_t TRAP[] = {0x0f, 0xff, 0x00};
     const unsigned nop_size = 8;
     if (site.outline->length == sizeof TRAP && memcmp(site.bytes, TRAP, sizeof TRAP) == 0)

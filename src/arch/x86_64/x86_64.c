@@ -13,6 +13,7 @@ static void load(const uint64_t *words, const uint8_t *slots, size_t pc_slot,
         register_set(registers, i, words[slots[i]]);
 }
 
+/* The words are a user_regs_struct (sys/user.h). */
 static void load_user_registers(const uint64_t *words, struct registers *registers,
                                 uint64_t *thread_pointer) {
     static const uint8_t SLOTS[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
@@ -20,12 +21,13 @@ static void load_user_registers(const uint64_t *words, struct registers *registe
     *thread_pointer = words[21]; /* fs_base */
 }
 
+/* The words are in the order of asm/perf_regs.h. */
 static void load_sampled_registers(const uint64_t *words, struct registers *registers) {
     static const uint8_t SLOTS[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16};
     load(words, SLOTS, 8, registers);
 }
 
-/* mov rax, 15; syscall */
+/* mov rax, 15; syscall, as in glibc's __restore_rt */
 static const uint8_t SIGRETURN[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
 
 static bool is_sigreturn(struct reader code, uint64_t pc) {
@@ -37,7 +39,7 @@ static bool is_sigreturn(struct reader code, uint64_t pc) {
 static bool leave_signal_frame(struct reader code, struct reader stack,
                                struct registers *registers) {
     static const uint8_t SLOTS[] = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7};
-    const uint64_t mcontext_offset = 40; /* in the ucontext at sp */
+    const uint64_t mcontext_offset = 40; /* in the ucontext at sp (Linux's asm/sigframe.h) */
     uint64_t words[17];
     /* A perf sample finds a thread inside that call too. */
     if (!(is_sigreturn(code, registers->pc) ||
@@ -120,7 +122,8 @@ const struct arch ARCH_X86_64 = {
     .return_column = 16,
     .callee_saved = 1U << X86_RBX | 1U << X86_RBP | 0xf000,
     .red_zone = 128,
-    .siginfo_offset = 304,
+    .siginfo_offset = 304, /* after the ucontext, in Linux's rt_sigframe */
+    /* As in templateInterpreterGenerator_x86.cpp, frame_x86.hpp and c1_Runtime1_x86.cpp. */
     .method_register = X86_RBX,
     .bcp_register = 13,
     .exception_pc_register = X86_RDX,

@@ -7,7 +7,7 @@
 #include "hotspot/objects/objects.h"
 #include "unwind/values/variable_values.h"
 
-/* Of all that a request has read, which long strings can make much. */
+/* A limit on all that a request reads, since long strings can make that a lot. */
 #define MAX_RESULT_BYTES (1024 * MIB)
 #define MAX_HANDLES 257
 
@@ -17,7 +17,7 @@
 
 static const char MAY_BE_OPTIMIZED_AWAY[] = "or optimized away";
 
-/* One frame's, while they are being read. */
+/* The variables of one frame, while they are being read. */
 struct reading {
     struct walk *walk;
     const struct frame *frame;
@@ -27,7 +27,7 @@ struct reading {
 };
 
 /* Frames that no step has given their locals get an entry all the same. */
-static bool fill_up(struct walk *walk) {
+static bool pad_locals(struct walk *walk) {
     struct walker *walker = walk->walker;
     while (walker->locals.count < walker->frames.count) {
         const struct java_method *method = walker->frames.items[walker->locals.count].site->method;
@@ -66,7 +66,7 @@ static bool begin_reading(struct walk *walk, size_t index, const char *obstacle,
     return !result->unknown;
 }
 
-/* JNI's DeleteLocalRef clears an argument where the frame keeps it. */
+/* JNI's DeleteLocalRef clears an argument where the frame keeps it (JNIHandles::destroy_local). */
 static struct variable_value
 native_argument(struct walk *walk, const struct java_variable *variable, struct frame_word word) {
     struct variable_value found = value_of_word(walk, variable, word);
@@ -112,7 +112,7 @@ static bool has_sure_bci(struct walk *walk) {
 
 bool add_interpreted_locals(struct walk *walk) {
     struct reading reading;
-    if (!fill_up(walk))
+    if (!pad_locals(walk))
         return false;
     uint64_t first = first_interpreted_local(walk);
     bool is_sound = first && has_sure_bci(walk);
@@ -125,8 +125,8 @@ bool add_interpreted_locals(struct walk *walk) {
 
 /*
  * A wrapper keeps the references that came in registers in their order, then the mirror for a
- * static method. The others stay in its caller's frame, further up. False if the map is not like
- * that.
+ * static method (SharedRuntime::generate_native_wrapper). The others stay in its caller's frame,
+ * further up. False if the map is not like that.
  */
 static bool find_handles(const struct reading *reading, const struct blob *blob,
                          uint64_t offsets[MAX_HANDLES]) {
@@ -135,7 +135,7 @@ static bool find_handles(const struct reading *reading, const struct blob *blob,
     for (size_t i = 0; i < reading->declared->count; i++)
         wanted += slot_type(*reading->declared->items[i].variable.signature) == 'L';
     bool is_static = method->access_flags & ACCESS_STATIC;
-    /* Those of continuations are written by hand. */
+    /* Continuation's wrappers have layouts of their own (gen_continuation_enter). */
     if (strcmp(method->class_name, NAME_CONTINUATION_CLASS) == 0 ||
         oop_map_references(reading->walk->view, blob, reading->frame->pc, offsets, MAX_HANDLES) !=
             wanted + is_static)
@@ -192,7 +192,7 @@ static void read_scope(const struct reading *reading, const struct blob *blob,
 }
 
 bool add_compiled_locals(struct walk *walk, const struct place *place) {
-    if (!fill_up(walk))
+    if (!pad_locals(walk))
         return false;
     const struct blob *blob = place->blob;
     size_t first = walk->walker->frames.count - place->count;
@@ -240,7 +240,7 @@ static void trust_frames_never_compiled(struct walk *walk, const struct thread_s
 }
 
 void finish_locals(struct walk *walk, struct thread_stack *stack) {
-    if (!stack->frame_count || !fill_up(walk))
+    if (!stack->frame_count || !pad_locals(walk))
         return;
     trust_frames_never_compiled(walk, stack);
     stack->locals = arena_copy(walk->view->arena, walk->walker->locals.items,

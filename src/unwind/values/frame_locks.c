@@ -71,7 +71,7 @@ static struct java_object object_of_monitor(struct walk *walk, const struct blob
                                                 : (struct java_object){0};
 }
 
-/* Its wrapper keeps no records, and where it keeps the receiver is not published. */
+/* A native method's wrapper has no scopes, and vmStructs does not say where its receiver is. */
 static bool add_native_method_lock(struct walk *walk, const struct java_method *method) {
     struct view *view = walk->view;
     size_t frame = walk->walker->frames.count - 1;

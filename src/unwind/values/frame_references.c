@@ -39,7 +39,7 @@ static bool guess_words(struct walk *walk, struct range range) {
     return has_memory;
 }
 
-/* The arguments of a call belong to the callee, and a collection leaves the caller's copy stale. */
+/* Arguments are the callee's: a collection leaves the caller's copy stale (frame.cpp). */
 static uint64_t lowest_operand(struct walk *walk) {
     const struct walker *walker = walk->walker;
     uint64_t top = interpreted_link(walk, walk->view->layout->quirks.slots.last_sp);

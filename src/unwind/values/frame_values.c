@@ -11,14 +11,14 @@
 uint64_t first_interpreted_local(const struct walk *walk) {
     uint64_t fp = walk_fp(walk),
              first = walk_slot(walk, fp, walk->view->layout->quirks.slots.locals);
-    if (first <= MAX_LOCALS_DISTANCE) /* since JDK 21, and in the heap */
+    if (first <= MAX_LOCALS_DISTANCE) /* since JDK 21 (JDK-8299795), and in the heap */
         first = fp + first * WORD;
     return first > fp && first - fp <= MAX_LOCALS_DISTANCE * WORD ? first : 0;
 }
 
 uint64_t interpreted_link(const struct walk *walk, int slot) {
     uint64_t fp = walk_fp(walk), link = walk_slot(walk, fp, slot);
-    /* In words from fp, since JDK 22 and in the heap. */
+    /* It counts words from fp since JDK 22 (JDK-8308984, JDK-8315966), and in the heap. */
     return (int64_t)link < 0 ? fp + link * WORD : link;
 }
 
@@ -31,7 +31,7 @@ struct range interpreted_monitors(const struct walk *walk) {
 static bool read_register(struct walk *walk, uint64_t name, uint64_t *bits, size_t size) {
     const struct stub_frame *stub = &walk->called_stub;
     uint64_t offset;
-    /* The one register that survives a call. Every frame saves it in the same place. */
+    /* Only fp survives a call, and all frames save it alike (update_map_with_saved_link). */
     if (name == walk->view->layout->quirks.fp_register_name) {
         *bits = size == WORD ? walk_fp(walk) : (uint32_t)walk_fp(walk);
         return register_known(&walk->registers, walk->arch->fp);

@@ -2,7 +2,7 @@
 
 #include "hotspot/objects/values.h"
 
-/* Of the objects that one variable leads to, which may form a cycle. */
+/* Limits on the objects that one variable leads to, which may form a cycle. */
 #define MAX_NESTING 4
 #define MAX_MEMBERS 512
 
@@ -26,7 +26,7 @@ typedef ARRAY_OF(struct member) member_list;
 static bool holds_null(struct view *view, struct frame_word word) {
     if (word.is_narrow)
         return !(uint32_t)word.bits;
-    /* Compiled code may decode a narrow null without testing for it. */
+    /* C2 may decode a narrow null untested (Matcher::gen_narrow_oop_implicit_null_checks). */
     return is_null_reference(view, word.bits) ||
            (view->layout->compressed_oops &&
             word.bits == view_pointer(view, 0, view->layout->field.oop_base));

@@ -4,7 +4,7 @@
 #include "hotspot/threads/monitors.h"
 #include "unwind/values/frame_locks.h"
 
-/* Of native frames, in search of the class that they wait for. */
+/* The most words of native frames to search for the class that they wait for. */
 #define MAX_SEARCHED_WORDS 4096
 
 static const struct awaited UNKNOWN_WAIT = {
@@ -48,7 +48,7 @@ static struct awaited monitor_given_up(struct walk *walk, const struct java_thre
     return UNKNOWN_WAIT;
 }
 
-/* Without symbols, it is enough that the VM has made a bytecode wait. */
+/* The wait is in InstanceKlass::initialize_impl. Without symbols, any wait of a bytecode counts. */
 static bool may_await_class(const struct walk *walk, const struct java_thread *java,
                             size_t first_java) {
     const struct frame *frames = walk->walker->frames.items;
