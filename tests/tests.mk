@@ -106,6 +106,7 @@ test-e2e: test-programs
 
 $(UNIT_TESTS): %: %.o $(ENGINE)
 	$(LINK) -lcmocka
+$(BUILD)/tests/unit/test_vmstructs: PROJECT_LDFLAGS += -rdynamic
 
 $(BUILD)/census: $(BUILD)/tests/heap/census.o $(ENGINE)
 	$(LINK)
