@@ -189,7 +189,8 @@ def test_locks_that_collections_keep_moving(jdk, launch, flags):
                 owner = lockers.get(lock.get("owner"), {})
                 if owner.get("state") == "TIMED_WAITING":  # asleep in the lock
                     owned.append(lock)
-                    assert locks(owner)[0].get("address") in (lock["address"], None)
+                    # Either address is unknown if a collection was moving the lock.
+                    assert len({locks(owner)[0].get("address"), lock.get("address")} - {None}) <= 1
         return owned and sum(known) > 0.8 * len(known)
 
     wait_until(has_seen_enough, "most locks are known, and some are contended")

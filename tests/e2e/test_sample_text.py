@@ -5,7 +5,7 @@ import pexpect
 import pytest
 from pytest import mark, param
 
-from harness import debugger, jdk_copies, profiles
+from harness import debugger, jdk_copies, procfs, profiles
 from harness.jvm import Jvm
 from harness.profiles import table
 from harness.waiting import TIMEOUT, wait_until
@@ -17,6 +17,7 @@ AT_WORK = {"main", "holder", "poster", "pool-1-thread-N"}
 @pytest.fixture(scope="module")
 def waiting(jdk):
     with Jvm(jdk, "Service", "waiting") as jvm:
+        wait_until(lambda: procfs.is_idle(jvm.pid), "its pools have nothing left to do")
         yield jvm
 
 
