@@ -55,33 +55,34 @@ struct edge_map {
     uint64_t first_slot, count_offset; /* of the elements, or of a mirror's static references */
     uint32_t loader_data_offset;
     bool is_damaged;
+    bool is_simple; /* it has only fields, which lie within any instance and fit in one batch */
     size_t count;
     struct reference_field fields[]; /* with those that the VM has injected */
 };
 
 struct map_reader {
     struct view *view;
-    uint64_t klass, instance_size;
+    uint64_t klass, instance_size, slot_size;
     ARRAY_OF(struct reference_field) fields;
 };
 
 static bool add_field(struct map_reader *reader, uint64_t offset) {
     struct reference_field field = {(uint32_t)offset, STRENGTH_STRONG};
-    return offset >= WORD && offset < reader->instance_size &&
+    return offset >= WORD && offset + reader->slot_size <= reader->instance_size &&
            reader->fields.count < MAX_REFERENCE_FIELDS && ARRAY_APPEND(&reader->fields, &field, 1);
 }
 
-static bool add_oop_maps(struct map_reader *reader, unsigned slot_size) {
+static bool add_oop_maps(struct map_reader *reader) {
     struct view *view = reader->view;
     struct range blocks = class_oop_maps(view->layout, &view->memory, reader->klass);
     if (class_tail_layout_of(view->layout)->missing || range_size(blocks) > MAX_REFERENCE_FIELDS)
         return false;
     for (uint64_t at = blocks.begin; at < blocks.end; at += WORD) {
         uint32_t block[2];
-        if (!memory_read(&view->memory, at, block, sizeof block) || block[0] % slot_size)
+        if (!memory_read(&view->memory, at, block, sizeof block) || block[0] % reader->slot_size)
             return false;
         for (uint64_t i = 0; i < block[1]; i++)
-            if (!add_field(reader, block[0] + i * slot_size))
+            if (!add_field(reader, block[0] + i * reader->slot_size))
                 return false;
     }
     return true;
@@ -108,11 +109,12 @@ static bool add_fields_of_reference(struct map_reader *reader) {
     return true;
 }
 
-static const struct edge_map *read_edge_map(struct heap_walk *walk,
-                                            const struct class_shape *shape) {
+__attribute__((noinline)) static const struct edge_map *
+read_edge_map(struct heap_walk *walk, const struct class_shape *shape) {
     struct view *view = walk->view;
     uint64_t klass = shape->klass;
-    struct map_reader reader = {view, klass, class_instance_size(view, klass), {0}};
+    struct map_reader reader = {
+        view, klass, class_instance_size(view, klass), walk->coding.size, {0}};
     struct edge_map head = {.mirror = heap_map_address(&walk->map, class_mirror(view, klass)),
                             .loader_data_offset = loader_data_offset(view, klass)};
     if (class_is_array(view, klass)) {
@@ -127,10 +129,10 @@ static const struct edge_map *read_edge_map(struct heap_walk *walk,
         head.first_slot = reader.instance_size;
         head.count_offset =
             view_pointer(view, 0, class_tail_layout_of(view->layout)->static_count_offset);
-        head.is_damaged =
-            !add_oop_maps(&reader, walk->coding.size) || !add_fields_of_reference(&reader);
+        head.is_damaged = !add_oop_maps(&reader) || !add_fields_of_reference(&reader);
     }
     head.count = reader.fields.count;
+    head.is_simple = head.kind == HOLDER_PLAIN && !head.is_damaged && head.count < EDGES_PER_BATCH;
     AUTO_FREE struct reference_field *fields = reader.fields.items;
     struct edge_map *map =
         arena_alloc(&walk->classes.arena, sizeof *map + head.count * sizeof *fields);
@@ -207,8 +209,7 @@ static void add_counted_slots(struct edge_reader *reader, const struct edge_map 
     }
 }
 
-__attribute__((always_inline)) static inline void add_slots(struct edge_reader *reader,
-                                                            const struct edge_map *map) {
+static void add_slots(struct edge_reader *reader, const struct edge_map *map) {
     for (size_t i = 0; i < map->count; i++) {
         struct reference_field field = map->fields[i];
         const uint8_t *slot = bytes_at(reader, field.offset, reader->walk->coding.size);
@@ -299,16 +300,30 @@ void visit_slot_edges(struct heap_walker *walker, const struct graph_object *obj
 void visit_object_edges(struct heap_walker *walker, const struct graph_object *object,
                         edge_visitor *visit, void *context) {
     struct edge batch[EDGES_PER_BATCH];
-    struct edge_reader reader = {walker->walk, walker, object, visit, context, 0, batch};
-    const struct edge_map *map = edge_map_of(reader.walk, object);
+    struct heap_walk *walk = walker->walk;
+    const struct edge_map *map = edge_map_of(walk, object);
+    struct edge to_class = {map->mirror, .kind = EDGE_CLASS};
+    if (map->is_simple && object->bytes) { /* nearly all objects, so it is worth its own loop */
+        struct edge *end = batch;
+        for (const struct reference_field *field = map->fields; field < map->fields + map->count;
+             field++) {
+            uint64_t target = reference_in(walk, object->bytes + field->offset);
+            if (target)
+                *end++ = (struct edge){target, field->offset, EDGE_FIELD, field->strength};
+        }
+        *end = to_class;
+        visit(context, batch, (size_t)(end - batch) + (map->mirror != 0));
+        return;
+    }
+    struct edge_reader reader = {walk, walker, object, visit, context, 0, batch};
     add_slots(&reader, map);
     if (map->kind >= HOLDER_MIRROR) {
-        pthread_mutex_lock(&reader.walk->lock);
+        pthread_mutex_lock(&walk->lock);
         if (!add_hidden_edges(&reader, map))
             add_lost_edge(&reader);
-        pthread_mutex_unlock(&reader.walk->lock);
+        pthread_mutex_unlock(&walk->lock);
     }
-    add_edge(&reader, (struct edge){map->mirror, .kind = EDGE_CLASS});
+    add_edge(&reader, to_class);
     flush(&reader);
 }
 
