@@ -9,9 +9,13 @@ const char *scratch_folder(void) {
     return chosen && *chosen ? chosen : "/var/tmp";
 }
 
+/* Not O_TMPFILE, which NFS and many FUSE file systems lack. */
 FILE *scratch_file_open(void) {
-    int fd = open(scratch_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
+    AUTO_FREE char *path = NULL;
+    if (asprintf(&path, "%s/.jhsdb-c-XXXXXX", scratch_folder()) < 0)
+        return NULL;
+    int fd = mkostemp(path, O_CLOEXEC);
+    FILE *file = fd < 0 || unlink(path) != 0 ? NULL : fdopen(fd, "w+");
     if (!file)
         close_variable(&fd);
     return file;

@@ -1,5 +1,6 @@
 #include "analysis/heap/histogram.h"
 
+#include "base/chain.h"
 #include "hotspot/objects/object_size.h"
 #include "hotspot/objects/objects.h"
 
@@ -63,7 +64,7 @@ static uint64_t finalizer_queue(struct view *view) {
 
 bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,
                              struct error *error) {
-    enum { ROWS_PER_MERGE = 65536 };
+    enum { ROWS_PER_MERGE = 65536, LONGEST_QUEUE = INT32_MAX };
     struct view *view = inspection->view;
     if (!inspection_can_read_objects(inspection, error))
         return false;
@@ -75,16 +76,17 @@ bool histogram_of_finalizers(struct inspection *inspection, struct histogram *hi
         return error_set(error, ERROR_BAD_DATA, "the finalizer's queue cannot be read");
     histogram->pending = number_at(view, queue, "queueLength");
     /* A thread may have linked one more and not yet counted it. The last links to itself. */
-    for (int64_t left = histogram->pending + 1; link; left--) {
+    uint64_t most = (uint64_t)MIN(MAX(histogram->pending, 0), LONGEST_QUEUE) + 1;
+    for (struct chain chain = {0}; link;) {
         uint64_t object = object_at(view, link, "referent"),
                  next = object_in_field(view, link, next_in_queue);
         uint64_t klass = object_class(view, object);
         struct histogram_row row = {klass, 1, object_size(view, object), class_name(view, klass)};
-        if (left <= 0 || !row.bytes)
+        if (!chain_goes_on(&chain, link, most) || !row.bytes)
             return error_set(error, ERROR_BAD_DATA, "the finalizer's queue is damaged");
         if (!ARRAY_APPEND(&histogram->rows, &row, 1))
             return error_no_memory(error);
-        if (left % ROWS_PER_MERGE == 0)
+        if (chain.length % ROWS_PER_MERGE == 0)
             arrange(histogram);
         if (!inspection_goes_on(inspection, error))
             return false;

@@ -149,14 +149,13 @@ const struct command SCANOOPS_COMMAND = {
     .clear = clear_search,
 };
 
-enum status search_heap(const struct invocation *call, uint64_t value, bool wants_every_place) {
+bool search_heap(struct invocation *call, uint64_t value, bool wants_every_place) {
     struct command step = SCANOOPS_COMMAND;
     step.render[FORMAT_TEXT] = wants_every_place ? render_places_text : render_holders_text;
     step.render[FORMAT_JSON] = render_holders_json;
-    struct invocation inner = *call;
-    run_step(&inner, &step,
-             &(struct object_query){.value = &value, .wants_every_place = wants_every_place});
-    return inner.status;
+    return run_step(
+        call, &step,
+        &(struct object_query){.value = &value, .wants_every_place = wants_every_place});
 }
 
 struct revptrs_options {

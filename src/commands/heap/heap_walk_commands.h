@@ -15,4 +15,4 @@ struct heap_dump_options {
 #define GZIP_LEVEL_NOUN "level of compression"
 #define HOLD_HELP "A live JVM is stopped for as long as this takes.\n"
 
-enum status search_heap(const struct invocation *call, uint64_t value, bool wants_every_place);
+bool search_heap(struct invocation *call, uint64_t value, bool wants_every_place);

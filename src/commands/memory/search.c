@@ -59,10 +59,8 @@ static void clear_search(void *result) {
 static bool search_area(struct invocation *call, void *result) {
     (void)result;
     struct search_options *options = call->options;
-    if (options->area >= AREA_HEAP) {
-        call->status = search_heap(call, options->value, options->area == AREA_RAW_HEAP);
-        return true;
-    }
+    if (options->area >= AREA_HEAP)
+        return search_heap(call, options->value, options->area == AREA_RAW_HEAP);
     const struct command step = {
         .need = options->area == AREA_THREADS ? NEEDS_STILLNESS : NEEDS_READING,
         .run = options->area == AREA_THREADS ? search_threads : search_code_cache,

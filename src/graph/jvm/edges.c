@@ -1,5 +1,6 @@
 #include "graph/jvm/edges.h"
 
+#include "base/chain.h"
 #include "graph/jvm/roots.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/gc/zgc_pointers.h"
@@ -246,8 +247,8 @@ bool visit_loader_metadata(struct view *view, uint64_t loader_data, target_visit
     struct loader_handles places = loader_handles_of(view->layout);
     visit(context, object_in_word(view, view_pointer(view, loader_data, places.dependencies)));
     struct handle_chunk chunk = {.next = view_pointer(view, loader_data, places.handles)};
-    for (size_t count = 0; chunk.next; count++) {
-        if (count == MAX_HANDLE_CHUNKS ||
+    for (struct chain chain = {0}; chunk.next;) {
+        if (!chain_goes_on(&chain, chunk.next, MAX_HANDLE_CHUNKS) ||
             !memory_read(&view->memory, chunk.next, &chunk, sizeof chunk) ||
             chunk.used > COUNT_OF(chunk.slots))
             return false;

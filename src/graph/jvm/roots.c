@@ -1,3 +1,4 @@
+#include "base/chain.h"
 #include "graph/jvm/root_search.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
@@ -18,9 +19,9 @@ void offer_handle_blocks(struct root_search *search, uint64_t block, struct grap
     struct view *view = search->view;
     const struct handle_layout *layout = handle_layout_of(view->layout);
     uint64_t deleted = view_pointer(view, 0, layout->deleted), outer = 0;
-    for (size_t count = 0; block && !search->is_ended; count++) {
+    for (struct chain chain = {0}; block && !search->is_ended;) {
         uint64_t words[HANDLES_PER_BLOCK], used = view_pointer(view, block, layout->used);
-        if (count == MAX_HANDLE_BLOCKS || used > HANDLES_PER_BLOCK ||
+        if (!chain_goes_on(&chain, block, MAX_HANDLE_BLOCKS) || used > HANDLES_PER_BLOCK ||
             !memory_read(&view->memory, block, words, sizeof words)) {
             search->missing = "some JNI references";
             return;

@@ -1,5 +1,8 @@
 #include "hotspot/objects/hash_tables.h"
 
+#include "base/chain.h"
+
+#define MAX_CHAIN_LENGTH (1 << 24)
 #define MAX_TABLE_LENGTH (1 << 26)
 #define MAX_RESIZES 32
 #define MAX_COUNTER_CELLS 4096
@@ -36,10 +39,12 @@ static uint64_t visit_table(struct visit *visit, uint64_t table) {
     struct view *view = visit->view;
     uint64_t next_table = 0;
     node_list nodes = {0};
+    struct chain lowest = {0}; /* of each round: in a sound table, no node is in two of them */
     list_bins(visit, table, &nodes);
     for (bool are_heads = true; nodes.count && !visit->has_failed; are_heads = false) {
         size_t kept = 0;
         sort_by_address(nodes.items, nodes.count, sizeof *nodes.items);
+        visit->has_failed |= !chain_goes_on(&lowest, nodes.items[0], MAX_CHAIN_LENGTH);
         for (size_t i = 0; i < nodes.count && !visit->has_failed; i++) {
             uint64_t node = nodes.items[i];
             int64_t hash = are_heads && visit->is_concurrent ? number_at(view, node, "hash") : 0;
@@ -63,9 +68,9 @@ bool hash_table_visit(struct view *view, uint64_t map, entry_visitor visit, void
         view, visit, context,
         .is_concurrent = class_field_inherited(view, object_class(view, map), "nextTable").offset};
     uint64_t table = object_at(view, map, "table");
-    for (unsigned i = 0; table && i < MAX_RESIZES; i++)
+    for (unsigned i = 0; table && !state.has_failed && i < MAX_RESIZES; i++)
         table = visit_table(&state, table);
-    return !state.has_failed;
+    return !table && !state.has_failed;
 }
 
 uint64_t concurrent_map_size(struct view *view, uint64_t map) {

@@ -7,8 +7,8 @@
 typedef bool (*entry_visitor)(void *context, uint64_t entry);
 
 /*
- * The visitor must limit their number, since a damaged chain may never end. While a
- * ConcurrentHashMap grows, a key may be given twice. False if it is damaged or the visit was ended.
+ * While a ConcurrentHashMap grows, a key may be given twice, and a few more times if a chain loops.
+ * False if it is damaged or the visit was ended.
  */
 bool hash_table_visit(struct view *view, uint64_t map, entry_visitor visit, void *context);
 
