@@ -28,7 +28,7 @@ static void show_progress(const char *phase, uint64_t done, uint64_t total) {
 static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
     if (hold->inspection.view->is_collecting)
         return COLLECTION_PATIENCE_US;
-    bool is_passing = error ? error->code == ERROR_BAD_DATA : !jvm_graph_is_settled(&hold->graph);
+    bool is_passing = error ? error->code == ERROR_BAD_DATA : !jvm_graph_is_walkable(&hold->graph);
     return is_passing ? ALLOCATION_PATIENCE_US : 0;
 }
 

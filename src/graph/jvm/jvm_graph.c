@@ -57,7 +57,7 @@ static bool can_walk_growing_extents(struct heap_walker *walker) {
     return true;
 }
 
-bool jvm_graph_is_settled(struct jvm_graph *graph) {
+bool jvm_graph_is_walkable(struct jvm_graph *graph) {
     return !graph->base.coverage.is_collecting && !graph->base.coverage.allocating_threads &&
            !graph->walk.map.is_compacting &&
            (has_holes(&graph->walk) || can_walk_growing_extents(graph->walkers[0]));

@@ -21,7 +21,7 @@ bool jvm_graph_begin(struct jvm_graph *graph, struct inspection *inspection,
 void jvm_graph_end(struct jvm_graph *graph);
 
 /* If not, a slightly later moment may give a better result. */
-bool jvm_graph_is_settled(struct jvm_graph *graph);
+bool jvm_graph_is_walkable(struct jvm_graph *graph);
 
 /* The rest is for an object_visitor that looks into objects. It needs the walk's lock for more. */
 void jvm_graph_skip(struct jvm_graph *graph, uint64_t bytes, const char *reason);
