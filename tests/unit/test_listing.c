@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "analysis/code/listing.h"
 #include "compat/clhsdb/listing_text.h"
 #include "fake_memory.h"
 #include "native/disassembler.h"
@@ -132,7 +133,7 @@ static void what_cannot_be_spelled_is_shown_as_its_bytes(void **state) {
                               .bytes = (const uint8_t *)code,
                               .lines = {.items = lines, .count = COUNT_OF(lines)}};
     AUTO_WRITER struct writer out = {0};
-    write_listing(&out, &listing, 0);
+    render_listing_text(&out, &listing);
     assert_string_equal(writer_string(&out),
                         "\nDisassembly @ 0x0000000000001000\n\nCode\n"
                         "0x0000000000001000:    .inst   0xc8e0fc41\n"
