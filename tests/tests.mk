@@ -99,7 +99,7 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 	@$(HARNESS) -m pytest tests/unit
 
-test-programs: all testapps $(addprefix $(BUILD)/,stops census library-client)
+test-programs: all testapps $(addprefix $(BUILD)/,stops walk-totals library-client)
 
 test-e2e: test-programs
 	JHSDB_JDKS="$(JDKS)" $(HARNESS) -m pytest $(E2E_TESTS) -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
@@ -108,10 +108,10 @@ $(UNIT_TESTS): %: %.o $(ENGINE)
 	$(LINK) -lcmocka
 $(BUILD)/tests/unit/test_vmstructs: PROJECT_LDFLAGS += -rdynamic
 
-$(BUILD)/census: $(BUILD)/tests/heap/census.o $(ENGINE)
+$(BUILD)/walk-totals: $(BUILD)/tests/heap/walk_totals.o $(ENGINE)
 	$(LINK)
 
 $(BUILD)/library-client: $(BUILD)/tests/library/client.o $(LIBRARY)
 	$(call LINK_AS,-pie) $(LIBRARY) -Wl,-rpath,'$$ORIGIN'
 
--include $(UNIT_TESTS:=.d) $(BUILD)/tests/heap/census.d $(BUILD)/tests/library/client.d
+-include $(UNIT_TESTS:=.d) $(BUILD)/tests/heap/walk_totals.d $(BUILD)/tests/library/client.d

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/writer.h"
-#include "hotspot/gc/heap_settings.h"
+#include "hotspot/gc/heap_summary.h"
 
 /* A struct heap_summary */
 void render_universe_text(struct writer *out, const void *result);

@@ -114,7 +114,7 @@ struct object_link {
 struct heap_coverage {
     uint64_t total, skipped;   /* bytes in use, and those among them that could not be walked */
     const char *skip_reason;   /* of the first */
-    bool is_traced;            /* only what is reachable was visited, as the heap has holes */
+    bool is_reachable_only;    /* only what is reachable was visited, as the heap has holes */
     bool is_collecting;        /* objects may have been met twice, or not at all */
     uint64_t lost_references;  /* they led to no object */
     const char *missing_roots; /* NULL if none are */

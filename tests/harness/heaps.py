@@ -30,8 +30,8 @@ def jmap(target: debugger.Target, *options: object) -> str:
 
 
 def walk_totals(target: debugger.Target) -> dict[str, int]:
-    """What tests/heap/census.c finds."""
-    output = subprocess.run([BUILD / "census", *target.target], check=True, encoding="utf-8",
+    """What tests/heap/walk_totals.c finds."""
+    output = subprocess.run([BUILD / "walk-totals", *target.target], check=True, encoding="utf-8",
                             stdout=subprocess.PIPE, env=debugger.environment(),
                             timeout=TIMEOUT).stdout
     return {name: int(value) for name, value in re.findall(r"^total (\w+) (\d+)$", output, re.M)}

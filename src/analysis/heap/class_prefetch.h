@@ -14,6 +14,7 @@ enum class_reads {
     READS_FIELDS = 2,     /* with the static values */
     READS_REFERENCES = 4, /* to follow them */
     READS_METHODS = 8,    /* their sizes */
+    READS_CONTENT = 16,   /* of objects, which needs no more of their classes */
 };
 
 /* For memory_use_excerpts. It ends what the debuggee's last request has read. Clear them after. */

@@ -61,7 +61,7 @@ static bool read_fields(struct class_reader *reader, uint64_t klass, struct dump
         if (!name || !signature)
             return false;
         struct slot slot = slot_at(reader->view, field.offset, *signature);
-        struct hprof_field named = {name, .type = slot.type};
+        struct hprof_field named = {hprof_text(&dumper->writer, name), .type = slot.type};
         if (field.access_flags & ACCESS_STATIC) {
             named.value = static_value(reader, record->id, slot);
             dumper->out_of_memory |= !ARRAY_APPEND(&reader->statics, &named, 1);
@@ -73,8 +73,9 @@ static bool read_fields(struct class_reader *reader, uint64_t klass, struct dump
         class->fields_end = MAX(class->fields_end, MIN(slot.offset, INT32_MAX) + slot.size);
     }
     /* HotSpot's own dumps show the constants in this way too. */
-    struct hprof_field constants = {
-        "<resolved_references>", id_of(reader, class_constants_object(reader->view, klass)), 'L'};
+    struct hprof_field constants = {hprof_text(&dumper->writer, "<resolved_references>"),
+                                    id_of(reader, class_constants_object(reader->view, klass)),
+                                    'L'};
     if (constants.value && reader->statics.count < UINT16_MAX)
         dumper->out_of_memory |= !ARRAY_APPEND(&reader->statics, &constants, 1);
     record->field_count = (uint32_t)reader->fields.count;
@@ -99,8 +100,8 @@ static struct dumped_class *add_class(struct class_reader *reader, uint64_t klas
         {mirror, super ? super->record.id : 0,
          id_of(reader, object_in_field(view, mirror, fields->loader)),
          id_of(reader, object_in_field(view, mirror, fields->signers)),
-         id_of(reader, object_in_field(view, mirror, fields->protection_domain)), name,
-         (uint32_t)dumper->classes.count + 1,
+         id_of(reader, object_in_field(view, mirror, fields->protection_domain)),
+         hprof_text(&dumper->writer, name), (uint32_t)dumper->classes.count + 1,
          .instance_bytes = super ? super->record.instance_bytes : 0},
         super,
         .fields_end = super ? super->fields_end : 0};

@@ -4,7 +4,7 @@
 
 #include "analysis/heap/object_search.h"
 #include "analysis/heap_dump/heap_dump.h"
-#include "formats/hprof/records.h"
+#include "formats/hprof/writer.h"
 
 /* A field or an element, as it lies in the heap. */
 struct slot {
@@ -40,10 +40,6 @@ static inline const struct dumped_class *dumped_class_at(const struct dumper *du
 
 /* All of these leave out what cannot be read, and note that in the graph's coverage. */
 bool read_dumped_classes(struct dumper *dumper, struct error *error);
+void dump_traces(struct dumper *dumper); /* with the list of classes, which frames refer to */
 bool dump_objects(struct dumper *dumper, struct error *error);
-
-/* Each frame of any thread, once. Free `items` when done. */
-typedef ARRAY_OF(struct hprof_frame) dumped_frames;
-dumped_frames list_dumped_frames(struct dumper *dumper);
-void dump_traces(struct dumper *dumper);
 void dump_roots(struct dumper *dumper);

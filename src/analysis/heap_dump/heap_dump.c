@@ -3,13 +3,6 @@
 #include "analysis/heap_dump/dumper.h"
 #include "hotspot/threads/virtual_threads.h"
 
-static void for_each_class(struct dumper *dumper,
-                           void (*write_record)(struct hprof_writer *,
-                                                const struct hprof_class *)) {
-    for (size_t i = 0; i < dumper->classes.count; i++)
-        write_record(&dumper->writer, &dumper->classes.items[i]->record);
-}
-
 static bool write_records(struct dumper *dumper, struct error *error) {
     static const struct object_query VIRTUAL_THREADS = {.type = "java/lang/VirtualThread",
                                                         .is_unlimited = true};
@@ -17,16 +10,9 @@ static bool write_records(struct dumper *dumper, struct error *error) {
         (jvm_has_virtual_threads(dumper->view) &&
          !search_objects(dumper->graph, &VIRTUAL_THREADS, &dumper->virtual_threads, error)))
         return false;
-    dumped_frames frames = list_dumped_frames(dumper);
-    for_each_class(dumper, hprof_write_class_texts);
-    for (size_t i = 0; i < frames.count; i++)
-        hprof_write_frame_texts(&dumper->writer, &frames.items[i]);
-    for_each_class(dumper, hprof_write_load_class);
-    for (size_t i = 0; i < frames.count; i++)
-        hprof_write_frame(&dumper->writer, &frames.items[i]);
-    free(frames.items);
     dump_traces(dumper);
-    for_each_class(dumper, hprof_write_class);
+    for (size_t i = 0; i < dumper->classes.count; i++)
+        hprof_write_class(&dumper->writer, &dumper->classes.items[i]->record);
     hprof_flush(dumper->writer.buffer);
     if (!dump_objects(dumper, error))
         return false;

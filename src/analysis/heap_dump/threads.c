@@ -8,7 +8,7 @@ struct pass {
     uint32_t thread;     /* the number of the one in hand */
     size_t frame, depth; /* how many frames of its trace lie before that one */
     struct address_map seen_sites;
-    dumped_frames frames;
+    ARRAY_OF(struct hprof_frame) frames;
     ARRAY_OF(uint64_t) trace;
 };
 
@@ -53,27 +53,24 @@ static void visit_stacks(struct pass *pass, root_visitor *visit) {
 
 static bool add_frames(void *context, const struct graph_root *root) {
     struct pass *pass = context;
+    struct hprof_writer *writer = &pass->dumper->writer;
     for (size_t i = 0; i < root->thread->frame_count; i++) {
         const struct site *site = root->thread->frames[i].site;
         const struct dumped_class *class = class_of_site(pass, site);
         if (!class || address_map_get(&pass->seen_sites, (uintptr_t)site))
             continue;
         struct hprof_frame frame = {
-            (uintptr_t)site,         site->method->method_name,
-            site->method->signature, site->method->source_file ?: "Unknown Source",
-            class->record.serial,    site->line,
+            (uintptr_t)site,
+            hprof_text(writer, site->method->method_name),
+            hprof_text(writer, site->method->signature),
+            hprof_text(writer, site->method->source_file ?: "Unknown Source"),
+            class->record.serial,
+            site->line,
             site->method->is_native};
         pass->dumper->out_of_memory |= !address_map_put(&pass->seen_sites, frame.id, site) ||
                                        !ARRAY_APPEND(&pass->frames, &frame, 1);
     }
     return false;
-}
-
-dumped_frames list_dumped_frames(struct dumper *dumper) {
-    struct pass pass = {.dumper = dumper};
-    visit_stacks(&pass, add_frames);
-    address_map_clear(&pass.seen_sites);
-    return pass.frames;
 }
 
 static bool write_trace(void *context, const struct graph_root *root) {
@@ -92,8 +89,15 @@ static bool write_trace(void *context, const struct graph_root *root) {
 
 void dump_traces(struct dumper *dumper) {
     struct pass pass = {.dumper = dumper};
+    visit_stacks(&pass, add_frames); /* which writes the last of the texts */
+    for (size_t i = 0; i < dumper->classes.count; i++)
+        hprof_write_load_class(&dumper->writer, &dumper->classes.items[i]->record);
+    for (size_t i = 0; i < pass.frames.count; i++)
+        hprof_write_frame(&dumper->writer, &pass.frames.items[i]);
     hprof_write_trace(&dumper->writer, 0, NULL, 0);
     visit_stacks(&pass, write_trace);
+    address_map_clear(&pass.seen_sites);
+    free(pass.frames.items);
     free(pass.trace.items);
 }
 
@@ -101,7 +105,7 @@ void dump_traces(struct dumper *dumper) {
 static uint32_t depth_of(struct pass *pass, const struct graph_root *root) {
     if (root->kind == ROOT_THREAD || root->frame < pass->frame)
         pass->frame = pass->depth = 0;
-    if (root->frame == SIZE_MAX)
+    if (!root->thread || root->frame == SIZE_MAX)
         return HPROF_NO_FRAME;
     for (; pass->frame < root->frame; pass->frame++)
         pass->depth += class_of_site(pass, root->thread->frames[pass->frame].site) != NULL;

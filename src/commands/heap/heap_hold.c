@@ -100,7 +100,8 @@ static bool depends_on_java_code(const struct heap_hold *hold, struct heap_job j
     if (failure)
         return failure->code == ERROR_BAD_DATA || failure->code == ERROR_NOT_FOUND ||
                failure->code == ERROR_BAD_INPUT;
-    return job.reads_content || hold->graph.base.coverage.is_traced ||
+    return job.reads & (READS_CONTENT | READS_FIELDS | READS_REFERENCES) ||
+           hold->graph.base.coverage.is_reachable_only ||
            !coverage_is_whole(&hold->graph.base.coverage);
 }
 
@@ -136,13 +137,16 @@ bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads
     return is_held;
 }
 
-bool heap_hold_run(struct heap_hold *hold, struct shell *shell, struct heap_job job) {
-    prepare_hold(hold, shell, job.reads);
+bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job) {
+    prepare_hold(hold, call->shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
     for (unsigned walks = 1; prepare_walk(hold, walks > 1); walks++) {
         struct error error;
         struct returned_threads returned = {0};
-        bool succeeded = job.walk(&hold->graph, job.context, &error);
+        if (call->command->clear)
+            call->command->clear(job.result);
+        memset(job.result, 0, call->command->result_size);
+        bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
             returned = return_watch_check(&hold->returns, &hold->graph.walk.map);
         if (returned.count && walks < MAX_WALKS && monotonic_us() < latest_us)
@@ -159,28 +163,10 @@ void heap_hold_end(struct heap_hold *hold) {
     excerpts_clear(&hold->classes);
 }
 
-struct command_job {
-    const struct command *command;
-    heap_analysis *analyse;
-    const void *options;
-    void *result;
-};
-
-static bool analyse_afresh(struct jvm_graph *graph, void *context, struct error *error) {
-    const struct command_job *job = context;
-    if (job->command->clear)
-        job->command->clear(job->result);
-    memset(job->result, 0, job->command->result_size);
-    return job->analyse(graph, job->options, job->result, error);
-}
-
 bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,
                void *result) {
     struct heap_hold hold;
-    struct heap_job job = {analyse_afresh,
-                           &(struct command_job){call->command, analyse, options, result}, reads,
-                           .reads_content = reads & (READS_FIELDS | READS_REFERENCES)};
-    bool succeeded = heap_hold_run(&hold, call->shell, job);
+    bool succeeded = heap_hold_run(&hold, call, (struct heap_job){analyse, reads, options, result});
     heap_hold_end(&hold);
     *(struct heap_coverage *)result = hold.graph.base.coverage;
     return succeeded;
@@ -195,7 +181,7 @@ bool report_coverage(struct invocation *call, const void *result) {
                      "in it were counted, or its new object was missed.",
                      coverage->allocating_threads,
                      plural(coverage->allocating_threads, "thread was", "threads were"));
-    if (coverage->is_traced)
+    if (coverage->is_reachable_only)
         console_note("Under this collector, only objects that can be reached are found.");
     return coverage_is_whole(coverage) ||
            console_error("the heap could not be walked whole, so the result is incomplete");

@@ -14,12 +14,15 @@ struct heap_hold {
     struct return_watch returns;
 };
 
+/* It may be run again, and gets a zeroed result each time. */
+typedef bool heap_analysis(struct jvm_graph *graph, const void *options, void *result,
+                           struct error *error);
+
 struct heap_job {
-    /* It may be called again, and must then drop its earlier result. */
-    bool (*walk)(struct jvm_graph *graph, void *context, struct error *error);
-    void *context;
-    unsigned reads;     /* its class_reads; READS_SHAPES is implied */
-    bool reads_content; /* of objects, and not only their classes and sizes */
+    heap_analysis *analyse;
+    unsigned reads; /* its class_reads; READS_SHAPES is implied */
+    const void *options;
+    void *result; /* the command's own */
 };
 
 /*
@@ -27,7 +30,7 @@ struct heap_job {
  * moment at which the heap can be walked, and does the job: again, or with a warning, if Java code
  * ran meanwhile. It reports its own errors and the job's. End it even if it fails.
  */
-bool heap_hold_run(struct heap_hold *hold, struct shell *shell, struct heap_job job);
+bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job);
 
 /* Releases the JVM, unless the shell holds it. What is in the JVM's arena stays. */
 void heap_hold_end(struct heap_hold *hold);
@@ -38,12 +41,7 @@ void heap_hold_end(struct heap_hold *hold);
  */
 bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads);
 
-/*
- * All that most commands need, as their `run`. `analyse` gets a zeroed result each time. The
- * result must begin with a struct heap_coverage, which this fills in.
- */
-typedef bool heap_analysis(struct jvm_graph *graph, const void *options, void *result,
-                           struct error *error);
+/* All that most commands need. The result must begin with a heap_coverage, which this fills in. */
 bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,
                void *result);
 

@@ -14,11 +14,10 @@ struct jstack_result {
     struct heap_coverage coverage;
 };
 
-static bool find_locks(struct jvm_graph *graph, void *result, struct error *error) {
-    struct synchronizers *locks = result;
-    synchronizers_clear(locks);
-    *locks = (struct synchronizers){0};
-    return find_synchronizers(graph, locks, error);
+static bool find_locks(struct jvm_graph *graph, const void *unused, void *result,
+                       struct error *error) {
+    (void)unused;
+    return find_synchronizers(graph, &((struct jstack_result *)result)->locks, error);
 }
 
 /* Stacks matter most, so they are a result even if the heap cannot be walked. */
@@ -27,8 +26,8 @@ static bool dump_all_threads(struct invocation *call, void *storage) {
     struct jstack_result *result = storage;
     struct shell *shell = call->shell;
     struct heap_hold hold;
-    struct heap_job job = {find_locks, &result->locks, .reads_content = true};
-    bool has_locks = options->locks && heap_hold_run(&hold, shell, job);
+    struct heap_job job = {find_locks, READS_CONTENT, NULL, result};
+    bool has_locks = options->locks && heap_hold_run(&hold, call, job);
     result->report = (struct thread_report){
         dump_filtered(shell->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
                       &(struct thread_filter){0}, shell->virtual_index),

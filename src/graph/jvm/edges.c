@@ -19,13 +19,13 @@ static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
                            ? (bits & ~walk->coding.test_mask) | walk->coding.test_bits
                            : zgc_uncolour(&view->layout->zgc, bits);
     uint64_t granule = address / ZGC_GRANULE;
-    _Atomic uint64_t *settled = &walk->settled_granules[granule % COUNT_OF(walk->settled_granules)];
-    if (address && *settled == granule)
+    _Atomic uint64_t *unmoved = &walk->unmoved_granules[granule % COUNT_OF(walk->unmoved_granules)];
+    if (address && *unmoved == granule)
         return address;
     pthread_mutex_lock(&walk->lock);
     uint64_t object = zgc_resolve(view, bits);
     if (object == address && !zgc_has_moves_from(view, address))
-        *settled = granule;
+        *unmoved = granule;
     pthread_mutex_unlock(&walk->lock);
     return object ? heap_map_address(&walk->map, object) : LOST_OBJECT;
 }

@@ -39,7 +39,7 @@ struct heap_walk {
     struct address_map classes;               /* by the code that headers have */
     uint32_t class_count, code_count;
     struct reference_coding coding;
-    _Atomic uint64_t settled_granules[4096]; /* some that ZGC has moved nothing out of */
+    _Atomic uint64_t unmoved_granules[4096]; /* some that ZGC has moved nothing out of */
     struct inspection *inspection;           /* needed only for roots and edges */
     const struct mark_set *only; /* optional: all else is dead, in every kind of extent */
 };

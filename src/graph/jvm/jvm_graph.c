@@ -172,7 +172,7 @@ static bool mark_if_needed(struct jvm_graph *graph, struct error *error) {
     if (graph->reachable || !has_holes(&graph->walk))
         return true;
     graph->walk.only = graph->reachable = calloc(1, sizeof *graph->reachable);
-    graph->base.coverage.is_traced = true;
+    graph->base.coverage.is_reachable_only = true;
     struct mark_request request = {.weakest = STRENGTH_DISCOVERED};
     return graph->reachable ? mark_reachable(&graph->base, &request, graph->reachable, error)
                             : error_no_memory(error);

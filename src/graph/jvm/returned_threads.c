@@ -22,17 +22,17 @@ static bool has_moved(const struct view *view, const struct java_thread *java) {
            now.last_java_sp != java->last_java_sp || now.vm_state == VM_IN_JAVA;
 }
 
-static struct thread_trace trace_of(struct view *view, const struct captured_thread *thread) {
+static struct watched_thread watch_thread(struct view *view, const struct captured_thread *thread) {
     const struct java_thread *java = thread->java;
-    struct thread_trace trace = {.thread = thread};
-    trace.record = copy_of(
+    struct watched_thread watched = {.thread = thread};
+    watched.record = copy_of(
         view, (struct range){java->address, java->address + view->layout->size.java_thread});
     if (range_contains(java->stack, java->last_java_sp)) {
-        trace.frames = copy_of(view, (struct range){java->last_java_sp, java->stack.end});
-        trace.frames.done = range_size(java_frames_in(view, java->last_java_sp, &trace.frames));
+        watched.frames = copy_of(view, (struct range){java->last_java_sp, java->stack.end});
+        watched.frames.done = range_size(java_frames_in(view, java->last_java_sp, &watched.frames));
     }
-    trace.had_moved = has_moved(view, java);
-    return trace;
+    watched.had_moved = has_moved(view, java);
+    return watched;
 }
 
 bool return_watch_begin(struct return_watch *watch, struct inspection *inspection,
@@ -46,15 +46,15 @@ bool return_watch_begin(struct return_watch *watch, struct inspection *inspectio
         watch->inspection = inspection;
         if (!thread->java)
             continue;
-        struct thread_trace trace = trace_of(view, thread);
-        if (!ARRAY_APPEND(&watch->traces, &trace, 1))
+        struct watched_thread watched = watch_thread(view, thread);
+        if (!ARRAY_APPEND(&watch->threads, &watched, 1))
             return error_no_memory(error);
     }
     return true;
 }
 
 void return_watch_clear(struct return_watch *watch) {
-    free(watch->traces.items);
+    free(watch->threads.items);
     *watch = (struct return_watch){0};
 }
 
@@ -78,12 +78,12 @@ struct returned_threads return_watch_check(struct return_watch *watch, const str
     if (!watch->inspection)
         return returned;
     struct view *view = watch->inspection->view;
-    for (size_t i = 0; i < watch->traces.count; i++) {
-        const struct thread_trace *trace = &watch->traces.items[i];
-        if (!trace->had_moved && !has_changed(view, &trace->record) &&
-            !has_changed(view, &trace->frames))
+    for (size_t i = 0; i < watch->threads.count; i++) {
+        const struct watched_thread *watched = &watch->threads.items[i];
+        if (!watched->had_moved && !has_changed(view, &watched->record) &&
+            !has_changed(view, &watched->frames))
             continue;
-        size_t index = (size_t)(trace->thread - watch->inspection->capture->threads.items);
+        size_t index = (size_t)(watched->thread - watch->inspection->capture->threads.items);
         returned.name = returned.name ?: watch->inspection->threads[index].name;
         returned.count++;
     }

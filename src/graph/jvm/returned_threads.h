@@ -8,7 +8,7 @@
 #include "session/inspection.h"
 
 /* The VM's record of a thread holds its state, its anchor and its TLAB. */
-struct thread_trace {
+struct watched_thread {
     const struct captured_thread *thread;
     struct span record, frames;
     bool had_moved; /* since the snapshot */
@@ -17,7 +17,7 @@ struct thread_trace {
 /* A zeroed struct can be cleared. */
 struct return_watch {
     struct inspection *inspection; /* NULL if every thread is stopped */
-    ARRAY_OF(struct thread_trace) traces;
+    ARRAY_OF(struct watched_thread) threads;
 };
 
 struct returned_threads {

@@ -1,4 +1,7 @@
-#include "hotspot/gc/g1_marks.h"
+#include "hotspot/gc/collectors.h"
+
+#define MAX_RECORD_WORDS 512
+#define MARKER_WORDS 128 /* of G1ConcurrentMark, within which its bitmaps lie */
 
 static struct g1_region read_region(struct heap_reader *reader, const struct g1_tags *tags,
                                     uint64_t record, uint64_t size) {
@@ -64,6 +67,116 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
     summary->g1_old.regions = 0;
     for (size_t i = 0; i < summary->region_count; i++)
         summary->g1_old.regions += summary->regions[i].type > G1_SURVIVOR;
+}
+
+/*
+ * The lower part of an old region can hold dead objects whose class was unloaded, so only the mark
+ * bitmap tells where objects are (JDK-8210708). vmStructs has neither the bitmap nor that limit.
+ */
+
+/* A MarkBitMap, after its vtable if it has one (markBitMap.hpp; JDK 8's concurrentMark.hpp). */
+struct bitmap_record {
+    uint64_t begin, words;
+    uint32_t shift, padding;
+    uint64_t rest[6]; /* the bits and their number, in JDK 8 after their allocator */
+};
+
+static bool read_bitmap(struct heap_reader *reader, uint64_t address, struct mark_bitmap *marks) {
+    struct bitmap_record record;
+    if (!memory_read(&reader->view->memory, address, &record, sizeof record) ||
+        record.begin != reader->reserved.begin ||
+        record.words != range_size(reader->reserved) / WORD || record.shift > 8)
+        return false;
+    for (size_t i = 1; i < COUNT_OF(record.rest); i++) {
+        if (record.rest[i] == record.words >> record.shift) {
+            *marks = (struct mark_bitmap){record.rest[i - 1], record.begin, record.shift + 3};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_pointed_bitmap(struct heap_reader *reader, struct range marker, uint64_t pointer,
+                                struct mark_bitmap *marks) {
+    return range_contains(marker, pointer) &&
+           (read_bitmap(reader, pointer, marks) || read_bitmap(reader, pointer + WORD, marks));
+}
+
+/*
+ * Until JDK 19, two bitmaps precede pointers to the finished one and the next (JDK 17's
+ * g1ConcurrentMark.hpp). A bitmap ends with a pointer to itself, so the last pair is the right one.
+ */
+static bool choose_finished(struct heap_reader *reader, struct range marker,
+                            struct mark_bitmap *marks) {
+    uint64_t pair[2];
+    struct mark_bitmap next;
+    for (uint64_t at = marker.end; at > marker.begin; at -= WORD)
+        if (memory_read(&reader->view->memory, at, pair, sizeof pair) &&
+            read_pointed_bitmap(reader, marker, pair[0], marks) &&
+            read_pointed_bitmap(reader, marker, pair[1], &next) && marks->bits != next.bits)
+            return true;
+    return false;
+}
+
+/* The heap points to its G1ConcurrentMark, which points back with _g1h (g1ConcurrentMark.hpp). */
+static bool find_bitmap(struct heap_reader *reader, bool has_two, struct mark_bitmap *marks) {
+    struct memory *memory = &reader->view->memory;
+    uint64_t words = g1_region_layout_of(reader->layout)->heap_size.place / WORD;
+    for (uint64_t i = 0; i < MIN(words, MAX_RECORD_WORDS); i++) {
+        uint64_t begin = memory_pointer(memory, reader->heap + i * WORD);
+        if (begin % WORD || range_contains(reader->reserved, begin) ||
+            (memory_pointer(memory, begin + WORD) != reader->heap &&
+             memory_pointer(memory, begin + 2 * WORD) != reader->heap &&
+             memory_pointer(memory, begin) != reader->heap))
+            continue;
+        struct range marker = {begin, begin + MARKER_WORDS * WORD};
+        if (has_two && choose_finished(reader, marker, marks))
+            return true;
+        for (uint64_t at = begin; !has_two && at < marker.end; at += WORD)
+            if (read_bitmap(reader, at, marks))
+                return true;
+    }
+    return false;
+}
+
+static bool always_points_into_region(struct heap_reader *reader,
+                                      const struct heap_summary *summary, uint64_t offset) {
+    for (size_t i = 0; i < summary->region_count; i++) {
+        const struct g1_region *region = &summary->regions[i];
+        uint64_t value = memory_pointer(&reader->view->memory, region->record + offset);
+        if (region->type != G1_STARTS_HUMONGOUS && region->type != G1_CONTINUES_HUMONGOUS &&
+            (value < region->space.range.begin || value > region->space.top))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * After its type, a region has at most two pointers into itself. With two bitmaps, the limit is the
+ * first, _prev_top_at_mark_start (JDK 17's heapRegion.hpp). With one bitmap it is the last,
+ * _parsable_bottom (g1HeapRegion.hpp).
+ */
+static struct vm_field find_limit(struct heap_reader *reader, const struct heap_summary *summary,
+                                  bool has_two) {
+    uint64_t size = g1_region_layout_of(reader->layout)->record_size.place;
+    uint64_t first = 0, last = 0;
+    for (uint64_t offset = align_up(g1_tags_of(reader->layout).field.place + 1, WORD);
+         offset < MIN(size, MAX_RECORD_WORDS * WORD); offset += WORD) {
+        if (always_points_into_region(reader, summary, offset)) {
+            first = first ?: offset;
+            last = offset;
+        }
+    }
+    bool is_found = first && (last == first + WORD || (last == first && !has_two));
+    return (struct vm_field){.place = has_two ? first : last, .size = is_found ? WORD : 0};
+}
+
+/* The field of a region that holds the limit. Its size is 0 if either cannot be found. */
+static struct vm_field find_g1_marks(struct heap_reader *reader, const struct heap_summary *summary,
+                                     struct mark_bitmap *marks) {
+    bool has_two = g1_has_two_bitmaps(reader->layout);
+    return find_bitmap(reader, has_two, marks) ? find_limit(reader, summary, has_two)
+                                               : (struct vm_field){0};
 }
 
 static void add_old_region(struct heap_reader *reader, struct heap_map *map,

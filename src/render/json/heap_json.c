@@ -5,7 +5,7 @@
 #include "analysis/heap/object_search.h"
 #include "analysis/heap/referrers.h"
 #include "analysis/heap_dump/heap_dump.h"
-#include "hotspot/gc/heap_settings.h"
+#include "hotspot/gc/heap_summary.h"
 #include "render/json/stack_json.h"
 #include "render/json/value_json.h"
 #include "render/names.h"
@@ -122,7 +122,7 @@ void render_modules_json(struct writer *out, const void *result) {
 
 static void put_coverage(yajl_gen json, const struct heap_coverage *coverage) {
     json_bool(json, "complete", coverage_is_whole(coverage));
-    json_flag(json, "reachable_only", coverage->is_traced);
+    json_flag(json, "reachable_only", coverage->is_reachable_only);
     json_flag(json, "collecting", coverage->is_collecting);
     json_positive(json, "skipped_bytes", (int64_t)coverage->skipped);
     json_string(json, "skip_reason", coverage->skipped ? coverage->skip_reason : NULL);

@@ -1,14 +1,66 @@
 /*
- * The records of HPROF 1.0.2, with ids of 8 bytes. Readers expect them in the order of this file.
- * A type is the first letter of its signature, and 'L' for any reference.
+ * Encodes HPROF 1.0.2 with ids of 8 bytes, perhaps in gzip. Readers expect the records in the order
+ * of this file. A name is the id of a text. A type is the first letter of its signature, and 'L'
+ * for any reference.
  */
 #pragma once
 
-#include "base/address_map.h"
-#include "formats/hprof/stream.h"
+#include <endian.h>
+#include <pthread.h>
+#include <zlib.h>
 
+#include "base/address_map.h"
+#include "base/util.h"
+
+#define HPROF_BUFFER_BYTES MIB
 #define HPROF_ID_BYTES 8
 #define HPROF_NO_FRAME UINT32_MAX
+
+struct hprof_file {
+    int fd;
+    int gzip_level; /* 0 for none */
+    pthread_mutex_t lock;
+    _Atomic int failure; /* the first errno */
+    bool has_begun;
+    uint8_t magic[2]; /* held back, so that no reader takes an unfinished file */
+};
+
+/* One thread's. */
+struct hprof_buffer {
+    uint8_t *at;
+    struct hprof_file *file;
+    bool in_segment;    /* it makes a HEAP DUMP SEGMENT of what it has, when it is flushed */
+    bool in_long_entry; /* which has a segment and the file to itself */
+    z_stream zlib;
+    uint8_t bytes[HPROF_BUFFER_BYTES];
+    uint8_t packed[HPROF_BUFFER_BYTES + HPROF_BUFFER_BYTES / 64]; /* random bytes grow */
+};
+
+/* NULL without memory. */
+struct hprof_buffer *hprof_buffer_create(struct hprof_file *file);
+
+/* It flushes first. Accepts NULL. */
+void hprof_buffer_destroy(struct hprof_buffer *buffer);
+
+void hprof_flush(struct hprof_buffer *buffer);
+
+/* Ends an instance or an array. */
+void hprof_end_entry(struct hprof_buffer *buffer);
+
+/* Takes that many bytes, which must be far fewer than a buffer holds, for the caller to fill. */
+static inline uint8_t *hprof_take(struct hprof_buffer *buffer, size_t size) {
+    if (size > (size_t)(buffer->bytes + sizeof buffer->bytes - buffer->at))
+        hprof_flush(buffer);
+    buffer->at += size;
+    return buffer->at - size;
+}
+
+/* The low `size` bytes. Returns where the next go. */
+static inline uint8_t *hprof_encode(uint8_t *at, uint64_t value, size_t size) {
+    value = htobe64(value << (64 - 8 * size));
+    memcpy(at, &value, size);
+    return at + size;
+}
 
 /* For one thread. Others may write objects meanwhile, each through a buffer of its own. */
 struct hprof_writer {
@@ -34,14 +86,12 @@ static inline unsigned hprof_size_of(char type) {
 }
 
 struct hprof_field {
-    const char *name;
-    uint64_t value; /* of a static one */
+    uint64_t name, value; /* only a static one has a value */
     char type;
 };
 
 struct hprof_class {
-    uint64_t id, super, loader, signers, protection_domain;
-    const char *name;
+    uint64_t id, super, loader, signers, protection_domain, name;
     uint32_t serial;         /* from 1 */
     uint32_t instance_bytes; /* of all the fields, with the inherited ones */
     uint32_t field_count, static_count;
@@ -49,15 +99,12 @@ struct hprof_class {
 };
 
 struct hprof_frame {
-    uint64_t id;
-    const char *method, *signature, *source_file;
+    uint64_t id, method, signature, source_file;
     uint32_t class_serial;
     int line; /* 0 if it is unknown */
     bool is_native;
 };
 
-void hprof_write_class_texts(struct hprof_writer *writer, const struct hprof_class *class);
-void hprof_write_frame_texts(struct hprof_writer *writer, const struct hprof_frame *frame);
 void hprof_write_load_class(struct hprof_writer *writer, const struct hprof_class *class);
 void hprof_write_frame(struct hprof_writer *writer, const struct hprof_frame *frame);
 
