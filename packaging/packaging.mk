@@ -42,7 +42,7 @@ install: absolute-paths all $(BUILD)/jhsdb-c.1
 	install -D -m 644 $(BUILD)/jhsdb-c.1 "$(SHARE)/man/man1/jhsdb-c.1"
 	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
 	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
-	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md CHANGELOG.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md CHANGELOG.md CONTRIBUTING.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/docs" docs/*.md docs/*.png
 	-$(LDCONFIG)
 

@@ -13,7 +13,8 @@ from harness.paths import BUILD, ROOT
 FILES = {"bin/jhsdb-c", "include/jhsdb/jhsdb.h", "lib/libjhsdb.so", "lib/libjhsdb.so.1",
          "lib/pkgconfig/jhsdb.pc", "share/man/man1/jhsdb-c.1", "share/doc/jhsdb-c/README.md",
          "share/doc/jhsdb-c/docs/guide.md", "share/bash-completion/completions/jhsdb-c",
-         "share/zsh/site-functions/_jhsdb-c", "share/doc/jhsdb-c/CHANGELOG.md"}
+         "share/zsh/site-functions/_jhsdb-c", "share/doc/jhsdb-c/CHANGELOG.md",
+         "share/doc/jhsdb-c/CONTRIBUTING.md"}
 THIS_BUILD = [f"BUILD={os.path.relpath(BUILD, ROOT)}"]
 
 
