@@ -1,5 +1,4 @@
 """What each frame holds or waits for, and who owns it."""
-import os
 import re
 
 import pytest
@@ -72,8 +71,6 @@ def settled_dump(jvm):
 
 def comparable(jdk, name, lines):
     """Without what the JDK leaves out or gets wrong."""
-    # HotSpot prints 0 unless it sets priorities itself, even if the tests run under nice.
-    lines = [re.sub(r" os_prio=-?\d+", "", line) for line in lines] if os.nice(0) else lines
     if name in ("jni-contender", "class-user"):
         return [line for line in lines if not line.startswith("\t- ")]
     if jdk.major <= 11:

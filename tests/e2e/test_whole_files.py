@@ -107,7 +107,8 @@ def test_a_heap_dump_without_nameless_files(jvm, disk):
 
 @needs_root
 def test_the_history_gets_no_part_of_a_line(disk):
-    lines = "".join(f"{number}\n" for number in range(1010))
+    # The last thousand almost fill a page, so only the start of the next line has room.
+    lines = "".join(f"{number:0{PAGE // 1000 - 1}}\n" for number in range(1010))
     disk.shell(f"printf '{lines}' >out")
     disk.fill()
     program, *arguments = [*disk.enter, *debugger.command_line("clhsdb")]
@@ -115,7 +116,7 @@ def test_the_history_gets_no_part_of_a_line(disk):
                        env=debugger.environment(JHSDB_C_HISTORY="out", TERM="dumb")) as terminal:
         terminal.expect_exact("hsdb> ")
         disk.shell("! cat /dev/zero >>filler 2>&-")
-        terminal.sendline("echo # " + "long " * 100)
+        terminal.sendline("echo # " + "long " * 120)
         terminal.expect_exact("echo is false")
     assert disk.shell("cat out").split() == lines.split()[-1000:]
 

@@ -1,4 +1,5 @@
 """`jcmd Thread.print` as the oracle for Java threads and frames."""
+import os
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
@@ -74,6 +75,8 @@ def paragraphs(text: str) -> dict[str, list[str]]:
     """The lines of each thread, by its name, without the times that they hold."""
     timeless = re.sub(r"cpu=\S+ elapsed=\S+ ", "", text)
     timeless = timeless.replace(")\t", ")\n\t")  # JDK 17 ends no line for an eliminated lock
+    # We print the nice value that every thread inherits from the tests, and HotSpot prints 0.
+    timeless = timeless.replace(f" os_prio={os.nice(0)} ", " os_prio=0 ")
     return {part.split('"')[1]: part.split("\n") for part in re.split(r'\n\n|\n(?=")', timeless)
             if re.match(r'".*" .*tid=', part)}
 

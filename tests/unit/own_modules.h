@@ -16,6 +16,7 @@ static struct {
 
 static inline void read_own_spans(struct target *target, struct span *spans, size_t count) {
     for (struct span *span = spans; span < spans + count; span++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         struct iovec to = {span->buffer, span->size}, from = {(void *)span->address, span->size};
         ssize_t done = process_vm_readv(target->pid, &to, 1, &from, 1, 0);
         span->done = (size_t)MAX(done, 0);

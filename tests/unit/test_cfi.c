@@ -12,29 +12,38 @@
 
 /* DWARF's numbers. A callee must preserve KEPT and OTHER, and need not preserve SCRATCH. */
 #ifdef __aarch64__
-#define NUMBERS(X) X(SP, 31) X(FP, 29) X(RETURN, 30) X(KEPT, 19) X(OTHER, 20) X(SCRATCH, 1)
+#define SP 31
+#define FP 29
+#define RETURN 30
+#define KEPT 19
+#define OTHER 20
 #else
-#define NUMBERS(X) X(SP, 7) X(FP, 6) X(RETURN, 16) X(KEPT, 3) X(OTHER, 12) X(SCRATCH, 1)
+#define SP 7
+#define FP 6
+#define RETURN 16
+#define KEPT 3
+#define OTHER 12
 #endif
-#define FOR_C(name, number) name = (number),
-#define FOR_ASSEMBLER(name, number) ".set .L" #name ", " #number "\n"
-enum { NUMBERS(FOR_C) };
+#define SCRATCH 1
 
-/* Each stretch of four bytes has rules of its own. None of it is ever run. */
+#define TEXT(...) #__VA_ARGS__ "\n"
+#define LINE(...) TEXT(__VA_ARGS__)
+
+/* Each four bytes have rules of their own. None of this is ever run. */
 enum { ENTRY = 0, PUSHED = 4, FRAMED = 8, POPPED = 12, OUTERMOST = 16, SIGNAL = 20, BARE = 24 };
-extern const char described[];
-__asm__(NUMBERS(FOR_ASSEMBLER) ".pushsection .text\n .balign 4\n"
-                               ".globl described\n .hidden described\n described:\n"
-                               ".cfi_startproc\n .cfi_def_cfa .LSP, 8\n"
-                               ".cfi_offset .LRETURN, -8\n .skip 4\n"
-                               ".cfi_def_cfa_offset 32\n .cfi_offset .LKEPT, -16\n .skip 4\n"
-                               ".cfi_def_cfa .LFP, 16\n .skip 4\n"
-                               ".cfi_def_cfa .LSP, 8\n .skip 4\n"
-                               ".cfi_undefined .LRETURN\n .skip 4\n .cfi_endproc\n"
-                               ".cfi_startproc\n .cfi_signal_frame\n .cfi_def_cfa .LSP, 32\n"
-                               ".cfi_offset .LRETURN, -8\n .cfi_offset .LSP, -24\n"
-                               ".cfi_offset .LSCRATCH, -16\n .skip 4\n .cfi_endproc\n"
-                               ".skip 4\n .popsection");
+extern const char described[] __attribute__((visibility("hidden")));
+// clang-format off
+__asm__(".pushsection .text\n .balign 4\n described:\n .cfi_startproc\n"
+        LINE(.cfi_def_cfa SP, 8; .cfi_offset RETURN, -8; .skip 4)
+        LINE(.cfi_def_cfa_offset 32; .cfi_offset KEPT, -16; .skip 4)
+        LINE(.cfi_def_cfa FP, 16; .skip 4)
+        LINE(.cfi_def_cfa SP, 8; .skip 4)
+        LINE(.cfi_undefined RETURN; .skip 4)
+        ".cfi_endproc\n .cfi_startproc\n .cfi_signal_frame\n"
+        LINE(.cfi_def_cfa SP, 32; .cfi_offset RETURN, -8; .cfi_offset SP, -24)
+        LINE(.cfi_offset SCRATCH, -16; .skip 4)
+        ".cfi_endproc\n .skip 4\n .popsection");
+// clang-format on
 
 #define STACK 0x5000
 static const uint64_t WORDS[] = {100, 101, 102, 103, 104, 105};

@@ -5,8 +5,11 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -25,8 +28,7 @@ static void read_child(struct target *target, struct span *spans, size_t count) 
     }
 }
 
-/* Checks that the two verdicts agree, and returns the name. */
-static const char *interrupt_in(void (*call)(void)) {
+static void expect(void (*call)(void), bool should_restart, const char *name_if_cut) {
     static const struct target_operations OPERATIONS = {.read = read_child};
     assert_int_equal(pipe(pipe_ends), 0);
     int child = fork();
@@ -55,8 +57,8 @@ static const char *interrupt_in(void (*call)(void)) {
     waitpid(child, NULL, 0);
     close(pipe_ends[0]);
     close(pipe_ends[1]);
-    assert_int_equal(restarts, !name);
-    return name ?: "none";
+    assert_int_equal(restarts, should_restart);
+    assert_string_equal(name ?: "", name_if_cut);
 }
 
 static void write_much(void) {
@@ -72,6 +74,30 @@ static void await_event(void) {
     epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, -1, NULL);
 }
 
+static void read_socket_with_timeout(void) {
+    int ends[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){3600, 0},
+               sizeof(struct timeval));
+    (void)!read(ends[0], bytes, 1);
+}
+
+static void receive_with(int flags) {
+    int ends[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    (void)!write(ends[1], bytes, 1);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &(int){2}, sizeof(int));
+    recvfrom(ends[0], bytes, 2, flags, NULL, NULL);
+}
+
+static void receive_all(void) {
+    receive_with(MSG_WAITALL);
+}
+
+static void receive_any(void) {
+    receive_with(0);
+}
+
 static void read_pipe(void) {
     (void)!read(pipe_ends[0], bytes, 1);
 }
@@ -82,19 +108,30 @@ static void sleep_long(void) {
 
 static void test_a_short_count_is_seen(void **state) {
     (void)state;
-    assert_string_equal(interrupt_in(write_much), "write");
-    assert_string_equal(interrupt_in(write_pieces), "writev");
+    expect(write_much, false, "write");
+    expect(write_pieces, false, "writev");
+    expect(receive_all, false, "recvfrom");
+    expect(receive_any, false, ""); /* its caller is ready for a short count */
 }
 
 static void test_a_failure_is_seen(void **state) {
     (void)state;
-    assert_string_equal(interrupt_in(await_event), "epoll_pwait");
+    expect(await_event, false, "epoll_pwait");
+    expect(read_socket_with_timeout, false, "read");
 }
 
 static void test_a_call_that_restarts_is_not_named(void **state) {
     (void)state;
-    assert_string_equal(interrupt_in(read_pipe), "none");
-    assert_string_equal(interrupt_in(sleep_long), "none");
+    expect(read_pipe, true, "");
+    expect(sleep_long, true, "");
+}
+
+static void test_a_wait_to_be_requeued_does_not_restart(void **state) {
+    (void)state;
+    struct blocked_call call = {.number = SYS_futex, .arguments = {0, FUTEX_WAIT_BITSET_PRIVATE}};
+    assert_true(call_restarts(-1, 0, &call));
+    call.arguments[1] = FUTEX_WAIT_REQUEUE_PI_PRIVATE;
+    assert_false(call_restarts(-1, 0, &call));
 }
 
 int main(void) {
@@ -102,6 +139,7 @@ int main(void) {
         cmocka_unit_test(test_a_short_count_is_seen),
         cmocka_unit_test(test_a_failure_is_seen),
         cmocka_unit_test(test_a_call_that_restarts_is_not_named),
+        cmocka_unit_test(test_a_wait_to_be_requeued_does_not_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
