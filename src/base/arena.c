@@ -62,17 +62,34 @@ const char *arena_string(struct arena *arena, const char *text) {
     return copy ? copy : NO_MEMORY;
 }
 
-const char *arena_printf(struct arena *arena, const char *format, ...) {
+const char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) {
     char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
+    if (vasprintf(&text, format, arguments) < 0)
         return NO_MEMORY;
     const char *copy = arena_string(arena, text);
     free(text);
     return copy;
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+/* Its room is the next power of two, so it is full just when its count is one. */
+bool arena_grow(struct arena *arena, void *items_variable, size_t count, size_t item_size) {
+    if (count & (count - 1))
+        return true;
+    void *items, *larger = arena_array(arena, count ? 2 * count : 1, item_size);
+    memcpy(&items, items_variable, sizeof items);
+    if (larger && count)
+        memcpy(larger, items, count * item_size);
+    if (larger)
+        memcpy(items_variable, &larger, sizeof larger);
+    return larger != NULL;
 }
 
 void arena_clear(struct arena *arena) {

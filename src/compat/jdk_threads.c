@@ -94,10 +94,10 @@ void write_jdk_deadlock(struct writer *out, const struct deadlock *deadlock, enu
 }
 
 void write_deadlock_detection(struct writer *out, const struct diagnosis *diagnosis) {
-    size_t count = diagnosis->deadlock_count;
+    size_t count = diagnosis->deadlocks.count;
     write_literal(out, "Deadlock Detection:\n\n");
     for (size_t i = 0; i < count; i++)
-        write_jdk_deadlock(out, &diagnosis->deadlocks[i], TOOL_JHSDB);
+        write_jdk_deadlock(out, &diagnosis->deadlocks.items[i], TOOL_JHSDB);
     if (count)
         write_line(out, "Found a total of %zu deadlock%s.", count, plural(count, "", "s"));
     else if (!diagnosis->search_gap)

@@ -164,12 +164,12 @@ void write_thread_print(struct writer *out, const struct dump *dump) {
         write_os_facts(&printer, &dump->threads[i]);
         write_literal(out, "\n\n");
     }
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-        write_deadlock(&printer, &diagnosis->deadlocks[i]);
-    if (diagnosis->deadlock_count) {
+    for (size_t i = 0; i < diagnosis->deadlocks.count; i++)
+        write_deadlock(&printer, &diagnosis->deadlocks.items[i]);
+    if (diagnosis->deadlocks.count) {
         write_literal(out, "\n");
-        write_line(out, "Found %zu deadlock%s.", diagnosis->deadlock_count,
-                   plural(diagnosis->deadlock_count, "", "s"));
+        write_line(out, "Found %zu deadlock%s.", diagnosis->deadlocks.count,
+                   plural(diagnosis->deadlocks.count, "", "s"));
         write_literal(out, "\n");
     }
     write_search_gap(out, diagnosis);

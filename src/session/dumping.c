@@ -54,8 +54,8 @@ struct walker dump_walker(struct debuggee *debuggee, const struct dump_request *
 }
 
 bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct dump_request *request,
-               bool (*also)(const struct thread_stack *thread), struct thread_stack *threads,
-               bool *worth_retrying, struct error *error) {
+               bool walks_all, struct thread_stack *threads, bool *worth_retrying,
+               struct error *error) {
     struct capture *capture = &debuggee->capture;
     if (!capture->threads.count)
         return error_set(error, ERROR_BAD_DATA,
@@ -68,8 +68,7 @@ bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct du
         /* A collector that is moving objects can hide a name, and so also a selected thread. */
         *worth_retrying |= captured->java && !captured->java->name && capture->heap.collecting &&
                            !(walker->view->is_still && walker->reads_locks);
-        if (request->threads_only ||
-            !(is_selected(request, &threads[i]) || (also && also(&threads[i]))))
+        if (request->threads_only || !(walks_all || is_selected(request, &threads[i])))
             continue;
         captured->kernel =
             kernel_frames_of(&debuggee->kernel_stacks, debuggee->target->arch, &captured->os);
@@ -89,7 +88,7 @@ const struct dump *dump_finish(struct debuggee *debuggee) {
 static bool decode_dump(struct debuggee *debuggee, struct thread_stack *threads, void *request,
                         bool *worth_retrying, struct error *error) {
     AUTO_WALKER struct walker walker = dump_walker(debuggee, request);
-    if (!dump_walk(debuggee, &walker, request, NULL, threads, worth_retrying, error))
+    if (!dump_walk(debuggee, &walker, request, false, threads, worth_retrying, error))
         return false;
     debuggee->dump.threads = threads;
     for (size_t i = 0; i < debuggee->capture.threads.count; i++)

@@ -9,10 +9,10 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
 
 struct walker dump_walker(struct debuggee *debuggee, const struct dump_request *request);
 
-/* Starts the dump, and walks the threads that are selected, or pass `also` if that is given. */
+/* Starts the dump, and walks the threads that are selected, or all of them. */
 bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct dump_request *request,
-               bool (*also)(const struct thread_stack *thread), struct thread_stack *threads,
-               bool *worth_retrying, struct error *error);
+               bool walks_all, struct thread_stack *threads, bool *worth_retrying,
+               struct error *error);
 
 bool is_selected(const struct dump_request *request, const struct thread_stack *thread);
 

@@ -52,6 +52,7 @@ void stop_release(struct stop *stop) {
     target->last_pause_us = 0;
     target->operations->resume(target);
     stop->pause_us += target->last_pause_us;
+    stop->released_us = monotonic_us();
     stop->is_stopped = false;
     stop->held_since_ns = stop->holds = 0;
     log_debug("stop: released after %" PRIu64 " us", target->last_pause_us);

@@ -13,7 +13,8 @@ struct stop {
     bool is_stopped;
     unsigned holds;
     uint64_t held_since_ns; /* 0 unless it is held. It also tells one held stop from the next */
-    uint64_t pause_us;      /* the sum of its stops */
+    uint64_t released_us;
+    uint64_t pause_us; /* the sum of its stops */
 };
 
 /* A zeroed one holds nothing, and so does any hold of a target that cannot run. */

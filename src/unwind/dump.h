@@ -127,6 +127,10 @@ struct thread_stack {
     const struct thread_stack *taker; /* the first in its queue, if it is free; may be NULL */
     const struct thread_stack *owner; /* of that, once it has been diagnosed; may be NULL */
 
+    /* If it has been diagnosed */
+    struct resource *resource; /* what it waits for, whether that is a lock or not; may be NULL */
+    bool has_timeout;          /* on that wait */
+
     const struct frame_locals *locals; /* one for each frame, if they were asked for; else NULL */
 
     /* If details were asked for */
@@ -138,6 +142,11 @@ struct thread_stack {
 /* The thread whose Java code it runs: any that it carries, else itself. NULL for a VM thread. */
 static inline const struct java_thread *acting_thread(const struct thread_stack *thread) {
     return thread->java && thread->java->mounted ? thread->java->mounted : thread->java;
+}
+
+static inline const char *acting_name(const struct thread_stack *thread) {
+    return (thread->java && thread->java->mounted ? thread->java->mounted->name : thread->name)
+               ?: "";
 }
 
 /* In the fullest words that there are. NULL if it is complete. */

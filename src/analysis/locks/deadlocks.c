@@ -1,109 +1,148 @@
+/* The findings for waits that will never end, each with the threads that wait behind it. */
 #include "analysis/locks/wait_graph.h"
-#include "hotspot/layout/known_names.h"
-#include "hotspot/threads/virtual_threads.h"
 
-typedef ARRAY_OF(struct deadlock) deadlocks;
+#define MOST_EVIDENCE 12
 
-/* It will end by itself. The first updates of JDK 21 have no state for that in a virtual thread. */
-static bool has_timeout(const struct thread_stack *thread) {
-    return thread->wait && thread->wait->state == LOCK_PARKED_FOR &&
-           (thread->java->state == JAVA_TIMED_WAITING ||
-            has_frame_named(thread, PREFIX_VIRTUAL_TIMED_PARK));
-}
+struct reporting {
+    struct wait_graph *graph;
+    struct address_map held;    /* by stuck thread: the stuck resources that it holds */
+    struct address_map counted; /* the threads that a finding has, or will have */
+};
 
-static const struct thread_stack *blocker_of(const struct thread_stack *thread) {
-    return !thread->owner || has_timeout(thread) ? NULL : thread->owner;
-}
+typedef ARENA_LIST(struct resource *) resource_list;
 
-static struct deadlock *add_deadlock(struct wait_graph *graph, deadlocks *found,
-                                     enum deadlock_kind kind, size_t room) {
-    const struct thread_stack **items = arena_array(graph->view->arena, room, sizeof(void *));
-    struct deadlock *deadlock = items ? ARRAY_PUSH(found) : NULL;
-    if (deadlock)
-        *deadlock = (struct deadlock){kind, {items, 0}};
-    return deadlock;
-}
-
-/* It starts at its first thread in the dump's order. */
-static bool add_cycle(struct wait_graph *graph, deadlocks *found,
-                      const struct thread_stack *member) {
-    const struct thread_stack *first = member;
-    size_t length = 1;
-    for (const struct thread_stack *each = member->owner; each != member;
-         each = each->owner, length++)
-        first = MIN(first, each);
-    struct deadlock *cycle = add_deadlock(graph, found, DEADLOCK_CYCLE, length);
-    for (; cycle && cycle->threads.count < length; first = first->owner)
-        cycle->threads.items[cycle->threads.count++] = first;
-    return cycle != NULL;
-}
-
-/* Each thread waits for one other at most, so one pass from each finds every cycle. */
-static bool find_cycles(struct wait_graph *graph, deadlocks *found) {
-    AUTO_FREE size_t *reached_from = calloc(graph->count + 1, sizeof *reached_from);
-    for (size_t start = 1; reached_from && start <= graph->count; start++) {
-        const struct thread_stack *thread = &graph->threads[start - 1];
-        for (; thread && !reached_from[thread - graph->threads]; thread = blocker_of(thread))
-            reached_from[thread - graph->threads] = start;
-        if (thread && reached_from[thread - graph->threads] == start &&
-            !add_cycle(graph, found, thread))
-            return false;
+static void index_holdings(struct reporting *reporting) {
+    struct wait_graph *graph = reporting->graph;
+    struct arena *arena = &reporting->held.arena;
+    for (size_t i = 0; i < graph->resources.count; i++) {
+        struct resource *resource = graph->resources.items[i];
+        for (size_t j = 0; resource->is_stuck && j < resource->holders.count; j++) {
+            uint64_t key = (uintptr_t)resource->holders.items[j];
+            resource_list *list =
+                address_map_get(&reporting->held, key) ?: arena_alloc(arena, sizeof *list);
+            graph->out_of_memory |= !address_map_put(&reporting->held, key, list) ||
+                                    !ARENA_APPEND(arena, list, resource);
+        }
     }
-    return reached_from != NULL;
 }
 
-/* The unmounted thread that must run before this one can, or NULL. */
-static const struct thread_stack *needed_unmounted(const struct wait_graph *graph,
-                                                   const struct thread_stack *thread) {
-    for (size_t steps = 0; thread && !thread->java->is_virtual && steps < graph->kernel_count;
-         steps++)
-        thread = has_timeout(thread) ? NULL : thread->owner ?: thread->taker;
-    return thread && thread->java->is_virtual ? thread : NULL;
+static bool count_once(struct reporting *reporting, const struct thread_stack *thread) {
+    return !address_map_get(&reporting->counted, (uintptr_t)thread) &&
+           address_map_put(&reporting->counted, (uintptr_t)thread, thread);
 }
 
-static void add_once(struct thread_list *list, const struct thread_stack *thread) {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == thread)
-            return;
-    list->items[list->count++] = thread;
+/* Returns how many more wait there, which are not in the graph. */
+static size_t add_waiters(struct reporting *reporting, struct finding *finding,
+                          struct resource *resource, thread_list *threads) {
+    if (resource->finding)
+        return 0;
+    resource->finding = finding;
+    for (size_t i = 0; i < resource->waiters.count; i++)
+        if (count_once(reporting, resource->waiters.items[i]))
+            add_to_list(reporting->graph, threads, resource->waiters.items[i]);
+    return unlisted_waiters(reporting->graph, resource->object);
 }
 
-static bool find_pinned_carriers(struct wait_graph *graph, deadlocks *found) {
-    struct view *view = graph->view;
-    size_t stuck = 0;
-    int64_t parallelism = 0;
-    for (const struct thread_stack *thread = graph->threads;
-         thread < graph->threads + graph->kernel_count; thread++) {
-        if (!thread->java || !is_carrier(view, thread->java))
-            continue;
-        /* The scheduler wakes no idle spare while enough carriers count as active. */
-        if (!thread->java->mounted && thread->java->state != JAVA_RUNNABLE)
-            continue;
-        if (!needed_unmounted(graph, thread))
-            return true;
-        stuck++;
-        parallelism = carrier_parallelism(view, thread->java);
+/* `threads` begins with those at the cause. */
+static void add_threads_behind(struct reporting *reporting, struct finding *finding,
+                               thread_list threads) {
+    struct wait_graph *graph = reporting->graph;
+    size_t causes = threads.count, unlisted = 0;
+    for (size_t i = 0; i < threads.count; i++) {
+        const resource_list *held = address_map_get(&reporting->held, (uintptr_t)threads.items[i]);
+        for (size_t j = 0; held && is_stuck(threads.items[i]) && j < held->count; j++)
+            unlisted += add_waiters(reporting, finding, held->items[j], &threads);
     }
-    if (!parallelism || (int64_t)stuck < parallelism)
-        return true;
-    struct deadlock *hang = add_deadlock(graph, found, DEADLOCK_PINNED, 2 * graph->kernel_count);
-    for (size_t i = 0; hang && i < graph->kernel_count; i++)
-        if (graph->threads[i].java && graph->threads[i].java->mounted &&
-            needed_unmounted(graph, &graph->threads[i]))
-            add_once(&hang->threads, &graph->threads[i]);
-    for (size_t i = 0, pinned = hang ? hang->threads.count : 0; i < pinned; i++)
-        add_once(&hang->threads, needed_unmounted(graph, hang->threads.items[i]));
-    return hang != NULL;
+    finding_add_threads(finding, threads);
+    thread_list behind = {threads.items + causes, threads.count - causes};
+    if (!behind.count)
+        return;
+    finding->summary =
+        graph_text(graph, "%s; %zu more %s behind %s", finding->summary, behind.count + unlisted,
+                   plural(behind.count + unlisted, "thread waits", "threads wait"),
+                   plural(causes, "it", "them"));
+    finding_add_evidence(finding, "behind %s: %s", plural(causes, "it", "them"),
+                         threads_phrase(graph, behind));
 }
 
-bool find_deadlocks(struct wait_graph *graph) {
-    struct diagnosis *diagnosis = graph->diagnosis;
-    deadlocks found = {0};
-    bool succeeded = find_cycles(graph, &found) &&
-                     (!jvm_has_virtual_threads(graph->view) || find_pinned_carriers(graph, &found));
-    diagnosis->deadlocks =
-        arena_copy(graph->view->arena, found.items, found.count * sizeof *found.items);
-    diagnosis->deadlock_count = found.count;
-    free(found.items);
-    return succeeded && diagnosis->deadlocks;
+static const char *summary_of(struct wait_graph *graph, const struct deadlock *deadlock) {
+    const struct thread_stack *first = deadlock->threads.items[0];
+    if (deadlock->kind == DEADLOCK_PINNED)
+        return "every carrier is pinned, and waits for a virtual thread that needs a carrier";
+    if (deadlock->threads.count == 1)
+        return graph_text(graph, "%s waits for %s, %s that same thread",
+                          thread_phrase(graph, first), first->resource->name,
+                          first->resource->relation ?: "held by");
+    return graph_text(graph, "%s wait for each other", threads_phrase(graph, deadlock->threads));
+}
+
+static void report_deadlock(struct reporting *reporting, const struct deadlock *deadlock) {
+    struct wait_graph *graph = reporting->graph;
+    const char *next = NULL;
+    bool is_of_stop = deadlock->kind != DEADLOCK_PINNED;
+    thread_list threads = {0};
+    for (size_t i = 0; i < deadlock->threads.count; i++) {
+        const struct resource *resource = deadlock->threads.items[i]->resource;
+        add_to_list(graph, &threads, deadlock->threads.items[i]);
+        is_of_stop &= resource && resource->is_of_stop && deadlock->threads.items[i]->nid;
+        next = next ?: resource ? resource->next : NULL;
+    }
+    struct finding *finding = finding_add(graph->findings, FINDING_DEADLOCK,
+                                          is_of_stop ? SEVERITY_PROBLEM : proof_of(graph), "%s",
+                                          summary_of(graph, deadlock));
+    for (size_t i = 0; i < MIN(threads.count, MOST_EVIDENCE); i++) {
+        const struct thread_stack *thread = threads.items[i];
+        const struct resource *resource = thread->resource;
+        bool has_state =
+            resource && resource->state && (!i || resource != threads.items[i - 1]->resource);
+        finding_add_evidence(finding, "%s%s%s%s%s", wait_phrase(graph, thread),
+                             has_state ? "; " : "", has_state ? resource->state : "",
+                             thread->pinned ? "; it is pinned: " : "", thread->pinned ?: "");
+    }
+    if (threads.count > MOST_EVIDENCE)
+        finding_add_evidence(finding, "the cycle has %zu more", threads.count - MOST_EVIDENCE);
+    finding->next = deadlock->kind == DEADLOCK_PINNED
+                        ? "Do not block while pinned: use a ReentrantLock in place of synchronized there, or JDK 24 or later, where monitors no longer pin."
+                        : next ?: "Only a restart ends this. Take these locks in the same order everywhere, and do not wait for another thread while holding one.";
+    for (size_t i = 0; deadlock->kind == DEADLOCK_PINNED && i < deadlock->threads.count; i++)
+        if (deadlock->threads.items[i]->resource)
+            deadlock->threads.items[i]->resource->finding = finding;
+    add_threads_behind(reporting, finding, threads);
+}
+
+static void report_dead_end(struct reporting *reporting, struct resource *resource) {
+    struct wait_graph *graph = reporting->graph;
+    struct finding *finding =
+        finding_add(graph->findings, FINDING_CONTENTION,
+                    resource->is_of_stop ? SEVERITY_PROBLEM : proof_of(graph), "%s", "");
+    thread_list threads = {0};
+    size_t count = add_waiters(reporting, finding, resource, &threads) + resource->waiters.count;
+    finding->summary = graph_text(graph, "%zu %s for %s, which will never come: %s", count,
+                                  plural(count, "thread waits", "threads wait"), resource->name,
+                                  resource->dead_end);
+    finding_add_evidence(finding, "%s", wait_phrase(graph, resource->waiters.items[0]));
+    if (resource->state)
+        finding_add_evidence(finding, "%s", resource->state);
+    finding->next = resource->kind == RESOURCE_LOCK
+                        ? "Only a restart frees it. Unlock in a finally block, so that an exception cannot leave a lock held."
+                        : resource->next ?: "Only a restart or an interrupt ends this wait. Give it a timeout.";
+    add_threads_behind(reporting, finding, threads);
+}
+
+void report_deadlocks(struct wait_graph *graph) {
+    const typeof(graph->diagnosis->deadlocks) *deadlocks = &graph->diagnosis->deadlocks;
+    struct reporting reporting = {.graph = graph};
+    index_holdings(&reporting);
+    for (size_t i = 0; i < deadlocks->count; i++)
+        for (size_t j = 0; j < deadlocks->items[i].threads.count; j++)
+            count_once(&reporting, deadlocks->items[i].threads.items[j]);
+    for (size_t i = 0; i < deadlocks->count; i++)
+        report_deadlock(&reporting, &deadlocks->items[i]);
+    for (size_t i = 0; i < graph->resources.count; i++) {
+        struct resource *resource = graph->resources.items[i];
+        if (resource->dead_end && !resource->finding && resource->kind != RESOURCE_OTHER)
+            report_dead_end(&reporting, resource);
+    }
+    address_map_clear(&reporting.held);
+    address_map_clear(&reporting.counted);
 }

@@ -35,16 +35,6 @@ struct job {
     struct wait_graph graph; /* of the last stop, or of a scan that has replaced it */
 };
 
-/* Such a thread is walked even if it is not selected, since the diagnosis needs its frames. */
-static bool is_involved(const struct thread_stack *thread) {
-    const struct java_thread *java = thread->java;
-    if (!java)
-        return thread->did_not_stop || is_the_vm_thread(thread);
-    bool is_in_vm = java->vm_state == VM_IN_VM || java->vm_state == VM_BLOCKED;
-    return thread->did_not_stop || java->awaited.is_lock || java->is_overdue || java->mounted ||
-           (java->last_java_sp && java->state == JAVA_RUNNABLE && is_in_vm);
-}
-
 /* For a graph that has no unmounted threads. If it can do without them, that is noted in it. */
 static bool skip_unmounted(struct job *job) {
     const struct dump_request *request = job->request;
@@ -94,8 +84,7 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
     struct wait_graph *graph = &job->graph;
     walker_deinit(&job->walker);
     job->walker = dump_walker(debuggee, job->request);
-    if (!dump_walk(debuggee, &job->walker, job->request, is_involved, threads, worth_retrying,
-                   error))
+    if (!dump_walk(debuggee, &job->walker, job->request, true, threads, worth_retrying, error))
         return false;
 
     *graph = (struct wait_graph){.debuggee = debuggee,
@@ -107,7 +96,7 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
                                  .listing = job->options.all_virtual ? job->request : NULL};
     if (!examine_stop(job) || !wait_graph_publish(graph, job->request, job->options.all_virtual))
         return error_no_memory(error);
-    *worth_retrying |= locks_may_have_moved(graph);
+    *worth_retrying |= graph->wants_proof || locks_may_have_moved(graph);
     /* Each further stop would be as long again. */
     *worth_retrying &= MAX(job->found_in_stop, graph->count - graph->kernel_count) < FEW_UNMOUNTED;
     return true;
@@ -192,13 +181,17 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
                               .context = &job};
     bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
                      run_requests(debuggee, &job, &decoder, error);
+    struct diagnosis *diagnosis = job.graph.diagnosis;
+    if (succeeded) {
+        report_stalls(&job.graph);
+        confirm_pile_ups(&job.graph);
+        findings_rank(&diagnosis->findings);
+        wait_graph_end_analysis(&job.graph);
+    }
     scan_clear(&job.scan);
     walker_deinit(&job.walker);
     if (!succeeded)
         return NULL;
-    struct diagnosis *diagnosis = job.graph.diagnosis;
-    if (debuggee_runs(debuggee))
-        confirm_overdue(&debuggee->view, &diagnosis->overdue);
     if (options.all_virtual && diagnosis->missing_virtual)
         warnings_add(&debuggee->warnings, "%s", diagnosis->missing_virtual);
     return dump_finish(debuggee);

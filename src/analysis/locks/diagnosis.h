@@ -1,21 +1,18 @@
 /* Why a JVM is stuck. Its threads may be ones that the dump leaves out. */
 #pragma once
 
+#include "analysis/locks/resource.h"
 #include "session/debuggee.h"
-
-struct thread_list {
-    const struct thread_stack **items;
-    size_t count;
-};
 
 enum deadlock_kind {
     DEADLOCK_CYCLE,  /* each thread waits for the next, and the last for the first */
+    DEADLOCK_WAITS,  /* through waits other than for the one owner of a lock */
     DEADLOCK_PINNED, /* every carrier waits in the end for one of the last, which are unmounted */
 };
 
 struct deadlock {
     enum deadlock_kind kind;
-    struct thread_list threads;
+    thread_list threads;
 };
 
 /* A lock, or a class that is being initialised. */
@@ -25,16 +22,16 @@ struct contention {
 };
 
 struct diagnosis {
-    const struct deadlock *deadlocks;
-    size_t deadlock_count;
+    struct findings findings;
+    ARENA_LIST(struct deadlock) deadlocks;
     const char *search_gap;               /* why there may be more deadlocks, or NULL */
     const char *missing_virtual;          /* why some virtual threads were not found, or NULL */
     const struct contention *contentions; /* the most waiters first */
     size_t contention_count;
-    struct thread_list overdue;   /* they hold up a safepoint */
-    bool is_handshake;            /* or only a request to some threads */
-    struct thread_list unstopped; /* they are blocked in the kernel */
-    const char *vm_operation;     /* may be NULL */
+    thread_list overdue;      /* they hold up a safepoint */
+    bool is_handshake;        /* or only a request to some threads */
+    thread_list unstopped;    /* they are blocked in the kernel */
+    const char *vm_operation; /* may be NULL */
 };
 
 /*

@@ -4,6 +4,7 @@
 
 /* One waiter is shown at its own frame, and is no news. */
 #define FEWEST_WAITERS 2
+#define MOST_EVIDENCE 8
 #define PROMPT_US 100000
 #define WATCH_INTERVAL_US 1000
 
@@ -68,7 +69,7 @@ static const char *operation_on_stack(struct wait_graph *graph, const struct thr
  * Older releases leave a thread in _thread_in_vm while it queues to stop, which lasts for as long
  * as another runs Java code. Without symbols, all that shows is that it waits.
  */
-static void excuse_queueing(struct thread_list *overdue, bool has_symbols) {
+static void excuse_queueing(thread_list *overdue, bool has_symbols) {
     bool is_java_running = false;
     size_t kept = 0;
     for (size_t i = 0; i < overdue->count; i++)
@@ -104,27 +105,22 @@ static void judge_overdue(struct wait_graph *graph) {
         diagnosis->overdue.count = 0;
 }
 
-bool find_stalls(struct wait_graph *graph) {
+void find_stalls(struct wait_graph *graph) {
     struct diagnosis *diagnosis = graph->diagnosis;
-    diagnosis->overdue.items = arena_array(graph->view->arena, graph->kernel_count, sizeof(void *));
-    diagnosis->unstopped.items =
-        arena_array(graph->view->arena, graph->kernel_count, sizeof(void *));
-    if (!diagnosis->overdue.items || !diagnosis->unstopped.items)
-        return false;
     diagnosis->vm_operation = vm_operation_name(graph->view, graph->debuggee->capture.vm_operation);
     for (const struct thread_stack *thread = graph->threads;
          thread < graph->threads + graph->kernel_count; thread++) {
         if (thread->java && thread->java->is_overdue)
-            diagnosis->overdue.items[diagnosis->overdue.count++] = thread;
+            add_to_list(graph, &diagnosis->overdue, thread);
         if (thread->did_not_stop)
-            diagnosis->unstopped.items[diagnosis->unstopped.count++] = thread;
+            add_to_list(graph, &diagnosis->unstopped, thread);
         diagnosis->vm_operation = diagnosis->vm_operation ?: operation_on_stack(graph, thread);
     }
     judge_overdue(graph);
-    return find_contentions(graph);
+    graph->out_of_memory |= !find_contentions(graph);
 }
 
-void confirm_overdue(struct view *view, struct thread_list *overdue) {
+static void confirm_overdue(struct view *view, thread_list *overdue) {
     for (uint64_t until_us = monotonic_us() + PROMPT_US;
          overdue->count && monotonic_us() < until_us;) {
         size_t kept = 0;
@@ -134,4 +130,44 @@ void confirm_overdue(struct view *view, struct thread_list *overdue) {
                 overdue->items[kept++] = overdue->items[i];
         overdue->count = kept;
     }
+}
+
+/* One instant cannot tell a thread that is late from one that was just about to stop. */
+static void report_overdue(struct wait_graph *graph, bool was_watched) {
+    const struct diagnosis *diagnosis = graph->diagnosis;
+    thread_list overdue = diagnosis->overdue;
+    struct finding *finding = finding_add(
+        graph->findings, FINDING_SAFEPOINT_BLOCKED, was_watched ? SEVERITY_PROBLEM : SEVERITY_SUSPECT, "%s %s %s%s%s",
+        threads_phrase(graph, overdue), plural(overdue.count, "holds up", "hold up"), diagnosis->is_handshake ? "a handshake" : "a safepoint",
+        diagnosis->vm_operation && !diagnosis->is_handshake ? " for " : "", diagnosis->is_handshake ? "" : diagnosis->vm_operation ?: "");
+    finding_add_threads(finding, overdue);
+    for (size_t i = 0; i < MIN(overdue.count, MOST_EVIDENCE); i++)
+        finding_add_evidence(finding, "%s was asked to stop, and is running%s",
+                             thread_phrase(graph, overdue.items[i]),
+                             place_phrase(graph, overdue.items[i]));
+    finding_add_evidence(finding, "%s",
+                         was_watched ? "that was still so 100 ms after the dump"
+                                     : "this is one instant, so it may have been about to stop");
+    finding->next = "If that is a long counted loop, add -XX:+UseCountedLoopSafepoints, or give "
+                    "the loop a long counter.";
+}
+
+void report_stalls(struct wait_graph *graph) {
+    struct diagnosis *diagnosis = graph->diagnosis;
+    bool runs = debuggee_runs(graph->debuggee);
+    if (runs)
+        confirm_overdue(graph->view, &diagnosis->overdue);
+    if (diagnosis->overdue.count)
+        report_overdue(graph, runs);
+    if (!diagnosis->unstopped.count)
+        return;
+    struct finding *finding = finding_add(graph->findings, FINDING_BLOCKED_IO, SEVERITY_SUSPECT,
+                                          "%s %s blocked in the kernel, and cannot be interrupted",
+                                          threads_phrase(graph, diagnosis->unstopped),
+                                          plural(diagnosis->unstopped.count, "is", "are"));
+    finding_add_threads(finding, diagnosis->unstopped);
+    for (size_t i = 0; i < MIN(diagnosis->unstopped.count, MOST_EVIDENCE); i++)
+        finding_add_evidence(finding, "%s", wait_phrase(graph, diagnosis->unstopped.items[i]));
+    finding->next = "Look for a slow or lost disk or network file system. With --kernel, stack "
+                    "shows where in the kernel it waits.";
 }

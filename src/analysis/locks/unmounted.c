@@ -3,6 +3,10 @@
 #include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
 
+#define MOST_SAMPLED 2000
+#define MOST_OF_ONE_BLOCKER 16
+#define UNREADABLE_SETS "the JDK's sets of virtual threads cannot be read in full"
+
 void walk_unmounted(struct wait_graph *graph, struct thread_stack *thread) {
     if (thread->stop_reason)
         return;
@@ -24,127 +28,131 @@ static void note_missing(struct wait_graph *graph, const char *why) {
     note_search_gap(graph, why);
 }
 
-/* Most are idle, so a thread joins the graph only once there is a reason. */
-struct gathering {
-    struct wait_graph *graph;
-    struct contained_threads *found;
-    bool *is_read;              /* of each that was found */
-    struct address_map carried; /* by Java id: those that the graph has on a carrier */
-    struct address_map wanted;  /* by Java id: those that it has a waiter for */
-    bool is_whole, out_of_memory;
-};
-
-typedef bool (*thread_test)(struct gathering *gathering, const struct contained_thread *found);
-
-static void add_thread(struct gathering *gathering, struct contained_thread *found) {
-    struct wait_graph *graph = gathering->graph;
+/* Most are idle, so a thread joins the graph only once there is a reason. NULL if it has ended. */
+static struct thread_stack *add_thread(struct wait_graph *graph, struct contained_thread *found) {
     struct view *view = graph->view;
     struct java_thread java;
     enum virtual_reading reading = virtual_thread_read(view, found->object, &java);
-    if (reading == THREAD_READ && java.java_id != found->java_id) /* ZGC has reused its place */
-        reading = THREAD_UNREADABLE;
-    gathering->is_whole &= reading != THREAD_UNREADABLE;
-    if (reading != THREAD_READ || address_map_get(&gathering->carried, (uint64_t)java.java_id))
-        return;
+    /* ZGC may have reused its place. */
+    if (reading == THREAD_UNREADABLE || (reading == THREAD_READ && java.java_id != found->java_id))
+        note_missing(graph, UNREADABLE_SETS);
+    if (reading != THREAD_READ || java.java_id != found->java_id || graph->count == graph->capacity)
+        return NULL;
     awaited_read(view, &java);
     struct thread_stack *thread = &graph->threads[graph->count];
     *thread = (struct thread_stack){.name = java.name,
-                                    .java = arena_copy(graph->view->arena, &java, sizeof java)};
-    gathering->out_of_memory |= !thread->java;
-    graph->count += thread->java != NULL;
-    if (thread->java && (lists_all(graph) || java.awaited.is_lock || waits_on_monitor(&java)))
-        walk_unmounted(graph, thread);
+                                    .java = arena_copy(view->arena, &java, sizeof java)};
+    graph->out_of_memory |= !thread->java;
+    if (!thread->java)
+        return NULL;
+    graph->count++;
+    walk_unmounted(graph, thread);
     /* Only its frames tell that it is in Object.wait. A later stop can then pass it by. */
     found->is_idle |= thread->wait && thread->wait->state == LOCK_WAITED_ON;
+    return thread;
 }
 
-static void add_threads(struct gathering *gathering, thread_test passes) {
-    for (size_t i = 0; i < gathering->found->list.count && !gathering->out_of_memory; i++) {
-        struct contained_thread *found = &gathering->found->list.items[i];
-        if (gathering->is_read[i] || (passes && !passes(gathering, found)))
-            continue;
-        gathering->is_read[i] = true;
-        add_thread(gathering, found);
-    }
+static struct thread_stack *add_late(struct wait_graph *graph, struct contained_thread *found) {
+    struct thread_stack *thread = add_thread(graph, found);
+    graph->out_of_memory |=
+        thread && !address_map_put(&graph->by_id, (uint64_t)found->java_id, thread);
+    return thread;
+}
+
+struct thread_stack *add_unmounted_with_id(struct wait_graph *graph, int64_t java_id) {
+    struct contained_threads *all = graph->unmounted;
+    for (size_t i = all && !graph->unmounted_by_id.count ? all->list.count : 0; i-- > 0;)
+        graph->out_of_memory |= !address_map_put(
+            &graph->unmounted_by_id, (uint64_t)all->list.items[i].java_id, &all->list.items[i]);
+    struct contained_thread *found = address_map_get(&graph->unmounted_by_id, (uint64_t)java_id);
+    return found ? add_late(graph, found) : NULL;
+}
+
+void add_unmounted_with_lock_stacks(struct wait_graph *graph) {
+    struct contained_threads *all = graph->unmounted;
+    if (all)
+        contained_threads_find_lock_stacks(graph->view, all);
+    for (size_t i = 0; all && i < all->list.count; i++)
+        if (all->list.items[i].has_lock_stack &&
+            !address_map_get(&graph->by_id, (uint64_t)all->list.items[i].java_id))
+            add_late(graph, &all->list.items[i]);
 }
 
 static bool is_listed(struct wait_graph *graph, uint64_t object) {
-    struct view *view = graph->view;
     struct java_thread java;
-    return virtual_thread_read(view, object, &java) == THREAD_READ &&
-           is_selected(graph->listing, &(struct thread_stack){.name = java.name, .java = &java});
+    return graph->listing && (lists_all(graph) ||
+                              (virtual_thread_read(graph->view, object, &java) == THREAD_READ &&
+                               is_selected(graph->listing, &(struct thread_stack){.name = java.name,
+                                                                                  .java = &java})));
 }
 
-static bool waits_or_is_listed(struct gathering *gathering, const struct contained_thread *found) {
-    struct wait_graph *graph = gathering->graph;
-    return !found->is_idle || (graph->listing && is_listed(graph, found->object));
+struct blocker_count {
+    size_t listed, unlisted;
+};
+
+size_t unlisted_waiters(const struct wait_graph *graph, uint64_t blocker) {
+    const struct blocker_count *count = address_map_get(&graph->unlisted_by_blocker, blocker);
+    return count ? count->unlisted : 0;
 }
 
-static bool is_wanted(struct gathering *gathering, const struct contained_thread *found) {
-    return address_map_get(&gathering->wanted, (uint64_t)found->java_id);
-}
-
-static bool has_lock_stack(struct gathering *gathering, const struct contained_thread *found) {
-    contained_threads_find_lock_stacks(gathering->graph->view, gathering->found);
-    return found->has_lock_stack;
-}
-
-static void note_id(struct gathering *gathering, struct address_map *ids, uint64_t java_id) {
-    gathering->out_of_memory |= java_id && !address_map_put(ids, java_id, gathering);
-}
-
-/* An owner may have begun to wait since it was found, so this goes on until nobody is new. */
-static void add_owners(struct gathering *gathering) {
-    struct wait_graph *graph = gathering->graph;
-    bool has_lock_stacks = false;
-    for (size_t done = 0; done < graph->count;) {
-        bool wants_lock_stacks = false;
-        for (; done < graph->count; done++) {
-            const struct awaited *awaited = &graph->threads[done].awaited;
-            if (!is_held_up(&graph->threads[done]))
-                continue;
-            note_id(gathering, &gathering->wanted,
-                    awaited->owner.kind == OWNER_BY_ID ? awaited->owner.value
-                                                       : (uint64_t)awaited->next_taker);
-            wants_lock_stacks |= awaited->owner.kind == OWNER_ANONYMOUS;
-        }
-        if (gathering->wanted.count)
-            add_threads(gathering, is_wanted);
-        address_map_clear(&gathering->wanted);
-        if (wants_lock_stacks && !has_lock_stacks)
-            add_threads(gathering, has_lock_stack);
-        has_lock_stacks |= wants_lock_stacks;
+/*
+ * Of one that is parked on something without an owner. A few stand for all on the same blocker, and
+ * lead to every thread that those wait for.
+ */
+static bool is_needed(struct wait_graph *graph, const struct contained_thread *found,
+                      size_t *budget) {
+    struct address_map *counts = &graph->unlisted_by_blocker;
+    if (graph->unmounted->list.count <= MOST_SAMPLED)
+        return true;
+    struct blocker_count *count = address_map_get(counts, found->blocker);
+    if (!count && *budget)
+        address_map_put(counts, found->blocker, count = arena_alloc(&counts->arena, sizeof *count));
+    if (!count && found->blocker && !found->is_timed && !found->awaits_condition)
+        note_search_gap(graph, "too many virtual threads wait for different things to follow them "
+                               "all; --virtual does");
+    if (count && *budget && count->listed < MOST_OF_ONE_BLOCKER) {
+        --*budget;
+        return ++count->listed;
     }
+    if (count && found->blocker)
+        count->unlisted++;
+    return false;
 }
 
 bool add_unmounted_threads(struct wait_graph *graph, struct contained_threads *found) {
     /* The part that stays unused is never touched, and takes no memory. */
     struct thread_stack *all =
-        arena_array(graph->view->arena, graph->count + found->list.count, sizeof *all);
-    AUTO_FREE bool *is_read = calloc(found->list.count + 1, sizeof *is_read);
-    if (!all || !is_read)
+        arena_array(graph->view->arena, graph->kernel_count + found->list.count, sizeof *all);
+    struct address_map carried = {0};
+    if (!all)
         return false;
-    struct gathering gathering = {graph, found, is_read,
-                                  .is_whole = !found->is_damaged && !found->exceeds_limit};
-    for (size_t i = 0; i < graph->count; i++) {
+    for (size_t i = 0; i < graph->kernel_count; i++) {
         all[i] = graph->threads[i];
         if (all[i].virtual_frame_count)
-            note_id(&gathering, &gathering.carried, (uint64_t)all[i].java->mounted->java_id);
+            graph->out_of_memory |=
+                !address_map_put(&carried, (uint64_t)all[i].java->mounted->java_id, all);
     }
     graph->threads = all;
-    add_threads(&gathering, lists_all(graph) ? NULL : waits_or_is_listed);
-    add_owners(&gathering);
-    address_map_clear(&gathering.carried);
-    if (gathering.out_of_memory)
-        return false;
+    graph->unmounted = found;
+    graph->count = graph->kernel_count;
+    graph->capacity = graph->count + found->list.count;
+    size_t budget = MOST_SAMPLED;
+    for (size_t i = 0; i < found->list.count && !graph->out_of_memory; i++) {
+        struct contained_thread *each = &found->list.items[i];
+        if (!address_map_get(&carried, (uint64_t)each->java_id) &&
+            (!each->is_idle || is_listed(graph, each->object) ||
+             (each->is_parked && is_needed(graph, each, &budget))))
+            add_thread(graph, each);
+    }
+    address_map_clear(&carried);
     qsort(all + graph->kernel_count, graph->count - graph->kernel_count, sizeof *all, compare_ids);
     if (graph->view->is_collecting)
         note_missing(graph, "unmounted virtual threads cannot be read during a collection");
-    if (!gathering.is_whole)
-        note_missing(graph, "the JDK's sets of virtual threads cannot be read in full");
+    if (found->is_damaged || found->exceeds_limit)
+        note_missing(graph, UNREADABLE_SETS);
     if (found->is_untracked)
         note_missing(graph, "virtual threads that were not started by an executor or a scope are "
                             "missing, as jdk.trackAllThreads is false");
     graph->knows_unmounted = !graph->diagnosis->missing_virtual;
-    return true;
+    return !graph->out_of_memory;
 }

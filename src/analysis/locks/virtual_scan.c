@@ -49,6 +49,7 @@ static bool try_complete_index(struct virtual_index *index, struct debuggee *deb
     contained_threads_find_lock_stacks(&view, &index->found);
     index->is_sound = add_unmounted_threads(&graph, &index->found) &&
                       no_collection_since(&view, index->collections);
+    wait_graph_end_analysis(&graph);
     return index->is_sound;
 }
 
@@ -99,9 +100,9 @@ bool scan_run(struct virtual_scan *scan, const struct wait_graph *stop) {
 }
 
 static bool has_unmounted_in_deadlock(const struct diagnosis *diagnosis) {
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-        for (size_t j = 0; j < diagnosis->deadlocks[i].threads.count; j++)
-            if (diagnosis->deadlocks[i].threads.items[j]->java->is_virtual)
+    for (size_t i = 0; i < diagnosis->deadlocks.count; i++)
+        for (size_t j = 0; j < diagnosis->deadlocks.items[i].threads.count; j++)
+            if (diagnosis->deadlocks.items[i].threads.items[j]->java->is_virtual)
                 return true;
     return false;
 }
@@ -124,5 +125,6 @@ bool scan_needs_stop(const struct virtual_scan *scan, const struct wait_graph *s
     const struct diagnosis *diagnosis = scan->graph.diagnosis;
     bool stop_may_close_gap = diagnosis->search_gap && !diagnosis->missing_virtual &&
                               scan->index.found.list.count < FEW_UNMOUNTED;
-    return stop_may_close_gap || has_unmounted_in_deadlock(diagnosis) || mixes_instants(scan, stop);
+    return stop_may_close_gap || scan->graph.wants_proof || has_unmounted_in_deadlock(diagnosis) ||
+           mixes_instants(scan, stop);
 }

@@ -1,5 +1,6 @@
 #include "analysis/locks/wait_graph.h"
 
+#include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
 
 static void note_unread_threads(struct wait_graph *graph) {
@@ -20,27 +21,86 @@ static void note_unread_threads(struct wait_graph *graph) {
     }
 }
 
+/* The first that recognises a wait has it. */
+static bool (*const RESOLVERS[])(struct wait_graph *graph, struct thread_stack *thread) = {
+    resolve_owned_lock,
+    resolve_read_write_lock,
+    resolve_synchronizer,
+};
+
+/* One leaves out the resources that an earlier one has told of. */
+static void (*const REPORTERS[])(struct wait_graph *graph) = {
+    report_deadlocks,
+    report_pile_ups,
+};
+
+/* The first updates of JDK 21 have no state for a timed wait in a virtual thread. */
+static bool has_timeout(const struct thread_stack *thread) {
+    const struct frame_lock *wait = thread->wait;
+    if (!thread->java || (wait && wait->state != LOCK_PARKED_FOR && wait->state != LOCK_WAITED_ON))
+        return false;
+    return thread->java->state == JAVA_TIMED_WAITING ||
+           (acting_thread(thread)->is_virtual &&
+            has_frame_named(thread, PREFIX_VIRTUAL_TIMED_PARK));
+}
+
+/* The graph grows meanwhile, as resolvers ask for unmounted threads. */
+static void resolve_waits(struct wait_graph *graph) {
+    for (size_t i = 0; i < graph->count && !graph->out_of_memory; i++) {
+        struct thread_stack *thread = &graph->threads[i];
+        thread->resource = NULL;
+        thread->has_timeout = has_timeout(thread);
+        for (size_t j = 0; j < COUNT_OF(RESOLVERS) && !RESOLVERS[j](graph, thread);)
+            j++;
+    }
+}
+
 bool wait_graph_analyze(struct wait_graph *graph, struct contained_threads *unmounted) {
-    graph->diagnosis = arena_alloc(graph->view->arena, sizeof *graph->diagnosis);
-    bool succeeded = graph->diagnosis && (!unmounted || add_unmounted_threads(graph, unmounted));
-    if (succeeded)
+    struct arena *arena = graph->view->arena;
+    if (!(graph->diagnosis = arena_alloc(arena, sizeof *graph->diagnosis)))
+        return false;
+    graph->findings = &graph->diagnosis->findings;
+    graph->findings->arena = arena;
+    graph->resources = (typeof(graph->resources)){0};
+    graph->pile_ups = (typeof(graph->pile_ups)){0};
+    graph->wants_proof = false;
+    graph->out_of_memory = unmounted && !add_unmounted_threads(graph, unmounted);
+    index_owners(graph);
+    resolve_waits(graph);
+    if (!graph->out_of_memory) {
         note_unread_threads(graph);
-    succeeded = succeeded && find_owners(graph) && find_deadlocks(graph) && find_stalls(graph);
-    address_map_clear(&graph->by_id);
-    return succeeded;
+        find_deadlocks(graph);
+        if (jvm_has_virtual_threads(graph->view))
+            find_pinned_carriers(graph);
+        find_stalls(graph);
+    }
+    for (size_t i = 0; i < COUNT_OF(REPORTERS) && !graph->out_of_memory; i++)
+        REPORTERS[i](graph);
+    wait_graph_end_analysis(graph);
+    return !graph->out_of_memory && !graph->findings->out_of_memory;
+}
+
+void wait_graph_end_analysis(struct wait_graph *graph) {
+    struct address_map *maps[] = {&graph->by_id,           &graph->by_key,
+                                  &graph->unmounted_by_id, &graph->unlisted_by_blocker,
+                                  &graph->idle_by_stack,   &graph->memo};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        address_map_clear(maps[i]);
+    graph->unmounted = NULL;
 }
 
 bool wait_graph_publish(struct wait_graph *graph, const struct dump_request *request,
                         bool all_virtual) {
     const struct diagnosis *diagnosis = graph->diagnosis;
     struct dump *dump = &graph->debuggee->dump;
-    AUTO_FREE bool *is_stuck = calloc(graph->count + 1, sizeof *is_stuck);
-    if (!is_stuck)
+    AUTO_FREE bool *is_member = calloc(graph->count + 1, sizeof *is_member);
+    if (!is_member)
         return false;
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++) {
-        for (size_t j = 0; j < diagnosis->deadlocks[i].threads.count; j++) {
-            size_t index = (size_t)(diagnosis->deadlocks[i].threads.items[j] - graph->threads);
-            is_stuck[index] = true;
+    for (size_t i = 0; i < diagnosis->deadlocks.count; i++) {
+        for (size_t j = 0; j < diagnosis->deadlocks.items[i].threads.count; j++) {
+            size_t index =
+                (size_t)(diagnosis->deadlocks.items[i].threads.items[j] - graph->threads);
+            is_member[index] = true;
             if (index >= graph->kernel_count)
                 walk_unmounted(graph, &graph->threads[index]);
         }
@@ -56,7 +116,7 @@ bool wait_graph_publish(struct wait_graph *graph, const struct dump_request *req
     for (size_t i = 0; succeeded && i < graph->count; i++) {
         struct thread_stack *thread = &graph->threads[i];
         bool is_unmounted = i >= graph->kernel_count;
-        if ((is_unmounted && !all_virtual && !is_stuck[i]) || !is_selected(request, thread))
+        if ((is_unmounted && !all_virtual && !is_member[i]) || !is_selected(request, thread))
             continue;
         if (is_unmounted)
             walk_unmounted(graph, thread);

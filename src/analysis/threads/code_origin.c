@@ -50,3 +50,24 @@ bool is_system_library(const char *module) {
                                         "ld-",        "[vdso]", NULL};
     return module && starts_with_any(module, NAMES);
 }
+
+static bool is_of_the_jdk(const struct site *site) {
+    return starts_with(site->name, "java.") || starts_with(site->name, "jdk.") ||
+           starts_with(site->name, "sun.");
+}
+
+const struct site *telling_site(const struct thread_stack *thread) {
+    const struct site *innermost = NULL;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (!site->method)
+            continue;
+        if (!is_of_the_jdk(site) || thread->java->is_overdue)
+            return site;
+        innermost = innermost ?: site;
+    }
+    for (size_t i = 0; !innermost && i < thread->frame_count; i++)
+        if (thread->frames[i].site->kind != FRAME_KERNEL && thread->frames[i].site->name)
+            innermost = thread->frames[i].site;
+    return innermost;
+}

@@ -1,7 +1,7 @@
 /* Whose code a frame is in, as far as its name tells. */
 #pragma once
 
-#include <stdbool.h>
+#include "unwind/dump.h"
 
 /* From the least interesting to the application's author, to the most. */
 enum code_origin {
@@ -15,3 +15,6 @@ enum code_origin java_code_origin(const char *method);
 
 /* The C library and its companions. Accepts NULL. */
 bool is_system_library(const char *module);
+
+/* Where a thread is best said to be: in its own code, if it has any. May be NULL. */
+const struct site *telling_site(const struct thread_stack *thread);

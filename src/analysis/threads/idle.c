@@ -104,3 +104,15 @@ bool is_idle_stack(const struct named_frame *frames, size_t count, bool is_compl
     bool is_of_jvm = is_jvm_role(role) || is_launcher;
     return (java_frames ? is_all_jdk : is_of_jvm) && waits_in_libc(frames, count);
 }
+
+bool waits_for_work(const struct thread_stack *thread) {
+    AUTO_FREE struct named_frame *frames = calloc(thread->frame_count + 1, sizeof *frames);
+    size_t count = 0;
+    for (size_t i = 0; frames && i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->kind != FRAME_KERNEL)
+            frames[count++] = (struct named_frame){site->name, site->module, site->method != NULL};
+    }
+    return is_idle_stack(frames, count, thread->complete,
+                         role_by_name(thread->name ?: "", ROLE_APPLICATION));
+}

@@ -12,3 +12,6 @@ struct named_frame {
 /* `frames` are innermost first. */
 bool is_idle_stack(const struct named_frame *frames, size_t count, bool is_complete,
                    enum thread_role role);
+
+/* The same for a thread of a dump. */
+bool waits_for_work(const struct thread_stack *thread);

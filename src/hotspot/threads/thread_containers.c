@@ -83,8 +83,16 @@ static struct contained_thread read_contained_thread(struct view *view, uint64_t
     if (reading == THREAD_READ)
         awaited_read(view, &thread);
     bool waits = waits_on_monitor(&thread) || thread.awaited.owner.kind != OWNER_NONE;
-    return (struct contained_thread){object, thread.java_id,
-                                     .is_idle = reading != THREAD_UNREADABLE && !waits};
+    return (struct contained_thread){
+        object,
+        thread.java_id,
+        thread.awaited.object,
+        .is_parked = thread.state_detail == DETAIL_PARKING,
+        .is_timed = thread.state == JAVA_TIMED_WAITING,
+        .awaits_condition =
+            thread.awaited.klass &&
+            ends_with(class_name(view, thread.awaited.klass) ?: "", "$ConditionObject"),
+        .is_idle = reading != THREAD_UNREADABLE && !waits};
 }
 
 /* One pass in the order of addresses for each level of nested scopes. */

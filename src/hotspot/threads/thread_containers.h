@@ -8,6 +8,9 @@
 struct contained_thread {
     uint64_t object;
     int64_t java_id;
+    uint64_t blocker; /* that it is parked on, or 0 */
+    bool is_parked, is_timed;
+    bool awaits_condition;
     bool is_idle;        /* as it was found, it surely waited for no other thread's lock */
     bool has_lock_stack; /* or may have one. Only once that is known */
 };

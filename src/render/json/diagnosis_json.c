@@ -1,5 +1,6 @@
 #include "render/json/diagnosis_json.h"
 
+#include "render/json/findings_json.h"
 #include "render/text/lock_text.h"
 
 static int64_t acting_id(const struct thread_stack *thread) {
@@ -30,6 +31,7 @@ void json_lock_members(yajl_gen json, const struct frame_lock *lock,
 }
 
 static void put_deadlock(yajl_gen json, const struct deadlock *deadlock) {
+    static const char *const KINDS[] = {"cycle", "waits", "pinned_carriers"};
     JSON_OBJECT (json, NULL) {
         JSON_ARRAY (json, "threads")
             for (size_t i = 0; i < deadlock->threads.count; i++)
@@ -37,11 +39,11 @@ static void put_deadlock(yajl_gen json, const struct deadlock *deadlock) {
         JSON_ARRAY (json, "java_ids")
             for (size_t i = 0; i < deadlock->threads.count; i++)
                 json_number(json, NULL, acting_id(deadlock->threads.items[i]));
-        json_string(json, "kind", deadlock->kind == DEADLOCK_CYCLE ? "cycle" : "pinned_carriers");
+        json_string(json, "kind", KINDS[deadlock->kind]);
     }
 }
 
-static void put_threads(yajl_gen json, const char *key, struct thread_list threads) {
+static void put_threads(yajl_gen json, const char *key, thread_list threads) {
     if (!threads.count)
         return;
     JSON_ARRAY (json, key) {
@@ -68,11 +70,12 @@ static void put_contentions(yajl_gen json, const struct diagnosis *diagnosis) {
 }
 
 void json_diagnosis_members(yajl_gen json, const struct diagnosis *diagnosis) {
+    json_findings(json, &diagnosis->findings);
     /* An empty list says that there is none. */
-    if (diagnosis->deadlock_count || !diagnosis->search_gap)
+    if (diagnosis->deadlocks.count || !diagnosis->search_gap)
         JSON_ARRAY (json, "deadlocks")
-            for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-                put_deadlock(json, &diagnosis->deadlocks[i]);
+            for (size_t i = 0; i < diagnosis->deadlocks.count; i++)
+                put_deadlock(json, &diagnosis->deadlocks.items[i]);
     json_string(json, "deadlock_search_incomplete", diagnosis->search_gap);
     json_string(json, "virtual_threads_missing", diagnosis->missing_virtual);
     put_contentions(json, diagnosis);

@@ -1,5 +1,6 @@
 #include "render/text/diagnosis_text.h"
 
+#include "analysis/threads/code_origin.h"
 #include "render/names.h"
 #include "render/text/lock_text.h"
 
@@ -16,28 +17,6 @@ static void write_heading(struct writer *out, enum style style, const char *form
     write_style(out, STYLE_PLAIN);
     write_literal(out, "\n");
     va_end(arguments);
-}
-
-static bool is_of_the_jdk(const struct site *site) {
-    return starts_with(site->name, "java.") || starts_with(site->name, "jdk.") ||
-           starts_with(site->name, "sun.");
-}
-
-/* A waiting thread is best placed by its own code, and a running one by its innermost method. */
-static const struct site *telling_site(const struct thread_stack *thread) {
-    const struct site *innermost = NULL;
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct site *site = thread->frames[i].site;
-        if (!site->method)
-            continue;
-        if (!is_of_the_jdk(site) || thread->java->is_overdue)
-            return site;
-        innermost = innermost ?: site;
-    }
-    for (size_t i = 0; !innermost && i < thread->frame_count; i++)
-        if (thread->frames[i].site->kind != FRAME_KERNEL && thread->frames[i].site->name)
-            innermost = thread->frames[i].site;
-    return innermost;
 }
 
 static void write_place(struct writer *out, const struct thread_stack *thread) {
@@ -67,6 +46,12 @@ void write_deadlock_text(struct writer *out, const struct deadlock *deadlock) {
         write_placed_thread(out, thread);
         if (deadlock->kind == DEADLOCK_PINNED && thread->java->is_virtual) {
             write_line(out, "    cannot be mounted");
+            continue;
+        }
+        if (deadlock->kind == DEADLOCK_WAITS && !thread->owner) {
+            write_literal(out, "    ");
+            write_resource_wait(out, thread->resource);
+            write_literal(out, "\n");
             continue;
         }
         write_format(out, "    %s ", lock_phrase(thread->wait->state));
@@ -116,7 +101,7 @@ void write_diagnosis_text(struct writer *out, const struct diagnosis *diagnosis,
                       diagnosis->vm_operation ?: "");
     for (size_t i = 0; i < diagnosis->overdue.count; i++)
         write_placed_thread(out, diagnosis->overdue.items[i]);
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-        write_deadlock_text(out, &diagnosis->deadlocks[i]);
+    for (size_t i = 0; i < diagnosis->deadlocks.count; i++)
+        write_deadlock_text(out, &diagnosis->deadlocks.items[i]);
     write_search_gap(out, diagnosis);
 }

@@ -13,11 +13,6 @@ const char *lock_phrase(enum lock_state state) {
     return PHRASES[state];
 }
 
-const char *acting_name(const struct thread_stack *thread) {
-    return (thread->java && thread->java->mounted ? thread->java->mounted->name : thread->name)
-               ?: "";
-}
-
 void write_thread_reference(struct writer *out, const struct thread_stack *thread) {
     const struct java_thread *java = acting_thread(thread);
     write_format(out, "\"%s\"", acting_name(thread));
@@ -59,4 +54,16 @@ void write_lock_owner(struct writer *out, const struct thread_stack *waiter) {
         return;
     write_literal(out, waiter->wait->state == LOCK_CLASS_INIT ? ", run by " : ", held by ");
     write_thread_reference(out, waiter->owner);
+}
+
+void write_resource_wait(struct writer *out, const struct resource *resource) {
+    const size_t most_named = 3;
+    write_format(out, "%s%s", resource->doing ? "" : "waiting for ",
+                 resource->doing ?: resource->name);
+    for (size_t i = 0; i < MIN(resource->holders.count, most_named); i++) {
+        write_format(out, ", %s%s", i ? "" : resource->relation ?: "held by", i ? "" : " ");
+        write_thread_reference(out, resource->holders.items[i]);
+    }
+    if (resource->holders.count > most_named)
+        write_format(out, " and %zu more", resource->holders.count - most_named);
 }

@@ -3,6 +3,7 @@
 #include "render/frame_cache.h"
 #include "render/names.h"
 #include "render/text/diagnosis_text.h"
+#include "render/text/findings_text.h"
 #include "render/text/locals_text.h"
 #include "render/text/lock_text.h"
 
@@ -233,6 +234,8 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
     if (groups->dump->crash)
         write_crash(out, groups->dump->crash);
     write_dump_heading(out, groups);
+    if (groups->dump->diagnosis)
+        write_findings(out, &groups->dump->diagnosis->findings, verbose);
     for (size_t i = 0; i < groups->count; i++) {
         const struct thread_stack *thread = groups->items[i].members[0];
         write_group_heading(out, &groups->items[i], verbose);

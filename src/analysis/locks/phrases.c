@@ -1,0 +1,87 @@
+#include "analysis/locks/wait_graph.h"
+#include "analysis/threads/code_origin.h"
+#include "base/writer.h"
+
+#define MOST_NAMED 4
+
+const char *graph_text(struct wait_graph *graph, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(graph->view->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *thread_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
+    const struct java_thread *java = acting_thread(thread);
+    if (!*acting_name(thread) && java && java->java_id)
+        return graph_text(graph, "%sthread #%" PRId64, java->is_virtual ? "virtual " : "",
+                          java->java_id);
+    return graph_text(graph, "\"%s\"", acting_name(thread));
+}
+
+const char *threads_phrase(struct wait_graph *graph, thread_list threads) {
+    size_t named = threads.count > MOST_NAMED ? MOST_NAMED - 1 : threads.count;
+    const char *text = "";
+    for (size_t i = 0; i < named; i++)
+        text = graph_text(graph, "%s%s%s", text,
+                          !i                       ? ""
+                          : i + 1 == threads.count ? " and "
+                                                   : ", ",
+                          thread_phrase(graph, threads.items[i]));
+    return named < threads.count ? graph_text(graph, "%s and %zu more", text, threads.count - named)
+                                 : text;
+}
+
+const char *place_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
+    const struct site *site = telling_site(thread);
+    if (!site)
+        return "";
+    if (!site->file || (site->method && site->method->is_native))
+        return graph_text(graph, " in %s", site->name);
+    return site->line > 0 ? graph_text(graph, " in %s (%s:%d)", site->name, site->file, site->line)
+                          : graph_text(graph, " in %s (%s)", site->name, site->file);
+}
+
+const char *doing_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
+    const struct java_thread *java = acting_thread(thread);
+    if (thread->resource)
+        return thread->resource->doing
+                   ?: graph_text(graph, "waiting for %s", thread->resource->name);
+    if (thread->did_not_stop)
+        return "blocked in the kernel";
+    if (!java)
+        return "in native code";
+    if (java->awaits_carrier)
+        return "waiting for a carrier";
+    if (java->state_detail == DETAIL_SLEEPING ||
+        java_frame_named(thread, "java.lang.Thread.sleep", 8))
+        return "sleeping";
+    if (is_idle_thread(graph, thread))
+        return "idle";
+    if (java->state_detail)
+        return java->state_detail == DETAIL_PARKING ? "parked" : "waiting on a monitor";
+    return thread->java->vm_state == VM_IN_NATIVE ? "in native code"
+           : thread->java->vm_state == VM_BLOCKED ? "waiting inside the VM"
+                                                  : "running";
+}
+
+const char *wait_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
+    const struct resource *resource = thread->resource;
+    const char *text = graph_text(graph, "%s is %s%s", thread_phrase(graph, thread),
+                                  doing_phrase(graph, thread), place_phrase(graph, thread));
+    if (!resource || !resource->holders.count)
+        return text;
+    return graph_text(graph, "%s, %s %s", text, resource->relation ?: "held by",
+                      threads_phrase(graph, resource->holders));
+}
+
+const char *object_phrase(struct wait_graph *graph, const char *type, uint64_t address) {
+    return address ? graph_text(graph, "the %s <" ADDRESS_FORMAT ">", type ?: "object", address)
+                   : graph_text(graph, "an unknown %s", type ?: "object");
+}
+
+void finding_add_threads(struct finding *finding, thread_list threads) {
+    for (size_t i = 0; i < threads.count; i++)
+        finding_add_thread(finding, acting_name(threads.items[i]));
+}

@@ -1,0 +1,242 @@
+/* Many threads that wait for one thing, or at one place. Nothing proves that such a wait is wrong.
+ */
+#include "analysis/locks/wait_graph.h"
+#include "analysis/threads/code_origin.h"
+#include "hotspot/threads/monitors.h"
+#include "hotspot/threads/thread_objects.h"
+#include "hotspot/threads/virtual_threads.h"
+
+/* So many are a pile-up even if it moves. */
+#define CROWD 32
+/* A consumer's loop lies within so many frames of its thread's start, outside the JDK. */
+#define CONSUMER_DEPTH 3
+#define MOST_EXPLAINED                                                                             \
+    4                   /* pile-ups, since the search for suspects reads other threads' objects    \
+                         */
+#define MOST_FOLLOWED 4 /* holders, each of the one before */
+#define MOST_WATCHED 64
+#define WATCH_US 10000
+#define WATCH_INTERVAL_US 1000
+
+struct pile_up {
+    struct resource *resource; /* the first, if each waiter has its own */
+    thread_list waiters;
+    size_t count; /* with those that are not in the graph */
+    struct finding *finding;
+};
+
+static const struct {
+    size_t for_note, for_suspect;
+} FEWEST_WAITERS[] = {
+    [RESOURCE_LOCK] = {2, 2},
+    [RESOURCE_CAPACITY] = {1, 3},
+    [RESOURCE_EVENT] = {4, 8},
+    [RESOURCE_SUPPLY] = {3, 3},
+};
+
+/* An idle consumer and a request that wants a pooled connection wait in the same way. */
+static bool is_borrower(const struct thread_stack *thread) {
+    static const char *const VERBS[] = {"borrow", "acquire",       "lease",      "checkout",
+                                        "obtain", "getconnection", "getresource"};
+    size_t depth = 0;
+    for (size_t i = 0; i < thread->frame_count && depth <= CONSUMER_DEPTH; i++) {
+        const struct java_method *method = thread->frames[i].site->method;
+        if (!method || java_code_origin(method->name) == ORIGIN_JDK ||
+            strstr(method->name, "$$Lambda"))
+            continue;
+        depth++;
+        for (size_t j = 0; j < COUNT_OF(VERBS); j++)
+            if (strncasecmp(method->method_name, VERBS[j], strlen(VERBS[j])) == 0)
+                return true;
+    }
+    return depth > CONSUMER_DEPTH;
+}
+
+static bool is_news(const struct pile_up *pile) {
+    const struct resource *resource = pile->resource;
+    if (resource->kind == RESOURCE_LOCK && !resource->holders.count &&
+        !resource->has_unknown_holders)
+        return false; /* it is being handed over */
+    return pile->count >= FEWEST_WAITERS[resource->kind].for_note &&
+           (resource->kind != RESOURCE_SUPPLY || is_borrower(pile->waiters.items[0]));
+}
+
+/* A waiter that has a latch or a future to itself joins those that wait at the same line. */
+static uint64_t key_of(const struct resource *resource) {
+    const struct site *site = telling_site(resource->waiters.items[0]);
+    if (resource->kind == RESOURCE_LOCK || resource->waiters.count > 1 || !site || !site->method)
+        return (uintptr_t)resource;
+    return (site->method->bytecodes.begin + (uint64_t)site->bci) << 3 | resource->kind << 1 | 1;
+}
+
+static void gather(struct wait_graph *graph) {
+    struct address_map by_key = {0};
+    for (size_t i = 0; i < graph->resources.count; i++) {
+        struct resource *resource = graph->resources.items[i];
+        if (resource->finding || resource->kind >= COUNT_OF(FEWEST_WAITERS))
+            continue;
+        uint64_t key = key_of(resource);
+        struct pile_up *pile = address_map_get(&by_key, key);
+        if (!pile) {
+            pile = arena_copy(graph->view->arena, &(struct pile_up){.resource = resource},
+                              sizeof *pile);
+            graph->out_of_memory |= !address_map_put(&by_key, key, pile) ||
+                                    !ARENA_APPEND(graph->view->arena, &graph->pile_ups, pile);
+        }
+        for (size_t j = 0; pile && j < resource->waiters.count; j++)
+            add_to_list(graph, &pile->waiters, resource->waiters.items[j]);
+        if (pile)
+            pile->count += resource->waiters.count + unlisted_waiters(graph, resource->object);
+    }
+    address_map_clear(&by_key);
+}
+
+/* The innermost frame outside the JDK may be a pool's helper, and its caller then says more. */
+static const char *caller_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
+    const struct site *site = telling_site(thread);
+    bool is_past = false;
+    for (size_t i = 0; site && site->method && i < thread->frame_count; i++) {
+        const struct java_method *method = thread->frames[i].site->method;
+        if (is_past && method && method->class_address != site->method->class_address &&
+            java_code_origin(method->name) != ORIGIN_JDK && !strstr(method->name, "$$Lambda"))
+            return graph_text(graph, ", called from %s", method->name);
+        is_past |= thread->frames[i].site == site;
+    }
+    return "";
+}
+
+static void add_holders(struct wait_graph *graph, struct finding *finding,
+                        const struct resource *resource) {
+    const struct thread_stack *holder = resource->holders.items[0];
+    finding->summary =
+        graph_text(graph, "%s; %s %s%s %s", finding->summary, resource->relation ?: "held by",
+                   threads_phrase(graph, resource->holders),
+                   resource->holders.count == 1 ? ", which is" : "; the first is",
+                   doing_phrase(graph, holder));
+    for (size_t i = 0; i < MIN(resource->holders.count, MOST_FOLLOWED); i++)
+        finding_add_evidence(finding, "%s", wait_phrase(graph, resource->holders.items[i]));
+    for (size_t i = 0; i < MOST_FOLLOWED && holder->resource && holder->resource->holders.count;
+         i++)
+        finding_add_evidence(finding, "%s",
+                             wait_phrase(graph, holder = holder->resource->holders.items[0]));
+    if (holder->resource && holder->resource->state)
+        finding_add_evidence(finding, "for %s, %s", thread_phrase(graph, holder),
+                             holder->resource->state);
+    if (holder->resource && holder->resource->kind == RESOURCE_IO && !holder->resource->finding)
+        holder->resource->finding = finding;
+    finding->next =
+        graph_text(graph, "Look at why %s takes so long%s.%s", thread_phrase(graph, holder),
+                   place_phrase(graph, holder),
+                   resource->kind == RESOURCE_LOCK ? " Do slow work outside the lock." : "");
+    finding_add_threads(finding, resource->holders);
+}
+
+static void report(struct wait_graph *graph, struct pile_up *pile, bool explains) {
+    struct resource *resource = pile->resource;
+    const struct thread_stack *first = pile->waiters.items[0];
+    bool is_suspect = pile->count >= FEWEST_WAITERS[resource->kind].for_suspect;
+    bool is_shared = resource->waiters.count == pile->waiters.count;
+    struct finding *finding = pile->finding = finding_add(
+        graph->findings, FINDING_CONTENTION, is_suspect ? SEVERITY_SUSPECT : SEVERITY_NOTE,
+        "%zu %s for %s%s%s%s", pile->count, plural(pile->count, "thread waits", "threads wait"),
+        resource->name, is_shared ? "" : " or one like it", place_phrase(graph, first),
+        caller_phrase(graph, first));
+    finding->next = resource->next ?: "Find the threads that should end this wait.";
+    if (resource->state)
+        finding_add_evidence(finding, "%s", resource->state);
+    if (resource->holders.count)
+        add_holders(graph, finding, resource);
+    finding_add_threads(finding, pile->waiters);
+    for (size_t i = 0; i < pile->waiters.count; i++)
+        pile->waiters.items[i]->resource->finding = finding;
+    const thread_list *queue = explains && first->awaited.kind == WAITS_PARKED
+                                   ? queued_threads(graph, resource->object)
+                                   : NULL;
+    if (queue && queue->count)
+        finding_add_evidence(finding, "its queue begins with %s", threads_phrase(graph, *queue));
+    else
+        finding_add_evidence(finding, "%s: %s",
+                             plural(pile->count, "the waiter is", "the waiters are"),
+                             threads_phrase(graph, pile->waiters));
+    if (!resource->has_unknown_holders)
+        return;
+    if (!resource->holders.count && resource->state)
+        finding->summary = graph_text(graph, "%s; %s", finding->summary, resource->state);
+    finding_add_evidence(finding, "%s is not recorded",
+                         resource->kind == RESOURCE_LOCK ? "its holder"
+                                                         : "the thread that should end this wait");
+    if (explains && is_suspect)
+        add_suspects(graph, finding, resource, pile->waiters);
+}
+
+static int compare_pile_ups(const void *left, const void *right) {
+    const struct pile_up *a = *(struct pile_up *const *)left, *b = *(struct pile_up *const *)right;
+    return (a->count < b->count) - (a->count > b->count)
+               ?: (a->resource->number > b->resource->number) -
+                      (a->resource->number < b->resource->number);
+}
+
+void report_pile_ups(struct wait_graph *graph) {
+    size_t kept = 0;
+    gather(graph);
+    for (size_t i = 0; i < graph->pile_ups.count; i++)
+        if (is_news(graph->pile_ups.items[i]))
+            graph->pile_ups.items[kept++] = graph->pile_ups.items[i];
+    graph->pile_ups.count = kept;
+    if (kept)
+        qsort(graph->pile_ups.items, kept, sizeof(void *), compare_pile_ups);
+    for (size_t i = 0; i < kept; i++)
+        report(graph, graph->pile_ups.items[i], i < MOST_EXPLAINED);
+}
+
+/* Heap addresses and a lock's owner can be compared only until a collection. */
+static bool has_moved(struct view *view, const struct thread_stack *thread, bool compares_objects) {
+    const struct java_thread *before = thread->java;
+    struct java_thread now;
+    if (!before || before->is_virtual)
+        return false;
+    if (!java_thread_read(view, before->address, &now) ||
+        now.last_java_sp != before->last_java_sp || now.awaited.monitor != before->awaited.monitor)
+        return true;
+    if (!compares_objects)
+        return false;
+    thread_object_read(view, &now);
+    mounted_thread_read(view, &now);
+    awaited_read(view, &now);
+    return now.state != before->state || (now.awaited.owner.kind == before->awaited.owner.kind &&
+                                          now.awaited.owner.value != before->awaited.owner.value);
+}
+
+static bool pile_has_moved(const struct wait_graph *graph, struct view *view,
+                           const struct pile_up *pile) {
+    uint64_t collections = graph->debuggee->capture.heap.collections;
+    for (size_t i = 0; i < MIN(pile->waiters.count, MOST_WATCHED); i++)
+        if (has_moved(view, pile->waiters.items[i], false))
+            return true;
+    return has_moved(view, pile->waiters.items[0], true) && no_collection_since(view, collections);
+}
+
+/* The time since the stop counts, so a large dump waits no longer for this. */
+void confirm_pile_ups(struct wait_graph *graph) {
+    uint64_t until_us = graph->debuggee->stop.released_us + WATCH_US;
+    for (bool goes_on = debuggee_runs(graph->debuggee); goes_on;) {
+        AUTO_VIEW struct view view;
+        view_open_later(&view, graph->view);
+        bool is_last = monotonic_us() >= until_us;
+        goes_on = false;
+        for (size_t i = 0; i < MIN(graph->pile_ups.count, MOST_WATCHED); i++) {
+            struct pile_up *pile = graph->pile_ups.items[i];
+            if (pile->finding->severity != SEVERITY_SUSPECT || pile->count >= CROWD)
+                continue;
+            if (pile_has_moved(graph, &view, pile)) {
+                pile->finding->severity = SEVERITY_NOTE;
+                finding_add_evidence(pile->finding,
+                                     "some of these threads went on within moments of the dump");
+            } else {
+                goes_on = !is_last;
+            }
+        }
+        if (goes_on)
+            usleep(WATCH_INTERVAL_US);
+    }
+}

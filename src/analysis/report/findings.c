@@ -1,0 +1,61 @@
+#include "analysis/report/findings.h"
+
+const char *severity_name(enum severity severity) {
+    static const char *const NAMES[] = {"problem", "suspect", "note"};
+    return NAMES[severity];
+}
+
+const char *finding_kind_name(enum finding_kind kind) {
+    static const char *const NAMES[] = {
+        [FINDING_CRASH] = "crash",
+        [FINDING_DEADLOCK] = "deadlock",
+        [FINDING_SAFEPOINT_BLOCKED] = "safepoint_blocked",
+        [FINDING_GC_BLOCKED] = "gc_blocked",
+        [FINDING_EXIT_BLOCKED] = "exit_blocked",
+        [FINDING_STARVED_POOL] = "starved_pool",
+        [FINDING_CONTENTION] = "contention",
+        [FINDING_BLOCKED_IO] = "blocked_io",
+    };
+    return NAMES[kind];
+}
+
+struct finding *finding_add(struct findings *findings, enum finding_kind kind,
+                            enum severity severity, const char *format, ...) {
+    struct finding *finding = arena_alloc(findings->arena, sizeof *finding);
+    if (!finding || !ARENA_APPEND(findings->arena, &findings->list, finding)) {
+        findings->out_of_memory = true;
+        finding = &findings->discarded;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    *finding = (struct finding){kind, severity, arena_vprintf(findings->arena, format, arguments),
+                                .owner = findings, .number = findings->list.count};
+    va_end(arguments);
+    return finding;
+}
+
+void finding_add_thread(struct finding *finding, const char *name) {
+    finding->owner->out_of_memory |= !ARENA_APPEND(finding->owner->arena, &finding->threads, name);
+}
+
+void finding_add_evidence(struct finding *finding, const char *format, ...) {
+    struct arena *arena = finding->owner->arena;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    finding->owner->out_of_memory |= !ARENA_APPEND(arena, &finding->evidence, text);
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    return (int)a->severity - (int)b->severity
+               ?: (int)a->kind - (int)b->kind
+                      ?: (a->threads.count < b->threads.count) - (a->threads.count > b->threads.count)
+                             ?: (a->number > b->number) - (a->number < b->number);
+}
+
+void findings_rank(struct findings *findings) {
+    if (findings->list.count)
+        qsort(findings->list.items, findings->list.count, sizeof(void *), compare_findings);
+}

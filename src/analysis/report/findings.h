@@ -1,0 +1,64 @@
+/* What an analysis has concluded, with its evidence and a next step. Strings may quote the target.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/util.h"
+
+/* The worst first. */
+enum severity {
+    SEVERITY_PROBLEM, /* proved from the JVM's state */
+    SEVERITY_SUSPECT, /* likely; the evidence says what is not known */
+    SEVERITY_NOTE,    /* worth knowing, and normal in a healthy JVM */
+};
+
+/* Within one severity, causes come before their symptoms. */
+enum finding_kind {
+    FINDING_CRASH,
+    FINDING_DEADLOCK,
+    FINDING_SAFEPOINT_BLOCKED,
+    FINDING_GC_BLOCKED,
+    FINDING_EXIT_BLOCKED,
+    FINDING_STARVED_POOL,
+    FINDING_CONTENTION,
+    FINDING_BLOCKED_IO,
+};
+
+/* The words that JSON and the library promise to keep. */
+const char *severity_name(enum severity severity);
+const char *finding_kind_name(enum finding_kind kind);
+
+typedef ARENA_LIST(const char *) text_list;
+
+struct finding {
+    enum finding_kind kind;
+    enum severity severity;
+    const char *summary; /* without a full stop */
+    text_list threads;   /* their names; those at the cause come first */
+    text_list evidence;
+    const char *next; /* whole sentences */
+    struct findings *owner;
+    size_t number; /* in the order of adding */
+};
+
+/* Set `arena`, and zero the rest. */
+struct findings {
+    ARENA_LIST(struct finding *) list;
+    struct arena *arena;
+    bool out_of_memory;
+    struct finding discarded;
+};
+
+/* Never NULL. Set its `next`. */
+struct finding *finding_add(struct findings *findings, enum finding_kind kind,
+                            enum severity severity, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+void finding_add_thread(struct finding *finding, const char *name);
+
+/* One fact, without a full stop. */
+void finding_add_evidence(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Puts the worst first: by severity, then by kind, then by the number of threads. */
+void findings_rank(struct findings *findings);
