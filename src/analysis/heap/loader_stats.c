@@ -23,11 +23,6 @@ uint64_t class_metadata_bytes(struct view *view, uint64_t klass) {
     return bytes;
 }
 
-/* A subclass may have a field of the same name. */
-static struct java_field parent_field(struct view *view) {
-    return class_field(view, boot_class_named(view, "java/lang/ClassLoader"), "parent");
-}
-
 static int by_object(const void *key, const void *row) {
     uint64_t a = *(const uint64_t *)key, b = ((const struct loader_row *)row)->object;
     return (a > b) - (a < b);
@@ -68,7 +63,9 @@ static bool add_strengths(struct object_graph *graph, loader_rows *rows, struct 
 bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, struct error *error) {
     loader_rows *rows = &stats->rows;
     struct view *view = graph->walk.view;
-    struct java_field parent = parent_field(view);
+    /* A subclass may have a field of the same name. */
+    struct java_field parent =
+        class_field(view, boot_class_named(view, "java/lang/ClassLoader"), "parent");
     object_hits hits = {0};
     struct loader_row row = {.strength = STRENGTH_STRONG};
     bool succeeded = layout_lacks_nothing(class_tail_layout_of(view->layout)->missing,

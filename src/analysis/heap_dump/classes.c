@@ -4,25 +4,12 @@
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/objects/values.h"
 
-/* Those of java.lang.Class that a record has. The offset of one that it lacks is 0. */
-struct mirror_fields {
-    struct java_field loader, signers, protection_domain;
-};
-
 struct class_reader {
     struct dumper *dumper;
     struct view *view;
-    struct mirror_fields mirror_fields;
     ARRAY_OF(struct hprof_field) fields, statics; /* of the class in hand */
     ARRAY_OF(struct slot) slots;
 };
-
-static struct mirror_fields mirror_fields_of(struct view *view) {
-    uint64_t klass = view_pointer(view, 0, view->layout->field.mirror_class);
-    return (struct mirror_fields){class_field_inherited(view, klass, "classLoader"),
-                                  class_field_inherited(view, klass, "signers"),
-                                  class_field_inherited(view, klass, "protectionDomain")};
-}
 
 static struct slot slot_at(const struct view *view, uint32_t offset, char type) {
     if (!type || !strchr("ZCFDBSIJ", type))
@@ -91,20 +78,19 @@ static struct dumped_class *add_class(struct class_reader *reader, uint64_t klas
                                       const struct dumped_class *super) {
     struct view *view = reader->view;
     struct dumper *dumper = reader->dumper;
-    const struct mirror_fields *fields = &reader->mirror_fields;
     uint64_t mirror = id_of(reader, class_mirror(view, klass));
     const char *name = class_name(view, klass);
     if (!name || !mirror)
         return NULL;
-    struct dumped_class class = {
-        {mirror, super ? super->record.id : 0,
-         id_of(reader, object_in_field(view, mirror, fields->loader)),
-         id_of(reader, object_in_field(view, mirror, fields->signers)),
-         id_of(reader, object_in_field(view, mirror, fields->protection_domain)),
-         hprof_text(&dumper->writer, name), (uint32_t)dumper->classes.count + 1,
-         .instance_bytes = super ? super->record.instance_bytes : 0},
-        super,
-        .fields_end = super ? super->fields_end : 0};
+    struct dumped_class class = {{mirror, super ? super->record.id : 0,
+                                  id_of(reader, object_at(view, mirror, "classLoader")),
+                                  id_of(reader, object_at(view, mirror, "signers")),
+                                  id_of(reader, object_at(view, mirror, "protectionDomain")),
+                                  hprof_text(&dumper->writer, name),
+                                  (uint32_t)dumper->classes.count + 1,
+                                  .instance_bytes = super ? super->record.instance_bytes : 0},
+                                 super,
+                                 .fields_end = super ? super->fields_end : 0};
     /* As in HotSpot's dumps. Readers reach the other classes through their loaders. */
     class.is_root = !class.record.loader && !class_is_transient(view, klass);
     if (name[0] == '[') {
@@ -144,8 +130,7 @@ static bool add_with_superclasses(void *context, const struct loaded_class *load
 }
 
 bool read_dumped_classes(struct dumper *dumper, struct error *error) {
-    struct class_reader reader = {dumper, dumper->view,
-                                  .mirror_fields = mirror_fields_of(dumper->view)};
+    struct class_reader reader = {dumper, .view = dumper->view};
     bool is_whole = loaded_classes_visit(dumper->view, add_with_superclasses, &reader, error);
     free(reader.fields.items);
     free(reader.statics.items);
@@ -161,10 +146,9 @@ bool read_dumped_classes(struct dumper *dumper, struct error *error) {
 void prefetch_dumped_class(struct view *view, uint64_t klass) {
     uint64_t mirror = class_mirror(view, klass);
     super_of(view, klass);
-    struct mirror_fields fields = mirror_fields_of(view);
-    object_in_field(view, mirror, fields.loader);
-    object_in_field(view, mirror, fields.signers);
-    object_in_field(view, mirror, fields.protection_domain);
+    object_at(view, mirror, "classLoader");
+    object_at(view, mirror, "signers");
+    object_at(view, mirror, "protectionDomain");
     if (class_is_array(view, klass))
         return;
     class_constants_object(view, klass);

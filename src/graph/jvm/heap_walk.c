@@ -9,13 +9,6 @@
 #define MAX_CACHED_CLASSES 1000000
 #define MAX_LOADERS 1000000
 
-static bool has_moving_objects(const struct heap_map *map) {
-    for (size_t i = 0; i < map->extents.count; i++)
-        if (map->extents.items[i].kind == EXTENT_MOVING)
-            return true;
-    return false;
-}
-
 static struct reference_coding reference_coding_of(struct heap_walk *walk) {
     struct view *view = walk->view;
     const struct layout *layout = view->layout;
@@ -25,7 +18,8 @@ static struct reference_coding reference_coding_of(struct heap_walk *walk) {
                                          .null_shift = null_colour_bits(view)};
     }
     /* With an empty mask, no bits pass a test for 1. */
-    struct reference_coding coding = {.size = WORD, .test_bits = has_moving_objects(&walk->map)};
+    struct reference_coding coding = {.size = WORD,
+                                      .test_bits = heap_map_has(&walk->map, EXTENT_MOVING)};
     if (layout->compressed_oops) {
         coding.size = sizeof(uint32_t);
         coding.shift = view_pointer(view, 0, layout->field.oop_shift) & 31;

@@ -20,10 +20,8 @@ static struct jvm_graph *jvm_graph_of(struct object_graph *graph) {
 
 /* Shenandoah leaves the dead of unloaded classes in place, with sizes that nothing tells. */
 static bool has_holes(const struct heap_walk *walk) {
-    for (size_t i = 0; i < walk->map.extents.count; i++)
-        if (walk->map.extents.items[i].kind == EXTENT_WITH_HOLES)
-            return true;
-    return walk->view->layout->collector != COLLECTOR_STOPPING;
+    return heap_map_has(&walk->map, EXTENT_WITH_HOLES) ||
+           walk->view->layout->collector != COLLECTOR_STOPPING;
 }
 
 /* A thread's last object may have no header yet. More than a small one is a doubt. */

@@ -92,6 +92,13 @@ void heap_map_clear(struct heap_map *map) {
     *map = (struct heap_map){0};
 }
 
+bool heap_map_has(const struct heap_map *map, enum extent_kind kind) {
+    for (size_t i = 0; i < map->extents.count; i++)
+        if (map->extents.items[i].kind == kind)
+            return true;
+    return false;
+}
+
 const struct extent *extent_at(const struct heap_map *map, uint64_t address) {
     return find_containing(map->extents.items, map->extents.count, sizeof(struct extent), address);
 }

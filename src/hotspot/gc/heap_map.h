@@ -55,6 +55,8 @@ static inline uint64_t heap_map_address(const struct heap_map *map, uint64_t add
     return address ? (address & ~map->view_mask) | map->zgc_view : 0;
 }
 
+bool heap_map_has(const struct heap_map *map, enum extent_kind kind);
+
 /* NULL in free space. */
 const struct extent *extent_at(const struct heap_map *map, uint64_t address);
 
