@@ -7,7 +7,7 @@ import subprocess
 import pexpect
 import pytest
 
-from harness import debugger, procfs
+from harness import debugger, machine, procfs
 from harness.jvm import Jvm
 from harness.privileges import needs_root
 from harness.waiting import TIMEOUT, wait_until
@@ -108,7 +108,7 @@ def test_a_heap_dump_without_nameless_files(jvm, disk):
 @needs_root
 def test_the_history_gets_no_part_of_a_line(disk):
     # The last thousand almost fill a page, so only the start of the next line has room.
-    lines = "".join(f"{number:0{PAGE // 1000 - 1}}\n" for number in range(1010))
+    lines = "".join(f"{number:0{machine.PAGE_SIZE // 1000 - 1}}\n" for number in range(1010))
     disk.shell(f"printf '{lines}' >out")
     disk.fill()
     program, *arguments = [*disk.enter, *debugger.command_line("clhsdb")]
