@@ -54,8 +54,7 @@ void sort_by_address(void *items, size_t count, size_t item_size) {
         qsort(items, count, item_size, compare_addresses);
 }
 
-static void *find_at_or_before(const void *items, size_t count, size_t item_size,
-                               uint64_t address) {
+void *find_at_or_before(const void *items, size_t count, size_t item_size, uint64_t address) {
     const char *bytes = items;
     size_t low = 0, high = count;
     while (low < high) {

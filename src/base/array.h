@@ -51,6 +51,10 @@ static inline void *array_push(void *items_variable, size_t *count, size_t *capa
 /* For items whose first member is a uint64_t address, such as a struct range. */
 void sort_by_address(void *items, size_t count, size_t item_size);
 
+/* In such an array, once it is sorted, the last item that begins at or before `address`, or NULL.
+ */
+void *find_at_or_before(const void *items, size_t count, size_t item_size, uint64_t address);
+
 /* In a sorted array of items that start with a struct range, the one that contains `address`, or
  * NULL. */
 void *find_containing(const void *items, size_t count, size_t item_size, uint64_t address);

@@ -142,7 +142,9 @@ bool modules_update(struct modules *modules) {
     modules->loaded.count = 0;
     for (size_t i = 0; i < target->mappings.count; i++) {
         const struct mapping *mapping = &target->mappings.items[i];
-        if (mapping->range.begin < covered || !may_begin_module(target, i))
+        /* The kernel may put the vDSO in the gap between the dynamic loader's segments. */
+        bool is_vdso = mapping->path && strcmp(mapping->path, "[vdso]") == 0;
+        if ((mapping->range.begin < covered && !is_vdso) || !may_begin_module(target, i))
             continue;
         struct module found = {.owner = modules, .range = mapping->range, .mapping = *mapping};
         if (!read_head(target, i, &found.head) || !place(&found) || !is_loaded_as_code(&found))
@@ -155,7 +157,7 @@ bool modules_update(struct modules *modules) {
             return false;
         module->mapping.deleted = mapping->deleted;
         *slot = (struct placed_module){module->range, module};
-        covered = module->range.end;
+        covered = MAX(covered, module->range.end);
     }
     if (changed || modules->loaded.count != previous_count)
         modules_drop_cache(modules);
@@ -163,9 +165,11 @@ bool modules_update(struct modules *modules) {
 }
 
 struct module *modules_at(const struct modules *modules, uint64_t address) {
-    const struct placed_module *placed = find_containing(
+    const struct placed_module *placed = find_at_or_before(
         modules->loaded.items, modules->loaded.count, sizeof(struct placed_module), address);
-    return placed ? placed->module : NULL;
+    if (placed && placed != modules->loaded.items && address >= placed->range.end)
+        placed--; /* it may lie around the vDSO */
+    return placed && address < placed->range.end ? placed->module : NULL;
 }
 
 /* NULL if it is open, and else what is wrong with it. */
