@@ -22,10 +22,19 @@ static int compare_for_listing(const void *left, const void *right, void *target
     return (a->os.id > b->os.id) - (a->os.id < b->os.id);
 }
 
+/* With guard regions (MADV_GUARD_INSTALL), one mapping holds many stacks, and a hole ends each. */
+static uint64_t readable_end(struct view *view, struct range stack) {
+    const uint64_t page = 4 * KIB;
+    uint64_t end = align_up(stack.begin + 1, page);
+    while (end < stack.end && memory_read(&view->memory, end, &(char){0}, 1))
+        end += page;
+    return MIN(end, stack.end);
+}
+
 /* vmStructs has no list of the VM's own threads, but each has its record near its stack's top. */
 static const char *search_vm_name(struct view *view, const struct captured_thread *thread,
                                   uint64_t *record) {
-    struct range stack = thread->used_stack;
+    struct range stack = {thread->used_stack.begin, readable_end(view, thread->used_stack)};
     size_t candidates = 0;
     for (uint64_t depth = WORD;
          depth <= MIN(range_size(stack), MAX_SEARCHED_BYTES) && candidates < MAX_CANDIDATES;

@@ -16,7 +16,7 @@ static const struct {
     {"CMS ", ROLE_GC},
     {"Concurrent Mark", ROLE_GC},
     {"Surrogate Locke", ROLE_GC},
-    {"Shenandoah ", ROLE_GC},
+    {"Shen", ROLE_GC},
     {"ZWorker", ROLE_GC},
     {"ZDriver", ROLE_GC},
     {"ZDirector", ROLE_GC},

@@ -99,7 +99,7 @@ def assert_roles(jvm):
     assert roles["C2 CompilerThread0"] == "JIT" and roles["VM Thread"] == "VM"
     assert "GC" in roles.values()
     assert all(role == "GC" for name, role in roles.items()
-               if re.match(r"GC |G1 |Par|Gang|CMS|[XZ][A-Z]|Shenandoah", name))
+               if re.match(r"GC |G1 |Par|Gang|CMS|[XZ][A-Z]|Shen", name))
 
 
 @pytest.mark.parametrize("collector", [
