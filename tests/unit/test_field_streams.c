@@ -46,8 +46,8 @@ static void expect_the_three_fields(uint64_t klass) {
     expect(&reader, (struct field_record){24, 0, 1, 2, 0, 0, true});
     assert_false(fields_next(&reader, &(struct field_record){0}));
     assert_false(reader.stream.failed);
-    assert_int_equal(class_injected_field(&fake.view, klass, 0), 24);
-    assert_int_equal(class_injected_field(&fake.view, klass, 1), 0);
+    assert_int_equal(class_injected_field(&fake.view, klass, 0).offset, 24);
+    assert_int_equal(class_injected_field(&fake.view, klass, 1).offset, 0);
 }
 
 static void test_a_stream_has_numbers_that_only_some_fields_have(void **state) {

@@ -21,7 +21,7 @@ uint64_t class_loader_object(struct view *view, uint64_t klass) {
 /* CLASSLOADER_INJECTED_FIELDS in javaClasses.hpp. */
 uint32_t loader_data_offset(struct view *view, uint64_t klass) {
     uint64_t base = class_ancestor_named(view, klass, "java/lang/ClassLoader");
-    return base ? class_injected_field(view, base, 0) : 0;
+    return base ? class_injected_field(view, base, 0).offset : 0;
 }
 
 bool class_is_permanent(struct view *view, uint64_t klass) {

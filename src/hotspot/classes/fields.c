@@ -96,12 +96,12 @@ const char *field_signature(const struct field_reader *reader, const struct fiel
                               : pool_text(reader->view, reader->pool, field->signature_index);
 }
 
-uint32_t class_injected_field(struct view *view, uint64_t klass, unsigned position) {
+struct field_record class_injected_field(struct view *view, uint64_t klass, unsigned position) {
     struct field_reader reader = fields_open(view, klass);
     for (struct field_record field; fields_next(&reader, &field);)
         if (field.is_injected && !position--)
-            return field.offset;
-    return 0;
+            return field;
+    return (struct field_record){0};
 }
 
 struct java_field class_field(struct view *view, uint64_t klass, const char *name) {

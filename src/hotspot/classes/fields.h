@@ -44,5 +44,5 @@ struct java_field class_field(struct view *view, uint64_t klass, const char *nam
  */
 struct java_field class_field_inherited(struct view *view, uint64_t klass, const char *name);
 
-/* The offset of one that the VM has added, by its position among those. Or 0. */
-uint32_t class_injected_field(struct view *view, uint64_t klass, unsigned position);
+/* One that the VM has added, by its position among those. Its offset is 0 if there is none. */
+struct field_record class_injected_field(struct view *view, uint64_t klass, unsigned position);

@@ -24,7 +24,7 @@ static bool has_narrow_oops(struct view *view, uint64_t chunk) {
     uint8_t flags = 0;
     if (!view->jvm->chunk_flags_offset)
         view->jvm->chunk_flags_offset =
-            class_injected_field(view, object_class(view, chunk), CHUNK_FLAGS_POSITION);
+            class_injected_field(view, object_class(view, chunk), CHUNK_FLAGS_POSITION).offset;
     memory_read(&view->memory, chunk + view->jvm->chunk_flags_offset, &flags, 1);
     return view->layout->compressed_oops && flags & CHUNK_HAS_BITMAP;
 }
@@ -74,11 +74,12 @@ struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
     return stack;
 }
 
-/* Injected fields have no readable names, so trust lockStackSize only as the last of five. */
+/* Injected fields have no readable names, so trust lockStackSize only if it is a byte, as flags is.
+ */
 static uint32_t find_lock_stack_size(struct view *view, uint64_t klass) {
-    if (class_injected_field(view, klass, CHUNK_LOCK_STACK_SIZE_POSITION + 1))
-        return 0;
-    return class_injected_field(view, klass, CHUNK_LOCK_STACK_SIZE_POSITION);
+    struct field_record size = class_injected_field(view, klass, CHUNK_LOCK_STACK_SIZE_POSITION),
+                        flags = class_injected_field(view, klass, CHUNK_FLAGS_POSITION);
+    return size.signature_index == flags.signature_index ? size.offset : 0;
 }
 
 bool may_have_frozen_lock_stack(struct view *view, uint64_t thread_object) {
