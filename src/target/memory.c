@@ -81,7 +81,7 @@ static const struct span *load_passing_page(struct memory *memory, uint64_t addr
     uint64_t number = address / PAGE_BYTES;
     if (memory->passing.count >= (size_t)FEW_PAGES << memory->doublings) {
         if (memory->rereads > memory->passing.count / TOLERATED_REREADS &&
-            memory->doublings < MAX_DOUBLINGS)
+            memory->doublings < MAX_DOUBLINGS && !memory->is_scanned)
             memory->doublings++;
         else
             evict_passing_pages(memory);

@@ -19,7 +19,8 @@ struct page_pool {
 /* Set `target`, and zero the rest. */
 struct memory {
     struct target *target;
-    bool pins; /* the pages that are read meanwhile keep their bytes */
+    bool pins;       /* the pages that are read meanwhile keep their bytes */
+    bool is_scanned; /* in a few passes over more than is worth keeping, so it does not grow */
     struct page_pool pinned, passing;
     unsigned doublings; /* of the room for passing pages */
     size_t rereads;     /* of evicted pages, since that room was last full */

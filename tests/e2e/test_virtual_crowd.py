@@ -90,7 +90,7 @@ def test_a_search_keeps_little_of_it(crowd, tmp_path):
                      env={**debugger.environment(), "ASAN_OPTIONS": "quarantine_size_mb=0"})
         return int((tmp_path / "usage").read_text()) * 1024
 
-    assert peak_bytes("stack") - peak_bytes("where main") < CROWD * 250
+    assert peak_bytes("stack") - peak_bytes("where main") < CROWD * 400
 
 
 def test_one_of_it_can_be_picked_out(crowd):

@@ -27,6 +27,7 @@ bool has_many_virtual_threads(struct view *view) {
 /* Nothing may have been read through the view yet. */
 static bool try_index(struct virtual_index *index, struct view *view) {
     struct heap_activity before;
+    view->memory.is_scanned = true;
     if (!heap_activity_now(view, &before))
         return false;
     free(index->found.list.items);
