@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import debugger, moments, stacks
+from harness import debugger, moments, procfs, stacks
+from harness.conversation import conversation
 from harness.effort import scaled
 from harness.stacks import thread_named
 from harness.waiting import TIMEOUT
@@ -27,6 +28,18 @@ def test_threads_starting_and_exiting(jdk, launch):
     assert any(thread.get("name") == "short-lived" for dump in dumps for thread in dump["threads"])
     assert int(jvm.ask("threads-finished")) > finished
     jvm.assert_unharmed()
+
+
+def test_a_hold_misses_no_thread_that_was_starting(any_jdk, launch):
+    """The main thread may be left to take signals, and now and then another is in native code."""
+    jvm = launch(any_jdk, "Churn")
+    holds, misses = scaled(200), 0
+    with conversation(jvm) as ask:
+        for _ in range(holds):
+            ask("pause")
+            misses += any(not each.tracer and each.tid != jvm.pid for each in procfs.tasks(jvm.pid))
+            ask("resume")
+    assert misses <= holds // 20
 
 
 @pytest.mark.parametrize("seed", range(scaled(6)))

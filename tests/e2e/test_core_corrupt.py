@@ -144,6 +144,16 @@ def output_with(victim, offset, content, keep_in):
         overwrite(victim.core.path, offset, intact)
 
 
+def test_a_damaged_list_of_threads_is_said(victim):
+    offsets = list(map(victim.layout.offset_of, victim.regions["thread list"]))
+    with cores.scratch() as directory:
+        core = cores.copy(victim.core, directory / "core")
+        for offset in offsets:
+            overwrite(core.path, offset, struct.pack("<Q", 8))
+        assert "list of threads cannot be read in full" in \
+            debugger.run("stack", *core.target).stderr
+
+
 @pytest.mark.parametrize("region", ["stacks", "code cache", "metadata", "threads", "thread list"])
 def test_corrupt_pages(victim, region, tmp_path):
     rng = random.Random(SEED + region)

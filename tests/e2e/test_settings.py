@@ -121,6 +121,15 @@ def test_later_changes_and_other_origins(any_jdk, tmp_path):
     assert found == {**EXHIBITED, "exhibit.latin": "overridden", "exhibit.long": "λ" * 100_000}
 
 
+@pytest.mark.jdks(since=11)
+def test_properties_in_the_middle_of_a_resize(jdk):
+    with exhibits.start(jdk, ["--add-opens=java.base/java.util=ALL-UNNAMED"]) as jvm:
+        added = int(jvm.ask("half grow properties"))
+        found = own(pairs(mode(jvm, "jinfo", "--sysprops")))
+    assert found.items() > EXHIBITED.items()
+    assert {found[key] for key in found.keys() - EXHIBITED} == set(map(str, range(1, added + 1)))
+
+
 @pytest.mark.parametrize("collector", [
     "Serial", "Parallel", "G1",
     *(pytest.param(name, marks=pytest.mark.jdks(since=17)) for name in ("Shenandoah", "Z"))])

@@ -1,7 +1,11 @@
 package testapps;
 
+import java.lang.reflect.Field;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /** System properties that are hard to read. */
 final class ExhibitSettings {
@@ -28,6 +32,7 @@ final class ExhibitSettings {
         // Not from the start, since jhsdb cannot read a bin that has become a tree.
         App.command("treeify properties", () -> addColliding("exhibit.tree.", 5));
         App.command("layer properties", ExhibitSettings::layer);
+        App.command("half grow properties", ExhibitSettings::halfGrow);
         App.command("churn properties", () -> App.start("churner", ExhibitSettings::churn).getName());
     }
 
@@ -52,6 +57,30 @@ final class ExhibitSettings {
         layered.put("exhibit.object", new int[3]);
         System.setProperties(layered);
         return "layered";
+    }
+
+    /** Leaves the table in the middle of a resize, and returns how many keys it has added. */
+    @SuppressWarnings("unchecked")
+    private static int halfGrow() throws Exception {
+        Field field = Properties.class.getDeclaredField("map");
+        field.setAccessible(true);
+        Map<Object, Object> map = (Map<Object, Object>) field.get(System.getProperties());
+        // This locks the first bin, which a resize moves last.
+        App.startUntil(Thread.State.WAITING, "bin-holder", () -> map.computeIfAbsent("", key -> {
+            while (true) {
+                LockSupport.park();
+            }
+        }));
+        AtomicInteger added = new AtomicInteger();
+        App.startUntil(Thread.State.BLOCKED, "grower", () -> {
+            for (int i = 0; ; i++) {
+                String key = "exhibit.grown." + i;
+                if (((key.hashCode() ^ key.hashCode() >>> 16) & 1) != 0) { // never the first bin
+                    map.put(key, Integer.toString(added.incrementAndGet()));
+                }
+            }
+        });
+        return added.get();
     }
 
     /** It replaces, grows and moves the table. A churn.N is always N. */
