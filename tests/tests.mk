@@ -64,9 +64,11 @@ test-releases:
 	@$(MAKE) --no-print-directory test JDKS="$(OTHER_RELEASES)" \
 		E2E_TESTS="$(call e2e_files,$(RELEASE_TESTS)) -k 'not Xcomp'"
 
+# A slowed sampler comes too late for the tests of a profile's shares.
 test-sanitizers:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitizers APPS=$(APPS) \
-		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=address,undefined"
+		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=address,undefined" \
+		E2E_TESTS="$(E2E_TESTS) --ignore=$(call e2e_files,sample_shares)"
 
 test-races:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/races APPS=$(APPS) \

@@ -117,6 +117,9 @@ def test_a_selector_that_keeps_waking_is_no_damage(jdk, launch, flags):
     jvm.ask("select")
     for number in range(scaled(3)):
         result = debugger.run("attach", jvm.pid, "-c", "resume", "-c", "jhisto",
-                              "-c", f"dumpheap {jvm.directory}/{number}")
-        assert "Incomplete" not in result.stdout
+                              "-c", f"dumpheap {jvm.directory}/{number}", status=None)
+        # Its own frames cannot be read while it runs Java code, which must then be said.
+        doubts = [line for line in result.stdout.splitlines() if "Incomplete" in line]
+        assert all("objects may be missed, because" in line for line in doubts), doubts
+        assert WARNING in result.stderr if doubts else result.returncode == 0, result.stderr
     jvm.assert_unharmed()

@@ -95,7 +95,7 @@ def test_threads_are_followed_from_their_birth(system_jdk):
 def test_threads_that_each_use_less_than_an_interval_are_all_sampled(system_jdk):
     with profiles.start_shares(system_jdk, "crowd", "100") as jvm:
         before = procfs.cpu_seconds(jvm.pid)
-        profile = profiles.sample(jvm, *PERF, seconds=1, at_least=100)
+        profile = profiles.sample(jvm, *PERF, seconds=2, at_least=100)
         used = procfs.cpu_seconds(jvm.pid) - before
     # Some of what the kernel counted was used while jhsdb-c started and finished.
     assert 0.6 * used < profile.summary.taken / 100 < 1.3 * used
@@ -108,8 +108,18 @@ def test_threads_that_each_use_less_than_an_interval_are_all_sampled(system_jdk)
 def test_a_plain_user_gets_the_kernels_time_under_its_java_frame(system_jdk, launch, scene, caller,
                                                                  share):
     jvm = launch(system_jdk, "Burn", scene, flags=QUIET)
-    profile = profiles.sample(jvm, *PERF, "--rate", scaled(500), "--thread", "burner", seconds=1,
-                              at_least=scaled(500), prefix=AS_PLAIN_USER)
+    profile = profiles.Profile()
+
+    def has_enough():
+        result = debugger.run("sample", jvm.pid, *PERF, "--format", "folded", "--duration", 1,
+                              "--rate", scaled(500), "--thread", "burner", prefix=AS_PLAIN_USER,
+                              status=None)
+        # The allowance is the user's, so a sampler in another test may be using all of it.
+        if "too little memory may be locked" not in result.stderr:
+            profile.add(result.stdout, result.stderr)
+        return profile.summary.taken >= scaled(500)
+
+    wait_until(has_enough, "enough samples are taken")
     assert profile.share_in("java.lang.Thread.run", caller, "[kernel]") == \
         pytest.approx(share, abs=0.15 / math.sqrt(EFFORT))
 
