@@ -18,23 +18,23 @@ LESS = "JHSDB_EFFORT=0.3"
 GUESTS = "test-aarch64 GUEST_BRIEF=1 GUESTS="
 
 # Each commit gets one of these, and runs every collector and compiler on it.
-JDKS = {f"jdk-{major}": Job(90, f"test-jdk-{major} {LESS}") for major in (8, 11, 21, 25, 26, 27)}
+JDKS = {f"jdk-{major}": Job(80, f"test-jdk-{major} {LESS}") for major in (8, 11, 21, 25, 26, 27)}
 
 # It also gets as many of these as fit in the budget.
 BUDGET_SECONDS = 300
 OTHERS = {
     "releases": Job(110, "test-releases"),
-    "sanitizers": Job(200, f"test-sanitizers {LESS}"),
-    "races": Job(80, "test-races"),
+    "sanitizers": Job(190, f"test-sanitizers {LESS}"),
+    "races": Job(90, "test-races"),
     "peers": Job(150, "test-peers"),
-    "differential": Job(110, "test-differential"),
-    "static": Job(30, f"test-static {LESS}"),
-    "packaging": Job(90, "test-packaging"),
-    "fuzz": Job(70, "fuzz"),
-    "aarch64-17": Job(280, GUESTS + "17"),
-    "aarch64-21": Job(280, GUESTS + "21"),
-    "aarch64-25": Job(280, GUESTS + "25"),
-    "aarch64-any": Job(280, GUESTS + "'any static'"),
+    "differential": Job(50, "test-differential"),
+    "static": Job(40, f"test-static {LESS}"),
+    "packaging": Job(70, "test-packaging"),
+    "fuzz": Job(40, "fuzz"),
+    # Making the guest and the cross build takes 100 s of each.
+    **{f"aarch64-{major}{half}": Job(240, f"{GUESTS}{major} GUEST_PARTS='{parts}'")
+       for major in (17, 21, 25) for half, parts in [("a", "1/4 3/4"), ("b", "2/4 4/4")]},
+    "aarch64-any": Job(240, GUESTS + "'any static'"),
     "aarch64-small": Job(280, GUESTS + "'8 4k sve cross'"),
     "aarch64-64k": Job(300, GUESTS + "64k"),
 }

@@ -5,7 +5,7 @@ import pexpect
 import pytest
 from pytest import mark, param
 
-from harness import debugger, jdk_copies, procfs, profiles
+from harness import debugger, jdk_copies, profiles
 from harness.jvm import Jvm
 from harness.profiles import table
 from harness.waiting import TIMEOUT, wait_until
@@ -17,7 +17,6 @@ AT_WORK = {"main", "holder", "poster", "pool-1-thread-N"}
 @pytest.fixture(scope="module")
 def waiting(jdk):
     with Jvm(jdk, "Service", "waiting") as jvm:
-        wait_until(lambda: procfs.is_idle(jvm.pid), "its pools have nothing left to do")
         yield jvm
 
 
@@ -60,8 +59,9 @@ def test_the_hot_method_is_named_between_a_framework_and_a_library(any_jdk, laun
 
 
 def test_wall_mode_ranks_the_methods_that_wait_and_leaves_out_idle_threads(waiting):
-    text = text_when(waiting, lambda text: not jvm_threads_in(text), *WALL)
-    assert threads_in(text) == AT_WORK
+    # A pool's thread that has only just started is not idle yet.
+    text = text_when(waiting, lambda text: not jvm_threads_in(text) and threads_in(text) == AT_WORK,
+                     *WALL)
     first, *others = table(text, "By application method")
     assert first.text.split()[1] == "testapps.Service.loadCart" and 35 < first.share < 45
     assert any(row.text.endswith(" testapps.Service.postEntry") for row in others)

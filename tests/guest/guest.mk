@@ -1,6 +1,8 @@
 # AArch64: a cross build, and the tests in emulated machines. docs/aarch64.md describes them.
 GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
+# Which part of its files each of a guest's two machines takes.
+GUEST_PARTS ?= 1/2 2/2
 # The guest has no zsh, groff or strace, and its 64 KiB kernel lets no one choose the next id.
 LEFT_OUT := completion help virtual_crowd wrapped_ids
 # GUEST_BRIEF=1 is for CI. It leaves out the files whose subject is the same on every architecture,
@@ -76,7 +78,7 @@ $(GUEST_HALVES): MACHINE = $(call machine_of,$(basename $*))
 $(GUEST_HALVES): guest-%:
 	$(IN_GUEST) --cpus 1 --machine $(MACHINE) env JHSDB_MACHINE=$(MACHINE) JHSDB_JDKS=$(JDKS) \
 		JHSDB_JAVA_FLAGS=$(JAVA_FLAGS) JHSDB_BUILD=$(CROSS_BUILD) JHSDB_EFFORT=$(GUEST_EFFORT) \
-		JHSDB_PART=$(subst .,,$(suffix $*))/2 JHSDB_TIMEOUT=300 $(PROGRAM) \
+		JHSDB_PART=$(word $(subst .,,$(suffix $*)),$(GUEST_PARTS)) JHSDB_TIMEOUT=300 $(PROGRAM) \
 		PYTHONPATH=tests python3 -m pytest -p no:cacheprovider -p no:xdist $(E2E_TESTS) \
 		$(LEFT_OUT:%=--ignore tests/e2e/test_%.py) $(TOO_SLOW:%=--deselect e2e/test_%) \
 		$(SELECTION) $(PYTEST_FLAGS)
