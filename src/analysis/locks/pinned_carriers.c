@@ -1,15 +1,36 @@
 /* A deadlock with no cycle: every carrier is pinned, and waits for a thread that needs one. */
 #include "analysis/locks/wait_graph.h"
+#include "hotspot/objects/objects.h"
 #include "hotspot/threads/virtual_threads.h"
 
-/* The unmounted thread that must run before this one can, or NULL. */
-static const struct thread_stack *needed_unmounted(const struct wait_graph *graph,
-                                                   const struct thread_stack *thread) {
-    for (size_t steps = 0;
-         thread && thread->java && !thread->java->is_virtual && steps < graph->kernel_count;
-         steps++)
-        thread = thread->has_timeout ? NULL : thread->owner ?: thread->taker;
-    return thread && thread->java && thread->java->is_virtual ? thread : NULL;
+#define MOST_FOLLOWED 1000
+
+/* An unmounted thread that must run before this one can, or NULL. */
+static const struct thread_stack *follow(struct address_map *known,
+                                         const struct thread_stack *thread, size_t depth) {
+    if (!thread || !thread->java || thread->java->is_virtual)
+        return thread && thread->java ? thread : NULL;
+    const struct resource *resource = thread->resource;
+    if (thread->has_timeout || depth == MOST_FOLLOWED)
+        return NULL;
+    if (!resource || !resource->holders.count)
+        return follow(known, thread->taker, depth + 1);
+    const void *answer = address_map_get(known, (uintptr_t)resource);
+    if (answer || !address_map_put(known, (uintptr_t)resource, known))
+        return answer == known ? NULL : answer;
+    const struct thread_stack *needed = NULL;
+    if (resource->needs_any && resource->has_unknown_holders)
+        return NULL;
+    for (size_t i = 0; i < resource->holders.count && (resource->needs_any || !needed); i++) {
+        const struct thread_stack *holder = resource->holders.items[i];
+        const struct thread_stack *next = follow(known, holder, depth + 1);
+        if (!next && resource->needs_any && !is_stuck(holder))
+            return NULL;
+        needed = needed ?: next;
+    }
+    if (needed)
+        address_map_put(known, (uintptr_t)resource, needed);
+    return needed;
 }
 
 static void add_once(struct wait_graph *graph, thread_list *list,
@@ -20,31 +41,55 @@ static void add_once(struct wait_graph *graph, thread_list *list,
     add_to_list(graph, list, thread);
 }
 
-void find_pinned_carriers(struct wait_graph *graph) {
+/* Around some blocking calls a carrier stops counting as active (CarrierThread.beginBlocking). */
+static bool is_compensated(struct view *view, const struct java_thread *carrier) {
+    return number_at(view, carrier->object, "blocking") ||
+           number_at(view, carrier->object, "compensating");
+}
+
+thread_list occupied_carriers(struct wait_graph *graph) {
     struct view *view = graph->view;
-    size_t stuck = 0;
-    int64_t parallelism = 0;
-    for (const struct thread_stack *thread = graph->threads;
-         thread < graph->threads + graph->kernel_count; thread++) {
+    thread_list occupied = {0};
+    int64_t active = 0;
+    bool has_spare = false;
+    size_t count = jvm_has_virtual_threads(view) ? graph->kernel_count : 0;
+    for (const struct thread_stack *thread = graph->threads; thread < graph->threads + count;
+         thread++) {
         if (!thread->java || !is_carrier(view, thread->java))
             continue;
-        /* The scheduler wakes no idle spare while enough carriers count as active. */
-        if (!thread->java->mounted && thread->java->state != JAVA_RUNNABLE)
-            continue;
-        if (!needed_unmounted(graph, thread))
-            return;
-        stuck++;
-        parallelism = carrier_parallelism(view, thread->java);
+        if (thread->java->mounted) {
+            add_to_list(graph, &occupied, thread);
+            active += !is_compensated(view, thread->java);
+        } else if (thread->java->state == JAVA_RUNNABLE) {
+            return (thread_list){0};
+        } else {
+            has_spare = true;
+        }
     }
-    if (!parallelism || (int64_t)stuck < parallelism)
-        return;
+    int64_t parallelism = occupied.count ? carrier_parallelism(view, occupied.items[0]->java) : 0;
+    /* The scheduler wakes no idle spare while enough carriers count as active. */
+    return parallelism && (has_spare ? active : (int64_t)occupied.count) >= parallelism
+               ? occupied
+               : (thread_list){0};
+}
+
+void find_pinned_carriers(struct wait_graph *graph) {
+    thread_list carriers = occupied_carriers(graph), needed = {0};
     struct deadlock hang = {.kind = DEADLOCK_PINNED};
-    for (size_t i = 0; i < graph->kernel_count; i++)
-        if (graph->threads[i].java && graph->threads[i].java->mounted &&
-            needed_unmounted(graph, &graph->threads[i]))
-            add_to_list(graph, &hang.threads, &graph->threads[i]);
-    for (size_t i = 0, pinned = hang.threads.count; i < pinned; i++)
-        add_once(graph, &hang.threads, needed_unmounted(graph, hang.threads.items[i]));
-    if (hang.threads.count)
-        graph->out_of_memory |= !ARENA_APPEND(view->arena, &graph->diagnosis->deadlocks, hang);
+    struct address_map known = {0};
+    bool is_hung = true;
+    for (size_t i = 0; is_hung && i < carriers.count; i++) {
+        const struct thread_stack *unmounted = follow(&known, carriers.items[i], 0);
+        is_hung = unmounted || is_stuck(carriers.items[i]);
+        if (unmounted) {
+            add_to_list(graph, &hang.threads, carriers.items[i]);
+            add_once(graph, &needed, unmounted);
+        }
+    }
+    address_map_clear(&known);
+    for (size_t i = 0; i < needed.count; i++)
+        add_to_list(graph, &hang.threads, needed.items[i]);
+    if (is_hung && needed.count)
+        graph->out_of_memory |=
+            !ARENA_APPEND(graph->view->arena, &graph->diagnosis->deadlocks, hang);
 }

@@ -48,7 +48,8 @@ static struct thread_stack *add_thread(struct wait_graph *graph, struct containe
     graph->count++;
     walk_unmounted(graph, thread);
     /* Only its frames tell that it is in Object.wait. A later stop can then pass it by. */
-    found->is_idle |= thread->wait && thread->wait->state == LOCK_WAITED_ON;
+    found->is_idle |= thread->wait && thread->wait->state == LOCK_WAITED_ON &&
+                      !java_frame_named(thread, "java.lang.Thread.join", 4);
     return thread;
 }
 

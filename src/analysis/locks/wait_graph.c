@@ -1,5 +1,6 @@
 #include "analysis/locks/wait_graph.h"
 
+#include "analysis/tasks/tasks.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
 
@@ -23,15 +24,13 @@ static void note_unread_threads(struct wait_graph *graph) {
 
 /* The first that recognises a wait has it. */
 static bool (*const RESOLVERS[])(struct wait_graph *graph, struct thread_stack *thread) = {
-    resolve_owned_lock,
-    resolve_read_write_lock,
-    resolve_synchronizer,
+    resolve_owned_lock, resolve_read_write_lock, resolve_join, resolve_future, resolve_synchronizer,
 };
 
 /* One leaves out the resources that an earlier one has told of. */
 static void (*const REPORTERS[])(struct wait_graph *graph) = {
-    report_deadlocks,
-    report_pile_ups,
+    report_deadlocks, report_starved_pools,   report_starved_carriers,
+    report_pile_ups,  report_unknown_futures,
 };
 
 /* The first updates of JDK 21 have no state for a timed wait in a virtual thread. */

@@ -181,6 +181,9 @@ void find_deadlocks(struct wait_graph *graph);
 
 /* pinned_carriers.c */
 
+/* The carriers that have a virtual thread, if no other carrier will run one. Else none. */
+thread_list occupied_carriers(struct wait_graph *graph);
+
 void find_pinned_carriers(struct wait_graph *graph);
 
 /* suspects.c */

@@ -1,0 +1,128 @@
+/* Future.get and join, of a FutureTask, a ForkJoinTask or a CompletableFuture. */
+#include "analysis/tasks/task_parts.h"
+#include "base/writer.h"
+
+#define MOST_EVIDENCE 4
+
+static void wait_for_pool(struct wait_graph *graph, struct thread_stack *thread,
+                          struct pool *pool) {
+    struct resource *resource = wait_for(graph, thread, pool->object, AS_QUEUED_TASK);
+    if (resource->name)
+        return;
+    pool->queued_tasks = resource;
+    resource->kind = RESOURCE_EVENT;
+    resource->name = graph_text(graph, "a task in the queue of %s", pool->name);
+    resource->relation = "served by";
+    resource->holders = pool->workers;
+    resource->needs_any = true;
+    resource->lacks_holder = pool->lacks_workers;
+    resource->has_unknown_holders = pool->lacks_workers || pool->can_grow;
+    resource->next = "Do not let a task wait for another task of the same pool, or hold a lock "
+                     "while you wait for one. Chain the tasks, or give the inner ones a pool of "
+                     "their own.";
+    graph->lacks_owner |= pool->lacks_workers;
+}
+
+/* NULL if the future has been described already. */
+static struct resource *wait_for_result(struct wait_graph *graph, struct thread_stack *thread,
+                                        uint64_t future, const char *type) {
+    struct resource *resource =
+        wait_for(graph, thread, future ?: thread->wait->object.address, AS_RESULT);
+    if (resource->name)
+        return NULL;
+    resource->kind = RESOURCE_EVENT;
+    resource->object = thread->wait->object.address;
+    resource->name = future
+                         ? graph_text(graph, "the result of %s", object_phrase(graph, type, future))
+                         : graph_text(graph, "the result of a %s", type);
+    resource->relation = "computed by";
+    resource->next = "Do not wait for a task while holding what it needs, and give the wait a "
+                     "timeout.";
+    return resource;
+}
+
+static void wait_for_source(struct wait_graph *graph, struct thread_stack *thread, uint64_t future,
+                            const char *type, const struct source *source) {
+    if (source && source->pool && !source->times_out) {
+        wait_for_pool(graph, thread, source->pool);
+        return;
+    }
+    struct resource *resource = wait_for_result(graph, thread, future, type);
+    if (!resource)
+        return;
+    if (source && source->times_out) {
+        resource->state = "it has a timeout of its own";
+    } else if (source && source->runners.count) {
+        resource->holders = source->runners;
+    } else {
+        resource->has_unknown_holders = true;
+        resource->state = "no thread or queued task is known to complete it";
+        resource->next = "If this wait lasts, find the code that should complete the future, and "
+                         "check that it does so when it fails or its task is discarded too.";
+        graph->out_of_memory |=
+            !ARENA_APPEND(graph->view->arena, &task_index_of(graph)->unknown_futures, resource);
+    }
+}
+
+/* A task with a thread of its own names that even before it begins to run. */
+static void wait_for_task(struct wait_graph *graph, struct thread_stack *thread, const char *type,
+                          bool is_done) {
+    struct view *view = graph->view;
+    uint64_t task = thread->wait->object.address;
+    uint64_t runner = object_at(view, task, "runner") ?: object_at(view, task, "thread");
+    if (!is_done && !runner) {
+        wait_for_source(graph, thread, task, type, source_of_task(graph, task));
+        return;
+    }
+    struct resource *resource = wait_for_result(graph, thread, task, type);
+    if (resource && !is_done)
+        add_holder(graph, resource, thread_of_object(graph, runner));
+}
+
+bool resolve_future(struct wait_graph *graph, struct thread_stack *thread) {
+    struct view *view = graph->view;
+    const struct frame_lock *wait = thread->wait;
+    if (!wait || !wait->object.address || !wait->object.type ||
+        ends_with(wait->object.type, "$ConditionObject"))
+        return false;
+    uint64_t object = wait->object.address;
+    if (strcmp(wait->object.type, CONCURRENT "CompletableFuture$Signaller") == 0) {
+        const struct source *source = source_of_signaller(graph, thread);
+        wait_for_source(graph, thread, source ? source->future : 0, "CompletableFuture", source);
+    } else if (java_frame_named(thread, CONCURRENT "F", WAIT_DEPTH / 2) == NULL) {
+        return false;
+    } else if (wait->state == LOCK_PARKED_FOR &&
+               is_instance(view, object, "java/util/concurrent/FutureTask")) {
+        wait_for_task(graph, thread, "FutureTask", number_at(view, object, "state") != 0);
+    } else if (java_frame_named(thread, CONCURRENT "ForkJoinTask.",
+                                wait->state == LOCK_WAITED_ON ? 2 : WAIT_DEPTH / 2) &&
+               is_instance(view, object, FORK_JOIN_TASK)) {
+        wait_for_task(graph, thread, "ForkJoinTask", number_at(view, object, "status") < 0);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* A reply from the network completes a future in this way too, so it is only a note. */
+void report_unknown_futures(struct wait_graph *graph) {
+    const struct task_index *index = task_index_of(graph);
+    thread_list waiters = {0};
+    for (size_t i = 0; i < index->unknown_futures.count; i++) {
+        const struct resource *resource = index->unknown_futures.items[i];
+        for (size_t j = 0; !resource->finding && j < resource->waiters.count; j++)
+            if (!resource->waiters.items[j]->has_timeout &&
+                !is_idle_thread(graph, resource->waiters.items[j]))
+                add_to_list(graph, &waiters, resource->waiters.items[j]);
+    }
+    if (!waiters.count)
+        return;
+    struct finding *finding = finding_add(
+        graph->findings, FINDING_CONTENTION, SEVERITY_NOTE,
+        "%s %s that no thread or queued task is known to complete", threads_phrase(graph, waiters),
+        plural(waiters.count, "waits for a future", "wait for futures"));
+    for (size_t i = 0; i < MIN(waiters.count, MOST_EVIDENCE); i++)
+        finding_add_evidence(finding, "%s", wait_phrase(graph, waiters.items[i]));
+    finding_add_threads(finding, waiters);
+    finding->next = waiters.items[0]->resource->next;
+}
