@@ -28,6 +28,7 @@ struct target_thread {
     bool has_woken;             /* since it was left asleep; set by `sleeper_woke` */
     bool was_stopped;           /* already, by a signal */
     const char *cut_call;       /* the system call that its stop may have cut short, or NULL */
+    uint64_t runs;              /* if it is asleep: how often it has had a processor, or 0 */
     long call_number;           /* if it stopped just after one */
     bool may_run;               /* for `let_run` */
     struct registers registers; /* none are known if nothing could be had */

@@ -1,5 +1,6 @@
 /* The findings for waits that will never end, each with the threads that wait behind it. */
 #include "analysis/locks/wait_graph.h"
+#include "target/process/process.h"
 
 #define MOST_EVIDENCE 12
 
@@ -76,6 +77,21 @@ static const char *summary_of(struct wait_graph *graph, const struct deadlock *d
     return graph_text(graph, "%s wait for each other", threads_phrase(graph, deadlock->threads));
 }
 
+/* What only these threads can change is still as the stop left it, if none of them has run. */
+static bool has_stood_still(struct wait_graph *graph, thread_list threads) {
+    const struct capture *capture = &graph->debuggee->capture;
+    for (size_t i = 0; i < threads.count; i++) {
+        const struct thread_stack *thread = threads.items[i];
+        size_t index = (size_t)(thread - graph->threads);
+        if (index >= graph->kernel_count || !thread->resource ||
+            !(thread->resource->is_of_stop || thread->resource->is_private) ||
+            !process_thread_still_sleeps(graph->debuggee->target,
+                                         &capture->threads.items[index].os))
+            return false;
+    }
+    return no_collection_since(graph->view, capture->heap.collections);
+}
+
 static void report_deadlock(struct reporting *reporting, const struct deadlock *deadlock) {
     struct wait_graph *graph = reporting->graph;
     const char *next = NULL;
@@ -87,6 +103,8 @@ static void report_deadlock(struct reporting *reporting, const struct deadlock *
         is_of_stop &= resource && resource->is_of_stop && deadlock->threads.items[i]->nid;
         next = next ?: resource ? resource->next : NULL;
     }
+    is_of_stop = is_of_stop || (deadlock->kind != DEADLOCK_PINNED && !graph->view->is_still &&
+                                has_stood_still(graph, threads));
     struct finding *finding = finding_add(graph->findings, FINDING_DEADLOCK,
                                           is_of_stop ? SEVERITY_PROBLEM : proof_of(graph), "%s",
                                           summary_of(graph, deadlock));

@@ -3,6 +3,7 @@
 #include "base/writer.h"
 
 #define MOST_NAMED 4
+#define MOST_CALLERS 3
 
 const char *graph_text(struct wait_graph *graph, const char *format, ...) {
     va_list arguments;
@@ -33,14 +34,32 @@ const char *threads_phrase(struct wait_graph *graph, thread_list threads) {
                                  : text;
 }
 
+static const char *site_phrase(struct wait_graph *graph, const struct site *site) {
+    if (!site->file || (site->method && site->method->is_native))
+        return site->name;
+    return site->line > 0 ? graph_text(graph, "%s (%s:%d)", site->name, site->file, site->line)
+                          : graph_text(graph, "%s (%s)", site->name, site->file);
+}
+
 const char *place_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
     const struct site *site = telling_site(thread);
-    if (!site)
-        return "";
-    if (!site->file || (site->method && site->method->is_native))
-        return graph_text(graph, " in %s", site->name);
-    return site->line > 0 ? graph_text(graph, " in %s (%s:%d)", site->name, site->file, site->line)
-                          : graph_text(graph, " in %s (%s)", site->name, site->file);
+    return site ? graph_text(graph, " in %s", site_phrase(graph, site)) : "";
+}
+
+void add_callers(struct wait_graph *graph, struct finding *finding,
+                 const struct thread_stack *thread) {
+    const struct site *place = telling_site(thread);
+    const char *text = "";
+    if (!place || !place->method || java_code_origin(place->method->name) == ORIGIN_APPLICATION)
+        return;
+    for (size_t i = 0, count = 0; i < thread->frame_count && count < MOST_CALLERS; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->method && java_code_origin(site->method->name) == ORIGIN_APPLICATION)
+            text = graph_text(graph, "%s%s from %s", text, count++ ? "," : "",
+                              site_phrase(graph, site));
+    }
+    if (*text)
+        finding_add_evidence(finding, "%s came there%s", thread_phrase(graph, thread), text);
 }
 
 const char *doing_phrase(struct wait_graph *graph, const struct thread_stack *thread) {

@@ -10,12 +10,15 @@
 #define CROWD 32
 /* A consumer's loop lies within so many frames of its thread's start, outside the JDK. */
 #define CONSUMER_DEPTH 3
-#define MOST_EXPLAINED                                                                             \
-    4                   /* pile-ups, since the search for suspects reads other threads' objects    \
-                         */
+/* Fewer may well be consumers, or callers that each wait for a reply of their own. */
+#define FEWEST_UNNAMED_BORROWERS 8
+/* The search for suspects reads other threads' objects, so it serves only so many pile-ups. */
+#define MOST_EXPLAINED 4
 #define MOST_FOLLOWED 4 /* holders, each of the one before */
 #define MOST_WATCHED 64
 #define WATCH_US 10000
+/* A holder that runs may be waiting for a processor. */
+#define WATCH_RUNNING_US 100000
 #define WATCH_INTERVAL_US 1000
 
 struct pile_up {
@@ -34,8 +37,10 @@ static const struct {
     [RESOURCE_SUPPLY] = {3, 3},
 };
 
+enum taker { CONSUMER, DEEP_TAKER, NAMED_BORROWER };
+
 /* An idle consumer and a request that wants a pooled connection wait in the same way. */
-static bool is_borrower(const struct thread_stack *thread) {
+static enum taker kind_of_taker(const struct thread_stack *thread) {
     static const char *const VERBS[] = {"borrow", "acquire",       "lease",      "checkout",
                                         "obtain", "getconnection", "getresource"};
     size_t depth = 0;
@@ -47,9 +52,9 @@ static bool is_borrower(const struct thread_stack *thread) {
         depth++;
         for (size_t j = 0; j < COUNT_OF(VERBS); j++)
             if (strncasecmp(method->method_name, VERBS[j], strlen(VERBS[j])) == 0)
-                return true;
+                return NAMED_BORROWER;
     }
-    return depth > CONSUMER_DEPTH;
+    return depth > CONSUMER_DEPTH ? DEEP_TAKER : CONSUMER;
 }
 
 static bool is_news(const struct pile_up *pile) {
@@ -58,7 +63,19 @@ static bool is_news(const struct pile_up *pile) {
         !resource->has_unknown_holders)
         return false; /* it is being handed over */
     return pile->count >= FEWEST_WAITERS[resource->kind].for_note &&
-           (resource->kind != RESOURCE_SUPPLY || is_borrower(pile->waiters.items[0]));
+           (resource->kind != RESOURCE_SUPPLY || kind_of_taker(pile->waiters.items[0]) != CONSUMER);
+}
+
+static size_t fewest_for_suspect(const struct pile_up *pile) {
+    enum resource_kind kind = pile->resource->kind;
+    return kind == RESOURCE_SUPPLY && kind_of_taker(pile->waiters.items[0]) == DEEP_TAKER
+               ? FEWEST_UNNAMED_BORROWERS
+               : FEWEST_WAITERS[kind].for_suspect;
+}
+
+static bool has_running_holder(const struct pile_up *pile) {
+    const thread_list *holders = &pile->resource->holders;
+    return holders->count == 1 && is_on_its_way(holders->items[0]);
 }
 
 /* A waiter that has a latch or a future to itself joins those that wait at the same line. */
@@ -119,6 +136,7 @@ static void add_holders(struct wait_graph *graph, struct finding *finding,
          i++)
         finding_add_evidence(finding, "%s",
                              wait_phrase(graph, holder = holder->resource->holders.items[0]));
+    add_callers(graph, finding, holder);
     if (holder->resource && holder->resource->state)
         finding_add_evidence(finding, "for %s, %s", thread_phrase(graph, holder),
                              holder->resource->state);
@@ -134,7 +152,7 @@ static void add_holders(struct wait_graph *graph, struct finding *finding,
 static void report(struct wait_graph *graph, struct pile_up *pile, bool explains) {
     struct resource *resource = pile->resource;
     const struct thread_stack *first = pile->waiters.items[0];
-    bool is_suspect = pile->count >= FEWEST_WAITERS[resource->kind].for_suspect;
+    bool is_suspect = pile->count >= fewest_for_suspect(pile);
     bool is_shared = resource->waiters.count == pile->waiters.count;
     struct finding *finding = pile->finding = finding_add(
         graph->findings, FINDING_CONTENTION, is_suspect ? SEVERITY_SUSPECT : SEVERITY_NOTE,
@@ -149,15 +167,16 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
     finding_add_threads(finding, pile->waiters);
     for (size_t i = 0; i < pile->waiters.count; i++)
         pile->waiters.items[i]->resource->finding = finding;
-    const thread_list *queue = explains && first->awaited.kind == WAITS_PARKED
-                                   ? queued_threads(graph, resource->object)
-                                   : NULL;
-    if (queue && queue->count)
-        finding_add_evidence(finding, "its queue begins with %s", threads_phrase(graph, *queue));
+    thread_list queue = {0};
+    if (explains && first->awaited.kind == WAITS_PARKED)
+        queue = front_of_queue(graph, resource->object, NULL);
+    if (queue.count)
+        finding_add_evidence(finding, "its queue begins with %s", threads_phrase(graph, queue));
     else
         finding_add_evidence(finding, "%s: %s",
                              plural(pile->count, "the waiter is", "the waiters are"),
                              threads_phrase(graph, pile->waiters));
+    add_callers(graph, finding, first);
     if (!resource->has_unknown_holders)
         return;
     if (!resource->holders.count && resource->state)
@@ -216,24 +235,42 @@ static bool pile_has_moved(const struct wait_graph *graph, struct view *view,
     return has_moved(view, pile->waiters.items[0], true) && no_collection_since(view, collections);
 }
 
+static bool needs_watching(const struct pile_up *pile) {
+    return pile->finding->severity == SEVERITY_SUSPECT && pile->count < CROWD;
+}
+
+/* In a core or a held JVM, a lock that is held for a moment looks like one that is held for good.
+ */
+static void doubt_pile_ups(struct wait_graph *graph) {
+    for (size_t i = 0; i < graph->pile_ups.count; i++) {
+        struct pile_up *pile = graph->pile_ups.items[i];
+        if (needs_watching(pile) && has_running_holder(pile)) {
+            pile->finding->severity = SEVERITY_NOTE;
+            finding_add_evidence(
+                pile->finding, "this is one instant, so the holder may have been about to let go");
+        }
+    }
+}
+
 /* The time since the stop counts, so a large dump waits no longer for this. */
 void confirm_pile_ups(struct wait_graph *graph) {
-    uint64_t until_us = graph->debuggee->stop.released_us + WATCH_US;
+    if (!debuggee_runs(graph->debuggee))
+        doubt_pile_ups(graph);
     for (bool goes_on = debuggee_runs(graph->debuggee); goes_on;) {
         AUTO_VIEW struct view view;
         view_open_later(&view, graph->view);
-        bool is_last = monotonic_us() >= until_us;
+        uint64_t watched_us = monotonic_us() - graph->debuggee->stop.released_us;
         goes_on = false;
         for (size_t i = 0; i < MIN(graph->pile_ups.count, MOST_WATCHED); i++) {
             struct pile_up *pile = graph->pile_ups.items[i];
-            if (pile->finding->severity != SEVERITY_SUSPECT || pile->count >= CROWD)
+            if (!needs_watching(pile))
                 continue;
             if (pile_has_moved(graph, &view, pile)) {
                 pile->finding->severity = SEVERITY_NOTE;
                 finding_add_evidence(pile->finding,
                                      "some of these threads went on within moments of the dump");
             } else {
-                goes_on = !is_last;
+                goes_on |= watched_us < (has_running_holder(pile) ? WATCH_RUNNING_US : WATCH_US);
             }
         }
         if (goes_on)

@@ -126,19 +126,19 @@ static void describe_write_lock(struct wait_graph *graph, struct resource *resou
 /* The readers that are ahead of every writer are about to be woken, and wait for nobody. */
 static const struct thread_stack *writer_ahead_of(struct wait_graph *graph, uint64_t sync,
                                                   const struct thread_stack *reader) {
-    const uint64_t key = (uintptr_t)reader | 1, done_key = sync | 2;
-    if (!address_map_get(&graph->memo, done_key) &&
-        address_map_put(&graph->memo, done_key, graph)) {
-        const thread_list *queue = queued_threads(graph, sync);
-        const struct thread_stack *writer = NULL;
-        for (size_t i = 0; i < queue->count; i++) {
-            if (writer)
-                address_map_put(&graph->memo, (uintptr_t)queue->items[i] | 1, writer);
-            else if (wants_write_lock(queue->items[i]))
-                writer = queue->items[i];
-        }
+    static const struct thread_stack NOBODY;
+    const struct thread_stack *writer = address_map_get(&graph->memo, sync | 2);
+    if (!writer) {
+        thread_list queue = front_of_queue(graph, sync, wants_write_lock);
+        size_t ahead = 0;
+        for (; ahead < queue.count && !wants_write_lock(queue.items[ahead]); ahead++)
+            graph->out_of_memory |=
+                !address_map_put(&graph->memo, (uintptr_t)queue.items[ahead] | 1, graph);
+        writer = ahead < queue.count ? queue.items[ahead] : &NOBODY;
+        address_map_put(&graph->memo, sync | 2, writer);
     }
-    return address_map_get(&graph->memo, key);
+    return writer == &NOBODY || address_map_get(&graph->memo, (uintptr_t)reader | 1) ? NULL
+                                                                                     : writer;
 }
 
 bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thread) {
@@ -156,6 +156,7 @@ bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thre
     if (resource->name)
         return true;
     resource->object = sync;
+    resource->is_private = true;
     resource->name = graph_text(graph, "the %s lock of %s", is_writer ? "write" : "read",
                                 object_phrase(graph, "ReentrantReadWriteLock", sync));
     if (is_writer) {

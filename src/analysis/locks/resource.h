@@ -33,6 +33,7 @@ struct resource {
     bool lacks_holder;    /* one is recorded, and may be an unmounted thread that was not read */
     const char *dead_end; /* a clause that proves that nobody will ever act */
     bool is_of_stop;      /* all of this was read during the stop, and not after it */
+    bool is_private;      /* only a waiter can end its own wait, and only a holder its own hold */
 
     thread_list waiters;
     bool is_stuck;           /* its waiters without a timeout will never go on */

@@ -16,7 +16,7 @@ static bool may_be_suspect(struct wait_graph *graph, const struct thread_stack *
 
 /* The threads that are inside the innermost method that any shares with the waiter. */
 static thread_list find_siblings(struct wait_graph *graph, const struct finding *finding,
-                                 const struct thread_stack *waiter,
+                                 const struct thread_stack *waiter, bool only_waiting,
                                  const struct java_method **shared) {
     struct address_map by_method = {0};
     const struct frame *innermost = NULL;
@@ -29,8 +29,9 @@ static thread_list find_siblings(struct wait_graph *graph, const struct finding 
     for (const struct thread_stack *thread = graph->threads; thread < graph->threads + graph->count;
          thread++) {
         const struct frame *nearest = NULL;
-        for (size_t i = may_be_suspect(graph, thread, finding) ? thread->frame_count : 0;
-             i-- > 0;) {
+        if (!may_be_suspect(graph, thread, finding) || (only_waiting && is_on_its_way(thread)))
+            continue;
+        for (size_t i = thread->frame_count; i-- > 0;) {
             const struct java_method *method = thread->frames[i].site->method;
             const struct frame *same = method ? address_map_get(&by_method, method->address) : NULL;
             nearest = same && (!nearest || same < nearest) ? same : nearest;
@@ -77,8 +78,18 @@ static void add_siblings(struct wait_graph *graph, struct finding *finding,
                          const struct thread_stack *waiter) {
     const struct java_method *shared;
     const char *doing = NULL;
-    thread_list group =
-        largest_group(graph, find_siblings(graph, finding, waiter, &shared), &doing);
+    thread_list siblings = find_siblings(graph, finding, waiter, false, &shared);
+    /* One that runs in the pool's own code is only passing through, and would hide the holders. */
+    if (siblings.count == 1 && is_on_its_way(siblings.items[0]) &&
+        java_code_origin(shared->name) == ORIGIN_LIBRARY) {
+        const struct java_method *outer;
+        thread_list waiting = find_siblings(graph, finding, waiter, true, &outer);
+        if (waiting.count) {
+            siblings = waiting;
+            shared = outer;
+        }
+    }
+    thread_list group = largest_group(graph, siblings, &doing);
     if (!group.count)
         return;
     finding->summary = graph_text(graph, "%s; %zu %s %s", finding->summary, group.count,
@@ -86,6 +97,7 @@ static void add_siblings(struct wait_graph *graph, struct finding *finding,
     finding_add_evidence(finding, "%s %s also inside %s, and %s%s", threads_phrase(graph, group),
                          plural(group.count, "is", "are"), shared->name, doing,
                          place_phrase(graph, group.items[0]));
+    add_callers(graph, finding, group.items[0]);
     finding_add_threads(finding, group);
     for (size_t i = 0; i < group.count; i++) {
         struct resource *resource = group.items[i]->resource;

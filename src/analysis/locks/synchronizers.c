@@ -6,12 +6,19 @@
 #define CONCURRENT "java.util.concurrent."
 #define PRIMITIVE_DEPTH 12
 #define MOST_QUEUED 1000000
+#define FRONT_LENGTH 3
+#define LONGEST_FRONT 64
 /* StampedLock's RBITS, RFULL and WBIT */
 #define STAMPED_READERS 127
 #define STAMPED_MOST_READERS 126
 #define STAMPED_WRITER 128
 
 enum { AS_SYNCHRONIZER = 4, AS_SIGNALLED, AS_TAKER, AS_PUTTER };
+
+static int64_t waiter_id(struct view *view, uint64_t node) {
+    return number_at(view, object_at(view, node, "waiter") ?: object_at(view, node, "thread"),
+                     "tid");
+}
 
 /* By `prev`, since `next` is set late. Until JDK 13 the fields have other names. */
 const thread_list *queued_threads(struct wait_graph *graph, uint64_t synchronizer) {
@@ -27,8 +34,7 @@ const thread_list *queued_threads(struct wait_graph *graph, uint64_t synchronize
     for (size_t count = 0; node && count < MOST_QUEUED && !address_map_get(&graph->memo, node | 4);
          count++) {
         address_map_put(&graph->memo, node | 4, graph);
-        int64_t id = number_at(
-            view, object_at(view, node, "waiter") ?: object_at(view, node, "thread"), "tid");
+        int64_t id = waiter_id(view, node);
         const struct thread_stack *thread =
             id ? address_map_get(&graph->by_id, (uint64_t)id) : NULL;
         node = object_at(view, node, "prev");
@@ -44,6 +50,24 @@ const thread_list *queued_threads(struct wait_graph *graph, uint64_t synchronize
         queue->items[queue->count - 1 - i] = later;
     }
     return queue;
+}
+
+/* Each node costs a read, as it lies in its own thread's part of the heap. */
+thread_list front_of_queue(struct wait_graph *graph, uint64_t synchronizer,
+                           bool (*suffices)(const struct thread_stack *thread)) {
+    struct view *view = graph->view;
+    thread_list front = {0};
+    uint64_t node = object_at(view, synchronizer, "head"), next;
+    for (size_t i = 0; i < LONGEST_FRONT && (next = object_at(view, node, "next")) && next != node;
+         i++) {
+        const struct thread_stack *thread = thread_with_id(graph, waiter_id(view, node = next));
+        if (!thread)
+            continue;
+        add_to_list(graph, &front, thread);
+        if (suffices ? suffices(thread) : front.count == FRONT_LENGTH)
+            return front;
+    }
+    return *queued_threads(graph, synchronizer);
 }
 
 static void describe_semaphore(struct wait_graph *graph, struct resource *resource) {

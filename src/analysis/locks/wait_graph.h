@@ -84,6 +84,12 @@ static inline bool is_stuck(const struct thread_stack *thread) {
     return thread->resource && thread->resource->is_stuck && !thread->has_timeout;
 }
 
+/* Whether it waits for nothing but, at most, a processor or the JVM. */
+static inline bool is_on_its_way(const struct thread_stack *thread) {
+    return thread->java && !thread->resource && !thread->did_not_stop &&
+           !acting_thread(thread)->state_detail && thread->java->vm_state != VM_IN_NATIVE;
+}
+
 /* SEVERITY_PROBLEM if all that was read is of one instant. Else a suspect, until it is repeated. */
 enum severity proof_of(struct wait_graph *graph);
 
@@ -123,6 +129,10 @@ const char *threads_phrase(struct wait_graph *graph, thread_list threads);
 
 /* ` in com.acme.Cache.refresh (Cache.java:41)`, or nothing. */
 const char *place_phrase(struct wait_graph *graph, const struct thread_stack *thread);
+
+/* If its place is in a library, adds the application's frames that led there as evidence. */
+void add_callers(struct wait_graph *graph, struct finding *finding,
+                 const struct thread_stack *thread);
 
 /* What follows "is": `waiting for ...`, `sleeping`, `running`. */
 const char *doing_phrase(struct wait_graph *graph, const struct thread_stack *thread);
@@ -168,6 +178,10 @@ bool selection_lacks_owner(const struct wait_graph *graph, const struct dump_req
 
 /* The threads in the queue of an AbstractQueuedSynchronizer or a StampedLock, the first first. */
 const thread_list *queued_threads(struct wait_graph *graph, uint64_t synchronizer);
+
+/* The same, but it may end after the first for which `suffices`, or with NULL after a few. */
+thread_list front_of_queue(struct wait_graph *graph, uint64_t synchronizer,
+                           bool (*suffices)(const struct thread_stack *thread));
 
 /* moved_locks.c */
 

@@ -138,9 +138,18 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
             return error_no_memory(error);
         thread->id = sleeper->id;
         thread->asleep = true;
+        thread->runs = sleeper->schedule.runs;
         target_set_position(target, thread, sleeper->pc, sleeper->sp);
     }
     return true;
+}
+
+bool process_thread_still_sleeps(struct target *target, const struct target_thread *thread) {
+    if (!thread->runs || thread->has_woken)
+        return false;
+    AUTO_CLOSE int file = procfs_open_schedule(process_of(target)->directory, thread->id);
+    struct schedule now;
+    return procfs_read_schedule(file, &now) && now.runs == thread->runs;
 }
 
 static bool sleeper_woke(struct target *target) {

@@ -9,6 +9,9 @@ struct target *process_open(int pid, struct error *error);
 /* The descriptor of its /proc/PID, which it keeps. */
 int process_directory(struct target *target);
 
+/* Whether it was left asleep by the last stop, and is known not to have run since. */
+bool process_thread_still_sleeps(struct target *target, const struct target_thread *thread);
+
 /* What the kernel allows us. The first call can take tens of milliseconds. */
 const struct perf_access *process_perf_access(struct target *target);
 
