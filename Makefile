@@ -82,6 +82,7 @@ include packaging/packaging.mk
 include testapps/testapps.mk
 include tests/tests.mk
 include tests/accuracy/accuracy.mk
+include tests/alarms/alarms.mk
 include tests/bench/bench.mk
 include tests/fuzz/fuzz.mk
 include tests/guest/guest.mk

@@ -27,6 +27,7 @@ OTHERS = {
     "sanitizers": Job(190, f"test-sanitizers {LESS}"),
     "races": Job(90, "test-races"),
     "peers": Job(150, "test-peers"),
+    "servers": Job(50, "test-servers"),
     "differential": Job(50, "test-differential"),
     "static": Job(40, f"test-static {LESS}"),
     "packaging": Job(70, "test-packaging"),

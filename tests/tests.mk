@@ -22,7 +22,7 @@ SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample
 THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger sample_command \
 	sleepers system_calls virtual_crowd
 ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
-	test-peers test-differential test-static test-packaging fuzz test-aarch64
+	test-peers test-servers test-differential test-static test-packaging fuzz test-aarch64
 e2e_files = $(patsubst %,tests/e2e/test_%.py,$1)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
