@@ -27,6 +27,7 @@ typedef struct jhsdb_target jhsdb_target;
 typedef struct jhsdb_dump jhsdb_dump;
 typedef struct jhsdb_thread jhsdb_thread;
 typedef struct jhsdb_frame jhsdb_frame;
+typedef struct jhsdb_finding jhsdb_finding;
 typedef struct jhsdb_classification jhsdb_classification;
 typedef struct jhsdb_location jhsdb_location;
 
@@ -109,6 +110,39 @@ int jhsdb_frame_line(const jhsdb_frame *frame);
 bool jhsdb_frame_is_guessed(const jhsdb_frame *frame);
 /* Its pc lies between safepoints, so its line and inlining are the nearest on record. */
 bool jhsdb_frame_is_approximate(const jhsdb_frame *frame);
+
+/* Findings */
+
+/*
+ * As jhsdb_capture, but it also says what keeps threads from running. To prove what it finds, it
+ * may stop a live JVM again, or wait for a moment while the JVM runs.
+ */
+jhsdb_dump *jhsdb_capture_with_findings(jhsdb_target *target, jhsdb_error **error);
+
+/* The worst is 0. NULL past the last. A dump from jhsdb_capture has none. */
+const jhsdb_finding *jhsdb_dump_finding(const jhsdb_dump *dump, size_t index);
+/* Why there may be deadlocks that no finding tells of, or NULL if the search saw everything. */
+const char *jhsdb_dump_why_search_incomplete(const jhsdb_dump *dump);
+
+typedef enum {
+    JHSDB_SEVERITY_NOTE = 1,    /* worth knowing, and normal in a healthy JVM */
+    JHSDB_SEVERITY_SUSPECT = 2, /* likely; the evidence says what is not known */
+    JHSDB_SEVERITY_PROBLEM = 3  /* proved from the JVM's state */
+} jhsdb_severity_t;
+
+jhsdb_severity_t jhsdb_finding_severity(const jhsdb_finding *finding);
+/* The same as a word, such as "problem". */
+const char *jhsdb_finding_severity_name(const jhsdb_finding *finding);
+/* A word that never changes, such as "deadlock". Later releases may add others. */
+const char *jhsdb_finding_kind_name(const jhsdb_finding *finding);
+/* One line without a full stop. */
+const char *jhsdb_finding_summary(const jhsdb_finding *finding);
+/* Those at the cause come first. One may be a virtual thread. NULL past the last. */
+const char *jhsdb_finding_thread_name(const jhsdb_finding *finding, size_t index);
+/* One fact without a full stop. NULL past the last. */
+const char *jhsdb_finding_evidence(const jhsdb_finding *finding, size_t index);
+/* What to do about it, in whole sentences. */
+const char *jhsdb_finding_next_step(const jhsdb_finding *finding);
 
 /* Addresses */
 

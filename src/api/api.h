@@ -1,6 +1,7 @@
 /* What the files behind jhsdb/jhsdb.h share. */
 #pragma once
 
+#include "analysis/report/findings.h"
 #include "base/address_map.h"
 #include "jhsdb/jhsdb.h"
 #include "session/debuggee.h"
@@ -60,3 +61,12 @@ struct jhsdb_frame {
     uint64_t pc;
     bool guessed, approximate;
 };
+
+struct jhsdb_finding {
+    enum finding_kind kind;
+    enum severity severity;
+    const char *summary, *next;
+    text_list threads, evidence;
+};
+
+jhsdb_finding copy_finding(struct copier *copier, const struct finding *finding);

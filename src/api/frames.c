@@ -9,6 +9,7 @@ jhsdb_frame_kind_t jhsdb_frame_kind(const jhsdb_frame *frame) {
         PUBLISHED(FRAME_STUB);
         PUBLISHED(FRAME_NATIVE);
         PUBLISHED(FRAME_SIGNAL);
+    case FRAME_JAVA:
     case FRAME_KERNEL: /* a capture does not ask for them */
     case FRAME_UNKNOWN:
         break;

@@ -59,11 +59,10 @@ void write_jdk_lock(struct writer *out, const struct frame_lock *lock, enum jdk_
     write_literal(out, "\n");
 }
 
-static void write_wait(struct writer *out, const struct thread_stack *thread, enum jdk_tool tool) {
+static void write_awaited_lock(struct writer *out, const struct thread_stack *thread,
+                               const char *indent, enum jdk_tool tool) {
     const struct frame_lock *wait = thread->wait;
-    const char *indent = tool == TOOL_JHSDB && wait->state == LOCK_PARKED_FOR ? " " : "  ";
     bool is_jcmd = tool == TOOL_JCMD;
-    write_line(out, "\"%s\":", acting_name(thread));
     if (wait->state == LOCK_CLASS_INIT)
         write_format(out, "%swaiting for a class to be initialized (", indent);
     else if (wait->state == LOCK_PARKED_FOR)
@@ -76,16 +75,52 @@ static void write_wait(struct writer *out, const struct thread_stack *thread, en
     bool is_mirror = starts_with(wait->object.type ?: "", "java.lang.Class for ");
     write_jdk_type(out, is_mirror ? "java.lang.Class" : wait->object.type, tool);
     write_line(out, "),");
-    write_line(out, "%swhich is held by \"%s\"", indent, acting_name(thread->owner));
+}
+
+/* The JDK's format has room for one, so it is a member of the deadlock if possible. */
+static const struct thread_stack *blocker_of(const struct thread_stack *thread) {
+    if (thread->owner || !thread->resource || !thread->resource->holders.count)
+        return thread->owner;
+    thread_list holders = thread->resource->holders;
+    for (size_t i = 0; i < holders.count; i++) {
+        const struct thread_stack *holder = holders.items[i];
+        if (holder->resource && holder->resource->is_stuck && !holder->has_timeout)
+            return holder;
+    }
+    return holders.items[0];
+}
+
+static void write_wait(struct writer *out, const struct thread_stack *thread, enum jdk_tool tool) {
+    const struct resource *resource = thread->resource;
+    const struct thread_stack *blocker = blocker_of(thread);
+    bool is_parked = thread->wait && thread->wait->state == LOCK_PARKED_FOR;
+    const char *indent = tool == TOOL_JHSDB && is_parked ? " " : "  ";
+    write_line(out, "\"%s\":", acting_name(thread));
+    if (is_held_up(thread) || thread->owner)
+        write_awaited_lock(out, thread, indent, tool);
+    else
+        write_line(out, "%swaiting for %s,", indent, resource ? resource->name : "another thread");
+    if (blocker)
+        write_line(out, "%swhich is held by \"%s\"", indent, acting_name(blocker));
+    else
+        write_line(out, "%swhich is held by UNKNOWN_owner_addr=" ADDRESS_FORMAT, indent,
+                   (uint64_t)0);
+    /* Parsers need those words, so where they are not the whole truth it follows them. */
+    if (!thread->owner && resource && resource->relation &&
+        !ends_with(resource->relation, "held by")) {
+        write_format(out, "%s(that is, ", indent);
+        write_resource_wait(out, resource);
+        write_line(out, ")");
+    }
 }
 
 void write_jdk_deadlock(struct writer *out, const struct deadlock *deadlock, enum jdk_tool tool) {
     write_literal(out, "Found one Java-level deadlock:\n=============================\n");
     if (tool == TOOL_JHSDB)
         write_literal(out, "\n");
-    if (deadlock->kind != DEADLOCK_CYCLE)
+    if (deadlock->kind == DEADLOCK_PINNED)
         write_deadlock_text(out, deadlock);
-    for (size_t i = 0; deadlock->kind == DEADLOCK_CYCLE && i < deadlock->threads.count; i++) {
+    for (size_t i = 0; deadlock->kind != DEADLOCK_PINNED && i < deadlock->threads.count; i++) {
         if (i && tool == TOOL_JCMD)
             write_literal(out, "\n");
         write_wait(out, deadlock->threads.items[i], tool);

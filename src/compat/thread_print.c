@@ -123,7 +123,7 @@ static void write_heading(struct writer *out, const struct dump *dump) {
     const struct layout *layout = dump->jvm->layout;
     char date[sizeof "2000-01-01 00:00:00"] = "";
     struct tm local;
-    if (localtime_r(&dump->time, &local))
+    if (localtime_r(&dump->time.tv_sec, &local))
         (void)strftime(date, sizeof date, "%F %T", &local);
     write_line(out, "%s", date);
     write_line(out, "Full thread dump %s (%s %s mode%s):", layout->product ?: "HotSpot VM",

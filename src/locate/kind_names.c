@@ -8,6 +8,8 @@ const char *frame_kind_name(enum frame_kind kind) {
         return "compiled";
     case FRAME_INLINED:
         return "inlined";
+    case FRAME_JAVA:
+        return "java";
     case FRAME_STUB:
         return "stub";
     case FRAME_NATIVE:

@@ -22,6 +22,7 @@ static enum profile_kind kind_of(const struct jvm *jvm, const struct frame *fram
     case FRAME_NATIVE:
     case FRAME_SIGNAL:
         return range_contains(jvm->libjvm->range, frame->pc) ? PROFILE_VM : PROFILE_NATIVE;
+    case FRAME_JAVA:
     case FRAME_KERNEL:
     case FRAME_UNKNOWN:
         break;

@@ -75,6 +75,14 @@ static bool begin(struct sampler *sampler, struct error *error) {
         if (!thread->java_thread && sampler->history.vm_schedule_file < 0)
             name_thread(sampler, thread, NULL);
     }
+    /* The choice of one thread may depend on the names of those after it. */
+    for (size_t i = 0; sampler->options.select && i < sampler->table.threads.count; i++) {
+        struct sampled_thread *thread = sampler->table.threads.items[i];
+        if (!thread->is_selected)
+            continue;
+        thread->named_us = 0;
+        name_thread(sampler, thread, NULL);
+    }
     code_history_advance(&sampler->history);
 
     struct timespec now;

@@ -26,7 +26,7 @@ const char *profile_kind_name(enum profile_kind kind) {
 
 bool is_java_site(const struct site *site) {
     return site->kind == FRAME_INTERPRETED || site->kind == FRAME_COMPILED ||
-           site->kind == FRAME_INLINED;
+           site->kind == FRAME_INLINED || site->kind == FRAME_JAVA;
 }
 
 void write_site_name(struct writer *out, const struct site *site) {
@@ -47,6 +47,17 @@ void write_source_position(struct writer *out, const struct site *site) {
         write_format(out, " (%s)", site->file);
     else if (site->line > 0)
         write_format(out, " (line %d)", site->line);
+}
+
+void write_dump_time(struct writer *out, const struct dump *dump) {
+    char text[32] = "";
+    struct tm parts;
+    if (gmtime_r(&dump->time.tv_sec, &parts))
+        (void)strftime(text, sizeof text, "%FT%T", &parts);
+    write_literal(out, text);
+    if (!dump->is_of_core)
+        write_format(out, ".%03ld", dump->time.tv_nsec / 1000000);
+    write_literal(out, "Z");
 }
 
 static void write_dotted_part(struct writer *out, const char *name, size_t length) {

@@ -25,6 +25,9 @@ void write_site_name(struct writer *out, const struct site *site);
 /* " (File.java:12)", or as much of it as is known. */
 void write_source_position(struct writer *out, const struct site *site);
 
+/* "2027-01-02T07:43:21.250Z", in UTC. That of a core has no fraction. */
+void write_dump_time(struct writer *out, const struct dump *dump);
+
 /* Writes the type that starts `descriptor` as Java source has it, and returns what follows it. */
 const char *write_type(struct writer *out, const char *descriptor);
 

@@ -1,22 +1,30 @@
 /* The threads of a dump, arranged by the stacks that they share. */
 #pragma once
 
-#include "base/arena.h"
-#include "unwind/dump.h"
+#include "analysis/locks/resource.h"
 
 struct thread_group {
-    const struct thread_stack *const *members; /* in the dump's order; at least one */
+    const struct thread_stack **members; /* in the dump's order; at least one */
     size_t count;
+    /* The first, with only as much of its frames as is true of all, and its locks among those. */
+    const struct thread_stack *shared;
 };
 
 /* What all the members' locks at one index have in common. */
 struct shared_lock {
     struct frame_lock lock;
     bool objects_differ;
+    bool states_differ;                /* it is held by some, and eliminated in others */
     const struct thread_stack *waiter; /* if they wait for it, and for the same owner */
 };
 
 struct shared_lock group_lock(const struct thread_group *group, size_t index);
+
+/* What they all wait for. False if there is no such thing, or if their locks already tell of it. */
+bool group_resource(const struct thread_group *group, struct resource *shared);
+
+/* NULL unless they all have the same. */
+const char *group_stop_detail(const struct thread_group *group);
 
 struct thread_groups {
     const struct dump *dump;
@@ -25,8 +33,10 @@ struct thread_groups {
     size_t count;
 };
 
-/* Merging joins threads in the same state with identical stacks, the largest group first. Carriers
- * stay apart. */
+/*
+ * Merging joins threads in the same state at the same Java lines and native functions, however
+ * those were compiled. The largest group comes first, and carriers stay apart.
+ */
 bool group_threads(const struct dump *dump, bool merge, struct arena *arena,
                    struct thread_groups *groups);
 

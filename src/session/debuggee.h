@@ -29,6 +29,7 @@ struct dump_request {
     enum unwinder unwinder;
     bool threads_only; /* describe the threads without walking their stacks */
     bool kernel_frames;
+    bool cpu_times;
     bool details; /* each thread's times and each method's module */
     bool locks;   /* without their owners; a diagnosis has them anyway */
     bool locals;  /* each Java frame's variables, for which the JVM is held throughout */

@@ -37,7 +37,8 @@ static void start_dump(struct debuggee *debuggee, struct walker *walker,
                                    .thread_list = field->thread_array_items.size
                                                       ? view_pointer(view, 0, field->thread_array)
                                                       : 0,
-                                   .time = target_time(debuggee->target)};
+                                   .time = target_time(debuggee->target),
+                                   .is_of_core = !debuggee->target->can.run};
     if (!target_crashed(debuggee->target))
         return;
     debuggee->crashed_thread = threads[0];
@@ -79,7 +80,10 @@ bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct du
     return true;
 }
 
-const struct dump *dump_finish(struct debuggee *debuggee) {
+const struct dump *dump_finish(struct debuggee *debuggee, const struct dump_request *request) {
+    if (request->cpu_times) /* the threads are the debuggee's own */
+        add_cpu_times(debuggee->target, (struct thread_stack *)debuggee->dump.threads,
+                      debuggee->dump.thread_count);
     debuggee->dump.has_pause = debuggee_runs(debuggee);
     debuggee->dump.pause_us = debuggee->stop.pause_us;
     return &debuggee->dump;
@@ -103,6 +107,6 @@ const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_re
     struct decoder decoder = {.decode = decode_dump, .context = &context};
     return dump_prepare(debuggee, request, &decoder, error) &&
                    run_request(debuggee, &decoder, error)
-               ? dump_finish(debuggee)
+               ? dump_finish(debuggee, request)
                : NULL;
 }

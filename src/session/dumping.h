@@ -17,4 +17,4 @@ bool dump_walk(struct debuggee *debuggee, struct walker *walker, const struct du
 bool is_selected(const struct dump_request *request, const struct thread_stack *thread);
 
 /* After the request. */
-const struct dump *dump_finish(struct debuggee *debuggee);
+const struct dump *dump_finish(struct debuggee *debuggee, const struct dump_request *request);

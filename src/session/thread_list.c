@@ -1,5 +1,6 @@
 #include "session/thread_list.h"
 
+#include "base/parallel.h"
 #include "session/crash.h"
 #include "target/process/process.h"
 #include "target/process/procfs.h"
@@ -8,6 +9,7 @@
 /* How far down from the top of a stack to look for the VM's record of its thread. */
 #define MAX_SEARCHED_BYTES (8 * KIB)
 #define MAX_CANDIDATES 48
+#define LEAST_TIMES_TO_SHARE 48
 
 static int rank(const struct captured_thread *thread, const struct target *target) {
     if (target_crashed(target) && thread->os.id == target->last_signal.thread_id)
@@ -98,6 +100,48 @@ void add_thread_details(struct view *view, const struct captured_thread *thread,
         search_vm_name(view, thread, &stack->vm_record);
     if (stack->vm_record)
         stack->vm_os_state = vm_thread_os_state(view, stack->vm_record);
+}
+
+struct cpu_job {
+    int process;
+    struct thread_stack **threads;
+};
+
+static void read_cpu_times(void *context, size_t begin, size_t end) {
+    const struct cpu_job *job = context;
+    for (size_t i = begin; i < end; i++)
+        job->threads[i]->cpu_ns = procfs_cpu_ns(job->process, job->threads[i]->nid);
+}
+
+/* For the main thread, the kernel records the time of the whole process. */
+static void add_recorded_cpu_times(const struct target *target, struct thread_stack *threads,
+                                   size_t count) {
+    struct address_map by_id = {0};
+    for (size_t i = 0; i < target->threads.count; i++)
+        if (target->threads.items[i].id != target->pid)
+            address_map_put(&by_id, (uint64_t)target->threads.items[i].id,
+                            &target->threads.items[i].cpu_ns);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *recorded = address_map_get(&by_id, (uint64_t)threads[i].nid);
+        threads[i].cpu_ns = recorded ? *recorded : 0;
+    }
+    address_map_clear(&by_id);
+}
+
+void add_cpu_times(struct target *target, struct thread_stack *threads, size_t count) {
+    if (!target->can.use_procfs) {
+        add_recorded_cpu_times(target, threads, count);
+        return;
+    }
+    AUTO_FREE struct thread_stack **unread = calloc(count + 1, sizeof(void *));
+    size_t unread_count = 0;
+    for (size_t i = 0; unread && i < count; i++) {
+        threads[i].cpu_ns = process_known_cpu_ns(target, threads[i].nid);
+        if (threads[i].nid && !threads[i].cpu_ns)
+            unread[unread_count++] = &threads[i];
+    }
+    share_work(unread_count, LEAST_TIMES_TO_SHARE, read_cpu_times,
+               &(struct cpu_job){process_directory(target), unread});
 }
 
 struct thread_stack describe_thread(struct view *view, const struct captured_thread *thread) {

@@ -12,3 +12,6 @@ struct thread_stack describe_thread(struct view *view, const struct captured_thr
 /* Sets `times` and `vm_record`. */
 void add_thread_details(struct view *view, const struct captured_thread *thread,
                         struct thread_stack *stack);
+
+/* Call it once the JVM runs again, since it may have to read a file for each. */
+void add_cpu_times(struct target *target, struct thread_stack *threads, size_t count);

@@ -33,6 +33,7 @@ struct target_thread {
     bool may_run;               /* for `let_run` */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */
+    uint64_t cpu_ns;            /* as a core records it; else 0 */
     unsigned vector_granules;   /* the length of its SVE registers in words, or 0 */
     uint64_t status_registers[MAX_STATUS_REGISTERS]; /* if it is stopped */
 };
@@ -173,8 +174,11 @@ struct target_operations {
 };
 
 /* The time that its state is of. */
-static inline time_t target_time(const struct target *target) {
-    return target->can.run ? time(NULL) : target->written;
+static inline struct timespec target_time(const struct target *target) {
+    struct timespec time = {.tv_sec = target->written};
+    if (target->can.run)
+        clock_gettime(CLOCK_REALTIME, &time);
+    return time;
 }
 
 /* Whether a read there fails because the memory was not dumped, and not because there was none. */

@@ -10,6 +10,7 @@ enum frame_kind {
     FRAME_INTERPRETED,
     FRAME_COMPILED,
     FRAME_INLINED, /* Java, inlined into the next FRAME_COMPILED */
+    FRAME_JAVA,    /* only in a group of threads, which differ in the kind */
     FRAME_STUB,
     FRAME_NATIVE,
     FRAME_SIGNAL,
@@ -36,6 +37,7 @@ struct site {
     uint64_t module_offset; /* of the pc, as addr2line wants it */
     uint64_t name_offset;   /* of the pc from the symbol */
     bool inlined;           /* native code inlined into the next frame */
+    bool offsets_differ;    /* between the threads of a group */
 };
 
 struct frame {
@@ -112,6 +114,7 @@ struct thread_stack {
     bool complete; /* every frame down to the thread's first is there */
     enum stop_reason stop_reason;
     const char *stop_detail; /* if not complete, a sentence that says why */
+    uint64_t cpu_ns;         /* 0 if unknown, or not asked for */
     bool did_not_stop;
     bool lacks_frozen_frames; /* a gap stands for those of a virtual thread */
 
@@ -132,6 +135,7 @@ struct thread_stack {
     bool has_timeout;          /* on that wait */
 
     const struct frame_locals *locals; /* one for each frame, if they were asked for; else NULL */
+    const size_t *frame_numbers;       /* with those, if frames have been left out; else NULL */
 
     /* If details were asked for */
     const struct thread_times *times; /* NULL in a core */
@@ -183,7 +187,9 @@ struct dump {
     uint64_t pause_us;                  /* the total, if it was stopped more than once */
     const struct thread_stack *threads; /* Java threads first, each group by ascending id */
     size_t thread_count;
-    const struct diagnosis *diagnosis; /* NULL unless that was asked for */
-    uint64_t thread_list;              /* the address of the VM's, or 0 */
-    time_t time;                       /* for a core, when its file was written */
+    const struct diagnosis *diagnosis;       /* NULL unless that was asked for */
+    uint64_t thread_list;                    /* the address of the VM's, or 0 */
+    struct timespec time;                    /* 0 if unknown */
+    bool is_of_core;                         /* `time` is then when its file was last written */
+    size_t hidden_idle, hidden_without_java; /* threads that have been left out */
 };

@@ -135,7 +135,7 @@ def test_json_leaves_out_what_is_unknown(any_parked):
     assert ":null" not in text
     assert (dump["schema"], dump["pid"]) == (1, any_parked.pid)
     assert set(thread_named(dump, "VM Thread")) == {
-        "name", "nid", "java", "virtual", "complete", "stop_reason", "frames"}
+        "name", "nid", "cpu_us", "java", "virtual", "complete", "stop_reason", "frames"}
     native_method = frame_named(thread_named(dump, "in-native"), "testapps.Native.blockIf")
     assert not {"line", "bci"} & set(native_method)
 

@@ -44,6 +44,7 @@ def questions_about(jvm):
 
 def answers(target, addresses, commands):
     def without_headings(text):
+        text = re.sub(r" cpu=\S+", "", text)  # a core has it only to the nearest tick, if at all
         return re.sub(r"(JVM \d+ \(.*|Crashed with SIGABRT.*|.*, please wait\.\.\.)\n", "", text)
 
     script = "".join(f"{command}\n" for command in [*commands, "quit"])

@@ -12,6 +12,7 @@ from harness.waiting import TIMEOUT
 FRAME_KINDS = "unknown interpreted compiled inlined stub native signal".split()
 LOCATION_KINDS = ("unknown nmethod nmethod_data interpreter stub free_code_cache native method "
                   "klass java_thread thread_stack java_heap vm_structure").split()
+SEVERITIES = {"note": "1", "suspect": "2", "problem": "3"}
 BAD_INPUT, NO_TARGET, NOT_HOTSPOT = "3", "4", "6"
 
 
@@ -125,3 +126,19 @@ def test_process_that_is_not_a_jvm(system_jdk):
     with subprocess.Popen([APPS / "allow-ptrace", "cat"], stdin=subprocess.PIPE) as other:
         (error,) = ask(str(other.pid), status=1)
     assert error[1] == NOT_HOTSPOT
+
+
+def test_findings_equal_the_programs(any_jdk):
+    with cores.scratch() as directory, cores.small_jvm(any_jdk, "Assorted") as jvm:
+        live = run_client("--findings", str(jvm.pid))
+        assert ["deadlock", "3", "problem"] in [row[1:4] for row in live if row[0] == "finding"]
+        assert ["names", "upgrader"] in live
+
+        core = cores.kernel_core(jvm, directory / "core")
+        expected = [["search", ""]]
+        for each in debugger.dump(core)["findings"]:
+            expected += [["finding", each["kind"], SEVERITIES[each["severity"]], each["severity"],
+                          each["summary"], each["next"]],
+                         *(["names", name] for name in each["threads"]),
+                         *(["evidence", fact] for fact in each["evidence"])]
+        assert run_client("--findings", core.path) == expected + rows_of_program(core)

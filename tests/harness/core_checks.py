@@ -10,9 +10,10 @@ def dump_and_warnings(target: Target) -> tuple[Json, str]:
 
 
 def scene(dump: Json) -> dict[int, Json]:
-    """The threads by id, less what a core lacks: the kernel's names for threads outside the VM."""
+    """The threads by id, less what a core lacks: exact CPU times, and the kernel's names."""
     def comparable(thread: Json) -> Json:
-        return {key: value for key, value in thread.items() if key != "name" or thread["java"]}
+        return {key: value for key, value in thread.items()
+                if key != "cpu_us" and (key != "name" or thread["java"])}
 
     return {thread["nid"]: comparable(thread) for thread in dump["threads"]}
 

@@ -3,6 +3,9 @@
  * Prints all that libjhsdb says, as fields between tabs, and fails if it left a trace in this
  * process. With SYSROOT in the environment, a core's files are taken from there.
  *
+ * Usage: library-client --findings PID|CORE
+ * Prints a dump with its findings.
+ *
  * Usage: library-client --together PID|CORE...
  * Dumps each target on a thread of its own, all at once, and then prints the dumps in order.
  */
@@ -191,7 +194,36 @@ static int dump_together(char **names, int count) {
     return 0;
 }
 
+static void print_finding(const jhsdb_finding *finding) {
+    const char *text;
+    printf("finding\t%s\t%d\t%s\t%s\t%s\n", jhsdb_finding_kind_name(finding),
+           jhsdb_finding_severity(finding), jhsdb_finding_severity_name(finding),
+           jhsdb_finding_summary(finding), jhsdb_finding_next_step(finding));
+    for (size_t i = 0; (text = jhsdb_finding_thread_name(finding, i)); i++)
+        printf("names\t%s\n", text);
+    for (size_t i = 0; (text = jhsdb_finding_evidence(finding, i)); i++)
+        printf("evidence\t%s\n", text);
+}
+
+static int report_findings(const char *name) {
+    jhsdb_target *target = open_target(name, NULL);
+    jhsdb_dump *dump = jhsdb_capture_with_findings(target, NULL);
+    jhsdb_dump *plain = jhsdb_capture(target, NULL);
+    jhsdb_close(target);
+    REQUIRE(dump && plain && !jhsdb_capture_with_findings(NULL, NULL));
+    REQUIRE(!jhsdb_dump_finding(plain, 0) && jhsdb_dump_why_search_incomplete(plain));
+    printf("search\t%s\n", jhsdb_dump_why_search_incomplete(dump) ?: "");
+    for (size_t i = 0; jhsdb_dump_finding(dump, i); i++)
+        print_finding(jhsdb_dump_finding(dump, i));
+    print_dump(dump);
+    jhsdb_dump_free(dump);
+    jhsdb_dump_free(plain);
+    return 0;
+}
+
 int main(int argc, char **argv) {
+    if (argc == 3 && strcmp(argv[1], "--findings") == 0)
+        return report_findings(argv[2]);
     if (argc >= 2 && strcmp(argv[1], "--together") == 0)
         return dump_together(argv + 2, argc - 2);
     uint64_t addresses[MOST_ADDRESSES];

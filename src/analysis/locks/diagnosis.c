@@ -194,5 +194,5 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
         return NULL;
     if (options.all_virtual && diagnosis->missing_virtual)
         warnings_add(&debuggee->warnings, "%s", diagnosis->missing_virtual);
-    return dump_finish(debuggee);
+    return dump_finish(debuggee, request);
 }

@@ -55,16 +55,8 @@ enum severity proof_of(struct wait_graph *graph) {
     return graph->view->is_still ? SEVERITY_PROBLEM : SEVERITY_SUSPECT;
 }
 
-/* Most threads of a large JVM share a few stacks. */
 bool is_idle_thread(struct wait_graph *graph, const struct thread_stack *thread) {
-    static const bool ANSWERS[] = {false, true};
-    uint64_t key = thread->complete;
-    for (size_t i = 0; i < thread->frame_count; i++)
-        key = (key ^ key >> 32 ^ (uintptr_t)thread->frames[i].site) * 0x9e3779b97f4a7c15;
-    const bool *known = address_map_get(&graph->idle_by_stack, key);
-    if (!known)
-        address_map_put(&graph->idle_by_stack, key, known = &ANSWERS[waits_for_work(thread)]);
-    return *known;
+    return waits_for_work(thread, &graph->idle_by_stack);
 }
 
 const struct frame *java_frame_named(const struct thread_stack *thread, const char *prefix,

@@ -105,7 +105,7 @@ bool is_idle_stack(const struct named_frame *frames, size_t count, bool is_compl
     return (java_frames ? is_all_jdk : is_of_jvm) && waits_in_libc(frames, count);
 }
 
-bool waits_for_work(const struct thread_stack *thread) {
+static bool judge(const struct thread_stack *thread, enum thread_role role) {
     AUTO_FREE struct named_frame *frames = calloc(thread->frame_count + 1, sizeof *frames);
     size_t count = 0;
     for (size_t i = 0; frames && i < thread->frame_count; i++) {
@@ -113,6 +113,26 @@ bool waits_for_work(const struct thread_stack *thread) {
         if (site->kind != FRAME_KERNEL)
             frames[count++] = (struct named_frame){site->name, site->module, site->method != NULL};
     }
-    return is_idle_stack(frames, count, thread->complete,
-                         role_by_name(thread->name ?: "", ROLE_APPLICATION));
+    return is_idle_stack(frames, count, thread->complete, role);
+}
+
+/* It matters only for a thread that runs no Java code. */
+static enum thread_role role_of(const struct thread_stack *thread) {
+    if (thread->java && (thread->java->last_java_sp || thread->java->is_virtual))
+        return ROLE_APPLICATION;
+    const char *name = thread->name ?: "";
+    return role_by_name(name, strcmp(name, "DestroyJavaVM") == 0 ? ROLE_VM : ROLE_APPLICATION);
+}
+
+/* Most threads of a large JVM share a few stacks. */
+bool waits_for_work(const struct thread_stack *thread, struct address_map *known) {
+    static const bool ANSWERS[] = {false, true};
+    enum thread_role role = role_of(thread);
+    uint64_t key = 2 * (uint64_t)role + thread->complete;
+    for (size_t i = 0; i < thread->frame_count; i++)
+        key = (key ^ key >> 32 ^ (uintptr_t)thread->frames[i].site) * 0x9e3779b97f4a7c15;
+    const bool *answer = address_map_get(known, key);
+    if (!answer)
+        address_map_put(known, key, answer = &ANSWERS[judge(thread, role)]);
+    return *answer;
 }

@@ -1,6 +1,7 @@
 /* Tells a thread that waits for work from one that waits in the course of its work. */
 #pragma once
 
+#include "base/address_map.h"
 #include "session/thread_role.h"
 
 struct named_frame {
@@ -13,5 +14,5 @@ struct named_frame {
 bool is_idle_stack(const struct named_frame *frames, size_t count, bool is_complete,
                    enum thread_role role);
 
-/* The same for a thread of a dump. */
-bool waits_for_work(const struct thread_stack *thread);
+/* The same for a thread of a dump. `known` keeps the answers, and must not outlive the dump. */
+bool waits_for_work(const struct thread_stack *thread, struct address_map *known);

@@ -152,7 +152,7 @@ static const struct command_option OPTIONS[] = {
     {"engine", 0, "auto|perf|ptrace",
      "the default is perf, which stops no thread, if the kernel allows it",
      SETS_CHOICE(struct sample_arguments, sampler.engine)},
-    {"thread", 0, "NAME|ID", "only this thread, even if it is idle; may be repeated",
+    {"thread", 0, "NAME|ID", "only this thread or pattern, even if idle; may be repeated",
      ADDS_TEXT(struct sample_arguments, threads), .kind = OPERAND_ANY_THREAD},
     {"top", 0, "N", "in text and json, the rows of each table",
      SETS_COUNT(struct sample_arguments, report.top, MAX_PROFILE_NODES), .noun = "number of rows"},

@@ -1,3 +1,4 @@
+#include "analysis/threads/narrowing.h"
 #include "commands/framework/usage.h"
 #include "commands/io/pager.h"
 #include "commands/io/signals.h"
@@ -5,6 +6,7 @@
 #include "compat/thread_print.h"
 #include "render/folded.h"
 #include "render/json/stack_json.h"
+#include "render/text/changes_text.h"
 #include "render/text/stack_text.h"
 
 #define DEFAULT_INTERVAL_US 1000000
@@ -13,7 +15,7 @@
 struct stack_options {
     struct words threads;
     enum unwinder unwinder;
-    bool all, group, strict, verbose, all_virtual, kernel, locals;
+    bool all, group, strict, verbose, all_virtual, kernel, locals, java, hide_idle;
     uint64_t count; /* 0 if not given */
     uint64_t interval_us;
 };
@@ -23,6 +25,7 @@ struct stack_series {
     struct thread_groups groups; /* of the latest */
     struct folded_profile folded;
     struct thread_filter filter;
+    const struct changes *changes; /* at the end of the text */
     bool verbose;
 };
 
@@ -30,6 +33,7 @@ struct source {
     const struct debuggee_options *target; /* NULL at the prompt, whose JVM is open already */
     struct debuggee *debuggee;
     bool is_dropped;
+    struct changes changes;
 };
 
 static bool check_options(struct invocation *call) {
@@ -37,9 +41,15 @@ static bool check_options(struct invocation *call) {
     if (call->operands.count)
         return console_error("stack takes only options here; try stack --thread '%s'",
                              call->operands.items[0]);
-    if (call->format == FORMAT_JCMD && (options->group || options->kernel))
-        return console_error("--format jcmd has no place for --%s",
-                             options->group ? "group" : "kernel");
+    const char *not_in_jcmd = options->group       ? "group"
+                              : options->kernel    ? "kernel"
+                              : options->java      ? "java"
+                              : options->hide_idle ? "hide-idle"
+                                                   : NULL;
+    if (call->format == FORMAT_JCMD && not_in_jcmd)
+        return console_error("--format jcmd has no place for --%s", not_in_jcmd);
+    if (options->java && options->kernel)
+        return console_error("--java has no place for --kernel, whose frames are not Java's");
     if (options->locals && options->group)
         return console_error("--group has no place for --locals, which differ between threads");
     if (options->locals && call->format != FORMAT_TEXT && call->format != FORMAT_JSON)
@@ -51,17 +61,26 @@ static bool check_options(struct invocation *call) {
                "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them");
 }
 
-static bool add_dump(struct invocation *call, struct stack_series *series,
-                     const struct dump *dump) {
+/* False without memory. */
+static bool add_dump(struct invocation *call, struct stack_series *series, struct source *source,
+                     struct dump dump, struct arena *arena) {
     const struct stack_options *options = call->options;
+    bool tracks_changes = call->format == FORMAT_TEXT && options->count > 1 && !dump.is_of_core;
+    if (!thread_filter_prefer_exact(&series->filter, &dump, arena) ||
+        (tracks_changes && !changes_add(&source->changes, &dump, !series->filter.count)) ||
+        (options->hide_idle && !hide_idle_threads(&dump, arena)) ||
+        (options->java && !keep_java_frames(&dump, arena)))
+        return false;
+    for (size_t i = 0; options->strict && i < dump.thread_count; i++)
+        if (!dump.threads[i].complete)
+            call->status = worse_status(call->status, STATUS_INCOMPLETE);
     if (call->format == FORMAT_FOLDED)
-        return folded_add(&series->folded, dump);
-    struct arena arena = {0};
-    bool is_grouped = group_threads(dump, options->group, &arena, &series->groups);
-    if (is_grouped)
-        emit(call, series);
-    arena_clear(&arena);
-    return is_grouped;
+        return folded_add(&series->folded, &dump);
+    if (!group_threads(&dump, options->group, arena, &series->groups))
+        return false;
+    emit(call, series);
+    series->groups.dump = NULL;
+    return true;
 }
 
 static bool dump_source(struct invocation *call, struct stack_series *series,
@@ -71,23 +90,29 @@ static bool dump_source(struct invocation *call, struct stack_series *series,
         return false;
     struct dump_request request = {.unwinder = options->unwinder,
                                    .kernel_frames = options->kernel,
+                                   .cpu_times =
+                                       call->format == FORMAT_TEXT || call->format == FORMAT_JSON,
                                    .locals = options->locals,
                                    .details = call->format == FORMAT_JCMD};
-    enum dump_extent extent = options->all_virtual            ? WITH_ALL_VIRTUAL
-                              : call->format == FORMAT_FOLDED ? STACKS_ALONE
-                                                              : WITH_DIAGNOSIS;
+    /* Only the findings tell which idle threads must stay. */
+    bool needs_findings = call->format != FORMAT_FOLDED || options->hide_idle;
+    enum dump_extent extent = options->all_virtual ? WITH_ALL_VIRTUAL
+                              : needs_findings     ? WITH_DIAGNOSIS
+                                                   : STACKS_ALONE;
     const struct dump *dump = dump_filtered(source->debuggee, request, extent, &series->filter,
                                             call->shell->virtual_index);
-    for (size_t i = 0; dump && options->strict && i < dump->thread_count; i++)
-        if (!dump->threads[i].complete)
-            call->status = worse_status(call->status, STATUS_INCOMPLETE);
-    return dump && (!dump->thread_count || add_dump(call, series, dump) || out_of_memory());
+    struct arena arena = {0};
+    bool succeeded = dump && (!dump->thread_count ||
+                              add_dump(call, series, source, *dump, &arena) || out_of_memory());
+    arena_clear(&arena);
+    return succeeded;
 }
 
 static void drop(struct source *source) {
     if (source->target)
         debuggee_close(source->debuggee);
-    *source = (struct source){.is_dropped = true};
+    source->debuggee = NULL;
+    source->is_dropped = true;
 }
 
 static bool sleep_until(uint64_t deadline_us) {
@@ -123,10 +148,33 @@ static bool take_dumps(struct invocation *call, struct stack_series *series, str
     }
 }
 
+static void render_changes(struct writer *out, const void *part) {
+    const struct stack_series *series = part;
+    write_changes(out, series->changes, series->verbose);
+}
+
+static void emit_changes(struct invocation *call, struct stack_series *series,
+                         struct changes *changes) {
+    static const renderer RENDER[FORMAT_COUNT] = {[FORMAT_TEXT] = render_changes};
+    series->changes = changes;
+    if (changes->dumps > 1 && changes_conclude(changes))
+        emit_with(call, RENDER, series);
+    else if (changes->dumps > 1)
+        call->status = status_of(out_of_memory());
+    changes_clear(changes);
+}
+
 /* Ctrl-C ends a series early, but what it has gathered is still worth having. */
-static void emit_folded(struct invocation *call, const struct stack_series *series) {
-    bool is_interrupted = signals_take_interrupt();
-    emit(call, series);
+static void emit_totals(struct invocation *call, struct stack_series *series,
+                        struct source *sources, size_t count) {
+    bool has_totals = call->format == FORMAT_FOLDED;
+    for (size_t i = 0; i < count; i++)
+        has_totals |= sources[i].changes.dumps > 1;
+    bool is_interrupted = has_totals && signals_take_interrupt();
+    if (call->format == FORMAT_FOLDED)
+        emit(call, series);
+    for (size_t i = 0; i < count; i++)
+        emit_changes(call, series, &sources[i].changes);
     if (is_interrupted) {
         console_checkpoint();
         (void)raise(SIGINT);
@@ -155,8 +203,7 @@ static bool dump_stacks(struct invocation *call, void *result) {
     bool has_dump = take_dumps(call, &series, sources, count);
     for (size_t i = 0; i < count; i++)
         drop(&sources[i]);
-    if (call->format == FORMAT_FOLDED)
-        emit_folded(call, &series);
+    emit_totals(call, &series, sources, count);
     folded_deinit(&series.folded);
     return !has_dump || thread_filter_all_matched(&series.filter);
 }
@@ -181,10 +228,14 @@ static void render_jcmd(struct writer *out, const void *part) {
 static const struct command_option OPTIONS[] = {
     {"all", 0, NULL, "every JVM that list shows", SETS_FLAG(struct stack_options, all),
      .only = AS_MODE},
-    {"thread", 0, "NAME|ID", "only this thread; may be repeated",
+    {"thread", 0, "NAME|ID", "only this thread, or a pattern such as 'http-*'; may be repeated",
      ADDS_TEXT(struct stack_options, threads), .kind = OPERAND_ANY_THREAD},
-    {"group", 0, NULL, "identical stacks once, with a count, the largest group first",
+    {"group", 0, NULL, "threads at the same lines once, with a count, the largest group first",
      SETS_FLAG(struct stack_options, group)},
+    {"java", 0, NULL, "only Java frames, and the threads that have any",
+     SETS_FLAG(struct stack_options, java)},
+    {"hide-idle", 0, NULL, "leave out, and count, the threads that only wait for work",
+     SETS_FLAG(struct stack_options, hide_idle)},
     {"virtual", 0, NULL, "also the virtual threads that are not mounted",
      SETS_FLAG(struct stack_options, all_virtual)},
     {"kernel", 0, NULL, "put the kernel's frames on top, if permitted",
@@ -218,6 +269,7 @@ const struct command STACK_COMMAND = {
                 "stack --thread main --thread \"Reference Handler\" -v\n",
     .mode_examples = "jhsdb-c stack 4242 --thread main\n"
                      "jhsdb-c stack --all --group\n"
+                     "jhsdb-c stack 4242 --java --hide-idle --group --count 3\n"
                      "jhsdb-c stack 4242 --count 100 --interval 50ms --format folded\n",
     .options = OPTIONS,
     .options_size = sizeof(struct stack_options),

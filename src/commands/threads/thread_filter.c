@@ -1,5 +1,7 @@
 #include "commands/threads/thread_filter.h"
 
+#include <fnmatch.h>
+
 #include "commands/framework/targets.h"
 #include "commands/io/console.h"
 
@@ -7,7 +9,8 @@ bool thread_filter_init(struct thread_filter *filter, struct arena *arena, struc
     filter->count = (size_t)names.count;
     filter->selectors = arena_array(arena, filter->count + 1, sizeof *filter->selectors);
     for (size_t i = 0; filter->selectors && i < filter->count; i++)
-        filter->selectors[i].text = names.items[i];
+        filter->selectors[i] = (struct thread_selector){
+            .text = names.items[i], .may_be_pattern = strpbrk(names.items[i], "*?[")};
     return filter->selectors || console_error("out of memory");
 }
 
@@ -34,11 +37,21 @@ static bool has_id(const struct thread_stack *thread, const char *text) {
            (thread->java && id == thread->java->address);
 }
 
-static bool matches(const struct thread_stack *thread, const struct thread_selector *selector) {
+static bool is_named(const struct thread_stack *thread, const struct thread_selector *selector) {
     return is_name(thread->name, selector->text) ||
            (thread->java && thread->java->mounted &&
             is_name(thread->java->mounted->name, selector->text)) ||
            has_id(thread, selector->text);
+}
+
+static bool fits(const char *name, const char *pattern) {
+    return name && fnmatch(pattern, name, 0) == 0;
+}
+
+static bool matches(const struct thread_stack *thread, const struct thread_selector *selector) {
+    return is_named(thread, selector) ||
+           (selector->may_be_pattern && !selector->is_exact &&
+            (fits(thread->name, selector->text) || fits(acting_name(thread), selector->text)));
 }
 
 static bool passes(const struct thread_stack *thread, const void *context) {
@@ -54,8 +67,26 @@ bool thread_filter_try(const struct thread_stack *thread, void *context) {
     for (size_t i = 0; i < filter->count; i++) {
         struct thread_selector *selector = &filter->selectors[i];
         selector->matched = selector->matched || matches(thread, selector);
+        selector->is_exact |= selector->may_be_pattern && is_named(thread, selector);
     }
     return passes(thread, filter);
+}
+
+bool thread_filter_prefer_exact(struct thread_filter *filter, struct dump *dump,
+                                struct arena *arena) {
+    bool has_exact = false;
+    for (size_t i = 0; i < filter->count; i++)
+        has_exact |= filter->selectors[i].is_exact;
+    if (!has_exact)
+        return true;
+    struct thread_stack *kept = arena_array(arena, dump->thread_count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; kept && i < dump->thread_count; i++)
+        if (passes(&dump->threads[i], filter))
+            kept[count++] = dump->threads[i];
+    dump->threads = kept;
+    dump->thread_count = count;
+    return kept;
 }
 
 bool thread_filter_wants_mounted(const struct thread_filter *filter,
@@ -84,6 +115,8 @@ static bool selects_others(const struct thread_stack *threads, size_t count, con
 const struct dump *dump_filtered(struct debuggee *debuggee, struct dump_request request,
                                  enum dump_extent extent, struct thread_filter *filter,
                                  struct virtual_index *index) {
+    for (size_t i = 0; i < filter->count; i++) /* this may be another JVM */
+        filter->selectors[i].is_exact = false;
     request.select = filter->count ? passes : NULL;
     request.select_context = filter;
     struct diagnosis_options options = {extent == WITH_ALL_VIRTUAL, index, selects_others};

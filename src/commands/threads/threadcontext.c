@@ -31,7 +31,7 @@ static bool read_contexts(struct invocation *call, void *result) {
     const struct context_options *options = call->options;
     struct thread_contexts *contexts = result;
     struct inspection *inspection = call->inspection;
-    struct thread_selector named = {joined_operands(call), false};
+    struct thread_selector named = {.text = joined_operands(call)};
     struct thread_filter filter = {&named, !options->all};
     if (!read_thread_contexts(inspection, options->all ? is_java_thread : thread_filter_try,
                               &filter, contexts) ||

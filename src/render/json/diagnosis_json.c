@@ -7,6 +7,11 @@ static int64_t acting_id(const struct thread_stack *thread) {
     return thread->java ? acting_thread(thread)->java_id : 0;
 }
 
+void json_lock_object_members(yajl_gen json, const struct frame_lock *lock) {
+    json_pointer(json, "address", lock->object.address);
+    json_string(json, "class", lock->object.type);
+}
+
 void json_lock_members(yajl_gen json, const struct frame_lock *lock,
                        const struct thread_stack *waiter) {
     static const char *const STATES[] = {
@@ -19,8 +24,7 @@ void json_lock_members(yajl_gen json, const struct frame_lock *lock,
         [LOCK_CLASS_INIT] = "class_initialization",
     };
     json_string(json, "state", STATES[lock->state]);
-    json_pointer(json, "address", lock->object.address);
-    json_string(json, "class", lock->object.type);
+    json_lock_object_members(json, lock);
     if (waiter && waiter->owner) {
         json_string(json, "owner", acting_name(waiter->owner));
         json_positive(json, "owner_java_id", acting_id(waiter->owner));

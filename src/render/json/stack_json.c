@@ -5,6 +5,9 @@
 #include "render/json/value_json.h"
 #include "render/names.h"
 
+/* Each of thousands of waiters could otherwise list thousands of readers. */
+#define MOST_HOLDERS 10
+
 void json_compilation_members(yajl_gen json, const struct nmethod_info *nmethod) {
     json_string(json, "compiler", nmethod->compiler);
     json_positive(json, "tier", nmethod->tier);
@@ -23,9 +26,9 @@ void json_site_members(yajl_gen json, const struct site *site) {
         json_string(json, "signature", site->method->signature);
         json_flag(json, "native_method", site->method->is_native);
     }
-    if (site->kind == FRAME_NATIVE && site->name && !site->inlined)
+    if (site->kind == FRAME_NATIVE && site->name && !site->inlined && !site->offsets_differ)
         json_offset(json, "offset", site->name_offset);
-    if (site->module)
+    if (site->module && !site->offsets_differ)
         json_offset(json, "module_offset", site->module_offset);
     json_flag(json, "inlined", site->inlined);
     json_string(json, "note", site->note);
@@ -72,6 +75,7 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_string(json, "name", thread->name);
     json_positive(json, "nid", thread->nid);
     json_positive(json, "ns_nid", thread->namespace_nid);
+    json_positive(json, "cpu_us", (int64_t)(thread->cpu_ns / 1000));
     json_bool(json, "java", java != NULL);
     json_bool(json, "virtual", java && java->is_virtual);
     if (!java)
@@ -101,24 +105,59 @@ static void put_members(yajl_gen json, const struct thread_group *group) {
 
 /* Those of one frame, from its first. Returns the index of the next. */
 static size_t put_locks(yajl_gen json, const struct thread_group *group, size_t lock) {
-    const struct thread_stack *thread = group->members[0];
+    const struct thread_stack *thread = group->shared;
     JSON_ARRAY (json, "locks") {
         for (size_t frame = thread->locks[lock].frame;
              lock < thread->lock_count && thread->locks[lock].frame == frame; lock++) {
             struct shared_lock shared = group_lock(group, lock);
-            JSON_OBJECT (json, NULL)
-                json_lock_members(json, &shared.lock, shared.waiter);
+            JSON_OBJECT (json, NULL) {
+                if (shared.states_differ)
+                    json_lock_object_members(json, &shared.lock);
+                else
+                    json_lock_members(json, &shared.lock, shared.waiter);
+            }
         }
     }
     return lock;
 }
 
+static void put_holders(yajl_gen json, const struct resource *resource) {
+    json_string(json, "relation", resource->relation ?: "held by");
+    json_unsigned(json, "holder_count", resource->holders.count);
+    JSON_ARRAY (json, "holders") {
+        for (size_t i = 0; i < MIN(resource->holders.count, MOST_HOLDERS); i++) {
+            const struct thread_stack *holder = resource->holders.items[i];
+            JSON_OBJECT (json, NULL) {
+                json_string(json, "name", acting_name(holder));
+                json_positive(json, "nid", holder->nid);
+                json_positive(json, "java_id", holder->java ? acting_thread(holder)->java_id : 0);
+            }
+        }
+    }
+}
+
+static void put_wait(yajl_gen json, const struct thread_group *group) {
+    struct resource resource;
+    if (!group_resource(group, &resource))
+        return;
+    JSON_OBJECT (json, "waits_for") {
+        json_string(json, "name", resource.name);
+        json_string(json, "doing", resource.doing);
+        json_string(json, "state", resource.state);
+        json_pointer(json, "address", resource.object);
+        if (resource.holders.count)
+            put_holders(json, &resource);
+        json_flag(json, "holders_unknown", resource.has_unknown_holders);
+    }
+}
+
 static void put_stack(yajl_gen json, struct writer *out, struct stack_style *style,
                       const struct thread_group *group, size_t frame_count) {
-    const struct thread_stack *thread = group->members[0];
+    const struct thread_stack *thread = group->shared;
+    put_wait(json, group);
     json_bool(json, "complete", thread->complete);
     json_string(json, "stop_reason", stop_reason_name(thread->stop_reason));
-    json_string(json, "stop_detail", thread->stop_detail);
+    json_string(json, "stop_detail", group_stop_detail(group));
     JSON_ARRAY (json, "frames") {
         for (size_t i = 0, lock = 0; i < frame_count; i++) {
             bool has_locks = lock < thread->lock_count && thread->locks[lock].frame == i;
@@ -150,12 +189,14 @@ static void put_mounted(yajl_gen json, struct writer *out, struct stack_style *s
     struct thread_stack mounted = *carrier;
     mounted.java = carrier->java->mounted;
     mounted.name = mounted.java->name;
+    mounted.cpu_ns = 0;
     JSON_OBJECT (json, NULL) {
         json_thread_members(json, &mounted);
         json_string(json, "carrier", carrier->name);
         json_string(json, "pinned", carrier->pinned);
         if (merged)
-            put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1});
+            put_members(json, &(struct thread_group){(const struct thread_stack *[]){&mounted}, 1,
+                                                     &mounted});
         put_stack(json, out, style, group, carrier->virtual_frame_count);
     }
 }
@@ -201,6 +242,12 @@ static void write_dump(struct writer *out, const struct thread_groups *groups,
                                 report};
     JSON_RECORD (json, out) {
         json_jvm_members(json, dump->jvm);
+        if (!report && dump->time.tv_sec) {
+            JSON_WRITTEN(json, "time", write_dump_time, dump);
+            json_flag(json, "time_of_file", dump->is_of_core);
+        }
+        json_positive(json, "hidden_idle", (int64_t)dump->hidden_idle);
+        json_positive(json, "hidden_without_java", (int64_t)dump->hidden_without_java);
         if (dump->has_pause)
             json_number(json, "pause_us", (int64_t)dump->pause_us);
         if (dump->crash)
@@ -211,10 +258,12 @@ static void write_dump(struct writer *out, const struct thread_groups *groups,
                 if (style.is_java_only && !group->members[0]->java)
                     continue;
                 JSON_OBJECT (json, NULL) {
-                    json_thread_members(json, group->members[0]);
+                    struct thread_stack first = *group->members[0];
+                    first.cpu_ns = group->count == 1 ? first.cpu_ns : 0;
+                    json_thread_members(json, &first);
                     if (groups->merged)
                         put_members(json, group);
-                    put_stack(json, out, &style, group, group->members[0]->frame_count);
+                    put_stack(json, out, &style, group, group->shared->frame_count);
                 }
                 if (group->members[0]->virtual_frame_count)
                     put_mounted(json, out, &style, group, groups->merged);

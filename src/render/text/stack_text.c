@@ -18,6 +18,7 @@ static enum style style_of(enum frame_kind kind) {
     case FRAME_INTERPRETED:
         return STYLE_INTERPRETED;
     case FRAME_COMPILED:
+    case FRAME_JAVA:
         return STYLE_COMPILED;
     case FRAME_INLINED:
         return STYLE_INLINED;
@@ -38,7 +39,7 @@ static void write_java_detail(struct writer *out, const struct site *site, bool 
         write_format(out, " %s tier=%d", nmethod->compiler, nmethod->tier);
     if (nmethod && nmethod->is_osr)
         write_literal(out, " OSR");
-    if (nmethod && verbose)
+    if (nmethod && nmethod->compile_id && verbose)
         write_format(out, " compile_id=%d", nmethod->compile_id);
 }
 
@@ -53,7 +54,9 @@ static void write_marker(struct writer *out, bool applies, const char *word) {
 static void render(struct writer *out, const struct frame *frame, bool verbose) {
     const struct site *site = frame->site;
     write_literal(out, "  ");
-    if (verbose)
+    if (verbose && !frame->pc && site->kind != FRAME_KERNEL && site->kind != FRAME_UNKNOWN)
+        write_format(out, "%-19s", "<various>");
+    else if (verbose)
         write_format(out, ADDRESS_FORMAT " ", frame->pc);
     write_style(out, style_of(site->kind));
     write_format(out, "%-11s", frame_kind_name(site->kind));
@@ -66,7 +69,7 @@ static void render(struct writer *out, const struct frame *frame, bool verbose) 
         write_address(out, frame->pc);
     else
         write_literal(out, "...");
-    if (site->name && site->kind == FRAME_NATIVE && !site->inlined)
+    if (site->name && site->kind == FRAME_NATIVE && !site->inlined && !site->offsets_differ)
         write_format(out, "+0x%" PRIx64, site->name_offset);
     write_source_position(out, site);
 
@@ -93,6 +96,12 @@ static void render_verbose(struct writer *out, const struct frame *frame) {
     render(out, frame, true);
 }
 
+/* Without printf's floating point, which is slow enough to notice on thousands of threads. */
+static void write_cpu_time(struct writer *out, uint64_t nanoseconds) {
+    uint64_t hundredths = (nanoseconds + 5000) / 10000;
+    write_format(out, " cpu=%" PRIu64 ".%02" PRIu64 "ms", hundredths / 100, hundredths % 100);
+}
+
 static void write_thread_heading(struct writer *out, const struct thread_stack *thread,
                                  bool verbose) {
     const struct java_thread *java = thread->java;
@@ -111,6 +120,8 @@ static void write_thread_heading(struct writer *out, const struct thread_stack *
     if (java && verbose && !is_unmounted)
         write_format(out, " tid=" ADDRESS_FORMAT " %s", java->address,
                      vm_state_name(java->vm_state) ?: "");
+    if (thread->cpu_ns)
+        write_cpu_time(out, thread->cpu_ns);
     if (java && java->state)
         write_format(out, " %s", java_state_name(java->state));
     if (java && java->state_detail)
@@ -159,11 +170,23 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
         write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
     if (dump->diagnosis && dump->diagnosis->vm_operation)
         write_format(out, ", in the VM operation %s", dump->diagnosis->vm_operation);
-    write_literal(out, "\n\n");
+    if (dump->time.tv_sec) {
+        write_literal(out, dump->is_of_core ? ", core file written at " : ", at ");
+        write_dump_time(out, dump);
+    }
+    write_literal(out, "\n");
+    if (dump->hidden_idle)
+        write_line(out, "Not shown: %zu idle %s", dump->hidden_idle,
+                   plural(dump->hidden_idle, "thread", "threads"));
+    if (dump->hidden_without_java)
+        write_line(out, "Not shown: %zu %s without Java frames", dump->hidden_without_java,
+                   plural(dump->hidden_without_java, "thread", "threads"));
+    write_literal(out, "\n");
 }
 
 static void write_lock(struct writer *out, struct shared_lock shared, int indent) {
-    write_format(out, "%*s- %s ", indent, "", lock_phrase(shared.lock.state));
+    write_format(out, "%*s- %s ", indent, "",
+                 shared.states_differ ? "locked or eliminated" : lock_phrase(shared.lock.state));
     if (!shared.objects_differ)
         write_lock_object(out, &shared.lock);
     else if (shared.lock.object.type)
@@ -191,15 +214,21 @@ static void write_frame_number(struct writer *out, size_t depth) {
 
 static void write_frames(struct writer *out, struct frame_cache *cache,
                          const struct thread_group *group) {
-    const struct thread_stack *thread = group->members[0];
+    const struct thread_stack *thread = group->shared;
+    struct resource resource;
     int indent = DETAIL_INDENT + (thread->locals ? NUMBER_WIDTH : 0);
     if (thread->virtual_frame_count)
         write_mounted_heading(out, thread);
+    if (group_resource(group, &resource)) {
+        write_literal(out, "  ");
+        write_resource_wait(out, &resource);
+        write_literal(out, "\n");
+    }
     for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {
         if (depth && depth == thread->virtual_frame_count)
             write_line(out, "  the carrier's own frames:");
         if (thread->locals)
-            write_frame_number(out, depth);
+            write_frame_number(out, thread->frame_numbers ? thread->frame_numbers[depth] : depth);
         write_frame(out, cache, &thread->frames[depth]);
         for (; lock < thread->lock_count && thread->locks[lock].frame == depth; lock++)
             write_lock(out, group_lock(group, lock), indent);
@@ -242,7 +271,9 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
         write_frames(out, &cache, &groups->items[i]);
         if (!thread->complete) {
             write_style(out, STYLE_ALERT);
-            write_format(out, "  incomplete: %s", why_incomplete(thread));
+            write_format(out, "  incomplete: %s",
+                         group_stop_detail(&groups->items[i])
+                             ?: stop_reason_name(thread->stop_reason));
             write_style(out, STYLE_PLAIN);
             write_literal(out, "\n");
         }

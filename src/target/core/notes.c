@@ -10,6 +10,8 @@
 enum {
     STATUS_SIGNAL = 12,
     STATUS_THREAD = 32,
+    STATUS_USER_TIME = 48,
+    STATUS_SYSTEM_TIME = 64,
     STATUS_REGISTERS = 112,
     INFO_PROCESS = 24,
     INFO_NAME = 40,
@@ -18,6 +20,11 @@ enum {
 static uint64_t number_at(struct cursor content, size_t offset, size_t size) {
     cursor_take(&content, offset);
     return cursor_number(&content, size);
+}
+
+static uint64_t timeval_ns_at(struct cursor content, size_t offset) {
+    return (number_at(content, offset, WORD) * 1000000 + number_at(content, offset + WORD, WORD)) *
+           1000;
 }
 
 static bool read_thread(struct cursor content, struct target *target) {
@@ -32,6 +39,8 @@ static bool read_thread(struct cursor content, struct target *target) {
     if (!thread)
         return false;
     thread->id = (int)number_at(content, STATUS_THREAD, 4);
+    thread->cpu_ns =
+        timeval_ns_at(content, STATUS_USER_TIME) + timeval_ns_at(content, STATUS_SYSTEM_TIME);
     target_thread_load(thread, target->arch, words);
     /* The kernel writes the thread that took the signal first. */
     if (target->threads.count == 1)

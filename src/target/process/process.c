@@ -24,6 +24,7 @@ struct process {
     bool has_own_ids;          /* it is in another PID namespace */
     struct tracer *tracer;     /* while stopped */
     struct sleepers sleepers;
+    cpu_readings cpu_times;
     struct perf_access perf;
     bool has_tried_perf;
     struct arena paths;
@@ -35,6 +36,14 @@ static struct process *process_of(struct target *target) {
 
 int process_directory(struct target *target) {
     return process_of(target)->directory;
+}
+
+uint64_t process_known_cpu_ns(struct target *target, int thread_id) {
+    const cpu_readings *all = &process_of(target)->cpu_times;
+    const struct cpu_reading *found =
+        all->count ? bsearch(&thread_id, all->items, all->count, sizeof *found, compare_thread_ids)
+                   : NULL;
+    return found ? found->cpu_ns : 0;
 }
 
 const struct perf_access *process_perf_access(struct target *target) {
@@ -170,8 +179,9 @@ static bool stop_those_awake(struct process *process, const struct stop_options 
         return tracer_stop_more(process->tracer, options->filter, error);
     }
     sleepers_init(&process->sleepers, process->directory);
+    process->cpu_times.count = 0;
     if (options->filter.decide)
-        sleepers_find(&process->sleepers, &process->target, options->filter);
+        sleepers_find(&process->sleepers, &process->target, options->filter, &process->cpu_times);
     process->tracer =
         tracer_stop(&process->target, process->directory, &process->sleepers, options, error);
     return process->tracer != NULL;
@@ -245,6 +255,7 @@ static void destroy(struct target *target) {
     if (process->has_tried_perf)
         close_variable(&process->perf.keeper);
     arena_clear(&process->paths);
+    free(process->cpu_times.items);
     free(process);
 }
 

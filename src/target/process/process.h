@@ -12,6 +12,9 @@ int process_directory(struct target *target);
 /* Whether it was left asleep by the last stop, and is known not to have run since. */
 bool process_thread_still_sleeps(struct target *target, const struct target_thread *thread);
 
+/* A thread's CPU time from just before the latest stop, or 0 if that stop had no need of it. */
+uint64_t process_known_cpu_ns(struct target *target, int thread_id);
+
 /* What the kernel allows us. The first call can take tens of milliseconds. */
 const struct perf_access *process_perf_access(struct target *target);
 

@@ -123,6 +123,15 @@ bool procfs_thread_times(int process, int thread_id, struct thread_times *times)
     return true;
 }
 
+uint64_t procfs_cpu_ns(int process, int thread_id) {
+    AUTO_CLOSE int file = procfs_open_schedule(process, thread_id);
+    struct schedule schedule;
+    struct thread_times times;
+    if (procfs_read_schedule(file, &schedule))
+        return schedule.cpu_ns;
+    return procfs_thread_times(process, thread_id, &times) ? times.cpu_ns : 0;
+}
+
 size_t procfs_thread_count(int process) {
     struct stat status;
     return fstatat(process, "task", &status, 0) == 0 ? status.st_nlink - 2 : 0;

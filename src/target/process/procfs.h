@@ -52,6 +52,9 @@ struct thread_times {
 
 bool procfs_thread_times(int process, int thread_id, struct thread_times *times);
 
+/* 0 if unknown. */
+uint64_t procfs_cpu_ns(int process, int thread_id);
+
 /* Without listing them. An exited main thread counts. */
 size_t procfs_thread_count(int process);
 

@@ -39,6 +39,7 @@ struct candidate_scan {
     int process, descriptor_limit;
     const int *ids;
     struct candidate *candidates;
+    cpu_readings *readings;
 };
 
 static void read_candidates(void *context, size_t begin, size_t end) {
@@ -66,6 +67,10 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target,
     enum sleep_verdict verdict = LEAVE_ASLEEP;
     for (struct candidate *each = candidates; each < candidates + count; each++) {
         struct sleeper *slot = NULL;
+        struct cpu_reading *reading =
+            each->sleeper.schedule.runs ? ARRAY_PUSH(scan.readings) : NULL;
+        if (reading)
+            *reading = (struct cpu_reading){each->sleeper.id, each->sleeper.schedule.cpu_ns};
         /* The stopper has a rule of its own for the main thread. */
         if (verdict != STOP_ALL_THE_REST && each->sleeper.id != target->pid && each->call.pc &&
             is_long_wait(target, &each->call) &&
@@ -87,9 +92,11 @@ void sleepers_init(struct sleepers *sleepers, int process) {
         .process = process, .descriptor_limit = procfs_reserve_descriptors(process, most_files)};
 }
 
-void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter) {
+void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter,
+                   cpu_readings *readings) {
     procfs_list_threads(sleepers->process, &sleepers->listed);
-    struct candidate_scan scan = {sleepers->process, sleepers->descriptor_limit, NULL, NULL};
+    struct candidate_scan scan = {sleepers->process, sleepers->descriptor_limit, NULL, NULL,
+                                  readings};
     size_t end = MIN(sleepers->listed.count, (size_t)MAX(scan.descriptor_limit, 0));
     for (size_t begin = 0, count = FIRST_ROUND; begin < end; begin += count, count = end) {
         scan.ids = sleepers->listed.items + begin;

@@ -15,6 +15,13 @@ struct sleeper {
     uint64_t pc, sp;
 };
 
+struct cpu_reading {
+    int id;
+    uint64_t cpu_ns;
+};
+
+typedef ARRAY_OF(struct cpu_reading) cpu_readings;
+
 struct sleepers {
     int process;
     int descriptor_limit;
@@ -27,8 +34,12 @@ struct sleepers {
 void sleepers_init(struct sleepers *sleepers, int process);
 void sleepers_clear(struct sleepers *sleepers);
 
-/* Finds those that need no stop, while the target runs. Each takes a descriptor. */
-void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter);
+/*
+ * Finds those that need no stop, while the target runs. Each takes a descriptor. The CPU time of
+ * every thread that it looks at is added to `readings`, by ascending id.
+ */
+void sleepers_find(struct sleepers *sleepers, struct target *target, struct sleep_filter filter,
+                   cpu_readings *readings);
 
 /* False if it is no longer blocked. It is not included until they are sorted. */
 bool sleepers_add_in_call(struct sleepers *sleepers, int id);

@@ -1,0 +1,7 @@
+/* What `stack --count` ends with. */
+#pragma once
+
+#include "analysis/threads/changes.h"
+#include "base/writer.h"
+
+void write_changes(struct writer *out, const struct changes *changes, bool verbose);
