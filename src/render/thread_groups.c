@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "analysis/locks/diagnosis.h"
+#include "analysis/threads/code_origin.h"
 #include "render/names.h"
 
 /*
@@ -12,6 +13,7 @@
 struct key_frame {
     size_t index;
     size_t lock_count;
+    int entry_bci; /* of a monitor, or -1 */
     bool calls_vm;
 };
 
@@ -63,20 +65,23 @@ static int compare_exactly(const struct thread_stack *a, const struct thread_sta
     return order;
 }
 
+static int compare_methods(const struct site *a, const struct site *b) {
+    return compare_texts(a->name, b->name)
+               ?: compare_texts(a->method ? a->method->signature : NULL,
+                                b->method ? b->method->signature : NULL);
+}
+
 /* By Java method and line, and by native function. */
 static int compare_places(const struct site *a, const struct site *b) {
     if (a == b)
         return 0;
     int order = compare_numbers(is_java_site(a) ? FRAME_JAVA : a->kind,
                                 is_java_site(b) ? FRAME_JAVA : b->kind);
-    order = order ?: compare_texts(a->name, b->name);
     if (order)
         return order;
     if (is_java_site(a))
-        return compare_numbers((uint64_t)a->line, (uint64_t)b->line)
-                   ?: compare_texts(a->method ? a->method->signature : NULL,
-                                    b->method ? b->method->signature : NULL);
-    order = compare_texts(a->module, b->module) ?: compare_texts(a->note, b->note);
+        return compare_numbers((uint64_t)a->line, (uint64_t)b->line) ?: compare_methods(a, b);
+    order = compare_texts(a->name, b->name) ?: compare_texts(a->module, b->module) ?: compare_texts(a->note, b->note);
     return order || a->name ? order : compare_numbers(a->module_offset, b->module_offset);
 }
 
@@ -97,7 +102,8 @@ static bool find_keys(struct variant *variant, struct arena *arena) {
         if (!lock_count && (is_vm_call || site->kind == FRAME_STUB))
             continue;
         caller = site->method && !site->method->is_native ? &keys[variant->key_count] : NULL;
-        keys[variant->key_count++] = (struct key_frame){i, lock_count, false};
+        keys[variant->key_count++] = (struct key_frame){
+            i, lock_count, lock_count ? monitor_entry_bci(thread, site) : -1, false};
     }
     return keys;
 }
@@ -107,8 +113,12 @@ static int compare_keys(const struct variant *a, const struct variant *b) {
         compare_numbers(a->key_count, b->key_count) ?: compare_outlines(a->thread, b->thread);
     for (size_t i = a->key_count; !order && i-- > 0;) {
         const struct key_frame *left = &a->keys[i], *right = &b->keys[i];
-        order = compare_places(a->thread->frames[left->index].site,
-                               b->thread->frames[right->index].site);
+        const struct site *here = a->thread->frames[left->index].site;
+        const struct site *there = b->thread->frames[right->index].site;
+        order = left->entry_bci - right->entry_bci;
+        order = order
+                    ?: left->entry_bci < 0 ? compare_places(here, there)
+                                           : compare_methods(here, there);
         order = order ?: compare_numbers(left->lock_count, right->lock_count);
         order = order ?: compare_numbers(left->calls_vm, right->calls_vm);
     }
@@ -118,13 +128,16 @@ static int compare_keys(const struct variant *a, const struct variant *b) {
 /* Takes out of `shared` whatever is not also true of `other`, which is at the same place. */
 static void keep_shared_site(struct site *shared, struct nmethod_info *compilation,
                              const struct site *other) {
+    /* Java lines differ only on entering a monitor, which the interpreter has stepped past. */
+    if (is_java_site(shared) && other->kind != FRAME_INTERPRETED)
+        shared->line = other->line;
     if (shared->kind != other->kind)
         shared->kind = FRAME_JAVA;
     if (shared->bci != other->bci)
         shared->bci = -1;
     if (compare_texts(shared->file, other->file))
         shared->file = NULL;
-    if (shared->line != other->line || (!shared->file && !is_java_site(shared)))
+    if (!is_java_site(shared) && (shared->line != other->line || !shared->file))
         shared->line = 0;
     shared->offsets_differ |= shared->module_offset != other->module_offset;
     shared->inlined &= other->inlined;

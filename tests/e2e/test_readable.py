@@ -72,6 +72,8 @@ def test_a_group_ignores_compilation_and_shows_only_what_is_shared(target, role,
     java = [frame for frame in group["frames"] if "signature" in frame]
     for member in members:
         for shared, own in zip(java, stacks.java_frames(member), strict=True):
+            if (own["name"], own["kind"]) == ("testapps.Assorted.enter", "interpreted"):
+                own["line"] -= 1  # the interpreter has stepped past the monitorenter
             assert (shared["name"], shared.get("line")) == (own["name"], own.get("line"))
             assert all(own[key] == value for key, value in shared.items()
                        if key != "locks" and (key, value) != ("kind", "java"))

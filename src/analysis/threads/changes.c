@@ -85,11 +85,13 @@ static struct thread_history *history_of(struct changes *changes, const struct t
 static bool note_thread(struct thread_history *history, const struct thread_stack *thread,
                         uint64_t stack_hash, bool is_idle, struct arena *arena) {
     const struct java_thread *java = thread->java;
+    const struct site *site = is_idle ? NULL : telling_site(thread);
     if (!history->name || strcmp(history->name, thread->name ?: "") != 0)
         history->name = arena_string(arena, thread->name ?: "");
     history->java_id = java ? java->java_id : 0;
     if (!history->dumps++) {
         history->stack_hash = stack_hash;
+        history->entry_bci = site ? monitor_entry_bci(thread, site) : -1;
         history->state = java ? acting_thread(thread)->state : 0;
         history->carried = java && java->mounted ? arena_string(arena, acting_name(thread)) : NULL;
     }
@@ -100,7 +102,6 @@ static bool note_thread(struct thread_history *history, const struct thread_stac
         history->last_cpu_ns = thread->cpu_ns;
         history->knows_cpu = true;
     }
-    const struct site *site = is_idle ? NULL : telling_site(thread);
     return !site || note_place(history, site, arena);
 }
 
@@ -132,8 +133,9 @@ static int compare_places(const struct thread_history *a, const struct thread_hi
     if (!a->places.count || !b->places.count)
         return (int)a->places.count - (int)b->places.count ?: (int)a->state - (int)b->state;
     const struct site *left = &a->places.items->site, *right = &b->places.items->site;
-    return strcmp(left->name, right->name)
-               ?: left->line - right->line ?: (int)a->state - (int)b->state;
+    int order = strcmp(left->name, right->name) ?: a->entry_bci - b->entry_bci;
+    order = order ?: a->entry_bci < 0 ? left->line - right->line : 0;
+    return order ?: (int)a->state - (int)b->state;
 }
 
 static int by_place(const void *left, const void *right) {

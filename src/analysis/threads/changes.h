@@ -18,6 +18,7 @@ struct thread_history {
     int nid;
     const char *carried; /* the name of the virtual thread that it first carried, or NULL */
     enum java_state state;
+    int entry_bci; /* as `monitor_entry_bci` first gave it */
     size_t dumps, idle_dumps;
     uint64_t stack_hash;
     bool has_moved;

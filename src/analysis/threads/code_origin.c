@@ -71,3 +71,11 @@ const struct site *telling_site(const struct thread_stack *thread) {
             innermost = thread->frames[i].site;
     return innermost;
 }
+
+int monitor_entry_bci(const struct thread_stack *thread, const struct site *site) {
+    const struct frame_lock *wait = thread->wait;
+    if (!wait || wait->state != LOCK_ENTERING || !site->method || site->method->is_native ||
+        wait->frame >= thread->frame_count || thread->frames[wait->frame].site != site)
+        return -1;
+    return MAX(site->bci - (site->kind == FRAME_INTERPRETED), 0);
+}

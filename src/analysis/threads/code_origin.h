@@ -18,3 +18,9 @@ bool is_system_library(const char *module);
 
 /* Where a thread is best said to be: in its own code, if it has any. May be NULL. */
 const struct site *telling_site(const struct thread_stack *thread);
+
+/*
+ * The bci at which the thread waits to enter a monitor, or -1 if it does not do so at that site.
+ * The interpreter has already stepped past the monitorenter, and so may be on the next line.
+ */
+int monitor_entry_bci(const struct thread_stack *thread, const struct site *site);

@@ -42,6 +42,10 @@ static void write_busy_thread(struct writer *out, const struct thread_history *t
 
 static void write_still_threads(struct writer *out, history_list threads, bool verbose) {
     const struct thread_history *first = threads.items[0];
+    /* Of those that enter one monitor, the interpreted ones may be a line further on. */
+    for (size_t i = 1; first->places.count && i < threads.count; i++)
+        if (threads.items[i]->places.items->site.line < first->places.items->site.line)
+            first = threads.items[i];
     write_format(out, "    %zu %s", threads.count, plural(threads.count, "thread", "threads"));
     if (first->state)
         write_format(out, " %s", java_state_name(first->state));
