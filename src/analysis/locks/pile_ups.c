@@ -168,7 +168,8 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
     for (size_t i = 0; i < pile->waiters.count; i++)
         pile->waiters.items[i]->resource->finding = finding;
     thread_list queue = {0};
-    if (explains && first->awaited.kind == WAITS_PARKED)
+    if (explains && first->awaited.kind == WAITS_PARKED &&
+        (first->awaited.is_lock || resource->kind == RESOURCE_LOCK))
         queue = front_of_queue(graph, resource->object, NULL);
     if (queue.count)
         finding_add_evidence(finding, "its queue begins with %s", threads_phrase(graph, queue));

@@ -74,14 +74,21 @@ static thread_list largest_group(struct wait_graph *graph, thread_list threads,
     return largest;
 }
 
-static void add_siblings(struct wait_graph *graph, struct finding *finding,
+static bool are_on_their_way(thread_list threads) {
+    for (size_t i = 0; i < threads.count; i++)
+        if (!is_on_its_way(threads.items[i]))
+            return false;
+    return threads.count;
+}
+
+/* Returns whether there are any. */
+static bool add_siblings(struct wait_graph *graph, struct finding *finding,
                          const struct thread_stack *waiter) {
     const struct java_method *shared;
     const char *doing = NULL;
     thread_list siblings = find_siblings(graph, finding, waiter, false, &shared);
-    /* One that runs in the pool's own code is only passing through, and would hide the holders. */
-    if (siblings.count == 1 && is_on_its_way(siblings.items[0]) &&
-        java_code_origin(shared->name) == ORIGIN_LIBRARY) {
+    /* Those that run in the pool's own code are passing through, and would hide the holders. */
+    if (are_on_their_way(siblings) && java_code_origin(shared->name) == ORIGIN_LIBRARY) {
         const struct java_method *outer;
         thread_list waiting = find_siblings(graph, finding, waiter, true, &outer);
         if (waiting.count) {
@@ -91,7 +98,7 @@ static void add_siblings(struct wait_graph *graph, struct finding *finding,
     }
     thread_list group = largest_group(graph, siblings, &doing);
     if (!group.count)
-        return;
+        return false;
     finding->summary = graph_text(graph, "%s; %zu %s %s", finding->summary, group.count,
                                   plural(group.count, "other is", "others are"), doing);
     finding_add_evidence(finding, "%s %s also inside %s, and %s%s", threads_phrase(graph, group),
@@ -104,6 +111,10 @@ static void add_siblings(struct wait_graph *graph, struct finding *finding,
         if (resource && resource->kind == RESOURCE_IO && !resource->finding)
             resource->finding = finding;
     }
+    finding->next =
+        graph_text(graph, "Look first at why %s is %s%s. %s", thread_phrase(graph, group.items[0]),
+                   doing, place_phrase(graph, group.items[0]), finding->next);
+    return true;
 }
 
 struct search {
@@ -165,7 +176,7 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
         graph->view,
         .targets = {resource->object, object_at(graph->view, resource->object, "this$0")}};
     thread_list candidates = {0}, suspects = {0};
-    add_siblings(graph, finding, waiters.items[0]);
+    bool has_siblings = add_siblings(graph, finding, waiters.items[0]);
     for (size_t i = 0; i < graph->count && resource->object; i++)
         if (may_be_suspect(graph, &graph->threads[i], finding) && graph->threads[i].frame_count)
             add_to_list(graph, &candidates, &graph->threads[i]);
@@ -183,7 +194,7 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
                              threads_phrase(graph, suspects),
                              by_statics ? "code has it in a static field" : "frames refer to it",
                              wait_phrase(graph, suspects.items[0]));
-    else if (count == candidates.count && search.objects < MOST_SEARCHED_OBJECTS)
+    else if (!has_siblings && count == candidates.count && search.objects < MOST_SEARCHED_OBJECTS)
         finding_add_evidence(finding, "no other busy thread's frames refer to it");
     if (count < candidates.count)
         finding_add_evidence(finding,
