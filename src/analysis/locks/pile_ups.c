@@ -2,6 +2,7 @@
  */
 #include "analysis/locks/wait_graph.h"
 #include "analysis/threads/code_origin.h"
+#include "hotspot/objects/objects.h"
 #include "hotspot/threads/monitors.h"
 #include "hotspot/threads/thread_objects.h"
 #include "hotspot/threads/virtual_threads.h"
@@ -227,13 +228,26 @@ static bool has_moved(struct view *view, const struct thread_stack *thread, bool
                                           now.awaited.owner.value != before->awaited.owner.value);
 }
 
+/* An unmounted thread has no record in the VM. Its queue moves on, or its own state changes. */
+static bool unmounted_has_moved(struct view *before, struct view *now,
+                                const struct thread_stack *thread) {
+    uint64_t self = thread->java->object, lock = thread->awaited.object;
+    if (thread->awaited.kind == WAITS_PARKED &&
+        object_at(before, lock, "head") != object_at(now, lock, "head"))
+        return true;
+    return number_at(before, self, "state") != number_at(now, self, "state");
+}
+
 static bool pile_has_moved(const struct wait_graph *graph, struct view *view,
                            const struct pile_up *pile) {
     uint64_t collections = graph->debuggee->capture.heap.collections;
     for (size_t i = 0; i < MIN(pile->waiters.count, MOST_WATCHED); i++)
         if (has_moved(view, pile->waiters.items[i], false))
             return true;
-    return has_moved(view, pile->waiters.items[0], true) && no_collection_since(view, collections);
+    const struct thread_stack *first = pile->waiters.items[0];
+    return (first->java && first->java->is_virtual ? unmounted_has_moved(graph->view, view, first)
+                                                   : has_moved(view, first, true)) &&
+           no_collection_since(view, collections);
 }
 
 static bool needs_watching(const struct pile_up *pile) {

@@ -74,6 +74,19 @@ static thread_list largest_group(struct wait_graph *graph, thread_list threads,
     return largest;
 }
 
+/* A pool's connections are used from many places, and all lead to one peer. */
+static thread_list all_doing(struct wait_graph *graph, const struct finding *finding,
+                             const char *doing) {
+    thread_list threads = {0};
+    for (const struct thread_stack *thread = graph->threads; thread < graph->threads + graph->count;
+         thread++)
+        if (thread->resource && may_be_suspect(graph, thread, finding) &&
+            thread->resource->kind == RESOURCE_IO &&
+            strcmp(doing_phrase(graph, thread), doing) == 0)
+            add_to_list(graph, &threads, thread);
+    return threads;
+}
+
 static bool are_on_their_way(thread_list threads) {
     for (size_t i = 0; i < threads.count; i++)
         if (!is_on_its_way(threads.items[i]))
@@ -99,21 +112,23 @@ static bool add_siblings(struct wait_graph *graph, struct finding *finding,
     thread_list group = largest_group(graph, siblings, &doing);
     if (!group.count)
         return false;
-    finding->summary = graph_text(graph, "%s; %zu %s %s", finding->summary, group.count,
-                                  plural(group.count, "other is", "others are"), doing);
     finding_add_evidence(finding, "%s %s also inside %s, and %s%s", threads_phrase(graph, group),
                          plural(group.count, "is", "are"), shared->name, doing,
                          place_phrase(graph, group.items[0]));
     add_callers(graph, finding, group.items[0]);
+    finding->next =
+        graph_text(graph, "Look first at why %s is %s%s. %s", thread_phrase(graph, group.items[0]),
+                   doing, place_phrase(graph, group.items[0]), finding->next);
+    if (group.items[0]->resource && group.items[0]->resource->kind == RESOURCE_IO)
+        group = all_doing(graph, finding, doing);
+    finding->summary = graph_text(graph, "%s; %zu %s %s", finding->summary, group.count,
+                                  plural(group.count, "other is", "others are"), doing);
     finding_add_threads(finding, group);
     for (size_t i = 0; i < group.count; i++) {
         struct resource *resource = group.items[i]->resource;
         if (resource && resource->kind == RESOURCE_IO && !resource->finding)
             resource->finding = finding;
     }
-    finding->next =
-        graph_text(graph, "Look first at why %s is %s%s. %s", thread_phrase(graph, group.items[0]),
-                   doing, place_phrase(graph, group.items[0]), finding->next);
     return true;
 }
 
