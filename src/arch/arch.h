@@ -71,6 +71,8 @@ struct arch {
 
     size_t call_number_word; /* in that set, after a system call */
     uint8_t call_argument_registers[6];
+    long futex_call, restart_call; /* their numbers */
+    unsigned pthread_mutex_size;   /* in glibc */
 
     /* The kernel's numbers for the registers that a perf event is to copy, as a mask. */
     uint64_t sampled_registers;

@@ -80,7 +80,9 @@ static struct thread_stack describe(struct view *view, const struct captured_thr
         .nid = thread->os.id,
         .namespace_nid = own_id == thread->os.id ? 0 : own_id,
         .java = java,
-        .did_not_stop = target->can.run && !thread->os.stopped && !is_left_alone(&thread->os),
+        .has_ended = thread->has_ended,
+        .did_not_stop = target->can.run && !thread->has_ended && !thread->os.stopped &&
+                        !is_left_alone(&thread->os),
     };
 }
 

@@ -12,6 +12,7 @@ struct captured_thread {
     struct java_thread *java;   /* NULL if it is not a JavaThread */
     struct range used_stack;    /* from just below its sp to the top */
     struct span copy;           /* of that; empty if it can be read in place */
+    bool has_ended;             /* without detaching, so the JVM still lists it */
     bool is_sampled;            /* its registers and copy are a perf event's */
     const struct place *kernel; /* its frames in the kernel, or NULL */
 };

@@ -116,6 +116,7 @@ struct thread_stack {
     const char *stop_detail; /* if not complete, a sentence that says why */
     uint64_t cpu_ns;         /* 0 if unknown, or not asked for */
     bool did_not_stop;
+    bool has_ended;           /* without detaching, so the JVM still lists it */
     bool lacks_frozen_frames; /* a gap stands for those of a virtual thread */
 
     /* If it carries a virtual thread */

@@ -1,5 +1,8 @@
 #include "unwind/pairing.h"
 
+#include "target/process/process.h"
+#include "target/process/procfs.h"
+
 struct java_stack {
     struct range range;
     struct java_thread *thread;
@@ -44,6 +47,39 @@ static void match_by_id(struct capture *capture, struct target *target,
     }
 }
 
+/* A native thread that ends without detaching stays listed, and its stack goes to another. */
+static bool may_have_ended(const struct java_thread *thread) {
+    return thread->vm_state == VM_IN_NATIVE && !thread->last_java_sp;
+}
+
+static bool has_ended(struct target *target, const struct java_thread *unmatched) {
+    if (!target->can.use_procfs)
+        return may_have_ended(unmatched) && !target->is_truncated;
+    return unmatched->vm_state == VM_IN_NATIVE &&
+           procfs_thread_gone(process_directory(target), unmatched->os_id);
+}
+
+/* Returns whether the kernel's ids turn out to differ from the JVM's own. */
+static bool match_by_stack(struct capture *capture, struct view *view, struct java_stacks stacks,
+                           bool checks_id) {
+    struct target *target = view->memory.target;
+    bool has_other_ids = false;
+    sort_by_address(stacks.items, stacks.count, sizeof *stacks.items);
+    for (size_t i = 0; i < capture->threads.count; i++) {
+        struct captured_thread *thread = &capture->threads.items[i];
+        struct java_stack *stack =
+            find_containing(stacks.items, stacks.count, sizeof *stack,
+                            register_get(&thread->os.registers, view->arch->sp));
+        if (thread->java || !stack || stack->matched ||
+            (checks_id &&
+             stack->thread->os_id != target->operations->own_thread_id(target, thread->os.id)))
+            continue;
+        match(thread, stack);
+        has_other_ids |= stack->thread->os_id != thread->os.id;
+    }
+    return has_other_ids;
+}
+
 /* By stack first, which holds across PID namespaces and needs no system call. */
 bool pair_threads(struct capture *capture, struct view *view) {
     struct target *target = view->memory.target;
@@ -51,10 +87,12 @@ bool pair_threads(struct capture *capture, struct view *view) {
     struct java_stacks stacks = {items, capture->java.list.count};
     if (!items)
         return false;
-    for (size_t i = 0; i < stacks.count; i++)
-        items[i] = (struct java_stack){capture->java.list.items[i].stack,
-                                       &capture->java.list.items[i], false};
-    sort_by_address(items, stacks.count, sizeof *items);
+    size_t alive = 0, doubtful = 0;
+    for (size_t i = 0; i < stacks.count; i++) {
+        struct java_thread *java = &capture->java.list.items[i];
+        items[may_have_ended(java) ? stacks.count - ++doubtful : alive++] =
+            (struct java_stack){java->stack, java, false};
+    }
 
     capture->threads.count = 0;
     capture->all_stopped = true;
@@ -64,23 +102,23 @@ bool pair_threads(struct capture *capture, struct view *view) {
             return false;
         thread->os = target->threads.items[i];
         capture->all_stopped &= thread->os.stopped || is_left_alone(&thread->os);
-        struct java_stack *stack =
-            find_containing(items, stacks.count, sizeof *items,
-                            register_get(&thread->os.registers, view->arch->sp));
-        if (stack && !stack->matched)
-            match(thread, stack);
     }
+    bool has_other_ids = match_by_stack(capture, view, (struct java_stacks){items, alive}, false);
+    match_by_stack(capture, view, (struct java_stacks){items + alive, doubtful},
+                   target->can.use_procfs || !has_other_ids);
     match_by_id(capture, target, &stacks);
 
     /* A damaged core may lack a thread's registers, yet hold its anchor and its stack. */
-    for (size_t i = 0; !target->can.use_procfs && i < stacks.count; i++) {
-        if (items[i].matched)
+    for (size_t i = 0; i < stacks.count; i++) {
+        struct java_thread *java = items[i].thread;
+        bool is_gone = !items[i].matched && has_ended(target, java);
+        if (items[i].matched || (target->can.use_procfs && !is_gone))
             continue;
         struct captured_thread *thread = ARRAY_PUSH(&capture->threads);
         if (!thread)
             return false;
         *thread =
-            (struct captured_thread){.os.id = items[i].thread->os_id, .java = items[i].thread};
+            (struct captured_thread){.os.id = java->os_id, .java = java, .has_ended = is_gone};
     }
     return true;
 }

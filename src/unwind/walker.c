@@ -88,6 +88,8 @@ static bool recover_at_anchor(struct walk *walk) {
 }
 
 static const char *why_no_registers(const struct walk *walk) {
+    if (walk->thread->has_ended)
+        return "the thread has ended without DetachCurrentThread, so it has no frames";
     if (walk->thread->os.left_running)
         return "the thread was running native code, where a stop could cut a system call short";
     return walk->view->memory.target->can.run
@@ -187,7 +189,7 @@ bool walker_walk(struct walker *walker, const struct captured_thread *thread,
         .stop_reason = STOP_ROOT,
     };
     const struct java_thread *java = thread->java;
-    if (java && range_contains(java->stack, java->last_java_sp))
+    if (java && !thread->has_ended && range_contains(java->stack, java->last_java_sp))
         walk.anchor = (struct anchor){java->last_java_sp, java->last_java_fp, java->last_java_pc};
     empty_scratch(walker);
     if (thread->kernel)

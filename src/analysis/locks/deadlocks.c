@@ -141,7 +141,7 @@ static void report_dead_end(struct reporting *reporting, struct resource *resour
     finding_add_evidence(finding, "%s", wait_phrase(graph, resource->waiters.items[0]));
     if (resource->state)
         finding_add_evidence(finding, "%s", resource->state);
-    finding->next = resource->kind == RESOURCE_LOCK
+    finding->next = resource->kind == RESOURCE_LOCK && !resource->next
                         ? "Only a restart frees it. Unlock in a finally block, so that an exception cannot leave a lock held."
                         : resource->next ?: "Only a restart or an interrupt ends this wait. Give it a timeout.";
     add_threads_behind(reporting, finding, threads);

@@ -6,6 +6,7 @@
  * selected threads have nothing to do with them, they are not read at all.
  */
 #include "analysis/locks/virtual_scan.h"
+#include "analysis/vm/vm_waits.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
 
@@ -185,6 +186,7 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
     if (succeeded) {
         report_stalls(&job.graph);
         confirm_pile_ups(&job.graph);
+        confirm_blocked_collection(&job.graph);
         findings_rank(&diagnosis->findings);
         wait_graph_end_analysis(&job.graph);
     }

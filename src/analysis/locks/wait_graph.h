@@ -30,6 +30,7 @@ struct wait_graph {
     struct findings *findings;
     ARENA_LIST(struct resource *) resources;
     ARENA_LIST(struct pile_up *) pile_ups;
+    struct gc_locker *gc_locker; /* once a thread seems to wait for a collection */
 
     /* Only during the analysis. */
     struct contained_threads *unmounted; /* may be NULL */

@@ -1,0 +1,185 @@
+"""Hangs beneath Java code: native locks, the VM's locks, critical sections, exits and crashes."""
+import contextlib
+import os
+import re
+import subprocess
+
+import pytest
+from pytest import mark, param
+
+from harness import cores, debugger, findings, jdk_copies, stacks
+from harness.effort import scaled
+from harness.jvm import Jvm
+from harness.paths import APPS
+from harness.waiting import wait_until
+
+KINDS = [f"kind-{i}" for i in range(5)]
+
+
+@contextlib.contextmanager
+def hung(jdk, *args, flags=(), **options):
+    """Such a JVM cannot be asked to exit."""
+    with Jvm(jdk, "VmHangs", *args, flags=["-Xmx64m", *flags], **options) as jvm:
+        try:
+            yield jvm
+        finally:
+            jvm.process.kill()
+            jvm.process.wait()
+
+
+def dump_with(jvm, kind, *threads, severity="problem"):
+    def attempt():
+        dump = debugger.dump(jvm)
+        found = findings.about(dump, kind, *threads)
+        return dump if any(each["severity"] == severity for each in found) else None
+    return wait_until(attempt, f"there is a {severity} of the kind {kind}")
+
+
+def core_dump(jvm):
+    with cores.scratch() as directory:
+        return debugger.dump(cores.kernel_core(jvm, directory / "core"))
+
+
+def problem(dump, kind, *threads):
+    found = findings.one(dump, kind, *threads)
+    assert found["severity"] == "problem", findings.describe(dump)
+    return findings.text(found)
+
+
+def native_locks_are_taken(dump):
+    return (len(findings.about(dump, "deadlock")) >= 5
+            and findings.about(dump, "contention", "orphan")
+            and findings.about(dump, "contention", "reader-0", "reader-1"))
+
+
+def check_native_locks(dump):
+    text = problem(dump, "deadlock", *KINDS)
+    for waiter, owner in zip(KINDS, [*KINDS[1:], KINDS[0]]):
+        assert re.search(f'"{waiter}" is waiting for the pthread mutex mutexes .* by "{owner}"', text)
+    assert "held by that same thread" in problem(dump, "deadlock", "self-0")
+    assert "pthread rwlock rwlocks" in problem(dump, "deadlock", "rwlock-0", "rwlock-1")
+    assert "dynamic loader's lock" in problem(dump, "deadlock", "loader-0", "loader-1")
+    assert len(findings.one(dump, "deadlock", "against-native")["threads"]) == 2
+    assert "has ended without unlocking it" in problem(dump, "contention", "orphan")
+    assert findings.one(dump, "contention", "reader-0", "reader-1")["threads"][0] == "writer"
+    assert not findings.about(dump, "deadlock", "timed-0")
+
+
+def test_native_locks_lead_to_their_owners(jdk):
+    with hung(jdk, "locks") as jvm:
+        wait_until(lambda: native_locks_are_taken(debugger.dump(jvm)), "all wait")
+        check_native_locks(debugger.dump(jvm))
+        check_native_locks(core_dump(jvm))
+
+
+def test_an_owner_is_found_by_its_tid_inside_a_pid_namespace(system_jdk, namespace):
+    namespace.start(APPS / "allow-ptrace", system_jdk.tool("java"), f"-Djava.library.path={APPS}",
+                    "-XX:-UsePerfData", "-cp", APPS / "classes", "testapps.VmHangs", "locks",
+                    f"outside-{os.getpid()}")
+    listed = debugger.json_lines(debugger.run("list", "--format", "json").stdout)
+    (pid,) = [each["pid"] for each in listed if f"outside-{os.getpid()}" in str(each)]
+
+    def dump():
+        return debugger.json_lines(debugger.run("stack", pid, "--format", "json").stdout)[0]
+    wait_until(lambda: native_locks_are_taken(dump()), "all wait")
+    check_native_locks(dump())
+
+
+def test_a_lock_of_the_vm_has_its_name_and_its_owner(jdk):
+    table = subprocess.check_output(["nm", jdk_copies.libjvm(jdk)], text=True)
+    function = re.search(r"^(\w+) . _ZN(5Mutex|7Monitor)28lock_without_safepoint_checkEv$", table, re.M)
+    variable = re.search(r"^(\w+) . JvmtiThreadState_lock$", table, re.M)
+    if not function or not variable:
+        pytest.skip("this libjvm is stripped")
+    with hung(jdk, "vm-lock", str(int(function[1], 16)), str(int(variable[1], 16))) as jvm:
+        for dump in dump_with(jvm, "deadlock"), core_dump(jvm):
+            assert re.search('''"vm-0" is waiting for the VM's lock JvmtiThreadState_lock .*by "vm-1"''',
+                             problem(dump, "deadlock", "vm-0", "vm-1"))
+
+
+@mark.parametrize("flags", [
+    param(["-XX:+UseSerialGC"], id="Serial"),
+    param(["-XX:+UseParallelGC"], id="Parallel"),
+    param(["-XX:+UseG1GC"], id="G1", marks=mark.jdks(until=21)),
+    param(["-XX:+UseZGC"], id="Z", marks=mark.jdks(since=17)),
+])
+def test_a_critical_section_that_waits_for_the_allocator_is_a_deadlock(jdk, flags):
+    with hung(jdk, "critical", flags=flags) as jvm:
+        jvm.tell("block")
+        for dump in dump_with(jvm, "gc_blocked"), core_dump(jvm):
+            assert problem(dump, "gc_blocked", "allocator").startswith('"codec" is in a JNI critical')
+            assert "a garbage collection" in problem(dump, "deadlock", "allocator", "codec")
+
+
+def test_a_critical_section_that_may_end_is_a_suspect(jdk):
+    with hung(jdk, "critical", flags=["-XX:+UseSerialGC"]) as jvm:
+        jvm.tell("sleep")
+        dump = dump_with(jvm, "gc_blocked", "codec", "allocator", severity="suspect")
+        assert not findings.about(dump, "deadlock")
+
+
+def test_without_symbols_a_critical_section_is_a_suspect_that_says_so(system_jdk):
+    with jdk_copies.temporary(system_jdk) as copy:
+        jdk_copies.strip_libjvm(copy)
+        with hung(copy, "critical", flags=["-XX:+UseSerialGC"]) as jvm:
+            jvm.tell("block")
+            dump = dump_with(jvm, "gc_blocked", "codec", "allocator", severity="suspect")
+            assert "lacks its symbols" in findings.text(findings.one(dump, "gc_blocked"))
+
+
+@mark.parametrize("flag", [param("-XX:+UseG1GC", marks=mark.jdks(since=22)),
+                           param("-XX:+UseShenandoahGC", marks=mark.jdks(since=17))])
+def test_a_collector_that_pins_is_not_held_up(jdk, flag):
+    with hung(jdk, "critical", flags=[flag]) as jvm:
+        jvm.tell("block")
+        wait_until(lambda: any(each["name"] == "allocator" and "Thread.sleep" in str(each)
+                               and "startUntil" not in str(each)
+                               for each in debugger.dump(jvm)["threads"]), "all is allocated")
+        dump = debugger.dump(jvm)
+        assert not findings.about(dump, "gc_blocked") and not findings.alarms(dump)
+
+
+@mark.parametrize("scene, cause", [("hook", "the monitor of the java.lang.Object"),
+                                   ("hook-exits", "has itself called System.exit")])
+def test_a_hook_that_waits_for_the_exiting_thread_is_named(jdk, scene, cause):
+    with hung(jdk, scene) as jvm:
+        for dump in dump_with(jvm, "exit_blocked"), core_dump(jvm):
+            text = problem(dump, "exit_blocked", "closer", "quitter")
+            assert 'the shutdown hook "closer"' in text and cause in text
+            assert problem(dump, "deadlock", "closer", "quitter")
+
+
+def test_a_hook_that_may_end_is_a_suspect(any_jdk):
+    with hung(any_jdk, "hook-parks") as jvm:
+        dump = dump_with(jvm, "exit_blocked", "closer", severity="suspect")
+        assert not findings.about(dump, "deadlock")
+
+
+def test_threads_that_ended_without_detaching_are_listed(jdk):
+    with hung(jdk, "undetached") as jvm:
+        live = dump_with(jvm, "exit_blocked")
+        debugger.run("stack", jvm.pid, "--strict", status=3)
+        for dump in live, core_dump(jvm):
+            assert [each["threads"] for each in findings.alarms(dump)] == [["watcher-1", "watcher-2"]]
+            assert findings.one(dump, "exit_blocked", "daemon-watcher")["severity"] == "note"
+            for name in "watcher-1", "watcher-2", "daemon-watcher":
+                thread = stacks.thread_named(dump, name)
+                assert not thread["frames"] and "without DetachCurrentThread" in str(thread)
+
+
+def test_a_crash_whose_handler_hangs_is_named(jdk):
+    # The command reads the JVM's own input, and so ends with it.
+    with hung(jdk, "crash", flags=["-XX:OnError=read line"]) as jvm:
+        jvm.ask("crash")
+        wait_until(lambda: "OnError=read line" in findings.describe(debugger.dump(jvm)), "it runs")
+        for dump in debugger.dump(jvm), core_dump(jvm):
+            assert problem(dump, "crash", "worker").startswith(
+                'the JVM has crashed in "worker" with SIGSEGV at address 0x0000000000000018 in '
+                "Java_testapps_VmHangs_peek of libtestapps.so, and its error handler is waiting")
+
+
+def test_the_healthy_twin_has_only_a_note_that_main_has_returned(jdk):
+    with Jvm(jdk, "VmHangs", "healthy", flags=["-XX:+UseSerialGC", "-Xmx32m"]) as jvm:
+        dump_with(jvm, "exit_blocked", "server", severity="note")
+        for dump in debugger.dumps(jvm, "--count", scaled(30), "--interval", "1ms"):
+            assert not findings.alarms(dump), findings.describe(dump)
