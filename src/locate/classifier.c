@@ -12,7 +12,7 @@ struct thread_range {
 
 static struct range whole_stack(const struct view *view, const struct captured_thread *thread) {
     if (thread->java)
-        return thread->java->stack;
+        return thread->has_ended ? (struct range){0} : thread->java->stack;
     const struct mapping *mapping =
         target_mapping_at(view->memory.target, thread->used_stack.begin);
     return mapping ? (struct range){mapping->range.begin, thread->used_stack.end}

@@ -2,6 +2,7 @@
 #include <linux/futex.h>
 
 #include "analysis/vm/vm_waits.h"
+#include "base/writer.h"
 #include "native/symbols.h"
 
 #define MOST_LIBC_FRAMES 6
