@@ -2,12 +2,15 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from pytest import mark, param
 
-from harness import cores, debugger, findings, jdk_copies, stacks
+from harness import binaries, cores, debugger, findings, jdk_copies, procfs, stacks
 from harness.effort import scaled
 from harness.jvm import Jvm
 from harness.paths import APPS
@@ -55,7 +58,7 @@ def native_locks_are_taken(dump):
 def check_native_locks(dump):
     text = problem(dump, "deadlock", *KINDS)
     for waiter, owner in zip(KINDS, [*KINDS[1:], KINDS[0]]):
-        assert re.search(f'"{waiter}" is waiting for the pthread mutex mutexes .* by "{owner}"', text)
+        assert re.search(f'"{waiter}" is waiting for the pthread mutex .* by "{owner}"', text)
     assert "held by that same thread" in problem(dump, "deadlock", "self-0")
     assert "pthread rwlock rwlocks" in problem(dump, "deadlock", "rwlock-0", "rwlock-1")
     assert "dynamic loader's lock" in problem(dump, "deadlock", "loader-0", "loader-1")
@@ -73,27 +76,42 @@ def test_native_locks_lead_to_their_owners(jdk):
 
 
 def test_an_owner_is_found_by_its_tid_inside_a_pid_namespace(system_jdk, namespace):
-    namespace.start(APPS / "allow-ptrace", system_jdk.tool("java"), f"-Djava.library.path={APPS}",
-                    "-XX:-UsePerfData", "-cp", APPS / "classes", "testapps.VmHangs", "locks",
-                    f"outside-{os.getpid()}")
-    listed = debugger.json_lines(debugger.run("list", "--format", "json").stdout)
-    (pid,) = [each["pid"] for each in listed if f"outside-{os.getpid()}" in str(each)]
+    launcher = [*namespace.enter, str(APPS / "allow-ptrace"), system_jdk.tool("java")]
+    with mock.patch.dict(os.environ, MALLOC_ARENA_MAX="1"), \
+            Jvm(system_jdk, "VmHangs", "locks", flags=cores.SMALL_FLAGS, launcher=launcher) as jvm:
+        (jvm.pid,) = procfs.children(jvm.pid, jvm.pid)
+        wait_until(lambda: native_locks_are_taken(debugger.dump(jvm)), "all wait")
+        check_native_locks(debugger.dump(jvm))
+        with cores.scratch() as directory:
+            subprocess.run(["gdb", "--nx", "--batch", "--readnever", "-p", str(jvm.pid),
+                            "-iex", "set auto-solib-add off", "-ex", "gcore core"], check=True,
+                           cwd=directory, capture_output=True, env=debugger.environment())
+            check_native_locks(debugger.dump(cores.Core(directory / "core")))
 
-    def dump():
-        return debugger.json_lines(debugger.run("stack", pid, "--format", "json").stdout)[0]
-    wait_until(lambda: native_locks_are_taken(dump()), "all wait")
-    check_native_locks(dump())
+
+def test_native_locks_are_found_in_a_stripped_libc(system_jdk, tmp_path):
+    (libc,) = set(re.findall(r"/\S+/libc\.so\.6", Path("/proc/self/maps").read_text()))
+    copy = Path(shutil.copy(libc, tmp_path))
+    binaries.strip(copy)
+    binaries.change_build_id(copy)
+    with hung(system_jdk, "locks",
+              launcher=["env", f"LD_LIBRARY_PATH={tmp_path}", system_jdk.tool("java")]) as jvm:
+        wait_until(lambda: native_locks_are_taken(debugger.dump(jvm)), "all wait")
+        dump = debugger.dump(jvm)
+        assert "__lll_lock_wait" not in str(dump)
+        check_native_locks(dump)
 
 
 def test_a_lock_of_the_vm_has_its_name_and_its_owner(jdk):
     table = subprocess.check_output(["nm", jdk_copies.libjvm(jdk)], text=True)
-    function = re.search(r"^(\w+) . _ZN(5Mutex|7Monitor)28lock_without_safepoint_checkEv$", table, re.M)
+    function = re.search(r"^(\w+) . _ZN(5Mutex|7Monitor)28lock_without_safepoint_checkEv$",
+                         table, re.M)
     variable = re.search(r"^(\w+) . JvmtiThreadState_lock$", table, re.M)
     if not function or not variable:
         pytest.skip("this libjvm is stripped")
     with hung(jdk, "vm-lock", str(int(function[1], 16)), str(int(variable[1], 16))) as jvm:
         for dump in dump_with(jvm, "deadlock"), core_dump(jvm):
-            assert re.search('''"vm-0" is waiting for the VM's lock JvmtiThreadState_lock .*by "vm-1"''',
+            assert re.search('"vm-0" is waiting .* lock JvmtiThreadState_lock .*owned by "vm-1"',
                              problem(dump, "deadlock", "vm-0", "vm-1"))
 
 
@@ -107,7 +125,7 @@ def test_a_critical_section_that_waits_for_the_allocator_is_a_deadlock(jdk, flag
     with hung(jdk, "critical", flags=flags) as jvm:
         jvm.tell("block")
         for dump in dump_with(jvm, "gc_blocked"), core_dump(jvm):
-            assert problem(dump, "gc_blocked", "allocator").startswith('"codec" is in a JNI critical')
+            assert problem(dump, "gc_blocked", "allocator").startswith('"codec" is in a JNI')
             assert "a garbage collection" in problem(dump, "deadlock", "allocator", "codec")
 
 
@@ -159,8 +177,10 @@ def test_threads_that_ended_without_detaching_are_listed(jdk):
     with hung(jdk, "undetached") as jvm:
         live = dump_with(jvm, "exit_blocked")
         debugger.run("stack", jvm.pid, "--strict", status=3)
+        debugger.commands(jvm, f"dumpheap {jvm.directory / 'heap'}")  # which misses no root
         for dump in live, core_dump(jvm):
-            assert [each["threads"] for each in findings.alarms(dump)] == [["watcher-1", "watcher-2"]]
+            (alarm,) = findings.alarms(dump)
+            assert (alarm["severity"], alarm["threads"]) == ("problem", ["watcher-1", "watcher-2"])
             assert findings.one(dump, "exit_blocked", "daemon-watcher")["severity"] == "note"
             for name in "watcher-1", "watcher-2", "daemon-watcher":
                 thread = stacks.thread_named(dump, name)

@@ -241,6 +241,11 @@ static bool unmounted_has_moved(struct view *before, struct view *now,
 static bool pile_has_moved(const struct wait_graph *graph, struct view *view,
                            const struct pile_up *pile) {
     uint64_t collections = graph->debuggee->capture.heap.collections;
+    uint32_t value;
+    if (pile->resource->watched_address &&
+        memory_read(&view->memory, pile->resource->watched_address, &value, sizeof value) &&
+        value != pile->resource->watched_value)
+        return true;
     for (size_t i = 0; i < MIN(pile->waiters.count, MOST_WATCHED); i++)
         if (has_moved(view, pile->waiters.items[i], false))
             return true;

@@ -35,6 +35,10 @@ struct resource {
     bool is_of_stop;      /* all of this was read during the stop, and not after it */
     bool is_private;      /* only a waiter can end its own wait, and only a holder its own hold */
 
+    /* Of a native lock: a word that changes when it changes hands, and what that was. */
+    uint64_t watched_address;
+    uint32_t watched_value;
+
     thread_list waiters;
     bool is_stuck;           /* its waiters without a timeout will never go on */
     struct finding *finding; /* that tells of it, so that no other need */

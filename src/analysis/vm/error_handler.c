@@ -1,4 +1,5 @@
 /* A JVM that has crashed, and is still in its error handler. */
+#include "analysis/threads/code_origin.h"
 #include "analysis/vm/vm_waits.h"
 #include "base/writer.h"
 #include "hotspot/flags.h"
@@ -73,6 +74,15 @@ static const char *fault_phrase(struct wait_graph *graph, const struct thread_st
         site->module ?: "");
 }
 
+static const struct site *innermost_java_line(const struct thread_stack *thread) {
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->method && site->file && site->line > 0)
+            return site;
+    }
+    return NULL;
+}
+
 void report_error_handler(struct wait_graph *graph) {
     const struct thread_stack *first = NULL;
     thread_list crashed = {0};
@@ -100,6 +110,10 @@ void report_error_handler(struct wait_graph *graph) {
     finding_add_thread(finding, acting_name(first));
     finding_add_evidence(finding, "%s crashed%s", thread_phrase(graph, first),
                          place_phrase(graph, first));
+    const struct site *caller = innermost_java_line(first);
+    if (caller && caller != telling_site(first))
+        finding_add_evidence(finding, "its innermost line of Java is in %s (%s:%d)", caller->name,
+                             caller->file, caller->line);
     if (first->resource && first->resource->holders.count)
         finding_add_evidence(finding, "%s", wait_phrase(graph, first));
     for (size_t i = 0; i < crashed.count; i++)

@@ -122,6 +122,8 @@ static bool wait_for_mutex(struct wait_graph *graph, struct thread_stack *thread
         return true;
     struct module *module = modules_at(graph->view->jvm->modules, wait->address);
     resource->name = lock_phrase(graph, "pthread mutex", wait->address);
+    resource->watched_address = wait->address + offsetof(struct glibc_mutex, owner);
+    resource->watched_value = (uint32_t)mutex.owner;
     if (is_in_libjvm(graph, caller))
         describe_vm_mutex(graph, resource, wait->address);
     else if (module && starts_with(module->name, "ld-"))
@@ -158,6 +160,8 @@ static bool wait_for_rwlock(struct wait_graph *graph, struct thread_stack *threa
     if (resource->name)
         return true;
     resource->name = lock_phrase(graph, "pthread rwlock", address);
+    resource->watched_address = address;
+    resource->watched_value = lock.readers;
     uint32_t readers = lock.readers >> READER_SHIFT;
     if ((lock.readers & WRITE_PHASE) && (lock.readers & WRITE_LOCKED) && lock.writer > 0) {
         add_owner(graph, resource, lock.writer, lock.is_shared);

@@ -127,8 +127,9 @@ static void offer_thread_roots(struct root_search *search) {
         /* Native code that no Java code has called has nothing but its handles. */
         bool is_native =
             inspection->capture->threads.items[i].os.left_running && java->vm_state == VM_IN_NATIVE;
-        if (!memory_read(&view->memory, java->stack.end - 1, &last, sizeof last) ||
-            (!is_native && thread->stop_reason == STOP_NO_REGISTERS))
+        if (!thread->has_ended &&
+            (!memory_read(&view->memory, java->stack.end - 1, &last, sizeof last) ||
+             (!is_native && thread->stop_reason == STOP_NO_REGISTERS)))
             search->missing = "some stacks";
         search->stack_colour = zgc_stale_colour(view, java);
         offer_last_walk(search, &walker, thread,

@@ -140,12 +140,12 @@ public final class VmHangs {
         attachAndEnd("tidy", false, true);
         startIdleNativeThread();
         Runtime.getRuntime().addShutdownHook(new Thread(App::parkForever, "unstarted"));
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < 4; i++) {
             App.start("turn-" + i, () -> {
                 while (true) {
                     lock(Mutex.HEALTHY);
+                    inCriticalSection(new byte[1 << 16], null);
                     unlock(Mutex.HEALTHY.ordinal());
-                    inCriticalSection(new byte[1 << 20], null);
                     Thread.sleep(1);
                 }
             });
