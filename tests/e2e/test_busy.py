@@ -62,6 +62,7 @@ def test_libunwind_agrees_with_libdw_on_interrupted_threads(any_jdk, launch):
     jvm = launch(any_jdk, "Busy")
     for _ in range(5):
         with jvm.stopped():
-            assert debugger.dump(jvm, "--unwinder", "libunwind")["threads"] == \
-                debugger.dump(jvm, "--unwinder", "libdw")["threads"]
+            first, second = (debugger.dump(jvm, "--unwinder", name)
+                             for name in ("libunwind", "libdw"))
+        assert stacks.threads_without_times(first) == stacks.threads_without_times(second)
         jvm.assert_unharmed()

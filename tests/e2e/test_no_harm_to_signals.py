@@ -9,6 +9,7 @@ import pytest
 from harness import debugger, moments, procfs
 from harness.effort import scaled
 from harness.signal_storm import SignalSender
+from harness.stacks import threads_without_times
 from harness.waiting import wait_until
 
 
@@ -65,7 +66,7 @@ def test_stopped_process_stays_stopped(any_jdk, launch):
             pass
         jvm.wait_until_stopped()
         # Its busy threads have not run a single instruction.
-        assert debugger.dump(jvm)["threads"] == first["threads"]
+        assert threads_without_times(debugger.dump(jvm)) == threads_without_times(first)
     jvm.assert_unharmed()
 
 

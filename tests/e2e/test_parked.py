@@ -164,7 +164,8 @@ def test_signal_frame_is_crossed(dump):
 
 
 def test_libunwind_agrees_with_libdw(frozen):
-    assert frozen["libunwind"]["threads"] == frozen["libdw"]["threads"]
+    assert stacks.threads_without_times(frozen["libunwind"]) == \
+        stacks.threads_without_times(frozen["libdw"])
 
 
 def clhsdb(jvm, *commands):

@@ -327,7 +327,8 @@ def test_color_only_on_a_terminal_without_no_color(terminal, any_parked):
     colored, plain = (terminal(debugger.command_line(*arguments), NO_COLOR=value).read()
                       for value in ("", "1"))
     assert "\x1b" not in plain + debugger.run(*arguments).stdout
-    assert COLOR.sub("", colored).splitlines()[1:] == plain.splitlines()[1:]
+    uncolored, plain = (re.sub(r"cpu=\S+", "", text) for text in (COLOR.sub("", colored), plain))
+    assert uncolored.splitlines()[1:] == plain.splitlines()[1:]
     colors = dict(re.findall(rf"({COLOR.pattern})(native|stub|interpreted)", colored))
     assert sorted(colors.values()) == ["interpreted", "native", "stub"]
 

@@ -61,7 +61,8 @@ def test_mixed_stacks_are_those_of_stack(any_parked):
     for (dump,) in (of_mode, objects(any_parked, "pstack")):
         waiter = named(dump, "waiter")
         assert all(frame.pop("method") for frame in waiter["frames"] if "signature" in frame)
-        assert waiter == expected
+        del expected["cpu_us"]
+    assert waiter == expected
         assert not named(dump, "VM Thread")["java"]
 
 

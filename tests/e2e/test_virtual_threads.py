@@ -43,6 +43,18 @@ def pinned(jdk):
         yield jvm
 
 
+def test_java_and_hide_idle_keep_it_apart_from_its_carrier(pinned):
+    def mounted(dump):
+        return {each["java_id"]: each for each in dump["threads"] if each["virtual"]}
+
+    whole = mounted(debugger.dump(pinned))
+    shown = mounted(debugger.dump(pinned, "--java", "--hide-idle", "--group"))
+    assert whole and shown.keys() == whole.keys()
+    for java_id, thread in shown.items():
+        assert stacks.names(thread["frames"]) == stacks.names(stacks.java_frames(whole[java_id]))
+        assert "cpu_us" not in thread
+
+
 def test_why_it_is_pinned(pinned):
     dump = debugger.dump(pinned)
     assert thread_named(dump, "initializer")["pinned"] == "initialising a class"

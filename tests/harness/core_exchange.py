@@ -35,10 +35,11 @@ def export(directory: Path) -> None:
 
 def _answers_from(core: Core) -> Json:
     dump = debugger.dump(core)
+    written = dump.pop("time")  # that of the file, which each machine has its own copy of
     pcs = sorted({stacks.pc_of(frame) for thread in dump["threads"] for frame in thread["frames"]})
     libunwind = debugger.run("stack", *core.target, "--unwinder", "libunwind", status=None)
     return {"dump": dump, "locations": debugger.locations(core, *pcs),
-            "text": debugger.commands(core, *COMMANDS),
+            "text": debugger.commands(core, *COMMANDS).replace(written, ""),
             "libunwind": {"status": libunwind.returncode, "errors": libunwind.stderr}}
 
 

@@ -10,6 +10,12 @@ def thread_named(dump: Json, name: str) -> Json:
     return found[0]
 
 
+def threads_without_times(dump: Json) -> list[Json]:
+    """Even a stopped thread uses a little CPU time whenever a debugger attaches to it."""
+    return [{key: value for key, value in thread.items() if key != "cpu_us"}
+            for thread in dump["threads"]]
+
+
 def frame_named(thread: Json, name: str) -> Json:
     """The innermost frame of that name."""
     found: list[Json] = [frame for frame in thread["frames"] if frame.get("name") == name]

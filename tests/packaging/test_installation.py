@@ -83,7 +83,8 @@ def test_library_exports_what_its_header_declares(prefix):
     header, library = prefix / "include/jhsdb/jhsdb.h", prefix / "lib/libjhsdb.so"
     declared = re.findall(r"(?m)^\w.*\b(jhsdb_\w+)\(", header.read_text())
     symbols = tool("nm", "--dynamic", "--defined-only", "--just-symbols", library)
-    assert {name.partition("@@")[0] for name in symbols.split()} == {*declared, "JHSDB_1"}
+    assert {name.partition("@@")[0] for name in symbols.split()} == \
+        {*declared, "JHSDB_1", "JHSDB_1.1"}
 
 
 def test_library_neither_prints_nor_exits_nor_handles_signals(prefix):

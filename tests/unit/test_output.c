@@ -6,6 +6,8 @@
 
 #include <cmocka.h>
 
+#include "analysis/locks/diagnosis.h"
+#include "analysis/threads/narrowing.h"
 #include "render/folded.h"
 #include "render/json/stack_json.h"
 #include "render/names.h"
@@ -143,6 +145,51 @@ static void test_markers_and_gaps(void **state) {
                            "{\"kind\":\"unknown\",\"note\":\"frames are missing\"},"));
 }
 
+static void test_java_frames_keep_their_gaps_and_the_locks_of_native_code(void **state) {
+    (void)state;
+    const struct site java = {
+        .kind = FRAME_INTERPRETED, .name = "A.b", .method = &(struct java_method){0}, .bci = -1};
+    const struct frame frames[] = {FRAMES[0], {.site = &java}, FRAMES[2], FRAMES[3]};
+    const struct frame_lock lock = {.state = LOCK_ENTERING};
+    struct thread_stack threads[] = {THREADS[0], THREADS[1]};
+    threads[0].frames = frames;
+    threads[0].locks = &lock;
+    threads[0].lock_count = 1;
+    struct dump dump = {.jvm = &JVM, .threads = threads, .thread_count = 2};
+    AUTO_WRITER struct writer text = {0};
+    struct arena arena = {0};
+    struct thread_groups groups;
+    assert_true(keep_java_frames(&dump, &arena) && group_threads(&dump, true, &arena, &groups));
+    write_stack_text(&text, &groups, false);
+    arena_clear(&arena);
+    assert_string_equal(writer_string(&text), "JVM 7 (21, x86_64): 1 thread, 1 distinct stack\n"
+                                              "Not shown: 1 thread without Java frames\n\n"
+                                              "\"a\" nid=8 ns_nid=1 (not a Java thread)\n"
+                                              "  interpreted A.b\n"
+                                              "              - waiting to lock <unknown>\n"
+                                              "  unknown     ... (frames are missing)\n"
+                                              "  incomplete: no unwind data\n\n");
+}
+
+static void test_an_idle_thread_that_a_finding_names_is_not_hidden(void **state) {
+    (void)state;
+    const struct site site = {.kind = FRAME_INTERPRETED,
+                              .name = "java.util.concurrent.ThreadPoolExecutor.getTask",
+                              .method = &(struct java_method){0}};
+    const struct frame frame = {.site = &site};
+    const struct thread_stack threads[] = {{.name = "a", .frames = &frame, .frame_count = 1},
+                                           {.name = "b", .frames = &frame, .frame_count = 1}};
+    struct arena arena = {0};
+    struct diagnosis diagnosis = {.findings.arena = &arena};
+    finding_add_thread(
+        finding_add(&diagnosis.findings, FINDING_EXIT_BLOCKED, SEVERITY_NOTE, "it stays"), "b");
+    struct dump dump = {.threads = threads, .thread_count = 2, .diagnosis = &diagnosis};
+    assert_true(hide_idle_threads(&dump, &arena));
+    assert_int_equal(dump.hidden_idle, 1);
+    assert_string_equal(dump.threads[0].name, "b");
+    arena_clear(&arena);
+}
+
 static void test_only_one_is_singular(void **state) {
     (void)state;
     static const char *const EXPECTED[] = {": 0 times,", ": 1 time,", ": 2 times,"};
@@ -161,6 +208,8 @@ int main(void) {
         cmocka_unit_test(test_folded_keeps_its_separators_to_itself),
         cmocka_unit_test(test_folded_names_are_not_misread),
         cmocka_unit_test(test_markers_and_gaps),
+        cmocka_unit_test(test_java_frames_keep_their_gaps_and_the_locks_of_native_code),
+        cmocka_unit_test(test_an_idle_thread_that_a_finding_names_is_not_hidden),
         cmocka_unit_test(test_only_one_is_singular),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

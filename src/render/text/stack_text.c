@@ -168,12 +168,12 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
                      plural(groups->count, "stack", "stacks"));
     if (dump->has_pause)
         write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
-    if (dump->diagnosis && dump->diagnosis->vm_operation)
-        write_format(out, ", in the VM operation %s", dump->diagnosis->vm_operation);
     if (dump->time.tv_sec) {
         write_literal(out, dump->is_of_core ? ", core file written at " : ", at ");
         write_dump_time(out, dump);
     }
+    if (dump->diagnosis && dump->diagnosis->vm_operation)
+        write_format(out, ", in the VM operation %s", dump->diagnosis->vm_operation);
     write_literal(out, "\n");
     if (dump->hidden_idle)
         write_line(out, "Not shown: %zu idle %s", dump->hidden_idle,
