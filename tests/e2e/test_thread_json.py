@@ -62,7 +62,7 @@ def test_mixed_stacks_are_those_of_stack(any_parked):
         waiter = named(dump, "waiter")
         assert all(frame.pop("method") for frame in waiter["frames"] if "signature" in frame)
         del expected["cpu_us"]
-    assert waiter == expected
+        assert waiter == expected
         assert not named(dump, "VM Thread")["java"]
 
 
