@@ -4,12 +4,13 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "testapps_VmHangs.h"
 
-enum { RECURSIVE = 2, CHECKED, ADAPTIVE, ROBUST, INHERITING, MUTEX_COUNT = 12 };
+enum { RECURSIVE = 2, CHECKED, ADAPTIVE, ROBUST, INHERITING, MUTEX_COUNT = 13 };
 
 static pthread_mutex_t mutexes[MUTEX_COUNT];
 static pthread_rwlock_t rwlocks[] = {PTHREAD_RWLOCK_INITIALIZER, PTHREAD_RWLOCK_INITIALIZER};
@@ -84,6 +85,14 @@ static void *lock_and_end(void *mutex) {
 JNIEXPORT void JNICALL Java_testapps_VmHangs_lockOnThreadThatEnds(JNIEnv *env, jclass class,
                                                                   jint mutex) {
     pthread_join(start_thread(lock_and_end, &mutexes[mutex]), NULL);
+}
+
+static void lock_first(void) {
+    pthread_mutex_lock(&mutexes[0]);
+}
+
+JNIEXPORT void JNICALL Java_testapps_VmHangs_lockAtExit(JNIEnv *env, jclass class) {
+    atexit(lock_first);
 }
 
 struct callback {

@@ -50,7 +50,7 @@ def problem(dump, kind, *threads):
 
 
 def native_locks_are_taken(dump):
-    return (len(findings.about(dump, "deadlock")) >= 5
+    return (len(findings.about(dump, "deadlock")) >= 6
             and findings.about(dump, "contention", "orphan")
             and findings.about(dump, "contention", "reader-0", "reader-1"))
 
@@ -62,7 +62,8 @@ def check_native_locks(dump):
     assert "held by that same thread" in problem(dump, "deadlock", "self-0")
     assert "pthread rwlock rwlocks" in problem(dump, "deadlock", "rwlock-0", "rwlock-1")
     assert "dynamic loader's lock" in problem(dump, "deadlock", "loader-0", "loader-1")
-    assert len(findings.one(dump, "deadlock", "against-native")["threads"]) == 2
+    assert " in lock_both" in problem(dump, "deadlock", "against-native")
+    assert "with pthread_join" in problem(dump, "deadlock", "joiner")
     assert "has ended without unlocking it" in problem(dump, "contention", "orphan")
     assert findings.one(dump, "contention", "reader-0", "reader-1")["threads"][0] == "writer"
     assert not findings.about(dump, "deadlock", "timed-0")
@@ -136,13 +137,17 @@ def test_a_critical_section_that_may_end_is_a_suspect(jdk):
         assert not findings.about(dump, "deadlock")
 
 
-def test_without_symbols_a_critical_section_is_a_suspect_that_says_so(system_jdk):
+def test_without_symbols_there_are_suspects_that_say_so(system_jdk):
     with jdk_copies.temporary(system_jdk) as copy:
         jdk_copies.strip_libjvm(copy)
         with hung(copy, "critical", flags=["-XX:+UseSerialGC"]) as jvm:
             jvm.tell("block")
             dump = dump_with(jvm, "gc_blocked", "codec", "allocator", severity="suspect")
             assert "lacks its symbols" in findings.text(findings.one(dump, "gc_blocked"))
+        with hung(copy, "crash", flags=["-XX:OnError=read line"]) as jvm:
+            jvm.ask("crash")
+            dump = dump_with(jvm, "crash", "worker", severity="suspect")
+            assert "with SIGSEGV" in findings.one(dump, "crash")["summary"]
 
 
 @mark.parametrize("flag", [param("-XX:+UseG1GC", marks=mark.jdks(since=22)),
@@ -171,6 +176,14 @@ def test_a_hook_that_may_end_is_a_suspect(any_jdk):
     with hung(any_jdk, "hook-parks") as jvm:
         dump = dump_with(jvm, "exit_blocked", "closer", severity="suspect")
         assert not findings.about(dump, "deadlock")
+
+
+def test_a_native_exit_handler_that_waits_is_followed(jdk):
+    with hung(jdk, "exit-handler") as jvm:
+        jvm.tell("exit")
+        wait_until(lambda: re.search('"VM Thread" is waiting .* in lock_first.*held by "main"',
+                                     debugger.run("stack", jvm.pid).stdout), "the handler waits")
+        assert findings.one(debugger.dump(jvm), "exit_blocked", "VM Thread", "quitter")
 
 
 def test_threads_that_ended_without_detaching_are_listed(jdk):

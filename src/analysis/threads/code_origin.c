@@ -66,6 +66,12 @@ const struct site *telling_site(const struct thread_stack *thread) {
             return site;
         innermost = innermost ?: site;
     }
+    /* What it waits for is known, so the C library's frames add nothing. */
+    for (size_t i = 0; !innermost && thread->resource && i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->name && site->module && !is_system_library(site->module))
+            innermost = site;
+    }
     for (size_t i = 0; !innermost && i < thread->frame_count; i++)
         if (thread->frames[i].site->kind != FRAME_KERNEL && thread->frames[i].site->name)
             innermost = thread->frames[i].site;

@@ -185,7 +185,7 @@ static bool wait_for_end(struct wait_graph *graph, struct thread_stack *thread,
     if (!resource->name) {
         resource->kind = RESOURCE_OTHER;
         resource->name = "the end of a thread, with pthread_join";
-        resource->relation = "which is";
+        resource->relation = "namely";
         add_holder(graph, resource, other);
     }
     return true;

@@ -6,7 +6,7 @@ import java.util.concurrent.CountDownLatch;
 public final class VmHangs {
     /** The mutexes of vm_hangs.c, in its order. */
     enum Mutex { FIRST, SECOND, RECURSIVE, CHECKED, ADAPTIVE, ROBUST, INHERITING, OWN, LEFT, TIMED,
-                 AGAINST_RWLOCK, HEALTHY }
+                 AGAINST_RWLOCK, JOINED, HEALTHY }
 
     private static final Object MONITOR = new Object();
     private static volatile Object sink;
@@ -23,6 +23,8 @@ public final class VmHangs {
     private static native void lockBothNatively(int first, int second);
 
     private static native void lockOnThreadThatEnds(int mutex);
+
+    private static native void lockAtExit();
 
     /** Calls back with the dynamic loader's lock held, as a library's constructor would. */
     private static native void inLoader(Runnable callback);
@@ -63,6 +65,12 @@ public final class VmHangs {
                 break;
             case "hook-parks":
                 hook(App::parkForever);
+                break;
+            case "exit-handler":
+                lock(Mutex.FIRST);
+                lockAtExit();
+                App.command("exit", () -> App.start("quitter", () -> System.exit(3)));
+                App.serve();
                 break;
             case "undetached":
                 attachAndEnd("watcher-1", false, false);
@@ -116,6 +124,10 @@ public final class VmHangs {
             lock(Mutex.FIRST);
         });
         lockOnThreadThatEnds(Mutex.LEFT.ordinal());
+        App.start("joiner", () -> {
+            lock(Mutex.JOINED);
+            lockOnThreadThatEnds(Mutex.JOINED.ordinal());
+        });
         App.start("orphan", () -> lock(Mutex.LEFT));
         App.startUntil(Thread.State.WAITING, "writer", () -> {
             lockReadWrite(1, true);
