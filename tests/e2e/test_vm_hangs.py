@@ -50,7 +50,8 @@ def problem(dump, kind, *threads):
 
 
 def native_locks_are_taken(dump):
-    return (len(findings.about(dump, "deadlock")) >= 6
+    return (all(findings.about(dump, "deadlock", name)
+                for name in ("kind-0", "self-0", "rwlock-0", "loader-0", "against-native"))
             and findings.about(dump, "contention", "orphan")
             and findings.about(dump, "contention", "reader-0", "reader-1"))
 
@@ -63,7 +64,6 @@ def check_native_locks(dump):
     assert "pthread rwlock rwlocks" in problem(dump, "deadlock", "rwlock-0", "rwlock-1")
     assert "dynamic loader's lock" in problem(dump, "deadlock", "loader-0", "loader-1")
     assert " in lock_both" in problem(dump, "deadlock", "against-native")
-    assert "with pthread_join" in problem(dump, "deadlock", "joiner")
     assert "has ended without unlocking it" in problem(dump, "contention", "orphan")
     assert findings.one(dump, "contention", "reader-0", "reader-1")["threads"][0] == "writer"
     assert not findings.about(dump, "deadlock", "timed-0")
@@ -74,6 +74,12 @@ def test_native_locks_lead_to_their_owners(jdk):
         wait_until(lambda: native_locks_are_taken(debugger.dump(jvm)), "all wait")
         check_native_locks(debugger.dump(jvm))
         check_native_locks(core_dump(jvm))
+
+
+def test_pthread_join_leads_to_the_thread_that_must_end(system_jdk):
+    with hung(system_jdk, "locks") as jvm:
+        assert "with pthread_join" in problem(dump_with(jvm, "deadlock", "joiner"),
+                                              "deadlock", "joiner")
 
 
 def test_an_owner_is_found_by_its_tid_inside_a_pid_namespace(system_jdk, namespace):
