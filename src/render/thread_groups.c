@@ -351,7 +351,8 @@ static bool find_variants(const struct dump *dump, const struct thread_stack **t
         variant->thread_count++;
         by_thread[threads[i] - dump->threads] = variant;
     }
-    qsort(variants->items, variants->count, sizeof(void *), by_keys_then_position);
+    if (variants->count)
+        qsort(variants->items, variants->count, sizeof(void *), by_keys_then_position);
     return true;
 }
 
@@ -403,5 +404,5 @@ bool group_threads(const struct dump *dump, bool merge, struct arena *arena,
         items[i] = (struct thread_group){&threads[i], 1, threads[i]};
     }
     *groups = (struct thread_groups){dump, merge, items, count};
-    return !merge || !count || merge_threads(groups, threads, arena);
+    return !merge || merge_threads(groups, threads, arena);
 }

@@ -57,11 +57,11 @@ def test_java_stacks_have_the_frames_of_the_text(any_parked, line):
 
 def test_mixed_stacks_are_those_of_stack(any_parked):
     expected = named(debugger.dump(any_parked), "waiter")
+    del expected["cpu_us"]
     of_mode = json_lines(run("jstack", any_parked.pid, "--mixed", "--format", "json").stdout)
     for (dump,) in (of_mode, objects(any_parked, "pstack")):
         waiter = named(dump, "waiter")
         assert all(frame.pop("method") for frame in waiter["frames"] if "signature" in frame)
-        del expected["cpu_us"]
         assert waiter == expected
         assert not named(dump, "VM Thread")["java"]
 
