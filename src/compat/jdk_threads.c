@@ -96,7 +96,7 @@ static void write_wait(struct writer *out, const struct thread_stack *thread, en
     bool is_parked = thread->wait && thread->wait->state == LOCK_PARKED_FOR;
     const char *indent = tool == TOOL_JHSDB && is_parked ? " " : "  ";
     write_line(out, "\"%s\":", acting_name(thread));
-    if (is_held_up(thread) || thread->owner)
+    if (thread->wait && (is_held_up(thread) || thread->owner))
         write_awaited_lock(out, thread, indent, tool);
     else
         write_line(out, "%swaiting for %s,", indent, resource ? resource->name : "another thread");

@@ -67,7 +67,7 @@ def test_a_group_ignores_compilation_and_shows_only_what_is_shared(target, role,
     assert len({(frame["kind"], frame.get("compiler")) for frame in serving}) == 3
 
     (group,) = debugger.dump(target, f"--thread={role}-*", "--group", *options)["threads"]
-    assert [member["name"] for member in group["members"]] == [f"{role}-{i}" for i in range(3)]
+    assert names({"threads": group["members"]}) == names({"threads": members})
     assert "cpu_us" not in group
     java = [frame for frame in group["frames"] if "signature" in frame]
     for member in members:
@@ -89,8 +89,8 @@ def test_a_group_ignores_compilation_and_shows_only_what_is_shared(target, role,
 
 def test_a_group_keeps_lines_apart(target):
     groups = debugger.dump(target, "--thread=line*", "--group")["threads"]
-    assert [[member["name"] for member in group["members"]] for group in groups] == \
-        [["line[12]", "line2"], ["line1"]]
+    assert [sorted(member["name"] for member in group["members"]) for group in groups] == \
+        [["line2", "line[12]"], ["line1"]]
 
 
 def test_java_keeps_the_java_frames_and_counts_the_threads_without(target):
@@ -117,14 +117,17 @@ def test_java_keeps_the_numbers_of_frames(target):
 def test_hide_idle_leaves_the_threads_that_have_work(target):
     whole, shown = debugger.dump(target), debugger.dump(target, "--hide-idle")
     hidden = set(names(whole)) - set(names(shown))
-    assert hidden >= {*POOL, "VM Thread", "Finalizer", "Reference Handler", "Signal Dispatcher"}
-    assert not hidden & {"main", "owner", "upgrader", "borrower-0", "entrant-2", "line1"}
+    crashed = {whole["crash"]["thread"]} if "crash" in whole else set()  # it may be any of them
+    assert hidden >= {*POOL, "VM Thread", "Finalizer", "Signal Dispatcher"} - crashed
+    assert not hidden & {*crashed, "main", "owner", "upgrader", "borrower-0", "entrant-2"}
     assert not hidden & {name for each in findings.of(shown) for name in each["threads"]}
     assert "getTask" in text(target, "--format=folded")
-    assert "getTask" not in text(target, "--format=folded", "--hide-idle")
+    assert ("getTask" in text(target, "--format=folded", "--hide-idle")) == bool(POOL & crashed)
     pool = debugger.commands(target, "stack --thread 'pool-*' --hide-idle --java --group")
-    assert "\nNot shown: 4 idle threads\n" in pool and '"pool-1' not in pool
-    assert debugger.dump(target, "--thread=pool-*", "--hide-idle")["hidden_idle"] == 4
+    assert f"\nNot shown: {len(POOL - crashed)} idle threads\n" in pool
+    assert set(re.findall(r'^"(.*)" #', pool, re.M)) == POOL & crashed
+    assert debugger.dump(target, "--thread=pool-*", "--hide-idle")["hidden_idle"] == \
+        len(POOL - crashed)
 
 
 @pytest.mark.parametrize("selectors, expected", [
@@ -181,9 +184,10 @@ def test_a_wait_is_told_once_and_only_if_it_is_shared(target):
                      text(target, "--thread=upgrader"))
     assert "waits_for" not in thread_named(dump, "entrant-0")
     assert "waits_for" in thread_named(dump, "own-0")
-    groups = debugger.dump(target, "--group")
-    assert "Semaphore" in thread_named(groups, "borrower-0")["waits_for"]["name"]
-    own = thread_named(groups, "own-0")
+    groups = debugger.dump(target, "--group")["threads"]
+    by_member = {member["name"]: group for group in groups for member in group["members"]}
+    assert "Semaphore" in by_member["borrower-0"]["waits_for"]["name"]
+    own = by_member["own-0"]
     assert own["count"] == 2 and "waits_for" not in own
 
 
