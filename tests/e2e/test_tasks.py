@@ -26,6 +26,9 @@ def workers(pool):
     return [f"{pool}-0", f"{pool}-1"]
 
 
+CYCLES = sorted([[name, f"{name}-0"] for name in HOLDERS] + [*map(workers, STARVED)])
+
+
 def threads_of(dump, kind, severity):
     return sorted(sorted(each["threads"]) for each in findings.about(dump, kind)
                   if each["severity"] == severity)
@@ -34,8 +37,7 @@ def threads_of(dump, kind, severity):
 @mark.parametrize("flags", MODES)
 def test_cycles_through_futures_and_starved_pools(jdk, flags):
     for dump in live_and_core(jdk, "hung", [*flags, TWO_COMMON_WORKERS]):
-        assert threads_of(dump, "deadlock", "problem") == sorted(
-            [[name, f"{name}-0"] for name in HOLDERS] + [*map(workers, STARVED)])
+        assert threads_of(dump, "deadlock", "problem") == CYCLES
         assert threads_of(dump, "starved_pool", "problem") == sorted(
             [[f"{name}-0"] for name in ["get", "async", "stages", "stage"]]
             + [*map(workers, STARVED)])
@@ -44,6 +46,17 @@ def test_cycles_through_futures_and_starved_pools(jdk, flags):
             assert findings.one(dump, "starved_pool", *workers(pool))["summary"].endswith(
                 "wait for tasks in its own queue; 2 tasks are queued")
         assert "may still grow" in findings.text(findings.one(dump, "starved_pool", "growing-0"))
+
+
+@mark.parametrize("collector", [
+    "-XX:+UseG1GC", param("-XX:+UseZGC", marks=mark.jdks(since=17)),
+    param("-XX:+UseShenandoahGC", marks=mark.jdks(since=17))])
+def test_after_a_collection(jdk, launch, collector):
+    jvm = launch(jdk, "Tasks", "hung", flags=[collector, "-Xmx128m", TWO_COMMON_WORKERS])
+    jvm.ask("gc")
+    dump = debugger.dump(jvm)
+    assert threads_of(dump, "deadlock", "problem") == CYCLES
+    assert "2 tasks are queued" in findings.one(dump, "starved_pool", "scheduled-0")["summary"]
 
 
 def test_healthy_waits_raise_no_alarm(jdk):
@@ -67,7 +80,7 @@ def test_cycles_through_virtual_threads(jdk, flags):
     for dump in live_and_core(jdk, "virtual", flags):
         assert threads_of(dump, "deadlock", "problem") == [
             ["async", "async-0"], ["get", "get-0"], ["join", "join-0"], workers("mutual"),
-            workers("pooled")]
+            ["platform", "platform-0"], workers("pooled")]
         assert threads_of(dump, "starved_pool", "problem") == [workers("pooled")]
 
 

@@ -6,6 +6,7 @@
 #define MOST_FOLLOWED 1000
 
 /* An unmounted thread that must run before this one can, or NULL. */
+// NOLINTNEXTLINE(misc-no-recursion): MOST_FOLLOWED bounds it
 static const struct thread_stack *follow(struct address_map *known,
                                          const struct thread_stack *thread, size_t depth) {
     if (!thread || !thread->java || thread->java->is_virtual)

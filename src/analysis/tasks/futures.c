@@ -59,8 +59,9 @@ static void wait_for_source(struct wait_graph *graph, struct thread_stack *threa
         resource->state = "no thread or queued task is known to complete it";
         resource->next = "If this wait lasts, find the code that should complete the future, and "
                          "check that it does so when it fails or its task is discarded too.";
+        struct task_index *index = task_index_of(graph);
         graph->out_of_memory |=
-            !ARENA_APPEND(graph->view->arena, &task_index_of(graph)->unknown_futures, resource);
+            !ARENA_APPEND(graph->view->arena, &index->unknown_futures, resource);
     }
 }
 
@@ -89,13 +90,12 @@ bool resolve_future(struct wait_graph *graph, struct thread_stack *thread) {
     if (strcmp(wait->object.type, CONCURRENT "CompletableFuture$Signaller") == 0) {
         const struct source *source = source_of_signaller(graph, thread);
         wait_for_source(graph, thread, source ? source->future : 0, "CompletableFuture", source);
-    } else if (java_frame_named(thread, CONCURRENT "F", WAIT_DEPTH / 2) == NULL) {
-        return false;
     } else if (wait->state == LOCK_PARKED_FOR &&
+               java_frame_named(thread, CONCURRENT "FutureTask.", WAIT_DEPTH) &&
                is_instance(view, object, "java/util/concurrent/FutureTask")) {
         wait_for_task(graph, thread, "FutureTask", number_at(view, object, "state") != 0);
     } else if (java_frame_named(thread, CONCURRENT "ForkJoinTask.",
-                                wait->state == LOCK_WAITED_ON ? 2 : WAIT_DEPTH / 2) &&
+                                wait->state == LOCK_WAITED_ON ? 2 : WAIT_DEPTH) &&
                is_instance(view, object, FORK_JOIN_TASK)) {
         wait_for_task(graph, thread, "ForkJoinTask", number_at(view, object, "status") < 0);
     } else {

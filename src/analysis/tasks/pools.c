@@ -4,6 +4,7 @@
 #include "hotspot/threads/virtual_threads.h"
 
 #define MOST_WORKERS 100000
+#define MOST_BUCKETS 400000
 #define MOST_WALKS 128
 /* `runWorker` lies within so many Java frames of a thread's start. */
 #define WORKER_DEPTH 12
@@ -61,11 +62,12 @@ bool runs_task(const struct thread_stack *thread) {
 
 static struct pool *add_pool(struct wait_graph *graph, uint64_t object, const char *type) {
     static _Thread_local struct pool discarded;
+    struct task_index *index = task_index_of(graph);
     struct pool *pool = arena_copy(
         graph->view->arena,
         &(struct pool){.object = object, .name = object_phrase(graph, type, object)}, sizeof *pool);
     if (remember(graph, MEMO_POOL, object, pool) &&
-        ARENA_APPEND(graph->view->arena, &task_index_of(graph)->pools, pool))
+        ARENA_APPEND(graph->view->arena, &index->pools, pool))
         return pool;
     graph->out_of_memory = true;
     return memset(&discarded, 0, sizeof discarded);
@@ -137,7 +139,7 @@ static void add_executor(struct wait_graph *graph, uint64_t object, uint64_t kla
     uint64_t table = object_at(view, object_at(view, set, "map"), "table");
     uint64_t count = control.value & WORKER_COUNT_MASK, steps = MIN(2 * count, MOST_WORKERS);
     struct java_field thread = {0};
-    for (uint64_t i = MIN(array_length(view, table), 4 * MOST_WORKERS); i-- > 0;) {
+    for (uint64_t i = MIN(array_length(view, table), MOST_BUCKETS); i-- > 0;) {
         for (uint64_t node = array_element(view, table, i); node && steps;
              node = object_at(view, node, "next"), steps--) {
             uint64_t worker = object_at(view, node, "key");

@@ -178,6 +178,15 @@ public final class Tasks {
         starve("pooled", Executors.newFixedThreadPool(2, factory("pooled", true)),
                 pool -> pool.submit(() -> 1)::get);
 
+        ReentrantLock lock = new ReentrantLock();
+        named("platform", App.orExit(() -> {
+            lock.lock();
+            Thread thread = named("platform-0", lock::lock, false);
+            thread.start();
+            thread.join();
+        }), true).start();
+        awaitWaiting("platform-0", "platform");
+
         Thread first = named("mutual-0", App.orExit(() -> {
             awaitWaiting("mutual-1");
             THREADS.get("mutual-1").join();
