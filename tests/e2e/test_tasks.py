@@ -67,6 +67,12 @@ def test_healthy_waits_raise_no_alarm(jdk):
         assert sorted(note["threads"]) == ["either", "promised"]
 
 
+def test_pools_under_load_have_no_problem(jdk, launch):
+    jvm = launch(jdk, "Tasks", "loaded")
+    for dump in debugger.dumps(jvm, "--count", 30, "--interval", "0.01"):
+        assert [each for each in findings.of(dump) if each["severity"] == "problem"] == []
+
+
 def test_lists_that_loop_give_a_partial_finding(jdk):
     flags = ["--add-opens=java.base/java.util.concurrent=ALL-UNNAMED"] if jdk.major > 8 else []
     for dump in live_and_core(jdk, "damaged", flags):

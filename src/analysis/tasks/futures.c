@@ -2,7 +2,16 @@
 #include "analysis/tasks/task_parts.h"
 #include "base/writer.h"
 
+#define FUTURE_TASK "java/util/concurrent/FutureTask"
 #define MOST_EVIDENCE 4
+
+/* Whether the wait on a task or a Signaller is over, although its thread may not have woken. */
+static bool is_released(struct view *view, uint64_t blocker) {
+    if (class_is_named(view, object_class(view, blocker), COMPLETABLE_FUTURE "$Signaller"))
+        return is_null(object_get(view, word_of(blocker), "thread"));
+    return is_instance(view, blocker, FUTURE_TASK) ? number_at(view, blocker, "state") != 0
+                                                   : number_at(view, blocker, "status") < 0;
+}
 
 static void wait_for_pool(struct wait_graph *graph, struct thread_stack *thread,
                           struct pool *pool) {
@@ -66,11 +75,11 @@ static void wait_for_source(struct wait_graph *graph, struct thread_stack *threa
 }
 
 /* A task with a thread of its own names that even before it begins to run. */
-static void wait_for_task(struct wait_graph *graph, struct thread_stack *thread, const char *type,
-                          bool is_done) {
+static void wait_for_task(struct wait_graph *graph, struct thread_stack *thread, const char *type) {
     struct view *view = graph->view;
     uint64_t task = thread->wait->object.address;
     uint64_t runner = object_at(view, task, "runner") ?: object_at(view, task, "thread");
+    bool is_done = is_released(view, task);
     if (!is_done && !runner) {
         wait_for_source(graph, thread, task, type, source_of_task(graph, task));
         return;
@@ -80,27 +89,33 @@ static void wait_for_task(struct wait_graph *graph, struct thread_stack *thread,
         add_holder(graph, resource, thread_of_object(graph, runner));
 }
 
+static void wait_for_stage(struct wait_graph *graph, struct thread_stack *thread) {
+    if (is_released(graph->view, thread->wait->object.address)) {
+        wait_for_result(graph, thread, 0, "CompletableFuture");
+        return;
+    }
+    const struct source *source = source_of_signaller(graph, thread);
+    wait_for_source(graph, thread, source ? source->future : 0, "CompletableFuture", source);
+}
+
 bool resolve_future(struct wait_graph *graph, struct thread_stack *thread) {
     struct view *view = graph->view;
     const struct frame_lock *wait = thread->wait;
     if (!wait || !wait->object.address || !wait->object.type ||
         ends_with(wait->object.type, "$ConditionObject"))
         return false;
-    uint64_t object = wait->object.address;
-    if (strcmp(wait->object.type, CONCURRENT "CompletableFuture$Signaller") == 0) {
-        const struct source *source = source_of_signaller(graph, thread);
-        wait_for_source(graph, thread, source ? source->future : 0, "CompletableFuture", source);
-    } else if (wait->state == LOCK_PARKED_FOR &&
-               java_frame_named(thread, CONCURRENT "FutureTask.", WAIT_DEPTH) &&
-               is_instance(view, object, "java/util/concurrent/FutureTask")) {
-        wait_for_task(graph, thread, "FutureTask", number_at(view, object, "state") != 0);
-    } else if (java_frame_named(thread, CONCURRENT "ForkJoinTask.",
-                                wait->state == LOCK_WAITED_ON ? 2 : WAIT_DEPTH) &&
-               is_instance(view, object, FORK_JOIN_TASK)) {
-        wait_for_task(graph, thread, "ForkJoinTask", number_at(view, object, "status") < 0);
-    } else {
+    bool is_parked = wait->state == LOCK_PARKED_FOR;
+    if (strcmp(wait->object.type, CONCURRENT "CompletableFuture$Signaller") == 0)
+        wait_for_stage(graph, thread);
+    else if (is_parked && java_frame_named(thread, CONCURRENT "FutureTask.", WAIT_DEPTH) &&
+             is_instance(view, wait->object.address, FUTURE_TASK))
+        wait_for_task(graph, thread, "FutureTask");
+    else if ((is_parked || wait->state == LOCK_WAITED_ON) &&
+             java_frame_named(thread, CONCURRENT "ForkJoinTask.", is_parked ? WAIT_DEPTH : 3) &&
+             is_instance(view, wait->object.address, FORK_JOIN_TASK))
+        wait_for_task(graph, thread, "ForkJoinTask");
+    else
         return false;
-    }
     return true;
 }
 
@@ -108,8 +123,15 @@ bool resolve_future(struct wait_graph *graph, struct thread_stack *thread) {
 void report_unknown_futures(struct wait_graph *graph) {
     const struct task_index *index = task_index_of(graph);
     thread_list waiters = {0};
+    if (!index->unknown_futures.count)
+        return;
+    /* In a JVM that runs, a task may have been taken and finished while it was searched for. */
+    AUTO_VIEW struct view later;
+    view_open_later(&later, graph->view);
     for (size_t i = 0; i < index->unknown_futures.count; i++) {
         const struct resource *resource = index->unknown_futures.items[i];
+        if (!graph->view->is_still && is_released(&later, resource->object))
+            continue;
         for (size_t j = 0; !resource->finding && j < resource->waiters.count; j++)
             if (!resource->waiters.items[j]->has_timeout &&
                 !is_idle_thread(graph, resource->waiters.items[j]))

@@ -38,8 +38,9 @@ void report_starved_carriers(struct wait_graph *graph) {
     if (!carriers.count)
         return;
     uint64_t scheduler = object_at(view, carriers.items[0]->java->object, "pool");
-    uint64_t queued = queue_length(graph, fork_join_pool(graph, scheduler));
-    if (!queued)
+    const struct pool *pool = fork_join_pool(graph, scheduler);
+    uint64_t queued = queue_length(graph, pool);
+    if (!queued || serves_queue(graph, pool))
         return;
     for (size_t i = 0; i < graph->diagnosis->deadlocks.count; i++)
         is_proved |= graph->diagnosis->deadlocks.items[i].kind == DEADLOCK_PINNED;

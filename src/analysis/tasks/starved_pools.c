@@ -4,6 +4,8 @@
 
 #define MOST_EVIDENCE 4
 #define MOST_FOLLOWED 8
+#define WATCH_US 10000
+#define WATCH_INTERVAL_US 1000
 
 /* A sleep ends by itself, and a wait for a thread that computes is only a part of being busy. */
 static bool is_blocked(const struct thread_stack *thread) {
@@ -53,6 +55,22 @@ static void add_outside_waiters(struct wait_graph *graph, struct finding *findin
     resource->finding = resource->finding ?: finding;
 }
 
+bool serves_queue(struct wait_graph *graph, const struct pool *pool) {
+    uint64_t until_us = graph->debuggee->stop.released_us + WATCH_US;
+    uint64_t position = queue_position(graph->view, pool);
+    while (!graph->view->is_still) {
+        AUTO_VIEW struct view view;
+        view_open_later(&view, graph->view);
+        bool is_last = monotonic_us() >= until_us;
+        if (queue_position(&view, pool) != position)
+            return no_collection_since(&view, graph->debuggee->capture.heap.collections);
+        if (is_last)
+            break;
+        usleep(WATCH_INTERVAL_US);
+    }
+    return false;
+}
+
 static void report_pool(struct wait_graph *graph, const struct pool *pool) {
     size_t count = pool->workers.count, stuck = 0, on_own_pool = 0;
     for (size_t i = 0; i < count; i++) {
@@ -66,7 +84,7 @@ static void report_pool(struct wait_graph *graph, const struct pool *pool) {
         return;
     bool is_proved = stuck == count && !pool->can_grow;
     uint64_t queued = queue_length(graph, pool);
-    if (!queued && !is_proved && !on_own_pool)
+    if (!is_proved && (!(queued || on_own_pool) || serves_queue(graph, pool)))
         return;
     const char *why = on_own_pool == count ? plural(count, "waits for a task in its own queue",
                                                     "wait for tasks in its own queue")

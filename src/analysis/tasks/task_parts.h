@@ -99,6 +99,9 @@ address_list queued_tasks(struct wait_graph *graph, const struct pool *pool);
 /* Without scheduled tasks, unless they are known to be due. */
 uint64_t queue_length(struct wait_graph *graph, const struct pool *pool);
 
+/* A number that changes when a worker takes a task, or when the collector moves the queue. */
+uint64_t queue_position(struct view *view, const struct pool *pool);
+
 /* Whether it accepts every task, so that its pool never grows past its core size. */
 bool queue_is_unbounded(struct view *view, uint64_t queue);
 
@@ -120,6 +123,9 @@ const struct source *source_of_signaller(struct wait_graph *graph,
                                          const struct thread_stack *thread);
 
 /* starved_pools.c */
+
+/* Whether a JVM that runs takes a task from the queue within moments of the stop. It may wait. */
+bool serves_queue(struct wait_graph *graph, const struct pool *pool);
 
 /* Adds the pool's workers, and what the first few of them do. */
 void add_workers(struct wait_graph *graph, struct finding *finding, thread_list workers);

@@ -110,6 +110,19 @@ uint64_t queue_length(struct wait_graph *graph, const struct pool *pool) {
                            : queued_tasks(graph, pool).count;
 }
 
+uint64_t queue_position(struct view *view, const struct pool *pool) {
+    uint64_t queue = pool->queue, sum = 0;
+    if (!pool->is_fork_join)
+        return object_at(view, queue, "head") + object_at(view, queue, "first") +
+               (uint64_t)number_at(view, queue, "takeIndex") +
+               (object_at(view, queue, "queue")
+                    ? array_element(view, object_at(view, queue, "queue"), 0)
+                    : 0);
+    for (uint64_t i = MIN(array_length(view, queue), MOST_QUEUES); i-- > 0;)
+        sum += (uint64_t)number_at(view, array_element(view, queue, i), "base");
+    return sum;
+}
+
 /* A subclass may refuse a task so that its pool grows, as Tomcat's does. */
 bool queue_is_unbounded(struct view *view, uint64_t queue) {
     const char *name = queue ? class_java_name(view, object_class(view, queue)) ?: "" : "";

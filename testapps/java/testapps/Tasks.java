@@ -42,6 +42,9 @@ public final class Tasks {
             case "healthy":
                 healthy();
                 break;
+            case "loaded":
+                loaded();
+                break;
             case "damaged":
                 damaged();
                 break;
@@ -140,6 +143,26 @@ public final class Tasks {
                     .invoke(CompletableFuture.runAsync(task, pool("expiring", 2)), 1, TimeUnit.DAYS))
                     .join());
         }
+    }
+
+    /** Pools whose workers nearly always wait, but never for long. */
+    private static void loaded() {
+        ExecutorService outer = pool("outer", 2);
+        ExecutorService inner = pool("inner", 1);
+        ExecutorService roomy = pool("roomy", 2);
+        repeat(() -> roomy.submit(() -> roomy.submit(() -> 1).get()).get());
+        for (int i = 0; i < 3; i++) {
+            repeat(() -> outer.submit(() -> CompletableFuture.supplyAsync(() -> 1, inner)
+                    .thenApplyAsync(n -> n, inner).join()).get());
+        }
+    }
+
+    private static void repeat(App.Body request) {
+        App.start("client", () -> {
+            while (true) {
+                request.run();
+            }
+        });
     }
 
     /** A pool's queue and a future's list of dependents that each lead back to themselves. */
