@@ -70,7 +70,7 @@ static const char *summary_of(struct wait_graph *graph, const struct deadlock *d
     const struct thread_stack *first = deadlock->threads.items[0];
     if (deadlock->kind == DEADLOCK_PINNED)
         return "every carrier is pinned, and waits for a virtual thread that needs a carrier";
-    if (deadlock->threads.count == 1)
+    if (deadlock->threads.count == 1 && first->resource)
         return graph_text(graph, "%s waits for %s, %s that same thread",
                           thread_phrase(graph, first), first->resource->name,
                           first->resource->relation ?: "held by");

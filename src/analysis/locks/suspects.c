@@ -14,6 +14,18 @@ static bool may_be_suspect(struct wait_graph *graph, const struct thread_stack *
            !is_idle_thread(graph, thread);
 }
 
+/* The innermost of the waiter's frames whose method this thread is in too. */
+static const struct frame *nearest_shared_frame(const struct address_map *by_method,
+                                                const struct thread_stack *thread) {
+    const struct frame *nearest = NULL;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct java_method *method = thread->frames[i].site->method;
+        const struct frame *same = method ? address_map_get(by_method, method->address) : NULL;
+        nearest = same && (!nearest || same < nearest) ? same : nearest;
+    }
+    return nearest;
+}
+
 /* The threads that are inside the innermost method that any shares with the waiter. */
 static thread_list find_siblings(struct wait_graph *graph, const struct finding *finding,
                                  const struct thread_stack *waiter, bool only_waiting,
@@ -28,14 +40,9 @@ static thread_list find_siblings(struct wait_graph *graph, const struct finding 
     }
     for (const struct thread_stack *thread = graph->threads; thread < graph->threads + graph->count;
          thread++) {
-        const struct frame *nearest = NULL;
         if (!may_be_suspect(graph, thread, finding) || (only_waiting && is_on_its_way(thread)))
             continue;
-        for (size_t i = thread->frame_count; i-- > 0;) {
-            const struct java_method *method = thread->frames[i].site->method;
-            const struct frame *same = method ? address_map_get(&by_method, method->address) : NULL;
-            nearest = same && (!nearest || same < nearest) ? same : nearest;
-        }
+        const struct frame *nearest = nearest_shared_frame(&by_method, thread);
         if (nearest && (!innermost || nearest < innermost)) {
             innermost = nearest;
             siblings = (thread_list){0};
@@ -91,7 +98,7 @@ static bool are_on_their_way(thread_list threads) {
     for (size_t i = 0; i < threads.count; i++)
         if (!is_on_its_way(threads.items[i]))
             return false;
-    return threads.count;
+    return true;
 }
 
 /* Returns whether there are any. */
@@ -100,11 +107,13 @@ static bool add_siblings(struct wait_graph *graph, struct finding *finding,
     const struct java_method *shared;
     const char *doing = NULL;
     thread_list siblings = find_siblings(graph, finding, waiter, false, &shared);
+    if (!shared)
+        return false;
     /* Those that run in the pool's own code are passing through, and would hide the holders. */
     if (are_on_their_way(siblings) && java_code_origin(shared->name) == ORIGIN_LIBRARY) {
         const struct java_method *outer;
         thread_list waiting = find_siblings(graph, finding, waiter, true, &outer);
-        if (waiting.count) {
+        if (outer) {
             siblings = waiting;
             shared = outer;
         }
@@ -140,8 +149,8 @@ struct search {
     size_t objects;
 };
 
-static bool leads_to_target(struct search *search, uint64_t object,
-                            unsigned hops) { // NOLINT(misc-no-recursion): it ends after MOST_HOPS
+// NOLINTNEXTLINE(misc-no-recursion): it ends after MOST_HOPS
+static bool leads_to_target(struct search *search, uint64_t object, unsigned hops) {
     struct view *view = search->view;
     if (object && (object == search->targets[0] || object == search->targets[1]))
         return true;
