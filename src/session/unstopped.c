@@ -165,10 +165,12 @@ static bool capture_still(struct view *view, struct captured_thread *thread, boo
         bool is_blocked = procfs_blocked_call(process, id, &call);
         thread->os =
             (struct target_thread){.id = id, .asleep = is_blocked, .left_running = !is_blocked};
-        if (is_blocked)
+        if (is_blocked) {
             target_set_position(target, &thread->os, call.pc, call.sp);
-        else if (!thread->java)
+            thread->os.blocked_in = summarize_call(&call);
+        } else if (!thread->java) {
             break;
+        }
         if (thread->java)
             read_again(view, thread->java, reads_waits);
         copy_used_stack(view, thread, view->arena);

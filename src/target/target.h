@@ -20,16 +20,24 @@ struct mapping {
     bool deleted; /* `path` no longer names the mapped file */
 };
 
+/* The system call of a thread that was not stopped, with its first arguments. */
+struct call_summary {
+    bool is_known;
+    long number;
+    uint64_t arguments[2];
+};
+
 struct target_thread {
     int id;
-    bool stopped;               /* if not, it may still have a pc and an sp */
-    bool asleep;                /* it was not stopped because it is not running */
-    bool left_running;          /* nor was it, because it may be in a system call */
-    bool has_woken;             /* since it was left asleep; set by `sleeper_woke` */
-    bool was_stopped;           /* already, by a signal */
-    const char *cut_call;       /* the system call that its stop may have cut short, or NULL */
-    uint64_t runs;              /* if it is asleep: how often it has had a processor, or 0 */
-    long call_number;           /* if it stopped just after one */
+    bool stopped;         /* if not, it may still have a pc and an sp */
+    bool asleep;          /* it was not stopped because it is not running */
+    bool left_running;    /* nor was it, because it may be in a system call */
+    bool has_woken;       /* since it was left asleep; set by `sleeper_woke` */
+    bool was_stopped;     /* already, by a signal */
+    const char *cut_call; /* the system call that its stop may have cut short, or NULL */
+    uint64_t runs;        /* if it is asleep: how often it has had a processor, or 0 */
+    long call_number;     /* if it stopped just after one */
+    struct call_summary blocked_in;
     bool may_run;               /* for `let_run` */
     struct registers registers; /* none are known if nothing could be had */
     uint64_t thread_pointer;    /* 0 if unknown */

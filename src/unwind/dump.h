@@ -134,6 +134,7 @@ struct thread_stack {
     /* If it has been diagnosed */
     struct resource *resource; /* what it waits for, whether that is a lock or not; may be NULL */
     bool has_timeout;          /* on that wait */
+    struct io_wait *io;        /* its descriptor, if that is what it waits for */
 
     const struct frame_locals *locals; /* one for each frame, if they were asked for; else NULL */
     const size_t *frame_numbers;       /* with those, if frames have been left out; else NULL */

@@ -5,6 +5,7 @@
  * anything to prove, a second request reads them with the JVM held. If they are many, and the
  * selected threads have nothing to do with them, they are not read at all.
  */
+#include "analysis/io/io.h"
 #include "analysis/locks/virtual_scan.h"
 #include "analysis/vm/vm_waits.h"
 #include "hotspot/threads/virtual_threads.h"
@@ -185,6 +186,7 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
     struct diagnosis *diagnosis = job.graph.diagnosis;
     if (succeeded) {
         report_stalls(&job.graph);
+        confirm_blocked_io(&job.graph);
         confirm_pile_ups(&job.graph);
         confirm_blocked_collection(&job.graph);
         findings_rank(&diagnosis->findings);

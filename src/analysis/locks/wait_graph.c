@@ -1,5 +1,6 @@
 #include "analysis/locks/wait_graph.h"
 
+#include "analysis/io/io.h"
 #include "analysis/tasks/tasks.h"
 #include "analysis/vm/vm_waits.h"
 #include "hotspot/threads/virtual_threads.h"
@@ -25,15 +26,16 @@ static void note_unread_threads(struct wait_graph *graph) {
 
 /* The first that recognises a wait has it. */
 static bool (*const RESOLVERS[])(struct wait_graph *graph, struct thread_stack *thread) = {
-    resolve_owned_lock,   resolve_read_write_lock, resolve_join,        resolve_future,
-    resolve_synchronizer, resolve_collection,      resolve_native_lock, resolve_queued_vm_lock,
+    resolve_io,         resolve_owned_lock,  resolve_read_write_lock,
+    resolve_join,       resolve_future,      resolve_synchronizer,
+    resolve_collection, resolve_native_lock, resolve_queued_vm_lock,
 };
 
 /* One leaves out the resources that an earlier one has told of. */
 static void (*const REPORTERS[])(struct wait_graph *graph) = {
-    report_deadlocks,          report_starved_pools,   report_starved_carriers,
-    report_pile_ups,           report_unknown_futures, report_vm_locks,
-    report_blocked_collection, report_blocked_exit,    report_error_handler,
+    report_deadlocks,    report_starved_pools,   report_starved_carriers, report_pile_ups,
+    report_blocked_io,   report_unknown_futures, report_vm_locks,         report_blocked_collection,
+    report_blocked_exit, report_error_handler,
 };
 
 /* The first updates of JDK 21 have no state for a timed wait in a virtual thread. */

@@ -123,7 +123,7 @@ struct known_field {
 
 static bool is_of_jdk(struct view *view, uint64_t klass) {
     const char *name = class_name(view, klass) ?: "";
-    return starts_with(name, "java/") || starts_with(name, "jdk/");
+    return starts_with(name, "java/") || starts_with(name, "jdk/") || starts_with(name, "sun/");
 }
 
 struct java_field class_field_inherited(struct view *view, uint64_t klass, const char *name) {

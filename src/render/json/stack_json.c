@@ -2,6 +2,7 @@
 
 #include "render/frame_cache.h"
 #include "render/json/diagnosis_json.h"
+#include "render/json/io_json.h"
 #include "render/json/value_json.h"
 #include "render/names.h"
 
@@ -90,6 +91,7 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_string(json, "state_detail", state_detail_name(java->state_detail));
     json_string(json, "vm_state", vm_state_name(java->vm_state));
     json_flag(json, "awaits_carrier", java->awaits_carrier);
+    json_io_wait(json, thread->io);
     if (java->mounted)
         json_positive(json, "carries_java_id", java->mounted->java_id);
 }

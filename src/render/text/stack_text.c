@@ -4,6 +4,7 @@
 #include "render/names.h"
 #include "render/text/diagnosis_text.h"
 #include "render/text/findings_text.h"
+#include "render/text/io_text.h"
 #include "render/text/locals_text.h"
 #include "render/text/lock_text.h"
 
@@ -222,6 +223,7 @@ static void write_frames(struct writer *out, struct frame_cache *cache,
     if (group_resource(group, &resource)) {
         write_literal(out, "  ");
         write_resource_wait(out, &resource);
+        write_io_wait(out, group->count == 1 ? group->members[0]->io : NULL);
         write_literal(out, "\n");
     }
     for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {

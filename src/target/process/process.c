@@ -137,8 +137,10 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
     for (size_t i = 0; i < target->threads.count; i++) {
         struct target_thread *thread = &target->threads.items[i];
         if (!thread->stopped && !thread->left_running &&
-            procfs_blocked_call(process->directory, thread->id, &call))
+            procfs_blocked_call(process->directory, thread->id, &call)) {
             target_set_position(target, thread, call.pc, call.sp);
+            thread->blocked_in = summarize_call(&call);
+        }
     }
     for (size_t i = 0; i < process->sleepers.list.count; i++) {
         const struct sleeper *sleeper = &process->sleepers.list.items[i];
@@ -149,6 +151,7 @@ static bool add_unstopped_threads(struct process *process, struct error *error) 
         thread->asleep = true;
         thread->runs = sleeper->schedule.runs;
         target_set_position(target, thread, sleeper->pc, sleeper->sp);
+        thread->blocked_in = sleeper->call;
     }
     return true;
 }

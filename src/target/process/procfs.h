@@ -67,6 +67,10 @@ struct blocked_call {
     uint64_t sp, pc;
 };
 
+static inline struct call_summary summarize_call(const struct blocked_call *call) {
+    return (struct call_summary){true, call->number, {call->arguments[0], call->arguments[1]}};
+}
+
 /* Whether a stop found a thread at that call. A restart may have set its pc back. */
 static inline bool is_at_blocked_call(const struct arch *arch, const struct registers *stopped,
                                       const struct blocked_call *call) {

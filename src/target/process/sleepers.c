@@ -114,6 +114,7 @@ bool sleepers_add_in_call(struct sleepers *sleepers, int id) {
     bool is_blocked = procfs_blocked_call(sleepers->process, id, &call);
     sleeper.pc = call.pc;
     sleeper.sp = call.sp;
+    sleeper.call = summarize_call(&call);
     if (!is_blocked || sleeper.schedule_file >= sleepers->descriptor_limit) {
         close_variable(&sleeper.schedule_file);
         sleeper.schedule_file = -1;
