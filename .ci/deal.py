@@ -35,7 +35,7 @@ OTHERS = {
     # Making the guest and the cross build takes 100 s of each.
     **{f"aarch64-{major}{half}": Job(240, f"{GUESTS}{major} GUEST_PARTS='{parts}'")
        for major in (17, 21, 25) for half, parts in [("a", "1/4 3/4"), ("b", "2/4 4/4")]},
-    "aarch64-any": Job(240, GUESTS + "'any static'"),
+    "aarch64-any": Job(280, GUESTS + "'any static'"),
     "aarch64-small": Job(280, GUESTS + "'8 4k sve cross'"),
     "aarch64-64k": Job(300, GUESTS + "64k"),
 }

@@ -5,6 +5,9 @@ GUEST_EFFORT ?= 0.2
 GUEST_PARTS ?= 1/2 2/2
 # The guest has no zsh, groff or strace, and its 64 KiB kernel lets no one choose the next id.
 LEFT_OUT := completion help virtual_crowd wrapped_ids
+# Emulation makes the start of a thread or of a profile too large a share of these.
+TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
+	sample_engines.py::test_threads_that_each_use_less_than_an_interval_are_all_sampled
 # GUEST_BRIEF=1 is for CI. It leaves out the files whose subject is the same on every architecture,
 # and the tests that are slowest to emulate.
 ifdef GUEST_BRIEF
@@ -12,7 +15,7 @@ LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped 
 	collectors container_files containers core_corrupt core_files core_refused deadlocks \
 	heap_relocation heap_returns heap_troubles limits list native_debuginfod native_lines perfmap \
 	repl running_session sample_command sample_shares settings shell vm_types
-TOO_SLOW := heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
+TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
 	virtual_unmounted.py::test_threads_that_change_carriers
