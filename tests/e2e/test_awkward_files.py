@@ -31,7 +31,7 @@ def dump_before_and_after(jvm, change, prefix):
         change(jdk_copies.libjvm(jvm.jdk))
         result = debugger.run("stack", jvm.pid, "--format", "json", prefix=prefix)
     (after,) = debugger.json_lines(result.stdout)
-    return before["threads"], after["threads"], result.stderr
+    return stacks.threads_without_times(before), stacks.threads_without_times(after), result.stderr
 
 
 @needs_root
