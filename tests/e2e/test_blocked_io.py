@@ -172,6 +172,31 @@ def test_a_core_has_what_the_java_objects_know(jdk):
         assert "a core does not tell" in findings.text(findings.one(dump, "blocked_io", "locker"))
 
 
+@mark.parametrize("collector", [
+    pytest.param([], id="default"),
+    pytest.param(apps.STILL_ZGC, id="Z", marks=mark.jdks(since=17))])
+def test_compiled_frames_keep_their_sockets(jdk, collector):
+    """Only objects tell of virtual threads and of a core, and compiled code drops dead ones."""
+    flags = ["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet", *collector,
+             *(f"-XX:CompileCommand=compileonly,{each}.*" for each in
+               ("sun/nio/ch/*", "java/net/*", "java/io/File*", "testapps/*"))]
+    with scene(jdk, Jvm if collector else cores.small_jvm, flags=flags) as stuck:
+        assert_names_the_peers(stuck, stuck.dump)
+        if not collector:
+            cores.require_kernel_cores()
+            with cores.scratch() as folder:
+                core = cores.kernel_core(stuck.jvm, folder / "core")
+                assert_names_the_peers(stuck, debugger.dump(core, "--virtual"))
+
+
+def test_no_table_is_read_unless_a_thread_needs_it(any_parked, tmp_path):
+    debugger.run("stack", any_parked.pid,
+                 prefix=["strace", "-o", str(tmp_path / "calls"), "-e", "socket,openat,readlinkat"])
+    calls = (tmp_path / "calls").read_text()
+    assert re.search(r'"task/\d+/fd/0"', calls)
+    assert not re.search(r"NETLINK|/net/(tcp|udp|unix)|/proc/locks", calls)
+
+
 def test_a_reused_number_is_not_taken_for_the_threads_own(any_jdk):
     with scene(any_jdk, flags=["-Djava.net.preferIPv4Stack=true", *apps.MODES["Xint"]]) as stuck:
         assert_names_the_peers(stuck, stuck.dump)

@@ -6,7 +6,7 @@
 
 /* For all of the kernel's tables together. What is not found in time comes from Java objects. */
 #define ALLOWANCE_US 250000
-#define ALLOWANCE_IN_HOLD_US 20000
+#define ALLOWANCE_IN_HOLD_US 50000
 #define POLLER_DEPTH 10
 #define IO_VARIANT 15
 

@@ -83,14 +83,14 @@ static bool process_reads_from(int pid, const struct descriptor *pipe, bool as_i
 
 struct other_process pipe_reader(struct descriptor_reader *reader, int pid,
                                  const struct descriptor *pipe) {
-    uint64_t until_us = monotonic_us() + reader->allowance_us;
+    uint64_t until_us = own_cpu_us() + reader->allowance_us;
     DIR *processes = opendir("/proc");
     int found = 0;
     /* Most pipes are some process's standard input, which is quick to try. */
     for (unsigned pass = 0; processes && pass < 2; pass++) {
         rewinddir(processes);
         for (const struct dirent *entry;
-             !found && monotonic_us() < until_us && (entry = readdir(processes));) {
+             !found && own_cpu_us() < until_us && (entry = readdir(processes));) {
             int other = (int)strtol(entry->d_name, NULL, 10);
             if (other > 0 && other != pid && other != getpid() &&
                 process_reads_from(other, pipe, pass == 0))
@@ -99,7 +99,7 @@ struct other_process pipe_reader(struct descriptor_reader *reader, int pid,
     }
     if (processes)
         closedir(processes);
-    reader->allowance_us = until_us - MIN(until_us, monotonic_us());
+    reader->allowance_us = until_us - MIN(until_us, own_cpu_us());
     return process_named(reader, found ?: process_reads_from(pid, pipe, false) ? pid : 0);
 }
 

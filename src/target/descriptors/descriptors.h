@@ -35,11 +35,18 @@ struct other_process {
 struct descriptor_reader {
     int process;
     struct arena *arena;
-    uint64_t allowance_us; /* what is left for each of the searches that follow to share */
+    uint64_t allowance_us;                   /* of processor time, which all its searches share */
     ARENA_LIST(struct socket_entry) sockets; /* by inode */
     uint8_t *listening_ports;                /* a bitmap */
     unsigned tables_read;
 };
+
+/* Unlike the time of day, it does not make a busy machine give poorer answers. */
+static inline uint64_t own_cpu_us(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
+}
 
 /* descriptors.c */
 

@@ -85,8 +85,7 @@ static bool dump_table(struct descriptor_reader *reader, const struct table *tab
     AUTO_CLOSE int fd = ask_kernel(&request, sizeof request, NLM_F_DUMP);
     union answer answer;
     size_t count = 0;
-    for (ssize_t left;
-         monotonic_us() < until_us && (left = recv(fd, &answer, sizeof answer, 0)) > 0;)
+    for (ssize_t left; own_cpu_us() < until_us && (left = recv(fd, &answer, sizeof answer, 0)) > 0;)
         for (struct nlmsghdr *each = &answer.first; NLMSG_OK(each, left);
              each = NLMSG_NEXT(each, left), count++) {
             const struct inet_diag_msg *facts = NLMSG_DATA(each);
@@ -150,7 +149,7 @@ static void parse_table(struct descriptor_reader *reader, int thread_id, const s
     AUTO_FCLOSE FILE *stream = procfs_open_stream(reader->process, thread_id, table->file);
     char line[512];
     bool has_heading = stream && fgets(line, sizeof line, stream);
-    while (has_heading && monotonic_us() < until_us && fgets(line, sizeof line, stream)) {
+    while (has_heading && own_cpu_us() < until_us && fgets(line, sizeof line, stream)) {
         struct socket_entry entry = {.table = table};
         if (table->type == DESCRIPTOR_UNIX)
             parse_unix_line(line, &entry, reader->arena);
@@ -173,7 +172,7 @@ static bool shares_our_network(int process, int thread_id) {
 static void read_table(struct descriptor_reader *reader, int thread_id, const struct table *table,
                        bool only_listens) {
     unsigned parts = (only_listens ? 1U : 3U) << 2 * (table - TABLES);
-    uint64_t until_us = monotonic_us() + reader->allowance_us;
+    uint64_t until_us = own_cpu_us() + reader->allowance_us;
     reader->listening_ports = reader->listening_ports ?: arena_alloc(reader->arena, PORT_COUNT / 8);
     if ((reader->tables_read & parts) == parts || !reader->listening_ports)
         return;
@@ -183,7 +182,7 @@ static void read_table(struct descriptor_reader *reader, int thread_id, const st
         parse_table(reader, thread_id, table, only_listens, until_us);
     if (reader->sockets.count)
         sort_by_address(reader->sockets.items, reader->sockets.count, sizeof(struct socket_entry));
-    reader->allowance_us = until_us - MIN(until_us, monotonic_us());
+    reader->allowance_us = until_us - MIN(until_us, own_cpu_us());
 }
 
 static const struct socket_entry *find_entry(const struct descriptor_reader *reader,
