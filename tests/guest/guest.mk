@@ -4,7 +4,8 @@ GUEST_EFFORT ?= 0.2
 # Which part of its files each of a guest's two machines takes.
 GUEST_PARTS ?= 1/2 2/2
 # The guest has no zsh, groff or strace, and its 64 KiB kernel lets no one choose the next id.
-LEFT_OUT := completion help virtual_crowd wrapped_ids
+# The tests of a full disk need files that are larger than a page.
+LEFT_OUT := completion help virtual_crowd whole_files wrapped_ids
 # Emulation makes the start of a thread or of a profile too large a share of these.
 TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
 	sample_engines.py::test_threads_that_each_use_less_than_an_interval_are_all_sampled
