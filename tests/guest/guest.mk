@@ -9,13 +9,17 @@ LEFT_OUT := completion help virtual_crowd whole_files wrapped_ids
 # Emulation makes the start of a thread or of a profile too large a share of these.
 TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
 	sample_engines.py::test_threads_that_each_use_less_than_an_interval_are_all_sampled
-# GUEST_BRIEF=1 is for CI. It leaves out the files whose subject is the same on every architecture,
-# and the tests that are slowest to emulate.
+# GUEST_BRIEF=1 is for CI. It keeps to files whose subject depends on the architecture, without the
+# tests that are slowest to emulate.
 ifdef GUEST_BRIEF
-LEFT_OUT += awkward_files awkward_future_jdk awkward_launchers awkward_stripped classes clhsdb cli \
-	collectors container_files containers core_corrupt core_files core_refused deadlocks \
-	heap_relocation heap_returns heap_troubles limits list native_debuginfod native_lines perfmap \
-	repl running_session sample_command sample_shares settings shell vm_types
+BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
+	awkward_unstoppable bad_targets busy changing_target code_listings compiled_frames \
+	core_crashes core_matches_live core_truncated findpc_code findpc_data heap heap_walks \
+	library locals locks method_entry misleading_state native_jdk_debug_package native_leaves \
+	native_unwinding no_harm_from_debugger no_harm_to_signals objects parked \
+	registers_and_search sample_engines sample_no_harm sample_text scale sleepers stalls \
+	system_calls unwinding_stubs virtual_threads virtual_unmounted
+LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
