@@ -179,6 +179,10 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
                              plural(pile->count, "the waiter is", "the waiters are"),
                              threads_phrase(graph, pile->waiters));
     add_callers(graph, finding, first);
+    if (resource->symptom && pile->count >= CROWD) {
+        finding_add_evidence(finding, "as a result, %s", resource->symptom->summary);
+        finding_remove(resource->symptom);
+    }
     if (!resource->has_unknown_holders)
         return;
     if (!resource->holders.count && resource->state)

@@ -42,5 +42,6 @@ struct resource {
     thread_list waiters;
     bool is_stuck;           /* its waiters without a timeout will never go on */
     struct finding *finding; /* that tells of it, so that no other need */
+    struct finding *symptom; /* one that follows from these waits, such as a starved pool */
     size_t number;           /* in the graph */
 };

@@ -47,6 +47,15 @@ void finding_add_evidence(struct finding *finding, const char *format, ...) {
     finding->owner->out_of_memory |= !ARENA_APPEND(arena, &finding->evidence, text);
 }
 
+void finding_remove(struct finding *finding) {
+    typeof(finding->owner->list) *list = &finding->owner->list;
+    size_t count = list->count;
+    list->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (list->items[i] != finding)
+            list->items[list->count++] = list->items[i];
+}
+
 static int compare_findings(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
     return (int)a->severity - (int)b->severity

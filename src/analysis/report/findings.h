@@ -54,6 +54,8 @@ struct finding *finding_add(struct findings *findings, enum finding_kind kind,
                             enum severity severity, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+void finding_remove(struct finding *finding);
+
 void finding_add_thread(struct finding *finding, const char *name);
 
 /* One fact, without a full stop. */

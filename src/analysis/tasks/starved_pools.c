@@ -71,6 +71,14 @@ bool serves_queue(struct wait_graph *graph, const struct pool *pool) {
     return false;
 }
 
+static void note_as_symptom(struct finding *finding, thread_list workers) {
+    for (size_t i = 0; i < workers.count; i++) {
+        struct resource *resource = workers.items[i]->resource;
+        if (resource && resource->waiters.count > workers.count / 2)
+            resource->symptom = finding;
+    }
+}
+
 static void report_pool(struct wait_graph *graph, const struct pool *pool) {
     size_t count = pool->workers.count, stuck = 0, on_own_pool = 0;
     for (size_t i = 0; i < count; i++) {
@@ -106,6 +114,8 @@ static void report_pool(struct wait_graph *graph, const struct pool *pool) {
                              on_own_pool, plural(on_own_pool, "waits", "wait"));
     if (pool->queued_tasks)
         add_outside_waiters(graph, finding, pool);
+    else if (!is_proved)
+        note_as_symptom(finding, pool->workers);
     if (pool->can_grow)
         finding_add_evidence(finding, "the pool may still grow, but only when more is submitted");
     else if (!is_proved)
