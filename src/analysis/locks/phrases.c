@@ -1,6 +1,7 @@
 #include "analysis/locks/wait_graph.h"
 #include "analysis/threads/code_origin.h"
 #include "base/writer.h"
+#include "hotspot/classes/methods.h"
 
 #define MOST_NAMED 4
 #define MOST_CALLERS 3
@@ -43,7 +44,13 @@ static const char *site_phrase(struct wait_graph *graph, const struct site *site
 
 const char *place_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
     const struct site *site = telling_site(thread);
-    return site ? graph_text(graph, " in %s", site_phrase(graph, site)) : "";
+    if (!site)
+        return "";
+    struct site shown = *site;
+    int bci = monitor_entry_bci(thread, site);
+    if (bci >= 0)
+        shown.line = method_line(graph->view, site->method, bci);
+    return graph_text(graph, " in %s", site_phrase(graph, &shown));
 }
 
 void add_callers(struct wait_graph *graph, struct finding *finding,

@@ -53,8 +53,15 @@ static struct thread_stack *add_thread(struct wait_graph *graph, struct containe
     return thread;
 }
 
+struct blocker_count {
+    size_t listed, unlisted;
+};
+
 static struct thread_stack *add_late(struct wait_graph *graph, struct contained_thread *found) {
     struct thread_stack *thread = add_thread(graph, found);
+    struct blocker_count *count = address_map_get(&graph->unlisted_by_blocker, found->blocker);
+    if (thread && count && count->unlisted)
+        count->unlisted--;
     graph->out_of_memory |=
         thread && !address_map_put(&graph->by_id, (uint64_t)found->java_id, thread);
     return thread;
@@ -86,10 +93,6 @@ static bool is_listed(struct wait_graph *graph, uint64_t object) {
                                is_selected(graph->listing, &(struct thread_stack){.name = java.name,
                                                                                   .java = &java})));
 }
-
-struct blocker_count {
-    size_t listed, unlisted;
-};
 
 size_t unlisted_waiters(const struct wait_graph *graph, uint64_t blocker) {
     const struct blocker_count *count = address_map_get(&graph->unlisted_by_blocker, blocker);
