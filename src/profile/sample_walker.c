@@ -80,8 +80,8 @@ void thread_sample_take(struct sample_walker *walker, struct thread_sample *capt
     capture->blobs_read = view.decoded->blobs_read;
 }
 
-void thread_sample_rehearse(struct sample_walker *walker, const struct target_thread *last,
-                            uint64_t java_thread) {
+void thread_sample_warm_up(struct sample_walker *walker, const struct target_thread *last,
+                           uint64_t java_thread) {
     AUTO_VIEW struct view view;
     struct java_thread java;
     struct heap_activity heap;

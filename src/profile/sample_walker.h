@@ -48,8 +48,8 @@ void thread_sample_begin(struct sample_walker *walker, struct thread_sample *cap
                          const struct target_thread *thread, uint64_t java_thread, int own_id);
 
 /* Reads what a capture will, so that the stop does not begin with the processor's caches cold. */
-void thread_sample_rehearse(struct sample_walker *walker, const struct target_thread *last,
-                            uint64_t java_thread);
+void thread_sample_warm_up(struct sample_walker *walker, const struct target_thread *last,
+                           uint64_t java_thread);
 
 void thread_sample_clear(struct thread_sample *capture);
 

@@ -15,9 +15,9 @@ struct inspection {
     struct hold hold;
     bool began_stop; /* the JVM was running until that */
 
-    /* Only if the JVM stands still. `jvm->is_collecting` says whether objects can be trusted. */
+    /* Only if the JVM stands still. `view->is_collecting` says whether objects can be trusted. */
     const struct capture *capture;
-    struct thread_stack *threads; /* in the snapshot's order; without frames until walked */
+    struct thread_stack *threads; /* in the capture's order; without frames until walked */
     size_t thread_count;
 
     struct classifier classifier; /* it knows threads only if the JVM stands still */

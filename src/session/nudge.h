@@ -3,5 +3,5 @@
 
 #include "session/request.h"
 
-/* Call it after a snapshot without copies. It leaves another, again of one instant. */
+/* Call it after a capture without copies. It leaves another, again of one instant. */
 bool nudge_threads(struct debuggee *debuggee, bool may_begin_collection, struct error *error);

@@ -3,5 +3,5 @@
 
 #include "unwind/capture.h"
 
-/* For the threads that snapshot_prepare found. It lasts until the JVM's state is forgotten. */
+/* For the threads that capture_prepare found. It lasts as long as the view. */
 struct sleep_filter sleep_filter_for(struct view *view, const struct capture *prepared);

@@ -1,10 +1,10 @@
-/* A snapshot's threads as results, with their names and ids but not yet their frames. */
+/* A capture's threads as results, with their names and ids but not yet their frames. */
 #pragma once
 
 #include "unwind/capture.h"
 #include "unwind/dump.h"
 
-/* Sorts the snapshot's threads as a dump lists them, and describes each. NULL without memory. */
+/* Sorts the capture's threads as a dump lists them, and describes each. NULL without memory. */
 struct thread_stack *describe_threads(struct capture *capture, struct view *view);
 
 struct thread_stack describe_thread(struct view *view, const struct captured_thread *thread);

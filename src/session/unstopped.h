@@ -31,7 +31,7 @@ bool adopt_sample(const struct view *view, struct captured_thread *thread, bool 
                   const struct perf_record *sample, struct arena *arena);
 
 /*
- * After snapshot_take, captures one by one the threads that were left running or have woken.
- * False if one is no longer where the rest of the snapshot has it, or is back in Java code.
+ * After capture_take, captures one by one the threads that were left running or have woken.
+ * False if one is no longer where the rest of the capture has it, or is back in Java code.
  */
 bool capture_unstopped(struct capture *capture, struct view *view, unsigned timeout_ms);

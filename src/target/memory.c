@@ -37,7 +37,7 @@ void memory_reread(struct memory *memory) {
                                      memory->pinned.count);
 }
 
-void memory_rehearse(struct memory *memory, struct excerpts *noted) {
+void memory_note_reads(struct memory *memory, struct excerpts *noted) {
     memory_use_excerpts(memory, NULL);
     memory->noted = noted;
 }
@@ -128,7 +128,8 @@ static bool move_window(struct memory *memory, uint64_t address, size_t size) {
     return page != NULL;
 }
 
-/* In a rehearsal a window shows only what has been noted, so that any other read is noticed. */
+/* While reads are noted, a window shows only what has been noted, so that any other read is
+ * noticed. */
 static void narrow_window(struct memory_window *window, struct range noted) {
     uint64_t begin = MAX(window->address, noted.begin);
     uint64_t end = MIN(window->address + window->size, noted.end);

@@ -26,7 +26,7 @@ struct memory {
     size_t rereads;     /* of evicted pages, since that room was last full */
     uint32_t *evicted;  /* the numbers of some of them */
     struct arena arena;
-    struct excerpts *noted;           /* during a rehearsal */
+    struct excerpts *noted;           /* while reads are noted */
     struct excerpts *excerpts;        /* in use */
     struct memory_window recent[256]; /* by the low bits of the block's number */
 };
@@ -41,7 +41,7 @@ void memory_deinit(struct memory *memory);
 void memory_reread(struct memory *memory);
 
 /* Notes in `noted` whatever is read from now on. NULL ends that. */
-void memory_rehearse(struct memory *memory, struct excerpts *noted);
+void memory_note_reads(struct memory *memory, struct excerpts *noted);
 
 /*
  * Answers from them until the cache is read again, or this is called with NULL. The target must

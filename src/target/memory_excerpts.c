@@ -22,7 +22,7 @@ static bool is_in_block(const struct excerpts *excerpts, size_t number, uint64_t
            excerpts->spans.items[number - 1].address / EXCERPT_BLOCK_BYTES == block;
 }
 
-/* 0 if there is none. A job mostly keeps the order of its rehearsal, which saves the table. */
+/* 0 if there is none. A job mostly keeps the order of its dry run, which saves the table. */
 static size_t number_near(struct excerpts *excerpts, uint64_t address) {
     uint64_t block = address / EXCERPT_BLOCK_BYTES;
     uint32_t *recent = &excerpts->recent[block % COUNT_OF(excerpts->recent)];

@@ -1,5 +1,5 @@
 /*
- * The scattered bytes that a job will need. A rehearsal notes them while the target runs, and they
+ * The scattered bytes that a job will need. A dry run notes them while the target runs, and they
  * are then read in a few vectored calls while it stands. A page cache would take a system call and
  * 4 KiB for each structure of a hundred bytes.
  */

@@ -47,7 +47,7 @@ struct capture {
 
 void capture_clear(struct capture *capture);
 
-/* While the target runs, does all that makes snapshot_take quick. */
+/* While the target runs, does all that makes capture_take quick. */
 void capture_prepare(struct capture *capture, struct view *view, bool copy_stacks);
 
 /* The target must be stopped. False without memory. */

@@ -89,14 +89,14 @@ static void test_excerpts_are_of_the_instant_of_their_use(void **state) {
     (void)state;
     AUTO_MEMORY struct memory memory = {.target = &target};
     struct excerpts excerpts = {0};
-    memory_rehearse(&memory, &excerpts);
+    memory_note_reads(&memory, &excerpts);
     for (size_t i = 0; i < RECORDS; i++)
         assert_reads(&memory, record_at(i));
     excerpts_allocate(&excerpts);
-    /* In the order of the rehearsal, and then in another. */
+    /* In the order in which they were noted, and then in another. */
     for (size_t stride = 1; stride < 10000; stride += 7918) {
         epoch++;
-        memory_rehearse(&memory, NULL);
+        memory_note_reads(&memory, NULL);
         memory_reread(&memory);
         reads = 0;
         memory_use_excerpts(&memory, &excerpts);

@@ -72,10 +72,10 @@ struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
     if (!view->layout->has[NEED_OBJECTS] ||
         (!debuggee_runs(debuggee) && !(reads & READS_REFERENCES)))
         return excerpts;
-    memory_rehearse(&view->memory, &excerpts);
+    memory_note_reads(&view->memory, &excerpts);
     loaded_classes_visit(view, prefetch_class, &(struct prefetch){debuggee, view, reads, 0},
                          &error);
-    memory_rehearse(&view->memory, NULL);
+    memory_note_reads(&view->memory, NULL);
     excerpts_allocate(&excerpts);
     return excerpts;
 }

@@ -11,7 +11,7 @@
 struct watched_thread {
     const struct captured_thread *thread;
     struct span record, frames;
-    bool had_moved; /* since the snapshot */
+    bool had_moved; /* since the capture */
 };
 
 /* A zeroed struct can be cleared. */

@@ -90,7 +90,7 @@ static enum interrupt_result interrupt(struct sampler *sampler, struct sampled_t
                                     .code = interrupt->code,
                                     .processor = interrupt->processor};
     if (thread->last_stop.id)
-        thread_sample_rehearse(&sampler->walker, &thread->last_stop, thread->java_thread);
+        thread_sample_warm_up(&sampler->walker, &thread->last_stop, thread->java_thread);
     if (is_wary)
         join_processor(sampler, thread);
     thread_table_read(&sampler->table, thread);
