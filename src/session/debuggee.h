@@ -49,6 +49,7 @@ const struct layout *debuggee_layout(struct debuggee *debuggee);
 
 struct stop *debuggee_stop(struct debuggee *debuggee);
 
+/* The threads of one instant. It stops a running JVM briefly, and releases it. NULL on failure. */
 const struct dump *debuggee_dump(struct debuggee *debuggee, const struct dump_request *request,
                                  struct error *error);
 

@@ -17,7 +17,8 @@ struct inspection {
 
     /* Only if the JVM stands still. `view->is_collecting` says whether objects can be trusted. */
     const struct capture *capture;
-    struct thread_stack *threads; /* in the capture's order; without frames until walked */
+    /* All but unmounted virtual threads, in the capture's order. No frames until walked. */
+    struct thread_stack *threads;
     size_t thread_count;
 
     struct classifier classifier; /* it knows threads only if the JVM stands still */

@@ -14,9 +14,9 @@
 
 enum command_need {
     NEEDS_NOTHING,
-    NEEDS_JVM,
+    NEEDS_JVM,       /* `call->shell->debuggee`, while the JVM may run */
     NEEDS_READING,   /* an inspection, while the JVM may run */
-    NEEDS_INSTANT,   /* it makes a request with a stop of its own, so a hold matters to it */
+    NEEDS_INSTANT,   /* the debuggee, which it stops itself unless the shell holds it */
     NEEDS_STILLNESS, /* an inspection, with the JVM held */
     NEEDS_CLASSES,   /* the same, for one that goes through the list of classes */
 };
@@ -70,7 +70,7 @@ struct command {
     enum target_use target;
     bool is_jhsdb_mode; /* its text begins with jhsdb's banner, and -J options are ignored */
 
-    /* For help alone. The last three are whole lines, and may be NULL. */
+    /* For help alone. The last three are whole lines. All but the summary may be NULL. */
     const char *operands; /* as usage shows them, without the target */
     const char *summary;  /* in lower case, without a full stop */
     const char *details;
