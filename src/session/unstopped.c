@@ -108,7 +108,7 @@ bool adopt_sample(const struct view *view, struct captured_thread *thread, bool 
                   const struct perf_record *sample, struct arena *arena) {
     struct java_thread *java = thread->java;
     struct span top = sample->stack;
-    enum likeness likeness = stood_still ? compare_java_frames(view, thread, &top) : UNLIKE;
+    enum likeness likeness = java && stood_still ? compare_java_frames(view, thread, &top) : UNLIKE;
     uint64_t top_end = top.address + top.done, end = top_end;
     if (likeness == SAME_BYTES)
         end = MAX(end, thread->copy.address + thread->copy.done);

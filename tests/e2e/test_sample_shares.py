@@ -95,7 +95,8 @@ def test_long_system_calls_get_all_their_time(system_jdk, launch, engine):
 
 def test_a_sample_has_the_name_that_its_thread_had_then(system_jdk, launch, engine):
     jvm = launch(system_jdk, "Burn", "tasks", flags=QUIET)
-    profile = profiles.sample(jvm, *engine, "--rate", 200, "--thread", "task-30", at_least=60)
+    profile = profiles.sample(jvm, *engine, "--rate", 200, "--thread", "task-30", at_least=60,
+                              seconds=1.5)
     assert profile.share_in("[task-30]", "testapps.Burn.thirty") > 0.8
 
 

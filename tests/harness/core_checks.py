@@ -10,10 +10,11 @@ def dump_and_warnings(target: Target) -> tuple[Json, str]:
 
 
 def scene(dump: Json) -> dict[int, Json]:
-    """The threads by id, less what a core lacks: exact CPU times, and the kernel's names."""
+    """The threads by id, less what a core lacks: exact CPU times, descriptors, kernel names."""
     def comparable(thread: Json) -> Json:
+        left_out = {"cpu_us", "io", "waits_for"} if "io" in thread else {"cpu_us"}
         return {key: value for key, value in thread.items()
-                if key != "cpu_us" and (key != "name" or thread["java"])}
+                if key not in left_out and (key != "name" or thread["java"])}
 
     return {thread["nid"]: comparable(thread) for thread in dump["threads"]}
 

@@ -72,16 +72,16 @@ static bool describe_call(struct wait_graph *graph, const struct thread_stack *t
                           struct io_wait *io) {
     struct io_wait of_java = *io;
     const struct descriptor *descriptor = &io->descriptor;
-    bool is_live = graph->view->memory.target->can.use_procfs;
+    bool has_procfs = graph->view->memory.target->can.use_procfs;
     bool is_known = ask_kernel(graph, thread, io);
     bool is_whole = is_known && is_socket(descriptor) && (descriptor->peer || descriptor->local) &&
                     !java_frame_named(thread, "java.io.", 1);
-    if (is_live && !is_still_in_call(graph, thread))
+    if (has_procfs && !is_still_in_call(graph, thread))
         return false;
     if (is_whole)
         return true;
     if (!java_io_operation(thread) || !java_io_describe(graph, thread, &of_java))
-        return is_known || (!is_live && io->fd >= 0);
+        return is_known || (!has_procfs && io->fd >= 0);
     if (!is_known || of_java.is_closed)
         *io = of_java;
     else if (is_socket(descriptor))

@@ -82,7 +82,8 @@ static bool has_running_holder(const struct pile_up *pile) {
 /* A waiter that has a latch or a future to itself joins those that wait at the same line. */
 static uint64_t key_of(const struct resource *resource) {
     const struct site *site = telling_site(resource->waiters.items[0]);
-    if (resource->kind == RESOURCE_LOCK || resource->waiters.count > 1 || !site || !site->method)
+    if (resource->kind == RESOURCE_LOCK || resource->waiters.count > 1 || resource->holders.count ||
+        !site || !site->method)
         return (uintptr_t)resource;
     return (site->method->bytecodes.begin + (uint64_t)site->bci) << 3 | resource->kind << 1 | 1;
 }

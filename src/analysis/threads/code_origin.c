@@ -62,7 +62,8 @@ const struct site *telling_site(const struct thread_stack *thread) {
         const struct site *site = thread->frames[i].site;
         if (!site->method)
             continue;
-        if (!(is_of_the_jdk(site) || is_generated(site->name)) || thread->java->is_overdue)
+        if (!(is_of_the_jdk(site) || is_generated(site->name)) ||
+            (thread->java && thread->java->is_overdue))
             return site;
         innermost = innermost ?: site;
     }
