@@ -133,7 +133,7 @@ struct thread_stack {
 
     /* If it has been diagnosed */
     struct resource *resource; /* what it waits for, whether that is a lock or not; may be NULL */
-    bool has_timeout;          /* on that wait */
+    bool has_timeout;          /* on that wait, or an interrupt that ends it */
     struct io_wait *io;        /* its descriptor, if that is what it waits for */
 
     const struct frame_locals *locals; /* one for each frame, if they were asked for; else NULL */

@@ -1,8 +1,10 @@
 /* The findings for waits that will never end, each with the threads that wait behind it. */
 #include "analysis/locks/wait_graph.h"
+#include "base/writer.h"
 #include "target/process/process.h"
 
 #define MOST_EVIDENCE 12
+#define LOCK_DEPTH 12
 
 struct reporting {
     struct wait_graph *graph;
@@ -41,7 +43,7 @@ static size_t add_waiters(struct reporting *reporting, struct finding *finding,
     for (size_t i = 0; i < resource->waiters.count; i++)
         if (count_once(reporting, resource->waiters.items[i]))
             add_to_list(reporting->graph, threads, resource->waiters.items[i]);
-    return unlisted_waiters(reporting->graph, resource->object);
+    return resource->unlisted;
 }
 
 /* `threads` begins with those at the cause. */
@@ -92,6 +94,17 @@ static bool has_stood_still(struct wait_graph *graph, thread_list threads) {
     return no_collection_since(graph->view, capture->heap.collections);
 }
 
+/* An interrupt that was pending at the stop may have been cleared before it was looked for. */
+static bool is_interruptible(const struct thread_stack *thread) {
+    for (size_t i = 0, depth = 0; i < thread->frame_count && depth < LOCK_DEPTH; i++) {
+        const struct java_method *method = thread->frames[i].site->method;
+        if (method && ends_with(method->method_name, "Interruptibly"))
+            return true;
+        depth += method != NULL;
+    }
+    return false;
+}
+
 static void report_deadlock(struct reporting *reporting, const struct deadlock *deadlock) {
     struct wait_graph *graph = reporting->graph;
     const char *next = NULL;
@@ -100,7 +113,8 @@ static void report_deadlock(struct reporting *reporting, const struct deadlock *
     for (size_t i = 0; i < deadlock->threads.count; i++) {
         const struct resource *resource = deadlock->threads.items[i]->resource;
         add_to_list(graph, &threads, deadlock->threads.items[i]);
-        is_of_stop &= resource && resource->is_of_stop && deadlock->threads.items[i]->nid;
+        is_of_stop &= resource && resource->is_of_stop && deadlock->threads.items[i]->nid &&
+                      !is_interruptible(deadlock->threads.items[i]);
         next = next ?: resource ? resource->next : NULL;
     }
     is_of_stop = is_of_stop || (deadlock->kind != DEADLOCK_PINNED && !graph->view->is_still &&

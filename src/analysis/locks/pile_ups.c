@@ -58,17 +58,30 @@ static enum taker kind_of_taker(const struct thread_stack *thread) {
     return depth > CONSUMER_DEPTH ? DEEP_TAKER : CONSUMER;
 }
 
+/* Its holder waits without a timeout for something of that kind, which no known thread gives. */
+static bool holder_awaits(const struct resource *resource, enum resource_kind kind) {
+    const struct thread_stack *holder = resource->holders.count ? resource->holders.items[0] : NULL;
+    return resource->kind == RESOURCE_LOCK && holder && !holder->has_timeout && holder->resource &&
+           holder->resource->kind == kind && holder->resource->has_unknown_holders;
+}
+
 static bool is_news(const struct pile_up *pile) {
     const struct resource *resource = pile->resource;
     if (resource->kind == RESOURCE_LOCK && !resource->holders.count &&
         !resource->has_unknown_holders)
         return false; /* it is being handed over */
+    /* Even a lone waiter may be the very thread that should end the holder's wait. */
+    if (holder_awaits(resource, RESOURCE_EVENT) || holder_awaits(resource, RESOURCE_SUPPLY))
+        return true;
     return pile->count >= FEWEST_WAITERS[resource->kind].for_note &&
            (resource->kind != RESOURCE_SUPPLY || kind_of_taker(pile->waiters.items[0]) != CONSUMER);
 }
 
 static size_t fewest_for_suspect(const struct pile_up *pile) {
     enum resource_kind kind = pile->resource->kind;
+    const struct frame_lock *wait = pile->waiters.items[0]->wait;
+    if (wait && wait->state == LOCK_CLASS_INIT && holder_awaits(pile->resource, RESOURCE_EVENT))
+        return 1; /* as with a parallel stream in a static initialiser */
     return kind == RESOURCE_SUPPLY && kind_of_taker(pile->waiters.items[0]) == DEEP_TAKER
                ? FEWEST_UNNAMED_BORROWERS
                : FEWEST_WAITERS[kind].for_suspect;
@@ -105,7 +118,7 @@ static void gather(struct wait_graph *graph) {
         for (size_t j = 0; pile && j < resource->waiters.count; j++)
             add_to_list(graph, &pile->waiters, resource->waiters.items[j]);
         if (pile)
-            pile->count += resource->waiters.count + unlisted_waiters(graph, resource->object);
+            pile->count += resource->waiters.count + resource->unlisted;
     }
     address_map_clear(&by_key);
 }

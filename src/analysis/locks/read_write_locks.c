@@ -8,6 +8,7 @@
 #include "hotspot/threads/virtual_threads.h"
 
 #define LOCK "java.util.concurrent.locks.ReentrantReadWriteLock"
+#define QUEUED "java.util.concurrent.locks.AbstractQueued"
 #define SYNC "java/util/concurrent/locks/ReentrantReadWriteLock$Sync"
 #define MOST_THREAD_LOCALS 65536
 #define LOCK_DEPTH 12
@@ -21,8 +22,11 @@ struct read_hold {
 
 typedef ARENA_LIST(struct read_hold) hold_list;
 
+/* Only the write lock has conditions, and a wait on one ends by taking that lock back. */
 static bool wants_write_lock(const struct thread_stack *thread) {
-    return java_frame_named(thread, LOCK "$WriteLock.", LOCK_DEPTH);
+    return java_frame_named(thread, LOCK "$WriteLock.", LOCK_DEPTH) ||
+           java_frame_named(thread, QUEUED "Synchronizer$ConditionObject.", LOCK_DEPTH) ||
+           java_frame_named(thread, QUEUED "LongSynchronizer$ConditionObject.", LOCK_DEPTH);
 }
 
 /* JDK 25 has made the state a long, with the readers in its upper half. */
@@ -141,12 +145,8 @@ static const struct thread_stack *writer_ahead_of(struct wait_graph *graph, uint
                                                                                      : writer;
 }
 
-bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thread) {
-    uint64_t sync = thread->awaited.object;
-    if (thread->awaited.kind != WAITS_PARKED || !thread->awaited.is_lock ||
-        thread->awaited.owner.kind != OWNER_NONE ||
-        !class_ancestor_named(graph->view, thread->awaited.klass, SYNC))
-        return false;
+void wait_for_read_write_lock(struct wait_graph *graph, struct thread_stack *thread,
+                              uint64_t sync) {
     bool is_writer = wants_write_lock(thread);
     const struct thread_stack *writer = is_writer ? NULL : writer_ahead_of(graph, sync, thread);
     struct resource *resource = wait_for(graph, thread, sync,
@@ -154,7 +154,7 @@ bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thre
                                          : writer  ? FOR_READ_LOCK
                                                    : FOR_FREE_READ_LOCK);
     if (resource->name)
-        return true;
+        return;
     resource->object = sync;
     resource->is_private = true;
     resource->name = graph_text(graph, "the %s lock of %s", is_writer ? "write" : "read",
@@ -165,5 +165,13 @@ bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thre
         resource->relation = "queued behind the writer";
         add_holder(graph, resource, writer);
     }
+}
+
+bool resolve_read_write_lock(struct wait_graph *graph, struct thread_stack *thread) {
+    if (thread->awaited.kind != WAITS_PARKED || !thread->awaited.is_lock ||
+        thread->awaited.owner.kind != OWNER_NONE ||
+        !class_ancestor_named(graph->view, thread->awaited.klass, SYNC))
+        return false;
+    wait_for_read_write_lock(graph, thread, thread->awaited.object);
     return true;
 }

@@ -40,6 +40,7 @@ struct resource {
     uint32_t watched_value;
 
     thread_list waiters;
+    size_t unlisted;         /* how many more there are, which are not in the graph */
     bool is_stuck;           /* its waiters without a timeout will never go on */
     struct finding *finding; /* that tells of it, so that no other need */
     struct finding *symptom; /* one that follows from these waits, such as a starved pool */

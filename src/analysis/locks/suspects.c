@@ -1,10 +1,12 @@
 /* Who may hold what records no holder: threads in the waiters' own code, or that refer to it. */
 #include "analysis/locks/wait_graph.h"
 #include "analysis/threads/code_origin.h"
+#include "hotspot/classes/bytecodes.h"
 #include "hotspot/objects/object_fields.h"
 
 #define MOST_SEARCHED_THREADS 64
 #define MOST_SEARCHED_OBJECTS 4096
+#define MOST_SEARCHED_METHODS 64
 /* From a frame's `this` to a Semaphore, and from that to the synchroniser that is waited on. */
 #define MOST_HOPS 2
 
@@ -146,6 +148,7 @@ struct search {
     uint64_t targets[2];
     struct address_map misses[MOST_HOPS]; /* objects that lead nowhere in so many hops, less one */
     struct address_map fields;            /* by class */
+    struct address_map methods, pools;    /* those that have been read */
     size_t objects;
 };
 
@@ -158,15 +161,14 @@ static bool leads_to_target(struct search *search, uint64_t object, unsigned hop
         address_map_get(&search->misses[hops - 1], object))
         return false;
     search->objects++;
-    uint64_t klass = object_class(view, object), with_statics = class_with_statics_in(view, object);
-    uint64_t key = with_statics ? with_statics | 1 : klass;
-    struct object_fields *fields = address_map_get(&search->fields, key);
+    /* Static fields do not count: each interpreted frame refers to its class. */
+    uint64_t klass = object_class(view, object);
+    struct object_fields *fields = address_map_get(&search->fields, klass);
     if (!fields && is_class(view, klass) && !class_is_array(view, klass) &&
         (fields = arena_alloc(view->arena, sizeof *fields))) {
-        if (!(with_statics ? static_fields(view, with_statics, fields)
-                           : instance_fields(view, klass, fields)))
+        if (!instance_fields(view, klass, fields))
             fields->count = 0;
-        address_map_put(&search->fields, key, fields);
+        address_map_put(&search->fields, klass, fields);
     }
     for (size_t i = 0; fields && i < fields->count; i++)
         if (fields->items[i].signature[0] == 'L' &&
@@ -177,13 +179,46 @@ static bool leads_to_target(struct search *search, uint64_t object, unsigned hop
     return false;
 }
 
+/* What a getstatic reads, or 0. */
+static uint64_t static_object(struct view *view, const struct constant_pool *pool, size_t index) {
+    const struct class_title *holder = pool->entries[pool->entries[index].first].resolved;
+    struct member_name member = pool_member(pool, index);
+    return holder && member.signature[0] == 'L'
+               ? object_in_field(view, class_mirror(view, holder->address),
+                                 class_field(view, holder->address, member.name))
+               : 0;
+}
+
 /* A method that uses a static field keeps no reference to its object in its frame. */
+static bool reads_target(struct search *search, const struct java_method *method) {
+    static const bool ANSWERS[] = {false, true};
+    const bool *known = address_map_get(&search->methods, method->address);
+    if (known || search->methods.count >= MOST_SEARCHED_METHODS)
+        return known && *known;
+    struct error ignored = {0};
+    AUTO_METADATA_READER struct metadata_reader reader = {search->view, .error = &ignored};
+    const struct constant_pool *pool =
+        address_map_get(&search->pools, method->pool) ?: constant_pool_read(&reader, method->pool);
+    struct bytecodes code = {0};
+    if (pool && address_map_put(&search->pools, method->pool, pool))
+        code = bytecodes_read(&reader, method, pool);
+    bool reads = false;
+    for (size_t i = 0; !reader.failed && !reads && i < code.instructions.count; i++) {
+        const struct java_instruction *each = &code.instructions.items[i];
+        reads = each->opcode == OP_GETSTATIC &&
+                leads_to_target(search, static_object(search->view, pool, (size_t)each->operand),
+                                MOST_HOPS);
+    }
+    address_map_put(&search->methods, method->address, &ANSWERS[reads]);
+    return reads;
+}
+
 static bool refers_to_target(struct wait_graph *graph, struct search *search,
                              const struct thread_stack *thread, bool by_statics) {
     for (size_t i = 0; by_statics && i < thread->frame_count; i++) {
         const struct java_method *method = thread->frames[i].site->method;
-        if (method && java_code_origin(method->name) == ORIGIN_APPLICATION &&
-            leads_to_target(search, class_mirror(graph->view, method->class_address), MOST_HOPS))
+        if (method && !method->is_native && java_code_origin(method->name) == ORIGIN_APPLICATION &&
+            reads_target(search, method))
             return true;
     }
     frame_object_list objects = by_statics ? (frame_object_list){0} : frame_objects(graph, thread);
@@ -216,7 +251,8 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
         finding_add_evidence(finding, "%s %s, whose %s: %s",
                              plural(suspects.count, "a suspect is", "the suspects are"),
                              threads_phrase(graph, suspects),
-                             by_statics ? "code has it in a static field" : "frames refer to it",
+                             by_statics ? "code reads it from a static field"
+                                        : "frames refer to it",
                              wait_phrase(graph, suspects.items[0]));
     else if (!has_siblings && count == candidates.count && search.objects < MOST_SEARCHED_OBJECTS)
         finding_add_evidence(finding, "no other busy thread's frames refer to it");
@@ -227,4 +263,6 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
     for (size_t i = 0; i < MOST_HOPS; i++)
         address_map_clear(&search.misses[i]);
     address_map_clear(&search.fields);
+    address_map_clear(&search.methods);
+    address_map_clear(&search.pools);
 }

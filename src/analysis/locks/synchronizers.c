@@ -118,7 +118,9 @@ static bool resolve_signalled(struct wait_graph *graph, struct thread_stack *thr
     struct view *view = graph->view;
     uint64_t sync = object_at(view, thread->awaited.object, "this$0");
     uint64_t owner = object_at(view, sync, "exclusiveOwnerThread");
-    if (!owner)
+    if (!owner &&
+        !(sync && class_ancestor_named(view, object_class(view, sync),
+                                       "java/util/concurrent/locks/ReentrantReadWriteLock$Sync")))
         return false;
     const thread_list *queue = queued_threads(graph, sync);
     if (!address_map_get(&graph->memo, sync | 3) && address_map_put(&graph->memo, sync | 3, graph))
@@ -126,6 +128,10 @@ static bool resolve_signalled(struct wait_graph *graph, struct thread_stack *thr
             address_map_put(&graph->memo, (uintptr_t)queue->items[i] | 3, graph);
     if (!address_map_get(&graph->memo, (uintptr_t)thread | 3))
         return false;
+    if (!owner) {
+        wait_for_read_write_lock(graph, thread, sync);
+        return true;
+    }
     struct resource *resource = wait_for(graph, thread, sync, AS_SIGNALLED);
     if (!resource->name) {
         resource->object = sync;

@@ -55,6 +55,7 @@ static struct thread_stack *add_thread(struct wait_graph *graph, struct containe
 
 struct blocker_count {
     size_t listed, unlisted;
+    struct resource *resource; /* for which most of the listed wait */
 };
 
 static struct thread_stack *add_late(struct wait_graph *graph, struct contained_thread *found) {
@@ -94,9 +95,20 @@ static bool is_listed(struct wait_graph *graph, uint64_t object) {
                                                                                   .java = &java})));
 }
 
-size_t unlisted_waiters(const struct wait_graph *graph, uint64_t blocker) {
-    const struct blocker_count *count = address_map_get(&graph->unlisted_by_blocker, blocker);
-    return count ? count->unlisted : 0;
+/* The readers and the writers of a lock have one blocker, and must not both count them. */
+void count_unlisted_waiters(struct wait_graph *graph) {
+    for (size_t i = 0; i < graph->resources.count; i++) {
+        struct resource *resource = graph->resources.items[i];
+        struct blocker_count *count =
+            address_map_get(&graph->unlisted_by_blocker, resource->object);
+        if (!count ||
+            (count->resource && count->resource->waiters.count >= resource->waiters.count))
+            continue;
+        if (count->resource)
+            count->resource->unlisted = 0;
+        count->resource = resource;
+        resource->unlisted = count->unlisted;
+    }
 }
 
 /*

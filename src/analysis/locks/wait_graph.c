@@ -3,8 +3,13 @@
 #include "analysis/io/io.h"
 #include "analysis/tasks/tasks.h"
 #include "analysis/vm/vm_waits.h"
+#include "hotspot/layout/layout_part.h"
+#include "hotspot/objects/objects.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
+
+#define INTERRUPT_FIELDS(X) X(flag, OPTIONAL, "OSThread::_interrupted")
+LAYOUT_PART(interrupt_layout, INTERRUPT_FIELDS)
 
 static void note_unread_threads(struct wait_graph *graph) {
     const struct layout *layout = graph->view->layout;
@@ -48,6 +53,18 @@ static bool has_timeout(const struct thread_stack *thread) {
             has_frame_named(thread, PREFIX_VIRTUAL_TIMED_PARK));
 }
 
+/* An interrupt has ended its park or wait, but it has not run yet. JDK 14 has moved the flag. */
+static bool is_interrupted(struct view *view, const struct thread_stack *thread) {
+    const struct frame_lock *wait = thread->wait;
+    if (!thread->java || !wait || (wait->state != LOCK_PARKED_FOR && wait->state != LOCK_WAITED_ON))
+        return false;
+    struct vm_field flag = interrupt_layout_of(view->layout)->flag;
+    if (!flag.size)
+        return number_at(view, acting_thread(thread)->object, "interrupted");
+    uint64_t os_thread = view_pointer(view, thread->java->address, view->layout->field.thread_os);
+    return view_pointer(view, os_thread, flag);
+}
+
 /* The graph grows meanwhile, as resolvers ask for unmounted threads. */
 static void resolve_waits(struct wait_graph *graph) {
     for (size_t i = 0; i < graph->count && !graph->out_of_memory; i++) {
@@ -56,7 +73,10 @@ static void resolve_waits(struct wait_graph *graph) {
         thread->has_timeout = has_timeout(thread);
         for (size_t j = 0; j < COUNT_OF(RESOLVERS) && !RESOLVERS[j](graph, thread);)
             j++;
+        if (thread->resource && (thread->resource->holders.count || thread->resource->dead_end))
+            thread->has_timeout = thread->has_timeout || is_interrupted(graph->view, thread);
     }
+    count_unlisted_waiters(graph);
 }
 
 bool wait_graph_analyze(struct wait_graph *graph, struct contained_threads *unmounted) {

@@ -154,8 +154,8 @@ struct thread_stack *add_unmounted_with_id(struct wait_graph *graph, int64_t jav
 void add_unmounted_with_lock_stacks(struct wait_graph *graph);
 void walk_unmounted(struct wait_graph *graph, struct thread_stack *thread);
 
-/* How many wait on that blocker besides those in the graph. */
-size_t unlisted_waiters(const struct wait_graph *graph, uint64_t blocker);
+/* Sets each resource's `unlisted`. */
+void count_unlisted_waiters(struct wait_graph *graph);
 
 /* Resolvers. Each returns whether the wait is one of its own, and then may have called wait_for. */
 
@@ -174,6 +174,11 @@ void index_owners(struct wait_graph *graph);
 
 /* Whether a selected thread waits, in the end, for one that the graph does not have. */
 bool selection_lacks_owner(const struct wait_graph *graph, const struct dump_request *request);
+
+/* read_write_locks.c */
+
+/* For a thread in the queue of a ReentrantReadWriteLock that no writer owns. */
+void wait_for_read_write_lock(struct wait_graph *graph, struct thread_stack *thread, uint64_t sync);
 
 /* synchronizers.c */
 

@@ -65,10 +65,13 @@ static void wait_for_source(struct wait_graph *graph, struct thread_stack *threa
         resource->holders = source->runners;
     } else {
         resource->has_unknown_holders = true;
-        resource->state = "no thread or queued task is known to complete it";
+        struct task_index *index = task_index_of(graph);
+        resource->state =
+            index->is_partial
+                ? "what should complete it was not found, but not every task could be searched"
+                : "no thread or queued task is known to complete it";
         resource->next = "If this wait lasts, find the code that should complete the future, and "
                          "check that it does so when it fails or its task is discarded too.";
-        struct task_index *index = task_index_of(graph);
         graph->out_of_memory |=
             !ARENA_APPEND(graph->view->arena, &index->unknown_futures, resource);
     }
@@ -145,6 +148,8 @@ void report_unknown_futures(struct wait_graph *graph) {
         plural(waiters.count, "waits for a future", "wait for futures"));
     for (size_t i = 0; i < MIN(waiters.count, MOST_EVIDENCE); i++)
         finding_add_evidence(finding, "%s", wait_phrase(graph, waiters.items[i]));
+    if (index->is_partial)
+        finding_add_evidence(finding, "not every task could be searched");
     finding_add_threads(finding, waiters);
     finding->next = waiters.items[0]->resource->next;
 }

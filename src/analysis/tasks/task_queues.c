@@ -4,7 +4,7 @@
 
 #define MOST_TASKS 1000000
 #define MOST_QUEUES 65536
-/* In a JVM that runs, the search is kept in proportion to the rest of the dump. */
+/* A JVM that runs may be held for this search, so it is kept in proportion to the dump. */
 #define FEW_TASKS 1024
 #define TASKS_PER_THREAD 4
 
@@ -63,8 +63,9 @@ static void list_blocking_queue(struct listing *listing, uint64_t queue) {
 
 address_list queued_tasks(struct wait_graph *graph, const struct pool *pool) {
     struct view *view = graph->view;
-    struct listing listing = {
-        graph, .steps = view->is_still ? MOST_TASKS : FEW_TASKS + TASKS_PER_THREAD * graph->count};
+    struct listing listing = {graph, .steps = debuggee_runs(graph->debuggee)
+                                                  ? FEW_TASKS + TASKS_PER_THREAD * graph->count
+                                                  : MOST_TASKS};
     if (!pool->is_fork_join) {
         list_blocking_queue(&listing, pool->queue);
         return listing.tasks;

@@ -131,10 +131,12 @@ static void add_candidate(int *only, int pid) {
 
 struct other_process file_lock_holder(struct descriptor_reader *reader, int pid,
                                       const struct descriptor *file) {
-    AUTO_FCLOSE FILE *locks = fopen("/proc/locks", "re");
+    /* Each read may sleep, and holds up everyone's locking (locks_start in fs/locks.c). */
+    uint64_t until_us = monotonic_us() + reader->allowance_us;
+    AUTO_FCLOSE FILE *locks = reader->allowance_us ? fopen("/proc/locks", "re") : NULL;
     char line[256];
     int last_holder = 0, blocker = 0, holder = 0;
-    while (locks && fgets(line, sizeof line, locks)) {
+    while (locks && monotonic_us() < until_us && fgets(line, sizeof line, locks)) {
         struct lock_line lock;
         if (!parse_lock(line, &lock) || lock.inode != file->inode)
             continue;
@@ -147,6 +149,9 @@ struct other_process file_lock_holder(struct descriptor_reader *reader, int pid,
         if (lock.waits && (lock.pid == pid || (lock.pid < 0 && is_on_device)))
             add_candidate(&blocker, last_holder ?: -1);
     }
+    reader->allowance_us = until_us - MIN(until_us, monotonic_us());
+    if (!locks || !feof(locks))
+        return (struct other_process){0};
     /* A stopped thread has left the queue. */
     return process_named(reader, blocker ?: holder);
 }
