@@ -50,7 +50,9 @@ void stop_release(struct stop *stop) {
     if (!stop->is_stopped)
         return;
     target->last_pause_us = 0;
+    target->late_cut.cut_call = NULL;
     target->operations->resume(target);
+    warn_of_cut_call(stop->jvm->modules->warnings, &target->late_cut);
     stop->pause_us += target->last_pause_us;
     stop->released_us = monotonic_us();
     stop->is_stopped = false;

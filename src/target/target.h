@@ -139,6 +139,7 @@ struct target {
     ARRAY_OF(struct target_thread) threads; /* as of the last stop */
     uint64_t signature_mask; /* the bits of a return address that hold a signature; as of a stop */
     uint64_t last_pause_us;  /* set by `resume` */
+    struct target_thread late_cut; /* likewise, if a call was cut short after the last `stop` */
 
     /* For a core */
     time_t written;

@@ -29,7 +29,9 @@ static void *visit(void *argument) {
 JNIEXPORT jint JNICALL Java_testapps_CallsInC_startVisitor(JNIEnv *env, jclass class) {
     JavaVM *vm;
     (*env)->GetJavaVM(env, &vm);
-    visitor_id = is_leaving = was_harmed = false;
+    visitor_id = 0;
+    is_leaving = false;
+    was_harmed = false;
     if (pthread_create(&visitor, NULL, visit, vm) != 0)
         return 0;
     while (!visitor_id)

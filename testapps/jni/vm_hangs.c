@@ -92,7 +92,7 @@ static void lock_first(void) {
 }
 
 JNIEXPORT void JNICALL Java_testapps_VmHangs_lockAtExit(JNIEnv *env, jclass class) {
-    atexit(lock_first);
+    (void)atexit(lock_first);
 }
 
 struct callback {

@@ -38,7 +38,8 @@ def test_the_stack_is_whole_and_the_same_throughout(jdk):
     with Jvm(jdk, "FirstCall", flags=("-Xint", "-XX:+UseZGC", "-XX:-ZProactive")) as jvm:
         code, tid = code_of_entry(jvm), worker(jvm)["nid"]
         jvm.ask("gc")
-        pc = stepping.stop_on_arrival(jvm.pid, tid, code, code, lambda: jvm.ask("call"))
+        # The answer may need a safepoint, which the held worker would keep from coming.
+        pc = stepping.stop_on_arrival(jvm.pid, tid, code, code, lambda: jvm.tell("call"))
         assert pc
         try:
             expected, barrier_calls = java_names(stopped_worker(jvm)), 0
@@ -59,4 +60,5 @@ def test_the_stack_is_whole_and_the_same_throughout(jdk):
         finally:
             os.kill(jvm.pid, signal.SIGCONT)
         assert barrier_calls
+        jvm.answer()
         jvm.assert_unharmed()

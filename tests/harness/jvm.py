@@ -69,7 +69,7 @@ class Jvm:
         return (self.directory / "vm.log").read_text(errors="replace")
 
     def wait_until_ready(self) -> None:
-        while (line := self._read_line()) != "ready":
+        while (line := self.answer()) != "ready":
             # Some of the VM's complaints ignore DisplayVMOutputToStderr.
             with open(self.directory / "vm.log", "a") as log:
                 print(line, file=log)
@@ -79,10 +79,10 @@ class Jvm:
 
     def ask(self, command: str) -> str:
         self.tell(command)
-        return self._read_line()
+        return self.answer()
 
     def tell(self, command: str) -> None:
-        """For a command that will never be answered."""
+        """For a command that is answered late, or never."""
         assert self.process.stdin
         self.process.stdin.write(f"{command}\n".encode())
 
@@ -121,7 +121,7 @@ class Jvm:
             self.process.stdout.close()
             shutil.rmtree(self.directory)
 
-    def _read_line(self) -> str:
+    def answer(self) -> str:
         assert self.process.stdout
         if not select.select([self.process.stdout], [], [], TIMEOUT)[0]:
             raise TimeoutError(f"the JVM does not answer:\n{self.log()[-2000:]}")

@@ -159,6 +159,8 @@ void shell_end(struct shell *shell) {
 
 void shell_detach(struct shell *shell) {
     shell_release(shell);
+    if (shell->debuggee)
+        report_warnings(shell->debuggee); /* the release may have given one */
     debuggee_close(shell->debuggee);
     shell->debuggee = NULL;
     shell_choose_thread(shell, (struct chosen_thread){0});

@@ -159,6 +159,16 @@ void stopper_let_run(struct stopper *stopper) {
     stopper->thread_count = target->threads.count;
 }
 
+void stopper_note_late_cut(struct stopper *stopper) {
+    struct target *target = stopper->interrupter.target;
+    for (size_t i = 0; i < stopper->spared.count && !target->late_cut.cut_call; i++) {
+        struct target_thread thread = {.id = stopper->spared.items[i].interrupt.id};
+        if (stopper->spared.items[i].is_interrupted && traced_thread_read(target->arch, &thread) &&
+            (thread.cut_call = call_cut_short(target, &thread)))
+            target->late_cut = thread;
+    }
+}
+
 void stopper_deinit(struct stopper *stopper) {
     for (size_t i = 0; i < stopper->call_files.count; i++)
         close(stopper->call_files.items[i]);

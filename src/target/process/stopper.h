@@ -37,4 +37,7 @@ void stopper_let_run(struct stopper *stopper);
 /* Interrupts the spared threads that are back from their calls. False if none ever can be. */
 bool stopper_catch_returning(struct stopper *stopper);
 
+/* Sets the target's `late_cut`, from the threads that the above has interrupted. */
+void stopper_note_late_cut(struct stopper *stopper);
+
 void stopper_deinit(struct stopper *stopper);

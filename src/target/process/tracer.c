@@ -62,6 +62,8 @@ static void trace(void *context) {
         if (!await_command(tracer, watched, !stopper->options.filter.decide))
             break;
     }
+    if (tracer->command == RELEASE)
+        stopper_note_late_cut(stopper);
     /* For the stop that failed, or for one that is asked for after the target's death. */
     tracer->ended = true;
     sem_post(&tracer->stopped);
