@@ -190,7 +190,8 @@ def test_compiled_frames_keep_their_sockets(jdk, collector):
 
 
 def test_no_table_is_read_unless_a_thread_needs_it(any_parked, tmp_path):
-    debugger.run("stack", any_parked.pid,
+    # LeakSanitizer does not work under a tracer.
+    debugger.run("stack", any_parked.pid, env=debugger.environment(LSAN_OPTIONS="detect_leaks=0"),
                  prefix=["strace", "-o", str(tmp_path / "calls"), "-e", "socket,openat,readlinkat"])
     calls = (tmp_path / "calls").read_text()
     assert re.search(r'"task/\d+/fd/0"', calls)

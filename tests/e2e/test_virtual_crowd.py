@@ -9,7 +9,7 @@ from harness.stacks import locks, thread_named
 
 pytestmark = pytest.mark.jdks(since=21)
 
-CROWD = 40_000
+CROWD = 60_000
 # Their Thread objects alone fill more pages than this.
 PAGES_OF_THE_CROWD = CROWD * 120 // 4096
 LEFT_OUT = "no selected thread waits for one"

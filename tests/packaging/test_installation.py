@@ -60,7 +60,8 @@ def test_staged_install_and_uninstall(tmp_path):
 
 @pytest.mark.parametrize("compiler", ["gcc -std=c99", "clang -std=c17", "g++ -x c++"])
 def test_example_in_the_docs(prefix, parked, tmp_path, compiler):
-    (source,) = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/library.md").read_text())
+    program, findings = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/library.md").read_text())
+    source = f"{program}void findings(jhsdb_target *target, jhsdb_error *error) {{\n{findings}}}\n"
     (tmp_path / "example.c").write_text(source)
     tool(*compiler.split(), "-Werror", "-Wall", "-Wextra", "-pedantic", tmp_path / "example.c",
          *pkg_config(prefix, "--cflags", "--libs"), "-o", tmp_path / "example")
