@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import machine
+from harness.waiting import wait_until
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,9 @@ def open_files(pid: int) -> list[str]:
 
 
 def blocked_stack_pointer(pid: int, tid: int) -> int:
-    return int(Path(f"/proc/{pid}/task/{tid}/syscall").read_text().split()[-2], 16)
+    # A thread in a timed wait is "running" now and then.
+    path = Path(f"/proc/{pid}/task/{tid}/syscall")
+    return int(wait_until(lambda: path.read_text().split()[1:], "the thread is blocked")[-2], 16)
 
 
 def mappings(pid: int) -> list[Mapping]:
