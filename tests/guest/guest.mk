@@ -3,7 +3,8 @@ GUEST ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/aarch64
 GUEST_EFFORT ?= 0.2
 # Which part of its files each of a guest's two machines takes.
 GUEST_PARTS ?= 1/2 2/2
-# The guest has no zsh, groff or strace, and its 64 KiB kernel lets no one choose the next id.
+# The guest has no zsh or groff, and its 64 KiB kernel lets no one choose the next id.
+# A crowd of virtual threads takes too long to start.
 # The tests of a full disk need files that are larger than a page.
 LEFT_OUT := completion help virtual_crowd whole_files wrapped_ids
 # Emulation makes the start of a thread or of a profile too large a share of these.
@@ -13,12 +14,12 @@ TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
 # tests that are slowest to emulate.
 ifdef GUEST_BRIEF
 BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
-	awkward_unstoppable bad_targets busy changing_target code_listings compiled_frames \
+	awkward_unstoppable bad_targets blocked_io busy changing_target code_listings compiled_frames \
 	core_crashes core_matches_live core_truncated findpc_code findpc_data heap heap_walks \
 	library locals locks method_entry misleading_state native_jdk_debug_package native_leaves \
 	native_unwinding no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search sample_engines sample_no_harm sample_text scale sleepers stalls \
-	system_calls unwinding_stubs virtual_threads virtual_unmounted
+	system_calls unwinding_stubs virtual_threads virtual_unmounted vm_hangs
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \

@@ -150,6 +150,9 @@ bool java_io_describe(struct wait_graph *graph, const struct thread_stack *threa
         if ((!is_of_jdk && io->fd < 0) ||
             !describe_object_as_io(graph->view, object->address, object->klass, &found))
             continue;
+        /* A transfer has two ends, and without a number a file may be the wrong one. */
+        if (io->fd < 0 && found.descriptor.path && starts_with(method->method_name, "transfer"))
+            continue;
         if (found.fd >= 0 && (io->fd < 0 || found.fd == io->fd)) {
             *io = found;
             return true;
