@@ -167,9 +167,16 @@ struct recorded record_in_native(struct sampler *sampler, struct sampled_thread 
 
 /* With no anchor, as in a page fault, the sample at its return from the kernel is the nearest. */
 struct recorded record_in_kernel(struct sampler *sampler, struct sampled_thread *thread) {
+    struct thread_place before = procfs_thread_place(sampler->table.process, thread->id);
+    if (before.state != 'R')
+        return NOTHING;
     __attribute__((cleanup(look_end))) struct look look = {0};
     look_at(sampler, thread, &look);
-    return look.peek.was_in_kernel && (look.stood_still || look.peek.sample.stack.buffer)
-               ? record_look(sampler, thread, &look, !look.stood_still, KERNEL_MARK)
-               : NOTHING;
+    if (!look.peek.was_in_kernel || !(look.stood_still || look.peek.sample.stack.buffer))
+        return NOTHING;
+    /* A late timer looks the same, and Java code makes no system call without an anchor. */
+    if (!look.stood_still && look.capture.thread.java &&
+        procfs_thread_place(sampler->table.process, thread->id).page_faults == before.page_faults)
+        return NOTHING;
+    return record_look(sampler, thread, &look, !look.stood_still, KERNEL_MARK);
 }

@@ -131,8 +131,7 @@ static void find_kernel_time(struct sampler *sampler, struct sampled_thread *thr
     if (thread->schedule.cpu_ns >
         thread->heard_ns + 2 * perf_of(sampler)->period_ns + KERNEL_TICK_NS)
         timers_account(sampler, thread);
-    if (!thread->silent_periods || !is_wanted(sampler, thread) ||
-        procfs_thread_place(sampler->table.process, thread->id).state != 'R')
+    if (!thread->silent_periods || !is_wanted(sampler, thread))
         return;
     struct recorded stack = record_in_kernel(sampler, thread);
     if (stack.node != NOT_IN_PROFILE)

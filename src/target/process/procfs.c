@@ -82,7 +82,16 @@ bool procfs_thread_gone(int process, int thread_id) {
     return procfs_read(process, thread_id, "statm", sizes, sizeof sizes) <= 0 || sizes[0] == '0';
 }
 
-enum stat_field { STATE = 3, USER = 14, SYSTEM, NICE = 19, START = 22, PROCESSOR = 39 };
+enum stat_field {
+    STATE = 3,
+    MINOR_FAULTS = 10,
+    MAJOR_FAULTS = 12,
+    USER = 14,
+    SYSTEM,
+    NICE = 19,
+    START = 22,
+    PROCESSOR = 39
+};
 
 /* ID (NAME) STATE NUMBER..., where the name may hold any character. */
 static bool read_stat(int process, int thread_id, int64_t fields[PROCESSOR + 1]) {
@@ -101,7 +110,8 @@ static bool read_stat(int process, int thread_id, int64_t fields[PROCESSOR + 1])
 struct thread_place procfs_thread_place(int process, int thread_id) {
     int64_t fields[PROCESSOR + 1];
     return read_stat(process, thread_id, fields)
-               ? (struct thread_place){(char)fields[STATE], (int)fields[PROCESSOR]}
+               ? (struct thread_place){(char)fields[STATE], (int)fields[PROCESSOR],
+                                       (uint64_t)(fields[MINOR_FAULTS] + fields[MAJOR_FAULTS])}
                : (struct thread_place){0};
 }
 

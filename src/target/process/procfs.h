@@ -39,6 +39,7 @@ bool procfs_thread_gone(int process, int thread_id);
 struct thread_place {
     char state;    /* 'R', 'S', 'D' and so on, or 0 if it is gone */
     int processor; /* on which it runs, waits to run, or ran last */
+    uint64_t page_faults;
 };
 
 /* Much cheaper than its status. */
