@@ -42,7 +42,7 @@ def check_deadlocks(dump):
 def check_hung(dump):
     def pile_up(severity, threads, *parts):
         finding = findings.one(dump, "contention", *threads)
-        assert finding["severity"] == severity, finding
+        assert (finding["severity"], {*finding["threads"]}) == (severity, {*threads}), finding
         assert [part for part in parts if part not in findings.text(finding)] == [], finding
 
     check_deadlocks(dump)

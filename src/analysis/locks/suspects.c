@@ -23,6 +23,11 @@ static const struct frame *nearest_shared_frame(const struct address_map *by_met
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct java_method *method = thread->frames[i].site->method;
         const struct frame *same = method ? address_map_get(by_method, method->address) : NULL;
+        /* A wrapper that runs any task relates none, unlike a server's dispatch to its handlers. */
+        if (same && same->site->bci == thread->frames[i].site->bci &&
+            (java_code_origin(method->name) == ORIGIN_APPLICATION ||
+             is_generated_method(method->name)))
+            continue;
         nearest = same && (!nearest || same < nearest) ? same : nearest;
     }
     return nearest;

@@ -31,8 +31,8 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
     return *prefixes != NULL;
 }
 
-/* These have the package of the class that they serve. A lambda's body is not among them. */
-static bool is_generated(const char *method) {
+/* These have the package of the class that they serve. */
+bool is_generated_method(const char *method) {
     return strstr(method, "$$Lambda") || strstr(method, "CGLIB$$") || strstr(method, ".$Proxy");
 }
 
@@ -41,7 +41,7 @@ enum code_origin java_code_origin(const char *method) {
         return ORIGIN_LIBRARY;
     if (starts_with_any(method, JDK_PACKAGES))
         return ORIGIN_JDK;
-    return is_generated(method) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
+    return is_generated_method(method) ? ORIGIN_LIBRARY : ORIGIN_APPLICATION;
 }
 
 bool is_system_library(const char *module) {
@@ -62,7 +62,7 @@ const struct site *telling_site(const struct thread_stack *thread) {
         const struct site *site = thread->frames[i].site;
         if (!site->method)
             continue;
-        if (!(is_of_the_jdk(site) || is_generated(site->name)) ||
+        if (!(is_of_the_jdk(site) || is_generated_method(site->name)) ||
             (thread->java && thread->java->is_overdue))
             return site;
         innermost = innermost ?: site;

@@ -13,6 +13,9 @@ enum code_origin {
 /* Of "pkg.Class.method". */
 enum code_origin java_code_origin(const char *method);
 
+/* A proxy's, or a lambda class's. A lambda's body is not among them. */
+bool is_generated_method(const char *method);
+
 /* The C library and its companions. Accepts NULL. */
 bool is_system_library(const char *module);
 
