@@ -65,6 +65,15 @@ static bool is_interrupted(struct view *view, const struct thread_stack *thread)
     return view_pointer(view, os_thread, flag);
 }
 
+/* A thread shows as waiting on a monitor a moment before it lets go of it. */
+static bool is_being_released(const struct resource *resource) {
+    const struct frame_lock *wait = resource->kind == RESOURCE_LOCK && resource->holders.count
+                                        ? resource->holders.items[0]->wait
+                                        : NULL;
+    return wait && wait->state == LOCK_WAITED_ON && resource->object &&
+           wait->object.address == resource->object;
+}
+
 /* The graph grows meanwhile, as resolvers ask for unmounted threads. */
 static void resolve_waits(struct wait_graph *graph) {
     for (size_t i = 0; i < graph->count && !graph->out_of_memory; i++) {
@@ -74,7 +83,8 @@ static void resolve_waits(struct wait_graph *graph) {
         for (size_t j = 0; j < COUNT_OF(RESOLVERS) && !RESOLVERS[j](graph, thread);)
             j++;
         if (thread->resource && (thread->resource->holders.count || thread->resource->dead_end))
-            thread->has_timeout = thread->has_timeout || is_interrupted(graph->view, thread);
+            thread->has_timeout = thread->has_timeout || is_interrupted(graph->view, thread) ||
+                                  is_being_released(thread->resource);
     }
     count_unlisted_waiters(graph);
 }
