@@ -14,6 +14,21 @@ enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
 #define RETURN_US 20000
 #define RETURN_INTERVAL_US 50
 
+/* For a core of the other processor: the calls below, by their numbers on x86_64 and AArch64. */
+static long host_call_number(const struct arch *arch, long number) {
+    static const long PAIRS[][2] = {
+        {0, 63},   {1, 64},   {17, 67},  {18, 68},   {19, 65},   {20, 66},  {40, 71},  {42, 203},
+        {43, 202}, {44, 206}, {45, 207}, {46, 211},  {47, 212},  {72, 25},  {73, 32},  {219, 128},
+        {271, 73}, {7, 73},   {295, 69}, {288, 242}, {299, 243}, {296, 70}, {307, 269}};
+    size_t ours = SYS_read == PAIRS[0][1];
+    if (arch == arch_host())
+        return number;
+    for (size_t i = 0; i < COUNT_OF(PAIRS); i++)
+        if (PAIRS[i][!ours] == number)
+            return PAIRS[i][ours];
+    return NOT_IN_A_CALL;
+}
+
 /* Its first argument is unknown, and so -1, if the result has taken its register. */
 static bool call_in_registers(struct target *target, const struct target_thread *thread,
                               struct call_summary *call) {
@@ -24,7 +39,7 @@ static bool call_in_registers(struct target *target, const struct target_thread 
     bool shares_register = arguments[0] == arch->result_register;
     *call = (struct call_summary){
         true,
-        thread->call_number,
+        host_call_number(arch, thread->call_number),
         {register_get(registers, arguments[0]), register_get(registers, arguments[1])}};
     /* There the kernel prepares the restart before the stop (arch/arm64/kernel/signal.c). */
     if (shares_register
@@ -34,7 +49,9 @@ static bool call_in_registers(struct target *target, const struct target_thread 
         return true;
     if (shares_register)
         call->arguments[0] = UINT64_MAX;
-    return arch == arch_host() && call_cut_short(target, thread);
+    struct target_thread translated = *thread;
+    translated.call_number = call->number;
+    return call_cut_short(target, &translated);
 }
 
 static enum io_operation operation_of(const struct call_summary *call) {
@@ -104,9 +121,6 @@ bool find_io_call(struct wait_graph *graph, const struct thread_stack *thread, s
     struct call_summary call = os->blocked_in;
     if (os->stopped ? !call_in_registers(target, os, &call) : !call.is_known)
         return false;
-    /* Another processor's calls have other numbers. */
-    if (target->arch != arch_host())
-        return (io->operation = java_io_operation(thread));
     if (!is_poll(thread, call.number)) {
         io->fd = (int)call.arguments[0];
         return (io->operation = operation_of(&call));
