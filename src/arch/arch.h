@@ -1,6 +1,7 @@
 /* What differs between processors, as tables chosen by the target's ELF machine. */
 #pragma once
 
+#include "arch/operands.h"
 #include "arch/outline.h"
 #include "arch/registers.h"
 #include "base/reader.h"
@@ -55,7 +56,8 @@ struct arch {
     uint32_t callee_saved;           /* in native code */
     uint64_t red_zone;               /* bytes below sp that code may use */
 
-    uint64_t siginfo_offset; /* from sp, at the signal trampoline */
+    /* From sp, at the signal trampoline. The interrupted pc follows the interrupted sp. */
+    uint64_t siginfo_offset, interrupted_sp_offset;
 
     /* Where HotSpot's interpreter keeps things. */
     unsigned method_register, bcp_register;
@@ -110,6 +112,8 @@ struct arch {
     struct {
         unsigned arch, mode, syntax; /* the last is 0 for its default */
     } capstone;
+    void (*read_operands)(struct spelling instruction, const struct registers *registers,
+                          struct operands *operands);
     unsigned instruction_size; /* 0 if it varies */
     void (*outline)(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
     /* How many bytes of the longer instruction still follow the one at `site`. May be NULL. */

@@ -9,10 +9,5 @@
 struct disassembler *disassembler_create(const struct arch *arch, struct error *error);
 void disassembler_destroy(struct disassembler **disassembler);
 
-struct spelling {
-    unsigned length;                 /* 0 if capstone does not know the instruction */
-    const char *mnemonic, *operands; /* valid until the next call */
-};
-
 struct spelling disassembler_spell(struct disassembler *disassembler, const uint8_t *bytes,
                                    size_t size, uint64_t pc);

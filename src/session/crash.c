@@ -1,43 +1,56 @@
 #include "session/crash.h"
 
-/* The signals whose default action is to dump core, which have the same numbers on all targets. */
-static const char *fatal_signal_name(int number) {
-    static const char *const NAMES[] = {
-        [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL", [SIGTRAP] = "SIGTRAP", [SIGABRT] = "SIGABRT",
-        [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE", [SIGSEGV] = "SIGSEGV", [SIGXCPU] = "SIGXCPU",
-        [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS",
-    };
-    return number > 0 && (size_t)number < COUNT_OF(NAMES) ? NAMES[number] : NULL;
-}
+/* The VM's handler is signalHandler and JVM_handle_linux_signal, with what they have inlined. */
+#define HANDLER_DEPTH 4
 
 bool target_crashed(const struct target *target) {
-    return fatal_signal_name(target->last_signal.number) != NULL;
+    return fatal_signal_name(target->last_signal.info.number) != NULL;
+}
+
+/* While it reports an error, the VM has another handler for faults, and goes on with the report. */
+static bool is_secondary(const struct view *view, const struct thread_stack *thread,
+                         size_t signal_frame) {
+    const struct module *libjvm = view->jvm->libjvm;
+    if (!libjvm || !signal_frame ||
+        !range_contains(libjvm->range, thread->frames[signal_frame - 1].pc))
+        return false;
+    for (size_t i = 1, physical = 0; i <= signal_frame && physical < HANDLER_DEPTH; i++) {
+        const struct site *site = thread->frames[signal_frame - i].site;
+        if (starts_with(site->name ?: "", "JVM_handle_linux_signal"))
+            return false;
+        physical += !site->inlined;
+    }
+    return true;
+}
+
+static bool read_signal_frame(struct view *view, const struct frame *frame, struct crash *crash) {
+    uint8_t info[SIGNAL_INFO_SIZE];
+    struct reader memory = memory_reader(&view->memory);
+    struct registers interrupted = {.pc = frame->pc};
+    register_set(&interrupted, view->arch->sp, frame->sp);
+    if (!reader_read(memory, frame->sp + view->arch->siginfo_offset, info, sizeof info))
+        return false;
+    struct signal_info signal = signal_info_read(cursor_over(info, sizeof info));
+    if (!fatal_signal_name(signal.number) ||
+        !view->arch->leave_signal_frame(memory, memory, &interrupted))
+        return false;
+    crash->signal = signal;
+    crash->registers = interrupted;
+    return true;
 }
 
 /* HotSpot handles a fault and then aborts, so the cause is in the oldest such signal frame. */
-struct crash describe_crash(struct memory *memory, const struct thread_stack *thread) {
-    const struct target *target = memory->target;
-    struct crash crash = {
-        .signal = fatal_signal_name(target->last_signal.number),
-        .has_address = target->last_signal.has_address,
-        .address = target->last_signal.address,
-        .pc = thread->frame_count ? thread->frames[0].pc : 0,
-        .thread = thread,
-    };
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct frame *frame = &thread->frames[i];
-        int32_t info[8];
-        struct registers interrupted = {.pc = frame->pc};
-        register_set(&interrupted, target->arch->sp, frame->sp);
-        if (frame->site->kind != FRAME_SIGNAL ||
-            !memory_read(memory, frame->sp + target->arch->siginfo_offset, info, sizeof info) ||
-            !fatal_signal_name(info[0]) ||
-            !target->arch->leave_signal_frame(memory_reader(memory), memory_reader(memory),
-                                              &interrupted))
-            continue;
-        crash.signal = fatal_signal_name(info[0]);
-        crash.has_address = fault_address_in(cursor_over(info, sizeof info), &crash.address);
-        crash.pc = interrupted.pc;
-    }
+struct crash describe_crash(struct view *view, const struct captured_thread *captured,
+                            const struct thread_stack *thread) {
+    const struct target *target = view->memory.target;
+    struct crash crash = {.registers = captured->os.registers, .thread = thread};
+    if (target_crashed(target) && captured->os.id == target->last_signal.thread_id)
+        crash.signal = target->last_signal.info;
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (thread->frames[i].site->kind == FRAME_SIGNAL && !is_secondary(view, thread, i) &&
+            read_signal_frame(view, &thread->frames[i], &crash))
+            crash.frame = i + 1;
+    int own_pid = target->operations->own_thread_id(view->memory.target, target->pid);
+    crash.is_from_outside = crash.signal.has_sender && crash.signal.sender_pid != own_pid;
     return crash;
 }

@@ -1,11 +1,12 @@
 /* Why a core was dumped. */
 #pragma once
 
-#include "target/memory.h"
+#include "unwind/capture.h"
 #include "unwind/dump.h"
 
 /* Whether the core's last signal was a fatal one, and not merely the stop that gcore causes. */
 bool target_crashed(const struct target *target);
 
-/* `thread` is the one that took that signal, with its frames. */
-struct crash describe_crash(struct memory *memory, const struct thread_stack *thread);
+/* The thread must have its frames. Without a fatal signal, the signal's number is 0. */
+struct crash describe_crash(struct view *view, const struct captured_thread *captured,
+                            const struct thread_stack *thread);

@@ -43,7 +43,8 @@ static void start_dump(struct debuggee *debuggee, struct walker *walker,
         return;
     debuggee->crashed_thread = threads[0];
     walker_walk(walker, debuggee->capture.threads.items, &debuggee->crashed_thread);
-    debuggee->crash = describe_crash(&view->memory, &debuggee->crashed_thread);
+    debuggee->crash =
+        describe_crash(view, debuggee->capture.threads.items, &debuggee->crashed_thread);
     debuggee->dump.crash = &debuggee->crash;
 }
 

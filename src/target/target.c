@@ -73,16 +73,6 @@ void target_load_optional_set(struct target *target, struct target_thread *threa
         thread->vector_granules = (uint16_t)word / WORD;
 }
 
-bool fault_address_in(struct cursor siginfo, uint64_t *address) {
-    uint64_t number = cursor_number(&siginfo, 4);
-    cursor_take(&siginfo, 4);
-    int32_t code = (int32_t)cursor_number(&siginfo, 4); /* not positive if a process sent it */
-    cursor_take(&siginfo, 4);
-    *address = cursor_number(&siginfo, WORD);
-    return !siginfo.failed && code > 0 &&
-           (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
-}
-
 bool cut_deleted_mark(char *path) {
     static const char MARK[] = " (deleted)";
     bool marked = ends_with(path, MARK);

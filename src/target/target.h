@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/error.h"
+#include "target/signal_info.h"
 
 #define MAX_THREADS 200000
 
@@ -115,10 +116,9 @@ static inline bool stop_is_cancelled(const struct stop_options *options) {
 
 /* The signal that a core's first thread had taken. */
 struct last_signal {
-    int number; /* 0 if none */
+    struct signal_info info;
     int thread_id;
-    bool has_address;
-    uint64_t address;
+    uint64_t blocked; /* that thread's mask, with signal 1 in bit 0 */
 };
 
 #define ARCHIVE_HEAD_SIZE 12
@@ -228,9 +228,6 @@ static inline void target_set_position(const struct target *target, struct targe
 static inline uint64_t without_signature(const struct target *target, uint64_t return_address) {
     return return_address & ~target->signature_mask;
 }
-
-/* Whether a siginfo_t is of a fault, and if so at which address. */
-bool fault_address_in(struct cursor siginfo, uint64_t *address);
 
 /* Removes the " (deleted)" that the kernel appends to a path, and says whether it was there. */
 bool cut_deleted_mark(char *path);

@@ -4,7 +4,9 @@
 #include <stddef.h>
 #include <time.h>
 
+#include "arch/registers.h"
 #include "hotspot/descriptions.h"
+#include "target/signal_info.h"
 
 enum frame_kind {
     FRAME_INTERPRETED,
@@ -175,10 +177,10 @@ struct jvm_summary {
 };
 
 struct crash {
-    const char *signal; /* "SIGSEGV": the original fault, not the abort that followed it */
-    bool has_address;
-    uint64_t address;
-    uint64_t pc; /* 0 if unknown */
+    struct signal_info signal;  /* the original one, and not the abort that followed it */
+    struct registers registers; /* where that struck; the pc is 0 if unknown */
+    bool is_from_outside;       /* another process sent it */
+    size_t frame; /* the place of those registers, as an index; any before it are of its handler */
     const struct thread_stack *thread;
 };
 

@@ -40,7 +40,7 @@ static bool (*const RESOLVERS[])(struct wait_graph *graph, struct thread_stack *
 static void (*const REPORTERS[])(struct wait_graph *graph) = {
     report_deadlocks,    report_starved_pools,   report_starved_carriers, report_pile_ups,
     report_blocked_io,   report_unknown_futures, report_vm_locks,         report_blocked_collection,
-    report_blocked_exit, report_error_handler,
+    report_blocked_exit, report_crashed_thread,
 };
 
 /* The first updates of JDK 21 have no state for a timed wait in a virtual thread. */

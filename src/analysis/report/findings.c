@@ -8,6 +8,7 @@ const char *severity_name(enum severity severity) {
 const char *finding_kind_name(enum finding_kind kind) {
     static const char *const NAMES[] = {
         [FINDING_CRASH] = "crash",
+        [FINDING_OUT_OF_MEMORY] = "out_of_memory",
         [FINDING_DEADLOCK] = "deadlock",
         [FINDING_SAFEPOINT_BLOCKED] = "safepoint_blocked",
         [FINDING_GC_BLOCKED] = "gc_blocked",

@@ -15,6 +15,7 @@ enum severity {
 /* Within one severity, causes come before their symptoms. */
 enum finding_kind {
     FINDING_CRASH,
+    FINDING_OUT_OF_MEMORY,
     FINDING_DEADLOCK,
     FINDING_SAFEPOINT_BLOCKED,
     FINDING_GC_BLOCKED,

@@ -51,6 +51,44 @@ bool is_system_library(const char *module) {
     return module && starts_with_any(module, NAMES);
 }
 
+bool is_jdk_library(const char *module) {
+    static const char *const NAMES[] = {"libjvm.so",
+                                        "libjava.so",
+                                        "libjli.so",
+                                        "libzip.so",
+                                        "libjimage.so",
+                                        "libnio.so",
+                                        "libnet.so",
+                                        "libextnet.so",
+                                        "libverify.so",
+                                        "libjsig.so",
+                                        "libmanagement",
+                                        "libinstrument.so",
+                                        "libattach.so",
+                                        "libjdwp.so",
+                                        "libdt_socket.so",
+                                        "libawt",
+                                        "libjawt.so",
+                                        "libfontmanager.so",
+                                        "liblcms.so",
+                                        "libjavajpeg.so",
+                                        "libmlib_image.so",
+                                        "libsunec.so",
+                                        "libj2",
+                                        "libjaas",
+                                        "libprefs.so",
+                                        "librmi.so",
+                                        "libsctp.so",
+                                        "libjsvml.so",
+                                        "libsimdsort.so",
+                                        "libsleef.so",
+                                        "libsyslookup.so",
+                                        "libjsound",
+                                        "libsplashscreen.so",
+                                        NULL};
+    return module && (strcmp(module, "java") == 0 || starts_with_any(module, NAMES));
+}
+
 static bool is_of_the_jdk(const struct site *site) {
     return starts_with(site->name, "java.") || starts_with(site->name, "jdk.") ||
            starts_with(site->name, "sun.");

@@ -19,6 +19,9 @@ bool is_generated_method(const char *method);
 /* The C library and its companions. Accepts NULL. */
 bool is_system_library(const char *module);
 
+/* libjvm and the others that come with a JDK. Accepts NULL. */
+bool is_jdk_library(const char *module);
+
 /* Where a thread is best said to be: in its own code, if it has any. May be NULL. */
 const struct site *telling_site(const struct thread_stack *thread);
 

@@ -1,4 +1,6 @@
-/* A JVM that has crashed, and is still in its error handler. */
+/* Finds the thread that has crashed: in a core, or in a JVM that is still in its error handler. */
+#include "analysis/crash/crash_finding.h"
+#include "analysis/crash/crash_reader.h"
 #include "analysis/threads/code_origin.h"
 #include "analysis/vm/vm_waits.h"
 #include "base/writer.h"
@@ -6,14 +8,6 @@
 #include "session/crash.h"
 
 #define MOST_FRAMES 64
-
-/* The frame that the outermost signal above the thread's Java frames interrupted, or NULL. */
-static const struct frame *interrupted_frame(const struct thread_stack *thread) {
-    for (size_t i = native_depth(thread, MOST_FRAMES); i-- > 0;)
-        if (thread->frames[i].site->kind == FRAME_SIGNAL && i + 1 < thread->frame_count)
-            return &thread->frames[i + 1];
-    return NULL;
-}
 
 /* The function through which libjvm has called out, or NULL. */
 static const char *outgoing_call(const struct wait_graph *graph,
@@ -61,70 +55,75 @@ static const char *handler_phrase(struct wait_graph *graph, const struct thread_
     return call ? graph_text(graph, "in a call of %s", call) : "running";
 }
 
-static const char *fault_phrase(struct wait_graph *graph, const struct thread_stack *thread) {
-    const struct frame *frame = interrupted_frame(thread);
-    struct crash crash = describe_crash(&graph->view->memory, thread);
-    if (!frame || !crash.signal || crash.pc == thread->frames[0].pc)
-        return "a fatal error of the VM";
-    const struct site *site = frame->site;
-    return graph_text(
-        graph, "%s%s in %s%s%s", crash.signal,
-        crash.has_address ? graph_text(graph, " at address " ADDRESS_FORMAT, crash.address) : "",
-        site->name ?: graph_text(graph, ADDRESS_FORMAT, frame->pc), site->module ? " of " : "",
-        site->module ?: "");
-}
+struct handlers {
+    thread_list threads; /* that are in the error handler */
+    const struct thread_stack *first;
+    bool is_proved;
+};
 
-static const struct site *innermost_java_line(const struct thread_stack *thread) {
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const struct site *site = thread->frames[i].site;
-        if (site->method && site->file && site->line > 0)
-            return site;
-    }
-    return NULL;
-}
-
-void report_error_handler(struct wait_graph *graph) {
-    const struct thread_stack *first = NULL;
-    thread_list crashed = {0};
-    bool is_proved = false;
+static struct handlers find_handlers(struct wait_graph *graph) {
+    struct handlers found = {0};
     for (const struct thread_stack *thread = graph->threads;
          thread < graph->threads + graph->kernel_count; thread++) {
         bool reports = native_frame_named(thread, "VMError::report_and_die", MOST_FRAMES);
         if (!reports && !blocks_in_handler(graph, thread))
             continue;
-        /* A handler that has reached its end does not hang. */
-        if (native_frame_named(thread, "abort", MOST_FRAMES))
-            return;
-        is_proved |= reports;
-        add_to_list(graph, &crashed, thread);
+        found.is_proved |= reports;
+        add_to_list(graph, &found.threads, thread);
         /* Threads that crash later sleep for ever (vmError.cpp). */
-        if (!first || native_frame_named(first, "os::infinite_sleep", MOST_FRAMES))
-            first = thread;
+        if (!found.first || native_frame_named(found.first, "os::infinite_sleep", MOST_FRAMES))
+            found.first = thread;
     }
-    if (!first)
-        return;
-    struct finding *finding = finding_add(
-        graph->findings, FINDING_CRASH, is_proved ? SEVERITY_PROBLEM : SEVERITY_SUSPECT,
-        "the JVM has crashed in %s with %s, and its error handler is %s",
-        thread_phrase(graph, first), fault_phrase(graph, first), handler_phrase(graph, first));
-    finding_add_thread(finding, acting_name(first));
-    finding_add_evidence(finding, "%s crashed%s", thread_phrase(graph, first),
-                         place_phrase(graph, first));
-    const struct site *caller = innermost_java_line(first);
-    if (caller && caller != telling_site(first))
-        finding_add_evidence(finding, "its innermost line of Java is in %s (%s:%d)", caller->name,
-                             caller->file, caller->line);
-    if (first->resource && first->resource->holders.count)
-        finding_add_evidence(finding, "%s", wait_phrase(graph, first));
+    return found;
+}
+
+static void add_later_crashes(struct wait_graph *graph, struct finding *finding,
+                              const struct thread_stack *first, thread_list crashed) {
+    thread_list later = {0};
     for (size_t i = 0; i < crashed.count; i++)
         if (crashed.items[i] != first)
-            finding_add_thread(finding, acting_name(crashed.items[i]));
-    if (crashed.count > 1)
-        finding_add_evidence(finding, "%zu more crashed after it", crashed.count - 1);
-    if (!is_proved)
+            add_to_list(graph, &later, crashed.items[i]);
+    finding_add_threads(finding, later);
+    if (later.count)
+        finding_add_evidence(finding, "%s crashed after it", threads_phrase(graph, later));
+}
+
+void report_crashed_thread(struct wait_graph *graph) {
+    struct debuggee *debuggee = graph->debuggee;
+    const struct crash *of_core = debuggee->dump.crash;
+    struct handlers handlers = find_handlers(graph);
+    /* Another thread ends a handler that takes too long, and so may a person. */
+    const struct thread_stack *thread = handlers.first ?: of_core ? graph->threads : NULL;
+    if (of_core && native_frame_named(thread, "os::infinite_sleep", MOST_FRAMES))
+        thread = graph->threads;
+    struct classifier classifier;
+    if (!thread)
+        return;
+    if (!classifier_init(&classifier, graph->view, &debuggee->capture, graph->threads)) {
+        graph->out_of_memory = true;
+        return;
+    }
+    struct crash_reader reader = {graph->view, &debuggee->capture, &classifier,
+                                  .captured = captured_of(graph, thread)};
+    reader.crash = describe_crash(graph->view, reader.captured, thread);
+    bool hangs = !of_core || thread != graph->threads ||
+                 (of_core->is_from_outside && !of_core->frame && handlers.first);
+    hangs = hangs && !native_frame_named(thread, "abort", MOST_FRAMES);
+    reader.facts.handler_state = hangs ? handler_phrase(graph, thread) : NULL;
+    read_crash_facts(&reader);
+    struct finding *finding = report_crash(&reader.facts, graph->findings);
+    add_later_crashes(graph, finding, thread, handlers.threads);
+    if (hangs && thread->resource && thread->resource->holders.count)
+        finding_add_evidence(finding, "%s", wait_phrase(graph, thread));
+    if (!of_core && !handlers.is_proved) {
+        finding->severity = SEVERITY_SUSPECT;
         finding_add_evidence(
             finding,
             "libjvm lacks its symbols, so all that shows is that its signal handler blocks");
-    finding->next = "The JVM will not recover. Keep its hs_err_pid file if there is one, take a "
-                    "core with gcore, and end it with kill -9.";
+    }
+    if (debuggee->target->can.run)
+        finding->next = graph_text(graph,
+                                   "The JVM will not recover. Keep its hs_err_pid file if there is "
+                                   "one, take a core with gcore, and end it with kill -9. %s",
+                                   finding->next);
 }

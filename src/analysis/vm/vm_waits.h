@@ -81,4 +81,4 @@ void report_blocked_exit(struct wait_graph *graph);
 
 /* error_handler.c */
 
-void report_error_handler(struct wait_graph *graph);
+void report_crashed_thread(struct wait_graph *graph);

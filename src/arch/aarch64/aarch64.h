@@ -37,3 +37,5 @@ static inline bool a64_fetch(struct reader code, uint64_t pc, uint32_t *instruct
 
 void a64_simulate(struct lookahead_machine *machine);
 void a64_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
+void a64_read_operands(struct spelling instruction, const struct registers *registers,
+                       struct operands *operands);

@@ -11,3 +11,5 @@ bool x86_decode_at(struct reader code, uint64_t pc, struct x86_instruction *inst
 void x86_simulate(struct lookahead_machine *machine);
 void x86_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
 unsigned x86_leftover(struct reader memory, struct patch_site site);
+void x86_read_operands(struct spelling instruction, const struct registers *registers,
+                       struct operands *operands);

@@ -205,10 +205,16 @@ static void put_mounted(yajl_gen json, struct writer *out, struct stack_style *s
 
 static void put_crash(yajl_gen json, const struct crash *crash) {
     JSON_OBJECT (json, "crash") {
-        json_string(json, "signal", crash->signal);
-        if (crash->has_address)
-            json_address(json, "address", crash->address);
-        json_pointer(json, "pc", crash->pc);
+        const struct signal_info *signal = &crash->signal;
+        json_string(json, "signal", fatal_signal_name(signal->number));
+        json_string(json, "code", signal_code_name(signal));
+        if (signal_has_address(signal))
+            json_address(json, "address", signal->address);
+        if (crash->is_from_outside && signal->has_sender) {
+            json_positive(json, "sender_pid", signal->sender_pid);
+            json_unsigned(json, "sender_uid", signal->sender_uid);
+        }
+        json_pointer(json, "pc", crash->registers.pc);
         json_positive(json, "nid", crash->thread->nid);
         json_string(json, "thread", crash->thread->name);
     }

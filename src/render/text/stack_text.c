@@ -1,5 +1,7 @@
 #include "render/text/stack_text.h"
 
+#include "analysis/threads/recursion.h"
+#include "base/quantity.h"
 #include "render/frame_cache.h"
 #include "render/names.h"
 #include "render/text/diagnosis_text.h"
@@ -149,11 +151,14 @@ static void write_group_heading(struct writer *out, const struct thread_group *g
 
 void write_crash(struct writer *out, const struct crash *crash) {
     write_style(out, STYLE_ALERT);
-    write_format(out, "Crashed with %s", crash->signal);
-    if (crash->has_address)
-        write_format(out, ", fault address " ADDRESS_FORMAT, crash->address);
-    if (crash->pc)
-        write_format(out, ", pc " ADDRESS_FORMAT, crash->pc);
+    const struct signal_info *signal = &crash->signal;
+    write_format(out, "Crashed with %s", fatal_signal_name(signal->number));
+    if (signal_has_address(signal))
+        write_format(out, ", fault address " ADDRESS_FORMAT, signal->address);
+    else if (crash->is_from_outside && signal->has_sender && signal->sender_pid)
+        write_format(out, ", sent by process %d", signal->sender_pid);
+    if (crash->registers.pc)
+        write_format(out, ", pc " ADDRESS_FORMAT, crash->registers.pc);
     write_format(out, ", in thread \"%s\" nid=%d", crash->thread->name, crash->thread->nid);
     write_style(out, STYLE_PLAIN);
     write_literal(out, "\n");
@@ -213,8 +218,38 @@ static void write_frame_number(struct writer *out, size_t depth) {
     write_format(out, "  #%-*zu", NUMBER_WIDTH - 3, depth);
 }
 
+/* After its first round. Returns the index of the first lock that lies beyond it. */
+static size_t write_repeats(struct writer *out, const struct thread_stack *thread,
+                            struct recursion recursion, size_t lock) {
+    size_t first_lock = lock;
+    while (lock < thread->lock_count && thread->locks[lock].frame < recursion_end(recursion))
+        lock++;
+    write_format(out, "  %-11s ", "...");
+    if (recursion.period == 1)
+        write_format(out, "frame %zu repeats", recursion.first);
+    else
+        write_format(out, "frames %zu\u2013%zu repeat", recursion.first,
+                     recursion.first + recursion.period - 1);
+    write_format(out, " %s times", spell_count(recursion.repeats).text);
+    if (lock > first_lock)
+        write_format(out, ", with %s more %s", spell_count(lock - first_lock).text,
+                     plural(lock - first_lock, "lock", "locks"));
+    write_line(out, " (--verbose lists all)");
+    return lock;
+}
+
+/* None spans a virtual thread's frames and its carrier's. */
+static struct recursion next_fold(const struct thread_stack *thread, size_t from) {
+    struct recursion found = {0};
+    if (from < thread->virtual_frame_count)
+        found = next_recursion(thread->frames, thread->virtual_frame_count, from);
+    return found.repeats ? found
+                         : next_recursion(thread->frames, thread->frame_count,
+                                          MAX(from, thread->virtual_frame_count));
+}
+
 static void write_frames(struct writer *out, struct frame_cache *cache,
-                         const struct thread_group *group) {
+                         const struct thread_group *group, bool verbose) {
     const struct thread_stack *thread = group->shared;
     struct resource resource;
     int indent = DETAIL_INDENT + (thread->locals ? NUMBER_WIDTH : 0);
@@ -226,6 +261,8 @@ static void write_frames(struct writer *out, struct frame_cache *cache,
         write_io_wait(out, group->count == 1 ? group->members[0]->io : NULL);
         write_literal(out, "\n");
     }
+    struct recursion fold =
+        verbose || thread->locals ? (struct recursion){0} : next_fold(thread, 0);
     for (size_t depth = 0, lock = 0; depth < thread->frame_count; depth++) {
         if (depth && depth == thread->virtual_frame_count)
             write_line(out, "  the carrier's own frames:");
@@ -236,6 +273,11 @@ static void write_frames(struct writer *out, struct frame_cache *cache,
             write_lock(out, group_lock(group, lock), indent);
         if (thread->locals)
             write_locals(out, &thread->locals[depth], indent);
+        if (fold.repeats && depth + 1 == fold.first + fold.period) {
+            lock = write_repeats(out, thread, fold, lock);
+            depth = recursion_end(fold) - 1;
+            fold = next_fold(thread, depth + 1);
+        }
     }
 }
 
@@ -270,7 +312,7 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
     for (size_t i = 0; i < groups->count; i++) {
         const struct thread_stack *thread = groups->items[i].members[0];
         write_group_heading(out, &groups->items[i], verbose);
-        write_frames(out, &cache, &groups->items[i]);
+        write_frames(out, &cache, &groups->items[i], verbose);
         if (!thread->complete) {
             write_style(out, STYLE_ALERT);
             write_format(out, "  incomplete: %s",

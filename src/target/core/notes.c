@@ -9,6 +9,7 @@
 /* Offsets in the kernel's structures, which are the same on both architectures. */
 enum {
     STATUS_SIGNAL = 12,
+    STATUS_BLOCKED = 24,
     STATUS_THREAD = 32,
     STATUS_USER_TIME = 48,
     STATUS_SYSTEM_TIME = 64,
@@ -44,8 +45,10 @@ static bool read_thread(struct cursor content, struct target *target) {
     target_thread_load(thread, target->arch, words);
     /* The kernel writes the thread that took the signal first. */
     if (target->threads.count == 1)
-        target->last_signal = (struct last_signal){
-            .number = (int)number_at(content, STATUS_SIGNAL, 2), .thread_id = thread->id};
+        target->last_signal =
+            (struct last_signal){.info.number = (int)number_at(content, STATUS_SIGNAL, 2),
+                                 .thread_id = thread->id,
+                                 .blocked = number_at(content, STATUS_BLOCKED, WORD)};
     return true;
 }
 
@@ -94,6 +97,12 @@ static bool read_files(struct core_file *core, struct cursor entries) {
     return true;
 }
 
+static void read_signal(struct cursor content, struct signal_info *signal) {
+    struct signal_info told = signal_info_read(content);
+    if (told.number == signal->number)
+        *signal = told;
+}
+
 static bool read_note(struct core_file *core, const struct elf_note *note, struct target *target) {
     /* A thread's other register sets follow its status. */
     if (elf_note_is_from(note, "LINUX") && target->threads.count)
@@ -110,8 +119,7 @@ static bool read_note(struct core_file *core, const struct elf_note *note, struc
     else if (note->type == NT_AUXV)
         read_auxiliary_vector(core, note->content);
     else if (note->type == NT_SIGINFO && target->threads.count == 1)
-        target->last_signal.has_address =
-            fault_address_in(note->content, &target->last_signal.address);
+        read_signal(note->content, &target->last_signal.info);
     return true;
 }
 
