@@ -56,8 +56,7 @@ struct arch {
     uint32_t callee_saved;           /* in native code */
     uint64_t red_zone;               /* bytes below sp that code may use */
 
-    /* From sp, at the signal trampoline. The interrupted pc follows the interrupted sp. */
-    uint64_t siginfo_offset, interrupted_sp_offset;
+    uint64_t siginfo_offset; /* from sp, at the signal trampoline */
 
     /* Where HotSpot's interpreter keeps things. */
     unsigned method_register, bcp_register;

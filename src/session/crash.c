@@ -23,20 +23,27 @@ static bool is_secondary(const struct view *view, const struct thread_stack *thr
     return true;
 }
 
-static bool read_signal_frame(struct view *view, const struct frame *frame, struct crash *crash) {
-    uint8_t info[SIGNAL_INFO_SIZE];
+bool interrupted_registers(struct view *view, const struct frame *frame,
+                           struct registers *registers) {
     struct reader memory = memory_reader(&view->memory);
-    struct registers interrupted = {.pc = frame->pc};
-    register_set(&interrupted, view->arch->sp, frame->sp);
-    if (!reader_read(memory, frame->sp + view->arch->siginfo_offset, info, sizeof info))
-        return false;
+    *registers = (struct registers){.pc = frame->pc};
+    register_set(registers, view->arch->sp, frame->sp);
+    return frame->site->kind == FRAME_SIGNAL &&
+           view->arch->leave_signal_frame(memory, memory, registers);
+}
+
+static void read_signal_frame(struct view *view, size_t index, struct crash *crash) {
+    const struct frame *frame = &crash->thread->frames[index];
+    uint8_t info[SIGNAL_INFO_SIZE];
+    struct registers interrupted;
+    if (!memory_read(&view->memory, frame->sp + view->arch->siginfo_offset, info, sizeof info))
+        return;
     struct signal_info signal = signal_info_read(cursor_over(info, sizeof info));
-    if (!fatal_signal_name(signal.number) ||
-        !view->arch->leave_signal_frame(memory, memory, &interrupted))
-        return false;
+    if (!fatal_signal_name(signal.number) || !interrupted_registers(view, frame, &interrupted))
+        return;
     crash->signal = signal;
     crash->registers = interrupted;
-    return true;
+    crash->frame = index + 1;
 }
 
 /* HotSpot handles a fault and then aborts, so the cause is in the oldest such signal frame. */
@@ -47,9 +54,8 @@ struct crash describe_crash(struct view *view, const struct captured_thread *cap
     if (target_crashed(target) && captured->os.id == target->last_signal.thread_id)
         crash.signal = target->last_signal.info;
     for (size_t i = 0; i < thread->frame_count; i++)
-        if (thread->frames[i].site->kind == FRAME_SIGNAL && !is_secondary(view, thread, i) &&
-            read_signal_frame(view, &thread->frames[i], &crash))
-            crash.frame = i + 1;
+        if (thread->frames[i].site->kind == FRAME_SIGNAL && !is_secondary(view, thread, i))
+            read_signal_frame(view, i, &crash);
     int own_pid = target->operations->own_thread_id(view->memory.target, target->pid);
     crash.is_from_outside = crash.signal.has_sender && crash.signal.sender_pid != own_pid;
     return crash;

@@ -70,11 +70,12 @@ const char *signal_code_name(const struct signal_info *signal) {
 
 bool signal_is_fault(const struct signal_info *signal) {
     int number = signal->number;
-    return signal->has_code && signal->code > 0 &&
+    return (signal->is_inferred || (signal->has_code && signal->code > 0)) &&
            (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
             number == SIGTRAP);
 }
 
 bool signal_has_address(const struct signal_info *signal) {
-    return signal_is_fault(signal) && signal->code != SI_KERNEL && signal->number != SIGTRAP;
+    return signal->has_code && signal_is_fault(signal) && signal->code != SI_KERNEL &&
+           signal->number != SIGTRAP;
 }

@@ -7,9 +7,10 @@
 #define SIGNAL_INFO_SIZE 32
 
 struct signal_info {
-    int number;    /* 0 if there is no signal */
-    bool has_code; /* else nothing but the number is known */
-    int code;      /* si_code, which says which of the rest mean anything */
+    int number;       /* 0 if there is no signal */
+    bool has_code;    /* else nothing but the number is known */
+    int code;         /* si_code, which says which of the rest mean anything */
+    bool is_inferred; /* from an instruction that must have faulted; it then has no code */
     uint64_t address;
     bool has_sender;
     int sender_pid; /* 0 for one outside the target's PID namespace */

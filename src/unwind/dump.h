@@ -180,6 +180,7 @@ struct crash {
     struct signal_info signal;  /* the original one, and not the abort that followed it */
     struct registers registers; /* where that struck; the pc is 0 if unknown */
     bool is_from_outside;       /* another process sent it */
+
     size_t frame; /* the place of those registers, as an index; any before it are of its handler */
     const struct thread_stack *thread;
 };

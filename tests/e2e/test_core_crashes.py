@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import core_checks, cores, debugger, hs_err, machine, stacks
+from harness import core_checks, cores, debugger, findings, hs_err, machine, stacks
 from harness.cores import UNMAPPED
 
 
@@ -12,13 +12,16 @@ class Fault(NamedTuple):
     frame_type: str  # as hs_err has it
     innermost: list[str]  # patterns for the names of the frames below the signal frame
     java_caller: str
+    advice: str
 
 
 FAULTS = {
-    "jni": Fault("C", ["crash_store", "Java_testapps_Crash_storeInC"], "storeInC"),
-    "wild-pc": Fault("C", [r"\?", "crash_call", "Java_testapps_Crash_callFromC"], "callFromC"),
-    "libjvm": Fault("V", [r"Unsafe_(PutByte|SetNativeByte).*"], "store"),
-    "compiled": Fault("J", [r"[\w.]+\.(put|putByte\w*|store)"], "store"),
+    "jni": Fault("C", ["crash_store", "Java_testapps_Crash_storeInC"], "storeInC",
+                 "libtestapps.so"),
+    "wild-pc": Fault("C", [r"\?", "crash_call", "Java_testapps_Crash_callFromC"], "callFromC",
+                     "libtestapps.so"),
+    "libjvm": Fault("V", [r"Unsafe_(PutByte|SetNativeByte).*"], "store", "Unsafe"),
+    "compiled": Fault("J", [r"[\w.]+\.(put|putByte\w*|store)"], "store", "CompileCommand"),
 }
 
 
@@ -60,13 +63,26 @@ def assert_names_the_fault(crash):
     report = crash.report
     assert (report.signal, report.address) == ("SIGSEGV", UNMAPPED)
     assert report.frame_type == crash.fault.frame_type
-    assert crash.dump["crash"] == {"signal": "SIGSEGV", "address": f"{report.address:#018x}",
+    assert crash.dump["crash"] == {"signal": "SIGSEGV", "code": "SEGV_MAPERR",
+                                   "address": f"{report.address:#018x}",
                                    "pc": f"{report.pc:#018x}", "nid": report.nid,
                                    "thread": "crasher"}
 
 
 def test_original_fault_is_named(crash):
     assert_names_the_fault(crash)
+
+
+def test_the_one_finding_says_whose_code_it_was(crash):
+    (finding,) = findings.of(crash.dump)
+    assert finding["summary"].startswith(f"SIGSEGV at address {UNMAPPED:#018x}: ")
+    assert f"testapps.Crash.{crash.fault.java_caller}" in findings.text(finding)
+    assert crash.fault.advice in finding["next"]
+    if crash.report.frame_type == "J":
+        frames = crash.split()[1]
+        chain = frames[:[frame["kind"] for frame in frames].index("compiled") + 1]
+        assert re.search("made of " + ".*, inlined into ".join(map(re.escape, stacks.names(chain))),
+                         findings.text(finding))
 
 
 def test_crashing_thread_is_first(crash):

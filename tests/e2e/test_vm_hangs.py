@@ -153,7 +153,7 @@ def test_without_symbols_there_are_suspects_that_say_so(system_jdk):
         with hung(copy, "crash", flags=["-XX:OnError=read line"]) as jvm:
             jvm.ask("crash")
             dump = dump_with(jvm, "crash", "worker", severity="suspect")
-            assert "with SIGSEGV" in findings.one(dump, "crash")["summary"]
+            assert findings.one(dump, "crash")["summary"].startswith("SIGSEGV at address")
 
 
 @mark.parametrize("flag", [param("-XX:+UseG1GC", marks=mark.jdks(since=22)),
@@ -212,9 +212,9 @@ def test_a_crash_whose_handler_hangs_is_named(jdk):
         jvm.ask("crash")
         wait_until(lambda: "OnError=read line" in findings.describe(debugger.dump(jvm)), "it runs")
         for dump in debugger.dump(jvm), core_dump(jvm):
-            assert problem(dump, "crash", "worker").startswith(
-                'the JVM has crashed in "worker" with SIGSEGV at address 0x0000000000000018 in '
-                "Java_testapps_VmHangs_peek of libtestapps.so, and its error handler is waiting")
+            assert re.match("SIGSEGV at address 0x0000000000000018: a null pointer was used in "
+                            'Java_testapps_VmHangs_peek .* "worker"; its error handler is waiting',
+                            problem(dump, "crash", "worker"))
 
 
 def test_the_healthy_twin_has_only_a_note_that_main_has_returned(jdk):

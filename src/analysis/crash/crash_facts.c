@@ -30,6 +30,12 @@ bool is_abort(const struct crash_facts *facts) {
            (strcmp(site->name, "abort") == 0 || ends_with(site->name, "_GI_abort"));
 }
 
+bool accessed_address(const struct crash_facts *facts, uint64_t *address) {
+    bool is_given = signal_has_address(&facts->signal);
+    *address = is_given ? facts->signal.address : facts->instruction.pointer;
+    return is_given || facts->instruction.has_pointer;
+}
+
 static bool is_reporting(const char *function) {
     static const char *const PREFIXES[] = {"VMError::report_and_die",
                                            "report_vm_",

@@ -73,6 +73,9 @@ struct crash_facts {
 /* Whether the process raised SIGABRT itself, or ran into the trap that abort ends with. */
 bool is_abort(const struct crash_facts *facts);
 
+/* Of a fault: the kernel's, or else the one that the instruction's registers give. */
+bool accessed_address(const struct crash_facts *facts, uint64_t *address);
+
 /* Leaves out the frames with which the VM reports an error of its own. */
 void skip_reporting_frames(struct crash_facts *facts);
 

@@ -9,15 +9,18 @@
 
 /* The more particular come first. The last recognises any crash. */
 static bool (*const CAUSES[])(struct crash_report *report) = {
-    explain_sent_signal,  explain_stack_overflow, explain_vm_error,        explain_abort,
-    explain_changed_file, explain_lost_signal,    explain_vm_thread_fault, explain_fault,
+    explain_sent_signal, explain_lost_signal,  explain_stack_overflow,  explain_vm_error,
+    explain_abort,       explain_changed_file, explain_vm_thread_fault, explain_fault,
 };
 
 static void add_signal(struct crash_report *report) {
     const struct crash_facts *facts = report->facts;
     const struct signal_info *signal = &facts->signal;
     const char *code = signal_code_name(signal) ?: crash_text(report, "code %d", signal->code);
-    if (signal_has_address(signal) && facts->fault_place)
+    if (signal->is_inferred)
+        finding_add_evidence(report->finding, "the kernel's account of the fault is lost, but the "
+                                              "instruction cannot have run without one");
+    else if (signal_has_address(signal) && facts->fault_place)
         finding_add_evidence(report->finding,
                              "the kernel gave %s and the address " ADDRESS_FORMAT ", which is %s",
                              code, signal->address, facts->fault_place);

@@ -16,20 +16,27 @@ void note_unread(struct crash_reader *reader, const char *format, ...) {
     va_end(arguments);
 }
 
-static void read_instruction(struct crash_reader *reader) {
+struct faulting_instruction instruction_at(struct crash_reader *reader,
+                                           const struct registers *registers) {
     struct view *view = reader->view;
-    struct faulting_instruction *instruction = &reader->facts.instruction;
     uint8_t bytes[MAX_INSTRUCTION_BYTES];
-    struct span code = target_read_span(view->memory.target, reader->facts.pc, bytes, sizeof bytes);
+    struct span code = target_read_span(view->memory.target, registers->pc, bytes, sizeof bytes);
+    struct faulting_instruction instruction =
+        decode_faulting_instruction(view->arch, bytes, code.done, registers, view->arena);
+    if (instruction.is_return)
+        instruction.has_pointer =
+            memory_read(&view->memory, instruction.pointer, &instruction.pointer, WORD);
+    return instruction;
+}
+
+static void read_instruction(struct crash_reader *reader) {
+    struct crash_facts *facts = &reader->facts;
+    struct faulting_instruction *instruction = &facts->instruction;
     /* What lies at the end of a wild jump was never run. */
-    if (!code.done || (reader->facts.signal.number == SIGSEGV &&
-                       reader->facts.signal.address == reader->facts.pc))
+    if (facts->signal.number == SIGSEGV && signal_has_address(&facts->signal) &&
+        facts->signal.address == facts->pc)
         return;
-    *instruction = decode_faulting_instruction(view->arch, bytes, code.done,
-                                               &reader->crash.registers, view->arena);
-    if (instruction->is_return)
-        instruction->has_pointer =
-            memory_read(&view->memory, instruction->pointer, &instruction->pointer, WORD);
+    *instruction = instruction_at(reader, &reader->crash.registers);
     for (size_t i = 0; i < instruction->register_count; i++)
         instruction->registers[i].meaning =
             describe_address(reader, instruction->registers[i].value);
@@ -102,6 +109,7 @@ void read_crash_facts(struct crash_reader *reader) {
     struct target *target = reader->view->memory.target;
     struct crash_facts *facts = &reader->facts;
     const struct crash *crash = &reader->crash;
+    infer_handled_fault(reader);
     facts->pid = target->operations->own_thread_id(target, target->pid);
     facts->thread = acting_name(crash->thread);
     facts->frames = crash->thread->frames + crash->frame;
@@ -117,13 +125,13 @@ void read_crash_facts(struct crash_reader *reader) {
             facts->frame_count--;
         skip_reporting_frames(facts);
     }
-    read_signal_loss(reader);
     if (signal_has_address(&facts->signal))
         facts->fault_place = describe_address(reader, facts->signal.address);
     if (signal_is_fault(&facts->signal) && !is_abort(facts)) {
         read_instruction(reader);
         read_overflow(reader);
         read_changed_file(reader);
+        read_signal_loss(reader);
     }
     if (facts->overflow.has_happened && facts->signal_loss.kind == SIGNAL_RESET &&
         !signal_has_address(&facts->signal)) {

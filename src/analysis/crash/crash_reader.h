@@ -25,6 +25,12 @@ void note_unread(struct crash_reader *reader, const char *format, ...)
 /* What lies at an address, to follow "is". NULL for a small number. */
 const char *describe_address(struct crash_reader *reader, uint64_t address);
 
+struct faulting_instruction instruction_at(struct crash_reader *reader,
+                                           const struct registers *registers);
+
+/* This comes first, and may change `crash`. */
+void infer_handled_fault(struct crash_reader *reader);
+
 void read_changed_file(struct crash_reader *reader);
 void read_last_words(struct crash_reader *reader);
 void read_signal_loss(struct crash_reader *reader);

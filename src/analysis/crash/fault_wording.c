@@ -111,14 +111,16 @@ bool explain_changed_file(struct crash_report *report) {
 static const char *describe_access(struct crash_report *report) {
     const struct crash_facts *facts = report->facts;
     const struct faulting_instruction *instruction = &facts->instruction;
-    uint64_t address = facts->signal.address, pointer = instruction->pointer;
-    bool has_address = signal_has_address(&facts->signal);
+    uint64_t address, pointer = instruction->pointer;
+    bool is_known = accessed_address(facts, &address);
+    /* Else the processor refused the instruction before it had looked at any page. */
+    bool has_address = signal_has_address(&facts->signal) || facts->signal.is_inferred;
     if (has_address && address == facts->pc)
         return address < NULL_PAGES ? "a null function pointer was called"
                                     : "a call, a jump or a return went where there is no code";
     if (has_address && address < NULL_PAGES)
         return "a null pointer was used";
-    if (instruction->has_pointer && !is_possible_address(has_address ? address : pointer))
+    if (is_known && instruction->has_pointer && !is_possible_address(address))
         return crash_text(report,
                           instruction->is_return
                               ? "the return address was overwritten with " ADDRESS_FORMAT

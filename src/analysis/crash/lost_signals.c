@@ -4,10 +4,11 @@
 #include "analysis/crash/crash_reader.h"
 #include "analysis/threads/code_origin.h"
 #include "hotspot/gc/heap_state.h"
+#include "session/crash.h"
 
-#define SEARCHED_STACK (32 * KIB)
 #define LARGEST_PAGE (64 * KIB)
 #define MOST_SUSPECTS 5
+#define MOST_HANDLER_FRAMES 64
 
 static const char *const MASK_FUNCTIONS[] = {"sigprocmask", "pthread_sigmask", "sigblock",
                                              "sighold", NULL};
@@ -50,39 +51,16 @@ static void list_suspects(struct view *view, struct signal_loss *loss) {
     }
 }
 
-/*
- * A handler that raises its signal again gets that once it has returned. Its frame then still lies
- * below sp, with the first signal and the very same position.
- */
-static bool recover_first_signal(struct crash_reader *reader) {
-    struct view *view = reader->view;
-    const struct arch *arch = view->arch;
-    uint64_t sp = register_get(&reader->crash.registers, arch->sp), position[2];
-    uint8_t info[SIGNAL_INFO_SIZE];
-    for (uint64_t at = align_down(sp, WORD); sp - at < SEARCHED_STACK; at -= WORD) {
-        uint64_t frame = at - arch->interrupted_sp_offset;
-        if (!memory_read(&view->memory, at, position, sizeof position) || position[0] != sp ||
-            position[1] != reader->facts.pc ||
-            !memory_read(&view->memory, frame + arch->siginfo_offset, info, sizeof info))
-            continue;
-        struct signal_info first = signal_info_read(cursor_over(info, sizeof info));
-        if (first.number == reader->facts.signal.number && signal_is_fault(&first)) {
-            reader->facts.signal = first;
-            return true;
-        }
-    }
-    return false;
-}
-
 /* As the handlers in os_cpu tell them: a null check, a poll, a stack bang, a division or a trap. */
 static bool is_routine(const struct crash_reader *reader) {
     const struct crash_facts *facts = &reader->facts;
     const struct java_thread *java = reader->crash.thread->java;
     if (!java || !facts->frame_count || facts->frames->site->kind > FRAME_STUB)
         return false;
-    if (facts->signal.number != SIGSEGV || !signal_has_address(&facts->signal))
+    uint64_t address;
+    if (facts->signal.number != SIGSEGV || !accessed_address(facts, &address))
         return facts->signal.number == SIGFPE;
-    uint64_t address = facts->signal.address, heap = heap_reserved(reader->view).begin;
+    uint64_t heap = heap_reserved(reader->view).begin;
     const struct mapping *mapping = target_mapping_at(reader->view->memory.target, address);
     bool is_guard = mapping && !mapping->readable;
     /* With a heap base, a null reference decodes to the protected pages just before the heap. */
@@ -91,10 +69,10 @@ static bool is_routine(const struct crash_reader *reader) {
 }
 
 /* The outermost frame of the handler, unless the JVM's own has had its turn. */
-static const struct site *foreign_handler(const struct crash_reader *reader) {
+static const struct site *foreign_handler(const struct crash_reader *reader, size_t signal_frame) {
     const struct module *libjvm = reader->view->jvm->libjvm;
     const struct frame *frames = reader->crash.thread->frames;
-    size_t signal_frame = reader->crash.frame - 1;
+
     for (size_t i = 0; i < signal_frame; i++)
         if (!libjvm || range_contains(libjvm->range, frames[i].pc) ||
             frames[i].site->kind == FRAME_UNKNOWN)
@@ -109,19 +87,46 @@ static bool blocks_other_faults(const struct target *target) {
     return (target->last_signal.blocked & faults) != 0;
 }
 
+static bool must_fault(struct crash_reader *reader, const struct registers *registers) {
+    struct faulting_instruction instruction = instruction_at(reader, registers);
+    const struct mapping *mapping =
+        target_mapping_at(reader->view->memory.target, instruction.pointer);
+    return instruction.has_pointer && !starts_with(instruction.text, "lea") &&
+           !starts_with(instruction.text, "nop") && !starts_with(instruction.text, "pr") &&
+           (!mapping || !mapping->readable);
+}
+
+/*
+ * The kernel gives a handler no siginfo unless it asks for one, and none is left of a handler that
+ * has raised its signal again and returned. The instruction that was interrupted still tells.
+ */
+void infer_handled_fault(struct crash_reader *reader) {
+    struct crash *crash = &reader->crash;
+    const struct thread_stack *thread = crash->thread;
+    struct crash first = *crash;
+    if (crash->frame || !crash->signal.has_sender || crash->is_from_outside)
+        return;
+    first.signal = (struct signal_info){SIGSEGV, .is_inferred = true};
+    bool has_faulted = crash->signal.number == SIGSEGV && must_fault(reader, &first.registers);
+    for (size_t i = 0; i < MIN(thread->frame_count, MOST_HANDLER_FRAMES) && !has_faulted; i++) {
+        first.frame = i + 1;
+        has_faulted = interrupted_registers(reader->view, &thread->frames[i], &first.registers) &&
+                      foreign_handler(reader, i) && must_fault(reader, &first.registers);
+    }
+    if (has_faulted)
+        *crash = first;
+}
+
 void read_signal_loss(struct crash_reader *reader) {
     struct crash_facts *facts = &reader->facts;
     struct signal_loss *loss = &facts->signal_loss;
     const struct thread_stack *thread = reader->crash.thread;
     if (reader->crash.frame) {
-        loss->handler = signal_is_fault(&facts->signal) ? foreign_handler(reader) : NULL;
+        loss->handler = foreign_handler(reader, reader->crash.frame - 1);
         loss->kind = loss->handler ? SIGNAL_TAKEN : SIGNAL_NOT_LOST;
-    } else if (signal_was_sent(&facts->signal)) {
-        loss->kind = !reader->crash.is_from_outside && recover_first_signal(reader)
-                         ? SIGNAL_TAKEN
-                         : SIGNAL_NOT_LOST;
-    } else if (signal_is_fault(&facts->signal) && facts->signal.number != SIGTRAP &&
-               !is_abort(facts) && (thread->complete || facts->frame_count < 2)) {
+    } else if (facts->signal.is_inferred) {
+        loss->kind = SIGNAL_TAKEN;
+    } else if (facts->signal.number != SIGTRAP && (thread->complete || facts->frame_count < 2)) {
         loss->kind =
             blocks_other_faults(reader->view->memory.target) ? SIGNAL_BLOCKED : SIGNAL_RESET;
     }

@@ -54,7 +54,7 @@ bool explain_abort(struct crash_report *report) {
     const struct last_words *words = &facts->last_words;
     struct finding *finding = report->finding;
     const char *what;
-    if (!is_abort(facts) && (!signal_was_sent(&facts->signal) || facts->signal_loss.kind))
+    if (!is_abort(facts) && !signal_was_sent(&facts->signal))
         return false;
     if (words->message)
         what = crash_text(report, "the C library aborted with \"%s\"", words->message);
@@ -70,7 +70,10 @@ bool explain_abort(struct crash_report *report) {
         what = crash_text(report, "the JVM's own process sent %s, which arrived",
                           signal_phrase(report));
     finding->summary = crash_text(report, "%s %s", what, crash_place(report));
-    if (facts->signal.number != SIGABRT && is_abort(facts))
+    if (!is_abort(facts) || facts->signal.number == SIGABRT)
+        finding_add_evidence(finding, "the process sent itself %s, with the code %s",
+                             signal_phrase(report), signal_code_name(&facts->signal));
+    else
         finding_add_evidence(finding, "SIGABRT did not end the JVM%s, so abort caused a %s",
                              facts->pid == 1 ? ", which is pid 1" : "",
                              fatal_signal_name(facts->signal.number));

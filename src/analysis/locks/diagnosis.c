@@ -189,6 +189,7 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
         confirm_blocked_io(&job.graph);
         confirm_pile_ups(&job.graph);
         confirm_blocked_collection(&job.graph);
+        drop_symptoms_of_crash(&job.graph);
         findings_rank(&diagnosis->findings);
         wait_graph_end_analysis(&job.graph);
     }

@@ -127,3 +127,21 @@ void report_crashed_thread(struct wait_graph *graph) {
                                    "one, take a core with gcore, and end it with kill -9. %s",
                                    finding->next);
 }
+
+static bool is_symptom(const struct finding *finding, const char *crashed) {
+    if (finding->kind <= FINDING_DEADLOCK)
+        return false;
+    for (size_t i = 0; i < finding->threads.count; i++)
+        if (strcmp(finding->threads.items[i], crashed) == 0)
+            return true;
+    return finding->kind <= FINDING_EXIT_BLOCKED;
+}
+
+/* A signal from outside is often sent because of a hang, which is then the real news. */
+void drop_symptoms_of_crash(struct wait_graph *graph) {
+    const struct crash *crash = graph->debuggee->dump.crash;
+    typeof(graph->findings->list) *list = &graph->findings->list;
+    for (size_t i = list->count; crash && !crash->is_from_outside && i-- > 0;)
+        if (is_symptom(list->items[i], acting_name(crash->thread)))
+            finding_remove(list->items[i]);
+}

@@ -82,3 +82,6 @@ void report_blocked_exit(struct wait_graph *graph);
 /* error_handler.c */
 
 void report_crashed_thread(struct wait_graph *graph);
+
+/* In a core, removes the findings that only tell how the JVM stood still as it died. */
+void drop_symptoms_of_crash(struct wait_graph *graph);

@@ -189,7 +189,6 @@ const struct arch ARCH_AARCH64 = {
     .result_register = 0,
     .return_column = A64_LR,
     .vector_granules_column = 46,
-    .interrupted_sp_offset = 560,
     .callee_saved = 0x3ff80000, /* x19 to x29 */
     /* As in assembler_aarch64.hpp, frame_aarch64.hpp and c1_Runtime1_aarch64.cpp. */
     .method_register = 12,

@@ -123,7 +123,6 @@ const struct arch ARCH_X86_64 = {
     .callee_saved = 1U << X86_RBX | 1U << X86_RBP | 0xf000,
     .red_zone = 128,
     .siginfo_offset = 304, /* after the ucontext, in Linux's rt_sigframe */
-    .interrupted_sp_offset = 160,
     /* As in templateInterpreterGenerator_x86.cpp, frame_x86.hpp and c1_Runtime1_x86.cpp. */
     .method_register = X86_RBX,
     .bcp_register = 13,

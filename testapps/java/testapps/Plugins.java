@@ -25,5 +25,5 @@ public final class Plugins {
         call(library, function);
     }
 
-    private static native void call(String library, String function);
+    static native void call(String library, String function);
 }
