@@ -10,8 +10,8 @@ from harness.paths import ROOT
 
 pytestmark = pytest.mark.usefixtures("system_jdk")
 
-MODES = ["stack", "findpc", "sample", "perfmap", "annotate", "attach", "clhsdb", "jstack", "jinfo",
-         "jsnap", "jmap", "list"]
+MODES = ["stack", "findpc", "events", "sample", "perfmap", "annotate", "attach", "clhsdb",
+         "jstack", "jinfo", "jsnap", "jmap", "list"]
 OF_A_CORE = {"--core", "--exe", "--sysroot", "--lib-path"}
 OF_A_TARGET = OF_A_CORE | {"--pid", "--lines", "--stop-timeout"}
 MAN_PAGE = ROOT / "docs/jhsdb-c.1.in"

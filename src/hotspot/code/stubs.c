@@ -1,9 +1,9 @@
 #include "hotspot/code/stubs.h"
 
+#include "hotspot/libjvm_data.h"
 #include "native/symbols.h"
 
 #define MAX_STUBS 20000
-#define MAX_DATA_SEGMENT (64 * MIB)
 
 static void list_codelets(struct view *view) {
     const typeof(view->layout->field) *field = &view->layout->field;
@@ -60,27 +60,18 @@ static size_t distance_to_call_stub(struct view *view, uint64_t head) {
 }
 
 static uint64_t search_for_stub_list(struct view *view) {
-    const struct module *libjvm = view->jvm->libjvm;
+    struct range bss = libjvm_bss(view); /* the head starts as null */
     uint64_t best = 0;
     size_t best_distance = 0;
-    Elf64_Phdr segment;
-    for (size_t i = 0; elf_head_segment(&libjvm->head, i, &segment); i++) {
-        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_W) ||
-            segment.p_memsz > MAX_DATA_SEGMENT)
+    for (uint64_t slot = bss.begin; slot < bss.end; slot += WORD) {
+        uint64_t head = memory_pointer(&view->memory, slot);
+        const struct mapping *mapping = target_mapping_at(view->memory.target, head);
+        if (!mapping || !mapping->writable || mapping->executable)
             continue;
-        /* The head starts as null, so it is among the variables that the file does not hold. */
-        uint64_t begin = libjvm->bias + segment.p_vaddr;
-        for (uint64_t slot = align_up(begin + segment.p_filesz, WORD);
-             slot < begin + segment.p_memsz; slot += WORD) {
-            uint64_t head = memory_pointer(&view->memory, slot);
-            const struct mapping *mapping = target_mapping_at(view->memory.target, head);
-            if (!mapping || !mapping->writable || mapping->executable)
-                continue;
-            size_t distance = distance_to_call_stub(view, head);
-            if (distance > best_distance) {
-                best_distance = distance;
-                best = slot;
-            }
+        size_t distance = distance_to_call_stub(view, head);
+        if (distance > best_distance) {
+            best_distance = distance;
+            best = slot;
         }
     }
     return best;
