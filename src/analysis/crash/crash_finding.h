@@ -19,6 +19,9 @@ const char *crash_text(struct crash_report *report, const char *format, ...)
 /* `in memcpy of libc.so.6, called by parse of libjson.so, in the thread "worker"` */
 const char *crash_place(struct crash_report *report);
 
+/* The same from the innermost Java frame on, if there is one. */
+const char *application_place(struct crash_report *report);
+
 /* `parse (json.c:41) of libjson.so` */
 const char *frame_phrase(struct crash_report *report, const struct frame *frame);
 
@@ -48,6 +51,8 @@ bool explain_changed_file(struct crash_report *report);
 bool explain_lost_signal(struct crash_report *report);
 bool explain_vm_thread_fault(struct crash_report *report);
 bool explain_fault(struct crash_report *report);
+
+bool explain_out_of_memory(struct crash_report *report); /* a part of explain_vm_error */
 
 void add_signal_loss_evidence(struct crash_report *report);
 

@@ -61,8 +61,15 @@ const char *crash_place(struct crash_report *report) {
 
 const char *exclude_option(struct crash_report *report, const char *class_name,
                            const char *method_name) {
-    const char *option =
-        crash_text(report, "-XX:CompileCommand=exclude,%s.%s", class_name, method_name);
+    /* The end of a hidden class's name differs from run to run. */
+    const char *lambda = strstr(class_name, "$$Lambda");
+    const char *varying = lambda ? lambda + strlen("$$Lambda")
+                                 : strstr(class_name, "+0x") ?: strstr(class_name, "/0x");
+    AUTO_WRITER struct writer holder = {0};
+    for (const char *at = class_name; *at && at != varying; at++)
+        write_bytes(&holder, *at == '.' ? "/" : at, 1);
+    const char *option = crash_text(report, "-XX:CompileCommand=exclude,%s%s.%s",
+                                    writer_string(&holder), varying ? "*" : "", method_name);
     return strpbrk(option, "$<*") ? crash_text(report, "'%s'", option) : option;
 }
 
