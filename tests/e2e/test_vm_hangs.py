@@ -199,6 +199,7 @@ def test_threads_that_ended_without_detaching_are_listed(jdk):
         debugger.commands(jvm, f"dumpheap {jvm.directory / 'heap'}")  # which misses no root
         for dump in live, core_dump(jvm):
             (alarm,) = findings.alarms(dump)
+            assert alarm == dump["findings"][0]  # and not the signal that made the core
             assert (alarm["severity"], alarm["threads"]) == ("problem", ["watcher-1", "watcher-2"])
             assert findings.one(dump, "exit_blocked", "daemon-watcher")["severity"] == "note"
             for name in "watcher-1", "watcher-2", "daemon-watcher":

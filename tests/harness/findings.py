@@ -1,5 +1,6 @@
 """The findings of a dump."""
 import json
+import os
 from typing import Any
 
 Json = dict[str, Any]
@@ -22,9 +23,14 @@ def describe(dump: Json) -> str:
     return json.dumps(dump["findings"], indent=1)
 
 
+def is_our_abort(finding: Json) -> bool:
+    return bool(finding["summary"].startswith(
+        f"SIGABRT was sent to the JVM by process {os.getpid()} "))
+
+
 def alarms(dump: Json) -> list[Json]:
-    """Those that a healthy JVM does not have."""
-    return [each for each in of(dump) if each["severity"] != "note"]
+    """Those that a healthy JVM does not have, even in a core that we have had it dump."""
+    return [each for each in of(dump) if each["severity"] != "note" and not is_our_abort(each)]
 
 
 def about(dump: Json, kind: str, *threads: str) -> list[Json]:

@@ -44,6 +44,7 @@ bool explain_sent_signal(struct crash_report *report) {
     if (facts->thread)
         finding_add_evidence(finding, "it struck \"%s\", whose stack therefore shows no cause",
                              facts->thread);
+    finding->ranks_last = true;
     finding->next = "Find out who that was: a person, a script or a watchdog, such as systemd's. "
                     "If it was sent because the JVM hung, see any other findings.";
     return true;

@@ -60,7 +60,7 @@ void finding_remove(struct finding *finding) {
 static int compare_findings(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
     return (int)a->severity - (int)b->severity
-               ?: (int)a->kind - (int)b->kind
+               ?: a->ranks_last - b->ranks_last ?: (int)a->kind - (int)b->kind
                       ?: (a->threads.count < b->threads.count) - (a->threads.count > b->threads.count)
                              ?: (a->number > b->number) - (a->number < b->number);
 }

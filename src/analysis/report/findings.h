@@ -38,6 +38,7 @@ struct finding {
     text_list threads;   /* their names; those at the cause come first */
     text_list evidence;
     const char *next; /* whole sentences */
+    bool ranks_last;  /* within its severity, as any other finding may be its cause */
     struct findings *owner;
     size_t number; /* in the order of adding */
 };
