@@ -4,7 +4,8 @@ LIBDIR ?= $(PREFIX)/lib
 STATIC := $(BUILD)/jhsdb-c-static
 STATIC_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard packaging/static_*.c))
 # Archives do not name the libraries that they need in turn.
-STATIC_LIBS := $(PROGRAM_LIBS:-lyajl=-lyajl_s) -ltinfo -lcapstone $(ENGINE_LIBS) -lunwind -lzstd
+STATIC_LIBS := $(PROGRAM_LIBS:-lyajl=-lyajl_s) -ltinfo -lcapstone $(ENGINE_LIBS) -lunwind \
+	-larchive -lzstd -llz4 -lbz2 -lnettle
 
 BIN = $(DESTDIR)$(PREFIX)/bin
 INCLUDE = $(DESTDIR)$(PREFIX)/include

@@ -6,30 +6,38 @@
 #include <dlfcn.h>
 #include <pwd.h>
 
+#include "base/input/libarchive.h"
 #include "base/util.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
 #define LINKED(function)                                                                           \
     { #function, (void *)(function) }
+#define LINKED_ARCHIVE(name) LINKED(archive_##name),
 
 static const struct {
     const char *name;
     void *address;
-} CAPSTONE[] = {LINKED(cs_open),        LINKED(cs_option), LINKED(cs_malloc),
-                LINKED(cs_disasm_iter), LINKED(cs_free),   LINKED(cs_close)};
+} FUNCTIONS[] = {LINKED(cs_open),
+                 LINKED(cs_option),
+                 LINKED(cs_malloc),
+                 LINKED(cs_disasm_iter),
+                 LINKED(cs_free),
+                 LINKED(cs_close),
+                 LIBARCHIVE_FUNCTIONS(LINKED_ARCHIVE)};
 
 /* The linker sends dlopen here. Under that name, libc's would be linked too, with a warning. */
 void *__wrap_dlopen(const char *name, int flags);
 void *__wrap_dlopen(const char *name, int flags) {
     (void)flags;
-    return starts_with(name, "libcapstone.") ? (void *)CAPSTONE : NULL;
+    return starts_with(name, "libcapstone.") || starts_with(name, "libarchive.") ? (void *)FUNCTIONS
+                                                                                 : NULL;
 }
 
 void *dlsym(void *library, const char *name) {
-    for (size_t i = 0; library == CAPSTONE && i < COUNT_OF(CAPSTONE); i++)
-        if (strcmp(CAPSTONE[i].name, name) == 0)
-            return CAPSTONE[i].address;
+    for (size_t i = 0; library == FUNCTIONS && i < COUNT_OF(FUNCTIONS); i++)
+        if (strcmp(FUNCTIONS[i].name, name) == 0)
+            return FUNCTIONS[i].address;
     return NULL;
 }
 

@@ -41,6 +41,9 @@ static bool run_shell(struct invocation *call, void *result) {
     shell->source = options->script.count  ? SOURCE_ARGUMENTS
                     : isatty(STDIN_FILENO) ? SOURCE_TERMINAL
                                            : SOURCE_PIPE;
+    if (shell->source == SOURCE_PIPE && call->targets.list.count &&
+        !claim_standard_input(&call->targets.list.items[0], "the commands"))
+        return false;
     if (shell->source == SOURCE_TERMINAL)
         wait_for_foreground();
     if (call->targets.list.count && !shell_attach(shell, call->targets.list.items[0]))

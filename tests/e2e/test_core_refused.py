@@ -1,14 +1,13 @@
 """Files that are not usable cores: status 1, and a line that says what they are."""
-import os
 import re
-import shutil
+import shlex
 import signal
 import struct
 import subprocess
 
 import pytest
 
-from harness import core_checks, cores, debugger
+from harness import cores, debugger
 from harness.core_checks import refusal
 from harness.core_layout import overwrite
 from harness.cores import Core
@@ -16,7 +15,6 @@ from harness.paths import PROGRAM
 from harness.waiting import TIMEOUT
 
 ET_CORE = 4
-COMPRESSORS = {"zstd": ".zst", "lz4": ".lz4", "gzip": ".gz", "xz": ".xz"}
 
 
 @pytest.fixture(scope="module")
@@ -54,9 +52,8 @@ def test_directory(folder):
     assert_refused(folder, "directory")
 
 
-def test_fifo(folder):
-    os.mkfifo(folder / "core")
-    assert_refused(folder / "core", "regular file")
+def test_device():
+    assert_refused("/dev/zero", "device")
 
 
 def test_text_file(folder):
@@ -97,27 +94,17 @@ def test_core_of_another_architecture(core, folder, name, byte_order, machine):
     assert re.search(name, refusal(foreign).lower().replace("-", ""))
 
 
-@pytest.mark.parametrize("tool", COMPRESSORS)
-@pytest.mark.parametrize("name", ["core{}", "it's a $core"], ids=["usual-name", "awkward-name"])
-def test_printed_command_unpacks_a_compressed_core(core, folder, tool, name):
-    packed = folder / name.format(COMPRESSORS[tool])
-    shutil.copy(compressed(core, tool), packed)
-    line = refusal(Core(packed))
-    command = re.search(rf"(?:`|: )({tool} -[^`]*)", line)
-    assert command, line
-    subprocess.run(command[1], shell=True, check=True, cwd=folder, stdin=subprocess.DEVNULL,
-                   timeout=TIMEOUT)
-    (unpacked,) = set(folder.iterdir()) - {packed}
-    core_checks.assert_same_threads(debugger.dump(Core(unpacked)), debugger.dump(core))
+def test_apport_report_gets_the_command_that_unpacks_it(folder):
+    path = folder / "it's java.0.crash"
+    path.write_text("ProblemType: Crash\nArchitecture: amd64\nCoreDump: base64\n H4sICAAAAAAC\n")
+    (command,) = re.findall("`(.*)`", refusal(Core(path)))
+    assert shlex.split(command) == ["apport-unpack", str(path), "unpacked"]
 
 
-def compressed(core, tool):
-    path = core.path.with_suffix(COMPRESSORS[tool])
-    if not path.exists():
-        with open(path, "wb") as stream:
-            fastest = "-0" if tool == "xz" else "-1"
-            subprocess.run([tool, fastest, "-c", core.path], check=True, stdout=stream)
-    return path
+def test_tar_archive(folder):
+    subprocess.run(["tar", "-czf", folder / "core.tgz", "-C", PROGRAM.parent, PROGRAM.name],
+                   check=True)
+    assert_refused(folder / "core.tgz", "tar archive", "--core -")
 
 
 @pytest.mark.parametrize("arguments", [

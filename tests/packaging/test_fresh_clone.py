@@ -61,7 +61,7 @@ def test_package_depends_on_exactly_what_it_loads(made):
 
     (library,) = made.glob("unpacked/usr/lib/*/libjhsdb.so.1")
     loaded = {*shipping.needed_libraries(made / "unpacked/usr/bin/jhsdb-c"),
-              *shipping.needed_libraries(library), "libcapstone.so.?"}
+              *shipping.needed_libraries(library), "libcapstone.so.?", "libarchive.so.13"}
     depends = tool("dpkg-deb", "--field", made / PACKAGE, "Depends")
     assert {each.split()[0] for each in depends.split(",")} == set(map(owner, loaded))
 

@@ -87,9 +87,8 @@ static int close_core(void **state) {
 static bool open_core(size_t size) {
     AUTO_CLOSE int fd = memfd_create("core", MFD_CLOEXEC);
     assert_int_equal(write(fd, &image, size), size);
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return core_file_open(&core, path, &target, &error);
+    struct seekable_input input = {.name = "core", .fd = fd, .size = size};
+    return core_file_open(&core, &input, &target, &error);
 }
 
 static void test_notes(void **state) {

@@ -103,6 +103,13 @@ bool shell_restore_pause(struct shell *shell) {
            hold_outside_collection(shell);
 }
 
+bool claim_standard_input(const struct debuggee_options *target, const char *what) {
+    return !target->core.path || !names_standard_input(target->core.path) ||
+           console_error("the core and %s cannot both come from standard input: give the core as "
+                         "--core <(COMMAND)",
+                         what);
+}
+
 /* The words of a command do not outlive it, but reattach needs the paths. */
 static void keep_paths(struct shell *shell, struct core_options *core) {
     const char **paths[] = {&core->path, &core->exe, &core->sysroot, &core->library_path};

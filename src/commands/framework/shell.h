@@ -62,6 +62,9 @@ void shell_detach(struct shell *shell);
 void shell_end(struct shell *shell);
 
 /* Of the last target, even after `detach`. */
+/* For what is about to read `what` there. False, after an error, if the core has come that way. */
+bool claim_standard_input(const struct debuggee_options *target, const char *what);
+
 static inline bool shell_is_core(const struct shell *shell) {
     return shell->target.core.path != NULL;
 }

@@ -35,6 +35,7 @@ static bool apply_shared(struct targets *targets) {
         target->pid = own.pid;
         target->core.path = own.core.path;
         target->cancel = signals_cancel_flag();
+        target->core.watch = (struct input_watch){target->cancel, console_progress_in_bytes};
         has_core |= own.core.path != NULL;
     }
     return has_core || (!files->exe && !files->sysroot && !files->library_path) ||
@@ -97,7 +98,8 @@ static bool refuse_server(struct invocation *call, const struct command_option *
 
 const struct command_option OPTIONS_OF_TARGET[] = {
     {"pid", 0, "PID", "a running JVM; jhsdb-c list shows them", take_process, .kind = OPERAND_PID},
-    {"core", 0, "FILE", "a core dump of one", take_core, .kind = OPERAND_FILE},
+    {"core", 0, "FILE", "a core dump of one; it may be compressed, and - is standard input",
+     take_core, .kind = OPERAND_FILE},
     {"exe", 0, "FILE", "the core's program, if it has moved", SETS_CORE_PATH(exe),
      .kind = OPERAND_FILE},
     {"sysroot", 0, "DIR", "a copy of the file system that the core came from",
@@ -152,7 +154,9 @@ bool targets_add_running(struct targets *targets) {
 
 struct debuggee *target_open(const struct debuggee_options *target) {
     struct error error;
+    console_delay_progress();
     struct debuggee *debuggee = debuggee_open(target, &error);
+    console_progress(NULL);
     if (debuggee)
         report_warnings(debuggee);
     else

@@ -7,22 +7,9 @@
 #define ALLOCATION_PATIENCE_US 1000000
 #define LEAST_RETRY_US 50U
 #define RETRY_DOUBLINGS 8
-#define PROGRESS_US 200000
 #define MAX_WALKS 3
 /* Later than this, another walk would cost a server more than a doubt costs us. */
 #define LATEST_WALK_US 2000000
-
-static uint64_t next_progress_us;
-
-static void show_progress(const char *phase, uint64_t done, uint64_t total) {
-    if (monotonic_us() < next_progress_us)
-        return;
-    next_progress_us = monotonic_us() + PROGRESS_US;
-    char line[96];
-    (void)snprintf(line, sizeof line, "%s: %" PRIu64 " of %" PRIu64 " MiB", phase, done / MIB,
-                   total / MIB);
-    console_progress(line);
-}
 
 /* How long it is worth looking for a better moment than this. */
 static uint64_t patience_us(struct heap_hold *hold, const struct error *error) {
@@ -54,7 +41,7 @@ static bool begin_graph(struct heap_hold *hold, struct error *error) {
     if (!return_watch_begin(&hold->returns, &hold->inspection, error))
         return false;
     memory_use_excerpts(&hold->inspection.view->memory, hold->shell->classes ?: &hold->classes);
-    return jvm_graph_begin(&hold->graph, &hold->inspection, show_progress, error);
+    return jvm_graph_begin(&hold->graph, &hold->inspection, console_progress_in_bytes, error);
 }
 
 /* A shell's own hold may move to a later moment, as long as no command has seen it. */
@@ -65,7 +52,7 @@ static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
     uint64_t began_us = monotonic_us();
     for (unsigned tries = 0; !signals_cancelled(); pause_before_retry(tries++)) {
         struct error error;
-        next_progress_us = monotonic_us() + PROGRESS_US;
+        console_delay_progress();
         if ((tries || !is_inspecting) && !shell_begin_inspection(shell, &hold->inspection, true))
             return false;
         bool is_mapped = begin_graph(hold, &error);

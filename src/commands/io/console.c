@@ -1,6 +1,7 @@
 #include "commands/io/console.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 
 #include "base/array.h"
@@ -8,6 +9,7 @@
 #include "commands/io/signals.h"
 #include "commands/io/sink.h"
 
+#define PROGRESS_US 200000
 #define GUARDED_LIMIT (16 * MIB)
 /* How long a reader may take nothing before it counts as blocked, and not just as slow. */
 #define READER_PATIENCE_MS 250
@@ -30,6 +32,7 @@ static struct {
     void *watcher_context;
     size_t watched; /* how much of the text is no longer new */
     bool has_color, shows_progress, file_failed;
+    uint64_t next_progress_us;
     size_t open_files;
     const char *origin_file;
     size_t origin_line;
@@ -117,6 +120,21 @@ void console_progress(const char *line) {
     if (shows || console.shows_progress)
         dprintf(STDERR_FILENO, "\r%s\033[K", shows ? line : "");
     console.shows_progress = shows;
+}
+
+void console_progress_in_bytes(const char *phase, uint64_t done, uint64_t total) {
+    if (monotonic_us() < console.next_progress_us)
+        return;
+    console.next_progress_us = monotonic_us() + PROGRESS_US;
+    char line[96], whole[32] = "";
+    if (total)
+        (void)snprintf(whole, sizeof whole, " of %" PRIu64, total / MIB);
+    (void)snprintf(line, sizeof line, "%s: %" PRIu64 "%s MiB", phase, done / MIB, whole);
+    console_progress(line);
+}
+
+void console_delay_progress(void) {
+    console.next_progress_us = monotonic_us() + PROGRESS_US;
 }
 
 void console_announce(const char *format, ...) {

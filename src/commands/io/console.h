@@ -60,6 +60,12 @@ void console_last_words(const char *message);
 /* Keeps one line up to date on standard error, if that is our terminal. NULL removes the line. */
 void console_progress(const char *line);
 
+/* The same for work that is counted in bytes; it may be called often. A `total` of 0 is unknown. */
+void console_progress_in_bytes(const char *phase, uint64_t done, uint64_t total);
+
+/* For the start of such work, so that a short one shows nothing. */
+void console_delay_progress(void);
+
 /* Until it is called with NULL, errors begin with this place in an input file. */
 void console_set_origin(const char *file, size_t line);
 

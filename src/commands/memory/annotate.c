@@ -148,6 +148,8 @@ static bool annotate_piece(struct invocation *call, struct piece *piece) {
 
 static bool annotate(struct invocation *call, void *result) {
     (void)result;
+    if (!claim_standard_input(&call->shell->target, "the text"))
+        return false;
     AUTO_FREE struct piece *piece = calloc(1, sizeof *piece);
     if (!piece)
         return out_of_memory();

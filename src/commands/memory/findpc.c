@@ -52,6 +52,8 @@ static bool add_line(address_list *addresses, const struct line *line) {
 
 /* Answers whatever has arrived at once: a slow writer gets prompt answers, a fast one few stops. */
 static bool locate_input(struct invocation *call) {
+    if (!claim_standard_input(&call->shell->target, "the addresses"))
+        return false;
     AUTO_LINE_INPUT struct line_input input = {.fd = STDIN_FILENO, .name = STANDARD_INPUT_NAME};
     bool well_formed = true;
     while (!input.ended) {

@@ -13,6 +13,8 @@
 #include "target/core/mappings.h"
 #include "target/files.h"
 
+#define MAX_TEXT_SIZE (64 * MIB)
+
 struct backing_file {
     int fd;
     struct elf_head head;
@@ -242,11 +244,23 @@ static void check_libraries(struct core *core) {
     }
 }
 
-static bool load(struct core *core, struct error *error) {
+static uint64_t most_to_unpack(const uint8_t *first, size_t size) {
+    return size >= SELFMAG && memcmp(first, ELFMAG, SELFMAG) == 0 ? UINT64_MAX : MAX_TEXT_SIZE;
+}
+
+bool core_input_open(const struct core_options *options, struct seekable_input *input,
+                     struct error *error) {
+    return seekable_input_open(input, options->path, options->watch, most_to_unpack, error);
+}
+
+static bool load(struct core *core, const struct seekable_input *input, struct error *error) {
     const struct core_options *options = &core->search.options;
     struct core_file *file = &core->file;
-    if (!core_file_open(file, options->path, &core->target, error))
+    if (!core_file_open(file, input, &core->target, error)) {
+        if (input->damage.code)
+            *error = input->damage;
         return false;
+    }
     core->search.root = open(options->sysroot ?: "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (core->search.root < 0)
         return error_set(error, ERROR_BAD_INPUT, "cannot open the sysroot %s: %s",
@@ -255,12 +269,14 @@ static bool load(struct core *core, struct error *error) {
         return error_set(error, ERROR_BAD_INPUT, "cannot open %s: %s", options->exe,
                          strerror(errno));
 
+    if (input->damage.code)
+        warnings_add(core->search.warnings, "%s", input->damage.message);
     core->target.written = file->written;
-    core->target.is_truncated = file->size < file->expected_size;
-    if (core->target.is_truncated)
+    core->target.is_truncated = file->size < file->expected_size || input->damage.code;
+    if (file->size < file->expected_size)
         warnings_add(core->search.warnings,
                      "%s is truncated: it has %" PRIu64 " of at least %" PRIu64 " bytes",
-                     options->path, file->size, file->expected_size);
+                     input->name, file->size, file->expected_size);
     if (!file->files.count)
         core_files_from_link_map(file, options->exe);
     if (!list_mappings(core) || !(core->firsts = find_first_mappings(&core->target)))
@@ -271,6 +287,10 @@ static bool load(struct core *core, struct error *error) {
 
 struct target *core_open(const struct core_options *options, struct warnings *warnings,
                          struct error *error) {
+    struct seekable_input own = {.fd = -1};
+    if (!options->input && !core_input_open(options, &own, error))
+        return NULL;
+    AUTO_CLOSE int own_fd = own.fd;
     struct core *core = calloc(1, sizeof *core);
     if (!core) {
         error_no_memory(error);
@@ -279,7 +299,7 @@ struct target *core_open(const struct core_options *options, struct warnings *wa
     core->target.operations = &OPERATIONS;
     core->files_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     core->search = (struct library_search){*options, -1, &core->target, warnings};
-    if (load(core, error))
+    if (load(core, options->input ?: &own, error))
         return &core->target;
     target_destroy(&core->target);
     return NULL;

@@ -3,46 +3,37 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "target/core/notes.h"
-#include "target/files.h"
 
 /* Larger figures are damage, not a sign of truncation. */
 #define MAX_CORE_SIZE ((uint64_t)1 << 48)
 #define MAX_SEGMENTS 4000000
 #define HEADERS_PER_READ 256
 
-/* For use between a shell's single quotes. Returns the length. */
-static int escape_single_quotes(const char *text, char *escaped, size_t size) {
+/* For use between a shell's single quotes. */
+static void escape_single_quotes(const char *text, char *escaped, size_t size) {
     static const char QUOTE[] = "'\"'\"'";
     char *out = escaped;
     for (; *text && out + sizeof QUOTE < escaped + size; text++)
         out = *text == '\'' ? stpcpy(out, QUOTE) : mempcpy(out, text, 1);
     *out = '\0';
-    return (int)(out - escaped);
 }
 
-static bool refuse_compressed(const struct elf_head *head, const char *path, struct error *error) {
-    static const struct {
-        const char *magic, *program, *suffix;
-    } FORMATS[] = {
-        {"\x28\xb5\x2f\xfd", "zstd", ".zst"}, {"\x04\x22\x4d\x18", "lz4", ".lz4"},
-        {"\x02\x21\x4c\x18", "lz4", ".lz4"},  {"\x1f\x8b", "gzip", ".gz"},
-        {"\xfd\x37zXZ", "xz", ".xz"},         {"BZh", "bzip2", ".bz2"},
-    };
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        if (memcmp(head->bytes, FORMATS[i].magic, strlen(FORMATS[i].magic)) != 0)
-            continue;
-        char quoted[PATH_MAX];
-        int length = escape_single_quotes(path, quoted, sizeof quoted);
-        bool has_suffix = ends_with(quoted, FORMATS[i].suffix);
-        int stem = length - (has_suffix ? (int)strlen(FORMATS[i].suffix) : 0);
+static bool refuse_other_file(const struct elf_head *head, const char *path, struct error *error) {
+    const size_t tar_magic_offset = 257;
+    char quoted[PATH_MAX];
+    escape_single_quotes(path, quoted, sizeof quoted);
+    if (starts_with((const char *)head->bytes, "ProblemType: "))
         return error_set(error, ERROR_BAD_INPUT,
-                         "%s is compressed with %s; unpack it first: %s -dc < '%s' > '%.*s%s'",
-                         path, FORMATS[i].program, FORMATS[i].program, quoted, stem, quoted,
-                         has_suffix ? "" : ".core");
-    }
+                         "%s is a report of apport; unpack it with `apport-unpack '%s' unpacked`, "
+                         "and give --core unpacked/CoreDump",
+                         path, quoted);
+    if (starts_with((const char *)head->bytes + tar_magic_offset, "ustar"))
+        return error_set(error, ERROR_BAD_INPUT,
+                         "%s is a tar archive; pipe the core out of it: tar -xOf '%s' NAME | "
+                         "jhsdb-c stack --core -",
+                         path, quoted);
     return error_set(error, ERROR_BAD_INPUT, "%s is not a core dump: it is not an ELF file", path);
 }
 
@@ -75,7 +66,7 @@ static const char *machine_name(const struct elf_head *head) {
 static bool check_header(const struct elf_head *head, const char *path, struct target *target,
                          struct error *error) {
     if (memcmp(head->bytes, ELFMAG, SELFMAG) != 0)
-        return refuse_compressed(head, path, error);
+        return refuse_other_file(head, path, error);
     if (head->header.e_type != ET_CORE && head->header.e_type != __builtin_bswap16(ET_CORE))
         return error_set(error, ERROR_BAD_INPUT,
                          "%s is not a core dump: it is a program, a library or an object file",
@@ -153,20 +144,16 @@ static bool read_segments(struct core_file *core, const Elf64_Ehdr *elf, struct 
     return true;
 }
 
-bool core_file_open(struct core_file *core, const char *path, struct target *target,
-                    struct error *error) {
-    struct stat status;
+bool core_file_open(struct core_file *core, const struct seekable_input *input,
+                    struct target *target, struct error *error) {
+    const char *path = input->name;
     struct elf_head head;
-    *core = (struct core_file){.fd = -1, .page_size = 4 * KIB};
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_set(error, ERROR_BAD_INPUT, "%s is not a core dump: it is %s", path,
-                         S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    core->fd = open_regular_file(AT_FDCWD, path);
-    if (core->fd < 0 || fstat(core->fd, &status) != 0)
-        return error_set(error, errno == EACCES ? ERROR_PERMISSION : ERROR_NO_TARGET,
-                         "cannot open %s: %s", path, strerror(errno));
-    core->size = (uint64_t)status.st_size;
-    core->written = status.st_mtime;
+    *core = (struct core_file){.fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0),
+                               .size = input->size,
+                               .written = input->written,
+                               .page_size = 4 * KIB};
+    if (core->fd < 0)
+        return error_set(error, ERROR_SYSTEM, "cannot open %s: %s", path, strerror(errno));
     if (!elf_head_read(core->fd, &head))
         return error_set(error, ERROR_BAD_INPUT,
                          "%s is empty: check `ulimit -c` and the free space where it was written",

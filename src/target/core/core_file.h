@@ -1,6 +1,7 @@
 /* The ELF container of a core dump: its segments and notes. Only headers are read to open it. */
 #pragma once
 
+#include "base/input/seekable.h"
 #include "target/elf_head.h"
 #include "target/target.h"
 
@@ -29,8 +30,8 @@ struct core_file {
  * Also sets the target's architecture, pid, threads and fatal signal. Close the file even if this
  * fails.
  */
-bool core_file_open(struct core_file *core, const char *path, struct target *target,
-                    struct error *error);
+bool core_file_open(struct core_file *core, const struct seekable_input *input,
+                    struct target *target, struct error *error);
 void core_file_close(struct core_file *core);
 
 const struct core_segment *core_file_segment(const struct core_file *core, uint64_t address);
