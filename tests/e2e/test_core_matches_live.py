@@ -45,6 +45,7 @@ def questions_about(jvm):
 def answers(target, addresses, commands):
     def without_headings(text):
         text = re.sub(r" cpu=\S+", "", text)  # a core has it only to the nearest tick, if at all
+        text = re.sub(r"PROBLEM \(crash\): SIGABRT was sent .*\n(  .*\n)+\n", "", text)
         return re.sub(r"(JVM \d+ \(.*|Crashed with SIGABRT.*|.*, please wait\.\.\.)\n", "", text)
 
     script = "".join(f"{command}\n" for command in [*commands, "quit"])
