@@ -8,7 +8,7 @@ static enum status open_and_execute(struct invocation *call) {
         command->need != NEEDS_NOTHING) {
         if (!shell_attach(call->shell, call->targets.list.items[0]))
             return STATUS_FAILED;
-        if (command->is_jhsdb_mode && call->format == FORMAT_TEXT)
+        if (command->is_jhsdb_mode && call->format == FORMAT_TEXT && call->shell->debuggee)
             write_jhsdb_banner(console_out(), debuggee_summary(call->shell->debuggee),
                                &call->shell->target.core);
     }

@@ -51,7 +51,7 @@ static enum status dispatch(struct invocation *call, struct words words,
         write_command_help(console_out(), command, AT_PROMPT);
         return STATUS_OK;
     }
-    if (command->need != NEEDS_NOTHING && !call->shell->debuggee)
+    if (command->need != NEEDS_NOTHING && !call->shell->debuggee && !call->shell->crash_log)
         return status_of(console_error("%s needs a JVM: type attach PID", command->name));
     return parse_invocation(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
 }

@@ -22,7 +22,7 @@ static bool run_attach(struct invocation *call, void *result) {
 
 static bool run_detach(struct invocation *call, void *result) {
     (void)result;
-    int pid = debuggee_summary(call->shell->debuggee)->pid;
+    int pid = call->shell->target.pid;
     shell_detach(call->shell);
     if (call->shell->source == SOURCE_TERMINAL && !shell_is_core(call->shell))
         console_note("Detached from JVM %d, which is running.", pid);
@@ -79,6 +79,7 @@ const struct command DETACH_COMMAND = {
     .summary = "release the JVM and leave it",
     .examples = "detach\n",
     .need = NEEDS_JVM,
+    .reads_hs_err = true,
     .run = run_detach,
 };
 

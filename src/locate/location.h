@@ -48,6 +48,7 @@ struct location {
     const struct site *sites;          /* the inline chain, innermost first; may be empty */
     size_t site_count;
     bool approximate;
+    bool is_unchecked; /* native: its file could not be shown to be the one that was loaded */
     const struct location_detail *detail; /* of the last three kinds, if it was asked for */
 };
 

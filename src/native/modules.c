@@ -1,5 +1,6 @@
 #include "native/modules.h"
 
+#include <ctype.h>
 #include <elfutils/libdw.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -215,4 +216,13 @@ struct elf_image *module_debug_image(struct module *module) {
         log_debug("module: %s has %s debug file", module->name, is_found ? "a" : "no");
     }
     return &module->debug_image;
+}
+
+/* libz.so.1 is a link to libz.so.1.3, and libc.so.6 was one to libc-2.17.so. */
+bool may_be_link_to(const char *link, const char *file) {
+    const char *suffix = strstr(link, ".so");
+    size_t stem = suffix ? (size_t)(suffix - link) : 0, length = strlen(link);
+    return (strncmp(link, file, length) == 0 && file[length] == '.') ||
+           (suffix && suffix[3] == '.' && strncmp(link, file, stem) == 0 && file[stem] == '-' &&
+            isdigit((unsigned char)file[stem + 1]));
 }

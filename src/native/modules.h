@@ -63,3 +63,6 @@ struct elf_image *module_image(struct module *module);
 
 /* Its separate debug information. `elf` is NULL if there is none. */
 struct elf_image *module_debug_image(struct module *module);
+
+/* Whether a library that was loaded by the name `link` may be mapped under the name `file`. */
+bool may_be_link_to(const char *link, const char *file);

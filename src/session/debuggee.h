@@ -65,5 +65,9 @@ bool debuggee_read(struct debuggee *debuggee, uint64_t address, void *buffer, si
 bool debuggee_find_symbol(struct debuggee *debuggee, const char *name, struct symbol_address *found,
                           struct error *error);
 
+/* By its path, or the name under which it was loaded. False unless there is exactly one. */
+bool debuggee_find_library(struct debuggee *debuggee, const char *name, struct range *range,
+                           const char **path);
+
 /* Takes the oldest warning not yet taken, or NULL. Ask after opening and after each request. */
 const char *debuggee_take_warning(struct debuggee *debuggee);

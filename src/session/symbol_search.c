@@ -27,3 +27,20 @@ bool debuggee_find_symbol(struct debuggee *debuggee, const char *name, struct sy
     *found = (struct symbol_address){address, module->path, address - module->bias};
     return true;
 }
+
+bool debuggee_find_library(struct debuggee *debuggee, const char *name, struct range *range,
+                           const char **path) {
+    const struct modules *modules = &debuggee->modules;
+    size_t count = 0;
+    for (int by_link = 0; by_link <= 1 && !count; by_link++)
+        for (size_t i = 0; i < modules->loaded.count; i++) {
+            const struct module *module = modules->loaded.items[i].module;
+            if (by_link ? !may_be_link_to(name, module->name)
+                        : strcmp(name, *name == '/' ? module->path : module->name) != 0)
+                continue;
+            *range = module->range;
+            *path = module->path;
+            count++;
+        }
+    return count == 1;
+}

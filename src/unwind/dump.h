@@ -118,6 +118,7 @@ struct thread_stack {
     const char *stop_detail; /* if not complete, a sentence that says why */
     uint64_t cpu_ns;         /* 0 if unknown, or not asked for */
     bool did_not_stop;
+    bool is_of_unknown_kind;  /* an hs_err file does not say whether it is a Java thread */
     bool has_ended;           /* without detaching, so the JVM still lists it */
     bool lacks_frozen_frames; /* a gap stands for those of a virtual thread */
 
@@ -196,5 +197,6 @@ struct dump {
     uint64_t thread_list;                    /* the address of the VM's, or 0 */
     struct timespec time;                    /* 0 if unknown */
     bool is_of_core;                         /* `time` is then when its file was last written */
+    bool is_of_hs_err;                       /* it has only the thread that crashed */
     size_t hidden_idle, hidden_without_java; /* threads that have been left out */
 };

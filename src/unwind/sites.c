@@ -141,21 +141,12 @@ static bool is_signal_trampoline(struct view *view, uint64_t pc) {
                                           (struct reader){read_zeros, NULL}, &registers);
 }
 
-static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,
-                                  bool at_return_address) {
-    struct module *module = modules_at(view->jvm->modules, pc - at_return_address);
-    struct site site = {.kind = FRAME_NATIVE, .bci = -1};
-    if (at_return_address && is_signal_trampoline(view, pc))
-        site = (struct site){.kind = FRAME_SIGNAL, .name = "signal handler called", .bci = -1};
-    else if (!module)
-        site = unknown_site("not in any library or in the code cache");
-    if (module) {
-        site.module = module->name;
-        site.module_offset = pc - module->bias;
-    }
-    if (site.kind != FRAME_NATIVE)
-        return new_place(arena, &site, 1);
-
+struct place *sites_in_module(struct module *module, struct arena *arena, uint64_t pc,
+                              bool at_return_address) {
+    struct site site = {.kind = FRAME_NATIVE,
+                        .bci = -1,
+                        .module = module->name,
+                        .module_offset = pc - module->bias};
     struct symbol symbol;
     if (module_symbol_at(module, pc - at_return_address, &symbol)) {
         site.name = symbol.name;
@@ -164,7 +155,7 @@ static struct place *native_place(struct view *view, struct arena *arena, uint64
     struct source_place sources[MAX_NATIVE_INLINING];
     struct site chain[MAX_NATIVE_INLINING];
     size_t count = module_source_places(module, pc - at_return_address,
-                                        view->jvm->modules->has_all_lines, arena, sources);
+                                        module->owner->has_all_lines, arena, sources);
     chain[0] = site;
     for (size_t i = 0; i < count; i++) {
         chain[i] = site;
@@ -177,8 +168,23 @@ static struct place *native_place(struct view *view, struct arena *arena, uint64
         }
     }
     /* Unless all the detail was asked for, there is one frame for each function on the stack. */
-    size_t skipped = count && !view->jvm->modules->has_all_lines ? count - 1 : 0;
+    size_t skipped = count && !module->owner->has_all_lines ? count - 1 : 0;
     return new_place(arena, chain + skipped, MAX(count, 1) - skipped);
+}
+
+static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,
+                                  bool at_return_address) {
+    struct module *module = modules_at(view->jvm->modules, pc - at_return_address);
+    struct site site = unknown_site("not in any library or in the code cache");
+    if (at_return_address && is_signal_trampoline(view, pc))
+        site = (struct site){.kind = FRAME_SIGNAL, .name = "signal handler called", .bci = -1};
+    else if (module)
+        return sites_in_module(module, arena, pc, at_return_address);
+    if (module) {
+        site.module = module->name;
+        site.module_offset = pc - module->bias;
+    }
+    return new_place(arena, &site, 1);
 }
 
 const struct place *sites_native(struct view *view, uint64_t pc, bool at_return_address) {

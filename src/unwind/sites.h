@@ -29,3 +29,5 @@ const struct declared_variables *sites_variables(struct view *view, const struct
 /* For a pc that is not expected again. They are not cached. */
 const struct place *sites_compiled_once(struct view *view, struct blob *nmethod, uint64_t pc);
 const struct place *sites_native_once(struct view *view, uint64_t pc);
+struct place *sites_in_module(struct module *module, struct arena *arena, uint64_t pc,
+                              bool at_return_address);

@@ -11,12 +11,10 @@ static const char *describe_object_at(struct view *view, uint64_t address) {
     const char *name = address % WORD || !reference_value(view, address).class_name
                            ? NULL
                            : class_java_name(view, object_class(view, address));
-    return name ? arena_printf(view->arena, "an object of class %s", name) : "in the Java heap";
+    return name ? arena_printf(view->arena, "an object of class %s", name) : NULL;
 }
 
-/* NULL if the classifier does not know it. */
-static const char *describe_location(struct view *view, const struct location *location) {
-    struct arena *arena = view->arena;
+const char *describe_location(struct arena *arena, const struct location *location) {
     const struct site *site =
         location->site_count ? &location->sites[location->site_count - 1] : NULL;
     const struct nmethod_info *nmethod = location->blob ? location->blob->nmethod : NULL;
@@ -44,7 +42,7 @@ static const char *describe_location(struct view *view, const struct location *l
     case LOCATION_THREAD_STACK:
         return arena_printf(arena, "in the stack of \"%s\"", location->thread->name ?: "");
     case LOCATION_JAVA_HEAP:
-        return describe_object_at(view, location->address);
+        return "in the Java heap";
     default:
         return NULL;
     }
@@ -66,31 +64,37 @@ static const char *describe_impossible(struct arena *arena, uint64_t value) {
     return arena_printf(arena, "no possible address, but reads as the text \"%s\"", text);
 }
 
-const char *describe_address(struct crash_reader *reader, uint64_t address) {
-    struct view *view = reader->view;
-    const struct target *target = view->memory.target;
+const char *describe_in_mappings(const struct target *target, const struct signal_info *signal,
+                                 uint64_t address, const char *what, struct arena *arena) {
     if (address < LOWEST_ADDRESS || -address < LOWEST_ADDRESS)
         return NULL;
     if (!is_possible_address(address))
-        return describe_impossible(view->arena, address);
+        return describe_impossible(arena, address);
     const struct mapping *mapping = target_mapping_at(target, address);
-    struct location location = classify(reader->classifier, address);
-    const char *what = describe_location(view, &location);
     if (mapping) {
-        what = what ?: describe_mapping(view->arena, mapping);
-        return !mapping->readable
-                   ? arena_printf(view->arena, "%s, on a page that cannot be used", what)
+        what = what ?: describe_mapping(arena, mapping);
+        return !mapping->readable ? arena_printf(arena, "%s, on a page that cannot be used", what)
                : mapping->writable || mapping->executable
                    ? what
-                   : arena_printf(view->arena, "%s, on a read-only page", what);
+                   : arena_printf(arena, "%s, on a read-only page", what);
     }
     /* gcore leaves out the mappings that cannot be read. */
-    if (reader->facts.signal.code == SEGV_ACCERR && reader->facts.signal.address == address)
+    if (signal->code == SEGV_ACCERR && signal->address == address)
         return "on a page that cannot be used";
     const struct mapping *before = target_mapping_at(target, align_down(address, 4 * KIB) - 1);
     if (!before)
         return "not mapped";
-    return arena_printf(view->arena, "not mapped, and %s past the end of %s",
+    return arena_printf(arena, "not mapped, and %s past the end of %s",
                         spell_size(address - before->range.end).text,
                         before->path ?: "an anonymous mapping");
+}
+
+const char *describe_address(struct crash_reader *reader, uint64_t address) {
+    struct view *view = reader->view;
+    struct location location =
+        is_possible_address(address) ? classify(reader->classifier, address) : (struct location){0};
+    const char *object =
+        location.kind == LOCATION_JAVA_HEAP ? describe_object_at(view, address) : NULL;
+    return describe_in_mappings(view->memory.target, &reader->facts.signal, address,
+                                object ?: describe_location(view->arena, &location), view->arena);
 }

@@ -7,15 +7,15 @@
 #define MOST_DYNAMIC_ENTRIES 256
 #define MOST_FRAMES 64
 
-static struct changed_file file_of(struct crash_reader *reader, const struct mapping *mapping) {
-    struct target *target = reader->view->memory.target;
+static struct changed_file file_of(struct target *target, const struct mapping *mapping,
+                                   struct arena *arena) {
     struct stat status;
     AUTO_CLOSE int fd =
         mapping->deleted ? -1 : target->operations->open_file(target, mapping->path);
     bool has_size = fd >= 0 && fstat(fd, &status) == 0;
-    return (struct changed_file){
-        text_from_utf8(reader->view->arena, mapping->path, strlen(mapping->path)),
-        .has_size = has_size, .size = has_size ? (uint64_t)status.st_size : 0};
+    return (struct changed_file){text_from_utf8(arena, mapping->path, strlen(mapping->path)),
+                                 .has_size = has_size,
+                                 .size = has_size ? (uint64_t)status.st_size : 0};
 }
 
 /* The kernel lists shared anonymous memory and huge pages as deleted files too. */
@@ -85,40 +85,43 @@ static uint64_t largest_page(const struct mapping *mapping) {
 }
 
 /* JDK 8's libzip maps an archive from its directory to its end, and trusts what it finds there. */
-static void find_resized_archive(struct crash_reader *reader) {
-    const struct target *target = reader->view->memory.target;
-    const struct frame *frames = reader->facts.frames;
+static struct changed_file
+find_resized_archive(struct target *target, const struct crash_facts *facts, struct arena *arena) {
+    const struct frame *frames = facts->frames;
     bool reads_archive = false;
-    for (size_t i = 0; i < MIN(reader->facts.frame_count, MOST_FRAMES) && !frames[i].site->method;
-         i++)
+    for (size_t i = 0; i < MIN(facts->frame_count, MOST_FRAMES) && !frames[i].site->method; i++)
         reads_archive |= strcmp(frames[i].site->module ?: "", "libzip.so") == 0;
     for (size_t i = 0; reads_archive && i < target->mappings.count; i++) {
         const struct mapping *mapping = &target->mappings.items[i];
         if (!is_of_a_file(mapping) ||
             !(ends_with(mapping->path, "ar") || ends_with(mapping->path, ".zip")))
             continue;
-        struct changed_file file = file_of(reader, mapping);
+        struct changed_file file = file_of(target, mapping, arena);
         file.kind = FILE_RESIZED;
         file.offset = mapping->file_offset + range_size(mapping->range);
         if (file.has_size &&
-            (file.size > file.offset || file.offset - file.size >= largest_page(mapping))) {
-            reader->facts.file = file;
-            return;
-        }
+            (file.size > file.offset || file.offset - file.size >= largest_page(mapping)))
+            return file;
     }
+    return (struct changed_file){0};
+}
+
+struct changed_file find_changed_mapping(struct target *target, const struct crash_facts *facts,
+                                         struct arena *arena) {
+    const struct signal_info *signal = &facts->signal;
+    const struct mapping *mapping = target_mapping_at(target, signal->address);
+    if (signal->number != SIGBUS || signal->code != BUS_ADRERR || !is_of_a_file(mapping))
+        return find_resized_archive(target, facts, arena);
+    struct changed_file file = file_of(target, mapping, arena);
+    file.offset = mapping->file_offset + (signal->address - mapping->range.begin);
+    return file;
 }
 
 void read_changed_file(struct crash_reader *reader) {
-    const struct signal_info *signal = &reader->facts.signal;
-    const struct mapping *mapping = target_mapping_at(reader->view->memory.target, signal->address);
-    if (signal->number == SIGBUS && signal->code == BUS_ADRERR && is_of_a_file(mapping)) {
-        reader->facts.file = file_of(reader, mapping);
-        reader->facts.file.offset = mapping->file_offset + (signal->address - mapping->range.begin);
-        return;
-    }
-    const struct module *library = find_rewritten_library(reader);
+    struct changed_file *file = &reader->facts.file;
+    *file = find_changed_mapping(reader->view->memory.target, &reader->facts, reader->view->arena);
+    const struct module *library =
+        !file->path || file->kind == FILE_RESIZED ? find_rewritten_library(reader) : NULL;
     if (library)
-        reader->facts.file = (struct changed_file){library->path, .kind = FILE_REWRITTEN};
-    else
-        find_resized_archive(reader);
+        *file = (struct changed_file){library->path, .kind = FILE_REWRITTEN};
 }

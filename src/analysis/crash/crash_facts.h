@@ -81,3 +81,22 @@ void skip_reporting_frames(struct crash_facts *facts);
 
 /* Whether a fault is one of running out of that stack, which includes its guard pages. */
 bool is_stack_overflow(const struct signal_info *signal, struct range stack, uint64_t sp);
+
+/* The rest serves both readers. Of a target it needs only the mappings and `open_file`. */
+
+struct location;
+struct target;
+
+/* To follow "is". NULL for an unknown one. */
+const char *describe_location(struct arena *arena, const struct location *location);
+
+/* Adds what the mappings tell to `what`, which is such words or NULL. NULL for a small number. */
+const char *describe_in_mappings(const struct target *target, const struct signal_info *signal,
+                                 uint64_t address, const char *what, struct arena *arena);
+
+/* The JVM's option that sizes the thread's stack, or NULL. */
+const char *stack_size_option(const struct thread_stack *thread);
+
+/* By the signal and the frames of `facts`. */
+struct changed_file find_changed_mapping(struct target *target, const struct crash_facts *facts,
+                                         struct arena *arena);

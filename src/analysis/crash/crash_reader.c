@@ -70,7 +70,7 @@ static bool left_no_room(const struct crash_reader *reader, struct range stack, 
     return sp < stack.begin + LARGEST_SIGNAL_FRAME;
 }
 
-static const char *stack_size_option(const struct thread_stack *thread) {
+const char *stack_size_option(const struct thread_stack *thread) {
     const struct site *root = NULL;
     for (size_t i = thread->frame_count; i-- > 0 && !root;)
         if (!is_system_library(thread->frames[i].site->module))

@@ -32,7 +32,8 @@ bool explain_sent_signal(struct crash_report *report) {
     if (signal->has_sender && signal->sender_pid == facts->pid)
         return false;
     const char *sender =
-        !signal->has_sender ? "a timer or the like"
+        !signal->has_sender
+            ? (signal->code == SI_USER ? "an unknown process" : "a timer or the like")
         : signal->sender_pid
             ? crash_text(report, "process %d of uid %u", signal->sender_pid, signal->sender_uid)
             : crash_text(report, "a process of uid %u outside the JVM's PID namespace",

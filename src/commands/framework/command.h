@@ -89,6 +89,7 @@ struct command {
     bool (*parse)(struct invocation *call);
 
     enum command_need need;
+    bool reads_hs_err; /* `run` also takes `call->shell->crash_log` in place of what it needs */
     bool diagnoses; /* it looks at every virtual thread, so a script indexes them before its hold */
 
     /*

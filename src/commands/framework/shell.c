@@ -1,5 +1,6 @@
 #include "commands/framework/shell.h"
 
+#include "analysis/hs_err/crash_log.h"
 #include "commands/framework/targets.h"
 #include "commands/io/console.h"
 #include "commands/io/signals.h"
@@ -133,13 +134,18 @@ bool shell_attach(struct shell *shell, struct debuggee_options target) {
         write_line(console_out(), "Opening core file, please wait...");
     else if (shell->is_clhsdb)
         write_line(console_out(), "Attaching to process %d, please wait...", target.pid);
-    shell->debuggee = target_open(&target);
-    if (!shell->debuggee)
+    shell->debuggee = target_open(&target, &shell->crash_log);
+    if (!shell->debuggee && !shell->crash_log)
         return false;
     shell->target = target;
     shell->has_target = true;
     shell->policy = HOLD_PER_BATCH;
 
+    if (shell->crash_log) {
+        if (shell->source == SOURCE_TERMINAL)
+            console_note("Opened an hs_err file. Type stack, events, flags or findpc.");
+        return true;
+    }
     const struct jvm_summary *summary = debuggee_summary(shell->debuggee);
     if (shell->source == SOURCE_TERMINAL)
         console_note("%s JVM %d (%s, %s). Type help for the commands.",
@@ -169,6 +175,8 @@ void shell_detach(struct shell *shell) {
     if (shell->debuggee)
         report_warnings(shell->debuggee); /* the release may have given one */
     debuggee_close(shell->debuggee);
+    crash_log_close(shell->crash_log);
     shell->debuggee = NULL;
+    shell->crash_log = NULL;
     shell_choose_thread(shell, (struct chosen_thread){0});
 }

@@ -35,7 +35,8 @@ struct chosen_frame {
 struct shell {
     enum command_source source;
     bool is_clhsdb;
-    struct debuggee *debuggee; /* NULL while detached */
+    struct debuggee *debuggee;   /* NULL while detached */
+    struct crash_log *crash_log; /* in place of that, if the target is an hs_err file */
     struct debuggee_options target;
     struct arena paths; /* of `target` */
     bool has_target;    /* the last one, for `reattach` */

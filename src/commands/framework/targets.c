@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "analysis/hs_err/crash_log.h"
 #include "commands/framework/command.h"
 #include "commands/io/signals.h"
 #include "target/process/process_list.h"
@@ -98,7 +99,7 @@ static bool refuse_server(struct invocation *call, const struct command_option *
 
 const struct command_option OPTIONS_OF_TARGET[] = {
     {"pid", 0, "PID", "a running JVM; jhsdb-c list shows them", take_process, .kind = OPERAND_PID},
-    {"core", 0, "FILE", "a core dump of one; it may be compressed, and - is standard input",
+    {"core", 0, "FILE", "its core dump or hs_err file; it may be compressed, or - for a pipe",
      take_core, .kind = OPERAND_FILE},
     {"exe", 0, "FILE", "the core's program, if it has moved", SETS_CORE_PATH(exe),
      .kind = OPERAND_FILE},
@@ -152,14 +153,29 @@ bool targets_add_running(struct targets *targets) {
                               : "no JVM is visible to this user"));
 }
 
-struct debuggee *target_open(const struct debuggee_options *target) {
+static struct debuggee *open_file(struct debuggee_options target, struct crash_log **log,
+                                  struct error *error) {
+    struct seekable_input input;
+    if (!core_input_open(&target.core, &input, error))
+        return NULL;
+    AUTO_CLOSE int fd = input.fd;
+    target.core.input = &input;
+    *log = crash_log_open(&input, &target, error);
+    return *log || error->code ? NULL : debuggee_open(&target, error);
+}
+
+struct debuggee *target_open(const struct debuggee_options *target, struct crash_log **log) {
     struct error error;
+    *log = NULL;
     console_delay_progress();
-    struct debuggee *debuggee = debuggee_open(target, &error);
+    struct debuggee *debuggee =
+        target->core.path ? open_file(*target, log, &error) : debuggee_open(target, &error);
     console_progress(NULL);
+    for (const char *warning; *log && (warning = warnings_take(&(*log)->warnings));)
+        console_warning("%s", warning);
     if (debuggee)
         report_warnings(debuggee);
-    else
+    else if (!*log)
         console_report(&error);
     return debuggee;
 }

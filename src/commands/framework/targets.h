@@ -27,7 +27,10 @@ bool targets_take_core(struct targets *targets, const char *exe, const char *cor
 /* Adds each JVM that `list` shows. Fails if there is none. */
 bool targets_add_running(struct targets *targets);
 
-struct debuggee *target_open(const struct debuggee_options *target);
+struct crash_log;
+
+/* If --core names an hs_err file, it sets `log` and returns NULL. */
+struct debuggee *target_open(const struct debuggee_options *target, struct crash_log **log);
 
 /* Prints the engine's warnings. Call it after each request. */
 void report_warnings(struct debuggee *debuggee);

@@ -1,6 +1,7 @@
 #include "commands/memory/address_report.h"
 
 #include "analysis/addresses/location_details.h"
+#include "analysis/hs_err/crash_log.h"
 #include "base/parallel.h"
 #include "compat/clhsdb/location_text.h"
 #include "render/json/location_json.h"
@@ -75,7 +76,12 @@ static void write_locations(struct writer *out, const struct location *locations
 }
 
 bool emit_locations(struct invocation *call, const uint64_t *addresses, size_t count) {
-    for (size_t done = 0; done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
+    struct crash_log *log = call->shell->crash_log;
+    for (size_t i = 0; log && i < count && !console_closed(); i++) {
+        struct location location = libraries_locate(&log->libraries, addresses[i], FILE_SAME);
+        write_locations(call->out, &location, 1, call->format);
+    }
+    for (size_t done = 0; !log && done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
         size_t batch = MIN(count - done, ADDRESSES_PER_STOP);
         const struct location *locations =
             classify_by(done ? debuggee_classify : classify_in_detail, call->shell->debuggee,

@@ -2,7 +2,7 @@
 #include "commands/io/signals.h"
 #include "commands/memory/address_report.h"
 
-#define SEPARATORS BLANKS ",;\"'"
+#define SEPARATORS BLANKS ",;\"'[]<>()"
 
 struct findpc_options {
     uint64_t *addresses;
@@ -33,8 +33,13 @@ static bool parse_addresses(struct invocation *call) {
     return true;
 }
 
-static bool add_address(address_list *addresses, const char *word) {
+/* Takes pc=0x1234 and 0x1234: too, but not pid=1234. */
+static bool add_address(address_list *addresses, char *word) {
     uint64_t address;
+    char *value = strcasestr(word, "=0x");
+    word = value ? value + 1 : word;
+    if (word[1] && strchr(":.", word[strlen(word) - 1]))
+        word[strlen(word) - 1] = '\0';
     return parse_address(word, &address) &&
            (ARRAY_APPEND(addresses, &address, 1) || out_of_memory());
 }
@@ -45,7 +50,7 @@ static bool add_line(address_list *addresses, const struct line *line) {
     bool well_formed = text || out_of_memory();
     console_set_origin(line->file, line->number);
     for (char *rest = text, *word; well_formed && (word = strsep(&rest, SEPARATORS));)
-        well_formed = !*word || add_address(addresses, word);
+        well_formed = !*word || strcmp(word, ":") == 0 || add_address(addresses, word);
     console_set_origin(NULL, 0);
     return well_formed;
 }
@@ -85,7 +90,8 @@ static bool locate_addresses(struct invocation *call, void *result) {
 #define LOCATES_ADDRESSES                                                                          \
     .operands = "ADDRESS...", .options_size = sizeof(struct findpc_options),                       \
     .max_operands = ANY_NUMBER, .operand_kind = OPERAND_ADDRESS, .parse = parse_addresses,         \
-    .need = NEEDS_INSTANT, .run = locate_addresses, .more_formats = TEXT_AND_JSON
+    .need = NEEDS_INSTANT, .reads_hs_err = true, .run = locate_addresses,                          \
+    .more_formats = TEXT_AND_JSON
 
 const struct command FINDPC_COMMAND = {
     .name = "findpc",
@@ -95,7 +101,8 @@ const struct command FINDPC_COMMAND = {
     .details =
         "It may be compiled code, with its inline chain, or a stub, a native symbol, a stack, an\n"
         "object or one of the VM's structures. Addresses are hexadecimal, with or without 0x.\n"
-        "Except at the prompt, - reads them from standard input.\n",
+        "Except at the prompt, - reads them from standard input, also as logs have them: pc=0x12,\n"
+        "[0x12], <0x12> or 0x12:.\n",
     .examples = "findpc 0x00007f3a0d8a1c40\n",
     .mode_examples = "jhsdb-c findpc 4242 0x00007f3a0d8a1c40\n"
                      "jhsdb-c findpc 4242 - --format json < addresses.txt\n",

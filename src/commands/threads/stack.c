@@ -1,3 +1,4 @@
+#include "analysis/hs_err/crash_log.h"
 #include "analysis/threads/narrowing.h"
 #include "commands/framework/usage.h"
 #include "commands/io/pager.h"
@@ -32,6 +33,7 @@ struct stack_series {
 struct source {
     const struct debuggee_options *target; /* NULL at the prompt, whose JVM is open already */
     struct debuggee *debuggee;
+    struct crash_log *log; /* in place of that */
     bool is_dropped;
     struct changes changes;
 };
@@ -65,7 +67,8 @@ static bool check_options(struct invocation *call) {
 static bool add_dump(struct invocation *call, struct stack_series *series, struct source *source,
                      struct dump dump, struct arena *arena) {
     const struct stack_options *options = call->options;
-    bool tracks_changes = call->format == FORMAT_TEXT && options->count > 1 && !dump.is_of_core;
+    bool tracks_changes =
+        call->format == FORMAT_TEXT && options->count > 1 && !dump.is_of_core && !dump.is_of_hs_err;
     if (!thread_filter_prefer_exact(&series->filter, &dump, arena) ||
         (tracks_changes && !changes_add(&source->changes, &dump, !series->filter.count)) ||
         (options->hide_idle && !hide_idle_threads(&dump, arena)) ||
@@ -83,11 +86,24 @@ static bool add_dump(struct invocation *call, struct stack_series *series, struc
     return true;
 }
 
+static bool add_crash_log(struct invocation *call, struct stack_series *series,
+                          struct source *source) {
+    const struct stack_options *options = call->options;
+    if (options->locals || call->format == FORMAT_JCMD)
+        return console_error("%s needs a JVM or its core, and not an hs_err file",
+                             options->locals ? "--locals" : "--format jcmd");
+    struct dump dump = source->log->dump;
+    return (series->filter.count && !thread_filter_try(dump.threads, &series->filter)) ||
+           add_dump(call, series, source, dump, call->arena) || out_of_memory();
+}
+
 static bool dump_source(struct invocation *call, struct stack_series *series,
                         struct source *source) {
     const struct stack_options *options = call->options;
-    if (!source->debuggee && !(source->debuggee = target_open(source->target)))
-        return false;
+    if (!source->debuggee && !source->log)
+        source->debuggee = target_open(source->target, &source->log);
+    if (!source->debuggee)
+        return source->log && add_crash_log(call, series, source);
     struct dump_request request = {.unwinder = options->unwinder,
                                    .kernel_frames = options->kernel,
                                    .cpu_times =
@@ -109,8 +125,11 @@ static bool dump_source(struct invocation *call, struct stack_series *series,
 }
 
 static void drop(struct source *source) {
-    if (source->target)
+    if (source->target) {
         debuggee_close(source->debuggee);
+        crash_log_close(source->log);
+    }
+    source->log = NULL;
     source->debuggee = NULL;
     source->is_dropped = true;
 }
@@ -193,6 +212,7 @@ static bool dump_stacks(struct invocation *call, void *result) {
     if (!sources)
         return out_of_memory();
     sources->debuggee = call->shell->debuggee;
+    sources->log = call->shell->crash_log;
     for (size_t i = 0; i < call->targets.list.count; i++)
         sources[i].target = &call->targets.list.items[i];
     /* Dumps of a held JVM would all be the same, and it would be held while we sleep. */
@@ -277,6 +297,7 @@ const struct command STACK_COMMAND = {
     .max_operands = ANY_NUMBER,
     .parse = check_options,
     .need = NEEDS_INSTANT,
+    .reads_hs_err = true,
     .diagnoses = true,
     .run = dump_stacks,
     .render = {[FORMAT_TEXT] = render_text,

@@ -1,3 +1,5 @@
+#include "analysis/hs_err/crash_log.h"
+#include "analysis/hs_err/vm_records.h"
 #include "commands/framework/command.h"
 #include "hotspot/errors/event_logs.h"
 #include "render/json/events_json.h"
@@ -39,8 +41,10 @@ static bool select_logs(event_logs *logs, const char *wanted, struct error *erro
 static bool run(struct invocation *call, void *result) {
     const struct events_options *options = call->options;
     event_logs *logs = result;
-    call->is_partial = !event_logs_read(call->inspection->view, options->last ?: MAX_EVENTS_IN_LOG,
-                                        logs, call->error);
+    const struct crash_log *log = call->shell->crash_log;
+    size_t most = options->last ?: MAX_EVENTS_IN_LOG;
+    call->is_partial = log ? !reported_events(&log->report, most, call->arena, logs, call->error)
+                           : !event_logs_read(call->inspection->view, most, logs, call->error);
     return logs->count && (!options->log || select_logs(logs, options->log, call->error));
 }
 
@@ -58,6 +62,7 @@ const struct command EVENTS_COMMAND = {
     .options = OPTIONS,
     .options_size = sizeof(struct events_options),
     .need = NEEDS_READING,
+    .reads_hs_err = true,
     .run = run,
     .result_size = sizeof(event_logs),
     .render = {[FORMAT_TEXT] = render_events_text, [FORMAT_JSON] = render_events_json},

@@ -1,4 +1,6 @@
 /* The commands that show the JVM's flags and system properties. */
+#include "analysis/hs_err/crash_log.h"
+#include "analysis/hs_err/vm_records.h"
 #include "analysis/values/properties.h"
 #include "commands/framework/command.h"
 #include "commands/framework/suggestion.h"
@@ -23,7 +25,11 @@ static bool keep_named_flag(struct flag_values *flags, const char *name, struct 
 static bool read_flags(struct invocation *call, void *result) {
     const char *operand = call->operands.items[0];
     bool only_changed = operand && is_word(operand, "-nd");
-    return flags_read(call->inspection->view, only_changed, result, call->error) &&
+    const struct crash_log *log = call->shell->crash_log;
+    if (log && !only_changed)
+        console_note("An hs_err file lists only the flags that are not defaults.");
+    return (log ? reported_flags(&log->report, call->arena, result, call->error)
+                : flags_read(call->inspection->view, only_changed, result, call->error)) &&
            (!operand || only_changed || keep_named_flag(result, operand, call->error));
 }
 
@@ -88,6 +94,7 @@ const struct command FLAGS_COMMAND = {
                 "flags -nd\n",
     .keywords = "-nd",
     .need = NEEDS_READING,
+    .reads_hs_err = true,
     .max_operands = 1,
     .run = read_flags,
     .result_size = sizeof(struct flag_values),

@@ -74,7 +74,8 @@ static void put_detail(yajl_gen json, const struct location_detail *detail) {
 }
 
 void json_location_members(yajl_gen json, const struct location *location) {
-    json_address(json, "address", location->address | location->signature);
+    if (location->address || location->kind != LOCATION_NATIVE)
+        json_address(json, "address", location->address | location->signature);
     if (location->signature)
         json_address(json, "unsigned_address", location->address);
     json_string(json, "kind", location_kind_name(location->kind));
@@ -86,6 +87,7 @@ void json_location_members(yajl_gen json, const struct location *location) {
     case LOCATION_NATIVE:
         json_site_members(json, &location->sites[location->site_count - 1]);
         json_string(json, "module_path", location->module_path);
+        json_flag(json, "unchecked", location->is_unchecked);
         break;
     case LOCATION_METHOD:
         json_method_members(json, location->method);

@@ -77,7 +77,8 @@ void json_thread_members(yajl_gen json, const struct thread_stack *thread) {
     json_positive(json, "nid", thread->nid);
     json_positive(json, "ns_nid", thread->namespace_nid);
     json_positive(json, "cpu_us", (int64_t)(thread->cpu_ns / 1000));
-    json_bool(json, "java", java != NULL);
+    if (!thread->is_of_unknown_kind)
+        json_bool(json, "java", java != NULL);
     json_bool(json, "virtual", java && java->is_virtual);
     if (!java)
         return;
@@ -254,6 +255,7 @@ static void write_dump(struct writer *out, const struct thread_groups *groups,
             JSON_WRITTEN(json, "time", write_dump_time, dump);
             json_flag(json, "time_of_file", dump->is_of_core);
         }
+        json_flag(json, "from_hs_err", dump->is_of_hs_err);
         json_positive(json, "hidden_idle", (int64_t)dump->hidden_idle);
         json_positive(json, "hidden_without_java", (int64_t)dump->hidden_without_java);
         if (dump->has_pause)

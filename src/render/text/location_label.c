@@ -74,5 +74,5 @@ void write_location_label(struct writer *out, const struct location *location) {
     case LOCATION_UNKNOWN:
         break;
     }
-    write_literal(out, ">");
+    write_literal(out, location->is_unchecked ? "> [unchecked]" : ">");
 }

@@ -39,7 +39,7 @@ static void write_java_detail(struct writer *out, const struct site *site, bool 
     if (site->bci >= 0)
         write_format(out, " bci=%d", site->bci);
     if (nmethod && nmethod->compiler)
-        write_format(out, " %s tier=%d", nmethod->compiler, nmethod->tier);
+        write_format(out, nmethod->tier ? " %s tier=%d" : " %s", nmethod->compiler, nmethod->tier);
     if (nmethod && nmethod->is_osr)
         write_literal(out, " OSR");
     if (nmethod && nmethod->compile_id && verbose)
@@ -116,7 +116,7 @@ static void write_thread_heading(struct writer *out, const struct thread_stack *
     bool is_unmounted = java && java->is_virtual;
     if (java && java->daemon)
         write_literal(out, is_unmounted ? " virtual" : " daemon");
-    if (!is_unmounted)
+    if (!is_unmounted && thread->nid)
         write_format(out, " nid=%d", thread->nid);
     if (thread->namespace_nid)
         write_format(out, " ns_nid=%d", thread->namespace_nid);
@@ -131,7 +131,7 @@ static void write_thread_heading(struct writer *out, const struct thread_stack *
         write_format(out, " (%s)", state_detail_name(java->state_detail));
     if (java && java->awaits_carrier)
         write_literal(out, " (waiting for a carrier)");
-    write_literal(out, java ? "\n" : " (not a Java thread)\n");
+    write_literal(out, java || thread->is_of_unknown_kind ? "\n" : " (not a Java thread)\n");
 }
 
 static void write_group_heading(struct writer *out, const struct thread_group *group,
@@ -159,16 +159,22 @@ void write_crash(struct writer *out, const struct crash *crash) {
         write_format(out, ", sent by process %d", signal->sender_pid);
     if (crash->registers.pc)
         write_format(out, ", pc " ADDRESS_FORMAT, crash->registers.pc);
-    write_format(out, ", in thread \"%s\" nid=%d", crash->thread->name, crash->thread->nid);
+    if (crash->thread->name)
+        write_format(out, ", in thread \"%s\" nid=%d", crash->thread->name, crash->thread->nid);
     write_style(out, STYLE_PLAIN);
     write_literal(out, "\n");
 }
 
 static void write_dump_heading(struct writer *out, const struct thread_groups *groups) {
     const struct dump *dump = groups->dump;
-    write_format(out, "JVM %d (%s, %s): %zu %s", dump->jvm->pid,
-                 dump->jvm->version ?: "unknown version", dump->jvm->arch, dump->thread_count,
+    write_literal(out, "JVM");
+    if (dump->jvm->pid)
+        write_format(out, " %d", dump->jvm->pid);
+    write_format(out, " (%s, %s): %zu %s", dump->jvm->version ?: "unknown version",
+                 dump->jvm->arch ?: "unknown processor", dump->thread_count,
                  plural(dump->thread_count, "thread", "threads"));
+    if (dump->is_of_hs_err)
+        write_literal(out, " from an hs_err file");
     if (groups->merged)
         write_format(out, ", %zu distinct %s", groups->count,
                      plural(groups->count, "stack", "stacks"));
@@ -323,6 +329,6 @@ void write_stack_text(struct writer *out, const struct thread_groups *groups, bo
         }
         write_literal(out, "\n");
     }
-    if (groups->dump->diagnosis)
+    if (groups->dump->diagnosis && !groups->dump->is_of_hs_err)
         write_diagnosis_text(out, groups->dump->diagnosis, verbose);
 }

@@ -261,13 +261,8 @@ static bool load(struct core *core, const struct seekable_input *input, struct e
             *error = input->damage;
         return false;
     }
-    core->search.root = open(options->sysroot ?: "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (core->search.root < 0)
-        return error_set(error, ERROR_BAD_INPUT, "cannot open the sysroot %s: %s",
-                         options->sysroot ?: "/", strerror(errno));
-    if (options->exe && access(options->exe, R_OK) != 0)
-        return error_set(error, ERROR_BAD_INPUT, "cannot open %s: %s", options->exe,
-                         strerror(errno));
+    if (!library_search_open(&core->search, options, &core->target, core->search.warnings, error))
+        return false;
 
     if (input->damage.code)
         warnings_add(core->search.warnings, "%s", input->damage.message);

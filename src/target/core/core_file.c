@@ -29,6 +29,11 @@ static bool refuse_other_file(const struct elf_head *head, const char *path, str
                          "%s is a report of apport; unpack it with `apport-unpack '%s' unpacked`, "
                          "and give --core unpacked/CoreDump",
                          path, quoted);
+    static const char BANNER[] = " the Java Runtime Environment";
+    if (memmem(head->bytes, sizeof head->bytes, BANNER, strlen(BANNER)) && head->bytes[0] == '#')
+        return error_set(
+            error, ERROR_BAD_INPUT,
+            "%s is an hs_err file and not a core dump; `jhsdb-c stack --core` reads it", path);
     if (starts_with((const char *)head->bytes + tar_magic_offset, "ustar"))
         return error_set(error, ERROR_BAD_INPUT,
                          "%s is a tar archive; pipe the core out of it: tar -xOf '%s' NAME | "

@@ -35,7 +35,10 @@ static void consider(struct attempt *attempt, int fd, const char *prefix, const 
                        prefix, path, open_failure(errno));
     if (fd < 0)
         return;
-    if (elf_head_read(fd, &head) && matches(attempt, &head)) {
+    const struct expected_file *expected = attempt->expected;
+    struct offered_file file = {fd, prefix, path, !*prefix && path == expected->path};
+    if (expected->accept ? expected->accept(expected->context, &file)
+                         : elf_head_read(fd, &head) && matches(attempt, &head)) {
         log_debug("core: %s is taken from %s%s", attempt->expected->path, prefix, path);
         attempt->found = fd;
         return;
@@ -60,7 +63,7 @@ static void try_everywhere(struct attempt *attempt) {
     const char *path = attempt->expected->path;
     if (attempt->expected->is_program && options->exe) {
         consider(attempt, open_regular_file(AT_FDCWD, options->exe), "", options->exe);
-        if (attempt->found < 0)
+        if (attempt->found < 0 && !attempt->expected->accept)
             warnings_add(attempt->search->warnings,
                          "--exe %s does not match the core's program, %s", options->exe, path);
     }
@@ -73,7 +76,8 @@ static void try_everywhere(struct attempt *attempt) {
     if (attempt->found < 0 && options->sysroot)
         consider(attempt, open_regular_file_in_root(attempt->search->root, path), options->sysroot,
                  path);
-    if (attempt->found < 0 && (!options->sysroot || attempt->expected->head))
+    if (attempt->found < 0 &&
+        (!options->sysroot || attempt->expected->head || attempt->expected->accept))
         consider(attempt, open_regular_file(AT_FDCWD, path), "", path);
 
     /* A launcher is HOME/bin/java, so --exe also tells where its JDK is. */
@@ -81,6 +85,25 @@ static void try_everywhere(struct attempt *attempt) {
     const char *bin = launcher ? strstr(launcher, "/bin/java") : NULL;
     if (bin && bin > launcher)
         try_directory(attempt, launcher, (size_t)(bin - launcher));
+}
+
+bool library_search_open(struct library_search *search, const struct core_options *options,
+                         const struct target *target, struct warnings *warnings,
+                         struct error *error) {
+    const char *root = options->sysroot ?: "/";
+    *search = (struct library_search){*options, open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
+                                      target, warnings};
+    if (search->root < 0)
+        return error_set(error, ERROR_BAD_INPUT, "cannot open the sysroot %s: %s", root,
+                         strerror(errno));
+    return !options->exe || access(options->exe, R_OK) == 0 ||
+           error_set(error, ERROR_BAD_INPUT, "cannot open %s: %s", options->exe, strerror(errno));
+}
+
+void offer_files(const struct library_search *search, const struct expected_file *expected) {
+    struct attempt attempt = {.search = search, .expected = expected, .found = -1};
+    try_everywhere(&attempt);
+    close_variable(&attempt.found);
 }
 
 int find_mapped_file(const struct library_search *search, const struct expected_file *expected) {
