@@ -5,15 +5,14 @@ import subprocess
 
 import pytest
 
-from harness import core_exchange, cores, stacks
+from harness import core_exchange, cores, crash_reports, stacks
 from harness.paths import BUILD, ROOT
 
 HOST, GUEST = platform.machine(), "aarch64"
 
 
 @pytest.fixture(scope="module")
-def answers():
-    """By the machine that read, and the one that dumped."""
+def shared():
     with cores.scratch() as shared:
         core_exchange.export(shared / "host")
         subprocess.run([
@@ -22,10 +21,16 @@ def answers():
             "JHSDB_JAVA_FLAGS=-XX:UseBranchProtection=pac-ret", "JHSDB_TIMEOUT=300",
             "python3", "-m", "harness.core_exchange", shared / "guest", shared / "host"],
             check=True)
-        return {("host", maker): core_exchange.answers(shared / maker)
-                for maker in ("host", "guest")} | \
-            {("guest", maker): json.loads((shared / maker / "answers.json").read_text())
-             for maker in ("host", "guest")}
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def answers(shared):
+    """By the machine that read, and the one that dumped."""
+    return {("host", maker): core_exchange.answers(shared / maker)
+            for maker in ("host", "guest")} | \
+        {("guest", maker): json.loads((shared / maker / "answers.json").read_text())
+         for maker in ("host", "guest")}
 
 
 @pytest.fixture(params=[("host", "guest"), ("guest", "host")], ids="-reads-".join)
@@ -53,3 +58,11 @@ def test_libunwind_refuses_a_foreign_core(answers, direction):
     refusal = answers[reader, maker]["shapes"]["libunwind"]
     assert refusal["status"] == 1
     assert all(word in refusal["errors"] for word in (HOST, GUEST, "--unwinder libdw"))
+
+
+def test_the_guests_hs_err_file_is_read_here(shared):
+    reading = crash_reports.read(shared / "guest/hs_err.log", "--sysroot", shared / "guest/sysroot")
+    assert reading.dump["jvm"]["arch"] == GUEST
+    assert "`strb " in reading.text and f"x0 holds {cores.UNMAPPED:#018x}" in reading.text
+    assert reading.names_in("libtestapps.so")[:2] == ["crash_store", "Java_testapps_Crash_storeInC"]
+    assert reading.frames[0]["file"] == "crash.c"

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 import time
 from unittest import mock
@@ -12,7 +13,7 @@ import pytest
 
 from harness import binaries, cores, crash_reports, debugger, findings, hs_err, machine, plugins
 from harness.crash_reports import read
-from harness.paths import ROOT
+from harness.paths import APPS, ROOT
 from harness.waiting import wait_until
 
 
@@ -67,6 +68,7 @@ def test_it_agrees_with_the_core_of_the_same_crash(jdk, command, tmp_path):
 def test_a_caller_that_the_jvm_missed_is_recovered(report):
     reading = read(report.path)
     assert reading.names_in("libtestapps.so")[:2] == ["crash_store", "Java_testapps_Crash_storeInC"]
+    assert "overwritten" not in reading.text
     assert reading.frames[0]["file"] == "crash.c" and reading.frames[2]["native_method"]
     text = debugger.run("stack", "--core", report.path).stdout
     assert f"PROBLEM (crash): {reading.finding['summary']}\n" in text
@@ -84,14 +86,14 @@ def test_a_native_fault(die, faults, function, words):
 
 @pytest.mark.jdks(since=17)
 def test_a_library_that_was_overwritten(die, tmp_path):
-    def load_and_let_time_pass(jvm):
-        assert jvm.ask("call") == "still alive"
+    def overwrite(jvm):
         loaded = time.time()
         wait_until(lambda: time.time() > loaded + 1.2, "the report's clock can tell")
         library.write_bytes(library.read_bytes())
 
-    library = plugins.build(tmp_path / "libfaults.so", "nested_fault.c")
-    _, reading = die(["Faults", str(library), "count"], "call", before=load_and_let_time_pass)
+    library = tmp_path / "libtestapps.so"
+    shutil.copy(APPS / library.name, library)
+    _, reading = die(["Crash"], "jni", f"-Dsun.boot.library.path={tmp_path}", before=overwrite)
     assert f"the file {library} seems to have been overwritten" in reading.finding["summary"]
 
 

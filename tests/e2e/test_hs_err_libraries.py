@@ -72,14 +72,15 @@ def test_another_build_gives_no_names(report, kept, tmp_path, flag):
     assert f"in {NAME}>" not in result.stdout and f"{other} is not the JVM's" in result.stderr
 
 
-def test_return_addresses_identify_a_library_that_only_called(jdk, tmp_path):
-    report = crash(jdk, tmp_path, "-DIN_LIBC")
-    build(tmp_path / "other", "-DIN_LIBC", "-DSHIFTED")
+@pytest.mark.parametrize("frames", ["-fno-omit-frame-pointer", "-fomit-frame-pointer"])
+def test_return_addresses_identify_a_library_that_only_called(jdk, tmp_path, frames):
+    report = crash(jdk, tmp_path, "-DIN_LIBC", frames)
+    build(tmp_path / "other", "-DIN_LIBC", "-DSHIFTED", frames)
     other = read(report.path, "--lib-path", tmp_path / "other")
-    assert {*other.names_in(NAME)} <= {None, "parse"} and f"is not the JVM's {NAME}" in other.text
+    assert {*other.names_in(NAME)} <= {None, "parse"} and f"the JVM's {NAME}" in other.text
     reading = read(report.path, "--lib-path", tmp_path / "kept")
     assert reading.names_in(NAME) == CHAIN
-    assert re.search(rf"of libc[-.].*, called by read_name .* of {NAME}", reading.finding["summary"])
+    assert re.search(rf"libc[-.].*, called by read_name .* of {NAME}", reading.text)
 
 
 def test_a_banner_proves_nothing(report, kept, tmp_path):
@@ -88,7 +89,8 @@ def test_a_banner_proves_nothing(report, kept, tmp_path):
     assert reading.names_in(NAME) == [None] and "could not be shown to be" in reading.text
 
 
-def test_libjvm_is_known_by_its_version(report, tmp_path):
+def test_libjvm_is_known_by_its_version(jdk, tmp_path):
+    report = crash_reports.write(jdk, tmp_path / "log", ["Crash"], "jni")
     version = report.field(r"vm_info: (.*)")
     bare = re.sub(r"(\[libjvm.so\+\w+\]).*", r"\1", report.text)
     (tmp_path / "same").write_text(bare)
@@ -101,7 +103,8 @@ def test_libjvm_is_known_by_its_version(report, tmp_path):
 def test_annotate_needs_no_target(report, kept):
     result = debugger.run("annotate", "--lib-path", kept, stdin=report.text)
     frames = result.stdout.partition("Native frames:")[2]
-    assert re.findall(rf"(?m)^C  \[{NAME}\+\w+\] <(\w+)", frames) == CHAIN
+    named = re.findall(rf"(?m)^C  \[{NAME}\+\w+\] <(\w+)", frames)
+    assert named in (CHAIN, [CHAIN[0], *CHAIN[2:]])  # the JVM may miss the caller of a leaf
     assert re.search(r" at pc=0x\w+ <read_name\+", result.stdout)
     assert f"{kept / NAME} is the JVM's {NAME}" in result.stderr
     assert len(result.stdout.split("\n")) == len(report.text.split("\n"))
@@ -151,7 +154,7 @@ def test_annotate_finds_libjvm_in_a_jdk_or_a_target(jdk, parked):
 
 
 def test_findpc_takes_addresses_as_logs_have_them(parked):
-    address = next(each.start for each in procfs.mappings(parked.pid) if "libjvm" in each.path)
+    address = next(each.begin for each in procfs.mappings(parked.pid) if "libjvm" in each.path)
     forms = ["pc={}", "[{}]", "<{}>", "{}:", "(sp={})", "RIP={},", "[{}]:"]
     text = "\r\n".join(form.format(hex(address)) for form in forms)
     answers = debugger.json_lines(

@@ -22,9 +22,10 @@ $(FUZZ_PROGRAMS): %: %.o $(ENGINE)
 
 -include $(FUZZ_PROGRAMS:=.d)
 
-# Mutation alone would seldom find a valid header, so the two file formats start from seeds.
+# Mutation alone would seldom find a valid header, so the file formats start from seeds.
 run-fuzzer-elf_file: $(BUILD)/seeds/elf_file/gnu.so $(BUILD)/seeds/elf_file/sysv.so
 run-fuzzer-core_dump: $(BUILD)/seeds/core_dump/x86_64
+run-fuzzer-hs_err: $(BUILD)/seeds/hs_err/json
 
 $(BUILD)/seeds/elf_file/%.so: src/base/error.c
 	mkdir -p $(@D)
@@ -32,6 +33,10 @@ $(BUILD)/seeds/elf_file/%.so: src/base/error.c
 		-Wl,--build-id,--hash-style=$*,-z,noseparate-code
 
 $(BUILD)/seeds/core_dump/x86_64: tests/fuzz/seed_cores.py $(BUILD)/seeds/elf_file/gnu.so
+	mkdir -p $(@D)
+	$(PYTHON) $< $(@D) $(lastword $^)
+
+$(BUILD)/seeds/hs_err/json: tests/fuzz/seed_reports.py $(BUILD)/seeds/elf_file/gnu.so
 	mkdir -p $(@D)
 	$(PYTHON) $< $(@D) $(lastword $^)
 

@@ -30,7 +30,8 @@ def export(directory: Path) -> None:
         cores.kernel_core(jvm, directory / "shapes.core")
     with cores.small_jvm(jdk, "Crash") as jvm:
         _copy_mapped_files(jvm, directory / "sysroot")
-        cores.crash_core(jvm, "jni", directory / "crash.core")
+        _, report = cores.crash_core(jvm, "jni", directory / "crash.core")
+    (directory / "hs_err.log").write_text(report)
 
 
 def _answers_from(core: Core) -> Json:

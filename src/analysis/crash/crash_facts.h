@@ -22,6 +22,7 @@ struct changed_file {
         FILE_LACKS_PAGE, /* the fault is in it, and the kernel could not supply the page */
         FILE_REWRITTEN,  /* a library that has lost its relocations */
         FILE_RESIZED,    /* an archive that was being read, and has another size on this machine */
+        FILE_MODIFIED,   /* a library whose file is dated after its loading */
     } kind;
     uint64_t offset; /* of the fault, in the file */
     bool has_size;

@@ -85,17 +85,22 @@ bool explain_changed_file(struct crash_report *report) {
     if (!file->path)
         return false;
     bool is_short = file->has_size && file->size <= file->offset;
-    const char *change = file->kind == FILE_REWRITTEN ? "was overwritten while it was loaded"
-                         : file->kind == FILE_RESIZED
-                             ? "seems to have been rewritten while it was mapped"
-                         : is_short ? "was cut short while it was mapped"
-                                    : "was cut short while it was mapped, or its file system is "
-                                      "full or has failed";
+    const char *change =
+        file->kind == FILE_REWRITTEN  ? "was overwritten while it was loaded"
+        : file->kind == FILE_MODIFIED ? "seems to have been overwritten while it was loaded"
+        : file->kind == FILE_RESIZED  ? "seems to have been rewritten while it was mapped"
+        : is_short                    ? "was cut short while it was mapped"
+                                      : "was cut short while it was mapped, or its file system is "
+                                        "full or has failed";
     finding->summary = crash_text(report, "the file %s %s: %s %s", file->path, change,
                                   signal_phrase(report), crash_place(report));
     if (file->kind == FILE_REWRITTEN)
         finding_add_evidence(finding, "the library's data has lost the addresses that the loader "
                                       "wrote there, which only truncating its file does");
+    else if (file->kind == FILE_MODIFIED)
+        finding_add_evidence(
+            finding,
+            "the file has the same inode, and was last written between its loading and the crash");
     else
         finding_add_evidence(finding, "the JVM %s byte %s of the file",
                              file->kind == FILE_RESIZED ? "has mapped up to" : "needed",
@@ -103,7 +108,7 @@ bool explain_changed_file(struct crash_report *report) {
     if (file->has_size)
         finding_add_evidence(finding, "the file at that path now has %s bytes",
                              spell_count(file->size).text);
-    finding->severity = file->kind == FILE_RESIZED ? SEVERITY_SUSPECT : finding->severity;
+    finding->severity = file->kind >= FILE_RESIZED ? SEVERITY_SUSPECT : finding->severity;
     finding->next = advice_for_file(file);
     return true;
 }

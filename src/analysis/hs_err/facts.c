@@ -1,6 +1,7 @@
 #include "analysis/hs_err/facts.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "analysis/hs_err/vm_records.h"
 #include "target/files.h"
@@ -85,6 +86,45 @@ static void read_instruction(struct reading *reading) {
         instruction->registers[i].meaning = describe(reading, instruction->registers[i].value);
 }
 
+/* In seconds since the JVM started, or a negative number. */
+static double time_of_loading(const struct hs_err *report, const struct library *library) {
+    double latest = -1;
+    for (size_t i = 0; i < report->logs.count; i++)
+        for (size_t j = 0; j < report->logs.items[i].events.count; j++) {
+            const struct hs_err_event *event = &report->logs.items[i].events.items[j];
+            if (strstr(event->text, "Loaded shared library ") &&
+                strcmp(basename(event->text), library->name) == 0)
+                latest = MAX(latest, event->seconds);
+        }
+    return latest;
+}
+
+static bool was_written_while_loaded(struct reading *reading, const struct library *library) {
+    const struct hs_err *report = reading->report;
+    struct stat status;
+    if (!library || !library->mapping || library->mapping->deleted || !time_of_crash(report))
+        return false;
+    AUTO_CLOSE int fd = open_file(&reading->target, library->path);
+    if (fd < 0 || fstat(fd, &status) != 0 || status.st_ino != library->mapping->inode)
+        return false;
+    /* The report rounds its time down. */
+    double crashed = (double)time_of_crash(report) + 1, loaded = time_of_loading(report, library);
+    double written = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    return loaded >= 0 && written > crashed - report->uptime + loaded && written < crashed;
+}
+
+/* The loader reads every library's tables, so a fault in it may be due to any. */
+static void find_overwritten_library(struct reading *reading) {
+    const struct libraries *libraries = reading->libraries;
+    const struct library *top = library_at(libraries, reading->report->pc);
+    bool is_in_loader = top && starts_with(top->name, "ld-");
+    for (size_t i = 0; i < libraries->all.count && !reading->facts.file.path; i++) {
+        const struct library *library = libraries->all.items[i];
+        if ((is_in_loader || library->is_mentioned) && was_written_while_loaded(reading, library))
+            reading->facts.file = (struct changed_file){library->path, .kind = FILE_MODIFIED};
+    }
+}
+
 static void read_fault(struct reading *reading, const struct thread_stack *thread) {
     const struct hs_err *report = reading->report;
     struct crash_facts *facts = &reading->facts;
@@ -96,6 +136,7 @@ static void read_fault(struct reading *reading, const struct thread_stack *threa
         (struct stack_overflow){is_stack_overflow(&facts->signal, report->thread.stack, sp),
                                 range_size(report->thread.stack), stack_size_option(thread)};
     facts->file = find_changed_mapping(&reading->target, facts, reading->arena);
+    find_overwritten_library(reading);
 }
 
 static void add_unread(struct reading *reading, const char *text) {

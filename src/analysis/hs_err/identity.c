@@ -17,6 +17,14 @@ struct comparison {
     size_t agreements;
 };
 
+bool has_return_address(const struct library *library, uint64_t offset) {
+    for (size_t i = 0; i < library->sightings.count; i++)
+        if (library->sightings.items[i].offset == offset &&
+            library->sightings.items[i].is_return_address)
+            return true;
+    return false;
+}
+
 time_t time_of_crash(const struct hs_err *report) {
     struct tm time = {.tm_isdst = -1};
     const char *zone = report->time_zone;
@@ -163,6 +171,29 @@ static void compare_sightings(struct comparison *it) {
     }
 }
 
+/*
+ * Without frame pointers the JVM lists no callers, but their return addresses are on the stack.
+ * Other pointers to code may be there too, so one that follows no call only spoils this count.
+ */
+static void compare_stack_words(struct comparison *it) {
+    const struct hs_err_dump *top = &it->report->stack_top;
+    struct target *target = &it->file->target;
+    size_t count = 0;
+    for (size_t at = 0; it->library->range.begin && at + WORD <= top->size; at += WORD) {
+        uint64_t word, callee;
+        struct symbol symbol;
+        memcpy(&word, top->bytes + at, WORD);
+        if (!target_has_code_at(target, word) || memmem(top->bytes, at, &word, WORD) ||
+            has_return_address(it->library, word - it->library->range.begin) ||
+            (module_symbol_at(it->file->module, word, &symbol) && symbol.address == word))
+            continue;
+        if (!target->arch->follows_call(target_reader(target), word, &callee))
+            return;
+        count++;
+    }
+    it->agreements += count;
+}
+
 enum identity compare_library(const struct hs_err *report, const struct library *library,
                               struct library_file *file, const char **reason) {
     struct comparison it = {report, library, .file = file};
@@ -175,6 +206,8 @@ enum identity compare_library(const struct hs_err *report, const struct library 
     compare_instructions(&it);
     if (!compare_vm_version(&it))
         compare_sightings(&it);
+    if (!it.proof && !it.contradiction)
+        compare_stack_words(&it);
     if (!it.proof && it.agreements >= ENOUGH_AGREEMENTS)
         it.proof = "it agrees with the report's return addresses and names";
     *reason = it.contradiction ?: it.proof ?: "the text has too little to compare it with";

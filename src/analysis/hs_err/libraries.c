@@ -241,10 +241,7 @@ struct location library_locate(struct libraries *libraries, struct library *libr
         location.note = library_verdict(libraries, library);
         return location;
     }
-    bool is_return_address = false;
-    for (size_t i = 0; i < library->sightings.count; i++)
-        is_return_address |= library->sightings.items[i].offset == offset &&
-                             library->sightings.items[i].is_return_address;
+    bool is_return_address = has_return_address(library, offset);
     struct module *module = library->file->module;
     const struct place *place =
         offset < range_size(module->range)

@@ -69,7 +69,10 @@ struct location library_locate(struct libraries *libraries, struct library *libr
 struct location libraries_locate(struct libraries *libraries, uint64_t address,
                                  enum identity needed);
 
-/* For identity.c: whether a file is that library's. */
+/* Whether one of the report's frames returns there. */
+bool has_return_address(const struct library *library, uint64_t offset);
+
+/* Whether a file is that library's. */
 enum identity compare_library(const struct hs_err *report, const struct library *library,
                               struct library_file *file, const char **reason);
 
