@@ -175,7 +175,8 @@ LOGS = {
     "journald": lambda text: prefixed(
         without_empty_lines(among_others(text)),
         lambda i: f"Jan {9 + i // 20:2} 09:33:{i % 60:02} web-1 java[{995 + i}]: "),
-    "cri": lambda text: prefixed(text, lambda i: f"2027-01-02T09:33:52{'.123456'[:i % 8]}Z stdout F "),
+    "cri": lambda text: prefixed(
+        text, lambda i: f"2027-01-02T09:33:52{'.123456'[:i % 8]}Z stdout F "),
     "iso": lambda text: prefixed(text, lambda i: f"2027-01-02 09:33:52,{i % 1000} "),
     "logger": lambda text: prefixed(text, lambda i: f"[{i}] [{['main', 'a pool 12'][i % 2]}] - "),
     "compose": lambda text: prefixed(text, lambda i: "\x1b[36mweb_1  |\x1b[0m "),
@@ -250,11 +251,13 @@ def test_events_flags_and_findpc(jdk, report):
     assert "crash_store" in debugger.commands(target, "stack --thread crasher", "detach")
 
 
-@pytest.mark.parametrize("words", [["jstack"], ["jmap", "--histo"], ["jinfo"], ["jsnap"],
-                                   ["stack", "--locals"], ["attach", "-c", "threads"]], ids=" ".join)
+@pytest.mark.parametrize("words", [
+    ["jstack"], ["jmap", "--histo"], ["jinfo"], ["jsnap"],
+    ["stack", "--locals"], ["attach", "-c", "threads"]], ids=" ".join)
 def test_what_needs_more_is_refused_in_one_sentence(report, words):
     result = debugger.run(*words, "--core", report.path, status=1)
-    assert not result.stdout and re.fullmatch(r".* needs a JVM or its core.*hs_err.*\n", result.stderr)
+    assert not result.stdout
+    assert re.fullmatch(r".* needs a JVM or its core.*hs_err.*\n", result.stderr)
 
 
 @pytest.mark.parametrize("change, reason", [

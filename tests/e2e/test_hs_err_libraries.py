@@ -83,6 +83,21 @@ def test_return_addresses_identify_a_library_that_only_called(jdk, tmp_path, fra
     assert re.search(rf"libc[-.].*, called by read_name .* of {NAME}", reading.text)
 
 
+def test_a_library_is_found_by_the_link_that_loaded_it(report, kept, tmp_path):
+    shutil.copy(kept / NAME, tmp_path / f"{NAME}.1.3")
+    (tmp_path / "log").write_text(report.text.replace(f"/{NAME}", f"/{NAME}.1.3"))
+    names = [frame.get("name") for frame in read(tmp_path / "log", "--lib-path", tmp_path).frames]
+    assert names[:4] == CHAIN
+
+
+def test_a_name_that_two_libraries_have_is_not_guessed(report, kept):
+    twin = f"Dynamic libraries:\n10000-11000 r-xp 00000000 08:01 5 /other/{NAME}\n"
+    result = debugger.run("annotate", "--lib-path", kept,
+                          stdin=report.text.replace("Dynamic libraries:\n", twin))
+    assert not re.search(rf"\[{NAME}\+\w+\] <", result.stdout)
+    assert f"{NAME} is ambiguous" in result.stderr
+
+
 def test_a_banner_proves_nothing(report, kept, tmp_path):
     (tmp_path / "banner").write_text(report.banner)
     reading = read(tmp_path / "banner", "--lib-path", kept)

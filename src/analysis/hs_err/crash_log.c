@@ -107,8 +107,12 @@ static bool read_report(struct crash_log *log, const struct seekable_input *inpu
 struct crash_log *crash_log_open(const struct seekable_input *input,
                                  const struct debuggee_options *options, struct error *error) {
     struct crash_log *log = calloc(1, sizeof *log);
+    if (!log) {
+        error_no_memory(error);
+        return NULL;
+    }
     error->code = ERROR_NONE;
-    if ((log || error_no_memory(error)) && read_report(log, input, error) &&
+    if (read_report(log, input, error) &&
         libraries_open(&log->libraries, &log->report, options, &log->arena, &log->warnings,
                        error) &&
         (describe(log) || error_no_memory(error)))

@@ -43,8 +43,19 @@ static void add_mapped(struct libraries *libraries) {
     }
 }
 
+static int compare_address(const void *address, const void *item) {
+    struct range range = (*(struct library *const *)item)->range;
+    return (*(const uint64_t *)address >= range.end) - (*(const uint64_t *)address < range.begin);
+}
+
 struct library *library_at(const struct libraries *libraries, uint64_t address) {
-    for (size_t i = 0; i < libraries->all.count; i++)
+    struct library **mapped = libraries->mapped_count
+                                  ? bsearch(&address, libraries->all.items, libraries->mapped_count,
+                                            sizeof(struct library *), compare_address)
+                                  : NULL;
+    if (mapped)
+        return *mapped;
+    for (size_t i = libraries->mapped_count; i < libraries->all.count; i++)
         if (range_contains(libraries->all.items[i]->range, address))
             return libraries->all.items[i];
     return NULL;
@@ -132,6 +143,7 @@ bool libraries_open(struct libraries *libraries, const struct hs_err *report,
     if (!library_search_open(&libraries->search, &options->core, NULL, warnings, error))
         return false;
     add_mapped(libraries);
+    libraries->mapped_count = libraries->all.count;
     add_symbols(libraries);
     add_frames(libraries);
     return true;
@@ -162,9 +174,10 @@ static bool consider(void *context, const struct offered_file *offered) {
     enum identity identity =
         file ? compare_library(libraries->report, library, file, &reason) : FILE_DIFFERS;
     log_debug("hs_err: %s%s for %s: %s", offered->root, offered->path, library->name, reason);
-    /* Nothing speaks for this machine's own file, if neither the text nor the user has named it. */
+    /* This machine's own file needs proof, unless the text has given its path as a present one. */
     bool is_stranger = offered->is_local && identity != FILE_SAME &&
-                       (!library->path || libraries->search.options.sysroot);
+                       (!library->path || libraries->search.options.sysroot ||
+                        (library->mapping && library->mapping->deleted));
     if (identity > library->identity && !is_stranger) {
         library_file_close(library->file);
         library->file = identity == FILE_DIFFERS ? NULL : file;

@@ -40,6 +40,7 @@ struct libraries {
     struct library_search search;
     bool with_lines;
     ARENA_LIST(struct library *) all;
+    size_t mapped_count; /* the first so many are from the mappings, and sorted */
 };
 
 /* Close it even if this fails. */

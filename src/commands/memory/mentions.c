@@ -45,7 +45,7 @@ static void find_library(const struct text_piece *piece, size_t plus, struct men
     size_t inside = bracket ? (size_t)(bracket - text) + 1 : plus;
     bool is_bracketed = inside == begin;
     /* A frame's library may have spaces in its name. */
-    if (inside >= 4 && inside < begin && memcmp(bracket - 3, "C  ", 3) == 0 &&
+    if (bracket && inside >= 4 && inside < begin && memcmp(bracket - 3, "C  ", 3) == 0 &&
         !memchr(bracket, ']', plus - inside))
         begin = inside, is_bracketed = true;
     if (begin == plus || !(is_bracketed || memmem(text + begin, plus - begin, ".so", 3)))
