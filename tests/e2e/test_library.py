@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import cores, debugger, native_tools, stacks, thread_print
+from harness import cores, crash_reports, debugger, native_tools, stacks, thread_print
 from harness.paths import APPS, BUILD
 from harness.waiting import TIMEOUT
 
@@ -120,6 +120,12 @@ def test_threads_may_each_use_a_target_at_once(any_jdk):
 def test_errors(system_jdk, target, code, words):
     (error,) = ask(target, status=1)
     assert error[:2] == ["error", code] and words in error[2]
+
+
+def test_an_hs_err_file_is_refused_as_such(system_jdk, tmp_path):
+    report = crash_reports.write(system_jdk, tmp_path / "hs_err.log", ["Crash"], "jni")
+    (error,) = ask(report.path, status=1)
+    assert error[:2] == ["error", BAD_INPUT] and "is an hs_err file" in error[2]
 
 
 def test_process_that_is_not_a_jvm(system_jdk):

@@ -158,10 +158,11 @@ static struct debuggee *open_file(struct debuggee_options target, struct crash_l
     struct seekable_input input;
     if (!core_input_open(&target.core, &input, error))
         return NULL;
-    AUTO_CLOSE int fd = input.fd;
     target.core.input = &input;
     *log = crash_log_open(&input, &target, error);
-    return *log || error->code ? NULL : debuggee_open(&target, error);
+    struct debuggee *debuggee = *log || error->code ? NULL : debuggee_open(&target, error);
+    close(input.fd);
+    return debuggee;
 }
 
 struct debuggee *target_open(const struct debuggee_options *target, struct crash_log **log) {

@@ -285,7 +285,7 @@ struct target *core_open(const struct core_options *options, struct warnings *wa
     struct seekable_input own = {.fd = -1};
     if (!options->input && !core_input_open(options, &own, error))
         return NULL;
-    AUTO_CLOSE int own_fd = own.fd;
+    AUTO_CLOSE __attribute__((unused)) int own_fd = own.fd;
     struct core *core = calloc(1, sizeof *core);
     if (!core) {
         error_no_memory(error);
