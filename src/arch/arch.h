@@ -27,6 +27,7 @@ struct register_name {
 };
 
 struct lookahead_machine;
+struct replay;
 
 /* Instructions that store a frame record and point fp at it. */
 struct frame_push {
@@ -47,6 +48,7 @@ struct hotspot_port {
 struct arch {
     const char *name;
     uint16_t elf_machine;
+    uint32_t relative_relocation; /* the type that only adds the load address */
 
     unsigned register_count;
     unsigned sp, fp;
@@ -107,6 +109,8 @@ struct arch {
 
     /* Carries out one instruction for arch/lookahead.h. */
     void (*simulate)(struct lookahead_machine *machine);
+    /* The same for arch/replay.h. */
+    void (*replay)(struct replay *replay);
 
     struct {
         unsigned arch, mode, syntax; /* the last is 0 for its default */

@@ -48,7 +48,10 @@ bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
     for (size_t i = 0; i < layout->flags.count; i++) {
         const struct vm_flag *flag = &layout->flags.items[i];
         /* No origin has the mask for its number. */
-        uint64_t bits = word_or(view_read(view, flag->record, fields->bits), ORIGIN_MASK);
+        struct word origin = view_read(view, flag->record, fields->bits);
+        if (only_changed && origin.status == READ_UNREADABLE)
+            return error_set(error, ERROR_BAD_DATA, "the VM's flags cannot be read");
+        uint64_t bits = word_or(origin, ORIGIN_MASK);
         if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
             continue;
         struct flag_value *value = &flags->items[flags->count++];

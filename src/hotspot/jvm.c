@@ -1,5 +1,7 @@
 #include "hotspot/jvm.h"
 
+#include "hotspot/recovery/recovery.h"
+
 /* The VM keeps its CDS archive's header (filemap.hpp), by which a core can tell the right file. */
 static void identify_archive(struct jvm *jvm, struct memory *memory) {
     uint64_t archive = vm_field_or_zero(memory, 0, jvm->layout.field.archive);
@@ -15,7 +17,10 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
                         .modules = modules,
                         .layout.memo = &jvm->layout_memo,
                         .libjvm = vmstructs_find_module(modules, error)};
-    bool is_resolved = jvm->libjvm && layout_resolve(&jvm->layout, jvm->libjvm, &memory, error);
+    bool is_resolved =
+        jvm->libjvm &&
+        (jvm->target->is_truncated ? recover_layout(jvm, error)
+                                   : layout_resolve(&jvm->layout, jvm->libjvm, &memory, error));
     if (is_resolved && !modules->target->can.read_all_memory)
         identify_archive(jvm, &memory);
     if (is_resolved || modules->target->can.read_all_memory || error->code != ERROR_BAD_DATA)

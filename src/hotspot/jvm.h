@@ -40,6 +40,9 @@ struct jvm {
     struct thread_fields *thread_fields;
     uint64_t stub_list; /* where the VM keeps the head of its list of stubs, once we have looked */
     bool stub_list_sought;
+    /* For a truncated core: see recovery/recovery.h. */
+    bool has_rebuilt_thread_list;
+    uint64_t rebuilt_segment_maps[MAX_CODE_HEAPS];
     struct virtual_classes *virtual_classes;
     uint64_t virtual_thread_class, containers_class; /* once they are loaded */
     uint32_t chunk_flags_offset, chunk_locks_offset;

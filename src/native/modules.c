@@ -76,9 +76,13 @@ static bool read_head(struct target *target, size_t index, struct elf_head *head
             range_contains(mapping->range, address) &&
             target_read(target, address, head->moved_segments, range_size(moved)) &&
             head->moved_segments[0].p_type != PT_NULL)
-            break;
+            return true;
     }
-    return true;
+    /* They lie among the library's data, which a truncated core may have lost. */
+    AUTO_CLOSE int fd = range_size(moved) && target->is_truncated
+                            ? target->operations->open_mapped_file(target, first)
+                            : -1;
+    return fd < 0 || elf_head_read(fd, head);
 }
 
 /* The program headers, not the mappings, give the extent: mprotect may have split those. */

@@ -34,7 +34,8 @@ static void start_dump(struct debuggee *debuggee, struct walker *walker,
     struct view *view = &debuggee->view;
     const typeof(view->layout->field) *field = &view->layout->field;
     debuggee->dump = (struct dump){.jvm = &debuggee->summary,
-                                   .thread_list = field->thread_array_items.size
+                                   .thread_list = field->thread_array_items.size &&
+                                                          !view->jvm->has_rebuilt_thread_list
                                                       ? view_pointer(view, 0, field->thread_array)
                                                       : 0,
                                    .time = target_time(debuggee->target),

@@ -175,7 +175,9 @@ struct place *sites_in_module(struct module *module, struct arena *arena, uint64
 static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,
                                   bool at_return_address) {
     struct module *module = modules_at(view->jvm->modules, pc - at_return_address);
-    struct site site = unknown_site("not in any library or in the code cache");
+    struct site site = unknown_site(view->memory.target->is_truncated && !view->jvm->code_heap_count
+                                        ? "not in any library, and the core has lost the code cache"
+                                        : "not in any library or in the code cache");
     if (at_return_address && is_signal_trampoline(view, pc))
         site = (struct site){.kind = FRAME_SIGNAL, .name = "signal handler called", .bci = -1};
     else if (module)

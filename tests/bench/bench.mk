@@ -1,8 +1,9 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores virtual sample engines heap scale findings)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap scale findings)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
+bench-unpacking: FLAGS = $(UNPACKING_BENCH_FLAGS)
 bench-virtual: FLAGS = $(VIRTUAL_BENCH_FLAGS)
 bench-sample bench-soak: FLAGS = $(SAMPLE_BENCH_FLAGS)
 bench-engines: FLAGS = $(ENGINES_BENCH_FLAGS)

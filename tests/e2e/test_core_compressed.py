@@ -107,7 +107,8 @@ def test_stream_that_is_cut_short_is_a_truncated_core(core, whole, folder, tool)
 def test_damage_is_never_silent(core, folder, tool):
     damaged = cores.copy(packed(core, tool), folder / "damaged")
     data = damaged.path.read_bytes()
-    overwrite(damaged.path, len(data) // 2, bytes(byte ^ 0x10 for byte in data[len(data) // 2:][:9]))
+    middle = len(data) // 2
+    overwrite(damaged.path, middle, bytes(byte ^ 0x10 for byte in data[middle:middle + 9]))
     assert subprocess.run([tool.split()[0], "-t", damaged.path], capture_output=True).returncode
     assert "stream of" in debugger.run("stack", *damaged.target, status=None).stderr
 

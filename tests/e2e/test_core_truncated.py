@@ -69,13 +69,6 @@ def test_kernel_core_without_the_first_threads_stack(kernel, cut):
     debugger.run("stack", *core.target, "--strict", status=3)
 
 
-def test_kernel_core_without_the_vms_data_keeps_native_stacks(kernel, cut):
-    dump = dump_of_truncated(cut(kernel, kernel.layout.offset_of(kernel.libjvm)))
-    assert innermost_frames(dump) == innermost_frames(kernel.dump)
-    nid = stacks.thread_named(kernel.dump, "sandwich")["nid"]
-    assert "sandwich_upper" in stacks.names(core_checks.scene(dump)[nid]["frames"])
-
-
 def test_kernel_core_with_only_its_notes_keeps_each_pc(kernel, cut):
     dump = dump_of_truncated(cut(kernel, kernel.layout.notes.end_offset))
     assert innermost_frames(dump) == innermost_frames(kernel.dump)

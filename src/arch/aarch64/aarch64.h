@@ -1,7 +1,7 @@
 /* Shared by the AArch64 files. */
 #pragma once
 
-#include "arch/lookahead.h"
+#include "arch/replay.h"
 
 /* DWARF numbers, which are also those of instructions. In some of them, 31 means zero. */
 enum { A64_FP = 29, A64_LR = 30, A64_SP = 31 };
@@ -36,6 +36,7 @@ static inline bool a64_fetch(struct reader code, uint64_t pc, uint32_t *instruct
 }
 
 void a64_simulate(struct lookahead_machine *machine);
+void a64_replay(struct replay *replay);
 void a64_outline(const uint8_t *bytes, size_t size, uint64_t pc, struct outline *outline);
 void a64_read_operands(struct spelling instruction, const struct registers *registers,
                        struct operands *operands);

@@ -307,3 +307,39 @@ void a64_simulate(struct lookahead_machine *machine) {
     else if (vector_result_is_general(in))
         set(machine, destination(in), UNKNOWN);
 }
+
+/* The machine keeps the whole words that go to the stack. This reports every store. */
+static void replay_transfer(struct replay *replay, uint32_t in) {
+    struct lookahead_machine *machine = &replay->machine;
+    bool is_vector = bit(in, 26), is_pair = matches(in, 0x38000000, 0x28000000);
+    if (bit(in, 22) || (!is_pair && !is_vector && bit(in, 23))) /* a load */
+        return;
+    if (!is_pair && (!matches(in, 0x38000000, 0x38000000) || (!bit(in, 24) && bit(in, 21)))) {
+        machine->flow = FLOW_DEAD_END;
+        return;
+    }
+    unsigned scale = a64_field(in, 30, 2);
+    int64_t size = is_pair ? 4 << (is_vector ? scale : scale / 2) : bit(in, 23) ? 16 : 1 << scale;
+    int64_t offset = is_pair       ? a64_signed_field(in, 15, 7) * size
+                     : bit(in, 24) ? a64_field(in, 10, 12) * size
+                                   : a64_signed_field(in, 12, 9);
+    bool is_post_index =
+        (is_pair || !bit(in, 24)) && indexing_of(a64_field(in, is_pair ? 23 : 10, 2)) == POST_INDEX;
+    struct known_value address =
+        known_plus(machine_get(machine, first_source(in)), is_post_index ? 0 : offset);
+    unsigned numbers[] = {destination(in), a64_field(in, 10, 5)};
+    for (int i = 0; i <= is_pair; i++) {
+        struct known_value value = is_vector ? UNKNOWN : get(machine, numbers[i]);
+        replay_store(replay, known_plus(address, i * size), (size_t)size, value);
+    }
+}
+
+void a64_replay(struct replay *replay) {
+    struct lookahead_machine *machine = &replay->machine;
+    uint32_t in;
+    if (a64_fetch(machine->query->code, machine->registers.pc, &in) &&
+        matches(in, 0x0a000000, 0x08000000))
+        replay_transfer(replay, in);
+    if (machine->flow == FLOW_NEXT)
+        a64_simulate(machine);
+}

@@ -259,3 +259,52 @@ void x86_simulate(struct lookahead_machine *machine) {
     else if (in.map == X86_MAP_0F3A && in.opcode >= 0x14 && in.opcode <= 0x17) /* pextr */
         set(machine, in.rm, UNKNOWN);
 }
+
+static struct known_value to_width(const struct x86_instruction *in, struct known_value value) {
+    value.bits &= in->wide ? UINT64_MAX : UINT32_MAX;
+    return value;
+}
+
+/* Returns whether it is one of the moves of constants and variables that a walk has no use for. */
+static bool replay_move(struct replay *replay, const struct x86_instruction *in, uint64_t next) {
+    struct lookahead_machine *machine = &replay->machine;
+    struct known_value address = in->is_pc_relative ? known_plus(known(next), in->displacement)
+                                                    : operand_address(machine, in);
+    struct known_value constant = known((uint64_t)in->immediate);
+    struct known_value source = in->opcode == 0x89 ? get(machine, in->reg) : constant;
+    bool stores = in->opcode == 0x89 || in->opcode == 0xc7;
+    if (stores && in->rm != X86_NO_REGISTER)
+        set(machine, in->rm, to_width(in, source));
+    else if (stores)
+        replay_store(replay, address, in->wide ? WORD : sizeof(uint32_t), source);
+    else if (in->opcode == 0xc6 && in->rm == X86_NO_REGISTER)
+        replay_store(replay, address, 1, constant);
+    else if ((in->opcode & 0xf8) == 0xb8)
+        set(machine, in->reg, to_width(in, constant));
+    else if (in->opcode == 0x8d)
+        set(machine, in->reg, to_width(in, address));
+    else if (in->opcode == 0x8b && in->rm == X86_NO_REGISTER)
+        set(machine, in->reg, if_wide(in, machine_load(machine, address)));
+    else
+        return false;
+    return true;
+}
+
+void x86_replay(struct replay *replay) {
+    struct lookahead_machine *machine = &replay->machine;
+    struct x86_instruction in;
+    if (!x86_decode_at(machine->query->code, machine->registers.pc, &in)) {
+        machine->flow = FLOW_DEAD_END;
+        return;
+    }
+    bool is_plain = in.map == X86_MAP_PLAIN && !in.narrow;
+    if (is_plain && replay_move(replay, &in, machine->registers.pc + in.length)) {
+        machine->registers.pc += in.length;
+        return;
+    }
+    x86_simulate(machine);
+    bool only_compares = is_plain && (in.opcode & 0xfc) == 0x80 && in.digit == ALU_CMP;
+    bool uses_memory = in.is_pc_relative || in.base != X86_NO_REGISTER;
+    if (uses_memory && !only_compares && machine->flow == FLOW_NEXT)
+        machine->flow = FLOW_DEAD_END;
+}

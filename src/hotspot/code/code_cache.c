@@ -3,7 +3,6 @@
 #include "hotspot/code/nmethods.h"
 #include "hotspot/layout/code_layout.h"
 
-#define FREE_SEGMENT 0xff /* CodeHeap::free_sentinel in heap.hpp */
 #define MAX_FRAME_BYTES (16 * MIB)
 
 static void add_code_heap(struct jvm *jvm, struct memory *memory, uint64_t address) {
@@ -13,7 +12,9 @@ static void add_code_heap(struct jvm *jvm, struct memory *memory, uint64_t addre
     struct code_heap found = {
         .reserved = {record_get(&space, field->space_low), record_get(&space, field->space_limit)},
         .address = address,
-        .map = vm_field_or_zero(memory, address + field->code_heap_map.place, field->space_low),
+        .map =
+            jvm->rebuilt_segment_maps[jvm->code_heap_count]
+                ?: vm_field_or_zero(memory, address + field->code_heap_map.place, field->space_low),
         .segment_shift = record_get(&heap, field->code_heap_shift) & 31,
     };
     if (!heap.failed && !space.failed && range_size(found.reserved) <= 4096 * MIB)
@@ -60,7 +61,7 @@ bool code_cache_contains(const struct view *view, uint64_t address) {
     return heap_at(view, address) != NULL;
 }
 
-static uint64_t committed_end(struct view *view, const struct code_heap *heap) {
+uint64_t committed_end(struct view *view, const struct code_heap *heap) {
     const typeof(view->layout->field) *field = &view->layout->field;
     return view_pointer(view, heap->address + field->code_heap_memory.place, field->space_high);
 }

@@ -37,6 +37,10 @@ static inline const struct blob *blob_of(const struct nmethod_info *nmethod) {
 /* Finds the code heaps and the interpreter. They stay empty if a field for them is missing. */
 void code_cache_locate(struct jvm *jvm);
 
+#define FREE_SEGMENT 0xff /* CodeHeap::free_sentinel in heap.hpp */
+
+uint64_t committed_end(struct view *view, const struct code_heap *heap);
+
 bool code_cache_contains(const struct view *view, uint64_t address);
 
 /* NULL for free space, and for memory that is unreadable or damaged, which sets `damaged`. */

@@ -33,13 +33,7 @@ const struct named_code *codelet_at(struct view *view, uint64_t address) {
                            sizeof(struct named_code), address);
 }
 
-/* A StubCodeDesc, which vmStructs does not describe (stubCodeGenerator.hpp). */
-struct stub_record {
-    uint64_t next, name;
-    struct range code;
-};
-
-static bool read_stub_record(struct view *view, uint64_t address, struct stub_record *record) {
+bool read_stub_record(struct view *view, uint64_t address, struct stub_record *record) {
     uint64_t words[6];
     unsigned range_word = view->layout->quirks.stub_record_range_word;
     if (address % WORD || !memory_read(&view->memory, address, words, (range_word + 2) * WORD))
@@ -49,8 +43,7 @@ static bool read_stub_record(struct view *view, uint64_t address, struct stub_re
            code_cache_contains(view, record->code.begin);
 }
 
-/* Only the head of the whole list leads through the most records to the call stub. */
-static size_t distance_to_call_stub(struct view *view, uint64_t head) {
+size_t distance_to_call_stub(struct view *view, uint64_t head) {
     struct stub_record record = {.next = head};
     for (size_t count = 1; count < MAX_STUBS && read_stub_record(view, record.next, &record);
          count++)

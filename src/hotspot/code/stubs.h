@@ -6,6 +6,17 @@
 /* NULL outside the interpreter. */
 const struct named_code *codelet_at(struct view *view, uint64_t address);
 
+/* A StubCodeDesc, which vmStructs does not describe (stubCodeGenerator.hpp). */
+struct stub_record {
+    uint64_t next, name;
+    struct range code;
+};
+
+bool read_stub_record(struct view *view, uint64_t address, struct stub_record *record);
+
+/* Only the head of the whole list leads through the most records to the call stub. 0 if none do. */
+size_t distance_to_call_stub(struct view *view, uint64_t head);
+
 /* Fills view->decoded->stubs, in order, unless that has been done. */
 void list_stub_routines(struct view *view);
 

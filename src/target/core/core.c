@@ -11,6 +11,7 @@
 #include "target/core/libraries.h"
 #include "target/core/link_map.h"
 #include "target/core/mappings.h"
+#include "target/core/stand_in.h"
 #include "target/files.h"
 
 #define MAX_TEXT_SIZE (64 * MIB)
@@ -28,6 +29,7 @@ struct core {
     pthread_mutex_t files_lock;    /* threads may read at once, and files are opened on demand */
     struct address_map by_first_mapping;
     ARRAY_OF(struct backing_file *) backing_files;
+    struct span stand_in;
 };
 
 static struct core *core_of(struct target *target) {
@@ -59,6 +61,7 @@ static const struct backing_file *backing_file(struct core *core, const struct m
     struct elf_head head;
     struct expected_file expected = {
         .path = first->path,
+        .begin = first->range.begin,
         .is_program = program && program->path && strcmp(program->path, first->path) == 0,
         .head = read_dumped_head(core, first, &head) ? &head : NULL,
     };
@@ -117,6 +120,16 @@ static size_t read_from_backing_file(struct core *core, uint64_t address, void *
     return done + padding;
 }
 
+void core_set_stand_in(struct target *target, struct span bytes) {
+    core_of(target)->stand_in = bytes;
+}
+
+static size_t read_from_stand_in(const struct core *core, uint64_t address, void *buffer,
+                                 size_t size) {
+    size = MIN(size, core->stand_in.address + core->stand_in.done - address);
+    return span_read(&core->stand_in, address, buffer, size) ? size : 0;
+}
+
 static void read_spans(struct target *target, struct span *spans, size_t count) {
     struct core *core = core_of(target);
     for (struct span *span = spans; span < spans + count; span++) {
@@ -126,7 +139,7 @@ static void read_spans(struct target *target, struct span *spans, size_t count) 
             char *buffer = (char *)span->buffer + span->done;
             size_t size = span->size - span->done;
             part = core_file_read(&core->file, address, buffer, size)
-                       ?: read_from_backing_file(core, address, buffer, size);
+                       ?: read_from_backing_file(core, address, buffer, size) ?: read_from_stand_in(core, address, buffer, size);
         }
     }
 }
@@ -165,6 +178,7 @@ static void destroy(struct target *target) {
     free(core->firsts);
     address_map_clear(&core->by_first_mapping);
     close_variable(&core->search.root);
+    library_index_clear(&core->search.index);
     core_file_close(&core->file);
     free(core);
 }
@@ -263,6 +277,7 @@ static bool load(struct core *core, const struct seekable_input *input, struct e
     }
     if (!library_search_open(&core->search, options, &core->target, core->search.warnings, error))
         return false;
+    core->search.core = file;
 
     if (input->damage.code)
         warnings_add(core->search.warnings, "%s", input->damage.message);
@@ -273,7 +288,7 @@ static bool load(struct core *core, const struct seekable_input *input, struct e
                      "%s is truncated: it has %" PRIu64 " of at least %" PRIu64 " bytes",
                      input->name, file->size, file->expected_size);
     if (!file->files.count)
-        core_files_from_link_map(file, options->exe);
+        core_files_from_link_map(file, &core->search);
     if (!list_mappings(core) || !(core->firsts = find_first_mappings(&core->target)))
         return error_no_memory(error);
     check_libraries(core);
@@ -293,7 +308,7 @@ struct target *core_open(const struct core_options *options, struct warnings *wa
     }
     core->target.operations = &OPERATIONS;
     core->files_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    core->search = (struct library_search){*options, -1, &core->target, warnings};
+    core->search = (struct library_search){.root = -1, .options = *options, .warnings = warnings};
     if (load(core, options->input ?: &own, error))
         return &core->target;
     target_destroy(&core->target);

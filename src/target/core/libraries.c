@@ -5,25 +5,43 @@
 #include <limits.h>
 
 #include "base/log.h"
+#include "target/core/library_match.h"
 #include "target/files.h"
 
 struct attempt {
-    const struct library_search *search;
+    struct library_search *search;
     const struct expected_file *expected;
     int found;
-    bool checked;
+    bool checked, is_ambiguous;
+    enum library_match match; /* of the file last compared */
     char mismatch[PATH_MAX + 1];
     char refusal[PATH_MAX + 128]; /* of the first file that is there, but cannot be opened */
 };
 
+static bool has_build_id(const struct elf_head *head) {
+    char build_id[2 * MAX_BUILD_ID + 1];
+    elf_head_build_id(head, build_id);
+    return *build_id;
+}
+
+static bool is_loaded_library(struct attempt *attempt, int fd, const struct elf_head *head) {
+    const struct expected_file *expected = attempt->expected;
+    if (!elf_head_same_build(expected->head, head))
+        return false;
+    attempt->match = has_build_id(expected->head)
+                         ? MATCH_WITH_CODE
+                         : match_loaded_library(attempt->search->core, expected->begin, fd);
+    return attempt->match != MATCH_NONE;
+}
+
 /* A class data archive has no build-id, but it starts with a magic number and a checksum. */
-static bool matches(struct attempt *attempt, const struct elf_head *head) {
+static bool matches(struct attempt *attempt, int fd, const struct elf_head *head) {
     const uint8_t *archive = attempt->search->target->archive_head;
     const size_t magic_size = 4;
     bool is_archive = archive[0] && memcmp(head->bytes, archive, magic_size) == 0;
     attempt->checked = attempt->expected->head || is_archive;
     if (attempt->expected->head)
-        return elf_head_same_build(attempt->expected->head, head);
+        return is_loaded_library(attempt, fd, head);
     return !is_archive || memcmp(head->bytes, archive, ARCHIVE_HEAD_SIZE) == 0;
 }
 
@@ -38,7 +56,7 @@ static void consider(struct attempt *attempt, int fd, const char *prefix, const 
     const struct expected_file *expected = attempt->expected;
     struct offered_file file = {fd, prefix, path, !*prefix && path == expected->path};
     if (expected->accept ? expected->accept(expected->context, &file)
-                         : elf_head_read(fd, &head) && matches(attempt, &head)) {
+                         : elf_head_read(fd, &head) && matches(attempt, fd, &head)) {
         log_debug("core: %s is taken from %s%s", attempt->expected->path, prefix, path);
         attempt->found = fd;
         return;
@@ -92,7 +110,7 @@ bool library_search_open(struct library_search *search, const struct core_option
                          struct error *error) {
     const char *root = options->sysroot ?: "/";
     *search = (struct library_search){*options, open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
-                                      target, warnings};
+                                      target, .warnings = warnings};
     if (search->root < 0)
         return error_set(error, ERROR_BAD_INPUT, "cannot open the sysroot %s: %s", root,
                          strerror(errno));
@@ -100,15 +118,55 @@ bool library_search_open(struct library_search *search, const struct core_option
            error_set(error, ERROR_BAD_INPUT, "cannot open %s: %s", options->exe, strerror(errno));
 }
 
-void offer_files(const struct library_search *search, const struct expected_file *expected) {
+void offer_files(struct library_search *search, const struct expected_file *expected) {
     struct attempt attempt = {.search = search, .expected = expected, .found = -1};
     try_everywhere(&attempt);
     close_variable(&attempt.found);
 }
 
-int find_mapped_file(const struct library_search *search, const struct expected_file *expected) {
+/* A JNI library is often unpacked from a jar under a random name, and deleted once it is loaded. */
+static void try_by_contents(struct attempt *attempt) {
+    struct library_search *search = attempt->search;
+    const char *path = attempt->expected->path, *chosen = NULL;
+    library_index_build(&search->index, search->options.library_path, search->warnings);
+    for (size_t i = 0; i < search->index.libraries.count; i++) {
+        const struct indexed_library *library = &search->index.libraries.items[i];
+        if (!elf_head_same_build(attempt->expected->head, &library->head))
+            continue;
+        AUTO_CLOSE int fd = indexed_library_open(library, search->warnings);
+        if (fd < 0 || !is_loaded_library(attempt, fd, &library->head))
+            continue;
+        if (!chosen) {
+            log_debug("core: %s is taken from %s", path, library->label);
+            chosen = library->label;
+            attempt->found = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+            attempt->checked = true;
+        } else if (!load_the_same(attempt->found, fd)) {
+            warnings_add(search->warnings,
+                         "%s could be %s or %s, which differ, so neither is used: give only the "
+                         "right one",
+                         path, chosen, library->label);
+            close_variable(&attempt->found);
+            attempt->is_ambiguous = true;
+            return;
+        }
+        if (attempt->match == MATCH_WITH_CODE)
+            return;
+    }
+    if (chosen)
+        warnings_add(search->warnings,
+                     "%s is taken to be %s, which agrees with all that the core holds of it; it "
+                     "has no build-id, and its code is not in the core",
+                     path, chosen);
+}
+
+int find_mapped_file(struct library_search *search, const struct expected_file *expected) {
     struct attempt attempt = {.search = search, .expected = expected, .found = -1};
     try_everywhere(&attempt);
+    if (attempt.found < 0 && expected->head && search->options.library_path)
+        try_by_contents(&attempt);
+    if (attempt.is_ambiguous)
+        return -1;
     char build_id[2 * MAX_BUILD_ID + 1] = "";
     if (expected->head)
         elf_head_build_id(expected->head, build_id);

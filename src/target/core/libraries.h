@@ -3,7 +3,8 @@
 
 #include "base/warnings.h"
 #include "target/core/core.h"
-#include "target/elf_head.h"
+#include "target/core/core_file.h"
+#include "target/core/library_index.h"
 
 struct offered_file {
     int fd;
@@ -14,6 +15,7 @@ struct offered_file {
 /* What is known of a file as the process saw it. */
 struct expected_file {
     const char *path; /* absolute */
+    uint64_t begin;   /* of its first mapping */
     bool is_program;
     const struct elf_head *head; /* NULL if the core does not hold it, or it is not ELF */
     /* For offer_files alone. True ends the search. */
@@ -26,6 +28,8 @@ struct library_search {
     int root; /* the sysroot, or our own root */
     const struct target *target;
     struct warnings *warnings;
+    const struct core_file *core;
+    struct library_index index;
 };
 
 /* Checks the options, and opens `root`, which the caller closes. */
@@ -34,7 +38,7 @@ bool library_search_open(struct library_search *search, const struct core_option
                          struct error *error);
 
 /* Shows each candidate to `accept`, for one who has other means to identify it. */
-void offer_files(const struct library_search *search, const struct expected_file *expected);
+void offer_files(struct library_search *search, const struct expected_file *expected);
 
 /* A descriptor, or -1 after a warning that names the file and says what is wrong with it. */
-int find_mapped_file(const struct library_search *search, const struct expected_file *expected);
+int find_mapped_file(struct library_search *search, const struct expected_file *expected);
