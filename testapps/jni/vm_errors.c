@@ -1,4 +1,6 @@
 /* The C half of testapps.VmErrors. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -20,5 +22,14 @@ JNIEXPORT void JNICALL Java_testapps_VmErrors_fill(JNIEnv *env, jclass class, jb
 }
 
 JNIEXPORT void JNICALL Java_testapps_VmErrors_forbidMappings(JNIEnv *env, jclass class) {
-    setrlimit(RLIMIT_AS, &(struct rlimit){1, 1});
+    /* This leaves room for small allocations, and for the commands of OnError. */
+    unsigned long data_kib = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "re");
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "VmData:", strlen("VmData:")) == 0)
+            data_kib = strtoul(line + strlen("VmData:"), NULL, 10);
+    fclose(status);
+    rlim_t limit = (data_kib << 10) + (16 << 20);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit});
 }

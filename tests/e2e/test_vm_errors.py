@@ -67,7 +67,7 @@ def test_a_full_heap(jdk, collector):
     with crashed(jdk, "heap", CRASH_ON_OOM, f"-XX:+Use{collector}GC") as (core, report):
         finding = finding_of(core, "out_of_memory")
         advised = re.search(r"`jhsdb-c (.*?)`", finding["next"])[1].split()
-        assert re.search(r"^ *1: .*(\[B|byte\[\])", debugger.run(*advised, *core.target).stdout, re.M)
+        assert re.search(r"\n1:.*\tbyte\[\]\n", debugger.run(*advised, *core.target).stdout)
     assert "OutOfMemoryError: Java heap space, in testapps.VmErrors.obey" in finding["summary"]
     assert_has_vm_message(finding, report)
     assert 85 <= int(re.search(r"its limit of 32 MiB \((\d+)%", findings.text(finding))[1]) <= 100
@@ -103,10 +103,26 @@ def test_an_abort_on_another_exception(jdk):
     assert_has_vm_message(finding, report)
 
 
+@contextlib.contextmanager
+def in_error_handler(jdk, command, *flags):
+    """The handler has written its report, and waits for a command."""
+    with start(jdk, *flags, "-XX:OnError=touch waiting && read line < fifo") as jvm:
+        os.mkfifo(jvm.directory / "fifo")
+        jvm.tell(command)
+        wait_until((jvm.directory / "waiting").exists, "the handler runs its command")
+        try:
+            yield jvm
+        finally:
+            (jvm.directory / "fifo").write_text("\n")
+
+
 @pytest.mark.parametrize("has_symbols", [True, False])
 def test_a_failed_allocation_has_its_size(jdk, stripped, has_symbols):
-    finding, report = diagnose(jdk if has_symbols else stripped, "out_of_memory", "mmap", "-Xms8m",
-                               "-Xmx256m", "-XX:+UseSerialGC")
+    """The JVM dumps no core for this, so it is read while it waits."""
+    with in_error_handler(jdk if has_symbols else stripped, "mmap", "-Xms8m", "-Xmx256m",
+                          "-XX:+UseSerialGC") as jvm:
+        finding = finding_of(jvm, "out_of_memory")
+        report = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text(errors="replace")
     call, size = re.search(r"allocation \((\w+)\) failed to \w+ (\d+) bytes", report).groups()
     assert f"native memory: {call} of " in finding["summary"]
     assert f"it asked for {size} bytes" in finding["evidence"]
@@ -137,14 +153,8 @@ def test_a_fatal_error_of_jni_without_symbols(stripped):
 
 
 def test_a_live_jvm_in_its_error_handler(jdk):
-    with start(jdk, CRASH_ON_OOM, "-XX:OnError=touch waiting && read line < fifo") as jvm:
-        os.mkfifo(jvm.directory / "fifo")
-        jvm.tell("heap")
-        wait_until((jvm.directory / "waiting").exists, "the handler runs its command")
-        try:
-            finding = finding_of(jvm, "out_of_memory")
-        finally:
-            (jvm.directory / "fifo").write_text("\n")
+    with in_error_handler(jdk, "heap", CRASH_ON_OOM) as jvm:
+        finding = finding_of(jvm, "out_of_memory")
     assert "Java heap space" in finding["summary"] and "OnError" in finding["summary"]
 
 

@@ -119,10 +119,17 @@ static const char *type_of(struct view *view, struct intact_object object) {
 static void measure_spill(struct view *view, struct damaged_object *damage) {
     uint64_t end = damage->neighbour.range.end;
     damage->last_word = memory_pointer(&view->memory, end - WORD);
-    for (uint8_t byte; damage->last_word && damage->spilled < MOST_SPILLED &&
-                       memory_read(&view->memory, end + damage->spilled, &byte, 1) &&
-                       byte == (uint8_t)(damage->last_word >> damage->spilled % WORD * 8);)
-        damage->spilled++;
+    /* A collector may since have replaced the first word. */
+    bool is_marked = (damage->header[0] & MARK_STATE_MASK) == MARK_FORWARDED;
+    uint8_t byte;
+    for (uint64_t at = 0;
+         damage->last_word && at < MOST_SPILLED && memory_read(&view->memory, end + at, &byte, 1);
+         at++) {
+        if (byte == (uint8_t)(damage->last_word >> at % WORD * 8))
+            damage->spilled = at + 1;
+        else if (end + at - damage->address >= WORD || !is_marked)
+            break;
+    }
 }
 
 /* False if the heap holds no objects there, as in space that a collector is about to fill. */

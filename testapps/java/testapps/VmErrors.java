@@ -23,7 +23,7 @@ public final class VmErrors {
     /** Writes `size` bytes of that value, whatever the array's length. */
     static native void fill(byte[] array, int value, int size);
 
-    /** From now on, the process cannot map any more memory. */
+    /** From now on, the process can commit little more memory. */
     static native void forbidMappings();
 
     static final class Specimen {}
