@@ -31,6 +31,17 @@ static bool blocks_in_handler(const struct wait_graph *graph, const struct threa
     return false;
 }
 
+/* Without symbols, an error that is no signal shows only in VMError's variables. */
+static bool reports_without_symbols(const struct wait_graph *graph,
+                                    const struct thread_stack *thread) {
+    const char *call = outgoing_call(graph, thread) ?: "";
+    bool runs_command = strstr(call, "waitpid") || strstr(call, "wait4");
+    if (!runs_command && !(thread->java && (ends_with(call, "read") || ends_with(call, "write"))))
+        return false;
+    return !native_frame_named(thread, "os::", MOST_FRAMES) &&
+           is_reporting_vm_error(graph->view, thread->java ? thread->java->address : 0);
+}
+
 static const char *on_error_command(struct view *view) {
     struct flag_values flags = {0};
     struct error ignored = {0};
@@ -65,7 +76,8 @@ static struct handlers find_handlers(struct wait_graph *graph) {
     struct handlers found = {0};
     for (const struct thread_stack *thread = graph->threads;
          thread < graph->threads + graph->kernel_count; thread++) {
-        bool reports = native_frame_named(thread, "VMError::report_and_die", MOST_FRAMES);
+        bool reports = native_frame_named(thread, "VMError::report_and_die", MOST_FRAMES) ||
+                       reports_without_symbols(graph, thread);
         if (!reports && !blocks_in_handler(graph, thread))
             continue;
         found.is_proved |= reports;

@@ -158,6 +158,19 @@ bool vm_error_read(struct view *view, struct vm_error *error) {
     return error->kind != VM_ERROR_NONE;
 }
 
+bool is_reporting_vm_error(struct view *view, uint64_t thread) {
+    struct error_places places;
+    struct span data = libjvm_data_read(view);
+    bool is_found = find_by_shape(view, &data, &places);
+    free(data.buffer);
+    /* _thread is among the pointers beside the file's name, after padding that varies. */
+    for (uint64_t distance = 4 * WORD; is_found && distance <= 7 * WORD; distance += WORD)
+        if (!thread || memory_pointer(&view->memory, places.file + distance) == thread ||
+            memory_pointer(&view->memory, places.file - distance) == thread)
+            return true;
+    return false;
+}
+
 /* outputStream formats it on the stack, where deeper calls have since come and gone. */
 const char *jni_error_message(struct view *view, struct range stack) {
     static const char BEGINNING[] = "FATAL ERROR in native method: ";
