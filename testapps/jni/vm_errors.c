@@ -21,8 +21,15 @@ JNIEXPORT void JNICALL Java_testapps_VmErrors_fill(JNIEnv *env, jclass class, jb
     (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
 }
 
+JNIEXPORT void JNICALL Java_testapps_VmErrors_copyToNull(JNIEnv *env, jclass class,
+                                                         jbyteArray array) {
+    char *volatile elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+    volatile char *volatile nowhere = NULL;
+    *nowhere = *elements; // NOLINT(clang-analyzer-core.NullDereference)
+}
+
 JNIEXPORT void JNICALL Java_testapps_VmErrors_forbidMappings(JNIEnv *env, jclass class) {
-    /* This leaves room for small allocations, and for the commands of OnError. */
+    /* This leaves room for small allocations. */
     unsigned long data_kib = 0;
     char line[256];
     FILE *status = fopen("/proc/self/status", "re");

@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from harness import binaries, cores, debugger, findings, jdk_copies
+from harness import binaries, cores, debugger, findings, jdk_copies, procfs
 from harness.jvm import Jvm
 from harness.machine import IS_AARCH64
 from harness.paths import ROOT
@@ -51,8 +51,10 @@ def diagnose(jdk, kind, command, *flags):
 
 
 def assert_has_vm_message(finding, report):
-    source, message = re.search(r"# +Internal Error \((?:.*/)?(.*?)\).*\n# +(.*)", report).groups()
-    assert f'the VM reported "{message}" at {source}' in finding["evidence"], finding
+    """JDK 8's report of an OutOfMemoryError lacks the source line."""
+    source, message = re.search(r"# +(?:Internal Error \((?:.*/)?(.*?)\)|INVALID).*\n# +(.*)",
+                                report).groups()
+    assert f'the VM reported "{message}" at {source or "debug.cpp:"}' in findings.text(finding)
 
 
 @pytest.fixture(scope="module")
@@ -105,15 +107,14 @@ def test_an_abort_on_another_exception(jdk):
 
 @contextlib.contextmanager
 def in_error_handler(jdk, command, *flags):
-    """The handler has written its report, and waits for a command."""
-    with start(jdk, *flags, "-XX:OnError=touch waiting && read line < fifo") as jvm:
-        os.mkfifo(jvm.directory / "fifo")
+    with start(jdk, *flags, "-XX:+ShowMessageBoxOnError") as jvm:
         jvm.tell(command)
-        wait_until((jvm.directory / "waiting").exists, "the handler runs its command")
+        wait_until(lambda: "Do you want to debug" in jvm.log() and procfs.is_idle(jvm.pid),
+                   "the handler asks what to do")
         try:
             yield jvm
         finally:
-            (jvm.directory / "fifo").write_text("\n")
+            jvm.process.kill()
 
 
 @pytest.mark.parametrize("has_symbols", [True, False])
@@ -122,11 +123,10 @@ def test_a_failed_allocation_has_its_size(jdk, stripped, has_symbols):
     with in_error_handler(jdk if has_symbols else stripped, "mmap", "-Xms8m", "-Xmx256m",
                           "-XX:+UseSerialGC") as jvm:
         finding = finding_of(jvm, "out_of_memory")
-        report = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text(errors="replace")
-    call, size = re.search(r"allocation \((\w+)\) failed to \w+ (\d+) bytes", report).groups()
-    assert f"native memory: {call} of " in finding["summary"]
+        size = re.findall(r"os::commit_memory\(\w+, (\d+),", jvm.log())[-1]
+    assert "native memory: mmap of " in finding["summary"]
     assert f"it asked for {size} bytes" in finding["evidence"]
-    assert re.search(r"Out of Memory Error \((?:.*/)?(.*?)\)", report)[1] in findings.text(finding)
+    assert re.search(r"committing reserved memory.* at os_linux.cpp:\d+", findings.text(finding))
 
 
 def test_the_message_of_a_stripped_libjvm(stripped):
@@ -155,7 +155,7 @@ def test_a_fatal_error_of_jni_without_symbols(stripped):
 def test_a_live_jvm_in_its_error_handler(jdk):
     with in_error_handler(jdk, "heap", CRASH_ON_OOM) as jvm:
         finding = finding_of(jvm, "out_of_memory")
-    assert "Java heap space" in finding["summary"] and "OnError" in finding["summary"]
+    assert "Java heap space" in finding["summary"] and "ShowMessageBoxOnError" in finding["summary"]
 
 
 @pytest.fixture(scope="module")
@@ -212,7 +212,26 @@ def test_the_object_that_a_collector_found_damaged(jdk, collector, collection):
     with crashed(jdk, f"overrun 0 0x71 48 {collection}", f"-XX:+Use{collector}GC") as (core, _):
         finding = finding_of(core, "crash")
     assert_overrun(finding)
-    assert "repeats for 16 bytes" in findings.text(finding)
+    # With compact headers, the array ends with four bytes of padding.
+    assert f"repeats for {12 if jdk.major >= 27 else 16} bytes" in findings.text(finding)
+
+
+@pytest.mark.jdks(since=17)
+@pytest.mark.parametrize("collector", ["Z", "Shenandoah"])
+def test_a_damaged_object_under_a_concurrent_collector(jdk, collector):
+    finding, _ = diagnose(jdk, "crash", "overrun 0 0x71 48 full", f"-XX:+Use{collector}GC")
+    assert_overrun(finding)
+
+
+def test_a_header_that_was_zeroed(jdk):
+    finding, _ = diagnose(jdk, "crash", "overrun 0 0 48 full", "-XX:+UseSerialGC")
+    assert "which follows the byte[32] at" in finding["summary"]
+
+
+def test_a_null_pointer_beside_an_array_of_zeros_is_no_damaged_object(jdk):
+    finding, _ = diagnose(jdk, "crash", "null")
+    assert "in Java_testapps_VmErrors_copyToNull" in finding["summary"]
+    assert "header" not in findings.text(finding) and "damaged" not in finding["summary"]
 
 
 @pytest.mark.jdks(since=25)

@@ -56,5 +56,8 @@ bool explain_out_of_memory(struct crash_report *report); /* a part of explain_vm
 
 void add_signal_loss_evidence(struct crash_report *report);
 
+/* The logged beginning of a VM operation whose end was not logged, or NULL. */
+const struct vm_event *unfinished_operation(const struct crash_facts *facts);
+
 /* For any crash: what the VM's logs and records add. It comes after the other evidence. */
 void add_vm_evidence(struct crash_report *report);

@@ -2,6 +2,7 @@
 
 #include "base/writer.h"
 #include "graph/jvm/heap_walker.h"
+#include "hotspot/libjvm_data.h"
 #include "hotspot/objects/objects.h"
 
 #define STACK_WORDS 256
@@ -31,24 +32,40 @@ static bool is_in_register(const struct registers *registers, uint64_t value) {
     return false;
 }
 
+enum link {
+    LINK_NONE,
+    LINK_WEAK, /* chance could make it, so it counts only for a place that is shown to be a header
+                */
+    LINK_STRONG,
+};
+
+static bool faulted_near(const struct signal_info *signal, uint64_t pointer) {
+    return signal_has_address(signal) && signal->address - pointer < KLASS_BYTES;
+}
+
 /* Whether the thread took the bytes at `address` for a header, and followed them to no class. */
-static bool has_misled(struct crash_reader *reader, uint64_t address) {
+static enum link link_to_fault(struct crash_reader *reader, uint64_t address) {
     struct view *view = reader->view;
     const struct signal_info *signal = &reader->facts.signal;
     uint64_t header[2];
     if (!address || address % WORD || !is_in_heap(view, address) ||
         !memory_read(&view->memory, address, header, sizeof header))
-        return false;
-    /* Where a null class would lead: object_class does not add the base to that. */
-    uint64_t klass = object_class(view, address), base = 0;
-    if (view->layout->compressed_classes)
-        base = view_pointer(view, 0, view->layout->field.klass_base);
+        return LINK_NONE;
+    uint64_t klass = object_class(view, address);
     if (is_class(view, klass))
-        return false;
-    if (signal_has_address(signal) && signal->address - (klass ?: base) < KLASS_BYTES)
-        return true;
+        return LINK_NONE;
     /* A reference in a field may be encoded just as a class is. */
-    return klass && !is_in_heap(view, klass) && is_in_register(&reader->crash.registers, klass);
+    if (klass && (faulted_near(signal, klass) ||
+                  (!is_in_heap(view, klass) && is_in_register(&reader->crash.registers, klass))))
+        return lies_in_libjvm(view, reader->facts.pc) ? LINK_STRONG : LINK_WEAK;
+    /* The VM may add the base to a null class, which can lead into the archive and far astray. */
+    uint64_t base = view_pointer(view, 0, view->layout->field.klass_base);
+    if (!klass && (faulted_near(signal, 0) || faulted_near(signal, base)))
+        return LINK_WEAK;
+    /* It follows the mark of an object that is locked, and Serial marks what it has reached so. */
+    return faulted_near(signal, align_down(header[0], WORD)) || header[0] == MARK_FORWARDED
+               ? LINK_WEAK
+               : LINK_NONE;
 }
 
 static bool may_be_mark(const struct search *search, uint64_t mark) {
@@ -132,12 +149,12 @@ static void measure_spill(struct view *view, struct damaged_object *damage) {
     }
 }
 
-/* False if the heap holds no objects there, as in space that a collector is about to fill. */
+/* False where a header need not be there yet, as in space that a collector is about to fill. */
 static bool describe(struct search *search, uint64_t asked, struct damaged_object *damage) {
     struct view *view = search->view;
     uint64_t address = heap_map_address(&search->walk.map, asked);
     const struct extent *extent = extent_at(&search->walk.map, address);
-    if (!extent || extent->kind == EXTENT_UNUSED_TLAB)
+    if (!extent || extent->kind == EXTENT_UNUSED_TLAB || extent->is_growing)
         return false;
     *damage = (struct damaged_object){.address = asked};
     memory_read(&view->memory, asked, damage->header, sizeof damage->header);
@@ -180,13 +197,14 @@ struct damaged_object find_damaged_object(struct crash_reader *reader) {
                 ? register_get(registers, i)
                 : memory_pointer(&view->memory, register_get(registers, view->arch->sp) +
                                                     (i - MAX_REGISTERS) * WORD);
-        if (address == best.address || !has_misled(reader, address))
+        enum link link = address == best.address ? LINK_NONE : link_to_fault(reader, address);
+        if (!link)
             continue;
         if (!has_begun && heap_walk_begin(&search.walk, view, &ignored))
             search.walker = heap_walker_create(&search.walk);
         has_begun = true;
         if (search.walker && describe(&search, address, &found) &&
-            (!best.address || begins_object(&found)))
+            (begins_object(&found) || (!best.address && link == LINK_STRONG)))
             best = found;
     }
     heap_walker_destroy(search.walker);

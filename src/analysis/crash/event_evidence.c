@@ -47,8 +47,7 @@ static void add_collections(struct crash_report *report) {
     }
 }
 
-/* The JVM logs the beginning and the end of each. */
-static const struct vm_event *unfinished_operation(const struct crash_facts *facts) {
+const struct vm_event *unfinished_operation(const struct crash_facts *facts) {
     const struct vm_event *event = latest(facts, "", "VM operation: ");
     return event && starts_with(event->text, "Executing") && !ends_with(event->text, " done")
                ? event

@@ -96,8 +96,12 @@ static bool is_collecting(const struct crash_facts *facts) {
     static const char *const THREADS[] = {"GC Thread", "GC task",   "G1 ",     "Gang worker",
                                           "ZWorker",   "XWorker",   "ZDriver", "Shenandoah",
                                           "ParGC",     "CMS Thread"};
-    static const char *const FRAMES[] = {"Collect",    "VM_GC_",       "VM_ParallelGC",     "VM_G1",
-                                         "GangWorker", "GCTaskThread", "ConcurrentGCThread"};
+    static const char *const FRAMES[] = {
+        "::collect", "Collection::", "GangWorker::", "GCTaskThread::", "ConcurrentGCThread::"};
+    const struct vm_event *operation = unfinished_operation(facts);
+    if (operation && strcmp(facts->thread ?: "", "VM Thread") == 0 &&
+        (strstr(operation->text, "Collect") || strstr(operation->text, "ParallelGC")))
+        return true;
     for (size_t i = 0; i < COUNT_OF(THREADS); i++)
         if (starts_with(facts->thread ?: "", THREADS[i]))
             return true;

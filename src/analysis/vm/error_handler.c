@@ -35,11 +35,10 @@ static bool blocks_in_handler(const struct wait_graph *graph, const struct threa
 static bool reports_without_symbols(const struct wait_graph *graph,
                                     const struct thread_stack *thread) {
     const char *call = outgoing_call(graph, thread) ?: "";
-    bool runs_command = strstr(call, "waitpid") || strstr(call, "wait4");
-    if (!runs_command && !(thread->java && (ends_with(call, "read") || ends_with(call, "write"))))
-        return false;
-    return !native_frame_named(thread, "os::", MOST_FRAMES) &&
-           is_reporting_vm_error(graph->view, thread->java ? thread->java->address : 0);
+    bool blocks = strstr(call, "waitpid") || strstr(call, "wait4") || ends_with(call, "read") ||
+                  ends_with(call, "write");
+    return blocks && !native_frame_named(thread, "os::", MOST_FRAMES) &&
+           is_reporting_vm_error(graph->view, thread->frames[0].sp);
 }
 
 static const char *on_error_command(struct view *view) {

@@ -10,6 +10,7 @@
 
 #define DETAIL_SIZE 1024
 #define MAX_PADDING 64
+#define MAX_STACK_SIZE (1024 * MIB)
 #define MAX_STACK_SEARCH (256 * KIB)
 
 /* Where VMError's fields are. `detail` is the text itself, and the others hold values. */
@@ -158,15 +159,22 @@ bool vm_error_read(struct view *view, struct vm_error *error) {
     return error->kind != VM_ERROR_NONE;
 }
 
-bool is_reporting_vm_error(struct view *view, uint64_t thread) {
+static bool leads_to_thread_of(struct view *view, uint64_t slot, uint64_t sp) {
+    uint64_t thread = memory_pointer(&view->memory, slot);
+    uint64_t base = view_pointer(view, thread, view->layout->field.stack_base),
+             size = view_pointer(view, thread, view->layout->field.stack_size);
+    return size <= MAX_STACK_SIZE && range_contains((struct range){base - size, base}, sp);
+}
+
+bool is_reporting_vm_error(struct view *view, uint64_t sp) {
     struct error_places places;
     struct span data = libjvm_data_read(view);
     bool is_found = find_by_shape(view, &data, &places);
     free(data.buffer);
     /* _thread is among the pointers beside the file's name, after padding that varies. */
     for (uint64_t distance = 4 * WORD; is_found && distance <= 7 * WORD; distance += WORD)
-        if (!thread || memory_pointer(&view->memory, places.file + distance) == thread ||
-            memory_pointer(&view->memory, places.file - distance) == thread)
+        if (leads_to_thread_of(view, places.file + distance, sp) ||
+            leads_to_thread_of(view, places.file - distance, sp))
             return true;
     return false;
 }

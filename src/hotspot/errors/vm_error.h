@@ -29,8 +29,8 @@ struct view;
 /* Of VM_ERROR_NONE if the VM has reported no error, or a signal. False if there is no telling. */
 bool vm_error_read(struct view *view, struct vm_error *error);
 
-/* For a libjvm without symbols: whether that Thread* is reporting such an error. 0 is any. */
-bool is_reporting_vm_error(struct view *view, uint64_t thread);
+/* For a libjvm without symbols: whether the thread with that sp is reporting such an error. */
+bool is_reporting_vm_error(struct view *view, uint64_t sp);
 
 /* What the VM has printed for VM_ERROR_JNI, if that is still in this part of a stack. Or NULL. */
 const char *jni_error_message(struct view *view, struct range stack);

@@ -23,6 +23,8 @@ public final class VmErrors {
     /** Writes `size` bytes of that value, whatever the array's length. */
     static native void fill(byte[] array, int value, int size);
 
+    static native void copyToNull(byte[] array);
+
     /** From now on, the process can commit little more memory. */
     static native void forbidMappings();
 
@@ -106,6 +108,9 @@ public final class VmErrors {
                     ballast = new byte[1000];
                 }
                 System.gc();
+                break;
+            case "null":
+                copyToNull(new byte[32]);
                 break;
             case "calls":
                 for (int i = 0; i < 100_000; i++) {
