@@ -61,7 +61,7 @@ static const char *advise_on_heap(struct crash_report *report) {
     const struct vm_facts *vm = &report->facts->vm;
     add_heap_use(report);
     if (vm->heap_used && vm->heap_used < vm->heap_limit / 2)
-        return "The heap is less than half full, so this one request was too large for it. Check "
+        return "The heap is less than half full, so this one request was probably too large. Check "
                "the size that this code asks for, or raise -Xmx.";
     if (!vm->has_heap)
         return "Keep a core or a heap dump (-XX:+HeapDumpOnOutOfMemoryError) next time: `jhsdb-c "

@@ -161,8 +161,8 @@ bool vm_error_read(struct view *view, struct vm_error *error) {
 
 static bool leads_to_thread_of(struct view *view, uint64_t slot, uint64_t sp) {
     uint64_t thread = memory_pointer(&view->memory, slot);
-    uint64_t base = view_pointer(view, thread, view->layout->field.stack_base),
-             size = view_pointer(view, thread, view->layout->field.stack_size);
+    uint64_t base = view_pointer(view, thread, view->layout->field.thread_stack_base),
+             size = view_pointer(view, thread, view->layout->field.thread_stack_size);
     return size <= MAX_STACK_SIZE && range_contains((struct range){base - size, base}, sp);
 }
 
