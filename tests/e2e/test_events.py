@@ -9,8 +9,9 @@ from harness import cores, debugger, jdk_copies
 def logs_in(text):
     """From HotSpot's text or ours: the events of each log, without their spacing."""
     logs = {}
-    for name, body in re.findall(r"^([A-Z][\w ]+) \(\d+ events?\):\n(.*?)(?=^[A-Z][\w ]+ \(\d+ event|\Z)",
-                                 text.partition("\nDynamic libraries:")[0], re.M | re.S):
+    parts = re.split(r"^([A-Z][\w ]+) \(\d+ events?\):\n",
+                     text.partition("\nDynamic libraries:")[0], flags=re.M)
+    for name, body in zip(parts[1::2], parts[2::2]):
         logs[name] = [" ".join(each.split()) for each in re.split("^Event: ", body, flags=re.M)[1:]]
     return logs
 
@@ -31,7 +32,8 @@ def test_a_core_has_the_logs_of_its_hs_err_file(jdk, launch):
     assert list(logs_in(text).items()) == list(expected.items())
     for record in records:
         assert expected[record["log"]] == [
-            " ".join([f"{each['time']:.3f}", *(["Thread", each["thread"]] if "thread" in each else []),
+            " ".join([f"{each['time']:.3f}",
+                      *(["Thread", each["thread"]] if "thread" in each else []),
                       *each["text"].split()]) for each in record["events"]]
     assert len(records) == len(expected)
 

@@ -82,7 +82,8 @@ def test_full_metaspace(jdk):
                                "-XX:+IgnoreUnrecognizedVMOptions", "-Xmx128m")
     reason = re.search(r"OutOfMemory encountered: (.*)", report)[1]
     assert f"OutOfMemoryError: {reason}" in finding["summary"]
-    assert re.search(r"MaxMetaspaceSize is 12 MiB|CompressedClassSpaceSize is", findings.text(finding))
+    assert re.search(r"MaxMetaspaceSize is 12 MiB|CompressedClassSpaceSize is",
+                     findings.text(finding))
     assert "--clstats" in finding["next"]
 
 
@@ -155,7 +156,7 @@ def test_a_fatal_error_of_jni_without_symbols(stripped):
 def test_a_live_jvm_in_its_error_handler(jdk):
     with in_error_handler(jdk, "heap", CRASH_ON_OOM) as jvm:
         finding = finding_of(jvm, "out_of_memory")
-    assert "Java heap space" in finding["summary"] and "ShowMessageBoxOnError" in finding["summary"]
+    assert "Java heap space" in finding["summary"] and "error handler is" in finding["summary"]
 
 
 @pytest.fixture(scope="module")

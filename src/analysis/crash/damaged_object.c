@@ -68,10 +68,6 @@ static enum link link_to_fault(struct crash_reader *reader, uint64_t address) {
                : LINK_NONE;
 }
 
-static bool may_be_mark(const struct search *search, uint64_t mark) {
-    return mark && (search->view->layout->compact_headers || !(mark >> 52));
-}
-
 /* Its range is empty if no object begins there. */
 static struct intact_object object_beginning_at(struct search *search, uint64_t address,
                                                 uint64_t mark) {
@@ -105,7 +101,8 @@ static struct intact_object last_object_before(struct search *search, uint64_t a
         if (!bytes)
             break;
         memcpy(&mark, bytes + (at - back), sizeof mark);
-        if (!may_be_mark(search, mark))
+        if (!mark ||
+            !(has_bits_of_mark(search->view, mark) || is_in_heap(search->view, copy_in_mark(mark))))
             continue;
         struct intact_object object = object_beginning_at(search, at, mark);
         if (!range_size(object.range) || (chained && object.range.end < chain_begin))

@@ -1,6 +1,7 @@
 /* The VM's own errors, and faults in its compilers and collectors. */
 #include "analysis/crash/crash_finding.h"
 #include "base/writer.h"
+#include "session/thread_role.h"
 
 const char *application_place(struct crash_report *report) {
     struct crash_facts rest = *report->facts;
@@ -92,29 +93,29 @@ bool explain_vm_error(struct crash_report *report) {
     return true;
 }
 
+/* The VM thread collects too. Its frames tell that, or without symbols the log of its operations.
+ */
 static bool is_collecting(const struct crash_facts *facts) {
-    static const char *const THREADS[] = {"GC Thread", "GC task",   "G1 ",     "Gang worker",
-                                          "ZWorker",   "XWorker",   "ZDriver", "Shenandoah",
-                                          "ParGC",     "CMS Thread"};
     static const char *const FRAMES[] = {
         "::collect", "Collection::", "GangWorker::", "GCTaskThread::", "ConcurrentGCThread::"};
+    const char *thread = facts->thread ?: "";
     const struct vm_event *operation = unfinished_operation(facts);
-    if (operation && strcmp(facts->thread ?: "", "VM Thread") == 0 &&
-        (strstr(operation->text, "Collect") || strstr(operation->text, "ParallelGC")))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(THREADS); i++)
-        if (starts_with(facts->thread ?: "", THREADS[i]))
-            return true;
-    for (size_t i = 0; i < facts->frame_count; i++)
-        if (facts->frames[i].site->kind <= FRAME_JAVA)
-            return false;
+    bool is_collector =
+        role_by_name(thread, ROLE_UNKNOWN) == ROLE_GC ||
+        (operation && strcmp(thread, "VM Thread") == 0 &&
+         (strstr(operation->text, "Collect") || strstr(operation->text, "ParallelGC")));
+    bool is_in_vm = false;
     for (size_t i = 0; i < facts->frame_count; i++) {
         const struct site *site = facts->frames[i].site;
+        if (site->kind <= FRAME_JAVA)
+            return false;
+        if (!starts_with(site->module ?: "", "libjvm"))
+            continue;
+        is_in_vm = true;
         for (size_t j = 0; site->name && j < COUNT_OF(FRAMES); j++)
-            if (strstr(site->name, FRAMES[j]) && starts_with(site->module ?: "", "libjvm"))
-                return true;
+            is_collector |= strstr(site->name, FRAMES[j]) != NULL;
     }
-    return false;
+    return is_collector && is_in_vm;
 }
 
 static const char *neighbour_phrase(struct crash_report *report) {

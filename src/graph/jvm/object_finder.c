@@ -45,11 +45,9 @@ static struct found_object object_in(uint64_t begin, struct heap_block block, bo
 }
 
 static bool may_be_mark(const struct search *search, const uint8_t *head) {
-    const uint64_t never_set_in_compact = 0x780;
     uint64_t mark;
     memcpy(&mark, head, sizeof mark);
-    return (mark & MARK_STATE_MASK) != MARK_FORWARDED &&
-           (search->view->layout->compact_headers ? !(mark & never_set_in_compact) : !(mark >> 52));
+    return (mark & MARK_STATE_MASK) != MARK_FORWARDED && has_bits_of_mark(search->view, mark);
 }
 
 /* The nearest plausible object that reaches over the address. None begins below `floor`. */

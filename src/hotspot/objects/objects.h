@@ -14,6 +14,12 @@ static inline uint64_t copy_in_mark(uint64_t mark) {
     return (mark & MARK_STATE_MASK) == MARK_FORWARDED ? mark - MARK_FORWARDED : 0;
 }
 
+/* False if it has bits that no mark word has, unless that is forwarded. */
+static inline bool has_bits_of_mark(const struct view *view, uint64_t word) {
+    const uint64_t never_set_in_compact = 0x780;
+    return view->layout->compact_headers ? !(word & never_set_in_compact) : !(word >> 52);
+}
+
 /* Where a full-width reference leads, now that the collector may have moved its object. Or 0. */
 uint64_t object_now(struct view *view, uint64_t reference);
 
