@@ -234,7 +234,8 @@ bool list_reported_frames(struct libraries *libraries, struct thread_stack *thre
     struct builder builder = {libraries, .report = report};
     merge(&builder, report->native_frames.count ? report->native_frames : report->problematic_frame,
           report->java_frames);
-    thread->frames = builder.frames.items;
+    static const struct frame NONE;
+    thread->frames = builder.frames.items ?: &NONE;
     thread->frame_count = builder.frames.count;
     bool is_rooted = has_root(&builder);
     thread->complete = is_rooted && !builder.has_gap;

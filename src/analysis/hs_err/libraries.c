@@ -23,6 +23,8 @@ static struct library *add_library(struct libraries *libraries, const char *name
 
 static void add_mapped(struct libraries *libraries) {
     const struct hs_err *report = libraries->report;
+    if (!report->mappings.count)
+        return;
     const struct hs_err_mapping *end = report->mappings.items + report->mappings.count, *next;
     for (const struct hs_err_mapping *first = report->mappings.items; first != end; first = next) {
         next = first + 1;

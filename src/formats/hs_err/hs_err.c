@@ -45,8 +45,9 @@ static void read_platform(struct parser *parser, const char *line) {
     struct hs_err *report = parser->report;
     for (size_t i = 0; i < COUNT_OF(SYSTEMS); i++) {
         const char *name = find_last(line, SYSTEMS[i]);
-        if (name++)
-            report->platform = copy_between(parser->arena, name, name + strcspn(name, " ,)"));
+        if (name)
+            report->platform =
+                copy_between(parser->arena, name + 1, name + 1 + strcspn(name + 1, " ,)"));
     }
     for (size_t i = 0; report->platform && i < COUNT_OF(PLATFORMS); i++)
         if (strcmp(report->platform, PLATFORMS[i].name) == 0)
@@ -57,8 +58,9 @@ static void read_platform(struct parser *parser, const char *line) {
 static void read_vm_release(struct parser *parser, const char *line) {
     const char *mode = strstr(line, " mode");
     const char *open = mode ? memrchr(line, '(', (size_t)(mode - line)) : NULL;
-    if (open++)
-        parser->report->vm_release = copy_between(parser->arena, open, open + strcspn(open, " ,"));
+    if (open)
+        parser->report->vm_release =
+            copy_between(parser->arena, open + 1, open + strcspn(open, " ,"));
     read_platform(parser, line);
 }
 
