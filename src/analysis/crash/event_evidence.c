@@ -8,7 +8,7 @@ static const struct vm_event *latest(const struct crash_facts *facts, const char
                                      const char *text) {
     const event_logs *logs = &facts->vm.events;
     const struct vm_event *found = NULL;
-    for (const struct event_log *log = logs->items; log < logs->items + logs->count; log++)
+    for (const struct event_log *log = logs->items; log && log < logs->items + logs->count; log++)
         for (size_t i = 0; strstr(log->name, log_name) && i < log->events.count; i++) {
             const struct vm_event *event = &log->events.items[i];
             if (strstr(event->text, text) && (!found || event->time >= found->time))
@@ -29,7 +29,7 @@ static void quote(struct crash_report *report, const struct vm_event *event) {
 
 static void add_collections(struct crash_report *report) {
     const event_logs *logs = &report->facts->vm.events;
-    for (const struct event_log *log = logs->items; log < logs->items + logs->count; log++) {
+    for (const struct event_log *log = logs->items; log && log < logs->items + logs->count; log++) {
         size_t count = 0;
         double first = 0, last = 0;
         for (size_t i = 0; starts_with(log->name, "GC Heap") && i < log->events.count; i++) {
