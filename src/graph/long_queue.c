@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/scratch_file.h"
+#include "base/input/scratch_file.h"
 
 void long_queue_clear(struct long_queue *queue) {
     free(queue->newest);

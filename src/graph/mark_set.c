@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/scratch_file.h"
+#include "base/input/scratch_file.h"
 
 /* This many blocks are a whole number of pages, of any size. */
 #define BLOCKS_PER_MAPPING 4096

@@ -4,11 +4,10 @@ import os
 
 import pytest
 
-from harness import apps, core_checks, cores, debugger, native_tools, stacks
+from harness import apps, binaries, core_checks, cores, debugger, procfs, stacks
 from harness.core_checks import assert_warns, dump_and_warnings
 from harness.core_layout import CoreLayout
 
-PAGE = os.sysconf("SC_PAGE_SIZE")
 THREAD_KEYS = ["name", "java_id", "state", "priority", "daemon", "tid", "vm_state"]
 FRAME_KEYS = ["kind", "name", "signature", "line", "bci", "module", "module_offset"]
 
@@ -23,14 +22,20 @@ SETTINGS = {
 
 @contextlib.contextmanager
 def taken(jdk, app, maker=cores.kernel_core, flags=()):
-    """The whole core, and a copy that ends after libjvm's first page."""
+    """The whole core, and a copy without libjvm. What else a real cut takes varies by run."""
     flags = ["-XX:+IgnoreUnrecognizedVMOptions", *flags]
     with cores.scratch() as directory:
         with cores.small_jvm(jdk, app, flags=flags) as jvm:
-            libjvm = native_tools.module(jvm.pid, "libjvm.so").begin
+            libjvm = next(each for each in procfs.mappings(jvm.pid) if "/libjvm.so" in each.path)
             core = maker(jvm, directory / "core")
-        size = CoreLayout(core.path).offset_of(libjvm) + PAGE
-        yield core, cores.copy(core, directory / "cut", size)
+        cut = cores.copy(core, directory / "cut")
+        CoreLayout(cut.path).lose(range(libjvm.begin, libjvm.begin + image_size(libjvm.path)))
+        yield core, cut
+
+
+def image_size(path):
+    rows = map(str.split, binaries.tool("readelf", "--segments", "--wide", path).splitlines())
+    return max(int(row[2], 16) + int(row[5], 16) for row in rows if row[:1] == ["LOAD"])
 
 
 @pytest.fixture(scope="module", params=cores.MAKERS)
@@ -57,17 +62,14 @@ def assert_nothing_new(dump, whole):
 
 
 def assert_recovered(whole_core, cut):
-    """A stack that was mapped above libjvm is lost with it."""
     whole = debugger.dump(whole_core)
     dump, warnings = dump_and_warnings(cut)
     assert_warns(warnings, "lost libjvm's variables, and with them the VM's flags")
     assert_nothing_new(dump, whole)
     assert ({thread["name"] for thread in dump["threads"] if thread["java"]}
             == {thread["name"] for thread in whole["threads"] if thread["java"]})
-    expected, found = core_checks.java_scene(whole), core_checks.java_scene(dump)
-    different = [name for name in expected if found.get(name) != expected[name]]
-    assert len(different) <= 2 and len(expected) > 5, different
-    return dump, whole
+    assert core_checks.java_scene(dump) == core_checks.java_scene(whole) != {}
+    return dump
 
 
 def test_java_stacks_without_the_vms_variables(parked):
@@ -84,6 +86,27 @@ def test_no_cut_gives_a_frame_that_the_whole_lacks(parked):
         assert result.returncode == 0 or percent <= 90
         for dump in debugger.json_lines(result.stdout):
             assert_nothing_new(dump, whole)
+            assert any(map(stacks.java_frames, dump["threads"])) or percent < 99
+
+
+def test_without_the_map_of_the_code_heap_too(parked):
+    core, cut = parked
+    fields = {(row[1], row[2]): row[-2:] for row in map(
+        str.split, debugger.commands(core, "field").splitlines()) if row[:1] == ["field"]}
+    layout = CoreLayout(core.path)
+
+    def follow(address, *members):
+        return layout.words(address + sum(int(fields[each][0]) for each in members), 1)[0]
+
+    if ("CodeCache", "_heap") in fields:
+        heap = follow(int(fields["CodeCache", "_heap"][1], 16))
+    else:
+        heaps = follow(int(fields["CodeCache", "_heaps"][1], 16))
+        heap = follow(follow(heaps, ("GrowableArray<int>", "_data")))
+    segment_map = follow(heap, ("CodeHeap", "_segmap"), ("VirtualSpace", "_low"))
+    worse = cores.copy(cut, cut.path.with_name("worse"))
+    CoreLayout(worse.path).lose(range(segment_map, segment_map + 1))
+    assert_recovered(core, worse)
 
 
 def test_tables_from_the_file_are_those_of_the_process(parked):
@@ -109,9 +132,19 @@ def test_codings_of_objects(jdk, setting):
 
 def test_compiled_frames(jdk):
     with taken(jdk, "Shapes", flags=apps.SHAPES_FLAGS) as both:
-        dump, _ = assert_recovered(*both)
+        dump = assert_recovered(*both)
     assert {"compiled", "inlined"} <= {frame["kind"] for thread in dump["threads"]
                                        for frame in thread["frames"]}
+
+
+def test_cause_of_a_crash(jdk):
+    def cause(core):
+        (finding,) = (each for each in debugger.dump(core)["findings"] if each["kind"] == "crash")
+        return finding["summary"]
+
+    with taken(jdk, "Crash", lambda jvm, path: cores.crash_core(jvm, "jni", path)[0]) as both:
+        assert_recovered(*both)
+        assert cause(both[1]) == cause(both[0])
 
 
 def test_deadlocks(jdk):

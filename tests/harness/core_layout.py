@@ -44,6 +44,20 @@ class CoreLayout:
         return next((each.offset + address - each.address for each in self.loads
                      if 0 <= address - each.address < each.file_size), None)
 
+    def lose(self, addresses: range) -> None:
+        """Makes it a truncated core that lacks them, up to the end of the segment that they end in.
+
+        A segment that they begin in is shortened, and the others move past the end of the file."""
+        (table,) = struct.unpack("<Q", self.bytes_at(32, 8))
+        for index, each in enumerate(self.segments):
+            if (each.type == PT_LOAD and each.address < addresses.stop
+                    and addresses.start < each.address + each.file_size):
+                kept = addresses.start - each.address
+                changed = (each._replace(file_size=kept) if kept > 0
+                           else each._replace(offset=self.size + each.offset))
+                overwrite(self.path, table + index * PROGRAM_HEADER.size,
+                          PROGRAM_HEADER.pack(*changed))
+
     def unmapped_range(self, size: int) -> range:
         """No fixed address will do: newer JVMs put their classes at random, in the low 4 GB too."""
         mapped = sorted((each.address, each.address + each.memory_size) for each in self.segments

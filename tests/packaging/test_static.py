@@ -44,12 +44,14 @@ def test_prompt_without_a_terminal_database(parked):
 
 
 @needs_root
-def test_core_with_a_sysroot():
+def test_compressed_core_with_a_sysroot():
     with cores.scratch() as root, cores.small_jvm(jdks.find_jdk("system"), "Parked") as jvm:
         core = cores.kernel_core(jvm, root / "core")
+        tool("zstd", "--quiet", "-1", core.path)
+        (root / "var/tmp").mkdir(parents=True)
         shutil.copy(STATIC, root)
-        script = ('mount --rbind -o ro --mkdir / "$0/host" && exec chroot "$0" /jhsdb-c-static '
-                  "stack --core /core --sysroot /host --format json")
+        script = ('mount --rbind -o ro --mkdir / "$0/host" && exec env -u TMPDIR chroot '
+                  '"$0" /jhsdb-c-static stack --core /core.zst --sysroot /host --format json')
         dump = json.loads(tool("unshare", "--mount", "sh", "-c", script, root))
         assert dump == debugger.dump(core) and all(each["complete"] for each in dump["threads"])
 

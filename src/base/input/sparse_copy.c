@@ -6,7 +6,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "base/scratch_file.h"
+#include "base/input/scratch_file.h"
 #include "base/thread_control.h"
 
 #define PAGE (4 * KIB)

@@ -1,4 +1,4 @@
-#include "base/scratch_file.h"
+#include "base/input/scratch_file.h"
 
 #include <fcntl.h>
 
