@@ -51,10 +51,10 @@ def diagnose(jdk, kind, command, *flags):
 
 
 def assert_has_vm_message(finding, report):
-    """JDK 8's report of an OutOfMemoryError lacks the source line."""
+    """Some of JDK 8's reports lack the source line."""
     source, message = re.search(r"# +(?:Internal Error \((?:.*/)?(.*?)\)|INVALID).*\n# +(.*)",
                                 report).groups()
-    assert f'the VM reported "{message}" at {source or "debug.cpp:"}' in findings.text(finding)
+    assert f'the VM reported "{message}" at {source or ""}' in findings.text(finding)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +128,14 @@ def test_a_failed_allocation_has_its_size(jdk, stripped, has_symbols):
     assert "native memory: mmap of " in finding["summary"]
     assert f"it asked for {size} bytes" in finding["evidence"]
     assert re.search(r"committing reserved memory.* at os_linux.cpp:\d+", findings.text(finding))
+
+
+@pytest.mark.parametrize("has_symbols", [True, False])
+def test_a_failed_guarantee(jdk, stripped, has_symbols):
+    finding, report = diagnose(jdk if has_symbols else stripped, "crash", "overrun 0 0 48 full",
+                               "-XX:+UseSerialGC", "-XX:+VerifyBeforeGC")
+    assert 'the JVM gave up with "guarantee(' in finding["summary"]
+    assert_has_vm_message(finding, report)
 
 
 def test_the_message_of_a_stripped_libjvm(stripped):
