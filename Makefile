@@ -21,13 +21,14 @@ GENERATED := $(BUILD)/generated
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -Iinclude -Isrc -isystem $(GENERATED)
 PROJECT_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(HARDENING) $(WARNINGS)
 PROJECT_LDFLAGS := -pthread -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
-ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -llzma -lz -lm
-PROGRAM_LIBS := -lyajl -lprotobuf-c -lreadline
+ENGINE_LIBS := -ldw -lelf -lunwind-ptrace -lunwind-generic -liberty -lprotobuf-c -llzma -lz -lm
+PROGRAM_LIBS := -lyajl -lreadline
 LINK_AS = $(CC) $1 $(PROJECT_LDFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 LINK = $(call LINK_AS,-pie) $(PROGRAM_LIBS) $(ENGINE_LIBS)
 
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
+PROTOCOLS := $(addprefix $(GENERATED)/,pprof.pb-c snapshot.pb-c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOCOLS:=.o)
 API_OBJECTS := $(filter $(BUILD)/src/api/%,$(OBJECTS))
 CLI_OBJECTS := $(filter $(BUILD)/src/cli/% $(BUILD)/src/commands/%,$(OBJECTS))
 # The program and the library both link this archive, and each takes only what it can reach.
@@ -55,14 +56,16 @@ $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/render/%.proto
+vpath %.proto src/render src/target/snapshot
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c Makefile
+$(PROTOCOLS:=.o): %.o: %.c Makefile
 	$(CC) $(CPPFLAGS) -fvisibility=hidden $(HARDENING) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/src/render/profile_pprof.o: $(GENERATED)/pprof.pb-c.h
+# They are system headers, which the compiler leaves out of the dependencies.
+$(OBJECTS): $(PROTOCOLS:=.h)
 $(BUILD)/src/render/html/profile_html.o: $(wildcard src/render/html/flame_graph.*)
 
 -include $(OBJECTS:.o=.d)

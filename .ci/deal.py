@@ -32,6 +32,7 @@ OTHERS = {
     "static": Job(40, f"test-static {LESS}"),
     "packaging": Job(70, "test-packaging"),
     "fuzz": Job(40, "fuzz"),
+    "formats": Job(50, "test-formats"),
     # Making the guest and the cross build takes 100 s of each.
     **{f"aarch64-{major}{half}": Job(240, f"{GUESTS}{major} GUEST_PARTS='{parts}'")
        for major in (17, 21, 25) for half, parts in [("a", "1/4 3/4"), ("b", "2/4 4/4")]},

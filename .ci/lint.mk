@@ -9,7 +9,7 @@ TIDY = xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- -std=gnu11 -fno-caret
 .PHONY: lint
 
 # Building the classes is javac's lint.
-lint: $(APPS)/classes.stamp $(GENERATED)/pprof.pb-c.h
+lint: $(APPS)/classes.stamp $(PROTOCOLS:=.h)
 	clang-format --dry-run --Werror $(PROJECT_C_FILES) $(APP_C_FILES) $(HEADERS) testapps/*/*.cpp
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests

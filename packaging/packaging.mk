@@ -56,7 +56,7 @@ uninstall: absolute-paths
 # A prerequisite, and not a second make, so that these goals can be built together in parallel.
 PACKAGE_GROUPS := $(filter static deb,$(MAKECMDGOALS))
 ifneq ($(PACKAGE_GROUPS),)
-$(OBJECTS) $(GENERATED)/pprof.pb-c.h $(GENERATED)/pprof.pb-c.c \
+$(OBJECTS) $(PROTOCOLS:=.h) $(PROTOCOLS:=.c) \
 	$(STATIC_OBJECTS): | missing-packages
 endif
 missing-packages:

@@ -22,7 +22,8 @@ SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample
 THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger sample_command \
 	sleepers system_calls virtual_crowd
 ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
-	test-peers test-servers test-differential test-static test-packaging fuzz test-aarch64
+	test-peers test-servers test-differential test-static test-packaging test-formats fuzz \
+	test-aarch64
 e2e_files = $(patsubst %,tests/e2e/test_%.py,$1)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -31,7 +32,7 @@ HARNESS = JHSDB_BUILD=$(BUILD) JHSDB_APPS=$(APPS) PYTHONPATH=tests $(PYTHON)
 
 .PHONY: check test test-all test-builds test-matrix $(MATRIX:%=test-jdk-%) test-releases \
 	test-sanitizers test-races test-peers test-differential test-packaging test-static \
-	test-programs test-unit test-e2e unit-tests
+	test-formats test-programs test-unit test-e2e unit-tests
 
 check:
 	@JHSDB_EFFORT=0.3 $(MAKE) --no-print-directory test \
@@ -84,6 +85,10 @@ test-differential:
 	@.ci/install-packages build apps test
 	@.ci/install-jdks $(JHSDB_PEERS)
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e JDKS="$(JHSDB_PEERS)" E2E_TESTS=tests/differential
+
+test-formats:
+	@.ci/install-packages build apps test
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e E2E_TESTS=tests/formats
 
 test-packaging:
 	@.ci/install-packages build apps test deb packaging

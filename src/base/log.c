@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 #include "base/writer.h"
 
 static _Atomic bool is_enabled;

@@ -6,7 +6,7 @@
 
 #include <readline/history.h>
 
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 #include "base/text.h"
 #include "cli/prompt.h"
 #include "render/json/json.h"

@@ -18,9 +18,9 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
                         .layout.memo = &jvm->layout_memo,
                         .libjvm = vmstructs_find_module(modules, error)};
     bool is_resolved =
-        jvm->libjvm &&
-        (jvm->target->is_truncated ? recover_layout(jvm, error)
-                                   : layout_resolve(&jvm->layout, jvm->libjvm, &memory, error));
+        jvm->libjvm && (jvm->target->is_truncated && !jvm->target->snapshot
+                            ? recover_layout(jvm, error)
+                            : layout_resolve(&jvm->layout, jvm->libjvm, &memory, error));
     if (is_resolved && !modules->target->can.read_all_memory)
         identify_archive(jvm, &memory);
     if (is_resolved || modules->target->can.read_all_memory || error->code != ERROR_BAD_DATA)

@@ -1,6 +1,6 @@
 #include "native/cfi.h"
 
-#include "native/expression.h"
+#include "native/saved_modules.h"
 
 struct register_rule {
     unsigned number;
@@ -60,6 +60,36 @@ static bool compile(struct arena *arena, const struct arch *arch, Dwarf_Frame *f
     return true;
 }
 
+static bool restore(struct arena *arena, const struct arch *arch, const SavedRule *saved,
+                    struct rule *rule) {
+    rule->is_signal_frame = saved->is_signal_frame;
+    rule->is_outermost = saved->is_outermost;
+    rule->cfa = expression_of_saved(arena, saved->cfa);
+    rule->return_address = expression_of_saved(arena, saved->return_address);
+    for (size_t i = 0; i < MIN(saved->n_registers, arch->register_count); i++)
+        if (saved->registers[i]->register_number < arch->register_count)
+            rule->saved[rule->saved_count++] =
+                (struct register_rule){saved->registers[i]->register_number,
+                                       expression_of_saved(arena, saved->registers[i])};
+    return true;
+}
+
+static void save(struct module *module, uint64_t address, const struct rule *rule) {
+    SavedRule *saved = rule->found ? save_rule(module, address) : NULL;
+    if (!saved)
+        return;
+    saved->is_signal_frame = rule->is_signal_frame;
+    saved->is_outermost = rule->is_outermost;
+    saved->cfa = save_expression(module, rule->cfa);
+    saved->return_address = save_expression(module, rule->return_address);
+    for (unsigned i = 0; i < rule->saved_count; i++) {
+        SavedExpression *expression = save_expression(module, rule->saved[i].expression);
+        if (expression &&
+            SAVED_APPEND(module->owner->target->snapshot, saved, registers, expression))
+            expression->register_number = rule->saved[i].number;
+    }
+}
+
 static const struct rule *find_rule(struct modules *modules, uint64_t address) {
     static const struct rule NONE = {0};
     const struct rule *known = address_map_get(&modules->cache.unwind_rules, address);
@@ -67,13 +97,17 @@ static const struct rule *find_rule(struct modules *modules, uint64_t address) {
         return known;
     const struct arch *arch = modules->target->arch;
     struct module *module = modules_at(modules, address);
-    AUTO_FREE Dwarf_Frame *frame = module ? find_in_module(module, address) : NULL;
-    struct rule *rule = frame
+    const SavedRule *saved = module ? saved_rule(module, address) : NULL;
+    AUTO_FREE Dwarf_Frame *frame = module && !saved ? find_in_module(module, address) : NULL;
+    struct rule *rule = frame || saved
                             ? arena_alloc(&modules->cache.arena,
                                           sizeof *rule + arch->register_count * sizeof *rule->saved)
                             : NULL;
-    if (rule)
-        rule->found = compile(&modules->cache.arena, arch, frame, rule);
+    if (rule) {
+        rule->found = saved ? restore(&modules->cache.arena, arch, saved, rule)
+                            : compile(&modules->cache.arena, arch, frame, rule);
+        save(module, address, rule);
+    }
     known = rule ? rule : &NONE;
     address_map_put(&modules->cache.unwind_rules, address, known);
     return known;

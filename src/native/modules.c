@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "native/debug_files.h"
 #include "native/libunwind_step.h"
+#include "native/saved_modules.h"
 #include "native/sources.h"
 #include "native/symbols.h"
 #include "target/files.h"
@@ -39,6 +40,7 @@ void modules_deinit(struct modules *modules) {
         struct module *module = modules->all.items[i];
         symbol_index_destroy(module->symbols);
         source_index_destroy(module->sources);
+        saved_index_destroy(module->saved);
         if (module->eh_frame)
             dwarf_cfi_end(module->eh_frame);
         elf_image_close(&module->image);
@@ -204,7 +206,11 @@ struct elf_image *module_image(struct module *module) {
               problem ?: "is read from its file");
     if (!problem)
         return &module->image;
-    elf_image_from_memory(&module->image, module->owner->target, &module->head, module->bias);
+    /* A snapshot must not take in a whole library, and so cannot give one. */
+    const struct snapshot *snapshot = module->owner->target->snapshot;
+    if (!snapshot || snapshot->recording)
+        elf_image_from_memory(&module->image, snapshot ? snapshot->files : module->owner->target,
+                              &module->head, module->bias);
     /* The search for a core's files has warnings of its own. */
     if (is_file && module->owner->target->can.use_procfs)
         warnings_add(module->owner->warnings,

@@ -21,6 +21,7 @@ struct module {
     struct symbol_index *symbols;
     struct source_index *sources;
     struct Dwarf_CFI_s *eh_frame;
+    struct saved_index *saved;
 };
 
 struct placed_module {

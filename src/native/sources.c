@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "native/debug_files.h"
+#include "native/saved_modules.h"
 #include "native/symbols.h"
 
 #define CHEAP_DWARF_SIZE (2 * MIB)
@@ -105,8 +106,8 @@ static size_t find_inlined_calls(Dwarf_Die *unit, uint64_t address, Dwarf_Die *c
     return count;
 }
 
-size_t module_source_places(struct module *module, uint64_t address, bool at_any_cost,
-                            struct arena *arena, struct source_place places[MAX_NATIVE_INLINING]) {
+static size_t find_places(struct module *module, uint64_t address, bool at_any_cost,
+                          struct arena *arena, struct source_place places[MAX_NATIVE_INLINING]) {
     address -= module->bias;
     Dwarf_Die *unit = find_unit(module, address, at_any_cost);
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
@@ -123,6 +124,14 @@ size_t module_source_places(struct module *module, uint64_t address, bool at_any
         places[i + 1] = call_site(arena, unit, call);
     }
     return count + 1;
+}
+
+size_t module_source_places(struct module *module, uint64_t address, bool at_any_cost,
+                            struct arena *arena, struct source_place places[MAX_NATIVE_INLINING]) {
+    size_t count = saved_source_places(module, address, arena, places)
+                       ?: find_places(module, address, at_any_cost, arena, places);
+    save_source_places(module, address, places, count);
+    return count;
 }
 
 void modules_load_sources(struct modules *modules) {

@@ -5,6 +5,7 @@
 #include "base/address_map.h"
 #include "base/text.h"
 #include "native/debug_files.h"
+#include "native/saved_modules.h"
 #include "native/symbol_table.h"
 
 #define MAX_NAME (8 * KIB)
@@ -14,13 +15,13 @@
 #define MAX_LINKS (8 * MIB)
 
 struct link {
-    uint32_t symbol; /* counted through both tables */
+    uint32_t symbol; /* counted through all tables */
     uint32_t next;   /* counted from 1 */
 };
 
 /* Each bucket lists the symbols that overlap a slice of the module. That is quicker than a sort. */
 struct symbol_index {
-    struct symbol_table tables[2];
+    struct symbol_table tables[3]; /* exported, full, and those that a snapshot has */
     struct elf_image mini_debug_info;
     uint32_t *buckets;
     unsigned bucket_shift;
@@ -50,17 +51,18 @@ static struct symbol_index *open_index(struct module *module) {
         full = symbol_table_full(&index->mini_debug_info);
     index->tables[0] = symbol_table_exported(module_image(module), module->bias);
     index->tables[1] = full;
+    index->tables[2] = saved_symbols(module);
     return index;
 }
 
 static size_t symbol_count(const struct symbol_index *index) {
-    return index ? index->tables[0].count + index->tables[1].count : 0;
+    return index ? index->tables[0].count + index->tables[1].count + index->tables[2].count : 0;
 }
 
 /* Returns its linker name, or NULL if it is not a symbol of ours. */
 static const char *get(const struct symbol_index *index, size_t number, Elf64_Sym *symbol) {
     const struct symbol_table *table = index->tables;
-    if (number >= table->count)
+    while (number >= table->count)
         number -= table++->count;
     return symbol_table_get(table, number, symbol) ? table->strings + symbol->st_name : NULL;
 }
@@ -107,8 +109,8 @@ static bool fill_buckets(struct module *module, struct symbol_index *index) {
     index->buckets = index->links ? calloc(bucket_count, sizeof *index->buckets) : NULL;
     if (!index->buckets)
         return false;
-    link_table(module, index, &index->tables[0], 0);
-    link_table(module, index, &index->tables[1], index->tables[0].count);
+    for (size_t i = 0, first = 0; i < COUNT_OF(index->tables); first += index->tables[i++].count)
+        link_table(module, index, &index->tables[i], first);
     return true;
 }
 
@@ -150,6 +152,7 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
     }
     if (!best_name)
         return false;
+    save_symbol(module, best_name, &best);
     symbol->address = module->bias + best.st_value;
     symbol->name = address_map_get(&index->names, (uintptr_t)best_name);
     if (!symbol->name) {
@@ -160,28 +163,31 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
 }
 
 /* A `size` of 0 is any. */
-static uint64_t find_in(const struct symbol_table *table, const char *linker_name, uint64_t size,
-                        uint64_t bias) {
-    for (size_t i = 0; i < table->count; i++) {
+static uint64_t find_in(struct module *module, struct symbol_table table, const char *linker_name,
+                        uint64_t size) {
+    for (size_t i = 0; i < table.count; i++) {
         Elf64_Sym symbol;
-        if (symbol_table_get(table, i, &symbol) && (!size || symbol.st_size == size) &&
-            strcmp(table->strings + symbol.st_name, linker_name) == 0)
-            return bias + symbol.st_value;
+        if (symbol_table_get(&table, i, &symbol) && (!size || symbol.st_size == size) &&
+            strcmp(table.strings + symbol.st_name, linker_name) == 0) {
+            save_symbol(module, table.strings + symbol.st_name, &symbol);
+            return module->bias + symbol.st_value;
+        }
     }
     return 0;
 }
 
 uint64_t module_find_export(struct module *module, const char *linker_name) {
-    struct symbol_table table = symbol_table_exported(module_image(module), module->bias);
-    return find_in(&table, linker_name, 0, module->bias);
+    return find_in(module, saved_symbols(module), linker_name, 0)
+               ?: find_in(module, symbol_table_exported(module_image(module), module->bias),
+                          linker_name, 0);
 }
 
 static uint64_t find_sized(struct module *module, const char *linker_name, uint64_t size) {
     const struct symbol_index *index = open_index(module);
-    if (!index)
-        return 0;
-    return find_in(&index->tables[0], linker_name, size, module->bias)
-               ?: find_in(&index->tables[1], linker_name, size, module->bias);
+    uint64_t address = 0;
+    for (size_t i = 0; index && !address && i < COUNT_OF(index->tables); i++)
+        address = find_in(module, index->tables[i], linker_name, size);
+    return address;
 }
 
 uint64_t module_find_symbol(struct module *module, const char *linker_name) {

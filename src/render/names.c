@@ -55,7 +55,7 @@ void write_dump_time(struct writer *out, const struct dump *dump) {
     if (gmtime_r(&dump->time.tv_sec, &parts))
         (void)strftime(text, sizeof text, "%FT%T", &parts);
     write_literal(out, text);
-    if (!dump->is_of_core)
+    if (!dump->is_time_of_file)
         write_format(out, ".%03ld", dump->time.tv_nsec / 1000000);
     write_literal(out, "Z");
 }

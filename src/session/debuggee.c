@@ -9,9 +9,11 @@
 
 #define DEFAULT_STOP_TIMEOUT_MS 1000
 
-struct debuggee *debuggee_open(const struct debuggee_options *options, struct error *error) {
+struct debuggee *debuggee_adopt(struct target *target, const struct debuggee_options *options,
+                                struct error *error) {
     struct debuggee *debuggee = calloc(1, sizeof *debuggee);
     if (!debuggee) {
+        target_destroy(target);
         error_no_memory(error);
         return NULL;
     }
@@ -19,9 +21,10 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
     debuggee->stop.options =
         (struct stop_options){.timeout_ms = options->stop_timeout_ms ?: DEFAULT_STOP_TIMEOUT_MS,
                               .cancel = options->cancel};
-    struct target *target = debuggee->target =
-        options->core.path ? core_open(&options->core, &debuggee->warnings, error)
-                           : process_open(options->pid, error);
+    if (!target)
+        target = options->core.path ? core_open(&options->core, &debuggee->warnings, error)
+                                    : process_open(options->pid, error);
+    debuggee->target = target;
     debuggee->opened_us = monotonic_us();
     modules_init(&debuggee->modules, target, &debuggee->warnings);
     if (!target || !(modules_update(&debuggee->modules) || error_no_memory(error)) ||
@@ -39,6 +42,10 @@ struct debuggee *debuggee_open(const struct debuggee_options *options, struct er
     debuggee->summary = (struct jvm_summary){target->pid, debuggee->jvm.layout.version,
                                              target->arch->name, &debuggee->jvm.layout};
     return debuggee;
+}
+
+struct debuggee *debuggee_open(const struct debuggee_options *options, struct error *error) {
+    return debuggee_adopt(NULL, options, error);
 }
 
 void debuggee_close(struct debuggee *debuggee) {

@@ -41,6 +41,10 @@ struct dump_request {
 /* Reads symbols and vmStructs. It does not stop the JVM. */
 struct debuggee *debuggee_open(const struct debuggee_options *options, struct error *error);
 
+/* The same for a target that is open already, if it is not NULL. It takes that over in any case. */
+struct debuggee *debuggee_adopt(struct target *target, const struct debuggee_options *options,
+                                struct error *error);
+
 /* Releases the JVM if it is held. Accepts NULL. */
 void debuggee_close(struct debuggee *debuggee);
 

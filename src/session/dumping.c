@@ -2,6 +2,7 @@
 
 #include "session/crash.h"
 #include "session/thread_list.h"
+#include "target/snapshot/snapshot.h"
 
 bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
                   struct decoder *decoder, struct error *error) {
@@ -10,6 +11,8 @@ bool dump_prepare(struct debuggee *debuggee, const struct dump_request *request,
         return error_set(error, ERROR_UNSUPPORTED,
                          "libunwind cannot read an %s core on %s: use --unwinder libdw",
                          target->arch->name, arch_host()->name);
+    if (request->locals && !check_has_heap(target, "the values of variables", error))
+        return false;
     kernel_stacks_clear(&debuggee->kernel_stacks);
     if (request->kernel_frames && !debuggee_runs(debuggee))
         warnings_add(&debuggee->warnings, "the kernel's frames are left out: %s",
@@ -40,6 +43,9 @@ static void start_dump(struct debuggee *debuggee, struct walker *walker,
                                                       : 0,
                                    .time = target_time(debuggee->target),
                                    .is_of_core = !debuggee->target->can.run};
+    const struct snapshot *snapshot = debuggee->target->snapshot;
+    debuggee->dump.is_time_of_file =
+        snapshot ? snapshot->saved->is_time_of_file : debuggee->dump.is_of_core;
     if (!target_crashed(debuggee->target))
         return;
     debuggee->crashed_thread = threads[0];

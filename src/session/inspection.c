@@ -3,6 +3,7 @@
 #include "session/nudge.h"
 #include "session/request.h"
 #include "session/thread_list.h"
+#include "target/snapshot/snapshot.h"
 
 static bool stand_still(struct inspection *inspection, struct error *error) {
     struct debuggee *debuggee = inspection->debuggee;
@@ -59,6 +60,8 @@ bool inspection_goes_on(const struct inspection *inspection, struct error *error
 
 bool inspection_can_read_objects(const struct inspection *inspection, struct error *error) {
     const struct view *view = inspection->view;
+    if (!check_has_heap(view->memory.target, "the Java heap", error))
+        return false;
     if (!view->layout->has[NEED_OBJECTS])
         return error_set(error, ERROR_UNSUPPORTED, "this JVM's objects cannot be read");
     return !view->is_collecting ||

@@ -44,7 +44,7 @@ struct view *next_view(struct debuggee *debuggee, bool keeps_results) {
 }
 
 static bool has_left_any_alone(const struct target *target) {
-    for (size_t i = 0; i < target->threads.count; i++)
+    for (size_t i = 0; target->can.run && i < target->threads.count; i++)
         if (is_left_alone(&target->threads.items[i]))
             return true;
     return false;

@@ -4,6 +4,7 @@
 #include "session/crash.h"
 #include "target/process/process.h"
 #include "target/process/procfs.h"
+#include "target/snapshot/snapshot.h"
 
 #define KERNEL_NAME_LENGTH 15
 /* How far down from the top of a stack to look for the VM's record of its thread. */
@@ -74,6 +75,7 @@ static struct thread_stack describe(struct view *view, const struct captured_thr
                                     const char *program) {
     struct target *target = view->memory.target;
     const struct java_thread *java = thread->java;
+    const SavedThread *saved = saved_thread(target, thread->os.id);
     int own_id = java ? java->os_id : target->operations->own_thread_id(target, thread->os.id);
     return (struct thread_stack){
         .name = java && java->name ? java->name : name_other_thread(view, thread, program),
@@ -81,8 +83,9 @@ static struct thread_stack describe(struct view *view, const struct captured_thr
         .namespace_nid = own_id == thread->os.id ? 0 : own_id,
         .java = java,
         .has_ended = thread->has_ended,
-        .did_not_stop = target->can.run && !thread->has_ended && !thread->os.stopped &&
-                        !is_left_alone(&thread->os),
+        .did_not_stop = saved ? saved->capture == SAVED_THREAD__CAPTURE__CAPTURE_UNSTOPPABLE
+                              : target->can.run && !thread->has_ended && !thread->os.stopped &&
+                                    !is_left_alone(&thread->os),
     };
 }
 
@@ -94,9 +97,13 @@ static const char *program_name(struct view *view) {
 void add_thread_details(struct view *view, const struct captured_thread *thread,
                         struct thread_stack *stack) {
     struct target *target = view->memory.target;
+    const SavedThread *saved = saved_thread(target, thread->os.id);
     struct thread_times times;
-    if (target->can.use_procfs &&
-        procfs_thread_times(process_directory(target), thread->os.id, &times))
+    if (saved)
+        times = (struct thread_times){saved->cpu_ns, saved->age_seconds, saved->nice};
+    if (saved ? saved->age_seconds > 0
+              : target->can.use_procfs &&
+                    procfs_thread_times(process_directory(target), thread->os.id, &times))
         stack->times = arena_copy(view->arena, &times, sizeof times);
     if (!thread->java)
         search_vm_name(view, thread, &stack->vm_record);
@@ -120,7 +127,7 @@ static void add_recorded_cpu_times(const struct target *target, struct thread_st
                                    size_t count) {
     struct address_map by_id = {0};
     for (size_t i = 0; i < target->threads.count; i++)
-        if (target->threads.items[i].id != target->pid)
+        if (target->threads.items[i].id != target->pid || target->snapshot)
             address_map_put(&by_id, (uint64_t)target->threads.items[i].id,
                             &target->threads.items[i].cpu_ns);
     for (size_t i = 0; i < count; i++) {

@@ -139,6 +139,9 @@ static void narrow_window(struct memory_window *window, struct range noted) {
 static bool read_by_blocks(struct memory *memory, uint64_t address, uint8_t *out, size_t size) {
     if (address < PAGE_BYTES || address + size < address)
         return false;
+    /* It has no whole pages to keep, and while it is made it must see just what is needed. */
+    if (memory->target->snapshot)
+        return target_read(memory->target, address, out, size);
     for (size_t part; size; out += part, address += part, size -= part) {
         part = MIN(size, EXCERPT_BLOCK_BYTES - address % EXCERPT_BLOCK_BYTES);
         if (!move_window(memory, address, part))
@@ -183,7 +186,8 @@ uint64_t memory_pointer(struct memory *memory, uint64_t address) {
 }
 
 bool memory_string(struct memory *memory, uint64_t address, char *buffer, size_t size) {
-    const size_t step = 64; /* aligned pieces never cross into a page that the string does not */
+    /* Aligned pieces never cross into a page that the string does not. */
+    const size_t step = memory->target->snapshot ? 1 : 64;
     for (size_t length = 0; length < size;) {
         size_t part = MIN(size - length, step - (address + length) % step);
         if (!memory_read(memory, address + length, buffer + length, part))

@@ -25,7 +25,7 @@ struct mapping {
 struct call_summary {
     bool is_known;
     long number;
-    uint64_t arguments[2];
+    uint64_t arguments[4];
 };
 
 struct target_thread {
@@ -128,6 +128,7 @@ struct capabilities {
     bool run;             /* and so be stopped, change between two reads, or exit */
     bool read_all_memory; /* that is mapped and readable; a core may leave parts out */
     bool use_procfs;      /* for its threads and files, which are then on this machine */
+    bool tell_own_ids;    /* of threads, if it has a PID namespace of its own */
 };
 
 struct target {
@@ -143,9 +144,13 @@ struct target {
 
     /* For a core */
     time_t written;
+    long written_ns;
     bool is_truncated;
     struct last_signal last_signal;
     uint8_t archive_head[ARCHIVE_HEAD_SIZE]; /* how the JVM's CDS archive begins, once known */
+    uint64_t auxiliary_vector[128]; /* it ends with AT_NULL; of a process, only once it is read */
+
+    struct snapshot *snapshot; /* NULL unless it is one. It then has only parts of pages */
 };
 
 struct target_operations {
@@ -184,7 +189,7 @@ struct target_operations {
 
 /* The time that its state is of. */
 static inline struct timespec target_time(const struct target *target) {
-    struct timespec time = {.tv_sec = target->written};
+    struct timespec time = {target->written, target->written_ns};
     if (target->can.run)
         clock_gettime(CLOCK_REALTIME, &time);
     return time;

@@ -7,6 +7,7 @@
 #include "hotspot/threads/safepoints.h"
 #include "hotspot/threads/thread_objects.h"
 #include "hotspot/threads/virtual_threads.h"
+#include "target/snapshot/snapshot.h"
 #include "unwind/pairing.h"
 
 /* The most to copy of a stack whose top only its mapping tells, as that may hold much else. */
@@ -102,6 +103,9 @@ struct range used_stack(const struct view *view, const struct captured_thread *t
     /* musl and glibc (nptl/allocatestack.c) put a thread's own data just above its stack. */
     if (range_contains(used, thread->os.thread_pointer))
         used.end = thread->os.thread_pointer;
+    const SavedThread *saved = saved_thread(view->memory.target, thread->os.id);
+    if (saved)
+        used.end = MIN(used.end, saved->stack_end);
     if (mapping)
         used.begin = MAX(used.begin, mapping->range.begin);
     return sp > view->arch->red_zone ? used : (struct range){0};
@@ -154,6 +158,24 @@ void note_nmethods(struct view *view, const struct captured_thread *thread,
     }
 }
 
+/* What was found by reading a thread again, or by watching it, is not in its record. */
+static void restore_thread(struct captured_thread *thread, const SavedThread *saved) {
+    struct java_thread *java = thread->java;
+    thread->is_sampled = saved->capture == SAVED_THREAD__CAPTURE__CAPTURE_SAMPLED;
+    if (!java)
+        return;
+    java->is_overdue = saved->is_overdue;
+    if (thread->is_sampled) {
+        java->is_deoptimizing = false;
+        java->exception_pc = 0;
+    }
+    if (saved->n_anchor == 3) {
+        java->last_java_sp = saved->anchor[0];
+        java->last_java_fp = saved->anchor[1];
+        java->last_java_pc = saved->anchor[2];
+    }
+}
+
 bool capture_take(struct capture *capture, struct view *view, bool copy_stacks) {
     memory_reread(&view->memory);
     capture->knows_heap = heap_activity_now(view, &capture->heap);
@@ -163,8 +185,13 @@ bool capture_take(struct capture *capture, struct view *view, bool copy_stacks) 
         read_stalls(capture, view);
     if (!pair_threads(capture, view))
         return false;
-    for (size_t i = 0; i < capture->threads.count; i++)
-        capture->threads.items[i].used_stack = used_stack(view, &capture->threads.items[i]);
+    for (size_t i = 0; i < capture->threads.count; i++) {
+        struct captured_thread *thread = &capture->threads.items[i];
+        const SavedThread *saved = saved_thread(view->memory.target, thread->os.id);
+        if (saved)
+            restore_thread(thread, saved);
+        thread->used_stack = used_stack(view, thread);
+    }
     capture->has_copies = copy_stacks && copy_stacks_of(capture, view->memory.target, true);
     if (!capture->has_copies)
         copy_stacks_of(capture, view->memory.target, false);

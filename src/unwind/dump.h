@@ -193,10 +193,11 @@ struct dump {
     uint64_t pause_us;                  /* the total, if it was stopped more than once */
     const struct thread_stack *threads; /* Java threads first, each group by ascending id */
     size_t thread_count;
-    const struct diagnosis *diagnosis;       /* NULL unless that was asked for */
-    uint64_t thread_list;                    /* the address of the VM's, or 0 */
-    struct timespec time;                    /* 0 if unknown */
-    bool is_of_core;                         /* `time` is then when its file was last written */
+    const struct diagnosis *diagnosis; /* NULL unless that was asked for */
+    uint64_t thread_list;              /* the address of the VM's, or 0 */
+    struct timespec time;              /* 0 if unknown */
+    bool is_of_core;
+    bool is_time_of_file;                    /* when that was last written */
     bool is_of_hs_err;                       /* it has only the thread that crashed */
     size_t hidden_idle, hidden_without_java; /* threads that have been left out */
 };

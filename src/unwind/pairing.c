@@ -2,6 +2,7 @@
 
 #include "target/process/process.h"
 #include "target/process/procfs.h"
+#include "target/snapshot/snapshot.h"
 
 struct java_stack {
     struct range range;
@@ -53,6 +54,9 @@ static bool may_have_ended(const struct java_thread *thread) {
 }
 
 static bool has_ended(struct target *target, const struct java_thread *unmatched) {
+    const SavedThread *saved = saved_thread(target, unmatched->os_id);
+    if (target->snapshot)
+        return saved && saved->capture == SAVED_THREAD__CAPTURE__CAPTURE_ENDED;
     if (!target->can.use_procfs)
         return may_have_ended(unmatched) && !target->is_truncated;
     return unmatched->vm_state == VM_IN_NATIVE &&
@@ -105,14 +109,14 @@ bool pair_threads(struct capture *capture, struct view *view) {
     }
     bool has_other_ids = match_by_stack(capture, view, (struct java_stacks){items, alive}, false);
     match_by_stack(capture, view, (struct java_stacks){items + alive, doubtful},
-                   target->can.use_procfs || !has_other_ids);
+                   target->can.tell_own_ids || !has_other_ids);
     match_by_id(capture, target, &stacks);
 
     /* A damaged core may lack a thread's registers, yet hold its anchor and its stack. */
     for (size_t i = 0; i < stacks.count; i++) {
         struct java_thread *java = items[i].thread;
         bool is_gone = !items[i].matched && has_ended(target, java);
-        if (items[i].matched || (target->can.use_procfs && !is_gone))
+        if (items[i].matched || (target->can.tell_own_ids && !is_gone))
             continue;
         struct captured_thread *thread = ARRAY_PUSH(&capture->threads);
         if (!thread)

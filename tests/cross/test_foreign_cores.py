@@ -38,7 +38,7 @@ def direction(request):
     return request.param
 
 
-@pytest.mark.parametrize("core", ["shapes", "crash"])
+@pytest.mark.parametrize("core", ["shapes", "crash", "snapshot"])
 def test_a_foreign_read_equals_the_native_one(answers, direction, core):
     reader, maker = direction
     foreign, native = answers[reader, maker][core], answers[maker, maker][core]

@@ -192,7 +192,7 @@ def test_a_jvm_that_lost_its_signals_dies_of_a_null_check(system_jdk, die, funct
     assert not death.had_hs_err
     assert death.summary.startswith(start) and "testapps.Faults.useNull" in death.summary
     assert "a fault that the JVM relies on" in death.summary
-    
+
     assert not suspect or f"libfaults.so could have done it: it calls {suspect}" in death.text
 
 

@@ -4,12 +4,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import apps, binaries, cores, debugger, jdks, procfs, stacks
+from harness import apps, binaries, cores, debugger, jdks, procfs, snapshots, stacks
 from harness.cores import Core
 from harness.debugger import Json
 from harness.jvm import Jvm
 
-COMMANDS = ["stack -v", "jstack -v", "pstack", "threads", "findsym MaxJNILocalCapacity"]
+COMMANDS = ["stack -v", "jstack -v", "pstack", "threads", "findsym gHotSpotVMStructs"]
 
 
 def _copy_mapped_files(jvm: Jvm, sysroot: Path) -> None:
@@ -27,6 +27,8 @@ def export(directory: Path) -> None:
     jdk = jdks.find_jdk(jdks.selected_names()[0])
     with cores.small_jvm(jdk, "Shapes", flags=apps.SHAPES_FLAGS) as jvm:
         _copy_mapped_files(jvm, directory / "sysroot")
+        cores.freeze(jvm)
+        snapshots.take(jvm, directory / "shapes.snapshot")
         cores.kernel_core(jvm, directory / "shapes.core")
     with cores.small_jvm(jdk, "Crash") as jvm:
         _copy_mapped_files(jvm, directory / "sysroot")
@@ -47,7 +49,8 @@ def _answers_from(core: Core) -> Json:
 def answers(directory: Path) -> Json:
     """By the name of each core."""
     return {path.stem: _answers_from(Core(path).using("--sysroot", directory / "sysroot"))
-            for path in directory.glob("*.core")}
+            for path in directory.glob("*.core")} | \
+        {"snapshot": _answers_from(Core(directory / "shapes.snapshot"))}
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/io/io_parts.h"
+#include "analysis/snapshot/snapshot_parts.h"
 #include "target/process/process.h"
 
 /* For all of the kernel's tables together. What is not found in time comes from Java objects. */
@@ -188,8 +189,14 @@ bool resolve_io(struct wait_graph *graph, struct thread_stack *thread) {
                                         [IO_ACCEPT] = "accepting on",
                                         [IO_LOCK] = "waiting for a lock on"};
     /* A second analysis of the same stop keeps what the first has found. */
-    bool is_new = !thread->io;
-    if (!thread->java || (is_new && !(thread->io = find_wait(graph, thread))))
+    const SavedThread *saved =
+        thread->nid ? saved_thread(graph->view->memory.target, thread->nid) : NULL;
+    if (saved)
+        thread->io = restore_io_wait(saved, graph->view->arena);
+    bool is_new = !thread->io && !saved;
+    if (thread->java && is_new)
+        thread->io = find_wait(graph, thread);
+    if (!thread->java || !thread->io)
         return false;
     struct io_wait *io = thread->io;
     const char *subject = subject_of(graph, io);

@@ -7,6 +7,7 @@
  */
 #include "analysis/io/io.h"
 #include "analysis/locks/virtual_scan.h"
+#include "analysis/snapshot/snapshot_parts.h"
 #include "analysis/vm/vm_waits.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/dumping.h"
@@ -17,6 +18,9 @@
 #define UNSEARCHED_THREADS                                                                         \
     "unmounted virtual threads were left out, as no selected thread waits for one; "               \
     "without --thread they are searched"
+
+#define UNSAVED_THREADS                                                                            \
+    "the snapshot lacks the unmounted virtual threads; take one with --virtual or --heap"
 
 /* Which unmounted threads a request reads. */
 enum unmounted_plan {
@@ -104,8 +108,14 @@ static bool decode(struct debuggee *debuggee, struct thread_stack *threads, void
     return true;
 }
 
+static bool lacks_unmounted(const struct debuggee *debuggee) {
+    return debuggee->target->snapshot && !debuggee->target->snapshot->saved->has_unmounted_threads;
+}
+
 static enum unmounted_plan plan_first_request(struct debuggee *debuggee, struct view *view,
                                               struct diagnosis_options options) {
+    if (lacks_unmounted(debuggee))
+        return READ_NONE;
     if (options.all_virtual)
         return READ_ALL;
     if (!debuggee_runs(debuggee))
@@ -155,6 +165,10 @@ static bool run_requests(struct debuggee *debuggee, struct job *job, struct deco
                          struct error *error) {
     if (!run_request(debuggee, decoder, error))
         return false;
+    if (lacks_unmounted(debuggee)) {
+        job->graph.diagnosis->search_gap = UNSAVED_THREADS;
+        return true;
+    }
     if (job->plan == READ_INDEXED || !jvm_has_virtual_threads(&debuggee->view))
         return true;
     /* The JVM was not held if it had no virtual threads until just now. */
@@ -171,10 +185,15 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
     AUTO_VIEW struct view before;
     struct view *view = &before;
     view_open(view, &debuggee->jvm, NULL);
+    const struct snapshot *snapshot = debuggee->target->snapshot;
+    if (options.all_virtual && lacks_unmounted(debuggee)) {
+        error_set(error, ERROR_BAD_DATA, "%s", UNSAVED_THREADS);
+        return NULL;
+    }
     struct job job = {.request = request,
                       .options = options,
-                      .may_skip =
-                          request->select && !options.all_virtual && has_many_virtual_threads(view),
+                      .may_skip = request->select && !options.all_virtual && !snapshot &&
+                                  has_many_virtual_threads(view),
                       .plan = plan_first_request(debuggee, view, options),
                       .index = options.index};
     struct decoder decoder = {.needs_locks = true,
@@ -184,7 +203,9 @@ const struct dump *debuggee_diagnose(struct debuggee *debuggee, const struct dum
     bool succeeded = dump_prepare(debuggee, request, &decoder, error) &&
                      run_requests(debuggee, &job, &decoder, error);
     struct diagnosis *diagnosis = job.graph.diagnosis;
-    if (succeeded) {
+    if (succeeded && snapshot) {
+        restore_findings(snapshot, &diagnosis->findings);
+    } else if (succeeded) {
         report_stalls(&job.graph);
         confirm_blocked_io(&job.graph);
         confirm_pile_ups(&job.graph);

@@ -109,7 +109,10 @@ bool wait_graph_analyze(struct wait_graph *graph, struct contained_threads *unmo
             find_pinned_carriers(graph);
         find_stalls(graph);
     }
-    for (size_t i = 0; i < COUNT_OF(REPORTERS) && !graph->out_of_memory; i++)
+    /* A snapshot has its findings. */
+    for (size_t i = 0;
+         i < COUNT_OF(REPORTERS) && !graph->out_of_memory && !graph->view->memory.target->snapshot;
+         i++)
         REPORTERS[i](graph);
     wait_graph_end_analysis(graph);
     return !graph->out_of_memory && !graph->findings->out_of_memory;

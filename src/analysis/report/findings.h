@@ -23,6 +23,7 @@ enum finding_kind {
     FINDING_STARVED_POOL,
     FINDING_CONTENTION,
     FINDING_BLOCKED_IO,
+    FINDING_KIND_COUNT
 };
 
 /* The words that JSON and the library promise to keep. */

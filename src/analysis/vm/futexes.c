@@ -2,8 +2,6 @@
 #include <linux/futex.h>
 
 #include "analysis/vm/vm_waits.h"
-#include "target/process/process.h"
-#include "target/process/procfs.h"
 
 /* struct pthread lies on one side of the thread pointer or the other, and is smaller than this. */
 #define DESCRIPTOR_REACH 2560
@@ -17,12 +15,10 @@ static bool is_at_system_call(struct view *view, uint64_t pc) {
 }
 
 static bool read_call(struct view *view, const struct target_thread *thread,
-                      struct blocked_call *call) {
-    struct target *target = view->memory.target;
+                      struct call_summary *call) {
+    *call = thread->blocked_in;
     if (!thread->stopped)
-        return target->can.use_procfs &&
-               procfs_blocked_call(process_directory(target), thread->id, call) &&
-               is_at_blocked_call(view->arch, &thread->registers, call);
+        return call->is_known;
     call->number = thread->call_number;
     for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
         call->arguments[i] =
@@ -36,7 +32,7 @@ bool futex_wait_of(struct wait_graph *graph, const struct thread_stack *thread,
     enum { LOCK_PI2 = 13 }; /* which older headers lack */
     const struct captured_thread *captured = captured_of(graph, thread);
     const struct arch *arch = graph->view->arch;
-    struct blocked_call call;
+    struct call_summary call;
     if (!captured || !read_call(graph->view, &captured->os, &call) ||
         (call.number != arch->futex_call && call.number != arch->restart_call))
         return false;
@@ -76,7 +72,7 @@ static const bool *index_tids(struct wait_graph *graph) {
     static const bool ANSWERS[] = {false, true};
     const struct target *target = graph->view->memory.target;
     const struct thread_stack *threads = graph->threads;
-    bool has_outer_ids = !target->can.use_procfs && graph->kernel_count > 1 && threads[0].java &&
+    bool has_outer_ids = !target->can.tell_own_ids && graph->kernel_count > 1 && threads[0].java &&
                          threads[1].java && threads[0].namespace_nid;
     int offset = has_outer_ids ? find_tid_offset(graph, threads) : 0;
     bool knows_all = !target->is_truncated;

@@ -22,6 +22,6 @@ const struct libarchive *libarchive_load(const char *user, struct error *error) 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, bind_functions);
     if (*failure)
-        error_set(error, ERROR_UNSUPPORTED, "reading %s needs libarchive: %s", user, failure);
+        error_set(error, ERROR_UNSUPPORTED, "%s needs libarchive: %s", user, failure);
     return *failure ? NULL : &functions;
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "analysis/code/class_metadata.h"
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 #include "commands/framework/command.h"
 #include "formats/classfile/class_file.h"
 #include "hotspot/classes/loaded_classes.h"

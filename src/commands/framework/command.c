@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "commands/framework/usage.h"
 #include "commands/io/output_file.h"
+#include "session/request.h"
+#include "target/snapshot/snapshot.h"
 
 bool usage_error(const struct invocation *call) {
     AUTO_WRITER struct writer usage = {0};
@@ -61,6 +63,12 @@ static bool run_inspecting(struct invocation *call, void *result) {
     return has_result;
 }
 
+/* NULL unless the command is about to read one. */
+static struct snapshot *snapshot_in(const struct invocation *call) {
+    const struct debuggee *debuggee = call->command->need ? call->shell->debuggee : NULL;
+    return debuggee ? debuggee->target->snapshot : NULL;
+}
+
 enum status execute(struct invocation *call) {
     const struct command *command = call->command;
     AUTO_FREE void *result = calloc(1, command->result_size ?: 1);
@@ -75,7 +83,13 @@ enum status execute(struct invocation *call) {
     call->error = &error;
     call->out = call->out ?: output_file_writer(&file);
     log_debug("running %s", command->name);
+    const struct snapshot *snapshot = snapshot_in(call);
+    size_t misses = snapshot ? snapshot->misses : 0;
     bool has_result = run_inspecting(call, result);
+    if (snapshot && snapshot->misses > misses)
+        call->is_partial =
+            !error_set(&error, ERROR_BAD_DATA, "the snapshot lacks memory that %s needs: %s",
+                       command->name, snapshot_remedy(snapshot));
     if (call->shell->debuggee)
         report_warnings(call->shell->debuggee);
     if (has_result && command->result_size)

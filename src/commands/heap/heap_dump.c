@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 #include "commands/heap/heap_hold.h"
 #include "commands/heap/heap_walk_commands.h"
 #include "commands/io/signals.h"

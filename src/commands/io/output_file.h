@@ -1,7 +1,7 @@
 /* Where -o sends a result. All report their own errors. */
 #pragma once
 
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 #include "base/writer.h"
 
 struct output_file {

@@ -1,7 +1,7 @@
 /* Where the console's text ends up: a standard stream, or the file of a redirection. */
 #pragma once
 
-#include "base/atomic_file.h"
+#include "base/output/atomic_file.h"
 
 struct sink {
     int fd;

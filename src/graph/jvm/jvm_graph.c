@@ -9,6 +9,7 @@
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/known_names.h"
 #include "hotspot/objects/values.h"
+#include "target/snapshot/snapshot.h"
 
 #define BATCH 512
 #define MOST_UNFINISHED_BYTES 256
@@ -235,6 +236,8 @@ bool jvm_graph_begin(struct jvm_graph *graph, struct inspection *inspection,
                      progress_display *progress, struct error *error) {
     struct view *view = inspection->view;
     *graph = (struct jvm_graph){.base.operations = &OPERATIONS, .progress = progress};
+    if (!check_has_heap(view->memory.target, "the Java heap", error))
+        return false;
     if (!view->layout->has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
     /* ZGC's pages are found by the mappings, which were listed before the stop. */

@@ -2,6 +2,7 @@
 
 #include "hotspot/libjvm_data.h"
 #include "native/symbols.h"
+#include "target/snapshot/snapshot.h"
 
 #define MAX_STUBS 20000
 
@@ -53,6 +54,8 @@ size_t distance_to_call_stub(struct view *view, uint64_t head) {
 }
 
 static uint64_t search_for_stub_list(struct view *view) {
+    if (view->memory.target->snapshot)
+        return view->memory.target->snapshot->saved->stub_list;
     struct range bss = libjvm_bss(view); /* the head starts as null */
     uint64_t best = 0;
     size_t best_distance = 0;

@@ -6,3 +6,6 @@ struct io_wait;
 
 /* The member `io`, unless that is NULL. */
 void json_io_wait(yajl_gen json, const struct io_wait *io);
+
+struct descriptor;
+void json_descriptor_members(yajl_gen json, int fd, const struct descriptor *descriptor);

@@ -253,7 +253,7 @@ static void write_dump(struct writer *out, const struct thread_groups *groups,
         json_jvm_members(json, dump->jvm);
         if (!report && dump->time.tv_sec) {
             JSON_WRITTEN(json, "time", write_dump_time, dump);
-            json_flag(json, "time_of_file", dump->is_of_core);
+            json_flag(json, "time_of_file", dump->is_time_of_file);
         }
         json_flag(json, "from_hs_err", dump->is_of_hs_err);
         json_positive(json, "hidden_idle", (int64_t)dump->hidden_idle);

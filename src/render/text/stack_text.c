@@ -181,7 +181,7 @@ static void write_dump_heading(struct writer *out, const struct thread_groups *g
     if (dump->has_pause)
         write_format(out, ", paused for %.2f ms", (double)dump->pause_us / 1000);
     if (dump->time.tv_sec) {
-        write_literal(out, dump->is_of_core ? ", core file written at " : ", at ");
+        write_literal(out, dump->is_time_of_file ? ", core file written at " : ", at ");
         write_dump_time(out, dump);
     }
     if (dump->diagnosis && dump->diagnosis->vm_operation)

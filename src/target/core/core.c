@@ -13,6 +13,7 @@
 #include "target/core/mappings.h"
 #include "target/core/stand_in.h"
 #include "target/files.h"
+#include "target/snapshot/snapshot.h"
 
 #define MAX_TEXT_SIZE (64 * MIB)
 
@@ -25,6 +26,7 @@ struct core {
     struct target target;
     struct core_file file;
     struct library_search search;
+    struct warnings unheard;       /* a snapshot needs none of its files */
     const struct mapping **firsts; /* for each mapping of a file, the one with that file's start */
     pthread_mutex_t files_lock;    /* threads may read at once, and files are opened on demand */
     struct address_map by_first_mapping;
@@ -99,7 +101,8 @@ static size_t read_from_backing_file(struct core *core, uint64_t address, void *
     const struct mapping *mapping = target_mapping_at(&core->target, address);
     const struct core_segment *segment = core_file_segment(&core->file, address);
     /* What was dumped and then cut off may have differed from the file. */
-    bool was_dumped = segment && address - segment->range.begin < segment->dumped;
+    bool was_dumped = (segment && address - segment->range.begin < segment->dumped) ||
+                      core->file.snapshot_note.end;
     if (!mapping || !mapping->readable || (was_dumped && mapping->writable))
         return 0;
     pthread_mutex_lock(&core->files_lock);
@@ -179,6 +182,7 @@ static void destroy(struct target *target) {
     address_map_clear(&core->by_first_mapping);
     close_variable(&core->search.root);
     library_index_clear(&core->search.index);
+    warnings_clear(&core->unheard);
     core_file_close(&core->file);
     free(core);
 }
@@ -289,6 +293,8 @@ static bool load(struct core *core, const struct seekable_input *input, struct e
                      input->name, file->size, file->expected_size);
     if (!file->files.count)
         core_files_from_link_map(file, &core->search);
+    if (file->snapshot_note.end)
+        core->search.warnings = &core->unheard;
     if (!list_mappings(core) || !(core->firsts = find_first_mappings(&core->target)))
         return error_no_memory(error);
     check_libraries(core);
@@ -309,8 +315,12 @@ struct target *core_open(const struct core_options *options, struct warnings *wa
     core->target.operations = &OPERATIONS;
     core->files_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     core->search = (struct library_search){.root = -1, .options = *options, .warnings = warnings};
-    if (load(core, options->input ?: &own, error))
-        return &core->target;
+
+    const struct seekable_input *input = options->input ?: &own;
+    if (load(core, input, error))
+        return core->file.snapshot_note.end
+                   ? snapshot_open(&core->target, &core->file, input->name, error)
+                   : &core->target;
     target_destroy(&core->target);
     return NULL;
 }

@@ -22,6 +22,7 @@ struct core_file {
     ARRAY_OF(struct core_segment) segments; /* sorted */
     mapping_list files;                     /* without permissions */
     char program[17];
+    struct range snapshot_note; /* the place of its content in the file, if it is a snapshot */
     uint64_t entry_point, vdso, page_size, capabilities;
     struct arena paths;
 };

@@ -3,20 +3,9 @@
 #include <elf.h>
 
 #include "target/elf_note.h"
+#include "target/snapshot/snapshot.h"
 
 #define MAX_NOTE_SIZE (256 * MIB)
-
-/* Offsets in the kernel's structures, which are the same on both architectures. */
-enum {
-    STATUS_SIGNAL = 12,
-    STATUS_BLOCKED = 24,
-    STATUS_THREAD = 32,
-    STATUS_USER_TIME = 48,
-    STATUS_SYSTEM_TIME = 64,
-    STATUS_REGISTERS = 112,
-    INFO_PROCESS = 24,
-    INFO_NAME = 40,
-};
 
 static uint64_t number_at(struct cursor content, size_t offset, size_t size) {
     cursor_take(&content, offset);
@@ -60,7 +49,10 @@ static void read_process(struct core_file *core, struct cursor content, struct t
         memcpy(core->program, name, sizeof core->program - 1);
 }
 
-static void read_auxiliary_vector(struct core_file *core, struct cursor content) {
+static void read_auxiliary_vector(struct core_file *core, struct cursor content,
+                                  struct target *target) {
+    memcpy(target->auxiliary_vector, content.next,
+           MIN(content.left, sizeof target->auxiliary_vector - 2 * WORD));
     for (uint64_t type; (type = cursor_number(&content, WORD)) != AT_NULL;) {
         uint64_t value = cursor_number(&content, WORD);
         if (type == AT_ENTRY)
@@ -117,7 +109,7 @@ static bool read_note(struct core_file *core, const struct elf_note *note, struc
     if (note->type == NT_PRPSINFO)
         read_process(core, note->content, target);
     else if (note->type == NT_AUXV)
-        read_auxiliary_vector(core, note->content);
+        read_auxiliary_vector(core, note->content, target);
     else if (note->type == NT_SIGINFO && target->threads.count == 1)
         read_signal(note->content, &target->last_signal.info);
     return true;
@@ -135,7 +127,12 @@ bool core_notes_read(struct core_file *core, struct range notes, struct target *
     while (range_size(notes) >= sizeof header &&
            pread(core->fd, &header, sizeof header, (off_t)notes.begin) == sizeof header) {
         size_t size = sizeof header + align_up(header.n_namesz, 4) + align_up(header.n_descsz, 4);
-        if (!header.n_namesz || size > MIN(range_size(notes), MAX_NOTE_SIZE))
+        if (header.n_type == SNAPSHOT_NOTE_TYPE && header.n_namesz == sizeof SNAPSHOT_NOTE_OWNER) {
+            uint64_t content = notes.begin + sizeof header + align_up(header.n_namesz, 4);
+            core->snapshot_note = (struct range){content, content + header.n_descsz};
+        }
+        if (!header.n_namesz || size > range_size(notes) ||
+            (size > MAX_NOTE_SIZE && is_wanted(target->arch, header.n_type)))
             break;
         if (is_wanted(target->arch, header.n_type)) {
             AUTO_FREE uint8_t *bytes = malloc(size);

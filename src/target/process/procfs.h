@@ -69,7 +69,10 @@ struct blocked_call {
 };
 
 static inline struct call_summary summarize_call(const struct blocked_call *call) {
-    return (struct call_summary){true, call->number, {call->arguments[0], call->arguments[1]}};
+    return (struct call_summary){
+        true,
+        call->number,
+        {call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]}};
 }
 
 /* Whether a stop found a thread at that call. A restart may have set its pc back. */

@@ -1,0 +1,26 @@
+/* What the files of a snapshot's analysis share. Those that return bool are false without memory.
+ */
+#pragma once
+
+#include "analysis/io/io.h"
+#include "analysis/snapshot/snapshot_taking.h"
+#include "session/request.h"
+
+/* saving.c: all that `debuggee` knows of its latest dump other than from memory. */
+
+bool save_facts(struct snapshot *snapshot, struct debuggee *debuggee, const struct dump *dump);
+
+/* The auxiliary vector of a process or a core, in the snapshot's arena. */
+struct cursor auxiliary_vector_of(struct snapshot *snapshot);
+
+/* restoring.c */
+
+void restore_findings(const struct snapshot *snapshot, struct findings *findings);
+
+/* NULL if the thread was not waiting for a descriptor. */
+struct io_wait *restore_io_wait(const SavedThread *thread, struct arena *arena);
+
+/* debugger_memory.c */
+
+/* Marks what gdb and eu-stack need: the stacks, each library's head, and the loader's list. */
+void load_for_debuggers(struct debuggee *copy);
