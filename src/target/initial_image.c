@@ -59,19 +59,6 @@ static void relocate_packed(const struct loading *loading) {
     }
 }
 
-/* Older linkers have no tag for them. They come early among the constants, between -1 and 0. */
-static struct range find_ctors(const struct initial_image *image) {
-    uint64_t first = 0, word;
-    for (uint64_t at = align_up(image->relro.begin, WORD);
-         at < image->relro.end && span_read(&image->memory, at, &word, WORD); at += WORD) {
-        if (first && !word)
-            return (struct range){first, at};
-        if (!first && word == UINT64_MAX)
-            first = at + WORD;
-    }
-    return (struct range){0};
-}
-
 static bool place_segments(struct span *memory, int fd, const struct elf_head *head) {
     Elf64_Phdr segment;
     for (size_t i = 0; elf_head_segment(head, i, &segment); i++) {
@@ -120,8 +107,6 @@ bool initial_image_load(struct initial_image *image, int fd, uint64_t bias,
     uint64_t constructors = bias + loading.tags[DT_INIT_ARRAY];
     image->constructors =
         (struct range){constructors, constructors + loading.tags[DT_INIT_ARRAYSZ]};
-    if (!range_size(image->constructors))
-        image->constructors = find_ctors(image);
     return true;
 }
 

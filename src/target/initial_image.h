@@ -10,7 +10,7 @@
 
 struct initial_image {
     struct span memory;
-    struct range constructors; /* DT_INIT_ARRAY, or else .ctors */
+    struct range constructors; /* DT_INIT_ARRAY */
     struct range relro;        /* what never changes after relocation */
 };
 

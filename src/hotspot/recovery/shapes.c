@@ -139,11 +139,11 @@ void survey_clear(struct survey *survey) {
     free(survey->into_code.items);
 }
 
-/* Releases add to both ends of the names. */
+/* Newer releases add a suffix to some names. */
 static bool has_text(struct view *view, uint64_t address, const char *text) {
     char found[64];
     return range_contains(view->jvm->libjvm->range, address) &&
-           memory_string(&view->memory, address, found, sizeof found) && strstr(found, text);
+           memory_string(&view->memory, address, found, sizeof found) && starts_with(found, text);
 }
 
 /* Its codelets must fill it exactly. Their names also show that libjvm's file is the right one. */

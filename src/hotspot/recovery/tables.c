@@ -7,7 +7,6 @@
 
 struct construction {
     uint64_t stride;
-    struct range constants;
     bool fills_tables;
 };
 
@@ -21,32 +20,22 @@ static bool read_constant(void *context, uint64_t address, void *buffer, size_t 
 static void watch_store(void *context, uint64_t address, size_t size, struct known_value value) {
     (void)size, (void)value;
     struct construction *construction = context;
-    construction->fills_tables |=
-        address == construction->stride || range_contains(construction->constants, address);
+    construction->fills_tables |= address == construction->stride;
 }
 
 static void apply_store(void *image, uint64_t address, size_t size, struct known_value value) {
     initial_image_store(image, address, value.known ? value.bits : UNKNOWN_WORD, size);
 }
 
-/* A row is a name and a value, and the last has no name. */
-static struct range int_constants(struct reader image, struct module *libjvm) {
-    uint64_t first = 0, name;
-    reader_word(image, module_find_export(libjvm, "gHotSpotVMIntConstants"), &first);
-    struct range rows = {first, first};
-    while (reader_word(image, rows.end, &name) && name)
-        rows.end += 2 * WORD;
-    return rows;
-}
-
-/* A constructor sets some constants. Most compilers leave it the strides and the offsets too. */
+/* Most compilers leave the tables' strides, and many the fields' offsets, to a constructor. */
 static bool construct_tables(struct initial_image *image, struct jvm *jvm) {
     const struct arch *arch = jvm->target->arch;
     struct reader code = span_reader(&image->memory), constants = {read_constant, image};
     struct construction construction = {
-        .stride = module_find_export(jvm->libjvm, "gHotSpotVMStructEntryArrayStride"),
-        .constants = int_constants(code, jvm->libjvm)};
+        .stride = module_find_export(jvm->libjvm, "gHotSpotVMStructEntryArrayStride")};
     uint64_t entry, stride;
+    if (reader_word(code, construction.stride, &stride) && stride)
+        return true;
     for (uint64_t at = image->constructors.begin;
          at < image->constructors.end && reader_word(code, at, &entry); at += WORD) {
         replay_function(arch, code, constants, entry,
@@ -55,14 +44,21 @@ static bool construct_tables(struct initial_image *image, struct jvm *jvm) {
             return replay_function(arch, code, constants, entry,
                                    &(struct replay){.store = apply_store, .context = image});
     }
-    return reader_word(code, construction.stride, &stride) && stride;
+    return false;
 }
 
-/* A few constants are computed as the VM starts. A field's place never should be. */
+/* Where no constructor had to be replayed, the one that calls a function is still 0. */
+static bool is_computed_at_start(const struct vm_constant_entry *constant) {
+    return (uint32_t)constant->value == UNKNOWN_HALF_WORD ||
+           (!constant->value &&
+            strcmp(constant->name, "Matcher::interpreter_frame_pointer_reg") == 0);
+}
+
+/* A field's place should never be unknown. */
 static bool drop_unknown_entries(struct vmstructs *tables) {
     size_t kept = 0;
     for (size_t i = 0; i < tables->constants.count; i++)
-        if ((uint32_t)tables->constants.items[i].value != UNKNOWN_HALF_WORD)
+        if (!is_computed_at_start(&tables->constants.items[i]))
             tables->constants.items[kept++] = tables->constants.items[i];
     tables->constants.count = kept;
     for (size_t i = 0; i < tables->fields.count; i++)
