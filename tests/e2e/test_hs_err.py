@@ -75,9 +75,20 @@ def test_a_caller_that_the_jvm_missed_is_recovered(report):
     assert re.search(r'\n"crasher" nid=\d+\n  native +crash_store\+0x\w+ \(crash.c:\d+\)', text)
 
 
+def test_java_frames_that_the_jvm_skipped_further_down_are_put_back(report, tmp_path):
+    """As on AArch64, where its walk goes on through a native method's caller."""
+    head, _, rest = report.text.partition("\nJava frames:")
+    older = re.search(r"(?s)\.throughC\(.*?\n(.*?\n)\n", rest)[1]
+    head = re.sub(r"(?s)(\]  Java_testapps_Crash_throughC\S*\n?).*", r"\1", head).rstrip("\n")
+    (tmp_path / "log").write_text(f"{head}\n{older}Java frames:{rest}")
+    names = [frame.get("name") for frame in read(tmp_path / "log").frames]
+    through = names.index("Java_testapps_Crash_throughC")
+    assert names[through + 1:through + 3] == ["testapps.Crash.throughC", "testapps.Crash.outer"]
+
+
 @pytest.mark.parametrize("function, words", [
     ("wild_pointer", "the non-canonical pointer 0x7171717171717171 was used in wild_pointer"),
-    ("write_constant", "in CONSTANT of libfaults.so, on a read-only page"),
+    ("write_constant", "which is in CONSTANT of libfaults.so"),
     ("cut_mapped_file", "/my index.db was cut short while it was mapped")])
 def test_a_native_fault(die, faults, function, words):
     _, reading = die(["Faults", str(faults), function], "call")

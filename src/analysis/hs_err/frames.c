@@ -8,7 +8,7 @@
 #include "unwind/sites.h"
 
 #define MAX_UNWOUND 64
-/* How many frames the JVM's walk may have missed before its first Java frame. */
+/* How many frames the JVM's walk may have missed where native code was called. */
 #define MAX_MISSED 8
 
 struct builder {
@@ -147,6 +147,7 @@ static bool add_unwound(struct builder *builder, hs_err_frames listed, size_t *n
     const struct hs_err *report = builder->report;
     struct registers registers = report->registers;
     for (size_t i = 0; i < MAX_UNWOUND && step_up(builder, &registers, i == 0); i++) {
+        registers.pc = unsigned_address(report->arch, registers.pc);
         struct library *library = library_at(builder->libraries, registers.pc);
         if (!library) {
             const struct hs_err_mapping *code = hs_err_mapping_at(report, registers.pc);
@@ -177,12 +178,21 @@ static bool is_same_frame(const struct hs_err_frame *one, const struct hs_err_fr
            strcmp(one->name ?: "", other->name ?: "") == 0;
 }
 
-/* Where in `java` the frames of `mixed` end, if they begin at `first`. 0 if they are others. */
-static size_t end_of_match(hs_err_frames mixed, hs_err_frames java, size_t first) {
-    for (size_t i = 0; i < mixed.count && first < java.count; i++)
-        if (!is_c_frame(&mixed.items[i]) && !is_same_frame(&mixed.items[i], &java.items[first++]))
-            return 0;
-    return first;
+/* Where `java` has the frame of `mixed` at `index`, from `next` on. Its count if it has not. */
+static size_t place_in_java(hs_err_frames mixed, size_t index, hs_err_frames java, size_t next) {
+    size_t reach = !index || is_c_frame(&mixed.items[index - 1]) ? MAX_MISSED : 1;
+    for (size_t i = next; i < MIN(next + reach, java.count); i++)
+        if (is_same_frame(&mixed.items[index], &java.items[i]))
+            return i;
+    return java.count;
+}
+
+static bool accounts_agree(hs_err_frames mixed, hs_err_frames java) {
+    for (size_t i = 0, next = 0; i < mixed.count && next < java.count; i++)
+        if (!is_c_frame(&mixed.items[i]) &&
+            (next = place_in_java(mixed, i, java, next) + 1) > java.count)
+            return false;
+    return true;
 }
 
 static bool has_root(const struct builder *builder) {
@@ -198,7 +208,7 @@ static bool has_root(const struct builder *builder) {
 
 static void merge(struct builder *builder, hs_err_frames mixed, hs_err_frames java) {
     const struct hs_err *report = builder->report;
-    size_t done = 0, native_end = 0, first = 0, end = 0;
+    size_t done = 0, native_end = 0;
     while (native_end < mixed.count && is_c_frame(&mixed.items[native_end]))
         native_end++;
     bool is_wild = report->signal.has_code && report->signal.address == report->pc && report->pc;
@@ -211,22 +221,23 @@ static void merge(struct builder *builder, hs_err_frames mixed, hs_err_frames ja
     if (!is_joined)
         add_frames(builder, mixed, done, native_end);
 
-    while (first < MAX_MISSED && !(end = end_of_match(mixed, java, first)) && first < java.count)
-        first++;
     /* If the two accounts disagree, the one from the anchor is the surer. */
-    if (java.count && (!end || native_end == mixed.count)) {
-        mixed.count = native_end;
-        first = end = java.count;
+    size_t end = accounts_agree(mixed, java) ? mixed.count : native_end, next = 0;
+    for (size_t i = native_end; i < end; i++) {
+        if (is_c_frame(&mixed.items[i]) || next == java.count) {
+            add_frames(builder, mixed, i, i + 1);
+        } else {
+            size_t place = place_in_java(mixed, i, java, next);
+            if (place > next && !is_joined)
+                add_gap(builder);
+            add_frames(builder, java, next, place + 1);
+            next = place + 1;
+        }
+        is_joined = !is_c_frame(&mixed.items[i]);
     }
-    if (first && builder->frames.count && !is_joined)
+    if (next < java.count && builder->frames.count && !is_joined)
         add_gap(builder);
-    /* The first of these tells whether the thread is in a native method. */
-    bool is_shared = !first && end && native_end < mixed.count;
-    add_frames(builder, java, 0, first + is_shared);
-    add_frames(builder, mixed, native_end + is_shared, mixed.count);
-    if (end < java.count && is_c_frame(&mixed.items[mixed.count - 1]))
-        add_gap(builder);
-    add_frames(builder, java, end, java.count);
+    add_frames(builder, java, next, java.count);
 }
 
 bool list_reported_frames(struct libraries *libraries, struct thread_stack *thread) {

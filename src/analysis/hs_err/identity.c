@@ -183,7 +183,8 @@ static void compare_stack_words(struct comparison *it) {
         uint64_t word, callee;
         struct symbol symbol;
         memcpy(&word, top->bytes + at, WORD);
-        if (!target_has_code_at(target, word) || memmem(top->bytes, at, &word, WORD) ||
+        word = unsigned_address(target->arch, word);
+        if (!target_has_code_at(target, word) || memmem(top->bytes, at, &word, ADDRESS_BITS / 8) ||
             has_return_address(it->library, word - it->library->range.begin) ||
             (module_symbol_at(it->file->module, word, &symbol) && symbol.address == word))
             continue;

@@ -84,3 +84,10 @@ time_t time_of_crash(const struct hs_err *report);
 static inline bool starts_at_pc(const struct hs_err *report) {
     return report->signal.number && report->signal.address != report->pc;
 }
+
+/* Linux maps no library higher up. */
+#define ADDRESS_BITS 48
+
+static inline uint64_t unsigned_address(const struct arch *arch, uint64_t return_address) {
+    return return_address & ~(arch->signable_bits >> ADDRESS_BITS << ADDRESS_BITS);
+}
