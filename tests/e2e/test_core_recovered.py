@@ -110,12 +110,12 @@ def test_without_the_map_of_the_code_heap_too(parked):
 
 
 def test_tables_from_the_file_are_those_of_the_process(parked):
-    """But for the few constants that the VM computes as it starts."""
+    """But for the constants that the VM may compute as it starts."""
     whole, cut = (set(debugger.run("attach", *core.target, "-c", "vmstructsdump", "-c",
                                    "intConstant", "-c", "longConstant").stdout.splitlines())
                   for core in parked)
     assert cut <= whole and len(cut) > 1000
-    assert all("Constant" in line for line in whole - cut) and len(whole - cut) < 16
+    assert all("Constant" in line for line in whole - cut) and len(whole - cut) < 60
 
 
 def test_what_is_lost_is_refused(parked):

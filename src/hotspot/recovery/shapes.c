@@ -139,11 +139,14 @@ void survey_clear(struct survey *survey) {
     free(survey->into_code.items);
 }
 
-/* Newer releases add a suffix to some names. */
+/* Releases add to both ends of the names, but "upcall_stub" is another stub. */
 static bool has_text(struct view *view, uint64_t address, const char *text) {
     char found[64];
-    return range_contains(view->jvm->libjvm->range, address) &&
-           memory_string(&view->memory, address, found, sizeof found) && starts_with(found, text);
+    if (!range_contains(view->jvm->libjvm->range, address) ||
+        !memory_string(&view->memory, address, found, sizeof found))
+        return false;
+    const char *part = strstr(found, text);
+    return part && (part == found || part[-1] == ' ');
 }
 
 /* Its codelets must fill it exactly. Their names also show that libjvm's file is the right one. */

@@ -28,13 +28,14 @@ static void apply_store(void *image, uint64_t address, size_t size, struct known
 }
 
 /* Most compilers leave the tables' strides, and many the fields' offsets, to a constructor. */
-static bool construct_tables(struct initial_image *image, struct jvm *jvm) {
+static bool construct_tables(struct initial_image *image, struct jvm *jvm, bool *is_static) {
     const struct arch *arch = jvm->target->arch;
     struct reader code = span_reader(&image->memory), constants = {read_constant, image};
     struct construction construction = {
         .stride = module_find_export(jvm->libjvm, "gHotSpotVMStructEntryArrayStride")};
     uint64_t entry, stride;
-    if (reader_word(code, construction.stride, &stride) && stride)
+    *is_static = reader_word(code, construction.stride, &stride) && stride;
+    if (*is_static)
         return true;
     for (uint64_t at = image->constructors.begin;
          at < image->constructors.end && reader_word(code, at, &entry); at += WORD) {
@@ -47,18 +48,15 @@ static bool construct_tables(struct initial_image *image, struct jvm *jvm) {
     return false;
 }
 
-/* Where no constructor had to be replayed, the one that calls a function is still 0. */
-static bool is_computed_at_start(const struct vm_constant_entry *constant) {
-    return (uint32_t)constant->value == UNKNOWN_HALF_WORD ||
-           (!constant->value &&
-            strcmp(constant->name, "Matcher::interpreter_frame_pointer_reg") == 0);
-}
-
-/* A field's place should never be unknown. */
-static bool drop_unknown_entries(struct vmstructs *tables) {
+/*
+ * A few constants are computed as the VM starts. Unless the constructor was replayed, any that is 0
+ * may be one of them. A field's place should never be unknown.
+ */
+static bool drop_unknown_entries(struct vmstructs *tables, bool trusts_zeros) {
     size_t kept = 0;
     for (size_t i = 0; i < tables->constants.count; i++)
-        if (!is_computed_at_start(&tables->constants.items[i]))
+        if ((uint32_t)tables->constants.items[i].value != UNKNOWN_HALF_WORD &&
+            (trusts_zeros || tables->constants.items[i].value))
             tables->constants.items[kept++] = tables->constants.items[i];
     tables->constants.count = kept;
     for (size_t i = 0; i < tables->fields.count; i++)
@@ -67,22 +65,23 @@ static bool drop_unknown_entries(struct vmstructs *tables) {
     return true;
 }
 
-static bool is_rebuilt(struct initial_image *image, struct jvm *jvm) {
+static bool is_rebuilt(struct initial_image *image, struct jvm *jvm, bool *is_static) {
     AUTO_CLOSE int fd =
         jvm->target->operations->open_mapped_file(jvm->target, &jvm->libjvm->mapping);
     return fd >= 0 && initial_image_load(image, fd, jvm->libjvm->bias, true) &&
-           construct_tables(image, jvm);
+           construct_tables(image, jvm, is_static);
 }
 
 bool resolve_layout_from_file(struct jvm *jvm, struct error *error) {
     AUTO_INITIAL_IMAGE struct initial_image image = {0};
     AUTO_MEMORY struct memory memory = {.target = jvm->target};
+    bool is_static = false;
     /* Without the file, the core may still hold the tables. */
-    if (is_rebuilt(&image, jvm))
+    if (is_rebuilt(&image, jvm, &is_static))
         core_set_stand_in(jvm->target, image.memory);
     bool is_resolved = layout_resolve(&jvm->layout, jvm->libjvm, &memory, error);
     core_set_stand_in(jvm->target, (struct span){0});
-    if (is_resolved && !drop_unknown_entries(&jvm->layout.tables)) {
+    if (is_resolved && !drop_unknown_entries(&jvm->layout.tables, !is_static)) {
         memset(jvm->layout.has, false, sizeof jvm->layout.has);
         return error_set(error, ERROR_BAD_DATA, "the vmStructs of %s are not dumped",
                          jvm->libjvm->path);
