@@ -176,7 +176,13 @@ struct module *modules_at(const struct modules *modules, uint64_t address) {
         modules->loaded.items, modules->loaded.count, sizeof(struct placed_module), address);
     if (placed && placed != modules->loaded.items && address >= placed->range.end)
         placed--; /* it may lie around the vDSO */
-    return placed && address < placed->range.end ? placed->module : NULL;
+    if (!placed || address >= placed->range.end)
+        return NULL;
+    /* A truncated core may have lost the vDSO, which is then no module. */
+    const struct mapping *mapping =
+        modules->target->is_truncated ? target_mapping_at(modules->target, address) : NULL;
+    bool is_in_vdso = mapping && mapping->path && strcmp(mapping->path, "[vdso]") == 0;
+    return is_in_vdso && placed->range.begin != mapping->range.begin ? NULL : placed->module;
 }
 
 /* NULL if it is open, and else what is wrong with it. */
