@@ -62,6 +62,9 @@ def test_it_agrees_with_the_core_of_the_same_crash(jdk, command, tmp_path):
     assert all(native[frame["pc"]] == frame["name"] for frame in named)
     java = [[method_of(frame) for frame in stack if frame["kind"] in ("interpreted", "compiled")]
             for stack in (ours.frames, frames)]
+    if "throughC" not in java[0] and "outer" in java[0]:  # on AArch64, with no second list
+        assert not ours.dump["threads"][0]["complete"]
+        java[1].remove("throughC")
     assert java[0] and java[0] == java[1][:len(java[0]) if command == "compiled" else None]
 
 
@@ -84,6 +87,10 @@ def test_java_frames_that_the_jvm_skipped_further_down_are_put_back(report, tmp_
     names = [frame.get("name") for frame in read(tmp_path / "log").frames]
     through = names.index("Java_testapps_Crash_throughC")
     assert names[through + 1:through + 3] == ["testapps.Crash.throughC", "testapps.Crash.outer"]
+    (tmp_path / "log").write_text(f"{head}\n{older}")
+    frames = read(tmp_path / "log").frames
+    after = frames[[frame.get("name") for frame in frames].index(names[through]) + 1]
+    assert "may omit frames" in after["note"]
 
 
 @pytest.mark.parametrize("function, words", [

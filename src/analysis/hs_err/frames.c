@@ -4,6 +4,8 @@
  */
 #include "analysis/hs_err/frames.h"
 
+#include <ctype.h>
+
 #include "native/cfi.h"
 #include "unwind/sites.h"
 
@@ -18,22 +20,40 @@ struct builder {
     bool has_gap, out_of_memory;
 };
 
+static bool is_c_frame(const struct hs_err_frame *frame) {
+    return frame->type == 'C' || frame->type == 'V';
+}
+
 static void add_site(struct builder *builder, struct site site, uint64_t pc) {
     struct arena *arena = builder->libraries->arena;
     struct frame frame = {.pc = pc, .site = arena_copy(arena, &site, sizeof site)};
     builder->out_of_memory |= !frame.site || !ARENA_APPEND(arena, &builder->frames, frame);
 }
 
-/* Only its own Java method calls such a function. */
-static bool ends_in_jni_function(const struct builder *builder) {
+/* The name of the last frame so far, if only its own Java method can have called it. Else NULL. */
+static const char *last_jni_function(const struct builder *builder) {
     const struct site *last =
         builder->frames.count ? builder->frames.items[builder->frames.count - 1].site : NULL;
-    return last && last->kind == FRAME_NATIVE && starts_with(last->name ?: "", "Java_");
+    return last && last->kind == FRAME_NATIVE && starts_with(last->name ?: "", "Java_") ? last->name
+                                                                                        : NULL;
+}
+
+/* JNI escapes all but letters and digits, so only that much of the method's name is compared. */
+static bool skips_native_method(const struct builder *builder, const struct hs_err_frame *caller) {
+    const char *function = last_jni_function(builder);
+    if (!function || is_c_frame(caller) || caller->type == 'v')
+        return false;
+    const char *method = strrchr(caller->name, '.') + 1;
+    size_t length = 0;
+    while (isalnum((unsigned char)method[length]))
+        length++;
+    for (const char *at = function; (at = strchr(at, '_')); at++)
+        if (strncmp(at + 1, method, length) == 0 && !isalnum((unsigned char)at[1 + length]))
+            return false;
+    return length > 0;
 }
 
 static void add_gap(struct builder *builder) {
-    if (ends_in_jni_function(builder))
-        return;
     builder->has_gap = true;
     add_site(builder,
              (struct site){FRAME_UNKNOWN, .note = "the report may omit frames here", .bci = -1}, 0);
@@ -105,10 +125,6 @@ static void add_java(struct builder *builder, const struct hs_err_frame *frame) 
         site.nmethod = arena_copy(arena, &nmethod, sizeof nmethod);
     builder->out_of_memory |= !class_name;
     add_site(builder, site, frame->pc);
-}
-
-static bool is_c_frame(const struct hs_err_frame *frame) {
-    return frame->type == 'C' || frame->type == 'V';
 }
 
 static void add_frames(struct builder *builder, hs_err_frames frames, size_t begin, size_t end) {
@@ -198,11 +214,10 @@ static bool accounts_agree(hs_err_frames mixed, hs_err_frames java) {
 static bool has_root(const struct builder *builder) {
     static const char *const ROOTS[] = {"thread_native_entry", "java_start", "ThreadJavaMain",
                                         "start_thread"};
-    struct thread_stack stack = {.frames = builder->frames.items,
-                                 .frame_count = builder->frames.count};
-    for (size_t i = 0; i < COUNT_OF(ROOTS); i++)
-        if (has_frame_named(&stack, ROOTS[i]))
-            return true;
+    for (size_t i = 0; builder->frames.items && i < builder->frames.count; i++)
+        for (size_t j = 0; j < COUNT_OF(ROOTS); j++)
+            if (starts_with(builder->frames.items[i].site->name ?: "", ROOTS[j]))
+                return true;
     return false;
 }
 
@@ -225,17 +240,19 @@ static void merge(struct builder *builder, hs_err_frames mixed, hs_err_frames ja
     size_t end = accounts_agree(mixed, java) ? mixed.count : native_end, next = 0;
     for (size_t i = native_end; i < end; i++) {
         if (is_c_frame(&mixed.items[i]) || next == java.count) {
+            if (skips_native_method(builder, &mixed.items[i]))
+                add_gap(builder);
             add_frames(builder, mixed, i, i + 1);
         } else {
             size_t place = place_in_java(mixed, i, java, next);
-            if (place > next && !is_joined)
+            if (place > next && !is_joined && !last_jni_function(builder))
                 add_gap(builder);
             add_frames(builder, java, next, place + 1);
             next = place + 1;
         }
         is_joined = !is_c_frame(&mixed.items[i]);
     }
-    if (next < java.count && builder->frames.count && !is_joined)
+    if (next < java.count && builder->frames.count && !is_joined && !last_jni_function(builder))
         add_gap(builder);
     add_frames(builder, java, next, java.count);
 }
