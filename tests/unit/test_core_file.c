@@ -98,8 +98,9 @@ static void test_notes(void **state) {
     assert_string_equal(core.program, "java");
     assert_int_equal(target.threads.count, 2);
     assert_true(target.threads.items[0].id == 43 && target.threads.items[1].id == 42);
-    assert_true(target.last_signal.number == SIGSEGV && target.last_signal.thread_id == 43);
-    assert_true(target.last_signal.has_address && target.last_signal.address == 0xdead);
+    assert_true(target.last_signal.info.number == SIGSEGV && target.last_signal.thread_id == 43);
+    assert_true(signal_has_address(&target.last_signal.info) &&
+                target.last_signal.info.address == 0xdead);
     assert_true(core.page_size == 64 * KIB && core.entry_point == 0x8040);
     assert_int_equal(core.files.count, 2);
     const struct mapping *old = &core.files.items[1];
@@ -138,8 +139,8 @@ static void test_the_notes_of_another_owner_are_passed_over(void **state) {
     (void)state;
     image.first.owner[0] = 'M';
     assert_true(open_core(sizeof image));
-    assert_true(target.threads.count == 1 && target.last_signal.number == SIGABRT);
-    assert_false(target.last_signal.has_address);
+    assert_true(target.threads.count == 1 && target.last_signal.info.number == SIGABRT);
+    assert_false(signal_has_address(&target.last_signal.info));
 }
 
 static void test_very_many_segments_are_counted_in_a_section_header(void **state) {
