@@ -130,10 +130,10 @@ def test_other_debuggers_open_it(secrets):
     theirs = re.findall(r"#\d+ +(0x\w+)", listing.split(f"TID {ours['nid']}:")[1].split("TID")[0])
     assert theirs == [frame["pc"] for frame in ours["frames"]]
     listing = binaries.tool("env", "DEBUGINFOD_URLS=", "gdb", "--nx", "--batch", "-iex",
-                            "set debug-file-directory", "-ex", "thread apply all frame 1",
+                            "set debug-file-directory", "-ex", "thread apply all -c frame 1",
                             secrets.java, secrets.snapshot.path)
     assert re.search(rf"LWP {ours['nid']}\).*\n#1 +{ours['frames'][1]['pc']}", listing)
-    assert listing.count("\n#1 ") == len(secrets.live["threads"])
+    assert len(re.findall(r"(?m)^Thread \d+ \(LWP", listing)) == len(secrets.live["threads"])
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,8 @@ BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	library locals locks method_entry misleading_state native_jdk_debug_package native_leaves \
 	native_unwinding no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \
-	system_calls unwinding_stubs virtual_threads virtual_unmounted vm_hangs
+	system_calls unwinding_stubs virtual_threads virtual_unmounted \
+	vm_errors vm_hangs
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	locals.py::test_virtual_threads_and_constant_collections \

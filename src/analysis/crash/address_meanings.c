@@ -73,10 +73,9 @@ const char *describe_in_mappings(const struct target *target, const struct signa
     const struct mapping *mapping = target_mapping_at(target, address);
     if (mapping) {
         what = what ?: describe_mapping(arena, mapping);
-        return !mapping->readable ? arena_printf(arena, "%s, on a page that cannot be used", what)
-               : mapping->writable || mapping->executable
-                   ? what
-                   : arena_printf(arena, "%s, on a read-only page", what);
+        return !mapping->readable  ? arena_printf(arena, "%s, on a page that cannot be used", what)
+               : mapping->writable ? what
+                                   : arena_printf(arena, "%s, on a read-only page", what);
     }
     /* gcore leaves out the mappings that cannot be read. */
     if (signal->code == SEGV_ACCERR && signal->address == address)

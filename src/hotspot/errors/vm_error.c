@@ -90,11 +90,29 @@ static bool find_beside_id(struct view *view, uint64_t id, struct error_places *
     return false;
 }
 
+/*
+ * With section anchors, as on AArch64, GCC orders them by their first use: the id, the pc, the
+ * file, the line, the message, the detail, and then the size after a few that differ between
+ * releases.
+ */
+static bool find_in_order_of_use(struct view *view, uint64_t id, struct error_places *places) {
+    uint64_t detail = align_up(id + 5 * WORD, 2 * WORD), at = detail + DETAIL_SIZE + WORD;
+    uint64_t end = at + 4 * WORD;
+    while (at < end && !lies_in_libjvm(view, memory_pointer(&view->memory, at)))
+        at += WORD; /* to the text that says which step of the report is under way */
+    while ((at += WORD) < end && memory_pointer(&view->memory, at) <= true)
+        continue;
+    *places = (struct error_places){
+        id, id + 4 * WORD, detail, id + 2 * WORD, id + 3 * WORD, at < end ? at : 0};
+    return names_source_line(view, places);
+}
+
 static bool find_by_shape(struct view *view, const struct span *data, struct error_places *places) {
     const uint64_t *words = data->buffer;
     for (size_t i = 0; i < data->done / WORD; i++)
         if (is_error_id((uint32_t)words[i]) &&
-            find_beside_id(view, data->address + i * WORD, places))
+            (find_beside_id(view, data->address + i * WORD, places) ||
+             find_in_order_of_use(view, data->address + i * WORD, places)))
             return true;
     for (size_t i = 0; i < data->done / WORD; i++) {
         if (!words[i] || words[i] % WORD || lies_in_libjvm(view, words[i]) ||

@@ -113,7 +113,10 @@ static enum outcome prepare(struct stopper *stopper, struct loose_thread *thread
             process_perf_access(interrupter->target); /* for its registers; this is slow at first */
         return STILL_PENDING;
     }
-    if (!call_restarts(interrupter->process, interrupt->id, &call))
+    /* On AArch64, a thread that a signal has stopped no longer shows the call that it has left. */
+    if (!call_restarts(interrupter->process, interrupt->id, &call) ||
+        (call.number == NOT_IN_A_CALL &&
+         procfs_thread_place(interrupter->process, interrupt->id).state == 'T'))
         return spare_blocked(stopper, thread);
     return interrupt->id == interrupter->target->pid || seize(stopper, interrupt)
                ? STILL_PENDING
