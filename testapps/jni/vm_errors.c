@@ -14,6 +14,22 @@ JNIEXPORT void JNICALL Java_testapps_VmErrors_misuseJni(JNIEnv *env, jclass clas
     (*env)->GetArrayLength(env, class);
 }
 
+JNIEXPORT jint JNICALL Java_testapps_VmErrors_passBadReference(JNIEnv *env, jclass class) {
+    return (*env)->GetArrayLength(env, (jarray)0xdead0) + 1;
+}
+
+#define WITH_TAIL_CALLS __attribute__((optimize("O2", "optimize-sibling-calls")))
+
+WITH_TAIL_CALLS JNIEXPORT jint JNICALL Java_testapps_VmErrors_jumpToJni(JNIEnv *env, jclass class) {
+    return (*env)->GetArrayLength(env, (jarray)0xdead0);
+}
+
+WITH_TAIL_CALLS JNIEXPORT void JNICALL Java_testapps_VmErrors_jumpToLibc(JNIEnv *env, jclass class,
+                                                                         jlong address,
+                                                                         jlong size) {
+    memset((void *)address, 0, (size_t)size);
+}
+
 JNIEXPORT void JNICALL Java_testapps_VmErrors_fill(JNIEnv *env, jclass class, jbyteArray array,
                                                    jint value, jint size) {
     void *elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);

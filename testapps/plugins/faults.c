@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "plugin.h"
@@ -19,7 +20,9 @@
 
 plugin nothing, null_field, wild_pointer, write_constant, null_function, trap, divide, recurse,
     recurse_in_own_thread, large_frame, fail_assertion, free_twice, give_up, cut_mapped_file,
-    overwrite_self, reset_handler, block_signals, take_and_abort, take_and_raise, reset_and_fault;
+    overwrite_self, reset_handler, block_signals, take_and_abort, take_and_raise, reset_and_fault,
+    take_and_fault, kill_process, abort_main_thread, call_unmapped, smash_stack,
+    unknown_instruction;
 
 /* Volatile, so that the compiler does not see what is coming. */
 static volatile uintptr_t wild = 0x7171717171717171, null;
@@ -150,4 +153,35 @@ static void report_and_raise(int number) {
 
 void take_and_raise(blocker *block) {
     (void)signal(SIGSEGV, report_and_raise);
+}
+
+void take_and_fault(blocker *block) {
+    take_and_abort(block);
+    null_field(block);
+}
+
+/* The kernel prefers the first thread. */
+void kill_process(blocker *block) {
+    kill(getpid(), SIGABRT);
+    pause();
+}
+
+void abort_main_thread(blocker *block) {
+    syscall(SYS_tgkill, getpid(), getpid(), SIGABRT);
+    pause();
+}
+
+void call_unmapped(blocker *block) {
+    ((blocker *)(null + 0xdead0))();
+    zero = 0;
+}
+
+/* On x86_64, the return address follows the saved frame pointer. */
+void smash_stack(blocker *block) {
+    ((volatile uintptr_t *)__builtin_frame_address(0))[1] = wild;
+}
+
+/* No instruction of either processor begins so. */
+void unknown_instruction(blocker *block) {
+    __asm__ volatile(".long 0xffffffff");
 }

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 from pytest import mark, param
@@ -82,6 +83,10 @@ def test_a_wild_pointer_is_read_from_the_registers(jdk, die):
                     "holds 0x0000000000000000", "SEGV_MAPERR"]),
     ("write_constant", ["SEGV_ACCERR", "in CONSTANT of libfaults.so, on a read-only page"]),
     ("null_function", ["a null function pointer was called in null_function"]),
+    ("call_unmapped", ["went where there is no code in call_unmapped", "dlclose"]),
+    param("smash_stack", ["the return address was overwritten with 0x7171717171717171",
+                          "past the end of a local array"], marks=mark.x86_64),
+    ("unknown_instruction", ["SIGILL", "knows none that begins with ff ff ff ff"]),
     ("trap", ["a trap was reached, as after a failed check, in trap"]),
     param("divide", ["SIGFPE", "division by zero", "idiv"], marks=mark.x86_64),
     ("fail_assertion", ["Assertion `zero == 42' failed", "called by fail_assertion"]),
@@ -90,8 +95,13 @@ def test_a_wild_pointer_is_read_from_the_registers(jdk, die):
 def test_a_native_fault_is_named(system_jdk, die, function, words):
     death = die(system_jdk, function)
     for each in words:
-        assert each in death.text
+        assert each in death.text + death.finding["next"]
     assert ("malloc" in death.finding["next"]) == (function == "free_twice")
+
+
+def test_an_allocator_that_stands_in_for_malloc_is_not_blamed(system_jdk, die, tmp_path):
+    library = plugins.build(tmp_path / "libjemalloc.so.2", "faults.c")
+    assert "damaged malloc's heap" in die(system_jdk, "null_field", library=library).finding["next"]
 
 
 @mark.parametrize("function, start", [
@@ -112,6 +122,19 @@ def test_a_sent_signal_names_its_sender_and_no_address(jdk, die, number):
     crash = death.dump["crash"]
     assert (crash["sender_pid"], crash["sender_uid"]) == (os.getpid(), os.getuid())
     assert "address" not in crash and not death.finding["threads"]
+
+
+@mark.parametrize("function", ["kill_process", "abort_main_thread"])
+def test_a_signal_from_another_of_its_threads_blames_no_thread(system_jdk, die, function):
+    death = die(system_jdk, function)
+    assert death.summary == "SIGABRT was sent to the JVM by one of its own threads"
+    assert not death.finding["threads"]
+
+
+@mark.jdks(since=21)
+def test_a_virtual_thread_without_a_name_is_known_by_its_carrier(jdk, die):
+    death = die(jdk, "null_field", "call-when-virtual")
+    assert re.search(r'in null_field .* in the thread "ForkJoinPool-1-worker-\d+"$', death.summary)
 
 
 def test_a_native_overflow_is_folded_in_text_and_whole_in_json(jdk, die):
@@ -200,6 +223,13 @@ def test_a_true_fault_stays_the_cause_when_the_handler_is_gone(system_jdk, die):
     death = die(system_jdk, "reset_and_fault")
     assert "a null pointer was used in null_field" in death.summary and not death.had_hs_err
     assert "there is no hs_err file, because native code had reset" in death.text
+
+
+def test_a_handler_that_libjsig_has_chained_is_named(jdk, die):
+    with mock.patch.dict(os.environ, LD_PRELOAD=str(next(jdk.home.glob("**/libjsig.so")))):
+        death = die(jdk, "take_and_fault")
+    assert "a null pointer was used in null_field" in death.summary and not death.had_hs_err
+    assert "because the JVM passed SIGSEGV on to the handler report_and_abort" in death.text
 
 
 def test_a_stripped_libjvm_and_library_give_the_same_cause(system_jdk, die, tmp_path):

@@ -13,8 +13,9 @@ import pytest
 
 from harness import binaries, cores, crash_reports, debugger, findings, hs_err, machine, plugins
 from harness.crash_reports import read
+from harness.jvm import Jvm
 from harness.paths import APPS, ROOT
-from harness.waiting import wait_until
+from harness.waiting import TIMEOUT, wait_until
 
 
 @pytest.fixture
@@ -131,6 +132,33 @@ def test_a_sent_signal(jdk, die, tmp_path):
     assert "address" not in banner.dump["crash"] and "code" not in banner.dump["crash"]
 
 
+def test_an_abort_of_process_1_is_no_fault(system_jdk, faults, tmp_path):
+    launcher = ["unshare", "--user", "--map-root-user", "--pid", "--kill-child",
+                system_jdk.tool("java")]
+    flags = [*cores.SMALL_FLAGS, f"-XX:ErrorFile={tmp_path}/hs_err_pid%p.log",
+             "-XX:-CreateCoredumpOnCrash"]
+    with Jvm(system_jdk, "Faults", str(faults), "give_up", flags=flags, launcher=launcher) as jvm:
+        jvm.tell("call")
+        jvm.process.wait(TIMEOUT)
+    reading = read(tmp_path / "hs_err_pid1.log")
+    assert reading.finding["summary"].startswith("abort was called in abort of libc")
+    assert "SIGABRT did not end the JVM, which is pid 1" in reading.text
+
+
+def test_a_bad_reference_is_traced_to_the_call_of_jni(die):
+    _, reading = die(["VmErrors"], "bad-reference")
+    assert "its innermost Java frame is testapps.VmErrors.passBadReference" in reading.text
+    assert "came there from testapps.VmErrors.obey" in reading.text
+    assert re.match("The JVM was called by .*libtestapps.so.* a bad argument to ",
+                    reading.finding["next"])
+
+
+def test_sigbus_in_a_report_without_mappings_may_be_of_any_file(die, faults, tmp_path):
+    report, _ = die(["Faults", str(faults), "cut_mapped_file"], "call")
+    (tmp_path / "cut").write_text(report.text.partition("Dynamic libraries:")[0])
+    assert "a mapped file that was cut short" in read(tmp_path / "cut").finding["next"]
+
+
 def test_a_full_heap(die):
     report, reading = die(["VmErrors"], "heap", "-XX:+CrashOnOutOfMemoryError")
     assert reading.finding["kind"] == "out_of_memory" and "crash" not in reading.dump
@@ -190,6 +218,7 @@ def among_others(text):
 
 LOGS = {
     "crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "journald": lambda text: prefixed(
         without_empty_lines(among_others(text)),
         lambda i: f"Jan {9 + i // 20:2} 09:33:{i % 60:02} web-1 java[{995 + i}]: "),

@@ -72,6 +72,7 @@ def test_a_full_heap(jdk, collector):
         assert re.search(r"\n1:.*\tbyte\[\]\n", debugger.run(*advised, *core.target).stdout)
     assert "OutOfMemoryError: Java heap space, in testapps.VmErrors.obey" in finding["summary"]
     assert_has_vm_message(finding, report)
+    assert "came there from" not in findings.text(finding)  # the summary has that place
     assert 85 <= int(re.search(r"its limit of 32 MiB \((\d+)%", findings.text(finding))[1]) <= 100
     assert re.search(r"its last \d+ collections", findings.text(finding))
 
@@ -142,6 +143,40 @@ def test_the_message_of_a_stripped_libjvm(stripped):
     finding, report = diagnose(stripped, "out_of_memory", "array", CRASH_ON_OOM)
     assert "Requested array size exceeds VM limit" in finding["summary"]
     assert_has_vm_message(finding, report)
+
+
+def test_a_stripped_libjvm_with_its_debug_file(system_jdk):
+    with jdk_copies.temporary(system_jdk) as copy:
+        libjvm = jdk_copies.libjvm(copy)
+        binaries.change_build_id(libjvm)  # else an installed debug package would match
+        if ".gnu_debuglink" in binaries.sections(libjvm):
+            binaries.tool("objcopy", "--remove-section=.gnu_debuglink", libjvm)
+        binaries.split_debug_info(libjvm, libjvm.with_suffix(".debug"), link=True)
+        assert ".symtab" not in binaries.sections(libjvm)
+        with crashed(copy, "array", CRASH_ON_OOM) as (core, report):
+            assert_has_vm_message(finding_of(core, "out_of_memory"), report)
+            assert "report_java_out_of_memory" in debugger.run("stack", *core.target).stdout
+            assert "Loaded shared library" in debugger.run("events", *core.target).stdout
+
+
+@pytest.mark.parametrize("command, method", [("jump-to-jni", "jumpToJni"),
+                                             ("jump-to-libc", "jumpToLibc")])
+def test_a_tail_call_of_a_native_method_is_not_blamed_on_the_jdk(system_jdk, command, method):
+    finding, _ = diagnose(system_jdk, "crash", command)
+    assert finding["next"].startswith(f"The native method testapps.VmErrors.{method} ")
+
+
+@pytest.mark.jdks(since=22)
+def test_a_fault_in_a_downcall(jdk):
+    finding, _ = diagnose(jdk, "crash", "downcall")
+    assert "java.lang.foreign" in finding["next"] and "LambdaForm" not in findings.text(finding)
+
+
+def test_a_core_of_a_jvm_in_its_error_handler(system_jdk):
+    with cores.scratch() as directory, in_error_handler(system_jdk, "bad-reference") as jvm:
+        finding = finding_of(cores.gcore(jvm, directory / "core"), "crash")
+    assert finding["summary"].startswith("SIGSEGV at address 0x00000000000dead0")
+    assert "error handler is" in finding["summary"] and "jni_GetArrayLength" in finding["next"]
 
 
 @pytest.mark.parametrize("command, message, function", [

@@ -51,6 +51,8 @@ const char *describe_location(struct arena *arena, const struct location *locati
 static const char *describe_mapping(struct arena *arena, const struct mapping *mapping) {
     if (mapping->path)
         return arena_printf(arena, "in the mapping of %s", mapping->path);
+    if (mapping->executable)
+        return "in anonymous memory that can hold code";
     return mapping->writable ? "in anonymous memory, such as malloc's" : "in anonymous memory";
 }
 

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "analysis/threads/code_origin.h"
+
 /* How far below sp code may touch the stack: Java code tests its shadow zone in advance. */
 #define LONGEST_REACH (256 * KIB)
 /* How far from sp a frame that has jumped over the guard pages is first touched. */
@@ -20,11 +22,40 @@ bool is_stack_overflow(const struct signal_info *signal, struct range stack, uin
            address < sp + NEAR_SP;
 }
 
+static bool sends_signals(const char *function) {
+    static const char *const PARTS[] = {"abort", "raise", "gsignal", "kill", "syscall"};
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
+        if (strstr(function, PARTS[i]))
+            return true;
+    return false;
+}
+
+/*
+ * kill lets the kernel choose the thread. Any other signal that was aimed at this one may have been
+ * raised again by its own handler, which has then returned.
+ */
+bool struck_a_bystander(const struct crash_facts *facts) {
+    const struct signal_info *signal = &facts->signal;
+    if (!signal_was_sent(signal) || !signal->has_sender || signal->sender_pid != facts->pid ||
+        (signal->code == SI_TKILL && signal->number != SIGABRT))
+        return false;
+    bool is_elsewhere = signal->code != SI_TKILL;
+    for (size_t i = 0; i < facts->frame_count; i++) {
+        const struct site *site = facts->frames[i].site;
+        if (!is_system_library(site->module))
+            return is_elsewhere || (!i && site->kind <= FRAME_STUB);
+        if (site->name && sends_signals(site->name))
+            return false;
+        is_elsewhere |= site->name != NULL;
+    }
+    return is_elsewhere;
+}
+
 /* The first process of a PID namespace ignores its own SIGABRT, so abort goes on to a trap. */
 bool is_abort(const struct crash_facts *facts) {
     const struct signal_info *signal = &facts->signal;
     if (signal->number == SIGABRT)
-        return signal->has_sender && signal->sender_pid == facts->pid;
+        return signal->has_sender && signal->sender_pid == facts->pid && !struck_a_bystander(facts);
     const struct site *site = facts->frame_count ? facts->frames[0].site : NULL;
     return signal_is_fault(signal) && !signal_has_address(signal) && site && site->name &&
            (strcmp(site->name, "abort") == 0 || ends_with(site->name, "_GI_abort"));

@@ -43,6 +43,7 @@ struct signal_loss {
         SIGNAL_BLOCKED,
         SIGNAL_RESET, /* or blocked alone, of which the kernel leaves no trace */
         SIGNAL_TAKEN,
+        SIGNAL_PASSED_ON, /* by the JVM, which had no use for it */
     } kind;
     const struct site *handler; /* that ran in its place; may be NULL */
     text_list suspects;         /* the application's libraries that can do such a thing */
@@ -70,6 +71,9 @@ struct crash_facts {
     const char *handler_state; /* of a JVM that hangs in its error handler, to follow "is" */
     text_list unread;          /* what could not be read, and why; each becomes evidence */
 };
+
+/* Whether the process sent the signal itself, but from another thread than the one it struck. */
+bool struck_a_bystander(const struct crash_facts *facts);
 
 /* Whether the process raised SIGABRT itself, or ran into the trap that abort ends with. */
 bool is_abort(const struct crash_facts *facts);

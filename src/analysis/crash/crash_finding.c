@@ -76,10 +76,13 @@ static void add_java_caller(struct crash_report *report) {
             !(site->method && site->method->is_native))
             own = &facts->frames[i];
     }
-    if (innermost && innermost != own && innermost != blamed_frame(facts))
+    if (innermost && innermost != own && innermost != blamed_frame(facts) &&
+        !starts_with(innermost->site->name, "java.lang.invoke."))
         finding_add_evidence(report->finding, "its innermost Java frame is %s",
                              frame_phrase(report, innermost));
-    if (own && own != blamed_frame(facts))
+    if (own && own != blamed_frame(facts) &&
+        !strstr(report->finding->summary,
+                crash_text(report, " in %s, ", frame_phrase(report, own))))
         finding_add_evidence(report->finding, "the application came there from %s",
                              frame_phrase(report, own));
 }

@@ -31,6 +31,10 @@ const struct frame *blamed_frame(const struct crash_facts *facts);
 /* What to do about a fault in that frame's code, for a cause that has no better advice. */
 const char *advice_for_code(struct crash_report *report);
 
+#define ADVICE_FOR_SMASHED_STACK                                                                   \
+    "Look for a write past the end of a local array of that function, which AddressSanitizer "     \
+    "would stop."
+
 /* `-XX:CompileCommand=exclude,com/acme/Cart.total`, quoted for a shell if need be. */
 const char *exclude_option(struct crash_report *report, const char *class_name,
                            const char *method_name);

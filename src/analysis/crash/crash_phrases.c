@@ -73,16 +73,34 @@ const char *exclude_option(struct crash_report *report, const char *class_name,
     return strpbrk(option, "$<*") ? crash_text(report, "'%s'", option) : option;
 }
 
-/* The first of the application's libraries among the native frames at the top, or NULL. */
-static const char *foreign_library(const struct crash_facts *facts) {
+/* The first in a library of the application's, among the native frames at the top. Or NULL. */
+static const struct frame *foreign_frame(const struct crash_facts *facts) {
     for (size_t i = 0; i < facts->frame_count; i++) {
         const struct site *site = facts->frames[i].site;
         if (site->kind != FRAME_NATIVE && (i || site->kind != FRAME_UNKNOWN))
             break;
         if (site->module && !is_system_library(site->module) && !is_jdk_library(site->module))
-            return site->module;
+            return &facts->frames[i];
     }
     return NULL;
+}
+
+/* A native method of the application's whose C function has ended in a tail call, or NULL. */
+static const struct frame *frameless_native_method(const struct crash_facts *facts) {
+    size_t i = 0;
+    while (i < facts->frame_count && facts->frames[i].site->kind > FRAME_JAVA)
+        if (facts->frames[i++].site->kind == FRAME_STUB)
+            return NULL;
+    if (!i || i == facts->frame_count)
+        return NULL;
+    const struct site *site = facts->frames[i].site;
+    bool is_in_jni = false;
+    for (size_t j = 0; j < i; j++)
+        is_in_jni |= starts_with(facts->frames[j].site->name ?: "", "jni_");
+    return site->method && (site->method->is_native || is_in_jni) &&
+                   java_code_origin(site->name) != ORIGIN_JDK
+               ? &facts->frames[i]
+               : NULL;
 }
 
 static bool is_in_unsafe(const struct crash_facts *facts) {
@@ -96,6 +114,10 @@ static bool is_in_unsafe(const struct crash_facts *facts) {
 
 static bool is_in_allocator(const struct crash_facts *facts) {
     static const char *const NAMES[] = {"malloc", "free", "calloc", "realloc"};
+    /* jemalloc, tcmalloc and mimalloc stand in for it. */
+    const struct frame *blamed = blamed_frame(facts);
+    if (blamed && strstr(blamed->site->module ?: "", "malloc"))
+        return true;
     for (size_t i = 0; i < facts->frame_count && is_system_library(facts->frames[i].site->module);
          i++)
         for (size_t j = 0; j < COUNT_OF(NAMES); j++)
@@ -121,21 +143,33 @@ static const char *advice_for_compiled_code(struct crash_report *report,
 const char *advice_for_code(struct crash_report *report) {
     const struct crash_facts *facts = report->facts;
     const struct frame *blamed = blamed_frame(facts);
-    const char *library = foreign_library(facts);
+    const struct frame *foreign = foreign_frame(facts);
     if (is_in_allocator(facts))
         return "Native code has damaged malloc's heap, perhaps earlier and in another thread. Look "
                "for a double free or an overrun with -Xcheck:jni, or with the native libraries "
                "built with AddressSanitizer.";
-    if (library && blamed && is_jdk_library(blamed->site->module))
+    if (foreign && blamed && blamed < foreign && is_jdk_library(blamed->site->module))
         return crash_text(report,
-                          "The JVM was called by %s, probably with a bad argument. Run with "
+                          "The JVM was called by %s, probably with a bad argument to %s. Run with "
                           "-Xcheck:jni, which names such a call.",
-                          library);
-    if (library)
+                          frame_phrase(report, foreign), frame_phrase(report, foreign - 1));
+    if (foreign)
         return crash_text(report,
                           "This is the code of %s, and not of the JVM. Check what Java passes to "
                           "it, and update it or give its authors this stack.",
-                          library);
+                          foreign->site->module);
+    const struct frame *method = frameless_native_method(facts);
+    if (method)
+        return crash_text(
+            report,
+            "The native method %s has probably passed on a bad argument; the "
+            "frame of its C function is not shown. Check that function, and run with -Xcheck:jni.",
+            method->site->name);
+    if (blamed && blamed->site->kind == FRAME_STUB &&
+        strstr(blamed->site->name ?: "", "nep_invoker"))
+        return "Java code has called that function through java.lang.foreign. Check its "
+               "FunctionDescriptor, and the size and the lifetime of each segment that it is "
+               "given.";
     if (is_in_unsafe(facts))
         return "The caller of Unsafe has passed a bad address. Look for memory or a direct buffer "
                "that is used after it was freed or unmapped.";

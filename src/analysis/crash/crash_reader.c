@@ -111,7 +111,8 @@ void read_crash_facts(struct crash_reader *reader) {
     const struct crash *crash = &reader->crash;
     infer_handled_fault(reader);
     facts->pid = target->operations->own_thread_id(target, target->pid);
-    facts->thread = acting_name(crash->thread);
+    /* Most virtual threads have no name. */
+    facts->thread = *acting_name(crash->thread) ? acting_name(crash->thread) : crash->thread->name;
     facts->frames = crash->thread->frames + crash->frame;
     facts->frame_count = crash->thread->frame_count - crash->frame;
     facts->signal = crash->signal;

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "analysis/crash/crash_finding.h"
+#include "analysis/threads/code_origin.h"
 #include "analysis/threads/recursion.h"
 #include "base/quantity.h"
 #include "base/writer.h"
@@ -120,9 +121,18 @@ static const char *describe_access(struct crash_report *report) {
     bool is_known = accessed_address(facts, &address);
     /* Else the processor refused the instruction before it had looked at any page. */
     bool has_address = signal_has_address(&facts->signal) || facts->signal.is_inferred;
-    if (has_address && address == facts->pc)
-        return address < NULL_PAGES ? "a null function pointer was called"
-                                    : "a call, a jump or a return went where there is no code";
+    if (has_address && address == facts->pc && address < NULL_PAGES)
+        return "a null function pointer was called";
+    if (has_address && address == facts->pc) {
+        const struct frame *caller = blamed_frame(facts);
+        if (caller && caller->site->module && !is_jdk_library(caller->site->module))
+            report->finding->next =
+                "Look for a function pointer or a callback that has outlived its "
+                "library, as after dlclose, or that was overwritten.";
+        return "a call, a jump or a return went where there is no code";
+    }
+    if (instruction->is_return && (!has_address || !is_possible_address(address)))
+        report->finding->next = ADVICE_FOR_SMASHED_STACK;
     if (has_address && address < NULL_PAGES)
         return "a null pointer was used";
     if (is_known && instruction->has_pointer && !is_possible_address(address))
@@ -169,7 +179,11 @@ static const char *describe_fault(struct crash_report *report) {
         return "the machine's memory has failed";
     }
     if (signal->number == SIGBUS && signal_has_address(signal)) {
-        report->finding->next = "Check the free space of /dev/shm and the supply of huge pages.";
+        report->finding->next =
+            report->facts->fault_place
+                ? "Check the free space of /dev/shm and the supply of huge pages."
+                : "It is not known what was mapped there. Look for a mapped file that was cut "
+                  "short, and for a full disk or /dev/shm.";
         return "the kernel could not supply a page of mapped memory";
     }
     return signal->number == SIGSEGV || signal->number == SIGBUS ? describe_access(report)

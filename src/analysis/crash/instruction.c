@@ -2,6 +2,16 @@
 
 #include "native/disassembler.h"
 
+#define MOST_BYTES_SHOWN 8
+
+/* Capstone lacks some of AVX-512, which glibc's string functions use. */
+static const char *name_unknown(const uint8_t *code, size_t size, struct arena *arena) {
+    const char *text = "the disassembler knows none that begins with";
+    for (size_t i = 0; text && i < MIN(size, MOST_BYTES_SHOWN); i++)
+        text = arena_printf(arena, "%s %02x", text, code[i]);
+    return text;
+}
+
 struct faulting_instruction decode_faulting_instruction(const struct arch *arch,
                                                         const uint8_t *code, size_t size,
                                                         const struct registers *registers,
@@ -11,9 +21,11 @@ struct faulting_instruction decode_faulting_instruction(const struct arch *arch,
     struct spelling spelled = disassembler
                                   ? disassembler_spell(disassembler, code, size, registers->pc)
                                   : (struct spelling){0};
+    if (!disassembler)
+        return (struct faulting_instruction){.unread = arena_string(arena, error.message)};
     if (!spelled.length)
-        return (struct faulting_instruction){
-            .unread = disassembler ? NULL : arena_string(arena, error.message)};
+        return (struct faulting_instruction){.unread =
+                                                 size ? name_unknown(code, size, arena) : NULL};
 
     struct operands operands = {0};
     arch->read_operands(spelled, registers, &operands);

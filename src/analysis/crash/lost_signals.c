@@ -9,6 +9,7 @@
 #define LARGEST_PAGE (64 * KIB)
 #define MOST_SUSPECTS 5
 #define MOST_HANDLER_FRAMES 64
+#define MOST_CHAINING_FRAMES 4
 
 static const char *const MASK_FUNCTIONS[] = {"sigprocmask", "pthread_sigmask", "sigblock",
                                              "sighold", NULL};
@@ -80,6 +81,22 @@ static const struct site *foreign_handler(const struct crash_reader *reader, siz
     return signal_frame ? frames[signal_frame - 1].site : NULL;
 }
 
+/* The handler to which the JVM's own has passed a fault, as it does with libjsig, or NULL. */
+static const struct site *chained_handler(const struct crash_reader *reader, size_t signal_frame) {
+    const struct frame *frames = reader->crash.thread->frames;
+    size_t depth = 0;
+    for (size_t i = signal_frame; i-- > 0 && depth <= MOST_CHAINING_FRAMES;) {
+        const struct site *site = frames[i].site;
+        if (!site->module || is_system_library(site->module) ||
+            starts_with(site->name ?: "", "VMError::"))
+            break;
+        if (!is_jdk_library(site->module))
+            return depth && foreign_handler(reader, i + 1) ? site : NULL;
+        depth += !site->inlined;
+    }
+    return NULL;
+}
+
 /* The kernel unblocks the signal as it kills for it. The JVM never blocks these others either. */
 static bool blocks_other_faults(const struct target *target) {
     uint64_t faults =
@@ -124,13 +141,15 @@ void read_signal_loss(struct crash_reader *reader) {
     if (reader->crash.frame) {
         loss->handler = foreign_handler(reader, reader->crash.frame - 1);
         loss->kind = loss->handler ? SIGNAL_TAKEN : SIGNAL_NOT_LOST;
+        if (!loss->kind && (loss->handler = chained_handler(reader, reader->crash.frame - 1)))
+            loss->kind = SIGNAL_PASSED_ON;
     } else if (facts->signal.is_inferred) {
         loss->kind = SIGNAL_TAKEN;
     } else if (facts->signal.number != SIGTRAP && (thread->complete || facts->frame_count < 2)) {
         loss->kind =
             blocks_other_faults(reader->view->memory.target) ? SIGNAL_BLOCKED : SIGNAL_RESET;
     }
-    loss->was_routine = loss->kind && is_routine(reader);
+    loss->was_routine = loss->kind && loss->kind != SIGNAL_PASSED_ON && is_routine(reader);
     if (loss->kind && !loss->handler)
         list_suspects(reader->view, loss);
 }

@@ -23,6 +23,30 @@ static bool explain_kernel_signal(struct crash_report *report) {
     return true;
 }
 
+static void add_delivery(struct crash_report *report) {
+    const struct crash_facts *facts = report->facts;
+    finding_add_evidence(report->finding, "the signal's code is %s, which no fault has",
+                         signal_code_name(&facts->signal)
+                             ?: crash_text(report, "%d", facts->signal.code));
+    if (facts->thread)
+        finding_add_evidence(report->finding,
+                             "it struck \"%s\", whose stack therefore shows no cause",
+                             facts->thread);
+    report->finding->ranks_last = true;
+}
+
+static bool explain_own_signal(struct crash_report *report) {
+    if (!struck_a_bystander(report->facts))
+        return false;
+    report->finding->summary = crash_text(
+        report, "%s was sent to the JVM by one of its own threads", signal_phrase(report));
+    add_delivery(report);
+    report->finding->next =
+        "Look through the other threads for native code that calls kill or "
+        "pthread_kill, such as a watchdog or a library's own handler of crashes.";
+    return true;
+}
+
 bool explain_sent_signal(struct crash_report *report) {
     const struct crash_facts *facts = report->facts;
     const struct signal_info *signal = &facts->signal;
@@ -30,7 +54,7 @@ bool explain_sent_signal(struct crash_report *report) {
     if (!signal_was_sent(signal))
         return signal->has_code && explain_kernel_signal(report);
     if (signal->has_sender && signal->sender_pid == facts->pid)
-        return false;
+        return explain_own_signal(report);
     const char *sender =
         !signal->has_sender
             ? (signal->code == SI_USER ? "an unknown process" : "a timer or the like")
@@ -40,12 +64,7 @@ bool explain_sent_signal(struct crash_report *report) {
                          signal->sender_uid);
     finding->summary = crash_text(report, "%s was sent to the JVM by %s; nothing in it faulted",
                                   signal_phrase(report), sender);
-    finding_add_evidence(finding, "the signal's code is %s, which no fault has",
-                         signal_code_name(signal) ?: crash_text(report, "%d", signal->code));
-    if (facts->thread)
-        finding_add_evidence(finding, "it struck \"%s\", whose stack therefore shows no cause",
-                             facts->thread);
-    finding->ranks_last = true;
+    add_delivery(report);
     finding->next = "Find out who that was: a person, a script or a watchdog, such as systemd's. "
                     "If it was sent because the JVM hung, see any other findings.";
     return true;
@@ -79,6 +98,8 @@ bool explain_abort(struct crash_report *report) {
         finding_add_evidence(finding, "SIGABRT did not end the JVM%s, so abort caused a %s",
                              facts->pid == 1 ? ", which is pid 1" : "",
                              fatal_signal_name(facts->signal.number));
+    if (strstr(words->message ?: "", "stack smashing"))
+        finding->next = ADVICE_FOR_SMASHED_STACK;
     if (words->exception_type && !words->message)
         finding->next = "Catch it in the native method, and throw a Java exception in its place: "
                         "a C++ exception cannot pass through Java frames.";
@@ -95,8 +116,10 @@ static const char *loss_phrase(struct crash_report *report) {
                           name);
     if (!loss->handler)
         return crash_text(report, "another handler took %s and raised it again", name);
-    return crash_text(report, "the handler %s took %s from the JVM",
-                      frame_phrase(report, &(struct frame){.site = loss->handler}), name);
+    const char *handler = frame_phrase(report, &(struct frame){.site = loss->handler});
+    return loss->kind == SIGNAL_PASSED_ON
+               ? crash_text(report, "the JVM passed %s on to the handler %s", name, handler)
+               : crash_text(report, "the handler %s took %s from the JVM", handler, name);
 }
 
 bool explain_lost_signal(struct crash_report *report) {

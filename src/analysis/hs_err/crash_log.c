@@ -71,6 +71,14 @@ static struct cursor last_report(struct cursor text, size_t *count) {
     return last;
 }
 
+/* A stray CR among other line ends is part of its line. */
+static void mend_line_ends(char *text, size_t size) {
+    if (size && !memchr(text, '\n', size - 1))
+        for (size_t i = 0; i < size; i++)
+            if (text[i] == '\r')
+                text[i] = '\n';
+}
+
 static bool read_report(struct crash_log *log, const struct seekable_input *input,
                         struct error *error) {
     const struct hs_err *report = &log->report;
@@ -82,6 +90,7 @@ static bool read_report(struct crash_log *log, const struct seekable_input *inpu
     ssize_t done = text ? pread(input->fd, text, size, (off_t)(input->size - size)) : -1;
     if (done < 0)
         return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", input->name, strerror(errno));
+    mend_line_ends(text, (size_t)done);
     struct cursor part = last_report(cursor_over(text, (size_t)done), &count);
     if (!count)
         return false;

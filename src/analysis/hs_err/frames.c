@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 
+#include "analysis/threads/code_origin.h"
 #include "native/cfi.h"
 #include "unwind/sites.h"
 
@@ -100,6 +101,17 @@ static void add_native(struct builder *builder, const struct hs_err_frame *frame
         add_site(builder, site, base ? base + frame->library_offset : 0);
 }
 
+/* It may have gone on into the VM, through JNI. */
+static bool has_left_java(const struct builder *builder) {
+    for (size_t i = 0; i < builder->frames.count; i++) {
+        const struct site *site = builder->frames.items[i].site;
+        if (site && site->module && !is_system_library(site->module) &&
+            !is_jdk_library(site->module))
+            return true;
+    }
+    return strcmp(builder->report->thread.state ?: "", "_thread_in_native") == 0;
+}
+
 static void add_java(struct builder *builder, const struct hs_err_frame *frame) {
     struct arena *arena = builder->libraries->arena;
     const char *dot = strrchr(frame->name, '.');
@@ -109,8 +121,7 @@ static void add_java(struct builder *builder, const struct hs_err_frame *frame) 
     for (char *at = class_name; at && (at = strchr(at, '.'));)
         *at = '/';
     bool is_native = frame == builder->report->java_frames.items && frame->bci <= 0 &&
-                     !frame->compiler &&
-                     strcmp(builder->report->thread.state ?: "", "_thread_in_native") == 0;
+                     !frame->compiler && has_left_java(builder);
     struct java_method method = {.is_native = is_native,
                                  .name = frame->name,
                                  .class_name = class_name,

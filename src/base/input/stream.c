@@ -81,7 +81,7 @@ static bool is_broken(struct input_stream *stream, const char *reason) {
                            stream->source.compression, stream->source.name, reason ?: "bad data");
 }
 
-/* Through zlib, as libarchive does not check gzip's CRC, and would pass damage for data. */
+/* Through zlib, as libarchive 3.6 does not check gzip's CRC, and would pass damage for data. */
 static bool next_of_gzip(struct input_stream *stream, const uint8_t **bytes, size_t *size) {
     z_stream *gzip = &stream->gzip;
     gzip->next_out = stream->inflated;

@@ -3,6 +3,7 @@ package testapps;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.zip.ZipEntry;
@@ -28,6 +29,11 @@ public final class Faults {
         crashOn("call-then-use-null", () -> {
             callPlugin();
             useNull();
+        });
+        crashOn("call-when-virtual", () -> {
+            Runnable call = Faults::callPlugin;
+            Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+            ((Thread) start.invoke(null, call)).join();
         });
         crashOn("call-when-deep", Faults::descend);
         crashOn("call-after-copying", () -> {

@@ -20,6 +20,14 @@ public final class VmErrors {
 
     static native void misuseJni();
 
+    static native int passBadReference();
+
+    /** Its C function jumps to that of JNI, and so leaves no frame. */
+    static native int jumpToJni();
+
+    /** The same, to memset. */
+    static native void jumpToLibc(long address, long size);
+
     /** Writes `size` bytes of that value, whatever the array's length. */
     static native void fill(byte[] array, int value, int size);
 
@@ -100,6 +108,18 @@ public final class VmErrors {
                 break;
             case "misuse":
                 misuseJni();
+                break;
+            case "bad-reference":
+                passBadReference();
+                break;
+            case "jump-to-jni":
+                jumpToJni();
+                break;
+            case "jump-to-libc":
+                jumpToLibc(0xdead0, 8);
+                break;
+            case "downcall":
+                WorkForeign.measureString(0xdead0);
                 break;
             case "overrun":
                 overrun(Integer.parseInt(words[1]), Integer.decode(words[2]),

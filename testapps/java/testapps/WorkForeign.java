@@ -29,6 +29,14 @@ final class WorkForeign implements App.Body {
         Workloads.sink = (int) sort.invokeExact(elements, COUNT, 8L, comparator);
     }
 
+    static long measureString(long address) {
+        try {
+            return (long) new WorkForeign().downcall("strlen", "LONG", 1).invokeExact(address);
+        } catch (Throwable failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
     static int compare(long left, long right) {
         return Long.compare(left, right);
     }
