@@ -21,7 +21,7 @@
 plugin nothing, null_field, wild_pointer, write_constant, null_function, trap, divide, recurse,
     recurse_in_own_thread, large_frame, fail_assertion, free_twice, give_up, cut_mapped_file,
     overwrite_self, reset_handler, block_signals, take_and_abort, take_and_raise, reset_and_fault,
-    take_and_fault, kill_process, abort_main_thread, call_unmapped, smash_stack,
+    take_and_fault, take_and_kill, kill_process, abort_main_thread, call_unmapped, smash_stack,
     unknown_instruction;
 
 /* Volatile, so that the compiler does not see what is coming. */
@@ -158,6 +158,16 @@ void take_and_raise(blocker *block) {
 void take_and_fault(blocker *block) {
     take_and_abort(block);
     null_field(block);
+}
+
+static void report_and_kill(int number) {
+    (void)signal(number, SIG_DFL);
+    kill(getpid(), number);
+    pause();
+}
+
+void take_and_kill(blocker *block) {
+    (void)signal(SIGSEGV, report_and_kill);
 }
 
 /* The kernel prefers the first thread. */

@@ -208,6 +208,7 @@ def test_a_library_that_was_copied_over_is_named(system_jdk, die, tmp_path, func
     ("reset_handler", "native code had reset the JVM's handler of SIGSEGV", "signal"),
     ("block_signals", "native code had blocked SIGSEGV in that thread", "pthread_sigmask"),
     ("take_and_abort", "the handler report_and_abort", None),
+    ("take_and_kill", "the handler report_and_kill", None),
     ("take_and_raise", "another handler took SIGSEGV and raised it again", "signal")])
 def test_a_jvm_that_lost_its_signals_dies_of_a_null_check(system_jdk, die, function, start,
                                                           suspect):

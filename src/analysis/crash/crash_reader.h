@@ -31,6 +31,9 @@ struct faulting_instruction instruction_at(struct crash_reader *reader,
 /* This comes first, and may change `crash`. */
 void infer_handled_fault(struct crash_reader *reader);
 
+/* Whether the thread is in the application's handler of a fault. It may change `crash` likewise. */
+bool is_in_foreign_handler(struct crash_reader *reader);
+
 void read_changed_file(struct crash_reader *reader);
 void read_last_words(struct crash_reader *reader);
 void read_signal_loss(struct crash_reader *reader);

@@ -134,6 +134,12 @@ void infer_handled_fault(struct crash_reader *reader) {
         *crash = first;
 }
 
+bool is_in_foreign_handler(struct crash_reader *reader) {
+    infer_handled_fault(reader);
+    return reader->crash.frame && signal_is_fault(&reader->crash.signal) &&
+           foreign_handler(reader, reader->crash.frame - 1);
+}
+
 void read_signal_loss(struct crash_reader *reader) {
     struct crash_facts *facts = &reader->facts;
     struct signal_loss *loss = &facts->signal_loss;

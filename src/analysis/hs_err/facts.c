@@ -153,7 +153,8 @@ static void note_what_is_missing(struct reading *reading) {
             add_unread(reading, arena_printf(reading->arena, "no names are added: %s",
                                              library_verdict(reading->libraries, library)));
     }
-    if (facts->frame_count && facts->frames->site->kind == FRAME_COMPILED)
+    if (facts->frame_count && facts->frames->site->kind == FRAME_COMPILED &&
+        !signal_was_sent(&facts->signal))
         add_unread(reading, "an hs_err file does not say which methods were inlined there");
     if (report->saved_as)
         add_unread(reading, arena_printf(reading->arena,

@@ -1,4 +1,6 @@
 /* Finds the thread that has crashed: in a core, or in a JVM that is still in its error handler. */
+#include <signal.h>
+
 #include "analysis/crash/crash_finding.h"
 #include "analysis/crash/crash_reader.h"
 #include "analysis/threads/code_origin.h"
@@ -99,6 +101,25 @@ static void add_later_crashes(struct wait_graph *graph, struct finding *finding,
         finding_add_evidence(finding, "%s crashed after it", threads_phrase(graph, later));
 }
 
+/* A handler that passes its fault on with kill makes some other thread dump the core. */
+static void find_sender(struct wait_graph *graph, struct crash_reader *reader) {
+    const struct signal_info sent = reader->crash.signal;
+    if (!sent.has_sender || sent.code != SI_USER || reader->crash.is_from_outside)
+        return;
+    for (const struct thread_stack *thread = graph->threads;
+         thread < graph->threads + graph->kernel_count; thread++) {
+        struct crash_reader other = *reader;
+        other.captured = captured_of(graph, thread);
+        other.crash = describe_crash(graph->view, other.captured, thread);
+        if (!other.crash.frame)
+            other.crash.signal = sent;
+        if (is_in_foreign_handler(&other)) {
+            *reader = other;
+            return;
+        }
+    }
+}
+
 void report_crashed_thread(struct wait_graph *graph) {
     struct debuggee *debuggee = graph->debuggee;
     const struct crash *of_core = debuggee->dump.crash;
@@ -121,6 +142,8 @@ void report_crashed_thread(struct wait_graph *graph) {
                  (of_core->is_from_outside && !of_core->frame && handlers.first);
     hangs = hangs && !native_frame_named(thread, "abort", MOST_FRAMES);
     reader.facts.handler_state = hangs ? handler_phrase(graph, thread) : NULL;
+    if (!handlers.first)
+        find_sender(graph, &reader);
     read_crash_facts(&reader);
     struct finding *finding = report_crash(&reader.facts, graph->findings);
     add_later_crashes(graph, finding, thread, handlers.threads);
