@@ -18,7 +18,11 @@ JNIEXPORT jint JNICALL Java_testapps_VmErrors_passBadReference(JNIEnv *env, jcla
     return (*env)->GetArrayLength(env, (jarray)0xdead0) + 1;
 }
 
+#if __has_attribute(optimize)
 #define WITH_TAIL_CALLS __attribute__((optimize("O2", "optimize-sibling-calls")))
+#else
+#define WITH_TAIL_CALLS
+#endif
 
 WITH_TAIL_CALLS JNIEXPORT jint JNICALL Java_testapps_VmErrors_jumpToJni(JNIEnv *env, jclass class) {
     return (*env)->GetArrayLength(env, (jarray)0xdead0);

@@ -127,8 +127,10 @@ static const char *describe_access(struct crash_report *report) {
         const struct frame *caller = blamed_frame(facts);
         if (caller && caller->site->module && !is_jdk_library(caller->site->module))
             report->finding->next =
-                "Look for a function pointer or a callback that has outlived its "
-                "library, as after dlclose, or that was overwritten.";
+                crash_text(report,
+                           "Look in %s for a function pointer that was overwritten, or that has "
+                           "outlived its library, as after dlclose.",
+                           caller->site->module);
         return "a call, a jump or a return went where there is no code";
     }
     if (instruction->is_return && (!has_address || !is_possible_address(address)))
