@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "commands/framework/suggestion.h"
+#include "base/suggestion.h"
 
 #define ADDRESS_OF(name) &(name),
 static const struct command *const COMMANDS[] = {FOR_EACH_COMMAND(ADDRESS_OF)};

@@ -83,6 +83,7 @@ struct variable_value {
     const char *note; /* why it is unknown or in doubt, or why there are no members */
     const struct variable_value *members; /* the fields or elements of an eliminated object */
     size_t member_count;
+    const struct value_tree *preview; /* of a collection, a box or the like; may be NULL */
 };
 
 struct frame_locals {

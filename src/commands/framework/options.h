@@ -20,6 +20,7 @@ enum operand_kind {
     OPERAND_COMMAND,
     OPERAND_CLASS,
     OPERAND_CLASS_THEN_FILE,
+    OPERAND_EXPRESSION, /* whose brackets keep their quotes, and which may begin with an address */
     OPERAND_FILE,
     OPERAND_FOLDER,
     OPERAND_FOLDERS, /* with colons between them */

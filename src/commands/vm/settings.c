@@ -3,7 +3,7 @@
 #include "analysis/hs_err/vm_records.h"
 #include "analysis/values/properties.h"
 #include "commands/framework/command.h"
-#include "commands/framework/suggestion.h"
+#include "base/suggestion.h"
 #include "compat/settings_text.h"
 #include "render/json/vm_json.h"
 

@@ -2,7 +2,7 @@
 #include "commands/vm/types.h"
 
 #include "analysis/values/catalog_entries.h"
-#include "commands/framework/suggestion.h"
+#include "base/suggestion.h"
 #include "compat/clhsdb/vm_type_text.h"
 #include "render/json/vm_json.h"
 

@@ -5,7 +5,7 @@
 
 #define MAX_TEXT_BYTES (64 * KIB)
 
-static const char *limited_text(struct view *view, uint64_t array, bool bytes_are_utf16,
+const char *array_text_up_to(struct view *view, uint64_t array, bool bytes_are_utf16,
                                 uint64_t limit, struct arena *arena) {
     uint64_t klass = object_class(view, array);
     const char *type = class_name(view, klass);
@@ -24,7 +24,7 @@ const char *string_text_up_to(struct view *view, uint64_t string, uint64_t limit
     if (!string ||
         object_class(view, string) != view_pointer(view, 0, view->layout->field.string_class))
         return NULL;
-    return limited_text(view, object_at(view, string, "value"), number_at(view, string, "coder"),
+    return array_text_up_to(view, object_at(view, string, "value"), number_at(view, string, "coder"),
                         limit, view->arena);
 }
 
@@ -43,5 +43,5 @@ bool string_is_cut(struct view *view, uint64_t string) {
 
 const char *array_text(struct view *view, uint64_t array, bool bytes_are_utf16,
                        struct arena *arena) {
-    return limited_text(view, array, bytes_are_utf16, MAX_TEXT_BYTES, arena);
+    return array_text_up_to(view, array, bytes_are_utf16, MAX_TEXT_BYTES, arena);
 }

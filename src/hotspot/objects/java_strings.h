@@ -16,3 +16,5 @@ uint64_t string_bytes(struct view *view, uint64_t string);
 /* The text in a char[], or a byte[] of Latin-1 or UTF-16, up to a limit. NULL if it is neither. */
 const char *array_text(struct view *view, uint64_t array, bool bytes_are_utf16,
                        struct arena *arena);
+const char *array_text_up_to(struct view *view, uint64_t array, bool bytes_are_utf16,
+ uint64_t limit, struct arena *arena);

@@ -1,5 +1,6 @@
 #include "render/json/value_json.h"
 
+#include "render/json/tree_json.h"
 #include "render/names.h"
 #include "render/text/locals_text.h"
 #include "render/text/value_text.h"
@@ -37,6 +38,7 @@ static void put_variable(yajl_gen json, const struct variable_value *found) {
                 found->state == VARIABLE_KNOWN && found->note ? "doubtful" : STATES[found->state]);
     if (found->value.class_name || found->state == VARIABLE_KNOWN)
         json_value_members(json, &found->value);
+    json_display(json, found->preview);
     if (found->state == VARIABLE_ELIMINATED && !found->note)
         JSON_ARRAY (json, "members")
             for (size_t i = 0; i < found->member_count; i++)

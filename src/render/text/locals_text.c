@@ -1,6 +1,7 @@
 #include "render/text/locals_text.h"
 
 #include "render/names.h"
+#include "render/text/tree_text.h"
 #include "render/text/value_text.h"
 
 const char *variable_role_name(enum variable_role role) {
@@ -26,6 +27,10 @@ static void write_value(struct writer *out, const struct variable_value *found) 
     }
     if (found->state == VARIABLE_KNOWN) {
         write_java_value(out, &found->value);
+        if (found->preview) {
+            write_literal(out, " = ");
+            write_value_tree(out, found->preview);
+        }
     } else {
         write_object_type(out, &found->value);
         write_literal(out, " {");

@@ -1,6 +1,7 @@
 #include "unwind/values/variable_values.h"
 
 #include "hotspot/objects/values.h"
+#include "hotspot/values/value_tree.h"
 
 /* Limits on the objects that one variable leads to, which may form a cycle. */
 #define MAX_NESTING 4
@@ -53,6 +54,7 @@ struct variable_value value_of_word(struct walk *walk, const struct java_variabl
         return unknown_value(variable,
                              "ZGC has yet to update the frame, and its object cannot be told");
     found.value = reference_value(view, object);
+    found.preview = value_preview(view, &found.value);
     return found.value.class_name ? found : unknown_value(variable, "its object cannot be read");
 }
 

@@ -1,4 +1,4 @@
-#include "commands/framework/suggestion.h"
+#include "base/suggestion.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,18 @@
+/* Finds a key in a map without running any Java code. */
+#pragma once
+
+#include "hotspot/values/collections.h"
+
+struct map_key {
+    const char *text; /* as it was typed, without quotes and escapes */
+    bool is_quoted;
+    bool is_number, is_long; /* the second if it ends in L */
+    int64_t number;
+};
+
+/*
+ * Strings, whole numbers and UUIDs are found by their hash or their natural order. Any other key is
+ * compared by how it prints, one entry after another. If it is false, check the reader.
+ */
+bool map_lookup(struct heap_reader *reader, const struct collection *map, const struct map_key *key,
+                uint64_t *value);
