@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "cli/command_list.h"
+#include "commands/memory/eval.h"
 #include "hotspot/classes/loaded_classes.h"
 
 /* readline's callbacks take no context. */
@@ -80,7 +81,7 @@ static void offer_threads(bool java_only) {
 }
 
 /* With dots or with slashes, as the user has begun; dots until then. */
-static void offer_classes(void) {
+static void offer_classes(bool with_simple_names) {
     struct debuggee *debuggee = completion.shell->debuggee;
     struct inspection inspection;
     struct loaded_classes classes = {0};
@@ -97,7 +98,32 @@ static void offer_classes(void) {
             *slash = '.';
         if (name)
             offer_target_text(name);
+        if (name && with_simple_names && *name != '[' && strchr(name, '.'))
+            offer_target_text(strrchr(name, '.') + 1);
     }
+}
+
+/* `typed` is the word up to and with its last dot. */
+static bool offer_field(void *typed, const struct object_field *field) {
+    AUTO_WRITER struct writer word = {0};
+    write_literal(&word, typed);
+    write_escaped(&word, field->name);
+    offer(writer_string(&word), word.size);
+    return true;
+}
+
+/* A key with a space in it makes the expression longer than readline's word. */
+static void offer_expressions(void) {
+    const char *dot = strrchr(completion.prefix, '.');
+    AUTO_FREE char *line = strndup(rl_line_buffer, (size_t)rl_point);
+    AUTO_FREE char *typed =
+        dot ? strndup(completion.prefix, (size_t)(dot - completion.prefix) + 1) : NULL;
+    rl_completion_append_character = '\0';
+    offer_classes(true);
+    if (!line || !typed || !completion.shell->debuggee)
+        return;
+    line[(size_t)rl_point - strlen(dot)] = '\0';
+    visit_fields_after(completion.shell, last_expression(line), offer_field, typed);
 }
 
 static void offer_files(void) {
@@ -110,7 +136,9 @@ static void offer_kind(enum operand_kind kind, const char *keywords, bool is_fir
     else if (kind == OPERAND_THREAD || kind == OPERAND_ANY_THREAD)
         offer_threads(kind == OPERAND_THREAD);
     else if (kind == OPERAND_CLASS || (kind == OPERAND_CLASS_THEN_FILE && is_first))
-        offer_classes();
+        offer_classes(false);
+    else if (kind == OPERAND_EXPRESSION)
+        offer_expressions();
     else if (kind == OPERAND_CLASS_THEN_FILE || is_path(kind))
         offer_files();
     else

@@ -19,8 +19,9 @@ static enum status run_guarding_addresses(struct invocation *call) {
     struct shell *shell = call->shell;
     if (call->command->need == NEEDS_NOTHING || shell_is_core(shell))
         return execute(call);
+    enum operand_kind kind = call->command->operand_kind;
     struct words addresses =
-        call->command->operand_kind == OPERAND_ADDRESS ? call->operands : (struct words){0};
+        kind == OPERAND_ADDRESS || kind == OPERAND_EXPRESSION ? call->operands : (struct words){0};
     bool are_good = address_guard_begin(&shell->addresses, shell->debuggee, addresses,
                                         shell->policy == HOLD_ALWAYS);
     enum status status = are_good ? run_held_for_operands(call) : STATUS_FAILED;
@@ -61,7 +62,10 @@ enum status run_command(struct shell *shell, const char *line) {
     struct invocation call = {.where = AT_PROMPT, .shell = shell, .arena = &arena};
     struct words words;
     struct redirection redirection;
-    enum status status = status_of(split_words(line, &arena, &words, &redirection));
+    const struct command *command = find_command(AT_PROMPT, line);
+    bool has_expressions = command && command->operand_kind == OPERAND_EXPRESSION;
+    enum status status =
+        status_of(split_words(line, has_expressions, &arena, &words, &redirection));
     if (status == STATUS_OK && words.count) {
         if (shell->echo)
             write_line(console_out(), "+ %s", line + strspn(line, BLANKS));

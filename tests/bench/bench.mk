@@ -1,5 +1,5 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap scale findings)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap scale findings eval)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
@@ -9,6 +9,7 @@ bench-sample bench-soak: FLAGS = $(SAMPLE_BENCH_FLAGS)
 bench-engines: FLAGS = $(ENGINES_BENCH_FLAGS)
 bench-heap: FLAGS = $(HEAP_BENCH_FLAGS)
 bench-scale: FLAGS = $(SCALE_BENCH_FLAGS)
+bench-eval: FLAGS = $(EVAL_BENCH_FLAGS)
 bench-findings: FLAGS = $(FINDINGS_BENCH_FLAGS)
 
 .PHONY: bench bench-programs $(BENCH_PARTS) bench-soak

@@ -3,6 +3,8 @@ import re
 import subprocess
 from typing import Sequence
 
+from pytest import mark, param
+
 from harness import cores, debugger
 from harness.jdks import Jdk
 from harness.jvm import Jvm
@@ -13,6 +15,24 @@ from harness.waiting import TIMEOUT
 # limit keeps ZGC from collecting of its own accord.
 FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xint", "-Xms32m",
          "-Xmx1g", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"]
+
+# The flags for each collector, and for each layout of objects.
+HEAP_KINDS = [
+    param(["-XX:+UseSerialGC"], id="Serial"),
+    param(["-XX:+UseParallelGC"], id="Parallel"),
+    param(["-XX:+UseG1GC"], id="G1"),
+    param(["-XX:+UseConcMarkSweepGC"], id="CMS", marks=mark.jdks(until=13)),
+    param(["-XX:+UseEpsilonGC"], id="Epsilon", marks=mark.jdks(since=11)),
+    param(["-XX:+UseShenandoahGC"], id="Shenandoah", marks=mark.jdks(since=17)),
+    param(["-XX:+UseZGC"], id="Z", marks=mark.jdks(since=11)),
+    param(["-XX:+UseZGC", "-XX:+ZGenerational"], id="generational-Z",
+          marks=mark.jdks(since=21, until=22)),
+    param(["-XX:-UseCompressedOops"], id="wide-oops"),
+    param(["-XX:HeapBaseMinAddress=64g"], id="heap-base"),
+    param(["-XX:-UseCompressedClassPointers"], id="wide-classes", marks=mark.jdks(until=25)),
+    param(["-XX:-CompactStrings"], id="utf-16-strings", marks=mark.jdks(since=9)),
+    param(["-XX:+UseCompactObjectHeaders"], id="compact-headers", marks=mark.jdks(since=24)),
+]
 
 PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
 

@@ -5,6 +5,7 @@
 #include "graph/jvm/object_finder.h"
 #include "hotspot/objects/object_size.h"
 #include "hotspot/objects/values.h"
+#include "hotspot/values/value_tree.h"
 
 /* An array may refer to a million long strings. */
 #define MOST_TEXT (256 * MIB)
@@ -17,9 +18,11 @@ static bool add_member(struct view *view, struct object_contents *contents,
         return error_no_memory(error);
     member->field = field;
     uint64_t address = contents->self.bits + offset;
-    return value_in_heap(view, address, type, &member->value) ||
-           error_set(error, ERROR_BAD_DATA, "the memory at 0x%016" PRIx64 " cannot be read",
-                     address);
+    if (!value_in_heap(view, address, type, &member->value))
+        return error_set(error, ERROR_BAD_DATA, "the memory at 0x%016" PRIx64 " cannot be read",
+                         address);
+    member->preview = field ? value_preview(view, &member->value) : NULL;
+    return true;
 }
 
 static bool add_fields(struct view *view, struct object_contents *contents, uint64_t klass,
@@ -49,8 +52,11 @@ static bool add_elements(struct inspection *inspection, struct object_contents *
 }
 
 /* An array's bytes can imitate a header, and a dead object keeps its own. */
-static bool check_boundary(struct view *view, uint64_t address, struct object_contents *contents,
-                           struct error *error) {
+bool check_object_begins(struct view *view, uint64_t address, struct object_contents *contents,
+                         struct error *error) {
+    contents->self = reference_value(view, address);
+    contents->size =
+        contents->self.class_name && address % WORD == 0 ? object_size(view, address) : 0;
     const struct found_object *found = find_objects(view, &address, 1);
     if (!found)
         return error_no_memory(error);
@@ -72,10 +78,7 @@ bool read_object_contents(struct inspection *inspection, uint64_t address, uint3
     /* In the core of a crashed collection, a doubtful answer is all that there is. */
     if (!view->layout->has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
-    contents->self = reference_value(view, address);
-    contents->size =
-        contents->self.class_name && address % WORD == 0 ? object_size(view, address) : 0;
-    if (!check_boundary(view, address, contents, error))
+    if (!check_object_begins(view, address, contents, error))
         return false;
     contents->mark = memory_pointer(&view->memory, address);
     contents->class_field = view->layout->compact_headers      ? NULL
@@ -90,5 +93,6 @@ bool read_object_contents(struct inspection *inspection, uint64_t address, uint3
     if (mirrored && !add_fields(view, contents, mirrored, true, error))
         return false;
     contents->static_count = contents->members.count;
+    contents->preview = value_preview(view, &contents->self);
     return add_fields(view, contents, klass, false, error);
 }

@@ -26,20 +26,49 @@ static void count_templates(const char *word, const char *end, char next, unsign
         --*depth;
 }
 
+/* The length of "[...]" or "(...)", within which a quoted text may hold anything. */
+static size_t bracket_length(const char *text) {
+    char closing = *text == '[' ? ']' : ')', quote = 0;
+    size_t length = 1;
+    for (; text[length] && (quote || text[length] != closing); length++)
+        if (quote && text[length] == '\\' && text[length + 1])
+            length++;
+        else if (text[length] == quote)
+            quote = 0;
+        else if (!quote && is_among(text[length], "\"'"))
+            quote = text[length];
+    return length + (text[length] != '\0');
+}
+
+const char *last_expression(const char *line) {
+    const char *last = line;
+    while (*line) {
+        last = is_among(*line, BLANKS) ? line + 1 : last;
+        line += is_among(*line, "[(") ? bracket_length(line) : 1;
+    }
+    return last;
+}
+
 /* Copies one word and returns what follows it, or NULL if a quote is left open. */
-static const char *copy_word(const char *next, char *word, unsigned *template_depth) {
+static const char *copy_word(const char *next, char *word, bool keeps_brackets,
+                             unsigned *template_depth) {
     char quote = 0, *end = word;
     for (; *next && (quote || !is_among(*next, BLANKS)); next++) {
         if (!quote)
             count_templates(word, end, *next, template_depth);
-        if (*next == '\\' && is_protectable(next[1]))
+        if (keeps_brackets && !quote && is_among(*next, "[(")) {
+            size_t length = bracket_length(next);
+            end = mempcpy(end, next, length);
+            next += length - 1;
+        } else if (*next == '\\' && is_protectable(next[1])) {
             *end++ = *++next;
-        else if (*next == quote)
+        } else if (*next == quote) {
             quote = 0;
-        else if (!quote && is_among(*next, "\"'"))
+        } else if (!quote && is_among(*next, "\"'")) {
             quote = *next;
-        else
+        } else {
             *end++ = *next;
+        }
     }
     *end = '\0';
     return quote ? NULL : next;
@@ -54,7 +83,7 @@ static bool take_redirection(struct words *words, int first, struct redirection 
     return first || console_error("> and >> need a command before them");
 }
 
-bool split_words(const char *line, struct arena *arena, struct words *words,
+bool split_words(const char *line, bool has_expressions, struct arena *arena, struct words *words,
                  struct redirection *redirection) {
     size_t length = strlen(line);
     char *storage = arena_alloc(arena, length + 1);
@@ -74,7 +103,7 @@ bool split_words(const char *line, struct arena *arena, struct words *words,
         }
         if (!*next || starts_comment(next, words->count == 0))
             return file_word < 0 || take_redirection(words, file_word, redirection);
-        next = copy_word(next, storage, &template_depth);
+        next = copy_word(next, storage, has_expressions && file_word < 0, &template_depth);
         if (!next)
             return console_error("a quote is not closed");
         words->items[words->count++] = storage;

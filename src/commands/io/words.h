@@ -21,8 +21,11 @@ struct redirection {
     bool appends;
 };
 
-/* Reports its own errors. */
-bool split_words(const char *line, struct arena *arena, struct words *words,
+/* Where the last word begins, in a line of expressions. */
+const char *last_expression(const char *line);
+
+/* In expressions, what is within brackets stays as it is typed. Reports its own errors. */
+bool split_words(const char *line, bool has_expressions, struct arena *arena, struct words *words,
                  struct redirection *redirection);
 
 /* Appends a word, without copying it. False without memory. */

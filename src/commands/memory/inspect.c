@@ -50,6 +50,7 @@ static bool parse_inspect(struct invocation *call) {
 static bool inspect(struct invocation *call, void *result) {
     const struct inspect_options *options = call->options;
     struct inspected *inspected = result;
+    inspected->is_for_clhsdb = call->shell->is_clhsdb;
     if (is_in_heap(call->inspection->view, options->address))
         return read_object_contents(call->inspection, options->address,
                                     (uint32_t)options->first_index, &inspected->object,

@@ -1,7 +1,10 @@
 /* The commands that show a frame's variables. */
+#include "commands/threads/frame.h"
+
 #include "commands/framework/command.h"
 #include "render/json/stack_json.h"
 #include "render/text/stack_text.h"
+#include "unwind/walker.h"
 
 /* The count of its frames if there is none. */
 static size_t first_java_frame(const struct thread_stack *thread) {
@@ -12,7 +15,7 @@ static size_t first_java_frame(const struct thread_stack *thread) {
 }
 
 /* The Java thread that crashed, else main, else the oldest Java thread that is in Java code. */
-static bool choose_thread(struct shell *shell, struct error *error) {
+bool choose_first_thread(struct shell *shell, struct error *error) {
     const struct dump *dump =
         debuggee_dump(shell->debuggee, &(struct dump_request){.threads_only = true}, error);
     if (!dump)
@@ -46,7 +49,7 @@ static bool is_chosen(const struct thread_stack *thread, const void *context) {
 }
 
 static const struct thread_stack *read_chosen_thread(struct shell *shell, struct error *error) {
-    if (!shell->thread.nid && !choose_thread(shell, error))
+    if (!shell->thread.nid && !choose_first_thread(shell, error))
         return NULL;
     struct dump_request request = {
         .locals = true, .select = is_chosen, .select_context = &shell->thread};
@@ -89,6 +92,25 @@ static size_t find_frame(const struct thread_stack *thread, const struct chosen_
     return found;
 }
 
+static size_t current_depth(const struct shell *shell, const struct thread_stack *thread) {
+    return shell->frame.is_chosen ? find_frame(thread, &shell->frame) : first_java_frame(thread);
+}
+
+const struct frame_locals *current_locals(const struct shell *shell,
+                                          struct inspection *inspection) {
+    for (size_t i = 0; shell->thread.nid && i < inspection->thread_count; i++) {
+        struct thread_stack thread = inspection->threads[i];
+        if (!is_chosen(&thread, &shell->thread))
+            continue;
+        AUTO_WALKER struct walker walker = {inspection->view, .reads_locks = true,
+                                            .reads_locals = true};
+        walker_walk(&walker, &inspection->capture->threads.items[i], &thread);
+        size_t depth = current_depth(shell, &thread);
+        return thread.locals && depth < thread.frame_count ? &thread.locals[depth] : NULL;
+    }
+    return NULL;
+}
+
 static bool parse_frame_number(struct invocation *call) {
     const char *text = call->operands.items[0];
     uint64_t *number = call->options;
@@ -103,9 +125,7 @@ static bool read_frame(struct invocation *call, void *result) {
     if (!thread)
         return false;
     bool has_number = call->operands.count;
-    size_t depth = has_number               ? *(const uint64_t *)call->options
-                   : shell->frame.is_chosen ? find_frame(thread, &shell->frame)
-                                            : first_java_frame(thread);
+    size_t depth = has_number ? *(const uint64_t *)call->options : current_depth(shell, thread);
     *(struct thread_frame *)result = (struct thread_frame){thread, depth, shell->verbose};
     if (depth < thread->frame_count) {
         if (has_number)

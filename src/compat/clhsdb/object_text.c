@@ -2,6 +2,7 @@
 
 #include "analysis/values/object_contents.h"
 #include "hotspot/classes/metadata.h"
+#include "render/text/tree_text.h"
 #include "render/text/value_text.h"
 
 void write_jhsdb_value(struct writer *out, const struct java_value *value) {
@@ -29,8 +30,19 @@ static void write_klass(struct writer *out, const char *name) {
         write_line(out, "%s for %s", name[0] == '[' ? "TypeArrayKlass" : "InstanceKlass", name);
 }
 
-static void write_members(struct writer *out, const struct object_contents *contents, size_t begin,
+/* What jhsdb would not show of a value goes on a line of its own. */
+static void write_preview(struct writer *out, const struct inspected *inspected,
+                          const struct value_tree *preview) {
+    if (!preview || inspected->is_for_clhsdb)
+        return;
+    write_literal(out, "    = ");
+    write_value_tree(out, preview);
+    write_literal(out, "\n");
+}
+
+static void write_members(struct writer *out, const struct inspected *inspected, size_t begin,
                           size_t end) {
+    const struct object_contents *contents = &inspected->object;
     for (size_t i = begin; i < end; i++) {
         const struct member_value *member = &contents->members.items[i];
         if (member->field)
@@ -39,15 +51,18 @@ static void write_members(struct writer *out, const struct object_contents *cont
             write_format(out, "%zu: ", contents->first_index + i);
         write_jhsdb_value(out, &member->value);
         write_literal(out, "\n");
+        write_preview(out, inspected, member->preview);
     }
 }
 
-static void write_object_contents(struct writer *out, const struct object_contents *contents) {
+static void write_object_contents(struct writer *out, const struct inspected *inspected) {
+    const struct object_contents *contents = &inspected->object;
     const struct java_value *self = &contents->self;
     write_literal(out, "instance of ");
     write_jhsdb_value(out, self);
     write_line(out, " (size = %" PRIu64 ")", contents->size);
-    write_members(out, contents, 0, contents->static_count);
+    write_preview(out, inspected, contents->preview);
+    write_members(out, inspected, 0, contents->static_count);
     if (strcmp(self->class_name, "java/lang/Class") == 0)
         write_line(out, "-- the Class object of %s:", self->text ?: "a primitive type");
     write_line(out, "_mark: %" PRId64, (int64_t)contents->mark);
@@ -55,7 +70,7 @@ static void write_object_contents(struct writer *out, const struct object_conten
         write_format(out, "%s: ", contents->class_field);
         write_klass(out, self->class_name);
     }
-    write_members(out, contents, contents->static_count, contents->members.count);
+    write_members(out, inspected, contents->static_count, contents->members.count);
     size_t next = contents->first_index + contents->members.count;
     if (next < self->length)
         write_line(out, "... %zu more %s: inspect " ADDRESS_FORMAT " %zu", self->length - next,
@@ -118,7 +133,7 @@ void render_inspected_text(struct writer *out, const void *result) {
     if (type->name)
         write_line(out, "Type is %s (size of %" PRId64 ")", type->name, (int64_t)type->size);
     else
-        write_object_contents(out, &inspected->object);
+        write_object_contents(out, inspected);
     write_structure(out, &inspected->structure);
 }
 

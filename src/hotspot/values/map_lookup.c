@@ -69,7 +69,7 @@ static uint32_t hash_of(const struct search *search) {
 }
 
 static enum key_kind kind_of(struct view *view, uint64_t object) {
-    static const char *const NAMES[] = {"java/lang/Integer", "java/lang/Long", "java/lang/String",
+    static const char *const NAMES[] = {"java/lang/Integer", "java/lang/Long",  "java/lang/String",
                                         "java/util/UUID",    "java/lang/Short", "java/lang/Byte"};
     const char *name = object ? class_name(view, object_class(view, object)) : NULL;
     for (size_t i = 0; name && i < COUNT_OF(NAMES); i++)
@@ -78,12 +78,16 @@ static enum key_kind kind_of(struct view *view, uint64_t object) {
     return KEY_SPELLED;
 }
 
+static bool is_null(const struct map_key *key) {
+    return !key->is_quoted && strcmp(key->text, "null") == 0;
+}
+
 static bool is_spelled_so(struct search *search, uint64_t object) {
     const struct map_key *key = search->key;
     struct view *view = search->reader->view;
     struct java_value boxed;
     if (!object)
-        return !key->is_quoted && strcmp(key->text, "null") == 0;
+        return is_null(key);
     if (!unbox(search->reader, object, &boxed)) {
         AUTO_WRITER struct writer text = {.keeps_controls = true};
         uint64_t mirrored = class_with_statics_in(view, object);
@@ -182,8 +186,13 @@ static void descend_skip_list(struct search *search, int direction) {
 /* Returns whether a miss is final. */
 static bool look_directly(struct search *search) {
     enum storage storage = search->map->type->storage;
-    if (search->kind == KEY_SPELLED)
+    if (search->kind == KEY_SPELLED) {
+        if (is_null(search->key) && (storage == STORAGE_HASH || storage == STORAGE_LINKED_HASH))
+            collection_visit_bin(search->reader, search->map, 0, try_entry, search);
+        else if (is_null(search->key) && (storage == STORAGE_WEAK_HASH || storage == STORAGE_PAIRS))
+            collection_visit(search->reader, search->map, 0, try_entry, search);
         return false;
+    }
     if (storage == STORAGE_PAIRS || (storage >= STORAGE_HASH && storage <= STORAGE_WEAK_HASH)) {
         collection_visit_bin(search->reader, search->map, hash_of(search), try_entry, search);
         return storage != STORAGE_PAIRS; /* whose hash may be the identity's, or salted */

@@ -24,10 +24,10 @@ bool unbox(struct heap_reader *reader, uint64_t object, struct java_value *primi
         const char *name;
         char type;
     } BOXES[] = {
-        {"java/lang/Integer", 'I'},    {"java/lang/Long", 'J'},     {"java/lang/Boolean", 'Z'},
-        {"java/lang/Double", 'D'},     {"java/lang/Float", 'F'},    {"java/lang/Short", 'S'},
-        {"java/lang/Character", 'C'},  {"java/lang/Byte", 'B'},     {ATOMIC "AtomicInteger", 'I'},
-        {ATOMIC "AtomicBoolean", 'Z'}, {ATOMIC "AtomicLong", 'J'},  {ATOMIC "LongAdder", 'J'},
+        {"java/lang/Integer", 'I'},    {"java/lang/Long", 'J'},    {"java/lang/Boolean", 'Z'},
+        {"java/lang/Double", 'D'},     {"java/lang/Float", 'F'},   {"java/lang/Short", 'S'},
+        {"java/lang/Character", 'C'},  {"java/lang/Byte", 'B'},    {ATOMIC "AtomicInteger", 'I'},
+        {ATOMIC "AtomicBoolean", 'Z'}, {ATOMIC "AtomicLong", 'J'}, {ATOMIC "LongAdder", 'J'},
         {ATOMIC "DoubleAdder", 'D'},
     };
     const char *name = class_name(reader->view, object_class(reader->view, object)) ?: "";
@@ -54,7 +54,7 @@ static bool spell_magnitude(struct heap_reader *reader, uint64_t integer, struct
         uint64_t carry = (uint32_t)follow_element(reader, array, word);
         for (size_t i = 0; i < count || carry; i++) {
             carry += (uint64_t)groups[i] << 32;
-            groups[i] = carry % BILLION;
+            groups[i] = (uint32_t)(carry % BILLION);
             carry /= BILLION;
             count = MAX(count, i + 1);
         }

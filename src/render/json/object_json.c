@@ -2,6 +2,7 @@
 
 #include "analysis/values/object_contents.h"
 #include "hotspot/classes/metadata.h"
+#include "render/json/tree_json.h"
 #include "render/json/value_json.h"
 #include "render/names.h"
 
@@ -17,6 +18,7 @@ static void put_members(yajl_gen json, const char *key, const struct object_cont
                     json_number(json, "offset", field->offset);
                 }
                 json_value_members(json, &object->members.items[i].value);
+                json_display(json, object->members.items[i].preview);
             }
 }
 
@@ -24,6 +26,7 @@ static void put_object(yajl_gen json, const struct object_contents *object) {
     bool is_array = object->self.class_name[0] == '[';
     json_string(json, "kind", "object");
     json_value_members(json, &object->self);
+    json_display(json, object->preview);
     json_unsigned(json, "bytes", object->size);
     json_address(json, "mark", object->mark);
     if (object->static_count)
