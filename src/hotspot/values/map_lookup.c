@@ -78,7 +78,7 @@ static enum key_kind kind_of(struct view *view, uint64_t object) {
     return KEY_SPELLED;
 }
 
-static bool is_null(const struct map_key *key) {
+static bool is_null_key(const struct map_key *key) {
     return !key->is_quoted && strcmp(key->text, "null") == 0;
 }
 
@@ -87,7 +87,7 @@ static bool is_spelled_so(struct search *search, uint64_t object) {
     struct view *view = search->reader->view;
     struct java_value boxed;
     if (!object)
-        return is_null(key);
+        return is_null_key(key);
     if (!unbox(search->reader, object, &boxed)) {
         AUTO_WRITER struct writer text = {.keeps_controls = true};
         uint64_t mirrored = class_with_statics_in(view, object);
@@ -187,9 +187,10 @@ static void descend_skip_list(struct search *search, int direction) {
 static bool look_directly(struct search *search) {
     enum storage storage = search->map->type->storage;
     if (search->kind == KEY_SPELLED) {
-        if (is_null(search->key) && (storage == STORAGE_HASH || storage == STORAGE_LINKED_HASH))
+        if (is_null_key(search->key) && (storage == STORAGE_HASH || storage == STORAGE_LINKED_HASH))
             collection_visit_bin(search->reader, search->map, 0, try_entry, search);
-        else if (is_null(search->key) && (storage == STORAGE_WEAK_HASH || storage == STORAGE_PAIRS))
+        else if (is_null_key(search->key) &&
+                 (storage == STORAGE_WEAK_HASH || storage == STORAGE_PAIRS))
             collection_visit(search->reader, search->map, 0, try_entry, search);
         return false;
     }
