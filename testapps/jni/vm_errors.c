@@ -56,7 +56,7 @@ JNIEXPORT void JNICALL Java_testapps_VmErrors_forbidMappings(JNIEnv *env, jclass
     while (fgets(line, sizeof line, status))
         if (strncmp(line, "VmData:", strlen("VmData:")) == 0)
             data_kib = strtoul(line + strlen("VmData:"), NULL, 10);
-    fclose(status);
+    (void)fclose(status);
     rlim_t limit = (data_kib << 10) + (16 << 20);
     setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit});
 }
