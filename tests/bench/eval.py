@@ -37,7 +37,9 @@ def main() -> None:
     for collector in options.collectors:
         flags = [f"-XX:+Use{collector}GC", "-Xms1500m", "-Xmx1500m"]
         with Jvm(jdk, "Shop", str(options.entries), str(options.classes), flags=flags) as jvm:
-            for expression in EXPRESSIONS:
+            shown = debugger.run("eval", jvm.pid, "Shop.carts[c-17]").stdout
+            cart = shown.split("@ ")[1].split()[0]
+            for expression in [*EXPRESSIONS, f"{cart}.owner"]:
                 runs = [measure(jvm, expression) for _ in range(options.runs)]
                 elapsed, pause = map(statistics.median, zip(*runs))
                 print(f"| {collector} | `{expression}` | {elapsed:.0f} | {pause:.1f}"

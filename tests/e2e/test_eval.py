@@ -87,6 +87,7 @@ FAILURES = {
     "Shop.carts[c-1].zzz": "; it has next, items, owner",
     "Shop.carts[c-1].next.owner": "Shop.carts[c-1].next is null",
     'Shop.carts["c-x"]': 'Shop.carts has no key "c-x"',
+    "Shop.coupons[Ada]": "has keys of testapps.Shop$Cart, which an expression cannot name",
     "Shop.owners[-1]": "Shop.owners has no key -1",
     "Shop.shelves[2]": "Shop.shelves has no element 2: it has 2",
     "Shop.orders[x]": "its index must be a number",
@@ -127,6 +128,11 @@ def test_a_class_and_an_object_by_their_addresses(shop):
     assert "inside the testapps.Shop$Cart" in evaluate(shop, inside, status=1).stderr
 
 
+def test_a_class_that_is_being_initialised_is_doubted(shop):
+    (early,) = values(shop, "Shop.Starting.early")
+    assert early["value"] == "1" and "is still being initialised" in early["doubt"]
+
+
 def test_limits_leave_marks(shop):
     assert evaluate(shop, "Shop.owners", "--limit", 2).stdout == \
         f'Shop.owners = {{0="owner 0", 1="owner 1", ... {CARTS - 2} more}}\n'
@@ -147,8 +153,8 @@ def test_an_adder_that_several_threads_have_used(shop):
 
 @mark.jdks(since=17)
 def test_records(jdk, system_jdk, launch, tmp_path):
-    subprocess.run([system_jdk.tool("javac"), "-d", tmp_path, ROOT / "testapps/modern/Segment.java"],
-                   check=True, timeout=TIMEOUT)
+    source = ROOT / "testapps/modern/Segment.java"
+    subprocess.run([system_jdk.tool("javac"), "-d", tmp_path, source], check=True, timeout=TIMEOUT)
     jvm = launch(jdk, "Shop", "1", "0", "Segment", jars=[str(tmp_path)])
     assert values(jvm, "Shop.record")[0]["display"] == \
         "Segment[from=Point[x=1, y=-2], through=[Point[x=3, y=4]], label=null, length=2.5]"

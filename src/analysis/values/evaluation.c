@@ -167,6 +167,17 @@ static bool take_item(void *context, uint64_t key, uint64_t value) {
     return false;
 }
 
+static bool refuse_key(struct evaluator *evaluator, const struct collection *map,
+                       const struct map_key *key) {
+    uint64_t opaque = map_opaque_key_class(&evaluator->reader, map);
+    const char *quote = key->is_quoted ? "\"" : "";
+    return opaque ? error_set(evaluator->error, ERROR_BAD_INPUT,
+                              "%s has keys of %s, which an expression cannot name: print the map",
+                              evaluator->path, class_java_name(evaluator->view, opaque) ?: "?")
+                  : error_set(evaluator->error, ERROR_NOT_FOUND, "%s has no key %s%.200s%s",
+                              evaluator->path, quote, key->text, quote);
+}
+
 static bool take_key(struct evaluator *evaluator, const struct map_key *key) {
     struct heap_reader *reader = &evaluator->reader;
     struct view *view = evaluator->view;
@@ -187,9 +198,7 @@ static bool take_key(struct evaluator *evaluator, const struct map_key *key) {
     if (collection.family == FAMILY_MAP)
         return map_lookup(reader, &collection, key, &value)
                    ? arrive(evaluator, 'L', value)
-                   : error_set(evaluator->error, ERROR_NOT_FOUND, "%s has no key %s%.200s%s",
-                               evaluator->path, key->is_quoted ? "\"" : "", key->text,
-                               key->is_quoted ? "\"" : "");
+                   : refuse_key(evaluator, &collection, key);
     if (has_pairs(&collection))
         return error_set(evaluator->error, ERROR_BAD_INPUT,
                          "%s is a map's set of entries: give a key to the map itself",

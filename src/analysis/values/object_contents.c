@@ -52,12 +52,13 @@ static bool add_elements(struct inspection *inspection, struct object_contents *
 }
 
 /* An array's bytes can imitate a header, and a dead object keeps its own. */
-bool check_object_begins(struct view *view, uint64_t address, struct object_contents *contents,
-                         struct error *error) {
+bool check_object_begins(struct view *view, uint64_t address, bool is_quick,
+                         struct object_contents *contents, struct error *error) {
     contents->self = reference_value(view, address);
     contents->size =
         contents->self.class_name && address % WORD == 0 ? object_size(view, address) : 0;
-    const struct found_object *found = find_objects(view, &address, 1);
+    const struct found_object *found =
+        is_quick ? find_object_quickly(view, address) : find_objects(view, &address, 1);
     if (!found)
         return error_no_memory(error);
     if (found->address && found->address != address && !(found->is_guess && contents->size))
@@ -78,7 +79,7 @@ bool read_object_contents(struct inspection *inspection, uint64_t address, uint3
     /* In the core of a crashed collection, a doubtful answer is all that there is. */
     if (!view->layout->has[NEED_OBJECTS])
         return inspection_can_read_objects(inspection, error);
-    if (!check_object_begins(view, address, contents, error))
+    if (!check_object_begins(view, address, false, contents, error))
         return false;
     contents->mark = memory_pointer(&view->memory, address);
     contents->class_field = view->layout->compact_headers      ? NULL

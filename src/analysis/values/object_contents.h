@@ -25,8 +25,8 @@ struct object_contents {
 };
 
 /* Sets only `self`, `size` and `doubt`. */
-bool check_object_begins(struct view *view, uint64_t address, struct object_contents *contents,
-                         struct error *error);
+bool check_object_begins(struct view *view, uint64_t address, bool is_quick,
+                         struct object_contents *contents, struct error *error);
 
 /* The JVM must stand still. Free `members.items` even if this fails. */
 bool read_object_contents(struct inspection *inspection, uint64_t address, uint32_t first_index,

@@ -96,7 +96,7 @@ static bool reach_instances(const struct evaluation_scope *scope,
                                      &marks, error));
     uint64_t *objects = arena_array(scope->arena, hits.count + 1, sizeof *objects);
     succeeded = succeeded && (objects || error_no_memory(error));
-    for (size_t i = 0; succeeded && i < hits.count; i++) {
+    for (size_t i = 0; succeeded && objects && i < hits.count; i++) {
         /* The search goes by name, and so also finds a namesake of another loader. */
         uint64_t klass = hits.items[i].klass;
         if (mark_set_has(&marks, hits.items[i].address) &&
@@ -118,7 +118,7 @@ static bool reach_address(const struct evaluation_scope *scope, uint64_t address
                          ADDRESS_FORMAT " is not in the Java heap; findpc says what it is",
                          address);
     struct object_contents contents = {0};
-    if (!check_object_begins(view, address, &contents, error))
+    if (!check_object_begins(view, address, true, &contents, error))
         return false;
     reached->value.bits = uses_zgc(view) ? address : object_now(view, address);
     if (contents.doubt)

@@ -7,7 +7,7 @@
 #include "commands/heap/heap_hold.h"
 #include "commands/io/signals.h"
 #include "commands/threads/frame.h"
-#include "render/json/tree_json.h"
+#include "render/json/value_json.h"
 #include "render/text/tree_text.h"
 #include "session/request.h"
 #include "target/snapshot/snapshot.h"

@@ -9,6 +9,7 @@
  */
 #define EFFORT_FOR_LONG_WALKS 4000000
 #define EFFORT_IN_ALL 5000000
+#define HASTE 32 /* divides both, for a search that must take a millisecond or two */
 #define SHORT_WALK_STEPS 1024
 
 #define GUESS_DISTANCE (256 * KIB) /* the largest object in a small page of ZGC */
@@ -19,6 +20,7 @@
 
 struct search {
     struct view *view;
+    uint64_t haste;
     struct heap_walk walk;
     struct heap_walker *walker;
     uint64_t boundary; /* how far the last walk came in the walker's extent */
@@ -29,7 +31,7 @@ static struct found_object nothing(const char *reason) {
 }
 
 static bool is_past(const struct search *search, uint64_t effort) {
-    return search->view->memory.target->can.run && search->walker->effort > effort;
+    return search->view->memory.target->can.run && search->walker->effort > effort / search->haste;
 }
 
 /* A stale or imitated header seldom has a size that leads to another header. */
@@ -129,12 +131,12 @@ static struct found_object find_object(struct search *search, uint64_t asked) {
     return found;
 }
 
-const struct found_object *find_objects(struct view *view, const uint64_t *addresses,
-                                        size_t count) {
+static const struct found_object *find_all(struct view *view, const uint64_t *addresses,
+                                           size_t count, uint64_t haste) {
     struct found_object *found = arena_array(view->arena, MAX(count, 1), sizeof *found);
     if (!found || !count)
         return found;
-    struct search search = {.view = view};
+    struct search search = {view, .haste = haste};
     struct error error;
     const char *obstacle = view->is_collecting ? COLLECTING : NULL;
     if (!obstacle && !heap_walk_begin(&search.walk, view, &error))
@@ -147,4 +149,13 @@ const struct found_object *find_objects(struct view *view, const uint64_t *addre
     heap_walker_destroy(search.walker);
     heap_walk_end(&search.walk);
     return found;
+}
+
+const struct found_object *find_objects(struct view *view, const uint64_t *addresses,
+                                        size_t count) {
+    return find_all(view, addresses, count, 1);
+}
+
+const struct found_object *find_object_quickly(struct view *view, uint64_t address) {
+    return find_all(view, &address, 1, HASTE);
 }

@@ -15,3 +15,6 @@ struct found_object {
  * must stand still. A live one is walked for about 50 ms at most, so pass all addresses at once.
  */
 const struct found_object *find_objects(struct view *view, const uint64_t *addresses, size_t count);
+
+/* The same for one address, with a much shorter walk, so that its answer is more often a guess. */
+const struct found_object *find_object_quickly(struct view *view, uint64_t address);

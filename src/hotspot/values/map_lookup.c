@@ -220,6 +220,23 @@ static bool take_first_key(void *first, uint64_t key, uint64_t value) {
     return !key;
 }
 
+static uint64_t first_key(struct heap_reader *reader, const struct collection *map) {
+    uint64_t first = 0;
+    if (collection_recorded_size(reader, map))
+        collection_visit(reader, map, 0, take_first_key, &first);
+    return first;
+}
+
+uint64_t map_opaque_key_class(struct heap_reader *reader, const struct collection *map) {
+    struct view *view = reader->view;
+    AUTO_WRITER struct writer text = {0};
+    uint64_t key = first_key(reader, map);
+    bool can_be_named =
+        !key || kind_of(view, key) != KEY_SPELLED || class_with_statics_in(view, key) ||
+        unbox(reader, key, &(struct java_value){0}) || spell_object(reader, key, &text);
+    return can_be_named ? 0 : object_class(view, key);
+}
+
 bool map_lookup(struct heap_reader *reader, const struct collection *map, const struct map_key *key,
                 uint64_t *value) {
     struct search search = {reader, map, .key = key};
@@ -231,10 +248,8 @@ bool map_lookup(struct heap_reader *reader, const struct collection *map, const 
             collection_visit(reader, map, 0, try_entry, &search);
     }
     /* A large map is scanned only for the kind of key that it begins with. */
-    if (!search.is_found && !is_small) {
-        uint64_t first = 0;
-        collection_visit(reader, map, 0, take_first_key, &first);
-        search.kind = kind_of(reader->view, first);
+    if (!search.is_found && !is_small && !map_opaque_key_class(reader, map)) {
+        search.kind = kind_of(reader->view, first_key(reader, map));
         if (needs_scan[search.kind])
             collection_visit(reader, map, 0, try_entry, &search);
     }

@@ -16,3 +16,6 @@ struct map_key {
  */
 bool map_lookup(struct heap_reader *reader, const struct collection *map, const struct map_key *key,
                 uint64_t *value);
+
+/* The class of its first key, if no map_key can stand for such a key; else 0. */
+uint64_t map_opaque_key_class(struct heap_reader *reader, const struct collection *map);

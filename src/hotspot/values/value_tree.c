@@ -37,7 +37,8 @@ const char *holder_field(const char *class_name) {
     if (IS_ONE_OF(class_name, "java/lang/ref/WeakReference", "java/lang/ref/SoftReference"))
         return "referent";
     return IS_ONE_OF(class_name, "java/util/Optional", "java/util/OptionalInt",
-                     "java/util/OptionalLong", "java/util/OptionalDouble", ATOMIC "AtomicReference")
+                     "java/util/OptionalLong", "java/util/OptionalDouble",
+                     (ATOMIC "AtomicReference"))
                ? "value"
                : NULL;
 }

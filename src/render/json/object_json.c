@@ -2,7 +2,6 @@
 
 #include "analysis/values/object_contents.h"
 #include "hotspot/classes/metadata.h"
-#include "render/json/tree_json.h"
 #include "render/json/value_json.h"
 #include "render/names.h"
 

@@ -92,14 +92,17 @@ public final class Generated {
                 () -> new AtomicInteger(random.nextInt()), () -> new AtomicLong(anyLong()),
                 () -> new AtomicBoolean(random.nextBoolean()), () -> new AtomicReference<>(text()),
                 () -> new AtomicLongArray(new long[] {anyLong(), anyLong()}), Generated::adder,
-                () -> new BigInteger(random.nextInt(300), random).multiply(BigInteger.valueOf(anyLong())),
+                () -> new BigInteger(random.nextInt(300), random)
+                        .multiply(BigInteger.valueOf(anyLong())),
                 () -> BigDecimal.valueOf(anyLong(), random.nextInt(30) - 5),
                 () -> new BigDecimal(new BigInteger(150, random).negate(), random.nextInt(70) - 5),
                 () -> new UUID(anyLong(), anyLong()), Generated::instant, Generated::zoned,
                 () -> zoned().toOffsetDateTime(), () -> zoned().toOffsetDateTime().toOffsetTime(),
                 () -> zoned().toLocalDateTime().withSecond(0), () -> zoned().toLocalDate(),
-                () -> YearMonth.from(zoned()), () -> MonthDay.from(zoned()), () -> Year.from(zoned()),
-                () -> Duration.ofNanos(anyLong()), () -> Duration.ofMinutes(random.nextInt(200) - 99),
+                () -> YearMonth.from(zoned()), () -> MonthDay.from(zoned()),
+                () -> Year.from(zoned()),
+                () -> Duration.ofNanos(anyLong()),
+                () -> Duration.ofMinutes(random.nextInt(200) - 99),
                 () -> Period.of(random.nextInt(2), random.nextInt(3) - 1, random.nextInt(2)),
                 () -> Optional.ofNullable(random.nextBoolean() ? text() : null),
                 () -> OptionalInt.of(random.nextInt()), OptionalLong::empty,
@@ -151,7 +154,8 @@ public final class Generated {
             filled(each, size, Generated::element);
         }
         for (Collection<Object> each : Arrays.<Collection<Object>>asList(new TreeSet<>(),
-                new PriorityQueue<>(), new PriorityBlockingQueue<>(), new ConcurrentSkipListSet<>())) {
+                new PriorityQueue<>(), new PriorityBlockingQueue<>(),
+                new ConcurrentSkipListSet<>())) {
             filled(each, size, Generated::text);
         }
         for (List<Object> list : Arrays.<List<Object>>asList(new ArrayList<>(), new LinkedList<>(),
@@ -160,7 +164,8 @@ public final class Generated {
             List<Object> part = list.subList(size / 3, size);
             Collections.addAll(VALUES, part, part.subList(part.size() / 2, part.size()),
                     Collections.unmodifiableList(Collections.synchronizedList(part)),
-                    Collections.checkedCollection(list, Object.class), Arrays.asList(list.toArray()));
+                    Collections.checkedCollection(list, Object.class),
+                    Arrays.asList(list.toArray()));
         }
         Collections.addAll(VALUES, Collections.nCopies(size, element()), Collections.emptyList(),
                 Collections.emptySet(), Collections.emptyMap(), Collections.singleton(element()),
@@ -189,7 +194,8 @@ public final class Generated {
             }
             VALUES.add(map);
             if (size == 2) {
-                if (map instanceof HashMap || map instanceof WeakHashMap || map instanceof IdentityHashMap) {
+                if (map instanceof HashMap || map instanceof WeakHashMap
+                        || map instanceof IdentityHashMap) {
                     map.put(null, null);
                 }
                 Collections.addAll(VALUES, map.keySet(), map.values(),
@@ -220,7 +226,8 @@ public final class Generated {
         Object[] numbers = random.ints().distinct().limit(size).boxed().toArray();
         Map.Entry<?, ?>[] entries = new Map.Entry<?, ?>[size];
         Arrays.setAll(entries, i -> new AbstractMap.SimpleEntry<>(numbers[i], i));
-        List<?> list = (List<?>) List.class.getMethod("of", Object[].class).invoke(null, (Object) numbers);
+        List<?> list = (List<?>) List.class.getMethod("of", Object[].class)
+                .invoke(null, (Object) numbers);
         Collections.addAll(VALUES, list, list.subList(size / 2, size));
         UNORDERED.add(Set.class.getMethod("of", Object[].class).invoke(null, (Object) numbers));
         Map<?, ?> map = (Map<?, ?>) Map.class.getMethod("ofEntries", Map.Entry[].class)
@@ -258,13 +265,15 @@ public final class Generated {
                 for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
                     Object key = entry.getKey();
                     if (((Map<?, ?>) value).size() < 15 || random.nextInt(12) == 0) {
-                        answers.add("[" + i + "][" + (key instanceof String ? "\"" + key + "\"" : key) + "]");
+                        answers.add("[" + i + "]["
+                                + (key instanceof String ? "\"" + key + "\"" : key) + "]");
                         answers.add(entry.getValue());
                     }
                 }
             } else if (value instanceof List && !((List<?>) value).isEmpty()) {
                 int index = random.nextInt(((List<?>) value).size());
-                Collections.addAll(answers, "[" + i + "][" + index + "]", ((List<?>) value).get(index));
+                Collections.addAll(answers, "[" + i + "][" + index + "]",
+                        ((List<?>) value).get(index));
             }
         }
         return joined(answers);

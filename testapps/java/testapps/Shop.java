@@ -8,7 +8,7 @@ import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
 
-/** An application's state, for eval. Its arguments are the numbers of carts and of extra classes. */
+/** An application's state, for eval. It takes the numbers of carts and of extra classes. */
 public final class Shop {
     enum State { OPEN, DRAINING }
 
@@ -31,6 +31,14 @@ public final class Shop {
         static int computed = Integer.parseInt("8");
     }
 
+    static final class Starting {
+        static int early = 1;
+
+        static {
+            App.parkForever();
+        }
+    }
+
     /** Two loaders each have one. */
     public static final class Plugin {
         public static String name;
@@ -46,6 +54,7 @@ public final class Shop {
     static Date opened = new Date(1234567890123L);
     static int[][] shelves = {{1, 2, 3}, {}};
     static List<Object> itself = new ArrayList<>();
+    static Map<Cart, String> coupons = new HashMap<>();
     static Object record;
     private static final List<Object> KEPT = new ArrayList<>();
     private static volatile Object garbage;
@@ -63,6 +72,7 @@ public final class Shop {
         odd.next = odd;
         carts.put("a > \"b\" ]# c", odd);
         newest.set(odd);
+        coupons.put(odd, "free");
         garbage = new Cart("nobody");
         garbage = null;
         orders.add(new BigDecimal("19.90"));
@@ -78,6 +88,7 @@ public final class Shop {
         }
         App.startUntil(Thread.State.WAITING, "cashier",
                 () -> odd.checkOut(Arrays.asList(3, 4), State.OPEN));
+        App.startUntil(Thread.State.WAITING, "starter", Starting::new);
         App.command("visit", Shop::visit);
         App.command("churn", () -> App.start("churner", Shop::churn).getName());
         PauseMeters.startLast();
