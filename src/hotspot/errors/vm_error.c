@@ -189,10 +189,9 @@ bool is_reporting_vm_error(struct view *view, uint64_t sp) {
     struct span data = libjvm_data_read(view);
     bool is_found = find_by_shape(view, &data, &places);
     free(data.buffer);
-    /* _thread is among the pointers beside the file's name, after padding that varies. */
-    for (uint64_t distance = 4 * WORD; is_found && distance <= 7 * WORD; distance += WORD)
-        if (leads_to_thread_of(view, places.file + distance, sp) ||
-            leads_to_thread_of(view, places.file - distance, sp))
+    /* _thread is near the file's name, or in the order of use beyond the detail and one buffer. */
+    for (uint64_t at = places.file - 7 * WORD; is_found && at < places.file + 4 * KIB; at += WORD)
+        if (leads_to_thread_of(view, at, sp))
             return true;
     return false;
 }
