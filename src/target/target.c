@@ -81,6 +81,11 @@ bool cut_deleted_mark(char *path) {
     return marked;
 }
 
+bool target_never_changes(struct target *target, struct error *error) {
+    (void)target, (void)error;
+    return true;
+}
+
 void target_destroy(struct target *target) {
     if (!target)
         return;

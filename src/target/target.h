@@ -237,5 +237,8 @@ static inline uint64_t without_signature(const struct target *target, uint64_t r
 /* Removes the " (deleted)" that the kernel appends to a path, and says whether it was there. */
 bool cut_deleted_mark(char *path);
 
+/* As `update_mappings` and `check_alive`, for a target that cannot run. */
+bool target_never_changes(struct target *target, struct error *error);
+
 /* Resumes the target and frees it. Accepts NULL. */
 void target_destroy(struct target *target);

@@ -132,6 +132,7 @@ def test_a_sent_signal(jdk, die, tmp_path):
     assert "address" not in banner.dump["crash"] and "code" not in banner.dump["crash"]
 
 
+@pytest.mark.x86_64  # on AArch64 abort ends with SIGTRAP, which the JVM does not handle
 def test_an_abort_of_process_1_is_no_fault(system_jdk, faults, tmp_path):
     launcher = ["unshare", "--user", "--map-root-user", "--pid", "--kill-child",
                 system_jdk.tool("java")]

@@ -39,7 +39,7 @@ bool struck_a_bystander(const struct crash_facts *facts) {
     if (!signal_was_sent(signal) || !signal->has_sender || signal->sender_pid != facts->pid ||
         (signal->code == SI_TKILL && signal->number != SIGABRT))
         return false;
-    bool is_elsewhere = signal->code != SI_TKILL;
+    bool is_elsewhere = signal->code != SI_TKILL || facts->was_waiting;
     for (size_t i = 0; i < facts->frame_count; i++) {
         const struct site *site = facts->frames[i].site;
         if (!is_system_library(site->module))

@@ -60,6 +60,7 @@ struct crash_facts {
     /* The first fatal one, and not the abort that followed. None if the VM gave up by itself. */
     struct signal_info signal;
     uint64_t pc;
+    bool was_waiting; /* in a futex when the signal struck, so it has not raised that itself */
     const char *fault_place; /* what lies at its address, to follow "is": "not mapped" */
     struct faulting_instruction instruction;
     struct stack_overflow overflow;

@@ -34,11 +34,16 @@ static bool blocks_in_handler(const struct wait_graph *graph, const struct threa
 }
 
 /* Without symbols, an error that is no signal shows only in VMError's variables. */
-static bool reports_without_symbols(const struct wait_graph *graph,
-                                    const struct thread_stack *thread) {
+static bool reports_without_symbols(struct wait_graph *graph, const struct thread_stack *thread) {
     const char *call = outgoing_call(graph, thread) ?: "";
     bool blocks = strstr(call, "waitpid") || strstr(call, "wait4") || ends_with(call, "read") ||
                   ends_with(call, "write");
+    /* From glibc 2.41 those leave no frame of their own, and a stripped one names no other. */
+    for (size_t i = 1; !*call && !blocks && i < native_depth(thread, MOST_FRAMES) &&
+                       is_system_library(thread->frames[i - 1].site->module);
+         i++)
+        blocks = is_in_libjvm(graph, &thread->frames[i]) && !thread->frames[i].site->name &&
+                 !futex_wait_of(graph, thread, &(struct futex_wait){0});
     return blocks && !native_frame_named(thread, "os::", MOST_FRAMES) &&
            is_reporting_vm_error(graph->view, thread->frames[0].sp);
 }
@@ -144,7 +149,13 @@ void report_crashed_thread(struct wait_graph *graph) {
     reader.facts.handler_state = hangs ? handler_phrase(graph, thread) : NULL;
     if (!handlers.first)
         find_sender(graph, &reader);
+    reader.facts.was_waiting =
+        !reader.crash.frame && futex_wait_of(graph, reader.crash.thread, &(struct futex_wait){0});
     read_crash_facts(&reader);
+    /* The heading names the thread that crashed, and not one that has then ended the JVM. */
+    if (of_core && reader.crash.signal.number && reader.crash.thread != graph->threads &&
+        !reader.crash.signal.is_inferred)
+        debuggee->crash = reader.crash;
     struct finding *finding = report_crash(&reader.facts, graph->findings);
     add_later_crashes(graph, finding, thread, handlers.threads);
     if (hangs && thread->resource && thread->resource->holders.count)
@@ -171,11 +182,15 @@ static bool is_symptom(const struct finding *finding, const char *crashed) {
     return finding->kind <= FINDING_EXIT_BLOCKED;
 }
 
-/* A signal from outside is often sent because of a hang, which is then the real news. */
+/* A signal that was sent, which ranks last, is often sent because of a hang, which is then the real
+ * news. */
 void drop_symptoms_of_crash(struct wait_graph *graph) {
     const struct crash *crash = graph->debuggee->dump.crash;
     typeof(graph->findings->list) *list = &graph->findings->list;
-    for (size_t i = list->count; crash && !crash->is_from_outside && i-- > 0;)
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->ranks_last)
+            return;
+    for (size_t i = list->count; crash && i-- > 0;)
         if (is_symptom(list->items[i], acting_name(crash->thread)))
             finding_remove(list->items[i]);
 }

@@ -96,14 +96,9 @@ static bool find_beside_id(struct view *view, uint64_t id, struct error_places *
  * releases.
  */
 static bool find_in_order_of_use(struct view *view, uint64_t id, struct error_places *places) {
-    uint64_t detail = align_up(id + 5 * WORD, 2 * WORD), at = detail + DETAIL_SIZE + WORD;
-    uint64_t end = at + 4 * WORD;
-    while (at < end && !lies_in_libjvm(view, memory_pointer(&view->memory, at)))
-        at += WORD; /* to the text that says which step of the report is under way */
-    while ((at += WORD) < end && memory_pointer(&view->memory, at) <= true)
-        continue;
-    *places = (struct error_places){
-        id, id + 4 * WORD, detail, id + 2 * WORD, id + 3 * WORD, at < end ? at : 0};
+    uint64_t detail = align_up(id + 5 * WORD, 2 * WORD), size = detail + DETAIL_SIZE + 3 * WORD;
+    size -= memory_pointer(&view->memory, size) ? 0 : WORD; /* JDK 21 has padding there */
+    *places = (struct error_places){id, id + 4 * WORD, detail, id + 2 * WORD, id + 3 * WORD, size};
     return names_source_line(view, places);
 }
 

@@ -66,11 +66,6 @@ static void read_spans(struct target *target, struct span *spans, size_t count) 
     }
 }
 
-static bool nothing_to_do(struct target *target, struct error *error) {
-    (void)target, (void)error;
-    return true;
-}
-
 static int open_mapped_file(struct target *target, const struct mapping *mapping) {
     struct target *files = target->snapshot->files;
     return files->operations->open_mapped_file(files, mapping);
@@ -107,8 +102,8 @@ static void destroy(struct target *target) {
 
 static const struct target_operations OPERATIONS = {
     .read = read_spans,
-    .update_mappings = nothing_to_do,
-    .check_alive = nothing_to_do,
+    .update_mappings = target_never_changes,
+    .check_alive = target_never_changes,
     .open_mapped_file = open_mapped_file,
     .open_file = open_file,
     .thread_name = thread_name,
