@@ -110,7 +110,8 @@ def test_it_has_the_findings_and_what_proc_knew(secrets):
     assert 0 < reader["cpu_us"] <= live["cpu_us"] and "time_of_file" not in dump
     (process,) = debugger.json_lines(
         debugger.run("process", *secrets.snapshot.target, "--format", "json").stdout)
-    assert process == secrets.process
+    assert process["cgroup"].keys() == secrets.process["cgroup"].keys()
+    assert {**process, "cgroup": None} == {**secrets.process, "cgroup": None}
     assert {"listening": True, "local_port": secrets.port}.items() <= next(
         each for each in process["descriptors"] if each.get("listening")).items()
     (files,) = (each for each in process["limits"] if each["name"] == "open files")

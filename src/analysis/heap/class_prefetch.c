@@ -3,6 +3,7 @@
 #include "analysis/heap/loader_stats.h"
 #include "analysis/heap_dump/heap_dump.h"
 #include "graph/jvm/edges.h"
+#include "hotspot/classes/class_details.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
@@ -29,11 +30,11 @@ static void ignore_target(void *context, uint64_t object) {
     (void)context, (void)object;
 }
 
-static void prefetch_references(struct prefetch *prefetch, const struct loaded_class *class) {
-    struct view *view = prefetch->view;
-    if (class->loader_data != prefetch->last_loader)
+static void prefetch_references(struct view *view, const struct loaded_class *class,
+                                uint64_t *last_loader) {
+    if (class->loader_data != *last_loader)
         visit_loader_metadata(view, class->loader_data, ignore_target, NULL);
-    prefetch->last_loader = class->loader_data;
+    *last_loader = class->loader_data;
     if (class->kind == CLASS_ARRAY)
         return;
     visit_class_metadata(view, class->address, ignore_target, NULL);
@@ -44,18 +45,33 @@ static void prefetch_references(struct prefetch *prefetch, const struct loaded_c
     }
 }
 
+/* In a view of its own, as all that is decoded of a class is large. */
+static void prefetch_class_file(struct jvm *jvm, uint64_t klass) {
+    AUTO_VIEW struct view view;
+    struct error ignored;
+    view_open(&view, jvm, NULL);
+    AUTO_METADATA_READER struct metadata_reader reader = {.view = &view, .error = &ignored};
+    class_details_read_file(&reader, klass, &(struct class_details){0});
+}
+
+void read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
+                        uint64_t *last_loader) {
+    if (reads & READS_SHAPES)
+        prefetch_shape(view, class->address);
+    if (reads & READS_FIELDS)
+        prefetch_dumped_class(view, class->address);
+    if (reads & READS_REFERENCES)
+        prefetch_references(view, class, last_loader);
+    if (reads & READS_METHODS && class->kind != CLASS_ARRAY)
+        class_metadata_bytes(view, class->address);
+    if (reads & READS_EVERYTHING && class->kind != CLASS_ARRAY)
+        prefetch_class_file(view->jvm, class->address);
+}
+
 static bool prefetch_class(void *context, const struct loaded_class *class) {
     struct prefetch *prefetch = context;
-    struct view *view = prefetch->view;
     struct error error;
-    if (prefetch->reads & READS_SHAPES)
-        prefetch_shape(view, class->address);
-    if (prefetch->reads & READS_FIELDS)
-        prefetch_dumped_class(view, class->address);
-    if (prefetch->reads & READS_REFERENCES)
-        prefetch_references(prefetch, class);
-    if (prefetch->reads & READS_METHODS && class->kind != CLASS_ARRAY)
-        class_metadata_bytes(view, class->address);
+    read_class_records(prefetch->view, class, prefetch->reads, &prefetch->last_loader);
     return check_not_cancelled(prefetch->debuggee, &error);
 }
 

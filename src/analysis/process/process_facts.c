@@ -98,6 +98,16 @@ static bool restore_descriptors(const SavedJvm *saved, struct arena *arena,
     return true;
 }
 
+static struct cgroup cgroup_of(struct target *target) {
+    if (!target->snapshot)
+        return cgroup_read(process_directory(target));
+    const SavedJvm *saved = target->snapshot->saved;
+    struct cgroup group;
+    for (size_t i = 0; i < CGROUP_FIGURE_COUNT; i++)
+        group.figures[i] = i < saved->n_cgroup ? saved->cgroup[i] : CGROUP_UNKNOWN;
+    return group;
+}
+
 bool process_facts_read(struct target *target, struct arena *arena, struct process_facts *facts,
                         struct error *error) {
     const char *limits = process_file(target, "limits", arena);
@@ -107,6 +117,7 @@ bool process_facts_read(struct target *target, struct arena *arena, struct proce
                          target->can.run
                              ? "/proc does not give the JVM's limits"
                              : "a core has no limits or descriptors; a snapshot of a live JVM has");
+    facts->cgroup = cgroup_of(target);
     return (parse_limits(limits, arena, facts) &&
             (target->snapshot ? restore_descriptors(target->snapshot->saved, arena, facts)
                               : list_descriptors(target, arena, facts))) ||
@@ -136,6 +147,9 @@ bool save_process_facts(struct snapshot *snapshot, struct target *source) {
     struct error error = {0};
     if (!process_facts_read(source, &snapshot->arena, &facts, &error))
         return error.code != ERROR_NO_MEMORY;
+    for (size_t i = 0; i < CGROUP_FIGURE_COUNT; i++)
+        if (!SAVED_APPEND(snapshot, snapshot->saved, cgroup, facts.cgroup.figures[i]))
+            return false;
     snapshot->saved->descriptor_count = (uint32_t)facts.descriptor_count;
     for (size_t i = 0; i < facts.descriptors.count; i++) {
         SavedDescriptor *saved = save_descriptor(snapshot, facts.descriptors.items[i].fd,

@@ -1,6 +1,7 @@
 /* What /proc knows of a process, or knew when its snapshot was taken. A core has none of it. */
 #pragma once
 
+#include "target/cgroup.h"
 #include "target/descriptors/descriptors.h"
 #include "target/snapshot/snapshot.h"
 
@@ -22,6 +23,7 @@ struct process_facts {
     ARENA_LIST(struct resource_limit) limits;
     ARENA_LIST(struct open_descriptor) descriptors; /* ascending */
     size_t descriptor_count;                        /* of which those may be only the first */
+    struct cgroup cgroup;
 };
 
 /* It fails for a core, and for a snapshot of one. */

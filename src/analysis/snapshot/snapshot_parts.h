@@ -24,3 +24,7 @@ struct io_wait *restore_io_wait(const SavedThread *thread, struct arena *arena);
 
 /* Marks what gdb and eu-stack need: the stacks, each library's head, and the loader's list. */
 void load_for_debuggers(struct debuggee *copy);
+
+/* heap_saving.c */
+
+bool save_heap(struct debuggee *copy, struct error *error);

@@ -10,6 +10,7 @@
 #include "hotspot/gc/heap_summary.h"
 #include "hotspot/threads/virtual_threads.h"
 #include "session/read_log.h"
+#include "target/memory_copy.h"
 
 /* The last holds the JVM throughout. */
 #define MOST_ATTEMPTS 3
@@ -99,6 +100,19 @@ static bool open_copy(struct taken_snapshot *taken, struct debuggee *debuggee, s
     return taken->copy != NULL;
 }
 
+static bool ask_again(struct taken_snapshot *taken, struct debuggee *debuggee,
+                      struct diagnosis_options options, size_t *differing, struct error *error) {
+    const struct dump *again = debuggee_diagnose(taken->copy, &REQUEST, options, error);
+    if (!again)
+        return false;
+    taken->pause_us += taken->dump->pause_us;
+    *differing = drop_differing(taken, again, debuggee->capture.threads.count);
+    load_for_debuggers(taken->copy);
+    ask_about_vm(&taken->copy->view);
+    return ask_about_frames(taken->copy, taken->dump, error) &&
+           debuggee->target->operations->check_alive(debuggee->target, error);
+}
+
 static bool attempt(struct taken_snapshot *taken, struct debuggee *debuggee, bool has_unmounted,
                     size_t *differing, struct error *error) {
     struct diagnosis_options options = {.all_virtual = has_unmounted};
@@ -108,16 +122,30 @@ static bool attempt(struct taken_snapshot *taken, struct debuggee *debuggee, boo
     bool is_open =
         taken->dump && open_copy(taken, debuggee, &log, has_unmounted, error) && taken->copy;
     read_log_end(&log);
-    const struct dump *again =
-        is_open ? debuggee_diagnose(taken->copy, &REQUEST, options, error) : NULL;
-    if (!again)
+    return is_open && ask_again(taken, debuggee, options, differing, error);
+}
+
+bool snapshot_dump_held(struct taken_snapshot *taken, struct debuggee *debuggee,
+                        struct virtual_index *index, struct error *error) {
+    taken->dump =
+        debuggee_diagnose(debuggee, &REQUEST, (struct diagnosis_options){.index = index}, error);
+    return taken->dump != NULL;
+}
+
+/* The JVM stands still, so nothing need be logged. */
+static bool take_with_heap(struct taken_snapshot *taken, struct debuggee *debuggee,
+                           size_t *differing, struct error *error) {
+    struct read_log log = {.debuggee = debuggee, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!check_has_heap(debuggee->target, "the Java heap", error) ||
+        (!taken->dump && !snapshot_dump_held(taken, debuggee, NULL, error)) ||
+        !open_copy(taken, debuggee, &log, true, error))
         return false;
-    taken->pause_us += taken->dump->pause_us;
-    *differing = drop_differing(taken, again, debuggee->capture.threads.count);
-    load_for_debuggers(taken->copy);
-    ask_about_vm(&taken->copy->view);
-    return ask_about_frames(taken->copy, taken->dump, error) &&
-           debuggee->target->operations->check_alive(debuggee->target, error);
+    taken->copy->target->snapshot->saved->has_heap = true;
+    if (!save_heap(taken->copy, error) ||
+        !ask_again(taken, debuggee, (struct diagnosis_options){0}, differing, error))
+        return false;
+    recording_load_whole_pages(taken->copy->target->snapshot->recording);
+    return true;
 }
 
 static bool includes_unmounted(struct debuggee *debuggee, struct snapshot_options options) {
@@ -132,8 +160,10 @@ bool snapshot_take(struct taken_snapshot *taken, struct debuggee *debuggee,
                    struct snapshot_options options, struct error *error) {
     bool has_unmounted = includes_unmounted(debuggee, options), succeeded = true;
     size_t differing = 1;
+    if (options.heap)
+        succeeded = take_with_heap(taken, debuggee, &differing, error);
     for (unsigned attempts = debuggee_runs(debuggee) ? 1 : MOST_ATTEMPTS;
-         succeeded && differing && attempts <= MOST_ATTEMPTS; attempts++) {
+         succeeded && !options.heap && differing && attempts <= MOST_ATTEMPTS; attempts++) {
         struct hold hold = {0};
         uint64_t began_us = monotonic_us();
         bool holds = attempts == MOST_ATTEMPTS && debuggee_runs(debuggee);
@@ -153,10 +183,20 @@ bool snapshot_take(struct taken_snapshot *taken, struct debuggee *debuggee,
     return succeeded;
 }
 
+static bool list_outside_pieces(struct snapshot *snapshot, enum byte_use use, span_list *spans) {
+    bool succeeded = recording_list(snapshot->recording, use, spans);
+    size_t count = 0;
+    for (size_t i = 0; i < spans->count; i++)
+        if (!span_holding(snapshot->pieces.items, snapshot->pieces.count, spans->items[i].address))
+            spans->items[count++] = spans->items[i];
+    spans->count = count;
+    return succeeded;
+}
+
 static bool pack_memory(struct snapshot *snapshot, struct writer *bytes) {
     SavedJvm *saved = snapshot->saved;
     span_list pieces = {0};
-    bool succeeded = recording_list(snapshot->recording, BYTE_READ, &pieces);
+    bool succeeded = list_outside_pieces(snapshot, BYTE_READ, &pieces);
     uint64_t end = 0;
     for (const struct span *piece = pieces.items; succeeded && piece < pieces.items + pieces.count;
          piece++) {
@@ -195,7 +235,7 @@ uint64_t snapshot_write(struct taken_snapshot *taken, struct output_stream *out,
     AUTO_WRITER struct writer notes = {0};
     span_list loaded = {0};
     uint64_t size = 0;
-    if (pack_notes(snapshot, &notes) && recording_list(snapshot->recording, BYTE_LOADED, &loaded) &&
+    if (pack_notes(snapshot, &notes) && list_outside_pieces(snapshot, BYTE_LOADED, &loaded) &&
         ARRAY_APPEND(&loaded, snapshot->pieces.items, snapshot->pieces.count)) {
         sort_by_address(loaded.items, loaded.count, sizeof *loaded.items);
         size = core_write(out, &snapshot->target, cursor_over(notes.bytes, notes.size), loaded,

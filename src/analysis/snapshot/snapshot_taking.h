@@ -7,6 +7,7 @@
 
 struct snapshot_options {
     bool all_virtual; /* the unmounted virtual threads even if they are many */
+    bool heap;        /* a live JVM must be held, or be a frozen copy, until it is written */
 };
 
 /* Zero it first, and clear it even after a failure. It must not outlive the debuggee. */
@@ -15,6 +16,10 @@ struct taken_snapshot {
     struct debuggee *copy;   /* of the snapshot, which can be asked for more until it is written */
     uint64_t pause_us;
 };
+
+/* For one with a heap: takes its stacks and findings ahead, before a copied JVM is let go. */
+bool snapshot_dump_held(struct taken_snapshot *taken, struct debuggee *debuggee,
+                        struct virtual_index *index, struct error *error);
 
 bool snapshot_take(struct taken_snapshot *taken, struct debuggee *debuggee,
                    struct snapshot_options options, struct error *error);

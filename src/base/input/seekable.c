@@ -32,7 +32,7 @@ static bool copy_stream(struct seekable_input *input, struct input_stream *strea
 }
 
 bool seekable_input_open(struct seekable_input *input, const char *path, struct input_watch watch,
-                         size_limit limit, struct error *error) {
+                         size_limit limit, uint64_t spare_memory, struct error *error) {
     *input = (struct seekable_input){.fd = -1};
     AUTO_INPUT_STREAM struct input_stream *stream = input_stream_open(path, watch, error);
     if (!stream)
@@ -46,6 +46,6 @@ bool seekable_input_open(struct seekable_input *input, const char *path, struct 
         return input->fd >= 0 ||
                error_set(error, ERROR_SYSTEM, "cannot open %s: %s", input->name, strerror(errno));
     }
-    AUTO_SPARSE_COPY struct sparse_copy *copy = sparse_copy_begin(input->name, error);
+    AUTO_SPARSE_COPY struct sparse_copy *copy = sparse_copy_begin(input->name, spare_memory, error);
     return copy && copy_stream(input, stream, copy, limit, error);
 }

@@ -16,7 +16,7 @@ typedef uint64_t (*size_limit)(const uint8_t *first, size_t size);
 
 /*
  * A plain file is opened in place. Anything else is copied to a sparse scratch file, which has no
- * name, and so goes with its descriptor however we end.
+ * name, and so goes with its descriptor however we end. On a tmpfs it may take `spare_memory`.
  */
 bool seekable_input_open(struct seekable_input *input, const char *path, struct input_watch watch,
-                         size_limit limit, struct error *error);
+                         size_limit limit, uint64_t spare_memory, struct error *error);

@@ -32,17 +32,8 @@ struct sparse_copy {
     struct batch *filling, *written, batches[2];
 };
 
-/* A tmpfs may promise more than there is, and the kernel would then kill some process. */
-static uint64_t spare_memory(void) {
-    static const char KEY[] = "MemAvailable:";
-    AUTO_FCLOSE FILE *figures = fopen("/proc/meminfo", "re");
-    for (char line[128]; figures && fgets(line, sizeof line, figures);)
-        if (starts_with(line, KEY))
-            return strtoull(line + strlen(KEY), NULL, 10) * KIB / 2;
-    return UINT64_MAX;
-}
-
-struct sparse_copy *sparse_copy_begin(const char *name, struct error *error) {
+struct sparse_copy *sparse_copy_begin(const char *name, uint64_t spare_memory,
+                                      struct error *error) {
     struct sparse_copy *copy = calloc(1, sizeof *copy);
     if (!copy) {
         error_no_memory(error);
@@ -58,8 +49,9 @@ struct sparse_copy *sparse_copy_begin(const char *name, struct error *error) {
         return NULL;
     }
     copy->name = name;
+    /* A tmpfs may promise more than there is. */
     copy->most_stored =
-        disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC ? spare_memory() : UINT64_MAX;
+        disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC ? spare_memory : UINT64_MAX;
     copy->filling = &copy->batches[0];
     copy->written = &copy->batches[1];
     copy->filling->fd = copy->written->fd = fileno(copy->file);

@@ -5,7 +5,7 @@
 #include "base/util.h"
 
 /* `name` says in messages what is being copied. */
-struct sparse_copy *sparse_copy_begin(const char *name, struct error *error);
+struct sparse_copy *sparse_copy_begin(const char *name, uint64_t spare_memory, struct error *error);
 
 /* Fails before the file system, or the memory that it is in, would be full. */
 bool sparse_copy_add(struct sparse_copy *copy, const uint8_t *bytes, size_t size,

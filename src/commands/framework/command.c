@@ -89,7 +89,7 @@ enum status execute(struct invocation *call) {
     if (snapshot && snapshot->misses > misses)
         call->is_partial =
             !error_set(&error, ERROR_BAD_DATA, "the snapshot lacks memory that %s needs: %s",
-                       command->name, snapshot_remedy(snapshot));
+                       command->name ?: "a report", snapshot_remedy(snapshot));
     if (call->shell->debuggee)
         report_warnings(call->shell->debuggee);
     if (has_result && command->result_size)

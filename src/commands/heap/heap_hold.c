@@ -1,12 +1,18 @@
 #include "commands/heap/heap_hold.h"
 
+#include "base/input/scratch_file.h"
 #include "commands/io/signals.h"
 #include "compat/heap_walk_text.h"
+#include "graph/jvm/allocations.h"
+#include "session/request.h"
 
 #define COLLECTION_PATIENCE_US 5000000
 #define ALLOCATION_PATIENCE_US 1000000
 #define LEAST_RETRY_US 50U
 #define RETRY_DOUBLINGS 8
+/* Another stop costs the JVM less than waiting for its allocations does. */
+#define PLAIN_TRIES 2
+#define HELPING_TRIES 12
 #define MAX_WALKS 3
 /* Later than this, another walk would cost a server more than a doubt costs us. */
 #define LATEST_WALK_US 2000000
@@ -37,11 +43,26 @@ static void end_attempt(struct heap_hold *hold) {
     console_progress(NULL);
 }
 
+static struct memory_copy *frozen_copy(const struct heap_hold *hold) {
+    return frozen_copy_of(hold->shell->debuggee->target);
+}
+
 static bool begin_graph(struct heap_hold *hold, struct error *error) {
-    if (!return_watch_begin(&hold->returns, &hold->inspection, error))
+    if (!frozen_copy(hold) && !return_watch_begin(&hold->returns, &hold->inspection, error))
         return false;
     memory_use_excerpts(&hold->inspection.view->memory, hold->shell->classes ?: &hold->classes);
     return jvm_graph_begin(&hold->graph, &hold->inspection, console_progress_in_bytes, error);
+}
+
+static bool begin_graph_after_allocations(struct heap_hold *hold, struct error *error) {
+    bool are_done;
+    end_graph(hold);
+    if (!let_allocations_finish(&hold->inspection, &are_done, error) || !begin_graph(hold, error))
+        return false;
+    hold->has_waiting_threads = are_done;
+    if (are_done)
+        hold->graph.base.coverage.allocating_threads = 0;
+    return true;
 }
 
 /* A shell's own hold may move to a later moment, as long as no command has seen it. */
@@ -56,7 +77,15 @@ static bool find_walkable_moment(struct heap_hold *hold, bool is_inspecting) {
         if ((tries || !is_inspecting) && !shell_begin_inspection(shell, &hold->inspection, true))
             return false;
         bool is_mapped = begin_graph(hold, &error);
-        if (!may_retry || monotonic_us() - began_us >= patience_us(hold, is_mapped ? NULL : &error))
+        hold->has_waiting_threads = false;
+        const struct heap_coverage *coverage = &hold->graph.base.coverage;
+        bool is_helping = may_retry && tries >= PLAIN_TRIES && tries < PLAIN_TRIES + HELPING_TRIES;
+        if (is_mapped && is_helping && coverage->allocating_threads)
+            is_mapped = begin_graph_after_allocations(hold, &error);
+        bool has_help_left =
+            tries + 1 < PLAIN_TRIES + HELPING_TRIES && coverage->allocating_threads;
+        if (!may_retry || (!has_help_left && monotonic_us() - began_us >=
+                                                 patience_us(hold, is_mapped ? NULL : &error)))
             return is_mapped || console_report(&error);
         end_attempt(hold);
         shell_release(shell);
@@ -105,39 +134,124 @@ static void warn_of_return(struct heap_hold *hold, struct returned_threads retur
     hold->graph.base.coverage.lost_references = 0;
 }
 
+static void announce(const struct heap_hold *hold) {
+    const struct heap_copy *copy = &hold->copy;
+    char estimate[32] = "";
+    if (copy->memory.target || copy->expected_us)
+        (void)snprintf(estimate, sizeof estimate, ": about %.1f s",
+                       MAX((double)copy->expected_us / 1e6, 0.1));
+    console_announce("JVM %d is stopped until its heap has been read%s%s%s%s.",
+                     debuggee_summary(hold->shell->debuggee)->pid,
+                     (const char *[]){"", " into memory", " into a file in "}[copy->place],
+                     copy->place == COPY_IN_FILE ? scratch_folder() : "",
+                     copy->lacks_room ? ", as there is no memory to spare for a copy" : "",
+                     estimate);
+}
+
 static void prepare_hold(struct heap_hold *hold, struct shell *shell, unsigned reads) {
     *hold = (struct heap_hold){shell, .inspection.debuggee = shell->debuggee};
     if (shell->classes)
         return;
+    if (debuggee_runs(shell->debuggee) && shell->policy != HOLD_ALWAYS)
+        heap_copy_prepare(&hold->copy, shell->debuggee, reads);
     if (!shell_is_core(shell) && shell->policy != HOLD_ALWAYS)
-        console_announce("JVM %d is stopped until its heap has been read.",
-                         debuggee_summary(shell->debuggee)->pid);
-    hold->classes = prefetch_classes(shell->debuggee, READS_SHAPES | reads);
+        announce(hold);
+    if (!hold->copy.place)
+        hold->classes =
+            prefetch_classes(shell->debuggee, READS_SHAPES | (reads & ~(unsigned)READS_EVERYTHING));
 }
 
-bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads) {
+/* Lets the JVM run if it can be copied. With a step, the graph is of no more use. */
+static void go_on_from_copy(struct heap_hold *hold, struct held_step step) {
+    struct memory_copy *memory = &hold->copy.memory;
+    if (hold->copy.place && heap_copy_take(&hold->copy, &hold->graph)) {
+        memory_copy_detach(memory);
+        hold->returned = return_watch_check(&hold->returns, &hold->graph.walk.map);
+        if (hold->returned.name)
+            hold->returned.name = arena_string(&hold->names, hold->returned.name);
+        memory_copy_attach(memory);
+        if (step.run)
+            step.run(step.context);
+        memory_copy_freeze(memory);
+    } else if (hold->copy.place) {
+        hold->copy.place = COPY_NOWHERE;
+        if (!signals_cancelled())
+            console_note("The copy has run out of room, so the JVM stays stopped.");
+    }
+}
+
+/* Each report begins with an inspection of its own. */
+static void inspect_again(void *hold) {
+    struct error ignored;
+    inspection_repeat(&((struct heap_hold *)hold)->inspection, &ignored);
+}
+
+bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads,
+                     struct held_step step) {
     prepare_hold(hold, shell, reads);
     bool is_held = find_walkable_moment(hold, false) && shell_hold(shell);
+    if (is_held)
+        go_on_from_copy(hold, step.run ? step : (struct held_step){inspect_again, hold});
+    if (hold->returned.count)
+        warn_of_return(hold, hold->returned);
     end_attempt(hold);
     shell->hold_was_seen = is_held;
     shell->classes = is_held ? &hold->classes : NULL;
     return is_held;
 }
 
+static bool begin_walk(struct heap_hold *hold, struct heap_job job, bool is_repeated) {
+    struct error error;
+    if (!prepare_walk(hold, is_repeated))
+        return false;
+    go_on_from_copy(hold, job.rehearse);
+    if (!hold->copy.place || !job.rehearse.run)
+        return true;
+    size_t allocating_threads = hold->graph.base.coverage.allocating_threads;
+    end_graph(hold);
+    bool has_begun = inspection_repeat(&hold->inspection, &error) && begin_graph(hold, &error);
+    hold->graph.base.coverage.allocating_threads = allocating_threads;
+    return has_begun || console_report(&error);
+}
+
+/* The next copy has the pages that this one lacked. The last walk is of the JVM itself. */
+static void give_up_moment(struct heap_hold *hold, bool is_next_last) {
+    if (frozen_copy(hold) && !hold->copy.place)
+        console_warning("the copy of the heap lacks some of the VM's records, so the remaining "
+                        "reports are of a later moment");
+    end_attempt(hold);
+    shell_release(hold->shell);
+    if (is_next_last)
+        hold->copy.place = COPY_NOWHERE;
+}
+
 bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job) {
     prepare_hold(hold, call->shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
-    for (unsigned walks = 1; prepare_walk(hold, walks > 1); walks++) {
+    bool is_inspecting = false;
+    for (unsigned walks = 1; begin_walk(hold, job, is_inspecting); walks++) {
         struct error error;
         struct returned_threads returned = {0};
+        const struct memory_copy *copy = frozen_copy(hold);
+        size_t misses = copy ? copy->misses : 0;
         if (call->command->clear)
             call->command->clear(job.result);
         memset(job.result, 0, call->command->result_size);
         bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
-            returned = return_watch_check(&hold->returns, &hold->graph.walk.map);
-        if (returned.count && walks < MAX_WALKS && monotonic_us() < latest_us)
+            returned =
+                copy ? hold->returned : return_watch_check(&hold->returns, &hold->graph.walk.map);
+        bool is_mixed = copy && copy->misses > misses && !signals_cancelled();
+        bool was_unfinished =
+            (hold->has_waiting_threads || hold->graph.base.coverage.allocating_threads) &&
+            hold->graph.base.coverage.skipped && hold->inspection.began_stop;
+        is_inspecting = !copy && !was_unfinished;
+        if (is_mixed || (walks < MAX_WALKS &&
+                         (was_unfinished || (returned.count && monotonic_us() < latest_us)))) {
+            if (!is_inspecting)
+                give_up_moment(hold, is_mixed && walks + 1 >= MAX_WALKS);
             continue;
+        }
         if (returned.count)
             warn_of_return(hold, returned);
         return succeeded || console_report(&error);
@@ -145,15 +259,22 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
     return false;
 }
 
+void heap_hold_clear(struct heap_hold *hold) {
+    heap_copy_clear(&hold->copy);
+    excerpts_clear(&hold->classes);
+    arena_clear(&hold->names);
+}
+
 void heap_hold_end(struct heap_hold *hold) {
     end_attempt(hold);
-    excerpts_clear(&hold->classes);
+    heap_hold_clear(hold);
 }
 
 bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,
                void *result) {
     struct heap_hold hold;
-    bool succeeded = heap_hold_run(&hold, call, (struct heap_job){analyse, reads, options, result});
+    bool succeeded =
+        heap_hold_run(&hold, call, (struct heap_job){analyse, reads, options, .result = result});
     heap_hold_end(&hold);
     *(struct heap_coverage *)result = hold.graph.base.coverage;
     return succeeded;

@@ -1,7 +1,7 @@
 /* What the commands that walk the heap share: the hold, the progress line and the doubts. */
 #pragma once
 
-#include "analysis/heap/class_prefetch.h"
+#include "analysis/heap/heap_copy.h"
 #include "commands/framework/command.h"
 #include "graph/jvm/jvm_graph.h"
 #include "graph/jvm/returned_threads.h"
@@ -12,6 +12,16 @@ struct heap_hold {
     struct jvm_graph graph;
     struct excerpts classes;
     struct return_watch returns;
+    struct heap_copy copy;
+    struct returned_threads returned; /* while the copy was taken */
+    struct arena names;               /* of those */
+    bool has_waiting_threads;         /* inside the VM, which are taken to have no memory yet */
+};
+
+/* Runs once the heap is copied, with the JVM still held. The copy keeps whatever it reads. */
+struct held_step {
+    void (*run)(void *context);
+    void *context;
 };
 
 /* It may be run again, and gets a zeroed result each time. */
@@ -22,13 +32,16 @@ struct heap_job {
     heap_analysis *analyse;
     unsigned reads; /* its class_reads; READS_SHAPES is implied */
     const void *options;
-    void *result; /* the command's own */
+    void *result;              /* the command's own */
+    struct held_step rehearse; /* optional: for what the command reads after the walk */
 };
 
 /*
  * For a command that is NEEDS_INSTANT. It says that it will hold the JVM, waits briefly for a
  * moment at which the heap can be walked, and does the job: again, or with a warning, if Java code
- * ran meanwhile. It reports its own errors and the job's. End it even if it fails.
+ * ran meanwhile. A JVM that ran before is held only while it is copied, if that pauses less; until
+ * the end, the debuggee then reads the copy as if the JVM were held. It reports its own errors and
+ * the job's. End it even if it fails.
  */
 bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job);
 
@@ -37,9 +50,11 @@ void heap_hold_end(struct heap_hold *hold);
 
 /*
  * Makes the shell hold the JVM at such a moment, for several walks that will read that much of the
- * classes. It reports its own errors. Release the shell afterwards, and then clear `hold->classes`.
+ * classes. It reports its own errors. Release the shell afterwards, and then call heap_hold_clear.
  */
-bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads);
+bool heap_hold_share(struct heap_hold *hold, struct shell *shell, unsigned reads,
+                     struct held_step step);
+void heap_hold_clear(struct heap_hold *hold);
 
 /* All that most commands need. The result must begin with a heap_coverage, which this fills in. */
 bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, const void *options,

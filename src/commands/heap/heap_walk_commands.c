@@ -122,7 +122,8 @@ static bool run_search(struct invocation *call, void *result) {
     const struct object_query *query = call->options;
     if (query->value)
         return walk_heap(call, find_objects, READS_REFERENCES, query, result);
-    return !range_size(query->range) || walk_heap(call, find_objects, READS_SHAPES, query, result);
+    unsigned reads = READS_SHAPES | (range_size(query->range) <= 16 * MIB ? READS_LITTLE : 0);
+    return !range_size(query->range) || walk_heap(call, find_objects, reads, query, result);
 }
 
 static void clear_search(void *result) {

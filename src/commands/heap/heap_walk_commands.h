@@ -13,6 +13,6 @@ struct heap_dump_options {
 
 #define HIGHEST_GZIP_LEVEL 9
 #define GZIP_LEVEL_NOUN "level of compression"
-#define HOLD_HELP "A live JVM is stopped for as long as this takes.\n"
+#define HOLD_HELP "A live JVM is stopped while its heap is copied.\n"
 
 bool search_heap(struct invocation *call, uint64_t value, bool wants_every_place);

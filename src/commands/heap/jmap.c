@@ -58,13 +58,14 @@ static bool run_reports(struct invocation *call, void *result) {
         return run_step(call, &PMAP_COMMAND, NULL);
     struct heap_hold hold = {0};
     bool is_ready = count == 1 || shell_is_core(call->shell) ||
-                    (reads ? heap_hold_share(&hold, call->shell, reads) : shell_pause(call->shell));
+                    (reads ? heap_hold_share(&hold, call->shell, reads, (struct held_step){0})
+                           : shell_pause(call->shell));
     /* The others may work even on a heap that cannot be walked. */
     for (size_t i = 0; i < REPORT_COUNT && !console_closed(); i++)
         if (options->wants[i] && (is_ready || !REPORTS[i].reads))
             run_step(call, REPORTS[i].step, &options->dump);
     shell_release(call->shell);
-    excerpts_clear(&hold.classes);
+    heap_hold_clear(&hold);
     return is_ready;
 }
 
@@ -75,7 +76,7 @@ const struct command JMAP_MODE = {
     .is_jhsdb_mode = true,
     .operands = "[OPTION]...",
     .summary = "print the memory map, or report on the heap, as jhsdb does",
-    .details = "A live JVM is stopped for as long as its heap is walked, and only once for all the "
+    .details = "A live JVM is stopped while its heap is copied, and only once for all the "
                "reports.\n",
     .mode_examples = "jhsdb-c jmap --core core.4242 --histo\n"
                      "jhsdb-c jmap 4242 --binaryheap --dumpfile orders.hprof\n",

@@ -20,18 +20,26 @@ static bool find_locks(struct jvm_graph *graph, const void *unused, void *result
     return find_synchronizers(graph, &((struct jstack_result *)result)->locks, error);
 }
 
+static const struct dump *dump_all(struct shell *shell) {
+    return dump_filtered(shell->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
+                         &(struct thread_filter){0}, shell->virtual_index);
+}
+
+static void rehearse_dump(void *shell) {
+    dump_all(shell);
+}
+
 /* Stacks matter most, so they are a result even if the heap cannot be walked. */
 static bool dump_all_threads(struct invocation *call, void *storage) {
     const struct jstack_options *options = call->options;
     struct jstack_result *result = storage;
     struct shell *shell = call->shell;
     struct heap_hold hold;
-    struct heap_job job = {find_locks, READS_CONTENT, NULL, result};
+    struct heap_job job = {find_locks, READS_CONTENT, NULL, result, {rehearse_dump, shell}};
     bool has_locks = options->locks && heap_hold_run(&hold, call, job);
-    result->report = (struct thread_report){
-        dump_filtered(shell->debuggee, (struct dump_request){0}, WITH_DIAGNOSIS,
-                      &(struct thread_filter){0}, shell->virtual_index),
-        options->mixed, options->verbose || shell->verbose, has_locks ? &result->locks : NULL};
+    result->report =
+        (struct thread_report){dump_all(shell), options->mixed, options->verbose || shell->verbose,
+                               has_locks ? &result->locks : NULL};
     if (options->locks) {
         heap_hold_end(&hold);
         result->coverage = hold.graph.base.coverage;

@@ -5,6 +5,7 @@
 #include "analysis/snapshot/snapshot_taking.h"
 #include "base/quantity.h"
 #include "commands/framework/command.h"
+#include "commands/heap/heap_hold.h"
 #include "commands/io/output_file.h"
 #include "render/json/json.h"
 #include "session/request.h"
@@ -68,17 +69,57 @@ static bool open_output(struct invocation *call, const char *path, struct atomic
            error_set(call->error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 }
 
+struct taking {
+    struct invocation *call;
+    struct taken_snapshot taken;
+    struct virtual_index *index;
+    struct heap_hold hold;
+};
+
+/* If it fails, it is tried again with the rest. */
+static void dump_held(void *context) {
+    struct taking *taking = context;
+    struct error ignored;
+    snapshot_dump_held(&taking->taken, taking->call->shell->debuggee, taking->index, &ignored);
+}
+
+static bool hold_heap(struct taking *taking, int fd) {
+    struct shell *shell = taking->call->shell;
+    struct stat status;
+    taking->index = debuggee_runs(shell->debuggee) ? virtual_index_create(shell->debuggee) : NULL;
+    if (!heap_hold_share(&taking->hold, shell, READS_EVERYTHING,
+                         (struct held_step){dump_held, taking}))
+        return false;
+    shell->classes = NULL;
+    return taking->hold.copy.place || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) ||
+           error_set(taking->call->error, ERROR_BAD_INPUT,
+                     "the heap was not copied, and writing it to a stream could keep the JVM held: "
+                     "give -o FILE");
+}
+
 static bool take_and_write(struct invocation *call, int fd, struct snapshot_result *result) {
     const struct snapshot_arguments *arguments = call->options;
-    struct taken_snapshot taken = {0};
-    if (snapshot_take(&taken, call->shell->debuggee, arguments->options, call->error)) {
-        result->pid = taken.dump->jvm->pid;
-        result->threads = taken.dump->thread_count;
-        result->pause_us = taken.pause_us;
+    struct debuggee *debuggee = call->shell->debuggee;
+    struct taking taking = {.call = call};
+    struct taken_snapshot *taken = &taking.taken;
+    bool holds = arguments->options.heap && debuggee->target->can.run,
+         ran = debuggee_runs(debuggee);
+    if ((!holds || hold_heap(&taking, fd)) &&
+        snapshot_take(taken, debuggee, arguments->options, call->error)) {
+        result->pid = taken->dump->jvm->pid;
+        result->threads = taken->dump->thread_count;
+        result->pause_us = taken->pause_us;
+        result->has_heap = arguments->options.heap;
         result->bytes =
-            write_snapshot_to(fd, result->path ?: "standard output", &taken, call->error);
+            write_snapshot_to(fd, result->path ?: "standard output", taken, call->error);
     }
-    taken_snapshot_clear(&taken);
+    taken_snapshot_clear(taken);
+    if (holds && ran && call->shell->policy != HOLD_ALWAYS) {
+        shell_release(call->shell);
+        result->pause_us = debuggee->stop.pause_us;
+    }
+    virtual_index_destroy(taking.index);
+    heap_hold_clear(&taking.hold);
     return result->bytes != 0;
 }
 
@@ -132,6 +173,8 @@ static const struct command_option OPTIONS[] = {
     {"output", 'o', "FILE",
      "write there, compressed if it ends in .zst or .gz; - is standard output",
      SETS_TEXT(struct snapshot_arguments, path), .kind = OPERAND_FILE},
+    {"heap", 0, NULL, "also the used heap and the classes, so that every heap command works",
+     SETS_FLAG(struct snapshot_arguments, options.heap)},
     {"virtual", 0, NULL, "also the unmounted virtual threads if there are over 2,000",
      SETS_FLAG(struct snapshot_arguments, options.all_virtual)},
     {0},
@@ -146,7 +189,8 @@ const struct command SNAPSHOT_COMMAND = {
     .details = "Open it with --core FILE; it needs no JDK and no libraries. It has the threads' "
                "stacks as raw\n"
                "memory, but no environment, no system properties, and only the bytes of the heap "
-               "that a dump reads.\n",
+               "that a dump reads.\n"
+               "With --heap it has all that the heap holds, secrets included.\n",
     .examples = "snapshot -o orders.snapshot\n",
     .mode_examples = "jhsdb-c snapshot 4242 -o orders.snapshot\n"
                      "jhsdb-c snapshot --core core.4242 -o crash.snapshot.gz\n",

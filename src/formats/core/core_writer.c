@@ -191,7 +191,17 @@ static bool write_piece(struct output_stream *out, struct writer *pending, const
                         output_stream_write(out, bytes, size, error));
 }
 
-uint64_t core_write(struct output_stream *out, const struct target *target, struct cursor notes,
+static bool write_unread(struct output_stream *out, struct writer *pending, struct target *target,
+                         uint64_t address, size_t size, struct error *error) {
+    AUTO_FREE void *bytes = malloc(size);
+    if (!bytes)
+        return error_no_memory(error);
+    return target_read(target, address, bytes, size)
+               ? write_piece(out, pending, bytes, size, error)
+               : error_set(error, ERROR_BAD_DATA, "the JVM's memory can no longer be read");
+}
+
+uint64_t core_write(struct output_stream *out, struct target *target, struct cursor notes,
                     span_list memory, struct core_progress progress, struct error *error) {
     AUTO_WRITER struct writer pending = {0};
     segment_list segments = {0};
@@ -208,7 +218,9 @@ uint64_t core_write(struct output_stream *out, const struct target *target, stru
             size = MIN(piece->size - at, PIECE_BYTES);
             succeeded =
                 progress.report(progress.context, done, total, error) &&
-                write_piece(out, &pending, (const uint8_t *)piece->buffer + at, size, error);
+                (piece->buffer
+                     ? write_piece(out, &pending, (const uint8_t *)piece->buffer + at, size, error)
+                     : write_unread(out, &pending, target, piece->address + at, size, error));
         }
     }
     return succeeded && write_piece(out, &pending, "", 0, error) && output_stream_finish(out, error)

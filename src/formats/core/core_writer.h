@@ -20,5 +20,6 @@ struct core_progress {
 };
 
 /* `memory` is whole words, in ascending order. Returns the size before any compression, or 0. */
-uint64_t core_write(struct output_stream *out, const struct target *target, struct cursor notes,
+/* A piece without a buffer is read from the target. */
+uint64_t core_write(struct output_stream *out, struct target *target, struct cursor notes,
                     span_list memory, struct core_progress progress, struct error *error);

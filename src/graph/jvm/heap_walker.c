@@ -1,5 +1,7 @@
 #include "graph/jvm/heap_walker.h"
 
+#include "target/direct.h"
+
 #define CACHE_LINE_BYTES (8 * KIB)
 #define CACHE_SET_BITS 10
 #define CACHE_WAYS 4
@@ -30,8 +32,6 @@ struct heap_walker *heap_walker_create(struct heap_walk *walk) {
         return NULL;
     walker->walk = walk;
     walker->layout = walk->view->layout;
-    walker->window.buffer = walker->bytes;
-    walker->bitmap_window.buffer = walker->bitmap_bytes;
     return walker;
 }
 
@@ -41,16 +41,34 @@ void heap_walker_destroy(struct heap_walker *walker) {
     free(walker);
 }
 
+const uint8_t *heap_direct_bytes(struct heap_walker *walker, uint64_t address, size_t size) {
+    struct span *run = &walker->direct;
+    if (address - run->address >= run->done)
+        *run = target_direct_span(walker->walk->view->memory.target, address);
+    uint64_t offset = address - run->address;
+    return offset < run->done && size <= run->done - offset ? (const uint8_t *)run->buffer + offset
+                                                            : NULL;
+}
+
+/* A scan of a core's file reads it, since its mapped pages would all stay resident. */
+static void move_window(struct heap_walker *walker, struct span *window, struct range ahead) {
+    struct target *target = walker->walk->view->memory.target;
+    bool is_bitmap = window == &walker->bitmap_window;
+    size_t size = MIN(is_bitmap ? BITMAP_WINDOW_BYTES : WINDOW_BYTES, range_size(ahead));
+    const uint8_t *direct =
+        target->can.run || target->snapshot ? heap_direct_bytes(walker, ahead.begin, size) : NULL;
+    *window = direct ? (struct span){ahead.begin, (void *)direct, size, size}
+                     : target_read_span(target, ahead.begin,
+                                        is_bitmap ? walker->bitmap_bytes : walker->bytes, size);
+    walker->effort += EFFORT_OF_READ + window->done / BYTES_PER_EFFORT;
+}
+
 /* The first `size` bytes of `ahead`. If they are not in the window, it moves there. */
-static inline const uint8_t *look(struct heap_walker *walker, struct span *window, size_t capacity,
+static inline const uint8_t *look(struct heap_walker *walker, struct span *window,
                                   struct range ahead, size_t size) {
     walker->effort++;
     if (ahead.begin < window->address || ahead.begin + size > window->address + window->done) {
-        struct target *target = walker->walk->view->memory.target;
-        window->address = ahead.begin;
-        window->size = MIN(capacity, range_size(ahead));
-        target->operations->read(target, window, 1);
-        walker->effort += EFFORT_OF_READ + window->done / BYTES_PER_EFFORT;
+        move_window(walker, window, ahead);
         if (window->done < size)
             return NULL;
     }
@@ -58,8 +76,7 @@ static inline const uint8_t *look(struct heap_walker *walker, struct span *windo
 }
 
 const uint8_t *heap_bytes(struct heap_walker *walker, uint64_t address, size_t size) {
-    return look(walker, &walker->window, WINDOW_BYTES,
-                (struct range){address, walker->extent->range.end}, size);
+    return look(walker, &walker->window, (struct range){address, walker->extent->range.end}, size);
 }
 
 static uint64_t load(const uint8_t *bytes, size_t size) {
@@ -99,8 +116,7 @@ static uint64_t next_marked(struct heap_walker *walker, uint64_t address) {
     for (uint64_t bit = (address - marks->begin) >> marks->shift; bit < limit;
          bit = align_up(bit + 1, 64)) {
         struct range ahead = {marks->bits + bit / 64 * WORD, marks->bits + align_up(limit, 64) / 8};
-        const uint8_t *word =
-            look(walker, &walker->bitmap_window, BITMAP_WINDOW_BYTES, ahead, WORD);
+        const uint8_t *word = look(walker, &walker->bitmap_window, ahead, WORD);
         if (!word)
             return 0;
         uint64_t rest = load(word, WORD) >> bit % 64;
@@ -243,14 +259,15 @@ static inline const uint8_t *heap_cache_get(struct heap_cache *cache, struct tar
 }
 
 static const uint8_t *bytes_nearby(struct heap_walker *walker, uint64_t address, size_t size) {
+    const uint8_t *direct = heap_direct_bytes(walker, address, size);
+    if (direct)
+        return direct;
     if (!walker->cache && !(walker->cache = calloc(1, sizeof *walker->cache)))
         return NULL;
     const uint8_t *bytes =
         heap_cache_get(walker->cache, walker->walk->view->memory.target, address, size);
     struct range object = {address, MIN(address + size, walker->extent->range.end)};
-    return bytes
-               ?: size <= WINDOW_BYTES ? look(walker, &walker->window, WINDOW_BYTES, object, size)
-                                       : NULL;
+    return bytes ?: size <= WINDOW_BYTES ? look(walker, &walker->window, object, size) : NULL;
 }
 
 bool heap_object_at(struct heap_walker *walker, uint64_t address, struct graph_object *object) {

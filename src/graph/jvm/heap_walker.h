@@ -19,7 +19,7 @@ struct heap_walker {
 
     /* Private */
     const struct layout *layout;
-    struct span window, bitmap_window;
+    struct span window, bitmap_window, direct;
     struct heap_cache *cache;
     const struct mark_block *last_marks;
     struct recent_class {
@@ -64,3 +64,9 @@ bool heap_object_at(struct heap_walker *walker, uint64_t address, struct graph_o
 
 /* Up to WINDOW_BYTES of the extent, valid until the walker is next used. Or NULL. */
 const uint8_t *heap_bytes(struct heap_walker *walker, uint64_t address, size_t size);
+
+/*
+ * Any number of bytes where they lie, in a copy, a snapshot or a core, and valid for the whole
+ * walk. NULL if they would have to be read.
+ */
+const uint8_t *heap_direct_bytes(struct heap_walker *walker, uint64_t address, size_t size);

@@ -3,11 +3,11 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "graph/jvm/allocations.h"
 #include "graph/jvm/edges.h"
 #include "graph/jvm/roots.h"
 #include "graph/marking.h"
 #include "hotspot/gc/zgc_pointers.h"
-#include "hotspot/layout/known_names.h"
 #include "hotspot/objects/values.h"
 #include "target/snapshot/snapshot.h"
 
@@ -28,18 +28,6 @@ static bool has_holes(const struct heap_walk *walk) {
 /* A thread's last object may have no header yet. More than a small one is a doubt. */
 static bool rest_is_small(const struct extent *extent, uint64_t address) {
     return extent->range.end - address <= MOST_UNFINISHED_BYTES;
-}
-
-/* It may have been given a TLAB that nothing describes yet, and that is full of old objects. */
-static bool may_be_allocating(struct inspection *inspection, const struct thread_stack *thread) {
-    const struct java_thread *java = thread->java;
-    if (!java || !java->last_java_sp || java->state != JAVA_RUNNABLE ||
-        java->vm_state == VM_IN_NATIVE || java->vm_state == VM_IN_NATIVE_TRANS)
-        return false;
-    /* These two wait in the VM all their lives. */
-    inspection_walk(inspection, thread);
-    return !has_frame_named(thread, PREFIX_WAIT_FOR_REFERENCES) &&
-           !has_frame_named(thread, PREFIX_WAIT_FOR_UNBLOCKED);
 }
 
 static bool can_walk_growing_extents(struct heap_walker *walker) {

@@ -7,6 +7,7 @@
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/objects.h"
 #include "unwind/walker.h"
+#include "target/snapshot/snapshot.h"
 
 #define MAX_HANDLE_BLOCKS 4000000
 #define MAX_STORAGES 64
@@ -253,6 +254,7 @@ static void offer_storage_roots(struct root_search *search) {
     struct storages found = {0};
     const struct target *target = view->memory.target;
     struct range library = view->jvm->libjvm->range;
+    size_t misses = target->snapshot ? target->snapshot->misses : 0;
     for (size_t i = 0; i < target->mappings.count; i++) {
         struct range mapped = target->mappings.items[i].range;
         if (target->mappings.items[i].writable)
@@ -261,6 +263,8 @@ static void offer_storage_roots(struct root_search *search) {
                 (struct range){MAX(mapped.begin, library.begin), MIN(mapped.end, library.end)},
                 &found);
     }
+    if (target->snapshot) /* a candidate that it lacks was none when it was taken */
+        target->snapshot->misses = misses;
     bool is_whole = found.count;
     for (size_t i = 0; i < found.count; i++)
         is_whole &= offer_storage(search, found.items[i]);

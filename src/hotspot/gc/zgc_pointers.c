@@ -6,6 +6,7 @@
 #define REMAP_BITS 0xfU
 #define OLD_TO_OLD 0x30U /* both remembered bits */
 #define MAX_PROBES 4096
+#define MAX_MOVES (1 << 20) /* twice the objects of a page, rounded up */
 #define MAX_HEAP_RECORD (64 * KIB)
 
 enum generation { YOUNG, OLD };
@@ -326,4 +327,52 @@ struct range zgc_granule_at(struct view *view, uint64_t address) {
         return (struct range){0};
     uint64_t begin = align_down(address, ZGC_GRANULE);
     return (struct range){begin, begin + ZGC_GRANULE};
+}
+
+static struct range table_part(struct view *view, uint64_t table, struct range offsets) {
+    uint64_t entries = table ? view_pointer(view, table, view->layout->zgc.granules) : 0;
+    return entries ? (struct range){entries + offsets.begin / ZGC_GRANULE * WORD,
+                                    entries + offsets.end / ZGC_GRANULE * WORD}
+                   : (struct range){0};
+}
+
+/* The record that an entry of a forwarding table leads to, with its moves. */
+static struct range forwarding_at(struct view *view, uint64_t entry) {
+    const struct zgc_layout *zgc = &view->layout->zgc;
+    uint64_t moves = entry + align_up(zgc->forwarding_size, WORD), length = 0;
+    if (entry && !zgc->page_forwarding.size) {
+        length = view_pointer(view, entry, zgc->forwarding_length);
+    } else if (entry & 1) {
+        length = memory_pointer(&view->memory, entry - 1 + zgc->page_forwarding.place + WORD);
+        entry = moves = memory_pointer(&view->memory, entry - 1 + zgc->page_forwarding.place);
+    }
+    return length && length <= MAX_MOVES ? (struct range){entry, moves + length * WORD}
+                                         : (struct range){0};
+}
+
+/* A page that was emptied may have been unmapped since, but its addresses are still reserved. */
+void zgc_visit_forwarding(struct view *view, void (*visit)(void *context, struct range range),
+                          void *context) {
+    const struct target *target = view->memory.target;
+    const struct zgc_layout *zgc = &view->layout->zgc;
+    struct range good = zgc_good_view(view);
+    uint64_t tables[3] = {heap_record(view) + zgc->page_table.place};
+    if (!zgc->page_forwarding.size) {
+        tables[1] = generation_table(view, OLD);
+        tables[2] = view->layout->collector == COLLECTOR_Z ? 0 : generation_table(view, YOUNG);
+    }
+    for (size_t i = 0; i < target->mappings.count; i++) {
+        struct range mapped = target->mappings.items[i].range;
+        if (mapped.end <= good.begin || mapped.begin >= good.end)
+            continue;
+        struct range offsets = {MAX(mapped.begin, good.begin) - good.begin,
+                                MIN(mapped.end, good.end) - good.begin};
+        for (size_t table = 0; table < COUNT_OF(tables); table++) {
+            struct range part = table_part(view, tables[table], offsets);
+            visit(context, part);
+            for (uint64_t at = part.begin; (table || zgc->page_forwarding.size) && at < part.end;
+                 at += WORD)
+                visit(context, forwarding_at(view, memory_pointer(&view->memory, at)));
+        }
+    }
 }

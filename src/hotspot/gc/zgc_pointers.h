@@ -63,3 +63,7 @@ uint64_t zgc_page_at(struct view *view, uint64_t address);
 
 /* The granule of the heap that holds `address`; empty if it is not in a page of the heap. */
 struct range zgc_granule_at(struct view *view, uint64_t address);
+
+/* Gives the memory by which stale pointers are resolved: parts of tables, and their records. */
+void zgc_visit_forwarding(struct view *view, void (*visit)(void *context, struct range range),
+                          void *context);

@@ -4,14 +4,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "base/address_map.h"
 #include "base/text.h"
+#include "target/cgroup.h"
 #include "target/core/core_file.h"
 #include "target/core/libraries.h"
 #include "target/core/link_map.h"
 #include "target/core/mappings.h"
 #include "target/core/stand_in.h"
+#include "target/direct.h"
 #include "target/files.h"
 #include "target/snapshot/snapshot.h"
 
@@ -32,6 +35,7 @@ struct core {
     struct address_map by_first_mapping;
     ARRAY_OF(struct backing_file *) backing_files;
     struct span stand_in;
+    uint8_t *mapped; /* the whole file, once it has been asked for */
 };
 
 static struct core *core_of(struct target *target) {
@@ -178,6 +182,8 @@ static void destroy(struct target *target) {
     close_variable(&core->search.root);
     library_index_clear(&core->search.index);
     warnings_clear(&core->unheard);
+    if (core->mapped && core->mapped != MAP_FAILED)
+        munmap(core->mapped, core->file.size);
     core_file_close(&core->file);
     free(core);
 }
@@ -192,6 +198,21 @@ static const struct target_operations OPERATIONS = {
     .own_thread_id = own_thread_id,
     .destroy = destroy,
 };
+
+struct span core_direct_span(struct target *target, uint64_t address) {
+    struct core *core = core_of(target);
+    const struct core_segment *segment =
+        target->operations == &OPERATIONS ? core_file_segment(&core->file, address) : NULL;
+    if (!segment || address - segment->range.begin >= segment->held)
+        return (struct span){0};
+    pthread_mutex_lock(&core->files_lock);
+    uint8_t *mapped = core->mapped =
+        core->mapped ?: mmap(NULL, core->file.size, PROT_READ, MAP_PRIVATE, core->file.fd, 0);
+    pthread_mutex_unlock(&core->files_lock);
+    return mapped == MAP_FAILED ? (struct span){0}
+                                : (struct span){segment->range.begin, mapped + segment->offset,
+                                                segment->held, segment->held};
+}
 
 static bool add_mapping(struct core *core, struct mapping mapping) {
     const struct core_segment *segment = core_file_segment(&core->file, mapping.range.begin);
@@ -263,7 +284,8 @@ static uint64_t most_to_unpack(const uint8_t *first, size_t size) {
 
 bool core_input_open(const struct core_options *options, struct seekable_input *input,
                      struct error *error) {
-    return seekable_input_open(input, options->path, options->watch, most_to_unpack, error);
+    return seekable_input_open(input, options->path, options->watch, most_to_unpack, spare_memory(),
+                               error);
 }
 
 static bool load(struct core *core, const struct seekable_input *input, struct error *error) {

@@ -5,6 +5,7 @@
 
 #include "base/input/libarchive.h"
 #include "base/input/sparse_copy.h"
+#include "target/cgroup.h"
 #include "target/files.h"
 
 #define MAX_ENTRIES 100000
@@ -49,7 +50,8 @@ static const char *jar_next(struct jar *jar) {
 
 static int jar_unpack_member(struct jar *jar) {
     struct error error = {0};
-    AUTO_SPARSE_COPY struct sparse_copy *copy = sparse_copy_begin(jar->label, &error);
+    AUTO_SPARSE_COPY struct sparse_copy *copy =
+        sparse_copy_begin(jar->label, spare_memory(), &error);
     const void *bytes;
     size_t size;
     la_int64_t offset = 0;

@@ -120,6 +120,13 @@ void recording_load(struct recording *recording, struct range range, bool fetche
     }
 }
 
+void recording_load_whole_pages(struct recording *recording) {
+    for (size_t i = 0; i < recording->pages.count; i++) {
+        uint64_t address = recording->pages.items[i]->address;
+        recording_load(recording, (struct range){address, address + PAGE_BYTES}, true);
+    }
+}
+
 static int compare_pages(const void *left, const void *right) {
     const struct page *a = *(struct page *const *)left, *b = *(struct page *const *)right;
     return (a->address > b->address) - (a->address < b->address);

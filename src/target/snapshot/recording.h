@@ -30,3 +30,6 @@ bool recording_list(struct recording *recording, enum byte_use use, span_list *p
 
 /* Whether it has lost anything for lack of memory. */
 bool recording_has_failed(const struct recording *recording);
+
+/* Loads all of each page of which any byte has been asked for. */
+void recording_load_whole_pages(struct recording *recording);

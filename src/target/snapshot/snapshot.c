@@ -42,6 +42,8 @@ static size_t read_part(struct snapshot *snapshot, uint64_t address, uint8_t *bu
         find_at_or_before(snapshot->pieces.items, snapshot->pieces.count, sizeof *piece, address);
     if (piece && address - piece->address < piece->size) {
         size = MIN(size, piece->size - (address - piece->address));
+        if (!piece->buffer)
+            return target_read_span(snapshot->files, address, buffer, size).done;
         memcpy(buffer, (const uint8_t *)piece->buffer + (address - piece->address), size);
         return size;
     }

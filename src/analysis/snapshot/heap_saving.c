@@ -1,0 +1,74 @@
+/* What --heap adds: the used heap in large pieces, and each page that a heap command may read. */
+#include "analysis/heap/heap_copy.h"
+#include "analysis/snapshot/snapshot_parts.h"
+#include "analysis/values/properties.h"
+#include "hotspot/code/blob_cursor.h"
+#include "hotspot/errors/event_logs.h"
+#include "hotspot/perf_counters.h"
+#include "target/direct.h"
+
+/* A piece without a buffer is read from a JVM that stays held until it is written. */
+static bool add_pieces(struct snapshot *snapshot, struct range range) {
+    struct target *source = snapshot->files;
+    bool is_held = source->can.run && !frozen_copy_of(source);
+    for (uint64_t at = range.begin, size; at < range.end; at += size) {
+        struct span run = target_direct_span(source, at);
+        size = is_held ? range.end - at
+                       : MIN(run.done ? run.address + run.done : align_up(at + 1, COPY_PAGE_BYTES),
+                             range.end) -
+                             at;
+        struct span piece = {at, run.done ? (uint8_t *)run.buffer + (at - run.address) : NULL, size,
+                             size};
+        if (!is_held && !run.done && target_read(source, at, &(uint8_t){0}, 1))
+            recording_load(snapshot->recording, (struct range){at, at + size}, true);
+        if ((is_held || run.done) && !ARRAY_APPEND(&snapshot->pieces, &piece, 1))
+            return false;
+    }
+    return true;
+}
+
+static void show_no_progress(const char *phase, uint64_t done, uint64_t total) {
+    (void)phase, (void)done, (void)total;
+}
+
+static void ask_about_runtime(struct inspection *inspection) {
+    struct error ignored;
+    struct properties properties = {0};
+    properties_read(inspection, &properties, &ignored);
+    free(properties.list.items);
+    vm_arguments_read(inspection->view, &(struct vm_arguments){0}, &ignored);
+    event_logs_read(inspection->view, SIZE_MAX, &(event_logs){0}, &ignored);
+    struct perf_counters counters = {0};
+    perf_counters_read(inspection->view, &counters, &ignored);
+    free(counters.list.items);
+    for (struct blob_cursor cursor = {0}; next_blob(inspection->view, &cursor);)
+        continue;
+}
+
+static bool save_graph(struct inspection *inspection, struct error *error) {
+    struct snapshot *snapshot = inspection->debuggee->target->snapshot;
+    struct jvm_graph graph;
+    range_list ranges = {0};
+    bool succeeded =
+        jvm_graph_begin(&graph, inspection, show_no_progress, error) &&
+        (list_heap_ranges(&graph, READS_EVERYTHING, &ranges) || error_no_memory(error));
+    for (size_t i = 0; succeeded && i < ranges.count; i++)
+        succeeded = add_pieces(snapshot, ranges.items[i]) || error_no_memory(error);
+    if (succeeded) {
+        rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
+        ask_about_runtime(inspection);
+    }
+    free(ranges.items);
+    jvm_graph_end(&graph);
+    return succeeded;
+}
+
+bool save_heap(struct debuggee *copy, struct error *error) {
+    static const struct dump_request WITH_LOCALS = {.details = true, .locals = true};
+    struct inspection inspection;
+    bool succeeded =
+        inspection_begin(&inspection, copy, true, error) && save_graph(&inspection, error);
+    inspection_end(&inspection);
+    return succeeded && debuggee_diagnose(copy, &WITH_LOCALS,
+                                          (struct diagnosis_options){.all_virtual = true}, error);
+}
