@@ -9,7 +9,6 @@
  */
 #define EFFORT_FOR_LONG_WALKS 4000000
 #define EFFORT_IN_ALL 5000000
-#define HASTE 32 /* divides both, for a search that must take a millisecond or two */
 #define SHORT_WALK_STEPS 1024
 
 #define GUESS_DISTANCE (256 * KIB) /* the largest object in a small page of ZGC */
@@ -20,7 +19,7 @@
 
 struct search {
     struct view *view;
-    uint64_t haste;
+    bool only_guesses;
     struct heap_walk walk;
     struct heap_walker *walker;
     uint64_t boundary; /* how far the last walk came in the walker's extent */
@@ -31,7 +30,7 @@ static struct found_object nothing(const char *reason) {
 }
 
 static bool is_past(const struct search *search, uint64_t effort) {
-    return search->view->memory.target->can.run && search->walker->effort > effort / search->haste;
+    return search->view->memory.target->can.run && search->walker->effort > effort;
 }
 
 /* A stale or imitated header seldom has a size that leads to another header. */
@@ -125,18 +124,21 @@ static struct found_object find_object(struct search *search, uint64_t asked) {
     if (extent != search->walker->extent || search->boundary > address || search->boundary < known)
         search->boundary = known;
     search->walker->extent = extent;
-    struct found_object found = walk_to(search, address);
+    struct found_object found =
+        search->only_guesses
+            ? guess(search, extent->range.begin, address, "no object's header can be found for it")
+            : walk_to(search, address);
     if (found.address)
         found.address += asked - address;
     return found;
 }
 
 static const struct found_object *find_all(struct view *view, const uint64_t *addresses,
-                                           size_t count, uint64_t haste) {
+                                           size_t count, bool only_guesses) {
     struct found_object *found = arena_array(view->arena, MAX(count, 1), sizeof *found);
     if (!found || !count)
         return found;
-    struct search search = {view, .haste = haste};
+    struct search search = {view, .only_guesses = only_guesses};
     struct error error;
     const char *obstacle = view->is_collecting ? COLLECTING : NULL;
     if (!obstacle && !heap_walk_begin(&search.walk, view, &error))
@@ -153,9 +155,9 @@ static const struct found_object *find_all(struct view *view, const uint64_t *ad
 
 const struct found_object *find_objects(struct view *view, const uint64_t *addresses,
                                         size_t count) {
-    return find_all(view, addresses, count, 1);
+    return find_all(view, addresses, count, false);
 }
 
 const struct found_object *find_object_quickly(struct view *view, uint64_t address) {
-    return find_all(view, &address, 1, HASTE);
+    return find_all(view, &address, 1, view->memory.target->can.run);
 }

@@ -16,5 +16,5 @@ struct found_object {
  */
 const struct found_object *find_objects(struct view *view, const uint64_t *addresses, size_t count);
 
-/* The same for one address, with a much shorter walk, so that its answer is more often a guess. */
+/* The same for one address, but in a live JVM it makes no walk, and so only guesses. */
 const struct found_object *find_object_quickly(struct view *view, uint64_t address);
