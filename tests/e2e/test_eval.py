@@ -193,6 +193,11 @@ def test_tab_completes_classes_and_fields(shop):
             prompt.expect_exact(expected)
 
 
+def test_expressions_on_a_snapshot_with_its_heap(shop, tmp_path):
+    debugger.run("snapshot", shop.pid, "--heap", "-o", tmp_path / "whole")
+    assert_values(cores.Core(tmp_path / "whole"))
+
+
 def test_a_snapshot_without_its_heap_says_so(shop, tmp_path):
     debugger.run("snapshot", shop.pid, "-o", tmp_path / "small")
     result = debugger.run("eval", "--core", tmp_path / "small", "Shop.state", status=1)
