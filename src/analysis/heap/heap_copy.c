@@ -1,9 +1,12 @@
 #include "analysis/heap/heap_copy.h"
 
+#include "base/chain.h"
 #include "base/log.h"
+#include "graph/jvm/edges.h"
 #include "graph/jvm/roots.h"
 #include "hotspot/gc/heap_summary.h"
 #include "hotspot/gc/zgc_pointers.h"
+#include "hotspot/layout/class_layout.h"
 #include "session/request.h"
 #include "target/cgroup.h"
 
@@ -14,6 +17,7 @@
 #define US_PER_PAGE 2
 /* For what is allocated until the hold. */
 #define GROWTH_BYTES (8 * MIB)
+#define MAX_LOADERS 1000000
 
 static bool follows_references(const struct view *view, unsigned reads) {
     return reads & (READS_FIELDS | READS_REFERENCES | READS_EVERYTHING) ||
@@ -42,12 +46,30 @@ static bool rehearse_class(void *context, const struct loaded_class *class) {
     return check_not_cancelled(rehearsal->debuggee, &error);
 }
 
+static void ignore_object(void *context, uint64_t object) {
+    (void)context, (void)object;
+}
+
+/* A loader that has defined no class is met through none, but still has references. */
+static void rehearse_empty_loaders(struct view *view) {
+    const struct loader_layout *layout = loader_layout_of(view->layout);
+    struct vm_field first_class = class_links_of(view->layout).first;
+    struct chain chain = {0};
+    for (uint64_t loader = view_pointer(view, 0, layout->first);
+         loader && chain_goes_on(&chain, loader, MAX_LOADERS);
+         loader = view_pointer(view, loader, layout->next))
+        if (!view_pointer(view, loader, first_class))
+            visit_loader_metadata(view, loader, ignore_object, NULL);
+}
+
 static void rehearse_classes(struct class_rehearsal rehearsal) {
     struct error ignored;
     if (follows_references(rehearsal.view, rehearsal.reads))
         rehearsal.reads |= READS_FIELDS | READS_REFERENCES;
     rehearsal.reads |= READS_SHAPES | (rehearsal.reads & READS_EVERYTHING ? READS_METHODS : 0);
     loaded_classes_visit(rehearsal.view, rehearse_class, &rehearsal, &ignored);
+    if (rehearsal.reads & READS_REFERENCES)
+        rehearse_empty_loaders(rehearsal.view);
 }
 
 /* A doubtful root may lead to something that is no class. */
