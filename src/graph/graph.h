@@ -84,8 +84,9 @@ struct graph_root {
     enum root_kind kind;
     const char *holder;                /* such as "VM Global"; may be NULL */
     const struct thread_stack *thread; /* of the first three kinds, with its frames */
-    size_t frame;  /* the index among those, of a ROOT_JAVA_FRAME; else SIZE_MAX */
-    bool is_guess; /* a word that looks like a reference, where nothing says which are */
+    size_t frame;           /* the index among those, of a ROOT_JAVA_FRAME; else SIZE_MAX */
+    bool is_guess;          /* a word that looks like a reference, where nothing says which are */
+    bool is_held_by_loader; /* a ROOT_CLASS that is not the boot loader's */
 };
 
 /* It lasts as long as the graph, and its name for as long as the graph's source. */

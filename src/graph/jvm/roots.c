@@ -93,14 +93,14 @@ static void offer_local_handle(struct root_search *search, struct graph_root lik
 static void offer_local_handles(struct root_search *search, const struct thread_stack *thread,
                                 uint64_t block) {
     offer_handle_blocks(search, block,
-                        (struct graph_root){0, ROOT_JNI_LOCAL, NULL, thread, SIZE_MAX, false},
+                        (struct graph_root){0, ROOT_JNI_LOCAL, NULL, thread, .frame = SIZE_MAX},
                         offer_local_handle);
 }
 
 static void offer_last_walk(struct root_search *search, const struct walker *walker,
                             const struct thread_stack *thread, uint64_t thread_object) {
     offer_root(search,
-               (struct graph_root){thread_object, ROOT_THREAD, NULL, thread, SIZE_MAX, false});
+               (struct graph_root){thread_object, ROOT_THREAD, NULL, thread, .frame = SIZE_MAX});
     for (size_t i = 0; i < walker->references.count; i++) {
         struct frame_reference word = walker->references.items[i];
         if (word.kind == REFERENCE_HANDLES)
@@ -109,7 +109,7 @@ static void offer_last_walk(struct root_search *search, const struct walker *wal
             offer_word(search,
                        (struct graph_root){0, ROOT_JAVA_FRAME, NULL, thread,
                                            word.frame < thread->frame_count ? word.frame : SIZE_MAX,
-                                           word.kind == REFERENCE_GUESSED},
+                                           .is_guess = word.kind == REFERENCE_GUESSED},
                        word);
     }
 }
@@ -280,10 +280,12 @@ static void offer_classes(struct root_search *search) {
         search->missing = "some classes";
     for (size_t i = 0; i < classes.count && !search->is_ended; i++) {
         const struct loaded_class *class = &classes.items[i];
-        offer_root(search, (struct graph_root){class_mirror(view, class->address),
-                                               class_is_permanent(view, class->address) ? ROOT_CLASS
-                                                                                        : ROOT_WEAK,
-                                               "the list of classes", .frame = SIZE_MAX});
+        offer_root(search,
+                   (struct graph_root){
+                       class_mirror(view, class->address),
+                       class_is_permanent(view, class->address) ? ROOT_CLASS : ROOT_WEAK,
+                       "the list of classes", .frame = SIZE_MAX,
+                       .is_held_by_loader = class_loader_object(view, class->address) != 0});
     }
 }
 
