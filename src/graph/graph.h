@@ -166,6 +166,12 @@ struct graph_operations {
     struct object_link (*describe_edge)(struct object_graph *graph, uint64_t holder,
                                         struct edge edge);
 
+    /* These three use only the `id` and the `name` of a class. A loader of 0 is the boot loader. */
+    uint64_t (*class_object)(struct object_graph *graph, const struct graph_class *class);
+    uint64_t (*loader_of)(struct object_graph *graph, uint64_t class_object);
+    bool (*extends)(struct object_graph *graph, const struct graph_class *class,
+                    const char *name); /* or is */
+
     /* For long loops. False, with ERROR_CANCELLED, once the user has asked to stop. */
     bool (*report_progress)(struct object_graph *graph, const char *phase, uint64_t bytes_done,
                             struct error *error);

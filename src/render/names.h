@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/writer.h"
+#include "hotspot/classes/type_names.h"
 #include "locate/kind_names.h"
 #include "profile/profile.h"
 
@@ -27,16 +28,3 @@ void write_source_position(struct writer *out, const struct site *site);
 
 /* "2027-01-02T07:43:21.250Z", in UTC. That of a core has no fraction. */
 void write_dump_time(struct writer *out, const struct dump *dump);
-
-/* Writes the type that starts `descriptor` as Java source has it, and returns what follows it. */
-const char *write_type(struct writer *out, const char *descriptor);
-
-/* From a method descriptor, as Java source has them: "(int, java.lang.String[])" and "void". */
-void write_parameter_types(struct writer *out, const char *signature);
-void write_return_type(struct writer *out, const char *signature);
-
-/* "java/lang/String" as "java.lang.String". */
-void write_dotted(struct writer *out, const char *text);
-
-/* The same, but "[I" as "int[]". */
-void write_class_name(struct writer *out, const char *name);

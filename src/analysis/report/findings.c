@@ -16,6 +16,7 @@ const char *finding_kind_name(enum finding_kind kind) {
         [FINDING_STARVED_POOL] = "starved_pool",
         [FINDING_CONTENTION] = "contention",
         [FINDING_BLOCKED_IO] = "blocked_io",
+        [FINDING_HEAP_SUSPECT] = "heap_suspect",
     };
     return NAMES[kind];
 }
@@ -59,10 +60,14 @@ void finding_remove(struct finding *finding) {
 
 static int compare_findings(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
-    return (int)a->severity - (int)b->severity
-               ?: a->ranks_last - b->ranks_last ?: (int)a->kind - (int)b->kind
-                      ?: (a->threads.count < b->threads.count) - (a->threads.count > b->threads.count)
-                             ?: (a->number > b->number) - (a->number < b->number);
+    const int orders[] = {
+        (int)a->severity - (int)b->severity, a->ranks_last - b->ranks_last,
+        (int)a->kind - (int)b->kind, (a->weight < b->weight) - (a->weight > b->weight),
+        (a->threads.count < b->threads.count) - (a->threads.count > b->threads.count)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 void findings_rank(struct findings *findings) {

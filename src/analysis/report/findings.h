@@ -23,6 +23,7 @@ enum finding_kind {
     FINDING_STARVED_POOL,
     FINDING_CONTENTION,
     FINDING_BLOCKED_IO,
+    FINDING_HEAP_SUSPECT,
     FINDING_KIND_COUNT
 };
 
@@ -39,6 +40,7 @@ struct finding {
     text_list threads;   /* their names; those at the cause come first */
     text_list evidence;
     const char *next; /* whole sentences */
+    uint64_t weight;  /* such as bytes; within one kind, the heavier comes first */
     bool ranks_last;  /* within its severity, as any other finding may be its cause */
     struct findings *owner;
     size_t number; /* in the order of adding */

@@ -209,7 +209,24 @@ static struct object_link describe_edge(struct object_graph *graph, uint64_t hol
     return describe_jvm_edge(&jvm_graph_of(graph)->walk, holder, edge);
 }
 
+static uint64_t class_object(struct object_graph *graph, const struct graph_class *class) {
+    struct heap_walk *walk = &jvm_graph_of(graph)->walk;
+    return heap_map_address(&walk->map, class_mirror(walk->view, class->id));
+}
+
+static uint64_t loader_of(struct object_graph *graph, uint64_t mirror) {
+    struct heap_walk *walk = &jvm_graph_of(graph)->walk;
+    return heap_map_address(&walk->map, object_at(walk->view, mirror, "classLoader"));
+}
+
+static bool extends(struct object_graph *graph, const struct graph_class *class, const char *name) {
+    return class_ancestor_named(jvm_graph_of(graph)->walk.view, class->id, name);
+}
+
 static const struct graph_operations OPERATIONS = {
+    .class_object = class_object,
+    .loader_of = loader_of,
+    .extends = extends,
     .visit_roots = visit_roots,
     .visit_objects = visit_objects,
     .may_hold = may_hold,

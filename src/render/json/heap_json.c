@@ -120,7 +120,7 @@ void render_modules_json(struct writer *out, const void *result) {
     }
 }
 
-static void put_coverage(yajl_gen json, const struct heap_coverage *coverage) {
+void json_coverage(yajl_gen json, const struct heap_coverage *coverage) {
     json_bool(json, "complete", coverage_is_whole(coverage));
     json_flag(json, "reachable_only", coverage->is_reachable_only);
     json_flag(json, "collecting", coverage->is_collecting);
@@ -156,7 +156,7 @@ static void put_rows(yajl_gen json, const struct histogram *histogram) {
 void render_histogram_json(struct writer *out, const void *result) {
     JSON_RECORD (json, out) {
         json_string(json, "report", "histogram");
-        put_coverage(json, result);
+        json_coverage(json, result);
         put_rows(json, result);
     }
 }
@@ -173,7 +173,7 @@ void render_loaders_json(struct writer *out, const void *result) {
     const struct loader_stats *stats = result;
     JSON_RECORD (json, out) {
         json_string(json, "report", "loaders");
-        put_coverage(json, &stats->coverage);
+        json_coverage(json, &stats->coverage);
         JSON_ARRAY (json, "loaders")
             for (size_t i = 0; i < stats->rows.count; i++)
                 JSON_OBJECT (json, NULL) {
@@ -193,7 +193,7 @@ void render_loaders_json(struct writer *out, const void *result) {
 
 static void render_hits(struct writer *out, const struct found_objects *found, bool has_offsets) {
     JSON_RECORD (json, out) {
-        put_coverage(json, &found->coverage);
+        json_coverage(json, &found->coverage);
         JSON_ARRAY (json, "objects")
             for (size_t i = 0; i < found->hits.count; i++)
                 JSON_OBJECT (json, NULL) {
@@ -251,7 +251,7 @@ void render_referrers_json(struct writer *out, const void *result) {
     const struct referrers *found = result;
     const struct root_path *path = &found->path;
     JSON_RECORD (json, out) {
-        put_coverage(json, &found->coverage);
+        json_coverage(json, &found->coverage);
         JSON_OBJECT (json, "object")
             json_value_members(json, &found->object);
         json_string(json, "strength", strength_name(found->strength));
@@ -279,7 +279,7 @@ void render_heap_dump_json(struct writer *out, const void *result) {
     const struct heap_dump *dump = result;
     JSON_RECORD (json, out) {
         json_string(json, "report", "dump");
-        put_coverage(json, &dump->coverage);
+        json_coverage(json, &dump->coverage);
         json_string(json, "path", dump->path);
         json_positive(json, "cut_arrays", (int64_t)dump->cut_arrays);
     }

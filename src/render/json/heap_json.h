@@ -1,7 +1,8 @@
 /* The results of the heap's commands, as docs/json.md describes them. */
 #pragma once
 
-#include "base/writer.h"
+#include "graph/graph.h"
+#include "render/json/json.h"
 
 /* A struct heap_summary */
 void render_universe_json(struct writer *out, const void *result);
@@ -21,3 +22,6 @@ void render_holders_json(struct writer *out, const void *result);
 void render_loaders_json(struct writer *out, const void *result);
 void render_referrers_json(struct writer *out, const void *result);
 void render_heap_dump_json(struct writer *out, const void *result);
+
+/* As members of the object that is open. */
+void json_coverage(yajl_gen json, const struct heap_coverage *coverage);
