@@ -69,7 +69,7 @@ def test_a_full_heap(jdk, collector):
     with crashed(jdk, "heap", CRASH_ON_OOM, f"-XX:+Use{collector}GC") as (core, report):
         finding = finding_of(core, "out_of_memory")
         advised = re.search(r"`jhsdb-c (.*?)`", finding["next"])[1].split()
-        assert re.search(r"\n1:.*\tbyte\[\]\n", debugger.run(*advised, *core.target).stdout)
+        assert "byte[]" in debugger.run(*advised, *core.target).stdout.splitlines()[0]
     assert "OutOfMemoryError: Java heap space, in testapps.VmErrors.obey" in finding["summary"]
     assert_has_vm_message(finding, report)
     assert "came there from" not in findings.text(finding)  # the summary has that place

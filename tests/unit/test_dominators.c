@@ -159,7 +159,7 @@ static void check_dominance(const struct dominator_tree *tree, size_t index, con
     assert_int_equal(node_retained(tree, node), retained);
     assert_int_equal(node_shallow(tree, node), heap.sizes[index]);
     assert_int_equal(node_address(tree, node), address_of(index));
-    assert_ptr_equal(node_class(tree, node), &heap.classes[index % 3]);
+    assert_int_equal(node_class(tree, node)->id, index % 3);
 }
 
 static void check_strength_and_path(struct dominator_tree *tree, size_t index) {

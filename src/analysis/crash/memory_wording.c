@@ -65,12 +65,9 @@ static const char *advise_on_heap(struct crash_report *report) {
                "the size that this code asks for, or raise -Xmx.";
     if (!vm->has_heap)
         return "Keep a core or a heap dump (-XX:+HeapDumpOnOutOfMemoryError) next time: `jhsdb-c "
-               "jmap --histo --core FILE` shows what fills the heap. If it is all needed, raise "
-               "-Xmx.";
-    return "Run `jhsdb-c jmap --histo` on the same target to see which classes fill the heap, and "
-           "`revptrs ADDRESS` at the prompt to see what holds an object. If it is all needed, "
-           "raise "
-           "-Xmx.";
+               "heap` shows what fills either. If it is all needed, raise -Xmx.";
+    return "Run `jhsdb-c heap` on the same target to see what fills the heap, and what holds that. "
+           "If it is all needed, raise -Xmx.";
 }
 
 static const char *advise_on_classes(struct crash_report *report, const char *flag,

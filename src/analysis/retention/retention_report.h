@@ -61,6 +61,7 @@ struct retention_report {
     const char
         *assumption;   /* about the sizes of objects, if the source does not have them; or NULL */
     size_t top;        /* how many rows of each table to show */
+    bool limits_json;  /* to that many too; else its tables are whole */
     uint64_t pause_us; /* 0 unless the JVM was stopped for it */
 
     struct findings findings;

@@ -4,7 +4,13 @@
 #include "commands/framework/targets.h"
 #include "commands/io/console.h"
 #include "commands/io/signals.h"
+#include "graph/dominators/dominator_tree.h"
 #include "render/text/stack_text.h"
+
+static void drop_tree(struct shell *shell) {
+    dominator_tree_destroy(shell->tree);
+    shell->tree = NULL;
+}
 
 void shell_release(struct shell *shell) {
     if (shell->debuggee)
@@ -12,6 +18,8 @@ void shell_release(struct shell *shell) {
     hold_end(&shell->hold);
     virtual_index_destroy(shell->virtual_index);
     shell->virtual_index = NULL;
+    if (!shell_is_core(shell))
+        drop_tree(shell);
     shell->classes = NULL;
     shell->hold_was_seen = false;
     console_set_guard(NULL);
@@ -171,6 +179,7 @@ void shell_end(struct shell *shell) {
 }
 
 void shell_detach(struct shell *shell) {
+    drop_tree(shell);
     shell_release(shell);
     if (shell->debuggee)
         report_warnings(shell->debuggee); /* the release may have given one */

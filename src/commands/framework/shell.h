@@ -50,6 +50,7 @@ struct shell {
     size_t searches_left; /* those of them that may look at every virtual thread */
     struct virtual_index *virtual_index; /* made for those before the hold began, or NULL */
     struct excerpts *classes;            /* the same for several heap walks */
+    struct dominator_tree *tree;         /* of a core, or of the present hold */
     unsigned script_depth;               /* of `source` */
     bool abandons_scripts;
     bool echo, verbose, pages, checks_version, quit;

@@ -1,29 +1,38 @@
-/* `heap`, `retained` and `dominators`. */
-#include "analysis/retention/retention_report.h"
-#include "commands/heap/heap_hold.h"
+#include "commands/heap/retention_commands.h"
 #include "render/json/retention_json.h"
 #include "render/text/retention_text.h"
-
-#define MOST_ROWS 1000000
 
 struct heap_options {
     uint64_t top; /* 0 if not given */
 };
 
-static bool analyse_heap(struct jvm_graph *graph, const void *given, void *result,
-                         struct error *error) {
-    const struct heap_options *options = given;
-    struct retention_report *report = result;
-    struct dominator_tree *tree = dominator_tree_build(&graph->base, UINT64_MAX, error);
+static bool analyse(const struct invocation *call, struct dominator_tree *tree,
+                    struct retention_report *report, struct error *error) {
+    const struct heap_options *options = call->options;
     report->top = options->top ?: DEFAULT_TOP;
+    report->limits_json = options->top != 0;
+    return report_retention(tree, report, error);
+}
+
+static bool analyse_jvm(struct jvm_graph *graph, const void *invocation, void *result,
+                        struct error *error) {
+    const struct invocation *call = invocation;
+    struct retention_report *report = result;
+    struct dominator_tree *tree = tree_of_instant(call->shell, graph, error);
+    if (!tree)
+        return false;
     report->source = arena_printf(&report->arena, "JVM %d", graph->walk.view->memory.target->pid);
-    bool succeeded = tree && report_retention(tree, report, error);
-    dominator_tree_destroy(tree);
+    bool succeeded = analyse(call, tree, report, error);
+    release_tree(call->shell);
     return succeeded;
 }
 
 static bool run_heap(struct invocation *call, void *result) {
-    return walk_heap(call, analyse_heap, READS_REFERENCES | READS_FIELDS, call->options, result);
+    struct stop *stop = debuggee_stop(call->shell->debuggee);
+    uint64_t earlier_us = stop->pause_us;
+    bool succeeded = walk_heap(call, analyse_jvm, RETENTION_READS, call, result);
+    ((struct retention_report *)result)->pause_us = stop->pause_us - earlier_us;
+    return succeeded;
 }
 
 static void clear_report(void *result) {
@@ -31,8 +40,7 @@ static void clear_report(void *result) {
 }
 
 static const struct command_option OPTIONS[] = {
-    {"top", 0, "N", "the rows of each table (default 20)",
-     SETS_COUNT(struct heap_options, top, MOST_ROWS)},
+    {"top", 0, "N", TOP_HELP, SETS_COUNT(struct heap_options, top, MOST_ROWS)},
     {0},
 };
 

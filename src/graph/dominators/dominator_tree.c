@@ -24,6 +24,24 @@ static bool keep_root(void *context, const struct graph_root *root) {
     return ARRAY_APPEND(&builder->tree->roots, root, 1) || error_no_memory(builder->error);
 }
 
+static bool list_roots(struct tree_builder *builder) {
+    struct dominator_tree *tree = builder->tree;
+    struct object_graph *graph = tree->graph;
+    struct error *error = builder->error;
+    tree->roots.count = 0;
+    address_map_clear(&tree->thread_objects);
+    error->code = ERROR_NONE;
+    graph->operations->visit_roots(graph, STRENGTH_STRONG, keep_root, builder);
+    sort_by_address(tree->roots.items, tree->roots.count, sizeof(struct graph_root));
+    for (const struct graph_root *root = tree->roots.items;
+         root < tree->roots.items + tree->roots.count; root++)
+        if (root->kind == ROOT_THREAD && root->thread &&
+            rank_of_address(&tree->index, root->object) != NO_RANK &&
+            !address_map_put(&tree->thread_objects, (uintptr_t)root->thread, root))
+            return error_no_memory(error);
+    return !error->code;
+}
+
 static bool list_objects_and_roots(struct tree_builder *builder) {
     struct dominator_tree *tree = builder->tree;
     struct object_graph *graph = tree->graph;
@@ -36,17 +54,8 @@ static bool list_objects_and_roots(struct tree_builder *builder) {
         return error_set(error, ERROR_UNSUPPORTED,
                          "the heap has %" PRIu64 " objects; the limit is %" PRIu32,
                          tree->index.count, MAX_TREE_OBJECTS);
-    error->code = ERROR_NONE;
-    graph->operations->visit_roots(graph, STRENGTH_STRONG, keep_root, builder);
-    sort_by_address(tree->roots.items, tree->roots.count, sizeof(struct graph_root));
-    for (const struct graph_root *root = tree->roots.items;
-         root < tree->roots.items + tree->roots.count; root++)
-        if (root->kind == ROOT_THREAD && root->thread &&
-            rank_of_address(&tree->index, root->object) != NO_RANK &&
-            !address_map_put(&tree->thread_objects, (uintptr_t)root->thread, root))
-            return error_no_memory(error);
     size_t count = tree->index.count + 1;
-    return !error->code &&
+    return list_roots(builder) &&
            (tree->nodes = work_alloc(&tree->space, count, sizeof(uint32_t), error)) &&
            (builder->parents = work_alloc(&tree->space, count, sizeof(uint32_t), error)) &&
            (builder->strengths =
@@ -178,6 +187,13 @@ static bool measure_objects(void *context, unsigned worker, const struct graph_o
     return true;
 }
 
+static const struct graph_class *copy_class(struct dominator_tree *tree,
+                                            const struct graph_class *class) {
+    struct graph_class copy = {class->id, arena_string(&tree->arena, class->name ?: "<unknown>"),
+                               class->number};
+    return arena_copy(&tree->arena, &copy, sizeof copy);
+}
+
 static bool gather_measures(struct measuring *measuring) {
     static const struct graph_class UNREAD = {.name = "<unknown>"};
     struct dominator_tree *tree = measuring->tree;
@@ -189,7 +205,9 @@ static bool gather_measures(struct measuring *measuring) {
         if (own->classes.count && !ARRAY_REACH(&tree->classes, own->classes.count - 1))
             return false;
         for (size_t i = 0; i < own->classes.count; i++)
-            tree->classes.items[i] = own->classes.items[i] ?: tree->classes.items[i];
+            if (own->classes.items[i] &&
+                !(tree->classes.items[i] = copy_class(tree, own->classes.items[i])))
+                return false;
         for (size_t i = 0; i < COUNT_OF(tree->by_strength); i++) {
             tree->by_strength[i].objects += own->by_strength[i].objects;
             tree->by_strength[i].bytes += own->by_strength[i].bytes;
@@ -247,7 +265,15 @@ struct dominator_tree *dominator_tree_build(struct object_graph *graph, uint64_t
                   STEPS[i].name, builder.tree->count, builder.tree->link_count,
                   builder.tree->space.peak / MIB, builder.tree->space.in_files / MIB);
     }
+    builder.tree->coverage = graph->coverage;
     return builder.tree;
+}
+
+bool dominator_tree_rebind(struct dominator_tree *tree, struct object_graph *graph,
+                           struct error *error) {
+    tree->graph = graph;
+    graph->coverage = tree->coverage;
+    return list_roots(&(struct tree_builder){tree, .error = error});
 }
 
 void dominator_tree_destroy(struct dominator_tree *tree) {
@@ -256,6 +282,7 @@ void dominator_tree_destroy(struct dominator_tree *tree) {
     work_space_clear(&tree->space);
     address_index_clear(&tree->index);
     address_map_clear(&tree->thread_objects);
+    arena_clear(&tree->arena);
     free(tree->carries.items);
     free(tree->classes.items);
     free(tree->roots.items);

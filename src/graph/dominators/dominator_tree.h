@@ -51,19 +51,25 @@ struct dominator_tree {
     node_link *links;
     size_t link_count;
 
-    ARRAY_OF(const struct graph_class *) classes; /* by number; NULL for one without objects */
-    ARRAY_OF(struct graph_root) roots;            /* by the addresses of their objects */
-    struct address_map thread_objects;            /* the ROOT_THREAD of each `thread` of those */
+    ARRAY_OF(const struct graph_class *)
+    classes;                           /* by its own numbers; NULL for one without objects */
+    ARRAY_OF(struct graph_root) roots; /* by the addresses of their objects */
+    struct address_map thread_objects; /* the ROOT_THREAD of each `thread` of those */
     struct heap_amount by_strength[STRENGTH_NONE + 1];
+    struct heap_coverage coverage; /* of its graph, once it was built */
     struct work_space space;
+    struct arena arena;
 };
 
 /*
- * NULL on failure. It uses mapped files for what exceeds `allowance` bytes. The graph must last as
- * long as the tree.
+ * NULL on failure. It uses mapped files for what exceeds `allowance` bytes.
  */
 struct dominator_tree *dominator_tree_build(struct object_graph *graph, uint64_t allowance,
                                             struct error *error);
+
+/* Goes on with another graph of the very same heap. The earlier one need not have lasted. */
+bool dominator_tree_rebind(struct dominator_tree *tree, struct object_graph *graph,
+                           struct error *error);
 
 /* Accepts NULL. */
 void dominator_tree_destroy(struct dominator_tree *tree);

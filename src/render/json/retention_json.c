@@ -116,9 +116,11 @@ void render_retention_json(struct writer *out, const void *result) {
             for (size_t i = 0; i < report->suspects.count; i++)
                 put_suspect(json, &report->suspects.items[i]);
         put_children(json, "dominators", &report->roots);
-        put_classes(json, report->classes.items, report->classes.count);
+        size_t most = report->limits_json ? report->top : SIZE_MAX;
+        json_unsigned(json, "class_count", report->classes.count);
+        put_classes(json, report->classes.items, MIN(report->classes.count, most));
         JSON_ARRAY (json, "loaders")
-            for (size_t i = 0; i < report->loaders.count; i++)
+            for (size_t i = 0; i < MIN(report->loaders.count, most); i++)
                 put_loader(json, &report->loaders.items[i]);
     }
 }
