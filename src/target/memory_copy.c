@@ -1,7 +1,6 @@
 #include "target/memory_copy.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
@@ -178,7 +177,7 @@ uint64_t memory_copy_reserve_file(struct memory_copy *copy, size_t expected) {
     struct statfs disk;
     AUTO_FREE void *chunk = calloc(1, CHUNK_BYTES);
     if (!chunk || !(copy->spill = scratch_file_open()) || fstatfs(fileno(copy->spill), &disk) ||
-        disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC)
+        is_in_memory(fileno(copy->spill)))
         return 0;
     int fd = fileno(copy->spill);
     size_t most = MIN(disk.f_bavail * (uint64_t)disk.f_frsize / 2, 4 * expected);

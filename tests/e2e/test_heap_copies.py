@@ -71,7 +71,7 @@ def resident_bytes(pid):
 
 def test_the_dump_is_of_the_instant_although_the_jvm_has_gone(system_jdk, launch, tmp_path):
     jvm = launch(system_jdk, "Catalog", str(ITEMS), flags=FLAGS)
-    with debugger.start("jmap", jvm.pid, "--binaryheap", "--gz", 9, cwd=tmp_path,
+    with debugger.start("jmap", jvm.pid, "--binaryheap", "--gz", 3, cwd=tmp_path,
                         stderr=subprocess.PIPE) as process:
         wait_until(lambda: any(procfs.sizes_of_open_files(process.pid, tmp_path)),
                    "the dump has begun")
@@ -111,6 +111,10 @@ def test_a_shared_cgroup_without_room_for_a_copy(system_jdk, tmp_path):
         result = debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "s",
                               prefix=group.prefix)
         assert "into a file" in result.stderr
+        for command in ["jmap", "--binaryheap", "--dumpfile"], ["snapshot", "--heap", "-o"]:
+            result = debugger.run(*command, f"/dev/shm/{group.parent.name}", jvm.pid,
+                                  prefix=group.prefix, status=1)
+            assert "is in memory" in result.stderr
         assert group.kills() == 0 and jvm.ask("ping") == "pong"
     snapshot = cores.Core(tmp_path / "s")
     assert heaps.histogram(heaps.jmap(snapshot, "--histo"))[ITEM][0] == 400000

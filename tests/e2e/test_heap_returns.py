@@ -45,7 +45,7 @@ def returner(returning):
 
 
 def dump_with_returns(jvm, add_parcel, folder, returns):
-    """Freezes jhsdb-c in that many walks while the thread runs. None if a walk was too quick."""
+    """Freezes jhsdb-c in that many walks in place while the thread runs. None if a walk was too quick."""
     def written():
         return sum(procfs.sizes_of_open_files(process.pid, folder))
 
@@ -55,7 +55,7 @@ def dump_with_returns(jvm, add_parcel, folder, returns):
 
     path, count = folder / "heap.gz", 0
     path.unlink(missing_ok=True)
-    with debugger.start("attach", jvm.pid, "-c", f"dumpheap gz=4 {path}",
+    with debugger.start("attach", jvm.pid, "-c", "pause", "-c", f"dumpheap gz=4 {path}",
                         stderr=subprocess.PIPE) as process:
         while count < returns and process.poll() is None:
             await_size(lambda size: size > 0)

@@ -1,7 +1,9 @@
 #include "analysis/heap/heap_copy.h"
 
 #include "base/chain.h"
+#include "base/input/scratch_file.h"
 #include "base/log.h"
+#include "base/quantity.h"
 #include "graph/jvm/edges.h"
 #include "graph/jvm/roots.h"
 #include "hotspot/gc/heap_summary.h"
@@ -177,6 +179,20 @@ static uint64_t expected_bytes(struct view *view, unsigned reads) {
     return size
                ?: summary.whole.used + space_usage(summary.eden).used +
                       space_usage(summary.old).used;
+}
+
+bool check_room_for_heap_file(struct debuggee *debuggee, int fd, const char *path,
+                              struct error *error) {
+    AUTO_VIEW struct view view;
+    view_open(&view, &debuggee->jvm, NULL);
+    if (!debuggee->target->can.run || !view.layout->has[NEED_OBJECTS] || !is_in_memory(fd))
+        return true;
+    /* A dump of small objects is that much larger than they are. */
+    uint64_t size = expected_bytes(&view, 0) * 3 / 2, spare = spare_memory();
+    return size <= spare || error_set(error, ERROR_SYSTEM,
+                                      "%s is in memory, where it may take %s, and only %s can be "
+                                      "spared: write it to a disk",
+                                      path, spell_size(size).text, spell_size(spare).text);
 }
 
 /* If memory runs out after all, the kernel is to choose us and not the JVM. */

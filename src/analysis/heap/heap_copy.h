@@ -26,6 +26,10 @@ struct heap_copy {
 /* While the JVM runs: chooses what pauses least, for a job with those class_reads. */
 void heap_copy_prepare(struct heap_copy *copy, struct debuggee *debuggee, unsigned reads);
 
+/* Fails if a file of the live heap would take memory that the JVM may need, as on a tmpfs. */
+bool check_room_for_heap_file(struct debuggee *debuggee, int fd, const char *path,
+                              struct error *error);
+
 /* In the hold. It leaves the copy attached, unless it fails for lack of room. */
 bool heap_copy_take(struct heap_copy *copy, struct jvm_graph *graph);
 

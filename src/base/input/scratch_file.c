@@ -1,6 +1,9 @@
 #include "base/input/scratch_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/util.h"
 
@@ -19,4 +22,11 @@ FILE *scratch_file_open(void) {
     if (!file)
         close_variable(&fd);
     return file;
+}
+
+bool is_in_memory(int fd) {
+    struct stat file;
+    struct statfs disk;
+    return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && fstatfs(fd, &disk) == 0 &&
+           (disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC);
 }

@@ -1,6 +1,7 @@
 /* Nameless files for what may not fit in memory. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* TMPDIR, or else /var/tmp, since /tmp is often memory. */
@@ -8,3 +9,6 @@ const char *scratch_folder(void);
 
 /* NULL, with errno set, on failure. */
 FILE *scratch_file_open(void);
+
+/* Whether it is a file whose pages cannot be evicted, as on a tmpfs. */
+bool is_in_memory(int fd);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 
 #include "base/input/scratch_file.h"
@@ -40,8 +39,7 @@ struct sparse_copy *sparse_copy_begin(const char *name, uint64_t spare_memory,
         return NULL;
     }
     copy->file = scratch_file_open();
-    struct statfs disk;
-    if (!copy->file || fstatfs(fileno(copy->file), &disk) != 0) {
+    if (!copy->file) {
         error_set(error, ERROR_SYSTEM,
                   "cannot unpack %s in %s: %s; set TMPDIR to a directory that you can write", name,
                   scratch_folder(), strerror(errno));
@@ -50,8 +48,7 @@ struct sparse_copy *sparse_copy_begin(const char *name, uint64_t spare_memory,
     }
     copy->name = name;
     /* A tmpfs may promise more than there is. */
-    copy->most_stored =
-        disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC ? spare_memory : UINT64_MAX;
+    copy->most_stored = is_in_memory(fileno(copy->file)) ? spare_memory : UINT64_MAX;
     copy->filling = &copy->batches[0];
     copy->written = &copy->batches[1];
     copy->filling->fd = copy->written->fd = fileno(copy->file);

@@ -39,7 +39,8 @@ static bool dump_heap(struct invocation *call, void *result) {
                          errno == EEXIST ? "it exists, and a dump replaces nothing"
                                          : strerror(errno));
     struct heap_dump_file file = {path, draft.fd, (int)options->gzip_level};
-    if (!walk_heap(call, write_dump, READS_FIELDS, &file, result)) {
+    if (!check_room_for_heap_file(call->shell->debuggee, draft.fd, path, call->error) ||
+        !walk_heap(call, write_dump, READS_FIELDS, &file, result)) {
         atomic_file_discard(&draft);
         if (signals_cancelled())
             console_last_words("the dump was interrupted, so no file was written");

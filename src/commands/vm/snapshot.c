@@ -86,6 +86,8 @@ static void dump_held(void *context) {
 static bool hold_heap(struct taking *taking, int fd) {
     struct shell *shell = taking->call->shell;
     struct stat status;
+    if (!check_room_for_heap_file(shell->debuggee, fd, "the snapshot", taking->call->error))
+        return false;
     taking->index = debuggee_runs(shell->debuggee) ? virtual_index_create(shell->debuggee) : NULL;
     if (!heap_hold_share(&taking->hold, shell, READS_EVERYTHING,
                          (struct held_step){dump_held, taking}))
