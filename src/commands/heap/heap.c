@@ -1,6 +1,6 @@
 #include "commands/heap/retention_commands.h"
-#include "render/json/retention_json.h"
-#include "render/text/retention_text.h"
+#include "render/retention/retention_json.h"
+#include "render/retention/retention_text.h"
 
 struct heap_options {
     uint64_t top; /* 0 if not given */

@@ -2,8 +2,8 @@
 #include "analysis/values/evaluation.h"
 #include "commands/heap/retention_commands.h"
 #include "commands/threads/frame.h"
-#include "render/json/retention_json.h"
-#include "render/text/retention_text.h"
+#include "render/retention/retention_json.h"
+#include "render/retention/retention_text.h"
 #include "session/request.h"
 #include "target/cgroup.h"
 

@@ -1,4 +1,4 @@
-#include "render/text/retention_text.h"
+#include "render/retention/retention_text.h"
 
 #include "analysis/retention/retention_report.h"
 #include "base/quantity.h"

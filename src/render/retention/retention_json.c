@@ -1,4 +1,4 @@
-#include "render/json/retention_json.h"
+#include "render/retention/retention_json.h"
 
 #include "analysis/retention/retention_report.h"
 #include "render/json/findings_json.h"
