@@ -15,7 +15,7 @@ from test_heap_walks import HEAPS
 MIB = 1 << 20
 ITEM = "testapps.Catalog$Item"
 ITEMS = 100_000
-FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-Xmx400m"]
+FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-Xmx400m"]
 
 
 def answers(target):
@@ -23,7 +23,8 @@ def answers(target):
     address = first.split()[0]
     text = debugger.commands(target, "jhisto", "classes", "sysprops", f"inspect {address}",
                              f"revptrs {address}", f"findpc {address}", "class testapps.Retained",
-                             "jstack -l", "stack --locals --virtual", "universe")
+                             "jstack -l", "stack --locals --virtual", "universe",
+                             "eval testapps.Retained.shelf")
     text += heaps.jmap(target, "--clstats", "--finalizerinfo", "--heap")
     return re.sub(r"(?m)^(JVM \d+ \(|\d{4}-\d\d-\d\d ).*| (cpu|elapsed)=\S+", "", text).split("\n")
 
@@ -88,10 +89,10 @@ def test_native_memory_is_left_alone(system_jdk, launch, tmp_path):
     before = resident_bytes(jvm.pid)
     used = sum(size for _, size in heaps.histogram(heaps.jmap(jvm, "--histo")).values())
     assert resident_bytes(jvm.pid) < before + 2 * MIB
-    assert used < snapshots.take(jvm, tmp_path / "s", "--heap").path.stat().st_size < used + 40 * MIB
+    snapshot = snapshots.take(jvm, tmp_path / "s", "--heap")
+    assert used < snapshot.path.stat().st_size < used + 40 * MIB
 
 
-@mark.jdks(since=11)
 def test_a_heap_whose_threads_are_mostly_allocating_is_walked_whole(jdk, launch):
     jvm = launch(jdk, "Catalog", "20000", "churn", flags=["-XX:+UseG1GC", "-Xmx200m"])
     for _ in range(scaled(6)):

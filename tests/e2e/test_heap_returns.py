@@ -45,7 +45,7 @@ def returner(returning):
 
 
 def dump_with_returns(jvm, add_parcel, folder, returns):
-    """Freezes jhsdb-c in that many walks in place while the thread runs. None if a walk was too quick."""
+    """Freezes jhsdb-c in that many held walks while the thread runs. None if one was too quick."""
     def written():
         return sum(procfs.sizes_of_open_files(process.pid, folder))
 

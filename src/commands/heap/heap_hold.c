@@ -225,6 +225,12 @@ static void give_up_moment(struct heap_hold *hold, bool is_next_last) {
         hold->copy.place = COPY_NOWHERE;
 }
 
+static bool met_unfinished_object(const struct heap_hold *hold) {
+    const struct heap_coverage *coverage = &hold->graph.base.coverage;
+    return (hold->has_waiting_threads || coverage->allocating_threads) && coverage->skipped &&
+           hold->inspection.began_stop;
+}
+
 bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job) {
     prepare_hold(hold, call->shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
@@ -242,9 +248,7 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
             returned =
                 copy ? hold->returned : return_watch_check(&hold->returns, &hold->graph.walk.map);
         bool is_mixed = copy && copy->misses > misses && !signals_cancelled();
-        bool was_unfinished =
-            (hold->has_waiting_threads || hold->graph.base.coverage.allocating_threads) &&
-            hold->graph.base.coverage.skipped && hold->inspection.began_stop;
+        bool was_unfinished = met_unfinished_object(hold);
         is_inspecting = !copy && !was_unfinished;
         if (is_mixed || (walks < MAX_WALKS &&
                          (was_unfinished || (returned.count && monotonic_us() < latest_us)))) {

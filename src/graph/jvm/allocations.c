@@ -54,18 +54,20 @@ bool let_allocations_finish(struct inspection *inspection, bool *are_done, struc
     *are_done = false;
     safepoints_prepare(inspection->view, &inspection->capture->java);
     uint64_t collections = inspection->capture->heap.collections;
-    for (unsigned quiet_steps = 0; inspection->capture->all_stopped;) {
+    for (unsigned quiet_steps = 0, active_steps = 0; inspection->capture->all_stopped;) {
         struct allocating found = mark_allocating(inspection);
         const struct heap_activity *heap = &inspection->capture->heap;
-        bool is_quiet = !found.active && !heap->collecting && heap->collections == collections;
+        bool has_collected = heap->collecting || heap->collections != collections;
         collections = heap->collections;
-        quiet_steps = is_quiet ? quiet_steps + 1 : 0;
-        *are_done = quiet_steps > (found.after_safepoint ? STEPS_TO_END_SAFEPOINT : STEPS_TO_WAKE);
+        quiet_steps = has_collected || found.active ? 0 : quiet_steps + 1;
+        active_steps = has_collected ? 0 : active_steps + (found.active > 0);
+        /* Older releases disarm the polls of threads that have yet to wake. */
+        bool needs_vm = active_steps < STEPS_TO_WAKE || (found.after_safepoint && !found.active);
+        *are_done = quiet_steps > (needs_vm ? STEPS_TO_END_SAFEPOINT : STEPS_TO_WAKE);
         if (!found.count || *are_done || monotonic_us() > give_up_us)
             break;
         for (size_t i = 0; i < MIN(target->threads.count, inspection->thread_count); i++)
-            target->threads.items[i].may_run |=
-                !inspection->threads[i].java && !found.active && found.after_safepoint;
+            target->threads.items[i].may_run |= needs_vm && !inspection->threads[i].java;
         log_debug("stop: letting the threads that may be allocating move on");
         if (!target->operations->let_run(target, error))
             return false;
