@@ -102,6 +102,18 @@ struct graph_object {
     const uint8_t *bytes; /* for the source's own use */
 };
 
+/* An instance field. */
+struct graph_field {
+    uint32_t offset; /* for the source's own use */
+    char type;       /* as a signature begins, but 'L' for an array too; 0 if there is none */
+};
+
+struct graph_array {
+    uint32_t length, element_size; /* the latter as in the heap */
+};
+
+#define MOST_ARRAY_BYTES (64 * KIB)
+
 /* An edge as a user is told of it. */
 struct object_link {
     struct java_value holder;
@@ -171,6 +183,27 @@ struct graph_operations {
     uint64_t (*loader_of)(struct object_graph *graph, uint64_t class_object);
     bool (*extends)(struct object_graph *graph, const struct graph_class *class,
                     const char *name); /* or is */
+
+    /* One that `declarer` declares, if the class is or extends that. It too uses only those two. */
+    struct graph_field (*find_field)(struct object_graph *graph, const struct graph_class *class,
+                                     const char *declarer, const char *name);
+
+    /*
+     * These three are for the object that was read last, and for those of an object_visitor, which
+     * may call them. The references in an array are its edges.
+     */
+    /* An address, or a primitive's bits without their sign extended. 0 if there is no such field.
+     */
+    uint64_t (*read_field)(struct object_graph *graph, const struct graph_object *object,
+                           struct graph_field field);
+    struct graph_array (*measure_array)(struct object_graph *graph,
+                                        const struct graph_object *array);
+    /*
+     * Up to MOST_ARRAY_BYTES of the elements of an array of primitives, in the source's byte order.
+     * They last until the next call, and are NULL if unreadable. `worker` is 0 outside a visitor.
+     */
+    const uint8_t *(*array_bytes)(struct object_graph *graph, unsigned worker,
+                                  const struct graph_object *array, struct range bytes);
 
     /* For long loops. False, with ERROR_CANCELLED, once the user has asked to stop. */
     bool (*report_progress)(struct object_graph *graph, const char *phase, uint64_t bytes_done,

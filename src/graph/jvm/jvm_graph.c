@@ -223,7 +223,57 @@ static bool extends(struct object_graph *graph, const struct graph_class *class,
     return class_ancestor_named(jvm_graph_of(graph)->walk.view, class->id, name);
 }
 
+static struct graph_field find_field(struct object_graph *graph, const struct graph_class *class,
+                                     const char *declarer, const char *name) {
+    struct view *view = jvm_graph_of(graph)->walk.view;
+    uint64_t klass = class_ancestor_named(view, class->id, declarer);
+    struct java_field field = klass ? class_field(view, klass, name) : (struct java_field){0};
+    return field.offset ? (struct graph_field){field.offset, field.type == '[' ? 'L' : field.type}
+                        : (struct graph_field){0};
+}
+
+static uint64_t read_field(struct object_graph *graph, const struct graph_object *object,
+                           struct graph_field field) {
+    struct heap_walk *walk = &jvm_graph_of(graph)->walk;
+    uint64_t bits = 0, size = field.type == 'L'   ? walk->coding.size
+                              : field.type == 'I' ? sizeof(uint32_t)
+                                                  : primitive_size(field.type);
+    if (!field.type || !object->bytes || field.offset + size > object->size)
+        return 0;
+    if (field.type == 'L')
+        return reference_in(walk, object->bytes + field.offset);
+    memcpy(&bits, object->bytes + field.offset, size);
+    return bits;
+}
+
+static struct graph_array measure_array(struct object_graph *graph,
+                                        const struct graph_object *array) {
+    const struct class_shape *shape = &heap_class_of(array)->shape;
+    struct graph_array measured = {.element_size = 1U << shape->unit_shift};
+    if (*array->class->name != '[')
+        return (struct graph_array){0};
+    if (array->bytes)
+        memcpy(&measured.length, array->bytes + shape->count_offset, sizeof measured.length);
+    else if (!target_read(jvm_graph_of(graph)->walk.view->memory.target,
+                          array->address + shape->count_offset, &measured.length,
+                          sizeof measured.length))
+        measured.length = 0;
+    return measured;
+}
+
+static const uint8_t *array_bytes(struct object_graph *graph, unsigned worker,
+                                  const struct graph_object *array, struct range bytes) {
+    uint64_t first = heap_class_of(array)->shape.fixed;
+    return first + bytes.end <= array->size ? object_bytes(jvm_graph_of(graph), worker, array,
+                                                           first + bytes.begin, range_size(bytes))
+                                            : NULL;
+}
+
 static const struct graph_operations OPERATIONS = {
+    .find_field = find_field,
+    .read_field = read_field,
+    .measure_array = measure_array,
+    .array_bytes = array_bytes,
     .class_object = class_object,
     .loader_of = loader_of,
     .extends = extends,
