@@ -231,6 +231,12 @@ static bool met_unfinished_object(const struct heap_hold *hold) {
            hold->inspection.began_stop;
 }
 
+static void empty_result(const struct command *command, void *result) {
+    if (command->clear)
+        command->clear(result);
+    memset(result, 0, command->result_size);
+}
+
 bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_job job) {
     prepare_hold(hold, call->shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
@@ -240,9 +246,7 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         struct returned_threads returned = {0};
         const struct memory_copy *copy = frozen_copy(hold);
         size_t misses = copy ? copy->misses : 0;
-        if (call->command->clear)
-            call->command->clear(job.result);
-        memset(job.result, 0, call->command->result_size);
+        empty_result(call->command, job.result);
         bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
             returned =
