@@ -1,6 +1,7 @@
 /*
  * A heap as a graph: its roots, its objects and the edges between them. graph/jvm reads one from a
- * JVM. Whatever is written against this header alone works on any other source too.
+ * JVM, and graph/hprof from a heap dump. Whatever is written against this header alone works on any
+ * other source too.
  *
  * An object goes by its address, which is a multiple of WORD. A class is an object like any other:
  * its java.lang.Class, which HotSpot calls its mirror.
@@ -177,6 +178,8 @@ struct graph_operations {
     struct java_value (*describe_object)(struct object_graph *graph, uint64_t address);
     struct object_link (*describe_edge)(struct object_graph *graph, uint64_t holder,
                                         struct edge edge);
+    /* What a user knows an object by, if that is not its address. The operation may be NULL. */
+    uint64_t (*shown_address)(struct object_graph *graph, uint64_t address);
 
     /* These three use only the `id` and the `name` of a class. A loader of 0 is the boot loader. */
     uint64_t (*class_object)(struct object_graph *graph, const struct graph_class *class);

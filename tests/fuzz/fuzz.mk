@@ -26,6 +26,7 @@ $(FUZZ_PROGRAMS): %: %.o $(ENGINE)
 run-fuzzer-elf_file: $(BUILD)/seeds/elf_file/gnu.so $(BUILD)/seeds/elf_file/sysv.so
 run-fuzzer-core_dump: $(BUILD)/seeds/core_dump/x86_64
 run-fuzzer-hs_err: $(BUILD)/seeds/hs_err/json
+run-fuzzer-hprof: $(BUILD)/seeds/hprof/0
 
 $(BUILD)/seeds/elf_file/%.so: src/base/error.c
 	mkdir -p $(@D)
@@ -39,6 +40,10 @@ $(BUILD)/seeds/core_dump/x86_64: tests/fuzz/seed_cores.py $(BUILD)/seeds/elf_fil
 $(BUILD)/seeds/hs_err/json: tests/fuzz/seed_reports.py $(BUILD)/seeds/elf_file/gnu.so
 	mkdir -p $(@D)
 	$(PYTHON) $< $(@D) $(lastword $^)
+
+$(BUILD)/seeds/hprof/0: tests/fuzz/seed_dumps.py tests/harness/made_hprof.py
+	mkdir -p $(@D)
+	PYTHONPATH=tests $(PYTHON) $< $(@D)
 
 # FUZZ_CORPUS names a folder in which to keep what was learnt, for the next run.
 $(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%

@@ -24,11 +24,12 @@ struct dominator_entry entry_of(struct retention *retention, uint32_t node, uint
     if (!node)
         return entry;
     entry.class_name = source_name(retention, node_class(tree, node)->name);
-    entry.address = node_address(tree, node);
+    uint64_t address = node_address(tree, node);
+    entry.address = shown_address(tree, address);
     entry.shallow = node_shallow(tree, node);
     const char *text =
-        thread_name_at(tree, entry.address)
-            ?: retention->graph->operations->describe_object(retention->graph, entry.address).text;
+        thread_name_at(tree, address)
+            ?: retention->graph->operations->describe_object(retention->graph, address).text;
     entry.text = !text ? NULL
                  : is_of_class(tree, node, "java/lang/Class")
                      ? source_name(retention, text)

@@ -57,6 +57,8 @@ static const char *describe_root(struct path_writer *writer, const struct graph_
                 retention->graph->operations->describe_object(retention->graph, root->object).text
                     ?: "?"));
     default:
+        if (root->is_guess && root->holder)
+            return arena_printf(arena, "perhaps %s", root->holder);
         return root->holder ? arena_printf(arena, "a root of the VM (%s)", root->holder)
                             : "a root of the VM";
     }

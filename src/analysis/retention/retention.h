@@ -35,6 +35,12 @@ void tally_sort(struct retention *retention);
 struct class_share tally_share(struct retention *retention, size_t index);
 void tally_clear(struct retention *retention);
 
+/* For a result. The graph's operations do not take it. */
+static inline uint64_t shown_address(const struct dominator_tree *tree, uint64_t address) {
+    const struct graph_operations *operations = tree->graph->operations;
+    return operations->shown_address ? operations->shown_address(tree->graph, address) : address;
+}
+
 static inline bool is_of_class(const struct dominator_tree *tree, uint32_t node, const char *name) {
     return node && strcmp(node_class(tree, node)->name, name) == 0;
 }

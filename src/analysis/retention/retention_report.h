@@ -3,6 +3,7 @@
 
 #include "analysis/report/findings.h"
 #include "graph/dominators/dominator_tree.h"
+#include "graph/object_layout.h"
 
 struct heap_path {
     text_list steps; /* from a root: "static com.acme.Shop.index", "com.acme.Index.pages", "[3]" */
@@ -59,10 +60,11 @@ struct retention_report {
     struct arena arena;
     const char *source; /* "JVM 4242", or the name of a file */
     const char
-        *assumption;   /* about the sizes of objects, if the source does not have them; or NULL */
-    size_t top;        /* how many rows of each table to show */
-    bool limits_json;  /* to that many too; else its tables are whole */
-    uint64_t pause_us; /* 0 unless the JVM was stopped for it */
+        *assumption; /* about the sizes of objects, if the source does not have them; or NULL */
+    struct object_layout layout; /* the same in numbers; zero without that */
+    size_t top;                  /* how many rows of each table to show */
+    bool limits_json;            /* to that many too; else its tables are whole */
+    uint64_t pause_us;           /* 0 unless the JVM was stopped for it */
 
     struct findings findings;
     struct heap_amount reachable, by_strength[STRENGTH_NONE + 1];

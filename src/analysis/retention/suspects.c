@@ -134,7 +134,7 @@ static struct heap_suspect suspect_at(struct retention *retention, uint32_t node
     const struct dominator_tree *tree = retention->tree;
     return (struct heap_suspect){source_name(retention, node_class(tree, node)->name),
                                  node,
-                                 node_address(tree, node),
+                                 shown_address(tree, node_address(tree, node)),
                                  1,
                                  node_retained(tree, node),
                                  .strength = node_strength(tree, node)};

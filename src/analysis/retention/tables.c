@@ -116,7 +116,8 @@ bool list_loaders(struct retention *retention) {
             node           ? source_name(retention, node_class(retention->tree, node)->name)
             : sum->address ? "<unknown>"
                            : NULL,
-            sum->address, sum->classes, sum->sum.instances, sum->sum.retained};
+            shown_address(retention->tree, sum->address), sum->classes, sum->sum.instances,
+            sum->sum.retained};
         succeeded = !row.retained || ARENA_APPEND(retention->arena, rows, row);
     }
     if (rows->count)

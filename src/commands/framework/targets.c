@@ -46,7 +46,9 @@ static bool apply_shared(struct targets *targets) {
 static bool take_pid(struct targets *targets, const char *text) {
     uint64_t pid;
     if (text[strspn(text, "0123456789" BLANKS)] && access(text, F_OK) == 0)
-        return console_error("'%s' is a file, not a process id: a core goes after --core", text);
+        return console_error("'%s' is a file, not a process id: a core goes after --core, and a "
+                             "heap dump after heap --hprof",
+                             text);
     return parse_positive(text, "process id", INT_MAX, &pid) && add_process(targets, (int)pid);
 }
 
@@ -127,6 +129,8 @@ bool take_targets(struct invocation *call) {
          operands->count--)
         if (!take_pid(targets, *operands->items++))
             return false;
+    if (targets->heap_dump)
+        return !targets->list.count || console_error("give only one target");
     if (!targets->list.count && (use == ONE_TARGET || use == ONE_PROCESS))
         return console_error("no target: give %sthe PID of a JVM; jhsdb-c list shows them",
                              use == ONE_TARGET ? "--core FILE, or " : "");

@@ -11,6 +11,7 @@
 struct targets {
     ARRAY_OF(struct debuggee_options) list;
     struct debuggee_options shared; /* from the options that apply to every target */
+    const char *heap_dump; /* an HPROF file in place of any, for a command that reads one */
 };
 
 void targets_deinit(struct targets *targets);

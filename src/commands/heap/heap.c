@@ -1,3 +1,4 @@
+#include "commands/heap/hprof_source.h"
 #include "commands/heap/retention_commands.h"
 #include "render/retention/retention_json.h"
 #include "render/retention/retention_text.h"
@@ -27,7 +28,14 @@ static bool analyse_jvm(struct jvm_graph *graph, const void *invocation, void *r
     return succeeded;
 }
 
+static bool parse(struct invocation *call) {
+    recognise_hprof(call);
+    return true;
+}
+
 static bool run_heap(struct invocation *call, void *result) {
+    if (call->targets.heap_dump)
+        return analyse_hprof(call, analyse, result);
     struct stop *stop = debuggee_stop(call->shell->debuggee);
     uint64_t earlier_us = stop->pause_us;
     bool succeeded = walk_heap(call, analyse_jvm, RETENTION_READS, call, result);
@@ -40,6 +48,8 @@ static void clear_report(void *result) {
 }
 
 static const struct command_option OPTIONS[] = {
+    {"hprof", 0, "FILE", "read a heap dump instead; it may be compressed, or - for a pipe",
+     take_hprof, .kind = OPERAND_FILE},
     {"top", 0, "N", TOP_HELP, SETS_COUNT(struct heap_options, top, MOST_ROWS)},
     {0},
 };
@@ -51,10 +61,12 @@ const struct command HEAP_COMMAND = {
     .operands = "[OPTION]...",
     .summary = "say what keeps the heap full: leak suspects and retained sizes",
     .examples = "heap --top 5\n",
-    .mode_examples = "jhsdb-c heap 4242\n",
+    .mode_examples = "jhsdb-c heap 4242\n"
+                     "jhsdb-c heap --hprof java_pid4242.hprof\n",
     .options = OPTIONS,
     .options_size = sizeof(struct heap_options),
     .takes_output = true,
+    .parse = parse,
     .need = NEEDS_INSTANT,
     .run = run_heap,
     .result_size = sizeof(struct retention_report),

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 
-enum { TEXT = 0x01, LOAD_CLASS = 0x02, FRAME = 0x04, TRACE = 0x05, SEGMENT = 0x1c, END = 0x2c };
 enum { LINE_UNKNOWN = -1, LINE_NATIVE = -3 };
 
 #define ID HPROF_ID_BYTES
 #define OBJECT_HEAD_BYTES (1 + ID + 4)
-#define RECORD_HEAD_BYTES 9
 #define GZIP_WINDOW (15 + 16)
 #define ZLIB_MEMORY_LEVEL 8
 
@@ -67,7 +65,8 @@ void hprof_flush(struct hprof_buffer *buffer) {
     struct hprof_file *file = buffer->file;
     size_t size = (size_t)(buffer->at - buffer->bytes);
     if (buffer->in_segment)
-        encode_record_head(buffer->bytes, SEGMENT, (uint32_t)(size - RECORD_HEAD_BYTES));
+        encode_record_head(buffer->bytes, HPROF_SEGMENT,
+                           (uint32_t)(size - HPROF_RECORD_HEAD_BYTES));
     buffer->in_segment = false;
     buffer->at = buffer->bytes;
     if (!size || file->failure)
@@ -83,7 +82,7 @@ void hprof_flush(struct hprof_buffer *buffer) {
 static void begin_record(struct hprof_buffer *buffer, uint8_t tag, uint32_t size) {
     if (buffer->in_segment)
         hprof_flush(buffer);
-    encode_record_head(hprof_take(buffer, RECORD_HEAD_BYTES), tag, size);
+    encode_record_head(hprof_take(buffer, HPROF_RECORD_HEAD_BYTES), tag, size);
 }
 
 /* Of the heap dump. `size` counts its tag. */
@@ -91,8 +90,8 @@ static inline void begin_entry(struct hprof_buffer *buffer, uint32_t size) {
     if (buffer->in_segment && size <= (size_t)(buffer->bytes + sizeof buffer->bytes - buffer->at))
         return;
     hprof_flush(buffer);
-    buffer->at = encode_record_head(buffer->bytes, SEGMENT, size);
-    buffer->in_long_entry = size > sizeof buffer->bytes - RECORD_HEAD_BYTES;
+    buffer->at = encode_record_head(buffer->bytes, HPROF_SEGMENT, size);
+    buffer->in_long_entry = size > sizeof buffer->bytes - HPROF_RECORD_HEAD_BYTES;
     buffer->in_segment = !buffer->in_long_entry;
     if (buffer->in_long_entry)
         pthread_mutex_lock(&buffer->file->lock);
@@ -132,7 +131,7 @@ bool hprof_begin(struct hprof_writer *writer, int fd, int gzip_level, time_t tim
 
 int hprof_end(struct hprof_writer *writer, bool is_whole) {
     if (is_whole)
-        begin_record(writer->buffer, END, 0);
+        begin_record(writer->buffer, HPROF_END, 0);
     hprof_buffer_destroy(writer->buffer);
     struct hprof_file *file = &writer->file;
     if (is_whole && !file->failure && pwrite(file->fd, file->magic, sizeof file->magic, 0) < 0)
@@ -148,7 +147,7 @@ uint64_t hprof_text(struct hprof_writer *writer, const char *text) {
     size_t length = strlen(text);
     if (!address_map_put(&writer->texts, id, text))
         writer->file.failure = ENOMEM;
-    begin_record(writer->buffer, TEXT, (uint32_t)(ID + length));
+    begin_record(writer->buffer, HPROF_TEXT, (uint32_t)(ID + length));
     put(writer->buffer, id, ID);
     memcpy(hprof_take(writer->buffer, length), text, length);
     return id;
@@ -156,7 +155,7 @@ uint64_t hprof_text(struct hprof_writer *writer, const char *text) {
 
 void hprof_write_load_class(struct hprof_writer *writer, const struct hprof_class *class) {
     struct hprof_buffer *out = writer->buffer;
-    begin_record(out, LOAD_CLASS, 2 * (4 + ID));
+    begin_record(out, HPROF_LOAD_CLASS, 2 * (4 + ID));
     put(out, class->serial, 4);
     put(out, class->id, ID);
     put(out, trace_of(0), 4);
@@ -166,7 +165,7 @@ void hprof_write_load_class(struct hprof_writer *writer, const struct hprof_clas
 void hprof_write_frame(struct hprof_writer *writer, const struct hprof_frame *frame) {
     struct hprof_buffer *out = writer->buffer;
     int line = frame->is_native ? LINE_NATIVE : frame->line > 0 ? frame->line : LINE_UNKNOWN;
-    begin_record(out, FRAME, 4 * ID + 2 * 4);
+    begin_record(out, HPROF_FRAME, 4 * ID + 2 * 4);
     put(out, frame->id, ID);
     put(out, frame->method, ID);
     put(out, frame->signature, ID);
@@ -178,7 +177,7 @@ void hprof_write_frame(struct hprof_writer *writer, const struct hprof_frame *fr
 void hprof_write_trace(struct hprof_writer *writer, uint32_t thread, const uint64_t *frames,
                        uint32_t count) {
     struct hprof_buffer *out = writer->buffer;
-    begin_record(out, TRACE, 3 * 4 + count * ID);
+    begin_record(out, HPROF_TRACE, 3 * 4 + count * ID);
     put(out, trace_of(thread), 4);
     put(out, thread, 4);
     put(out, count, 4);

@@ -10,11 +10,10 @@
 #include <zlib.h>
 
 #include "base/address_map.h"
-#include "base/util.h"
+#include "formats/hprof/format.h"
 
 #define HPROF_BUFFER_BYTES MIB
 #define HPROF_ID_BYTES 8
-#define HPROF_NO_FRAME UINT32_MAX
 
 struct hprof_file {
     int fd;
@@ -79,10 +78,7 @@ int hprof_end(struct hprof_writer *writer, bool is_whole);
 uint64_t hprof_text(struct hprof_writer *writer, const char *text);
 
 static inline unsigned hprof_size_of(char type) {
-    return type == 'L' || type == 'J' || type == 'D' ? 8
-           : type == 'I' || type == 'F'              ? 4
-           : type == 'S' || type == 'C'              ? 2
-                                                     : 1;
+    return hprof_value_size(type, HPROF_ID_BYTES);
 }
 
 struct hprof_field {
@@ -113,19 +109,6 @@ void hprof_write_trace(struct hprof_writer *writer, uint32_t thread, const uint6
                        uint32_t count);
 
 void hprof_write_class(struct hprof_writer *writer, const struct hprof_class *class);
-
-enum hprof_tag {
-    HPROF_ROOT_JNI_GLOBAL = 0x01,
-    HPROF_ROOT_JNI_LOCAL = 0x02,
-    HPROF_ROOT_JAVA_FRAME = 0x03,
-    HPROF_ROOT_STICKY_CLASS = 0x05,
-    HPROF_ROOT_THREAD = 0x08,
-    HPROF_ROOT_UNKNOWN = 0xff,
-    HPROF_CLASS = 0x20,
-    HPROF_INSTANCE = 0x21,
-    HPROF_OBJECT_ARRAY = 0x22,
-    HPROF_PRIMITIVE_ARRAY = 0x23,
-};
 
 /* It ignores the thread, and the index in its trace, where that kind of root has none. */
 void hprof_write_root(struct hprof_writer *writer, enum hprof_tag kind, uint64_t object,

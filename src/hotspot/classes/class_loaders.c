@@ -24,10 +24,13 @@ uint32_t loader_data_offset(struct view *view, uint64_t klass) {
     return base ? class_injected_field(view, base, 0).offset : 0;
 }
 
+bool is_builtin_loader(const char *class_name) {
+    return starts_with(class_name, "jdk/internal/loader/ClassLoaders$") ||
+           starts_with(class_name, "sun/misc/Launcher$");
+}
+
 bool class_is_permanent(struct view *view, uint64_t klass) {
     uint64_t loader = class_loader_object(view, klass);
     const char *name = loader ? class_name(view, object_class(view, loader)) ?: "" : NULL;
-    return (!name || starts_with(name, "jdk/internal/loader/ClassLoaders$") ||
-            starts_with(name, "sun/misc/Launcher$")) &&
-           !class_is_transient(view, klass);
+    return (!name || is_builtin_loader(name)) && !class_is_transient(view, klass);
 }

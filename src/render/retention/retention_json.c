@@ -82,6 +82,16 @@ static void put_loader(yajl_gen json, const struct loader_row *row) {
     }
 }
 
+static void put_layout(yajl_gen json, const struct object_layout *layout) {
+    JSON_OBJECT (json, "layout") {
+        json_unsigned(json, "header", layout->header);
+        json_unsigned(json, "array_header", layout->array_header);
+        json_unsigned(json, "reference", layout->reference);
+        json_unsigned(json, "alignment", layout->alignment);
+        json_bool(json, "inferred", layout->is_inferred);
+    }
+}
+
 static void put_strengths(yajl_gen json, const struct retention_report *report) {
     JSON_OBJECT (json, "reachability") {
         for (enum strength strength = 0; strength <= STRENGTH_NONE; strength++) {
@@ -106,6 +116,8 @@ void render_retention_json(struct writer *out, const void *result) {
     JSON_RECORD (json, out) {
         json_string(json, "source", report->source);
         json_string(json, "assumption", report->assumption);
+        if (report->layout.header)
+            put_layout(json, &report->layout);
         json_positive(json, "pause_us", (int64_t)report->pause_us);
         json_unsigned(json, "objects", report->reachable.objects);
         json_unsigned(json, "bytes", report->reachable.bytes);

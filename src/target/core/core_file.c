@@ -29,6 +29,10 @@ static bool refuse_other_file(const struct elf_head *head, const char *path, str
                          "%s is a report of apport; unpack it with `apport-unpack '%s' unpacked`, "
                          "and give --core unpacked/CoreDump",
                          path, quoted);
+    if (starts_with((const char *)head->bytes, "JAVA PROFILE "))
+        return error_set(error, ERROR_BAD_INPUT,
+                         "%s is a heap dump and not a core dump; `jhsdb-c heap --hprof` reads it",
+                         path);
     static const char BANNER[] = " the Java Runtime Environment";
     if (memmem(head->bytes, sizeof head->bytes, BANNER, strlen(BANNER)) && head->bytes[0] == '#')
         return error_set(
