@@ -66,7 +66,7 @@ $(PROTOCOLS:=.o): %.o: %.c Makefile
 
 # They are system headers, which the compiler leaves out of the dependencies.
 $(OBJECTS): $(PROTOCOLS:=.h)
-$(BUILD)/src/render/html/profile_html.o: $(wildcard src/render/html/flame_graph.*)
+$(filter $(BUILD)/src/render/html/%,$(OBJECTS)): $(wildcard $(addprefix src/render/html/*.,html css js))
 
 -include $(OBJECTS:.o=.d)
 

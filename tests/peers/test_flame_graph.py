@@ -2,9 +2,7 @@
 import re
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
 
 from harness import debugger, profiles
 from harness.jvm import Jvm
@@ -12,18 +10,6 @@ from harness.jvm import Jvm
 HOSTILE = "</script><!--<script><img src=x onerror=document.title='run'>&amp;\"'"
 ROW = 17
 NATIVE, VM, MATCH = "#f29086", "#f7b267", "#f070e8"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    # Root cannot use the sandbox. The rest keep the browser off the network.
-    for flag in ["headless=new", "no-sandbox", "window-size=1200,900", "disable-dev-shm-usage",
-                 "disable-background-networking", "disable-component-update", "no-proxy-server",
-                 "host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost"]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

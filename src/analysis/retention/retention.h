@@ -50,6 +50,15 @@ static inline bool node_extends(const struct dominator_tree *tree, uint32_t node
     return node && tree->graph->operations->extends(tree->graph, node_class(tree, node), name);
 }
 
+static inline bool is_of_collections(const char *name) {
+    return starts_with(name, "java/util/");
+}
+
+/* The nodes of the JDK's collections are nested classes, and so are its wrappers. */
+static inline bool is_inner_node(const char *name) {
+    return is_of_collections(name) && strchr(name, '$') && !strstr(name, "Collections$");
+}
+
 /* entries.c */
 
 /* Without children. `holder` is the node whose field to name, or 0. */

@@ -21,6 +21,8 @@ bool report_retention(struct dominator_tree *tree, struct retention_report *repo
                      list_classes(&retention, 0, &report->classes.items, &report->classes.count) &&
                      list_loaders(&retention) && find_suspects(&retention) &&
                      report_suspects(&retention);
+    succeeded = succeeded && list_stable_paths(&retention) &&
+                (!report->growth.baseline || report_growth(&retention));
     if (succeeded)
         report_unreachable(&retention);
     findings_rank(&report->findings);

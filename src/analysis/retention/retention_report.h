@@ -1,6 +1,7 @@
 /* What keeps a heap full. Class names are as Java source has them, and sizes are in bytes. */
 #pragma once
 
+#include "analysis/growth/growth.h"
 #include "analysis/report/findings.h"
 #include "graph/dominators/dominator_tree.h"
 #include "graph/object_layout.h"
@@ -72,6 +73,8 @@ struct retention_report {
     struct dominator_entry roots;             /* which stands for the whole heap */
     ARENA_LIST(struct class_row) classes;     /* all of them */
     ARENA_LIST(struct loader_row) loaders;
+    struct heap_parts paths;
+    struct heap_growth growth; /* set its baseline first, if there is one */
 };
 
 #define DEFAULT_TOP 20

@@ -39,15 +39,6 @@ static const char *name_of(const struct suspect_search *search, uint32_t node) {
     return node ? node_class(search->tree, node)->name : "";
 }
 
-static bool is_of_collections(const char *name) {
-    return starts_with(name, "java/util/");
-}
-
-/* The nodes of the JDK's collections are nested classes, and so are its wrappers. */
-static bool is_inner_node(const char *name) {
-    return is_of_collections(name) && strchr(name, '$') && !strstr(name, "Collections$");
-}
-
 /* What such a thing retains has nothing in common but to be shared by its fields or its classes. */
 static bool is_junction(const struct suspect_search *search, uint32_t node) {
     return !node || is_of_class(search->tree, node, "java/lang/Class") ||

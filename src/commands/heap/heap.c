@@ -1,10 +1,14 @@
+#include "commands/framework/input_file.h"
 #include "commands/heap/hprof_source.h"
 #include "commands/heap/retention_commands.h"
+#include "render/html/heap_html.h"
 #include "render/retention/retention_json.h"
 #include "render/retention/retention_text.h"
 
 struct heap_options {
     uint64_t top; /* 0 if not given */
+    const char *baseline_file;
+    const struct heap_baseline *baseline;
 };
 
 static bool analyse(const struct invocation *call, struct dominator_tree *tree,
@@ -12,6 +16,7 @@ static bool analyse(const struct invocation *call, struct dominator_tree *tree,
     const struct heap_options *options = call->options;
     report->top = options->top ?: DEFAULT_TOP;
     report->limits_json = options->top != 0;
+    report->growth.baseline = options->baseline;
     return report_retention(tree, report, error);
 }
 
@@ -29,8 +34,15 @@ static bool analyse_jvm(struct jvm_graph *graph, const void *invocation, void *r
 }
 
 static bool parse(struct invocation *call) {
+    struct heap_options *options = call->options;
+    struct error error;
     recognise_hprof(call);
-    return true;
+    if (!options->baseline_file)
+        return true;
+    if (!claim_input_file(call, options->baseline_file, "the baseline"))
+        return false;
+    options->baseline = heap_baseline_read(options->baseline_file, call->arena, &error);
+    return options->baseline || console_report(&error);
 }
 
 static bool run_heap(struct invocation *call, void *result) {
@@ -51,6 +63,8 @@ static const struct command_option OPTIONS[] = {
     {"hprof", 0, "FILE", "read a heap dump instead; it may be compressed, or - for a pipe",
      take_hprof, .kind = OPERAND_FILE},
     {"top", 0, "N", TOP_HELP, SETS_COUNT(struct heap_options, top, MOST_ROWS)},
+    {"baseline", 0, "FILE", "show what has grown since this earlier JSON result",
+     SETS_TEXT(struct heap_options, baseline_file), .kind = OPERAND_FILE},
     {0},
 };
 
@@ -62,7 +76,8 @@ const struct command HEAP_COMMAND = {
     .summary = "say what keeps the heap full: leak suspects and retained sizes",
     .examples = "heap --top 5\n",
     .mode_examples = "jhsdb-c heap 4242\n"
-                     "jhsdb-c heap --hprof java_pid4242.hprof\n",
+                     "jhsdb-c heap --hprof java_pid4242.hprof\n"
+                     "jhsdb-c heap 4242 --baseline earlier.json -o heap.html\n",
     .options = OPTIONS,
     .options_size = sizeof(struct heap_options),
     .takes_output = true,
@@ -70,7 +85,9 @@ const struct command HEAP_COMMAND = {
     .need = NEEDS_INSTANT,
     .run = run_heap,
     .result_size = sizeof(struct retention_report),
-    .render = {[FORMAT_TEXT] = render_retention_text, [FORMAT_JSON] = render_retention_json},
+    .render = {[FORMAT_TEXT] = render_retention_text,
+               [FORMAT_JSON] = render_retention_json,
+               [FORMAT_HTML] = render_retention_html},
     .conclude = report_coverage,
     .clear = clear_report,
 };

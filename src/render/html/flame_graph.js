@@ -1,4 +1,5 @@
 "use strict";
+/* global element, show */
 
 /**
  * @typedef {object} Profile
@@ -44,30 +45,8 @@ const COLORS = {
   thread: "#c6d8ee",
 };
 
-/**
- * @template {HTMLElement} T
- * @param {string} id
- * @param {new () => T} type
- * @returns {T}
- */
-function element(id, type) {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) {
-    throw new Error(`the page has no ${id}`);
-  }
-  return found;
-}
-
-/**
- * @param {string} id
- * @param {string} text
- */
-function show(id, text) {
-  element(id, HTMLElement).textContent = text;
-}
-
 /** @type {Profile} */
-const profile = JSON.parse(element("profile", HTMLScriptElement).text);
+const profile = JSON.parse(element("data", HTMLScriptElement).text);
 const view = element("view", HTMLElement);
 const extent = element("extent", HTMLElement);
 const canvas = element("graph", HTMLCanvasElement);

@@ -1,24 +1,11 @@
 /* One page that needs no other file: the profile as JSON, and the script that draws it. */
+#include "render/html/page.h"
 #include "render/json/json.h"
 #include "render/names.h"
 #include "render/profile_formats.h"
 
-#define EMBED(name, path)                                                                          \
-    extern const char(name)[];                                                                     \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
-
 EMBED(FLAME_GRAPH_PAGE, "src/render/html/flame_graph.html");
 EMBED(FLAME_GRAPH_SCRIPT, "src/render/html/flame_graph.js");
-
-/* Inside a script element only < means anything to HTML, and JSON has it only in strings. */
-static void print_in_script(void *out, const char *text, size_t size) {
-    for (const char *mark; (mark = memchr(text, '<', size)); text = mark + 1) {
-        write_bytes(out, text, (size_t)(mark - text));
-        write_literal(out, "\\u003c");
-        size -= (size_t)(mark + 1 - text);
-    }
-    write_bytes(out, text, size);
-}
 
 /* As a terminal would get it, so that control characters show. */
 static void put_text(yajl_gen json, struct writer *scratch, const char *text) {
@@ -68,21 +55,20 @@ static void put_stacks(yajl_gen json, const struct profile *profile) {
     json_close_array(json);
 }
 
-void render_profile_html(struct writer *out, const void *result) {
+static void write_data(struct writer *out, const void *result) {
     const struct profile_report *options = result;
-    const struct profile *profile = options->profile;
-    AUTO_JSON yajl_gen json = json_create_buffered(out);
+    AUTO_JSON yajl_gen json = json_create(out);
     if (!json)
         return;
-    yajl_gen_config(json, yajl_gen_print_callback, print_in_script, out);
-    write_literal(out, FLAME_GRAPH_PAGE);
-    write_literal(out, "<script id=\"profile\" type=\"application/json\">");
-    json_open_object(json, NULL);
-    json_bool(json, "byThread", options->by_thread);
-    put_names(json, profile);
-    put_stacks(json, profile);
-    json_close_object(json);
-    write_literal(out, "</script>\n<script>\n");
-    write_literal(out, FLAME_GRAPH_SCRIPT);
-    write_literal(out, "</script>\n");
+    JSON_OBJECT (json, NULL) {
+        json_bool(json, "byThread", options->by_thread);
+        put_names(json, options->profile);
+        put_stacks(json, options->profile);
+    }
+}
+
+void render_profile_html(struct writer *out, const void *result) {
+    write_page(out,
+               &(struct page){FLAME_GRAPH_PAGE, {FLAME_GRAPH_SCRIPT}, .write_json = write_data},
+               result);
 }

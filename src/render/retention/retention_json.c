@@ -3,6 +3,7 @@
 #include "analysis/retention/retention_report.h"
 #include "render/json/findings_json.h"
 #include "render/json/heap_json.h"
+#include "render/retention/growth_output.h"
 
 static void put_share(yajl_gen json, const char *key, const struct class_share *share) {
     JSON_OBJECT (json, key) {
@@ -114,6 +115,8 @@ static void put_strengths(yajl_gen json, const struct retention_report *report) 
 void render_retention_json(struct writer *out, const void *result) {
     const struct retention_report *report = result;
     JSON_RECORD (json, out) {
+        json_string(json, "kind", HEAP_RESULT_KIND);
+        json_unsigned(json, "version", HEAP_RESULT_VERSION);
         json_string(json, "source", report->source);
         json_string(json, "assumption", report->assumption);
         if (report->layout.header)
@@ -134,6 +137,8 @@ void render_retention_json(struct writer *out, const void *result) {
         JSON_ARRAY (json, "loaders")
             for (size_t i = 0; i < MIN(report->loaders.count, most); i++)
                 put_loader(json, &report->loaders.items[i]);
+        json_stable_paths(json, &report->paths);
+        json_growth(json, report);
     }
 }
 

@@ -2,13 +2,14 @@
 
 #include "analysis/retention/retention_report.h"
 #include "base/quantity.h"
+#include "render/retention/growth_output.h"
 #include "render/text/findings_text.h"
 
 /* The text leaves out what retains less than this part of the tree's top. */
 #define SMALLEST_PART 100
 #define LONGEST_TEXT 60
 
-static void write_heading(struct writer *out, const char *text) {
+void write_table_heading(struct writer *out, const char *text) {
     write_literal(out, "\n");
     write_style(out, STYLE_HEADING);
     write_literal(out, text);
@@ -74,28 +75,28 @@ static void write_children(struct writer *out, const struct dominator_entry *ent
 }
 
 static void write_tree(struct writer *out, const struct dominator_entry *top, uint64_t whole) {
-    write_heading(out, "  Retained   Share  Object, and what it alone keeps alive");
+    write_table_heading(out, "  Retained   Share  Object, and what it alone keeps alive");
     write_children(out, top, top->retained / SMALLEST_PART, whole, 0);
 }
 
-static void write_more(struct writer *out, size_t count, size_t top) {
+void write_more_rows(struct writer *out, size_t count, size_t top) {
     if (count > top)
         write_line(out, "and %s more (--top N shows more)", spell_count(count - top).text);
 }
 
 static void write_classes(struct writer *out, const struct class_row *rows, size_t count,
                           size_t top, uint64_t whole) {
-    write_heading(out, "  Retained   Share     Shallow     Instances  Class");
+    write_table_heading(out, "  Retained   Share     Shallow     Instances  Class");
     for (const struct class_row *row = rows; row < rows + MIN(count, top); row++) {
         write_share(out, row->retained, whole);
         write_line(out, "%10s %13s  %s", spell_size(row->shallow).text,
                    spell_count(row->instances).text, row->name);
     }
-    write_more(out, count, top);
+    write_more_rows(out, count, top);
 }
 
 static void write_loaders(struct writer *out, const struct retention_report *report) {
-    write_heading(out, "  Retained   Share     Classes     Instances  Class loader");
+    write_table_heading(out, "  Retained   Share     Classes     Instances  Class loader");
     for (size_t i = 0; i < MIN(report->loaders.count, report->top); i++) {
         const struct loader_row *row = &report->loaders.items[i];
         write_share(out, row->retained, report->reachable.bytes);
@@ -106,7 +107,7 @@ static void write_loaders(struct writer *out, const struct retention_report *rep
         else
             write_line(out, "the boot loader");
     }
-    write_more(out, report->loaders.count, report->top);
+    write_more_rows(out, report->loaders.count, report->top);
 }
 
 static void write_totals(struct writer *out, const struct retention_report *report) {
@@ -135,6 +136,7 @@ void render_retention_text(struct writer *out, const void *result) {
     const struct retention_report *report = result;
     write_findings(out, &report->findings, false);
     write_totals(out, report);
+    write_growth(out, report);
     write_tree(out, &report->roots, report->reachable.bytes);
     write_classes(out, report->classes.items, report->classes.count, report->top,
                   report->reachable.bytes);
@@ -169,12 +171,13 @@ void render_retained_text(struct writer *out, const void *result) {
     const struct retained_report *report = result;
     if (!write_subject(out, report))
         return;
-    write_heading(out, report->strength ? "Its shortest path, as it has no strong one"
-                                        : "Its shortest strong path");
+    write_table_heading(out, report->strength ? "Its shortest path, as it has no strong one"
+                                              : "Its shortest strong path");
     for (size_t i = 0; i < report->path.steps.count; i++)
         write_line(out, "  %s", report->path.steps.items[i]);
     if (report->holders.count)
-        write_heading(out, "  Retained   Share  Every path to it leads through, nearest first");
+        write_table_heading(out,
+                            "  Retained   Share  Every path to it leads through, nearest first");
     for (size_t i = 0; i < report->holders.count; i++) {
         write_share(out, report->holders.items[i].retained, report->heap_bytes);
         write_object(out, &report->holders.items[i]);
