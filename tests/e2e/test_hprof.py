@@ -1,5 +1,6 @@
 """heap --hprof on the dumps of real JVMs, against what heap says of the JVM itself."""
 import gzip
+import re
 import subprocess
 
 import pytest
@@ -13,7 +14,7 @@ FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "
 PREFIX = "testapps.Dumped$"
 COUNTS = {"OneByte": 40, "ThenByte": 20, "ThenLong": 20, "ThenMixed": 20, "LongAndReference": 20,
           "Empty": 40, "Empty[]": 60, "Empty[][]": 20, "Arrays": 20, "Worker": 20, "Loader": 20,
-          "Named": 20, "Order": 3000, "Local": 1, "Cached": 1}
+          "Named": 20, "Order": 3000, "Local": 1}
 
 # With the size of a reference and the alignment.
 LAYOUTS = [
@@ -41,9 +42,10 @@ def heap(*target):
 
 
 def own_classes(result):
+    """Without what a collection may clear, and what a JVM names as it likes."""
     rows = {row["name"].removeprefix(PREFIX): (row["instances"], row["shallow"], row["retained"])
             for row in result["classes"]
-            if row["name"].startswith(PREFIX) and "Lambda" not in row["name"]}
+            if row["name"].startswith(PREFIX) and not re.search("Lambda|Cached", row["name"])}
     assert rows.keys() == COUNTS.keys()
     return rows
 

@@ -8,7 +8,7 @@ import pytest
 from pytest import mark, param
 
 from harness import debugger
-from harness.made_hprof import FIRST_ADDRESS, ITEMS, LOCAL_LENGTH, Maker, record
+from harness.made_hprof import FIRST_ADDRESS, ITEMS, Maker, record
 from harness.waiting import TIMEOUT
 
 pytestmark = mark.usefixtures("system_jdk")  # no JVM takes part, so once is enough
@@ -43,7 +43,7 @@ def shuffled(entries):
     param({"id_of": lambda address: address + (0xff << 56)}, list, True, id="high-ids"),
     param({"id_of": lambda address: address * 0x9e3779b97f4a7c15 % 2**64}, list, False,
           id="hashed-ids"),
-    param({"id_of": lambda address: (address - FIRST_ADDRESS) % 2**16 + 8 << 31}, list, False,
+    param({"id_of": lambda address: address - FIRST_ADDRESS << 26 | 8}, list, False,
           id="scattered-ids"),
     param({"id_size": 4, "id_of": lambda address: address // 8, "version": "1.0.1",
            "has_source_names": True}, list, False, id="profiling-agent"),
@@ -51,7 +51,7 @@ def shuffled(entries):
 def test_every_form_gives_the_same_heap(run, options, order, is_inferred):
     maker = Maker(**options)
     report, messages = run(maker.file(order=order))
-    header, data = (8, 112) if maker.id_size == 4 else (12, 120)
+    header, data = (8, 10_016) if maker.id_size == 4 else (12, 10_024)
     assert report["layout"] == {"header": header, "array_header": header + 4, "reference": 4,
                                 "alignment": 8, "inferred": is_inferred}
     assert report["complete"] and not messages
@@ -62,7 +62,7 @@ def test_every_form_gives_the_same_heap(run, options, order, is_inferred):
     items, local = report["suspects"]
     assert items["path"] == ["static Shop.items"]
     assert local["path"] == ['a local of Shop.run (Shop.java:7) in thread "worker"']
-    assert int(local["address"], 16) == maker.id_of(maker.top - 16 - 8 * LOCAL_LENGTH)
+    assert int(local["address"], 16) == maker.id_of(maker.top - 16 - 40 * maker.length)
 
 
 def test_what_the_lost_end_held_is_not_called_garbage(run):
@@ -73,7 +73,7 @@ def test_what_the_lost_end_held_is_not_called_garbage(run):
     for data in record(0x1c, body)[:-5], record(0x1c, b"") + body[:-5]:
         report, messages = run(head + data, status=1)
         assert "is truncated" in messages and not report["complete"]
-        assert row(report, "Item") == (ITEMS, ITEMS * 24, ITEMS * 144)
+        assert row(report, "Item") == (ITEMS, ITEMS * 24, ITEMS * 10_048)
         assert report["reachability"]["garbage"]["objects"] == 0
         assert report["suspects"][0]["path"] == ["perhaps the lost part of the file"]
 
@@ -87,7 +87,7 @@ def test_damage_costs_only_its_segment(run, place):
     report, messages = run(head + before + damaged + after + record(0x2c, b""), status=1)
     assert "is damaged" in messages
     assert (report["skipped_bytes"], report["lost_references"]) == (len(lost) - place, ITEMS + 2)
-    assert row(report, "Item[]")[2] == 216 + (ITEMS - 2) * 144
+    assert row(report, "Item[]")[2] == 216 + (ITEMS - 2) * 10_048
 
 
 def test_only_the_first_of_several_dumps_is_read(run):

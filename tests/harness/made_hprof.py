@@ -1,7 +1,7 @@
 """HPROF files of a small heap, in the forms that no JVM at hand writes.
 
-`static Shop.items` has an array of ITEMS Items, each with a byte[100] of its own. Thread "worker"
-has a long[LOCAL_LENGTH] in a local. One Item is garbage, and one is held by a SoftReference.
+`static Shop.items` has an array of ITEMS Items, each with a byte[length] of its own. Thread
+"worker" has a long[5 * length] in a local. One Item is garbage, and one is held by a SoftReference.
 """
 import struct
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Sequence
 
 OBJECT, CHAR, BYTE, INT, LONG = 2, 5, 8, 10, 11
 ITEMS = 50
-LOCAL_LENGTH = 500
+NOWHERE = 24
 FIRST_ADDRESS = 0x1000_0000
 
 # The superclass and the fields of each.
@@ -37,6 +37,7 @@ class Maker:
     id_of: Callable[[int], int] = lambda address: address
     version: str = "1.0.2"
     has_source_names: bool = False
+    length: int = 10_004
     top: int = FIRST_ADDRESS
 
     def pack(self, codes: str, *values: int) -> bytes:
@@ -76,7 +77,7 @@ class Maker:
             return own
 
         def item() -> int:
-            return instance("Item", "I##", 1, self.id_of(8), primitives(BYTE, bytes(100)))
+            return instance("Item", "I##", 1, NOWHERE, primitives(BYTE, bytes(self.length)))
 
         items = [item() for _ in range(ITEMS)]
         array = self.allocate(4 + 4 * ITEMS)
@@ -84,14 +85,14 @@ class Maker:
         item()
         cache = instance("java/lang/ref/SoftReference", "#", item())
         thread = instance("java/lang/Thread", "#", primitives(CHAR, "worker".encode("utf-16-be")))
-        local = primitives(LONG, bytes(8 * LOCAL_LENGTH))
+        local = primitives(LONG, bytes(40 * self.length))
         statics = self.pack("H#B##B#", 2, text["items"], OBJECT, array, text["cache"], OBJECT, cache)
         classes = [self.pack("B#I######IH", 0x20, ids[name], 0, ids.get(parent, 0), *[0] * 7) +
                    (statics if name == "Shop" else bytes(2)) + self.pack("H", len(fields)) +
                    b"".join(self.pack("#B", text[field], kind) for field, kind in fields)
                    for name, (parent, fields) in CLASSES.items()]
         roots = [self.pack("B#II", 3, local, 1, 0), self.pack("B#II", 8, thread, 1, 2),
-                 self.pack("B#", 5, ids["Shop"]), self.pack("B#", 0xff, self.id_of(8))]
+                 self.pack("B#", 5, ids["Shop"]), self.pack("B#", 0xff, NOWHERE)]
         return head, [*classes, *objects, *roots]
 
     def file(self, per_segment: int = 10, order: Callable[[list[bytes]], list[bytes]] = list) -> bytes:
@@ -104,6 +105,6 @@ class Maker:
 
 
 def samples() -> Iterator[bytes]:
-    yield Maker().file()
-    yield Maker(4, version="1.0.1").file()
-    yield Maker(id_of=lambda address: address + 1, has_source_names=True).file()
+    yield Maker(length=4).file()
+    yield Maker(4, version="1.0.1", length=4).file()
+    yield Maker(id_of=lambda address: address + 1, has_source_names=True, length=4).file()

@@ -138,7 +138,8 @@ static void note_held(void *context, const struct edge *edges, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint32_t rank = rank_of_address(&search->reader->graph->index, edges[i].target);
         if (rank != NO_RANK)
-            __atomic_fetch_or(&search->is_held[rank / 8], 1 << rank % 8, __ATOMIC_RELAXED);
+            __atomic_fetch_or(&search->is_held[rank / 8], (uint8_t)(1 << rank % 8),
+                              __ATOMIC_RELAXED);
     }
 }
 

@@ -106,7 +106,9 @@ static uint64_t end_of_ordered_fields(uint64_t at, const uint64_t bytes_by_width
 }
 
 static uint64_t end_of_fields(const struct hprof_graph *graph, const struct object_layout *layout,
-                              const struct dump_class *class, uint64_t at) {
+                              const struct dump_class *class) {
+    const struct dump_class *super = class->super;
+    uint64_t at = super ? super->instance_size : layout->header;
     uint64_t bytes_by_width[9] = {0}, references = 0;
     for (uint32_t i = 0; i < class->record.field_count; i++) {
         unsigned width = hprof_value_size(class->fields[i].type, 0);
@@ -120,30 +122,21 @@ static uint64_t end_of_fields(const struct hprof_graph *graph, const struct obje
     /* A pc, a size, flags and its continuation (continuationJavaClasses.hpp). */
     if (class == graph->chunk_class)
         at += graph->reader.id_size + 4 + 2 + layout->reference;
+    /* All that descend from a padded class keep apart, and fill no gap (fieldLayoutBuilder.cpp). */
+    if (layout->fills_gaps && super && super->own_bytes && super->measured &&
+        super->measured != super && super->measured->hidden_bytes >= PADDING)
+        at = align_up(at + PADDING, bytes_by_width[8] ? 8 : 1);
     return layout->fills_gaps
                ? at + bytes_by_width[8] + bytes_by_width[4] + bytes_by_width[2] +
                      bytes_by_width[1] + references * layout->reference
                : end_of_ordered_fields(at, bytes_by_width, references, layout->reference);
 }
 
-/* From JDK 15 all that descend from a padded class keep their fields apart
- * (fieldLayoutBuilder.cpp). */
-static uint64_t start_of_fields(const struct object_layout *layout,
-                                const struct dump_class *super) {
-    if (!super)
-        return layout->header;
-    bool is_padded = layout->fills_gaps && super->own_bytes && super->measured &&
-                     super->measured != super && super->measured->hidden_bytes >= PADDING;
-    return super->instance_size + (is_padded ? PADDING : 0);
-}
-
 /* It leaves them unaligned. */
 static void lay_out_classes(struct hprof_graph *graph, const struct object_layout *layout) {
     for (size_t i = 0; i < graph->lineage.count; i++) {
         struct dump_class *class = graph->lineage.items[i];
-        class->instance_size =
-            class->hidden_bytes +
-            end_of_fields(graph, layout, class, start_of_fields(layout, class->super));
+        class->instance_size = class->hidden_bytes + end_of_fields(graph, layout, class);
     }
 }
 
@@ -227,7 +220,7 @@ static void measure_hidden_bytes(const struct distances *distances) {
         struct dump_class *class = graph->classes.items[i];
         uint64_t room = class->room ? class->room - 1 : 0;
         /* Some of the room is only due to the alignment. */
-        uint64_t likely = room >= PADDING ? align_down(room, PADDING)
+        uint64_t likely = room >= PADDING ? align_down(room, PADDING) + -class->instance_size % WORD
                           : strcmp(class->base.name, "java/lang/Thread") == 0 ? INJECTED_INTO_THREAD
                                                                               : room;
         class->hidden_bytes = room - likely < graph->layout.alignment ? likely : room;
