@@ -1,4 +1,4 @@
-"""Our heap dumps in VisualVM's reader, and one that passes the limit of a record."""
+"""Heap dumps in VisualVM's reader and in ours, and one that passes the limit of a record."""
 import mmap
 import re
 import struct
@@ -12,10 +12,17 @@ LIBRARY = (jdks.CACHE.parent / "visualvm/usr/share/visualvm/visualvm/modules" /
            "org-graalvm-visualvm-lib-jfluid-heap.jar")
 
 
+def ask_visualvm(jdk, classes, program, *args):
+    if not (classes / f"{program}.class").exists():
+        subprocess.run([jdk.tool("javac"), "-Xlint:all,-path", "-Werror", "-cp", LIBRARY,
+                        "-d", classes, Path(__file__).with_name(f"{program}.java")], check=True)
+    return subprocess.run([jdk.tool("java"), "-cp", f"{LIBRARY}:{classes}", program, *args],
+                          check=True, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT).stdout
+
+
 def describe(jdk, classes, path):
     """The lines, by their first word."""
-    output = subprocess.run([jdk.tool("java"), "-cp", f"{LIBRARY}:{classes}", "DescribeHeap", path],
-                            check=True, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT).stdout
+    output = ask_visualvm(jdk, classes, "DescribeHeap", path)
     lines = {}
     # The JVM plugs gaps with arrays of ints.
     for line in re.sub(r"[+/]0x\w+|count int\[\] .*\n|<unresolved string 0x0>|Unknown Source", "",
@@ -26,8 +33,6 @@ def describe(jdk, classes, path):
 
 
 def test_visualvm_reads_what_it_reads_in_the_jvms_own_dump(jdk, tmp_path):
-    subprocess.run([jdk.tool("javac"), "-Xlint:all,-path", "-Werror", "-cp", LIBRARY,
-                    "-d", tmp_path, Path(__file__).with_name("DescribeHeap.java")], check=True)
     with retained.start(jdk) as jvm:
         jvm.jcmd("GC.heap_dump", "-all", str(tmp_path / "own"))  # first, since it starts a thread
         debugger.run("jmap", jvm.pid, "--binaryheap", "--dumpfile", tmp_path / "ours")
@@ -38,6 +43,18 @@ def test_visualvm_reads_what_it_reads_in_the_jvms_own_dump(jdk, tmp_path):
         assert ours[kind] == own[kind]
     assert ours["root"] >= own["root"] and len(own["root"]) >= 3
     assert own["stack"] - ours["stack"] == set() and len(own["stack"]) > 5
+
+
+def test_retained_sizes_of_a_dump_are_visualvms(jdk, tmp_path):
+    with cores.small_jvm(jdk, "Dumped") as jvm:
+        jvm.jcmd("GC.heap_dump", str(tmp_path / "dump"))
+    # No instance of these retains another, and the VM adds no fields to them.
+    theirs = ask_visualvm(jdk, tmp_path, "RetainedSizes", tmp_path / "dump",
+                          r"testapps.Dumped.(Order|Local|Arrays|ThenMixed|LongAndReference)")
+    report, = debugger.json_lines(
+        debugger.run("heap", "--hprof", tmp_path / "dump", "--format", "json").stdout)
+    ours = {"{name} {instances} {shallow} {retained}".format(**row) for row in report["classes"]}
+    assert len(theirs.splitlines()) == 5 and set(theirs.splitlines()) - ours == set()
 
 
 def test_array_of_more_than_4_gb_is_cut(jdk):
