@@ -22,15 +22,19 @@ static void add_step(struct path_writer *writer, const char *step, const char *s
     path->expression = begins ? step : arena_printf(arena, "%s%s", path->expression ?: "", suffix);
 }
 
-static const char *frame_of(struct arena *arena, const struct graph_root *root) {
-    const struct site *site = root->thread && root->frame < root->thread->frame_count
-                                  ? root->thread->frames[root->frame].site
-                                  : NULL;
+const char *frame_phrase(struct arena *arena, const struct thread_stack *thread, size_t frame) {
+    const struct site *site =
+        thread && frame < thread->frame_count ? thread->frames[frame].site : NULL;
     if (!site || !site->name)
-        return "";
+        return NULL;
     return site->file && site->line > 0
-               ? arena_printf(arena, " of %s (%s:%d)", site->name, site->file, site->line)
-               : arena_printf(arena, " of %s", site->name);
+               ? arena_printf(arena, "%s (%s:%d)", site->name, site->file, site->line)
+               : arena_string(arena, site->name);
+}
+
+static const char *frame_of(struct arena *arena, const struct graph_root *root) {
+    const char *frame = frame_phrase(arena, root->thread, root->frame);
+    return frame ? arena_printf(arena, " of %s", frame) : "";
 }
 
 static const char *describe_root(struct path_writer *writer, const struct graph_root *root) {

@@ -16,6 +16,8 @@ struct retention {
     /* For tally_add, by the numbers of classes */
     struct heap_amount *tally;
     ARRAY_OF(uint32_t) tallied;
+
+    struct address_map owners; /* the names that owner_of has given */
 };
 
 /* tally.c */
@@ -76,6 +78,29 @@ bool describe_path(struct retention *retention, uint32_t node, bool avoids_local
 
 /* Its steps in one line. */
 const char *path_phrase(struct retention *retention, const struct heap_path *path);
+
+/* `Shop.main (Shop.java:12)`; NULL unless the frame has a name. */
+const char *frame_phrase(struct arena *arena, const struct thread_stack *thread, size_t frame);
+
+/* owners.c */
+
+/* An array, one of the JDK's collections, or a part of one. */
+static inline bool is_container(const char *class_name) {
+    return *class_name == '[' || (starts_with(class_name, "java/util/") &&
+                                  (!strchr(class_name + strlen("java/util/"), '/') ||
+                                   starts_with(class_name, "java/util/concurrent/")));
+}
+
+/*
+ * The field that holds a node: "com.acme.Cart.items", or "in static com.acme.Shop.carts" if there
+ * are containers between them. One field always gives the same pointer.
+ */
+const char *owner_of(struct retention *retention, uint32_t node);
+
+/* analysis/leaks and analysis/waste. Call them after report_suspects. */
+
+bool report_leaks(struct retention *retention);
+bool report_waste(struct retention *retention);
 
 /* tables.c */
 

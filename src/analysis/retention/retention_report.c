@@ -20,7 +20,8 @@ bool report_retention(struct dominator_tree *tree, struct retention_report *repo
     bool succeeded = retention_begin(&retention) && expand_node(&retention, 0, &report->roots) &&
                      list_classes(&retention, 0, &report->classes.items, &report->classes.count) &&
                      list_loaders(&retention) && find_suspects(&retention) &&
-                     report_suspects(&retention);
+                     report_suspects(&retention) && report_leaks(&retention) &&
+                     report_waste(&retention);
     succeeded = succeeded && list_stable_paths(&retention) &&
                 (!report->growth.baseline || report_growth(&retention));
     if (succeeded)

@@ -3,6 +3,7 @@
 
 #include "analysis/growth/growth.h"
 #include "analysis/report/findings.h"
+#include "analysis/waste/waste_report.h"
 #include "graph/dominators/dominator_tree.h"
 #include "graph/object_layout.h"
 
@@ -44,6 +45,16 @@ struct heap_suspect {
     struct finding *finding;
 };
 
+/* A leak of a known kind. Each has a finding. */
+struct heap_leak {
+    const char *kind;       /* as in JSON */
+    const char *holder;     /* what pins the loaders, or holds the ThreadLocal; may be NULL */
+    const char *class_name; /* of the loaders, of the values, or of most of what waits */
+    uint64_t count, retained;
+    uint64_t classes, threads; /* 0 where they do not apply */
+    struct heap_path path;     /* to one of them; it may have no steps */
+};
+
 struct class_row {
     const char *name;
     const struct graph_class *class; /* only during the analysis */
@@ -73,6 +84,8 @@ struct retention_report {
     struct dominator_entry roots;             /* which stands for the whole heap */
     ARENA_LIST(struct class_row) classes;     /* all of them */
     ARENA_LIST(struct loader_row) loaders;
+    ARENA_LIST(struct heap_leak) leaks;
+    struct waste_report waste;
     struct heap_parts paths;
     struct heap_growth growth; /* set its baseline first, if there is one */
 };

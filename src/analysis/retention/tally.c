@@ -10,6 +10,7 @@ bool retention_begin(struct retention *retention) {
 }
 
 void retention_end(struct retention *retention) {
+    address_map_clear(&retention->owners);
     free(retention->tally);
     free(retention->tallied.items);
 }

@@ -2,6 +2,8 @@
 
 #include "graph/dominators/tree_builder.h"
 
+#define PASSES_ANYWAY 4000000
+
 struct visit {
     uint32_t node, toward; /* the index of the visit that it refers to */
 };
@@ -10,6 +12,7 @@ struct path_search {
     struct dominator_tree *tree;
     uint32_t goal;
     bool avoids_locals;
+    bool stops_at_roots; /* without a look for a class behind them, as many goals may share one */
     struct visit *queue;
     size_t count, capacity;
     uint64_t *seen;
@@ -100,28 +103,83 @@ static bool search_back(struct path_search *search, size_t *found) {
         }
         if (best && best->kind == ROOT_CLASS)
             break;
-        if ((!best || level == found_level) && !offer_referrers(search, next))
+        if ((!best || level == found_level) && !(root && search->stops_at_roots) &&
+            !offer_referrers(search, next))
             return false;
     }
     return true;
 }
 
+static bool begin_search(struct path_search *search) {
+    struct dominator_tree *tree = search->tree;
+    return (search->seen = work_alloc(&tree->space, tree->count / 64 + 1, WORD, search->error)) &&
+           list_roots(search);
+}
+
+static void end_search(struct path_search *search) {
+    address_map_clear(&search->roots);
+    work_free(&search->tree->space, &search->seen);
+    work_free(&search->tree->space, &search->queue);
+}
+
+static bool search_for(struct path_search *search, uint32_t goal, struct node_path *path) {
+    size_t found = SIZE_MAX;
+    while (search->count)
+        search->seen[search->queue[--search->count].node / 64] = 0;
+    search->goal = goal;
+    bool succeeded = offer(search, goal, 0) && search_back(search, &found);
+    if (succeeded && found != SIZE_MAX)
+        path->root = address_map_get(&search->roots, search->queue[found].node);
+    for (size_t at = found; succeeded && at != SIZE_MAX;
+         at = at ? search->queue[at].toward : SIZE_MAX)
+        succeeded = ARRAY_APPEND(&path->nodes, &search->queue[at].node, 1) ||
+                    error_no_memory(search->error);
+    return succeeded;
+}
+
 bool find_node_path(struct dominator_tree *tree, uint32_t goal, bool avoids_locals,
                     struct node_path *path, struct error *error) {
     struct path_search search = {tree, goal, avoids_locals, .error = error};
-    size_t found = SIZE_MAX;
     *path = (struct node_path){0};
-    bool succeeded = (search.seen = work_alloc(&tree->space, tree->count / 64 + 1, WORD, error)) &&
-                     list_roots(&search) && offer(&search, goal, 0) && search_back(&search, &found);
-    if (succeeded && found != SIZE_MAX)
-        path->root = address_map_get(&search.roots, search.queue[found].node);
-    for (size_t at = found; succeeded && at != SIZE_MAX;
-         at = at ? search.queue[at].toward : SIZE_MAX)
-        succeeded = ARRAY_APPEND(&path->nodes, &search.queue[at].node, 1) || error_no_memory(error);
-    address_map_clear(&search.roots);
-    work_free(&tree->space, &search.seen);
-    work_free(&tree->space, &search.queue);
+    bool succeeded = begin_search(&search) && search_for(&search, goal, path);
+    end_search(&search);
     return succeeded;
+}
+
+bool visit_node_paths(struct dominator_tree *tree, const uint32_t *goals, size_t count,
+                      path_visitor *visit, void *context, struct error *error) {
+    struct path_search search = {tree, .stops_at_roots = true, .error = error};
+    struct node_path path = {0};
+    uint64_t passed = 0, most = 2 * (uint64_t)tree->count + PASSES_ANYWAY;
+    bool succeeded = begin_search(&search);
+    for (size_t i = 0; succeeded && i < count; i++, passed += search.count) {
+        path.root = NULL;
+        path.nodes.count = 0;
+        succeeded = passed > most || search_for(&search, goals[i], &path);
+        if (succeeded && !path.root)
+            succeeded = ARRAY_APPEND(&path.nodes, &goals[i], 1) || error_no_memory(error);
+        for (size_t j = 0; succeeded && path.root && j < path.nodes.count; j++)
+            succeeded = address_map_put(&search.roots, path.nodes.items[j], path.root) ||
+                        error_no_memory(error);
+        succeeded = succeeded && visit(context, &path);
+    }
+    free(path.nodes.items);
+    end_search(&search);
+    return succeeded;
+}
+
+uint32_t referrer_of(const struct dominator_tree *tree, uint32_t node) {
+    uint32_t referrer = tree->dominators[node];
+    for (size_t i = first_link_to(tree->links, tree->link_count, node);
+         i < tree->link_count && link_target(tree->links[i]) == node; i++) {
+        uint32_t source = link_source(tree->links[i]);
+        if (!source || node_dominates(tree, node, source))
+            continue;
+        referrer = source;
+        if (!((uint32_t)tree->links[i] & LINK_IS_WEAK) && !node_strength(tree, source))
+            break;
+    }
+    return referrer;
 }
 
 static void keep_best_edge(void *context, const struct edge *edges, size_t count) {
@@ -133,13 +191,18 @@ static void keep_best_edge(void *context, const struct edge *edges, size_t count
             *best = *edge;
 }
 
-struct object_link link_between(const struct dominator_tree *tree, uint32_t from, uint32_t to) {
+struct edge edge_between(const struct dominator_tree *tree, uint32_t from, uint32_t to) {
     struct object_graph *graph = tree->graph;
-    struct graph_object holder = {.address = node_address(tree, from)};
+    struct graph_object holder;
     struct edge best = {node_address(tree, to), .kind = EDGE_FRAME, .strength = STRENGTH_NONE};
-    if (graph->operations->read_object(graph, holder.address, &holder))
+    if (graph->operations->read_object(graph, node_address(tree, from), &holder))
         graph->operations->visit_edges(graph, &holder, keep_best_edge, &best);
+    return best;
+}
+
+struct object_link link_between(const struct dominator_tree *tree, uint32_t from, uint32_t to) {
+    struct edge best = edge_between(tree, from, to);
     /* Without an edge, it is a local of a thread. */
     best.strength = best.strength == STRENGTH_NONE ? STRENGTH_STRONG : best.strength;
-    return graph->operations->describe_edge(graph, holder.address, best);
+    return tree->graph->operations->describe_edge(tree->graph, node_address(tree, from), best);
 }

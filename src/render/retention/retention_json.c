@@ -4,6 +4,7 @@
 #include "render/json/findings_json.h"
 #include "render/json/heap_json.h"
 #include "render/retention/growth_output.h"
+#include "render/retention/waste_json.h"
 
 static void put_share(yajl_gen json, const char *key, const struct class_share *share) {
     JSON_OBJECT (json, key) {
@@ -73,6 +74,19 @@ static void put_suspect(yajl_gen json, const struct heap_suspect *suspect) {
     }
 }
 
+static void put_leak(yajl_gen json, const struct heap_leak *leak) {
+    JSON_OBJECT (json, NULL) {
+        json_string(json, "kind", leak->kind);
+        json_string(json, "holder", leak->holder);
+        json_string(json, "class", leak->class_name);
+        json_unsigned(json, "count", leak->count);
+        json_unsigned(json, "retained", leak->retained);
+        json_positive(json, "classes", (int64_t)leak->classes);
+        json_positive(json, "threads", (int64_t)leak->threads);
+        put_path(json, &leak->path);
+    }
+}
+
 static void put_loader(yajl_gen json, const struct loader_row *row) {
     JSON_OBJECT (json, NULL) {
         json_string(json, "class", row->class_name);
@@ -130,6 +144,10 @@ void render_retention_json(struct writer *out, const void *result) {
         JSON_ARRAY (json, "suspects")
             for (size_t i = 0; i < report->suspects.count; i++)
                 put_suspect(json, &report->suspects.items[i]);
+        JSON_ARRAY (json, "leaks")
+            for (size_t i = 0; i < report->leaks.count; i++)
+                put_leak(json, &report->leaks.items[i]);
+        json_waste(json, &report->waste);
         put_children(json, "dominators", &report->roots);
         size_t most = report->limits_json ? report->top : SIZE_MAX;
         json_unsigned(json, "class_count", report->classes.count);

@@ -110,6 +110,41 @@ static void write_loaders(struct writer *out, const struct retention_report *rep
     write_more_rows(out, report->loaders.count, report->top);
 }
 
+static void write_waste_rows(struct writer *out, const char *heading, const waste_rows *rows,
+                             uint64_t whole) {
+    if (rows->count)
+        write_table_heading(out, heading);
+    for (const struct waste_row *row = rows->items; row < rows->items + rows->count; row++) {
+        write_share(out, row->bytes, whole);
+        write_format(out, "%10s  ", spell_count(row->count).text);
+        if (row->text)
+            write_quoted(out, row->text, '"');
+        write_line(out, "%s%s%s%s%s%s%s%s", row->is_cut ? "..." : "", row->state ?: "",
+                   row->state ? " " : "", row->class_name ?: "",
+                   row->owner && (row->text || row->state) ? ", " : "", row->owner ?: "",
+                   row->is_estimate ? " " : "", row->is_estimate ? "(estimated)" : "");
+    }
+}
+
+static void write_waste(struct writer *out, const struct waste_report *waste, uint64_t whole) {
+    write_literal(out, "\n");
+    write_line(out, "Duplicate strings waste %s, empty collections %s, and sparse ones %s.",
+               spell_size(waste->duplicates.bytes).text, spell_size(waste->empty.bytes).text,
+               spell_size(waste->sparse.bytes).text);
+    /* Every JVM has a little. */
+    if (waste->duplicates.bytes >= whole / SMALLEST_PART) {
+        write_waste_rows(out, "    Wasted   Share      Copies  String, and what holds it",
+                         &waste->values, whole);
+        write_waste_rows(out, "    Wasted   Share      Copies  Holder of duplicate strings",
+                         &waste->string_owners, whole);
+    }
+    if (waste->empty.bytes + waste->sparse.bytes >= whole / SMALLEST_PART) {
+        write_waste_rows(out, "    Wasted   Share   Instances  Collection", &waste->classes, whole);
+        write_waste_rows(out, "    Wasted   Share   Instances  Collection, and what holds it",
+                         &waste->collection_owners, whole);
+    }
+}
+
 static void write_totals(struct writer *out, const struct retention_report *report) {
     const struct heap_amount *amounts = report->by_strength;
     write_format(out, "The heap of %s has %s reachable objects in %s", report->source,
@@ -141,6 +176,7 @@ void render_retention_text(struct writer *out, const void *result) {
     write_classes(out, report->classes.items, report->classes.count, report->top,
                   report->reachable.bytes);
     write_loaders(out, report);
+    write_waste(out, &report->waste, report->reachable.bytes);
 }
 
 /* False for garbage, of which no more is known. */

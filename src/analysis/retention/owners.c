@@ -1,0 +1,51 @@
+/* The field that holds an object, which is cheaper to tell than its path. */
+#include "analysis/retention/retention.h"
+#include "graph/dominators/tree_paths.h"
+
+#define MOST_STEPS 24
+
+enum place { PLACE_FIELD, PLACE_WITHIN_FIELD, PLACE_UNNAMED };
+
+static const char *name_place(struct retention *retention, uint32_t holder, struct edge edge,
+                              enum place place) {
+    const struct dominator_tree *tree = retention->tree;
+    bool is_static = edge.kind == EDGE_STATIC;
+    uint64_t key = (uint64_t)(is_static ? holder : node_class_number(tree, holder)) << 32 |
+                   edge.offset << 3 | place << 1 | is_static;
+    const char *name = address_map_get(&retention->owners, key);
+    if (name)
+        return name;
+    const char *field =
+        place == PLACE_UNNAMED
+            ? NULL
+            : retention->graph->operations
+                  ->describe_edge(retention->graph, node_address(tree, holder), edge)
+                  .field;
+    name = field ? arena_printf(retention->arena, "%s%s%s", place ? "in " : "",
+                                is_static ? "static " : "", field)
+                 : arena_printf(retention->arena, "in a %s",
+                                source_name(retention, node_class(tree, holder)->name));
+    return address_map_put(&retention->owners, key, name) ? name : "unknown";
+}
+
+const char *owner_of(struct retention *retention, uint32_t node) {
+    const struct dominator_tree *tree = retention->tree;
+    uint32_t part = node, holder = referrer_of(tree, node);
+    for (unsigned steps = 0; holder && is_container(node_class(tree, holder)->name); steps++) {
+        uint32_t above = tree->dominators[holder];
+        if (steps == MOST_STEPS)
+            return name_place(retention, holder, (struct edge){0}, PLACE_UNNAMED);
+        part = holder;
+        /* The dominator is the quicker way out of a linked structure. */
+        holder =
+            above && is_container(node_class(tree, above)->name) ? above : referrer_of(tree, part);
+    }
+    if (!holder)
+        return "in a root";
+    struct edge edge = edge_between(tree, holder, part);
+    if (edge.kind == EDGE_FRAME)
+        return "in a local variable";
+    return edge.kind > EDGE_STATIC ? name_place(retention, holder, (struct edge){0}, PLACE_UNNAMED)
+                                   : name_place(retention, holder, edge,
+                                                part == node ? PLACE_FIELD : PLACE_WITHIN_FIELD);
+}
