@@ -25,14 +25,15 @@ static bool add_waiting(struct leak_search *search, struct leak_group *group, ui
     return item == reference || group_add(search, group, item);
 }
 
+/* Its innermost Java frame, and the outermost that is not the JDK's own loop. */
 static void add_activity(struct retention *retention, struct finding *finding,
                          const struct thread_stack *thread) {
     const char *top = NULL, *work = NULL;
-    for (size_t i = 0; thread && i < thread->frame_count && !work; i++) {
+    for (size_t i = 0; thread && i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
         if (!frame->site || !frame->site->name || frame->site->kind > FRAME_JAVA)
             continue;
-        const char *name = frame->site->name, *phrase = frame_phrase(retention->arena, thread, i);
+        const char *name = frame->site->name, *phrase = frame_place(retention->arena, thread, i);
         top = top ?: phrase;
         if (ends_with(name, ".finalize") ||
             !(starts_with(name, "java.") || starts_with(name, "jdk.") || starts_with(name, "sun.")))

@@ -22,7 +22,7 @@ static void add_step(struct path_writer *writer, const char *step, const char *s
     path->expression = begins ? step : arena_printf(arena, "%s%s", path->expression ?: "", suffix);
 }
 
-const char *frame_phrase(struct arena *arena, const struct thread_stack *thread, size_t frame) {
+const char *frame_place(struct arena *arena, const struct thread_stack *thread, size_t frame) {
     const struct site *site =
         thread && frame < thread->frame_count ? thread->frames[frame].site : NULL;
     if (!site || !site->name)
@@ -33,7 +33,7 @@ const char *frame_phrase(struct arena *arena, const struct thread_stack *thread,
 }
 
 static const char *frame_of(struct arena *arena, const struct graph_root *root) {
-    const char *frame = frame_phrase(arena, root->thread, root->frame);
+    const char *frame = frame_place(arena, root->thread, root->frame);
     return frame ? arena_printf(arena, " of %s", frame) : "";
 }
 

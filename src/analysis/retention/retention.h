@@ -80,7 +80,7 @@ bool describe_path(struct retention *retention, uint32_t node, bool avoids_local
 const char *path_phrase(struct retention *retention, const struct heap_path *path);
 
 /* `Shop.main (Shop.java:12)`; NULL unless the frame has a name. */
-const char *frame_phrase(struct arena *arena, const struct thread_stack *thread, size_t frame);
+const char *frame_place(struct arena *arena, const struct thread_stack *thread, size_t frame);
 
 /* owners.c */
 
