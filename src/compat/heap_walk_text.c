@@ -23,13 +23,15 @@ void render_histogram_text(struct writer *out, const void *result) {
                   "--------------------------------------------------------------------------\n");
     for (size_t i = 0; i < histogram->rows.count; i++) {
         const struct histogram_row *row = &histogram->rows.items[i];
+        count += row->count;
+        bytes += row->bytes;
+        if (!histogram_shows(histogram, i))
+            continue;
         write_format(out, "%zu:", i + 1);
         write_literal(out, "\t\t");
         write_cell(out, row->count);
         write_cell(out, row->bytes);
         write_class_cell(out, row);
-        count += row->count;
-        bytes += row->bytes;
     }
     write_literal(out, "Total : \t");
     write_cell(out, count);
@@ -83,6 +85,20 @@ void render_loaders_text(struct writer *out, const void *result) {
     write_literal(out, "    N/A    \t");
     write_format(out, "alive=%zu, dead=%zu", alive, rows->count - alive);
     write_literal(out, "\t    N/A    \n");
+}
+
+void render_loader_sums_text(struct writer *out, const void *result) {
+    const struct loader_stats *stats = result;
+    write_literal(out, "loaders\talive\tclasses\tbytes\ttype\n\n");
+    for (size_t i = 0; i < stats->sums.count; i++) {
+        const struct loader_class_sum *sum = &stats->sums.items[i];
+        write_cell(out, sum->loaders);
+        write_cell(out, sum->alive);
+        write_cell(out, sum->classes);
+        write_cell(out, sum->bytes);
+        write_class_name(out, sum->class_name ?: "<bootstrap>");
+        write_literal(out, "\n");
+    }
 }
 
 void render_objects_text(struct writer *out, const void *result) {

@@ -17,6 +17,7 @@ void render_holders_text(struct writer *out, const void *result);
 void render_places_text(struct writer *out, const void *result);
 
 void render_loaders_text(struct writer *out, const void *result);
+void render_loader_sums_text(struct writer *out, const void *result);
 void render_heap_dump_text(struct writer *out, const void *result);
 
 /* One line for each reason to doubt a result. */

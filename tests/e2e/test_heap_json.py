@@ -36,6 +36,40 @@ def test_histogram(core):
     assert {name: counts[retained.PREFIX + name] for name in retained.COUNTS} == retained.COUNTS
 
 
+@mark.parametrize("pattern, wanted", [
+    ("retained$in", r".*Retained\$In.*"), ("java.util.*Map", r"java\.util\..*Map"),
+    ("java/lang/Strin?", r"java\.lang\.String"), ("byte[]", r".*[Bb]yte\[\].*"), ("absent", "-")])
+def test_patterns_and_limits(core, pattern, wanted):
+    def listed(command, key):
+        return [row for record in debugger.json_lines(debugger.commands(
+            core, f"{command} --format json")) for row in (record[key] if key else [record])]
+
+    for command, key, name in [("jhisto", "classes", "name"), ("classes", None, "name"),
+                               (f"scanoops {retained.EVERYWHERE}", "objects", "class")]:
+        expected = [row for row in listed(command, key) if re.fullmatch(wanted, row[name])]
+        typed = f"*{pattern}*" if key == "objects" and not set(pattern) & set("*?") else pattern
+        assert bool(expected) == (pattern != "absent")
+        assert listed(f"{command} {typed}", key) == expected
+        assert listed(f"{command} {typed} --top 2", key) == expected[:2]
+
+
+def test_a_limited_histogram_keeps_the_totals_of_all_that_match(core):
+    whole = heaps.jmap(core, "--histo", "--match", "testapps.").splitlines()
+    assert heaps.jmap(core, "--histo", "--match", "testapps.", "--top", "1").splitlines() == \
+        [*whole[:5], whole[-1]]
+    assert len(whole) > 6 and all("testapps." in line for line in whole[4:-1])
+
+
+def test_loaders_are_summed_by_their_class(core):
+    rows = [row for row in reports(core, "--clstats")["loaders"]["loaders"]
+            if row.get("class") == retained.PREFIX + "Loader"]
+    expected = {"class": rows[0]["class"], "loaders": 3, "alive": 2,
+                **{key: sum(row[key] for row in rows) for key in ("classes", "bytes")}}
+    assert expected in reports(core, "--clstats", "--by-class")["loader_classes"]["loader_classes"]
+    assert "3\t2\t{classes}\t{bytes}\t{class}\n".format_map(expected) in \
+        heaps.jmap(core, "--clstats", "--by-class")
+
+
 def test_loaders_finalizers_and_dump(core, tmp_path):
     path = tmp_path / 'a "heap"'
     found = reports(core, "--binaryheap", "--dumpfile", path, "--finalizerinfo", "--clstats")

@@ -13,9 +13,14 @@ struct histogram_row {
 struct histogram {
     struct heap_coverage coverage;
     ARRAY_OF(struct histogram_row) rows; /* the largest first */
+    size_t top;                          /* how many to show, or 0; the totals are of all */
     uint64_t elapsed_us;
     int64_t pending; /* the finalizer queue's own count */
 };
+
+static inline bool histogram_shows(const struct histogram *histogram, size_t index) {
+    return !histogram->top || index < histogram->top;
+}
 
 bool histogram_of_heap(struct object_graph *graph, struct histogram *histogram,
                        struct error *error);

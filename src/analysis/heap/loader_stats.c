@@ -82,3 +82,33 @@ bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, stru
     free(hits.items);
     return succeeded && add_classes(graph, rows, error) && add_strengths(&graph->base, rows, error);
 }
+
+static int compare_class_names(const void *left, const void *right) {
+    const struct loader_row *a = left, *b = right;
+    return strcmp(a->object ? a->class_name : "", b->object ? b->class_name : "");
+}
+
+static int compare_sums(const void *left, const void *right) {
+    const struct loader_class_sum *a = left, *b = right;
+    return (a->bytes < b->bytes) - (a->bytes > b->bytes)
+               ?: strcmp(a->class_name ?: "", b->class_name ?: "");
+}
+
+bool sum_loader_stats(struct loader_stats *stats, struct error *error) {
+    struct loader_row *rows = stats->rows.items;
+    struct loader_class_sum *sum = NULL;
+    if (!stats->rows.count)
+        return true;
+    qsort(rows, stats->rows.count, sizeof *rows, compare_class_names);
+    for (const struct loader_row *row = rows; row < rows + stats->rows.count; row++) {
+        if ((!sum || compare_class_names(row - 1, row)) && !(sum = ARRAY_PUSH(&stats->sums)))
+            return error_no_memory(error);
+        sum->class_name = row->object ? row->class_name : NULL;
+        sum->loaders++;
+        sum->alive += row->strength <= WEAKEST_ALIVE;
+        sum->classes += row->classes;
+        sum->bytes += row->bytes;
+    }
+    qsort(stats->sums.items, stats->sums.count, sizeof *sum, compare_sums);
+    return true;
+}

@@ -1,6 +1,7 @@
 #include "analysis/heap/object_search.h"
 
 #include "graph/jvm/edges.h"
+#include "hotspot/classes/type_names.h"
 
 struct class_verdict {
     bool is_judged, passes;
@@ -11,15 +12,18 @@ struct search {
     struct jvm_graph *graph;
     const struct object_query *query;
     object_hits *hits;
+    _Atomic uint64_t *last; /* no object beyond this can be among the first `most` */
     ARRAY_OF(struct class_verdict) verdicts[GRAPH_WORKERS]; /* by the classes' numbers */
 };
 
-static struct class_verdict judge(const struct search *search, uint64_t klass) {
+static struct class_verdict judge(const struct search *search, const struct graph_class *class) {
+    uint64_t klass = class->id;
     const struct object_query *query = search->query;
     struct heap_walk *walk = &search->graph->walk;
     struct class_verdict verdict = {.is_judged = true};
     pthread_mutex_lock(&walk->lock);
-    verdict.passes = !query->type || class_has_type(walk->view, klass, query->type);
+    verdict.passes = class_name_fits(class->name, query->pattern) &&
+                     (!query->type || class_has_type(walk->view, klass, query->type));
     if (verdict.passes && query->set_field) {
         verdict.field_offset = class_field_inherited(walk->view, klass, query->set_field).offset;
         verdict.passes = verdict.field_offset;
@@ -42,7 +46,13 @@ static void add_hit(struct examination *examination, uint64_t offset) {
     const struct graph_object *object = examination->object;
     struct object_hit hit = {object->address, object->class->id, object->class->name, offset};
     pthread_mutex_lock(&search->graph->walk.lock);
-    if (search->hits->count == MAX_OBJECT_HITS && !search->query->is_unlimited)
+    uint64_t most = search->query->most;
+    if (most && search->hits->count == 2 * most) {
+        sort_by_address(search->hits->items, search->hits->count, sizeof hit);
+        search->hits->count = most;
+        *search->last = search->hits->items[most - 1].address;
+    }
+    if (search->hits->count == MAX_OBJECT_HITS && !search->query->is_unlimited && !most)
         examination->has_failed = !error_set(examination->error, ERROR_BAD_INPUT,
                                              "there are more than %d results", MAX_OBJECT_HITS);
     else if (!ARRAY_APPEND(search->hits, &hit, 1))
@@ -95,8 +105,8 @@ static bool examine_all(void *context, unsigned worker, const struct graph_objec
         if (!verdict)
             return error_no_memory(error);
         if (!verdict->is_judged)
-            *verdict = judge(search, object->class->id);
-        if (!verdict->passes)
+            *verdict = judge(search, object->class);
+        if (!verdict->passes || object->address > *search->last)
             continue;
         struct examination examination = {search, worker, object, .error = error};
         examine(&examination, verdict->field_offset);
@@ -114,7 +124,8 @@ static int by_place(const void *left, const void *right) {
 
 bool search_objects(struct jvm_graph *graph, const struct object_query *query, object_hits *hits,
                     struct error *error) {
-    struct search search = {graph, query, .hits = hits};
+    _Atomic uint64_t last = UINT64_MAX;
+    struct search search = {graph, query, hits, .last = &last};
     bool succeeded = graph->base.operations->visit_objects(&graph->base, query->range, examine_all,
                                                            &search, error);
     for (size_t i = 0; i < GRAPH_WORKERS; i++)
@@ -127,6 +138,6 @@ bool search_objects(struct jvm_graph *graph, const struct object_query *query, o
     for (size_t i = 1; i < hits->count; i++)
         if (by_place(&hits->items[kept - 1], &hits->items[i]))
             hits->items[kept++] = hits->items[i];
-    hits->count = kept;
+    hits->count = MIN(kept, query->most ?: kept);
     return true;
 }

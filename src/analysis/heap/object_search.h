@@ -9,6 +9,8 @@
 struct object_query {
     struct range range;     /* it begins there */
     const char *type;       /* its class is, extends or implements "java/lang/Runnable" */
+    const char *pattern;    /* of the name of its class, for class_name_fits */
+    uint64_t most;          /* only so many with the lowest addresses; 0 for all */
     const char *set_field;  /* that field refers to an object; a constant name */
     const uint64_t *value;  /* it holds this word, or refers to the object at this address */
     bool wants_every_place; /* of the value, and not only the first in each object */

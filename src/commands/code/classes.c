@@ -1,15 +1,38 @@
 /* The commands that list classes, and show their members, constants and bytecode. */
 #include "analysis/code/class_metadata.h"
 #include "commands/code/disassemble.h"
+#include "commands/heap/class_filter.h"
 #include "compat/clhsdb/class_text.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/classes/methods.h"
+#include "hotspot/classes/type_names.h"
 #include "hotspot/code/code_cache.h"
 #include "hotspot/objects/objects.h"
 #include "render/json/class_json.h"
 
 static bool list_classes(struct invocation *call, void *result) {
     call->is_partial = !loaded_classes_list(call->inspection->view, result, call->error);
+    return true;
+}
+
+static bool filter_classes(struct invocation *call, void *result) {
+    const struct class_filter *filter = call->options;
+    struct loaded_classes *classes = result;
+    struct loaded_class *kept = NULL;
+    size_t count = 0;
+    list_classes(call, classes);
+    if (!filter->pattern && !filter->top)
+        return true;
+    shell_end_inspection(call->shell, call->inspection); /* comparing the names needs no hold */
+    if (!(kept = arena_array(call->arena, classes->count + 1, sizeof *kept)))
+        return error_no_memory(call->error);
+    for (size_t i = 0; i < classes->count; i++)
+        if (class_name_fits(classes->items[i].name, filter->pattern))
+            kept[count++] = classes->items[i];
+    *classes = (struct loaded_classes){kept, MIN(count, filter->top ?: count)};
+    note_rows_beyond(count, filter->top);
+    if (!count)
+        console_note("No class matches that pattern.");
     return true;
 }
 
@@ -70,10 +93,17 @@ const struct command CLASS_COMMAND = {
 const struct command CLASSES_COMMAND = {
     .name = "classes",
     .offered = AT_PROMPT,
+    .operands = "[PATTERN]",
     .summary = "every loaded class, and its address",
-    .examples = "classes\n",
+    .details = PATTERN_HELP,
+    .examples = "classes\nclasses java.util.*Map --top 10\n",
+    .options = CLASS_FILTER_OPTIONS,
+    .options_size = sizeof(struct class_filter),
+    .max_operands = 1,
+    .operand_kind = OPERAND_CLASS,
+    .parse = parse_class_filter,
     .need = NEEDS_CLASSES,
-    .run = list_classes,
+    .run = filter_classes,
     .result_size = sizeof(struct loaded_classes),
     .render = {[FORMAT_TEXT] = render_classes_text, [FORMAT_JSON] = render_classes_json},
 };

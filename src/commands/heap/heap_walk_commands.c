@@ -1,10 +1,12 @@
 /* The commands that count, find and follow objects. */
 #include "commands/heap/heap_walk_commands.h"
 
+#include "commands/heap/class_filter.h"
 #include "commands/heap/heap_hold.h"
 #include "compat/clhsdb/referrers_text.h"
 #include "compat/heap_walk_text.h"
 #include "hotspot/classes/loaded_classes.h"
+#include "hotspot/classes/type_names.h"
 #include "render/json/heap_json.h"
 
 static bool count_objects(struct jvm_graph *graph, const void *unused, void *histogram,
@@ -16,14 +18,23 @@ static bool count_objects(struct jvm_graph *graph, const void *unused, void *his
 static bool run_histogram(struct invocation *call, void *result) {
     uint64_t began_us = monotonic_us();
     bool succeeded = walk_heap(call, count_objects, READS_SHAPES, NULL, result);
-    ((struct histogram *)result)->elapsed_us = monotonic_us() - began_us;
+    const struct class_filter *filter = call->options;
+    struct histogram *histogram = result;
+    size_t kept = 0;
+    histogram->elapsed_us = monotonic_us() - began_us;
+    for (size_t i = 0; i < histogram->rows.count; i++)
+        if (class_name_fits(histogram->rows.items[i].name ?: "", filter->pattern))
+            histogram->rows.items[kept++] = histogram->rows.items[i];
+    histogram->rows.count = kept;
+    histogram->top = filter->top;
     return succeeded;
 }
 
 static bool conclude_histogram(struct invocation *call, const void *result) {
+    const struct histogram *histogram = result;
     bool is_whole = report_coverage(call, result);
-    console_note("Heap traversal took %.3f seconds.",
-                 (double)((const struct histogram *)result)->elapsed_us / 1e6);
+    note_rows_beyond(histogram->rows.count, histogram->top);
+    console_note("Heap traversal took %.3f seconds.", (double)histogram->elapsed_us / 1e6);
     return is_whole;
 }
 
@@ -34,9 +45,15 @@ static void clear_histogram(void *result) {
 const struct command JHISTO_COMMAND = {
     .name = "jhisto",
     .offered = AT_PROMPT,
+    .operands = "[PATTERN]",
     .summary = "how many objects and bytes each class has",
-    .details = HOLD_HELP,
-    .examples = "jhisto > classes.txt\n",
+    .details = PATTERN_HELP HOLD_HELP,
+    .examples = "jhisto > classes.txt\njhisto java.util.* --top 10\n",
+    .options = CLASS_FILTER_OPTIONS,
+    .options_size = sizeof(struct class_filter),
+    .max_operands = 1,
+    .operand_kind = OPERAND_CLASS,
+    .parse = parse_class_filter,
     .need = NEEDS_INSTANT,
     .run = run_histogram,
     .result_size = sizeof(struct histogram),
@@ -80,6 +97,7 @@ static bool conclude_clstats(struct invocation *call, const void *result) {
 
 static void clear_clstats(void *result) {
     free(((struct loader_stats *)result)->rows.items);
+    free(((struct loader_stats *)result)->sums.items);
 }
 
 const struct command CLSTATS_STEP = {
@@ -91,9 +109,24 @@ const struct command CLSTATS_STEP = {
     .clear = clear_clstats,
 };
 
+static bool run_loader_sums(struct invocation *call, void *result) {
+    return run_clstats(call, result) && sum_loader_stats(result, call->error);
+}
+
+const struct command LOADER_SUMS_STEP = {
+    .need = NEEDS_INSTANT,
+    .run = run_loader_sums,
+    .result_size = sizeof(struct loader_stats),
+    .render = {[FORMAT_TEXT] = render_loader_sums_text, [FORMAT_JSON] = render_loader_sums_json},
+    .conclude = conclude_clstats,
+    .clear = clear_clstats,
+};
+
 static bool parse_scanoops(struct invocation *call) {
     struct object_query *query = call->options;
-    query->type = call->operands.count > 2 ? call->operands.items[2] : NULL;
+    if (call->operands.count > 2)
+        *(strpbrk(call->operands.items[2], "*?") ? &query->pattern : &query->type) =
+            call->operands.items[2];
     return parse_address(call->operands.items[0], &query->range.begin) &&
            parse_address(call->operands.items[1], &query->range.end) &&
            (query->range.begin <= query->range.end ||
@@ -135,8 +168,13 @@ const struct command SCANOOPS_COMMAND = {
     .offered = AT_PROMPT,
     .operands = "START END [CLASS]",
     .summary = "the objects that begin between two addresses",
-    .details = "With CLASS, only those that are of it, extend it or implement it.\n" HOLD_HELP,
-    .examples = "scanoops 0 ffffffffffffffff java.lang.Thread\n",
+    .details = "With CLASS, only those that are of it, extend it or implement it. With * or ?\nit "
+               "is a pattern of their own class's name.\n" HOLD_HELP,
+    .examples = "scanoops 0 ffffffffffffffff java.lang.Thread\n"
+                "scanoops 0 ffffffffffffffff java.util.*Map --top 10\n",
+    .options = (const struct command_option[]){{"top", 0, "N", "only the first N objects",
+                                                SETS_COUNT(struct object_query, most, MOST_ROWS)},
+                                               {0}},
     .options_size = sizeof(struct object_query),
     .min_operands = 2,
     .max_operands = 3,

@@ -3,7 +3,7 @@
 
 #include "commands/framework/command.h"
 
-extern const struct command HEAP_REPORT_STEP, CLSTATS_STEP, FINALIZERINFO_STEP;
+extern const struct command HEAP_REPORT_STEP, CLSTATS_STEP, LOADER_SUMS_STEP, FINALIZERINFO_STEP;
 
 /* Those of DUMPHEAP_COMMAND. */
 struct heap_dump_options {

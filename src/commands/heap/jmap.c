@@ -1,4 +1,5 @@
 #include "commands/all.h"
+#include "commands/heap/class_filter.h"
 #include "commands/heap/heap_hold.h"
 #include "commands/heap/heap_walk_commands.h"
 
@@ -18,6 +19,8 @@ static const struct {
 
 struct jmap_options {
     bool wants[REPORT_COUNT];
+    bool sums_loaders;
+    struct class_filter filter;
     struct heap_dump_options dump;
 };
 
@@ -26,8 +29,14 @@ static const struct command_option OPTIONS[] = {
      SETS_FLAG(struct jmap_options, wants[HEAP])},
     {"histo", 0, NULL, "how many objects and bytes each class has",
      SETS_FLAG(struct jmap_options, wants[HISTO])},
+    {"match", 0, "PATTERN", "only the classes with that in their name, or that fit its * and ?",
+     SETS_TEXT(struct jmap_options, filter.pattern)},
+    {"top", 0, "N", "only the first N of its rows",
+     SETS_COUNT(struct jmap_options, filter.top, MOST_ROWS)},
     {"clstats", 0, NULL, "the classes of each loader, and whether it is alive",
      SETS_FLAG(struct jmap_options, wants[CLSTATS])},
+    {"by-class", 0, NULL, "sum those by the class of the loader",
+     SETS_FLAG(struct jmap_options, sums_loaders)},
     {"finalizerinfo", 0, NULL, "the objects that wait to be finalised",
      SETS_FLAG(struct jmap_options, wants[FINALIZERINFO])},
     {"binaryheap", 0, NULL, "write the heap to a new file, in the HPROF format",
@@ -41,6 +50,10 @@ static const struct command_option OPTIONS[] = {
 
 static bool check_options(struct invocation *call) {
     const struct jmap_options *options = call->options;
+    if (!options->wants[HISTO] && (options->filter.pattern || options->filter.top))
+        return console_error("--match and --top go with --histo");
+    if (!options->wants[CLSTATS] && options->sums_loaders)
+        return console_error("--by-class goes with --clstats");
     return options->wants[BINARYHEAP] || !(options->dump.path || options->dump.gzip_level) ||
            console_error("--dumpfile and --gz go with --binaryheap");
 }
@@ -63,7 +76,9 @@ static bool run_reports(struct invocation *call, void *result) {
     /* The others may work even on a heap that cannot be walked. */
     for (size_t i = 0; i < REPORT_COUNT && !console_closed(); i++)
         if (options->wants[i] && (is_ready || !REPORTS[i].reads))
-            run_step(call, REPORTS[i].step, &options->dump);
+            run_step(call,
+                     i == CLSTATS && options->sums_loaders ? &LOADER_SUMS_STEP : REPORTS[i].step,
+                     i == HISTO ? (void *)&options->filter : &options->dump);
     shell_release(call->shell);
     heap_hold_clear(&hold);
     return is_ready;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "analysis/retention/retention_report.h"
+#include "commands/heap/class_filter.h"
 #include "commands/heap/heap_hold.h"
 
 #define RETENTION_READS (READS_REFERENCES | READS_FIELDS)
-#define MOST_ROWS 1000000
 #define TOP_HELP "the rows of each table (default 20)"
 
 /*

@@ -1,5 +1,7 @@
 #include "hotspot/classes/type_names.h"
 
+#include <fnmatch.h>
+
 static void write_dotted_part(struct writer *out, const char *name, size_t length) {
     AUTO_FREE char *dotted = strndup(name, length);
     if (!dotted) {
@@ -59,4 +61,19 @@ void write_parameter_types(struct writer *out, const char *signature) {
 void write_return_type(struct writer *out, const char *signature) {
     const char *end_of_parameters = signature ? strrchr(signature, ')') : NULL;
     write_type(out, end_of_parameters ? end_of_parameters + 1 : "");
+}
+
+bool class_name_fits(const char *name, const char *pattern) {
+    if (!pattern)
+        return true;
+    AUTO_WRITER struct writer source = {.keeps_controls = true}, glob = {.keeps_controls = true};
+    const char *margin = strpbrk(pattern, "*?") ? "" : "*";
+    write_class_name(&source, name);
+    write_literal(&glob, margin);
+    for (const char *at = pattern; *at; at++)
+        write_literal(&glob, *at == '[' ? "[[]" : (char[]){*at, 0});
+    write_literal(&glob, margin);
+    const char *wanted = writer_string(&glob);
+    return fnmatch(wanted, name, FNM_CASEFOLD | FNM_NOESCAPE) == 0 ||
+           fnmatch(wanted, writer_string(&source), FNM_CASEFOLD | FNM_NOESCAPE) == 0;
 }

@@ -15,3 +15,9 @@ void write_dotted(struct writer *out, const char *text);
 
 /* The same, but "[I" as "int[]". */
 void write_class_name(struct writer *out, const char *name);
+
+/*
+ * Whether a class's name, in either form, contains that text, or with * or ? matches it whole. Case
+ * does not matter, and brackets stand for themselves. Any name fits NULL.
+ */
+bool class_name_fits(const char *name, const char *pattern);

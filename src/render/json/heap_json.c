@@ -139,16 +139,18 @@ static void put_class(yajl_gen json, const char *key, const char *name) {
 static void put_rows(yajl_gen json, const struct histogram *histogram) {
     uint64_t count = 0, bytes = 0;
     JSON_ARRAY (json, "classes")
-        for (size_t i = 0; i < histogram->rows.count; i++)
+        for (size_t i = 0; i < histogram->rows.count && histogram_shows(histogram, i); i++)
             JSON_OBJECT (json, NULL) {
                 const struct histogram_row *row = &histogram->rows.items[i];
                 put_class(json, "name", row->name);
                 json_address(json, "klass", row->klass);
                 json_unsigned(json, "instances", row->count);
                 json_unsigned(json, "bytes", row->bytes);
-                count += row->count;
-                bytes += row->bytes;
             }
+    for (size_t i = 0; i < histogram->rows.count; i++) {
+        count += histogram->rows.items[i].count;
+        bytes += histogram->rows.items[i].bytes;
+    }
     json_unsigned(json, "objects", count);
     json_unsigned(json, "bytes", bytes);
 }
@@ -187,6 +189,25 @@ void render_loaders_json(struct writer *out, const void *result) {
                     json_unsigned(json, "bytes", row->bytes);
                     json_bool(json, "alive", is_alive);
                     json_string(json, "strength", is_alive ? strength_name(row->strength) : NULL);
+                }
+    }
+}
+
+void render_loader_sums_json(struct writer *out, const void *result) {
+    const struct loader_stats *stats = result;
+    JSON_RECORD (json, out) {
+        json_string(json, "report", "loader_classes");
+        json_coverage(json, &stats->coverage);
+        JSON_ARRAY (json, "loader_classes")
+            for (size_t i = 0; i < stats->sums.count; i++)
+                JSON_OBJECT (json, NULL) {
+                    const struct loader_class_sum *sum = &stats->sums.items[i];
+                    json_flag(json, "boot", !sum->class_name);
+                    put_class(json, "class", sum->class_name);
+                    json_unsigned(json, "loaders", sum->loaders);
+                    json_unsigned(json, "alive", sum->alive);
+                    json_unsigned(json, "classes", sum->classes);
+                    json_unsigned(json, "bytes", sum->bytes);
                 }
     }
 }

@@ -20,6 +20,7 @@ void render_objects_json(struct writer *out, const void *result);
 void render_holders_json(struct writer *out, const void *result);
 
 void render_loaders_json(struct writer *out, const void *result);
+void render_loader_sums_json(struct writer *out, const void *result);
 void render_referrers_json(struct writer *out, const void *result);
 void render_heap_dump_json(struct writer *out, const void *result);
 
