@@ -18,7 +18,7 @@ THINKING_SECONDS = 0.02
 KEEPERS = 3
 
 
-def _start(jdk: Jdk, app: str, *args: str, wait: bool = True) -> Jvm:
+def start(jdk: Jdk, app: str, *args: str, wait: bool = True) -> Jvm:
     class_path = (APPS / "servers.classpath").read_text().strip()
     return Jvm(jdk, app, *args, jars=[str(APPS / "servers"), class_path], wait=wait)
 
@@ -27,9 +27,9 @@ class Shop:
     """Tomcat with its database. Closing `stack` ends both."""
 
     def __init__(self, jdk: Jdk, stack: contextlib.ExitStack) -> None:
-        self.database = stack.enter_context(_start(jdk, "Database"))
+        self.database = stack.enter_context(start(jdk, "Database"))
         self.database_port = self.database.ask("port")
-        self.tomcat = stack.enter_context(_start(jdk, "Shop", self.database_port))
+        self.tomcat = stack.enter_context(start(jdk, "Shop", self.database_port))
         self._port = int(self.tomcat.ask("port"))
         self._stack = stack
 
@@ -89,7 +89,7 @@ class Ensemble:
         ports = _free_ports(3 * KEEPERS)
         members = [f"server.{i + 1}={LOOPBACK}:{ports[KEEPERS + i]}:{ports[2 * KEEPERS + i]}"
                    for i in range(KEEPERS)]
-        by_port = {port: stack.enter_context(_start(
+        by_port = {port: stack.enter_context(start(
             jdk, "Keeper", str(i + 1), "initLimit=30", "syncLimit=30", f"clientPort={port}",
             f"clientPortAddress={LOOPBACK}", *members, wait=False))
             for i, port in enumerate(ports[:KEEPERS])}
@@ -100,7 +100,7 @@ class Ensemble:
             next(jvm for port, jvm in by_port.items() if f"Mode: {mode}" in _status(port))
             for mode in ("leader", "follower"))
         self.clients = stack.enter_context(
-            _start(jdk, "KeeperClients", *(f"{LOOPBACK}:{port}" for port in by_port)))
+            start(jdk, "KeeperClients", *(f"{LOOPBACK}:{port}" for port in by_port)))
 
     @contextlib.contextmanager
     def loaded(self) -> Iterator[None]:

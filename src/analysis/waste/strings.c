@@ -75,27 +75,35 @@ static size_t probe(const struct waste_search *search, uint64_t hash, size_t slo
     return slot;
 }
 
-void count_text(struct waste_search *search, unsigned worker, const struct graph_object *array) {
+struct hashed_text hash_text(struct waste_search *search, unsigned worker,
+                             const struct graph_object *array) {
     uint32_t rank = rank_of_address(&search->tree->index, array->address);
     enum waste_mark mark = rank == NO_RANK ? MARK_NONE : search->marks[rank];
-    uint64_t hash = mark ? hash_array(search, worker, array, mark == MARK_WIDE_TEXT) : 0, known;
-    if (!hash)
-        return;
+    if (!mark)
+        return (struct hashed_text){0};
+    uint64_t hash = hash_array(search, worker, array, mark == MARK_WIDE_TEXT);
+    __builtin_prefetch(&search->values[first_slot(search, hash)], 1);
+    __builtin_prefetch(&search->copies[first_slot(search, hash)], 1);
+    return (struct hashed_text){hash, array->size, rank, mark};
+}
+
+void count_text(struct waste_search *search, unsigned worker, const struct hashed_text *text) {
+    uint64_t known;
     /* The lowest is the original, whichever thread comes first. */
-    uint64_t value = (uint64_t)tag_of(hash) << 32 | rank;
-    size_t slot = first_slot(search, hash);
+    uint64_t value = (uint64_t)tag_of(text->hash) << 32 | text->rank;
+    size_t slot = first_slot(search, text->hash);
     do {
-        slot = probe(search, hash, slot, &known);
+        slot = probe(search, text->hash, slot, &known);
     } while ((!known || value < known) &&
              !__atomic_compare_exchange_n(&search->values[slot], &known, value, false,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     if (!known)
         return;
     search->marks[(uint32_t)MAX(known, value)] =
-        mark_of_waste(mark == MARK_TEXT ? MARK_COPY : MARK_WIDE_COPY, array->size);
+        mark_of_waste(text->mark == MARK_TEXT ? MARK_COPY : MARK_WIDE_COPY, text->size);
     __atomic_fetch_add(&search->copies[slot], 1, __ATOMIC_RELAXED);
     search->workers[worker].copies.objects++;
-    search->workers[worker].copies.bytes += array->size + search->string_size;
+    search->workers[worker].copies.bytes += text->size + search->string_size;
 }
 
 size_t find_value(struct waste_search *search, const struct graph_object *array, uint32_t rank) {

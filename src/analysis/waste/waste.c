@@ -5,6 +5,7 @@
 #define LEAST_NOTED (8 * MIB)
 #define NOTED_PART 10
 #define MOST_EVIDENCE 3
+#define TEXTS_AT_ONCE 32
 
 static bool learn_class(struct waste_search *search, const struct graph_class *class) {
     struct object_graph *graph = search->graph;
@@ -80,12 +81,21 @@ static bool visit_holders(void *context, unsigned worker, const struct graph_obj
 static bool visit_texts(void *context, unsigned worker, const struct graph_object *objects,
                         size_t count, struct error *error) {
     struct waste_search *search = context;
+    struct hashed_text texts[TEXTS_AT_ONCE];
+    size_t hashed = 0;
     for (const struct graph_object *object = objects; object < objects + count; object++) {
         const struct waste_class *class = class_of(search, worker, object->class);
         if (!class)
             return error_no_memory(error);
-        if (class->role == WASTE_CHARACTERS)
-            count_text(search, worker, object);
+        if (class->role == WASTE_CHARACTERS) {
+            texts[hashed] = hash_text(search, worker, object);
+            hashed += texts[hashed].hash != 0;
+        }
+        if (hashed < TEXTS_AT_ONCE && object + 1 < objects + count)
+            continue;
+        for (size_t i = 0; i < hashed; i++)
+            count_text(search, worker, &texts[i]);
+        hashed = 0;
     }
     return true;
 }

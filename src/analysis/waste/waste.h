@@ -59,7 +59,17 @@ struct waste_search {
 void mark_text(struct waste_search *search, unsigned worker, const struct waste_class *class,
                const struct graph_object *string);
 bool make_value_table(struct waste_search *search);
-void count_text(struct waste_search *search, unsigned worker, const struct graph_object *array);
+
+struct hashed_text {
+    uint64_t hash, size; /* the hash is 0 unless it is a string's array */
+    uint32_t rank;
+    enum waste_mark mark;
+};
+
+/* Hash several before counting them, so that their slots are fetched meanwhile. */
+struct hashed_text hash_text(struct waste_search *search, unsigned worker,
+                             const struct graph_object *array);
+void count_text(struct waste_search *search, unsigned worker, const struct hashed_text *text);
 
 /* The rows of the worst values. Each is put in `by_slot`, for find_value. */
 bool list_values(struct waste_search *search, struct address_map *by_slot);

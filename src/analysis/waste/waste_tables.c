@@ -5,7 +5,8 @@
 #include "analysis/waste/waste.h"
 
 #define MOST_EXAMINED 250000
-#define EXAMINED_BEYOND 50000 /* once it is an estimate anyway */
+#define EXAMINED_BEYOND 50000        /* once it is an estimate anyway */
+#define SMALLEST_ESTIMATED_PART 1000 /* less rests on too few */
 #define RANKS_PER_REPORT (1 << 20)
 
 static const char *const STATES[] = {"empty", "sparse"};
@@ -110,8 +111,14 @@ static void keep_worst(waste_rows *rows, size_t top) {
 
 static bool end_table(struct retention *retention, struct owner_table *table, waste_rows *rows) {
     bool succeeded = true;
-    for (size_t i = 0; succeeded && i < table->rows.count; i++)
-        succeeded = ARENA_APPEND(retention->arena, rows, *table->rows.items[i]);
+    uint64_t total = 0;
+    for (size_t i = 0; i < table->rows.count; i++)
+        total += table->rows.items[i]->bytes;
+    for (size_t i = 0; succeeded && i < table->rows.count; i++) {
+        const struct waste_row *row = table->rows.items[i];
+        if (!row->is_estimate || row->bytes >= total / SMALLEST_ESTIMATED_PART)
+            succeeded = ARENA_APPEND(retention->arena, rows, *row);
+    }
     keep_worst(rows, retention->top);
     address_map_clear(&table->by_key);
     free(table->rows.items);
