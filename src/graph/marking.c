@@ -137,7 +137,7 @@ static bool take_root(void *context, const struct graph_root *root) {
     bool is_sure = !is_doubtful(strength, root->is_guess);
     if (!may_mark(marker->graph, marker->marks, root->object))
         marker->graph->coverage.lost_references += is_sure;
-    else if (is_sure)
+    else if (is_sure && !marker->request.mark_from)
         mark(marker, root->object);
     else
         put_aside(marker, root->object, strength, root->is_guess);
@@ -149,6 +149,10 @@ static bool run_round(struct marker *marker, enum strength strength, bool is_gue
     struct object_graph *graph = marker->graph;
     const struct mark_request *request = &marker->request;
     struct mark_set *starts = &marker->put_aside[strength][is_guess];
+    if (request->mark_from && strength == STRENGTH_STRONG && !is_guess)
+        return marker->out_of_memory
+                   ? no_room_for_marks(error)
+                   : request->mark_from(request->context, starts, marker->marks, error);
     /* Only a goal needs the strengths told apart. */
     marker->followed = request->goal_count ? strength : request->weakest;
     marker->is_guess = is_guess;

@@ -20,6 +20,12 @@ struct mark_request {
     void (*note_edge)(void *context, uint64_t holder, struct edge edge);
     uint64_t watched;
     void *context;
+    /*
+     * Optional, and not with those two. It stands in for the round from the sure roots, which is
+     * nearly all the work. It follows every edge, and may change `starts`.
+     */
+    bool (*mark_from)(void *context, struct mark_set *starts, struct mark_set *marks,
+                      struct error *error);
 };
 
 /* `marks` starts empty, and must be cleared even if this fails. Pass NULL to keep none. */

@@ -38,11 +38,11 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def grown(jdk, folder):
-    """Every object has moved since the baselines, and a local has come to share the sessions."""
+    """Since the baselines, objects have moved, one to another field, and a local shares a map."""
     with Jvm(jdk, "Growing", flags=["-XX:+UseSerialGC"]) as jvm:
         debugger.run("heap", jvm.pid, "-o", folder / "whole.json")
         debugger.run("heap", jvm.pid, "--top", 3, "-o", folder / "cut.json")
-        for command in "cache", "sessions", "plugins", "buffers", "share", "gc":
+        for command in "cache", "sessions", "plugins", "buffers", "share", "publish", "gc":
             jvm.ask(command)
         yield jvm
 

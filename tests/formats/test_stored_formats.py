@@ -1,4 +1,5 @@
 """What each version of a stored format's writer has written still opens, whole."""
+import json
 import os
 import re
 import subprocess
@@ -6,17 +7,24 @@ import subprocess
 import pytest
 
 from harness import apps, binaries, cores, debugger, snapshots
+from harness.jvm import Jvm
 from harness.paths import ROOT
 
-HEADER = "src/target/snapshot/snapshot.h"
-LATEST = int(re.search(r"#define SNAPSHOT_VERSION (\d+)", (ROOT / HEADER).read_text())[1])
+SNAPSHOT = "src/target/snapshot/snapshot.h", "#define SNAPSHOT_VERSION"
+HEAP_RESULT = "src/analysis/growth/growth.h", "#define HEAP_RESULT_VERSION"
 
 
-@pytest.fixture(scope="module", params=range(1, LATEST + 1))
+def versions(header: str, definition: str) -> list[tuple[str, str]]:
+    latest = int(re.search(rf"{definition} (\d+)", (ROOT / header).read_text())[1])
+    return [(header, f"{definition} {version}") for version in range(1, latest + 1)]
+
+
+@pytest.fixture(scope="module")
 def writer(request, tmp_path_factory):
-    """The program as of the commit that brought that version. No core is kept in the repository."""
-    commit = binaries.tool("git", "-C", ROOT, "log", "--format=%H", "--reverse", "-S",
-                           f"#define SNAPSHOT_VERSION {request.param}", "--", HEADER).split()[0]
+    """The program as of the commit that brought that version. No file is kept in the repository."""
+    header, definition = request.param
+    commit = binaries.tool("git", "-C", ROOT, "log", "--format=%H", "--reverse", "-S", definition,
+                           "--", header).split()[0]
     source = tmp_path_factory.mktemp("source")
     binaries.tool("git", "-C", ROOT, "archive", "--output", source / "all.tar", commit)
     binaries.tool("tar", "-xf", source / "all.tar", "-C", source)
@@ -25,6 +33,7 @@ def writer(request, tmp_path_factory):
     return source / "build/jhsdb-c"
 
 
+@pytest.mark.parametrize("writer", versions(*SNAPSHOT), indirect=True)
 def test_an_earlier_snapshot_gives_the_live_answers(jdk, writer, tmp_path):
     with cores.small_jvm(jdk, "Shapes", flags=apps.SHAPES_FLAGS) as jvm:
         cores.freeze(jvm)
@@ -35,3 +44,16 @@ def test_an_earlier_snapshot_gives_the_live_answers(jdk, writer, tmp_path):
     snapshots.assert_same(debugger.dump(earlier), live)
     assert debugger.locations(earlier, *snapshots.pcs(live)) == locations
     debugger.commands(earlier, *snapshots.COMMANDS)  # none lacks anything
+
+
+@pytest.mark.parametrize("writer", versions(*HEAP_RESULT), indirect=True)
+def test_an_earlier_result_of_heap_is_a_baseline(jdk, writer, tmp_path):
+    with Jvm(jdk, "Growing") as jvm:
+        binaries.tool(writer, "heap", jvm.pid, "-o", tmp_path / "earlier.json")
+        jvm.ask("cache")
+        growth = json.loads(debugger.run("heap", jvm.pid, "--baseline", tmp_path / "earlier.json",
+                                         "--format", "json").stdout)["growth"]
+    [cache] = [row for row in growth["paths"] if row["grown"] > 1 << 18]
+    assert cache["path"] == "static testapps.Growing.CACHE"
+    assert cache["objects"] - cache["before"]["objects"] == 3 * 8192
+    assert growth["classes"][0]["name"] == "byte[]" and growth["caveats"] == []

@@ -37,7 +37,7 @@ class Jvm:
         self.jdk = jdk
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
         command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
-                   f"-Djava.library.path={APPS}", "-cp", ":".join([str(APPS / "classes"), *jars]),
+                   f"-Djava.library.path={APPS}", "-cp", ":".join([*jars, str(APPS / "classes")]),
                    f"testapps.{app}", *args]
         if app in SPINNING_APPS or "churn" in args:
             command = ["nice", "-n", "10", *command]

@@ -98,7 +98,7 @@ def test_a_table_sorts_and_shows_more(page):
     page.all("#classes th button")[3].send_keys(Keys.ENTER)
     page.one("#classes .more").send_keys(Keys.ENTER)
     counts = [int(text.replace(",", "")) for text in page.texts("#classes td:nth-child(4)")]
-    assert counts == sorted((row["instances"] for row in page.data["classes"]), reverse=True)[:220]
+    assert counts == sorted((row["instances"] for row in page.data["classes"]), reverse=True)[:212]
 
 
 def test_names_from_the_target_stay_text(page):

@@ -1,21 +1,6 @@
-#include "analysis/growth/path_names.h"
+#include "analysis/growth/comparison.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "base/writer.h"
-
-#define LEAST_TELLING MIB
-#define ALARMING (8 * MIB)
-#define MOST_FINDINGS 5
-
-struct comparison {
-    struct retention *retention;
-    struct retention_report *report;
-    const struct heap_baseline *baseline;
-    struct heap_parts classes;
-    bool has_other_sizes; /* objects are laid out in another way, so only their number tells */
-    bool is_doubtful;     /* whatever has grown is then only a note */
-    bool has_failed;
-};
 
 static void add_caveat(struct comparison *comparison, const char *text) {
     struct retention_report *report = comparison->report;
@@ -107,12 +92,29 @@ static bool was_not_measured(const struct heap_parts *paths, const char *name) {
     return false;
 }
 
-/* Its `bytes` are 0 unless it has grown. */
-static struct growth_row compare_part(const struct comparison *comparison,
-                                      const struct heap_part *now, bool is_path) {
+/* What two paths lead to may change its name. Then its like has vanished from the other. */
+static const struct heap_part *former_path(const struct comparison *comparison,
+                                           const struct heap_part *now) {
+    const struct heap_parts *earlier = &comparison->baseline->paths;
+    const struct heap_part *best = NULL;
+    for (size_t i = 0; now->retained >= LEAST_TELLING && i < earlier->list.count; i++) {
+        const struct heap_part *part = &earlier->list.items[i];
+        if (part->retained >= now->retained / 2 && part->retained <= now->retained * 2 &&
+            (!best || part->retained > best->retained) &&
+            strcmp(part->class_name, now->class_name) == 0 &&
+            !part_named(&comparison->report->paths, part->name))
+            best = part;
+    }
+    return best;
+}
+
+struct growth_row compare_part(const struct comparison *comparison, const struct heap_part *now,
+                               bool is_path) {
     const struct heap_parts *earlier =
         is_path ? &comparison->baseline->paths : &comparison->baseline->classes;
-    const struct heap_part *before = part_named(earlier, now->name);
+    const struct heap_part *before = part_named(earlier, now->name)
+                                         ?: is_path ? former_path(comparison, now)
+                                                    : NULL;
     struct growth_row row = {
         *now,
         before ? *before
@@ -191,113 +193,6 @@ static void drop_echoes(struct comparison *comparison, growth_rows *rows) {
     rows->count = kept;
 }
 
-static bool is_telling(const struct growth_row *row) {
-    return row->bytes >= LEAST_TELLING && row->bytes >= row->before.retained / 10;
-}
-
-/* Memory that has only changed hands, as when a shared object loses a holder, is no leak. */
-static enum severity severity_of(const struct comparison *comparison,
-                                 const struct growth_row *row) {
-    uint64_t before = comparison->baseline->bytes;
-    return !comparison->is_doubtful && !node_strength(comparison->retention->tree, row->now.node) &&
-                   row->bytes >= MIN(ALARMING, before / 10) &&
-                   comparison->report->reachable.bytes >= before + row->bytes / 2
-               ? SEVERITY_SUSPECT
-               : SEVERITY_NOTE;
-}
-
-static const char *growth_phrase(struct arena *arena, const struct growth_row *row) {
-    return arena_printf(arena, "has grown by %s%s since the baseline",
-                        row->is_bound ? "at least " : "", spell_size(row->bytes).text);
-}
-
-static void add_evidence(const struct comparison *comparison, struct finding *finding,
-                         const struct growth_row *row) {
-    if (row->is_bound)
-        finding_add_evidence(finding, "in the baseline it retained at most %s",
-                             spell_size(row->before.retained).text);
-    else
-        finding_add_evidence(
-            finding, "it went from %s in %s objects to %s in %s",
-            spell_size(row->before.retained).text, spell_count(row->before.objects).text,
-            spell_size(row->now.retained).text, spell_count(row->now.objects).text);
-    finding_add_evidence(finding, "the reachable heap went from %s to %s",
-                         spell_size(comparison->baseline->bytes).text,
-                         spell_size(comparison->report->reachable.bytes).text);
-}
-
-/* NULL if no path is just that suspect. */
-static const struct heap_part *path_of(const struct comparison *comparison,
-                                       const struct heap_suspect *suspect) {
-    const struct heap_parts *paths = &comparison->report->paths;
-    for (const struct heap_part *part = paths->list.items;
-         part < paths->list.items + paths->list.count; part++)
-        if (part->node == suspect->node && (part->instances > 1) == (suspect->instances > 1))
-            return part;
-    return NULL;
-}
-
-static void tell_of_suspect(const struct comparison *comparison,
-                            const struct heap_suspect *suspect) {
-    struct arena *arena = &comparison->report->arena;
-    struct finding *finding = suspect->finding;
-    const struct heap_part *part = path_of(comparison, suspect);
-    if (!part || !finding)
-        return;
-    struct growth_row row = compare_part(comparison, part, true);
-    if (row.bytes || !row.is_bound)
-        add_evidence(comparison, finding, &row);
-    if (is_telling(&row)) {
-        finding->summary =
-            arena_printf(arena, "%s; it %s", finding->summary, growth_phrase(arena, &row));
-        finding->severity = MIN(finding->severity, severity_of(comparison, &row));
-    } else if (!row.is_bound) {
-        finding->summary = arena_printf(
-            arena, "%s; it has %s since the baseline", finding->summary,
-            row.bytes ? arena_printf(arena, "grown by only %s", spell_size(row.bytes).text)
-                      : "not grown");
-    }
-    if (strstr(finding->next ?: "", "--baseline") && (row.bytes || !row.is_bound))
-        finding->next = is_telling(&row)
-                            ? "See what adds to it and what should remove from it."
-                            : "It may be a cache that is full, or a leak that is slow. Compare "
-                              "again after a longer time.";
-}
-
-static bool is_suspect(const struct comparison *comparison, const struct growth_row *row) {
-    const struct retention_report *report = comparison->report;
-    for (size_t i = 0; i < report->suspects.count; i++) {
-        const struct heap_part *part = path_of(comparison, &report->suspects.items[i]);
-        if (part && part->name == row->now.name && report->suspects.items[i].finding)
-            return true;
-    }
-    return false;
-}
-
-static void add_findings(const struct comparison *comparison) {
-    struct retention_report *report = comparison->report;
-    for (size_t i = 0; i < report->suspects.count; i++)
-        tell_of_suspect(comparison, &report->suspects.items[i]);
-    for (size_t i = 0, added = 0; i < report->growth.paths.count && added < MOST_FINDINGS; i++) {
-        const struct growth_row *row = &report->growth.paths.items[i];
-        if (!is_telling(row) || is_suspect(comparison, row))
-            continue;
-        added++;
-        struct finding *finding =
-            finding_add(&report->findings, FINDING_HEAP_SUSPECT, severity_of(comparison, row),
-                        "%s %s, and retains %s", row->now.name, growth_phrase(&report->arena, row),
-                        share_phrase(comparison->retention, row->now.retained));
-        finding->weight = row->bytes;
-        finding->next = "See what adds to it and what should remove from it. If it grows again in "
-                        "a later comparison, it is likely a leak.";
-        add_evidence(comparison, finding, row);
-        finding_add_evidence(finding, "%s %s at " ADDRESS_FORMAT,
-                             row->now.instances > 1 ? "the largest there is the" : "it is the",
-                             row->now.class_name,
-                             node_address(comparison->retention->tree, row->now.node));
-    }
-}
-
 bool report_growth(struct retention *retention) {
     struct retention_report *report = retention->report;
     struct comparison comparison = {retention, report, .baseline = report->growth.baseline};
@@ -306,6 +201,6 @@ bool report_growth(struct retention *retention) {
     list_rows(&comparison, &comparison.classes, false, &report->growth.classes);
     list_rows(&comparison, &report->paths, true, &report->growth.paths);
     drop_echoes(&comparison, &report->growth.paths);
-    add_findings(&comparison);
-    return !comparison.has_failed || error_no_memory(retention->error);
+    return comparison.has_failed ? error_no_memory(retention->error)
+                                 : add_growth_findings(&comparison);
 }

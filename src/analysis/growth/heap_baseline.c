@@ -84,6 +84,7 @@ static bool read_parts(struct baseline *file, const char *key, bool are_paths,
                                  .is_undivided = baseline_flag(rows[i], "undivided")};
         *(are_paths ? &part.objects : &part.shallow) =
             baseline_number(file, rows[i], are_paths ? "objects" : "shallow");
+        part.class_name = are_paths ? baseline_text(file, rows[i], "class") : NULL;
         if (!ARENA_APPEND(file->arena, &parts->list, part))
             return false;
     }

@@ -3,9 +3,6 @@
 
 #include "analysis/retention/retention.h"
 
-/* It begins the name of the small objects of a class that have no single holder. */
-#define SHARED_PATH "(shared "
-
 /* An array, or a node of one of the JDK's collections. What it holds is "[*]". */
 bool holds_elements(const struct dominator_tree *tree, uint32_t node);
 

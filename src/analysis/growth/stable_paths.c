@@ -120,7 +120,8 @@ static bool is_recursion(const struct survey *survey, uint32_t node, unsigned de
 static void keep_part(struct survey *survey, struct heap_part part) {
     struct arena *arena = &survey->report->arena;
     part.name = text_from_utf8(arena, part.name, strlen(part.name)); /* as it is read back */
-    part.class_name = arena_string(arena, stable_class_of(&survey->retention, part.node));
+    const char *class_name = stable_class_of(&survey->retention, part.node);
+    part.class_name = text_from_utf8(arena, class_name, strlen(class_name));
     survey->has_failed |= !ARENA_APPEND(arena, &survey->report->paths.list, part);
 }
 
@@ -196,9 +197,10 @@ static void add_unheld(struct survey *survey) {
             survey->has_failed |= !ARRAY_APPEND(&survey->shared, &node, 1);
     }
     for (struct heap_part *part = parts; parts && part < parts + tree->classes.count; part++) {
-        if (part->retained < survey->least || is_mirror(survey, part->node))
+        if (part->retained < survey->least || is_mirror(survey, part->node) ||
+            name_of_thread(&survey->retention, part->node))
             continue;
-        part->name = arena_printf(survey->retention.arena, SHARED_PATH "%s)",
+        part->name = arena_printf(survey->retention.arena, "(shared %s)",
                                   stable_class_of(&survey->retention, part->node));
         keep_part(survey, *part);
     }

@@ -62,7 +62,8 @@ bool find_referrers(struct object_graph *graph, uint64_t address, struct referre
     struct listing listing = {.found = found};
     struct reachability goal = {.object = address};
     struct mark_request request = {
-        STRENGTH_DISCOVERED, &goal, 1, note_edge, found->path_only ? 0 : address, &listing};
+        STRENGTH_DISCOVERED, &goal, 1, note_edge, found->path_only ? 0 : address,
+        .context = &listing};
     bool is_marked = mark_reachable(graph, &request, NULL, error);
     AUTO_FREE struct held_by *edges = listing.edges.items;
     if (!is_marked)

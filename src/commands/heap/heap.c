@@ -5,6 +5,9 @@
 #include "render/retention/retention_json.h"
 #include "render/retention/retention_text.h"
 
+/* A page has room for every object that the tree has. */
+#define PAGE_TOP 1000
+
 struct heap_options {
     uint64_t top; /* 0 if not given */
     const char *baseline_file;
@@ -14,7 +17,7 @@ struct heap_options {
 static bool analyse(const struct invocation *call, struct dominator_tree *tree,
                     struct retention_report *report, struct error *error) {
     const struct heap_options *options = call->options;
-    report->top = options->top ?: DEFAULT_TOP;
+    report->top = options->top ?: call->format == FORMAT_HTML ? PAGE_TOP : DEFAULT_TOP;
     report->limits_json = options->top != 0;
     report->growth.baseline = options->baseline;
     return report_retention(tree, report, error);

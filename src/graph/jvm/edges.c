@@ -2,8 +2,8 @@
 
 #include "base/chain.h"
 #include "graph/jvm/roots.h"
+#include "graph/jvm/stale_colours.h"
 #include "hotspot/classes/class_loaders.h"
-#include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/values.h"
@@ -11,24 +11,6 @@
 #define MAX_REFERENCE_FIELDS (1U << 20)
 #define MAX_HANDLE_CHUNKS 1000000
 #define EDGES_PER_BATCH 256
-
-/* After a collection nearly every pointer has a stale colour, although few objects have moved. */
-static uint64_t resolve_stale_colour(struct heap_walk *walk, uint64_t bits) {
-    struct view *view = walk->view;
-    uint64_t address = view->layout->collector == COLLECTOR_Z
-                           ? (bits & ~walk->coding.test_mask) | walk->coding.test_bits
-                           : zgc_uncolour(&view->layout->zgc, bits);
-    uint64_t granule = address / ZGC_GRANULE;
-    _Atomic uint64_t *unmoved = &walk->unmoved_granules[granule % COUNT_OF(walk->unmoved_granules)];
-    if (address && *unmoved == granule)
-        return address;
-    pthread_mutex_lock(&walk->lock);
-    uint64_t object = zgc_resolve(view, bits);
-    if (object == address && !zgc_has_moves_from(view, address))
-        *unmoved = granule;
-    pthread_mutex_unlock(&walk->lock);
-    return object ? heap_map_address(&walk->map, object) : LOST_OBJECT;
-}
 
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
     struct view *view = walk->view;
@@ -40,26 +22,6 @@ uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
                     target_read(view->memory.target, object, &mark, sizeof mark);
     return has_mark ? copy_in_mark(mark) ?: object : object;
 }
-
-/* What the instances of a class have beside their fields. */
-enum holder_kind { HOLDER_PLAIN, HOLDER_ARRAY, HOLDER_MIRROR, HOLDER_CHUNK, HOLDER_LOADER };
-
-struct reference_field {
-    uint32_t offset;
-    enum strength strength;
-};
-
-/* Where the instances of a class have edges. */
-struct edge_map {
-    enum holder_kind kind;
-    uint64_t mirror;
-    uint64_t first_slot, count_offset; /* of the elements, or of a mirror's static references */
-    uint32_t loader_data_offset;
-    bool is_damaged;
-    bool is_simple; /* it has only fields, which lie within any instance and fit in one batch */
-    size_t count;
-    struct reference_field fields[]; /* with those that the VM has injected */
-};
 
 struct map_reader {
     struct view *view;

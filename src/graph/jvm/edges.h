@@ -25,6 +25,26 @@ static inline uint64_t reference_in(struct heap_walk *walk, const uint8_t *slot)
                                          : bits >> coding->shift;
 }
 
+/* What the instances of a class have beside their fields. */
+enum holder_kind { HOLDER_PLAIN, HOLDER_ARRAY, HOLDER_MIRROR, HOLDER_CHUNK, HOLDER_LOADER };
+
+struct reference_field {
+    uint32_t offset;
+    enum strength strength;
+};
+
+/* Where the instances of a class have edges. */
+struct edge_map {
+    enum holder_kind kind;
+    uint64_t mirror;
+    uint64_t first_slot, count_offset; /* of the elements, or of a mirror's static references */
+    uint32_t loader_data_offset;
+    bool is_damaged;
+    bool is_simple; /* it has only fields, which lie within any instance and fit in one batch */
+    size_t count;
+    struct reference_field fields[]; /* with those that the VM has injected */
+};
+
 /* Those that have an offset. The object is the one that the walker has come to. */
 void visit_slot_edges(struct heap_walker *walker, const struct graph_object *object,
                       edge_visitor *visit, void *context);

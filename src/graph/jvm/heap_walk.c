@@ -42,13 +42,17 @@ bool heap_walk_begin(struct heap_walk *walk, struct view *view, struct error *er
     if (!heap_map_read(view, &walk->map, error))
         return false;
     walk->coding = reference_coding_of(walk);
-    return true;
+    return !uses_zgc(view) || (walk->recent_routes = calloc(RECENT_ROUTES, sizeof(void *))) ||
+           error_no_memory(error);
 }
 
 void heap_walk_end(struct heap_walk *walk) {
     heap_map_clear(&walk->map);
     address_map_clear(&walk->loaders);
     address_map_clear(&walk->classes);
+    address_map_clear(&walk->routes);
+    free(walk->recent_routes);
+    walk->recent_routes = NULL;
 }
 
 static bool is_live_loader(struct heap_walk *walk, uint64_t loader) {

@@ -8,6 +8,8 @@
 #include "hotspot/gc/heap_map.h"
 #include "hotspot/objects/object_size.h"
 
+#define RECENT_ROUTES 65536
+
 /* Bits that pass the first test are an address after a shift and a sum. */
 struct reference_coding {
     unsigned size, shift;
@@ -39,8 +41,9 @@ struct heap_walk {
     struct address_map classes;               /* by the code that headers have */
     uint32_t class_count, code_count;
     struct reference_coding coding;
-    _Atomic uint64_t unmoved_granules[4096]; /* some that ZGC has moved nothing out of */
-    struct inspection *inspection;           /* needed only for roots and edges */
+    struct address_map routes; /* of ZGC's stale pointers, by granule and colour */
+    const struct stale_route *_Atomic *recent_routes; /* to be read without the lock */
+    struct inspection *inspection;                    /* needed only for roots and edges */
     const struct mark_set *only; /* optional: all else is dead, in every kind of extent */
 };
 

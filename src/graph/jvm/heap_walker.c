@@ -1,5 +1,6 @@
 #include "graph/jvm/heap_walker.h"
 
+#include "graph/jvm/object_heads.h"
 #include "target/direct.h"
 
 #define CACHE_LINE_BYTES (8 * KIB)
@@ -79,13 +80,7 @@ const uint8_t *heap_bytes(struct heap_walker *walker, uint64_t address, size_t s
     return look(walker, &walker->window, (struct range){address, walker->extent->range.end}, size);
 }
 
-static uint64_t load(const uint8_t *bytes, size_t size) {
-    uint64_t value = 0;
-    memcpy(&value, bytes, size);
-    return value;
-}
-
-static const struct heap_class *class_of_code(struct heap_walker *walker, uint64_t code) {
+const struct heap_class *class_of_code(struct heap_walker *walker, uint64_t code) {
     struct heap_walk *walk = walker->walk;
     pthread_mutex_lock(&walk->lock);
     const struct heap_class *class = address_map_get(&walk->classes, code);
@@ -95,18 +90,6 @@ static const struct heap_class *class_of_code(struct heap_walker *walker, uint64
     }
     pthread_mutex_unlock(&walk->lock);
     return class && class->base.id ? class : NULL;
-}
-
-static inline const struct heap_class *class_in(struct heap_walker *walker, const uint8_t *head) {
-    const struct layout *layout = walker->layout;
-    uint64_t code = layout->compact_headers      ? load(head, WORD) >> layout->compact_class_shift
-                    : layout->compressed_classes ? load(head + WORD, sizeof(uint32_t))
-                                                 : load(head + WORD, WORD);
-    struct recent_class *recent =
-        &walker->recent[code * 0x9e3779b97f4a7c15 >> (64 - RECENT_CLASS_BITS)];
-    if (recent->code != code)
-        *recent = (struct recent_class){code, class_of_code(walker, code)};
-    return recent->class;
 }
 
 /* The first marked address from `address` on, or the extent's end. 0 if it cannot be read. */
@@ -137,21 +120,6 @@ static uint64_t free_chunk_size(const struct heap_walker *walker, const uint8_t 
 
 static inline uint64_t least_object(const struct heap_walker *walker) {
     return (walker->layout->compact_headers ? 1 : 2) * WORD;
-}
-
-/* 0 unless `head` is that of an object that fits in `room`. */
-__attribute__((always_inline)) static inline uint64_t
-size_by_head(struct heap_walker *walker, const uint8_t *head, uint64_t room,
-             const struct heap_class **class) {
-    if (!(*class = class_in(walker, head)) ||
-        (*class)->shape.count_offset + sizeof(uint32_t) > room)
-        return 0;
-    const struct class_shape *shape = &(*class)->shape;
-    uint64_t units = shape->count_offset ? load(head + shape->count_offset, sizeof(uint32_t)) : 0;
-    uint64_t size =
-        align_up(shape->count_offset ? shape_size(shape, (uint32_t)units) : shape->fixed,
-                 walker->walk->alignment);
-    return size <= room && units <= INT32_MAX ? size : 0;
 }
 
 /* The first address from `address` on that may begin an object. 0 if that cannot be read. */
@@ -198,7 +166,7 @@ static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
                                 struct graph_object *objects, size_t capacity) {
     const struct span window = walker->window;
     uint64_t at = *address, end = MIN(window.address + window.done, walker->extent->range.end);
-    bool has_dead = walker->walk->only || walker->extent->kind == EXTENT_MARKED;
+    bool has_dead = walker->extent->kind == EXTENT_MARKED;
     size_t count = 0;
     while (count < capacity && at >= window.address) {
         uint64_t live = has_dead ? skip_dead(walker, at) : at;
@@ -218,11 +186,46 @@ static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
     return count;
 }
 
+/* The same between marks. No address depends on the last size, so the cache misses overlap. */
+static size_t marked_in_window(struct heap_walker *walker, uint64_t *address,
+                               struct graph_object *objects, size_t capacity) {
+    enum { WORD_SPAN = 64 * WORD, AHEAD = 2 * KIB };
+    const struct span window = walker->window;
+    uint64_t at = *address = skip_dead(walker, *address),
+             end = MIN(window.address + window.done, walker->extent->range.end);
+    if (at < window.address || at >= end)
+        return 0;
+    const struct mark_block *block = walker->last_marks;
+    size_t count = 0;
+    for (uint64_t first = align_down(at, WORD_SPAN);
+         first < MIN(end, block->begin + MARK_BLOCK_BYTES); first += WORD_SPAN) {
+        for (uint64_t bits = block->bits[first % MARK_BLOCK_BYTES / WORD_SPAN]; bits;
+             bits &= bits - 1) {
+            uint64_t live = first + (uint64_t)__builtin_ctzll(bits) * WORD, size = 0;
+            if (live < at)
+                continue;
+            const uint8_t *head = (const uint8_t *)window.buffer + (live - window.address);
+            const struct heap_class *class;
+            __builtin_prefetch(head + AHEAD);
+            if (count == capacity || live + OBJECT_HEAD_BYTES > end ||
+                !(size = size_by_head(walker, head, end - live, &class))) {
+                *address = at;
+                return count;
+            }
+            objects[count++] = (struct graph_object){live, size, &class->base, head};
+            at = live + size;
+        }
+    }
+    *address = at;
+    return count;
+}
+
 size_t heap_objects_at(struct heap_walker *walker, uint64_t *address, struct graph_object *objects,
                        size_t capacity) {
     uint64_t begin = *address;
     if (walker->extent->kind != EXTENT_FREE_LISTS && !walker->extent->alignment) {
-        size_t count = objects_in_window(walker, address, objects, capacity);
+        size_t count = (walker->walk->only ? marked_in_window
+                                           : objects_in_window)(walker, address, objects, capacity);
         if (*address != begin)
             return count;
     }

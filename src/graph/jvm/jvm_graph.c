@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "graph/jvm/allocations.h"
 #include "graph/jvm/edges.h"
+#include "graph/jvm/parallel_marking.h"
 #include "graph/jvm/roots.h"
 #include "graph/marking.h"
 #include "hotspot/gc/zgc_pointers.h"
@@ -160,7 +161,8 @@ static bool mark_if_needed(struct jvm_graph *graph, struct error *error) {
         return true;
     graph->walk.only = graph->reachable = calloc(1, sizeof *graph->reachable);
     graph->base.coverage.is_reachable_only = true;
-    struct mark_request request = {.weakest = STRENGTH_DISCOVERED};
+    struct mark_request request = {STRENGTH_DISCOVERED, .mark_from = mark_in_parallel,
+                                   .context = graph};
     return graph->reachable ? mark_reachable(&graph->base, &request, graph->reachable, error)
                             : error_no_memory(error);
 }

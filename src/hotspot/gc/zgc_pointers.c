@@ -39,55 +39,69 @@ static uint32_t hash(uint32_t key) {
     return key ^ key >> 16;
 }
 
-/* A hash table from an object's index in its page to its new offset (zForwardingEntry.hpp). */
-struct moves {
-    uint64_t entries, length, empty;
-    unsigned to_shift, from_shift;
-};
-
-static void follow_move(struct view *view, struct moves moves, uint64_t from, uint64_t *offset) {
-    for (uint64_t probe = 0; probe < MIN(moves.length, MAX_PROBES); probe++) {
-        uint64_t index = (hash((uint32_t)from) + probe) & (moves.length - 1), entry;
-        if (!memory_read(&view->memory, moves.entries + index * WORD, &entry, WORD) ||
-            entry == moves.empty)
-            return;
-        if (entry >> moves.from_shift == from) {
-            *offset = (entry & (((uint64_t)1 << moves.from_shift) - 1)) >> moves.to_shift;
-            return;
-        }
+uint64_t zgc_moved_address(struct view *view, const struct zgc_moves *moves, uint64_t address) {
+    uint64_t from = ((address & moves->offset_mask) - moves->page) >> moves->index_shift;
+    for (uint64_t probe = 0; probe < MIN(moves->length, MAX_PROBES); probe++) {
+        uint64_t at = ((hash((uint32_t)from) + probe) & (moves->length - 1)) * WORD, entry;
+        if (moves->bytes)
+            memcpy(&entry, moves->bytes + at, WORD);
+        else if (!memory_read(&view->memory, moves->entries + at, &entry, WORD))
+            break;
+        if (entry == moves->empty)
+            break;
+        if (entry >> moves->from_shift == from)
+            return (address & ~moves->offset_mask) |
+                   (entry & (((uint64_t)1 << moves->from_shift) - 1)) >> moves->to_shift;
     }
+    return address;
 }
 
 /*
  * In JDK 11 each page has its own table (zForwardingTableEntry.hpp), and a bit in the page table
  * says that it is in use (zPageTableEntry.hpp).
  */
-static void forward_in_page(struct view *view, uint64_t *offset) {
+static void moves_in_page(struct view *view, uint64_t offset, struct zgc_moves *moves) {
     const unsigned small_shift = 3, medium_shift = 12;
     const struct zgc_layout *zgc = &view->layout->zgc;
-    uint64_t entry = granule_entry(view, heap_record(view) + zgc->page_table.place, *offset);
+    uint64_t entry = granule_entry(view, heap_record(view) + zgc->page_table.place, offset);
     if (!(entry & 1))
         return;
     uint64_t page = entry - 1, table = page + zgc->page_forwarding.place;
-    struct moves moves = {memory_pointer(&view->memory, table),
-                          memory_pointer(&view->memory, table + WORD), UINT64_MAX, 0, 42};
-    uint64_t from = *offset - view_pointer(view, page, zgc->page_range);
-    follow_move(view, moves,
-                from >> (view_pointer(view, page, zgc->page_type) ? medium_shift : small_shift),
-                offset);
+    *moves = (struct zgc_moves){
+        .entries = memory_pointer(&view->memory, table),
+        .length = memory_pointer(&view->memory, table + WORD),
+        .empty = UINT64_MAX,
+        .page = view_pointer(view, page, zgc->page_range),
+        .offset_mask = offset_mask(view),
+        .index_shift = view_pointer(view, page, zgc->page_type) ? medium_shift : small_shift,
+        .from_shift = 42,
+    };
 }
 
-/* Moves `offset` if the table records a move. False if its page is not being relocated. */
-static bool forward(struct view *view, uint64_t table, uint64_t *offset) {
+/* False if the page is not being relocated. */
+static bool moves_in_table(struct view *view, uint64_t table, uint64_t offset,
+                           struct zgc_moves *moves) {
     const struct zgc_layout *zgc = &view->layout->zgc;
-    struct record forwarding = view_record(view, granule_entry(view, table, *offset));
-    uint64_t from = *offset - record_get(&forwarding, zgc->forwarding_range);
-    from >>= record_get(&forwarding, zgc->forwarding_shift) & 63;
-    struct moves moves = {forwarding.address + align_up(zgc->forwarding_size, WORD),
-                          record_get(&forwarding, zgc->forwarding_length), 0, 1, 46};
+    struct record forwarding = view_record(view, granule_entry(view, table, offset));
+    struct zgc_moves found = {
+        .entries = forwarding.address + align_up(zgc->forwarding_size, WORD),
+        .length = record_get(&forwarding, zgc->forwarding_length),
+        .page = record_get(&forwarding, zgc->forwarding_range),
+        .offset_mask = offset_mask(view),
+        .index_shift = record_get(&forwarding, zgc->forwarding_shift) & 63,
+        .to_shift = 1,
+        .from_shift = 46,
+    };
     if (!forwarding.failed)
-        follow_move(view, moves, from, offset);
+        *moves = found;
     return !forwarding.failed;
+}
+
+/* Moves `offset` if the table records a move. */
+static void forward(struct view *view, uint64_t table, uint64_t *offset) {
+    struct zgc_moves moves;
+    if (moves_in_table(view, table, *offset, &moves))
+        *offset = zgc_moved_address(view, &moves, *offset);
 }
 
 /*
@@ -111,7 +125,8 @@ static uint64_t generation_table(struct view *view, enum generation generation) 
     return *found;
 }
 
-static uint64_t resolve_single_generation(struct view *view, uint64_t coloured) {
+static uint64_t resolve_single_generation(struct view *view, uint64_t coloured,
+                                          struct zgc_moves *moves) {
     const struct zgc_layout *zgc = &view->layout->zgc;
     uint64_t good = global(view, zgc->good_mask), mask = offset_mask(view);
     if (coloured & good)
@@ -124,9 +139,9 @@ static uint64_t resolve_single_generation(struct view *view, uint64_t coloured) 
     if (colour == REMAPPED)
         return offset | good;
     if (zgc->page_forwarding.size)
-        forward_in_page(view, &offset);
+        moves_in_page(view, offset, moves);
     else
-        forward(view, generation_table(view, OLD), &offset);
+        moves_in_table(view, generation_table(view, OLD), offset, moves);
     return offset | good;
 }
 
@@ -153,7 +168,8 @@ uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured) {
     return own && !(own & (own - 1)) ? coloured >> address_shift(zgc, own) : 0;
 }
 
-static uint64_t resolve_generational(struct view *view, uint64_t coloured) {
+static uint64_t resolve_generational(struct view *view, uint64_t coloured,
+                                     struct zgc_moves *moves) {
     const struct zgc_layout *zgc = &view->layout->zgc;
     unsigned own = own_remap_bit(zgc, coloured), good = good_remap_bit(view);
     uint64_t address = zgc_uncolour(zgc, coloured);
@@ -165,24 +181,31 @@ static uint64_t resolve_generational(struct view *view, uint64_t coloured) {
     /* Both remembered bits mark a pointer to an old object (ZBarrier::remap_generation). */
     if (moved == (1 << YOUNG | 1 << OLD) && (coloured & OLD_TO_OLD) == OLD_TO_OLD)
         moved = 1 << OLD;
-    uint64_t mask = offset_mask(view), offset = address & mask;
+    uint64_t offset = address & offset_mask(view);
     for (enum generation generation = YOUNG; generation <= OLD; generation++) {
         if (!(moved >> generation & 1))
             continue;
         uint64_t table = generation_table(view, generation);
         if (!table)
             return 0;
-        if (forward(view, table, &offset))
+        if (moves_in_table(view, table, offset, moves))
             break;
     }
-    return (address & ~mask) | offset;
+    return address;
+}
+
+uint64_t zgc_find_moves(struct view *view, uint64_t coloured, struct zgc_moves *moves) {
+    *moves = (struct zgc_moves){0};
+    if (!coloured)
+        return 0;
+    return view->layout->collector == COLLECTOR_Z ? resolve_single_generation(view, coloured, moves)
+                                                  : resolve_generational(view, coloured, moves);
 }
 
 uint64_t zgc_resolve(struct view *view, uint64_t coloured) {
-    if (!coloured)
-        return 0;
-    return view->layout->collector == COLLECTOR_Z ? resolve_single_generation(view, coloured)
-                                                  : resolve_generational(view, coloured);
+    struct zgc_moves moves;
+    uint64_t address = zgc_find_moves(view, coloured, &moves);
+    return zgc_moved_address(view, &moves, address);
 }
 
 bool zgc_has_moves_from(struct view *view, uint64_t address) {

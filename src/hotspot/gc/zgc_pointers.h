@@ -8,6 +8,24 @@
 /* The object's address now, or 0 if that cannot be told. */
 uint64_t zgc_resolve(struct view *view, uint64_t coloured);
 
+/* A hash table from an object's index in its page to its new offset (zForwardingEntry.hpp). */
+struct zgc_moves {
+    uint64_t entries, length, empty;
+    uint64_t page, offset_mask;
+    unsigned index_shift, to_shift, from_shift;
+    const uint8_t *bytes; /* optional: the entries, so that the view is not used */
+};
+
+/*
+ * zgc_resolve in two steps. The first gives the address before any move, or 0. Its moves serve for
+ * every pointer of that colour into that granule.
+ */
+uint64_t zgc_find_moves(struct view *view, uint64_t coloured, struct zgc_moves *moves);
+uint64_t zgc_moved_address(struct view *view, const struct zgc_moves *moves, uint64_t address);
+
+/* The bits of a generational pointer that decide which moves apply to it. */
+#define ZGC_DECIDING_BITS 0xf030
+
 /* Of generational ZGC: the address as it was when the pointer was written, or 0. */
 uint64_t zgc_uncolour(const struct zgc_layout *zgc, uint64_t coloured);
 

@@ -120,7 +120,6 @@ function addGrowth() {
     `${heap.bytes < baseline.bytes ? "shrunk" : "grown"} by ${spellSize(Math.abs(heap.bytes - baseline.bytes))}.`);
   caveats.forEach((caveat) => add(section, "p", caveat, "warning"));
   addTable(section, paths, growthColumns("Path", "retained", "objects"), search);
-  add(section, "br");
   addTable(section, classes, growthColumns("Class", "shallow", "instances"), search);
 }
 

@@ -10,7 +10,7 @@
  * @returns {(part?: Part) => void} draws it again, opened as far as that part
  */
 function addTree(section, root, onChoice) {
-  add(section, "p", "The arrow keys move, open and close. Enter or a double click shows an object in the treemap.", "faint");
+  add(section, "p", "It has each object that retains a thousandth of the heap. The arrow keys move, open and close. Enter or a double click shows an object in the treemap.", "faint");
   const tree = add(section, "div");
   tree.setAttribute("role", "tree");
   tree.setAttribute("aria-label", "Dominator tree");

@@ -92,7 +92,7 @@ function addTreemap(section, root, onZoom) {
     tile.tabIndex = depth ? -1 : 0;
     tile.setAttribute("aria-label", describe(chain[0]));
     if (area.width >= 44 && area.height >= TILE_HEADING) {
-      add(tile, "span", `${spellSize(chain[0].retained)} ${chain.map(shortLabel).join(" \u203a ")}`);
+      add(tile, "span", `${chain.map(shortLabel).join(" \u203a ")} \u00b7 ${spellSize(chain[0].retained)}`);
     }
     tile.addEventListener("click", () => choose(part));
     for (const event of ["mouseenter", "focus"]) {

@@ -19,7 +19,7 @@
  * @property {(value: number, row: T) => string} [spell] of a column of numbers
  */
 
-const FIRST_ROWS = 20;
+const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 
 /**
@@ -127,7 +127,7 @@ function addTable(parent, rows, columns, search) {
       add(add(body, "tr"), "td", query ? "Nothing matches the search." : "None.", "faint").colSpan = columns.length;
     }
     more.hidden = found.length <= limit;
-    more.textContent = `Show more of the other ${spellCount(found.length - limit)}`;
+    more.textContent = `Show more (${spellCount(found.length - limit)} left)`;
   }
 
   for (const {title, value, spell} of columns) {

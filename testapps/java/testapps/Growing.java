@@ -24,6 +24,8 @@ public final class Growing {
     private static final List<IntSupplier> CALLBACKS = new ArrayList<>();
     private static final ThreadLocal<List<byte[]>> BUFFERS = ThreadLocal.withInitial(ArrayList::new);
     private static String banner;
+    private static int[] draft = new int[MIB / 2];
+    private static int[] published;
 
     private static final class Registry {
         final Map<Integer, Session> sessions = new HashMap<>();
@@ -76,6 +78,12 @@ public final class Growing {
         return "done";
     }
 
+    private static Object publish() {
+        published = draft;
+        draft = null;
+        return "done";
+    }
+
     private static void holdInLocal(Object held) {
         App.parkForever();
         System.out.println(held);
@@ -105,6 +113,7 @@ public final class Growing {
         App.command("sessions", () -> addSessions(1500));
         App.command("plugins", () -> fillPlugins(MIB / 8 + MIB / 2));
         App.command("buffers", () -> pool.submit(() -> BUFFERS.get().add(new byte[2 * MIB])).get());
+        App.command("publish", Growing::publish);
         App.command("share", () -> App.startUntil(Thread.State.WAITING, "reader",
                                                   () -> holdInLocal(REGISTRY.sessions)));
         App.serve();
