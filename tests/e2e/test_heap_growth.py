@@ -101,7 +101,7 @@ def test_another_run_with_the_same_objects_has_not_grown(jdk, grown, folder, fla
 
 
 def test_growth_over_another_application_is_only_a_note(jdk, grown, tmp_path):
-    with Jvm(jdk, "Parked") as jvm:
+    with Jvm(jdk, "Shop", "1", "0") as jvm:
         debugger.run("heap", jvm.pid, "-o", tmp_path / "other.json")
     result = heap(grown, "--baseline", tmp_path / "other.json")
     assert "another application" in " ".join(result["growth"]["caveats"])

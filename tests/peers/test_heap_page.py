@@ -101,6 +101,13 @@ def test_a_table_sorts_and_shows_more(page):
     assert counts == sorted((row["instances"] for row in page.data["classes"]), reverse=True)[:212]
 
 
+def test_it_shows_the_waste(page):
+    worst = page.data["waste"]["strings"][0]
+    _, count, text, _ = page.texts("#waste table:first-of-type tbody tr:first-child td")
+    assert worst["count"] >= 999 and count.endswith(f"{worst['count']:,}")
+    assert text.startswith('"' + HOSTILE[:40])
+
+
 def test_names_from_the_target_stay_text(page):
     page.press("/", "onerror")
     names = "\n".join(page.texts("[role=treeitem].match .name"))

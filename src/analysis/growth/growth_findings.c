@@ -59,6 +59,12 @@ static void tell_of_suspect(const struct comparison *comparison,
     if (!part || !finding)
         return;
     struct growth_row row = compare_part(comparison, part, true);
+    if (suspect->is_explained) {
+        if (is_telling(&row))
+            finding->summary = arena_printf(arena, "%s; %s %s", finding->summary, part->name,
+                                            growth_phrase(arena, &row));
+        return;
+    }
     if (row.bytes || !row.is_bound)
         add_evidence(comparison, finding, &row);
     if (is_telling(&row)) {

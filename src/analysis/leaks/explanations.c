@@ -107,6 +107,7 @@ void end_explaining(struct leak_search *search) {
             finding->severity = MIN(finding->severity, suspect->finding->severity);
         finding_remove(suspect->finding);
         suspect->finding = finding;
+        suspect->is_explained = true;
     }
     free(search->explanations);
 }

@@ -43,6 +43,7 @@ struct heap_suspect {
     enum strength strength;
     struct heap_path path;
     struct finding *finding;
+    bool is_explained; /* that is the finding of a leak, which may be of more than this */
 };
 
 /* A leak of a known kind. Each has a finding. */

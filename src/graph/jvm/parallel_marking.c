@@ -15,8 +15,8 @@
 #define WORDS_PER_GROUP (MARK_BLOCK_WORDS / 64)
 #define PREFETCH_DISTANCE 8
 #define CACHE_LINE 64
-#define PF_BEFORE 3
-#define PF_AFTER 2
+#define LINES_BEFORE 3
+#define LINES_AFTER 2
 /* A list that winds through the heap keeps one worker busy, and must not wake another at each hop.
  */
 #define QUEUE_WORTH_WAKING 8
@@ -166,11 +166,15 @@ static struct span direct_part(struct heap_walker *walker, uint64_t address) {
     return (struct span){begin, (uint8_t *)run->buffer + (begin - run->address), size, size};
 }
 
+static inline void find_direct(struct worker *worker, uint64_t address) {
+    if (address - worker->direct.address >= worker->direct.done)
+        worker->direct = direct_part(worker->walker, address);
+}
+
 /* False, with nothing done, unless it is a plain instance or an array of a class already met. */
 static inline bool scan_quickly(struct worker *worker, uint64_t address) {
     struct heap_walk *walk = worker->walker->walk;
-    if (address - worker->direct.address >= worker->direct.done)
-        worker->direct = direct_part(worker->walker, address);
+    find_direct(worker, address);
     uint64_t offset = address - worker->direct.address, room = worker->direct.done - offset;
     if (!worker->direct.done || room < OBJECT_HEAD_BYTES)
         return false;
@@ -214,12 +218,14 @@ static void stack_pending(struct worker *worker, struct region *region, uint64_t
     }
 }
 
-static inline void prefetch(const struct worker *worker, uint16_t place) {
+/* Unless it is inlined, GCC takes it to have no effect, and drops it. */
+__attribute__((always_inline)) static inline void prefetch(const struct worker *worker,
+                                                           uint16_t place) {
     const uint8_t *head =
         (const uint8_t *)((uintptr_t)worker->direct.buffer + worker->begin + // NOLINT
                           (uint64_t)place * WORD - worker->direct.address);
-    /* What an object refers to was often allocated just before it. */
-    for (int line = -PF_BEFORE; line <= PF_AFTER; line++)
+    /* What an object refers to was often allocated just before or after it. */
+    for (int line = -LINES_BEFORE; line <= LINES_AFTER; line++)
         __builtin_prefetch(head + (ptrdiff_t)line * CACHE_LINE);
 }
 
@@ -228,6 +234,10 @@ static void scan_region(struct worker *worker, struct region *region) {
     worker->marks = region->marks;
     do {
         stack_pending(worker, region, atomic_exchange(&region->groups, 0));
+        if (worker->depth)
+            find_direct(worker, worker->begin + (uint64_t)worker->stack[worker->depth - 1] * WORD);
+        for (size_t i = 1; i <= MIN(worker->depth, PREFETCH_DISTANCE); i++)
+            prefetch(worker, worker->stack[worker->depth - i]);
         for (size_t starts = worker->depth; worker->depth;) {
             uint64_t address = worker->begin + (uint64_t)worker->stack[--worker->depth] * WORD;
             if (worker->depth < starts && (starts = worker->depth) >= PREFETCH_DISTANCE)

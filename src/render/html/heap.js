@@ -9,6 +9,8 @@
  *   objects: number, children: Entry[], rest?: Share[], folded?: number}} Entry
  * @typedef {{instances: number, objects: number, shallow: number, retained: number}} Amounts
  * @typedef {Amounts & {name: string, path: string, grown: number, before?: Amounts}} Growth
+ * @typedef {{text?: string, cut?: boolean, class?: string, state?: string, owner?: string,
+ *   count: number, bytes: number, estimated?: boolean}} Waste
  * @typedef {object} Heap
  * @property {string} source
  * @property {string} [assumption]
@@ -22,6 +24,8 @@
  * @property {(Amounts & {name: string})[]} classes
  * @property {(Share & {address?: string, classes: number})[]} loaders
  * @property {(Amounts & {path: string, class: string})[]} paths
+ * @property {Record<"duplicate_strings" | "empty_collections" | "sparse_collections", Waste> &
+ *   Record<"strings" | "string_owners" | "collections" | "collection_owners", Waste[]>} waste
  * @property {{baseline: {objects: number, bytes: number}, caveats: string[], paths: Growth[],
  *   classes: Growth[]}} [growth]
  */
@@ -181,11 +185,36 @@ function addTables() {
   ], search);
 }
 
+function addWaste() {
+  const {waste} = heap;
+  const section = addSection("waste", "Waste");
+  /** @param {Waste} row */
+  const about = (row) => row.estimated ? "about " : "";
+  /** @type {Column<Waste>[]} */
+  const amounts = [
+    {title: "Wasted", value: (row) => row.bytes, spell: (bytes, row) => about(row) + spellSize(bytes)},
+    {title: "Count", value: (row) => row.count, spell: (count, row) => about(row) + spellCount(count)},
+  ];
+  /** @type {Record<string, Column<Waste>>} */
+  const {text, collection, owner} = {
+    text: {title: "Duplicate string", value: (row) => `"${row.text ?? ""}${row.cut ? "\u2026" : ""}"`},
+    collection: {title: "Collection", value: (row) => `${row.state} ${row.class}`},
+    owner: {title: "Holder", value: (row) => row.owner ?? ""},
+  };
+  add(section, "p", `Duplicate strings waste ${spellSize(waste.duplicate_strings.bytes)}, empty collections ` +
+    `${spellSize(waste.empty_collections.bytes)}, and sparse ones ${spellSize(waste.sparse_collections.bytes)}.`);
+  addTable(section, waste.strings, [...amounts, text, owner], search);
+  addTable(section, waste.string_owners, [...amounts, {...owner, title: "Holder of duplicate strings"}], search);
+  addTable(section, waste.collections, [...amounts, collection], search);
+  addTable(section, waste.collection_owners, [...amounts, collection, owner], search);
+}
+
 addSummary();
 addFindings(heap.findings);
 addGrowth();
 addDominators();
 addTables();
+addWaste();
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== search) {
     event.preventDefault();

@@ -23,6 +23,7 @@ public final class Growing {
     private static final List<Class<?>> PLUGINS = new ArrayList<>();
     private static final List<IntSupplier> CALLBACKS = new ArrayList<>();
     private static final ThreadLocal<List<byte[]>> BUFFERS = ThreadLocal.withInitial(ArrayList::new);
+    private static final List<String> COPIES = new ArrayList<>();
     private static String banner;
     private static int[] draft = new int[MIB / 2];
     private static int[] published;
@@ -102,6 +103,7 @@ public final class Growing {
         fillPlugins(MIB / 8);
         for (int i = 0; i < 1000; i++) {
             int number = i;
+            COPIES.add(new String(name.toCharArray()));
             CALLBACKS.add(() -> number);
         }
         banner = name + new String(new char[MIB / 8]).replace('\0', '-');
