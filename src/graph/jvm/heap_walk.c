@@ -42,7 +42,8 @@ bool heap_walk_begin(struct heap_walk *walk, struct view *view, struct error *er
     if (!heap_map_read(view, &walk->map, error))
         return false;
     walk->coding = reference_coding_of(walk);
-    return !uses_zgc(view) || (walk->recent_routes = calloc(RECENT_ROUTES, sizeof(void *))) ||
+    return !uses_zgc(view) ||
+           (walk->recent_routes = calloc(RECENT_ROUTES, sizeof *walk->recent_routes)) ||
            error_no_memory(error);
 }
 

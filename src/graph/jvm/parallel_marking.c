@@ -271,7 +271,7 @@ static void report(struct worker *worker) {
     struct marking *marking = worker->marking;
     struct object_graph *graph = &marking->graph->base;
     struct error error;
-    uint64_t done = marking->bytes += worker->bytes;
+    uint64_t done = atomic_fetch_add(&marking->bytes, worker->bytes);
     worker->bytes = 0;
     if (!(pthread_equal(pthread_self(), marking->caller)
               ? graph->operations->report_progress(graph, "Following references", done, &error)
