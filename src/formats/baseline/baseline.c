@@ -10,7 +10,7 @@
 #define LARGEST_FILE (64 * MIB)
 #define MOST_DEPTH 256
 /* Larger ones could overflow when they are added up. */
-#define LARGEST_NUMBER (1LL << 48)
+#define LARGEST_NUMBER 0x1p48
 
 /* Windows PowerShell's > writes UTF-16. JSON begins with ASCII, so a zero tells it without a BOM.
  */
@@ -127,7 +127,7 @@ static yajl_val required(struct baseline *baseline, yajl_val object, const char 
                          yajl_type type) {
     yajl_val value = member(object, key, type);
     if (value && type == yajl_t_number &&
-        (!YAJL_IS_INTEGER(value) || value->u.number.i < 0 || value->u.number.i > LARGEST_NUMBER))
+        !(YAJL_IS_DOUBLE(value) && value->u.number.d >= 0 && value->u.number.d <= LARGEST_NUMBER))
         value = NULL;
     if (!value && !baseline->bad_key)
         baseline->bad_key = key;
@@ -136,7 +136,7 @@ static yajl_val required(struct baseline *baseline, yajl_val object, const char 
 
 uint64_t baseline_number(struct baseline *baseline, yajl_val object, const char *key) {
     yajl_val value = required(baseline, object, key, yajl_t_number);
-    return value ? (uint64_t)value->u.number.i : 0;
+    return value ? (uint64_t)value->u.number.d : 0;
 }
 
 const char *baseline_text(struct baseline *baseline, yajl_val object, const char *key) {

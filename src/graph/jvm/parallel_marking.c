@@ -35,6 +35,7 @@ struct marking {
     struct mark_set *marks, *pending;
     pthread_t caller;
     struct error *error; /* of the first worker to fail */
+    bool is_direct;      /* the heap is in our own address space */
     atomic_bool has_failed;
     _Atomic uint64_t bytes, lost;
 
@@ -167,7 +168,7 @@ static struct span direct_part(struct heap_walker *walker, uint64_t address) {
 }
 
 static inline void find_direct(struct worker *worker, uint64_t address) {
-    if (address - worker->direct.address >= worker->direct.done)
+    if (address - worker->direct.address >= worker->direct.done && worker->marking->is_direct)
         worker->direct = direct_part(worker->walker, address);
 }
 
@@ -316,10 +317,10 @@ bool mark_in_parallel(void *jvm_graph, struct mark_set *starts, struct mark_set 
     }
     /* Where the heap has to be read, each worker would fill a cache of its own. */
     const struct heap_map *map = &marking.graph->walk.map;
-    bool is_direct = false;
-    for (size_t i = 0; i < map->extents.count && !is_direct; i++)
-        is_direct = direct_part(marking.graph->walkers[0], map->extents.items[i].range.begin).done;
-    share_work(is_direct ? GRAPH_WORKERS : 1, 1, work, &marking);
+    for (size_t i = 0; i < map->extents.count && !marking.is_direct; i++)
+        marking.is_direct =
+            direct_part(marking.graph->walkers[0], map->extents.items[i].range.begin).done;
+    share_work(marking.is_direct ? GRAPH_WORKERS : 1, 1, work, &marking);
     marking.graph->base.coverage.lost_references += marking.lost;
     address_map_clear(&marking.regions);
     return !marking.has_failed;
