@@ -124,7 +124,7 @@ static void describe_value(struct waste_search *search, size_t slot, struct wast
     struct java_value value =
         search->graph->operations->describe_object(search->graph, node_address(tree, string));
     const char *text = value.text ?: "";
-    size_t length = strnlen(text, LONGEST_TEXT);
+    size_t length = MIN(strlen(text), LONGEST_TEXT);
     while (length && (text[length] & 0xc0) == 0x80) /* within a character */
         length--;
     row->text = arena_printf(search->retention->arena, "%.*s", (int)length, text);

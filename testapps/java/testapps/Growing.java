@@ -22,7 +22,8 @@ public final class Growing {
     private static final Registry REGISTRY = new Registry();
     private static final List<Class<?>> PLUGINS = new ArrayList<>();
     private static final List<IntSupplier> CALLBACKS = new ArrayList<>();
-    private static final ThreadLocal<List<byte[]>> BUFFERS = ThreadLocal.withInitial(ArrayList::new);
+    private static final ThreadLocal<List<byte[]>> BUFFERS =
+            ThreadLocal.withInitial(ArrayList::new);
     private static final List<String> COPIES = new ArrayList<>();
     private static String banner;
     private static int[] draft = new int[MIB / 2];
