@@ -50,8 +50,8 @@ public final class Redeploying {
     }
 
     private static void visit(Tomcat tomcat, int application) throws Exception {
-        URI.create("http://127.0.0.1:" + tomcat.getConnector().getLocalPort() + "/" + application + "/")
-                .toURL().openStream().close();
+        int port = tomcat.getConnector().getLocalPort();
+        URI.create("http://127.0.0.1:" + port + "/" + application + "/").toURL().openStream().close();
     }
 
     public static void main(String[] args) throws Exception {
@@ -65,7 +65,8 @@ public final class Redeploying {
             contexts[i] = tomcat.addContext("/" + i, base);
             Context context = contexts[i];
             context.addLifecycleListener(event -> {
-                if (event.getType().equals(Context.CONFIGURE_START_EVENT) && context.findChild("page") == null) {
+                if (event.getType().equals(Context.CONFIGURE_START_EVENT)
+                        && context.findChild("page") == null) {
                     Tomcat.addServlet(context, "page", "testapps.Redeploying$Page").addMapping("/*");
                 }
             });

@@ -17,6 +17,10 @@ def start(jdk, *args):
     return Jvm(jdk, "Leaks", *args, flags=["-Xmx128m", "-XX:+UseSerialGC"])
 
 
+def is_compact(jdk):
+    return jdk.major >= 27
+
+
 def later_reports(jvm):
     """Of jcmd's dump, and of a core, which ends the JVM."""
     with cores.scratch() as directory:
@@ -57,6 +61,24 @@ def test_loaders_are_grouped_by_their_pins(jdk):
         assert "it has been closed" in finding(report, "JDBC")
 
 
+def test_a_leaked_loader_replaces_the_suspect_that_holds_it(system_jdk):
+    with start(system_jdk, "leaky", "heavy") as jvm:
+        report = heap(*jvm.target)
+    assert report["suspects"] and len(report["findings"]) == 1
+    assert f"pinned by static {APP}.REGISTRY" in alarms(report)[0]
+    assert 20_000_000 < report["leaks"][0]["retained"] < 20_500_000
+
+
+def test_garbage_that_no_collection_has_met_is_no_backlog(system_jdk):
+    with start(system_jdk, "healthy", "backlogs") as jvm:
+        jvm.ask("drop")
+        report = heap(*jvm.target)
+    assert [(leak["kind"], leak["count"]) for leak in report["leaks"]] == \
+        [("uncollected_finalizers", WAITING // 2 + 1)]
+    assert [each["severity"] for each in report["findings"]
+            if "Finalizer" in each["summary"] or "finalisable" in each["summary"]] == ["note"]
+
+
 def test_thread_locals_replace_the_suspect_of_threads(jdk):
     for report in reports(jdk, "leaky", "locals"):
         assert [(leak["kind"], leak.get("holder"), leak["class"], leak["count"], leak["threads"])
@@ -70,20 +92,22 @@ def test_thread_locals_replace_the_suspect_of_threads(jdk):
 
 
 def test_backlogs_name_what_waits_and_what_its_thread_does(jdk):
+    """JDK 8 has no Cleaner, and a few of its own streams wait to be finalised too."""
     def when_queued():
         report = heap(*jvm.target)
-        return all(leak["count"] == WAITING for leak in report["leaks"]) and \
-            len(report["leaks"]) == len(expected) and report
+        return [leak["count"] >= WAITING for leak in report["leaks"]] == [True] * kinds and report
 
-    expected = [("finalizers", f"{APP}$Handle", WAITING, WAITING * (16 + 4016))]
-    if jdk.major > 8:
-        expected.append(("cleaner", f"{APP}$Release", WAITING, WAITING * 16))
+    kinds = 2 if jdk.major > 8 else 1
+    expected = [("finalizers", f"{APP}$Handle", WAITING, WAITING * (16 + 4016)),
+                ("cleaner", f"{APP}$Release", WAITING, WAITING * (8 if is_compact(jdk) else 16))]
     with start(jdk, "leaky", "backlogs") as jvm:
         for report in [wait_until(when_queued, "all are queued"), *later_reports(jvm)]:
-            assert [(leak["kind"], leak["class"], leak["count"], leak["retained"])
-                    for leak in report["leaks"]] == expected
-            assert len(alarms(report)) == len(expected)
+            assert jdk.major == 8 or expected == [
+                (leak["kind"], leak["class"], leak["count"], leak["retained"])
+                for leak in report["leaks"]]
+            assert len(alarms(report)) == kinds
             text = finding(report, "wait to be finalised")
+            assert f"\n3,000 {APP}$Handle retain 11.5 MiB\n" in text
             assert 'thread "Finalizer" is in ' in text and f"from {APP}$Handle.finalize" in text
 
 
@@ -100,7 +124,7 @@ def test_waste_is_counted_by_value_and_by_owner(jdk):
                 for row in waste["collection_owners"]}
         assert rows[f"{APP}$Row.notes"] == ("sparse", "java.util.ArrayList", ROWS, ROWS * 98 * 4)
         assert rows[f"{APP}$Row.attributes"] == rows[f"in {APP}$Row.tags"] == \
-            ("empty", "java.util.HashMap", ROWS, ROWS * 48)
+            ("empty", "java.util.HashMap", ROWS, ROWS * (40 if is_compact(jdk) else 48))
         assert rows[f"{APP}$Row.events"][:3] == ("empty", "java.util.ArrayDeque", ROWS)
         assert f"{APP}$Row.notes: 20,000 sparse" in finding(report, "sparse collections waste")
 

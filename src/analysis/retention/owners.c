@@ -3,8 +3,9 @@
 #include "graph/dominators/tree_paths.h"
 
 #define MOST_STEPS 24
+#define LEAST_REMEMBERED 32
 
-enum place { PLACE_FIELD, PLACE_WITHIN_FIELD, PLACE_UNNAMED };
+enum place { PLACE_FIELD, PLACE_WITHIN_FIELD, PLACE_UNNAMED, PLACE_CONTAINER };
 
 static const char *name_place(struct retention *retention, uint32_t holder, struct edge edge,
                               enum place place) {
@@ -28,6 +29,15 @@ static const char *name_place(struct retention *retention, uint32_t holder, stru
     return address_map_put(&retention->owners, key, name) ? name : "unknown";
 }
 
+static const char *name_edge(struct retention *retention, uint32_t holder, uint32_t part,
+                             enum place place) {
+    struct edge edge = edge_between(retention->tree, holder, part);
+    if (edge.kind == EDGE_FRAME)
+        return "in a local variable";
+    return edge.kind > EDGE_STATIC ? name_place(retention, holder, (struct edge){0}, PLACE_UNNAMED)
+                                   : name_place(retention, holder, edge, place);
+}
+
 const char *owner_of(struct retention *retention, uint32_t node) {
     const struct dominator_tree *tree = retention->tree;
     uint32_t part = node, holder = referrer_of(tree, node);
@@ -42,10 +52,13 @@ const char *owner_of(struct retention *retention, uint32_t node) {
     }
     if (!holder)
         return "in a root";
-    struct edge edge = edge_between(tree, holder, part);
-    if (edge.kind == EDGE_FRAME)
-        return "in a local variable";
-    return edge.kind > EDGE_STATIC ? name_place(retention, holder, (struct edge){0}, PLACE_UNNAMED)
-                                   : name_place(retention, holder, edge,
-                                                part == node ? PLACE_FIELD : PLACE_WITHIN_FIELD);
+    if (part == node || tree->spans[part] < LEAST_REMEMBERED)
+        return name_edge(retention, holder, part, part == node ? PLACE_FIELD : PLACE_WITHIN_FIELD);
+    /* All that is in one container has one owner, which may have very many edges. */
+    uint64_t key = (uint64_t)part << 32 | PLACE_CONTAINER << 1;
+    const char *name = address_map_get(&retention->owners, key);
+    if (!name) /* without memory it is only slower */
+        address_map_put(&retention->owners, key,
+                        name = name_edge(retention, holder, part, PLACE_WITHIN_FIELD));
+    return name;
 }

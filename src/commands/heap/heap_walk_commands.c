@@ -45,7 +45,7 @@ static void clear_histogram(void *result) {
 const struct command JHISTO_COMMAND = {
     .name = "jhisto",
     .offered = AT_PROMPT,
-    .operands = "[PATTERN]",
+    .operands = "[PATTERN] [--top N]",
     .summary = "how many objects and bytes each class has",
     .details = PATTERN_HELP HOLD_HELP,
     .examples = "jhisto > classes.txt\njhisto java.util.* --top 10\n",
@@ -166,7 +166,7 @@ static void clear_search(void *result) {
 const struct command SCANOOPS_COMMAND = {
     .name = "scanoops",
     .offered = AT_PROMPT,
-    .operands = "START END [CLASS]",
+    .operands = "START END [CLASS] [--top N]",
     .summary = "the objects that begin between two addresses",
     .details = "With CLASS, only those that are of it, extend it or implement it. With * or ?\nit "
                "is a pattern of their own class's name.\n" HOLD_HELP,

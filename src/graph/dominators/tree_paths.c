@@ -176,7 +176,8 @@ uint32_t referrer_of(const struct dominator_tree *tree, uint32_t node) {
         if (!source || node_dominates(tree, node, source))
             continue;
         referrer = source;
-        if (!((uint32_t)tree->links[i] & LINK_IS_WEAK) && !node_strength(tree, source))
+        if (!((uint32_t)tree->links[i] & LINK_IS_WEAK) &&
+            node_strength(tree, source) <= node_strength(tree, node))
             break;
     }
     return referrer;

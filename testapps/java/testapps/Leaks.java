@@ -33,6 +33,8 @@ public final class Leaks {
 
     /** Each loader defines it anew. */
     public static final class Plugin implements Runnable {
+        public static byte[] cache;
+
         @Override
         public void run() {
             try {
@@ -46,7 +48,7 @@ public final class Leaks {
     }
 
     static final class Buffer {
-        final byte[] bytes = new byte[400_000];
+        final byte[] bytes = new byte[Integer.getInteger("buffer", 400_000)];
     }
 
     static final class Orphan {
@@ -90,7 +92,8 @@ public final class Leaks {
 
     private static URLClassLoader newLoader() {
         URL classes = Leaks.class.getProtectionDomain().getCodeSource().getLocation();
-        return new URLClassLoader(new URL[] {classes}, ClassLoader.getSystemClassLoader().getParent());
+        return new URLClassLoader(
+                new URL[] {classes}, ClassLoader.getSystemClassLoader().getParent());
     }
 
     private static Runnable deploy(boolean closes) throws Exception {
@@ -141,10 +144,20 @@ public final class Leaks {
             KEPT.add(deploy(false));
         }
         for (Method method : StringBuilder.class.getMethods()) {
-            for (int i = 0; method.getParameterCount() == 0 && !method.getName().matches("wait|notify.*") && i < 20; i++) {
+            boolean isSafe =
+                    method.getParameterCount() == 0 && !method.getName().matches("wait|notify.*");
+            for (int i = 0; isSafe && i < 20; i++) {
                 method.invoke(new StringBuilder());
                 KEPT.add(method);
             }
+        }
+    }
+
+    private static void heavy() throws Exception {
+        for (int i = 0; i < 20; i++) {
+            Runnable plugin = deploy(true);
+            plugin.getClass().getField("cache").set(null, new byte[1_000_000]);
+            REGISTRY.add(plugin);
         }
     }
 
@@ -200,6 +213,7 @@ public final class Leaks {
             STUCK.await();
         } else {
             KEPT.addAll(objects);
+            App.command("drop", () -> KEPT.removeIf(Handle.class::isInstance));
         }
     }
 
