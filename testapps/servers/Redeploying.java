@@ -51,7 +51,8 @@ public final class Redeploying {
 
     private static void visit(Tomcat tomcat, int application) throws Exception {
         int port = tomcat.getConnector().getLocalPort();
-        URI.create("http://127.0.0.1:" + port + "/" + application + "/").toURL().openStream().close();
+        URI page = URI.create("http://127.0.0.1:" + port + "/" + application + "/");
+        page.toURL().openStream().close();
     }
 
     public static void main(String[] args) throws Exception {
@@ -67,7 +68,8 @@ public final class Redeploying {
             context.addLifecycleListener(event -> {
                 if (event.getType().equals(Context.CONFIGURE_START_EVENT)
                         && context.findChild("page") == null) {
-                    Tomcat.addServlet(context, "page", "testapps.Redeploying$Page").addMapping("/*");
+                    Tomcat.addServlet(context, "page", "testapps.Redeploying$Page")
+                            .addMapping("/*");
                 }
             });
         }

@@ -40,7 +40,7 @@ struct field_name {
 extern const struct field_name REFERENT;
 
 /* 0 for node 0, and if the object has no such field. */
-uint64_t bits_in(struct leak_search *search, uint32_t node, const struct field_name *field);
+uint64_t bits_in(struct leak_search *search, uint32_t node, const struct field_name *name);
 
 static inline uint32_t node_in(struct leak_search *search, uint32_t node,
                                const struct field_name *field) {

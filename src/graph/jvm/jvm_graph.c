@@ -230,8 +230,9 @@ static struct graph_field find_field(struct object_graph *graph, const struct gr
     struct view *view = jvm_graph_of(graph)->walk.view;
     uint64_t klass = class_ancestor_named(view, class->id, declarer);
     struct java_field field = klass ? class_field(view, klass, name) : (struct java_field){0};
-    return field.offset ? (struct graph_field){field.offset, field.type == '[' ? 'L' : field.type}
-                        : (struct graph_field){0};
+    if (field.type == '[')
+        field.type = 'L';
+    return (struct graph_field){field.offset, field.type};
 }
 
 static uint64_t read_field(struct object_graph *graph, const struct graph_object *object,
