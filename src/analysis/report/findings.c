@@ -13,10 +13,14 @@ const char *finding_kind_name(enum finding_kind kind) {
         [FINDING_SAFEPOINT_BLOCKED] = "safepoint_blocked",
         [FINDING_GC_BLOCKED] = "gc_blocked",
         [FINDING_EXIT_BLOCKED] = "exit_blocked",
-        [FINDING_STARVED_POOL] = "starved_pool",
+        [FINDING_GC_PRESSURE] = "gc_pressure",
+[FINDING_LIMIT] = "limit",
+[FINDING_STARVED_POOL] = "starved_pool",
         [FINDING_CONTENTION] = "contention",
         [FINDING_BLOCKED_IO] = "blocked_io",
-        [FINDING_HEAP_SUSPECT] = "heap_suspect",
+        [FINDING_HOT_THREAD] = "hot_thread",
+[FINDING_HEAP_SUSPECT] = "heap_suspect",
+[FINDING_NATIVE_MEMORY] = "native_memory",
     };
     return NAMES[kind];
 }

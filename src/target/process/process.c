@@ -38,6 +38,10 @@ int process_directory(struct target *target) {
     return process_of(target)->directory;
 }
 
+int process_living_thread(struct target *target) {
+    return process_of(target)->living_thread;
+}
+
 uint64_t process_known_cpu_ns(struct target *target, int thread_id) {
     const cpu_readings *all = &process_of(target)->cpu_times;
     const struct cpu_reading *found =

@@ -9,6 +9,9 @@ struct target *process_open(int pid, struct error *error);
 /* The descriptor of its /proc/PID, which it keeps. */
 int process_directory(struct target *target);
 
+/* The thread through which its memory is read, since the main one may have exited. */
+int process_living_thread(struct target *target);
+
 /* Whether it was left asleep by the last stop, and is known not to have run since. */
 bool process_thread_still_sleeps(struct target *target, const struct target_thread *thread);
 

@@ -240,7 +240,7 @@ bool procfs_list_threads(int process, thread_ids *ids) {
 }
 
 /* BEGIN-END PERMISSIONS OFFSET DEVICE INODE [PATH] */
-static bool parse_mapping(char *line, struct mapping *mapping, struct arena *paths) {
+bool procfs_parse_mapping(char *line, struct mapping *mapping, struct arena *paths) {
     char *fields[5];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = strsep(&line, " ");
@@ -273,7 +273,7 @@ bool procfs_read_mappings(int process, int thread_id, struct target *target, str
     while (complete && getline(&line, &capacity, stream) > 0) {
         struct mapping *mapping = ARRAY_PUSH(&target->mappings);
         complete = mapping != NULL;
-        if (mapping && !parse_mapping(line, mapping, paths))
+        if (mapping && !procfs_parse_mapping(line, mapping, paths))
             target->mappings.count--;
     }
     return complete;

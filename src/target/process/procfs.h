@@ -116,5 +116,8 @@ int procfs_reserve_descriptors(int process, size_t count);
 /* Replaces `ids` with the process's threads, in ascending order. */
 bool procfs_list_threads(int process, thread_ids *ids);
 
+/* One line of its maps, which this overwrites. */
+bool procfs_parse_mapping(char *line, struct mapping *mapping, struct arena *paths);
+
 /* Replaces the target's mappings, keeping their paths in `paths`. Sets errno on failure. */
 bool procfs_read_mappings(int process, int thread_id, struct target *target, struct arena *paths);
