@@ -14,7 +14,7 @@ FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", "
 PREFIX = "testapps.Dumped$"
 COUNTS = {"OneByte": 40, "ThenByte": 20, "ThenLong": 20, "ThenMixed": 20, "LongAndReference": 20,
           "Empty": 40, "Empty[]": 60, "Empty[][]": 20, "Arrays": 20, "Worker": 20, "Loader": 20,
-          "Named": 20, "Order": 3000, "Local": 1}
+          "BareLoader": 20, "Named": 20, "Order": 3000, "Local": 1}
 
 # With the size of a reference and the alignment.
 LAYOUTS = [

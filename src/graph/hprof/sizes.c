@@ -116,9 +116,14 @@ static uint64_t end_of_fields(const struct hprof_graph *graph, const struct obje
         references += !width;
     }
     /* Each has a pointer to the VM's own record. */
-    if (strcmp(class->base.name, "java/lang/ClassLoader") == 0 ||
-        strcmp(class->base.name, "java/lang/Module") == 0)
+    bool is_loader = strcmp(class->base.name, "java/lang/ClassLoader") == 0;
+    if (is_loader || strcmp(class->base.name, "java/lang/Module") == 0)
         bytes_by_width[graph->reader.id_size] += graph->reader.id_size;
+    /* Before JDK 15 its references come first, and no gap is filled. */
+    if (is_loader && !layout->fills_gaps) {
+        at = align_up(at + references * layout->reference, graph->reader.id_size);
+        references = 0;
+    }
     /* A pc, a size, flags and its continuation (continuationJavaClasses.hpp). */
     if (class == graph->chunk_class)
         at += graph->reader.id_size + 4 + 2 + layout->reference;

@@ -118,7 +118,7 @@ static bool find_class_coding(struct trial *trial, uint64_t mirror_class) {
 
 static bool find_reference_coding(struct trial *trial) {
     struct pointer_coding *coding = &trial->coding->references;
-    *coding = (struct pointer_coding){POINTER_WIDE};
+    *coding = (struct pointer_coding){POINTER_WIDE, .base = 0};
     if (leads_to_names(trial))
         return true;
     coding->form = POINTER_NARROW;

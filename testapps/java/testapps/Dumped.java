@@ -51,6 +51,8 @@ public final class Dumped {
         int count;
     }
 
+    static final class BareLoader extends ClassLoader {}
+
     static final class Order {
         final byte[] lines = new byte[1000];
     }
@@ -79,7 +81,8 @@ public final class Dumped {
         }
         for (int i = 0; i < 20; i++) {
             SHAPES.add(new Object[] {new OneByte(), new ThenByte(), new ThenLong(), new ThenMixed(),
-                new LongAndReference(), new Empty(), new Arrays(), new Named(), new Worker(), new Loader(), new Empty()});
+                new LongAndReference(), new Empty(), new Arrays(), new Named(), new Worker(), new Loader(),
+                new BareLoader(), new Empty()});
         }
         App.startUntil(Thread.State.WAITING, "keeper \u03a9", () -> hold(new Local(250_000)));
         App.command("virtual", () -> {
