@@ -144,6 +144,16 @@ def test_dump_on_out_of_memory_error(jdk, tmp_path):
     assert result["findings"][0]["severity"] == "suspect"
 
 
+@mark.jdks(until=8)
+def test_dump_of_the_profiling_agent(jdk, tmp_path):
+    with start(jdk, f"-agentlib:hprof=heap=dump,format=b,file={tmp_path}/dump"):
+        pass  # it writes the dump as the JVM exits
+    result = heap("--hprof", tmp_path / "dump")
+    assert own_classes(result)["Order"][0] == 3000 and not result["layout"]["inferred"]
+    # The trace that it gives a thread is where that was made, so no frame is known.
+    assert result["suspects"][1]["path"] == ['a local in thread "keeper Ω"']
+
+
 @mark.jdks(since=22)
 def test_local_of_an_unmounted_virtual_thread(jdk, tmp_path):
     with start(jdk) as jvm:

@@ -62,7 +62,8 @@ class Maker:
                            (spelt if self.has_source_names else name).encode())
         for name in CLASSES:
             head += record(2, self.pack("I#I#", text[name], ids[name], 0, text[name]))
-        head += record(4, self.pack("####II", 1, text["run"], 0, text["Shop.java"], text["Shop"], 7))
+        head += record(4, self.pack("####II", 1, text["run"], 0, text["Shop.java"],
+                                    text["Shop"], 7))
         head += record(5, self.pack("III#", 2, 1, 1, 1))
         objects: list[bytes] = []
 
@@ -81,12 +82,14 @@ class Maker:
 
         items = [item() for _ in range(ITEMS)]
         array = self.allocate(4 + 4 * ITEMS)
-        objects.append(self.pack("B#II#" + "#" * ITEMS, 0x22, array, 0, ITEMS, ids["[LItem;"], *items))
+        objects.append(self.pack("B#II#" + "#" * ITEMS, 0x22, array, 0, ITEMS, ids["[LItem;"],
+                                 *items))
         item()
         cache = instance("java/lang/ref/SoftReference", "#", item())
         thread = instance("java/lang/Thread", "#", primitives(CHAR, "worker".encode("utf-16-be")))
         local = primitives(LONG, bytes(40 * self.length))
-        statics = self.pack("H#B##B#", 2, text["items"], OBJECT, array, text["cache"], OBJECT, cache)
+        statics = self.pack("H#B##B#", 2, text["items"], OBJECT, array,
+                            text["cache"], OBJECT, cache)
         classes = [self.pack("B#I######IH", 0x20, ids[name], 0, ids.get(parent, 0), *[0] * 7) +
                    (statics if name == "Shop" else bytes(2)) + self.pack("H", len(fields)) +
                    b"".join(self.pack("#B", text[field], kind) for field, kind in fields)
@@ -95,7 +98,8 @@ class Maker:
                  self.pack("B#", 5, ids["Shop"]), self.pack("B#", 0xff, NOWHERE)]
         return head, [*classes, *objects, *roots]
 
-    def file(self, per_segment: int = 10, order: Callable[[list[bytes]], list[bytes]] = list) -> bytes:
+    def file(self, per_segment: int = 10,
+             order: Callable[[list[bytes]], list[bytes]] = list) -> bytes:
         head, entries = self.parts()
         entries = order(entries)
         if self.version == "1.0.1":

@@ -114,11 +114,12 @@ bool add_growth_findings(const struct comparison *comparison) {
         struct heap_path path;
         if (!describe_path(comparison->retention, row->now.node, false, &path))
             return false;
-        finding_add_evidence(finding, "%s the %s at " ADDRESS_FORMAT ", whose shortest path is: %s",
-                             row->now.instances > 1 ? "the largest there is" : "it is",
-                             row->now.class_name,
-                             node_address(comparison->retention->tree, row->now.node),
-                             path_phrase(comparison->retention, &path));
+        finding_add_evidence(
+            finding, "%s the %s at " ADDRESS_FORMAT ", whose shortest path is: %s",
+            row->now.instances > 1 ? "the largest there is" : "it is", row->now.class_name,
+            shown_address(comparison->retention->tree,
+                          node_address(comparison->retention->tree, row->now.node)),
+            path_phrase(comparison->retention, &path));
     }
     return true;
 }

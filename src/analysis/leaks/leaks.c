@@ -96,7 +96,7 @@ static bool list_nodes(struct leak_search *search) {
         return false;
     for (size_t i = 0; i < tree->classes.count; i++)
         if (tree->classes.items[i])
-            search->roles[i] = role_of_class(tree->graph, tree->classes.items[i]);
+            search->roles[i] = (uint8_t)role_of_class(tree->graph, tree->classes.items[i]);
     for (uint32_t node = 1; node < tree->count; node++) {
         enum leak_role role = role_of(search, node);
         if (role && !node_strength(tree, node) && !ARRAY_APPEND(&search->nodes[role], &node, 1))

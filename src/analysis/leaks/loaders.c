@@ -178,8 +178,10 @@ static bool report_group(struct leaked_loaders *leaked, struct leak_group *group
         "%s leaked class %s (%s) with %s %s %s pinned by %s", spell_count(leak->count).text,
         plural(leak->count, "loader", "loaders"), leak->class_name, spell_count(leak->classes).text,
         plural(leak->classes, "class", "classes"), plural(leak->count, "is", "are"), leak->holder);
-    finding_add_evidence(finding, "the one at " ADDRESS_FORMAT " should be gone, as %s",
-                         node_address(retention->tree, example->node), example->reason);
+    finding_add_evidence(
+        finding, "the one at " ADDRESS_FORMAT " should be gone, as %s",
+        shown_address(retention->tree, node_address(retention->tree, example->node)),
+        example->reason);
     finding_add_evidence(finding, "its shortest strong path is: %s",
                          path_phrase(retention, &leak->path));
     finding_add_evidence(finding,

@@ -97,7 +97,7 @@ static bool report_group(struct leak_search *search, struct leak_group *group) {
     struct finding *finding = add_finding(search, group);
     finding_add_evidence(finding,
                          "the largest value is at " ADDRESS_FORMAT ", and its entry retains %s",
-                         node_address(search->tree, value),
+                         shown_address(search->tree, node_address(search->tree, value)),
                          spell_size(node_retained(search->tree, group->example)).text);
     if (leak->path.steps.count)
         finding_add_evidence(finding, "the shortest strong path to that entry is: %s",

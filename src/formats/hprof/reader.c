@@ -10,7 +10,7 @@ bool hprof_has_magic(const uint8_t *bytes, size_t size) {
 }
 
 uint64_t hprof_number(struct cursor *cursor, size_t size) {
-    return be64toh(cursor_number(cursor, size)) >> (64 - 8 * size);
+    return size ? be64toh(cursor_number(cursor, size)) >> (64 - 8 * size) : 0;
 }
 
 static uint64_t record_size(const uint8_t *record) {
@@ -150,9 +150,11 @@ bool hprof_read_frame(const struct hprof_reader *reader, uint64_t id,
     return !body.failed;
 }
 
-struct cursor hprof_read_trace(const struct hprof_reader *reader, uint32_t serial) {
+struct cursor hprof_read_trace(const struct hprof_reader *reader, uint32_t serial,
+                               uint32_t thread) {
     struct cursor body = body_of(address_map_get(&reader->traces, serial));
-    return cursor_take(&body, 3 * sizeof(uint32_t)) ? body : (struct cursor){0};
+    const uint8_t *head = cursor_take(&body, 3 * sizeof(uint32_t));
+    return head && hprof_u4(head + 4) == thread ? body : (struct cursor){0};
 }
 
 static char take_type(struct cursor *cursor) {

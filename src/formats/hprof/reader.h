@@ -65,8 +65,9 @@ struct hprof_frame_record {
 bool hprof_read_frame(const struct hprof_reader *reader, uint64_t id,
                       struct hprof_frame_record *frame);
 
-/* The ids of its frames, the innermost first. It is empty if the file lacks it. */
-struct cursor hprof_read_trace(const struct hprof_reader *reader, uint32_t serial);
+/* The ids of its frames, the innermost first. It is empty unless it is of that thread: the old
+ * profiling agent gives a thread the trace at which it was made. */
+struct cursor hprof_read_trace(const struct hprof_reader *reader, uint32_t serial, uint32_t thread);
 
 /* A root, a class or an object. */
 struct hprof_entry {

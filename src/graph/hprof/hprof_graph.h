@@ -20,7 +20,7 @@ struct hprof_request {
 struct object_graph *hprof_graph_open(const struct hprof_request *request, struct error *error);
 
 /* Accepts NULL. */
-void hprof_graph_close(struct object_graph *graph);
+void hprof_graph_close(struct object_graph *base);
 
 /* What the sizes of its objects rest on. */
 struct object_layout hprof_graph_layout(struct object_graph *graph);

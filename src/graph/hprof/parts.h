@@ -100,7 +100,7 @@ struct hprof_job {
 
 bool run_job(struct hprof_job *job, struct error *error);
 bool job_goes_on(struct hprof_job *job, uint64_t added, struct error *error);
-bool report_hprof_progress(struct object_graph *graph, const char *phase, uint64_t bytes_done,
+bool report_hprof_progress(struct object_graph *base, const char *phase, uint64_t bytes_done,
                            struct error *error);
 
 /* index.c */
@@ -129,9 +129,11 @@ static inline const uint8_t *entry_of_rank(const struct hprof_graph *graph, uint
 
 /* Of an entry that has been indexed, and so is whole. */
 static inline struct hprof_entry entry_at(const struct hprof_graph *graph, const uint8_t *at) {
-    struct hprof_entry entry = {0};
-    hprof_read_entry(&graph->reader, at, graph->reader.bytes + graph->reader.size, &entry);
-    return entry;
+    const uint8_t *end = graph->reader.bytes + graph->reader.size;
+    struct hprof_entry entry;
+    return hprof_read_entry(&graph->reader, at, end, &entry)
+               ? entry
+               : (struct hprof_entry){.values = end, .end = end};
 }
 
 /* classes.c */
@@ -164,8 +166,8 @@ static inline uint64_t array_size(const struct object_layout *layout, char type,
 
 /* objects.c */
 
-bool read_dump_object(struct object_graph *graph, uint64_t address, struct graph_object *object);
-bool visit_dump_objects(struct object_graph *graph, struct range only, object_visitor *visit,
+bool read_dump_object(struct object_graph *base, uint64_t address, struct graph_object *object);
+bool visit_dump_objects(struct object_graph *base, struct range only, object_visitor *visitor,
                         void *context, struct error *error);
 
 /* As the graph's read_field, of the entry at `at`. */
@@ -175,15 +177,14 @@ uint64_t dump_field_value(const struct hprof_graph *graph, const uint8_t *at,
 /* Of a String or a char[], in the arena. NULL for anything else. */
 const char *text_at(struct hprof_graph *graph, uint64_t address, uint64_t most_bytes, bool *is_cut);
 
-struct java_value describe_dump_object(struct object_graph *graph, uint64_t address);
+struct java_value describe_dump_object(struct object_graph *base, uint64_t address);
 
 /* edges.c */
 
 /* Of any object, and on any thread. */
-void visit_dump_edges(struct object_graph *graph, const struct graph_object *object,
+void visit_dump_edges(struct object_graph *base, const struct graph_object *object,
                       edge_visitor *visit, void *context);
-struct object_link describe_dump_edge(struct object_graph *graph, uint64_t holder,
-                                      struct edge edge);
+struct object_link describe_dump_edge(struct object_graph *base, uint64_t holder, struct edge edge);
 
 /* roots.c */
 

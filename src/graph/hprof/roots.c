@@ -41,16 +41,18 @@ static const struct site *site_of(struct root_reader *reader, uint64_t id) {
     return &known->site;
 }
 
-static bool read_stack(struct root_reader *reader, uint32_t trace, struct thread_stack *thread) {
+static bool read_stack(struct root_reader *reader, const struct hprof_entry *root,
+                       struct thread_stack *thread) {
+    uint32_t trace = hprof_u4(root->values + 4);
     struct hprof_graph *graph = reader->graph;
     const struct thread_stack *same = address_map_get(&reader->stacks, trace);
-    struct cursor ids = hprof_read_trace(&graph->reader, trace);
+    struct cursor ids = hprof_read_trace(&graph->reader, trace, hprof_u4(root->values));
     thread->frame_count = ids.left / graph->reader.id_size;
-    if (same) {
-        thread->frames = same->frames;
+    if (same || !thread->frame_count) {
+        thread->frames = same ? same->frames : NULL;
         return true;
     }
-    struct frame *frames = arena_array(&graph->arena, thread->frame_count ?: 1, sizeof *frames);
+    struct frame *frames = arena_array(&graph->arena, thread->frame_count, sizeof *frames);
     for (size_t i = 0; frames && i < thread->frame_count; i++)
         frames[i].site = site_of(reader, hprof_number(&ids, graph->reader.id_size));
     return (thread->frames = frames) && address_map_put(&reader->stacks, trace, thread);
@@ -68,7 +70,7 @@ static bool add_thread(struct root_reader *reader, const struct hprof_entry *roo
         thread->name = text_at(graph, dump_field_value(graph, object.bytes, name), LONGEST_NAME,
                                &(bool){false});
     }
-    return read_stack(reader, hprof_u4(root->values + 4), thread) &&
+    return read_stack(reader, root, thread) &&
            address_map_put(&reader->threads, hprof_u4(root->values), thread);
 }
 

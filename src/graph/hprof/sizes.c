@@ -60,6 +60,7 @@ uint64_t variable_size(const struct hprof_graph *graph, const uint8_t *at) {
     return bytes + align_up(bytes / graph->layout.reference, 8 * WORD) / 8;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 static inline void note_distance(uint32_t *least, uint64_t distance) {
     uint32_t known = __atomic_load_n(least, __ATOMIC_RELAXED);
     while (distance - 1 < (uint32_t)(known - 1) &&
