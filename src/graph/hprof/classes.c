@@ -151,7 +151,8 @@ static bool add_classes(struct hprof_graph *graph) {
     }
     for (size_t type = 0; type < TYPE_COUNT; type++)
         if (HPROF_TYPES[type] && HPROF_TYPES[type] != 'L' &&
-            !(graph->array_classes[type] = boot_class(graph, (char[]){'[', HPROF_TYPES[type], 0})))
+            !(graph->array_classes[type] =
+                  boot_class(graph, arena_printf(&graph->arena, "[%c", HPROF_TYPES[type]))))
             return false;
     return (graph->class_class = boot_class(graph, "java/lang/Class")) &&
            (graph->chunk_class = boot_class(graph, "jdk/internal/vm/StackChunk")) &&
