@@ -131,8 +131,10 @@ def test_waste_is_counted_by_value_and_by_owner(jdk):
 
 def test_waste_has_a_section_in_the_text(system_jdk):
     with start(system_jdk, "leaky", "waste") as jvm:
+        jvm.ask("rename")
         text = debugger.run("heap", *jvm.target).stdout
     assert f'19,999  "{"é" * 30}"..., {APP}$Row.country\n' in text
+    assert f'99  "{"n" * 60}"..., {APP}$Row.shared\n' in text
     assert f"20,000  sparse java.util.ArrayList, {APP}$Row.notes\n" in text
 
 

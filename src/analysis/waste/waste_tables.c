@@ -51,9 +51,10 @@ struct owner_search {
 static bool add_copy(struct owner_search *owners, const struct graph_object *array, uint32_t rank,
                      uint64_t weight) {
     struct waste_search *search = owners->search;
+    /* This comes first, while the array is the object that was read last. */
+    struct waste_row *value = address_map_get(&owners->values, find_value(search, array, rank));
     const char *owner =
         owner_of(search->retention, string_of(search->tree, search->tree->nodes[rank]));
-    struct waste_row *value = address_map_get(&owners->values, find_value(search, array, rank));
     struct waste_row *row =
         add_to_owner(&owners->strings, owner, 0, array->size + search->string_size, weight);
     /* Of a value's owners, it names the one that has had the most waste. */

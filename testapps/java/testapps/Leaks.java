@@ -234,6 +234,13 @@ public final class Leaks {
             }
             KEPT.add(row);
         }
+        /* Long copies, which lie in another generation than what holds them. */
+        App.command("rename", () -> {
+            for (int i = 0; i < 100; i++) {
+                ((Row) KEPT.get(i)).shared = new String(new char[1000]).replace('\0', 'n');
+            }
+            return "renamed";
+        });
     }
 
     public static void main(String[] args) throws Exception {
