@@ -45,7 +45,7 @@ static const struct heap_part *path_of(const struct comparison *comparison,
                                        const struct heap_suspect *suspect) {
     const struct heap_parts *paths = &comparison->report->paths;
     for (const struct heap_part *part = paths->list.items;
-         part < paths->list.items + paths->list.count; part++)
+         part && part < paths->list.items + paths->list.count; part++)
         if (part->node == suspect->node && (part->instances > 1) == (suspect->instances > 1))
             return part;
     return NULL;

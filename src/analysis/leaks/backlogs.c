@@ -99,7 +99,7 @@ static bool report_backlog(struct leak_search *search, struct leak_group *group,
 
 static const struct thread_stack *finalizer_thread(const struct dominator_tree *tree) {
     for (const struct graph_root *root = tree->roots.items;
-         root < tree->roots.items + tree->roots.count; root++)
+         root && root < tree->roots.items + tree->roots.count; root++)
         if (root->kind == ROOT_THREAD && is_of_class(tree, node_at(tree, root->object),
                                                      "java/lang/ref/Finalizer$FinalizerThread"))
             return root->thread;

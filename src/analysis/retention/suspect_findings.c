@@ -97,7 +97,7 @@ static const char *advice_for(struct retention *retention, const struct heap_sus
 bool report_suspects(struct retention *retention) {
     struct retention_report *report = retention->report;
     for (struct heap_suspect *suspect = report->suspects.items;
-         suspect < report->suspects.items + report->suspects.count; suspect++) {
+         suspect && suspect < report->suspects.items + report->suspects.count; suspect++) {
         enum severity severity =
             suspect->strength ? SEVERITY_NOTE : severity_of_size(retention, suspect->retained);
         const char *place = suspect->path.expression ?: "an unknown root",

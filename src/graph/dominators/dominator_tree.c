@@ -34,7 +34,7 @@ static bool list_roots(struct tree_builder *builder) {
     graph->operations->visit_roots(graph, STRENGTH_STRONG, keep_root, builder);
     sort_by_address(tree->roots.items, tree->roots.count, sizeof(struct graph_root));
     for (const struct graph_root *root = tree->roots.items;
-         root < tree->roots.items + tree->roots.count; root++)
+         root && root < tree->roots.items + tree->roots.count; root++)
         if (root->kind == ROOT_THREAD && root->thread &&
             rank_of_address(&tree->index, root->object) != NO_RANK &&
             !address_map_put(&tree->thread_objects, (uintptr_t)root->thread, root))
@@ -116,7 +116,7 @@ static void renumber_links(struct dominator_tree *tree, const uint32_t *numbers,
                            size_t sorted_count) {
     size_t kept = 0;
     for (const struct graph_root *root = tree->roots.items;
-         root < tree->roots.items + tree->roots.count; root++) {
+         root && root < tree->roots.items + tree->roots.count; root++) {
         uint32_t class = root->kind == ROOT_CLASS ? node_at(tree, root->object) : 0;
         for (size_t i = first_link_to(tree->links, sorted_count, class);
              class && i < sorted_count && link_target(tree->links[i]) == class; i++)

@@ -31,7 +31,7 @@ static int obscurity(const struct graph_root *root) {
 static bool list_roots(struct path_search *search) {
     const struct dominator_tree *tree = search->tree;
     for (const struct graph_root *root = tree->roots.items;
-         root < tree->roots.items + tree->roots.count; root++) {
+         root && root < tree->roots.items + tree->roots.count; root++) {
         uint32_t node = node_at(tree, root->object);
         const struct graph_root *known = address_map_get(&search->roots, node);
         if (node && !(search->avoids_locals && thread_of_local(tree, root)) &&
