@@ -234,10 +234,16 @@ public final class Leaks {
             }
             KEPT.add(row);
         }
-        /* Long copies, which lie in another generation than what holds them. */
+        /* Long copies, which grow old before young objects take them over. */
+        List<String> names = new ArrayList<>();
+        for (int i = 0; leaks && i < 100; i++) {
+            names.add(new String(new char[1000]).replace('\0', 'n'));
+        }
         App.command("rename", () -> {
-            for (int i = 0; i < 100; i++) {
-                ((Row) KEPT.get(i)).shared = new String(new char[1000]).replace('\0', 'n');
+            while (!names.isEmpty()) {
+                Row row = new Row();
+                row.shared = names.remove(0);
+                KEPT.add(row);
             }
             return "renamed";
         });
