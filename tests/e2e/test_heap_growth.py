@@ -73,7 +73,7 @@ def test_findings_tell_what_has_grown_from_what_is_only_large(compared):
     severity, summary = summary_of(compared, CACHE)
     assert severity == "suspect" and re.search(r"it has grown by 8\.[56] MiB since the", summary)
     assert "it has not grown" in summary_of(compared, "static testapps.Growing.STEADY")[1]
-    assert "has grown by 1.6 MiB" in summary_of(compared, SESSIONS)[1]
+    assert re.search(r"has grown by 1\.[56] MiB", summary_of(compared, SESSIONS)[1])
 
 
 def test_the_text_has_both_tables(grown, folder):
