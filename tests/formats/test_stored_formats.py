@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import apps, binaries, cores, debugger, snapshots
+from harness import apps, binaries, cores, debugger, jdks, snapshots
 from harness.jvm import Jvm
 from harness.paths import ROOT
 
@@ -17,6 +17,11 @@ HEAP_RESULT = "src/analysis/growth/growth.h", "#define HEAP_RESULT_VERSION"
 def versions(header: str, definition: str) -> list[tuple[str, str]]:
     latest = int(re.search(rf"{definition} (\d+)", (ROOT / header).read_text())[1])
     return [(header, f"{definition} {version}") for version in range(1, latest + 1)]
+
+
+@pytest.fixture(scope="module")
+def jdk():
+    return jdks.find_jdk("system")
 
 
 @pytest.fixture(scope="module")
