@@ -2,7 +2,10 @@
 FUZZ_CC ?= clang
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 # A count of runs and not a time, so that a slow machine does the same work.
-FUZZ_FLAGS ?= -seed=1 -runs=50000
+FUZZ_FLAGS ?= -seed=1 -runs=$(RUN_COUNT)
+RUN_COUNT := 50000
+# Each of its runs builds a whole dominator tree.
+run-fuzzer-hprof: RUN_COUNT := 5000
 
 FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
 	-fno-sanitize-recover=all
