@@ -67,16 +67,17 @@ const char *name_of_field(struct retention *retention, const char *holder,
                : arena_printf(retention->arena, "%s.%s", holder, field);
 }
 
-/* A thread moves from frame to frame, so a local goes by its class. A heap dump does not
- * tell the other kinds of root apart. */
+/* A thread moves from frame to frame, so a local goes by its class. */
 static const char *name_of_root(struct retention *retention, const struct graph_root *root,
                                 uint32_t node) {
     if (root->kind == ROOT_THREAD)
         return thread_phrase(retention->arena, root->thread);
     const char *class = stable_class_of(retention, node);
-    return root->thread ? arena_printf(retention->arena, "(a local %s in %s)", class,
-                                       thread_phrase(retention->arena, root->thread))
-                        : arena_printf(retention->arena, "(a root %s)", class);
+    return root->thread
+               ? arena_printf(retention->arena, "(a local %s in %s)", class,
+                              thread_phrase(retention->arena, root->thread))
+               : arena_printf(retention->arena, "(%s %s)",
+                              root->kind == ROOT_JNI_GLOBAL ? "a JNI global" : "the VM's", class);
 }
 
 static const char *name_along(struct retention *retention, const struct node_path *path) {
