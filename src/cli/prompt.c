@@ -7,7 +7,7 @@
 /* No collection may come between the check of an address and its use. */
 static enum status run_held_for_operands(struct invocation *call) {
     struct shell *shell = call->shell;
-    bool takes_hold = !hold_is_active(&shell->hold) && call->command->need < NEEDS_STILLNESS &&
+    bool takes_hold = !hold_is_active(&shell->hold) && call->command->need < NEEDS_STILLNESS && !call->command->walks_heap &&
                       address_guard_knows_operand(&shell->addresses);
     enum status status = takes_hold && !shell_hold(shell) ? STATUS_FAILED : execute(call);
     if (takes_hold)

@@ -14,6 +14,8 @@ from harness import debugger, heaps, procfs
 from harness.jdks import Jdk, find_jdk
 from harness.jvm import Jvm
 
+SAFEPOINT_LOG = "-Xlog:safepoint:file=safepoints"
+
 Timing = tuple[float, float]  # the seconds of the whole command, and of its pause
 
 
@@ -74,7 +76,7 @@ def row(name: str, measure: Callable[[], Timing], runs: int, file: Path) -> None
 
 
 def heap_rows(jdk: Jdk, collector: str, runs: int, with_peers: bool, file: Path) -> None:
-    flags = [f"-XX:+Use{collector}GC", "-Xms2g", "-Xmx2g", "-Xlog:safepoint:file=safepoints"]
+    flags = [f"-XX:+Use{collector}GC", "-Xms2g", "-Xmx2g", SAFEPOINT_LOG]
     with Jvm(jdk, "Catalog", "2000000", flags=flags) as jvm:
         jvm.ask("gc")
         pid, rows = jvm.pid, heaps.histogram(heaps.jmap(jvm, "--histo")).values()

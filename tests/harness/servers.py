@@ -4,7 +4,7 @@ import http.client
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from harness.jdks import Jdk
 from harness.jvm import Jvm
@@ -18,18 +18,18 @@ THINKING_SECONDS = 0.02
 KEEPERS = 3
 
 
-def start(jdk: Jdk, app: str, *args: str, wait: bool = True) -> Jvm:
+def start(jdk: Jdk, app: str, *args: str, wait: bool = True, flags: Sequence[str] = ()) -> Jvm:
     class_path = (APPS / "servers.classpath").read_text().strip()
-    return Jvm(jdk, app, *args, jars=[str(APPS / "servers"), class_path], wait=wait)
+    return Jvm(jdk, app, *args, jars=[str(APPS / "servers"), class_path], wait=wait, flags=flags)
 
 
 class Shop:
     """Tomcat with its database. Closing `stack` ends both."""
 
-    def __init__(self, jdk: Jdk, stack: contextlib.ExitStack) -> None:
+    def __init__(self, jdk: Jdk, stack: contextlib.ExitStack, flags: Sequence[str] = ()) -> None:
         self.database = stack.enter_context(start(jdk, "Database"))
         self.database_port = self.database.ask("port")
-        self.tomcat = stack.enter_context(start(jdk, "Shop", self.database_port))
+        self.tomcat = stack.enter_context(start(jdk, "Shop", self.database_port, flags=flags))
         self._port = int(self.tomcat.ask("port"))
         self._stack = stack
 

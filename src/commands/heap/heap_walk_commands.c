@@ -238,6 +238,7 @@ const struct command REVPTRS_COMMAND = {
     .min_operands = 1,
     .max_operands = 1,
     .operand_kind = OPERAND_ADDRESS,
+.walks_heap = true,
     .parse = parse_revptrs,
     .need = NEEDS_INSTANT,
     .run = run_revptrs,

@@ -4,12 +4,14 @@
 #include "graph/jvm/roots.h"
 #include "graph/jvm/stale_colours.h"
 #include "hotspot/classes/class_loaders.h"
+#include "hotspot/layout/class_layout.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/values.h"
 
 #define MAX_REFERENCE_FIELDS (1U << 20)
 #define MAX_HANDLE_CHUNKS 1000000
+#define MAX_CLASSES_OF_LOADER 4000000
 #define EDGES_PER_BATCH 256
 
 uint64_t resolve_moved_reference(struct heap_walk *walk, uint64_t bits) {
@@ -226,6 +228,18 @@ static void add_metadata_edge(void *context, uint64_t object) {
              (struct edge){heap_map_address(&reader->walk->map, object), .kind = EDGE_METADATA});
 }
 
+/* Through JDK 9 a loader has no handles for its classes, and its own list lacks the arrays. */
+static void add_array_classes(struct edge_reader *reader, uint64_t loader_data) {
+    struct view *view = reader->walk->view;
+    struct class_links links = class_links_of(view->layout);
+    struct chain chain = {0};
+    for (uint64_t klass = view_pointer(view, loader_data, links.first);
+         klass && chain_goes_on(&chain, klass, MAX_CLASSES_OF_LOADER);
+         klass = view_pointer(view, klass, links.next))
+        if (class_is_array(view, klass))
+            add_metadata_edge(reader, class_mirror(view, klass));
+}
+
 static bool add_frame_edge(void *context, const struct graph_root *root) {
     add_edge(context, (struct edge){root->object, .kind = EDGE_FRAME});
     return true;
@@ -243,6 +257,8 @@ static bool add_hidden_edges(struct edge_reader *reader, const struct edge_map *
     }
     if (map->kind == HOLDER_LOADER) {
         uint64_t data = memory_pointer(&view->memory, object + map->loader_data_offset);
+        if (data && !view->layout->field.class_mirror.is_handle)
+            add_array_classes(reader, data);
         return !data || visit_loader_metadata(view, data, add_metadata_edge, reader);
     }
     struct arena arena = {0};
