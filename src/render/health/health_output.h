@@ -11,4 +11,4 @@
 void write_health_text(struct writer *out, const struct health *health);
 
 /* Members of an open object. */
-void json_health(struct json *json, const struct health *health);
+void json_health(yajl_gen json, const struct health *health);
