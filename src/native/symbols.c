@@ -163,39 +163,43 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
 }
 
 /* A `size` of 0 is any. */
-static uint64_t find_in(struct module *module, struct symbol_table table, const char *linker_name,
+static struct range find_in(struct module *module, struct symbol_table table, const char *linker_name,
                         uint64_t size) {
     for (size_t i = 0; i < table.count; i++) {
         Elf64_Sym symbol;
         if (symbol_table_get(&table, i, &symbol) && (!size || symbol.st_size == size) &&
             strcmp(table.strings + symbol.st_name, linker_name) == 0) {
             save_symbol(module, table.strings + symbol.st_name, &symbol);
-            return module->bias + symbol.st_value;
+            return extent(module, &symbol);
         }
     }
-    return 0;
+    return (struct range){0};
 }
 
 uint64_t module_find_export(struct module *module, const char *linker_name) {
-    return find_in(module, saved_symbols(module), linker_name, 0)
+    return find_in(module, saved_symbols(module), linker_name, 0).begin
                ?: find_in(module, symbol_table_exported(module_image(module), module->bias),
-                          linker_name, 0);
+                          linker_name, 0).begin;
 }
 
-static uint64_t find_sized(struct module *module, const char *linker_name, uint64_t size) {
+static struct range find_sized(struct module *module, const char *linker_name, uint64_t size) {
     const struct symbol_index *index = open_index(module);
-    uint64_t address = 0;
-    for (size_t i = 0; index && !address && i < COUNT_OF(index->tables); i++)
-        address = find_in(module, index->tables[i], linker_name, size);
-    return address;
+    struct range found = {0};
+    for (size_t i = 0; index && !found.begin && i < COUNT_OF(index->tables); i++)
+        found = find_in(module, index->tables[i], linker_name, size);
+    return found;
 }
 
-uint64_t module_find_symbol(struct module *module, const char *linker_name) {
+struct range module_find_extent(struct module *module, const char *linker_name) {
     return find_sized(module, linker_name, 0);
 }
 
+uint64_t module_find_symbol(struct module *module, const char *linker_name) {
+    return find_sized(module, linker_name, 0).begin;
+}
+
 uint64_t module_find_pointer(struct module *module, const char *linker_name) {
-    return find_sized(module, linker_name, WORD);
+    return find_sized(module, linker_name, WORD).begin;
 }
 
 uint64_t module_find_demangled(struct module *module, const char *name) {

@@ -20,6 +20,9 @@ uint64_t module_find_symbol(struct module *module, const char *linker_name);
 uint64_t module_find_pointer(struct module *module, const char *linker_name);
 uint64_t module_find_demangled(struct module *module, const char *name);
 
+/* The bytes of a symbol, for a variable whose size tells its layout. Empty if there is none. */
+struct range module_find_extent(struct module *module, const char *linker_name);
+
 /* As valid UTF-8, without any symbol version. */
 const char *demangle(struct arena *arena, const char *linker_name);
 

@@ -141,8 +141,8 @@ static bool is_signal_trampoline(struct view *view, uint64_t pc) {
                                           (struct reader){read_zeros, NULL}, &registers);
 }
 
-struct place *sites_in_module(struct module *module, struct arena *arena, uint64_t pc,
-                              bool at_return_address) {
+static struct place *place_in_module(struct module *module, struct arena *arena, uint64_t pc,
+                              bool at_return_address, bool has_all_lines) {
     struct site site = {.kind = FRAME_NATIVE,
                         .bci = -1,
                         .module = module->name,
@@ -155,7 +155,7 @@ struct place *sites_in_module(struct module *module, struct arena *arena, uint64
     struct source_place sources[MAX_NATIVE_INLINING];
     struct site chain[MAX_NATIVE_INLINING];
     size_t count = module_source_places(module, pc - at_return_address,
-                                        module->owner->has_all_lines, arena, sources);
+                                        has_all_lines, arena, sources);
     chain[0] = site;
     for (size_t i = 0; i < count; i++) {
         chain[i] = site;
@@ -168,8 +168,18 @@ struct place *sites_in_module(struct module *module, struct arena *arena, uint64
         }
     }
     /* Unless all the detail was asked for, there is one frame for each function on the stack. */
-    size_t skipped = count && !module->owner->has_all_lines ? count - 1 : 0;
+    size_t skipped = count && !has_all_lines ? count - 1 : 0;
     return new_place(arena, chain + skipped, MAX(count, 1) - skipped);
+}
+
+struct place *sites_in_module(struct module *module, struct arena *arena, uint64_t pc,
+                              bool at_return_address) {
+    return place_in_module(module, arena, pc, at_return_address, module->owner->has_all_lines);
+}
+
+struct place *sites_with_all_lines(struct module *module, struct arena *arena,
+                                   uint64_t return_address) {
+    return place_in_module(module, arena, return_address, true, true);
 }
 
 static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,

@@ -31,3 +31,7 @@ const struct place *sites_compiled_once(struct view *view, struct blob *nmethod,
 const struct place *sites_native_once(struct view *view, uint64_t pc);
 struct place *sites_in_module(struct module *module, struct arena *arena, uint64_t pc,
                               bool at_return_address);
+
+/* With lines and inlined functions whatever they cost, so not during a stop. */
+struct place *sites_with_all_lines(struct module *module, struct arena *arena,
+                                   uint64_t return_address);
