@@ -34,15 +34,8 @@ static bool commit_pages(struct arena *arena, struct nmt_region *stack, struct r
 /* The counters are as the last report left them. Each one first asks mincore about the stacks. */
 static bool measure_stacks(struct target *target, struct nmt_report *report, struct error *error) {
     struct nmt *nmt = &report->nmt;
-    ARENA_LIST(struct range) wanted = {0};
-    for (size_t i = 0; i < nmt->regions.count; i++)
-        if (nmt->regions.items[i].category->role == NMT_THREAD_STACK &&
-            !ARENA_APPEND(&report->arena, &wanted, nmt->regions.items[i].range))
-            return error_no_memory(error);
-    if (!wanted.count)
-        return true;
     AUTO_RESIDENCY struct residency residency;
-    if (!residency_read_within(target, wanted.items, wanted.count, &residency, error))
+    if (!residency_read(target, &residency, error))
         return false;
     report->estimates_stacks = residency.is_of_file;
     struct nmt_mmap *total = &nmt->by_role[NMT_THREAD_STACK]->mmap;
@@ -105,7 +98,8 @@ static int largest_first(const void *left, const void *right) {
 static bool is_shown(const struct nmt_dialect *dialect, const struct nmt_site *site) {
     if (!dialect->tells_omissions)
         return site_size(site) >= KIB;
-    return nmt_kilobytes(MAX(site_size(site), dialect->has_mmap_peaks ? site->malloc.peak_size : 0));
+    return nmt_kilobytes(
+        MAX(site_size(site), dialect->has_mmap_peaks ? site->malloc.peak_size : 0));
 }
 
 static void rank_sites(struct nmt_report *report, nmt_sites *sites) {
@@ -125,8 +119,8 @@ static bool name_stack(struct modules *modules, struct nmt_report *report,
     for (size_t i = 0; i < NMT_STACK_DEPTH && stack->pcs[i]; i++) {
         uint64_t pc = stack->pcs[i], plain = without_signature(modules->target, pc);
         struct module *module = nmt_place(report, pc) ? NULL : modules_at(modules, plain - 1);
-        if (module && !address_map_put(&report->pcs, pc,
-                                       sites_with_all_lines(module, &report->arena, plain)))
+        if (module &&
+            !address_map_put(&report->pcs, pc, sites_with_all_lines(module, &report->arena, plain)))
             return false;
     }
     return true;

@@ -1,15 +1,28 @@
 #include "analysis/native_memory/memory_report.h"
 #include "commands/framework/command.h"
+#include "compat/nmt_text.h"
 #include "render/native_memory/memory_output.h"
+#include "render/native_memory/nmt_json.h"
 
 struct memory_options {
     struct memory_request request;
-    bool heap;
+    bool heap, nmt;
     const char *baseline_file;
+};
+
+/* The second takes the place of the first with --nmt. */
+struct memory_result {
+    struct memory_report report;
+    struct nmt_report tracking;
+    bool is_nmt;
 };
 
 static bool run_memory(struct invocation *call, void *result) {
     const struct memory_options *options = call->options;
+    struct memory_result *both = result;
+    both->is_nmt = options->nmt;
+    if (options->nmt)
+        return report_nmt(call->shell->debuggee, &both->tracking, call->error);
     return report_memory(call->shell->debuggee, &options->request, result, call->error);
 }
 
@@ -18,18 +31,39 @@ static bool warn_of_gaps(struct invocation *call, const void *result) {
     const struct memory_report *report = result;
     for (size_t i = 0; i < report->gaps.count; i++)
         console_warning("%s", report->gaps.items[i]);
+    const struct nmt_report *tracking = &((const struct memory_result *)result)->tracking;
+    for (size_t i = 0; i < tracking->nmt.gaps.count; i++)
+        console_warning("%s", tracking->nmt.gaps.items[i]);
     return true;
 }
 
+static void render_text(struct writer *out, const void *result) {
+    const struct memory_result *both = result;
+    if (both->is_nmt)
+        write_nmt_text(out, &both->tracking);
+    else
+        render_memory_report_text(out, &both->report);
+}
+
+static void render_json(struct writer *out, const void *result) {
+    const struct memory_result *both = result;
+    if (both->is_nmt)
+        write_nmt_json(out, &both->tracking);
+    else
+        render_memory_report_json(out, &both->report);
+}
+
 static void clear_report(void *result) {
-    memory_report_clear(result);
+    struct memory_result *both = result;
+    memory_report_clear(&both->report);
+    nmt_report_clear(&both->tracking);
 }
 
 static const struct command_option OPTIONS[] = {
     {"heap", 0, NULL, "walk the heap, to say what keeps buffers and streams alive",
      SETS_FLAG(struct memory_options, heap)},
     {"nmt", 0, NULL, "print what Native Memory Tracking has recorded, as jcmd does",
-     SETS_FLAG(struct memory_options, request.nmt)},
+     SETS_FLAG(struct memory_options, nmt)},
     {"baseline", 0, "FILE", "show what has grown since this earlier JSON result",
      SETS_TEXT(struct memory_options, baseline_file), .kind = OPERAND_FILE},
     {0},
@@ -50,9 +84,8 @@ const struct command MEMORY_COMMAND = {
     .takes_output = true,
     .need = NEEDS_INSTANT,
     .run = run_memory,
-    .result_size = sizeof(struct memory_report),
-    .render =
-        {[FORMAT_TEXT] = render_memory_report_text, [FORMAT_JSON] = render_memory_report_json},
+    .result_size = sizeof(struct memory_result),
+    .render = {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json},
     .conclude = warn_of_gaps,
     .clear = clear_report,
 };

@@ -1,4 +1,6 @@
 /* The counters of each category (mallocTracker.hpp and virtualMemoryTracker.hpp). */
+#include <inttypes.h>
+
 #include "base/log.h"
 #include "hotspot/flags.h"
 #include "hotspot/nmt/reader.h"
@@ -49,10 +51,11 @@ static bool read_level(struct nmt_reader *reader, struct error *error) {
     if (!variable && !nmt_was_requested(reader->view))
         return fail_as_off(error);
     if (!variable)
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "the records of Native Memory Tracking are found by symbols that %s lacks; "
-                         "install the JDK's debug package, or run `memory` without --nmt",
-                         libjvm ? libjvm->path : "this core");
+        return error_set(
+            error, ERROR_UNSUPPORTED,
+            "the records of Native Memory Tracking are found by symbols that %s lacks; "
+            "install the JDK's debug package, or run `memory` without --nmt",
+            libjvm ? libjvm->path : "this core");
     uint32_t level = nmt_int(reader, variable);
     if (reader->failed)
         return error_set(error, ERROR_BAD_DATA, "libjvm's variables cannot be read");
@@ -64,7 +67,8 @@ static bool read_level(struct nmt_reader *reader, struct error *error) {
 static bool read_names(struct nmt_reader *reader) {
     struct nmt *nmt = reader->nmt;
     struct range pairs = nmt_symbol(reader, "_ZN7NMTUtil8_stringsE");
-    struct range names = pairs.begin ? pairs : nmt_symbol(reader, "_ZN7NMTUtil18_memory_type_namesE");
+    struct range names =
+        pairs.begin ? pairs : nmt_symbol(reader, "_ZN7NMTUtil18_memory_type_namesE");
     uint64_t stride = pairs.begin ? 2 * WORD : WORD;
     nmt->category_count = range_size(names) / stride;
     if (!nmt->category_count || nmt->category_count > MAX_CATEGORIES)
@@ -112,7 +116,8 @@ static bool read_malloc_counters(struct nmt_reader *reader, uint64_t at) {
     struct nmt_counter all = nmt_counter_at(reader, at), *chunks = &nmt->by_role[NMT_CHUNK]->malloc;
     if (reader->failed || !blocks || distance_between(all.count, blocks) > MAX_IN_FLIGHT)
         return false;
-    bool is_of_headers = distance_between(all.size / MALLOC_HEADER_SIZE, all.count) <= MAX_IN_FLIGHT;
+    bool is_of_headers =
+        distance_between(all.size / MALLOC_HEADER_SIZE, all.count) <= MAX_IN_FLIGHT;
 
     /* The VM takes the arenas out of the chunks as if it freed one block. */
     chunks->size -= MIN(chunks->size, in_arenas);
@@ -122,7 +127,8 @@ static bool read_malloc_counters(struct nmt_reader *reader, uint64_t at) {
     uint64_t per_block = MALLOC_HEADER_SIZE + (nmt->dialect.pads_lines ? 0 : MALLOC_FOOTER_SIZE);
     nmt->overhead = is_of_headers ? all.size : blocks * per_block;
     nmt->dialect.counts_chunks = !is_of_headers;
-    nmt->malloc = (struct nmt_counter){blocks, bytes + nmt->overhead, all.peak_count, all.peak_size};
+    nmt->malloc =
+        (struct nmt_counter){blocks, bytes + nmt->overhead, all.peak_count, all.peak_size};
     return true;
 }
 
@@ -147,7 +153,8 @@ static bool read_counters(struct nmt_reader *reader) {
 
 /* A running JVM may change a structure while it is read, which then fails its checks. */
 static bool try_step(struct nmt_reader *reader, bool (*step)(struct nmt_reader *)) {
-    for (unsigned attempt = 0; attempt < (reader->memory.target->can.run ? ATTEMPTS : 1); attempt++) {
+    for (unsigned attempt = 0; attempt < (reader->memory.target->can.run ? ATTEMPTS : 1);
+         attempt++) {
         nmt_reader_refresh(reader);
         if (step(reader))
             return true;
@@ -180,8 +187,9 @@ bool nmt_read_malloc(struct view *view, struct arena *arena, struct nmt *nmt, st
 
 static bool read_rest(struct nmt_reader *reader, struct error *error) {
     struct nmt *nmt = reader->nmt;
-    reader->stack_size = range_size(nmt_symbol(reader, "_ZN15NativeCallStack12_empty_stackE"))
-                             ?: range_size(nmt_symbol(reader, "_ZN15NativeCallStack11EMPTY_STACKE"));
+    reader->stack_size =
+        range_size(nmt_symbol(reader, "_ZN15NativeCallStack12_empty_stackE"))
+            ?: range_size(nmt_symbol(reader, "_ZN15NativeCallStack11EMPTY_STACKE"));
     nmt->measures_stacks =
         nmt->dialect.tells_omissions ||
         nmt_symbol(reader, "_ZN2os18committed_in_rangeEPhmRS0_Rm").begin ||
