@@ -217,3 +217,49 @@ def test_values_are_right_while_collections_move_them(jdk, launch, flags):
                 values(jvm, *(f'Shop.carts["c-{number}"].owner' for number in numbers))] == \
             [f"owner {number}" for number in numbers]
     jvm.assert_unharmed()
+
+
+@pytest.fixture(scope="module")
+def oddities(jdk):
+    with cores.small_jvm(jdk, "Oddities") as jvm:
+        yield jvm
+
+
+def test_keys_are_found_as_get_would_find_them(oddities):
+    expected = {"nulls[null]": "the null", 'nulls["null"]': "the word", r'nulls["\0\1011"]': "octal",
+                'headers["content-TYPE"]': "json", 'byText["last"]': "a string", "byText[77]": "77",
+                "modes[Mode.FAST]": "fast", "modes[Oddities.Mode.SLOW]": "slow"}
+    found = values(oddities, *(f"Oddities.{path}" for path in expected))
+    assert [each["text"] for each in found] == list(expected.values())
+
+
+def test_a_miss_claims_no_more_than_was_searched(oddities):
+    expected = {"headers[null]": "has no key null", "modes[Other.FAST]": "has no key Other.FAST",
+                "mixed[FAST]": "has no key FAST among its strings, numbers and UUIDs",
+                "mixed[5000]": "has no key 5000", "grown[5000]": "has no key 5000"}
+    errors = evaluate(oddities, *(f"Oddities.{path}" for path in expected), status=1).stderr
+    assert [line.split(" ", 2)[2] for line in errors.splitlines()] == list(expected.values())
+
+
+@mark.parametrize("kind", ["HashMap", "LinkedHashMap", "Hashtable", "WeakHashMap",
+                           "IdentityHashMap"])
+def test_a_key_of_a_growing_map_is_never_called_absent(oddities, kind):
+    """It asks until it has twice caught the map growing, unless that takes too many tries."""
+    oddities.ask(f"grow-{kind}")
+    caught = 0
+    for _ in range(60):
+        result = evaluate(oddities, "Oddities.growing[65535]", status=None)
+        assert result.stdout == "Oddities.growing[65535] = 65535\n" or \
+            "in the middle of a change" in result.stderr
+        caught += result.returncode
+        if caught == 2:
+            break
+    oddities.ask("rest")
+
+
+def test_adders_with_cells_and_the_dates_of_java_sql(oddities):
+    names, theirs = ("count", "sum", "date", "time", "timestamp"), oddities.ask("describe")
+    found = values(oddities, *(f"Oddities.{name}" for name in names))
+    assert [each["display"] for each in found] == theirs.split()
+    assert all(int(each["value"]) >= 2 for each in
+               values(oddities, "Oddities.count.cells.length", "Oddities.sum.cells.length"))

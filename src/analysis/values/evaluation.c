@@ -167,21 +167,34 @@ static bool take_item(void *context, uint64_t key, uint64_t value) {
     return false;
 }
 
-static bool refuse_key(struct evaluator *evaluator, const struct collection *map,
-                       const struct map_key *key) {
+static bool take_from_map(struct evaluator *evaluator, const struct collection *map,
+                          const struct map_key *key) {
+    uint64_t value;
+    enum lookup result = map_lookup(&evaluator->reader, map, key, &value);
+    if (result == LOOKUP_FOUND)
+        return arrive(evaluator, 'L', value);
     uint64_t opaque = map_opaque_key_class(&evaluator->reader, map);
     const char *quote = key->is_quoted ? "\"" : "";
-    return opaque ? error_set(evaluator->error, ERROR_BAD_INPUT,
-                              "%s has keys of %s, which an expression cannot name: print the map",
-                              evaluator->path, class_java_name(evaluator->view, opaque) ?: "?")
-                  : error_set(evaluator->error, ERROR_NOT_FOUND, "%s has no key %s%.200s%s",
-                              evaluator->path, quote, key->text, quote);
+    if (opaque)
+        return error_set(evaluator->error, ERROR_BAD_INPUT,
+                         "%s has keys of %s, which an expression cannot name: print the map",
+                         evaluator->path, class_java_name(evaluator->view, opaque) ?: "?");
+    if (result == LOOKUP_CHANGING)
+        return error_set(evaluator->error, ERROR_BAD_DATA,
+                         "%s may be in the middle of a change, so %s%.200s%s may be in it although "
+                         "it was not found",
+                         evaluator->path, quote, key->text, quote);
+    bool may_be_constant = result == LOOKUP_ABSENT_BY_KIND && !key->is_quoted && !key->is_number &&
+                           strcmp(key->text, "null") != 0;
+    return error_set(evaluator->error, ERROR_NOT_FOUND, "%s has no key %s%.200s%s%s",
+                     evaluator->path, quote, key->text, quote,
+                     may_be_constant ? " among its strings, numbers and UUIDs" : "");
 }
 
 static bool take_key(struct evaluator *evaluator, const struct map_key *key) {
     struct heap_reader *reader = &evaluator->reader;
     struct view *view = evaluator->view;
-    uint64_t object = evaluator->at->value.bits, klass = class_at(view, evaluator->at), value;
+    uint64_t object = evaluator->at->value.bits, klass = class_at(view, evaluator->at);
     struct collection collection;
     if (!klass)
         return false;
@@ -196,9 +209,7 @@ static bool take_key(struct evaluator *evaluator, const struct map_key *key) {
     if (!collection_open(reader, object, &collection))
         return false;
     if (collection.family == FAMILY_MAP)
-        return map_lookup(reader, &collection, key, &value)
-                   ? arrive(evaluator, 'L', value)
-                   : refuse_key(evaluator, &collection, key);
+        return take_from_map(evaluator, &collection, key);
     if (has_pairs(&collection))
         return error_set(evaluator->error, ERROR_BAD_INPUT,
                          "%s is a map's set of entries: give a key to the map itself",

@@ -63,6 +63,12 @@ static void take_escape(struct parser *parser, struct writer *out) {
         if ((units[0] & 0xfc00) != 0xd800)
             break;
     }
+    if (!count && parser->next[1] >= '0' && parser->next[1] <= '7') {
+        const char *end = parser->next + (parser->next[1] <= '3' ? 4 : 3);
+        for (units[count++] = 0;
+             ++parser->next < end && *parser->next >= '0' && *parser->next <= '7';)
+            units[0] = (uint16_t)(units[0] * 8 + *parser->next - '0');
+    }
     if (count) {
         write_literal(out, text_from_utf16(parser->arena, units, count * sizeof *units));
         return;

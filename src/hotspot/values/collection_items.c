@@ -4,6 +4,7 @@
 
 #define MAX_NODES INT32_MAX
 #define MAX_RESIZES 32
+#define NEARBY_BINS 1024
 #define MAX_TREE_HEIGHT 64
 
 /* What the hash of a bin's first node may say instead, in a ConcurrentHashMap. */
@@ -221,13 +222,13 @@ static struct walk begin_walk(struct heap_reader *reader, const struct collectio
 void collection_visit(struct heap_reader *reader, const struct collection *collection,
                       uint64_t first, item_visitor *visit, void *context) {
     static void (*const WALKS[STORAGE_WRAPPED])(struct walk *) = {
-        [STORAGE_ARRAY] = walk_indexed,      [STORAGE_RING] = walk_indexed,
-        [STORAGE_COPIES] = walk_indexed,     [STORAGE_SPARSE] = walk_sparse,
-        [STORAGE_PAIRS] = walk_sparse,       [STORAGE_FIELDS] = walk_fields,
-        [STORAGE_CHAIN] = walk_chain,        [STORAGE_LIVE_CHAIN] = walk_chain,
-        [STORAGE_HASH] = walk_bins,          [STORAGE_CONCURRENT_HASH] = walk_bins,
-        [STORAGE_HASHTABLE] = walk_bins,     [STORAGE_WEAK_HASH] = walk_bins,
-        [STORAGE_LINKED_HASH] = walk_linked, [STORAGE_TREE] = walk_tree,
+        [STORAGE_ARRAY] = walk_indexed,       [STORAGE_RING] = walk_indexed,
+        [STORAGE_COPIES] = walk_indexed,      [STORAGE_SPARSE] = walk_sparse,
+        [STORAGE_PAIRS] = walk_sparse,        [STORAGE_FIELDS] = walk_fields,
+        [STORAGE_CHAIN] = walk_chain,         [STORAGE_LIVE_CHAIN] = walk_chain,
+        [STORAGE_HASH] = walk_bins,           [STORAGE_CONCURRENT_HASH] = walk_bins,
+        [STORAGE_HASHTABLE] = walk_bins,      [STORAGE_WEAK_HASH] = walk_bins,
+        [STORAGE_LINKED_HASH] = walk_linked,  [STORAGE_TREE] = walk_tree,
         [STORAGE_SKIP_LIST] = walk_skip_list, [STORAGE_ENUM_MAP] = walk_enums,
         [STORAGE_ENUM_SET] = walk_enums,
     };
@@ -268,4 +269,16 @@ void collection_visit_bin(struct heap_reader *reader, const struct collection *m
         probe_pairs(&walk, table, (int32_t)hash);
     else if (table.length)
         walk_bin(&walk, table, bin_of(walk.type->storage, hash, table.length), 0);
+}
+
+bool hash_map_has_later_bin(struct heap_reader *reader, const struct collection *map,
+                            uint32_t hash) {
+    if (map->type->storage != STORAGE_HASH && map->type->storage != STORAGE_LINKED_HASH)
+        return false;
+    struct heap_array table = open_array(reader, follow_field(reader, map->object, "table"));
+    uint64_t half = table.length / 2, bin = half ? bin_of(STORAGE_HASH, hash, half) : 0;
+    for (uint64_t i = bin + 1; i < MIN(half, bin + NEARBY_BINS); i++)
+        if (follow_element(reader, table, i) || follow_element(reader, table, half + i))
+            return true;
+    return false;
 }

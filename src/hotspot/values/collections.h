@@ -43,5 +43,9 @@ uint64_t collection_size(struct heap_reader *reader, const struct collection *co
 void collection_visit_bin(struct heap_reader *reader, const struct collection *map, uint32_t hash,
                           item_visitor *visit, void *context);
 
+/* A HashMap that grows moves its bins in order, so true means that this one has been moved. */
+bool hash_map_has_later_bin(struct heap_reader *reader, const struct collection *map,
+                            uint32_t hash);
+
 /* Of a node of a ConcurrentSkipListMap; 0 once it has been removed. */
 uint64_t skip_list_value(struct heap_reader *reader, uint64_t node);

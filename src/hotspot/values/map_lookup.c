@@ -2,7 +2,8 @@
 
 #include "hotspot/values/spellings.h"
 
-#define SMALL_MAP 256 /* in which keys of mixed kinds are worth a scan */
+#define SMALL_MAP 256          /* in which keys of mixed kinds are worth a scan */
+#define BRIEF_SCAN_STEPS 50000 /* to rule out that a map is growing */
 #define MAX_TREE_HEIGHT 64
 #define UUID_LENGTH 36
 
@@ -14,8 +15,10 @@ struct search {
     const struct collection *map;
     const struct map_key *key;
     enum key_kind kind;
+    bool ignores_case;
+    bool has_later_bins; /* filled ones, after each bin that was tried */
     bool is_found;
-    uint64_t value;
+    uint64_t value, entries;
 };
 
 /* Java hashes and orders a string by its UTF-16 units. */
@@ -41,10 +44,15 @@ static int32_t next_unit(struct units *units) {
     return 0xd800 | (point - 0x10000) >> 10;
 }
 
-static int compare_strings(const char *left, const char *right) {
+static int32_t folded(int32_t unit, bool ignores_case) {
+    return ignores_case && unit >= 'A' && unit <= 'Z' ? unit - 'A' + 'a' : unit;
+}
+
+static int compare_strings(const char *left, const char *right, bool ignores_case) {
     struct units a = {(const unsigned char *)left, 0}, b = {(const unsigned char *)right, 0};
     for (;;) {
-        int32_t unit = next_unit(&a), other = next_unit(&b);
+        int32_t unit = folded(next_unit(&a), ignores_case),
+                other = folded(next_unit(&b), ignores_case);
         if (unit != other || unit < 0)
             return unit - other;
     }
@@ -82,20 +90,35 @@ static bool is_null_key(const struct map_key *key) {
     return !key->is_quoted && strcmp(key->text, "null") == 0;
 }
 
+/* Without the qualifier of "State.OPEN", if that is the enum of `object`. */
+static const char *unqualified(struct view *view, const char *text, uint64_t object) {
+    const char *dot = strrchr(text, '.'), *type = dot;
+    if (!dot || !class_ancestor_named(view, object_class(view, object), "java/lang/Enum"))
+        return text;
+    while (type > text && type[-1] != '.')
+        type--;
+    const char *ending = arena_printf(view->arena, "%.*s", (int)(dot - type), type);
+    for (struct lineage up = lineage_of(view, object_class(view, object)); up.klass;
+         lineage_climb(&up))
+        if (ends_with(class_name(view, up.klass) ?: "", ending))
+            return dot + 1;
+    return text;
+}
+
 static bool is_spelled_so(struct search *search, uint64_t object) {
     const struct map_key *key = search->key;
     struct view *view = search->reader->view;
     struct java_value boxed;
-    if (!object)
-        return is_null_key(key);
+    if (!object || is_null_key(key))
+        return !object && is_null_key(key);
     if (!unbox(search->reader, object, &boxed)) {
         AUTO_WRITER struct writer text = {.keeps_controls = true};
         uint64_t mirrored = class_with_statics_in(view, object);
         if (mirrored)
             return strcmp(class_java_name(view, mirrored) ?: "", key->text) == 0;
         return spell_object(search->reader, object, &text) &&
-               (search->kind == KEY_UUID ? strcasecmp : strcmp)(writer_string(&text), key->text) ==
-                   0;
+               (search->kind == KEY_UUID ? strcasecmp : strcmp)(
+                   writer_string(&text), unqualified(view, key->text, object)) == 0;
     }
     struct units units = {(const unsigned char *)key->text, 0};
     char *end;
@@ -125,7 +148,7 @@ static bool compare(struct search *search, uint64_t object, int *order) {
         const char *text =
             string_text_up_to(reader->view, object, 2 * strlen(search->key->text) + 4);
         reader->has_failed |= !text;
-        *order = compare_strings(search->key->text, text ?: "");
+        *order = compare_strings(search->key->text, text ?: "", search->ignores_case);
     } else if (search->kind <= KEY_LONG) {
         int64_t number = read_integer(reader, object, "value");
         *order = (search->key->number > number) - (search->key->number < number);
@@ -183,19 +206,27 @@ static void descend_skip_list(struct search *search, int direction) {
     }
 }
 
+static void look_in_bin(struct search *search, uint32_t hash) {
+    collection_visit_bin(search->reader, search->map, hash, try_entry, search);
+    search->has_later_bins &=
+        search->is_found || hash_map_has_later_bin(search->reader, search->map, hash);
+}
+
 /* Returns whether a miss is final. */
 static bool look_directly(struct search *search) {
     enum storage storage = search->map->type->storage;
     if (search->kind == KEY_SPELLED) {
         if (is_null_key(search->key) && (storage == STORAGE_HASH || storage == STORAGE_LINKED_HASH))
-            collection_visit_bin(search->reader, search->map, 0, try_entry, search);
+            look_in_bin(search, 0);
         else if (is_null_key(search->key) &&
-                 (storage == STORAGE_WEAK_HASH || storage == STORAGE_PAIRS))
+                 (storage == STORAGE_WEAK_HASH || storage == STORAGE_PAIRS ||
+                  (storage == STORAGE_TREE &&
+                   follow_field(search->reader, search->map->object, "comparator"))))
             collection_visit(search->reader, search->map, 0, try_entry, search);
         return false;
     }
     if (storage == STORAGE_PAIRS || (storage >= STORAGE_HASH && storage <= STORAGE_WEAK_HASH)) {
-        collection_visit_bin(search->reader, search->map, hash_of(search), try_entry, search);
+        look_in_bin(search, hash_of(search));
         return storage != STORAGE_PAIRS; /* whose hash may be the identity's, or salted */
     }
     if ((storage != STORAGE_TREE && storage != STORAGE_SKIP_LIST) || search->kind == KEY_UUID)
@@ -208,6 +239,8 @@ static bool look_directly(struct search *search) {
 }
 
 static bool may_be(const struct map_key *key, enum key_kind kind) {
+    if (is_null_key(key))
+        return kind == KEY_SPELLED;
     if (kind == KEY_UUID)
         return strlen(key->text) == UUID_LENGTH &&
                strspn(key->text, "0123456789abcdefABCDEF-") == UUID_LENGTH;
@@ -237,22 +270,83 @@ uint64_t map_opaque_key_class(struct heap_reader *reader, const struct collectio
     return can_be_named ? 0 : object_class(view, key);
 }
 
-bool map_lookup(struct heap_reader *reader, const struct collection *map, const struct map_key *key,
-                uint64_t *value) {
-    struct search search = {reader, map, .key = key};
-    bool is_small = collection_recorded_size(reader, map) <= SMALL_MAP;
+/*
+ * HashMap and Hashtable show their new table before they fill it, and WeakHashMap empties its old
+ * one first. Each does so only at certain sizes.
+ */
+static bool may_be_growing(struct heap_reader *reader, const struct collection *map) {
+    enum storage storage = map->type->storage;
+    bool is_hash_map = storage == STORAGE_HASH || storage == STORAGE_LINKED_HASH;
+    if (!is_hash_map && storage != STORAGE_HASHTABLE && storage != STORAGE_WEAK_HASH)
+        return false;
+    int64_t threshold = read_integer(reader, map->object, "threshold");
+    int64_t size = read_integer(reader, map->object, map->type->size ?: "size");
+    if (!is_hash_map)
+        return storage == STORAGE_WEAK_HASH ? size >= threshold
+                                            : imaxabs(size - threshold / 2) <= 1;
+    return size <= threshold / 2 + 1;
+}
+
+static bool try_any_entry(void *context, uint64_t key, uint64_t value) {
+    struct search *search = context;
+    search->entries++;
+    search->kind = kind_of(search->reader->view, key);
+    return !may_be(search->key, search->kind) || try_entry(search, key, value);
+}
+
+/* A scan that meets fewer entries than the map counts has proved nothing. */
+static enum lookup scan(struct search *search) {
+    struct heap_reader *reader = search->reader;
+    const struct collection *map = search->map;
+    enum storage storage = map->type->storage;
+    collection_visit(reader, map, 0, try_any_entry, search);
+    uint64_t size = storage == STORAGE_WEAK_HASH && may_be_growing(reader, map)
+                        ? follow_field(reader, map->object, "size")
+                        : collection_recorded_size(reader, map);
+    bool is_whole = size == SIZE_UNKNOWN || search->entries >= size ||
+                    storage == STORAGE_CONCURRENT_HASH || storage == STORAGE_SKIP_LIST;
+    return search->is_found                      ? LOOKUP_FOUND
+           : is_whole && reader_is_sound(reader) ? LOOKUP_ABSENT
+                                                 : LOOKUP_CHANGING;
+}
+
+static enum lookup look_further(struct search *search, const bool *needs_scan) {
+    struct heap_reader *reader = search->reader;
+    const struct collection *map = search->map;
+    /* A large map is scanned only if strings need that, or the kind of key that it begins with. */
+    if (!map_opaque_key_class(reader, map) &&
+        (needs_scan[KEY_STRING] || needs_scan[kind_of(reader->view, first_key(reader, map))]))
+        return scan(search);
+    if (!may_be_growing(reader, map) || search->has_later_bins)
+        return LOOKUP_ABSENT_BY_KIND;
+    struct heap_reader brief = {reader->view, .steps_left = BRIEF_SCAN_STEPS};
+    search->reader = &brief;
+    enum lookup result = scan(search);
+    search->reader = reader;
+    return result;
+}
+
+enum lookup map_lookup(struct heap_reader *reader, const struct collection *map,
+                       const struct map_key *key, uint64_t *value) {
+    struct search search = {reader, map, .key = key, .has_later_bins = true};
+    uint64_t size = collection_recorded_size(reader, map);
     bool needs_scan[KEY_SPELLED + 1] = {0};
+    if (has_field(reader, map->object, "comparator")) {
+        uint64_t comparator = follow_field(reader, map->object, "comparator");
+        search.ignores_case =
+            comparator && class_is_named(reader->view, object_class(reader->view, comparator),
+                                         "java/lang/String$CaseInsensitiveComparator");
+    }
     for (search.kind = 0; search.kind <= KEY_SPELLED && !search.is_found; search.kind++) {
         needs_scan[search.kind] = may_be(key, search.kind) && !look_directly(&search);
-        if (is_small && needs_scan[search.kind] && !search.is_found)
+        if (size <= SMALL_MAP && search.kind < KEY_SPELLED && needs_scan[search.kind] &&
+            !search.is_found)
             collection_visit(reader, map, 0, try_entry, &search);
     }
-    /* A large map is scanned only for the kind of key that it begins with. */
-    if (!search.is_found && !is_small && !map_opaque_key_class(reader, map)) {
-        search.kind = kind_of(reader->view, first_key(reader, map));
-        if (needs_scan[search.kind])
-            collection_visit(reader, map, 0, try_entry, &search);
-    }
+    enum lookup result = search.is_found     ? LOOKUP_FOUND
+                         : !size             ? LOOKUP_ABSENT
+                         : size <= SMALL_MAP ? scan(&search)
+                                             : look_further(&search, needs_scan);
     *value = search.value;
-    return search.is_found && reader_is_sound(reader);
+    return result;
 }

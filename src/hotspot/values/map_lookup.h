@@ -10,12 +10,19 @@ struct map_key {
     int64_t number;
 };
 
+enum lookup {
+    LOOKUP_FOUND,
+    LOOKUP_ABSENT,
+    LOOKUP_ABSENT_BY_KIND, /* as a string, a number or a UUID; other keys were not looked at */
+    LOOKUP_CHANGING,       /* not found, but some entries may be out of reach for the moment */
+};
+
 /*
  * Strings, whole numbers and UUIDs are found by their hash or their natural order. Any other key is
- * compared by how it prints, one entry after another. If it is false, check the reader.
+ * compared by how it prints, one entry after another. Check the reader afterwards.
  */
-bool map_lookup(struct heap_reader *reader, const struct collection *map, const struct map_key *key,
-                uint64_t *value);
+enum lookup map_lookup(struct heap_reader *reader, const struct collection *map,
+                       const struct map_key *key, uint64_t *value);
 
 /* The class of its first key, if no map_key can stand for such a key; else 0. */
 uint64_t map_opaque_key_class(struct heap_reader *reader, const struct collection *map);
