@@ -100,6 +100,19 @@ def test_no_secret_is_in_it(secrets):
     assert stat.S_IMODE(secrets.snapshot.path.stat().st_mode) == 0o600
 
 
+def test_pieces_of_the_arguments_that_lie_on_a_stack_are_overwritten(jdk, tmp_path):
+    """The main thread has these bytes in its variables, as the launcher's often has by chance."""
+    secret = "Kq3vX8pLw2ZrT7mB"
+    with cores.small_jvm(jdk, "Remembering", secret) as jvm:
+        taken = [snapshots.take(jvm, tmp_path / "live")]
+        core = cores.kernel_core(jvm, tmp_path / "core")
+        taken.append(snapshots.take(core, tmp_path / "shrunk"))
+        core.path.unlink()
+    for content in (each.path.read_bytes() for each in taken):
+        assert secret[:8].encode() not in content and secret[8:].encode() not in content
+        assert secret[:8][::-1].encode() in content  # which is no piece of them
+
+
 def test_it_has_the_findings_and_what_proc_knew(secrets):
     dump = debugger.dump(secrets.snapshot)
     assert (dump["findings"], dump["deadlocks"]) == \

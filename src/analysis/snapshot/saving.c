@@ -25,8 +25,7 @@ struct cursor auxiliary_vector_of(struct snapshot *snapshot) {
     return cursor_over(source->auxiliary_vector, (count + 2) * WORD);
 }
 
-/* The arguments and the environment lie above these bytes, on the first thread's stack. */
-static uint64_t start_of_environment(struct snapshot *snapshot) {
+uint64_t start_of_environment(struct snapshot *snapshot) {
     struct cursor vector = auxiliary_vector_of(snapshot);
     for (uint64_t type; (type = cursor_number(&vector, WORD)) != AT_NULL;) {
         uint64_t value = cursor_number(&vector, WORD);

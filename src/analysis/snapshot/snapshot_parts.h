@@ -13,6 +13,9 @@ bool save_facts(struct snapshot *snapshot, struct debuggee *debuggee, const stru
 /* The auxiliary vector of a process or a core, in the snapshot's arena. */
 struct cursor auxiliary_vector_of(struct snapshot *snapshot);
 
+/* The arguments and the environment lie above these bytes, on the first thread's stack; or 0. */
+uint64_t start_of_environment(struct snapshot *snapshot);
+
 /* restoring.c */
 
 void restore_findings(const struct snapshot *snapshot, struct findings *findings);
@@ -28,3 +31,8 @@ void load_for_debuggers(struct debuggee *copy);
 /* heap_saving.c */
 
 bool save_heap(struct debuggee *copy, struct error *error);
+
+/* redaction.c */
+
+/* Overwrites each word of the stacks that is a piece of the arguments or the environment. */
+bool redact_stacks(struct debuggee *copy);

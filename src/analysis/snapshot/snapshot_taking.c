@@ -122,7 +122,8 @@ static bool attempt(struct taken_snapshot *taken, struct debuggee *debuggee, boo
     bool is_open =
         taken->dump && open_copy(taken, debuggee, &log, has_unmounted, error) && taken->copy;
     read_log_end(&log);
-    return is_open && ask_again(taken, debuggee, options, differing, error);
+    return is_open && ask_again(taken, debuggee, options, differing, error) &&
+           (redact_stacks(taken->copy) || error_no_memory(error));
 }
 
 bool snapshot_dump_held(struct taken_snapshot *taken, struct debuggee *debuggee,

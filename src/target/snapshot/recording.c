@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include "base/address_map.h"
-
 #define PAGE_BYTES (4 * KIB)
 
 struct page {
@@ -117,6 +115,18 @@ void recording_load(struct recording *recording, struct range range, bool fetche
             fetch(recording, page, offset, part);
         for (size_t i = offset; page && i < offset + part; i++)
             page->uses[i] = page->uses[i] == BYTE_UNKNOWN ? BYTE_UNKNOWN : BYTE_LOADED;
+    }
+}
+
+void recording_redact(struct recording *recording, struct range range,
+                      const struct address_map *words) {
+    for (uint64_t at = align_up(range.begin, WORD), word; at + WORD <= range.end; at += WORD) {
+        struct page *page = page_at(recording, at, false);
+        if (!page)
+            continue;
+        memcpy(&word, page->bytes + at % PAGE_BYTES, WORD);
+        if (address_map_get(words, word))
+            memset(page->bytes + at % PAGE_BYTES, '*', WORD);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The memory of a snapshot that is being made. It knows, to the byte, what has been asked for. */
 #pragma once
 
+#include "base/address_map.h"
 #include "target/target.h"
 
 enum byte_use {
@@ -22,6 +23,10 @@ size_t recording_read(struct recording *recording, uint64_t address, void *buffe
 
 /* Marks those words of the range that it has, or with `fetches` that it can get, as loaded. */
 void recording_load(struct recording *recording, struct range range, bool fetches);
+
+/* Overwrites with asterisks each word of the range that is a key of `words`. */
+void recording_redact(struct recording *recording, struct range range,
+                      const struct address_map *words);
 
 typedef ARRAY_OF(struct span) span_list;
 
