@@ -11,3 +11,10 @@ struct span target_direct_span(struct target *target, uint64_t address);
 
 /* The same, if the target is a core. */
 struct span core_direct_span(struct target *target, uint64_t address);
+
+/* Whether it is a core in which the pages that were never touched are holes, as the kernel's are.
+ */
+bool core_has_holes(struct target *target);
+
+/* In a range that a core holds within one segment, the first run that is no hole of the file. */
+struct range core_written_run(struct target *target, struct range range);

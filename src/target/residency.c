@@ -9,8 +9,10 @@
 #include "target/process/procfs.h"
 
 #define SMALLEST_PAGE 4096
-#define PAGE_PRESENT (1ULL << 63) /* Linux's Documentation/admin-guide/mm/pagemap.rst */
+#define PAGE_PRESENT (1ULL << 63)   /* Linux's Documentation/admin-guide/mm/pagemap.rst */
+#define PAGE_EXCLUSIVE (1ULL << 56) /* from Linux 4.2 */
 #define PAGES_AT_ONCE 4096
+#define VAST_MAPPING (16 * KIB * MIB)
 
 static uint64_t page_number(const struct residency *residency, const struct mapping_usage *usage,
                             uint64_t address) {
@@ -46,6 +48,7 @@ static void take_figure(struct mapping_usage *usage, const char *line) {
         usage->huge += bytes;
     if (starts_with(line, "Swap:"))
         usage->swapped = bytes;
+    usage->is_shared |= starts_with(line, "Shared_");
 }
 
 static bool read_smaps(struct target *target, struct residency *residency) {
@@ -73,30 +76,41 @@ static bool read_smaps(struct target *target, struct residency *residency) {
     return stream && !ferror(stream);
 }
 
-static bool read_page_map(int file, struct residency *residency, struct mapping_usage *usage) {
+static bool read_flagged_pages(int file, struct residency *residency, struct mapping_usage *usage,
+                               uint64_t flags) {
     struct range range = usage->mapping.range;
     uint64_t count = page_number(residency, usage, range.end), entries[PAGES_AT_ONCE];
-    if (!allocate_pages(residency, usage))
-        return false;
     for (uint64_t first = 0; first < count; first += PAGES_AT_ONCE) {
+        if (range_size(range) > VAST_MAPPING && usage->counted >= usage->resident)
+            break;
         ssize_t length = pread(file, entries, MIN(count - first, PAGES_AT_ONCE) * WORD,
                                (off_t)((range.begin / residency->page_size + first) * WORD));
         if (length < 0)
             return false;
         for (size_t i = 0; i < (size_t)length / WORD; i++)
-            if (entries[i] & PAGE_PRESENT)
+            if ((entries[i] & flags) == flags)
                 set_page(residency, usage, first + i);
     }
     return true;
 }
 
+/*
+ * Anonymous memory that was only ever read is present as the kernel's one page of zeros, which is
+ * not in Rss. Unless a fork has shared the other pages too, only that one is not exclusive.
+ */
+static bool read_page_map(int file, struct residency *residency, struct mapping_usage *usage) {
+    return allocate_pages(residency, usage) &&
+           (usage->is_shared || usage->mapping.path ||
+            read_flagged_pages(file, residency, usage, PAGE_PRESENT | PAGE_EXCLUSIVE)) &&
+           (usage->counted || read_flagged_pages(file, residency, usage, PAGE_PRESENT));
+}
+
 static bool read_process(struct target *target, struct residency *residency, struct error *error) {
     residency->page_size = (uint64_t)getpagesize();
-    AUTO_FCLOSE FILE *page_map =
-        read_smaps(target, residency)
-            ? procfs_open_stream(process_directory(target), process_living_thread(target),
-                                 "pagemap")
-            : NULL;
+    AUTO_FCLOSE FILE *page_map = read_smaps(target, residency)
+                                     ? procfs_open_stream(process_directory(target),
+                                                          process_living_thread(target), "pagemap")
+                                     : NULL;
     bool succeeded = page_map != NULL;
     for (size_t i = 0; succeeded && i < residency->mappings.count; i++) {
         struct mapping_usage *usage = &residency->mappings.items[i];
@@ -116,19 +130,20 @@ static bool is_zero(const uint8_t *bytes, size_t size) {
     return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
+/* What a core has of a mapping is its beginning. */
 static bool read_held_pages(struct target *target, struct residency *residency,
                             struct mapping_usage *usage) {
     struct range range = usage->mapping.range;
-    for (uint64_t at = range.begin; at < range.end;) {
-        struct span held = target_direct_span(target, at);
-        if (!held.done)
-            break; /* what a core has of a mapping is its beginning */
-        if (!usage->pages && !allocate_pages(residency, usage))
-            return false;
-        for (uint64_t end = MIN(range.end, held.address + held.done); at < end; at += SMALLEST_PAGE)
-            if (!is_zero((uint8_t *)held.buffer + (at - held.address),
-                         MIN(SMALLEST_PAGE, end - at)))
+    struct span held = core_direct_span(target, range.begin);
+    if (held.done && !allocate_pages(residency, usage))
+        return false;
+    range.end = MIN(range.end, held.address + held.done);
+    for (struct range run; range_size(run = core_written_run(target, range));) {
+        for (uint64_t at = align_down(run.begin, SMALLEST_PAGE); at < run.end; at += SMALLEST_PAGE)
+            if (residency->is_by_holes || !is_zero((uint8_t *)held.buffer + (at - held.address),
+                                                   MIN(SMALLEST_PAGE, range.end - at)))
                 set_page(residency, usage, page_number(residency, usage, at));
+        range.begin = align_up(run.end, SMALLEST_PAGE);
     }
     usage->resident = usage->counted;
     return true;
@@ -138,7 +153,12 @@ bool residency_read(struct target *target, struct residency *residency, struct e
     *residency = (struct residency){.page_size = SMALLEST_PAGE};
     if (target->can.use_procfs)
         return read_process(target, residency, error);
+    if (target->snapshot)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "a snapshot does not record where the memory is: use the live JVM, or a "
+                         "full core");
     residency->is_of_file = true;
+    residency->is_by_holes = core_has_holes(target);
     for (size_t i = 0; i < target->mappings.count; i++) {
         struct mapping_usage *usage = ARRAY_PUSH(&residency->mappings);
         if (usage)
@@ -172,7 +192,8 @@ static uint64_t next_page(const struct residency *residency, const struct mappin
         return (usage->resident != 0) == resident ? range.begin : range.end;
     uint64_t page = page_number(residency, usage, range.begin);
     for (uint64_t last = page_number(residency, usage, range.end - 1); page <= last;) {
-        uint64_t bits = (resident ? usage->pages[page / 64] : ~usage->pages[page / 64]) >> page % 64;
+        uint64_t bits =
+            (resident ? usage->pages[page / 64] : ~usage->pages[page / 64]) >> page % 64;
         page += bits ? (uint64_t)__builtin_ctzll(bits) : 64 - page % 64;
         if (bits)
             break;
@@ -203,4 +224,31 @@ uint64_t resident_bytes(const struct residency *residency, struct range range) {
          range.begin = run.end)
         bytes += range_size(run);
     return bytes;
+}
+
+size_t read_resident_words(const struct residency *residency, struct memory *memory,
+                           uint64_t address, uint64_t *words, size_t count) {
+    const struct mapping_usage *usage =
+        address % WORD ? NULL : mapping_usage_at(residency, address);
+    if (!usage || !usage->mapping.writable)
+        return 0;
+    struct range wanted = {address, MIN(address + count * WORD, usage->mapping.range.end)};
+    uint64_t size = count ? next_page(residency, usage, wanted, false) - address : 0;
+    return size && memory_read(memory, address, words, size) ? size / WORD : 0;
+}
+
+bool is_anonymous(const struct mapping *mapping) {
+    const char *path = mapping->path;
+    return !path || *path == '[' || starts_with(path, "/anon_hugepage") ||
+           strcmp(path, "/dev/zero") == 0;
+}
+
+bool is_anonymous_range(const struct residency *residency, struct range range) {
+    if (!range_size(range) || (range.begin | range.end) % residency->page_size)
+        return false;
+    const struct mapping_usage *first = mapping_usage_at(residency, range.begin);
+    const struct mapping_usage *last = mapping_usage_at(residency, range.end - 1);
+    /* gcore leaves out some of what is only reserved. */
+    return (first ? is_anonymous(&first->mapping) : residency->is_of_file && last) &&
+           (last ? is_anonymous(&last->mapping) : residency->is_of_file);
 }

@@ -1,4 +1,5 @@
 #include "analysis/native_memory/survey.h"
+#include "target/process/process.h"
 
 const char *part_kind_name(enum part_kind kind) {
     static const char *const NAMES[PART_KIND_COUNT] = {
@@ -7,17 +8,41 @@ const char *part_kind_name(enum part_kind kind) {
     return NAMES[kind];
 }
 
+const char *counting_name(enum counting counting) {
+    static const char *const NAMES[] = {"resident_pages", "dumped_pages", "nonzero_pages"};
+    return NAMES[counting];
+}
+
+static void note_totals(struct survey *survey) {
+    struct memory_report *report = survey->report;
+    const struct residency *residency = &survey->residency;
+    report->is_of_file = residency->is_of_file;
+    report->counting = !residency->is_of_file   ? COUNTS_RESIDENT
+                       : residency->is_by_holes ? COUNTS_DUMPED
+                                                : COUNTS_NONZERO;
+    report->cgroup = cgroup_read(residency->is_of_file ? -1 : process_directory(survey->target));
+    for (size_t i = 0; i < residency->mappings.count; i++) {
+        report->swapped += residency->mappings.items[i].swapped;
+        report->huge += residency->mappings.items[i].huge;
+    }
+}
+
 static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct error *error) {
     if (!inspection_begin(&survey->inspection, debuggee, false, error))
         return false;
     survey->target = survey->inspection.view->memory.target;
-    if (!residency_read(survey->target, &survey->residency, error))
+    if (!residency_read(survey->target, &survey->residency, error) ||
+        !note_threads(survey, debuggee, error) ||
+        !inspection_begin(&survey->inspection, debuggee, false, error))
         return false;
-    survey->report->is_of_file = survey->residency.is_of_file;
+    note_totals(survey);
 
     /* The steps that claim ranges, the surest first. */
+    claim_vm_memory(survey);
+    claim_thread_stacks(survey);
 
     survey_add_up(survey);
+    find_memory_limits(survey);
 
     /* The steps that say whose that memory is. */
 

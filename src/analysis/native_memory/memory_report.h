@@ -1,8 +1,10 @@
 /* Where a JVM's resident memory is, and whose it is. */
 #pragma once
 
+#include "analysis/native_memory/memory_growth.h"
 #include "analysis/report/findings.h"
 #include "session/debuggee.h"
+#include "target/cgroup.h"
 
 /* They add up to the resident size, with no overlap. */
 enum part_kind {
@@ -22,9 +24,26 @@ enum part_kind {
 /* The word that JSON promises to keep. */
 const char *part_kind_name(enum part_kind kind);
 
+/* What has one name within a part, such as a file, or the threads of one pool. */
+struct memory_row {
+    const char *name;
+    uint64_t resident;
+    uint64_t count;   /* of threads or of anonymous mappings; else 0 */
+    uint64_t address; /* of the largest of those mappings; else 0 */
+};
+
 struct memory_part {
     uint64_t resident;
+    uint64_t used, committed, limit; /* as the VM counts them; 0 if unknown, or if there is none */
+    uint64_t swapped;                /* only of the Java heap */
+    uint64_t count;                  /* of threads */
+    ARENA_LIST(struct memory_row) rows; /* the largest first */
 };
+
+enum counting { COUNTS_RESIDENT, COUNTS_DUMPED, COUNTS_NONZERO };
+
+/* The word that JSON promises to keep. */
+const char *counting_name(enum counting counting);
 
 /* Holders overlap the parts. */
 struct memory_holder {
@@ -41,8 +60,13 @@ struct memory_report {
     struct findings findings;
     uint64_t resident;
     bool is_of_file; /* a core has no residency: see target/residency.h */
+    enum counting counting;
+    uint64_t counted_again; /* by the kernel, since ZGC maps its heap several times */
+    uint64_t swapped, huge;
+    struct cgroup cgroup;
     struct memory_part parts[PART_KIND_COUNT];
     ARENA_LIST(struct memory_holder) holders;
+    struct memory_growth growth;
 
     text_list gaps; /* what could not be read, and why; each without a full stop */
     uint64_t pause_us;

@@ -1,5 +1,6 @@
 #include "analysis/native_memory/memory_report.h"
 #include "commands/framework/command.h"
+#include "commands/framework/input_file.h"
 #include "compat/nmt_text.h"
 #include "render/native_memory/memory_output.h"
 #include "render/native_memory/nmt_json.h"
@@ -8,6 +9,7 @@ struct memory_options {
     struct memory_request request;
     bool heap, nmt;
     const char *baseline_file;
+    const struct memory_baseline *baseline;
 };
 
 /* The second takes the place of the first with --nmt. */
@@ -17,13 +19,25 @@ struct memory_result {
     bool is_nmt;
 };
 
+static bool parse(struct invocation *call) {
+    struct memory_options *options = call->options;
+    struct error error;
+    if (!options->baseline_file)
+        return true;
+    if (!claim_input_file(call, options->baseline_file, "the baseline"))
+        return false;
+    options->baseline = memory_baseline_read(options->baseline_file, call->arena, &error);
+    return options->baseline || console_report(&error);
+}
+
 static bool run_memory(struct invocation *call, void *result) {
     const struct memory_options *options = call->options;
     struct memory_result *both = result;
     both->is_nmt = options->nmt;
     if (options->nmt)
         return report_nmt(call->shell->debuggee, &both->tracking, call->error);
-    return report_memory(call->shell->debuggee, &options->request, result, call->error);
+    return report_memory(call->shell->debuggee, &options->request, result, call->error) &&
+           (!options->baseline || compare_memory(result, options->baseline, call->error));
 }
 
 static bool warn_of_gaps(struct invocation *call, const void *result) {
@@ -82,6 +96,7 @@ const struct command MEMORY_COMMAND = {
     .options = OPTIONS,
     .options_size = sizeof(struct memory_options),
     .takes_output = true,
+    .parse = parse,
     .need = NEEDS_INSTANT,
     .run = run_memory,
     .result_size = sizeof(struct memory_result),

@@ -1,15 +1,7 @@
 #include "analysis/native_memory/memory_report.h"
 #include "render/json/findings_json.h"
 #include "render/native_memory/memory_output.h"
-
-static void json_parts(yajl_gen json, const struct memory_report *report) {
-    JSON_ARRAY (json, "parts")
-        for (enum part_kind kind = 0; kind < PART_KIND_COUNT; kind++)
-            JSON_OBJECT (json, NULL) {
-                json_string(json, "kind", part_kind_name(kind));
-                json_unsigned(json, "resident", report->parts[kind].resident);
-            }
-}
+#include "render/native_memory/parts_output.h"
 
 static void json_holders(yajl_gen json, const struct memory_report *report) {
     JSON_ARRAY (json, "holders")
@@ -26,9 +18,10 @@ static void json_holders(yajl_gen json, const struct memory_report *report) {
 void render_memory_report_json(struct writer *out, const void *result) {
     const struct memory_report *report = result;
     JSON_RECORD (json, out) {
-        json_unsigned(json, "resident", report->resident);
+        json_memory_totals(json, report);
         json_findings(json, &report->findings);
-        json_parts(json, report);
+        json_memory_parts(json, report);
+        json_memory_growth(json, report);
         json_holders(json, report);
     }
 }

@@ -214,6 +214,25 @@ struct span core_direct_span(struct target *target, uint64_t address) {
                                                 segment->held, segment->held};
 }
 
+bool core_has_holes(struct target *target) {
+    const struct core_file *file = &core_of(target)->file;
+    off_t hole = target->operations == &OPERATIONS ? lseek(file->fd, 0, SEEK_HOLE) : -1;
+    /* gcore does not put pages at multiples of their size, so its holes are not pages. */
+    return hole >= 0 && (uint64_t)hole < file->size && file->segments.count &&
+           file->segments.items[0].offset % (4 * KIB) == 0;
+}
+
+struct range core_written_run(struct target *target, struct range range) {
+    const struct core_file *file = &core_of(target)->file;
+    const struct core_segment *segment =
+        range_size(range) ? core_file_segment(file, range.begin) : NULL;
+    uint64_t bias = segment ? segment->range.begin - segment->offset : 0;
+    off_t data = segment ? lseek(file->fd, (off_t)(range.begin - bias), SEEK_DATA) : -1;
+    off_t hole = data < 0 ? -1 : lseek(file->fd, data, SEEK_HOLE);
+    return hole < 0 ? (struct range){0}
+                    : (struct range){(uint64_t)data + bias, MIN((uint64_t)hole + bias, range.end)};
+}
+
 static bool add_mapping(struct core *core, struct mapping mapping) {
     const struct core_segment *segment = core_file_segment(&core->file, mapping.range.begin);
     uint32_t flags = segment ? segment->flags : PF_R;

@@ -1,0 +1,43 @@
+/* What has changed since an earlier JSON result of `memory`. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#define MEMORY_RESULT_KIND "memory"
+#define MEMORY_RESULT_VERSION 1
+
+/* A part, a row of one, or a holder. */
+struct memory_change {
+    const char *kind;
+    const char *name; /* NULL for a whole part, and for a holder that has none */
+    bool is_holder;
+    uint64_t before, after;
+};
+
+typedef ARENA_LIST(struct memory_change) memory_change_list;
+
+struct memory_baseline {
+    uint64_t resident;
+    const char *counting;
+    memory_change_list sizes; /* with only `before` */
+};
+
+struct memory_growth {
+    const struct memory_baseline *baseline; /* NULL if there is none */
+    memory_change_list changes;             /* the greatest growth first */
+};
+
+static inline int64_t change_in_bytes(const struct memory_change *change) {
+    return (int64_t)(change->after - change->before);
+}
+
+const struct memory_baseline *memory_baseline_read(const char *path, struct arena *arena,
+                                                   struct error *error);
+
+struct memory_report;
+
+/* Sets the report's `growth`, and adds a finding if some part has grown much. */
+bool compare_memory(struct memory_report *report, const struct memory_baseline *baseline,
+                    struct error *error);
