@@ -80,14 +80,18 @@ static void try_list(struct search *search, const uint64_t list[LIST_WORDS], uin
 /* From JDK 16 a variable leads to a MetaspaceContext, which has the name of its list and then that.
  */
 static void try_variable(struct search *search, uint64_t value) {
-    uint64_t record[LIST_WORDS], list[LIST_WORDS];
+    uint64_t record[LIST_WORDS], words[1 + LIST_WORDS];
     if (lies_in_libjvm(search->view, value) || !read_record(search, value, record, LIST_WORDS))
         return;
-    char name[32];
-    if (!lies_in_libjvm(search->view, record[0]))
+    if (!lies_in_libjvm(search->view, record[0])) {
         try_list(search, record, record[0], record[2] & 1);
-    else if (read_record(search, record[1], list, LIST_WORDS) && list[0] == record[0] &&
-             memory_string(&search->view->memory, list[0], name, sizeof name))
+        return;
+    }
+    if (!read_record(search, record[1], words, COUNT_OF(words)))
+        return;
+    const uint64_t *list = words[0] == record[0] ? words : words + 1; /* past any vtable */
+    char name[32];
+    if (list[0] == record[0] && memory_string(&search->view->memory, list[0], name, sizeof name))
         try_list(search, list, list[1], strcmp(name, "class-space") == 0);
 }
 
