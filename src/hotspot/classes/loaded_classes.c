@@ -78,6 +78,11 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
 
 bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context,
                           struct error *error) {
+    return loaders_visit(view, visit, NULL, context, error);
+}
+
+bool loaders_visit(struct view *view, class_visitor *visit, loader_visitor *end_loader,
+                   void *context, struct error *error) {
     const struct loader_layout *layout = loader_layout_of(view->layout);
     struct listing listing = {view, class_links_of(view->layout), visit, .context = context};
     const char *missing = !listing.links.first.size  ? "ClassLoaderData::_klasses"
@@ -87,8 +92,9 @@ bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context
         return false;
     uint64_t loader = 0;
     for (struct vm_field link = layout->first;
-         follow(&listing, &loader, link) && list_loader(&listing, loader);)
-        link = layout->next;
+         follow(&listing, &loader, link) && list_loader(&listing, loader); link = layout->next)
+        if (end_loader)
+            end_loader(context, loader);
     address_map_clear(&listing.seen);
     return !listing.damage ||
            error_set(error, ERROR_BAD_DATA,

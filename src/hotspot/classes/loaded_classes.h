@@ -36,6 +36,11 @@ typedef bool class_visitor(void *context, const struct loaded_class *class);
 bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context,
                           struct error *error);
 
+/* The same, and after each loader's classes its ClassLoaderData*, even if it has none. */
+typedef void loader_visitor(void *context, uint64_t loader_data);
+bool loaders_visit(struct view *view, class_visitor *visit, loader_visitor *end_loader,
+                   void *context, struct error *error);
+
 /*
  * The first of that name after `previous`, which may be NULL; or NULL. Several loaders may each
  * have one. Dots do for slashes, and a hidden class or an array may be named as Java has it.

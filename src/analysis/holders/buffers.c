@@ -1,0 +1,85 @@
+/* The JDK's direct and mapped buffers, and the temporary ones that it keeps for each thread. */
+#include "analysis/holders/reading.h"
+#include "hotspot/threads/threads.h"
+#include "target/process/procfs.h"
+
+static uint64_t bits_counter(struct holder_reader *reader, const char *name, const char *old_name) {
+    uint64_t bits = reader->holders->classes[JDK_BITS];
+    return counter_value(reader,
+                         static_value(reader, bits, name) ?: static_value(reader, bits, old_name));
+}
+
+static void read_mapping_limit(struct holders *holders, const struct target *target) {
+    AUTO_FCLOSE FILE *file = target->can.run ? fopen("/proc/sys/vm/max_map_count", "re") : NULL;
+    char line[32];
+    holders->mappings = target->mappings.count;
+    if (file && fgets(line, sizeof line, file))
+        holders->mapping_limit = strtoull(line, NULL, 10);
+}
+
+/* These are what BufferPoolMXBean reports. */
+void read_buffer_counters(struct holder_reader *reader) {
+    struct holders *holders = reader->holders;
+    struct holder *direct = holder_add(holders, HOLDER_DIRECT_BUFFERS, NULL);
+    direct->amount = (struct holder_amount){bits_counter(reader, "COUNT", "count"),
+                                            bits_counter(reader, "TOTAL_CAPACITY", "totalCapacity")};
+    direct->limit = static_value(reader, holders->classes[JDK_VM], "directMemory");
+
+    struct holder *mapped = holder_add(holders, HOLDER_MAPPED_BUFFERS, NULL);
+    for (enum jdk_class class = JDK_UNMAPPER; class <= JDK_SYNC_UNMAPPER; class ++) {
+        mapped->amount.count += static_value(reader, holders->classes[class], "count");
+        mapped->amount.bytes += static_value(reader, holders->classes[class], "totalCapacity");
+    }
+    if (!reader->is_walking)
+        read_mapping_limit(holders, reader->view->memory.target);
+}
+
+void count_buffer_cache(struct holder_reader *reader, uint64_t cache, block_visitor *visit,
+                        void *context) {
+    struct heap_reader *heap = &reader->heap;
+    struct heap_array buffers = open_array(heap, follow_field(heap, cache, "buffers"));
+    uint64_t count = follow_field(heap, cache, "count"), start = follow_field(heap, cache, "start");
+    struct holder *holder = NULL;
+    for (uint64_t i = 0; i < MIN(count, buffers.length) && reader_is_sound(heap); i++) {
+        uint64_t buffer = follow_element(heap, buffers, (start + i) % buffers.length);
+        if (!buffer)
+            continue;
+        /* An aligned one is a slice. From JDK 24 they have no cleaner, and escape the limit. */
+        buffer = follow_field(heap, buffer, "att") ?: buffer;
+        struct native_block block = {
+            HOLDER_TEMPORARY_BUFFERS, .bytes = follow_field(heap, buffer, "capacity"),
+            .keeper = buffer, .is_counted = follow_field(heap, buffer, "cleaner")};
+        holder = holder_count_block(reader->holders, &block);
+        holder->largest = MAX(holder->largest, block.bytes);
+        if (visit)
+            visit(context, &block);
+    }
+    if (holder)
+        holder->threads++;
+}
+
+static void search_locals(struct holder_reader *reader, uint64_t thread, const char *field) {
+    struct heap_reader *heap = &reader->heap;
+    if (!has_field(heap, thread, field))
+        return;
+    struct heap_array table =
+        open_array(heap, follow_field(heap, follow_field(heap, thread, field), "table"));
+    for (uint64_t i = 0; i < table.length && reader_is_sound(heap); i++) {
+        uint64_t value = follow_field(heap, follow_element(heap, table, i), "value");
+        if (value && object_class(reader->view, value) == reader->holders->classes[JDK_BUFFER_CACHE])
+            count_buffer_cache(reader, value, NULL, NULL);
+    }
+}
+
+void read_buffer_caches(struct holder_reader *reader) {
+    struct java_threads threads = {0};
+    if (!reader->holders->classes[JDK_BUFFER_CACHE])
+        return;
+    java_threads_read(reader->view, &threads);
+    reader->is_torn |= threads.damaged;
+    for (size_t i = 0; i < threads.list.count; i++) {
+        search_locals(reader, threads.list.items[i].object, "threadLocals");
+        search_locals(reader, threads.list.items[i].object, "terminatingThreadLocals");
+    }
+    free(threads.list.items);
+}
