@@ -104,7 +104,8 @@ static void add_group(struct pointer_search *search, const struct chunk_group *g
         matches += sample->group == group && sample->node;
     if (matches < MIN(LEAST_MATCHES, group->sample_count) || !matches)
         return;
-    struct holder *holder = holder_add(owners->holders, HOLDER_MALLOC_CHUNKS, NULL);
+    struct holder *holder = holder_add(owners->holders, HOLDER_MALLOC_CHUNKS,
+ arena_printf(search->view->arena, "%" PRIu64 " bytes", group->size));
     holder->amount = (struct holder_amount){group->total.count, group->total.bytes};
     holder->chunk_size = group->size;
     holder->samples = group->sample_count;
