@@ -21,8 +21,9 @@ static void read_mapping_limit(struct holders *holders, const struct target *tar
 void read_buffer_counters(struct holder_reader *reader) {
     struct holders *holders = reader->holders;
     struct holder *direct = holder_add(holders, HOLDER_DIRECT_BUFFERS, NULL);
-    direct->amount = (struct holder_amount){bits_counter(reader, "COUNT", "count"),
-                                            bits_counter(reader, "TOTAL_CAPACITY", "totalCapacity")};
+    direct->amount =
+        (struct holder_amount){bits_counter(reader, "COUNT", "count"),
+                               bits_counter(reader, "TOTAL_CAPACITY", "totalCapacity")};
     direct->limit = static_value(reader, holders->classes[JDK_VM], "directMemory");
 
     struct holder *mapped = holder_add(holders, HOLDER_MAPPED_BUFFERS, NULL);
@@ -66,7 +67,8 @@ static void search_locals(struct holder_reader *reader, uint64_t thread, const c
         open_array(heap, follow_field(heap, follow_field(heap, thread, field), "table"));
     for (uint64_t i = 0; i < table.length && reader_is_sound(heap); i++) {
         uint64_t value = follow_field(heap, follow_element(heap, table, i), "value");
-        if (value && object_class(reader->view, value) == reader->holders->classes[JDK_BUFFER_CACHE])
+        if (value &&
+            object_class(reader->view, value) == reader->holders->classes[JDK_BUFFER_CACHE])
             count_buffer_cache(reader, value, NULL, NULL);
     }
 }

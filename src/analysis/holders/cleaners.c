@@ -9,7 +9,8 @@
 #define INFLATE_WINDOW_BYTES (32 * KIB)
 #define DEFLATE_BYTES (6064 + 256 * KIB)
 
-/* In a z_stream, and in an inflate_state that from zlib 1.2.9 begins with its stream (inflate.h). */
+/* In a z_stream, and in an inflate_state that from zlib 1.2.9 begins with its stream (inflate.h).
+ */
 #define STREAM_STATE 56
 #define STATE_WINDOW 64
 

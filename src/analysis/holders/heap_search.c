@@ -86,8 +86,8 @@ static struct class_role role_of_class(struct holder_reader *reader,
 static void claim_buffer(void *context, const struct native_block *block) {
     struct owner_search *search = context;
     uint32_t node = node_of(search, block->keeper);
-    const char *name = block->kind == HOLDER_NETTY ? "Netty's pools"
-                                                   : "threads' caches of temporary buffers";
+    const char *name =
+        block->kind == HOLDER_NETTY ? "Netty's pools" : "threads' caches of temporary buffers";
     search->holders->out_of_memory |= !address_map_put(&search->claims, node, name);
     if (block->kind == HOLDER_TEMPORARY_BUFFERS)
         owner_add(search, holder_for(search->holders, block->kind, NULL), name, OWNER_ALIVE, node,
@@ -127,7 +127,8 @@ static void note_segment(struct heap_search *search, uint32_t node, uint64_t seg
     if (!ends_with(class_name_of(reader, scope), "/GlobalSession") ||
         object_at(reader->view, scope, "ref"))
         return;
-    uint64_t begin = follow_field(heap, segment, "min"), size = follow_field(heap, segment, "length");
+    uint64_t begin = follow_field(heap, segment, "min"),
+             size = follow_field(heap, segment, "length");
     const struct target *target = reader->view->memory.target;
     const struct mapping *first = target_mapping_at(target, begin);
     /* A pointer that C has returned may have been given any size. */
@@ -194,9 +195,10 @@ static void visit_node(struct heap_search *search, uint32_t node, struct class_r
         note_segment(search, node, object);
     else if (role.role != ROLE_CACHE_ENTRY)
         add_netty_buffer(owners, role, node, object);
-    else if (ends_with(class_name_of(reader, netty_field(reader, netty_field(reader, object, "chunk"),
-                                                         "arena")),
-                       "$DirectArena"))
+    else if (ends_with(
+                 class_name_of(reader,
+                               netty_field(reader, netty_field(reader, object, "chunk"), "arena")),
+                 "$DirectArena"))
         role.netty->pools.cached += MOST_CACHED_BYTES;
 }
 
@@ -232,8 +234,9 @@ static bool note_sessions(void *context, unsigned worker, const struct graph_obj
 static bool add_sessions(struct heap_search *search) {
     struct owner_search *owners = &search->owners;
     struct object_graph *graph = owners->tree->graph;
-    if (search->has_sessions && !graph->operations->visit_objects(graph, (struct range){0}, note_sessions,
-                                                                  search, owners->retention.error))
+    if (search->has_sessions &&
+        !graph->operations->visit_objects(graph, (struct range){0}, note_sessions, search,
+                                          owners->retention.error))
         return false;
     for (size_t worker = 0; worker < GRAPH_WORKERS; worker++)
         for (size_t i = 0; i < search->sessions[worker].count; i++) {

@@ -71,22 +71,23 @@ static void judge_direct(const struct subject *subject) {
     uint64_t bytes = holder->amount.bytes, garbage = MIN(subject->garbage.bytes, bytes);
     bool is_garbage = garbage > bytes / 2;
     struct finding *finding;
-    /* At the limit the JDK calls System.gc() before it fails (Bits.java), so garbage is harmless. */
+    /* At the limit the JDK calls System.gc() before it fails (Bits.java), so garbage is harmless.
+     */
     if (is_near(bytes, holder->limit))
-        finding = ADD_FINDING(subject, FINDING_LIMIT,
-                              is_disabled || is_near(bytes - garbage, holder->limit)
-                                  ? SEVERITY_SUSPECT
-                                  : SEVERITY_NOTE,
-                              "direct buffers take %s of the %s that MaxDirectMemorySize allows",
-                              spell_size(bytes).text, spell_size(holder->limit).text);
+        finding =
+            ADD_FINDING(subject, FINDING_LIMIT,
+                        is_disabled || is_near(bytes - garbage, holder->limit) ? SEVERITY_SUSPECT
+                                                                               : SEVERITY_NOTE,
+                        "direct buffers take %s of the %s that MaxDirectMemorySize allows",
+                        spell_size(bytes).text, spell_size(holder->limit).text);
     else if (is_garbage && garbage >= LEAST_NOTED)
         finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY,
                               is_disabled ? SEVERITY_SUSPECT : SEVERITY_NOTE,
                               "%s of direct buffers are garbage that waits for a collection",
                               spell_size(garbage).text);
     else if (bytes >= LEAST_NOTED)
-        finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,
-                              "%s direct %s %s", spell_count(holder->amount.count).text,
+        finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE, "%s direct %s %s",
+                              spell_count(holder->amount.count).text,
                               plural(holder->amount.count, "buffer takes", "buffers take"),
                               spell_size(bytes).text);
     else
@@ -104,10 +105,11 @@ static void judge_temporary(const struct subject *subject) {
     const struct holder *holder = subject->holder;
     if (holder->amount.bytes < LEAST_NOTED || holder->largest < MIB)
         return;
-    struct finding *finding = ADD_FINDING(
-        subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
-        "the JDK keeps %s of temporary direct buffers for %s %s", spell_size(holder->amount.bytes).text,
-        spell_count(holder->threads).text, plural(holder->threads, "thread", "threads"));
+    struct finding *finding =
+        ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+                    "the JDK keeps %s of temporary direct buffers for %s %s",
+                    spell_size(holder->amount.bytes).text, spell_count(holder->threads).text,
+                    plural(holder->threads, "thread", "threads"));
     finding_add_evidence(finding,
                          "a channel copies a heap buffer through a direct one of the same size, "
                          "which its thread then keeps; the largest has %s",
@@ -122,17 +124,19 @@ static void judge_mapped(const struct subject *subject) {
     struct finding *finding;
     if (is_near(holders->mappings, holders->mapping_limit) &&
         holder->amount.count > holders->mappings / 2) {
-        finding = ADD_FINDING(subject, FINDING_LIMIT, SEVERITY_SUSPECT,
-                              "%s mapped buffers bring the process to %s of the %s mappings that "
-                              "vm.max_map_count allows",
-                              spell_count(holder->amount.count).text, spell_count(holders->mappings).text,
-                              spell_count(holders->mapping_limit).text);
+        finding =
+            ADD_FINDING(subject, FINDING_LIMIT, SEVERITY_SUSPECT,
+                        "%s mapped buffers bring the process to %s of the %s mappings that "
+                        "vm.max_map_count allows",
+                        spell_count(holder->amount.count).text, spell_count(holders->mappings).text,
+                        spell_count(holders->mapping_limit).text);
         finding->next = "Map fewer and larger pieces, or raise vm.max_map_count with sysctl.";
     } else if (subject->garbage.bytes >= LEAST_NOTED) {
         finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,
                               "%s of mapped buffers are garbage that waits for a collection",
                               spell_size(subject->garbage.bytes).text);
-        finding->next = "Only a collection unmaps them. From JDK 22, map with an Arena, and close it.";
+        finding->next =
+            "Only a collection unmaps them. From JDK 22, map with an Arena, and close it.";
     } else {
         return;
     }
@@ -146,9 +150,10 @@ static void judge_netty(const struct subject *subject) {
     bool is_full = is_near(holder->amount.bytes, holder->limit);
     struct finding *finding;
     if (leaked >= ALARMING_LOST && leaked >= pools->used / 4) {
-        finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
-                              "%s of the pools of Netty (%s) are in use by no ByteBuf that is alive",
-                              spell_size(leaked).text, holder->name);
+        finding =
+            ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+                        "%s of the pools of Netty (%s) are in use by no ByteBuf that is alive",
+                        spell_size(leaked).text, holder->name);
         finding_add_evidence(finding, "a ByteBuf that is dropped without release() never returns "
                                       "its memory; pages that small buffers share count too");
         finding->next = "Run with -Dio.netty.leakDetection.level=paranoid, which logs where those "
@@ -181,17 +186,20 @@ static void judge_arenas(const struct subject *subject) {
     if (!is_lost && holder->amount.bytes < LEAST_NOTED)
         return;
     struct finding *finding =
-        is_lost ? ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
-                              "%s of FFM's %s arenas were dropped without close()",
-                              spell_size(subject->lost.bytes).text, holder->name)
-                : ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE, "FFM's %s arenas take %s",
-                              holder->name, spell_size(holder->amount.bytes).text);
+        is_lost
+            ? ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+                          "%s of FFM's %s arenas were dropped without close()",
+                          spell_size(subject->lost.bytes).text, holder->name)
+            : ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE, "FFM's %s arenas take %s",
+                          holder->name, spell_size(holder->amount.bytes).text);
     add_owners(subject, finding);
     if (is_lost)
-        finding_add_evidence(finding, "those that a collection has already removed are not counted");
+        finding_add_evidence(finding,
+                             "those that a collection has already removed are not counted");
     finding->next = !subject->holders->has_owners ? USE_HEAP
-                    : is_lost ? "No collection frees such an arena. Open it in a try-with-resources."
-                              : "An arena frees nothing until it ends, so use one for each task.";
+                    : is_lost
+                        ? "No collection frees such an arena. Open it in a try-with-resources."
+                        : "An arena frees nothing until it ends, so use one for each task.";
 }
 
 static void judge_streams(const struct subject *subject) {
@@ -199,16 +207,17 @@ static void judge_streams(const struct subject *subject) {
     if (holder->amount.count < ALARMING_STREAMS && holder->amount.bytes < ALARMING_BYTES)
         return;
     struct finding *finding = ADD_FINDING(
-        subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT, "%s %s that were not ended take %s in zlib",
-        spell_count(holder->amount.count).text,
+        subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+        "%s %s that were not ended take %s in zlib", spell_count(holder->amount.count).text,
         holder->kind == HOLDER_INFLATERS ? "Inflaters" : "Deflaters",
         spell_size(holder->amount.bytes).text);
     add_owners(subject, finding);
     if (!subject->holders->has_owners)
         finding_add_evidence(finding, "it is not known how many of them are still in use");
-    finding->next = arena_printf(subject->holders->arena,
-                                 "Call end() on each, or close the GZIP or ZIP stream that has it.%s",
-                                 subject->holders->has_owners ? "" : " " USE_HEAP);
+    finding->next =
+        arena_printf(subject->holders->arena,
+                     "Call end() on each, or close the GZIP or ZIP stream that has it.%s",
+                     subject->holders->has_owners ? "" : " " USE_HEAP);
 }
 
 static void judge_loaders(const struct subject *subject) {
@@ -217,17 +226,18 @@ static void judge_loaders(const struct subject *subject) {
         return;
     bool is_reflection = ends_with(holder->name, ".reflect.DelegatingClassLoader");
     struct finding *finding = ADD_FINDING(
-        subject, FINDING_NATIVE_MEMORY, is_reflection && holder->amount.bytes < ALARMING_BYTES
-                                            ? SEVERITY_NOTE
-                                            : SEVERITY_SUSPECT,
+        subject, FINDING_NATIVE_MEMORY,
+        is_reflection && holder->amount.bytes < ALARMING_BYTES ? SEVERITY_NOTE : SEVERITY_SUSPECT,
         "%s class loaders of %s take %s of metaspace", spell_count(holder->amount.count).text,
-        holder->name, holder->is_unknown ? "an unknown amount" : spell_size(holder->amount.bytes).text);
+        holder->name,
+        holder->is_unknown ? "an unknown amount" : spell_size(holder->amount.bytes).text);
     finding_add_evidence(finding, "they have %s %s; some may be garbage that is not yet unloaded",
-                         spell_count(holder->classes).text, plural(holder->classes, "class", "classes"));
-    finding->next = is_reflection
-                        ? "Reflection makes one for each method that it calls often. "
-                          "-Dsun.reflect.inflationThreshold=2147483647 prevents that."
-                        : "Run heap to see what keeps them alive, and reuse a loader where you can.";
+                         spell_count(holder->classes).text,
+                         plural(holder->classes, "class", "classes"));
+    finding->next =
+        is_reflection ? "Reflection makes one for each method that it calls often. "
+                        "-Dsun.reflect.inflationThreshold=2147483647 prevents that."
+                      : "Run heap to see what keeps them alive, and reuse a loader where you can.";
 }
 
 static void judge_chunks(const struct subject *subject) {

@@ -173,7 +173,8 @@ static void read_objects_surely(struct holders *holders, struct jvm *jvm,
             holders_note_gap(holders, error.message);
             return;
         }
-        struct holder_reader reader = {{&view, .steps_left = MOST_READS}, &view, .holders = holders};
+        struct holder_reader reader = {
+            {&view, .steps_left = MOST_READS}, &view, .holders = holders};
         holders_keep_loaders(holders);
         heap_activity_now(&view, &before);
         holders->ignores_explicit_gc =
@@ -187,7 +188,8 @@ static void read_objects_surely(struct holders *holders, struct jvm *jvm,
         holders->is_torn = reader.is_torn || !reader_is_sound(&reader.heap);
         if (!holders->is_torn && !before.collecting && before.collections == after.collections)
             return;
-        log_debug("holders: objects %s", holders->is_torn ? "could not all be read" : "may have moved");
+        log_debug("holders: objects %s",
+                  holders->is_torn ? "could not all be read" : "may have moved");
         if (!reader.heap.steps_left || !may_retry(&view, tries))
             return;
     }

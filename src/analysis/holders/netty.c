@@ -16,8 +16,9 @@ void note_netty_class(struct holders *holders, const char *name, uint64_t klass,
     struct netty_copy added = {arena_printf(holders->arena, "%.*s/", length, name),
                                .loader_data = loader_data};
     size_t at = 0;
-    while (at < holders->netties.count && (holders->netties.items[at].loader_data != loader_data ||
-                                           strcmp(holders->netties.items[at].package, added.package) != 0))
+    while (at < holders->netties.count &&
+           (holders->netties.items[at].loader_data != loader_data ||
+            strcmp(holders->netties.items[at].package, added.package) != 0))
         at++;
     if (at == holders->netties.count &&
         (at == MAX_COPIES || !ARENA_APPEND(holders->arena, &holders->netties, added)))
@@ -90,8 +91,9 @@ void count_netty_arena(struct holder_reader *reader, struct holder *holder, uint
             pools->bytes += size;
             pools->used += size - MIN(size, netty_field(reader, chunk, "freeBytes"));
             if (visit)
-                visit(context, &(struct native_block){HOLDER_NETTY, holder->name, size,
-                                                      .keeper = netty_field(reader, chunk, "memory")});
+                visit(context,
+                      &(struct native_block){HOLDER_NETTY, holder->name, size,
+                                             .keeper = netty_field(reader, chunk, "memory")});
         }
     }
 }

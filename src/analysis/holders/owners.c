@@ -15,8 +15,9 @@ static bool is_passed_through(const struct owner_search *search, uint32_t node) 
                       starts_with(name, "sun/");
     for (size_t i = 0; !is_library && i < search->holders->netties.count; i++) {
         const char *package = search->holders->netties.items[i].package;
-        is_library = starts_with(name, package) && (starts_with(name + strlen(package), "buffer/") ||
-                                                    starts_with(name + strlen(package), "util/"));
+        is_library =
+            starts_with(name, package) && (starts_with(name + strlen(package), "buffer/") ||
+                                           starts_with(name + strlen(package), "util/"));
     }
     return is_library && strcmp(name, "java/lang/Class") != 0 &&
            !(ends_with(name, "Thread") && node_extends(tree, node, "java/lang/Thread")) &&

@@ -18,8 +18,9 @@ struct owner_search {
 };
 
 static inline uint32_t node_of(const struct owner_search *search, uint64_t object) {
-    return object ? node_at(search->tree, heap_map_address(&search->request->graph->walk.map, object))
-                  : 0;
+    return object
+               ? node_at(search->tree, heap_map_address(&search->request->graph->walk.map, object))
+               : 0;
 }
 
 static inline bool is_alive(const struct owner_search *search, uint32_t node) {

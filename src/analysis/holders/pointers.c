@@ -1,4 +1,5 @@
-/* The Java longs that point at malloc's chunks. A number can match by chance, so these are hints. */
+/* The Java longs that point at malloc's chunks. A number can match by chance, so these are hints.
+ */
 #include "analysis/holders/owners.h"
 #include "analysis/malloc/malloc_report.h"
 #include "hotspot/objects/object_fields.h"
@@ -44,8 +45,8 @@ static void try_value(struct pointer_search *search, uint32_t node, uint64_t val
         return;
     sample->node = node;
     sample->is_of_jdk = is_of_jdk;
-    sample->field = is_of_jdk ? NULL
-                              : arena_printf(search->owners->holders->arena, "%s.%s", name, field->name);
+    sample->field =
+        is_of_jdk ? NULL : arena_printf(search->owners->holders->arena, "%s.%s", name, field->name);
 }
 
 static void try_array(struct pointer_search *search, uint32_t node) {
@@ -104,8 +105,9 @@ static void add_group(struct pointer_search *search, const struct chunk_group *g
         matches += sample->group == group && sample->node;
     if (matches < MIN(LEAST_MATCHES, group->sample_count) || !matches)
         return;
-    struct holder *holder = holder_add(owners->holders, HOLDER_MALLOC_CHUNKS,
- arena_printf(search->view->arena, "%" PRIu64 " bytes", group->size));
+    struct holder *holder =
+        holder_add(owners->holders, HOLDER_MALLOC_CHUNKS,
+                   arena_printf(search->view->arena, "%" PRIu64 " bytes", group->size));
     holder->amount = (struct holder_amount){group->total.count, group->total.bytes};
     holder->chunk_size = group->size;
     holder->samples = group->sample_count;
@@ -119,9 +121,11 @@ static bool list_samples(struct pointer_search *search) {
     const struct owner_request *request = search->owners->request;
     for (const struct chunk_group *group = request->groups;
          group < request->groups + request->group_count; group++)
-        for (unsigned i = 0; group->total.bytes >= LEAST_GROUP_BYTES && i < group->sample_count; i++) {
+        for (unsigned i = 0; group->total.bytes >= LEAST_GROUP_BYTES && i < group->sample_count;
+             i++) {
             struct sample sample = {
-                {group->samples[i], group->samples[i] + group->size - CHUNK_HEADER}, .group = group};
+                {group->samples[i], group->samples[i] + group->size - CHUNK_HEADER},
+                .group = group};
             if (!ARRAY_APPEND(&search->samples, &sample, 1))
                 return false;
         }

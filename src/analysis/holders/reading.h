@@ -1,4 +1,5 @@
-/* What the readers of holders share. The same ones serve a JVM that runs, and a walk of the heap. */
+/* What the readers of holders share. The same ones serve a JVM that runs, and a walk of the heap.
+ */
 #pragma once
 
 #include "analysis/holders/holders.h"

@@ -63,9 +63,10 @@ static bool list_sizes(struct memory_report *report, memory_change_list *sizes) 
             has_room &= ARENA_APPEND(&report->arena, sizes, size);
         }
     }
-    for (size_t i = 0; i < report->holders.count; i++) {
-        const struct memory_holder *holder = &report->holders.items[i];
-        struct memory_change size = {holder->kind, holder->name, true, .after = holder->bytes};
+    for (size_t i = 0; i < report->holders.list.count; i++) {
+        const struct holder *holder = report->holders.list.items[i];
+        struct memory_change size = {holder_kind_name(holder->kind), holder->name, true,
+                                     .after = holder->amount.bytes};
         has_room &= ARENA_APPEND(&report->arena, sizes, size);
     }
     return has_room;

@@ -45,21 +45,24 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     find_memory_limits(survey);
 
     /* The steps that say whose that memory is. */
+    holders_read(&survey->report->holders, &debuggee->jvm, &survey->residency);
+    holders_add_findings(&survey->report->holders, &survey->report->findings);
 
     return inspection_goes_on(&survey->inspection, error);
 }
 
 bool report_memory(struct debuggee *debuggee, const struct memory_request *request,
                    struct memory_report *report, struct error *error) {
-    report->findings.arena = &report->arena;
+    report->findings.arena = report->holders.arena = &report->arena;
     struct survey survey = {.request = request, .report = report, .arena = &report->arena};
     bool succeeded = take_survey(&survey, debuggee, error);
     inspection_end(&survey.inspection);
     residency_clear(&survey.residency);
     free(survey.claims.items);
     findings_rank(&report->findings);
-    return succeeded &&
-           (!(survey.out_of_memory || report->findings.out_of_memory) || error_no_memory(error));
+    return succeeded && (!(survey.out_of_memory || report->holders.out_of_memory ||
+                           report->findings.out_of_memory) ||
+                         error_no_memory(error));
 }
 
 void memory_report_clear(struct memory_report *report) {

@@ -1,6 +1,7 @@
 /* Where a JVM's resident memory is, and whose it is. */
 #pragma once
 
+#include "analysis/holders/holders.h"
 #include "analysis/native_memory/memory_growth.h"
 #include "analysis/report/findings.h"
 #include "session/debuggee.h"
@@ -45,13 +46,6 @@ enum counting { COUNTS_RESIDENT, COUNTS_DUMPED, COUNTS_NONZERO };
 /* The word that JSON promises to keep. */
 const char *counting_name(enum counting counting);
 
-/* Holders overlap the parts. */
-struct memory_holder {
-    const char *kind; /* as JSON has it, such as "direct_buffers" */
-    const char *name; /* NULL, or what tells it from others of its kind */
-    uint64_t bytes, count;
-};
-
 struct memory_request {
     bool nmt;
 };
@@ -65,7 +59,7 @@ struct memory_report {
     uint64_t swapped, huge;
     struct cgroup cgroup;
     struct memory_part parts[PART_KIND_COUNT];
-    ARENA_LIST(struct memory_holder) holders;
+    struct holders holders;
     struct memory_growth growth;
 
     text_list gaps; /* what could not be read, and why; each without a full stop */

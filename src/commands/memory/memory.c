@@ -1,6 +1,7 @@
 #include "analysis/native_memory/memory_report.h"
 #include "commands/framework/command.h"
 #include "commands/framework/input_file.h"
+#include "commands/heap/retention_commands.h"
 #include "compat/nmt_text.h"
 #include "render/native_memory/memory_output.h"
 #include "render/native_memory/nmt_json.h"
@@ -17,6 +18,7 @@ struct memory_result {
     struct memory_report report;
     struct nmt_report tracking;
     bool is_nmt;
+    struct heap_coverage coverage; /* with --heap */
 };
 
 static bool parse(struct invocation *call) {
@@ -30,6 +32,38 @@ static bool parse(struct invocation *call) {
     return options->baseline || console_report(&error);
 }
 
+struct owner_job {
+    struct shell *shell;
+    struct memory_report *report;
+};
+
+static bool find_owners(struct jvm_graph *graph, const void *options, void *unused,
+                        struct error *error) {
+    (void)unused;
+    const struct owner_job *job = options;
+    struct owner_request request = {graph, .tree = tree_of_instant(job->shell, graph, error)};
+    if (!request.tree)
+        return false;
+    bool succeeded = holders_find_owners(&job->report->holders, &request, error);
+    release_tree(job->shell);
+    return succeeded;
+}
+
+/* A walk empties its result before each attempt, so it does not get the report as that. */
+static bool add_owners(struct invocation *call, struct memory_result *result) {
+    struct memory_report *report = &result->report;
+    struct memory_result unused = {0};
+    struct heap_hold hold;
+    struct owner_job job = {call->shell, report};
+    bool succeeded = heap_hold_run(
+        &hold, call, (struct heap_job){find_owners, RETENTION_READS, &job, .result = &unused});
+    heap_hold_end(&hold);
+    result->coverage = hold.graph.base.coverage;
+    holders_add_findings(&report->holders, &report->findings);
+    findings_rank(&report->findings);
+    return succeeded;
+}
+
 static bool run_memory(struct invocation *call, void *result) {
     const struct memory_options *options = call->options;
     struct memory_result *both = result;
@@ -37,18 +71,26 @@ static bool run_memory(struct invocation *call, void *result) {
     if (options->nmt)
         return report_nmt(call->shell->debuggee, &both->tracking, call->error);
     return report_memory(call->shell->debuggee, &options->request, result, call->error) &&
+           (!options->heap || add_owners(call, both)) &&
            (!options->baseline || compare_memory(result, options->baseline, call->error));
 }
 
 static bool warn_of_gaps(struct invocation *call, const void *result) {
-    (void)call;
     const struct memory_report *report = result;
+    for (size_t i = 0; i < report->holders.gaps.count; i++)
+        console_warning("%s", report->holders.gaps.items[i]);
+    if (report->holders.is_torn)
+        console_warning(
+            "some buffers or streams may be left out, since the JDK's records of them are %s",
+            report->holders.has_owners ? "damaged"
+                                       : "changing, swapped out, damaged or too many: try --heap");
     for (size_t i = 0; i < report->gaps.count; i++)
         console_warning("%s", report->gaps.items[i]);
     const struct nmt_report *tracking = &((const struct memory_result *)result)->tracking;
     for (size_t i = 0; i < tracking->nmt.gaps.count; i++)
         console_warning("%s", tracking->nmt.gaps.items[i]);
-    return true;
+    return !report->holders.has_owners ||
+           report_coverage(call, &((const struct memory_result *)result)->coverage);
 }
 
 static void render_text(struct writer *out, const void *result) {

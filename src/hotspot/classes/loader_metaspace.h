@@ -25,7 +25,8 @@ struct loader_space {
 bool loader_space_read(struct view *view, const struct metaspace_shape *shape, uint64_t loader_data,
                        struct loader_space *space);
 
-/* The class of its ClassLoader object; 0 for the boot loader. Before JDK 11 it reads that object. */
+/* The class of its ClassLoader object; 0 for the boot loader. Before JDK 11 it reads that object.
+ */
 uint64_t loader_data_class(struct view *view, uint64_t loader_data);
 
 /* Whether the VM says that it has only a hidden class, which may be unloaded before its loader. */
