@@ -3,6 +3,7 @@
 #include "analysis/holders/reading.h"
 #include "base/log.h"
 #include "target/residency.h"
+#include "target/snapshot/snapshot.h"
 
 #define MOST_TRIES 6
 #define RETRY_US 2000

@@ -45,7 +45,7 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     find_memory_limits(survey);
 
     /* The steps that say whose that memory is. */
-    holders_read(&survey->report->holders, &debuggee->jvm, &survey->residency);
+    holders_read(&survey->report->holders, survey->inspection.view->jvm, &survey->residency);
     holders_add_findings(&survey->report->holders, &survey->report->findings);
 
     return inspection_goes_on(&survey->inspection, error);
