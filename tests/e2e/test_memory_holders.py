@@ -27,8 +27,8 @@ def check_totals(report, direct, mapped):
     assert holder(report, "deflaters")["count"] == 30
     assert 30 * DEFLATER < holder(report, "deflaters")["bytes"] < 31 * DEFLATER
     # The JDK may have a few of its own.
-    assert 100 <= holder(report, "inflaters")["count"] < 105
-    assert 40 * 32768 + 100 * 7000 < holder(report, "inflaters")["bytes"] < 46 * 32768 + 105 * 7300
+    assert 107 <= holder(report, "inflaters")["count"] < 112
+    assert 40 * 32768 + 100 * 7000 < holder(report, "inflaters")["bytes"] < 46 * 32768 + 112 * 7300
     assert holder(report, "class_loaders", f"{APP}$PluginLoader")["count"] == 50
     assert not alarms(report)
 
@@ -40,7 +40,8 @@ def check_owners(report):
     assert sum(each["bytes"] for each in direct["owners"]) == direct["bytes"]
     assert direct["owners"][0]["path"][0] == held("FRAMES")
     assert owners(holder(report, "mapped_buffers")) == {held("MAPPED"): (3, 15 * MIB)}
-    assert owners(holder(report, "inflaters"))[held("INFLATERS")][0] == 100
+    inflaters = owners(holder(report, "inflaters"))
+    assert (inflaters[held("INFLATERS")][0], inflaters[held("ENTRIES")][0]) == (100, 7)
     (codecs,) = holder(report, "deflaters")["owners"]
     assert (codecs["owner"], codecs["path"][0]) == (f"{APP}$Codec.deflater", held("CODECS"))
 
@@ -99,7 +100,10 @@ def test_metaspace_is_as_jcmd_has_it(jdk, launch):
     expected, report = loader_stats(jvm), memory(jvm)
     found = {each["name"]: (each["count"], each["used"]) for each in report["holders"]
              if each["kind"] == "class_loaders" and "used" in each}
-    assert found == {name: sums for name, sums in expected.items() if sums[1]}
+    # JDK 17's jcmd gives words where it means bytes (ClassLoaderMetaspace::calculate_jfr_stats).
+    units = [1, 8] if 16 <= jdk.major <= 21 else [1]
+    assert found in [{name: (count, used * unit) for name, (count, used) in expected.items() if used}
+                     for unit in units]
     plugins = holder(report, "class_loaders", f"{APP}$PluginLoader")
     assert plugins["classes"] == 2500 and plugins["bytes"] >= plugins["used"]
     assert alarm(report, f"2,500 class loaders of {APP}$PluginLoader")["kind"] == "native_memory"
@@ -156,6 +160,6 @@ def test_totals_hold_while_objects_move(system_jdk, launch, collector):
         if "left out" not in result.stderr:
             assert amount(holder(report, "direct_buffers")) == direct
             assert holder(report, "deflaters")["count"] == 30
-            assert 100 <= holder(report, "inflaters")["count"] < 110
+            assert 107 <= holder(report, "inflaters")["count"] < 117
             direct_was_read = True
     assert direct_was_read

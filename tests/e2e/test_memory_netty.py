@@ -70,11 +70,13 @@ def test_each_copy_is_as_its_metrics_say(jdk, launch, shaded, collector):
             check_both(cores.kernel_core(jvm, directory / "core", None))
 
 
-def test_buffers_that_were_never_released(system_jdk, launch):
-    jvm = launch(system_jdk, "NettyPools", NETTY, jars=JARS,
-                 flags=[*OPENED, f"-Dio.netty.maxDirectMemory={68 * MIB}"])
+@pytest.mark.parametrize("arenas, taken", [(1, 64), (0, 50)])
+def test_buffers_that_were_never_released(system_jdk, launch, arenas, taken):
+    jvm = launch(system_jdk, "NettyPools", NETTY, jars=JARS, flags=[
+        *OPENED, f"-Dio.netty.maxDirectMemory={(taken + 2) * MIB}",
+        f"-Dio.netty.allocator.numDirectArenas={arenas}"])
     jvm.ask(f"leak {NETTY}")
-    assert alarm(memory(jvm), "takes 64 MiB of the 68 MiB")["kind"] == "limit"
+    assert alarm(memory(jvm), f"takes {taken} MiB of the {taken + 2} MiB")["kind"] == "limit"
     report = memory(jvm, "--heap")
     assert holder(report, "netty", NETTY)["unclaimed"] == 24 * MIB
-    assert "leakDetection" in alarm(report, "24 MiB of the pools")["next"]
+    assert "leakDetection" in alarm(report, "24 MiB that Netty")["next"]

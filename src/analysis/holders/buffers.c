@@ -1,5 +1,6 @@
 /* The JDK's direct and mapped buffers, and the temporary ones that it keeps for each thread. */
 #include "analysis/holders/reading.h"
+#include "hotspot/threads/thread_objects.h"
 #include "hotspot/threads/threads.h"
 #include "target/process/procfs.h"
 
@@ -80,6 +81,7 @@ void read_buffer_caches(struct holder_reader *reader) {
     java_threads_read(reader->view, &threads);
     reader->is_torn |= threads.damaged;
     for (size_t i = 0; i < threads.list.count; i++) {
+        thread_object_read(reader->view, &threads.list.items[i]);
         search_locals(reader, threads.list.items[i].object, "threadLocals");
         search_locals(reader, threads.list.items[i].object, "terminatingThreadLocals");
     }

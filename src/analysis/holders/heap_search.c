@@ -158,7 +158,6 @@ static void add_global_segments(struct heap_search *search) {
     }
 }
 
-/* Until the end, a holder's `unclaimed` is what its pooled buffers do claim. */
 static void add_netty_buffer(struct owner_search *search, struct class_role role, uint32_t node,
                              uint64_t buffer) {
     struct holder_reader *reader = &search->reader;
@@ -167,18 +166,18 @@ static void add_netty_buffer(struct owner_search *search, struct class_role role
         netty_field(reader, buffer, "doNotFree"))
         return;
     uint64_t bytes = netty_field(reader, buffer, is_pooled ? "maxLength" : "capacity");
-    role.netty->pools.unclaimed += is_pooled ? bytes : 0;
-    if (!is_pooled && !role.netty->limit)
-        role.netty->amount.bytes += bytes;
+    *(is_pooled ? &role.netty->pools.pooled_held : &role.netty->pools.unpooled_held) += bytes;
     owner_add_node(search, role.netty, node, OWNER_LOST, bytes);
 }
 
 static void sum_netty(struct holder *holder) {
     struct netty_pools *pools = &holder->pools;
-    pools->unclaimed = pools->used - MIN(pools->used, pools->unclaimed);
+    uint64_t known = pools->bytes + pools->unpooled_held;
     holder->amount.count = pools->chunks;
     if (!holder->limit)
-        holder->amount.bytes += pools->bytes;
+        holder->amount.bytes = known;
+    pools->unclaimed = pools->used - MIN(pools->used, pools->pooled_held) + holder->amount.bytes -
+                       MIN(holder->amount.bytes, known);
 }
 
 static void visit_node(struct heap_search *search, uint32_t node, struct class_role role) {

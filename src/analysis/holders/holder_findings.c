@@ -150,10 +150,9 @@ static void judge_netty(const struct subject *subject) {
     bool is_full = is_near(holder->amount.bytes, holder->limit);
     struct finding *finding;
     if (leaked >= ALARMING_LOST && leaked >= pools->used / 4) {
-        finding =
-            ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
-                        "%s of the pools of Netty (%s) are in use by no ByteBuf that is alive",
-                        spell_size(leaked).text, holder->name);
+        finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+                              "%s that Netty (%s) has handed out is in no ByteBuf that is alive",
+                              spell_size(leaked).text, holder->name);
         finding_add_evidence(finding, "a ByteBuf that is dropped without release() never returns "
                                       "its memory; pages that small buffers share count too");
         finding->next = "Run with -Dio.netty.leakDetection.level=paranoid, which logs where those "
@@ -251,8 +250,9 @@ static void judge_chunks(const struct subject *subject) {
                     spell_count(holder->amount.count).text, spell_size(holder->chunk_size).text,
                     spell_size(holder->amount.bytes).text);
     finding_add_evidence(finding, "%s of %u sampled chunks: %s%s%s",
-                         spell_count(owner->amount.count).text, holder->samples, owner->name,
-                         owner->expression ? ", such as " : "", owner->expression ?: "");
+                         spell_count(owner->amount.count).text, holder->samples,
+                         owner_phrase(owner), owner->expression ? ", such as " : "",
+                         owner->expression ?: "");
     finding->next = "See where that code frees its native memory, and whether anything calls it.";
 }
 

@@ -57,8 +57,10 @@ const char *owner_phrase(const struct holder_owner *owner);
 /* What Netty's pools have taken, in chunks and in buffers too large for one. */
 struct netty_pools {
     uint64_t chunks, bytes, used;
-    uint64_t unclaimed; /* of `used`, in no ByteBuf that is alive; known after a walk */
-    uint64_t cached;    /* the most of that which threads' caches can hold */
+    /* After a walk */
+    uint64_t pooled_held, unpooled_held; /* by the ByteBufs that are alive */
+    uint64_t unclaimed;                  /* in use, but by none of those */
+    uint64_t cached;                     /* the most of that which threads' caches can hold */
 };
 
 struct holder {

@@ -24,24 +24,40 @@ static bool is_passed_through(const struct owner_search *search, uint32_t node) 
            !(ends_with(name, "Loader") && node_extends(tree, node, "java/lang/ClassLoader"));
 }
 
-const char *application_owner(struct owner_search *search, uint32_t node) {
+/* The dominator is the quicker way out of a linked structure, and leads into no cycle. */
+static uint32_t next_above(const struct owner_search *search, uint32_t node, unsigned *detours) {
+    const struct dominator_tree *tree = search->tree;
+    uint32_t above = tree->dominators[node];
+    if (above && is_passed_through(search, above) &&
+        node_strength(tree, above) <= node_strength(tree, node))
+        return above;
+    ++*detours;
+    return referrer_of(tree, node);
+}
+
+const char *application_owner(struct owner_search *search, uint32_t *kept) {
     const struct dominator_tree *tree = search->tree;
     const char *name;
+    unsigned detours = 0;
     search->climbed.count = 0;
-    for (unsigned detours = 0; !(name = address_map_get(&search->names, node));) {
-        /* The dominator is the quicker way out of a linked structure, and leads into no cycle. */
-        uint32_t above = tree->dominators[node];
-        if (!above || !is_passed_through(search, above) ||
-            node_strength(tree, above) > node_strength(tree, node))
-            above = detours++ < MOST_DETOURS ? referrer_of(tree, node) : 0;
+    for (uint32_t node = *kept; !(name = address_map_get(&search->names, node));) {
+        uint32_t above = next_above(search, node, &detours);
+        if (detours > MOST_DETOURS)
+            return owner_of(&search->retention, *kept);
         if (!above || !is_passed_through(search, above)) {
             name = owner_of(&search->retention, node);
-            /* Only this once, since the edges of a large holder are many. */
             address_map_put(&search->names, node, name);
             break;
         }
-        if (!ARRAY_APPEND(&search->climbed, &above, 1))
-            search->holders->out_of_memory = true;
+        if (is_cleaner_class(node_class(tree, above)->name)) {
+            above = *kept = node_of(
+                search, object_at(search->reader.view, node_address(tree, above), "referent"));
+            if (!is_alive(search, above))
+                return NULL;
+            search->climbed.count = 0;
+            detours++;
+        }
+        search->holders->out_of_memory |= !ARRAY_APPEND(&search->climbed, &above, 1);
         node = above;
     }
     for (size_t i = 0; i < search->climbed.count; i++) /* without memory it is only slower */
@@ -73,10 +89,8 @@ void owner_add(struct owner_search *search, struct holder *holder, const char *n
 
 void owner_add_node(struct owner_search *search, struct holder *holder, uint32_t node,
                     enum owner_state if_dead, uint64_t bytes) {
-    if (is_alive(search, node))
-        owner_add(search, holder, application_owner(search, node), OWNER_ALIVE, node, bytes);
-    else
-        owner_add(search, holder, NULL, if_dead, 0, bytes);
+    const char *name = is_alive(search, node) ? application_owner(search, &node) : NULL;
+    owner_add(search, holder, name, name ? OWNER_ALIVE : if_dead, node, bytes);
 }
 
 static int compare_owners(const void *left, const void *right) {

@@ -29,8 +29,12 @@ static inline bool is_alive(const struct owner_search *search, uint32_t node) {
 
 /* owners.c */
 
-/* The nearest field above a node that is not of the JDK's or Netty's own objects. */
-const char *application_owner(struct owner_search *search, uint32_t node);
+/*
+ * The nearest field above a node that is not of the JDK's or Netty's own objects. What a cleaner's
+ * action holds lasts as long as that cleaner's object, which `kept` then becomes. NULL if it is
+ * dead.
+ */
+const char *application_owner(struct owner_search *search, uint32_t *kept);
 
 /* Counts bytes for the owner of that name, which must last. `node` may be 0. */
 void owner_add(struct owner_search *search, struct holder *holder, const char *name,

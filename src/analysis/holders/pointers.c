@@ -111,10 +111,12 @@ static void add_group(struct pointer_search *search, const struct chunk_group *g
     holder->amount = (struct holder_amount){group->total.count, group->total.bytes};
     holder->chunk_size = group->size;
     holder->samples = group->sample_count;
+    uint64_t share = group->total.bytes / group->sample_count;
     for (const struct sample *sample = first; sample < end; sample++)
-        if (sample->group == group && sample->node)
-            owner_add(owners, holder, sample->field ?: application_owner(owners, sample->node),
-                      OWNER_ALIVE, sample->node, group->total.bytes / group->sample_count);
+        if (sample->group == group && sample->field)
+            owner_add(owners, holder, sample->field, OWNER_ALIVE, sample->node, share);
+        else if (sample->group == group && sample->node)
+            owner_add_node(owners, holder, sample->node, OWNER_GARBAGE, share);
 }
 
 static bool list_samples(struct pointer_search *search) {

@@ -7,6 +7,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
@@ -17,6 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
 
 /**
  * Known amounts of memory outside the heap. Each argument plants one kind. The FFM API and Unsafe
@@ -49,6 +53,7 @@ public final class Holders {
     private static final Map<Integer, ByteBuffer> SLICES = new HashMap<>();
     private static final List<ByteBuffer> MAPPED = new ArrayList<>();
     private static final List<Inflater> INFLATERS = new ArrayList<>();
+    private static final List<InputStream> ENTRIES = new ArrayList<>();
     private static final List<Codec> CODECS = new ArrayList<>();
     private static final List<Object> CONFINED = new ArrayList<>(), SHARED = new ArrayList<>();
     private static final List<Object> AUTO = new ArrayList<>(), GLOBAL = new ArrayList<>();
@@ -132,7 +137,7 @@ public final class Holders {
         }
     }
 
-    /** 40 Inflaters that have a window and 60 that have none, and 30 Deflaters. Others are ended. */
+    /** 40 Inflaters with a window and 60 without, 7 of a ZIP file, and 30 Deflaters. */
     static void streams() throws Exception {
         byte[] packed = new byte[100];
         Deflater packer = new Deflater();
@@ -152,6 +157,13 @@ public final class Holders {
             INFLATERS.add(inflater);
         }
         addCodecs(30);
+        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(Paths.get("a.zip")))) {
+            zip.putNextEntry(new ZipEntry("entry"));
+        }
+        ZipFile archive = new ZipFile("a.zip");
+        for (int i = 0; i < 7; i++) {
+            ENTRIES.add(archive.getInputStream(archive.getEntry("entry")));
+        }
     }
 
     static void manyStreams() {
