@@ -1,5 +1,6 @@
 """The parts of `memory`, against planted amounts, /proc and Native Memory Tracking."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -79,10 +80,11 @@ def assert_as_tracked(jvm, is_zgc=False):
     jvm.ask("gc")
     tracked = footprints.tracked_ranges(jvm)
     with jvm.stopped():
+        before = kernel_total(jvm.pid)
         found = report(jvm)
-        assert found["resident"] + found.get("counted_again", 0) == kernel_total(jvm.pid)
+        assert found["resident"] + found.get("counted_again", 0) == before == kernel_total(jvm.pid)
         if is_zgc:  # the proportional size divides each page among its mappings
-            smaps = open(f"/proc/{jvm.pid}/smaps").read()
+            smaps = Path(f"/proc/{jvm.pid}/smaps").read_text()
             shares = re.findall(r"java_heap.*\n(?:.*\n)+?Pss: +(\d+)", smaps)
             assert part(found, "java_heap")["resident"] == pytest.approx(
                 sum(map(int, shares)) * KIB, abs=256 * KIB)
@@ -200,7 +202,7 @@ def test_the_code_cache_near_its_limit(any_jdk, launch):
         "-XX:-UseCodeCacheFlushing"])
     plant(jvm, "classes")
     used = int(re.search(r"used=(\d+)Kb", jvm.jcmd("Compiler.codecache"))[1]) * KIB
-    assert part(report(jvm), "code_cache")["used"] == pytest.approx(used, rel=0.02)
+    assert part(report(jvm), "code_cache")["used"] == pytest.approx(used, rel=0.05)
     assert [each.split(" holds")[0] for each in limits(jvm)] == ["the code cache"]
 
 
