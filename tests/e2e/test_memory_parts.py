@@ -125,16 +125,14 @@ def test_reading_makes_nothing_resident(jdk, launch):
     with jvm.stopped():
         before = kernel_total(jvm.pid, "Anonymous"), kernel_total(jvm.pid)
         report(jvm)
-        print("GROWTH", kernel_total(jvm.pid) - before[1])
         assert (kernel_total(jvm.pid, "Anonymous"), kernel_total(jvm.pid)) == before
 
 
-@pytest.mark.parametrize("dump, counts", [(cores.kernel_core, "dumped_pages"),
-                                          (cores.gcore, "nonzero_pages")])
-def test_a_core(jdk, dump, counts):
+def assert_core_is_planted(jdk, dump, counts):
+    flags = ["-Xint", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m"]
     with cores.scratch() as directory, \
-            Jvm(jdk, "Footprint", flags=["-XX:ReservedCodeCacheSize=16m",
-                                         "-XX:CompressedClassSpaceSize=16m"]) as jvm:
+            Jvm(jdk, "Footprint", flags=flags,
+                launcher=["env", "MALLOC_ARENA_MAX=1", jdk.tool("java")]) as jvm:
         plant(jvm, "heap", "classes", "workers", "anonymous")
         core = dump(jvm, directory / "core")
         found = report(core)
@@ -143,9 +141,17 @@ def test_a_core(jdk, dump, counts):
         assert "A core has no residency" in debugger.run("memory", *core.target).stdout
 
 
+def test_a_kernel_core(jdk):
+    assert_core_is_planted(jdk, cores.kernel_core, "dumped_pages")
+
+
+def test_a_core_without_holes(system_jdk):
+    assert_core_is_planted(system_jdk, cores.gcore, "nonzero_pages")
+
+
 @pytest.mark.parametrize("options", [[], ["--heap"]])
-def test_a_snapshot_says_what_it_lacks(any_parked, tmp_path, options):
-    with Jvm(any_parked.jdk, "Footprint") as jvm:
+def test_a_snapshot_says_what_it_lacks(any_jdk, tmp_path, options):
+    with Jvm(any_jdk, "Footprint") as jvm:
         snapshot = snapshots.take(jvm, tmp_path / "snapshot", *options)
     result = debugger.run("memory", *snapshot.target, status=1)
     assert not result.stdout and "use the live JVM, or a full core" in result.stderr

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import debugger
+from harness import debugger, procfs
 from harness.debugger import Json, Target
 from harness.jvm import Jvm
 
@@ -15,6 +15,7 @@ PAGE = os.sysconf("SC_PAGE_SIZE")
 KINDS = ["java_heap", "metaspace", "code_cache", "thread_stacks", "gc", "malloc_used",
          "malloc_free", "mapped_files", "other_mmap", "unexplained"]
 PART_OF_CATEGORY = {"Java Heap": "java_heap", "Code": "code_cache", "GC": "gc",
+                    "Unknown": "gc",  # the bitmaps of CMS in JDK 8
                     "Class": "metaspace", "Metaspace": "metaspace",
                     "Shared class space": "metaspace"}
 
@@ -63,4 +64,7 @@ def tracked_ranges(jvm: Jvm) -> dict[str, list[tuple[int, int]]]:
             jvm.jcmd("VM.native_memory", "detail"), re.M):
         if category in PART_OF_CATEGORY:
             ranges[PART_OF_CATEGORY[category]].append((int(begin, 16), int(end, 16)))
+    # JDK 11 does not track ZGC's mark stacks, which have a fixed place (zGlobals.hpp).
+    ranges["gc"] += [(each.begin, each.end) for each in procfs.mappings(jvm.pid)
+                     if each.begin == 0x150000000000 and not each.path]
     return ranges

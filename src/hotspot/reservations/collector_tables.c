@@ -1,22 +1,30 @@
 /* Searches the records around the CollectedHeap for those that describe a mapped table. */
+#include <inttypes.h>
+
+#include "base/log.h"
 #include "hotspot/gc/collectors.h"
+#include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/libjvm_data.h"
 #include "hotspot/reservations/reservations.h"
 
 #define ROOT_WORDS 1024
-#define Z_HEAP_WORDS 8192
+#define LONGEST_WORDS 8192
 #define RECORD_WORDS 256
-#define SHAPE_WORDS 8              /* the most that one shape takes */
-#define MARK_CHUNK_ENTRIES 1024    /* G1CMMarkStack::TaskQueueEntryChunk, with its link */
-#define Z_STACK_STEP (32 * MIB)    /* ZMarkStackSpaceExpandSize in JDK 17's zGlobals.hpp */
-#define LEAST_GRANULES (256 * KIB) /* in one of ZGC's tables */
+#define PS_SPACE_WORDS 6
+#define MAX_TABLES 1000
+#define LONGEST_LINE 256        /* of a processor's cache */
+#define SHAPE_WORDS 11          /* the most that one shape takes */
+#define MARK_CHUNK_ENTRIES 1024 /* G1CMMarkStack::TaskQueueEntryChunk, with its link */
+#define Z_STACK_STEP (32 * MIB) /* ZMarkStackSpaceExpandSize in JDK 17's zGlobals.hpp */
 
 static const char BITMAPS[] = "mark bitmaps", CARD_TABLES[] = "card and offset tables",
                   MARK_STACKS[] = "mark stacks", Z_TABLES[] = "page and forwarding tables";
 
 // clang-format off
 #define OWNER_FIELDS(X) \
-    X(barriers, OPTIONAL, "BarrierSet::_barrier_set", "BarrierSet::_bs", "oopDesc::_bs")
+    X(barriers, OPTIONAL, "BarrierSet::_barrier_set", "BarrierSet::_bs", "oopDesc::_bs") \
+    X(z_heap_size, OPTIONAL, "ZCollectedHeap") \
+    X(x_heap_size, OPTIONAL, "XCollectedHeap")
 // clang-format on
 LAYOUT_PART(table_owner_layout, OWNER_FIELDS)
 
@@ -24,7 +32,7 @@ struct search {
     struct heap_reader heap;
     const struct residency *residency;
     struct address_map visited; /* the hops that were left at each record, from 1 */
-    uint64_t card_size, bitmap_ratio, most_mark_chunks;
+    uint64_t card_size, bitmap_ratio, most_mark_chunks, granules;
     const char *space_name; /* for a VirtualSpace */
     reservation_list *tables;
 };
@@ -33,10 +41,14 @@ static void add_table(struct search *search, uint64_t begin, uint64_t size, cons
     struct range heap = search->heap.reserved;
     struct reservation table = {{begin, begin + align_up(size, search->residency->page_size)},
                                 name};
-    if (is_anonymous_range(search->residency, table.range) &&
-        (search->heap.kind == HEAP_Z || table.range.end <= heap.begin || begin >= heap.end))
-        search->heap.out_of_memory |=
-            !ARENA_APPEND(search->heap.view->arena, search->tables, table);
+    if (!is_anonymous_range(search->residency, table.range) ||
+        (search->heap.kind != HEAP_Z && table.range.end > heap.begin && begin < heap.end))
+        return;
+    for (size_t i = 0; i < search->tables->count; i++)
+        if (search->tables->items[i].range.begin == begin || i == MAX_TABLES)
+            return;
+    log_debug("%s: %#" PRIx64 ", %" PRIu64 " bytes", name, begin, size);
+    search->heap.out_of_memory |= !ARENA_APPEND(search->heap.view->arena, search->tables, table);
 }
 
 static bool is_power_of_two(uint64_t value) {
@@ -49,10 +61,16 @@ static bool is_share_of_heap(const struct search *search, uint64_t size, uint64_
     return size >= least && size - least <= MAX(search->residency->page_size, MIN(least, 2 * MIB));
 }
 
-/* A VirtualSpace or a PSVirtualSpace: the bounds of what is reserved, then of what is committed. */
+/*
+ * The bounds of what is reserved, then of what is committed. A PSVirtualSpace has an alignment
+ * before them, and a VirtualSpace repeats its end as _upper_high_boundary.
+ */
 static void match_space(struct search *search, const uint64_t *word) {
-    if (word[2] == word[0] && word[3] >= word[0] && word[3] <= word[1])
-        add_table(search, word[0], word[1] - word[0], search->space_name);
+    bool is_parallel = search->heap.kind == HEAP_PARALLEL;
+    const uint64_t *bounds = word + is_parallel;
+    if ((is_parallel ? is_power_of_two(word[0]) && word[0] >= 4 * KIB : word[10] == word[1]) &&
+        bounds[2] == bounds[0] && bounds[3] >= bounds[0] && bounds[3] <= bounds[1])
+        add_table(search, bounds[0], bounds[1] - bounds[0], search->space_name);
 }
 
 /* A CardTable: the heap's MemRegion, and soon a page size, the size of the bytes, and those. */
@@ -60,7 +78,7 @@ static void match_card_table(struct search *search, const uint64_t *word) {
     struct range heap = search->heap.reserved;
     if (word[0] != heap.begin || word[1] != range_size(heap) / WORD)
         return;
-    for (size_t i = 2; i + 2 < SHAPE_WORDS; i++)
+    for (size_t i = 2; i <= 4; i++)
         if (is_power_of_two(word[i]) && is_share_of_heap(search, word[i + 1], search->card_size))
             add_table(search, word[i + 2], word[i + 1], CARD_TABLES);
 }
@@ -98,12 +116,22 @@ static void match_shenandoah(struct search *search, const uint64_t *word) {
         add_table(search, word[0], word[1] * WORD, BITMAPS);
 }
 
-/* A ZGranuleMap has its length and its pointers; a ZMarkStackSpace its start, top and end. */
+/*
+ * A ZGranuleMap has its length and its pointers. A ZMarkStackSpace has its start, top and end, but
+ * in JDK 11 it starts at a fixed, round address instead.
+ */
 static void match_zgc(struct search *search, const uint64_t *word) {
-    if (is_power_of_two(word[0]) && word[0] >= LEAST_GRANULES)
+    if (word[0] == search->granules)
         add_table(search, word[1], word[0] * WORD, Z_TABLES);
-    if (word[0] <= word[1] && word[1] <= word[2] && (word[2] - word[0]) % Z_STACK_STEP == 0)
+    if (word[0] > word[1])
+        return;
+    if (word[1] <= word[2] && (word[2] - word[0]) % Z_STACK_STEP == 0)
         add_table(search, word[0], word[2] - word[0], MARK_STACKS);
+    const struct mapping_usage *usage = mapping_usage_at(search->residency, word[1] - 1);
+    if (usage && usage->mapping.range.end == word[1] && usage->mapping.range.begin <= word[0] &&
+        usage->mapping.range.begin % (MIB * MIB) == 0)
+        add_table(search, usage->mapping.range.begin, range_size(usage->mapping.range),
+                  MARK_STACKS);
 }
 
 static void match(struct search *search, const uint64_t *word) {
@@ -146,12 +174,41 @@ static void search_parallel(struct search *search, const struct span *bss) {
     const uint64_t *variables = bss->buffer;
     search->space_name = "mark bitmap and compaction tables";
     for (size_t i = 0; i < bss->done / WORD; i++)
-        visit(search, variables[i], SHAPE_WORDS - 1, 0);
+        visit(search, variables[i], PS_SPACE_WORDS, 0);
     address_map_clear(&search->visited);
     search->space_name = CARD_TABLES;
     struct heap_reader *heap = &search->heap;
     visit(search, view_pointer(heap->view, heap->heap, parallel_layout_of(heap->layout)->old),
           RECORD_WORDS, 2);
+}
+
+static void search_zgc(struct search *search) {
+    struct view *view = search->heap.view;
+    const struct zgc_layout *zgc = &view->layout->zgc;
+    const struct table_owner_layout *part = table_owner_layout_of(view->layout);
+    uint64_t table = search->heap.heap + zgc->heap.place + zgc->page_table.place;
+    search->granules = range_size(zgc_good_view(view)) / ZGC_GRANULE;
+    uint64_t length = zgc->granules.place ? memory_pointer(&view->memory, table) : search->granules;
+    add_table(search, view_pointer(view, table, zgc->granules), length * WORD, Z_TABLES);
+    uint64_t size = zgc->is_renamed ? part->x_heap_size.place : part->z_heap_size.place;
+    visit(search, search->heap.heap, MIN(size / WORD, LONGEST_WORDS), 0);
+}
+
+/* G1FromCardCache has a row for each region, after a table of pointers to them (padded.inline.hpp).
+ */
+static void search_card_cache(struct search *search, const struct span *bss) {
+    struct view *view = search->heap.view;
+    uint64_t region = view_pointer(view, 0, g1_region_layout_of(view->layout)->region_bytes);
+    uint64_t table_size = range_size(search->heap.reserved) / MAX(region, 1) * WORD, rows[2];
+    const uint64_t *variables = bss->buffer;
+    for (const uint64_t *at = variables; at < variables + bss->done / WORD; at++)
+        if (*at && *at % search->residency->page_size == 0 &&
+            read_resident_words(search->residency, &view->memory, *at, rows, 2) == 2 &&
+            rows[0] - *at - table_size < LONGEST_LINE && rows[1] > rows[0] &&
+            memory_pointer(&view->memory, *at + table_size - WORD) ==
+                rows[0] + (rows[1] - rows[0]) * (table_size / WORD - 1))
+            add_table(search, *at, rows[0] - *at + (rows[1] - rows[0]) * (table_size / WORD),
+                      CARD_TABLES);
 }
 
 static void add_shenandoah_regions(struct search *search) {
@@ -182,16 +239,20 @@ bool collector_tables_read(struct view *view, const struct residency *residency,
         search_parallel(&search, bss);
     if (kind == HEAP_SHENANDOAH)
         add_shenandoah_regions(&search);
-    if (kind == HEAP_G1)
+    if (kind == HEAP_G1) {
         search.space_name = MARK_STACKS; /* of JDK 8 */
+        search_card_cache(&search, bss);
+    }
     if (kind == HEAP_CMS) {
         search.space_name = "offset table, mark bitmaps and mark stack";
         visit(&search,
               view_pointer(view, old_generation(&search.heap), cms_layout_of(view->layout)->space),
-              Z_HEAP_WORDS, 1);
+              LONGEST_WORDS, 1);
     }
-    visit(&search, search.heap.heap, kind == HEAP_Z ? Z_HEAP_WORDS : ROOT_WORDS,
-          kind == HEAP_Z ? 0 : 2);
+    if (kind == HEAP_Z)
+        search_zgc(&search);
+    else
+        visit(&search, search.heap.heap, ROOT_WORDS, 2);
     visit(&search, view_pointer(view, 0, table_owner_layout_of(view->layout)->barriers),
           RECORD_WORDS, 1);
     address_map_clear(&search.visited);

@@ -12,7 +12,7 @@ struct reservation {
     const char *name;
 };
 
-/* In the view's arena. The same range may come twice, and then the first name is the better. */
+/* In the view's arena. */
 typedef ARENA_LIST(struct reservation) reservation_list;
 
 struct metaspace_map {
