@@ -5,7 +5,7 @@
 #include "native/modules.h"
 #include "target/residency.h"
 
-#define MAX_GROUP_SAMPLES 32
+#define MAX_GROUP_SAMPLES 16
 #define COMMONEST_SIZES 3
 
 /* Chunks, with their headers. */
@@ -112,3 +112,7 @@ struct malloc_context {
 
 void malloc_add_findings(const struct malloc_report *report, const struct malloc_context *context,
                          struct findings *findings);
+
+/* For a group that has a hint: "9 of 12 sampled point to vtable for Row in libdb.so, at offset 0"
+ */
+const char *describe_hint(const struct chunk_group *group, struct arena *arena);

@@ -1,0 +1,122 @@
+/* The largest groups of like-sized chunks, and hints of whose they are. */
+#include "analysis/malloc/chunks.h"
+#include "native/symbols.h"
+
+#define MAX_GROUPS 10
+#define LEAST_HINTED_BYTES MIB
+#define HINT_WORDS 16
+
+uint64_t malloc_chunk_size(const struct malloc_report *report, uint64_t address) {
+    const struct malloc_map *map = report->map;
+    if (address % CHUNK_HEADER || !report->has_glibc)
+        return 0;
+    uint64_t chunk = address - CHUNK_HEADER;
+    const struct mapped_chunk *mapped =
+        find_containing(map->mapped.items, map->mapped.count, sizeof *mapped, chunk);
+    if (mapped)
+        return mapped->chunk == chunk ? range_size(mapped->range) : 0;
+    const struct segment *segment = segment_at(map, chunk);
+    if (!segment || !range_contains(segment->chunks, chunk))
+        return 0;
+    AUTO_WINDOW struct window window = window_on(map);
+    struct chunk_cursor cursor = cursor_at(&window, segment, chunk);
+    return step_chunk(&cursor) == CHUNK_USED ? cursor.at - chunk : 0;
+}
+
+const struct chunk_group *malloc_group_at(const struct malloc_report *report, uint64_t address) {
+    uint64_t size = malloc_chunk_size(report, address);
+    for (size_t i = 0; size && i < report->groups.count; i++)
+        if (report->groups.items[i].size == size)
+            return &report->groups.items[i];
+    return NULL;
+}
+
+/* Code, vtables and constants cannot be written. That leaves out stale links to malloc's bins. */
+static bool describe_pointer(struct malloc_reading *reading, uint64_t pointer,
+                             struct owner_hint *hint) {
+    const struct mapping_usage *usage = mapping_usage_at(reading->map->residency, pointer);
+    struct module *module = modules_at(reading->request->modules, pointer);
+    if (!usage || usage->mapping.writable || !module)
+        return false;
+    struct symbol symbol;
+    hint->library = arena_string(reading->arena, module->name);
+    hint->library_offset = pointer - module->bias;
+    hint->is_function = usage->mapping.executable;
+    if (module_symbol_at(module, pointer, &symbol))
+        hint->symbol = arena_string(reading->arena, symbol.name);
+    return true;
+}
+
+static void find_hint(struct malloc_reading *reading, struct chunk_group *group) {
+    uint64_t words[MAX_GROUP_SAMPLES][HINT_WORDS] = {0};
+    size_t count = MIN(HINT_WORDS, (group->size - WORD) / WORD);
+    for (unsigned i = 0; i < group->sample_count; i++)
+        window_read(&reading->window, group->samples[i], words[i], count * WORD);
+    for (size_t field = 0; field < count; field++)
+        for (unsigned i = 0; i < group->sample_count; i++) {
+            struct owner_hint hint = {.field_offset = field * WORD};
+            for (unsigned j = i; j < group->sample_count; j++)
+                hint.matches += words[j][field] == words[i][field];
+            if (hint.matches > MAX(group->sample_count / 2, 1) &&
+                describe_pointer(reading, words[i][field], &hint)) {
+                group->hint = hint;
+                return;
+            }
+        }
+}
+
+static const struct chunk_group *group_of(const void *item) {
+    return &(*(struct tally *const *)item)->group;
+}
+
+static int compare_descending(uint64_t a, uint64_t b) {
+    return (a < b) - (a > b);
+}
+
+static int compare_counts(const void *one, const void *other) {
+    return compare_descending(group_of(one)->total.count, group_of(other)->total.count)
+               ?: compare_descending(group_of(one)->size, group_of(other)->size);
+}
+
+static int compare_resident(const void *one, const void *other) {
+    return compare_descending(group_of(one)->total.resident, group_of(other)->total.resident)
+               ?: compare_counts(one, other);
+}
+
+static void sort_tallies(struct tallies *tallies, int (*compare)(const void *, const void *)) {
+    if (tallies->all.count)
+        qsort(tallies->all.items, tallies->all.count, sizeof(struct tally *), compare);
+}
+
+void choose_groups(struct malloc_reading *reading) {
+    struct malloc_report *report = reading->report;
+    struct tallies all = {0};
+    for (size_t i = 0; i < reading->map->mapped.count; i++) {
+        const struct mapped_chunk *mapped = &reading->map->mapped.items[i];
+        struct chunk_total chunk = {1, range_size(mapped->range),
+                                    resident_bytes(reading->map->residency, mapped->range)};
+        add_total(&report->mapped, chunk);
+        reading->out_of_memory |=
+            !tally_chunk(&all, mapped->chunk + CHUNK_HEADER, chunk.bytes, chunk.resident);
+    }
+    for (size_t i = 0; i < report->arenas.count; i++) {
+        struct tallies *tallies = &reading->tallies[i];
+        reading->out_of_memory |= !tallies_merge(&all, tallies);
+        sort_tallies(tallies, compare_counts);
+        for (size_t j = 0; j < MIN(tallies->all.count, COMMONEST_SIZES); j++) {
+            const struct chunk_group *group = &tallies->all.items[j]->group;
+            report->arenas.items[i].commonest[j] =
+                (struct size_count){group->size, group->total.count};
+        }
+    }
+    sort_tallies(&all, compare_resident);
+    for (size_t i = 0; i < MIN(all.all.count, MAX_GROUPS); i++) {
+        struct chunk_group group = all.all.items[i]->group;
+        group.total.bytes = group.total.count * group.size;
+        if (group.total.bytes >= LEAST_HINTED_BYTES)
+            find_hint(reading, &group);
+        if (group.total.count)
+            (void)READING_APPEND(reading, &report->groups, group);
+    }
+    tallies_clear(&all);
+}
