@@ -12,7 +12,7 @@ APP_PROGRAM = $(CC) $(APP_CPPFLAGS) $(APP_CFLAGS) -o $@ $(filter %.c,$^)
 APP_LIBRARY = $(APP_PROGRAM) -shared -fPIC
 
 .PHONY: testapps
-testapps: $(addprefix $(APPS)/,classes.stamp libtestapps.so libcodelog.so other-jvm/libjvm.so \
+testapps: $(addprefix $(APPS)/,classes.stamp libtestapps.so libcodelog.so libmallocs.so other-jvm/libjvm.so \
 	allow-ptrace no-guard-regions no-perf-events plain-file-system other-tracer)
 
 # The "options" warning only says that release 8 is old.
@@ -25,6 +25,9 @@ $(APPS)/libtestapps.so: $(wildcard testapps/jni/*) $(APPS)/classes.stamp
 
 $(APPS)/libcodelog.so: testapps/tools/code_log.c | $(APPS)
 	$(APP_LIBRARY)
+
+$(APPS)/libmallocs.so: testapps/tools/mallocs.c $(APPS)/classes.stamp
+	$(APP_LIBRARY) -nostdlib
 
 $(APPS)/other-jvm/libjvm.so: testapps/tools/other_jvm.c
 	@mkdir -p $(@D)

@@ -6,13 +6,20 @@
 #define LEAST_HINTED_BYTES MIB
 #define HINT_WORDS 16
 
+static const struct mapped_chunk *mapped_chunk_at(const struct malloc_map *map, uint64_t address) {
+    return find_containing(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk), address);
+}
+
+bool is_glibc_memory(const struct malloc_report *report, uint64_t address) {
+    return segment_at(report->map, address) || mapped_chunk_at(report->map, address);
+}
+
 uint64_t malloc_chunk_size(const struct malloc_report *report, uint64_t address) {
     const struct malloc_map *map = report->map;
     if (address % CHUNK_HEADER || !report->has_glibc)
         return 0;
     uint64_t chunk = address - CHUNK_HEADER;
-    const struct mapped_chunk *mapped =
-        find_containing(map->mapped.items, map->mapped.count, sizeof *mapped, chunk);
+    const struct mapped_chunk *mapped = mapped_chunk_at(map, chunk);
     if (mapped)
         return mapped->chunk == chunk ? range_size(mapped->range) : 0;
     const struct segment *segment = segment_at(map, chunk);

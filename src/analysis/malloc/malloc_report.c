@@ -20,13 +20,6 @@ void add_usage(struct malloc_usage *sum, const struct malloc_usage *added) {
     add_total(&sum->top, added->top);
 }
 
-bool is_anonymous_data(const struct mapping *mapping) {
-    const char *path = mapping->path;
-    return mapping->writable &&
-           (!path || starts_with(path, "[heap") || starts_with(path, "[anon:") ||
-            starts_with(path, "/anon_hugepage"));
-}
-
 struct range next_variables(const struct malloc_map *map, const struct module *module,
                             uint64_t address) {
     Elf64_Phdr segment;
@@ -113,10 +106,10 @@ bool malloc_read(const struct malloc_request *request, struct malloc_report *rep
         }
     }
     find_replacement(&reading);
+    report->has_missed_some |= report->replacement ? !report->replaced.count : !report->has_glibc;
     if (!report->has_glibc && !report->replacement)
         add_gap(&reading,
-                "malloc cannot be read, since %s; its memory counts among the other mappings",
-                obstacle);
+                "malloc cannot be read, since %s", obstacle);
     window_close(&reading.window);
     return !reading.out_of_memory || error_no_memory(error);
 }

@@ -72,6 +72,7 @@ struct malloc_report {
     const char *replacement_path;
     struct chunk_total replaced; /* its extents; part of `unknown` */
 
+    bool has_missed_some; /* much of its memory is not among the ranges */
     text_list gaps; /* what is not known and why, each without a full stop */
     struct malloc_map *map;
 };
@@ -89,11 +90,14 @@ struct malloc_request {
 bool malloc_read(const struct malloc_request *request, struct malloc_report *report,
                  struct error *error);
 
-/* It reads nothing from the target, so it is a quick filter for the next two. */
+/* It reads nothing from the target, so it is a quick filter for what follows. */
 static inline bool malloc_owns(const struct malloc_report *report, uint64_t address) {
     return find_containing(report->ranges.items, report->ranges.count, sizeof(struct range),
                            address);
 }
+
+/* Whether it is in an arena or a mapped chunk, and not in what a replacement has. */
+bool is_glibc_memory(const struct malloc_report *report, uint64_t address);
 
 /*
  * The size, with its header, of the chunk in use for which glibc's malloc returned `address`, or 0.

@@ -74,7 +74,9 @@ static inline void add_total(struct chunk_total *sum, struct chunk_total added) 
 void add_usage(struct malloc_usage *sum, const struct malloc_usage *added);
 
 /* Whether an allocator may have mapped it. */
-bool is_anonymous_data(const struct mapping *mapping);
+static inline bool is_anonymous_data(const struct mapping *mapping) {
+ return mapping->writable && is_anonymous(mapping);
+}
 
 /* The next run of resident variables of a library from `address` on; empty after the last. */
 struct range next_variables(const struct malloc_map *map, const struct module *module,

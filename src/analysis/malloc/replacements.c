@@ -139,7 +139,7 @@ static void attribute(struct malloc_reading *reading, const struct allocator *al
         add_gap(reading, "how much of %s's memory is in use, and how much is free, is not known",
                 allocator->name);
     else
-        add_gap(reading, "%s is loaded, and its memory counts among the other mappings",
+        add_gap(reading, "%s is loaded, but which mappings are its own is not known",
                 allocator->name);
 }
 

@@ -1,0 +1,217 @@
+"""malloc's part of `memory`, against mallinfo from inside the JVM and against planted chunks."""
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from harness import cores, debugger, effort, findings, jdks, procfs
+from harness.jvm import Jvm
+from harness.paths import APPS
+from harness.waiting import wait_until
+
+MIB = 1 << 20
+ROWS, ROW_CHUNK = 50_000, 3008
+LIBRARIES = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
+
+# Nothing but the app's commands calls malloc.
+QUIET = ["-Xint", "-XX:+UseSerialGC", "-XX:-UsePerfData", *cores.SMALL_FLAGS]
+
+
+def start(jdk, *commands, java=None, flags=QUIET, **environment):
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    launcher = ["nice", str(APPS / "no-guard-regions"), "env", *settings, java or jdk.tool("java")]
+    with contextlib.ExitStack() as stack:
+        jvm = stack.enter_context(Jvm(jdk, "Mallocs", flags=flags, launcher=launcher))
+        for command in commands:
+            jvm.ask(command)
+        stack.pop_all()
+    return jvm
+
+
+def memory(target):
+    (report,) = debugger.json_lines(debugger.run("memory", *target.target, "--format", "json").stdout)
+    return report
+
+
+def mallinfo(jvm):
+    names = ["arenas", "used", "free", "fast", "mapped_count", "mapped"]
+    return dict(zip(names, json.loads(jvm.ask("mallinfo"))))
+
+
+def assert_agrees(malloc, info, unknown=0):
+    """mallinfo takes a tcache to be in use, and so the records of arenas and heaps."""
+    records = 2400 * sum(arena["heaps"] for arena in malloc["arenas"])
+    mapped, cached = malloc["mapped"], malloc["tcache"]["bytes"]
+    assert malloc["unknown"]["bytes"] == pytest.approx(unknown, abs=4096 if unknown else 0)
+    assert (mapped["count"], mapped["bytes"]) == (info["mapped_count"], info["mapped"])
+    assert malloc["mapped_by_own_count"] == {"count": mapped["count"], "bytes": mapped["bytes"]}
+    assert sum(arena["size"] for arena in malloc["arenas"]) == info["arenas"]
+    assert malloc["free"]["bytes"] - cached == pytest.approx(info["free"], abs=4096)
+    assert malloc["fastbins"]["bytes"] == pytest.approx(info["fast"], abs=4096)
+    used = malloc["used"]["bytes"] - mapped["bytes"] + cached + unknown
+    assert used == pytest.approx(info["used"], abs=records + 4096)
+
+
+def assert_finds_what_was_planted(jvm, unknown=0):
+    for command in "mallinfo", "mapped", "rows", "small":
+        jvm.ask(command)
+    info, report = mallinfo(jvm), memory(jvm)
+    malloc = report["malloc"]
+    assert_agrees(malloc, info, unknown)
+    assert malloc["mapped"]["bytes"] > 196 * MIB > 20 * MIB > malloc["mapped"]["resident"]
+    rows = malloc["groups"][0]
+    assert rows["size"] == ROW_CHUNK and rows["count"] == pytest.approx(ROWS, abs=200)
+    hint = rows["hint"]
+    assert (hint["symbol"], hint["library"]) == ("close_planted_row", "libmallocs.so")
+    assert hint["field_offset"] == 8
+    assert not any("corrupt" in arena for arena in malloc["arenas"]), findings.describe(report)
+    return report
+
+
+def test_planted_chunks_live_and_in_a_core(jdk):
+    with start(jdk) as jvm, cores.scratch() as folder:
+        report = assert_finds_what_was_planted(jvm)
+        live = report["malloc"]
+        fullest = max(live["arenas"], key=lambda arena: arena["size"])
+        assert fullest["heaps"] == 3 and fullest["commonest"][0]["size"] == ROW_CHUNK
+        assert live["tcache"]["count"] >= 7
+        parts = {part["kind"]: part["resident"] for part in report["parts"]}
+        assert parts["malloc_used"] == live["used"]["resident"] > ROWS * ROW_CHUNK
+        assert parts["malloc_free"] == live["free"]["resident"]
+        (finding,) = findings.alarms(report)
+        assert "chunks of 3,008 bytes; a hint: " in finding["evidence"][0]
+        text = debugger.run("memory", jvm.pid).stdout
+        assert "x 3008 bytes; a hint: " in text and "close_planted_row in libmallocs.so" in text
+
+        info = mallinfo(jvm)
+        dead = memory(cores.kernel_core(jvm, folder / "core"))["malloc"]
+        assert_agrees(dead, info)
+        assert dead["groups"][0]["hint"] == live["groups"][0]["hint"]
+
+
+@pytest.mark.x86_64
+@pytest.mark.jdks(until=8)
+@pytest.mark.parametrize("version", ["2.17", "2.28"])
+def test_an_old_glibc(jdk, version, tmp_path):
+    libraries = jdks.CACHE / f"glibc-{version}/x86_64-conda-linux-gnu/sysroot/lib64"
+    (tmp_path / "bin").mkdir()
+    java = shutil.copy(jdk.tool("java"), tmp_path / "bin")
+    for name in "jre", "lib":
+        (tmp_path / name).symlink_to(jdk.home / name)
+    subprocess.run(["patchelf", "--set-interpreter", libraries / f"ld-{version}.so", java],
+                   check=True)
+    stripped = tmp_path / "libc.so.6"
+    subprocess.run(["strip", "-o", stripped, libraries / f"libc-{version}.so"], check=True)
+    with start(jdk, java=java, LD_LIBRARY_PATH=f"{tmp_path}:{libraries}") as jvm:
+        assert str(stripped) in Path(f"/proc/{jvm.pid}/maps").read_text()
+        malloc = assert_finds_what_was_planted(jvm)["malloc"]
+        assert malloc["fastbins"]["count"] > 19_000
+        assert (malloc["tcache"]["count"] > 0) == (version == "2.28")
+
+
+@pytest.mark.parametrize("tunables", ["hugetlb=1", "hugetlb=2", "arena_max=1"])
+def test_tunables(jdk, tunables):
+    with start(jdk, GLIBC_TUNABLES=f"glibc.malloc.{tunables}") as jvm:
+        jvm.ask("rows")
+        jvm.ask("mallinfo")
+        info = mallinfo(jvm)
+        assert_agrees(memory(jvm)["malloc"], info)
+
+
+def test_a_main_arena_that_is_not_contiguous(jdk):
+    with start(jdk, "block-brk", MALLOC_ARENA_MAX=1) as jvm:
+        (arena,) = assert_finds_what_was_planted(jvm)["malloc"]["arenas"]
+        assert arena["heaps"] > 100
+
+
+def test_another_caller_of_sbrk(any_jdk):
+    with start(any_jdk, "sbrk", MALLOC_ARENA_MAX=1) as jvm:
+        assert_finds_what_was_planted(jvm, unknown=MIB)
+
+
+def present_pages(pid):
+    """Of anonymous memory. Unlike Rss, this also counts pages that were only read."""
+    count, page = 0, os.sysconf("SC_PAGESIZE")
+    with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            begin, end = (int(word, 16) // page for word in line.split()[0].split("-"))
+            if " rw-p 00000000 00:00 " in line:
+                entries = os.pread(pagemap.fileno(), 8 * (end - begin), 8 * begin)
+                count += sum(byte >> 7 for byte in entries[7::8])
+    return count
+
+
+def test_fragmentation_and_trimming(jdk):
+    with start(jdk, "untouched", "fragment") as jvm:
+        report = memory(jvm)
+        (finding,) = findings.alarms(report)
+        assert "fragmentation across" in finding["summary"]
+        assert "MALLOC_ARENA_MAX=2" in finding["next"]
+        assert report["malloc"]["free"]["resident"] == pytest.approx(156e6, rel=0.1)
+        assert ("System.trim_native_heap" in finding["next"]) == (
+            "System.trim_native_heap" in jvm.jcmd("help"))
+        assert ("TrimNativeHeapInterval" in finding["next"]) == (
+            "TrimNativeHeapInterval" in jvm.jcmd("VM.flags -all"))
+
+        jvm.ask("trim")
+        wait_until(lambda: procfs.is_idle(jvm.pid), "the JVM is idle")
+        before = present_pages(jvm.pid)
+        report = memory(jvm)
+        assert present_pages(jvm.pid) == before
+        assert report["malloc"]["free"]["bytes"] > 150e6 > 30e6 > report["malloc"]["free"]["resident"]
+        assert not findings.alarms(report)
+
+
+@pytest.mark.parametrize("command, field", [("overflow", "size"), ("write-after-free", "fd"),
+                                            ("write-after-small-free", "next")])
+def test_a_corrupt_arena(jdk, command, field):
+    with start(jdk) as jvm, cores.scratch() as folder:
+        chunk = int(jvm.ask(command)) - 16
+        bad = chunk + 5008 if command == "overflow" else chunk
+        for report in memory(jvm), memory(cores.kernel_core(jvm, folder / "core")):
+            (finding,) = findings.alarms(report)
+            assert finding["severity"] == "problem"
+            assert finding["summary"].endswith(f"the first bad chunk is at {bad:#018x}")
+            assert f"its {field} field holds 0x4141414141414141" in findings.text(finding)
+            assert (f"before it is at {chunk:#018x}" in findings.text(finding)) == (bad != chunk)
+            assert report["malloc"]["unknown"]["bytes"] < 20_000
+
+
+@pytest.mark.parametrize("arenas", [1, 8])
+def test_a_busy_jvm_has_only_notes(jdk, arenas):
+    with start(jdk, "churn", flags=[], MALLOC_ARENA_MAX=arenas) as jvm:
+        for _ in range(effort.rounds(15)):
+            report = memory(jvm)
+            assert report["malloc"]["used"]["count"] > 1000
+            assert not findings.alarms(report), findings.describe(report)
+        jvm.assert_unharmed()
+
+
+@pytest.mark.x86_64
+@pytest.mark.parametrize("name, library", [("jemalloc", "libjemalloc.so.2"),
+                                           ("tcmalloc", "libtcmalloc_minimal.so.4")])
+def test_a_replacement(any_jdk, name, library):
+    with start(any_jdk, "mapped", LD_PRELOAD=LIBRARIES / library) as jvm:
+        before = memory(jvm)["malloc"]["replacement"]
+        jvm.ask("rows")
+        report = memory(jvm)
+        after = report["malloc"]["replacement"]
+        assert after["name"] == name
+        assert after["resident"] - before["resident"] == pytest.approx(ROWS * 3072, rel=0.05)
+        parts = {part["kind"]: part["resident"] for part in report["parts"]}
+        assert parts["malloc_used"] >= after["resident"] and parts["other_mmap"] >= 6 * MIB
+        assert f"{name} is loaded" in debugger.run("memory", jvm.pid).stdout
+
+
+def test_a_c_library_that_is_not_glibc_is_named(system_jdk, tmp_path):
+    """No JDK for musl is at hand, so glibc is mapped under musl's name."""
+    (tmp_path / "libc.so.6").symlink_to(shutil.copy(LIBRARIES / "libc.so.6",
+                                                    tmp_path / "ld-musl-x86_64.so.1"))
+    with start(system_jdk, LD_LIBRARY_PATH=tmp_path) as jvm:
+        result = debugger.run("memory", jvm.pid)
+        assert "malloc cannot be read, since the C library is musl" in result.stdout + result.stderr
