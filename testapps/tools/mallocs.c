@@ -17,7 +17,8 @@
     JNIEXPORT type JNICALL Java_testapps_Mallocs_##name(JNIEnv *env, jclass class, ##__VA_ARGS__)
 
 void close_planted_row(void);
-void close_planted_row(void) {}
+void close_planted_row(void) {
+}
 
 NATIVE(jlong, function) {
     return (jlong)close_planted_row;

@@ -19,7 +19,7 @@ ROWS, ROW_CHUNK = 50_000, 3008
 LIBRARIES = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
 
 # Nothing but the app's commands calls malloc.
-QUIET = ["-Xint", "-XX:+UseSerialGC", "-XX:-UsePerfData", *cores.SMALL_FLAGS]
+QUIET = ["-Xint", "-XX:+UseSerialGC", *cores.SMALL_FLAGS]
 
 
 def start(jdk, *commands, java=None, flags=QUIET, **environment):
@@ -185,7 +185,7 @@ def test_a_corrupt_arena(jdk, command, field):
 @pytest.mark.parametrize("arenas", [1, 8])
 def test_a_busy_jvm_has_only_notes(jdk, arenas):
     with start(jdk, "churn", flags=[], MALLOC_ARENA_MAX=arenas) as jvm:
-        for _ in range(effort.rounds(15)):
+        for _ in range(effort.scaled(15)):
             report = memory(jvm)
             assert report["malloc"]["used"]["count"] > 1000
             assert not findings.alarms(report), findings.describe(report)

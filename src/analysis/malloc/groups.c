@@ -7,7 +7,8 @@
 #define HINT_WORDS 16
 
 static const struct mapped_chunk *mapped_chunk_at(const struct malloc_map *map, uint64_t address) {
-    return find_containing(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk), address);
+    return find_containing(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk),
+                           address);
 }
 
 bool is_glibc_memory(const struct malloc_report *report, uint64_t address) {

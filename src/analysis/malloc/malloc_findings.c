@@ -57,8 +57,7 @@ static bool libjvm_mentions(const struct malloc_context *context, const char *te
     struct cursor constants = context->libjvm
                                   ? elf_image_section(module_image(context->libjvm), ".rodata")
                                   : (struct cursor){0};
-    return constants.left &&
-           memmem(constants.next, constants.left, text, strlen(text) + 1);
+    return constants.left && memmem(constants.next, constants.left, text, strlen(text) + 1);
 }
 
 static void report_fragmentation(const struct malloc_report *report,

@@ -108,8 +108,7 @@ bool malloc_read(const struct malloc_request *request, struct malloc_report *rep
     find_replacement(&reading);
     report->has_missed_some |= report->replacement ? !report->replaced.count : !report->has_glibc;
     if (!report->has_glibc && !report->replacement)
-        add_gap(&reading,
-                "malloc cannot be read, since %s", obstacle);
+        add_gap(&reading, "malloc cannot be read, since %s", obstacle);
     window_close(&reading.window);
     return !reading.out_of_memory || error_no_memory(error);
 }

@@ -73,7 +73,7 @@ struct malloc_report {
     struct chunk_total replaced; /* its extents; part of `unknown` */
 
     bool has_missed_some; /* much of its memory is not among the ranges */
-    text_list gaps; /* what is not known and why, each without a full stop */
+    text_list gaps;       /* what is not known and why, each without a full stop */
     struct malloc_map *map;
 };
 

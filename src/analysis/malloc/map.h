@@ -75,7 +75,7 @@ void add_usage(struct malloc_usage *sum, const struct malloc_usage *added);
 
 /* Whether an allocator may have mapped it. */
 static inline bool is_anonymous_data(const struct mapping *mapping) {
- return mapping->writable && is_anonymous(mapping);
+    return mapping->writable && is_anonymous(mapping);
 }
 
 /* The next run of resident variables of a library from `address` on; empty after the last. */

@@ -40,6 +40,7 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     /* The steps that claim ranges, the surest first. */
     claim_vm_memory(survey);
     claim_thread_stacks(survey);
+    claim_malloc(survey);
 
     survey_add_up(survey);
     find_memory_limits(survey);
@@ -48,6 +49,7 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     holders_read(&survey->report->holders, survey->inspection.view->jvm, &survey->residency);
     holders_add_findings(&survey->report->holders, &survey->report->findings);
 
+    find_malloc_troubles(survey, holders_malloc_bytes(&survey->report->holders));
     return inspection_goes_on(&survey->inspection, error);
 }
 

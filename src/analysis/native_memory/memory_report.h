@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/holders/holders.h"
+#include "analysis/malloc/malloc_report.h"
 #include "analysis/native_memory/memory_growth.h"
 #include "analysis/report/findings.h"
 #include "session/debuggee.h"
@@ -60,6 +61,7 @@ struct memory_report {
     struct cgroup cgroup;
     struct memory_part parts[PART_KIND_COUNT];
     struct holders holders;
+    struct malloc_report malloc;
     struct memory_growth growth;
 
     text_list gaps; /* what could not be read, and why; each without a full stop */

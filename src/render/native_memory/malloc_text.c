@@ -71,8 +71,7 @@ static void write_groups(struct writer *out, const struct malloc_report *report)
 void write_malloc(struct writer *out, const struct malloc_report *report) {
     if (report->replacement) {
         write_literal(out, "\n");
-write_format(out, "%s is loaded, from %s",
-                     report->replacement, report->replacement_path);
+        write_format(out, "%s is loaded, from %s", report->replacement, report->replacement_path);
         if (report->replaced.count)
             write_format(out, ". It has %s, of which %s is resident",
                          spell_size(report->replaced.bytes).text,
@@ -83,7 +82,8 @@ write_format(out, "%s is loaded, from %s",
         return;
     const struct malloc_usage *usage = &report->usage;
     write_literal(out, "\n");
-    write_line(out, "glibc's malloc has %s in use and %s free, in %zu %s. Of that, this is resident:",
+    write_line(out,
+               "glibc's malloc has %s in use and %s free, in %zu %s. Of that, this is resident:",
                spell_size(usage->used.bytes).text, spell_size(usage->free.bytes).text,
                report->arenas.count, plural(report->arenas.count, "arena", "arenas"));
     write_arenas(out, report);
