@@ -61,6 +61,11 @@ NATIVE(void, trim) {
     malloc_trim(0);
 }
 
+NATIVE(void, pause, jboolean forever) {
+    while (forever)
+        pause();
+}
+
 #define FIGURES(info)                                                                              \
     (jlong[]) {                                                                                    \
         (jlong)(info).arena, (jlong)(info).uordblks, (jlong)(info).fordblks,                       \

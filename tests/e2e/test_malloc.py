@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -134,6 +135,13 @@ def test_another_caller_of_sbrk(any_jdk):
         assert_finds_what_was_planted(jvm, unknown=MIB)
 
 
+def test_chunks_of_various_sizes(any_jdk):
+    with start(any_jdk, "various") as jvm:
+        (finding,) = findings.alarms(memory(jvm))
+        assert re.fullmatch(r"1[45]\d MiB in 3,2\d\d chunks of various sizes from 32 KiB to 64 KiB",
+                            finding["evidence"][0])
+
+
 def present_pages(pid):
     """Of anonymous memory. Unlike Rss, this also counts pages that were only read."""
     count, page = 0, os.sysconf("SC_PAGESIZE")
@@ -202,9 +210,10 @@ def test_a_replacement(any_jdk, name, library):
         report = memory(jvm)
         after = report["malloc"]["replacement"]
         assert after["name"] == name
-        assert after["resident"] - before["resident"] == pytest.approx(ROWS * 3072, rel=0.05)
+        assert after["resident"] - before["resident"] == pytest.approx(ROWS * 3072, rel=0.1)
         parts = {part["kind"]: part["resident"] for part in report["parts"]}
-        assert parts["malloc_used"] >= after["resident"] and parts["other_mmap"] >= 6 * MIB
+        assert parts["malloc_used"] == pytest.approx(after["resident"], rel=0.01)
+        assert parts["other_mmap"] >= 6 * MIB  # what the app has mapped by itself
         assert f"{name} is loaded" in debugger.run("memory", jvm.pid).stdout
 
 

@@ -96,6 +96,20 @@ static void sort_tallies(struct tallies *tallies, int (*compare)(const void *, c
         qsort(tallies->all.items, tallies->all.count, sizeof(struct tally *), compare);
 }
 
+/* Blocks of one kind, such as strings, often differ in size. */
+static struct size_band find_fullest_band(const struct tallies *tallies) {
+    struct chunk_total bands[64] = {0};
+    unsigned fullest = 0;
+    for (size_t i = 0; i < tallies->all.count; i++) {
+        const struct chunk_group *group = &tallies->all.items[i]->group;
+        unsigned band = 63 - (unsigned)__builtin_clzll(group->size | 1);
+        add_total(&bands[band], group->total);
+        if (bands[band].resident > bands[fullest].resident)
+            fullest = band;
+    }
+    return (struct size_band){{1ULL << fullest, 2ULL << fullest}, bands[fullest]};
+}
+
 void choose_groups(struct malloc_reading *reading) {
     struct malloc_report *report = reading->report;
     struct tallies all = {0};
@@ -117,6 +131,7 @@ void choose_groups(struct malloc_reading *reading) {
                 (struct size_count){group->size, group->total.count};
         }
     }
+    report->fullest_band = find_fullest_band(&all);
     sort_tallies(&all, compare_resident);
     for (size_t i = 0; i < MIN(all.all.count, MAX_GROUPS); i++) {
         struct chunk_group group = all.all.items[i]->group;

@@ -104,12 +104,19 @@ static void report_use(const struct malloc_report *report, const struct malloc_c
     if (!is_notable(used - explained, context, &severity))
         return;
     bool is_replaced = report->replaced.resident > report->usage.used.resident;
-    struct finding *finding = finding_add(
-        findings, FINDING_NATIVE_MEMORY, severity,
-        "%s %s %s, which is %" PRIu64 "%% of the process",
-        is_replaced ? report->replacement : "malloc", is_replaced ? "holds" : "has in use",
-        spell_size(used).text, used * 100 / MAX(context->resident, used));
+    struct finding *finding =
+        finding_add(findings, FINDING_NATIVE_MEMORY, severity,
+                    "%s holds %s%s, which is %" PRIu64 "%% of the process",
+                    is_replaced ? report->replacement : "malloc", spell_size(used).text,
+                    is_replaced ? "" : " in use", used * 100 / MAX(context->resident, used));
     finding->weight = used - explained;
+    const struct size_band *band = &report->fullest_band;
+    if (!is_replaced && report->groups.count &&
+        band->total.resident > 2 * report->groups.items[0].total.resident)
+        finding_add_evidence(finding, "%s in %s chunks of various sizes from %s to %s",
+                             spell_size(band->total.resident).text,
+                             spell_count(band->total.count).text,
+                             spell_size(band->sizes.begin).text, spell_size(band->sizes.end).text);
     for (size_t i = 0; !is_replaced && i < MIN(report->groups.count, NAMED_GROUPS); i++) {
         const struct chunk_group *group = &report->groups.items[i];
         finding_add_evidence(

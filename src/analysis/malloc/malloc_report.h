@@ -68,6 +68,11 @@ struct malloc_report {
     uint64_t own_mapped_count, own_mapped_bytes;
     ARENA_LIST(struct chunk_group) groups; /* the largest, by resident bytes */
 
+    struct size_band {
+        struct range sizes; /* from a power of two to the next */
+        struct chunk_total total;
+    } fullest_band;
+
     const char *replacement; /* "jemalloc", "tcmalloc" or "mimalloc", if one is loaded */
     const char *replacement_path;
     struct chunk_total replaced; /* its extents; part of `unknown` */

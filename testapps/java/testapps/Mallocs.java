@@ -2,8 +2,8 @@ package testapps;
 
 import java.util.Arrays;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /** Each command leaves known chunks in malloc's arenas, or damages one. */
@@ -30,6 +30,8 @@ public final class Mallocs {
     private static native long sbrk(long size);
 
     private static native void trim();
+
+    private static native void pause(boolean forever);
 
     private static native void mallinfo(long[] figures);
 
@@ -109,18 +111,21 @@ public final class Mallocs {
     /** The damage is done in a thread that then never calls malloc again. */
     private static void damage(String command, LongSupplier action) {
         App.command(command, () -> {
-            CompletableFuture<Long> block = new CompletableFuture<>();
+            AtomicLong block = new AtomicLong();
             App.start(command, () -> {
-                block.complete(action.getAsLong());
-                App.parkForever();
+                pause(false); // linking it calls malloc
+                block.set(0);
+                block.set(action.getAsLong());
+                pause(true);
             });
+            App.await(() -> block.get() != 0);
             return block.get();
         });
     }
 
     private static void churn(int seed) {
         Random random = new Random(seed);
-        long[] blocks = new long[4_000];
+        long[] blocks = new long[800];
         for (long round = 1;; round++) {
             int i = random.nextInt(blocks.length);
             int size = 1 + random.nextInt(8 << random.nextInt(16));
@@ -130,7 +135,7 @@ public final class Mallocs {
                 free(blocks[i]);
                 blocks[i] = fill(round % 50 == 1 ? memalign(256, size) : malloc(size), size);
             }
-            if (round % 50_000 == 0) {
+            if (round % 20_000 == 0) {
                 Arrays.stream(blocks).forEach(Mallocs::free);
                 Arrays.fill(blocks, 0);
                 trim();
@@ -149,6 +154,12 @@ public final class Mallocs {
         App.command("small", Mallocs::freeSmall);
         App.command("mapped", Mallocs::plantMapped);
         App.command("fragment", Mallocs::fragment);
+        App.command("various", () -> {
+            for (long size = 33_000; size < 65_000; size += 10) {
+                allocate(1, size);
+            }
+            return "planted";
+        });
         App.command("untouched", () -> malloc(512 * MIB));
         App.command("trim", () -> {
             trim();
