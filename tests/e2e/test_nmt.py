@@ -162,8 +162,8 @@ def test_the_prompt_gives_the_same_and_nothing_is_stopped(detailed):
     with detailed.stopped():
         assert debugger.commands(detailed, "memory --nmt") == report(detailed)
     log = debugger.run("memory", detailed.pid, "--nmt", "--debug").stderr
-    assert "NMT has" in log and "stopped" not in log
-    assert "stopped" in debugger.run("stack", detailed.pid, "--debug").stderr
+    assert "NMT has" in log and "stop: " not in log
+    assert "stop: " in debugger.run("stack", detailed.pid, "--debug").stderr
 
 
 def test_threads_that_come_and_go_spoil_nothing(jdk, launch):
@@ -221,7 +221,7 @@ def test_a_core_gives_what_the_stopped_process_gave(dumped):
 
 def damaged(core, address, word):
     copy = cores.copy(core, core.path.with_name("damaged"))
-    core_layout.overwrite(copy.path, core_layout.CoreFile(copy.path).offset_of(address),
+    core_layout.overwrite(copy.path, core_layout.CoreLayout(copy.path).offset_of(address),
                           struct.pack("<Q", word))
     return copy
 

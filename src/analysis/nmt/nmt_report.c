@@ -95,17 +95,18 @@ static int largest_first(const void *left, const void *right) {
                ?: compare_stacks(&a->stack, &b->stack);
 }
 
-static bool is_shown(const struct nmt_dialect *dialect, const struct nmt_site *site) {
-    if (!dialect->tells_omissions)
+/* Before JDK 11, the size is not rounded first. */
+static bool is_shown(const struct nmt *nmt, const struct nmt_site *site) {
+    if (!nmt->measures_stacks)
         return site_size(site) >= KIB;
     return nmt_kilobytes(
-        MAX(site_size(site), dialect->has_mmap_peaks ? site->malloc.peak_size : 0));
+        MAX(site_size(site), nmt->dialect.has_mmap_peaks ? site->malloc.peak_size : 0));
 }
 
 static void rank_sites(struct nmt_report *report, nmt_sites *sites) {
     size_t shown = 0;
     for (size_t i = 0; i < sites->count; i++)
-        if (is_shown(&report->nmt.dialect, &sites->items[i]))
+        if (is_shown(&report->nmt, &sites->items[i]))
             sites->items[shown++] = sites->items[i];
     report->omitted_sites += sites->count - shown;
     sites->count = shown;
