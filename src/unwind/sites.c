@@ -142,7 +142,7 @@ static bool is_signal_trampoline(struct view *view, uint64_t pc) {
 }
 
 static struct place *place_in_module(struct module *module, struct arena *arena, uint64_t pc,
-                              bool at_return_address, bool has_all_lines) {
+                                     bool at_return_address, bool has_all_lines) {
     struct site site = {.kind = FRAME_NATIVE,
                         .bci = -1,
                         .module = module->name,
@@ -154,8 +154,8 @@ static struct place *place_in_module(struct module *module, struct arena *arena,
     }
     struct source_place sources[MAX_NATIVE_INLINING];
     struct site chain[MAX_NATIVE_INLINING];
-    size_t count = module_source_places(module, pc - at_return_address,
-                                        has_all_lines, arena, sources);
+    size_t count =
+        module_source_places(module, pc - at_return_address, has_all_lines, arena, sources);
     chain[0] = site;
     for (size_t i = 0; i < count; i++) {
         chain[i] = site;
@@ -177,9 +177,9 @@ struct place *sites_in_module(struct module *module, struct arena *arena, uint64
     return place_in_module(module, arena, pc, at_return_address, module->owner->has_all_lines);
 }
 
-struct place *sites_with_all_lines(struct module *module, struct arena *arena,
-                                   uint64_t return_address) {
-    return place_in_module(module, arena, return_address, true, true);
+struct place *sites_with_all_lines(struct module *module, struct arena *arena, uint64_t pc,
+                                   bool at_return_address) {
+    return place_in_module(module, arena, pc, at_return_address, true);
 }
 
 static struct place *native_place(struct view *view, struct arena *arena, uint64_t pc,

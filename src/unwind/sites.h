@@ -33,5 +33,5 @@ struct place *sites_in_module(struct module *module, struct arena *arena, uint64
                               bool at_return_address);
 
 /* With lines and inlined functions whatever they cost, so not during a stop. */
-struct place *sites_with_all_lines(struct module *module, struct arena *arena,
-                                   uint64_t return_address);
+struct place *sites_with_all_lines(struct module *module, struct arena *arena, uint64_t pc,
+                                   bool at_return_address);

@@ -55,7 +55,7 @@ def sites(text: str) -> list[tuple[Stack, str]]:
 
 def _joined(ranges: list[tuple[str, str]]) -> tuple[range, ...]:
     joined: list[range] = []
-    for begin, end in ((int(begin, 16), int(end, 16)) for begin, end in ranges):
+    for begin, end in sorted((int(begin, 16), int(end, 16)) for begin, end in ranges):
         joined.append(range(joined.pop().start if joined and joined[-1].stop == begin else begin,
                             end))
     return tuple(joined)

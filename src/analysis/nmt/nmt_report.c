@@ -1,5 +1,6 @@
 #include "analysis/nmt/nmt_report.h"
 
+#include "native/symbols.h"
 #include "session/inspection.h"
 #include "target/residency.h"
 
@@ -114,14 +115,21 @@ static void rank_sites(struct nmt_report *report, nmt_sites *sites) {
         qsort(sites->items, shown, sizeof *sites->items, largest_first);
 }
 
+/* The stack of the tracker's own entries is made up of such addresses, and not of return ones. */
+static bool begins_function(struct module *module, uint64_t pc) {
+    struct symbol symbol;
+    return module_symbol_at(module, pc, &symbol) && symbol.address == pc;
+}
+
 /* Generated code is left unnamed, since other code may have taken its place since. */
 static bool name_stack(struct modules *modules, struct nmt_report *report,
                        const struct nmt_stack *stack) {
     for (size_t i = 0; i < NMT_STACK_DEPTH && stack->pcs[i]; i++) {
         uint64_t pc = stack->pcs[i], plain = without_signature(modules->target, pc);
-        struct module *module = nmt_place(report, pc) ? NULL : modules_at(modules, plain - 1);
-        if (module &&
-            !address_map_put(&report->pcs, pc, sites_with_all_lines(module, &report->arena, plain)))
+        struct module *module = nmt_place(report, pc) ? NULL : modules_at(modules, plain);
+        if (module && !address_map_put(&report->pcs, pc,
+                                       sites_with_all_lines(module, &report->arena, plain,
+                                                            !begins_function(module, plain))))
             return false;
     }
     return true;

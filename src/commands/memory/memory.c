@@ -24,6 +24,9 @@ struct memory_result {
 static bool parse(struct invocation *call) {
     struct memory_options *options = call->options;
     struct error error;
+    if (options->nmt && (options->heap || options->baseline_file))
+        return console_error("--nmt has no place for --%s; run memory without --nmt for that",
+                             options->heap ? "heap" : "baseline");
     if (!options->baseline_file)
         return true;
     if (!claim_input_file(call, options->baseline_file, "the baseline"))
