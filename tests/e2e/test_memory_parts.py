@@ -109,6 +109,17 @@ def test_a_stripped_libjvm(system_jdk):
                 assert_as_tracked(jvm)
 
 
+def test_a_jvm_that_keeps_changing(jdk, launch):
+    jvm = launch(jdk, "Footprint")
+    for _ in range(3):
+        for name in "classes", "ended", "workers", "heap":
+            jvm.tell(name)
+        for _ in range(4):
+            found = report(jvm)
+            assert unattributed(found) < found["resident"] / 20 and part(found, "gc")["resident"]
+        assert {jvm.answer() for _ in range(4)} == {"planted"}
+
+
 def test_huge_pages(any_jdk, launch):
     jvm = launch(any_jdk, "Footprint", flags=["-XX:+UseTransparentHugePages"])
     plant(jvm, "heap")

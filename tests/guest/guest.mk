@@ -16,12 +16,14 @@ ifdef GUEST_BRIEF
 BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	awkward_unstoppable bad_targets blocked_io busy changing_target code_listings compiled_frames \
 	core_crashes core_matches_live core_truncated crash_causes findpc_code findpc_data heap heap_walks \
-	library locals locks malloc memory_holders method_entry misleading_state native_jdk_debug_package native_leaves \
+	library locals locks malloc memory_holders memory_parts method_entry misleading_state native_jdk_debug_package native_leaves \
 	native_unwinding no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search retention sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \
 	system_calls unwinding_stubs virtual_threads virtual_unmounted \
 	vm_errors vm_hangs
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
+TOO_SLOW += memory_parts.py::test_thousands memory_parts.py::test_the_code_cache \
+	memory_parts.py::test_metaspace memory_parts.py::test_a_stripped memory_parts.py::test_a_core_without
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	retention.py::test_what_is_shared retention.py::test_an_address retention.py::test_progress \
 	locals.py::test_virtual_threads_and_constant_collections \

@@ -20,6 +20,8 @@ static void note_totals(struct survey *survey) {
     report->counting = !residency->is_of_file   ? COUNTS_RESIDENT
                        : residency->is_by_holes ? COUNTS_DUMPED
                                                 : COUNTS_NONZERO;
+    if (survey->target->is_truncated)
+        survey_note_gap(survey, "the core is truncated, and what it has lost is not counted");
     report->cgroup = cgroup_read(residency->is_of_file ? -1 : process_directory(survey->target));
     for (size_t i = 0; i < residency->mappings.count; i++) {
         report->swapped += residency->mappings.items[i].swapped;

@@ -138,9 +138,21 @@ static void claim_code_cache(struct survey *survey, struct view *view) {
     }
 }
 
+/* Pages that are in swap stay there, and read as zeros. Free `buffer`. */
+static struct span copy_bss(struct survey *survey, struct view *view) {
+    struct range bss = libjvm_bss(view);
+    uint8_t *copy = calloc(range_size(bss) + 1, 1);
+    survey->out_of_memory |= !copy;
+    for (struct range rest = bss, run;
+         copy && range_size(run = first_resident_run(&survey->residency, rest));
+         rest.begin = run.end)
+        target_read(survey->target, run.begin, copy + (run.begin - bss.begin), range_size(run));
+    return (struct span){bss.begin, copy, range_size(bss), copy ? range_size(bss) : 0};
+}
+
 void claim_vm_memory(struct survey *survey) {
     struct view *view = survey->inspection.view;
-    struct span bss = libjvm_data_read(view);
+    struct span bss = copy_bss(survey, view);
     claim_heap(survey, view);
     claim_code_cache(survey, view);
     claim_metaspace(survey, view, &bss);

@@ -10,7 +10,7 @@
 #define ROOT_WORDS 1024
 #define LONGEST_WORDS 8192
 #define RECORD_WORDS 256
-#define PS_SPACE_WORDS 6
+#define PS_SPACE_WORDS 8
 #define MAX_TABLES 1000
 #define LONGEST_LINE 256        /* of a processor's cache */
 #define SHAPE_WORDS 11          /* the most that one shape takes */
@@ -172,11 +172,10 @@ static void visit(struct search *search, uint64_t address, size_t length, uintpt
 /* PSParallelCompact's variables point to the PSVirtualSpaces of its bitmap and its summaries. */
 static void search_parallel(struct search *search, const struct span *bss) {
     const uint64_t *variables = bss->buffer;
-    search->space_name = "mark bitmap and compaction tables";
+    search->space_name = "offset table, mark bitmap and compaction tables";
     for (size_t i = 0; i < bss->done / WORD; i++)
         visit(search, variables[i], PS_SPACE_WORDS, 0);
     address_map_clear(&search->visited);
-    search->space_name = CARD_TABLES;
     struct heap_reader *heap = &search->heap;
     visit(search, view_pointer(heap->view, heap->heap, parallel_layout_of(heap->layout)->old),
           RECORD_WORDS, 2);

@@ -36,7 +36,9 @@ static struct range node_range(const struct search *search, const uint64_t node[
     for (size_t i = 1; i <= 2; i++) {
         bool has_region = node[i + 2] == node[i] && node[i + 3] == node[i + 1] * WORD;
         struct range range = {node[i], node[i] + node[has_region ? i + 3 : i + 1]};
-        if (is_anonymous_range(search->residency, range))
+        /* It may be newer than our list of mappings. */
+        if (range.begin && range_size(range) &&
+            (range.begin | range.end) % search->residency->page_size == 0)
             return range;
     }
     return (struct range){0};

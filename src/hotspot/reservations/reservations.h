@@ -22,7 +22,7 @@ struct metaspace_map {
     bool has_other_space; /* than the class space; if not, something was missed */
 };
 
-/* `bss` is what libjvm_data_read gave. These two are false without memory. */
+/* `bss` is a copy of libjvm_bss. These two are false without memory. */
 bool metaspace_map_read(struct view *view, const struct residency *residency,
                         const struct span *bss, struct metaspace_map *map);
 bool collector_tables_read(struct view *view, const struct residency *residency,

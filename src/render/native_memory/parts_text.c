@@ -83,7 +83,8 @@ static void write_rows(struct writer *out, const struct memory_part *part) {
             write_format(out, "%s x ", spell_count(row->count).text);
         write_escaped(out, row->name);
         if (row->address)
-            write_format(out, ", %sat " ADDRESS_FORMAT, row->count > 1 ? "as " : "", row->address);
+            write_format(out, ", %sat " ADDRESS_FORMAT, row->count > 1 ? "the fullest " : "",
+                         row->address);
         write_literal(out, "\n");
         shown++;
     }
