@@ -4,6 +4,7 @@
 
 #include "hotspot/threads/thread_objects.h"
 #include "session/thread_role.h"
+#include "target/process/process.h"
 
 /* From the head of a thread's robust futexes to the end of glibc's `struct pthread`. */
 #define DESCRIPTOR_WORDS 200
@@ -58,7 +59,7 @@ void running_code_learn(struct running_code *code, struct view *view,
 
 static uint64_t word_at(const struct running_code *code, uint64_t address) {
     uint64_t word;
-    return target_read(code->target, address, &word, sizeof word) ? word : 0;
+    return process_read(code->target, address, &word, sizeof word) == sizeof word ? word : 0;
 }
 
 static int compare_with_id(const void *id, const void *thread) {
@@ -86,7 +87,7 @@ static uint64_t record_in_descriptor(const struct running_code *code, uint64_t d
                                      bool *is_argument) {
     const typeof(code->layout->field) *field = &code->layout->field;
     uint64_t words[DESCRIPTOR_WORDS];
-    size_t count = target_read_span(code->target, descriptor, words, sizeof words).done / WORD;
+    size_t count = process_read(code->target, descriptor, words, sizeof words) / WORD;
     uint64_t record = 0;
     for (size_t i = 1; i < count; i++) {
         if (words[i] < 64 * KIB || words[i] % WORD ||
@@ -105,7 +106,7 @@ static uint64_t record_in_descriptor(const struct running_code *code, uint64_t d
 
 static bool has_name_of_vm_thread(const struct running_code *code, int thread_id) {
     struct arena arena = {0};
-    const char *name = code->target->operations->thread_name(code->target, thread_id, &arena);
+    const char *name = PROCESS_OPERATIONS.thread_name(code->target, thread_id, &arena);
     bool is_of_vm = name && role_by_name(name, ROLE_APPLICATION) != ROLE_APPLICATION;
     arena_clear(&arena);
     return is_of_vm;
@@ -114,7 +115,7 @@ static bool has_name_of_vm_thread(const struct running_code *code, int thread_id
 static struct thread_code identify(void *context, int thread_id) {
     const struct running_code *code = context;
     const typeof(code->layout->field) *field = &code->layout->field;
-    int own_id = code->target->operations->own_thread_id(code->target, thread_id);
+    int own_id = PROCESS_OPERATIONS.own_thread_id(code->target, thread_id);
     uint64_t record = listed_record(code, own_id), descriptor = 0;
     bool is_listed = record != 0, is_of_vm = false;
     if (!is_listed && syscall(SYS_get_robust_list, thread_id, &descriptor, &(size_t){0}) == 0)
@@ -149,7 +150,7 @@ static bool runs_own_code(void *context, struct thread_code *thread) {
         {thread->marks[0] + field->os_thread_id.place, &marks[1], sizeof(int), 0},
         {record + field->thread_handles.place, &handles, WORD, 0},
         {thread->state_address, &state, sizeof state, 0}};
-    code->target->operations->read(code->target, spans, COUNT_OF(spans));
+    PROCESS_OPERATIONS.read(code->target, spans, COUNT_OF(spans));
     if (memcmp(marks, thread->marks, sizeof marks) != 0 || !handles)
         *thread = (struct thread_code){.owner = CODE_FOREIGN};
     return thread->owner == CODE_OF_BOTH && state != code->native_state;

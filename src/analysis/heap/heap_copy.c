@@ -77,7 +77,8 @@ static void rehearse_classes(struct class_rehearsal rehearsal) {
 /* A doubtful root may lead to something that is no class. */
 static bool rehearse_root(void *graph, const struct graph_root *root) {
     struct graph_object object;
-    return heap_object_at(((struct jvm_graph *)graph)->walkers[0], root->object, &object);
+    heap_object_at(((struct jvm_graph *)graph)->walkers[0], root->object, &object);
+    return true;
 }
 
 void rehearse_heap_job(struct jvm_graph *graph, unsigned reads,

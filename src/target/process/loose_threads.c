@@ -241,7 +241,7 @@ bool stopper_catch_returning(struct stopper *stopper) {
         uint64_t address = interrupt->code.state_address;
         spans[i] = (struct span){address, &states[i], address ? sizeof *states : 0, 0};
     }
-    interrupter->target->operations->read(interrupter->target, spans, count);
+    PROCESS_OPERATIONS.read(interrupter->target, spans, count);
     bool has_any = false;
     for (size_t i = 0; i < count; i++) {
         struct loose_thread *thread = &stopper->spared.items[i];

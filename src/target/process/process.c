@@ -124,6 +124,12 @@ static void read_spans(struct target *target, struct span *spans, size_t count) 
                &(struct reading){process_of(target), spans});
 }
 
+size_t process_read(struct target *target, uint64_t address, void *buffer, size_t size) {
+    struct span span = {address, buffer, size, 0};
+    read_spans(target, &span, 1);
+    return span.done;
+}
+
 static bool update_mappings(struct target *target, struct error *error) {
     struct process *process = process_of(target);
     if (!check_alive(target, error))
@@ -266,7 +272,7 @@ static void destroy(struct target *target) {
     free(process);
 }
 
-static const struct target_operations OPERATIONS = {
+const struct target_operations PROCESS_OPERATIONS = {
     .read = read_spans,
     .update_mappings = update_mappings,
     .stop = stop,
@@ -314,7 +320,7 @@ struct target *process_open(int pid, struct error *error) {
     }
     pid = status.process_id;
     *process = (struct process){
-        .target = {.operations = &OPERATIONS,
+        .target = {.operations = &PROCESS_OPERATIONS,
                    .arch = arch_host(),
                    .pid = pid,
                    .can = {.run = true,

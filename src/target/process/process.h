@@ -6,6 +6,10 @@
 /* Checks access and reads the mappings, without stopping it. `pid` may be any of its threads. */
 struct target *process_open(int pid, struct error *error);
 
+/* The tracing thread uses these, as a copy may stand in for the target's operations at any time. */
+extern const struct target_operations PROCESS_OPERATIONS;
+size_t process_read(struct target *target, uint64_t address, void *buffer, size_t size);
+
 /* The descriptor of its /proc/PID, which it keeps. */
 int process_directory(struct target *target);
 
