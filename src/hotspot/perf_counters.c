@@ -29,6 +29,7 @@ static uint64_t read_counter(struct view *view, const struct span *copy, uint64_
         data > size || (counter->is_number ? WORD : length) > size - data)
         return 0;
     counter->name = text_in(view, copy, address + name, address + data);
+    counter->address = address + data;
     if (counter->is_number)
         span_read(copy, address + data, &counter->number, WORD);
     else if (type == 'B' && length)

@@ -6,6 +6,7 @@
 
 struct perf_counter {
     const char *name;
+    uint64_t address; /* of its value */
     const char *text; /* of a string; else NULL */
     bool is_number;   /* HotSpot makes only longs and strings */
     int64_t number;

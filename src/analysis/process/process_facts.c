@@ -81,6 +81,7 @@ struct descriptor descriptor_of_saved(const SavedDescriptor *saved, struct arena
                                .peer = text_of_saved(arena, saved->peer),
                                .local_port = saved->local_port,
                                .is_listening = saved->is_listening,
+                               .is_closed_by_peer = saved->is_closed_by_peer,
                                .has_queues = saved->has_queues,
                                .send_queue = saved->send_queue,
                                .receive_queue = saved->receive_queue};
@@ -136,6 +137,7 @@ SavedDescriptor *save_descriptor(struct snapshot *snapshot, int fd,
     saved->peer = saved_text(snapshot, descriptor->peer);
     saved->local_port = descriptor->local_port;
     saved->is_listening = descriptor->is_listening;
+    saved->is_closed_by_peer = descriptor->is_closed_by_peer;
     saved->has_queues = descriptor->has_queues;
     saved->send_queue = descriptor->send_queue;
     saved->receive_queue = descriptor->receive_queue;

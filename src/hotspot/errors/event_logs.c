@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "hotspot/libjvm_data.h"
 
-#define MAX_LOGS 64
 #define MAX_RING MIB /* the greatest LogEventsBufferEntries */
 #define MAX_HEAD_WORDS 64
 #define MAX_TEXT (4 * KIB)
@@ -27,10 +26,6 @@ struct record_head {
 struct ring {
     int32_t length, index, count, padding;
     uint64_t records;
-};
-
-struct log_place {
-    uint64_t ring, name, handle, record_size;
 };
 
 static bool is_record(struct view *view, uint64_t address) {
@@ -74,17 +69,18 @@ static bool find_ring(struct view *view, uint64_t log, struct log_place *place) 
     return false;
 }
 
-static size_t follow_list(struct view *view, uint64_t log, struct log_place places[MAX_LOGS]) {
+static size_t follow_list(struct view *view, uint64_t log,
+                          struct log_place places[MAX_EVENT_LOGS]) {
     size_t count = 0;
     for (struct chain chain = {0};
-         log && chain_goes_on(&chain, log, MAX_LOGS) && find_ring(view, log, &places[count]);
+         log && chain_goes_on(&chain, log, MAX_EVENT_LOGS) && find_ring(view, log, &places[count]);
          log = memory_pointer(&view->memory, log + WORD))
         count++;
     return count;
 }
 
 /* Several variables lead into the list, and its head leads to the longest part. */
-static size_t find_logs(struct view *view, struct log_place places[MAX_LOGS]) {
+size_t event_logs_find(struct view *view, struct log_place places[MAX_EVENT_LOGS]) {
     struct span data = libjvm_data_read(view);
     AUTO_FREE uint64_t *words = data.buffer;
     uint64_t head = 0;
@@ -104,7 +100,7 @@ static size_t find_logs(struct view *view, struct log_place places[MAX_LOGS]) {
     return follow_list(view, head, places);
 }
 
-static struct vm_event decode(struct view *view, const uint8_t *record, uint64_t size) {
+static struct vm_event decode(struct arena *arena, const uint8_t *record, uint64_t size) {
     struct record_head head;
     memcpy(&head, record, sizeof head);
     const char *text = (const char *)record + sizeof head;
@@ -112,10 +108,10 @@ static struct vm_event decode(struct view *view, const uint8_t *record, uint64_t
     while (length && (text[length - 1] == '\n' || text[length - 1] == ' '))
         length--;
     struct vm_event event = {isfinite(head.time) ? head.time : 0, head.thread,
-                             text_from_utf8(view->arena, text, length)};
+                             text_from_utf8(arena, text, length)};
     if (sizeof head + capacity < size) /* GCMessage::is_before, through JDK 24 */
-        event.text = arena_printf(view->arena, "GC heap %s\n%s",
-                                  text[capacity] ? "before" : "after", event.text);
+        event.text =
+            arena_printf(arena, "GC heap %s\n%s", text[capacity] ? "before" : "after", event.text);
     return event;
 }
 
@@ -132,9 +128,8 @@ static bool copy_records(struct target *target, const struct ring *ring, uint64_
 }
 
 /* A running JVM may write meanwhile, so a record counts only if two reads agree. */
-static bool read_events(struct view *view, const struct log_place *place, size_t most,
-                        struct event_log *log) {
-    struct target *target = view->memory.target;
+bool event_log_read(struct target *target, const struct log_place *place, size_t most,
+                    struct arena *arena, struct event_log *log) {
     const uint64_t size = place->record_size;
     for (int attempt = 1;; attempt++) {
         struct ring ring, later;
@@ -152,7 +147,7 @@ static bool read_events(struct view *view, const struct log_place *place, size_t
             continue;
         for (size_t at = 0; at < count * size; at += size)
             if (memcmp(first + at, second + at, size) == 0 &&
-                !ARENA_APPEND(view->arena, &log->events, decode(view, first + at, size)))
+                !ARENA_APPEND(arena, &log->events, decode(arena, first + at, size)))
                 return false;
         log->left_out = (size_t)ring.count - log->events.count;
         return true;
@@ -160,8 +155,8 @@ static bool read_events(struct view *view, const struct log_place *place, size_t
 }
 
 bool event_logs_read(struct view *view, size_t most, event_logs *logs, struct error *error) {
-    struct log_place places[MAX_LOGS];
-    size_t count = find_logs(view, places);
+    struct log_place places[MAX_EVENT_LOGS];
+    size_t count = event_logs_find(view, places);
     if (!count && view->jvm->libjvm &&
         !layout_flag_is_on(view->layout, &view->memory, "LogEvents", true))
         return error_set(error, ERROR_BAD_DATA,
@@ -173,7 +168,7 @@ bool event_logs_read(struct view *view, size_t most, event_logs *logs, struct er
         struct event_log log = {
             .name = view_string(view, place->name, view->arena) ?: "?",
             .handle = place->handle ? view_string(view, place->handle, view->arena) : NULL};
-        if (!read_events(view, place, most, &log))
+        if (!event_log_read(view->memory.target, place, most, view->arena, &log))
             is_complete =
                 error_set(error, ERROR_BAD_DATA, "the log \"%s\" cannot be read", log.name);
         else if (!ARENA_APPEND(view->arena, logs, log))

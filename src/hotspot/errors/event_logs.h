@@ -22,7 +22,22 @@ struct event_log {
 
 typedef ARENA_LIST(struct event_log) event_logs;
 
+struct target;
 struct view;
 
 /* The `most` latest events of each log, in the view's arena. The JVM may run. */
 bool event_logs_read(struct view *view, size_t most, event_logs *logs, struct error *error);
+
+/* The same in two steps, of which the second can be repeated, on any thread. */
+
+#define MAX_EVENT_LOGS 64
+
+struct log_place {
+    uint64_t ring, name, handle, record_size;
+};
+
+size_t event_logs_find(struct view *view, struct log_place places[MAX_EVENT_LOGS]);
+
+/* It fills in only the events. */
+bool event_log_read(struct target *target, const struct log_place *place, size_t most,
+                    struct arena *arena, struct event_log *log);

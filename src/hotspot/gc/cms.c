@@ -1,15 +1,11 @@
 #include "hotspot/gc/collectors.h"
 
-/* There is a free list for each size below this many words (JDK 8's compactibleFreeListSpace.hpp).
- */
-#define FREE_LIST_COUNT 257
-
 static uint64_t free_words(struct heap_reader *reader, uint64_t space) {
     const struct cms_layout *part = cms_layout_of(reader->layout);
     uint64_t words =
         heap_field(reader, heap_field(reader, space, part->dictionary), part->dictionary_words) +
         heap_field(reader, space + part->linear_block.place, part->linear_words);
-    for (uint64_t size = 0; size < FREE_LIST_COUNT; size++)
+    for (uint64_t size = 0; size < CMS_FREE_LIST_COUNT; size++)
         words += size * heap_field(reader, space + part->lists.place + size * part->list_size.place,
                                    part->list_length);
     return words;

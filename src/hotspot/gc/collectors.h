@@ -5,6 +5,9 @@
 #include "hotspot/gc/heap_summary.h"
 
 #define MAX_REGIONS (4 * MIB)
+/* One for each size below this many words (JDK 8's compactibleFreeListSpace.hpp). */
+#define CMS_FREE_LIST_COUNT 257
+#define Z_PARTITION_STRIDE (4 * KIB) /* ZValueStorage::Offset in zValue.hpp */
 
 /* Its failures stick, to be checked once at the end. */
 struct heap_reader {
@@ -55,6 +58,13 @@ uint64_t old_generation(struct heap_reader *reader);
 void read_young_generation(struct heap_reader *reader, struct heap_summary *summary);
 void add_young_generation(struct heap_reader *reader, struct heap_map *map,
                           const struct heap_summary *summary, enum extent_kind eden_kind);
+
+/* Before JDK 25, ZGC's page allocator is itself the only one. */
+struct z_partitions {
+    uint64_t allocator, first, count;
+};
+
+struct z_partitions z_partitions_of(struct heap_reader *reader);
 
 static inline struct range used_range(struct heap_space space) {
     return (struct range){space.range.begin, space.top};

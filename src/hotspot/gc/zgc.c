@@ -3,12 +3,11 @@
 
 #include "hotspot/gc/collectors.h"
 
-#define PARTITION_STRIDE (4 * KIB) /* ZValueStorage::Offset in zValue.hpp */
 #define MAX_PARTITIONS 1024
 #define LARGEST_MEDIUM_PAGE (32 * MIB)
 enum { SMALL_PAGE, MEDIUM_PAGE, LARGE_PAGE }; /* ZPageType* in JDK 17's zGlobals.hpp */
 
-static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
+struct z_partitions z_partitions_of(struct heap_reader *reader) {
     const struct z_layout *part = running_z_layout(reader->layout);
     const struct zgc_layout *zgc = &reader->layout->zgc;
     heap_needs(reader, part->missing);
@@ -19,10 +18,16 @@ static void summarize(struct heap_reader *reader, struct heap_summary *summary) 
         count = heap_field(reader, 0, part->partition_count);
     }
     reader->failed |= count > MAX_PARTITIONS;
+    return (struct z_partitions){allocator, first, count};
+}
+
+static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
+    const struct z_layout *part = running_z_layout(reader->layout);
+    struct z_partitions all = z_partitions_of(reader);
     summary->whole.capacity =
-        heap_field(reader, allocator + part->physical.place, part->max_capacity);
-    for (uint64_t i = 0; i < count && !reader->failed; i++) {
-        uint64_t partition = first + i * PARTITION_STRIDE;
+        heap_field(reader, all.allocator + part->physical.place, part->max_capacity);
+    for (uint64_t i = 0; i < all.count && !reader->failed; i++) {
+        uint64_t partition = all.first + i * Z_PARTITION_STRIDE;
         summary->whole.used += heap_field(reader, partition, part->used);
         summary->committed += heap_field(reader, partition + part->physical.place, part->capacity);
     }

@@ -21,6 +21,7 @@ struct descriptor {
     const char *local, *peer; /* "10.0.0.5:80", "[::1]:80", or the path of a Unix socket */
     unsigned local_port;
     bool is_listening, is_connecting, is_accepted;
+    bool is_closed_by_peer; /* CLOSE_WAIT */
     bool has_queues;
     uint32_t send_queue, receive_queue; /* bytes */
     unsigned unanswered_ms;             /* at least, if it is connecting */

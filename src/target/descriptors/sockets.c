@@ -256,6 +256,7 @@ static void describe_entry(struct descriptor_reader *reader, const struct socket
     socket->local_port = port;
     if (peer_port)
         socket->peer = endpoint_text(reader->arena, facts->id.idiag_dst, size, peer_port);
+    socket->is_closed_by_peer = facts->idiag_state == TCP_CLOSE_WAIT;
     socket->is_connecting = facts->idiag_state == TCP_SYN_SENT;
     socket->is_accepted = socket->type == DESCRIPTOR_TCP && peer_port &&
                           reader->listening_ports[port / 8] >> port % 8 & 1;
