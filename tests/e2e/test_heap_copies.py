@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pytest import mark
 
-from harness import cgroups, cores, debugger, heaps, hprof, jdk_copies, procfs, retained, snapshots
+from harness import (apps, cgroups, cores, debugger, heaps, hprof, jdk_copies, procfs, retained,
+                     snapshots)
 from harness.effort import scaled
 from harness.jvm import Jvm
 from harness.privileges import needs_root
@@ -64,6 +65,24 @@ def test_one_copy_is_enough_and_gives_what_the_jvm_does(jdk, launch, flags):
     assert heaps.histogram(result.stdout)[ITEM] == \
         heaps.histogram(debugger.commands(jvm, "pause", "jhisto"))[ITEM]
     assert heaps.histogram(result.stdout)[ITEM][0] == ITEMS
+
+
+def virtual_threads_in_dump(target, path):
+    result = debugger.run("jmap", *target.target, "--binaryheap", "--dumpfile", path, "--debug")
+    return hprof.read(path).counts()["java/lang/VirtualThread"], result.stderr
+
+
+@mark.jdks(since=21)
+@mark.parametrize("collector", ["Parallel", "Epsilon", "Z"])
+def test_compiled_frames_of_unmounted_virtual_threads(jdk, launch, collector, tmp_path):
+    jvm = launch(jdk, "Virtuals", "waiting", "3000",
+                 flags=[*FLAGS, f"-XX:+Use{collector}GC", apps.TWO_CARRIERS, "-Xbatch"])
+    count, log = virtual_threads_in_dump(jvm, tmp_path / "live")
+    assert count >= 3000
+    assert "copy: it lacks the page" in log and "warning" not in log  # so it was taken again
+    snapshot = snapshots.take(jvm, tmp_path / "snapshot", "--heap")
+    assert virtual_threads_in_dump(snapshot, tmp_path / "saved")[0] == count
+    debugger.commands(snapshot, "jhisto", "heap", "stack --virtual --locals")
 
 
 def resident_bytes(pid):

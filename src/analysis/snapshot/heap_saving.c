@@ -3,9 +3,12 @@
 #include "analysis/snapshot/snapshot_parts.h"
 #include "analysis/values/properties.h"
 #include "hotspot/code/blob_cursor.h"
+#include "hotspot/code/oop_maps.h"
 #include "hotspot/errors/event_logs.h"
 #include "hotspot/perf_counters.h"
 #include "target/direct.h"
+
+#define MOST_PART_BYTES (16 * MIB)
 
 /* A piece without a buffer is read from a JVM that stays held until it is written. */
 static bool add_pieces(struct snapshot *snapshot, struct range range) {
@@ -31,6 +34,19 @@ static void show_no_progress(const char *phase, uint64_t done, uint64_t total) {
     (void)phase, (void)done, (void)total;
 }
 
+/* What describes compiled frames lies outside the code cache, and any may be in a stack chunk. */
+static void ask_about_code(struct view *view, struct snapshot *snapshot) {
+    struct blob_cursor cursor = {0};
+    for (const struct blob *blob; (blob = next_blob(view, &cursor));) {
+        const struct range parts[] = {blob->pc_records, blob->scopes, blob->metadata};
+        for (const struct range *part = parts; part < parts + COUNT_OF(parts); part++)
+            if (range_size(*part) <= MOST_PART_BYTES &&
+                !span_holding(snapshot->pieces.items, snapshot->pieces.count, part->begin))
+                recording_load(snapshot->recording, *part, true);
+        oop_maps_prefetch(view, blob);
+    }
+}
+
 static void ask_about_runtime(struct inspection *inspection) {
     struct error ignored;
     struct properties properties = {0};
@@ -41,8 +57,6 @@ static void ask_about_runtime(struct inspection *inspection) {
     struct perf_counters counters = {0};
     perf_counters_read(inspection->view, &counters, &ignored);
     free(counters.list.items);
-    for (struct blob_cursor cursor = {0}; next_blob(inspection->view, &cursor);)
-        continue;
 }
 
 static bool save_graph(struct inspection *inspection, struct error *error) {
@@ -55,8 +69,10 @@ static bool save_graph(struct inspection *inspection, struct error *error) {
     for (size_t i = 0; succeeded && i < ranges.count; i++)
         succeeded = add_pieces(snapshot, ranges.items[i]) || error_no_memory(error);
     if (succeeded) {
-        rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
+        /* The JVM may be running again, so what the copy lacks comes first. */
         ask_about_runtime(inspection);
+        ask_about_code(inspection->view, snapshot);
+        rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
     }
     free(ranges.items);
     jvm_graph_end(&graph);

@@ -6,8 +6,8 @@
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/root_layout.h"
 #include "hotspot/objects/objects.h"
-#include "unwind/walker.h"
 #include "target/snapshot/snapshot.h"
+#include "unwind/walker.h"
 
 #define MAX_HANDLE_BLOCKS 4000000
 #define MAX_STORAGES 64
@@ -59,6 +59,17 @@ static void offer_handle_blocks(struct root_search *search, uint64_t block, stru
     }
 }
 
+/* A snapshot has neither the unused heap nor what is no class, and a wrong guess is no lack of it.
+ */
+static bool looks_like_object(struct view *view, uint64_t address) {
+    struct snapshot *snapshot = view->memory.target->snapshot;
+    size_t misses = snapshot ? snapshot->misses : 0;
+    bool is_object = is_in_heap(view, address) && is_class(view, object_class(view, address));
+    if (snapshot && !is_object)
+        snapshot->misses = misses;
+    return is_object;
+}
+
 /* ZGC updates a stack lazily (zStackWatermark.cpp), so a word may predate a relocation. */
 static void offer_word(struct root_search *search, struct graph_root root,
                        struct frame_reference word) {
@@ -79,8 +90,7 @@ static void offer_word(struct root_search *search, struct graph_root root,
         root.object = root.is_guess && uses_zgc(view) && is_in_heap(view, meanings[i])
                           ? zgc_newest_copy(view, meanings[i])
                           : meanings[i];
-        if (!root.is_guess ||
-            (is_in_heap(view, root.object) && is_class(view, object_class(view, root.object))))
+        if (!root.is_guess || looks_like_object(view, root.object))
             offer_root(search, root);
     }
 }

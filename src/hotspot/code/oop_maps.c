@@ -96,6 +96,15 @@ static bool next_entry(struct oop_map *map, struct map_entry *entry) {
     return !map->stream.failed;
 }
 
+void oop_maps_prefetch(struct view *view, const struct blob *blob) {
+    struct oop_map map;
+    for (uint64_t i = oop_map_count(view, blob); i-- > 0 && open_nth_map(view, blob, i, &map);) {
+        oop_map_pc(view, blob, i);
+        for (struct map_entry entry; next_entry(&map, &entry);)
+            continue;
+    }
+}
+
 struct frame_slot frame_slot_named(struct view *view, uint64_t name) {
     const struct oop_map_layout *layout = oop_map_layout_of(view->layout);
     uint64_t first = first_stack_name(view->layout, &view->memory);

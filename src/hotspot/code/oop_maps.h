@@ -7,6 +7,9 @@
 uint64_t oop_map_count(struct view *view, const struct blob *blob);
 uint64_t oop_map_pc(struct view *view, const struct blob *blob, uint64_t index);
 
+/* Reads them all, for a target that keeps what is read. */
+void oop_maps_prefetch(struct view *view, const struct blob *blob);
+
 struct frame_slot {
     const char *register_name; /* NULL on the stack */
     uint64_t offset;           /* from sp */
