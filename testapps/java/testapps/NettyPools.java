@@ -41,6 +41,7 @@ public final class NettyPools {
         App.command("counted " + netty, () -> Class.forName(netty + ".util.internal.PlatformDependent")
                 .getMethod("usedDirectMemory").invoke(null));
         App.command("leak " + netty, () -> {
+            RELEASED.clear(); // Netty uses such an object again
             for (int i = 0; i < 24; i++) {
                 allocate(shared, MIB);
             }
