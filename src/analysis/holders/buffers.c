@@ -60,12 +60,12 @@ void count_buffer_cache(struct holder_reader *reader, uint64_t cache, block_visi
         holder->threads++;
 }
 
-static void search_locals(struct holder_reader *reader, uint64_t thread, const char *field) {
+static void search_locals(struct holder_reader *reader, uint64_t owner, const char *field) {
     struct heap_reader *heap = &reader->heap;
-    if (!has_field(heap, thread, field))
+    if (!has_field(heap, owner, field))
         return;
     struct heap_array table =
-        open_array(heap, follow_field(heap, follow_field(heap, thread, field), "table"));
+        open_array(heap, follow_field(heap, follow_field(heap, owner, field), "table"));
     for (uint64_t i = 0; i < table.length && reader_is_sound(heap); i++) {
         uint64_t value = follow_field(heap, follow_element(heap, table, i), "value");
         if (value &&
@@ -82,8 +82,9 @@ void read_buffer_caches(struct holder_reader *reader) {
     reader->is_torn |= threads.damaged;
     for (size_t i = 0; i < threads.list.count; i++) {
         thread_object_read(reader->view, &threads.list.items[i]);
-        search_locals(reader, threads.list.items[i].object, "threadLocals");
-        search_locals(reader, threads.list.items[i].object, "terminatingThreadLocals");
+        uint64_t thread = threads.list.items[i].object;
+        search_locals(reader, thread, "threadLocals");
+        search_locals(reader, object_at(reader->view, thread, "holder"), "terminatingThreadLocals");
     }
     free(threads.list.items);
 }

@@ -82,6 +82,9 @@ static void visit_resources(struct holder_reader *reader, uint64_t list, struct 
 void visit_session(struct holder_reader *reader, uint64_t session, block_visitor *visit,
                    void *context) {
     const char *name = strstr(class_name_of(reader, session), "Confined") ? "confined" : "shared";
+    if ((int64_t)optional_field(reader, session, "state") < 0) /* it is closed */
+        return;
+
     visit_resources(reader, follow_field(&reader->heap, session, "resourceList"),
                     (struct native_block){HOLDER_FFM_ARENAS, name, .keeper = session}, visit,
                     context);

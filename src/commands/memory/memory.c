@@ -44,7 +44,9 @@ static bool find_owners(struct jvm_graph *graph, const void *options, void *unus
                         struct error *error) {
     (void)unused;
     const struct owner_job *job = options;
-    struct owner_request request = {graph, .tree = tree_of_instant(job->shell, graph, error)};
+    const struct malloc_report *chunks = &job->report->malloc;
+    struct owner_request request = {graph, tree_of_instant(job->shell, graph, error),
+                                    chunks->groups.items, chunks->groups.count};
     if (!request.tree)
         return false;
     bool succeeded = holders_find_owners(&job->report->holders, &request, error);
