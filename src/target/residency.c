@@ -105,6 +105,14 @@ static bool read_page_map(int file, struct residency *residency, struct mapping_
            (usage->counted || read_flagged_pages(file, residency, usage, PAGE_PRESENT));
 }
 
+static bool is_wanted(const struct residency *residency, struct range range) {
+    if (!residency->wanted)
+        return true;
+    const struct range *last =
+        find_at_or_before(residency->wanted, residency->wanted_count, sizeof *last, range.end - 1);
+    return last && last->end > range.begin;
+}
+
 static bool read_process(struct target *target, struct residency *residency, struct error *error) {
     residency->page_size = (uint64_t)getpagesize();
     AUTO_FCLOSE FILE *page_map = read_smaps(target, residency)
@@ -114,7 +122,8 @@ static bool read_process(struct target *target, struct residency *residency, str
     bool succeeded = page_map != NULL;
     for (size_t i = 0; succeeded && i < residency->mappings.count; i++) {
         struct mapping_usage *usage = &residency->mappings.items[i];
-        if (usage->resident && usage->resident < range_size(usage->mapping.range))
+        if (usage->resident && usage->resident < range_size(usage->mapping.range) &&
+            is_wanted(residency, usage->mapping.range))
             succeeded = read_page_map(fileno(page_map), residency, usage);
         else
             usage->counted = usage->resident;
@@ -150,7 +159,13 @@ static bool read_held_pages(struct target *target, struct residency *residency,
 }
 
 bool residency_read(struct target *target, struct residency *residency, struct error *error) {
-    *residency = (struct residency){.page_size = SMALLEST_PAGE};
+    return residency_read_within(target, NULL, 0, residency, error);
+}
+
+bool residency_read_within(struct target *target, const struct range *ranges, size_t count,
+                           struct residency *residency, struct error *error) {
+    *residency =
+        (struct residency){.page_size = SMALLEST_PAGE, .wanted = ranges, .wanted_count = count};
     if (target->can.use_procfs)
         return read_process(target, residency, error);
     if (target->snapshot)
@@ -163,7 +178,8 @@ bool residency_read(struct target *target, struct residency *residency, struct e
         struct mapping_usage *usage = ARRAY_PUSH(&residency->mappings);
         if (usage)
             usage->mapping = target->mappings.items[i];
-        if (!usage || !read_held_pages(target, residency, usage))
+        if (!usage || (is_wanted(residency, usage->mapping.range) &&
+                       !read_held_pages(target, residency, usage)))
             return error_no_memory(error);
     }
     return true;

@@ -21,13 +21,19 @@ struct mapping_usage {
 struct residency {
     ARRAY_OF(struct mapping_usage) mappings; /* sorted */
     uint64_t page_size;
-    bool is_of_file;  /* and so not the kernel's account */
-    bool is_by_holes; /* of that file */
+    bool is_of_file;            /* and so not the kernel's account */
+    bool is_by_holes;           /* of that file */
+    const struct range *wanted; /* see residency_read_within; NULL for everything */
+    size_t wanted_count;
     struct arena arena;
 };
 
 /* The process may run meanwhile. Clear it even if this fails. Threads may then share it. */
 bool residency_read(struct target *target, struct residency *residency, struct error *error);
+
+/* Quicker, but it then answers only for these ranges, which are sorted and disjoint. */
+bool residency_read_within(struct target *target, const struct range *ranges, size_t count,
+                           struct residency *residency, struct error *error);
 
 void residency_clear(struct residency *residency);
 #define AUTO_RESIDENCY __attribute__((cleanup(residency_clear)))

@@ -243,10 +243,33 @@ def test_a_damaged_table_loses_only_the_call_sites(dumped):
     assert not any("malloc=" in line for _, line in nmt.sites(result.stdout))
 
 
+def test_memory_tells_the_vms_malloc_from_that_of_libraries(jdk, launch):
+    def tracked():
+        text = debugger.run("memory", jvm.pid, "--format", "json").stdout
+        return debugger.json_lines(text)[0]["tracked_malloc"]
+
+    jvm = launch(jdk, "Tracked", flags=[SUMMARY, *QUIET])
+    theirs = nmt.categories(jvm.jcmd("VM.native_memory", "summary"))
+    before = tracked()
+    sizes = {each["name"]: each["bytes"] for each in before["categories"]}
+    assert (sizes["Symbol"] + 512) // 1024 == nmt.figure(theirs["Symbol"], "committed=")
+    assert sum(sizes.values()) == before["bytes"] > BUFFER_KB * 1024
+    assert before["untracked"] < 2 * 1024 * 1024
+
+    # zconf.h gives 256 KiB and a few more for a stream, and newer versions may take 80 KiB more.
+    streams = int(jvm.ask("deflate"))
+    after = tracked()
+    assert 256 <= (after["untracked"] - before["untracked"]) / streams / 1024 <= 350
+    assert abs(after["bytes"] - before["bytes"]) < 2 * 1024 * 1024
+    assert re.search(r"The VM's own malloc: .*\n( .*\n)+About \d\d(\.\d)? MiB more is in use",
+                     debugger.run("memory", jvm.pid).stdout)
+
+
 def test_tracking_that_is_off_is_explained(parked):
     result = debugger.run("memory", parked.pid, "--nmt", status=1)
     assert result.stdout == ""
     assert "-XX:NativeMemoryTracking=summary" in result.stderr and "no restart" in result.stderr
+    assert "tracked_malloc" not in debugger.run("memory", parked.pid, "--format", "json").stdout
 
 
 @mark.parametrize("option", [["--heap"], ["--baseline", os.devnull]])
@@ -275,6 +298,11 @@ def test_a_debug_file_gives_the_variables_and_lines_and_inlined_frames(jdk):
         with Jvm(copy, "Tracked", flags=[DETAIL, *QUIET]) as jvm:
             record, text = report_json(jvm), report(jvm)
     callers = {}
+    # The tracker makes up the stack of its own entries, from the addresses of functions.
+    (own,) = (site for site in record["malloc_sites"] if site["frames"][-1].get("offset") == "0x0")
+    assert all("MallocSiteTable::" in frame["name"] for frame in own["frames"]
+               if not frame.get("inlined"))
+    record["malloc_sites"].remove(own)
     for site in record["malloc_sites"]:
         callers |= source_lines.callers_in({"frames": [{}, *site["frames"]]}, "libjvm.so")
     assert len(callers) > 100 and max(map(len, callers.values())) >= 3

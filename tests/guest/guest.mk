@@ -17,7 +17,7 @@ BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	awkward_unstoppable bad_targets blocked_io busy changing_target code_listings compiled_frames \
 	core_crashes core_matches_live core_truncated crash_causes findpc_code findpc_data heap heap_walks \
 	library locals locks malloc memory_holders memory_parts method_entry misleading_state native_jdk_debug_package native_leaves \
-	native_unwinding no_harm_from_debugger no_harm_to_signals objects parked \
+	native_unwinding nmt no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search retention sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \
 	system_calls unwinding_stubs virtual_threads virtual_unmounted \
 	vm_errors vm_hangs
@@ -28,6 +28,7 @@ TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_li
 	retention.py::test_what_is_shared retention.py::test_an_address retention.py::test_progress \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
+	nmt.py::test_a_debug_file nmt.py::test_a_stripped nmt.py::test_threads_that_come_and_go \
 	virtual_unmounted.py::test_threads_that_change_carriers
 endif
 CROSS_BUILD := $(BUILD)/aarch64

@@ -29,6 +29,14 @@ static void note_totals(struct survey *survey) {
     }
 }
 
+static void note_tracking(struct survey *survey) {
+    struct memory_report *report = survey->report;
+    struct error error;
+    if (!tracked_malloc_read(survey->inspection.view, &report->malloc, survey->arena,
+                             &report->tracked, &error))
+        survey_note_gap(survey, "the VM's share of malloc is not known: %s", error.message);
+}
+
 static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct error *error) {
     if (!inspection_begin(&survey->inspection, debuggee, false, error))
         return false;
@@ -43,6 +51,7 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     claim_vm_memory(survey);
     claim_thread_stacks(survey);
     claim_malloc(survey);
+    note_tracking(survey);
 
     survey_add_up(survey);
     find_memory_limits(survey);

@@ -4,6 +4,7 @@
 #include "analysis/holders/holders.h"
 #include "analysis/malloc/malloc_report.h"
 #include "analysis/native_memory/memory_growth.h"
+#include "analysis/nmt/tracked_malloc.h"
 #include "analysis/report/findings.h"
 #include "session/debuggee.h"
 #include "target/cgroup.h"
@@ -62,6 +63,7 @@ struct memory_report {
     struct memory_part parts[PART_KIND_COUNT];
     struct holders holders;
     struct malloc_report malloc;
+    struct tracked_malloc tracked;
     struct memory_growth growth;
 
     text_list gaps; /* what could not be read, and why; each without a full stop */

@@ -35,8 +35,13 @@ static bool commit_pages(struct arena *arena, struct nmt_region *stack, struct r
 /* The counters are as the last report left them. Each one first asks mincore about the stacks. */
 static bool measure_stacks(struct target *target, struct nmt_report *report, struct error *error) {
     struct nmt *nmt = &report->nmt;
+    ARENA_LIST(struct range) wanted = {0};
+    for (size_t i = 0; i < nmt->regions.count; i++)
+        if (nmt->regions.items[i].category->role == NMT_THREAD_STACK &&
+            !ARENA_APPEND(&report->arena, &wanted, nmt->regions.items[i].range))
+            return error_no_memory(error);
     AUTO_RESIDENCY struct residency residency;
-    if (!residency_read(target, &residency, error))
+    if (!residency_read_within(target, wanted.items, wanted.count, &residency, error))
         return false;
     report->estimates_stacks = residency.is_of_file;
     struct nmt_mmap *total = &nmt->by_role[NMT_THREAD_STACK]->mmap;

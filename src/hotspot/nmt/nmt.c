@@ -54,7 +54,7 @@ static bool read_level(struct nmt_reader *reader, struct error *error) {
         return error_set(
             error, ERROR_UNSUPPORTED,
             "the records of Native Memory Tracking are found by symbols that %s lacks; "
-            "install the JDK's debug package, or run `memory` without --nmt",
+            "install the JDK's debug package",
             libjvm ? libjvm->path : "this core");
     uint32_t level = nmt_int(reader, variable);
     if (reader->failed)
@@ -175,7 +175,7 @@ static bool read_summary(struct nmt_reader *reader, struct error *error) {
               reader->nmt->category_count, reader->counter_size, reader->mmap_size);
     return succeeded || error_set(error, ERROR_BAD_DATA,
                                   "the counters of Native Memory Tracking are damaged, or are laid "
-                                  "out in an unknown way; run `memory` without --nmt");
+                                  "out in an unknown way");
 }
 
 bool nmt_read_malloc(struct view *view, struct arena *arena, struct nmt *nmt, struct error *error) {
@@ -223,9 +223,13 @@ bool nmt_read(struct view *view, struct arena *arena, struct nmt *nmt, struct er
     return succeeded;
 }
 
+uint64_t nmt_category_malloced(const struct nmt *nmt, const struct nmt_category *category) {
+    return category->malloc.size + category->arena.size +
+           (category->role == NMT_TRACKING ? nmt->overhead : 0);
+}
+
 struct nmt_mmap nmt_category_total(const struct nmt *nmt, const struct nmt_category *category) {
-    uint64_t malloced = category->malloc.size + category->arena.size +
-                        (category->role == NMT_TRACKING ? nmt->overhead : 0);
+    uint64_t malloced = nmt_category_malloced(nmt, category);
     struct nmt_mmap stacks =
         category->role == NMT_THREAD ? nmt->by_role[NMT_THREAD_STACK]->mmap : (struct nmt_mmap){0};
     return (struct nmt_mmap){.reserved = malloced + category->mmap.reserved + stacks.reserved,

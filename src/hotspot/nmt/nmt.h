@@ -100,18 +100,22 @@ struct nmt {
     bool measures_stacks; /* a report counts the resident pages of stacks as committed */
     nmt_regions regions;  /* sorted; also without detail, if it measures stacks */
     ARENA_LIST(struct nmt_file) files;
-    nmt_sites malloc_sites; /* those that hold memory now */
-    ARENA_LIST(const char *) gaps;            /* what failed a check, and is left out */
+    nmt_sites malloc_sites;        /* those that hold memory now */
+    ARENA_LIST(const char *) gaps; /* what failed a check, and is left out */
 };
 
 /* Whether the JVM was started with tracking. That needs no symbols. */
 bool nmt_was_requested(struct view *view);
 
-/* These fill in a zeroed one. The first reads only malloc's counters. */
+/* These fill in a zeroed one, the first only with counters. ERROR_NOT_FOUND means that it is off.
+ */
 bool nmt_read_malloc(struct view *view, struct arena *arena, struct nmt *nmt, struct error *error);
 bool nmt_read(struct view *view, struct arena *arena, struct nmt *nmt, struct error *error);
 
 uint64_t nmt_region_committed(const struct nmt_region *region);
+
+/* With its arenas, and for the tracker's own category with the overhead. */
+uint64_t nmt_category_malloced(const struct nmt *nmt, const struct nmt_category *category);
 
 /* As a report's heading has them: with malloc and arenas, and with stacks under their threads. */
 struct nmt_mmap nmt_category_total(const struct nmt *nmt, const struct nmt_category *category);
