@@ -28,3 +28,24 @@ struct quantity spell_size(uint64_t bytes) {
                    bytes == 1 ? "byte" : UNITS[unit]);
     return spelled;
 }
+
+struct quantity spell_duration(uint64_t microseconds) {
+    static const struct {
+        const char *name;
+        uint64_t seconds;
+    } UNITS[] = {{"d", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
+    struct quantity spelled;
+    uint64_t seconds = microseconds / 1000000;
+    size_t unit = 0;
+    while (seconds >= 60 && seconds < UNITS[unit].seconds)
+        unit++;
+    if (seconds >= 60)
+        (void)snprintf(spelled.text, sizeof spelled.text, "%u %s %u %s",
+                       (unsigned)(seconds / UNITS[unit].seconds), UNITS[unit].name,
+                       (uint8_t)(seconds % UNITS[unit].seconds / UNITS[unit + 1].seconds),
+                       UNITS[unit + 1].name);
+    else
+        (void)snprintf(spelled.text, sizeof spelled.text, seconds ? "%.1f s" : "%.0f ms",
+                       (double)microseconds / (seconds ? 1e6 : 1e3));
+    return spelled;
+}

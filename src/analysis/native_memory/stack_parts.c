@@ -1,7 +1,6 @@
 /* The stacks of threads, by the pattern of their names. */
-#include <ctype.h>
-
 #include "analysis/native_memory/survey.h"
+#include "analysis/threads/name_pattern.h"
 #include "hotspot/layout/layout_part.h"
 #include "native/thread_stacks.h"
 
@@ -9,20 +8,6 @@
 
 #define PTHREAD_FIELDS(X) X(pthread, OPTIONAL, "OSThread::_pthread_id")
 LAYOUT_PART(pthread_layout, PTHREAD_FIELDS)
-
-/* "pool-*-thread-*" for "pool-3-thread-17". A digit within a word, as in "C2", is part of it. */
-static const char *name_pattern(struct arena *arena, const char *name) {
-    char *pattern = arena_alloc(arena, strlen(name) + 1), *out = pattern;
-    for (const char *at = name; out && *at;) {
-        size_t digits = strspn(at, "0123456789");
-        bool is_abbreviation =
-            digits == 1 && at == name + 1 && isupper((unsigned char)*name) && at[1] == ' ';
-        bool is_number = digits && !is_abbreviation;
-        *out++ = is_number ? '*' : *at;
-        at += is_number ? digits : 1;
-    }
-    return pattern && *pattern ? pattern : "(without a name)";
-}
 
 static struct thread_note *thread_with_id(struct survey *survey, int id) {
     struct thread_note *note =

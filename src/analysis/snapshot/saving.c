@@ -3,6 +3,7 @@
 
 #include "analysis/process/process_facts.h"
 #include "analysis/snapshot/snapshot_parts.h"
+#include "analysis/vitals/health.h"
 #include "hotspot/code/stubs.h"
 #include "target/process/process.h"
 
@@ -173,7 +174,8 @@ bool save_facts(struct snapshot *snapshot, struct debuggee *debuggee, const stru
     if (debuggee->jvm.libjvm)
         list_stub_routines(&debuggee->view);
     saved->stub_list = debuggee->jvm.stub_list;
-    bool succeeded = save_process_facts(snapshot, debuggee->target);
+    bool succeeded =
+        save_process_facts(snapshot, debuggee->target) && save_health(snapshot, debuggee);
     for (size_t i = 0; succeeded && i < source->mappings.count; i++)
         succeeded = save_mapping(snapshot, &source->mappings.items[i]);
     for (size_t i = 0; succeeded && i < debuggee->capture.threads.count; i++)

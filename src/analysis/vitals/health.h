@@ -51,3 +51,6 @@ void health_end(struct health_check *check, const struct dump *dump, struct heal
 
 /* Frees it with no result. Accepts NULL. */
 void health_abandon(struct health_check *check);
+
+/* Keeps in a snapshot what a check of it will need. False without memory. */
+bool save_health(struct snapshot *snapshot, struct debuggee *source);
