@@ -100,7 +100,7 @@ static bool read_flagged_pages(int file, struct residency *residency, struct map
  */
 static bool read_page_map(int file, struct residency *residency, struct mapping_usage *usage) {
     return allocate_pages(residency, usage) &&
-           (usage->is_shared || usage->mapping.path ||
+           (usage->is_shared || !is_anonymous(&usage->mapping) ||
             read_flagged_pages(file, residency, usage, PAGE_PRESENT | PAGE_EXCLUSIVE)) &&
            (usage->counted || read_flagged_pages(file, residency, usage, PAGE_PRESENT));
 }

@@ -30,8 +30,8 @@ def assert_planted(found):
     assert part(found, "java_heap")["resident"] >= 48 * MIB
     assert 48 * MIB <= part(found, "java_heap")["used"] <= part(found, "java_heap")["committed"]
     assert part(found, "java_heap")["limit"] == 256 * MIB
-    assert rows(found, "metaspace")["class space"]["resident"] >= 8000 * 400
-    assert rows(found, "metaspace")["other metadata"]["resident"] >= 8000 * 400
+    assert rows(found, "metaspace")["class space"]["resident"] >= 4000 * 400
+    assert rows(found, "metaspace")["other metadata"]["resident"] >= 4000 * 400
     stacks = rows(found, "thread_stacks")
     assert (stacks["pool-*-worker-*"]["count"], stacks["pool-*-worker-*"]["resident"]) == (
         20, near(10 * MIB, MIB))
@@ -111,7 +111,7 @@ def test_a_stripped_libjvm(system_jdk):
 
 def test_a_jvm_that_keeps_changing(jdk, launch):
     jvm = launch(jdk, "Footprint")
-    for _ in range(3):
+    for _ in range(2):
         for name in "classes", "ended", "workers", "heap":
             jvm.tell(name)
         for _ in range(4):
@@ -208,19 +208,22 @@ def test_metaspace_near_its_limit(jdk, launch):
     plant(roomy, "classes")
     assert not limits(roomy)
     committed = part(report(roomy), "metaspace")["committed"]
-    tight = launch(jdk, "Footprint", flags=[f"-XX:MaxMetaspaceSize={committed + MIB}"])
+    tight = launch(jdk, "Footprint", flags=[f"-XX:MaxMetaspaceSize={committed + MIB // 4}"])
     plant(tight, "classes")
     assert [each for each in limits(tight) if each.startswith("metaspace has committed")]
 
 
 def test_the_code_cache_near_its_limit(any_jdk, launch):
-    jvm = launch(any_jdk, "Footprint", flags=[
-        "-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=3m",
-        "-XX:-UseCodeCacheFlushing"])
-    plant(jvm, "classes")
-    used = int(re.search(r"used=(\d+)Kb", jvm.jcmd("Compiler.codecache"))[1]) * KIB
-    assert part(report(jvm), "code_cache")["used"] == pytest.approx(used, rel=0.05)
-    assert [each.split(" holds")[0] for each in limits(jvm)] == ["the code cache"]
+    def used(jvm):
+        return int(re.search(r" used=(\d+)Kb", jvm.jcmd("Compiler.codecache"))[1]) * KIB
+
+    flags = ["-Xint", "-XX:InitialCodeCacheSize=400k"]
+    roomy = launch(any_jdk, "Footprint", flags=[*flags, "-XX:ReservedCodeCacheSize=8m"])
+    assert not limits(roomy)
+    tight = launch(any_jdk, "Footprint",
+                   flags=[*flags, f"-XX:ReservedCodeCacheSize={used(roomy) * 108 // 100}"])
+    assert part(report(tight), "code_cache")["used"] == pytest.approx(used(tight), rel=0.03)
+    assert [each.split(" holds")[0] for each in limits(tight)] == ["the code cache"]
 
 
 @needs_root

@@ -109,11 +109,18 @@ static void match_g1(struct search *search, const uint64_t *word) {
     match_mark_stack(search, word);
 }
 
-/* The MemRegion of a bitmap, which from JDK 16 has two bits for each place (shenandoahHeap.cpp). */
+/*
+ * The MemRegions of the bitmap and of the auxiliary one, which from JDK 16 have two bits for each
+ * place (shenandoahHeap.hpp).
+ */
 static void match_shenandoah(struct search *search, const uint64_t *word) {
-    if (is_share_of_heap(search, word[1] * WORD, search->bitmap_ratio) ||
-        is_share_of_heap(search, word[1] * WORD, search->bitmap_ratio / 2))
-        add_table(search, word[0], word[1] * WORD, BITMAPS);
+    uint64_t size = word[1] * WORD;
+    if (word[3] == word[1] && word[2] != word[0] &&
+        (is_share_of_heap(search, size, search->bitmap_ratio) ||
+         is_share_of_heap(search, size, search->bitmap_ratio / 2))) {
+        add_table(search, word[0], size, BITMAPS);
+        add_table(search, word[2], size, BITMAPS);
+    }
 }
 
 /*

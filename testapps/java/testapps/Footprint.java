@@ -31,7 +31,7 @@ public final class Footprint {
         System.loadLibrary("testapps");
         plant("heap", () -> fillHeap(48));
         plant("heap-gigabyte", () -> fillHeap(1024));
-        plant("classes", () -> MultitudeClasses.inOneLoader(8000));
+        plant("classes", () -> MultitudeClasses.inOneLoader(4000));
         plant("workers", () -> startWorkers(20, 512 * 1024));
         plant("crowd", () -> startWorkers(1000, 0));
         plant("ended", Footprint::runAndEnd);
