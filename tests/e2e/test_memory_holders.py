@@ -71,6 +71,7 @@ def test_totals_and_owners(jdk, launch, collector):
         check_totals(walked, direct, mapped)
         check_owners(walked)
         assert "owners" not in holder(plain, "direct_buffers")
+        assert not [each for each in walked["holders"] if each.get("size", 0) > MIB]  # no hints
         if has_arenas:
             check_arenas(walked, plain)
 

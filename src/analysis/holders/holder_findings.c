@@ -246,7 +246,7 @@ static void judge_chunks(const struct subject *subject) {
         return;
     struct finding *finding =
         ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,
-                    "hint: Java points at malloc's %s chunks of %s, which take %s",
+                    "as a hint, Java points at malloc's %s chunks of %s, which take %s",
                     spell_count(holder->amount.count).text, spell_size(holder->chunk_size).text,
                     spell_size(holder->amount.bytes).text);
     finding_add_evidence(finding, "%s of %u sampled chunks: %s%s%s",

@@ -11,10 +11,9 @@
 /* One of the chunks that malloc's walk has drawn from a group. */
 struct sample {
     struct range range;
-    const struct chunk_group *group;
-    uint32_t node;     /* that points at it */
-    const char *field; /* by which it does; NULL for a long[] or a Long */
-    bool is_of_jdk;
+    const struct chunk_group *group; /* NULL once it is known to be another holder's */
+    uint32_t node;                   /* that points at it */
+    const char *field; /* by which it does; NULL for a long[], and for the JDK's fields */
 };
 
 struct long_fields {
@@ -29,24 +28,30 @@ struct pointer_search {
     struct long_fields *classes;     /* by the tree's numbers */
 };
 
+/* These are the JDK's own records of what other holders have already counted. */
+static bool is_counted_elsewhere(struct pointer_search *search, uint32_t node) {
+    const char *name = node_class(search->owners->tree, node)->name;
+    return strcmp(name, "java/nio/DirectByteBuffer$Deallocator") == 0 ||
+           starts_with(name, "java/util/zip/") || starts_with(name, "jdk/internal/foreign/") ||
+           address_map_get(&search->owners->claims, node);
+}
+
 /* The application's own field says more than one of the JDK's, such as a buffer's address. */
 static void try_value(struct pointer_search *search, uint32_t node, uint64_t value,
                       const struct object_field *field) {
     struct sample *sample =
         find_containing(search->samples.items, search->samples.count, sizeof *sample, value);
-    if (!sample || (sample->node && !sample->is_of_jdk))
+    if (!sample || !sample->group)
         return;
-    const char *name = field ? class_java_name(search->view, field->holder) ?: "" : "java.";
-    bool is_of_jdk =
-        starts_with(name, "java.") || starts_with(name, "jdk.") || starts_with(name, "sun.");
-    /* What holds a cleaner's copy of an address is only the JDK's list. */
-    if (strstr(name, "$Deallocator") || strstr(name, "$CleanerImpl") ||
-        (is_of_jdk && (sample->node || strstr(name, "ZStreamRef"))))
-        return;
-    sample->node = node;
-    sample->is_of_jdk = is_of_jdk;
-    sample->field =
-        is_of_jdk ? NULL : arena_printf(search->owners->holders->arena, "%s.%s", name, field->name);
+    if (is_counted_elsewhere(search, node)) {
+        sample->group = NULL;
+    } else if (!sample->field) {
+        const char *name = field ? class_java_name(search->view, field->holder) : NULL;
+        sample->node = node;
+        if (name && !starts_with(name, "java."))
+            sample->field =
+                arena_printf(search->owners->holders->arena, "%s.%s", name, field->name);
+    }
 }
 
 static void try_array(struct pointer_search *search, uint32_t node) {
@@ -103,7 +108,7 @@ static void add_group(struct pointer_search *search, const struct chunk_group *g
     unsigned matches = 0;
     for (const struct sample *sample = first; sample < end; sample++)
         matches += sample->group == group && sample->node;
-    if (matches < MIN(LEAST_MATCHES, group->sample_count) || !matches)
+    if (matches < LEAST_MATCHES)
         return;
     struct holder *holder =
         holder_add(owners->holders, HOLDER_MALLOC_CHUNKS,
