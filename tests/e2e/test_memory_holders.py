@@ -1,5 +1,6 @@
 """Whose native memory is, against what Holders.java plants and what the JVM itself reports."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -164,3 +165,16 @@ def test_totals_hold_while_objects_move(system_jdk, launch, collector):
             assert 107 <= holder(report, "inflaters")["count"] < 117
             direct_was_read = True
     assert direct_was_read
+
+
+def test_reading_holders_touches_no_page(jdk, launch):
+    collector = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"] if jdk.major >= 11 else []
+    jvm = launch(jdk, "Holders", "buffers", "streams", "loaders", flags=["-Xint", *collector])
+
+    def resident_kib():
+        return int(re.search(r"Rss: +(\d+)", Path(f"/proc/{jvm.pid}/smaps_rollup").read_text())[1])
+
+    jvm.jcmd("GC.run")
+    before = resident_kib()
+    assert holder(memory(jvm), "deflaters")["count"] == 30
+    assert resident_kib() - before < 256  # an idle JVM still touches a page now and then
