@@ -2,7 +2,6 @@
 import re
 import signal
 
-
 import pexpect
 from pytest import fixture, mark
 
@@ -97,6 +96,36 @@ def test_small_objects_that_nothing_single_holds_are_one_suspect(jdk):
     with start(jdk, "twice") as jvm:
         alarm = only_alarm(heap(*jvm.target))
     assert alarm["summary"].startswith(f"100,000 {APP}$Cart together retain ")
+    (holders,) = [line for line in alarm["evidence"] if line.startswith("that one is held")]
+    assert f"in static {APP}.held" in holders and f"in static {APP}.alsoHeld" in holders
+
+
+def test_a_pool_is_named_by_its_field_and_its_tasks(jdk):
+    with start(jdk, "executor") as jvm:
+        alarm = only_alarm(heap(*jvm.target))
+    assert alarm["summary"].startswith(
+        f"static {APP}.held.pool, a ThreadPoolExecutor of 100,000 {APP}$Checkout, retains ")
+    assert re.search(r'a thread holds it too: a local .*"checkout"', "\n".join(alarm["evidence"]))
+
+
+def test_threads_that_together_hold_the_heap_are_given_with_a_frame(system_jdk):
+    with start(system_jdk, "locals") as jvm:
+        alarm = only_alarm(heap(*jvm.target))
+    assert "java.lang.Thread together retain" in alarm["summary"]
+    assert re.search(r"ArrayList: a local of .*importCarts", alarm["evidence"][-1])
+
+
+def test_a_string_builder_is_no_collection_of_one_array(system_jdk):
+    with start(system_jdk, "builder") as jvm:
+        alarm = only_alarm(heap(*jvm.target))
+    assert alarm["summary"].startswith(f"static {APP}.held, a StringBuilder, retains ")
+
+
+def test_a_cache_of_soft_references_raises_no_alarm(system_jdk):
+    with start(system_jdk, "soft-cache") as jvm:
+        report = heap(*jvm.target)
+    assert not findings.alarms(report)
+    assert re.search(r"of 100,000 \S+Cart, .* only by soft", report["findings"][0]["summary"])
 
 
 @mark.parametrize("shape, words", [("soft", "only by soft references"), ("garbage", "is garbage")])

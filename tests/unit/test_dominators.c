@@ -171,7 +171,7 @@ static void check_strength_and_path(struct dominator_tree *tree, size_t index) {
         strength++;
     assert_int_equal(node_strength(tree, node), strength);
     measure_distances(distances, NONE, strength ? STRENGTH_PHANTOM : STRENGTH_STRONG, false);
-    assert_true(find_node_path(tree, node, false, &path, &(struct error){0}));
+    assert_true(find_node_path(tree, node, FROM_ANYWHERE, &path, &(struct error){0}));
     assert_int_equal(path.nodes.count, distances[index] + 1);
     assert_int_equal(path.root->object, node_address(tree, path.nodes.items[0]));
     for (size_t i = 1; i < path.nodes.count; i++) {

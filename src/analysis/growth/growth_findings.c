@@ -112,7 +112,7 @@ bool add_growth_findings(const struct comparison *comparison) {
                         "a later comparison, it is likely a leak.";
         add_evidence(comparison, finding, row);
         struct heap_path path;
-        if (!describe_path(comparison->retention, row->now.node, false, &path))
+        if (!describe_path(comparison->retention, row->now.node, FROM_ANYWHERE, &path))
             return false;
         finding_add_evidence(
             finding, "%s the %s at " ADDRESS_FORMAT ", whose shortest path is: %s",

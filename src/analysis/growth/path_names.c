@@ -106,7 +106,8 @@ bool name_by_path(struct retention *retention, uint32_t node, const char **name)
     for (int takes_locals = 0; takes_locals < 2 && !*name; takes_locals++) {
         struct node_path path;
         bool succeeded =
-            find_node_path(retention->tree, node, !takes_locals, &path, retention->error);
+            find_node_path(retention->tree, node, takes_locals ? FROM_ANYWHERE : FROM_NO_LOCAL,
+                           &path, retention->error);
         if (succeeded && path.root)
             *name = name_along(retention, &path);
         free(path.nodes.items);

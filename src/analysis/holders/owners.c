@@ -111,9 +111,9 @@ bool describe_owners(struct owner_search *search) {
             struct heap_path path = {0};
             /* A frame that is only using an object is not what keeps it. */
             if (owner->example &&
-                (!describe_path(&search->retention, owner->example, true, &path) ||
+                (!describe_path(&search->retention, owner->example, FROM_NO_LOCAL, &path) ||
                  (!path.steps.count &&
-                  !describe_path(&search->retention, owner->example, false, &path))))
+                  !describe_path(&search->retention, owner->example, FROM_ANYWHERE, &path))))
                 return false;
             owner->path = path.steps;
             owner->expression = path.expression;

@@ -171,7 +171,7 @@ static bool report_group(struct leaked_loaders *leaked, struct leak_group *group
     const struct leaked_loader *example = address_map_get(&leaked->by_node, group->example);
     leak->kind = "class_loaders";
     leak->class_name = source_name(retention, node_class(retention->tree, example->node)->name);
-    if (!describe_path(retention, example->node, false, &leak->path))
+    if (!describe_path(retention, example->node, FROM_ANYWHERE, &leak->path))
         return false;
     struct finding *finding = finding_add(
         &retention->report->findings, FINDING_HEAP_SUSPECT, SEVERITY_SUSPECT,

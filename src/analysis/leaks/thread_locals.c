@@ -92,7 +92,7 @@ static bool report_group(struct leak_search *search, struct leak_group *group) {
     struct heap_leak *leak = &group->leak;
     uint32_t value = node_in(search, group->example, &VALUE) ?: group->example;
     leak->class_name = leak->class_name ? source_name(retention, leak->class_name) : "null";
-    if (!describe_path(retention, group->example, true, &leak->path))
+    if (!describe_path(retention, group->example, FROM_NO_LOCAL, &leak->path))
         return false;
     struct finding *finding = add_finding(search, group);
     finding_add_evidence(finding,

@@ -46,7 +46,7 @@ struct dominator_entry entry_of(struct retention *retention, uint32_t node, uint
     return entry;
 }
 
-static uint32_t largest_child(const struct dominator_tree *tree, uint32_t node) {
+uint32_t largest_child(const struct dominator_tree *tree, uint32_t node) {
     uint32_t largest = 0;
     for (uint32_t child = node + 1; child < node_end(tree, node); child = node_end(tree, child))
         largest =

@@ -3,6 +3,7 @@
 #include "graph/dominators/tree_paths.h"
 
 #define MOST_STEPS 24
+#define MOST_REFERRERS 64
 #define LEAST_REMEMBERED 32
 
 enum place { PLACE_FIELD, PLACE_WITHIN_FIELD, PLACE_UNNAMED, PLACE_CONTAINER };
@@ -38,9 +39,9 @@ static const char *name_edge(struct retention *retention, uint32_t holder, uint3
                                    : name_place(retention, holder, edge, place);
 }
 
-const char *owner_of(struct retention *retention, uint32_t node) {
+static const char *owner_through(struct retention *retention, uint32_t node, uint32_t holder) {
     const struct dominator_tree *tree = retention->tree;
-    uint32_t part = node, holder = referrer_of(tree, node);
+    uint32_t part = node;
     for (unsigned steps = 0; holder && is_container(node_class(tree, holder)->name); steps++) {
         uint32_t above = tree->dominators[holder];
         if (steps == MOST_STEPS)
@@ -61,4 +62,27 @@ const char *owner_of(struct retention *retention, uint32_t node) {
         address_map_put(&retention->owners, key,
                         name = name_edge(retention, holder, part, PLACE_WITHIN_FIELD));
     return name;
+}
+
+const char *owner_of(struct retention *retention, uint32_t node) {
+    return owner_through(retention, node, referrer_of(retention->tree, node));
+}
+
+size_t list_owners(struct retention *retention, uint32_t node, const char **owners, size_t most) {
+    const struct dominator_tree *tree = retention->tree;
+    size_t count = 0, first = first_link_to(tree->links, tree->link_count, node);
+    for (size_t i = first; i < MIN(tree->link_count, first + MOST_REFERRERS) && count < most &&
+                           link_target(tree->links[i]) == node;
+         i++) {
+        uint32_t source = link_source(tree->links[i]);
+        if ((uint32_t)tree->links[i] & LINK_IS_WEAK || node_strength(tree, source) ||
+            node_dominates(tree, node, source))
+            continue;
+        size_t known = 0;
+        owners[count] = owner_through(retention, node, source);
+        while (strcmp(owners[known], owners[count]) != 0)
+            known++;
+        count += known == count;
+    }
+    return count;
 }

@@ -37,6 +37,12 @@ static const char *frame_of(struct arena *arena, const struct graph_root *root) 
     return frame ? arena_printf(arena, " of %s", frame) : "";
 }
 
+static bool is_of_jdk_thread(struct arena *arena, const struct graph_root *root) {
+    const char *frame = frame_place(arena, root->thread, root->frame) ?: "java.";
+    return root->thread && (starts_with(frame, "java.") || starts_with(frame, "jdk.") ||
+                            starts_with(frame, "sun."));
+}
+
 static const char *describe_root(struct path_writer *writer, const struct graph_root *root) {
     struct retention *retention = writer->retention;
     struct arena *arena = retention->arena;
@@ -131,14 +137,15 @@ static void add_links(struct path_writer *writer, const struct node_path *found)
     }
 }
 
-bool describe_path(struct retention *retention, uint32_t node, bool avoids_locals,
+bool describe_path(struct retention *retention, uint32_t node, enum path_start start,
                    struct heap_path *path) {
     struct path_writer writer = {retention, .path = path};
     struct node_path found;
     *path = (struct heap_path){0};
-    bool succeeded = find_node_path(retention->tree, node, avoids_locals, &found, retention->error);
+    bool succeeded = find_node_path(retention->tree, node, start, &found, retention->error);
     if (succeeded && found.root) {
         const uint32_t *nodes = found.nodes.items;
+        path->is_from_jdk = is_of_jdk_thread(retention->arena, found.root);
         /* A static field says which class it is of. */
         struct object_link first = found.root->kind == ROOT_CLASS && found.nodes.count > 1
                                        ? link_between(retention->tree, nodes[0], nodes[1])

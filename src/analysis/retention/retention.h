@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/retention/retention_report.h"
+#include "graph/dominators/tree_paths.h"
 
 struct retention {
     struct dominator_tree *tree;
@@ -66,6 +67,9 @@ static inline bool is_inner_node(const char *name) {
 /* Without children. `holder` is the node whose field to name, or 0. */
 struct dominator_entry entry_of(struct retention *retention, uint32_t node, uint32_t holder);
 
+/* 0 if it has none. */
+uint32_t largest_child(const struct dominator_tree *tree, uint32_t node);
+
 /* Adds the children that retain at least that much, and theirs. */
 bool expand_entry(struct retention *retention, uint32_t node, uint64_t least,
                   struct dominator_entry *entry);
@@ -73,7 +77,7 @@ bool expand_entry(struct retention *retention, uint32_t node, uint64_t least,
 /* paths.c */
 
 /* The shortest strong one, if it has any. It has no steps if there is none. */
-bool describe_path(struct retention *retention, uint32_t node, bool avoids_locals,
+bool describe_path(struct retention *retention, uint32_t node, enum path_start start,
                    struct heap_path *path);
 
 /* Its steps in one line. */
@@ -96,6 +100,9 @@ static inline bool is_container(const char *class_name) {
  * are containers between them. One field always gives the same pointer.
  */
 const char *owner_of(struct retention *retention, uint32_t node);
+
+/* The same for each of its first referrers, without repeats. Returns how many. */
+size_t list_owners(struct retention *retention, uint32_t node, const char **owners, size_t most);
 
 /* analysis/leaks and analysis/waste. Call them after report_suspects. */
 

@@ -40,7 +40,7 @@ static bool describe_node(struct retention *retention, uint32_t node,
         if (!ARENA_APPEND(retention->arena, &report->holders,
                           entry_of(retention, at, tree->dominators[at])))
             return error_no_memory(retention->error);
-    return describe_path(retention, node, false, &report->path) &&
+    return describe_path(retention, node, FROM_ANYWHERE, &report->path) &&
            list_classes(retention, node, &report->classes.items, &report->classes.count);
 }
 

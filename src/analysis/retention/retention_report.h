@@ -12,6 +12,7 @@ struct heap_path {
     const char *expression; /* its end, from the last static field or local: "static
                                com.acme.Shop.index.pages[3]" */
     const char *thread;     /* at which it begins, or NULL */
+    bool is_from_jdk;       /* it begins at a thread, and in no frame of the application */
 };
 
 /* Some objects of one class, with all that they retain. */
@@ -41,7 +42,9 @@ struct heap_suspect {
     struct class_share contents; /* what accumulates in it; its name may be NULL */
     bool is_chain;               /* those are linked to each other, and it is the first */
     enum strength strength;
+    uint64_t weakly_held; /* the bytes that it retains, but by less than strong references */
     struct heap_path path;
+    struct heap_path shorter; /* one from a thread that says less; it may have no steps */
     struct finding *finding;
     bool is_explained; /* that is the finding of a leak, which may be of more than this */
 };

@@ -5,6 +5,7 @@
 #define LEAST_ALARMING (8 * MIB)
 #define ALARMING_ANYWAY (64 * MIB)
 #define MOST_CLASSES 3
+#define MOST_OWNERS 4
 
 const char *share_phrase(struct retention *retention, uint64_t bytes) {
     uint64_t whole = MAX(node_retained(retention->tree, 0), 1);
@@ -63,15 +64,20 @@ static bool add_classes(struct retention *retention, const struct heap_suspect *
 
 static bool add_paths(struct retention *retention, const struct heap_suspect *suspect) {
     struct heap_path other = {0};
-    finding_add_evidence(
-        suspect->finding, "%s is at " ADDRESS_FORMAT ", and its shortest %spath is: %s",
-        suspect->instances > 1 ? "the largest" : "it", suspect->address,
-        suspect->strength ? "" : "strong ", path_phrase(retention, &suspect->path));
+    finding_add_evidence(suspect->finding,
+                         "%s is at " ADDRESS_FORMAT ", and its shortest %spath %sis: %s",
+                         suspect->instances > 1 ? "the largest" : "it", suspect->address,
+                         suspect->strength ? "" : "strong ",
+                         suspect->shorter.steps.count ? "from a static field " : "",
+                         path_phrase(retention, &suspect->path));
+    if (suspect->shorter.steps.count)
+        finding_add_evidence(suspect->finding, "a thread holds it too: %s",
+                             path_phrase(retention, &suspect->shorter));
     if (!suspect->path.thread)
         return true;
     finding_add_thread(suspect->finding, suspect->path.thread);
     if (!starts_with(suspect->path.steps.items[0], "thread") &&
-        !describe_path(retention, suspect->node, true, &other))
+        !describe_path(retention, suspect->node, FROM_NO_LOCAL, &other))
         return false;
     if (other.steps.count)
         finding_add_evidence(suspect->finding, "without that local, it would still be held: %s",
@@ -79,10 +85,44 @@ static bool add_paths(struct retention *retention, const struct heap_suspect *su
     return true;
 }
 
+/* Each must let go of an object before it is freed. */
+static void add_holders(struct retention *retention, const struct heap_suspect *suspect) {
+    const char *owners[MOST_OWNERS], *text = "";
+    size_t count = list_owners(retention, suspect->node, owners, MOST_OWNERS);
+    for (size_t i = 0; i < count; i++)
+        text = arena_printf(retention->arena, "%s%s%s%s", text, i ? ", and " : "",
+                            starts_with(owners[i], "in ") ? "" : "by ", owners[i]);
+    if (count > 1)
+        finding_add_evidence(suspect->finding, "that one is held %s", text);
+}
+
+/* What a thread retains is in its frames or its fields. */
+static bool add_part_of_thread(struct retention *retention, const struct heap_suspect *suspect) {
+    const struct dominator_tree *tree = retention->tree;
+    uint32_t part = largest_child(tree, suspect->node);
+    struct heap_path path;
+    if (!part || node_retained(tree, part) < node_retained(tree, suspect->node) / 2)
+        return true;
+    if (!describe_path(retention, part, FROM_ANYWHERE, &path))
+        return false;
+    finding_add_evidence(suspect->finding, "%s of that thread's are in one %s: %s",
+                         spell_size(node_retained(tree, part)).text,
+                         source_name(retention, node_class(tree, part)->name),
+                         path_phrase(retention, &path));
+    return true;
+}
+
+static bool is_mostly_weak(const struct heap_suspect *suspect) {
+    return suspect->weakly_held > suspect->retained / 2;
+}
+
 static const char *advice_for(struct retention *retention, const struct heap_suspect *suspect) {
     if (suspect->strength)
         return "The collector frees this before memory runs out, so it is no leak. If it is a "
                "cache, a limit on its size would spare collections.";
+    if (is_mostly_weak(suspect))
+        return "The collector frees that part before memory runs out, but not the references "
+               "themselves. See that the cleared ones are removed.";
     if (suspect->instances > 1)
         return "No single object holds these, so they are in several collections or threads. "
                "Follow that path, and see what should remove them.";
@@ -99,13 +139,19 @@ bool report_suspects(struct retention *retention) {
     for (struct heap_suspect *suspect = report->suspects.items;
          suspect && suspect < report->suspects.items + report->suspects.count; suspect++) {
         enum severity severity =
-            suspect->strength ? SEVERITY_NOTE : severity_of_size(retention, suspect->retained);
+            suspect->strength
+                ? SEVERITY_NOTE
+                : severity_of_size(retention, suspect->retained - suspect->weakly_held);
         const char *place = suspect->path.expression ?: "an unknown root",
                    *share = share_phrase(retention, suspect->retained);
-        const char *weakness = suspect->strength
-                                   ? arena_printf(retention->arena, ", but only by %s references",
-                                                  strength_name(suspect->strength))
-                                   : "";
+        const char *weakness =
+            suspect->strength ? arena_printf(retention->arena, ", but only by %s references",
+                                             strength_name(suspect->strength))
+            : is_mostly_weak(suspect)
+                ? arena_printf(retention->arena,
+                               ", but %s of that only by soft or weaker references",
+                               spell_size(suspect->weakly_held).text)
+                : "";
         suspect->finding = suspect->instances > 1
                                ? finding_add(&report->findings, FINDING_HEAP_SUSPECT, severity,
                                              "%s %s together retain %s; one is held by %s%s",
@@ -118,6 +164,12 @@ bool report_suspects(struct retention *retention) {
         suspect->finding->weight = suspect->retained;
         if (!add_paths(retention, suspect) || !add_classes(retention, suspect))
             return false;
+        if (node_extends(retention->tree, suspect->node, "java/lang/Thread")) {
+            if (!add_part_of_thread(retention, suspect))
+                return false;
+        } else if (suspect->instances > 1) {
+            add_holders(retention, suspect);
+        }
     }
     return true;
 }

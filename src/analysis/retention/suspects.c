@@ -74,6 +74,12 @@ static bool is_claimed(const struct suspect_search *search, uint32_t node) {
     return false;
 }
 
+/* A collection's own node, or the JDK's wrapper around what the application has put in. */
+static bool is_packaging(const char *name) {
+    return is_inner_node(name) || starts_with(name, "java/lang/ref/") ||
+           strcmp(name, "java/util/concurrent/FutureTask") == 0;
+}
+
 enum part { PART_UNKNOWN, PART_CONTENT, PART_FRAMEWORK };
 
 /* Tallies what the structure's own arrays and nodes hold. Returns how many objects of its top's
@@ -86,7 +92,7 @@ static uint64_t tally_contents(const struct suspect_search *search, uint32_t top
         uint8_t *part = &parts[node_class_number(tree, node)];
         const char *name = name_of(search, node);
         if (!*part)
-            *part = (is_collection ? is_inner_node(name)
+            *part = (is_collection ? is_packaging(name)
                                    : node_class(tree, node) == node_class(tree, top))
                         ? PART_FRAMEWORK
                         : PART_CONTENT;
@@ -131,6 +137,17 @@ static struct heap_suspect suspect_at(struct retention *retention, uint32_t node
                                  .strength = node_strength(tree, node)};
 }
 
+/* 0 if it cannot be more than a hundredth. */
+static uint64_t weakly_held_bytes(const struct dominator_tree *tree, uint32_t top) {
+    uint64_t bytes = 0;
+    if (tree->by_strength[STRENGTH_STRONG].bytes + node_retained(tree, top) / 100 >=
+        node_retained(tree, 0))
+        return 0;
+    for (uint32_t node = top + 1; node < node_end(tree, top); node++)
+        bytes += node_strength(tree, node) ? node_shallow(tree, node) : 0;
+    return bytes;
+}
+
 static bool add_object(struct suspect_search *search, uint32_t node) {
     struct retention *retention = search->retention;
     struct heap_suspect suspect = suspect_at(retention, node);
@@ -143,8 +160,11 @@ static bool add_object(struct suspect_search *search, uint32_t node) {
     suspect.contents = suspect.is_chain
                            ? (struct class_share){suspect.class_name, links, suspect.retained}
                            : telling_share(retention);
-    /* An array that is nearly all the memory itself holds nothing worth naming. */
-    if (suspect.contents.retained * SHARE_OF_HEAP < suspect.retained)
+    suspect.weakly_held = suspect.strength ? 0 : weakly_held_bytes(search->tree, node);
+    /* An array that is nearly all the memory itself holds nothing worth naming, nor does a string.
+     */
+    if (suspect.contents.retained * SHARE_OF_HEAP < suspect.retained ||
+        (search->tree->spans[node] == 2 && starts_with(name_of(search, node), "java/lang/")))
         suspect.contents = (struct class_share){0};
     tally_clear(retention);
     return ARENA_APPEND(retention->arena, &retention->report->suspects, suspect);
@@ -225,6 +245,20 @@ static int compare_suspects(const void *left, const void *right) {
                ?: (a->node > b->node) - (a->node < b->node);
 }
 
+/* A pool's threads have its queue at hand, but the user knows it by the field that has the pool. */
+static bool find_paths(struct retention *retention, struct heap_suspect *suspect) {
+    struct heap_path own = {0};
+    if (!describe_path(retention, suspect->node, FROM_ANYWHERE, &suspect->path) ||
+        (suspect->path.is_from_jdk && !starts_with(suspect->path.expression, "static ") &&
+         !describe_path(retention, suspect->node, FROM_APPLICATION, &own)))
+        return false;
+    if (own.steps.count && starts_with(own.steps.items[0], "static ")) {
+        suspect->shorter = suspect->path;
+        suspect->path = own;
+    }
+    return true;
+}
+
 bool find_suspects(struct retention *retention) {
     struct retention_report *report = retention->report;
     AUTO_FREE uint32_t *counts = calloc(retention->tree->classes.count, sizeof *counts);
@@ -237,7 +271,6 @@ bool find_suspects(struct retention *retention) {
         qsort(report->suspects.items, report->suspects.count, sizeof *report->suspects.items,
               compare_suspects);
     for (size_t i = 0; succeeded && i < report->suspects.count; i++)
-        succeeded = describe_path(retention, report->suspects.items[i].node, false,
-                                  &report->suspects.items[i].path);
+        succeeded = find_paths(retention, &report->suspects.items[i]);
     return succeeded;
 }

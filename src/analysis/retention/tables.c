@@ -9,7 +9,7 @@ struct sum {
     uint32_t covered_until;
 };
 
-static void add_to_sum(const struct dominator_tree *tree, struct sum *sum, uint32_t node) {
+static inline void add_to_sum(const struct dominator_tree *tree, struct sum *sum, uint32_t node) {
     sum->instances++;
     sum->shallow += node_shallow(tree, node);
     if (node < sum->covered_until)

@@ -23,6 +23,7 @@ void mark_text(struct waste_search *search, unsigned worker, const struct waste_
 bool make_value_table(struct waste_search *search) {
     struct work_space *space = &search->retention->tree->space;
     struct error *error = search->retention->error;
+    drop_ranks(search->retention->tree);
     for (size_t i = 0; i < GRAPH_WORKERS; i++)
         search->capacity += search->workers[i].strings + search->workers[i].strings / 4 + 1;
     return (search->values = work_alloc(space, search->capacity, sizeof *search->values, error)) &&
@@ -106,11 +107,9 @@ void count_text(struct waste_search *search, unsigned worker, const struct hashe
     search->workers[worker].copies.bytes += text->size + search->string_size;
 }
 
-size_t find_value(struct waste_search *search, const struct graph_object *array, uint32_t rank) {
-    uint64_t hash = hash_array(search, 0, array,
-                               (search->marks[rank] & ~MARK_IS_LARGE) == MARK_WIDE_COPY),
-             known;
-    return probe(search, hash, first_slot(search, hash), &known);
+uint32_t tag_of_text(struct waste_search *search, const struct graph_object *array, uint32_t rank) {
+    return tag_of(
+        hash_array(search, 0, array, (search->marks[rank] & ~MARK_IS_LARGE) == MARK_WIDE_COPY));
 }
 
 uint32_t string_of(const struct dominator_tree *tree, uint32_t array) {
@@ -118,9 +117,9 @@ uint32_t string_of(const struct dominator_tree *tree, uint32_t array) {
     return is_of_class(tree, holder, "java/lang/String") ? holder : array;
 }
 
-static void describe_value(struct waste_search *search, size_t slot, struct waste_row *row) {
+static void describe_value(struct waste_search *search, uint32_t rank, struct waste_row *row) {
     const struct dominator_tree *tree = search->tree;
-    uint32_t string = string_of(tree, tree->nodes[(uint32_t)search->values[slot]]);
+    uint32_t string = string_of(tree, tree->nodes[rank]);
     struct java_value value =
         search->graph->operations->describe_object(search->graph, node_address(tree, string));
     const char *text = value.text ?: "";
@@ -133,18 +132,17 @@ static void describe_value(struct waste_search *search, size_t slot, struct wast
 }
 
 struct ranked_value {
-    uint64_t bytes;
-    size_t slot;
+    uint64_t bytes, value;
+    uint32_t copies;
 };
 
-static int compare_values(const void *left, const void *right, void *context) {
-    const struct waste_search *search = context;
+static int compare_values(const void *left, const void *right) {
     const struct ranked_value *a = left, *b = right;
-    uint32_t first = (uint32_t)search->values[a->slot], second = (uint32_t)search->values[b->slot];
+    uint32_t first = (uint32_t)a->value, second = (uint32_t)b->value;
     return (a->bytes < b->bytes) - (a->bytes > b->bytes) ?: (first > second) - (first < second);
 }
 
-bool list_values(struct waste_search *search, struct address_map *by_slot) {
+bool list_values(struct waste_search *search, struct address_map *by_tag) {
     size_t top = search->retention->top, count = 0;
     AUTO_FREE struct ranked_value *worst = calloc(2 * top + 1, sizeof *worst);
     for (size_t slot = 0; worst && slot < search->capacity; slot++) {
@@ -152,26 +150,30 @@ bool list_values(struct waste_search *search, struct address_map *by_slot) {
             continue;
         uint32_t array = search->tree->nodes[(uint32_t)search->values[slot]];
         worst[count] = (struct ranked_value){
-            search->copies[slot] * (node_shallow(search->tree, array) + search->string_size), slot};
+            search->copies[slot] * (node_shallow(search->tree, array) + search->string_size),
+            search->values[slot], search->copies[slot]};
         /* Beyond the first `top`, which are sorted, it gathers those that may displace one. */
-        if (count >= top && compare_values(&worst[count], &worst[top - 1], search) > 0)
+        if (count >= top && compare_values(&worst[count], &worst[top - 1]) > 0)
             continue;
         if (++count == top || count == 2 * top) {
-            qsort_r(worst, count, sizeof *worst, compare_values, search);
+            qsort(worst, count, sizeof *worst, compare_values);
             count = top;
         }
     }
+    struct dominator_tree *tree = search->retention->tree;
+    work_free(&tree->space, &search->values);
+    work_free(&tree->space, &search->copies);
     waste_rows *rows = &search->retention->report->waste.values;
-    if (!worst ||
+    if (!worst || !restore_ranks(tree, search->retention->error) ||
         !(rows->items = arena_array(search->retention->arena, count + 1, sizeof *rows->items)))
         return false;
-    qsort_r(worst, count, sizeof *worst, compare_values, search);
+    qsort(worst, count, sizeof *worst, compare_values);
     for (; rows->count < MIN(count, top); rows->count++) {
         struct ranked_value value = worst[rows->count];
         struct waste_row *row = &rows->items[rows->count];
-        *row = (struct waste_row){search->copies[value.slot], .bytes = value.bytes};
-        describe_value(search, value.slot, row);
-        if (!address_map_put(by_slot, value.slot, row))
+        *row = (struct waste_row){value.copies, .bytes = value.bytes};
+        describe_value(search, (uint32_t)value.value, row);
+        if (!address_map_put(by_tag, value.value >> 32, row))
             return false;
     }
     return true;

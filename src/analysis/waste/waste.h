@@ -58,6 +58,8 @@ struct waste_search {
 
 void mark_text(struct waste_search *search, unsigned worker, const struct waste_class *class,
                const struct graph_object *string);
+
+/* It takes the room of the tree's ranks, until list_values. */
 bool make_value_table(struct waste_search *search);
 
 struct hashed_text {
@@ -71,9 +73,9 @@ struct hashed_text hash_text(struct waste_search *search, unsigned worker,
                              const struct graph_object *array);
 void count_text(struct waste_search *search, unsigned worker, const struct hashed_text *text);
 
-/* The rows of the worst values. Each is put in `by_slot`, for find_value. */
-bool list_values(struct waste_search *search, struct address_map *by_slot);
-size_t find_value(struct waste_search *search, const struct graph_object *array, uint32_t rank);
+/* The rows of the worst values. Each is put in `by_tag`. It gives up the table. */
+bool list_values(struct waste_search *search, struct address_map *by_tag);
+uint32_t tag_of_text(struct waste_search *search, const struct graph_object *array, uint32_t rank);
 
 /* The String of that array, where it is known, and else the array. */
 uint32_t string_of(const struct dominator_tree *tree, uint32_t array);

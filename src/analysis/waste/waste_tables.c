@@ -45,14 +45,14 @@ static struct waste_row *add_to_owner(struct owner_table *table, const char *own
 struct owner_search {
     struct waste_search *search;
     struct owner_table strings, collections;
-    struct address_map values; /* the rows of the worst, by slot */
+    struct address_map values; /* the rows of the worst, by tag */
 };
 
 static bool add_copy(struct owner_search *owners, const struct graph_object *array, uint32_t rank,
                      uint64_t weight) {
     struct waste_search *search = owners->search;
     /* This comes first, while the array is the object that was read last. */
-    struct waste_row *value = address_map_get(&owners->values, find_value(search, array, rank));
+    struct waste_row *value = address_map_get(&owners->values, tag_of_text(search, array, rank));
     const char *owner =
         owner_of(search->retention, string_of(search->tree, search->tree->nodes[rank]));
     struct waste_row *row =

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/parallel.h"
 #include "graph/dominators/tree_builder.h"
 
 static bool index_objects(void *context, unsigned worker, const struct graph_object *objects,
@@ -273,7 +274,27 @@ bool dominator_tree_rebind(struct dominator_tree *tree, struct object_graph *gra
                            struct error *error) {
     tree->graph = graph;
     graph->coverage = tree->coverage;
-    return list_roots(&(struct tree_builder){tree, .error = error});
+    return restore_ranks(tree, error) && list_roots(&(struct tree_builder){tree, .error = error});
+}
+
+void drop_ranks(struct dominator_tree *tree) {
+    work_free(&tree->space, &tree->ranks);
+}
+
+static void invert_nodes(void *context, size_t begin, size_t end) {
+    struct dominator_tree *tree = context;
+    for (size_t rank = begin; rank < end; rank++)
+        if (tree->nodes[rank])
+            tree->ranks[tree->nodes[rank]] = (uint32_t)rank;
+}
+
+bool restore_ranks(struct dominator_tree *tree, struct error *error) {
+    if (tree->ranks)
+        return true;
+    if (!(tree->ranks = work_alloc(&tree->space, tree->count, sizeof(uint32_t), error)))
+        return false;
+    share_work(tree->index.count, 1 << 18, invert_nodes, tree);
+    return true;
 }
 
 void dominator_tree_destroy(struct dominator_tree *tree) {

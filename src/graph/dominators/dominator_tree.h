@@ -27,6 +27,9 @@ static inline uint32_t link_source(node_link link) {
     return (uint32_t)link & ~LINK_IS_WEAK;
 }
 
+/* The index of the first whose upper half is at least that. */
+size_t first_link_to(const node_link *links, size_t count, uint32_t target);
+
 struct heap_amount {
     uint64_t objects, bytes;
 };
@@ -70,6 +73,10 @@ struct dominator_tree *dominator_tree_build(struct object_graph *graph, uint64_t
 /* Goes on with another graph of the very same heap. The earlier one need not have lasted. */
 bool dominator_tree_rebind(struct dominator_tree *tree, struct object_graph *graph,
                            struct error *error);
+
+/* Makes room for other work. No node has an address until the ranks have been restored. */
+void drop_ranks(struct dominator_tree *tree);
+bool restore_ranks(struct dominator_tree *tree, struct error *error);
 
 /* Accepts NULL. */
 void dominator_tree_destroy(struct dominator_tree *tree);

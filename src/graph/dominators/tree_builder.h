@@ -49,9 +49,6 @@ static inline bool add_link(struct tree_builder *builder, uint32_t target, uint3
 /* By their upper halves, which are below `tree->count`. It may move them. */
 bool sort_links(struct tree_builder *builder, node_link **links, size_t count);
 
-/* The index of the first whose upper half is at least that. */
-size_t first_link_to(const node_link *links, size_t count, uint32_t target);
-
 /* Shows the progress now and then. False once the user has asked to stop. */
 static inline bool building_goes_on(struct tree_builder *builder, const char *phase, uint64_t done,
                                     uint64_t total) {

@@ -1,7 +1,5 @@
 #include "graph/dominators/tree_paths.h"
 
-#include "graph/dominators/tree_builder.h"
-
 #define PASSES_ANYWAY 4000000
 
 struct visit {
@@ -11,7 +9,7 @@ struct visit {
 struct path_search {
     struct dominator_tree *tree;
     uint32_t goal;
-    bool avoids_locals;
+    enum path_start start;
     bool stops_at_roots; /* without a look for a class behind them, as many goals may share one */
     struct visit *queue;
     size_t count, capacity;
@@ -34,7 +32,7 @@ static bool list_roots(struct path_search *search) {
          root && root < tree->roots.items + tree->roots.count; root++) {
         uint32_t node = node_at(tree, root->object);
         const struct graph_root *known = address_map_get(&search->roots, node);
-        if (node && !(search->avoids_locals && thread_of_local(tree, root)) &&
+        if (node && !(search->start != FROM_ANYWHERE && thread_of_local(tree, root)) &&
             (!known || obscurity(root) < obscurity(known)) &&
             !address_map_put(&search->roots, node, root))
             return error_no_memory(search->error);
@@ -54,10 +52,10 @@ static bool is_local_of(const struct dominator_tree *tree, uint32_t node, uint32
 /* A way to the goal never leads through what the goal dominates. */
 static bool offer(struct path_search *search, uint32_t node, size_t toward) {
     uint64_t bit = (uint64_t)1 << node % 64;
-    if (search->count &&
-        (!node || search->seen[node / 64] & bit ||
-         node_dominates(search->tree, search->goal, node) ||
-         (search->avoids_locals && is_local_of(search->tree, search->queue[toward].node, node))))
+    if (search->count && (!node || search->seen[node / 64] & bit ||
+                          node_dominates(search->tree, search->goal, node) ||
+                          (search->start != FROM_ANYWHERE &&
+                           is_local_of(search->tree, search->queue[toward].node, node))))
         return true;
     search->seen[node / 64] |= bit;
     if (search->count == search->capacity &&
@@ -95,6 +93,8 @@ static bool search_back(struct path_search *search, size_t *found) {
         if (best && level > found_level + 1)
             break;
         const struct graph_root *root = address_map_get(&search->roots, search->queue[next].node);
+        if (root && search->start == FROM_APPLICATION && !root->is_held_by_loader)
+            continue;
         if (root && (!best || (obscurity(root) < obscurity(best) &&
                                (level == found_level || root->kind == ROOT_CLASS)))) {
             found_level = best ? found_level : level;
@@ -137,9 +137,9 @@ static bool search_for(struct path_search *search, uint32_t goal, struct node_pa
     return succeeded;
 }
 
-bool find_node_path(struct dominator_tree *tree, uint32_t goal, bool avoids_locals,
+bool find_node_path(struct dominator_tree *tree, uint32_t goal, enum path_start start,
                     struct node_path *path, struct error *error) {
-    struct path_search search = {tree, goal, avoids_locals, .error = error};
+    struct path_search search = {tree, goal, start, .error = error};
     *path = (struct node_path){0};
     bool succeeded = begin_search(&search) && search_for(&search, goal, path);
     end_search(&search);

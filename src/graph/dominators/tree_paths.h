@@ -8,12 +8,17 @@ struct node_path {
     const struct graph_root *root;
 };
 
+enum path_start {
+    FROM_ANYWHERE, /* a root, a class that cannot be unloaded, or a local */
+    FROM_NO_LOCAL,
+    FROM_APPLICATION, /* such a class that is not the boot loader's, and through no other root */
+};
+
 /*
- * A path of strong references, or for a node that has none, of any. It begins at a root, at a class
- * that cannot be unloaded, or unless `avoids_locals` at a local. Of two as short, it takes one from
- * a class. It is empty if there is none. Free its nodes.
+ * A path of strong references, or for a node that has none, of any. Of two as short, it takes one
+ * from a class. It is empty if there is none. Free its nodes.
  */
-bool find_node_path(struct dominator_tree *tree, uint32_t goal, bool avoids_locals,
+bool find_node_path(struct dominator_tree *tree, uint32_t goal, enum path_start start,
                     struct node_path *path, struct error *error);
 
 /* False, with the error set, ends the search. */

@@ -7,6 +7,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadPoolExecutor;
 
 /** Holdings SHAPE COUNT: a heap whose bulk is that many objects, held in one way. */
 public final class Holdings {
@@ -45,6 +48,40 @@ public final class Holdings {
 
     static final class Vertex {
         final Vertex[] edges = new Vertex[8];
+    }
+
+    static final class Checkout implements Runnable {
+        final Cart cart = new Cart();
+
+        @Override
+        public void run() {
+            App.parkForever();
+        }
+    }
+
+    static final class Service {
+        final ExecutorService pool = Executors.newFixedThreadPool(1, task -> {
+            Thread thread = new Thread(task, "checkout");
+            thread.setDaemon(true);
+            return thread;
+        });
+    }
+
+    private static Service backlog(int count) {
+        Service service = new Service();
+        for (int i = 0; i <= count; i++) {
+            service.pool.submit(new Checkout());
+        }
+        App.await(() -> ((ThreadPoolExecutor) service.pool).getQueue().size() == count);
+        return service;
+    }
+
+    private static List<Object> softCache(int count) {
+        List<Object> cache = new ArrayList<>();
+        for (Cart cart : carts(count)) {
+            cache.add(new SoftReference<>(cart));
+        }
+        return cache;
     }
 
     private static Link chain(int length) {
@@ -124,6 +161,14 @@ public final class Holdings {
             case "garbage": carts(count); break;
             case "local":
                 App.startUntil(Thread.State.WAITING, "importer", () -> importCarts(count));
+                break;
+            case "executor": held = backlog(count); break;
+            case "soft-cache": held = softCache(count); break;
+            case "builder": held = new StringBuilder(count * 200); break;
+            case "locals":
+                for (int i = 0; i < 20; i++) {
+                    App.startUntil(Thread.State.WAITING, "importer", () -> importCarts(count / 20));
+                }
                 break;
             case "twice":
                 held = carts(count);
