@@ -57,6 +57,10 @@ NATIVE(jlong, sbrk, jlong size) {
     return (jlong)sbrk(size);
 }
 
+NATIVE(jlong, discard, jlong address, jlong size) {
+    return madvise((void *)address, (size_t)size, MADV_DONTNEED);
+}
+
 NATIVE(void, trim) {
     malloc_trim(0);
 }

@@ -49,8 +49,9 @@ def assert_agrees(malloc, info, unknown=0):
     records = 2400 * sum(arena["heaps"] for arena in malloc["arenas"])
     mapped, cached = malloc["mapped"], malloc["tcache"]["bytes"]
     assert malloc["unknown"]["bytes"] == pytest.approx(unknown, abs=4096 if unknown else 0)
-    assert (mapped["count"], mapped["bytes"]) == (info["mapped_count"], info["mapped"])
-    assert malloc["mapped_by_own_count"] == {"count": mapped["count"], "bytes": mapped["bytes"]}
+    assert malloc["mapped_by_own_count"] == {"count": info["mapped_count"], "bytes": info["mapped"]}
+    assert mapped["count"] == info["mapped_count"]
+    assert mapped["bytes"] == pytest.approx(info["mapped"], abs=16)  # glibc 2.43 miscounts realloc
     assert sum(arena["size"] for arena in malloc["arenas"]) == info["arenas"]
     assert malloc["free"]["bytes"] - cached == pytest.approx(info["free"], abs=4096)
     assert malloc["fastbins"]["bytes"] == pytest.approx(info["fast"], abs=4096)
@@ -143,15 +144,27 @@ def test_chunks_of_various_sizes(any_jdk):
 
 
 def present_pages(pid):
-    """Of anonymous memory. Unlike Rss, this also counts pages that were only read."""
+    """Of anonymous memory but libjvm's variables. Unlike Rss, this also counts pages that were only read."""
     count, page = 0, os.sysconf("SC_PAGESIZE")
     with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
-        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+        lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
+        for previous, line in zip(lines, lines[1:]):
             begin, end = (int(word, 16) // page for word in line.split()[0].split("-"))
-            if " rw-p 00000000 00:00 " in line:
+            if " rw-p 00000000 00:00 " in line and "libjvm" not in previous:
                 entries = os.pread(pagemap.fileno(), 8 * (end - begin), 8 * begin)
                 count += sum(byte >> 7 for byte in entries[7::8])
     return count
+
+
+def test_headers_that_are_not_resident_are_left_alone(any_jdk):
+    with start(any_jdk, "discard", "rows") as jvm:
+        before = present_pages(jvm.pid)
+        report = memory(jvm)
+        assert present_pages(jvm.pid) == before
+        malloc = report["malloc"]
+        assert malloc["unknown"]["bytes"] == pytest.approx(MIB, abs=2 * ROW_CHUNK)
+        assert malloc["groups"][0]["count"] == pytest.approx(ROWS + 4000 - MIB / ROW_CHUNK, abs=50)
+        assert not any("corrupt" in arena for arena in malloc["arenas"])
 
 
 def test_fragmentation_and_trimming(jdk):
@@ -187,7 +200,7 @@ def test_a_corrupt_arena(jdk, command, field):
             assert finding["summary"].endswith(f"the first bad chunk is at {bad:#018x}")
             assert f"its {field} field holds 0x4141414141414141" in findings.text(finding)
             assert (f"before it is at {chunk:#018x}" in findings.text(finding)) == (bad != chunk)
-            assert report["malloc"]["unknown"]["bytes"] < 20_000
+            assert report["malloc"]["unknown"]["bytes"] < 20_000, report["malloc"]["arenas"]
 
 
 @pytest.mark.parametrize("arenas", [1, 8])

@@ -60,7 +60,8 @@ static uint64_t find_main_arena(struct malloc_reading *reading, const struct mod
 static bool read_own_counts(struct malloc_reading *reading, uint64_t address) {
     uint64_t bytes = window_word(&reading->window, address);
     uint64_t most = window_word(&reading->window, address + WORD);
-    if (bytes > most || (bytes | most) % LEAST_PAGE)
+    /* They count whole pages, but glibc 2.43 adds 16 bytes too many in each realloc. */
+    if (bytes > most || (bytes | most) % CHUNK_HEADER)
         return false;
     /* Since glibc 2.35, padding lies between. */
     for (uint64_t distance = 16; distance <= 20; distance += 4) {
@@ -190,7 +191,8 @@ static void check_heaps(struct malloc_reading *reading) {
         found += arena->size;
     }
     /* A running process grows meanwhile. */
-    if (missing > MAX(found / 16, 16 * MIB))
+    reading->report->has_missed_some = missing > MAX(found / 16, 16 * MIB);
+    if (reading->report->has_missed_some)
         add_gap(reading,
                 "%s of malloc's heaps were not found: they are new, or their first pages are "
                 "swapped out or damaged",

@@ -51,7 +51,7 @@ static void add_up(struct malloc_reading *reading) {
     const struct chunk_total *unknown = &report->usage.unknown;
     if (unknown->bytes)
         add_gap(reading,
-                "%s in malloc's arenas, of which %s are resident, may be in use or free: the "
+                "%s in malloc's arenas, of which %s is resident, may be in use or free: the "
                 "headers there are %s",
                 spell_size(unknown->bytes).text, spell_size(unknown->resident).text,
                 map->target->can.run ? "swapped out, damaged, or kept changing"

@@ -107,7 +107,8 @@ static uint64_t take_leading(struct search *search, struct range range) {
 
 static bool is_complete(const struct search *search) {
     const struct malloc_report *report = search->reading->report;
-    return report->has_own_counts && search->bytes >= report->own_mapped_bytes &&
+    return report->has_own_counts &&
+           search->reading->map->mapped.count >= report->own_mapped_count &&
            !search->reading->main_unfound;
 }
 
@@ -214,11 +215,12 @@ void find_mapped_chunks(struct malloc_reading *reading) {
     sort_by_address(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk));
 
     uint64_t own = reading->report->own_mapped_bytes;
-    if (search.bytes < own)
+    if (map->mapped.count < reading->report->own_mapped_count && search.bytes < own)
         add_gap(reading,
                 "%s of the %s that malloc counts in mapped chunks were not found: they are new or "
                 "freed by now, or their headers are swapped out or damaged",
                 spell_size(own - search.bytes).text, spell_size(own).text);
+    reading->report->has_missed_some |= reading->main_unfound > 16 * MIB;
     if (reading->main_unfound)
         add_gap(reading, "%s of malloc's main arena were not found",
                 spell_size(reading->main_unfound).text);

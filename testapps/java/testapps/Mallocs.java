@@ -29,6 +29,8 @@ public final class Mallocs {
 
     private static native long sbrk(long size);
 
+    private static native long discard(long address, long size);
+
     private static native void trim();
 
     private static native void pause(boolean forever);
@@ -160,6 +162,8 @@ public final class Mallocs {
             }
             return "planted";
         });
+        // To a reader, these pages are like ones that are swapped out.
+        App.command("discard", () -> discard(allocate(4_000, ROW)[2_000] & -MIB, MIB));
         App.command("untouched", () -> malloc(512 * MIB));
         App.command("trim", () -> {
             trim();
