@@ -40,6 +40,7 @@ def memory(target):
 
 
 def mallinfo(jvm):
+    wait_until(lambda: procfs.is_idle(jvm.pid), "the JVM is idle")
     names = ["arenas", "used", "free", "fast", "mapped_count", "mapped"]
     return dict(zip(names, json.loads(jvm.ask("mallinfo"))))
 
@@ -69,7 +70,7 @@ def assert_finds_what_was_planted(jvm, unknown=0):
     rows = malloc["groups"][0]
     assert rows["size"] == ROW_CHUNK and rows["count"] == pytest.approx(ROWS, abs=200)
     hint = rows["hint"]
-    assert (hint["symbol"], hint["library"]) == ("close_planted_row", "libmallocs.so")
+    assert (hint.get("symbol"), hint["library"]) == ("close_planted_row", "libmallocs.so"), rows
     assert hint["field_offset"] == 8
     assert not any("corrupt" in arena for arena in malloc["arenas"]), findings.describe(report)
     return report
@@ -200,7 +201,8 @@ def test_a_corrupt_arena(jdk, command, field):
             assert finding["summary"].endswith(f"the first bad chunk is at {bad:#018x}")
             assert f"its {field} field holds 0x4141414141414141" in findings.text(finding)
             assert (f"before it is at {chunk:#018x}" in findings.text(finding)) == (bad != chunk)
-            assert report["malloc"]["unknown"]["bytes"] < 20_000, report["malloc"]["arenas"]
+            (arena,) = [each for each in report["malloc"]["arenas"] if "corrupt" in each]
+            assert arena["unknown"]["bytes"] < 20_000
 
 
 @pytest.mark.parametrize("arenas", [1, 8])

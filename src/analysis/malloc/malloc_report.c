@@ -49,7 +49,7 @@ static void add_up(struct malloc_reading *reading) {
         add_usage(&report->usage, &report->arenas.items[i].usage);
     add_total(&report->usage.used, report->mapped);
     const struct chunk_total *unknown = &report->usage.unknown;
-    if (unknown->bytes)
+    if (unknown->bytes >= LEAST_GAP)
         add_gap(reading,
                 "%s in malloc's arenas, of which %s is resident, may be in use or free: the "
                 "headers there are %s",

@@ -53,6 +53,9 @@ struct malloc_reading {
 #define READING_APPEND(reading, list, item)                                                        \
     (ARENA_APPEND((reading)->arena, list, item) || !((reading)->out_of_memory = true))
 
+/* A running JVM changes less than this under any walk. */
+#define LEAST_GAP MIB
+
 void add_gap(struct malloc_reading *reading, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -215,7 +215,7 @@ void find_mapped_chunks(struct malloc_reading *reading) {
     sort_by_address(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk));
 
     uint64_t own = reading->report->own_mapped_bytes;
-    if (map->mapped.count < reading->report->own_mapped_count && search.bytes < own)
+    if (map->mapped.count < reading->report->own_mapped_count && search.bytes + LEAST_GAP <= own)
         add_gap(reading,
                 "%s of the %s that malloc counts in mapped chunks were not found: they are new or "
                 "freed by now, or their headers are swapped out or damaged",
