@@ -16,6 +16,7 @@
 
 /* How many mappings after its first a module's code may begin. */
 #define MAX_MAPPINGS_BEFORE_CODE 16
+#define MAX_LOADER_GAP (4 * MIB)
 #define MAX_MODULE_SIZE (16384 * MIB)
 
 void modules_init(struct modules *modules, struct target *target, struct warnings *warnings) {
@@ -145,13 +146,13 @@ bool modules_update(struct modules *modules) {
     struct target *target = modules->target;
     size_t previous_count = modules->loaded.count;
     bool changed = false;
-    uint64_t covered = 0;
+    const struct module *outer = NULL; /* the one that reaches furthest */
     modules->loaded.count = 0;
     for (size_t i = 0; i < target->mappings.count; i++) {
         const struct mapping *mapping = &target->mappings.items[i];
-        /* The kernel may put the vDSO in the gap between the dynamic loader's segments. */
-        bool is_vdso = mapping->path && strcmp(mapping->path, "[vdso]") == 0;
-        if ((mapping->range.begin < covered && !is_vdso) || !may_begin_module(target, i))
+        /* The vDSO and small libraries may lie in the gap between the dynamic loader's segments. */
+        if (!may_begin_module(target, i) || (outer && mapping->range.begin < outer->range.end &&
+                                             strcmp(mapping->path, outer->mapping.path) == 0))
             continue;
         struct module found = {.owner = modules, .range = mapping->range, .mapping = *mapping};
         if (!read_head(target, i, &found.head) || !place(&found) || !is_loaded_as_code(&found))
@@ -164,7 +165,8 @@ bool modules_update(struct modules *modules) {
             return false;
         module->mapping.deleted = mapping->deleted;
         *slot = (struct placed_module){module->range, module};
-        covered = MAX(covered, module->range.end);
+        if (!outer || module->range.end > outer->range.end)
+            outer = module;
     }
     if (changed || modules->loaded.count != previous_count)
         modules_drop_cache(modules);
@@ -174,8 +176,10 @@ bool modules_update(struct modules *modules) {
 struct module *modules_at(const struct modules *modules, uint64_t address) {
     const struct placed_module *placed = find_at_or_before(
         modules->loaded.items, modules->loaded.count, sizeof(struct placed_module), address);
-    if (placed && placed != modules->loaded.items && address >= placed->range.end)
-        placed--; /* it may lie around the vDSO */
+    /* An earlier one may lie around those that are in its gap. */
+    while (placed && placed != modules->loaded.items && address >= placed->range.end &&
+           address - placed->range.begin < MAX_LOADER_GAP)
+        placed--;
     if (!placed || address >= placed->range.end)
         return NULL;
     /* A truncated core may have lost the vDSO, which is then no module. */
