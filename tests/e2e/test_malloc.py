@@ -157,11 +157,17 @@ def present_pages(pid):
     return count
 
 
-def test_headers_that_are_not_resident_are_left_alone(any_jdk):
-    with start(any_jdk, "discard", "rows") as jvm:
+def memory_without_faults(jvm):
+    with jvm.stopped():
         before = present_pages(jvm.pid)
         report = memory(jvm)
         assert present_pages(jvm.pid) == before
+    return report
+
+
+def test_headers_that_are_not_resident_are_left_alone(any_jdk):
+    with start(any_jdk, "discard", "rows") as jvm:
+        report = memory_without_faults(jvm)
         malloc = report["malloc"]
         assert malloc["unknown"]["bytes"] == pytest.approx(MIB, abs=2 * ROW_CHUNK)
         assert malloc["groups"][0]["count"] == pytest.approx(ROWS + 4000 - MIB / ROW_CHUNK, abs=50)
@@ -181,10 +187,7 @@ def test_fragmentation_and_trimming(jdk):
             "TrimNativeHeapInterval" in jvm.jcmd("VM.flags -all"))
 
         jvm.ask("trim")
-        wait_until(lambda: procfs.is_idle(jvm.pid), "the JVM is idle")
-        before = present_pages(jvm.pid)
-        report = memory(jvm)
-        assert present_pages(jvm.pid) == before
+        report = memory_without_faults(jvm)
         assert report["malloc"]["free"]["bytes"] > 150e6 > 30e6 > report["malloc"]["free"]["resident"]
         assert not findings.alarms(report)
 
