@@ -125,6 +125,12 @@ static uint64_t generation_table(struct view *view, enum generation generation) 
     return *found;
 }
 
+uint64_t zgc_forwarding_table(struct view *view, unsigned generation) {
+    return view->layout->collector == COLLECTOR_Z && !view->layout->zgc.forwarding_table.size
+               ? 0
+               : generation_table(view, generation);
+}
+
 static uint64_t resolve_single_generation(struct view *view, uint64_t coloured,
                                           struct zgc_moves *moves) {
     const struct zgc_layout *zgc = &view->layout->zgc;

@@ -85,3 +85,6 @@ struct range zgc_granule_at(struct view *view, uint64_t address);
 /* Gives the memory by which stale pointers are resolved: parts of tables, and their records. */
 void zgc_visit_forwarding(struct view *view, void (*visit)(void *context, struct range range),
                           void *context);
+
+/* The ZForwardingTable of generation 0 or 1; 0 if it is not known. */
+uint64_t zgc_forwarding_table(struct view *view, unsigned generation);

@@ -32,7 +32,7 @@ struct search {
     struct heap_reader heap;
     const struct residency *residency;
     struct address_map visited; /* the hops that were left at each record, from 1 */
-    uint64_t card_size, bitmap_ratio, most_mark_chunks, granules;
+    uint64_t card_size, bitmap_ratio, most_mark_chunks;
     const char *space_name; /* for a VirtualSpace */
     reservation_list *tables;
 };
@@ -123,13 +123,8 @@ static void match_shenandoah(struct search *search, const uint64_t *word) {
     }
 }
 
-/*
- * A ZGranuleMap has its length and its pointers. A ZMarkStackSpace has its start, top and end, but
- * in JDK 11 it starts at a fixed, round address instead.
- */
+/* A ZMarkStackSpace has its start, top and end. In JDK 11 the start is a fixed, round address. */
 static void match_zgc(struct search *search, const uint64_t *word) {
-    if (word[0] == search->granules)
-        add_table(search, word[1], word[0] * WORD, Z_TABLES);
     if (word[0] > word[1])
         return;
     if (word[1] <= word[2] && (word[2] - word[0]) % Z_STACK_STEP == 0)
@@ -188,14 +183,22 @@ static void search_parallel(struct search *search, const struct span *bss) {
           RECORD_WORDS, 2);
 }
 
+/* A ZGranuleMap has its length and its pointers. That of JDK 11 has only those. */
+static void add_granule_map(struct search *search, uint64_t map) {
+    struct view *view = search->heap.view;
+    struct vm_field entries = view->layout->zgc.granules;
+    uint64_t length = entries.place ? memory_pointer(&view->memory, map)
+                                    : range_size(zgc_good_view(view)) / ZGC_GRANULE;
+    add_table(search, view_pointer(view, map, entries), length * WORD, Z_TABLES);
+}
+
 static void search_zgc(struct search *search) {
     struct view *view = search->heap.view;
     const struct zgc_layout *zgc = &view->layout->zgc;
     const struct table_owner_layout *part = table_owner_layout_of(view->layout);
-    uint64_t table = search->heap.heap + zgc->heap.place + zgc->page_table.place;
-    search->granules = range_size(zgc_good_view(view)) / ZGC_GRANULE;
-    uint64_t length = zgc->granules.place ? memory_pointer(&view->memory, table) : search->granules;
-    add_table(search, view_pointer(view, table, zgc->granules), length * WORD, Z_TABLES);
+    add_granule_map(search, search->heap.heap + zgc->heap.place + zgc->page_table.place);
+    for (unsigned generation = 0; generation < 2; generation++)
+        add_granule_map(search, zgc_forwarding_table(view, generation));
     uint64_t size = zgc->is_renamed ? part->x_heap_size.place : part->z_heap_size.place;
     visit(search, search->heap.heap, MIN(size / WORD, LONGEST_WORDS), 0);
 }
