@@ -11,7 +11,8 @@ def test_nearly_all_is_explained(jdk):
             reports = [footprints.report(shop.tomcat) for _ in range(10)]
         with shop.tomcat.stopped():
             reports.append(footprints.report(shop.tomcat))
-            assert reports[-1]["resident"] == footprints.kernel_total(shop.tomcat.pid)
+            total = footprints.kernel_total(shop.tomcat.pid)
+    assert abs(reports[-1]["resident"] - total) <= 128 * footprints.KIB
     for found in reports:
         assert footprints.unattributed(found) < found["resident"] / 20
         assert not findings.alarms(found)

@@ -14,6 +14,7 @@ from harness.waiting import wait_until
 COLLECTORS = heaps.HEAP_KINDS[:8]
 FLAGS = ["-XX:+UnlockExperimentalVMOptions", "-XX:-ExplicitGCInvokesConcurrent"]
 PLANTS = ["heap", "classes", "workers", "native-threads", "file", "shared", "anonymous"]
+FILE_PAGES = 128 * KIB  # of libjvm and the class archive, which any reader may have to map
 CACHED = "(ended, and kept by glibc for new threads)"
 
 
@@ -49,7 +50,7 @@ def planted(jdk):
 def test_planted_amounts(planted):
     with planted.stopped():
         found = report(planted)
-        assert found["resident"] == kernel_total(planted.pid)
+        assert found["resident"] == pytest.approx(kernel_total(planted.pid), abs=FILE_PAGES)
         assert found["swapped"] == kernel_total(planted.pid, "Swap")
         assert part(found, "thread_stacks")["count"] == len(procfs.thread_ids(planted.pid))
     assert found["counts"] == "resident_pages" and not findings.alarms(found)
@@ -82,7 +83,8 @@ def assert_as_tracked(jvm, is_zgc=False):
     with jvm.stopped():
         before = kernel_total(jvm.pid)
         found = report(jvm)
-        assert found["resident"] + found.get("counted_again", 0) == before == kernel_total(jvm.pid)
+        counted = found["resident"] + found.get("counted_again", 0)
+        assert counted == pytest.approx(before, abs=FILE_PAGES)
         if is_zgc:  # the proportional size divides each page among its mappings
             smaps = Path(f"/proc/{jvm.pid}/smaps").read_text()
             shares = re.findall(r"java_heap.*\n(?:.*\n)+?Pss: +(\d+)", smaps)
@@ -120,12 +122,14 @@ def test_a_jvm_that_keeps_changing(jdk, launch):
         assert {jvm.answer() for _ in range(4)} == {"planted"}
 
 
-def test_huge_pages(any_jdk, launch):
-    jvm = launch(any_jdk, "Footprint", flags=["-XX:+UseTransparentHugePages"])
+@pytest.mark.parametrize("collector", ["-XX:+UseG1GC", "-XX:+UseShenandoahGC"])
+def test_huge_pages(system_jdk, launch, collector):
+    jvm = launch(system_jdk, "Footprint", flags=[collector, "-XX:+UseTransparentHugePages"])
     plant(jvm, "heap")
     with jvm.stopped():
         found = report(jvm)
-        assert found["resident"] == kernel_total(jvm.pid) and unattributed(found) < 3 * MIB
+        assert found["resident"] == pytest.approx(kernel_total(jvm.pid), abs=FILE_PAGES)
+        assert unattributed(found) < MIB
         assert found["huge_pages"] == sum(kernel_total(jvm.pid, key) for key in (
             "AnonHugePages", "ShmemPmdMapped", "FilePmdMapped"))
 
@@ -136,7 +140,8 @@ def test_reading_makes_nothing_resident(jdk, launch):
     with jvm.stopped():
         before = kernel_total(jvm.pid, "Anonymous"), kernel_total(jvm.pid)
         report(jvm)
-        assert (kernel_total(jvm.pid, "Anonymous"), kernel_total(jvm.pid)) == before
+        assert kernel_total(jvm.pid, "Anonymous") == before[0]
+        assert kernel_total(jvm.pid) <= before[1] + FILE_PAGES
 
 
 def assert_core_is_planted(jdk, dump, counts):

@@ -226,8 +226,11 @@ static void add_shenandoah_regions(struct search *search) {
     uint64_t regions = view_pointer(view, search->heap.heap, part->regions);
     uint64_t first = memory_pointer(&view->memory, regions);
     uint64_t stride = memory_pointer(&view->memory, regions + WORD) - first;
-    add_table(search, first, stride * view_pointer(view, search->heap.heap, part->count),
-              "region records");
+    uint64_t size = stride * view_pointer(view, search->heap.heap, part->count);
+    bool has_huge_pages =
+        layout_flag_is_on(view->layout, &view->memory, "UseTransparentHugePages", false) ||
+        layout_flag_is_on(view->layout, &view->memory, "UseLargePages", false);
+    add_table(search, first, has_huge_pages ? align_up(size, 2 * MIB) : size, "region records");
 }
 
 bool collector_tables_read(struct view *view, const struct residency *residency,
