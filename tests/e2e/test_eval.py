@@ -226,8 +226,9 @@ def oddities(jdk):
 
 
 def test_keys_are_found_as_get_would_find_them(oddities):
-    expected = {"nulls[null]": "the null", 'nulls["null"]': "the word", r'nulls["\0\1011"]': "octal",
-                'headers["content-TYPE"]': "json", 'byText["last"]': "a string", "byText[77]": "77",
+    expected = {"nulls[null]": "the null", 'nulls["null"]': "the word",
+                r'nulls["\0\1011"]': "octal", 'headers["content-TYPE"]': "json",
+                'byText["last"]': "a string", "byText[77]": "77",
                 "modes[Mode.FAST]": "fast", "modes[Oddities.Mode.SLOW]": "slow"}
     found = values(oddities, *(f"Oddities.{path}" for path in expected))
     assert [each["text"] for each in found] == list(expected.values())
@@ -236,7 +237,8 @@ def test_keys_are_found_as_get_would_find_them(oddities):
 def test_a_miss_claims_no_more_than_was_searched(oddities):
     expected = {"headers[null]": "has no key null", "modes[Other.FAST]": "has no key Other.FAST",
                 "mixed[FAST]": "has no key FAST among its strings, numbers and UUIDs",
-                "mixed[5000]": "has no key 5000", "grown[5000]": "has no key 5000"}
+                "mixed[5000]": "has no key 5000", "grown[5000]": "has no key 5000",
+                "roomy[5000]": "has no key 5000"}
     errors = evaluate(oddities, *(f"Oddities.{path}" for path in expected), status=1).stderr
     assert [line.split(" ", 2)[2] for line in errors.splitlines()] == list(expected.values())
 
@@ -244,7 +246,7 @@ def test_a_miss_claims_no_more_than_was_searched(oddities):
 @mark.parametrize("kind", ["HashMap", "LinkedHashMap", "Hashtable", "WeakHashMap",
                            "IdentityHashMap"])
 def test_a_key_of_a_growing_map_is_never_called_absent(oddities, kind):
-    """It asks until it has twice caught the map growing, unless that takes too many tries."""
+    """It asks until it has twice caught the map growing, or 60 times."""
     oddities.ask(f"grow-{kind}")
     caught = 0
     for _ in range(60):

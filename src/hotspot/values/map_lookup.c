@@ -18,7 +18,8 @@ struct search {
     bool ignores_case;
     bool has_later_bins; /* filled ones, after each bin that was tried */
     bool is_found;
-    uint64_t value, entries;
+    uint64_t value;
+    uint64_t unmet; /* entries that a scan has yet to meet */
 };
 
 /* Java hashes and orders a string by its UTF-16 units. */
@@ -289,9 +290,8 @@ static bool may_be_growing(struct heap_reader *reader, const struct collection *
 
 static bool try_any_entry(void *context, uint64_t key, uint64_t value) {
     struct search *search = context;
-    search->entries++;
     search->kind = kind_of(search->reader->view, key);
-    return !may_be(search->key, search->kind) || try_entry(search, key, value);
+    return (!may_be(search->key, search->kind) || try_entry(search, key, value)) && --search->unmet;
 }
 
 /* A scan that meets fewer entries than the map counts has proved nothing. */
@@ -299,15 +299,15 @@ static enum lookup scan(struct search *search) {
     struct heap_reader *reader = search->reader;
     const struct collection *map = search->map;
     enum storage storage = map->type->storage;
-    collection_visit(reader, map, 0, try_any_entry, search);
-    uint64_t size = storage == STORAGE_WEAK_HASH && may_be_growing(reader, map)
+    uint64_t size = storage == STORAGE_CONCURRENT_HASH || storage == STORAGE_SKIP_LIST
+                        ? SIZE_UNKNOWN
+                    : storage == STORAGE_WEAK_HASH && may_be_growing(reader, map)
                         ? follow_field(reader, map->object, "size")
                         : collection_recorded_size(reader, map);
-    bool is_whole = size == SIZE_UNKNOWN || search->entries >= size ||
-                    storage == STORAGE_CONCURRENT_HASH || storage == STORAGE_SKIP_LIST;
-    return search->is_found                      ? LOOKUP_FOUND
-           : is_whole && reader_is_sound(reader) ? LOOKUP_ABSENT
-                                                 : LOOKUP_CHANGING;
+    if ((search->unmet = size))
+        collection_visit(reader, map, 0, try_any_entry, search);
+    bool is_whole = (size == SIZE_UNKNOWN || !search->unmet) && reader_is_sound(reader);
+    return search->is_found ? LOOKUP_FOUND : is_whole ? LOOKUP_ABSENT : LOOKUP_CHANGING;
 }
 
 static enum lookup look_further(struct search *search, const bool *needs_scan) {

@@ -15,6 +15,7 @@ public final class Oddities {
     static Map<Mode, String> modes = new EnumMap<>(Mode.class);
     static Map<Object, String> mixed = new HashMap<>();
     static Map<Integer, String> grown = new HashMap<>();
+    static Map<Integer, String> roomy = new HashMap<>(1 << 18);
     static LongAdder count = new LongAdder();
     static DoubleAdder sum = new DoubleAdder();
     static Date date = new java.sql.Date(-86_400_000L);
@@ -38,6 +39,7 @@ public final class Oddities {
         for (int i = 0; i < 1000; i++) {
             byText.put(i, "" + i);
             mixed.put(i, "" + i);
+            roomy.put(i, "" + i);
         }
         for (int i = 0; i < 769; i++) { // the last one makes it grow
             grown.put(i, "" + i);
