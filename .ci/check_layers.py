@@ -8,7 +8,8 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Folders that share a row may not include each other. Subfolders of one folder may.
 LAYERS = [["base"], ["arch"], ["target"], ["native"], ["hotspot"], ["unwind"], ["locate"],
-          ["session"], ["formats"], ["graph"], ["analysis"], ["profile"], ["render", "api"],
+          ["session"], ["formats"], ["graph"], ["analysis"], ["profile"], ["triage"],
+          ["render", "api"],
           ["compat"], ["commands"], ["cli"]]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 MOST_FILES = 32

@@ -5,6 +5,7 @@
 
 // clang-format off
 #define FOR_EACH_COMMAND(X) \
+    X(DIAGNOSE_COMMAND) \
     X(STACK_COMMAND) \
     X(PSTACK_COMMAND) \
     X(JSTACK_COMMAND) \

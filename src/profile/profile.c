@@ -38,13 +38,14 @@ uint32_t profile_frame(struct profile *profile, struct profile_frame frame) {
     if (profile->detail == DETAIL_NAMES)
         frame = (struct profile_frame){.name = frame.name, .kind = PROFILE_UNKNOWN};
     if (profile->detail == DETAIL_KINDS)
-        frame = (struct profile_frame){frame.name, frame.kind, frame.module, NULL, 0, 0};
+        frame = (struct profile_frame){frame.name, frame.kind, .module = frame.module};
     const struct profile_frame **known = tfind(&frame, &profile->frame_tree, compare_frames);
     if (known)
         return (*known)->index;
     frame.name = keep(profile, frame.name);
     frame.module = keep(profile, frame.module);
     frame.file = keep(profile, frame.file);
+    frame.origin = java_code_origin(frame.name);
     frame.index = (uint32_t)profile->frames.count;
     const struct profile_frame *added = arena_copy(&profile->arena, &frame, sizeof frame);
     const struct profile_frame **slot = added ? ARRAY_PUSH(&profile->frames) : NULL;

@@ -1,6 +1,7 @@
 /* The tree of the distinct stacks that were sampled. Strings are as in hotspot/descriptions.h. */
 #pragma once
 
+#include "analysis/threads/code_origin.h"
 #include "base/arena.h"
 #include "base/array.h"
 #include "session/thread_role.h"
@@ -35,6 +36,7 @@ struct profile_frame {
     const char *module, *file; /* may be NULL */
     int line;
     uint32_t index;
+    enum code_origin origin; /* of a Java frame */
 };
 
 /* All the threads of one name and role. */

@@ -1,7 +1,7 @@
 #include "profile/ranking.h"
 
-#include "analysis/threads/code_origin.h"
 #include "analysis/threads/idle.h"
+#include "profile/landmarks.h"
 
 /* A frame only passes a call on if it shares this much with one caller, and with one callee. */
 #define PASSING_PERCENT 95
@@ -30,15 +30,10 @@ struct tally {
     bool hides_idle, is_second_pass;
     uint64_t visit;
     uint32_t *row_of_frame;
-    enum code_origin *origin_of_frame;
     ARRAY_OF(struct named_frame) stack;
     struct tables application, view;
     struct profile_rankings *result;
 };
-
-static bool is_java(const struct profile_frame *frame) {
-    return frame->kind <= PROFILE_INLINED;
-}
 
 static int compare_frame_names(const void *left, const void *right) {
     return strcmp((*(const struct profile_frame *const *)left)->name,
@@ -50,14 +45,12 @@ static bool assign_rows(struct tally *tally, struct arena *arena) {
     const struct profile_frame **sorted =
         arena_copy(arena, tally->profile->frames.items, count * sizeof(void *));
     tally->row_of_frame = arena_array(arena, count, sizeof *tally->row_of_frame);
-    tally->origin_of_frame = arena_array(arena, count, sizeof *tally->origin_of_frame);
-    if (!sorted || !tally->row_of_frame || !tally->origin_of_frame)
+    if (!sorted || !tally->row_of_frame)
         return false;
     qsort(sorted, count, sizeof(void *), compare_frame_names);
     for (uint32_t i = 0, row = 0; i < count; i++) {
         row += i && compare_frame_names(&sorted[i - 1], &sorted[i]) != 0;
         tally->row_of_frame[sorted[i]->index] = row;
-        tally->origin_of_frame[sorted[i]->index] = java_code_origin(sorted[i]->name);
     }
     return true;
 }
@@ -69,9 +62,6 @@ static bool make_tables(const struct profile *profile, struct arena *arena, stru
     tables->total = arena_array(arena, profile->frames.count, sizeof(struct row));
     return tables->threads && tables->methods && tables->self && tables->total;
 }
-
-#define FOR_EACH_OUTWARDS(node, profile, leaf)                                                     \
-    for (uint32_t(node) = (leaf); (node); (node) = (profile)->nodes.items[node].parent)
 
 /* What the C library does for the VM is the VM's work. */
 static enum profile_kind kind_of_work(const struct profile *profile, uint32_t node) {
@@ -92,35 +82,6 @@ static bool is_collection(const struct profile *profile, uint32_t leaf) {
             return true;
     }
     return false;
-}
-
-/* The nodes of one stack that the tables count. */
-struct landmarks {
-    uint32_t self;
-    uint32_t method, method_callee; /* 0 if it calls no Java method */
-    uint32_t start_up; /* these frames would fill the top of the totals, and say nothing */
-};
-
-static struct landmarks find_landmarks(const struct tally *tally, uint32_t leaf) {
-    const struct profile *profile = tally->profile;
-    struct landmarks found = {.self = leaf, .method = leaf};
-    enum code_origin best = ORIGIN_JDK;
-    uint32_t callee = 0;
-    FOR_EACH_OUTWARDS (node, profile, leaf) {
-        const struct profile_frame *frame = profile_frame_at(profile, node);
-        if (!is_java(frame))
-            continue;
-        if (!callee && profile->summary.mode == SAMPLE_WALL)
-            found.self = node;
-        if (!callee || tally->origin_of_frame[frame->index] > best) {
-            best = tally->origin_of_frame[frame->index];
-            found.method = node;
-            found.method_callee = callee;
-        }
-        found.start_up = profile->nodes.items[node].parent;
-        callee = node;
-    }
-    return found;
 }
 
 static struct row *row_of(const struct tally *tally, struct row *rows, uint32_t node) {
@@ -166,7 +127,7 @@ static void add_frames(struct tally *tally, struct tables *tables, uint32_t leaf
                        uint64_t samples) {
     if (!samples)
         return;
-    struct landmarks marks = find_landmarks(tally, leaf);
+    struct landmarks marks = find_landmarks(tally->profile, leaf);
     tally->visit++;
     add_frame(tally, tables->self, 0, marks.self, 0, samples);
     add_frame(tally, tables->methods, 0, marks.method, marks.method_callee, samples);
@@ -199,7 +160,7 @@ static bool name_frames(struct tally *tally, uint32_t leaf) {
         struct named_frame *named = ARRAY_PUSH(&tally->stack);
         if (!named)
             return false;
-        *named = (struct named_frame){frame->name, frame->module, is_java(frame)};
+        *named = (struct named_frame){frame->name, frame->module, is_java_frame(frame)};
     }
     return true;
 }

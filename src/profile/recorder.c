@@ -53,7 +53,7 @@ static uint32_t frame_index(struct recorder *recorder, const struct frame *frame
     uint32_t index =
         profile_frame(recorder->profile,
                       (struct profile_frame){site->name ?: unnamed, kind_of(&debuggee->jvm, frame),
-                                             site->module, site->file, site->line, 0});
+                                             site->module, site->file, .line = site->line});
     if (index != NOT_IN_PROFILE)
         address_map_put(&recorder->frames, (uintptr_t)site, recorder->profile->frames.items[index]);
     return index;

@@ -221,3 +221,9 @@ const struct profile *sampler_finish(struct sampler *sampler) {
     account_close(sampler);
     return &sampler->profile;
 }
+
+void sampler_end(struct sampler *sampler, struct profile *profile) {
+    *profile = *sampler_finish(sampler);
+    sampler->profile = (struct profile){0};
+    sampler_destroy(sampler);
+}

@@ -36,3 +36,6 @@ const struct profile_summary *sampler_summary(const struct sampler *sampler);
 
 /* Closes the accounts. The profile belongs to the sampler, which cannot run again. */
 const struct profile *sampler_finish(struct sampler *sampler);
+
+/* Closes the accounts, moves the profile to the caller, and destroys the sampler. */
+void sampler_end(struct sampler *sampler, struct profile *profile);

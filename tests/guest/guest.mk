@@ -15,7 +15,7 @@ TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
 ifdef GUEST_BRIEF
 BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	awkward_unstoppable bad_targets blocked_io busy changing_target code_listings compiled_frames \
-	core_crashes core_matches_live core_truncated crash_causes findpc_code findpc_data heap heap_walks \
+	core_crashes core_matches_live core_truncated crash_causes diagnose findpc_code findpc_data heap heap_walks \
 	library locals locks malloc memory_holders memory_parts method_entry misleading_state native_jdk_debug_package native_leaves \
 	native_unwinding nmt no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search retention sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \

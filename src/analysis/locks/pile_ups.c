@@ -305,6 +305,7 @@ void confirm_pile_ups(struct wait_graph *graph) {
                 continue;
             if (pile_has_moved(graph, &view, pile)) {
                 pile->finding->severity = SEVERITY_NOTE;
+                pile->finding->is_moving = true;
                 finding_add_evidence(pile->finding,
                                      "some of these threads went on within moments of the dump");
             } else {

@@ -14,13 +14,13 @@ const char *finding_kind_name(enum finding_kind kind) {
         [FINDING_GC_BLOCKED] = "gc_blocked",
         [FINDING_EXIT_BLOCKED] = "exit_blocked",
         [FINDING_GC_PRESSURE] = "gc_pressure",
-[FINDING_LIMIT] = "limit",
-[FINDING_STARVED_POOL] = "starved_pool",
+        [FINDING_LIMIT] = "limit",
+        [FINDING_STARVED_POOL] = "starved_pool",
         [FINDING_CONTENTION] = "contention",
         [FINDING_BLOCKED_IO] = "blocked_io",
         [FINDING_HOT_THREAD] = "hot_thread",
-[FINDING_HEAP_SUSPECT] = "heap_suspect",
-[FINDING_NATIVE_MEMORY] = "native_memory",
+        [FINDING_HEAP_SUSPECT] = "heap_suspect",
+        [FINDING_NATIVE_MEMORY] = "native_memory",
     };
     return NAMES[kind];
 }
@@ -51,6 +51,25 @@ void finding_add_evidence(struct finding *finding, const char *format, ...) {
     const char *text = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     finding->owner->out_of_memory |= !ARENA_APPEND(arena, &finding->evidence, text);
+}
+
+struct finding *finding_copy(struct findings *findings, const struct finding *finding) {
+    struct finding *copy =
+        finding_add(findings, finding->kind, finding->severity, "%s", finding->summary);
+    copy->next = arena_string(findings->arena, finding->next ?: "");
+    copy->weight = finding->weight;
+    copy->ranks_last = finding->ranks_last;
+    copy->is_moving = finding->is_moving;
+    for (size_t i = 0; i < finding->threads.count; i++)
+        finding_add_thread(copy, arena_string(findings->arena, finding->threads.items[i] ?: ""));
+    for (size_t i = 0; i < finding->evidence.count; i++)
+        finding_add_evidence(copy, "%s", finding->evidence.items[i]);
+    return copy;
+}
+
+void findings_copy(struct findings *findings, const struct findings *others) {
+    for (size_t i = 0; i < others->list.count; i++)
+        finding_copy(findings, others->list.items[i]);
 }
 
 void finding_remove(struct finding *finding) {

@@ -21,13 +21,13 @@ enum finding_kind {
     FINDING_GC_BLOCKED,
     FINDING_EXIT_BLOCKED,
     FINDING_GC_PRESSURE,
-FINDING_LIMIT,
-FINDING_STARVED_POOL,
+    FINDING_LIMIT,
+    FINDING_STARVED_POOL,
     FINDING_CONTENTION,
     FINDING_BLOCKED_IO,
     FINDING_HOT_THREAD,
-FINDING_HEAP_SUSPECT,
-FINDING_NATIVE_MEMORY,
+    FINDING_HEAP_SUSPECT,
+    FINDING_NATIVE_MEMORY,
     FINDING_KIND_COUNT
 };
 
@@ -46,6 +46,7 @@ struct finding {
     const char *next; /* whole sentences */
     uint64_t weight;  /* such as bytes; within one kind, the heavier comes first */
     bool ranks_last;  /* within its severity, as any other finding may be its cause */
+    bool is_moving;   /* it is only a note because its threads were seen to go on */
     struct findings *owner;
     size_t number; /* in the order of adding */
 };
@@ -62,6 +63,10 @@ struct findings {
 struct finding *finding_add(struct findings *findings, enum finding_kind kind,
                             enum severity severity, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+
+/* These copy the texts too. The first is never NULL. */
+struct finding *finding_copy(struct findings *findings, const struct finding *finding);
+void findings_copy(struct findings *findings, const struct findings *others);
 
 void finding_remove(struct finding *finding);
 

@@ -7,6 +7,9 @@
 
 #define INSTEAD_OF_A_SERVER "run jhsdb-c on the JVM's own machine, through ssh or kubectl debug"
 
+#define NO_TARGET_GIVEN                                                                            \
+    "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them"
+
 /* A zeroed struct is an empty list. */
 struct targets {
     ARRAY_OF(struct debuggee_options) list;

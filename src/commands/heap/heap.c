@@ -94,3 +94,14 @@ const struct command HEAP_COMMAND = {
     .conclude = report_coverage,
     .clear = clear_report,
 };
+
+bool report_heap(const struct invocation *call, struct retention_report *report) {
+    struct invocation step = *call;
+    step.command = &HEAP_COMMAND;
+    step.options = &(struct heap_options){0};
+    if (!run_heap(&step, report))
+        return false;
+    if (!coverage_is_whole(&report->coverage))
+        console_warning("the heap could not be walked whole, so its findings may be incomplete");
+    return true;
+}

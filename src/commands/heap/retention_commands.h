@@ -15,3 +15,6 @@
 struct dominator_tree *tree_of_instant(struct shell *shell, struct jvm_graph *graph,
                                        struct error *error);
 void release_tree(struct shell *shell);
+
+/* What `heap` finds with no options, for another command. It reports its own errors. */
+bool report_heap(const struct invocation *call, struct retention_report *report);

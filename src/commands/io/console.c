@@ -43,7 +43,7 @@ enum status status_of(bool succeeded) {
 }
 
 enum status worse_status(enum status a, enum status b) {
-    return a == STATUS_OK || (a == STATUS_INCOMPLETE && b != STATUS_OK) ? b : a;
+    return a == STATUS_OK || (a == STATUS_STRICT && b != STATUS_OK) ? b : a;
 }
 
 bool is_dumb_terminal(void) {

@@ -8,7 +8,7 @@ enum status {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
-    STATUS_INCOMPLETE = 3, /* with --strict, a stack stopped early */
+    STATUS_STRICT = 3, /* with --strict: a stack stopped early, or a finding is a problem */
 };
 
 enum status status_of(bool succeeded);

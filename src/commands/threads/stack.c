@@ -59,8 +59,7 @@ static bool check_options(struct invocation *call) {
     if (options->interval_us != NOT_GIVEN && !options->count)
         return console_error("--interval needs --count, the number of dumps to take");
     return call->where == AT_PROMPT || options->all || call->targets.list.count ||
-           console_error(
-               "no target: give --core FILE, --all or the PID of a JVM; jhsdb-c list shows them");
+           console_error(NO_TARGET_GIVEN);
 }
 
 /* False without memory. */
@@ -76,7 +75,7 @@ static bool add_dump(struct invocation *call, struct stack_series *series, struc
         return false;
     for (size_t i = 0; options->strict && i < dump.thread_count; i++)
         if (!dump.threads[i].complete)
-            call->status = worse_status(call->status, STATUS_INCOMPLETE);
+            call->status = worse_status(call->status, STATUS_STRICT);
     if (call->format == FORMAT_FOLDED)
         return folded_add(&series->folded, &dump);
     if (!group_threads(&dump, options->group, arena, &series->groups))

@@ -40,7 +40,7 @@ static void write_busy_thread(struct writer *out, const struct thread_history *t
                    plural(thread->dumps, "dump", "dumps"));
 }
 
-static void write_still_threads(struct writer *out, history_list threads, bool verbose) {
+void write_still_threads(struct writer *out, history_list threads, bool verbose) {
     const struct thread_history *first = threads.items[0];
     /* Of those that enter one monitor, the interpreted ones may be a line further on. */
     for (size_t i = 1; first->places.count && i < threads.count; i++)

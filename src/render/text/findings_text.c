@@ -2,15 +2,19 @@
 
 #define MOST_LISTED 10
 
-/* A note takes one line, so that the first screen is left to what is wrong. */
-static void write_finding(struct writer *out, const struct finding *finding, bool verbose) {
+void write_finding_summary(struct writer *out, const struct finding *finding) {
     static const char *const LABELS[] = {"PROBLEM", "SUSPECT", "NOTE"};
-    bool is_note = finding->severity == SEVERITY_NOTE;
-    write_style(out, is_note ? STYLE_HEADING : STYLE_ALERT);
+    write_style(out, finding->severity == SEVERITY_NOTE ? STYLE_HEADING : STYLE_ALERT);
     write_format(out, "%s (%s):", LABELS[finding->severity], finding_kind_name(finding->kind));
     write_style(out, STYLE_PLAIN);
-    write_line(out, " %s", finding->summary);
-    if (is_note && !verbose)
+    write_format(out, " %s", finding->summary);
+}
+
+/* A note takes one line, so that the first screen is left to what is wrong. */
+static void write_finding(struct writer *out, const struct finding *finding, bool verbose) {
+    write_finding_summary(out, finding);
+    write_literal(out, "\n");
+    if (finding->severity == SEVERITY_NOTE && !verbose)
         return;
     for (size_t i = 0; i < finding->evidence.count; i++)
         write_line(out, "  * %s", finding->evidence.items[i]);

@@ -5,3 +5,6 @@
 #include "base/writer.h"
 
 void write_findings(struct writer *out, const struct findings *findings, bool verbose);
+
+/* Its first line, without the end of that. */
+void write_finding_summary(struct writer *out, const struct finding *finding);

@@ -1,6 +1,6 @@
 package testapps;
 
-/** One thread with a little of everything: compiled, inlined, interpreted and C frames. */
+/** One thread with a little of everything: compiled, inlined, interpreted and C frames. Others wait for it. */
 public final class Demo {
     private static final int REQUESTS = 50_000;
 
@@ -8,10 +8,13 @@ public final class Demo {
 
     public static void main(String[] args) throws Exception {
         App.startUntilBlockedInC("demo", Demo::serveRequests);
+        for (int i = 0; i < 3; i++) {
+            App.startUntil(Thread.State.BLOCKED, "client-" + i, Demo::serveRequests);
+        }
         App.serve();
     }
 
-    private static void serveRequests() {
+    private static synchronized void serveRequests() {
         for (int request = 1; request <= REQUESTS; request++) {
             handle(request);
         }

@@ -180,6 +180,13 @@ public final class Holdings {
 
     public static void main(String[] args) throws Exception {
         build(args[0], Integer.parseInt(args[1]));
+        App.command("fill", () -> {
+            List<Cart> carts = new ArrayList<>();
+            held = carts;
+            while (true) {
+                carts.add(new Cart());
+            }
+        });
         App.serve();
     }
 }

@@ -1,0 +1,83 @@
+package testapps;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.regex.Pattern;
+
+/** Slowdowns SCENE: threads that are hot, stuck or only busy. */
+public final class Slowdowns {
+    private static final Object LOCK = new Object();
+    private static final CountDownLatch RELEASE = new CountDownLatch(1);
+    private static final int WAITERS = 8;
+    static volatile long sink;
+
+    private Slowdowns() {}
+
+    static void neverConverges() {
+        for (long value = 1; value != 0; value = value * 3 | 1) {
+            sink = value;
+        }
+    }
+
+    static void validate() {
+        Pattern.matches("(.*a){20}b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
+    }
+
+    private static void workAndRest() throws InterruptedException {
+        while (true) {
+            for (long end = System.nanoTime() + 500_000; System.nanoTime() < end; ) {
+                sink++;
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    private static void passThroughLock() throws InterruptedException {
+        while (true) {
+            synchronized (LOCK) {
+                Thread.sleep(1);
+            }
+            Thread.sleep(1);
+        }
+    }
+
+    private static void holdLockAgainstWaiters(App.Body whileHeld) throws InterruptedException {
+        CountDownLatch isHeld = new CountDownLatch(1);
+        App.start("holder", () -> {
+            synchronized (LOCK) {
+                isHeld.countDown();
+                whileHeld.run();
+            }
+        });
+        isHeld.await();
+        for (int i = 0; i < WAITERS; i++) {
+            App.startUntil(Thread.State.BLOCKED, "waiter-" + i, () -> {
+                synchronized (LOCK) {
+                    sink++;
+                }
+            });
+        }
+    }
+
+    private static void startMany(String name, int count, App.Body body) {
+        for (int i = 0; i < count; i++) {
+            App.start(name + "-" + i, body);
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        switch (args[0]) {
+            case "loop": App.start("it's hot", Slowdowns::neverConverges); break;
+            case "regex": startMany("validator", 3, Slowdowns::validate); break;
+            case "hot-holder": holdLockAgainstWaiters(Slowdowns::neverConverges); break;
+            case "stuck": holdLockAgainstWaiters(RELEASE::await); break;
+            case "bottleneck": startMany("client", WAITERS, Slowdowns::passThroughLock); break;
+            case "busy": startMany("worker", 4, Slowdowns::workAndRest); break;
+            default: throw new IllegalArgumentException(args[0]);
+        }
+        App.command("release", () -> {
+            RELEASE.countDown();
+            return "released";
+        });
+        App.serve();
+    }
+}
