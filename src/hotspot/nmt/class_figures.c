@@ -14,7 +14,8 @@
 #define OLD_LIST_CURRENT WORD
 #define OLD_LIST_RESERVED (3 * WORD)
 #define OLD_NODE_SPACE_SEARCH (8 * WORD)
-#define OLD_FREE_CHUNKS (15 * WORD)
+#define OLD_FREE_CHUNKS (15 * WORD) /* and a word further from JDK 11, which renamed MetaspaceAux  \
+                                     */
 
 /* In VirtualSpace. A node's top follows it. */
 #define SPACE_HIGH (3 * WORD)
@@ -36,7 +37,8 @@ LAYOUT_PART(archive_layout, ARCHIVE_FIELDS)
 
 bool nmt_read_classes(struct nmt_reader *reader) {
     struct nmt *nmt = reader->nmt;
-    uint64_t instances = nmt_symbol(reader, "_ZN20ClassLoaderDataGraph21_num_instance_classesE").begin;
+    uint64_t instances =
+        nmt_symbol(reader, "_ZN20ClassLoaderDataGraph21_num_instance_classesE").begin;
     nmt->has_array_classes = instances != 0;
     if (instances) {
         nmt->instance_classes = nmt_word(reader, instances);
@@ -61,7 +63,8 @@ static struct nmt_metaspace list_sizes(struct nmt_reader *reader, uint64_t reser
                                   .committed = bytes_at(reader, reserved + WORD)};
 }
 
-static struct nmt_metaspace read_context(struct nmt_reader *reader, uint64_t context, bool is_class) {
+static struct nmt_metaspace read_context(struct nmt_reader *reader, uint64_t context,
+                                         bool is_class) {
     uint64_t list = nmt_word(reader, context + CONTEXT_LIST);
     reader->failed |= nmt_word(reader, list + LIST_NAME) != nmt_word(reader, context);
     uint64_t used =
@@ -73,11 +76,14 @@ static struct nmt_metaspace read_context(struct nmt_reader *reader, uint64_t con
     return space;
 }
 
-/* A node has a ReservedSpace, and then a VirtualSpace that begins with the same base and its end. */
+/* A node has a ReservedSpace, and then a VirtualSpace that begins with the same base and its end.
+ */
 static uint64_t free_in_node(struct nmt_reader *reader, uint64_t node) {
-    for (uint64_t space = node + OLD_NODE_SPACE_SEARCH, tries = 0; tries < 4; tries++, space += WORD) {
+    for (uint64_t space = node + OLD_NODE_SPACE_SEARCH, tries = 0; tries < 4;
+         tries++, space += WORD) {
         uint64_t base = nmt_word(reader, space), end = nmt_word(reader, space + WORD);
-        uint64_t high = nmt_word(reader, space + SPACE_HIGH), top = nmt_word(reader, space + SPACE_SIZE);
+        uint64_t high = nmt_word(reader, space + SPACE_HIGH),
+                 top = nmt_word(reader, space + SPACE_SIZE);
         if (base && nmt_word(reader, space + 2 * WORD) == base && base <= top && top <= high &&
             high <= end)
             return high - top;
@@ -100,9 +106,11 @@ static struct nmt_metaspace read_old_list(struct nmt_reader *reader, uint64_t li
                                                   : "_ZN9Metaspace23_chunk_manager_metadataE")
                           .begin;
     struct nmt_metaspace space = list_sizes(reader, list + OLD_LIST_RESERVED);
+    uint64_t free_chunks =
+        nmt_word(reader, chunks) + OLD_FREE_CHUNKS +
+        (nmt_symbol(reader, "_ZN14MetaspaceUtils11_used_wordsE").begin ? WORD : 0);
     space.used = bytes_at(reader, used + slot);
-    space.free = bytes_at(reader, capacity + slot) - space.used +
-                 bytes_at(reader, nmt_word(reader, chunks) + OLD_FREE_CHUNKS) +
+    space.free = bytes_at(reader, capacity + slot) - space.used + bytes_at(reader, free_chunks) +
                  free_in_node(reader, nmt_word(reader, list + OLD_LIST_CURRENT));
     return space;
 }
