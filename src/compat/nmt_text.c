@@ -269,8 +269,10 @@ static void write_site(const struct printer *printer, const struct nmt_site *sit
 static void write_details(const struct printer *printer) {
     const struct nmt_report *report = printer->report;
     write_literal(printer->out, "Virtual memory map:\n");
-    for (size_t i = 0; i < report->nmt.regions.count; i++)
-        write_region(printer, &report->nmt.regions.items[i]);
+    const nmt_regions *regions = &report->nmt.regions;
+    for (size_t i = 0; i < regions->count; i++)
+        write_region(printer,
+                     &regions->items[printer->dialect->map_descends ? regions->count - 1 - i : i]);
     if (report->nmt.has_files)
         write_files(printer);
     write_literal(printer->out, "Details:\n\n");

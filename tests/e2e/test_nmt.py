@@ -132,7 +132,8 @@ def test_the_map_is_jcmds(details):
 def test_frames_have_the_offsets_that_jcmd_gives(details):
     ours, theirs = map(nmt.frames, details)
     offsets = [(re.search(r"\+0x\w+", ours[pc]), re.search(r"\+0x\w+", theirs[pc]))
-               for pc in ours.keys() & theirs.keys() if not re.search(r" in (?!libjvm)\S+\+", ours[pc])]
+               for pc in ours.keys() & theirs.keys()
+               if not re.search(r" in (?!libjvm)\S+\+", ours[pc])]
     named = [(mine and mine[0], other[0]) for mine, other in offsets if other]
     assert len(named) > 100 and all(mine == other for mine, other in named)
 

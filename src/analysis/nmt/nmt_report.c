@@ -70,7 +70,8 @@ static int by_stack_and_address(const void *left, const void *right) {
                ?: (a->range.begin > b->range.begin) - (a->range.begin < b->range.begin);
 }
 
-/* The regions that one stack has reserved are one site, with the category of the lowest. */
+/* The regions that one stack has reserved are one site, with the category of the first in the map.
+ */
 static bool gather_mmap_sites(struct nmt_report *report) {
     size_t count = report->nmt.regions.count;
     AUTO_FREE struct nmt_region *regions = calloc(count + 1, sizeof *regions);
@@ -85,8 +86,11 @@ static bool gather_mmap_sites(struct nmt_report *report) {
         if ((!i || compare_stacks(&regions[i - 1].stack, &first.stack) != 0) &&
             !ARENA_APPEND(&report->arena, sites, first))
             return false;
-        sites->items[sites->count - 1].mmap.reserved += range_size(regions[i].range);
-        sites->items[sites->count - 1].mmap.committed += nmt_region_committed(&regions[i]);
+        struct nmt_site *site = &sites->items[sites->count - 1];
+        if (report->nmt.dialect.map_descends)
+            site->category = regions[i].category;
+        site->mmap.reserved += range_size(regions[i].range);
+        site->mmap.committed += nmt_region_committed(&regions[i]);
     }
     return true;
 }

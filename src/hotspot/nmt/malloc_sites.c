@@ -17,6 +17,8 @@ static bool find_shape(struct nmt_reader *reader, struct entry_shape *shape) {
         own.begin = nmt_word(reader, own.begin);
         size = range_size(nmt_symbol(reader, "_ZZN15MallocSiteTable10initializeEvE5entry"));
     }
+    if (size <= stack)
+        return false;
     uint64_t counted = stack + reader->counter_size;
     if (stack == sizeof(struct nmt_stack) && size == counted + 3 * WORD)
         *shape = (struct entry_shape){size, .counter = stack + WORD, stack, .hash = counted + WORD};

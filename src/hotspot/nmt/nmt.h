@@ -12,6 +12,7 @@ struct nmt_dialect {
     bool has_metaspace, has_metaspace_free, has_read_only;
     bool says_threads, says_tag, tags_mmap_sites;
     bool pads_lines;    /* with a space at their ends, as it does before JDK 24 */
+    bool map_descends;  /* JDK 21 to 25 report from a copy of their list, which is reversed */
     bool spaces_frames; /* between a pc and its name */
 };
 

@@ -87,6 +87,7 @@ bool nmt_read_regions(struct nmt_reader *reader) {
         uint64_t missing = discrepancy(reader, &regions);
         if (!missing || missing == earlier) {
             reader->nmt->regions = regions;
+            reader->nmt->dialect.map_descends = list && reader->nmt->dialect.has_mmap_peaks;
             return true;
         }
         earlier = missing;
