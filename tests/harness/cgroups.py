@@ -1,4 +1,4 @@
-"""A memory cgroup of our own, below the one that the tests run in."""
+"""A cgroup of our own, below the one that the tests run in."""
 import contextlib
 import tempfile
 from pathlib import Path
@@ -23,25 +23,30 @@ class Group:
         (self.parent / limit).write_text(str(int((self.parent / used).read_text()) + size))
         return int((self.parent / limit).read_text())
 
+    def limit_cpu(self, processors: float) -> None:
+        quota = self.parent / "cpu.cfs_quota_us"
+        (quota if quota.exists() else self.parent / "cpu.max").write_text(
+            str(int(processors * 100_000)))
+
     def kills(self) -> int:
         words = (self.path / "memory.oom_control" if self.is_v1
                  else self.parent / "memory.events").read_text().split()
         return int(words[words.index("oom_kill") + 1])
 
 
-def _home() -> Path:
+def _home(controller: str) -> Path:
     """In version 2, a group with processes in it can give its children no limits."""
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
-        if controllers == "memory":
-            own = Path("/sys/fs/cgroup/memory" + path)
-            return own if own.exists() else Path("/sys/fs/cgroup/memory")
+        if controller in controllers.split(","):
+            own = Path(f"/sys/fs/cgroup/{controller}{path}")
+            return own if own.exists() else Path("/sys/fs/cgroup", controller)
     return Path("/sys/fs/cgroup")
 
 
 @contextlib.contextmanager
-def temporary() -> Iterator[Group]:
-    group = Group(Path(tempfile.mkdtemp(prefix="jhsdb-c-test-", dir=_home())))
+def temporary(controller: str = "memory") -> Iterator[Group]:
+    group = Group(Path(tempfile.mkdtemp(prefix="jhsdb-c-test-", dir=_home(controller))))
     group.path.mkdir()
     try:
         yield group
