@@ -31,6 +31,7 @@ struct polled {
     uint64_t least_heap_used, most_code_used, most_stalled;
     size_t readings, with_compiler_off;
     uint64_t cost_us[CAUSE_COUNT]; /* of the collections that had each cause */
+    uint64_t code_cache_collections;
     char cause_names[CAUSE_COUNT][CAUSE_SIZE];
 };
 

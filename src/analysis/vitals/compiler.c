@@ -3,6 +3,7 @@
 
 #define NEARLY_FULL 0.8
 #define MANY_SWEPT_METHODS 100
+#define MANY_COLLECTIONS 4
 #define FRESH_SECONDS 0.25
 #define STORM_RATE 1000 /* traps a second */
 #define SUSPECT_RATE 20
@@ -24,8 +25,9 @@ static void check_code_cache(struct checkup *checkup) {
                   (polled->readings ? 2 * polled->with_compiler_off > polled->readings
                                     : is_measured(state) && state != COMPILER_RUNS);
     bool fills_again = gauge_growth(checkup, GAUGE_CODE_FULL_COUNT);
-    bool is_flushing = (is_tight || times_full) &&
-                       (swept >= MANY_SWEPT_METHODS || polled->cost_us[CAUSE_CODE_CACHE]);
+    bool is_flushing = polled->code_cache_collections >= MANY_COLLECTIONS ||
+                       ((is_tight || times_full) &&
+                        (swept >= MANY_SWEPT_METHODS || polled->code_cache_collections));
     if (!times_full && !is_off && !is_flushing)
         return;
     struct finding *finding = finding_add(checkup->findings, FINDING_LIMIT,
@@ -46,8 +48,10 @@ static void check_code_cache(struct checkup *checkup) {
         finding_add_evidence(finding, "%s compiled methods were flushed in %s",
                              spell_count(swept).text,
                              spell_duration(checkup->health->interval_us).text);
-    if (polled->cost_us[CAUSE_CODE_CACHE])
-        finding_add_evidence(finding, "the VM runs collections to make room in it");
+    if (polled->code_cache_collections)
+        finding_add_evidence(finding, "it set off %s of the collections in %s",
+                             spell_count(polled->code_cache_collections).text,
+                             spell_duration(checkup->health->interval_us).text);
     finding->next = "Raise -XX:ReservedCodeCacheSize. Code that cannot be compiled is interpreted, "
                     "which is many times slower.";
 }

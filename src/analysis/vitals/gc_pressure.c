@@ -1,9 +1,11 @@
 /* Whether the collector takes too much of the time, and why. */
 #include "analysis/vitals/checkup.h"
 
+#define LEAST_SHOWN_SHARE 0.001
 #define NOTED_SHARE 0.1
 #define FULL_AFTER_FULL 0.6 /* of the heap: a full old generation is two thirds of it */
 #define FULL_AFTER_ANY 0.8  /* where a collection leaves some garbage */
+#define FULL_AT_LOWEST 0.7  /* a concurrent collector needs room to work in */
 #define LEAST_FOR_PROOF 3   /* collections */
 #define LONG_PAUSE_SECONDS 1
 #define STALLED_SUSPECT 0.02
@@ -70,7 +72,9 @@ static struct pressure measure(struct checkup *checkup) {
     else if (!is_measured(it.kept) && it.count)
         it.kept = checkup->polled.least_heap_used;
     it.is_heap_full = share_of(it.kept, health->now.heap_max) >=
-                      (it.full_count > 1 ? FULL_AFTER_FULL : FULL_AFTER_ANY);
+                      (it.full_count > 1              ? FULL_AFTER_FULL
+                       : is_concurrent(checkup->heap) ? FULL_AT_LOWEST
+                                                      : FULL_AFTER_ANY);
     return it;
 }
 
@@ -82,7 +86,8 @@ static bool is_settling(const struct pressure *it) {
     if (it->is_heap_full || it->recent.cause == CAUSE_REQUEST)
         return false;
     if (it->recent.cause == CAUSE_METASPACE)
-        return is_starting(checkup) && it->count < 2 * LEAST_FOR_PROOF;
+        return is_starting(checkup) && it->count < 2 * LEAST_FOR_PROOF &&
+               it->share < ORDINARY.problem;
     return is_starting(checkup) || (it->health->now.uptime_us < YOUNG_JVM_US &&
                                     it->health->interval_us && grown > MAX(before / 4, 16 * MIB) &&
                                     share_of(it->health->now.heap_after_collection,
@@ -245,11 +250,9 @@ static void add_evidence(const struct pressure *it, struct finding *finding) {
     if (recent->under_way >= LONG_PAUSE_SECONDS)
         finding_add_evidence(finding, "the one under way began %s ago",
                              spell_seconds(recent->under_way).text);
-    if (it->checkup->polled.most_stalled)
-        finding_add_evidence(
-            finding, "up to %s waited for memory at once",
-            arena_printf(arena, "%s %s", spell_count(it->checkup->polled.most_stalled).text,
-                         plural(it->checkup->polled.most_stalled, "thread", "threads")));
+    if (it->checkup->polled.most_stalled > 1)
+        finding_add_evidence(finding, "up to %s threads waited for memory at once",
+                             spell_count(it->checkup->polled.most_stalled).text);
     if (recent->degenerated)
         finding_add_evidence(finding, "the VM has just logged %zu degenerated or full %s",
                              recent->degenerated, plural(recent->degenerated, "cycle", "cycles"));
@@ -267,7 +270,7 @@ static void add_evidence(const struct pressure *it, struct finding *finding) {
                                                 spell_size(recent->mean_freed).text));
     if (recent->cause_name)
         finding_add_evidence(finding, "the VM's main reason is \"%s\"", recent->cause_name);
-    if (it->health->since_start.share >= 0)
+    if (it->health->since_start.share >= LEAST_SHOWN_SHARE)
         finding_add_evidence(finding, "pauses have taken %.1f%% of the %s since the JVM started",
                              percent(it->health->since_start.share),
                              spell_duration(it->health->now.uptime_us).text);

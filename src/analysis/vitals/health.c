@@ -48,6 +48,8 @@ static void note_reading(struct polled *polled, const struct vitals *before,
     enum collection_cause cause = cause_named(gauges->cause);
     polled->cost_us[cause] += or_zero(growth_of(before->pause_us, now->pause_us)) +
                               or_zero(growth_of(before->collector_cpu_us, now->collector_cpu_us));
+    if (cause == CAUSE_CODE_CACHE)
+        polled->code_cache_collections += or_zero(growth_of(before->collections, now->collections));
     memcpy(polled->cause_names[cause], gauges->cause, CAUSE_SIZE);
 }
 

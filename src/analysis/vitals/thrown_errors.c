@@ -91,7 +91,11 @@ void check_errors(struct checkup *checkup) {
         return;
     for (size_t i = 0; i < last->events.count; i++) {
         if (last->events.items[i].kind == EVENT_OUT_OF_MEMORY) {
-            latest = &last->events.items[i];
+            /* One that is thrown again on its way out is logged with no message. */
+            latest = latest && !*last->events.items[i].text &&
+                             last->events.items[i].time - latest->time < 1
+                         ? latest
+                         : &last->events.items[i];
             count++;
         }
     }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URL;
@@ -66,9 +67,7 @@ final class Pressures {
                 forever(() -> sink = null);
                 break;
             case "compile":
-                for (int i = 0; i < amount; i++) {
-                    KEPT.add(warmed(loadClass(), 1));
-                }
+                forever(() -> KEPT.add(warmed(loadClass(), 1)));
                 break;
             case "trap":
                 App.start("presser", Pressures::trap);
@@ -84,7 +83,7 @@ final class Pressures {
 
     /** Takes that many, or as many as there are. */
     private static void acquire(String what, int amount) throws Exception {
-        ServerSocket server = new ServerSocket(0, 50, java.net.InetAddress.getLoopbackAddress());
+        ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
         KEPT.add(server);
         port = server.getLocalPort();
         try {
