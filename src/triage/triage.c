@@ -68,7 +68,7 @@ static bool take_dump(struct examination *exam) {
         return false;
     hang_watch_add(&exam->hangs, &triage->dump->diagnosis->findings);
     log_debug("triage: dump %zu has been taken", exam->hangs.count);
-return !debuggee_runs(exam->debuggee) || changes_add(&triage->changes, triage->dump, true) ||
+    return !debuggee_runs(exam->debuggee) || changes_add(&triage->changes, triage->dump, true) ||
            error_no_memory(exam->error);
 }
 
@@ -83,7 +83,7 @@ static bool read_memory(struct examination *exam) {
     if (!report)
         return error_no_memory(exam->error);
     triage->dump = NULL;
-    if (!report_memory(exam->debuggee, &(struct memory_request){0}, report, &error)) {
+    if (!report_memory(exam->debuggee, report, &error)) {
         checklist_skip(&triage->checklist, MEMORY, "%s", error.message);
         memory_report_clear(report);
         return true;

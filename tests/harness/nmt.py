@@ -5,7 +5,7 @@ from typing import NamedTuple
 # jcmd allocates in these while it makes its report, and the VM frees idle chunks on a timer.
 PERTURBED = ("Internal", "Serviceability", "Native Memory Tracking", "Arena Chunk", "Thread")
 
-_FRAME = r" *\[(0x\w{16})\](.*)\n"
+_FRAME = r"\[(0x\w{16})\](.*?)(?=\[0x|\n)"  # JDK 24 puts some stacks on one line
 _RANGE = r"\[(0x\w{16}) - (0x\w{16})\]"
 
 Stack = tuple[int, ...]

@@ -64,10 +64,9 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     return inspection_goes_on(&survey->inspection, error);
 }
 
-bool report_memory(struct debuggee *debuggee, const struct memory_request *request,
-                   struct memory_report *report, struct error *error) {
+bool report_memory(struct debuggee *debuggee, struct memory_report *report, struct error *error) {
     report->findings.arena = report->holders.arena = &report->arena;
-    struct survey survey = {.request = request, .report = report, .arena = &report->arena};
+    struct survey survey = {.report = report, .arena = &report->arena};
     bool succeeded = take_survey(&survey, debuggee, error);
     inspection_end(&survey.inspection);
     residency_clear(&survey.residency);

@@ -48,10 +48,6 @@ enum counting { COUNTS_RESIDENT, COUNTS_DUMPED, COUNTS_NONZERO };
 /* The word that JSON promises to keep. */
 const char *counting_name(enum counting counting);
 
-struct memory_request {
-    bool nmt;
-};
-
 struct memory_report {
     struct findings findings;
     uint64_t resident;
@@ -75,7 +71,6 @@ struct memory_report {
  * Fills in a zeroed report, which must then stay where it is. It stops a running JVM once, as a
  * list of its threads does, and so ends the debuggee's last dump. Clear it even if this fails.
  */
-bool report_memory(struct debuggee *debuggee, const struct memory_request *request,
-                   struct memory_report *report, struct error *error);
+bool report_memory(struct debuggee *debuggee, struct memory_report *report, struct error *error);
 
 void memory_report_clear(struct memory_report *report);

@@ -21,7 +21,6 @@ struct thread_note {
 };
 
 struct survey {
-    const struct memory_request *request;
     struct memory_report *report;
     struct arena *arena; /* the report's */
     struct target *target;

@@ -7,7 +7,6 @@
 #include "render/native_memory/nmt_json.h"
 
 struct memory_options {
-    struct memory_request request;
     bool heap, nmt;
     const char *baseline_file;
     const struct memory_baseline *baseline;
@@ -75,7 +74,7 @@ static bool run_memory(struct invocation *call, void *result) {
     both->is_nmt = options->nmt;
     if (options->nmt)
         return report_nmt(call->shell->debuggee, &both->tracking, call->error);
-    return report_memory(call->shell->debuggee, &options->request, result, call->error) &&
+    return report_memory(call->shell->debuggee, result, call->error) &&
            (!options->heap || add_owners(call, both)) &&
            (!options->baseline || compare_memory(result, options->baseline, call->error));
 }
