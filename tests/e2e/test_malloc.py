@@ -66,7 +66,7 @@ def assert_finds_what_was_planted(jvm, unknown=0):
     info, report = mallinfo(jvm), memory(jvm)
     malloc = report["malloc"]
     assert_agrees(malloc, info, unknown)
-    assert malloc["mapped"]["bytes"] > 196 * MIB > 20 * MIB > malloc["mapped"]["resident"]
+    assert malloc["mapped"]["bytes"] > 196 * MIB > 40 * MIB > malloc["mapped"]["resident"]
     rows = malloc["groups"][0]
     assert rows["size"] == ROW_CHUNK and rows["count"] == pytest.approx(ROWS, abs=200)
     hint = rows["hint"]

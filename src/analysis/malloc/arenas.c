@@ -38,7 +38,7 @@ static uint64_t main_arena_with(struct malloc_reading *reading, uint64_t last_bi
     uint64_t top = last_bin - LAST_BIN, next = window_word(&reading->window, top + NEXT_ARENA);
     for (size_t i = 0; i < COUNT_OF(TOP_OFFSETS); i++) {
         reading->top_offset = TOP_OFFSETS[i];
-        /* A running arena's empty bins link to themselves too, but none follows the last. */
+        /* Other empty bins link to themselves too, but none follows the last. */
         uint64_t other = next + TOP_OFFSETS[i] + LAST_BIN;
         if (next == top - TOP_OFFSETS[i] ||
             (heap_header_size(next) && is_last_bin(&reading->window, other) &&
@@ -180,7 +180,7 @@ static void find_heaps(struct malloc_reading *reading) {
     }
 }
 
-/* Each arena knows how large its heaps are, and names the next arena. */
+/* Each arena knows how large its heaps are. */
 static void check_heaps(struct malloc_reading *reading) {
     const typeof(reading->report->arenas) *arenas = &reading->report->arenas;
     uint64_t missing = 0, found = 0;

@@ -72,8 +72,8 @@ static bool is_wild(uint64_t link) {
 }
 
 static void count_as_free(struct malloc_reading *reading, const struct free_list *list,
-                          uint64_t chunk, uint64_t size) {
-    size_t index = segment_at(reading->map, chunk + CHUNK_HEADER)->arena;
+                          uint64_t link, uint64_t size) {
+    size_t index = segment_at(reading->map, link)->arena;
     struct malloc_usage *usage = &reading->report->arenas.items[index].usage;
     struct tally *tally = address_map_get(&reading->tallies[index].by_size, size);
     if (!tally || !tally->group.total.count)
@@ -103,7 +103,7 @@ static struct malloc_damage follow(struct malloc_reading *reading, const struct 
         if (!chain_goes_on(&chain, link, UINT64_MAX))
             return damage;
         if (counts)
-            count_as_free(reading, list, chunk, size);
+            count_as_free(reading, list, link, size);
         /* Since glibc 2.32, a link is mixed with its own address ("safe-linking"). */
         uint64_t revealed = stored ^ (chunk + CHUNK_HEADER) >> 12;
         if (is_wild(stored) && is_wild(revealed))

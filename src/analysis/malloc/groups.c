@@ -39,18 +39,21 @@ const struct chunk_group *malloc_group_at(const struct malloc_report *report, ui
     return NULL;
 }
 
-/* Code, vtables and constants cannot be written. That leaves out stale links to malloc's bins. */
+/* A pointer to a variable does not count, since it may be a stale link to one of malloc's bins. */
 static bool describe_pointer(struct malloc_reading *reading, uint64_t pointer,
                              struct owner_hint *hint) {
     const struct mapping_usage *usage = mapping_usage_at(reading->map->residency, pointer);
     struct module *module = modules_at(reading->request->modules, pointer);
-    if (!usage || usage->mapping.writable || !module)
+    if (!usage || !module)
         return false;
     struct symbol symbol;
+    bool is_named = module_symbol_at(module, pointer, &symbol);
+    if (usage->mapping.writable && !(is_named && starts_with(symbol.name, "vtable")))
+        return false;
     hint->library = arena_string(reading->arena, module->name);
     hint->library_offset = pointer - module->bias;
     hint->is_function = usage->mapping.executable;
-    if (module_symbol_at(module, pointer, &symbol))
+    if (is_named)
         hint->symbol = arena_string(reading->arena, symbol.name);
     return true;
 }

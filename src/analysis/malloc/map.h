@@ -53,7 +53,7 @@ struct malloc_reading {
 #define READING_APPEND(reading, list, item)                                                        \
     (ARENA_APPEND((reading)->arena, list, item) || !((reading)->out_of_memory = true))
 
-/* A running JVM changes less than this under any walk. */
+/* Less is not worth a warning, since a running JVM changes under any walk. */
 #define LEAST_GAP MIB
 
 void add_gap(struct malloc_reading *reading, const char *format, ...)
