@@ -35,8 +35,7 @@ def start(jdk, *commands, java=None, flags=QUIET, **environment):
 
 
 def memory(target):
-    (report,) = debugger.json_lines(debugger.run("memory", *target.target, "--format", "json").stdout)
-    return report
+    return json.loads(debugger.run("memory", *target.target, "--format", "json").stdout)
 
 
 def mallinfo(jvm):
@@ -145,7 +144,7 @@ def test_chunks_of_various_sizes(any_jdk):
 
 
 def present_pages(pid):
-    """Of anonymous memory but libjvm's variables. Unlike Rss, this also counts pages that were only read."""
+    """Anonymous ones outside libjvm. Unlike Rss, this also counts those that were only read."""
     count, page = 0, os.sysconf("SC_PAGESIZE")
     with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
         lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
@@ -188,7 +187,8 @@ def test_fragmentation_and_trimming(jdk):
 
         jvm.ask("trim")
         report = memory_without_faults(jvm)
-        assert report["malloc"]["free"]["bytes"] > 150e6 > 30e6 > report["malloc"]["free"]["resident"]
+        free = report["malloc"]["free"]
+        assert free["bytes"] > 150e6 and free["resident"] < 30e6
         assert not findings.alarms(report)
 
 
