@@ -66,7 +66,9 @@ NATIVE(void, trim) {
 }
 
 NATIVE(void, pause, jboolean forever) {
-    while (forever)
+    if (!forever)
+        return;
+    for (;;)
         pause();
 }
 
