@@ -104,8 +104,8 @@ def test_metaspace_is_as_jcmd_has_it(jdk, launch):
              if each["kind"] == "class_loaders" and "used" in each}
     # JDK 17's jcmd gives words where it means bytes (ClassLoaderMetaspace::calculate_jfr_stats).
     units = [1, 8] if 16 <= jdk.major <= 21 else [1]
-    assert found in [{name: (count, used * unit) for name, (count, used) in expected.items() if used}
-                     for unit in units]
+    assert found in [{name: (count, used * unit) for name, (count, used) in expected.items()
+                      if used} for unit in units]
     plugins = holder(report, "class_loaders", f"{APP}$PluginLoader")
     assert plugins["classes"] == 2500 and plugins["bytes"] >= plugins["used"]
     assert alarm(report, f"2,500 class loaders of {APP}$PluginLoader")["kind"] == "native_memory"

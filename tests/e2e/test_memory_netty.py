@@ -1,4 +1,4 @@
-"""Netty's direct memory, against its own metrics. Debian's jars are used as they come, and shaded."""
+"""Netty's direct memory, against its own metrics, in Debian's jars and in a shaded copy."""
 import zipfile
 
 import pytest
@@ -10,7 +10,8 @@ APP = "testapps.NettyPools"
 JARS = [f"/usr/share/java/{name}.jar" for name in ("netty-buffer", "netty-common", "jctools-core")]
 NETTY, SHADED = "io.netty", "my.shade"
 # With these Netty allocates without cleaners, and counts for itself, as it does on JDK 8.
-OPENED = ["--add-opens=java.base/java.nio=ALL-UNNAMED", "-Dio.netty.tryReflectionSetAccessible=true"]
+OPENED = ["--add-opens=java.base/java.nio=ALL-UNNAMED",
+          "-Dio.netty.tryReflectionSetAccessible=true"]
 
 
 @pytest.fixture(scope="module")

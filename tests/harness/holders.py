@@ -15,6 +15,7 @@ def memory(target: Target, *options: str) -> Json:
 
 
 def holder(report: Json, kind: str, name: Optional[str] = None) -> Json:
+    found: Json
     (found,) = [each for each in report["holders"]
                 if each["kind"] == kind and each.get("name") == name]
     return found

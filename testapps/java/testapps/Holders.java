@@ -97,10 +97,12 @@ public final class Holders {
         ByteBuffer freed = ByteBuffer.allocateDirect(2 * MIB);
         FREED.add(freed);
         if (System.getProperty("java.version").startsWith("1.")) {
-            Object cleaner = Class.forName("sun.nio.ch.DirectBuffer").getMethod("cleaner").invoke(freed);
+            Object cleaner =
+                    Class.forName("sun.nio.ch.DirectBuffer").getMethod("cleaner").invoke(freed);
             cleaner.getClass().getMethod("clean").invoke(cleaner);
         } else {
-            unsafe().getClass().getMethod("invokeCleaner", ByteBuffer.class).invoke(unsafe(), freed);
+            unsafe().getClass().getMethod("invokeCleaner", ByteBuffer.class)
+                    .invoke(unsafe(), freed);
         }
         try (FileChannel file = open("mapped")) {
             for (int i = 0; i < 3; i++) {
@@ -195,8 +197,8 @@ public final class Holders {
             AUTO.add(allocate(auto, 3 * MIB));
             Object global = allocate(arena("global"), 4 * MIB);
             GLOBAL.add(global);
-            GLOBAL.add(Class.forName("java.lang.foreign.MemorySegment").getMethod("asSlice", long.class)
-                    .invoke(global, 100));
+            GLOBAL.add(Class.forName("java.lang.foreign.MemorySegment")
+                    .getMethod("asSlice", long.class).invoke(global, 100));
             FREED.add(allocate(closed, MIB));
         }
         SHARED.add(shared);
@@ -218,7 +220,8 @@ public final class Holders {
     static void images() throws Exception {
         Object unsafe = unsafe();
         for (int i = 0; i < 800; i++) {
-            long pixels = (Long) unsafe.getClass().getMethod("allocateMemory", long.class).invoke(unsafe, 50_000);
+            long pixels = (Long) unsafe.getClass().getMethod("allocateMemory", long.class)
+                    .invoke(unsafe, 50_000);
             unsafe.getClass().getMethod("setMemory", long.class, long.class, byte.class)
                     .invoke(unsafe, pixels, 50_000, (byte) 1);
             IMAGES.add(new Image(pixels));

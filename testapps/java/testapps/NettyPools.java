@@ -38,8 +38,9 @@ public final class NettyPools {
 
         App.command("default " + netty, () -> usedBy(shared));
         App.command("own " + netty, () -> usedBy(own));
-        App.command("counted " + netty, () -> Class.forName(netty + ".util.internal.PlatformDependent")
-                .getMethod("usedDirectMemory").invoke(null));
+        App.command("counted " + netty,
+                () -> Class.forName(netty + ".util.internal.PlatformDependent")
+                        .getMethod("usedDirectMemory").invoke(null));
         App.command("leak " + netty, () -> {
             RELEASED.clear(); // Netty uses such an object again
             for (int i = 0; i < 24; i++) {
