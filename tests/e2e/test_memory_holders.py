@@ -155,7 +155,7 @@ def test_totals_hold_while_objects_move(system_jdk, launch, collector):
     jvm = launch(system_jdk, "Holders", "buffers", "streams", "churn",
                  flags=[f"-XX:+Use{collector}GC", "-Xmx64m"])
     direct = pool(jvm, "direct")
-    direct_was_read = False
+    whole_readings = 0
     for _ in range(10):
         result = debugger.run("memory", jvm.pid, "--format", "json")
         (report,) = debugger.json_lines(result.stdout)
@@ -163,8 +163,8 @@ def test_totals_hold_while_objects_move(system_jdk, launch, collector):
             assert amount(holder(report, "direct_buffers")) == direct
             assert holder(report, "deflaters")["count"] == 30
             assert 107 <= holder(report, "inflaters")["count"] < 117
-            direct_was_read = True
-    assert direct_was_read
+            whole_readings += 1
+    assert whole_readings >= 5
 
 
 def test_reading_holders_touches_no_page(jdk, launch):
