@@ -107,7 +107,8 @@ def test_a_stripped_libjvm(system_jdk):
     with jdk_copies.temporary(system_jdk) as copy:
         jdk_copies.strip_libjvm(copy)
         for collector in "-XX:+UseG1GC", "-XX:+UseParallelGC":
-            with Jvm(copy, "Footprint", flags=[collector, "-XX:NativeMemoryTracking=detail"]) as jvm:
+            flags = [collector, "-XX:NativeMemoryTracking=detail"]
+            with Jvm(copy, "Footprint", flags=flags) as jvm:
                 assert_as_tracked(jvm)
 
 

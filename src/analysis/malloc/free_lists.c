@@ -6,6 +6,7 @@
 #define SMALL_CACHE_BINS 64
 #define MAX_CACHE_BINS 76
 #define MAX_READS 1000000
+#define MOST_ROOM 4096 /* in one bin; without a bound, any array of pointers has the last shape */
 #define CONFIRMATIONS 32
 
 /* tcache_perthread_struct: a count for each bin, and then each bin's first entry. */
@@ -29,7 +30,7 @@ static bool has_shape(const struct malloc_map *map, const uint8_t *bytes,
         uint64_t count = 0, entry;
         memcpy(&count, bytes + i * shape->count_size, shape->count_size);
         memcpy(&entry, bytes + (size_t)shape->bins * shape->count_size + i * WORD, WORD);
-        if (shape->counts_room ? !entry && !count : !entry != !count)
+        if (shape->counts_room ? (!entry && !count) || count > MOST_ROOM : !entry != !count)
             return false;
         if (entry && (entry % CHUNK_HEADER || !segment_at(map, entry)))
             return false;

@@ -151,6 +151,7 @@ static void match(struct search *search, const uint64_t *word) {
 }
 
 /* No record says how long it is, so this also reads into its neighbours. */
+// NOLINTNEXTLINE(misc-no-recursion): `hops` bounds it
 static void visit(struct search *search, uint64_t address, size_t length, uintptr_t hops) {
     struct view *view = search->heap.view;
     if (!address || address % WORD || lies_in_libjvm(view, address) ||
