@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 
-from harness import apps, binaries, cores, debugger, jdks, snapshots
+from harness import apps, binaries, cores, debugger, footprints, jdks, snapshots
 from harness.jvm import Jvm
 from harness.paths import ROOT
 
 SNAPSHOT = "src/target/snapshot/snapshot.h", "#define SNAPSHOT_VERSION"
 HEAP_RESULT = "src/analysis/growth/growth.h", "#define HEAP_RESULT_VERSION"
+MEMORY_RESULT = "src/analysis/native_memory/memory_report.h", "#define MEMORY_RESULT_VERSION"
 
 
 def versions(header: str, definition: str) -> list[tuple[str, str]]:
@@ -62,3 +63,13 @@ def test_an_earlier_result_of_heap_is_a_baseline(jdk, writer, tmp_path):
     assert cache["path"] == "static testapps.Growing.CACHE"
     assert cache["objects"] - cache["before"]["objects"] == 3 * 8192
     assert growth["classes"][0]["name"] == "byte[]" and growth["caveats"] == []
+
+
+@pytest.mark.parametrize("writer", versions(*MEMORY_RESULT), indirect=True)
+def test_an_earlier_result_of_memory_is_a_baseline(jdk, writer, tmp_path):
+    with Jvm(jdk, "Footprint") as jvm:
+        binaries.tool(writer, "memory", jvm.pid, "-o", tmp_path / "earlier.json")
+        jvm.ask("anonymous")
+        growth = footprints.report(jvm, "--baseline", tmp_path / "earlier.json")["growth"]
+    large = [row for row in growth["parts"] + growth["holders"] if abs(row["grown"]) > 1 << 21]
+    assert [(row["kind"], row["grown"] >> 20) for row in large] == [("other_mmap", 40)] * 2

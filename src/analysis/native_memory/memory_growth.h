@@ -5,9 +5,6 @@
 #include "base/error.h"
 #include "base/util.h"
 
-#define MEMORY_RESULT_KIND "memory"
-#define MEMORY_RESULT_VERSION 1
-
 /* A part, a row of one, or a holder. */
 struct memory_change {
     const char *kind;

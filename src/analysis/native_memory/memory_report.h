@@ -9,6 +9,10 @@
 #include "session/debuggee.h"
 #include "target/cgroup.h"
 
+/* Its JSON is a stored format, since --baseline reads it. */
+#define MEMORY_RESULT_KIND "memory"
+#define MEMORY_RESULT_VERSION 1
+
 /* They add up to the resident size, with no overlap. */
 enum part_kind {
     PART_JAVA_HEAP,
