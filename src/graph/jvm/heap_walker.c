@@ -7,6 +7,8 @@
 #define CACHE_SET_BITS 10
 #define CACHE_WAYS 4
 
+#define AHEAD (2 * KIB) /* what is prefetched */
+
 #define EFFORT_OF_READ 200
 #define BYTES_PER_EFFORT 64
 
@@ -80,7 +82,7 @@ const uint8_t *heap_bytes(struct heap_walker *walker, uint64_t address, size_t s
     return look(walker, &walker->window, (struct range){address, walker->extent->range.end}, size);
 }
 
-const struct heap_class *class_of_code(struct heap_walker *walker, uint64_t code) {
+struct recent_class class_of_code(struct heap_walker *walker, uint64_t code) {
     struct heap_walk *walk = walker->walk;
     pthread_mutex_lock(&walk->lock);
     const struct heap_class *class = address_map_get(&walk->classes, code);
@@ -89,7 +91,11 @@ const struct heap_class *class_of_code(struct heap_walker *walker, uint64_t code
         walker->effort += EFFORT_OF_READ;
     }
     pthread_mutex_unlock(&walk->lock);
-    return class && class->base.id ? class : NULL;
+    if (!class || !class->base.id)
+        return (struct recent_class){.code = code};
+    bool is_plain = !(class->shape.count_offset || class->is_unloaded || class->shape.is_filler);
+    return (struct recent_class){
+        code, class, .size = is_plain ? align_up(class->shape.fixed, walk->alignment) : 0};
 }
 
 /* The first marked address from `address` on, or the extent's end. 0 if it cannot be read. */
@@ -161,11 +167,15 @@ struct heap_block heap_block_at(struct heap_walker *walker, uint64_t address) {
                                address + MIN(taken, room), size, class};
 }
 
-/* The common case, in one loop: objects that lie whole in the window. */
+/*
+ * The common case, in one loop: objects that lie whole in the window. It guesses each class from
+ * the one before, so that the processor need not wait for a header to know the next address.
+ */
 static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
                                 struct graph_object *objects, size_t capacity) {
     const struct span window = walker->window;
     uint64_t at = *address, end = MIN(window.address + window.done, walker->extent->range.end);
+    struct recent_class *last = walker->recent;
     bool has_dead = walker->extent->kind == EXTENT_MARKED;
     size_t count = 0;
     while (count < capacity && at >= window.address) {
@@ -174,8 +184,19 @@ static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
         if (!live || at + OBJECT_HEAD_BYTES > end)
             break;
         const uint8_t *head = (const uint8_t *)window.buffer + (at - window.address);
-        const struct heap_class *class;
-        uint64_t size = size_by_head(walker, head, end - at, &class);
+        uint64_t code = class_code_in(walker->layout, head);
+        __builtin_prefetch(head + AHEAD);
+        if (!last->next || last->next->code != code)
+            last->next = recent_class(walker, code);
+        last = last->next;
+        const struct heap_class *class = last->class;
+        uint64_t size = last->size;
+        if (size && size <= end - at) {
+            objects[count++] = (struct graph_object){at, size, &class->base, head};
+            at += size;
+            continue;
+        }
+        size = size_in_class(walker, head, end - at, class);
         if (!size)
             break;
         objects[count] = (struct graph_object){at, size, &class->base, head};
@@ -189,7 +210,7 @@ static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
 /* The same between marks. No address depends on the last size, so the cache misses overlap. */
 static size_t marked_in_window(struct heap_walker *walker, uint64_t *address,
                                struct graph_object *objects, size_t capacity) {
-    enum { WORD_SPAN = 64 * WORD, AHEAD = 2 * KIB };
+    enum { WORD_SPAN = 64 * WORD };
     const struct span window = walker->window;
     uint64_t at = *address = skip_dead(walker, *address),
              end = MIN(window.address + window.done, walker->extent->range.end);

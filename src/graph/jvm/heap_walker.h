@@ -25,6 +25,8 @@ struct heap_walker {
     struct recent_class {
         uint64_t code;
         const struct heap_class *class;
+        uint64_t size; /* of every instance; 0 if they differ, or are not to be listed */
+        struct recent_class *next; /* which followed it when the heap was last stepped through */
     } recent[1 << RECENT_CLASS_BITS];
     uint8_t bytes[WINDOW_BYTES], bitmap_bytes[BITMAP_WINDOW_BYTES];
 };
