@@ -8,6 +8,8 @@
 
 /* We share the machine with the target. */
 #define MAX_WORKERS 4
+#define SMALLEST_PAGE (4 * KIB)
+#define LEAST_SHARED_PAGES 2048 /* so that a slice is a huge page */
 #define SLICES_PER_LEAST 4
 
 struct job {
@@ -45,4 +47,14 @@ void share_work(size_t count, size_t least, void (*work)(void *context, size_t b
     take_slices(&job);
     while (started)
         pthread_join(helpers[--started], NULL);
+}
+
+static void touch_pages(void *block, size_t begin, size_t end) {
+    for (size_t page = begin; page < end; page++)
+        ((volatile uint8_t *)block)[page * SMALLEST_PAGE] = 0;
+}
+
+void fault_in(void *block, size_t size) {
+    share_work(align_up(size, SMALLEST_PAGE) / SMALLEST_PAGE, LEAST_SHARED_PAGES, touch_pages,
+               block);
 }

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/input/scratch_file.h"
+#include "base/parallel.h"
 #include "base/quantity.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
@@ -92,7 +93,8 @@ bool work_resize(struct work_space *space, void *items_variable, size_t count, s
 
 void *work_alloc(struct work_space *space, size_t count, size_t item_size, struct error *error) {
     void *items = NULL;
-    work_resize(space, &items, count, item_size, error);
+    if (work_resize(space, &items, count, item_size, error) && !array_at(space, items)->file)
+        fault_in(items, count * item_size);
     return items;
 }
 

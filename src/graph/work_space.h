@@ -17,7 +17,7 @@ struct work_space {
     } arrays[32];
 };
 
-/* Zeroed, or NULL. */
+/* Zeroed, or NULL. It takes its memory at once, unlike work_resize. */
 void *work_alloc(struct work_space *space, size_t count, size_t item_size, struct error *error);
 
 /* `items_variable` points to a pointer that work_alloc gave, or to NULL. What is added is zeroed.

@@ -140,11 +140,6 @@ struct memory_copy *frozen_copy_of(const struct target *target) {
     return target->operations->resume == thaw ? copy_of(target) : NULL;
 }
 
-static void fault_in(void *block, size_t begin, size_t end) {
-    for (size_t at = begin * CHUNK_BYTES; at < end * CHUNK_BYTES; at += COPY_PAGE_BYTES)
-        ((volatile uint8_t *)block)[at] = 0;
-}
-
 static bool map_block(struct memory_copy *copy, size_t size, int protection, int flags, int fd) {
     void *block = mmap(NULL, size, protection, flags | MAP_NORESERVE, fd, 0);
     if (block == MAP_FAILED)
@@ -159,7 +154,7 @@ bool memory_copy_reserve(struct memory_copy *copy, size_t expected, size_t most)
                    MAP_PRIVATE | MAP_ANONYMOUS, -1))
         return false;
     madvise(copy->block, copy->block_size, MADV_HUGEPAGE);
-    share_work(align_up(MIN(expected, most), CHUNK_BYTES) / CHUNK_BYTES, 4, fault_in, copy->block);
+    fault_in(copy->block, MIN(expected, most));
     return true;
 }
 

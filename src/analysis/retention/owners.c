@@ -3,6 +3,7 @@
 #include "graph/dominators/tree_paths.h"
 
 #define MOST_STEPS 24
+#define MOST_FIELDS_MET 32
 #define MOST_REFERRERS 64
 #define LEAST_REMEMBERED 32
 
@@ -30,9 +31,34 @@ static const char *name_place(struct retention *retention, uint32_t holder, stru
     return address_map_put(&retention->owners, key, name) ? name : "unknown";
 }
 
+/* Of the fields that have been met in the instances of a class. */
+static uint64_t field_key(const struct dominator_tree *tree, uint32_t holder, uint64_t index) {
+    return (uint64_t)node_class_number(tree, holder) << 32 | index << 3 | PLACE_CONTAINER << 1 | 1;
+}
+
+/* It tries those first, since all the edges of a loader or a class take long to list. */
+static struct edge edge_to_part(struct retention *retention, uint32_t holder, uint32_t part) {
+    const struct dominator_tree *tree = retention->tree;
+    struct object_graph *graph = retention->graph;
+    struct graph_object object;
+    uint64_t target = node_address(tree, part), met = 0;
+    if (!graph->operations->read_object(graph, node_address(tree, holder), &object))
+        return edge_between(tree, holder, part);
+    for (const struct graph_field *field;
+         (field = address_map_get(&retention->owners, field_key(tree, holder, met))); met++)
+        if (graph->operations->read_field(graph, &object, *field) == target)
+            return (struct edge){target, field->offset, .kind = EDGE_FIELD};
+    struct edge edge = edge_between(tree, holder, part);
+    struct graph_field found = {(uint32_t)edge.offset, 'L'};
+    if (edge.kind == EDGE_FIELD && met < MOST_FIELDS_MET) /* without memory it is only slower */
+        address_map_put(&retention->owners, field_key(tree, holder, met),
+                        arena_copy(&retention->owners.arena, &found, sizeof found));
+    return edge;
+}
+
 static const char *name_edge(struct retention *retention, uint32_t holder, uint32_t part,
                              enum place place) {
-    struct edge edge = edge_between(retention->tree, holder, part);
+    struct edge edge = edge_to_part(retention, holder, part);
     if (edge.kind == EDGE_FRAME)
         return "in a local variable";
     return edge.kind > EDGE_STATIC ? name_place(retention, holder, (struct edge){0}, PLACE_UNNAMED)

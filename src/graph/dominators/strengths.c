@@ -6,7 +6,7 @@
 
 struct improver {
     struct tree_builder *builder;
-    uint32_t *spans;   /* in the search's tree */
+    uint32_t *spans;   /* in the search's tree, of only those nodes, so most stays untouched */
     node_link *onward; /* the links to those nodes, with their halves exchanged */
     size_t onward_count;
     uint32_t *pending; /* a stack of nodes that have become stronger */
@@ -64,11 +64,15 @@ static bool prepare(struct improver *improver) {
                                                          link_target(*link) |
                                                          ((uint32_t)*link & LINK_IS_WEAK);
     if (!sort_links(builder, &improver->onward, count) ||
-        !(improver->spans =
-              work_alloc(&tree->space, tree->count, sizeof(uint32_t), builder->error)))
+        !work_resize(&tree->space, &improver->spans, tree->count, sizeof(uint32_t), builder->error))
         return false;
     for (uint32_t node = tree->count; --node;)
-        improver->spans[builder->parents[node] & ~LINK_IS_WEAK] += ++improver->spans[node];
+        if (builder->strengths[node].own) {
+            uint32_t parent = builder->parents[node] & ~LINK_IS_WEAK,
+                     span = ++improver->spans[node];
+            if (builder->strengths[parent].own)
+                improver->spans[parent] += span;
+        }
     return true;
 }
 

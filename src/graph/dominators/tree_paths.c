@@ -112,7 +112,7 @@ static bool search_back(struct path_search *search, size_t *found) {
 
 static bool begin_search(struct path_search *search) {
     struct dominator_tree *tree = search->tree;
-    return (search->seen = work_alloc(&tree->space, tree->count / 64 + 1, WORD, search->error)) &&
+    return work_resize(&tree->space, &search->seen, tree->count / 64 + 1, WORD, search->error) &&
            list_roots(search);
 }
 

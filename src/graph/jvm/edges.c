@@ -320,6 +320,17 @@ static const char *field_at(struct view *view, uint64_t klass, uint64_t offset, 
     return NULL;
 }
 
+static const char *instance_field_at(struct heap_walk *walk, uint64_t klass, uint64_t offset) {
+    if (offset > UINT16_MAX)
+        return field_at(walk->view, klass, offset, false);
+    uint64_t key = klass ^ offset << 48;
+    const char *name = address_map_get(&walk->field_names, key);
+    if (!name)
+        address_map_put(&walk->field_names, key,
+                        name = field_at(walk->view, klass, offset, false) ?: "");
+    return *name ? name : NULL;
+}
+
 struct object_link describe_jvm_edge(struct heap_walk *walk, uint64_t holder, struct edge edge) {
     struct view *view = walk->view;
     uint64_t klass = object_class(view, holder);
@@ -329,6 +340,6 @@ struct object_link describe_jvm_edge(struct heap_walk *walk, uint64_t holder, st
     else if (edge.kind == EDGE_STATIC)
         link.field = field_at(view, class_of_mirror(view, holder), edge.offset, true);
     else if (edge.kind == EDGE_FIELD)
-        link.field = field_at(view, klass, edge.offset, false);
+        link.field = instance_field_at(walk, klass, edge.offset);
     return link;
 }

@@ -52,6 +52,7 @@ void heap_walk_end(struct heap_walk *walk) {
     address_map_clear(&walk->loaders);
     address_map_clear(&walk->classes);
     address_map_clear(&walk->routes);
+    address_map_clear(&walk->field_names);
     free(walk->recent_routes);
     walk->recent_routes = NULL;
 }

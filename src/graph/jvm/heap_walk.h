@@ -41,7 +41,8 @@ struct heap_walk {
     struct address_map classes;               /* by the code that headers have */
     uint32_t class_count, code_count;
     struct reference_coding coding;
-    struct address_map routes; /* of ZGC's stale pointers, by granule and colour */
+    struct address_map field_names; /* by class and offset */
+    struct address_map routes;      /* of ZGC's stale pointers, by granule and colour */
     const struct stale_route *_Atomic *recent_routes; /* to be read without the lock */
     struct inspection *inspection;                    /* needed only for roots and edges */
     const struct mark_set *only; /* optional: all else is dead, in every kind of extent */
