@@ -156,7 +156,8 @@ typedef bool object_visitor(void *context, unsigned worker, const struct graph_o
 
 struct object_graph {
     const struct graph_operations *operations;
-    struct heap_coverage coverage; /* which the operations and the algorithms add to */
+    struct heap_coverage coverage;     /* which the operations and the algorithms add to */
+    const struct address_index *index; /* of all its objects, if it has one anyway */
 };
 
 struct graph_operations {

@@ -87,8 +87,9 @@ uint64_t hprof_rare_entry_size(const struct hprof_reader *reader, enum hprof_tag
                                struct cursor rest);
 
 /* False unless a whole one lies between `at` and `end`. */
-static inline bool hprof_read_entry(const struct hprof_reader *reader, const uint8_t *at,
-                                    const uint8_t *end, struct hprof_entry *entry) {
+__attribute__((always_inline)) static inline bool
+hprof_read_entry(const struct hprof_reader *reader, const uint8_t *at, const uint8_t *end,
+                 struct hprof_entry *entry) {
     uint64_t id = reader->id_size, left = (uint64_t)(end - at), head = 1 + id, size;
     if (left < head)
         return false;

@@ -47,10 +47,13 @@ static bool list_objects_and_roots(struct tree_builder *builder) {
     struct dominator_tree *tree = builder->tree;
     struct object_graph *graph = tree->graph;
     struct error *error = builder->error;
-    if (!graph->operations->visit_objects(graph, (struct range){0}, index_objects, &tree->index,
-                                          error))
+    if ((tree->shares_index = graph->index))
+        tree->index = *graph->index;
+    else if (graph->operations->visit_objects(graph, (struct range){0}, index_objects, &tree->index,
+                                              error))
+        address_index_seal(&tree->index);
+    else
         return false;
-    address_index_seal(&tree->index);
     if (tree->index.count > MAX_TREE_OBJECTS)
         return error_set(error, ERROR_UNSUPPORTED,
                          "the heap has %" PRIu64 " objects; the limit is %" PRIu32,
@@ -301,7 +304,8 @@ void dominator_tree_destroy(struct dominator_tree *tree) {
     if (!tree)
         return;
     work_space_clear(&tree->space);
-    address_index_clear(&tree->index);
+    if (!tree->shares_index)
+        address_index_clear(&tree->index);
     address_map_clear(&tree->thread_objects);
     arena_clear(&tree->arena);
     free(tree->carries.items);

@@ -47,6 +47,7 @@ struct dominator_tree {
     ARRAY_OF(uint64_t) carries; /* the nodes at which that sum has passed a multiple of 2^32 */
 
     struct address_index index; /* of every object, garbage too */
+    bool shares_index;          /* with its graph, which must then outlast it */
     uint32_t *nodes;            /* by rank; 0 for garbage */
 
     /* All references to each node that has several, unless a path ends there. Any other has its

@@ -198,5 +198,6 @@ bool index_entries(struct hprof_graph *graph, struct error *error) {
         scan_segment, .context = &indexing};
     bool succeeded = run_job(&scan, error) && index_parts(&indexing, error);
     free(indexing.parts.items);
+    graph->base.index = &graph->index;
     return succeeded;
 }

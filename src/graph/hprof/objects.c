@@ -5,8 +5,8 @@
 #define BATCH 512
 #define LONGEST_TEXT (64 * KIB)
 
-static inline struct graph_object object_of_rank(const struct hprof_graph *graph, uint64_t address,
-                                                 uint32_t rank) {
+__attribute__((always_inline)) static inline struct graph_object
+object_of_rank(const struct hprof_graph *graph, uint64_t address, uint32_t rank) {
     const uint8_t *at = entry_of_rank(graph, rank);
     struct hprof_entry entry = entry_at(graph, at);
     const struct dump_class *class =

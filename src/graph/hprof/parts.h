@@ -128,7 +128,8 @@ static inline const uint8_t *entry_of_rank(const struct hprof_graph *graph, uint
 }
 
 /* Of an entry that has been indexed, and so is whole. */
-static inline struct hprof_entry entry_at(const struct hprof_graph *graph, const uint8_t *at) {
+__attribute__((always_inline)) static inline struct hprof_entry
+entry_at(const struct hprof_graph *graph, const uint8_t *at) {
     const uint8_t *end = graph->reader.bytes + graph->reader.size;
     struct hprof_entry entry;
     return hprof_read_entry(&graph->reader, at, end, &entry)
