@@ -179,9 +179,9 @@ static bool report_group(struct leaked_loaders *leaked, struct leak_group *group
         plural(leak->count, "loader", "loaders"), leak->class_name, spell_count(leak->classes).text,
         plural(leak->classes, "class", "classes"), plural(leak->count, "is", "are"), leak->holder);
     finding_add_evidence(
-        finding, "the one at " ADDRESS_FORMAT " should be gone, as %s",
+        finding, "the one at " ADDRESS_FORMAT " %s, as %s",
         shown_address(retention->tree, node_address(retention->tree, example->node)),
-        example->reason);
+        example->is_certain ? "should be gone" : "may be left over", example->reason);
     finding_add_evidence(finding, "its shortest strong path is: %s",
                          path_phrase(retention, &leak->path));
     finding_add_evidence(finding,

@@ -6,7 +6,7 @@
 /* Checks access and reads the mappings, without stopping it. `pid` may be any of its threads. */
 struct target *process_open(int pid, struct error *error);
 
-/* The tracing thread uses these, as a copy may stand in for the target's operations at any time. */
+/* For the tracing thread during a hold, when a copy may come to stand in for the target's. */
 extern const struct target_operations PROCESS_OPERATIONS;
 size_t process_read(struct target *target, uint64_t address, void *buffer, size_t size);
 

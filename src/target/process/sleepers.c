@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include "base/parallel.h"
-#include "target/process/process.h"
 
 /* A wait that ends sooner might end during the pause, which would then have to be longer. */
 #define SHORTEST_WAIT_SECONDS 2
@@ -27,8 +26,7 @@ static bool is_long_wait(struct target *target, const struct blocked_call *call)
     struct timespec deadline, now;
     clock_gettime(operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC, &now);
     return command == FUTEX_WAIT_BITSET &&
-           process_read(target, call->arguments[DEADLINE], &deadline, sizeof deadline) ==
-               sizeof deadline &&
+           target_read(target, call->arguments[DEADLINE], &deadline, sizeof deadline) &&
            deadline.tv_sec >= now.tv_sec + SHORTEST_WAIT_SECONDS;
 }
 

@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "target/process/process.h"
-
 /* A read waits only while it has nothing (fs/pipe.c), and a pipe has no timeout. */
 static bool reads_pipe(int process, int thread_id, uint64_t descriptor) {
     char link[64], file[sizeof "pipe:"] = "";
@@ -82,8 +80,7 @@ static const struct cuttable_call CUTTABLE[] = {
 static uint64_t vector_bytes(struct target *target, uint64_t address, uint64_t count) {
     struct iovec pieces[IOV_MAX];
     uint64_t bytes = 0;
-    if (count > IOV_MAX ||
-        process_read(target, address, pieces, count * sizeof *pieces) < count * sizeof *pieces)
+    if (count > IOV_MAX || !target_read(target, address, pieces, count * sizeof *pieces))
         return 0;
     for (size_t i = 0; i < count; i++)
         bytes += pieces[i].iov_len;
@@ -107,7 +104,7 @@ static uint64_t bytes_asked(struct target *target, const struct target_thread *t
     case BY_VECTOR:
         return vector_bytes(target, value, argument(target, thread, call->argument + 1));
     case BY_MESSAGE:
-        return process_read(target, value, &message, sizeof message) == sizeof message
+        return target_read(target, value, &message, sizeof message)
                    ? vector_bytes(target, (uintptr_t)message.msg_iov, message.msg_iovlen)
                    : 0;
     case NO_EXTENT:
