@@ -44,12 +44,16 @@ static struct range node_range(const struct search *search, const uint64_t node[
     return (struct range){0};
 }
 
-/* Returns the bytes that the nodes have reserved, or 0. With a name, it adds them to the map. */
+/*
+ * Returns the bytes that the nodes have reserved, or 0. With a name, it adds them to the map. A new
+ * node may lie in a page that was not yet resident, so call it only for what looks like a list.
+ */
 static uint64_t walk_nodes(struct search *search, uint64_t first, const char *name) {
     uint64_t bytes = 0, node[NODE_WORDS];
     struct chain chain = {0};
     for (uint64_t at = first; at; at = node[0]) {
-        if (!chain_goes_on(&chain, at, MAX_NODES) || !read_record(search, at, node, NODE_WORDS))
+        if (!chain_goes_on(&chain, at, MAX_NODES) ||
+            !memory_read(&search->view->memory, at, node, sizeof node))
             return 0;
         struct reservation found = {node_range(search, node), name};
         if (!range_size(found.range))
@@ -59,6 +63,13 @@ static uint64_t walk_nodes(struct search *search, uint64_t first, const char *na
             search->out_of_memory |= !ARENA_APPEND(search->view->arena, &search->map->nodes, found);
     }
     return bytes;
+}
+
+/* Until JDK 15: two nodes, a flag, whole pages that are reserved and committed, and a count. */
+static bool is_older_list(const struct search *search, const uint64_t list[LIST_WORDS]) {
+    uint64_t page_words = search->residency->page_size / WORD;
+    return list[0] && list[1] && (uint8_t)list[2] <= 1 && list[3] && list[3] >= list[4] &&
+           (list[3] | list[4]) % page_words == 0 && list[5] && list[5] <= MAX_NODES;
 }
 
 static void try_list(struct search *search, const uint64_t list[LIST_WORDS], uint64_t first,
@@ -86,14 +97,16 @@ static void try_variable(struct search *search, uint64_t value) {
     if (lies_in_libjvm(search->view, value) || !read_record(search, value, record, LIST_WORDS))
         return;
     if (!lies_in_libjvm(search->view, record[0])) {
-        try_list(search, record, record[0], record[2] & 1);
+        if (is_older_list(search, record))
+            try_list(search, record, record[0], record[2] & 1);
         return;
     }
     if (!read_record(search, record[1], words, COUNT_OF(words)))
         return;
     const uint64_t *list = words[0] == record[0] ? words : words + 1; /* past any vtable */
     char name[32];
-    if (list[0] == record[0] && memory_string(&search->view->memory, list[0], name, sizeof name))
+    if (list[0] == record[0] && memory_string(&search->view->memory, list[0], name, sizeof name) &&
+        ends_with(name, "class-space"))
         try_list(search, list, list[1], strcmp(name, "class-space") == 0);
 }
 

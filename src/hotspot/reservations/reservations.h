@@ -1,6 +1,7 @@
 /*
  * The memory that the VM maps for itself, outside malloc. vmStructs has little of it, so its
- * records are recognised by their shapes. Only resident pages are read, and the JVM may run.
+ * records are recognised by their shapes. The searches read only resident pages, and the JVM may
+ * run.
  */
 #pragma once
 
