@@ -94,7 +94,7 @@ def test_a_concurrent_collector_falls_behind(jdk, launch, collector, keep, logge
 def test_one_collection_outlasts_the_interval(system_jdk, launch):
     """A signal stretches it."""
     jvm = launch(system_jdk, "Pressures", "keep=150",
-                 flags=["-XX:+UseSerialGC", "-Xlog:gc+start:file=gc.log"])
+                 flags=["-XX:+UseSerialGC", "-Xlog:gc,gc+start:file=gc.log"])
     jvm.tell("gc")
     wait_until(lambda: "System.gc" in (jvm.directory / "gc.log").read_text(), "it collects")
     with jvm.stopped():

@@ -90,6 +90,7 @@ static bool is_settling(const struct pressure *it) {
                it->share < ORDINARY.problem;
     return is_starting(checkup) || (it->health->now.uptime_us < YOUNG_JVM_US &&
                                     it->health->interval_us && grown > MAX(before / 4, 16 * MIB) &&
+                                    grown > it->count * or_zero(it->recent.mean_freed) / 4 &&
                                     share_of(it->health->now.heap_after_collection,
                                              it->health->now.heap_max) < FULL_AFTER_FULL);
 }
