@@ -87,7 +87,8 @@ def test_a_concurrent_collector_falls_behind(jdk, launch, collector, keep, logge
              "-XX:-ShenandoahPacing", *logging(jdk)]
     jvm = launch(jdk, "Pressures", f"keep={keep}", "allocate=1000", flags=flags)
     await_log(jvm, logged, 3)
-    assert "its threads use" in findings.text(health.alarm(health.report(jvm), "gc_pressure", words))
+    finding = health.alarm(health.report(jvm), "gc_pressure", words)
+    assert "its threads use" in findings.text(finding)
     jvm.process.kill()
 
 

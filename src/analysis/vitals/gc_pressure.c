@@ -12,6 +12,7 @@
 #define STALLED_PROBLEM 0.1
 #define YOUNG_JVM_US 60000000
 #define LEAST_SPAN_SECONDS 1
+#define LEAST_GROWTH ((uint64_t)16 << 20)
 
 struct pressure {
     struct checkup *checkup;
@@ -89,7 +90,7 @@ static bool is_settling(const struct pressure *it) {
         return is_starting(checkup) && it->count < 2 * LEAST_FOR_PROOF &&
                it->share < ORDINARY.problem;
     return is_starting(checkup) || (it->health->now.uptime_us < YOUNG_JVM_US &&
-                                    it->health->interval_us && grown > MAX(before / 4, 16 * MIB) &&
+                                    it->health->interval_us && grown > MAX(before / 4, LEAST_GROWTH) &&
                                     grown > it->count * or_zero(it->recent.mean_freed) / 4 &&
                                     share_of(it->health->now.heap_after_collection,
                                              it->health->now.heap_max) < FULL_AFTER_FULL);
