@@ -80,7 +80,7 @@ def test_the_cause_is_told(system_jdk, launch, args, flags, words):
 
 
 @mark.parametrize("collector, keep, logged, words", [
-    param("Z", 24, "Allocation Stall", "allocation stalls", marks=mark.jdks(since=11)),
+    param("Z", 20, "Allocation Stall", "allocation stalls", marks=mark.jdks(since=11)),
     param("Shenandoah", 50, "Degenerated", "degenerated cycles", marks=mark.jdks(since=17))])
 def test_a_concurrent_collector_falls_behind(jdk, launch, collector, keep, logged, words):
     flags = [*SMALL, f"-XX:+Use{collector}GC", "-XX:+IgnoreUnrecognizedVMOptions",

@@ -27,7 +27,7 @@ def instant(tmp_path):
 
 @mark.parametrize("what, flags, message, command", [
     ("heap", ["-Xmx32m"], "Java heap space", "heap"),
-    ("classes", ["-XX:MaxMetaspaceSize=8m"], "Metaspace", "memory")])
+    ("classes", ["-XX:MaxMetaspaceSize=12m"], "Metaspace", "memory")])
 def test_an_error_that_was_survived(jdk, launch, instant, what, flags, message, command):
     report = instant(launch(jdk, "Pressures", f"{what}=1000000", flags=flags))
     finding = health.alarm(report, "out_of_memory", f"OutOfMemoryError: {message}")
@@ -44,8 +44,8 @@ def test_a_full_code_cache(jdk, launch, instant):
         "-XX:ReservedCodeCacheSize=2560k", "-XX:-UseCodeCacheFlushing", "-Xcomp",
         "-XX:TieredStopAtLevel=3"])
     wait_until(lambda: "CodeCache is full" in jvm.log(), "the VM warns", 0.05)
-    finding = health.alarm(instant(jvm), "limit", "code cache is full")
-    assert finding["severity"] == "problem"
+    finding = health.alarm(instant(jvm), "limit", "code cache")
+    assert finding["severity"] == "problem" and "switched off" in finding["summary"]
     assert re.search(r"found it full \d times?$", findings.text(finding))
 
 
@@ -83,6 +83,16 @@ def test_descriptors_run_out(system_jdk, launch, instant, what, most):
     assert re.search("most are " + most.format(port=jvm.ask("port")), finding["summary"])
     assert report["limits"]["descriptors"] == {
         "used": len(os.listdir(f"/proc/{jvm.pid}/fd")), "limit": 200}
+
+
+def test_mappings_run_out(system_jdk, launch):
+    limit = int(Path("/proc/sys/vm/max_map_count").read_text())
+    jvm = launch(system_jdk, "Pressures", f"mappings={limit * 9 // 10}")
+    report = health.report(jvm)
+    assert health.alarm(report, "limit", "vm.max_map_count")["severity"] == "suspect"
+    assert report["limits"]["mappings"] == {
+        "used": pytest.approx(Path(f"/proc/{jvm.pid}/maps").read_text().count("\n"), abs=20),
+        "limit": limit}
 
 
 def assert_out_of_threads(jvm, limit):

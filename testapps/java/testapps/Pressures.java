@@ -11,6 +11,8 @@ import java.net.Socket;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -108,6 +110,10 @@ final class Pressures {
                 return App.start("leaked-" + number, App::parkForever);
             case "files":
                 return new FileInputStream("vm.log");
+            case "mappings":
+                try (FileChannel file = FileChannel.open(Paths.get("/proc/self/exe"))) {
+                    return file.map(FileChannel.MapMode.READ_ONLY, 0, 1);
+                }
             case "sockets":
                 Socket client = new Socket(server.getInetAddress(), port);
                 server.accept().close();
