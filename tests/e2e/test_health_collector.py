@@ -85,7 +85,8 @@ def test_the_cause_is_told(system_jdk, launch, args, flags, words):
 def test_a_concurrent_collector_falls_behind(jdk, launch, collector, keep, logged, words):
     flags = [*SMALL, f"-XX:+Use{collector}GC", "-XX:+IgnoreUnrecognizedVMOptions",
              "-XX:-ShenandoahPacing", *logging(jdk)]
-    jvm = launch(jdk, "Pressures", f"keep={keep}", "allocate=1000", flags=flags)
+    jvm = launch(jdk, "Pressures", f"keep={keep}", flags=flags)
+    jvm.tell("allocate")
     await_log(jvm, logged, 3)
     finding = health.alarm(health.report(jvm), "gc_pressure", words)
     assert "its threads use" in findings.text(finding)

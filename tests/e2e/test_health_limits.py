@@ -87,7 +87,7 @@ def test_descriptors_run_out(system_jdk, launch, instant, what, most):
 
 def test_mappings_run_out(system_jdk, launch):
     limit = int(Path("/proc/sys/vm/max_map_count").read_text())
-    jvm = launch(system_jdk, "Pressures", f"mappings={limit * 9 // 10}")
+    jvm = launch(system_jdk, "Pressures", f"mappings={limit * 87 // 100}")
     report = health.report(jvm)
     assert health.alarm(report, "limit", "vm.max_map_count")["severity"] == "suspect"
     assert report["limits"]["mappings"] == {

@@ -144,6 +144,8 @@ static void describe_descriptors(struct checkup *checkup, const struct process_f
         finding_add_evidence(finding, "the first %s were looked at",
                              spell_count(facts->descriptors.count).text);
     describe_most(checkup, finding, texts);
+    if (!finding->evidence.count)
+        finding_add_evidence(finding, "they are of many kinds, which `jhsdb-c process` lists");
 }
 
 static uint64_t soft_limit(const struct process_facts *facts, const char *name) {
@@ -191,6 +193,28 @@ static void report_threads(struct checkup *checkup, struct finding *finding, con
         command_for(checkup, "stack --group"), remedy);
 }
 
+static void check_mappings(struct checkup *checkup) {
+    const struct health *health = checkup->health;
+    /* The analysis of memory may have found whose they are. */
+    for (size_t i = 0; i < checkup->findings->list.count; i++)
+        if (strstr(checkup->findings->list.items[i]->summary, "vm.max_map_count"))
+            return;
+    struct finding *finding =
+        report_near(checkup, health->mappings, "mappings", "vm.max_map_count");
+    if (!finding)
+        return;
+    finding_add_evidence(finding,
+                         "at the limit, the JVM can neither start a thread nor map memory");
+    if (4 * or_zero(health->now.threads) >
+        health->mappings.used) /* a stack and its guard are two */
+        report_threads(checkup, finding, "vm.max_map_count");
+    else
+        finding->next = arena_printf(
+            checkup->arena,
+            "Run %s to see what is mapped. If it is all needed, raise vm.max_map_count.",
+            command_for(checkup, "memory"));
+}
+
 static void check_threads(struct checkup *checkup, const struct process_facts *facts) {
     struct health *health = checkup->health;
     const uint64_t *group = facts->cgroup.figures;
@@ -206,16 +230,7 @@ static void check_threads(struct checkup *checkup, const struct process_facts *f
     report_threads(checkup,
                    report_near(checkup, health->user_threads, "threads", "its user's `ulimit -u`"),
                    "`ulimit -u`");
-    struct finding *finding =
-        report_near(checkup, health->mappings, "mappings", "vm.max_map_count");
-    /* A stack and its guard are two. */
-    if (4 * or_zero(health->now.threads) > health->mappings.used)
-        report_threads(checkup, finding, "vm.max_map_count");
-    else if (finding)
-        finding->next = arena_printf(
-            checkup->arena,
-            "Run %s to see what is mapped. If it is all needed, raise vm.max_map_count.",
-            command_for(checkup, "memory"));
+    check_mappings(checkup);
 }
 
 void check_limits(struct checkup *checkup) {

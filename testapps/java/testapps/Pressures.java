@@ -37,6 +37,10 @@ final class Pressures {
         App.command("code", () -> ManagementFactory.getMemoryPoolMXBeans().stream()
                 .filter(pool -> pool.getName().startsWith("Code")).map(MemoryPoolMXBean::getUsage)
                 .mapToLong(usage -> usage.getUsed()).sum());
+        App.command("allocate", () -> {
+            press("allocate", 1000);
+            return "allocating";
+        });
         for (String arg : args) {
             String[] words = arg.split("=");
             press(words[0], words.length > 1 ? Integer.parseInt(words[1]) : 0);
