@@ -34,15 +34,22 @@ static uint64_t heap_header_size(uint64_t arena) {
     return arena > size && (size == 32 || size == 48) ? size : 0;
 }
 
+/*
+ * Other empty bins link to themselves too, but none follows the last. This reads past the window,
+ * since the newest arena may have been made after the resident pages were listed.
+ */
+static bool ends_bins(struct malloc_reading *reading, uint64_t address) {
+    uint64_t links[4], own = address - CHUNK_HEADER;
+    return target_read(reading->map->target, address, links, sizeof links) && links[0] == own &&
+           links[1] == own && (links[2] != address || links[3] != address);
+}
+
 static uint64_t main_arena_with(struct malloc_reading *reading, uint64_t last_bin) {
     uint64_t top = last_bin - LAST_BIN, next = window_word(&reading->window, top + NEXT_ARENA);
     for (size_t i = 0; i < COUNT_OF(TOP_OFFSETS); i++) {
         reading->top_offset = TOP_OFFSETS[i];
-        /* Other empty bins link to themselves too, but none follows the last. */
         uint64_t other = next + TOP_OFFSETS[i] + LAST_BIN;
-        if (next == top - TOP_OFFSETS[i] ||
-            (heap_header_size(next) && is_last_bin(&reading->window, other) &&
-             !is_last_bin(&reading->window, other + 2 * WORD)))
+        if (next == top - TOP_OFFSETS[i] || (heap_header_size(next) && ends_bins(reading, other)))
             return top - TOP_OFFSETS[i];
     }
     return 0;
