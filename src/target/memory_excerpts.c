@@ -4,6 +4,7 @@
 
 #include "base/large_block.h"
 #include "base/thread_control.h"
+#include "target/scattered.h"
 
 #define MAX_EXCERPTS (2 * MIB)
 #define MAX_BYTES (256 * MIB)
@@ -11,9 +12,6 @@
 #define BATCH 256
 #define LEAST_BATCHES_FOR_HELPER 16
 #define CACHE_LINE_BYTES 64
-/* A smaller gap is cheaper to copy than to skip, and has no page that no excerpt touches. */
-#define LEAST_SKIPPED_GAP (4 * KIB)
-#define SCRATCH_BYTES (128 * KIB)
 
 enum batch_state { BATCH_UNREAD, BATCH_CLAIMED, BATCH_READ };
 
@@ -75,31 +73,17 @@ static size_t batch_size(const struct excerpts *excerpts, size_t batch) {
     return MIN(BATCH, excerpts->spans.count - batch * BATCH);
 }
 
-static void sort_batch(struct excerpts *excerpts, size_t batch) {
-    struct {
-        uint64_t address;
-        uint8_t index;
-    } places[BATCH];
-    size_t count = batch_size(excerpts, batch);
-    for (size_t i = 0; i < count; i++) {
-        places[i].address = excerpts->spans.items[batch * BATCH + i].address;
-        places[i].index = (uint8_t)i;
-    }
-    sort_by_address(places, count, sizeof *places);
-    for (size_t i = 0; i < count; i++)
-        excerpts->order[batch * BATCH + i] = places[i].index;
-}
-
 void excerpts_allocate(struct excerpts *excerpts) {
     excerpts->bytes = excerpts->size ? large_block_alloc(excerpts->size) : NULL;
     excerpts->batch_states = calloc(batch_count(excerpts) + 1, sizeof *excerpts->batch_states);
-    excerpts->order = malloc(excerpts->spans.count + 1);
+    excerpts->order = calloc(excerpts->spans.count + 1, sizeof *excerpts->order);
     if (!excerpts->bytes || !excerpts->batch_states || !excerpts->order) {
         excerpts_clear(excerpts);
         return;
     }
     for (size_t batch = 0; batch < batch_count(excerpts); batch++)
-        sort_batch(excerpts, batch);
+        order_by_address(excerpts->spans.items + batch * BATCH, excerpts->order + batch * BATCH,
+                         batch_size(excerpts, batch));
     uint8_t *next = memset(excerpts->bytes, 0, excerpts->size);
     for (size_t i = 0; i < excerpts->spans.count; i++) {
         excerpts->spans.items[i].buffer = next;
@@ -107,42 +91,13 @@ void excerpts_allocate(struct excerpts *excerpts) {
     }
 }
 
-/* In one call, with neighbours joined. Returns how many of the first `count` it had room for. */
-static size_t read_joined(struct target *target, struct span *spans, const uint8_t *order,
-                          size_t count) {
-    uint8_t scratch[SCRATCH_BYTES];
-    struct span runs[BATCH];
-    size_t taken = 0, run_count = 0, used = 0;
-    for (uint64_t end = 0; taken < count; taken++) {
-        const struct span *span = &spans[order[taken]];
-        bool joins = taken && span->address - end < LEAST_SKIPPED_GAP;
-        size_t added = span->size + (joins ? span->address - end : 0);
-        if (added > sizeof scratch - used)
-            break;
-        if (!joins)
-            runs[run_count++] = (struct span){span->address, .buffer = scratch + used};
-        runs[run_count - 1].size += added;
-        used += added;
-        end = span->address + span->size;
-    }
-    target->operations->read(target, runs, run_count);
-    for (size_t i = 0, run = 0; i < taken; i++) {
-        struct span *span = &spans[order[i]];
-        run += run + 1 < run_count && span->address >= runs[run + 1].address;
-        span->done =
-            span_read(&runs[run], span->address, span->buffer, span->size) ? span->size : 0;
-    }
-    return taken;
-}
-
 /* Unless another thread has claimed it. */
 static void read_batch(struct excerpts *excerpts, size_t batch) {
     uint8_t expected = BATCH_UNREAD;
     if (!atomic_compare_exchange_strong(&excerpts->batch_states[batch], &expected, BATCH_CLAIMED))
         return;
-    for (size_t done = 0, count = batch_size(excerpts, batch); done < count;)
-        done += read_joined(excerpts->target, excerpts->spans.items + batch * BATCH,
-                            excerpts->order + batch * BATCH + done, count - done);
+    read_scattered(excerpts->target, excerpts->spans.items + batch * BATCH,
+                   excerpts->order + batch * BATCH, batch_size(excerpts, batch));
     excerpts->batch_states[batch] = BATCH_READ;
 }
 

@@ -22,7 +22,7 @@ struct excerpts {
     size_t furthest;             /* in the run of numbers that is being asked for */
     size_t size;                 /* of them all */
     uint8_t *bytes;
-    uint8_t *order; /* for each batch, the indices within it by ascending address */
+    uint32_t *order; /* for each batch, the indices within it by ascending address */
 
     /* While they are being read */
     struct target *target;

@@ -1,10 +1,10 @@
+#include "commands/vm/snapshot.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "analysis/snapshot/snapshot_taking.h"
 #include "base/quantity.h"
-#include "commands/framework/command.h"
 #include "commands/heap/heap_hold.h"
 #include "commands/io/output_file.h"
 #include "render/json/json.h"
@@ -13,14 +13,6 @@
 struct snapshot_arguments {
     const char *path;
     struct snapshot_options options;
-};
-
-struct snapshot_result {
-    const char *path; /* NULL if the snapshot itself has gone to standard output */
-    int pid;
-    size_t threads;
-    uint64_t bytes, pause_us;
-    bool has_heap;
 };
 
 static bool check_output(struct invocation *call) {
@@ -32,18 +24,29 @@ static bool check_output(struct invocation *call) {
            console_error("a snapshot is binary: give -o FILE, or redirect the output");
 }
 
-static bool report_progress(void *debuggee, uint64_t done, uint64_t total, struct error *error) {
+struct writing {
+    const struct debuggee *debuggee;
+    uint64_t most_bytes;
+};
+
+static bool report_progress(void *context, uint64_t done, uint64_t total, struct error *error) {
+    const struct writing *writing = context;
+    if (total > writing->most_bytes)
+        return error_set(error, ERROR_SYSTEM, "the snapshot takes %s, and there is room for %s",
+                         spell_size(total).text, spell_size(writing->most_bytes).text);
     console_progress_in_bytes("writing", done, total);
-    return check_not_cancelled(debuggee, error);
+    return check_not_cancelled(writing->debuggee, error);
 }
 
 static uint64_t write_snapshot_to(int fd, const char *path, struct taken_snapshot *taken,
-                                  struct error *error) {
+                                  uint64_t most_bytes, struct error *error) {
     AUTO_OUTPUT_STREAM struct output_stream stream;
     console_delay_progress();
     uint64_t size =
         output_stream_begin(&stream, fd, path, error)
-            ? snapshot_write(taken, &stream, (struct core_progress){report_progress, taken->copy},
+            ? snapshot_write(taken, &stream,
+                             (struct core_progress){report_progress,
+                                                    &(struct writing){taken->copy, most_bytes}},
                              error)
             : 0;
     console_progress(NULL);
@@ -99,21 +102,20 @@ static bool hold_heap(struct taking *taking, int fd) {
                      "give -o FILE");
 }
 
-static bool take_and_write(struct invocation *call, int fd, struct snapshot_result *result) {
-    const struct snapshot_arguments *arguments = call->options;
+bool snapshot_to(struct invocation *call, int fd, struct snapshot_options options,
+                 uint64_t most_bytes, struct snapshot_result *result) {
     struct debuggee *debuggee = call->shell->debuggee;
     struct taking taking = {.call = call};
     struct taken_snapshot *taken = &taking.taken;
-    bool holds = arguments->options.heap && debuggee->target->can.run,
-         ran = debuggee_runs(debuggee);
+    bool holds = options.heap && debuggee->target->can.run, ran = debuggee_runs(debuggee);
     if ((!holds || hold_heap(&taking, fd)) &&
-        snapshot_take(taken, debuggee, arguments->options, call->error)) {
+        snapshot_take(taken, debuggee, options, call->error)) {
         result->pid = taken->dump->jvm->pid;
         result->threads = taken->dump->thread_count;
         result->pause_us = taken->pause_us;
-        result->has_heap = arguments->options.heap;
-        result->bytes =
-            write_snapshot_to(fd, result->path ?: "standard output", taken, call->error);
+        result->has_heap = options.heap;
+        result->bytes = write_snapshot_to(fd, result->path ?: "standard output", taken, most_bytes,
+                                          call->error);
     }
     taken_snapshot_clear(taken);
     if (holds && ran && call->shell->policy != HOLD_ALWAYS) {
@@ -130,12 +132,12 @@ static bool run(struct invocation *call, void *untyped) {
     struct snapshot_result *result = untyped;
     struct atomic_file file = {.fd = -1};
     if (is_standard_output(arguments->path))
-        return take_and_write(call, STDOUT_FILENO, result);
+        return snapshot_to(call, STDOUT_FILENO, arguments->options, UINT64_MAX, result);
     result->path =
         call->where == AT_PROMPT ? expand_home(call->arena, arguments->path) : arguments->path;
     if (!open_output(call, result->path, &file))
         return false;
-    if (!take_and_write(call, file.fd, result)) {
+    if (!snapshot_to(call, file.fd, arguments->options, UINT64_MAX, result)) {
         atomic_file_discard(&file);
         return false;
     }

@@ -4,13 +4,7 @@
 
 #define MAX_PRIORITY 10
 
-struct thread_fields {
-    uint64_t thread_class;
-    uint64_t holder_class; /* of the object with the priority and state, if that is another one */
-    struct java_field name, id, native_thread, holder, priority, daemon, status;
-};
-
-static const struct thread_fields *find_fields(struct view *view) {
+const struct thread_fields *thread_fields_find(struct view *view) {
     if (view->jvm->thread_fields || !view->layout->has[NEED_OBJECTS])
         return view->jvm->thread_fields;
     uint64_t thread = view_pointer(view, 0, view->layout->field.thread_class);
@@ -25,6 +19,7 @@ static const struct thread_fields *find_fields(struct view *view) {
         .priority = class_field(view, holder ?: thread, "priority"),
         .daemon = class_field(view, holder ?: thread, "daemon"),
         .status = class_field(view, holder ?: thread, "threadStatus"),
+        .blocker = class_field(view, thread, "parkBlocker"),
     };
     /* A JVM that is starting may not have loaded them all yet. */
     if (!fields.name.offset || (fields.holder.offset && !holder))
@@ -40,7 +35,7 @@ static const char *read_name(struct view *view, const struct thread_fields *fiel
     return string_text(view, name);
 }
 
-static void name_status(int64_t status, struct java_thread *thread) {
+void thread_set_status(int64_t status, struct java_thread *thread) {
     static const struct {
         int64_t status; /* JVMTI's thread state bits (javaThreadStatus.hpp) */
         enum java_state state;
@@ -65,7 +60,7 @@ static void name_status(int64_t status, struct java_thread *thread) {
 }
 
 void thread_object_read(struct view *view, struct java_thread *thread) {
-    const struct thread_fields *fields = find_fields(view);
+    const struct thread_fields *fields = thread_fields_find(view);
     if (!fields)
         return;
     uint64_t object = object_of_root(view, thread->object_root, view->layout->field.thread_object);
@@ -90,5 +85,6 @@ void thread_object_read(struct view *view, struct java_thread *thread) {
         thread->priority = (int)priority;
         thread->daemon = daemon.value;
     }
-    name_status((int64_t)word_or(object_field(view, object, fields->status), UINT64_MAX), thread);
+    thread_set_status((int64_t)word_or(object_field(view, object, fields->status), UINT64_MAX),
+                      thread);
 }

@@ -162,55 +162,61 @@ static void read_batch(struct view *view, struct batch *batch, struct java_threa
     batch->count = 0;
 }
 
-static void add_thread(struct view *view, struct batch *batch, uint64_t address,
-                       struct java_threads *threads) {
-    batch->addresses[batch->count++] = address;
-    if (batch->count == BATCH_SIZE)
-        read_batch(view, batch, threads);
-}
-
-static void add_linked_threads(struct view *view, struct batch *batch, uint64_t head,
-                               struct java_threads *threads) {
+static bool visit_linked(struct view *view, uint64_t head, thread_visitor *visit, void *context) {
     struct vm_field next = view->layout->field.thread_next;
     /* A second pointer at half the speed meets the first if the list loops. */
     uint64_t slow = head;
     for (size_t count = 1; head && count <= MAX_THREADS; count++) {
-        add_thread(view, batch, head, threads);
+        if (!visit(context, head))
+            return true;
         head = view_pointer(view, head, next);
         slow = count % 2 ? slow : view_pointer(view, slow, next);
         if (head == slow)
             break;
     }
-    threads->damaged |= head != 0;
+    return !head;
 }
 
-static void add_listed_threads(struct view *view, struct batch *batch, uint64_t list,
-                               struct java_threads *threads) {
+static bool visit_listed(struct view *view, uint64_t list, thread_visitor *visit, void *context) {
     struct record array = view_record(view, list);
     uint64_t count = record_get(&array, view->layout->field.thread_array_length);
     uint64_t items = record_get(&array, view->layout->field.thread_array_items);
-    threads->damaged |= array.failed || count > MAX_THREADS;
     for (uint64_t i = 0; i < count && count <= MAX_THREADS; i++)
-        add_thread(view, batch, memory_pointer(&view->memory, items + i * WORD), threads);
+        visit(context, memory_pointer(&view->memory, items + i * WORD));
+    return !array.failed && count <= MAX_THREADS;
+}
+
+bool java_threads_visit(struct view *view, thread_visitor *visit, void *context) {
+    struct word list = view_read(view, 0, view->layout->field.thread_array);
+    return is_read(list) && (view->layout->field.thread_next.size ? visit_linked : visit_listed)(
+                                view, list.value, visit, context);
+}
+
+struct listing {
+    struct view *view;
+    struct batch *batch;
+    struct java_threads *threads;
+};
+
+static bool add_thread(void *context, uint64_t address) {
+    const struct listing *listing = context;
+    struct batch *batch = listing->batch;
+    batch->addresses[batch->count++] = address;
+    if (batch->count == BATCH_SIZE)
+        read_batch(listing->view, batch, listing->threads);
+    return true;
 }
 
 void java_threads_read(struct view *view, struct java_threads *threads) {
-    const typeof(view->layout->field) *field = &view->layout->field;
     threads->list.count = 0;
     threads->damaged = false;
     if (!view->layout->has[NEED_THREADS])
         return;
     AUTO_FREE struct batch *batch = create_batch(view->layout);
-    struct word list = view_read(view, 0, field->thread_array);
-    uint64_t head = list.value;
-    threads->damaged = !batch || !is_read(list);
-    if (threads->damaged)
-        return;
-    if (field->thread_next.size)
-        add_linked_threads(view, batch, head, threads);
-    else
-        add_listed_threads(view, batch, head, threads);
-    read_batch(view, batch, threads);
+    if (!batch || !java_threads_visit(view, add_thread, &(struct listing){view, batch, threads}))
+        threads->damaged = true;
+    if (batch)
+        read_batch(view, batch, threads);
 }
 
 bool java_thread_read(struct view *view, uint64_t address, struct java_thread *thread) {

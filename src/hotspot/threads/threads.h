@@ -21,7 +21,14 @@ struct java_threads {
 /* Replaces the list with the JavaThreads, without what only their Thread objects say. */
 void java_threads_read(struct view *view, struct java_threads *threads);
 
-/* The same for the one at `address`. It may have exited, so check its id. */
+/*
+ * Gives only their addresses, and is false if the list is damaged. JDK 8's list is linked, which is
+ * slow to follow. It has the newest first, and a visitor can end it by returning false.
+ */
+typedef bool thread_visitor(void *context, uint64_t address);
+bool java_threads_visit(struct view *view, thread_visitor *visit, void *context);
+
+/* Reads the one at `address`. It may have exited, so check its id. */
 bool java_thread_read(struct view *view, uint64_t address, struct java_thread *thread);
 
 /* Whether `candidate` is the record of the VM's own thread whose stack holds `sp`. */
