@@ -8,7 +8,7 @@
 
 /* It leaves 75 ms of a stall of 200 ms in which to stop the JVM. */
 #define POLL_US 125000
-#define QUICK_POLL_US 25000 /* for what is timed by the readings themselves */
+#define QUICK_POLL_US 25000   /* for what is timed by the readings themselves */
 #define IDLE_COUNT_US 1000000 /* of blocked threads, if only the report wants it */
 #define DEFAULT_LIMIT (1024 * MIB)
 /* However a condition flaps, the JVM is stopped for no more than a fiftieth of the time. */
@@ -43,10 +43,12 @@ struct watch {
 
 static bool parse(struct invocation *call) {
     struct watch_options *options = call->options;
-    const char *text = arena_printf(call->arena, "%s %s", join_words(call->arena, options->when, 0), joined_operands(call));
+    const char *text = arena_printf(call->arena, "%s %s", join_words(call->arena, options->when, 0),
+                                    joined_operands(call));
     return parse_conditions(text, call->arena, &options->conditions) &&
            (!options->max_size || parse_size(options->max_size, &options->limit)) &&
-           ((options->folder && strcmp(options->folder, "-") != 0) || console_error("watch needs -o DIR, the folder for its snapshots and reports"));
+           ((options->folder && strcmp(options->folder, "-") != 0) ||
+            console_error("watch needs -o DIR, the folder for its snapshots and reports"));
 }
 
 static int pid_of(const struct watch *watch) {
@@ -56,12 +58,14 @@ static int pid_of(const struct watch *watch) {
 static bool begin(struct watch *watch) {
     struct invocation *call = watch->call;
     const struct watch_options *options = watch->options;
-    if (!folder_open(&watch->folder, call->error) || !(watch->reader = vitals_open(call->shell->debuggee, call->error)))
+    if (!folder_open(&watch->folder, call->error) ||
+        !(watch->reader = vitals_open(call->shell->debuggee, call->error)))
         return false;
     if (!(watch->counter = blocked_counter_open(call->shell->debuggee)) ||
         !(watch->due = arena_array(call->arena, options->conditions.count, sizeof(void *))))
         return error_no_memory(call->error);
-    bool has_heap = vitals_read(watch->reader, &watch->vitals) && options->heap && is_measured(watch->vitals.heap_max);
+    bool has_heap = vitals_read(watch->reader, &watch->vitals) && options->heap &&
+                    is_measured(watch->vitals.heap_max);
     watch->folder.limit = options->limit ?: DEFAULT_LIMIT + (has_heap ? watch->vitals.heap_max : 0);
     AUTO_WRITER struct writer wanted = {0};
     for (size_t i = 0; i < options->conditions.count; i++) {
@@ -69,7 +73,8 @@ static bool begin(struct watch *watch) {
         watch->known_us[options->conditions.items[i].measure] = monotonic_us();
         write_format(&wanted, "%s%s", i ? " or " : "", options->conditions.items[i].text);
     }
-    console_note("Watching JVM %d for %s. Up to %s of incidents go to %s.", pid_of(watch), writer_string(&wanted), spell_size(watch->folder.limit).text, watch->folder.path);
+    console_note("Watching JVM %d for %s. Up to %s of incidents go to %s.", pid_of(watch),
+                 writer_string(&wanted), spell_size(watch->folder.limit).text, watch->folder.path);
     return true;
 }
 
@@ -77,7 +82,8 @@ static double count_if_due(struct watch *watch) {
     uint64_t count, now_us = monotonic_us();
     if (now_us < watch->next_count_us || !count_blocked(watch->counter, &count))
         return UNMEASURED;
-    watch->next_count_us = now_us + (watch->asks[MEASURE_BLOCKED] ? POLL_US : IDLE_COUNT_US) - QUICK_POLL_US / 2;
+    watch->next_count_us =
+        now_us + (watch->asks[MEASURE_BLOCKED] ? POLL_US : IDLE_COUNT_US) - QUICK_POLL_US / 2;
     return (double)count;
 }
 
@@ -87,10 +93,13 @@ static void warn_of_blind_spots(struct watch *watch) {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         if (watch->history.now.of[measure] >= 0)
             watch->known_us[measure] = now_us;
-        if (!watch->asks[measure] || watch->is_doubted[measure] || now_us - watch->known_us[measure] < patience_us)
+        if (!watch->asks[measure] || watch->is_doubted[measure] ||
+            now_us - watch->known_us[measure] < patience_us)
             continue;
         watch->is_doubted[measure] = true;
-        console_warning("%s cannot be measured in this JVM, and its condition cannot fire until it can", MEASURES[measure].name);
+        console_warning(
+            "%s cannot be measured in this JVM, and its condition cannot fire until it can",
+            MEASURES[measure].name);
     }
 }
 
@@ -98,7 +107,8 @@ static void warn_of_blind_spots(struct watch *watch) {
 static bool measure(struct watch *watch) {
     struct debuggee *debuggee = watch->call->shell->debuggee;
     struct error error;
-    if (watch->asks[MEASURE_DEADLOCK] && !deadlock_watch_poll(&watch->deadlocks, debuggee, &error) &&
+    if (watch->asks[MEASURE_DEADLOCK] &&
+        !deadlock_watch_poll(&watch->deadlocks, debuggee, &error) &&
         error.code != ERROR_NO_TARGET && error.code != ERROR_CANCELLED)
         console_warning("could not look for a deadlock: %s", error.message);
     double blocked = count_if_due(watch);
@@ -111,7 +121,8 @@ static bool measure(struct watch *watch) {
 
 static void fire_if_due(struct watch *watch) {
     const struct watch_options *options = watch->options;
-    struct incident incident = {watch->due, 0, &watch->history, options->heap, .heap_used = watch->vitals.heap_used};
+    struct incident incident = {watch->due, 0, &watch->history, options->heap,
+                                .heap_used = watch->vitals.heap_used};
     bool rests = monotonic_us() < watch->rests_until_us;
     for (size_t i = 0; i < options->conditions.count; i++) {
         struct condition *condition = &options->conditions.items[i];
@@ -132,7 +143,8 @@ static void fire_if_due(struct watch *watch) {
 
 static void render_end_text(struct writer *out, const void *part) {
     const struct watch *watch = part;
-    write_line(out, "JVM %d has ended, after %" PRIu64 " %s. Its last measures:", pid_of(watch), watch->incidents, plural(watch->incidents, "incident", "incidents"));
+    write_line(out, "JVM %d has ended, after %" PRIu64 " %s. Its last measures:", pid_of(watch),
+               watch->incidents, plural(watch->incidents, "incident", "incidents"));
     write_history(out, &watch->history, LAST_SECONDS);
 }
 
@@ -179,11 +191,17 @@ static bool run(struct invocation *call, void *result) {
 }
 
 static const struct command_option OPTIONS[] = {
-    {"when", 0, "CONDITION", "fire when this becomes true; any one of several is enough", ADDS_TEXT(struct watch_options, when)},
-    {"output", 'o', "DIR", "the folder for the snapshots and reports", SETS_TEXT(struct watch_options, folder), .kind = OPERAND_FOLDER},
-    {"count", 0, "N", "end after so many incidents", SETS_COUNT(struct watch_options, count, UINT32_MAX)},
-    {"heap", 0, NULL, "put the heap in each snapshot, for which the JVM is stopped longer", SETS_FLAG(struct watch_options, heap)},
-    {"max-size", 0, "SIZE", "the limit of the folder (default 1g, plus the largest heap with --heap)", SETS_TEXT(struct watch_options, max_size)},
+    {"when", 0, "CONDITION", "fire when this becomes true; any one of several is enough",
+     ADDS_TEXT(struct watch_options, when)},
+    {"output", 'o', "DIR", "the folder for the snapshots and reports",
+     SETS_TEXT(struct watch_options, folder), .kind = OPERAND_FOLDER},
+    {"count", 0, "N", "end after so many incidents",
+     SETS_COUNT(struct watch_options, count, UINT32_MAX)},
+    {"heap", 0, NULL, "put the heap in each snapshot, for which the JVM is stopped longer",
+     SETS_FLAG(struct watch_options, heap)},
+    {"max-size", 0, "SIZE",
+     "the limit of the folder (default 1g, plus the largest heap with --heap)",
+     SETS_TEXT(struct watch_options, max_size)},
     {0},
 };
 
@@ -193,17 +211,19 @@ const struct command WATCH_COMMAND = {
     .target = ONE_PROCESS,
     .operands = "--when CONDITION... -o DIR [OPTION]...",
     .summary = "write a snapshot and a report each time a condition becomes true",
-    .details = "A CONDITION is deadlock, or a measure, a comparison and a value, in quotes:\n"
-               "  'blocked>=4'       threads that wait for a monitor or a lock\n"
-               "  'threads>2000'     threads of the process\n"
-               "  'cpu>90%'          of all processors that the JVM may use, over 1 s; or 'cpu>1.5cores'\n"
-               "  'gc>20%'           of the time, over 5 s\n"
-               "  'heap>90%'         of its maximum, after the latest collection; or 'heap>2g'\n"
-               "  'rss>6g'           resident memory\n"
-               "  'safepoint>500ms'  a safepoint that is still under way\n"
-               "It polls without stopping the JVM, and ends when the JVM does.\n",
-    .mode_examples = "jhsdb-c watch 4242 --when 'blocked>=4' -o incidents\n"
-                     "jhsdb-c watch 4242 --when deadlock --when 'heap>90%' --count 1 --heap -o incidents\n",
+    .details =
+        "A CONDITION is deadlock, or a measure, a comparison and a value, in quotes:\n"
+        "  'blocked>=4'       threads that wait for a monitor or a lock\n"
+        "  'threads>2000'     threads of the process\n"
+        "  'cpu>90%'          of all processors that the JVM may use, over 1 s; or 'cpu>1.5cores'\n"
+        "  'gc>20%'           of the time, over 5 s\n"
+        "  'heap>90%'         of its maximum, after the latest collection; or 'heap>2g'\n"
+        "  'rss>6g'           resident memory\n"
+        "  'safepoint>500ms'  a safepoint that is still under way\n"
+        "It polls without stopping the JVM, and ends when the JVM does.\n",
+    .mode_examples =
+        "jhsdb-c watch 4242 --when 'blocked>=4' -o incidents\n"
+        "jhsdb-c watch 4242 --when deadlock --when 'heap>90%' --count 1 --heap -o incidents\n",
     .options = OPTIONS,
     .options_size = sizeof(struct watch_options),
     .max_operands = ANY_NUMBER,

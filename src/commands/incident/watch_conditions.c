@@ -33,11 +33,13 @@ static const struct unit_spelling {
     {UNIT_MICROSECONDS, " m min ", 60e6},
 };
 
-static const char *const EXAMPLES[MEASURE_COUNT] = {
-    [MEASURE_BLOCKED] = "blocked>=4",       [MEASURE_THREADS] = "threads>2000",
-    [MEASURE_CPU] = "cpu>90%",  [MEASURE_GC] = "gc>20%",
-    [MEASURE_HEAP] = "heap>90%",     [MEASURE_RSS] = "rss>6g",
-    [MEASURE_SAFEPOINT] = "safepoint>500ms"};
+static const char *const EXAMPLES[MEASURE_COUNT] = {[MEASURE_BLOCKED] = "blocked>=4",
+                                                    [MEASURE_THREADS] = "threads>2000",
+                                                    [MEASURE_CPU] = "cpu>90%",
+                                                    [MEASURE_GC] = "gc>20%",
+                                                    [MEASURE_HEAP] = "heap>90%",
+                                                    [MEASURE_RSS] = "rss>6g",
+                                                    [MEASURE_SAFEPOINT] = "safepoint>500ms"};
 
 struct amount {
     double number;
@@ -78,7 +80,8 @@ static const char *read_amount(const char *text, struct amount *amount) {
 
 /* Negative if it is not in that unit, or makes no sense there. */
 static double value_in(struct amount amount, enum unit unit) {
-    bool may_be_bare = unit == UNIT_COUNT || unit == UNIT_PERCENT || (unit == UNIT_BYTES && amount.number >= (double)LEAST_BARE_SIZE);
+    bool may_be_bare = unit == UNIT_COUNT || unit == UNIT_PERCENT ||
+                       (unit == UNIT_BYTES && amount.number >= (double)LEAST_BARE_SIZE);
     double value = !*amount.unit && may_be_bare ? amount.number : -1;
     for (size_t i = 0; *amount.unit && i < COUNT_OF(UNITS); i++)
         if (UNITS[i].unit == unit && strstr(UNITS[i].names, amount.unit))
@@ -114,7 +117,9 @@ static const char *parse_comparison(const char *text, struct condition *conditio
         if (*text == '=' || *text == '!')
             console_error("compare %s with >, >=, < or <=, as in --when '%s'", name, example);
         else
-            console_error("'%s' has no comparison. Without quotes the shell takes > as a redirection, and makes a file of the rest: write --when '%s'", name, example);
+            console_error("'%s' has no comparison. Without quotes the shell takes > as a "
+                          "redirection, and makes a file of the rest: write --when '%s'",
+                          name, example);
         return NULL;
     }
     condition->is_below = *text == '<';
@@ -125,13 +130,18 @@ static const char *parse_comparison(const char *text, struct condition *conditio
     const char *end = read_amount(text, &amount);
     if (end && *end == ',' && isdigit((unsigned char)end[1]))
         end = NULL;
-    for (enum measure measure = condition->measure; end && strcmp(MEASURES[measure].name, name) == 0; measure++) {
+    for (enum measure measure = condition->measure;
+         end && strcmp(MEASURES[measure].name, name) == 0; measure++) {
         condition->measure = measure;
         if ((condition->threshold = value_in(amount, MEASURES[measure].unit)) >= 0)
             return end;
     }
-    console_error("'%.*s' is no value for %s: write it as in '%s'%s", end ? (int)(end - text) : 40, text, name, example,
-                  strcmp(name, "cpu") ? "" : ", where 100% is every processor that the JVM may use, or as in 'cpu>1.5cores'");
+    console_error(
+        "'%.*s' is no value for %s: write it as in '%s'%s", end ? (int)(end - text) : 40, text,
+        name, example,
+        strcmp(name, "cpu")
+            ? ""
+            : ", where 100% is every processor that the JVM may use, or as in 'cpu>1.5cores'");
     return NULL;
 }
 
@@ -155,18 +165,23 @@ bool parse_conditions(const char *typed, struct arena *arena, condition_list *co
         }
         struct condition condition = {.measure = measure_at(text)};
         if (is_word_at(text, "and") || *text == '&')
-            return console_error("conditions cannot be joined with 'and': any one of them is enough");
+            return console_error(
+                "conditions cannot be joined with 'and': any one of them is enough");
         if (condition.measure == MEASURE_COUNT)
-            return console_error("'%.80s' is no condition: give deadlock, or compare blocked, threads, cpu, gc, heap, rss or safepoint with a value", text);
+            return console_error("'%.80s' is no condition: give deadlock, or compare blocked, "
+                                 "threads, cpu, gc, heap, rss or safepoint with a value",
+                                 text);
         const char *end = text + strlen(MEASURES[condition.measure].name);
-        if (condition.measure != MEASURE_DEADLOCK && !(end = parse_comparison(skip_blanks(end), &condition)))
+        if (condition.measure != MEASURE_DEADLOCK &&
+            !(end = parse_comparison(skip_blanks(end), &condition)))
             return false;
         condition.text = without_blanks(arena, text, end);
         if (!ARENA_APPEND(arena, conditions, condition))
             return console_error("out of memory");
         text = end;
     }
-    return conditions->count || console_error("watch needs --when CONDITION, such as --when 'blocked>=4'");
+    return conditions->count ||
+           console_error("watch needs --when CONDITION, such as --when 'blocked>=4'");
 }
 
 bool condition_follow(struct condition *condition, const struct reading *now) {
@@ -181,7 +196,8 @@ bool condition_follow(struct condition *condition, const struct reading *now) {
     }
     uint64_t now_us = monotonic_us();
     condition->clear_since_us = condition->clear_since_us ?: now_us;
-    if (now_us - condition->clear_since_us >= (MEASURES[condition->measure].is_trend ? TREND_CLEARING_US : CLEARING_US)) {
+    if (now_us - condition->clear_since_us >=
+        (MEASURES[condition->measure].is_trend ? TREND_CLEARING_US : CLEARING_US)) {
         condition->has_fired = false;
         condition->clear_since_us = 0;
     }

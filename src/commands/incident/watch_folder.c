@@ -32,8 +32,11 @@ struct inventory {
 struct stem stem_of(struct timespec time, int pid, const char *measure) {
     struct stem stem = {""};
     struct tm parts;
-    size_t length = gmtime_r(&time.tv_sec, &parts) ? strftime(stem.text, sizeof stem.text, "%Y%m%dT%H%M%S", &parts) : 0;
-    (void)snprintf(stem.text + length, sizeof stem.text - length, ".%06ldZ-jvm%d-%s", time.tv_nsec / 1000, pid, measure);
+    size_t length = gmtime_r(&time.tv_sec, &parts)
+                        ? strftime(stem.text, sizeof stem.text, "%Y%m%dT%H%M%S", &parts)
+                        : 0;
+    (void)snprintf(stem.text + length, sizeof stem.text - length, ".%06ldZ-jvm%d-%s",
+                   time.tv_nsec / 1000, pid, measure);
     return stem;
 }
 
@@ -60,7 +63,8 @@ bool folder_open(struct folder *folder, struct error *error) {
     struct atomic_file probe;
     close_variable(&folder->fd);
     folder->fd = -1;
-    if (!open_by_path(folder) || !atomic_file_open(&probe, folder->fd, "probe", IF_EXISTS_REPLACE, 0, 0600))
+    if (!open_by_path(folder) ||
+        !atomic_file_open(&probe, folder->fd, "probe", IF_EXISTS_REPLACE, 0, 0600))
         return fail_to_write(folder, errno, error);
     atomic_file_discard(&probe);
     return true;
@@ -78,7 +82,8 @@ static void list_files(const struct folder *folder, struct inventory *inventory)
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
         struct kept_file *file;
-        if (regexec(&ours, entry->d_name, 0, NULL, 0) || fstatat(folder->fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+        if (regexec(&ours, entry->d_name, 0, NULL, 0) ||
+            fstatat(folder->fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
             !S_ISREG(status.st_mode) || !(file = ARRAY_PUSH(&inventory->files)))
             continue;
         memcpy(file->name, entry->d_name, strlen(entry->d_name));
@@ -90,7 +95,8 @@ static void list_files(const struct folder *folder, struct inventory *inventory)
         closedir(listing);
     regfree(&ours);
     if (inventory->files.count)
-        qsort(inventory->files.items, inventory->files.count, sizeof(struct kept_file), compare_names);
+        qsort(inventory->files.items, inventory->files.count, sizeof(struct kept_file),
+              compare_names);
 }
 
 static bool share_stem(const struct kept_file *a, const struct kept_file *b) {
@@ -104,7 +110,8 @@ static struct inventory take_inventory(const struct folder *folder, const struct
     for (size_t first = 0, end = 0; first < inventory.files.count; first = end) {
         for (; end < inventory.files.count && share_stem(&files[first], &files[end]); end++)
             inventory.total += files[end].size;
-        bool stays = !first || inventory.total <= folder->limit / 2 || starts_with(files[first].name, present->text);
+        bool stays = !first || inventory.total <= folder->limit / 2 ||
+                     starts_with(files[first].name, present->text);
         for (size_t i = first; i < end; i++) {
             files[i].may_go &= !stays;
             inventory.staying += files[i].may_go ? 0 : files[i].size;
@@ -132,10 +139,12 @@ uint64_t folder_room(const struct folder *folder, const struct stem *stem) {
     return MIN(room_within_limit(folder, &inventory), on_disk);
 }
 
-bool folder_draft(const struct folder *folder, const struct stem *stem, const char *ending, struct atomic_file *draft, struct error *error) {
+bool folder_draft(const struct folder *folder, const struct stem *stem, const char *ending,
+                  struct atomic_file *draft, struct error *error) {
     char name[NAME_MAX + 1];
     (void)snprintf(name, sizeof name, "%s.%s", stem->text, ending);
-    return atomic_file_open(draft, folder->fd, name, IF_EXISTS_FAIL, 0, 0600) || fail_to_write(folder, errno, error);
+    return atomic_file_open(draft, folder->fd, name, IF_EXISTS_FAIL, 0, 0600) ||
+           fail_to_write(folder, errno, error);
 }
 
 /* Whole incidents go, the oldest first. */
@@ -155,11 +164,13 @@ static void make_way(const struct folder *folder, struct inventory *inventory, u
 /* Another watch that has been suspended with the lock must not cost us the evidence. */
 static void lock_folder(const struct folder *folder) {
     uint64_t deadline_us = monotonic_us() + LOCK_WAIT_US;
-    while (flock(folder->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && monotonic_us() < deadline_us)
+    while (flock(folder->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK &&
+           monotonic_us() < deadline_us)
         usleep(5000);
 }
 
-bool folder_commit(const struct folder *folder, const struct stem *stem, struct atomic_file *draft, struct error *error) {
+bool folder_commit(const struct folder *folder, const struct stem *stem, struct atomic_file *draft,
+                   struct error *error) {
     struct stat status;
     /* Some file systems tell of a full disk only here. */
     if (fstat(draft->fd, &status) || fdatasync(draft->fd))
@@ -174,12 +185,15 @@ bool folder_commit(const struct folder *folder, const struct stem *stem, struct 
     (void)flock(folder->fd, LOCK_UN);
     free(inventory.files.items);
     if (!fits)
-        return error_set(error, ERROR_SYSTEM, "%s more would take %s past its limit of %s: raise --max-size, or move the first incidents away",
+        return error_set(error, ERROR_SYSTEM,
+                         "%s more would take %s past its limit of %s: raise --max-size, or move "
+                         "the first incidents away",
                          spell_size(size).text, folder->path, spell_size(folder->limit).text);
     return !failure || fail_to_write(folder, failure, error);
 }
 
-bool folder_put(const struct folder *folder, const struct stem *stem, const char *ending, const void *bytes, size_t size, struct error *error) {
+bool folder_put(const struct folder *folder, const struct stem *stem, const char *ending,
+                const void *bytes, size_t size, struct error *error) {
     struct atomic_file draft;
     if (size > room_on_disk(folder))
         return fail_to_write(folder, ENOSPC, error);

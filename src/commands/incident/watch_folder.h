@@ -20,17 +20,21 @@ struct stem {
 
 struct stem stem_of(struct timespec time, int pid, const char *measure);
 
-/* Makes it if need be, and checks that it can be written. It may be repeated; `fd` is -1 at first. */
+/* Makes it if need be, and checks that it can be written. It may be repeated; `fd` is -1 at first.
+ */
 bool folder_open(struct folder *folder, struct error *error);
 
 /* What the incident of that stem may still take, within the limit and on the disk. */
 uint64_t folder_room(const struct folder *folder, const struct stem *stem);
 
 /* `ending` is "snapshot", "txt" or "json". Commit the draft, or discard it. */
-bool folder_draft(const struct folder *folder, const struct stem *stem, const char *ending, struct atomic_file *draft, struct error *error);
+bool folder_draft(const struct folder *folder, const struct stem *stem, const char *ending,
+                  struct atomic_file *draft, struct error *error);
 
 /* It ends the draft in any case. */
-bool folder_commit(const struct folder *folder, const struct stem *stem, struct atomic_file *draft, struct error *error);
+bool folder_commit(const struct folder *folder, const struct stem *stem, struct atomic_file *draft,
+                   struct error *error);
 
 /* Both steps, for content that is at hand. */
-bool folder_put(const struct folder *folder, const struct stem *stem, const char *ending, const void *bytes, size_t size, struct error *error);
+bool folder_put(const struct folder *folder, const struct stem *stem, const char *ending,
+                const void *bytes, size_t size, struct error *error);

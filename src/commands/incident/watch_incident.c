@@ -35,23 +35,27 @@ struct record_job {
 
 static const char *path_of(struct record_job *job, const char *ending) {
     const char *folder = job->folder->path;
-    return arena_printf(&job->arena, "%s%s%s.%s", folder, ends_with(folder, "/") ? "" : "/", job->stem.text, ending);
+    return arena_printf(&job->arena, "%s%s%s.%s", folder, ends_with(folder, "/") ? "" : "/",
+                        job->stem.text, ending);
 }
 
 static void note_omission(struct record_job *job, const char *what, const struct error *error) {
-    const char *text = arena_printf(&job->arena, "%s%s%s", what, *error->message ? ": " : "", error->message);
+    const char *text =
+        arena_printf(&job->arena, "%s%s%s", what, *error->message ? ": " : "", error->message);
     if (!signals_cancelled())
         console_warning("%s", text);
     (void)ARENA_APPEND(&job->arena, &job->omissions, text);
 }
 
-static bool take_snapshot(struct record_job *job, int fd, bool heap, uint64_t most_bytes, struct error *error) {
+static bool take_snapshot(struct record_job *job, int fd, bool heap, uint64_t most_bytes,
+                          struct error *error) {
     struct invocation step = *job->call;
     step.error = error;
     for (uint64_t deadline_us = monotonic_us() + TRACER_WAIT_US;; usleep(TRACER_POLL_US)) {
         struct snapshot_result result = {.path = "the snapshot"};
         *error = (struct error){0};
-        bool succeeded = snapshot_to(&step, fd, (struct snapshot_options){.heap = heap}, most_bytes, &result);
+        bool succeeded =
+            snapshot_to(&step, fd, (struct snapshot_options){.heap = heap}, most_bytes, &result);
         job->incident->pause_us += result.pause_us;
         if (succeeded || error->code != ERROR_PERMISSION || monotonic_us() > deadline_us)
             return succeeded;
@@ -70,7 +74,9 @@ static bool save_with_heap(struct record_job *job, struct error *error) {
         return false;
     uint64_t room = room_for_snapshot(job), used = job->incident->heap_used;
     if (is_measured(used) && used > room)
-        return error_set(error, ERROR_SYSTEM, "it has %s in use, and --max-size and the disk leave room for %s", spell_size(used).text, spell_size(room).text);
+        return error_set(error, ERROR_SYSTEM,
+                         "it has %s in use, and --max-size and the disk leave room for %s",
+                         spell_size(used).text, spell_size(room).text);
     if (!folder_draft(job->folder, &job->stem, "snapshot", &draft, error))
         return false;
     if (!take_snapshot(job, draft.fd, true, room, error)) {
@@ -97,7 +103,9 @@ static bool save_without_heap(struct record_job *job, struct error *error) {
         return false;
     uint64_t room = room_for_snapshot(job);
     if (size > room)
-        return error_set(error, ERROR_SYSTEM, "it takes %s, and --max-size and the disk leave room for %s", spell_size(size).text, spell_size(room).text);
+        return error_set(error, ERROR_SYSTEM,
+                         "it takes %s, and --max-size and the disk leave room for %s",
+                         spell_size(size).text, spell_size(room).text);
     void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, memory, 0);
     if (bytes == MAP_FAILED)
         return error_no_memory(error);
@@ -126,10 +134,15 @@ static const struct retention_report *analyse_heap(void *context) {
     return job->shell.debuggee && report_heap(&step, &job->heap) ? &job->heap : NULL;
 }
 
-static bool examine(struct record_job *job, struct debuggee *debuggee, const char *path, struct error *error) {
+static bool examine(struct record_job *job, struct debuggee *debuggee, const char *path,
+                    struct error *error) {
     triage_clear(&job->triage);
     job->triage = (struct triage){0};
-    return triage_jvm(debuggee, &(struct triage_request){.core_path = path, .heap = job->has_heap, .analyse_heap = analyse_heap, .context = job}, &job->triage, error);
+    return triage_jvm(
+        debuggee,
+        &(struct triage_request){
+            .core_path = path, .heap = job->has_heap, .analyse_heap = analyse_heap, .context = job},
+        &job->triage, error);
 }
 
 static void make_report(struct record_job *job) {
@@ -143,10 +156,12 @@ static void make_report(struct record_job *job) {
     bool is_trend = true;
     for (size_t i = 0; i < incident->fired_count; i++)
         is_trend &= MEASURES[incident->fired[i]->measure].is_trend;
-    if ((is_trend || !job->shell.debuggee) && examine(job, job->call->shell->debuggee, NULL, &error)) {
+    if ((is_trend || !job->shell.debuggee) &&
+        examine(job, job->call->shell->debuggee, NULL, &error)) {
         job->report = OF_LIVE_JVM;
         job->incident->pause_us += job->triage.pause_us;
-    } else if (job->shell.debuggee && examine(job, job->shell.debuggee, path_of(job, "snapshot"), &error)) {
+    } else if (job->shell.debuggee &&
+               examine(job, job->shell.debuggee, path_of(job, "snapshot"), &error)) {
         job->report = OF_SNAPSHOT;
     } else {
         note_omission(job, "the JVM could not be diagnosed", &error);
@@ -161,7 +176,8 @@ static void write_trigger(struct writer *out, const struct record_job *job) {
         enum measure measure = incident->fired[i]->measure;
         write_format(out, "%s%s", i ? ", " : "", incident->fired[i]->text);
         if (MEASURES[measure].meaning)
-            write_format(out, " (%s %s)", spell_measure(measure, now->of[measure]).text, MEASURES[measure].meaning);
+            write_format(out, " (%s %s)", spell_measure(measure, now->of[measure]).text,
+                         MEASURES[measure].meaning);
     }
     write_literal(out, "\n");
 }
@@ -173,7 +189,9 @@ static void write_report_text(struct writer *out, const struct record_job *job) 
     for (size_t i = 0; i < job->omissions.count; i++)
         write_line(out, "Incomplete: %s.", job->omissions.items[i]);
     if (job->report) {
-        write_literal(out, job->report == OF_SNAPSHOT ? "This report is of the snapshot's instant.\n\n" : "This report is of the two seconds after the snapshot.\n\n");
+        write_literal(out, job->report == OF_SNAPSHOT
+                               ? "This report is of the snapshot's instant.\n\n"
+                               : "This report is of the two seconds after the snapshot.\n\n");
         write_triage_text(out, &job->triage, false);
     }
     write_literal(out, "\nThe minute before:\n");
@@ -211,11 +229,14 @@ static void write_report_json(struct writer *out, const struct record_job *job) 
     }
 }
 
-static const char *save_report(struct record_job *job, const char *ending, void (*write)(struct writer *out, const struct record_job *job)) {
+static const char *save_report(struct record_job *job, const char *ending,
+                               void (*write)(struct writer *out, const struct record_job *job)) {
     AUTO_WRITER struct writer out = {0};
     struct error error = {0};
     write(&out, job);
-    if (out.out_of_memory ? error_no_memory(&error) : folder_put(job->folder, &job->stem, ending, out.bytes, out.size, &error))
+    if (out.out_of_memory
+            ? error_no_memory(&error)
+            : folder_put(job->folder, &job->stem, ending, out.bytes, out.size, &error))
         return path_of(job, ending);
     note_omission(job, arena_printf(&job->arena, "the .%s report was not saved", ending), &error);
     return NULL;
@@ -246,10 +267,16 @@ static void render_json(struct writer *out, const void *part) {
 }
 
 void record_incident(struct invocation *call, struct folder *folder, struct incident *incident) {
-    static const renderer RENDER[FORMAT_COUNT] = {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json};
+    static const renderer RENDER[FORMAT_COUNT] = {
+        [FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json};
     int pid = debuggee_summary(call->shell->debuggee)->pid;
-    struct record_job job = {call, folder, incident, .pid = pid, .snapshot_fd = -1,
-        .stem = stem_of(incident->history->now.time, pid, MEASURES[incident->fired[0]->measure].name)};
+    struct record_job job = {call,
+                             folder,
+                             incident,
+                             .pid = pid,
+                             .snapshot_fd = -1,
+                             .stem = stem_of(incident->history->now.time, pid,
+                                             MEASURES[incident->fired[0]->measure].name)};
     save_snapshot(&job);
     if (job.snapshot_fd >= 0 || !signals_cancelled()) {
         make_report(&job);

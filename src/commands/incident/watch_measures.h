@@ -49,14 +49,15 @@ struct history {
 };
 
 /* `blocked` may be UNMEASURED. */
-void history_add(struct history *history, const struct vitals *vitals, double blocked, bool is_deadlocked);
+void history_add(struct history *history, const struct vitals *vitals, double blocked,
+                 bool is_deadlocked);
 
-struct spelling {
+struct measure_text {
     char text[40];
 };
 
-struct spelling spell_measure(enum measure measure, double value);
-struct spelling spell_utc(struct timespec time); /* "2027-01-02T11:22:33.456Z" */
+struct measure_text spell_measure(enum measure measure, double value);
+struct measure_text spell_utc(struct timespec time); /* "2027-01-02T11:22:33.456Z" */
 
 /* A table of at most so many of the last seconds. */
 void write_history(struct writer *out, const struct history *history, unsigned seconds);
