@@ -1,5 +1,7 @@
 #include "base/thread_control.h"
 
+#include "base/util.h"
+
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -44,4 +46,10 @@ int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument) 
     int failure = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return failure;
+}
+
+uint64_t own_cpu_us(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
 }

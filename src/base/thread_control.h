@@ -29,3 +29,6 @@ struct scheduling {
  */
 struct scheduling prefer_prompt_wakeups(void);
 void restore_scheduling(const struct scheduling *scheduling);
+
+/* The CPU time of the calling thread. */
+uint64_t own_cpu_us(void);

@@ -172,12 +172,6 @@ void begin_tick(struct sampler *sampler, bool reads_all) {
     charge_ticks(sampler, ticks);
 }
 
-uint64_t own_cpu_us(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
-}
-
 void rest_after_tick(struct sampler *sampler, uint64_t began_cpu_us) {
     uint64_t used_us = own_cpu_us() - began_cpu_us;
     if (2 * used_us > interval_ns(sampler) / 1000)

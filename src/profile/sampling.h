@@ -1,6 +1,7 @@
 /* The inside of a sampler, shared by its parts. */
 #pragma once
 
+#include "base/thread_control.h"
 #include "profile/perf_event/code_history.h"
 #include "profile/recorder.h"
 #include "profile/sampler.h"
@@ -57,7 +58,6 @@ struct sampler {
 void begin_tick(struct sampler *sampler, bool reads_all);
 
 /* We may have priority, so a tick is put off if we would take over half of a processor. */
-uint64_t own_cpu_us(void);
 void rest_after_tick(struct sampler *sampler, uint64_t began_cpu_us);
 
 /* In wall mode, pays what needs no look at the thread. Says whether it needs one. */

@@ -78,12 +78,6 @@ void visit_waiting_virtual(struct view *view, const struct java_threads *platfor
     free(found.list.items);
 }
 
-uint64_t own_cpu_us(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
-}
-
 uint64_t next_affordable_us(uint64_t began_cpu_us) {
     return monotonic_us() + (own_cpu_us() - began_cpu_us) * REST_PER_WORK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/waits/waits.h"
+#include "base/thread_control.h"
 #include "hotspot/threads/threads.h"
 
 /* Of the object that a thread is parked on. */
@@ -32,5 +33,4 @@ void visit_waiting_virtual(struct view *view, const struct java_threads *platfor
                            virtual_visitor *visit, void *context);
 
 /* Work that began at that CPU time may be done again so as to take 0.2% of a processor. */
-uint64_t own_cpu_us(void);
 uint64_t next_affordable_us(uint64_t began_cpu_us);

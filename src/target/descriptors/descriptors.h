@@ -1,6 +1,7 @@
 /* What a descriptor of a process leads to. It is never opened, read or duplicated. */
 #pragma once
 
+#include "base/thread_control.h"
 #include "target/process/procfs.h"
 
 enum descriptor_type {
@@ -41,13 +42,6 @@ struct descriptor_reader {
     uint8_t *listening_ports;                /* a bitmap */
     unsigned tables_read;
 };
-
-/* Unlike the time of day, it does not make a busy machine give poorer answers. */
-static inline uint64_t own_cpu_us(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
-}
 
 /* descriptors.c */
 
