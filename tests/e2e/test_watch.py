@@ -49,7 +49,7 @@ def test_each_wait_for_a_lock_counts_while_threads_come_and_objects_move(jdk, la
             watch.let_poll(CLEARED)
             assert len(watch.events()) == number, "idle threads are not blocked"
             jvm.ask(f"hold-{kind}")
-            assert value_of(watch.event(number)) == 5, kind
+            assert 5 <= value_of(watch.event(number)) <= 7, kind  # threads also lock as they end
             assert "testapps.Spikes.refresh" in frames_in(watch.event(number), "holder")
             jvm.ask("calm")
     jvm.assert_unharmed()
