@@ -11,6 +11,7 @@ BIN = $(DESTDIR)$(PREFIX)/bin
 INCLUDE = $(DESTDIR)$(PREFIX)/include
 LIB = $(DESTDIR)$(LIBDIR)
 SHARE = $(DESTDIR)$(PREFIX)/share
+UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
 ZSH_FUNCTIONS ?= zsh/site-functions
 # pkg-config takes a bare space as the end of a path.
 FOR_PKG_CONFIG = $(subst $() ,\ ,$1)
@@ -43,6 +44,8 @@ install: absolute-paths all $(BUILD)/jhsdb-c.1
 	install -D -m 644 $(BUILD)/jhsdb-c.1 "$(SHARE)/man/man1/jhsdb-c.1"
 	install -D -m 644 packaging/jhsdb-c.bash "$(SHARE)/bash-completion/completions/jhsdb-c"
 	install -D -m 644 packaging/jhsdb-c.zsh "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
+	install -D -m 644 -t "$(UNITS)" packaging/jhsdb-c-watch@.service
+	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/examples" packaging/watch-sidecar.yaml
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c" README.md CHANGELOG.md CONTRIBUTING.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/jhsdb-c/docs" docs/*.md docs/*.png
 	-$(LDCONFIG)
@@ -50,7 +53,8 @@ install: absolute-paths all $(BUILD)/jhsdb-c.1
 uninstall: absolute-paths
 	$(RM) -r "$(BIN)/jhsdb-c" "$(LIB)/$(SONAME)" "$(LIB)/libjhsdb.so" "$(INCLUDE)/jhsdb" \
 		"$(LIB)/pkgconfig/jhsdb.pc" "$(SHARE)/man/man1/jhsdb-c.1" "$(SHARE)/doc/jhsdb-c" \
-		"$(SHARE)/bash-completion/completions/jhsdb-c" "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c"
+		"$(SHARE)/bash-completion/completions/jhsdb-c" "$(SHARE)/$(ZSH_FUNCTIONS)/_jhsdb-c" \
+		"$(UNITS)/jhsdb-c-watch@.service"
 	-$(LDCONFIG)
 
 # A prerequisite, and not a second make, so that these goals can be built together in parallel.

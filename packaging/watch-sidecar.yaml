@@ -32,7 +32,7 @@ spec:
         allowPrivilegeEscalation: false
         capabilities:
           drop: [ALL]
-          add: [SYS_PTRACE, DAC_OVERRIDE]
+          add: [SYS_PTRACE, DAC_OVERRIDE, SYS_NICE]
       resources:
         # It has no CPU limit: if it were throttled during a stop, the JVM would wait for it.
         requests: {cpu: 20m, memory: 64Mi}

@@ -1,7 +1,5 @@
 #include "base/thread_control.h"
 
-#include "base/util.h"
-
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>

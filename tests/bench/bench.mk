@@ -1,5 +1,5 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap pauses retention scale findings eval memory)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap pauses retention scale findings eval memory watch)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
@@ -13,6 +13,7 @@ bench-retention: FLAGS = $(RETENTION_BENCH_FLAGS)
 bench-scale: FLAGS = $(SCALE_BENCH_FLAGS)
 bench-eval: FLAGS = $(EVAL_BENCH_FLAGS)
 bench-memory: FLAGS = $(MEMORY_BENCH_FLAGS)
+bench-watch: FLAGS = $(WATCH_BENCH_FLAGS)
 bench-findings: FLAGS = $(FINDINGS_BENCH_FLAGS)
 
 .PHONY: bench bench-programs $(BENCH_PARTS) bench-soak

@@ -10,7 +10,8 @@ from harness.paths import ROOT
 
 pytestmark = pytest.mark.usefixtures("system_jdk")
 
-MODES = ["diagnose", "stack", "eval", "findpc", "heap", "memory", "events", "process", "snapshot", "sample",
+MODES = ["diagnose", "stack", "eval", "findpc", "heap", "memory", "events", "process", "snapshot", "watch",
+         "sample",
          "perfmap", "annotate", "attach", "clhsdb",
          "jstack", "jinfo", "jsnap", "jmap", "list"]
 OF_A_CORE = {"--core", "--exe", "--sysroot", "--lib-path"}

@@ -20,8 +20,9 @@ BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	native_unwinding nmt no_harm_from_debugger no_harm_to_signals objects parked \
 	registers_and_search retention sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \
 	system_calls unwinding_stubs virtual_threads virtual_unmounted \
-	vm_errors vm_hangs
+	vm_errors vm_hangs watch
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
+TOO_SLOW += watch.py::test_a_stall watch.py::test_measures watch.py::test_heap
 TOO_SLOW += memory_parts.py::test_thousands memory_parts.py::test_the_code_cache \
 	memory_parts.py::test_metaspace memory_parts.py::test_a_stripped memory_parts.py::test_a_core_without
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \

@@ -14,7 +14,8 @@ FILES = {"bin/jhsdb-c", "include/jhsdb/jhsdb.h", "lib/libjhsdb.so", "lib/libjhsd
          "lib/pkgconfig/jhsdb.pc", "share/man/man1/jhsdb-c.1", "share/doc/jhsdb-c/README.md",
          "share/doc/jhsdb-c/docs/guide.md", "share/bash-completion/completions/jhsdb-c",
          "share/zsh/site-functions/_jhsdb-c", "share/doc/jhsdb-c/CHANGELOG.md",
-         "share/doc/jhsdb-c/CONTRIBUTING.md"}
+         "share/doc/jhsdb-c/CONTRIBUTING.md", "lib/systemd/system/jhsdb-c-watch@.service",
+         "share/doc/jhsdb-c/examples/watch-sidecar.yaml"}
 THIS_BUILD = [f"BUILD={os.path.relpath(BUILD, ROOT)}"]
 
 
@@ -43,6 +44,13 @@ def test_one_version_everywhere(prefix):
     assert tool(prefix / "bin/jhsdb-c", "--version") == f"jhsdb-c {shipping.VERSION}\n"
     assert pkg_config(prefix, "--modversion") == [shipping.VERSION]
     assert shipping.VERSION in (prefix / "share/man/man1/jhsdb-c.1").read_text()
+
+
+def test_systemd_accepts_the_unit(prefix, tmp_path):
+    name = "jhsdb-c-watch@orders.service"
+    (tmp_path / name).write_text((prefix / "lib/systemd/system/jhsdb-c-watch@.service").read_text())
+    result = subprocess.run(["systemd-analyze", "verify", tmp_path / name], capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_prefix_that_the_shell_did_not_expand_is_refused(tmp_path):

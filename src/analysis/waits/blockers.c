@@ -6,7 +6,7 @@
 #include "hotspot/threads/virtual_threads.h"
 
 #define RENEWAL_US 10000000
-#define REST_PER_WORK 500
+#define REST_PER_WORK 1000
 #define MOST_VIRTUAL_THREADS 20000
 
 #define CONCURRENT "java/util/concurrent/"

@@ -32,5 +32,5 @@ typedef void virtual_visitor(void *context, struct view *view, const struct java
 void visit_waiting_virtual(struct view *view, const struct java_threads *platform,
                            virtual_visitor *visit, void *context);
 
-/* Work that began at that CPU time may be done again so as to take 0.2% of a processor. */
+/* Work that began at that CPU time may be done again so as to take 0.1% of a processor. */
 uint64_t next_affordable_us(uint64_t began_cpu_us);

@@ -8,7 +8,7 @@
 
 /* It leaves 75 ms of a stall of 200 ms in which to stop the JVM. */
 #define POLL_US 125000
-#define QUICK_POLL_US 25000   /* for what is timed by the readings themselves */
+#define QUICK_POLL_US 25000
 #define IDLE_COUNT_US 1000000 /* of blocked threads, if only the report wants it */
 #define DEFAULT_LIMIT (1024 * MIB)
 /* However a condition flaps, the JVM is stopped for no more than a fiftieth of the time. */
@@ -34,9 +34,11 @@ struct watch {
     struct deadlock_watch deadlocks;
     struct vitals vitals;
     struct history history;
+    struct scheduling usual;
     const struct condition **due;
     bool asks[MEASURE_COUNT], is_doubted[MEASURE_COUNT];
     uint64_t known_us[MEASURE_COUNT]; /* when each was last measured */
+    uint64_t began_us;                /* the present reading */
     uint64_t next_count_us, rests_until_us;
     uint64_t incidents;
 };
@@ -67,6 +69,7 @@ static bool begin(struct watch *watch) {
     bool has_heap = vitals_read(watch->reader, &watch->vitals) && options->heap &&
                     is_measured(watch->vitals.heap_max);
     watch->folder.limit = options->limit ?: DEFAULT_LIMIT + (has_heap ? watch->vitals.heap_max : 0);
+    open_files_before_hold(&call->shell->debuggee->modules);
     AUTO_WRITER struct writer wanted = {0};
     for (size_t i = 0; i < options->conditions.count; i++) {
         watch->asks[options->conditions.items[i].measure] = true;
@@ -79,11 +82,10 @@ static bool begin(struct watch *watch) {
 }
 
 static double count_if_due(struct watch *watch) {
-    uint64_t count, now_us = monotonic_us();
+    uint64_t count, now_us = watch->began_us;
     if (now_us < watch->next_count_us || !count_blocked(watch->counter, &count))
         return UNMEASURED;
-    watch->next_count_us =
-        now_us + (watch->asks[MEASURE_BLOCKED] ? POLL_US : IDLE_COUNT_US) - QUICK_POLL_US / 2;
+    watch->next_count_us = now_us + (watch->asks[MEASURE_BLOCKED] ? POLL_US : IDLE_COUNT_US);
     return (double)count;
 }
 
@@ -121,8 +123,12 @@ static bool measure(struct watch *watch) {
 
 static void fire_if_due(struct watch *watch) {
     const struct watch_options *options = watch->options;
-    struct incident incident = {watch->due, 0, &watch->history, options->heap,
-                                .heap_used = watch->vitals.heap_used};
+    struct incident incident = {watch->due,
+                                0,
+                                &watch->history,
+                                options->heap,
+                                .heap_used = watch->vitals.heap_used,
+                                .usual = &watch->usual};
     bool rests = monotonic_us() < watch->rests_until_us;
     for (size_t i = 0; i < options->conditions.count; i++) {
         struct condition *condition = &options->conditions.items[i];
@@ -139,6 +145,7 @@ static void fire_if_due(struct watch *watch) {
     if (!incident.is_saved)
         watch->call->status = STATUS_FAILED;
     malloc_trim(0);
+    prefer_prompt_wakeups();
 }
 
 static void render_end_text(struct writer *out, const void *part) {
@@ -158,11 +165,22 @@ static void render_end_json(struct writer *out, const void *part) {
     }
 }
 
+/* A safepoint is timed by these readings, from the first that sees it. */
+static uint64_t period_us(const struct watch *watch) {
+    const condition_list *conditions = &watch->options->conditions;
+    uint64_t period = POLL_US;
+    for (size_t i = 0; i < conditions->count; i++)
+        if (conditions->items[i].measure == MEASURE_SAFEPOINT)
+            period = watch->history.now.of[MEASURE_SAFEPOINT] > 0
+                         ? 0
+                         : MIN(period, (uint64_t)conditions->items[i].threshold / 4);
+    return MAX(period, QUICK_POLL_US);
+}
+
 static void keep_watch(struct watch *watch) {
     const struct watch_options *options = watch->options;
-    uint64_t period_us = watch->asks[MEASURE_SAFEPOINT] ? QUICK_POLL_US : POLL_US;
     while (!console_closed()) {
-        uint64_t began_us = monotonic_us();
+        uint64_t began_us = watch->began_us = monotonic_us();
         if (!measure(watch)) {
             emit(watch->call, watch);
             return;
@@ -172,7 +190,10 @@ static void keep_watch(struct watch *watch) {
         console_flush();
         if (options->count && watch->incidents >= options->count)
             return;
-        signals_wait(-1, began_us + period_us);
+        signals_wait(-1, MIN(began_us + period_us(watch),
+                             watch->asks[MEASURE_BLOCKED] && watch->next_count_us > began_us
+                                 ? watch->next_count_us
+                                 : NO_DEADLINE));
     }
 }
 
@@ -180,9 +201,12 @@ static bool run(struct invocation *call, void *result) {
     (void)result;
     struct watch_options *options = call->options;
     struct watch watch = {call, options, .folder = {options->folder, .fd = -1}};
+    /* Stalls come when the machine is busy. */
+    watch.usual = prefer_prompt_wakeups();
     bool has_begun = begin(&watch);
     if (has_begun)
         keep_watch(&watch);
+    restore_scheduling(&watch.usual);
     deadlock_watch_clear(&watch.deadlocks);
     blocked_counter_close(watch.counter);
     vitals_close(watch.reader);

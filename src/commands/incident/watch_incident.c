@@ -117,6 +117,8 @@ static bool save_without_heap(struct record_job *job, struct error *error) {
 
 static void save_snapshot(struct record_job *job) {
     struct error error = {0}, heap_error = {0};
+    if (job->incident->wants_heap)
+        restore_scheduling(job->incident->usual);
     job->has_heap = job->incident->wants_heap && save_with_heap(job, &heap_error);
     if (!job->has_heap && !save_without_heap(job, &error))
         note_omission(job, "the snapshot was not saved", &error);
@@ -278,6 +280,7 @@ void record_incident(struct invocation *call, struct folder *folder, struct inci
                              .stem = stem_of(incident->history->now.time, pid,
                                              MEASURES[incident->fired[0]->measure].name)};
     save_snapshot(&job);
+    restore_scheduling(incident->usual);
     if (job.snapshot_fd >= 0 || !signals_cancelled()) {
         make_report(&job);
         job.text = save_report(&job, "txt", write_report_text);

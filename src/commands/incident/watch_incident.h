@@ -1,6 +1,7 @@
 /* What watch does when a condition becomes true. */
 #pragma once
 
+#include "base/thread_control.h"
 #include "commands/framework/command.h"
 #include "commands/incident/watch_conditions.h"
 #include "commands/incident/watch_folder.h"
@@ -10,7 +11,8 @@ struct incident {
     size_t fired_count;
     const struct history *history;
     bool wants_heap;
-    uint64_t heap_used; /* or VITAL_UNKNOWN */
+    uint64_t heap_used;             /* or VITAL_UNKNOWN */
+    const struct scheduling *usual; /* is restored for the work that is not urgent */
 
     /* Results */
     uint64_t pause_us;
