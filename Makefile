@@ -89,4 +89,5 @@ include tests/alarms/alarms.mk
 include tests/bench/bench.mk
 include tests/fuzz/fuzz.mk
 include tests/guest/guest.mk
+include tests/incidents/incidents.mk
 include .ci/lint.mk

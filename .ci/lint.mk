@@ -14,6 +14,7 @@ lint: $(APPS)/classes.stamp $(PROTOCOLS:=.h)
 	$(PYTHON) .ci/check_layers.py
 	$(PYTHON) -m flake8 .ci tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy .ci/*.py tests/harness tests/bench/*.py \
+		tests/incidents/*.py \
 		tests/fuzz/*.py tests/accuracy/*.py tests/alarms/campaign.py
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/render/html/*.js
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 $(addprefix src/render/html/,page.js flame_graph.js)
