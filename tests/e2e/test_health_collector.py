@@ -85,6 +85,8 @@ def test_the_cause_is_told(system_jdk, launch, args, flags, words):
 def test_a_concurrent_collector_falls_behind(jdk, launch, collector, keep, logged, words):
     flags = [*SMALL, f"-XX:+Use{collector}GC", "-XX:+IgnoreUnrecognizedVMOptions",
              "-XX:-ShenandoahPacing", *logging(jdk)]
+    if jdk.major == 11:  # its ZGC holds 32 MB in reserve
+        flags.append("-Xmx96m")
     jvm = launch(jdk, "Pressures", f"keep={keep}", flags=flags)
     jvm.tell("allocate")
     await_log(jvm, logged, 3)

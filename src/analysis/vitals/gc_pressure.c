@@ -7,6 +7,7 @@
 #define FULL_AFTER_ANY 0.8  /* where a collection leaves some garbage */
 #define FULL_AT_LOWEST 0.7  /* a concurrent collector needs room to work in */
 #define LEAST_FOR_PROOF 3   /* collections */
+#define MOST_AT_START 5     /* that metaspace sets off */
 #define LONG_PAUSE_SECONDS 1
 #define STALLED_SUSPECT 0.02
 #define STALLED_PROBLEM 0.1
@@ -87,13 +88,13 @@ static bool is_settling(const struct pressure *it) {
     if (it->is_heap_full || it->recent.cause == CAUSE_REQUEST)
         return false;
     if (it->recent.cause == CAUSE_METASPACE)
-        return is_starting(checkup) && it->count < 2 * LEAST_FOR_PROOF &&
-               it->share < ORDINARY.problem;
-    return is_starting(checkup) || (it->health->now.uptime_us < YOUNG_JVM_US &&
-                                    it->health->interval_us && grown > MAX(before / 4, LEAST_GROWTH) &&
-                                    grown > it->count * or_zero(it->recent.mean_freed) / 4 &&
-                                    share_of(it->health->now.heap_after_collection,
-                                             it->health->now.heap_max) < FULL_AFTER_FULL);
+        return is_starting(checkup) && it->count <= MOST_AT_START && it->share < ORDINARY.problem;
+    return is_starting(checkup) ||
+           (it->health->now.uptime_us < YOUNG_JVM_US && it->health->interval_us &&
+            grown > MAX(before / 4, LEAST_GROWTH) &&
+            grown > it->count * or_zero(it->recent.mean_freed) / 4 &&
+            share_of(it->health->now.heap_after_collection, it->health->now.heap_max) <
+                FULL_AFTER_FULL);
 }
 
 static enum severity by_share(double share, struct thresholds thresholds) {
