@@ -17,8 +17,7 @@ lint: $(APPS)/classes.stamp $(PROTOCOLS:=.h)
 		tests/incidents/*.py \
 		tests/fuzz/*.py tests/accuracy/*.py tests/alarms/campaign.py
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/render/html/*.js
-	tsc --allowJs --checkJs --noEmit --strict --target es2020 $(addprefix src/render/html/,page.js flame_graph.js)
-	tsc --allowJs --checkJs --noEmit --strict --target es2020 $(filter-out %/flame_graph.js,$(wildcard src/render/html/*.js))
+	tsc --allowJs --checkJs --noEmit --strict --target es2020 src/render/html/*.js
 	shellcheck .ci/run .ci/install-* .ci/unpack-debian testapps/demo packaging/build-deb \
 		packaging/jhsdb-c.bash $(IN_EMPTY_ROOT) $(addprefix tests/guest/,boot build-image build-kernel init run)
 	@echo clang-tidy

@@ -1,6 +1,7 @@
 #include "analysis/hs_err/crash_log.h"
 #include "commands/heap/retention_commands.h"
 #include "commands/incident/fleet.h"
+#include "render/html/triage_html.h"
 #include "render/triage/triage_output.h"
 
 struct diagnose_options {
@@ -93,6 +94,10 @@ static void render_json(struct writer *out, const void *part) {
     }
 }
 
+static void render_html(struct writer *out, const void *part) {
+    write_triage_page(out, &((const struct diagnose_result *)part)->triage, NULL);
+}
+
 static const struct command_option OPTIONS[] = {
     {"all", 0, NULL, "every JVM that list shows, with one line for each",
      SETS_FLAG(struct diagnose_options, all), .only = AS_MODE},
@@ -111,9 +116,11 @@ const struct command DIAGNOSE_COMMAND = {
     .target = MANY_TARGETS,
     .operands = "[OPTION]...",
     .summary = "say what is wrong with a JVM, worst first",
-    .details = "It watches a live JVM for two seconds, which runs meanwhile even if it was paused.\n",
+    .details =
+        "It watches a live JVM for two seconds, which runs meanwhile even if it was paused.\n",
     .examples = "diagnose\n",
     .mode_examples = "jhsdb-c diagnose 4242\n"
+                     "jhsdb-c diagnose 4242 -o incident.html\n"
                      "jhsdb-c diagnose --core hs_err_pid4242.log\n"
                      "jhsdb-c diagnose --all --format json\n",
     .options = OPTIONS,
@@ -123,5 +130,6 @@ const struct command DIAGNOSE_COMMAND = {
     .need = NEEDS_INSTANT,
     .reads_hs_err = true,
     .run = run,
-    .render = {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json},
+    .render =
+        {[FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json, [FORMAT_HTML] = render_html},
 };

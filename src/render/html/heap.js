@@ -1,26 +1,16 @@
 "use strict";
-/* global add, addFindings, addSection, addTable, addTree, addTreemap, element, show */
+/* global add, addDominators, addFindings, addHeapTotals, addSection, addTable, element, focusOnSlash, show */
 /* global spellCount, spellShare, spellSize, visible */
 
 /**
  * These are as docs/json.md gives them.
- * @typedef {{class?: string, instances: number, retained: number}} Share
- * @typedef {{class: string, address: string, text?: string, field?: string, retained: number,
- *   objects: number, children: Entry[], rest?: Share[], folded?: number}} Entry
  * @typedef {{instances: number, objects: number, shallow: number, retained: number}} Amounts
  * @typedef {Amounts & {name: string, path: string, grown: number, before?: Amounts}} Growth
  * @typedef {{text?: string, cut?: boolean, class?: string, state?: string, owner?: string,
  *   count: number, bytes: number, estimated?: boolean}} Waste
- * @typedef {object} Heap
+ * @typedef {object} HeapTables
  * @property {string} source
- * @property {string} [assumption]
- * @property {number} objects
- * @property {number} bytes
- * @property {boolean} complete
- * @property {Record<string, {bytes: number}>} reachability
  * @property {Finding[]} findings
- * @property {Entry[]} dominators
- * @property {Share[]} [rest]
  * @property {(Amounts & {name: string})[]} classes
  * @property {(Share & {address?: string, classes: number})[]} loaders
  * @property {(Amounts & {path: string, class: string})[]} paths
@@ -30,65 +20,9 @@
  *   classes: Growth[]}} [growth]
  */
 
-/**
- * An object, or several small ones, in the tree and the treemap.
- * @typedef {object} Part
- * @property {string} label
- * @property {string} address empty for several
- * @property {number} retained
- * @property {number} objects 0 for several
- * @property {Part | null} parent
- * @property {Part[]} children the largest first
- * @property {boolean} isOpen
- * @property {boolean} isMatch
- */
-
-const LONGEST_TEXT = 80;
-
-/** @type {Heap} */
+/** @type {Dominators & HeapTables} */
 const heap = JSON.parse(element("data", HTMLScriptElement).text);
 const search = element("search", HTMLInputElement);
-/** @type {Part[]} */
-const allParts = [];
-
-/** @param {Entry} entry */
-function labelOf({class: name, text, field}) {
-  const shown = text && text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}\u2026` : text;
-  const what = text === undefined ? name : name === "java.lang.Class" ? `class ${text}` : `${name} "${shown}"`;
-  return field ? `${field}: ${what}` : what;
-}
-
-/**
- * @param {string} label
- * @param {Partial<Entry> & {retained: number}} entry
- * @param {Part | null} parent
- * @returns {Part}
- */
-function makePart(label, entry, parent) {
-  const {address = "", retained, objects = 0, children = [], rest = []} = entry;
-  /** @type {Part} */
-  const part = {label, address, retained, objects, parent, children: [], isOpen: retained >= heap.bytes / 5, isMatch: false};
-  allParts.push(part);
-  part.children = [
-    ...children.map((child) => makePart(labelOf(child), child, part)),
-    ...rest.map((share, i) => makePart(
-      `${entry.folded && !i ? "a chain of " : ""}${spellCount(share.instances)} ${share.class ?? "others"}`,
-      {retained: share.retained}, part)),
-  ].sort((a, b) => b.retained - a.retained);
-  return part;
-}
-
-function addSummary() {
-  const header = element("header", HTMLElement);
-  const {strong, soft, garbage} = heap.reachability;
-  show("heading", document.title = visible(`The heap of ${heap.source}`));
-  add(header, "p", `It has ${spellCount(heap.objects)} reachable objects in ${spellSize(heap.bytes)}. ` +
-    `Of those, ${spellSize(soft.bytes)} are only softly reachable, and ${spellSize(heap.bytes - strong.bytes - soft.bytes)} ` +
-    `more weakly. Garbage takes another ${spellSize(garbage.bytes)}. ${heap.assumption ?? ""}`);
-  if (!heap.complete) {
-    add(header, "p", "A part of the heap could not be read, or a collection was under way, so these sizes may be wrong.", "warning");
-  }
-}
 
 /**
  * @param {Growth} row
@@ -125,43 +59,6 @@ function addGrowth() {
   caveats.forEach((caveat) => add(section, "p", caveat, "warning"));
   addTable(section, paths, growthColumns("Path", "retained", "objects"), search);
   addTable(section, classes, growthColumns("Class", "shallow", "instances"), search);
-}
-
-function addDominators() {
-  const root = makePart("The whole heap", {retained: heap.bytes, objects: heap.objects, children: heap.dominators, rest: heap.rest}, null);
-  const mapSection = addSection("treemap", "Treemap");
-  const treeSection = addSection("tree", "Tree");
-  const drawMap = addTreemap(mapSection, root, (part) => drawTree(part));
-  const drawTree = addTree(treeSection, root, (part) => {
-    drawMap(part.children.length ? part : part.parent ?? root);
-    mapSection.scrollIntoView({block: "nearest"});
-  });
-  /** @type {Part[]} */
-  let found = [];
-  let next = 0;
-  search.addEventListener("input", () => {
-    const query = search.value.trim().toLowerCase();
-    for (const part of allParts) {
-      part.isMatch = query !== "" && part !== root && `${part.label} ${part.address}`.toLowerCase().includes(query);
-      part.isOpen = !query && part.retained >= heap.bytes / 5;
-    }
-    found = allParts.filter((part) => part.isMatch);
-    next = 0;
-    for (const part of found) {
-      for (let at = part.parent; at; at = at.parent) {
-        at.isOpen = true;
-      }
-    }
-    show("matched", query && `${spellCount(found.length)} in the tree${found.length ? "; Enter goes to the next" : ""}`);
-    drawTree();
-    drawMap();
-  });
-  search.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && found.length) {
-      drawTree(found[next++ % found.length]);
-      treeSection.querySelector("[tabindex='0']")?.scrollIntoView({block: "center"});
-    }
-  });
 }
 
 function addTables() {
@@ -209,16 +106,11 @@ function addWaste() {
   addTable(section, waste.collection_owners, [...amounts, collection, owner], search);
 }
 
-addSummary();
+show("heading", document.title = visible(`The heap of ${heap.source}`));
+addHeapTotals(element("header", HTMLElement), heap);
 addFindings(heap.findings);
 addGrowth();
-addDominators();
+addDominators(heap, addSection("treemap", "Treemap"), addSection("tree", "Tree"), search, element("matched", HTMLElement));
 addTables();
 addWaste();
-document.addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== search) {
-    event.preventDefault();
-    search.select();
-    search.focus();
-  }
-});
+focusOnSlash(search);

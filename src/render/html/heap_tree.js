@@ -1,5 +1,5 @@
 "use strict";
-/* global add, spellShare, spellSize */
+/* global actOnKey, add, spellShare, spellSize */
 /* exported addTree */
 
 /**
@@ -80,20 +80,16 @@ function addTree(section, root, onChoice) {
   tree.addEventListener("keydown", (event) => {
     const parts = [...rows.keys()];
     const index = parts.indexOf(current);
-    const action = new Map([
-      ["ArrowDown", () => moveTo(parts[index + 1])],
-      ["ArrowUp", () => moveTo(parts[index - 1])],
-      ["ArrowRight", () => current.isOpen ? moveTo(current.children[0]) : toggle(current)],
-      ["ArrowLeft", () => current.isOpen && current.children.length ? toggle(current) : moveTo(current.parent)],
-      ["Home", () => moveTo(parts[0])],
-      ["End", () => moveTo(parts[parts.length - 1])],
-      [" ", () => toggle(current)],
-      ["Enter", () => onChoice(current)],
-    ]).get(event.key);
-    if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
-      event.preventDefault();
-      action();
-    }
+    actOnKey(event, {
+      "ArrowDown": () => moveTo(parts[index + 1]),
+      "ArrowUp": () => moveTo(parts[index - 1]),
+      "ArrowRight": () => current.isOpen ? moveTo(current.children[0]) : toggle(current),
+      "ArrowLeft": () => current.isOpen && current.children.length ? toggle(current) : moveTo(current.parent),
+      "Home": () => moveTo(parts[0]),
+      "End": () => moveTo(parts[parts.length - 1]),
+      " ": () => toggle(current),
+      "Enter": () => onChoice(current),
+    });
   });
   draw();
   return draw;

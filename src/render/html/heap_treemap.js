@@ -1,5 +1,5 @@
 "use strict";
-/* global add, spellCount, spellShare, spellSize, visible */
+/* global add, spellCount, spellShare, spellSize, visible, withoutPackages */
 /* exported addTreemap */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
@@ -41,11 +41,6 @@ function squarify(parts, whole, {x, y, width, height}) {
     [x, y, width, height] = isColumn ? [x + depth, y, width - depth, height] : [x, y + depth, width, height - depth];
   }
   return areas;
-}
-
-/** @param {Part} part */
-function shortLabel(part) {
-  return part.label.replace(/\b([a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
 }
 
 /**
@@ -92,7 +87,7 @@ function addTreemap(section, root, onZoom) {
     tile.tabIndex = depth ? -1 : 0;
     tile.setAttribute("aria-label", describe(chain[0]));
     if (area.width >= 44 && area.height >= TILE_HEADING) {
-      add(tile, "span", `${chain.map(shortLabel).join(" \u203a ")} \u00b7 ${spellSize(chain[0].retained)}`);
+      add(tile, "span", `${chain.map((each) => withoutPackages(each.label)).join(" \u203a ")} \u00b7 ${spellSize(chain[0].retained)}`);
     }
     tile.addEventListener("click", () => choose(part));
     for (const event of ["mouseenter", "focus"]) {
@@ -123,7 +118,7 @@ function addTreemap(section, root, onZoom) {
     trail.textContent = map.textContent = "";
     for (let /** @type {Part | null} */ at = part; at; at = at.parent) {
       const step = at;
-      const button = add(trail, "button", shortLabel(step));
+      const button = add(trail, "button", withoutPackages(step.label));
       button.addEventListener("click", () => choose(step));
       trail.prepend(button);
     }

@@ -21,18 +21,23 @@ static void write_data(struct writer *out, const struct page *page, const void *
 }
 
 void write_page(struct writer *out, const struct page *page, const void *result) {
+    size_t count = 0;
+    while (count < COUNT_OF(page->components) && page->components[count])
+        count++;
     write_literal(out, PAGE_HEAD);
-    if (page->is_report) {
-        write_literal(out, "<style>\n");
-        write_literal(out, REPORT_STYLE);
-        write_literal(out, "</style>\n");
-    }
+    write_literal(out, "<style>\n");
+    write_literal(out, REPORT_STYLE);
+    write_literal(out, "</style>\n");
+    for (size_t i = 0; i < count; i++)
+        write_literal(out, page->components[i]->markup);
     write_literal(out, page->markup);
     write_data(out, page, result);
     write_literal(out, "<script>\n");
     write_literal(out, PAGE_SCRIPT);
-    write_literal(out, page->is_report ? REPORT_SCRIPT : "");
-    for (size_t i = 0; i < COUNT_OF(page->scripts) && page->scripts[i]; i++)
-        write_literal(out, page->scripts[i]);
+    write_literal(out, REPORT_SCRIPT);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < COUNT_OF(page->components[i]->scripts); j++)
+            write_literal(out, page->components[i]->scripts[j] ?: "");
+    write_literal(out, page->script);
     write_literal(out, "</script>\n");
 }

@@ -1,11 +1,16 @@
-/* One page that needs no other file: the profile as JSON, and the script that draws it. */
+#include "render/html/profile_html.h"
+
 #include "render/html/page.h"
-#include "render/json/json.h"
 #include "render/names.h"
 #include "render/profile_formats.h"
 
-EMBED(FLAME_GRAPH_PAGE, "src/render/html/flame_graph.html");
+EMBED(FLAME_GRAPH_MARKUP, "src/render/html/flame_graph.html");
+EMBED(FLAME_BOXES_SCRIPT, "src/render/html/flame_boxes.js");
 EMBED(FLAME_GRAPH_SCRIPT, "src/render/html/flame_graph.js");
+EMBED(PROFILE_PAGE, "src/render/html/profile.html");
+EMBED(PROFILE_SCRIPT, "src/render/html/profile.js");
+
+const struct component FLAME_GRAPH = {FLAME_GRAPH_MARKUP, {FLAME_BOXES_SCRIPT, FLAME_GRAPH_SCRIPT}};
 
 /* As a terminal would get it, so that control characters show. */
 static void put_text(yajl_gen json, struct writer *scratch, const char *text) {
@@ -55,20 +60,19 @@ static void put_stacks(yajl_gen json, const struct profile *profile) {
     json_close_array(json);
 }
 
+void json_flame_graph(yajl_gen json, const struct profile *profile, bool by_thread) {
+    json_bool(json, "byThread", by_thread);
+    put_names(json, profile);
+    put_stacks(json, profile);
+}
+
 static void write_data(struct writer *out, const void *result) {
     const struct profile_report *options = result;
-    AUTO_JSON yajl_gen json = json_create(out);
-    if (!json)
-        return;
-    JSON_OBJECT (json, NULL) {
-        json_bool(json, "byThread", options->by_thread);
-        put_names(json, options->profile);
-        put_stacks(json, options->profile);
-    }
+    JSON_RECORD (json, out)
+        json_flame_graph(json, options->profile, options->by_thread);
 }
 
 void render_profile_html(struct writer *out, const void *result) {
-    write_page(out,
-               &(struct page){FLAME_GRAPH_PAGE, {FLAME_GRAPH_SCRIPT}, .write_json = write_data},
+    write_page(out, &(struct page){PROFILE_PAGE, {&FLAME_GRAPH}, PROFILE_SCRIPT, write_data},
                result);
 }

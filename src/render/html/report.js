@@ -1,12 +1,14 @@
 "use strict";
 /* global element */
-/* exported add, addFindings, addSection, addTable, spellCount, spellSize, spellShare, visible */
+/* exported add, addFindings, addGrowingList, addSection, addShape, addTable */
+/* exported spellCount, spellNumberOf, spellSize, spellShare, visible, withoutPackages */
 
 /**
  * @typedef {object} Finding
  * @property {string} kind
  * @property {string} severity
  * @property {string} summary
+ * @property {string[]} threads
  * @property {string[]} evidence
  * @property {string} [next]
  */
@@ -21,6 +23,9 @@
 
 const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
+const FIRST_FINDINGS = 20;
+const OPEN_FINDINGS = 4;
+const MORE_ITEMS = 50;
 
 /**
  * Spells out the characters that are invisible, or that reorder the text around them.
@@ -44,9 +49,39 @@ function add(parent, tag, text = "", className = "") {
   return child;
 }
 
+/**
+ * The same for SVG.
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ */
+function addShape(parent, tag, attributes, text = "") {
+  const namespace = document.querySelector("svg")?.namespaceURI ?? null; // that keeps URLs out of the page
+  const shape = parent.appendChild(document.createElementNS(namespace, tag));
+  Object.entries(attributes).forEach(([name, value]) => shape.setAttribute(name, String(value)));
+  shape.textContent = visible(text);
+  return shape;
+}
+
+/**
+ * The end of a Java name says more than its package.
+ * @param {string} text
+ */
+function withoutPackages(text) {
+  return text.replace(/\b([a-z][a-z0-9_]*\.)+(?=[A-Z])/g, "");
+}
+
 /** @param {number} count */
 function spellCount(count) {
   return count.toLocaleString("en-US");
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function spellNumberOf(count, noun) {
+  return `${spellCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} bytes */
@@ -77,23 +112,58 @@ function addSection(id, title) {
   return section;
 }
 
-/** @param {Finding[]} findings */
-function addFindings(findings) {
+/**
+ * A list that grows by a button, since a browser is slow to lay out thousands of anything.
+ * @template T
+ * @param {HTMLElement} parent
+ * @param {T[]} items
+ * @param {number} first how many to begin with
+ * @param {(list: HTMLElement, item: T) => void} addItem
+ */
+function addGrowingList(parent, items, first, addItem) {
+  const list = add(parent, "div", "", "list");
+  const more = add(parent, "button", "", "more");
+  let count = 0;
+
+  /** @param {number} step */
+  function grow(step) {
+    items.slice(count, count += step).forEach((item) => addItem(list, item));
+    more.hidden = count >= items.length;
+    more.textContent = `Show more (${spellCount(items.length - count)} left)`;
+  }
+
+  more.addEventListener("click", () => {
+    const last = list.children.length;
+    grow(MORE_ITEMS);
+    /** @type {HTMLElement | null} */
+    const control = list.children[last].querySelector("summary, button, a");
+    control?.focus();
+  });
+  grow(first);
+}
+
+/**
+ * @param {Finding[]} findings
+ * @param {(box: HTMLElement, finding: Finding) => void} [addLinks]
+ */
+function addFindings(findings, addLinks) {
   const section = addSection("findings", "Findings");
   if (!findings.length) {
     add(section, "p", "There are none.", "faint");
   }
-  for (const finding of findings) {
-    const box = add(section, "details", "", `finding ${finding.severity}`);
+  addGrowingList(section, findings, FIRST_FINDINGS, (parent, finding) => {
+    const box = add(parent, "details", "", `finding ${finding.severity}`);
     const summary = add(box, "summary");
-    box.open = finding.severity !== "note";
+    box.open = finding.severity !== "note" && findings.indexOf(finding) < OPEN_FINDINGS;
     add(summary, "b", finding.severity);
     add(summary, "span", ` (${finding.kind}) `, "faint");
     add(summary, "span", finding.summary);
     const list = add(box, "ul");
     finding.evidence.forEach((fact) => add(list, "li", fact));
-    add(box, "p", finding.next ? `Next: ${finding.next}` : "");
-  }
+    const next = add(box, "p", finding.next ? "Next: " : "");
+    finding.next?.split("`").forEach((text, i) => add(next, i % 2 ? "code" : "span", text));
+    addLinks?.(box, finding);
+  });
 }
 
 /**

@@ -4,6 +4,8 @@
 #include "analysis/native_memory/memory_report.h"
 #include "render/json/json.h"
 
+extern const char *const PART_TITLES[PART_KIND_COUNT];
+
 void write_memory_parts(struct writer *out, const struct memory_report *report);
 void write_memory_growth(struct writer *out, const struct memory_report *report);
 

@@ -5,16 +5,16 @@
 #define LEAST_ROW (256 * KIB)
 #define MOST_CHANGES 20
 
-static const char *const TITLES[PART_KIND_COUNT] = {"Java heap",
-                                                    "Metaspace",
-                                                    "Code cache",
-                                                    "Thread stacks",
-                                                    "The collector's tables",
-                                                    "malloc, in use",
-                                                    "malloc, free but kept",
-                                                    "Mapped files and shared memory",
-                                                    "Other anonymous mappings",
-                                                    "Unexplained"};
+const char *const PART_TITLES[PART_KIND_COUNT] = {"Java heap",
+                                                  "Metaspace",
+                                                  "Code cache",
+                                                  "Thread stacks",
+                                                  "The collector's tables",
+                                                  "malloc, in use",
+                                                  "malloc, free but kept",
+                                                  "Mapped files and shared memory",
+                                                  "Other anonymous mappings",
+                                                  "Unexplained"};
 
 static void write_cgroup(struct writer *out, const uint64_t *figures) {
     if (figures[CGROUP_MEMORY_USED] == CGROUP_UNKNOWN)
@@ -100,7 +100,7 @@ void write_memory_parts(struct writer *out, const struct memory_report *report) 
         const struct memory_part *part = &report->parts[kind];
         write_format(out, "%10s  %5.1f%%  %s", spell_size(part->resident).text,
                      100.0 * (double)part->resident / (double)MAX(report->resident, 1),
-                     TITLES[kind]);
+                     PART_TITLES[kind]);
         write_figures(out, part);
         write_literal(out, "\n");
         write_rows(out, part);

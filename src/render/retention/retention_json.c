@@ -126,6 +126,17 @@ static void put_strengths(yajl_gen json, const struct retention_report *report) 
     }
 }
 
+void json_heap_totals(yajl_gen json, const struct retention_report *report) {
+    json_unsigned(json, "objects", report->reachable.objects);
+    json_unsigned(json, "bytes", report->reachable.bytes);
+    put_strengths(json, report);
+    json_coverage(json, &report->coverage);
+}
+
+void json_dominators(yajl_gen json, const struct retention_report *report) {
+    put_children(json, "dominators", &report->roots);
+}
+
 void render_retention_json(struct writer *out, const void *result) {
     const struct retention_report *report = result;
     JSON_RECORD (json, out) {
@@ -136,10 +147,7 @@ void render_retention_json(struct writer *out, const void *result) {
         if (report->layout.header)
             put_layout(json, &report->layout);
         json_positive(json, "pause_us", (int64_t)report->pause_us);
-        json_unsigned(json, "objects", report->reachable.objects);
-        json_unsigned(json, "bytes", report->reachable.bytes);
-        put_strengths(json, report);
-        json_coverage(json, &report->coverage);
+        json_heap_totals(json, report);
         json_findings(json, &report->findings);
         JSON_ARRAY (json, "suspects")
             for (size_t i = 0; i < report->suspects.count; i++)
@@ -148,7 +156,7 @@ void render_retention_json(struct writer *out, const void *result) {
             for (size_t i = 0; i < report->leaks.count; i++)
                 put_leak(json, &report->leaks.items[i]);
         json_waste(json, &report->waste);
-        put_children(json, "dominators", &report->roots);
+        json_dominators(json, report);
         size_t most = report->limits_json ? report->top : SIZE_MAX;
         json_unsigned(json, "class_count", report->classes.count);
         put_classes(json, report->classes.items, MIN(report->classes.count, most));

@@ -2,7 +2,6 @@
 
 #include "analysis/threads/recursion.h"
 #include "base/quantity.h"
-#include "render/frame_cache.h"
 #include "render/names.h"
 #include "render/text/diagnosis_text.h"
 #include "render/text/findings_text.h"
@@ -105,8 +104,7 @@ static void write_cpu_time(struct writer *out, uint64_t nanoseconds) {
     write_format(out, " cpu=%" PRIu64 ".%02" PRIu64 "ms", hundredths / 100, hundredths % 100);
 }
 
-static void write_thread_heading(struct writer *out, const struct thread_stack *thread,
-                                 bool verbose) {
+void write_thread_heading(struct writer *out, const struct thread_stack *thread, bool verbose) {
     const struct java_thread *java = thread->java;
     write_style(out, STYLE_HEADING);
     write_format(out, "\"%s\"", thread->name ?: "");
@@ -307,26 +305,30 @@ void render_frame_text(struct writer *out, const void *result) {
         write_line(out, "%*s<no variables>", indent, "");
 }
 
+void write_group_stack(struct writer *out, struct frame_cache *cache,
+                       const struct thread_group *group, bool verbose) {
+    const struct thread_stack *thread = group->members[0];
+    cache->render = verbose ? render_verbose : render_plain;
+    write_frames(out, cache, group, verbose);
+    if (!thread->complete) {
+        write_style(out, STYLE_ALERT);
+        write_format(out, "  incomplete: %s",
+                     group_stop_detail(group) ?: stop_reason_name(thread->stop_reason));
+        write_style(out, STYLE_PLAIN);
+        write_literal(out, "\n");
+    }
+}
+
 void write_stack_text(struct writer *out, const struct thread_groups *groups, bool verbose) {
-    AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_verbose : render_plain,
-                                                 .color = out->color};
+    AUTO_FRAME_CACHE struct frame_cache cache = {.color = out->color};
     if (groups->dump->crash)
         write_crash(out, groups->dump->crash);
     write_dump_heading(out, groups);
     if (groups->dump->diagnosis)
         write_findings(out, &groups->dump->diagnosis->findings, verbose);
     for (size_t i = 0; i < groups->count; i++) {
-        const struct thread_stack *thread = groups->items[i].members[0];
         write_group_heading(out, &groups->items[i], verbose);
-        write_frames(out, &cache, &groups->items[i], verbose);
-        if (!thread->complete) {
-            write_style(out, STYLE_ALERT);
-            write_format(out, "  incomplete: %s",
-                         group_stop_detail(&groups->items[i])
-                             ?: stop_reason_name(thread->stop_reason));
-            write_style(out, STYLE_PLAIN);
-            write_literal(out, "\n");
-        }
+        write_group_stack(out, &cache, &groups->items[i], verbose);
         write_literal(out, "\n");
     }
     if (groups->dump->diagnosis && !groups->dump->is_of_hs_err)

@@ -86,6 +86,15 @@ static void write_checklist(struct writer *out, const struct checklist *list) {
                    list->unchecked.items[i].reason);
 }
 
+void write_triage_summary(struct writer *out, const struct triage *triage) {
+    if (triage->threads.all)
+        write_threads(out, triage);
+    if (triage->health)
+        write_health_text(out, triage->health);
+    if (triage->memory)
+        write_memory(out, triage->memory);
+}
+
 void write_triage_text(struct writer *out, const struct triage *triage, bool verbose) {
     if (!count_alarms(&triage->findings))
         write_line(out, "No problem found: this JVM looks healthy.");
@@ -93,12 +102,7 @@ void write_triage_text(struct writer *out, const struct triage *triage, bool ver
     if (!triage->findings.list.count)
         write_literal(out, "\n");
     write_jvm(out, triage);
-    if (triage->threads.all)
-        write_threads(out, triage);
-    if (triage->health)
-        write_health_text(out, triage->health);
-    if (triage->memory)
-        write_memory(out, triage->memory);
+    write_triage_summary(out, triage);
     write_unmoved(out, &triage->changes, verbose);
     write_checklist(out, &triage->checklist);
 }
