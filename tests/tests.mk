@@ -19,8 +19,8 @@ SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample
 	sample_no_harm sample_shares sample_text
 # These reach every thread that we start: the tracer's, those that share a capture or a scan of the
 # heap, findpc's, the sampler's, and those of a program that uses the library.
-THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger sample_command \
-	sleepers system_calls virtual_crowd
+THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger retention \
+	sample_command sleepers system_calls virtual_crowd
 ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
 	test-peers test-servers test-differential test-static test-packaging test-formats fuzz \
 	test-aarch64

@@ -79,7 +79,8 @@ static size_t probe(const struct waste_search *search, uint64_t hash, size_t slo
 struct hashed_text hash_text(struct waste_search *search, unsigned worker,
                              const struct graph_object *array) {
     uint32_t rank = rank_of_address(&search->tree->index, array->address);
-    enum waste_mark mark = rank == NO_RANK ? MARK_NONE : search->marks[rank];
+    enum waste_mark mark =
+        rank == NO_RANK ? MARK_NONE : __atomic_load_n(&search->marks[rank], __ATOMIC_RELAXED);
     if (!mark)
         return (struct hashed_text){0};
     uint64_t hash = hash_array(search, worker, array, mark == MARK_WIDE_TEXT);
@@ -100,8 +101,10 @@ void count_text(struct waste_search *search, unsigned worker, const struct hashe
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     if (!known)
         return;
-    search->marks[(uint32_t)MAX(known, value)] =
-        mark_of_waste(text->mark == MARK_TEXT ? MARK_COPY : MARK_WIDE_COPY, text->size);
+    __atomic_store_n(
+        &search->marks[(uint32_t)MAX(known, value)],
+        mark_of_waste(text->mark == MARK_TEXT ? MARK_COPY : MARK_WIDE_COPY, text->size),
+        __ATOMIC_RELAXED);
     __atomic_fetch_add(&search->copies[slot], 1, __ATOMIC_RELAXED);
     search->workers[worker].copies.objects++;
     search->workers[worker].copies.bytes += text->size + search->string_size;
