@@ -24,8 +24,12 @@ def retained(target, *operands):
         target, *(f"retained {operand} --format json" for operand in operands)))
 
 
+def is_own(name):
+    return name.startswith(APP + "$") and "$$Lambda" not in name
+
+
 def own_classes(report):
-    return {row["name"]: row for row in report["classes"] if row["name"].startswith(APP + "$")}
+    return {row["name"]: row for row in report["classes"] if is_own(row["name"])}
 
 
 def start(jdk, shape, count=MANY):
@@ -46,7 +50,7 @@ def test_what_is_shared_belongs_to_the_common_dominator(jdk, launch, flags):
     top, left, right, link = retained(
         jvm, *(f"Holdings.held{path}" for path in ("", ".left", ".right", ".left.shared.next")))
     size = {name.removeprefix(APP + "$"): total
-            for name, (_, total) in heaps.own_histogram(jvm).items() if name.startswith(APP + "$")}
+            for name, (_, total) in heaps.own_histogram(jvm).items() if is_own(name)}
     assert left["retained"] == size["Left"] + size["Own[]"] + size["Own"]
     assert right["retained"] == size["Right"]
     assert link["retained"] == size["Link"] // COUNT * (COUNT - 1)

@@ -129,7 +129,7 @@ static void add_links(struct path_writer *writer, const struct node_path *found)
             add_link(writer, nodes[at + i], nodes[at + i + 1]);
         if (length > period)
             add_step(writer,
-                     period == 1
+                     period <= 1
                          ? arena_printf(arena, "<that step %s times>", spell_count(length).text)
                          : arena_printf(arena, "<those %zu steps %s times>", period,
                                         spell_count(length / period).text),

@@ -196,8 +196,7 @@ static size_t objects_in_window(struct heap_walker *walker, uint64_t *address,
             at += size;
             continue;
         }
-        size = size_in_class(walker, head, end - at, class);
-        if (!size)
+        if (!class || !(size = size_in_class(walker, head, end - at, class)))
             break;
         objects[count] = (struct graph_object){at, size, &class->base, head};
         count += !(class->is_unloaded | class->shape.is_filler);
