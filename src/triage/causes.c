@@ -48,12 +48,19 @@ static void raise_hot_thread(struct findings *findings, size_t index) {
 
 static void name_what_fills_heap(struct findings *findings) {
     const struct finding *suspect = first_alarm(findings, FINDING_HEAP_SUSPECT);
-    struct finding *full = first_alarm(findings, FINDING_OUT_OF_MEMORY)
-                               ?: first_alarm(findings, FINDING_GC_PRESSURE);
+    struct finding *full =
+        first_alarm(findings, FINDING_OUT_OF_MEMORY) ?: first_alarm(findings, FINDING_GC_PRESSURE);
     if (!suspect || !full || !strstr(full->next, "jhsdb-c heap"))
         return;
     full->summary = arena_printf(findings->arena, "%s; %s", full->summary, suspect->summary);
     full->next = suspect->next;
+}
+
+static void name_what_uses_quota(struct findings *findings) {
+    const struct finding *hot = first_alarm(findings, FINDING_HOT_THREAD);
+    struct finding *quota = finding_of_limit(findings, LIMIT_CPU_QUOTA);
+    if (hot && quota)
+        quota->summary = arena_printf(findings->arena, "%s; %s", quota->summary, hot->summary);
 }
 
 static const char *command_for(struct triage *triage, const struct finding *finding) {
@@ -72,6 +79,7 @@ void rank_causes(struct triage *triage) {
     struct findings *findings = &triage->findings;
     findings_rank(findings);
     name_what_fills_heap(findings);
+    name_what_uses_quota(findings);
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = findings->list.items[i];
         if (!strstr(finding->next, "`jhsdb-c "))

@@ -11,11 +11,8 @@ static uint64_t bits_counter(struct holder_reader *reader, const char *name, con
 }
 
 static void read_mapping_limit(struct holders *holders, const struct target *target) {
-    AUTO_FCLOSE FILE *file = target->can.run ? fopen("/proc/sys/vm/max_map_count", "re") : NULL;
-    char line[32];
     holders->mappings = target->mappings.count;
-    if (file && fgets(line, sizeof line, file))
-        holders->mapping_limit = strtoull(line, NULL, 10);
+    holders->mapping_limit = target->can.run ? procfs_mapping_limit() : 0;
 }
 
 /* These are what BufferPoolMXBean reports. */

@@ -131,6 +131,7 @@ static void judge_mapped(const struct subject *subject) {
                         spell_count(holder->amount.count).text, spell_count(holders->mappings).text,
                         spell_count(holders->mapping_limit).text);
         finding_add_evidence(finding, "they map %s in all", spell_size(holder->amount.bytes).text);
+        finding->limit = LIMIT_MAPPINGS;
         finding->next = "Map fewer and larger pieces, or raise vm.max_map_count with sysctl.";
     } else if (subject->garbage.bytes >= LEAST_NOTED) {
         finding = ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,

@@ -120,6 +120,7 @@ static void check_code_cache(struct survey *survey) {
                     "the code cache holds %s of its limit of %s", spell_size(part->used).text,
                     spell_size(part->limit).text);
     finding_add_evidence(finding, "once it is full, the JVM discards code or stops compiling");
+    finding->limit = LIMIT_CODE_CACHE;
     finding->next = "Raise -XX:ReservedCodeCacheSize.";
 }
 

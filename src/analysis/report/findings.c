@@ -60,6 +60,7 @@ struct finding *finding_copy(struct findings *findings, const struct finding *fi
     copy->weight = finding->weight;
     copy->ranks_last = finding->ranks_last;
     copy->is_moving = finding->is_moving;
+    copy->limit = finding->limit;
     for (size_t i = 0; i < finding->threads.count; i++)
         finding_add_thread(copy, arena_string(findings->arena, finding->threads.items[i] ?: ""));
     for (size_t i = 0; i < finding->evidence.count; i++)
@@ -70,6 +71,13 @@ struct finding *finding_copy(struct findings *findings, const struct finding *fi
 void findings_copy(struct findings *findings, const struct findings *others) {
     for (size_t i = 0; i < others->list.count; i++)
         finding_copy(findings, others->list.items[i]);
+}
+
+struct finding *finding_of_limit(const struct findings *findings, enum shared_limit limit) {
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (findings->list.items[i]->limit == limit)
+            return findings->list.items[i];
+    return NULL;
 }
 
 void finding_remove(struct finding *finding) {

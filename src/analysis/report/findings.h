@@ -35,6 +35,9 @@ enum finding_kind {
 const char *severity_name(enum severity severity);
 const char *finding_kind_name(enum finding_kind kind);
 
+/* Those that more than one analysis has something to say about. */
+enum shared_limit { LIMIT_NOT_SHARED, LIMIT_CODE_CACHE, LIMIT_MAPPINGS, LIMIT_CPU_QUOTA };
+
 typedef ARENA_LIST(const char *) text_list;
 
 struct finding {
@@ -47,6 +50,7 @@ struct finding {
     uint64_t weight;  /* such as bytes; within one kind, the heavier comes first */
     bool ranks_last;  /* within its severity, as any other finding may be its cause */
     bool is_moving;   /* it is only a note because its threads were seen to go on */
+    enum shared_limit limit;
     struct findings *owner;
     size_t number; /* in the order of adding */
 };
@@ -67,6 +71,9 @@ struct finding *finding_add(struct findings *findings, enum finding_kind kind,
 /* These copy the texts too. The first is never NULL. */
 struct finding *finding_copy(struct findings *findings, const struct finding *finding);
 void findings_copy(struct findings *findings, const struct findings *others);
+
+/* NULL if there is none. */
+struct finding *finding_of_limit(const struct findings *findings, enum shared_limit limit);
 
 void finding_remove(struct finding *finding);
 

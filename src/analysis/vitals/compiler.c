@@ -8,13 +8,6 @@
 #define STORM_RATE 1000 /* traps a second */
 #define SUSPECT_RATE 20
 
-/* The analysis of memory only sees how much it holds, which our finding says too. */
-static void replace_finding_of_size(struct findings *findings) {
-    for (size_t i = findings->list.count; i--;)
-        if (starts_with(findings->list.items[i]->summary, "the code cache holds "))
-            finding_remove(findings->list.items[i]);
-}
-
 static void check_code_cache(struct checkup *checkup) {
     const struct allowance *cache = &checkup->health->code_cache;
     const struct polled *polled = &checkup->polled;
@@ -37,7 +30,10 @@ static void check_code_cache(struct checkup *checkup) {
                         (swept >= MANY_SWEPT_METHODS || polled->code_cache_collections));
     if (!times_full && !is_off && !is_flushing)
         return;
-    replace_finding_of_size(checkup->findings);
+    /* The analysis of memory only sees how much it holds, which our finding says too. */
+    struct finding *of_size = finding_of_limit(checkup->findings, LIMIT_CODE_CACHE);
+    if (of_size)
+        finding_remove(of_size);
     struct finding *finding = finding_add(checkup->findings, FINDING_LIMIT,
                                           is_off || fills_again     ? SEVERITY_PROBLEM
                                           : is_flushing || is_tight ? SEVERITY_SUSPECT

@@ -89,6 +89,7 @@ static void check_throttling(struct checkup *checkup, const struct cgroup *group
         checkup->findings, FINDING_LIMIT, severity,
         "the cgroup's CPU quota of %.3g processors throttles the JVM in %.0f%% of its periods",
         (double)now[CGROUP_CPU_QUOTA_US] / (double)now[CGROUP_CPU_PERIOD_US], 100 * share);
+    finding->limit = LIMIT_CPU_QUOTA;
     finding_add_evidence(finding, "it was throttled in %s of %s periods of %s%s",
                          spell_count(throttled).text, spell_count(periods).text,
                          spell_duration(now[CGROUP_CPU_PERIOD_US]).text,
@@ -196,9 +197,8 @@ static void report_threads(struct checkup *checkup, struct finding *finding, con
 static void check_mappings(struct checkup *checkup) {
     const struct health *health = checkup->health;
     /* The analysis of memory may have found whose they are. */
-    for (size_t i = 0; i < checkup->findings->list.count; i++)
-        if (strstr(checkup->findings->list.items[i]->summary, "vm.max_map_count"))
-            return;
+    if (finding_of_limit(checkup->findings, LIMIT_MAPPINGS))
+        return;
     struct finding *finding =
         report_near(checkup, health->mappings, "mappings", "vm.max_map_count");
     if (!finding)

@@ -43,12 +43,6 @@ static uint64_t *figure_of(struct moment *moment, size_t index) {
     return (uint64_t *)(void *)((char *)moment + SAVED_FIGURES[index]);
 }
 
-static uint64_t max_map_count(void) {
-    AUTO_FCLOSE FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
-    char text[32];
-    return file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : VITAL_UNKNOWN;
-}
-
 /* Of the processes that we can see. RLIMIT_NPROC does not bind root. */
 static uint64_t threads_of_user(int process) {
     struct stat own, other;
@@ -79,7 +73,7 @@ bool moment_read(struct vitals_reader *reader, struct arena *arena, struct momen
     read.gauges = reader->values;
     if (read.is_of_running_jvm) {
         read.user_threads = threads_of_user(reader->process);
-        read.max_map_count = max_map_count();
+        read.max_map_count = procfs_mapping_limit() ?: VITAL_UNKNOWN;
     } else {
         read.vitals.threads = reader->target->threads.count ?: VITAL_UNKNOWN;
     }

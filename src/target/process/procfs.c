@@ -278,3 +278,9 @@ bool procfs_read_mappings(int process, int thread_id, struct target *target, str
     }
     return complete;
 }
+
+uint64_t procfs_mapping_limit(void) {
+    AUTO_FCLOSE FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
+    char text[32];
+    return file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+}

@@ -121,3 +121,6 @@ bool procfs_parse_mapping(char *line, struct mapping *mapping, struct arena *pat
 
 /* Replaces the target's mappings, keeping their paths in `paths`. Sets errno on failure. */
 bool procfs_read_mappings(int process, int thread_id, struct target *target, struct arena *paths);
+
+/* vm.max_map_count, or 0 if unknown. */
+uint64_t procfs_mapping_limit(void);
