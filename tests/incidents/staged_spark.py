@@ -22,7 +22,7 @@ def job(scene: str, confirm: Callable[[Jvm], None], *flags: str) -> Stage:
             if faulty:
                 confirm(jvm)
             else:
-                chores.wait_for_work(jvm, 8)
+                chores.wait_for_work(jvm, 4)
             yield jvm.target
 
     return stage

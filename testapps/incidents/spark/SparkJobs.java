@@ -57,8 +57,8 @@ public final class SparkJobs {
     }
 
     private static void collectRows() {
-        long spare = Chores.heapRoom() - (6 << 20);
-        int each = (int) Math.max(1, Math.min(2000, spare / 8 / TASKS / 500));
+        long spare = Chores.heapRoom() - (18 << 20);
+        int each = (int) Math.max(1, Math.min(8000, spare / 5 / TASKS / 500));
         List<long[]> rows = numbers(TASKS)
                 .flatMap(part -> Stream.generate(() -> new long[60]).limit(each).iterator())
                 .collect();
