@@ -16,7 +16,7 @@ VISUALVM := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/visualvm
 E2E_TESTS ?= tests/e2e
 # `make check` leaves out these, which mostly wait for samples or repeat something many times.
 SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample_engines \
-	sample_no_harm sample_shares sample_text
+	sample_no_harm sample_shares sample_text watch
 # These reach every thread that we start: the tracer's, those that share a capture or a scan of the
 # heap, findpc's, the sampler's, and those of a program that uses the library.
 THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger retention \

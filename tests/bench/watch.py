@@ -10,6 +10,7 @@ from harness.jdks import find_jdk
 from harness.jvm import Jvm
 from harness.watches import frames_in, watching
 
+REST_PER_PAUSE = 50
 QUIET = ["blocked>=4", "deadlock", "blocked>=4 deadlock cpu>100 gc>100 heap>100 safepoint>1m"]
 
 
@@ -29,13 +30,15 @@ def caught(jvm: Jvm, stalls: int) -> str:
     chance = random.Random(1)
     with tempfile.TemporaryDirectory() as folder, \
             watching(jvm, Path(folder), "--when", "blocked>=4") as watch:
-        rest = 0.0
         for _ in range(stalls):
-            watch.let_poll(5)
-            time.sleep(rest + chance.uniform(0, 0.125))
+            before = len(watch.events())
+            time.sleep(0.5 + chance.uniform(0, 0.125))
             jvm.ask("spike")
-            rest = max([50 * event["pause_us"] / 1e6 for event in watch.events()[-1:]], default=0)
-        watch.let_poll(5)
+            deadline = time.monotonic() + 5
+            while len(watch.events()) == before and time.monotonic() < deadline:
+                time.sleep(0.05)
+            for event in watch.events()[before:]:
+                time.sleep(REST_PER_PAUSE * event["pause_us"] / 1e6)
         count = sum("testapps.Spikes.spike" in frames_in(event, "main") for event in watch.events())
         return f"{count} of {stalls}"
 

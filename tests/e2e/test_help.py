@@ -10,9 +10,8 @@ from harness.paths import ROOT
 
 pytestmark = pytest.mark.usefixtures("system_jdk")
 
-MODES = ["diagnose", "stack", "eval", "findpc", "heap", "memory", "events", "process", "snapshot", "watch",
-         "sample",
-         "perfmap", "annotate", "attach", "clhsdb",
+MODES = ["diagnose", "stack", "eval", "findpc", "heap", "memory", "events", "process", "snapshot",
+         "watch", "sample", "perfmap", "annotate", "attach", "clhsdb",
          "jstack", "jinfo", "jsnap", "jmap", "list"]
 OF_A_CORE = {"--core", "--exe", "--sysroot", "--lib-path"}
 OF_A_TARGET = OF_A_CORE | {"--pid", "--lines", "--stop-timeout"}

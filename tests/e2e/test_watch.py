@@ -24,7 +24,7 @@ def test_a_stall_of_200_ms_is_caught_in_the_act(jdk, launch, tmp_path):
         def is_caught():  # a busy machine can keep us from a processor for that long
             before = len(watch.events())
             jvm.ask("spike")
-            watch.let_poll(CLEARED)
+            watch.let_poll(2 * CLEARED)
             return any("testapps.Spikes.spike" in frames_in(event, "main")
                        for event in watch.events()[before:])
         assert any(is_caught() for _ in range(5))

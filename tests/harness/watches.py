@@ -3,12 +3,15 @@ import contextlib
 import json
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import Iterator
 
 from harness import debugger
 from harness.debugger import Json, Target
 from harness.waiting import TIMEOUT, wait_until
+
+POLL_SECONDS = 0.125
 
 
 class Watch:
@@ -28,13 +31,14 @@ class Watch:
         return self.events()[number]
 
     def let_poll(self, times: int) -> None:
-        """Returns once it has slept so many more times."""
+        """Returns once it has had the time for so many more readings, and has slept as often."""
         def sleeps() -> int:
             assert self.process.poll() is None, self.messages()
             status = Path(f"/proc/{self.process.pid}/status").read_text()
             return int(status.split("\nvoluntary_ctxt_switches:")[1].split()[0])
-        enough = sleeps() + times
-        wait_until(lambda: sleeps() >= enough, "the watch has polled", 0.01)
+        enough, soonest = sleeps() + times, time.monotonic() + times * POLL_SECONDS
+        wait_until(lambda: sleeps() >= enough and time.monotonic() >= soonest,
+                   "the watch has polled", 0.01)
 
     def stops(self) -> int:
         """Those that it has made to look for a deadlock. It needs --debug."""
