@@ -13,6 +13,7 @@
 #define DEFAULT_LIMIT (1024 * MIB)
 /* However a condition flaps, the JVM is stopped for no more than a fiftieth of the time. */
 #define REST_PER_PAUSE 50
+#define REST_ON_CREDIT_US 20000000
 #define LAST_SECONDS 10
 
 struct watch_options {
@@ -129,7 +130,7 @@ static void fire_if_due(struct watch *watch) {
                                 options->heap,
                                 .heap_used = watch->vitals.heap_used,
                                 .usual = &watch->usual};
-    bool rests = monotonic_us() < watch->rests_until_us;
+    bool rests = monotonic_us() + REST_ON_CREDIT_US < watch->rests_until_us;
     for (size_t i = 0; i < options->conditions.count; i++) {
         struct condition *condition = &options->conditions.items[i];
         if (condition_follow(condition, &watch->history.now) && !rests) {
@@ -141,7 +142,8 @@ static void fire_if_due(struct watch *watch) {
         return;
     record_incident(watch->call, &watch->folder, &incident);
     watch->incidents++;
-    watch->rests_until_us = watch->vitals.time_us + incident.pause_us * REST_PER_PAUSE;
+    watch->rests_until_us =
+        MAX(watch->rests_until_us, watch->vitals.time_us) + incident.pause_us * REST_PER_PAUSE;
     if (!incident.is_saved)
         watch->call->status = STATUS_FAILED;
     malloc_trim(0);
