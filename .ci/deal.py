@@ -29,6 +29,7 @@ OTHERS = {
     "peers": Job(150, "test-peers"),
     "servers": Job(50, "test-servers"),
     "differential": Job(50, "test-differential"),
+    "openjdk": Job(240, "test-openjdk"),
     "static": Job(40, f"test-static {LESS}"),
     "packaging": Job(70, "test-packaging"),
     "fuzz": Job(40, "fuzz"),

@@ -13,6 +13,11 @@ IN_EMPTY_ROOT := tests/packaging/in-empty-root
 JHSDB_PEERS := 17 25-debian
 # Unpacked, because installing it would bring a desktop's JDK for the sake of one library.
 VISUALVM := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/visualvm
+# The release whose own tests of jhsdb `test-openjdk` runs, on Debian's build of the same source.
+OPENJDK ?= 25
+OPENJDK_SUITE = $(if $(filter 17,$(OPENJDK)),bookworm,$(if $(filter 21 25,$(OPENJDK)),trixie,unstable))
+OPENJDK_JDK = $(OPENJDK)$(if $(filter trixie,$(OPENJDK_SUITE)),-debian)
+OPENJDK_TESTS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jhsdb-c/openjdk-tests/$(OPENJDK)
 E2E_TESTS ?= tests/e2e
 # `make check` leaves out these, which mostly wait for samples or repeat something many times.
 SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample_engines \
@@ -22,8 +27,8 @@ SLOW_TESTS := accuracy busy core_corrupt heap_troubles no_harm_to_signals sample
 THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger retention \
 	sample_command sleepers system_calls virtual_crowd
 ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
-	test-peers test-servers test-differential test-static test-packaging test-formats fuzz \
-	test-aarch64
+	test-peers test-servers test-differential test-openjdk test-static test-packaging \
+	test-formats fuzz test-aarch64
 e2e_files = $(patsubst %,tests/e2e/test_%.py,$1)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -32,7 +37,7 @@ HARNESS = JHSDB_BUILD=$(BUILD) JHSDB_APPS=$(APPS) PYTHONPATH=tests $(PYTHON)
 
 .PHONY: check test test-all test-builds test-matrix $(MATRIX:%=test-jdk-%) test-releases \
 	test-sanitizers test-races test-peers test-differential test-packaging test-static \
-	test-formats test-programs test-unit test-e2e unit-tests
+	test-formats test-openjdk test-programs test-unit test-e2e unit-tests
 
 check:
 	@JHSDB_EFFORT=0.3 $(MAKE) --no-print-directory test \
@@ -85,6 +90,18 @@ test-differential:
 	@.ci/install-packages build apps test
 	@.ci/install-jdks $(JHSDB_PEERS)
 	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e JDKS="$(JHSDB_PEERS)" E2E_TESTS=tests/differential
+
+# The tests are under the GPL, so they stay in the cache.
+test-openjdk:
+	@.ci/install-packages build apps test unpack
+	@.ci/install-jdks $(OPENJDK_JDK)
+	@test -d '$(OPENJDK_TESTS)' || { \
+		.ci/unpack-debian --source $(OPENJDK_SUITE) '$(OPENJDK_TESTS).part' openjdk-$(OPENJDK) \
+			test/hotspot/jtreg/serviceability/sa test/jdk/sun/tools/jhsdb test/lib && \
+		mv '$(OPENJDK_TESTS).part' '$(OPENJDK_TESTS)'; }
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent all
+	JHSDB_JDKS=$(OPENJDK_JDK) JHSDB_OPENJDK_TESTS='$(OPENJDK_TESTS)' $(HARNESS) -m pytest \
+		tests/openjdk $(PYTEST_FLAGS)
 
 test-formats:
 	@.ci/install-packages build apps test

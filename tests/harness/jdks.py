@@ -39,7 +39,7 @@ def _candidate_homes(name: str) -> list[Path]:
 
 @functools.cache
 def find_jdk(name: str) -> Jdk:
-    """`name` is "system", a major version, "17-dbg", "25-debian", or the path of a JDK's home."""
+    """`name` is "system", a major version, "17-dbg", "21-debian", "25-debian", or a JDK's home."""
     for home in _candidate_homes(name):
         if (home / "bin/jcmd").exists():
             return Jdk(home, _version_of(home))
