@@ -37,7 +37,7 @@ static bool run_shell(struct invocation *call, void *result) {
     if (!read_script(options->script, &script))
         return false;
     shell->is_clhsdb = call->command->is_jhsdb_mode;
-    shell->checks_version = true;
+    shell->checks_version = shell->asserts = true;
     shell->source = options->script.count  ? SOURCE_ARGUMENTS
                     : isatty(STDIN_FILENO) ? SOURCE_TERMINAL
                                            : SOURCE_PIPE;
@@ -48,12 +48,14 @@ static bool run_shell(struct invocation *call, void *result) {
         wait_for_foreground();
     if (call->targets.list.count && !shell_attach(shell, call->targets.list.items[0]))
         return false;
+    console_speak_as_clhsdb(shell->is_clhsdb);
     if (shell->source == SOURCE_ARGUMENTS)
         call->status = run_script(shell, &script);
     else if (shell->source == SOURCE_PIPE)
         call->status = run_piped_commands(shell);
     else
         run_repl(shell);
+    console_speak_as_clhsdb(false);
     shell_detach(shell);
     console_flush();
     bool reports_commands =
@@ -94,7 +96,7 @@ const struct command CLHSDB_MODE = {
     .summary = "the same as attach, behaving like jhsdb clhsdb",
     .details =
         "Like jhsdb, it holds the JVM stopped throughout. When commands are piped it still prints\n"
-        "its prompt, and exits with 0 even if one failed.\n",
+        "its prompt, and exits with 0 even if one failed. Errors go to standard output.\n",
     .mode_examples = "printf 'jstack -v\\nquit\\n' | jhsdb-c clhsdb --pid 4242\n",
     RUNS_SHELL,
 };

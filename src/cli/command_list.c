@@ -30,9 +30,8 @@ const struct command *find_command(enum front_end where, const char *line) {
 
 /* Those of any release of clhsdb that we lack. */
 static bool is_unsupported(const char *name) {
-    static const char *const NAMES[] = {"assert",   "buildreplayjars", "dumpcfg", "dumpideal",
-                                        "dumpilt",  "dumpreplaydata",  "jseval",  "jsload",
-                                        "printall", "printmdo",        "tokenize"};
+    static const char *const NAMES[] = {"buildreplayjars", "dumpcfg", "dumpideal", "dumpilt",
+                                        "dumpreplaydata",  "jseval",  "jsload",    "tokenize"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (strcasecmp(name, NAMES[i]) == 0)
             return true;
@@ -58,6 +57,8 @@ bool unknown_command(enum front_end where, const char *name) {
         return unknown_mode(name, suggestion.nearest);
     if (is_unsupported(name))
         return console_error("jhsdb's command %s is not supported", name);
+    if (!unless_clhsdb("Unrecognized command.  Try help..."))
+        return suggestion.nearest && unless_clhsdb("   did you mean %s?", suggestion.nearest);
     return suggestion.nearest ? console_error("unrecognized command '%.80s'; did you mean %s?",
                                               name, suggestion.nearest)
                               : console_error("unrecognized command '%.80s'; try help", name);

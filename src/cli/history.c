@@ -22,6 +22,17 @@ static int is_plain_mark(char *line, int position) {
            strcspn(line, "\"'#") < (size_t)position;
 }
 
+/* readline leaves a backslash where it has kept a '!' from referring to the history. */
+static bool drop_escapes(char *line) {
+    bool has_dropped = false;
+    for (char *next = line; (next = strstr(next, "\\!")); next++)
+        if (!is_plain_mark(line, (int)(next - line))) {
+            memmove(next, next + 1, strlen(next));
+            has_dropped = true;
+        }
+    return has_dropped;
+}
+
 static void set_up(void) {
     if (history_is_stifled())
         return;
@@ -77,8 +88,9 @@ enum status run_remembered_command(struct shell *shell, const char *line) {
     /* Among the operands, it may be a thread's name. */
     if (expansions < 0 && line[strspn(line, BLANKS)] == '!')
         return status_of(console_error("%.200s", expanded));
-    if (expansions > 0) {
-        line = expanded;
+    char *changed = expansions > 0 ? expanded : copy;
+    if ((changed && drop_escapes(changed)) || expansions > 0) {
+        line = changed;
         if (!shell->echo)
             write_line(console_out(), "%s", line);
     }
@@ -131,7 +143,8 @@ const struct command HISTORY_COMMAND = {
     .operands = "[-h]",
     .summary = "the commands so far; -h leaves out their numbers",
     .details = "!! repeats the last, !3 that number, !wh the last that starts so, and !$ is the "
-               "last word.\n",
+               "last word.\n"
+               "\\! is a plain !.\n",
     .examples = "history\n"
                 "history -h > checks.txt\n",
     .options = OPTIONS,

@@ -20,7 +20,7 @@ enum status run_mode(const struct command *command, struct words arguments) {
     struct shell shell = {.source = SOURCE_ARGUMENTS};
     struct invocation call = {command, AS_MODE, &shell, .arena = &arena};
     enum status status =
-        parse_invocation(&call, arguments) ? open_and_execute(&call) : STATUS_USAGE;
+        parse_invocation(&call, arguments) ? open_and_execute(&call) : call.status ?: STATUS_USAGE;
     shell_end(&shell);
     targets_deinit(&call.targets);
     arena_clear(&arena);

@@ -7,8 +7,8 @@
 /* No collection may come between the check of an address and its use. */
 static enum status run_held_for_operands(struct invocation *call) {
     struct shell *shell = call->shell;
-    bool takes_hold = !hold_is_active(&shell->hold) && call->command->need < NEEDS_STILLNESS && !call->command->walks_heap &&
-                      address_guard_knows_operand(&shell->addresses);
+    bool takes_hold = !hold_is_active(&shell->hold) && call->command->need < NEEDS_STILLNESS &&
+                      !call->command->walks_heap && address_guard_knows_operand(&shell->addresses);
     enum status status = takes_hold && !shell_hold(shell) ? STATUS_FAILED : execute(call);
     if (takes_hold)
         shell_release(shell);
@@ -49,11 +49,12 @@ static enum status dispatch(struct invocation *call, struct words words,
     if (!command)
         return status_of(unknown_command(AT_PROMPT, words.items[0]));
     if (asks_for_help(command, words)) {
-        write_command_help(console_out(), command, AT_PROMPT);
+        write_prompt_help(console_out(), command, call->shell->is_clhsdb);
         return STATUS_OK;
     }
     if (command->need != NEEDS_NOTHING && !call->shell->debuggee && !call->shell->crash_log)
-        return status_of(console_error("%s needs a JVM: type attach PID", command->name));
+        return status_of(unless_clhsdb("Command not valid until attached to a VM") &&
+                         console_error("%s needs a JVM: type attach PID", command->name));
     return parse_invocation(call, words) ? run_redirected(call, redirection) : STATUS_FAILED;
 }
 

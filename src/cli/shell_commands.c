@@ -6,24 +6,34 @@
 
 #define SUMMARY_COLUMN 37
 
-/* The result is the command to explain, or NULL for the list. */
+struct help_topic {
+    const struct command *command; /* NULL for the list */
+    bool is_clhsdb;
+};
+
 static bool choose_topic(struct invocation *call, void *result) {
+    struct help_topic *topic = result;
     const char *name = call->operands.items[0];
-    return !name || (*(const struct command **)result = find_command(AT_PROMPT, name)) ||
+    topic->is_clhsdb = call->shell->is_clhsdb;
+    return !name || (topic->command = find_command(AT_PROMPT, name)) ||
            unknown_command(AT_PROMPT, name);
 }
 
 static void render_help(struct writer *out, const void *result) {
-    const struct command *command = *(const struct command *const *)result;
-    if (command) {
-        write_command_help(out, command, AT_PROMPT);
+    const struct help_topic *topic = result;
+    if (topic->command) {
+        write_prompt_help(out, topic->command, topic->is_clhsdb);
         return;
     }
     write_line(out, "Available commands:");
-    for (size_t position = 0; (command = next_command(AT_PROMPT, &position));) {
+    size_t position = 0;
+    for (const struct command *command; (command = next_command(AT_PROMPT, &position));) {
         AUTO_WRITER struct writer usage = {0};
-        write_usage(&usage, command, AT_PROMPT);
-        write_line(out, "  %-*s %s", SUMMARY_COLUMN, writer_string(&usage), command->summary);
+        write_prompt_usage(&usage, command, topic->is_clhsdb);
+        if (topic->is_clhsdb)
+            write_line(out, "  %s", writer_string(&usage));
+        else
+            write_line(out, "  %-*s %s", SUMMARY_COLUMN, writer_string(&usage), command->summary);
     }
     write_literal(out,
                   "End a command with > FILE or >> FILE to write or append its results there.\n"
@@ -43,7 +53,7 @@ const struct command HELP_COMMAND = {
     .max_operands = 1,
     .operand_kind = OPERAND_COMMAND,
     .run = choose_topic,
-    .result_size = sizeof(const struct command *),
+    .result_size = sizeof(struct help_topic),
     .render = {[FORMAT_TEXT] = render_help},
 };
 
@@ -58,8 +68,11 @@ static bool show_or_set(struct invocation *call, void *result) {
     bool *setting = (bool *)((char *)call->shell + *(const size_t *)call->options);
     if (!call->operands.count)
         return emit(call, &(struct setting){call->command->name, *setting});
+    const char *word = call->operands.items[0];
+    if (call->shell->is_clhsdb && strcasecmp(word, "true") != 0 && strcasecmp(word, "false") != 0)
+        return usage_error(call);
     int position;
-    if (!parse_choice(call->operands.items[0], call->command->name, "true|false", &position))
+    if (!parse_choice(word, call->command->name, "true|false", &position))
         return false;
     *setting = position == 0;
     return true;
@@ -97,6 +110,8 @@ const struct command PAGER_COMMAND =
     SETTING("pager", pages, "false", "stop after each screen of output at the prompt");
 const struct command VERSIONCHECK_COMMAND =
     SETTING("versioncheck", checks_version, "false", "accepted, but any release can be read");
+const struct command ASSERT_COMMAND =
+    SETTING("assert", asserts, "false", "accepted, but what is read is always checked");
 
 static bool run_file(struct invocation *call, void *result) {
     (void)result;

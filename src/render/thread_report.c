@@ -12,3 +12,13 @@ struct range stack_used_by_java(const struct thread_stack *thread) {
     }
     return used;
 }
+
+const struct thread_stack *owner_of_mutex(const struct dump *dump,
+                                          const struct owned_mutex *mutex) {
+    for (size_t i = 0; i < dump->thread_count; i++) {
+        const struct thread_stack *thread = &dump->threads[i];
+        if (thread->java ? thread->java->address == mutex->owner : thread->nid == mutex->os_id)
+            return thread;
+    }
+    return NULL;
+}

@@ -1,7 +1,6 @@
 """class, classes, print, jdis and dumpclass.
 
 The differences that are meant:
-- An error goes to standard error, after "jhsdb-c: ".
 - A static method keeps its `final`.
 - Control characters, quotes and backslashes are escaped, and half a surrogate pair is U+FFFD.
 - The arguments of a bootstrap method do not begin with their count, as if it were one of them.
@@ -80,7 +79,7 @@ def as_we_spell_strings(text):
 
 def test_names(answers):
     for real, ours in answers["names"].values():
-        assert ours.removeprefix("jhsdb-c: ") == real != ""
+        assert ours == real != ""
 
 
 def test_classes(answers):

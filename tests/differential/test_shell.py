@@ -24,7 +24,18 @@ def test_a_session(twins, tmp_path):
 
 
 def test_each_of_its_commands_is_ours_or_says_that_it_is_not_supported(twins):
-    names = re.findall(r"(?m)^  (\w+)", *twins.real_answers("help"))
-    for name, text in zip(names, twins.our_answers(*(f"help {name}" for name in names))):
-        assert re.match(rf"{name}\b.*: |jhsdb-c: jhsdb's command {name} is not supported\n", text)
-    assert len(names) > 50
+    synopses = re.findall(r"(?m)^  (\w+)(.*)", *twins.real_answers("help"))
+    listing, *pages = twins.our_answers("help", *(f"help {name}" for name, _ in synopses))
+    for (name, operands), text in zip(synopses, pages):
+        if text != f"Error: jhsdb's command {name} is not supported\n":
+            usage = name + operands.removesuffix(" | remote_server") * (twins.jdk.major >= 25)
+            assert text.startswith(f"Usage: {usage}") and f"\n  {usage}" in listing
+    assert len(synopses) > 50
+
+
+def test_mistakes_get_the_same_words(twins):
+    for real, ours in twins.compare(
+            "xyzzy", "thread", "thread 1", "where 1", "flags Xyzzy", "findsym", "printmdo",
+            "assert a b", "dumpclass no.Such", "scanoops 0x8 0x10 no.Such", "detach",
+            "threads").values():
+        assert ours == real

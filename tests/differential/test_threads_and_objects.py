@@ -103,12 +103,12 @@ def by_nid(threads):
             for each in threads.split("...\n") if each}
 
 
-@pytest.mark.parametrize("command, added", [("thread {nid}", "Name: objects\n"), ("threads", "")])
-def test_threads(compared, command, added):
+@pytest.mark.parametrize("command", ["thread {nid}", "threads"])
+def test_threads(compared, command):
     real, ours = map(by_nid, compared[command])
     assert ours.keys() == real.keys() != set()
     for nid, (text, end) in real.items():
-        assert ours[nid][0] == text + added
+        assert ours[nid][0] == text
         assert ours[nid][1] - end in range(0, 0x40, 8)
 
 

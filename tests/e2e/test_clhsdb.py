@@ -45,14 +45,51 @@ def section(text, start, end="\n\n"):
 def test_one_prompt_per_line_and_status_0_whatever_failed(any_parked):
     assert answers(any_parked, "bogus", "", "echo true", "echo", "echo false",
                    "findsym no_such_symbol") == [
-        "", "", "", "+ echo\necho is true\n", "+ echo false\n", "Symbol not found\n"]
+        "Unrecognized command.  Try help...\n", "", "",
+        "+ echo\necho is true\n", "+ echo false\n", "Symbol not found\n"]
 
 
 def test_the_target_is_optional(any_parked):
     result = debugger.run("clhsdb", stdin=f"threads\nreattach\nattach {any_parked.pid}\n"
                           "thread waiter\ndetach\nthreads\nreattach\nthread waiter\nexit\n")
-    assert result.stdout.count("Name: waiter\n") == result.stdout.count("Attaching to") == 2
-    assert result.stderr.count("attach PID\n") == 3
+    assert result.stdout.count("Thread id: ") == result.stdout.count("Attaching to") == 2
+    assert result.stdout.count("> Command not valid until attached to a VM\n") == 2
+    assert "> Error: no JVM has been attached yet" in result.stdout and result.stderr == ""
+
+
+DUMPHEAP_USAGE = "Usage: dumpheap [gz=<1-9>] [filename]\n"
+MISTAKES = {
+    "jstak": "Unrecognized command.  Try help...\n   did you mean jstack?\n",
+    "thread": "Usage: thread { -a | id }\n",
+    "where 1": "Couldn't find thread 1\n",
+    "flags Xyzzy": "Couldn't find flag: Xyzzy\n",
+    "class no.Such": "class not found: no.Such\n",
+    "dumpclass 0x8": "Specified address is not an InstanceKlass\n",
+    "scanoops 8 10 no.Such": "No such type.\n",
+    "assert maybe": "Usage: assert true | false\n",
+    "dumpheap gz=0": DUMPHEAP_USAGE,
+    "dumpheap gz= file": DUMPHEAP_USAGE,
+    "findpc xyz": "Error: 'xyz' is not an address: give up to 16 hexadecimal digits\n",
+}
+
+
+def test_mistakes_get_jhsdbs_words_on_standard_output_but_not_in_attach(any_parked):
+    assert answers(any_parked, *MISTAKES) == list(MISTAKES.values())
+    result = debugger.run("attach", any_parked.pid, stdin="\n".join(MISTAKES), status=1)
+    assert result.stdout == "" and result.stderr.count("jhsdb-c: ") == len(MISTAKES)
+
+
+def test_help_has_jhsdbs_synopses(any_parked):
+    listing, page = answers(any_parked, "help", "help intConstant")
+    assert "\n  attach pid | exec core\n" in listing and "\n  locals" in listing
+    assert page.startswith("Usage: intConstant [ name [ value ] ]\n") and "Example" in page
+    assert "exec core" not in debugger.commands(any_parked, "help")
+
+
+@pytest.mark.parametrize("level", ["--gz=0", "--gz=100", "--gz=", "--gz"])
+def test_a_bad_level_of_compression_has_jhsdbs_status(any_parked, tmp_path, level):
+    result = debugger.run("jmap", any_parked.pid, "--binaryheap", level, status=1, cwd=tmp_path)
+    assert result.stderr.count("\n") == 1 and not list(tmp_path.iterdir())
 
 
 def test_piped_clhsdb_holds_for_its_whole_session(any_parked):
@@ -175,7 +212,8 @@ def test_threads_and_thread(any_parked, sleeper):
                       listing, re.M)
     low, high, base = (int(facts[i], 16) for i in (2, 3, 4))
     assert procfs.blocked_stack_pointer(any_parked.pid, nid) < low < high < base
-    assert details.startswith(f"Thread {nid} Address {sleeper['tid']}\n{facts[1]}")
+    assert details == f"Thread {nid} Address {sleeper['tid']}\n{facts[1]} \n"
+    assert debugger.commands(any_parked, "thread sleeper").endswith("\nName: sleeper\n")
     assert " in-native\nState: IN_NATIVE\n" in listing
     assert " Signal Dispatcher\nState: BLOCKED\nNo Java frames present\n" in listing
 
@@ -226,6 +264,18 @@ def test_findsym_and_findpc_of_native_code(any_parked):
         f"Address {address}: JNI_CreateJavaVM\n   in {path} + {offset}\n",
         f"Address {inside:#018x}: JNI_CreateJavaVM + 0x4\n"
         f"   in {path} + {int(offset, 16) + 4:#x}\n"]
+
+
+def test_findpc_gives_jhsdbs_answer_before_what_only_we_know(any_parked, sleeper):
+    inside = int(sleeper["tid"], 16) + 0x104
+    dump = debugger.dump(any_parked)
+    vm_stack = procfs.blocked_stack_pointer(any_parked.pid, thread_named(dump, "VM Thread")["nid"])
+    stub = next(pc_of(frame) for frame in sleeper["frames"] if frame["kind"] == "stub")
+    for address, first_line in [(inside, "In unknown location"), (vm_stack, "In unknown location"),
+                                (stub, rf"In code in StubRoutines.* content: {RANGE}, .*")]:
+        first, rest = answer(any_parked, f"findpc {address:x}").split("\n", 1)
+        assert re.fullmatch(f"Address {address:#018x}: {first_line}", first)
+        assert rest.rstrip() == "   " + debugger.findpc(any_parked, address)[0].rstrip()
 
 
 def test_findpc_puts_our_detail_on_following_lines(shapes):

@@ -152,7 +152,7 @@ def test_every_command_at_the_prompt_has_help_and_docs():
         assert re.search(rf"Examples?:\n  {name}\b", text)
         forms = re.findall(rf"(?:^\| |`, )`({name}\b.*?)`", docs, re.M)
         assert forms, name
-        usage = text.split(":")[0]
+        usage = text.split("\n")[1].split(":")[0]
         assert set(OPTION.findall(" ".join(forms))) == set(OPTION.findall(usage)), name
 
 

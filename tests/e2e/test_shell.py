@@ -25,7 +25,8 @@ def test_redirection_replaces_or_appends(any_parked, tmp_path):
     output = debugger.commands(any_parked, "thread waiter > 'a b'", "thread sleeper >>a\\ b # why",
                                "threads >c", "thread waiter > c", "echo true > empty", "echo")
     assert output == "+ echo\necho is true\n"
-    waiter, sleeper = answers(any_parked, "thread waiter", "thread sleeper")
+    waiter, sleeper = (debugger.commands(any_parked, f"thread {name}")
+                       for name in ("waiter", "sleeper"))
     assert (tmp_path / "a b").read_text() == waiter + sleeper
     assert (tmp_path / "c").read_text() == waiter
     assert (tmp_path / "empty").read_text() == ""
@@ -73,12 +74,12 @@ def test_a_pipe_that_nobody_drains_does_not_keep_the_jvm_held(any_parked):
     ("source", "usage: source"), ("history 3", "usage: history"), ("!7", "event not found"),
     ("jstak", "did you mean jstack?"), ("thraeds", "did you mean threads?"),
     ("disass", "did you mean disassemble?"), ("xyzzy", "'xyzzy'; try help"),
-    ("printmdo -a", "printmdo is not supported"), ("help jseval", "jseval is not supported"),
+    ("dumpcfg -a", "dumpcfg is not supported"), ("help jseval", "jseval is not supported"),
 ])
-def test_a_mistake_is_one_line_and_harms_no_file(tmp_path, line, complaint):
+def test_a_mistake_is_one_line_and_harms_no_file(any_parked, tmp_path, line, complaint):
     os.mkfifo("pipe")
     (tmp_path / "kept").write_text("kept")
-    result = without_jvm(line, "echo", status=1)
+    result = debugger.run("attach", any_parked.pid, "-c", line, "-c", "echo", status=1)
     assert result.stderr.count("\n") == 1 and complaint in result.stderr
     assert "echo is false" in result.stdout
     assert (tmp_path / "kept").read_text() == "kept"
@@ -90,20 +91,20 @@ def test_a_mistyped_mode_suggests_the_right_one():
 
 def test_source_reads_scripts_from_any_editor_and_names_the_line_that_fails(tmp_path):
     (tmp_path / "my script").write_bytes(
-        b"\xef\xbb\xbf# first\r\n\r\n  ECHO \r\nsource inner > out\r\nbogus\r\nverbose")
+        b"\xef\xbb\xbf# first\r\n\r\n  ECHO \r\nsource inner > out\r\nhelp >\r\nverbose")
     (tmp_path / "inner").write_text("pager # comment\nversioncheck false\nversioncheck\n")
     result = without_jvm("source my script", "history", status=1)
-    assert result.stdout == ("hsdb> echo is false\nverbose is false\n"
+    assert result.stdout == ("hsdb> echo is false\nError: my script:5: > and >> take one file, at "
+                             "the end of the line\nverbose is false\n"
                              "hsdb> 0 source my script\n1 history\nhsdb> ")
-    assert result.stderr.startswith("jhsdb-c: my script:5: unrecognized command")
     assert (tmp_path / "out").read_text() == "pager is false\nversioncheck is false\n"
 
 
 def test_a_script_that_sources_itself_is_given_up_at_once(tmp_path):
     (tmp_path / "loop").write_text("source loop\n" * 4)
     result = without_jvm("source loop", "echo", status=1)
-    assert result.stderr == "jhsdb-c: loop:1: scripts are nested more than 16 deep\n"
-    assert "echo is false" in result.stdout
+    assert result.stdout == ("hsdb> Error: loop:1: scripts are nested more than 16 deep\n"
+                             "hsdb> echo is false\nhsdb> ")
 
 
 @pytest.mark.parametrize("lines, own_stops", [
@@ -125,12 +126,12 @@ def test_a_script_written_during_a_hold_can_be_sourced_in_it(any_parked):
 
 def test_history_is_numbered_and_expanded_as_in_jhsdb(any_parked):
     lines = ["thread waiter", "verbose", "!0", "where !$", "!verb", "!-2", "!!-", "thread !x",
-             "thread '!!'", "history"]
+             "thread '!!'", r"assert \!0 \!!", "history"]
     *found, history = answers(any_parked, *lines)
     assert found[2] == "thread waiter\n" + found[0]
     assert history.splitlines() == [f"{number} {line}" for number, line in enumerate([
         "thread waiter", "verbose", "thread waiter", "where waiter", "verbose", "where waiter",
-        "where", "thread !x", "thread '!!'", "history"])]
+        "where", "thread !x", "thread '!!'", "assert !0 !!", "history"])]
     assert without_jvm("echo", "history -h").stdout.endswith("> echo\nhistory -h\nhsdb> ")
 
 
@@ -138,4 +139,4 @@ def test_history_is_numbered_and_expanded_as_in_jhsdb(any_parked):
 def test_a_tilde_is_the_home_folder(tmp_path, line):
     result = debugger.run("clhsdb", "-c", line, status=1,
                           env=debugger.environment(HOME=str(tmp_path)))
-    assert f" {tmp_path}/none" in result.stderr
+    assert f" {tmp_path}/none" in result.stdout

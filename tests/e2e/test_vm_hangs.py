@@ -117,6 +117,12 @@ def test_a_lock_of_the_vm_has_its_name_and_its_owner(jdk):
     if not function or not variable:
         pytest.skip("this libjvm is stripped")
     with hung(jdk, "vm-lock", str(int(function[1], 16)), str(int(variable[1], 16))) as jvm:
+        owner = stacks.thread_named(dump_with(jvm, "deadlock"), "vm-1")
+        assert (f"\nInternal VM Mutex JvmtiThreadState_lock is owned by vm-1, nid={owner['nid']}, "
+                f"address={owner['tid']}\n") in debugger.run("jstack", "--mixed", jvm.pid).stdout
+        (report,) = debugger.json_lines(debugger.commands(jvm, "pstack --format json"))
+        assert [(each["name"], each["owner"]) for each in report["vm_mutexes"]] == [
+            ("JvmtiThreadState_lock", "vm-1")]
         for dump in dump_with(jvm, "deadlock"), core_dump(jvm):
             assert re.search('"vm-0" is waiting .* lock JvmtiThreadState_lock .*owned by "vm-1"',
                              problem(dump, "deadlock", "vm-0", "vm-1"))

@@ -26,6 +26,11 @@ struct class_metadata {
 bool class_metadata_read(struct view *view, uint64_t address, struct class_metadata *metadata,
                          struct error *error);
 
+/* Each method of a class that is not an array. One that was never linked has none. */
+typedef void listing_visitor(void *context, const struct class_metadata *method);
+bool method_listings_visit(struct view *view, uint64_t klass, listing_visitor *visit, void *context,
+                           struct error *error);
+
 /* With all that goes into its class file. Both fail for an array class. */
 bool class_file_details_read(struct view *view, uint64_t klass, struct class_details *details,
                              struct error *error);

@@ -9,6 +9,7 @@
 #include "hotspot/flags.h"
 #include "hotspot/gc/heap_summary.h"
 #include "hotspot/threads/virtual_threads.h"
+#include "hotspot/threads/vm_mutexes.h"
 #include "session/read_log.h"
 #include "target/memory_copy.h"
 
@@ -72,6 +73,7 @@ static bool ask_about_frames(struct debuggee *copy, const struct dump *dump, str
 static void ask_about_vm(struct view *view) {
     struct error ignored;
     flags_read(view, false, &(struct flag_values){0}, &ignored);
+    owned_vm_mutexes(view);
     heap_summary_read(view, &(struct heap_summary){0}, &ignored);
 }
 

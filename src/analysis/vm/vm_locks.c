@@ -1,11 +1,8 @@
-/* HotSpot's Mutex and Monitor. vmStructs describes them only from JDK 24, so their shape must do.
- */
-#include <ctype.h>
-
+/* Threads that wait for the VM's own locks. */
 #include "analysis/vm/vm_waits.h"
+#include "hotspot/threads/vm_mutexes.h"
 
 #define RELATION "owned by"
-#define MAX_NAME 64
 #define MOST_FRAMES 8
 #define MOST_SEARCHED_BYTES (2 * KIB)
 #define MOST_REPORTED 4
@@ -14,20 +11,6 @@
 struct queued_monitor {
     uint64_t word, owner, entry_list, on_deck;
 };
-
-/* Its name is inline, after a count that later releases have dropped. */
-static const unsigned INLINE_NAME_OFFSETS[] = {56, 49};
-
-static const char *name_at(struct wait_graph *graph, uint64_t address) {
-    char name[MAX_NAME];
-    if (!memory_string(&graph->view->memory, address, name, sizeof name) || strlen(name) < 4 ||
-        !isalpha((unsigned char)*name))
-        return NULL;
-    for (const char *letter = name; *letter; letter++)
-        if (!isascii(*letter) || !isprint(*letter))
-            return NULL;
-    return graph_text(graph, "%s", name);
-}
 
 /* Any JVM has threads that queue for these, so they are no pile-up. */
 static void describe(struct wait_graph *graph, struct resource *resource, const char *name) {
@@ -40,30 +23,26 @@ static void describe(struct wait_graph *graph, struct resource *resource, const 
     resource->relation = RELATION;
 }
 
-/* The owner's Thread, a pthread mutex of 5 or 6 words, a condition of 6, and the name (mutex.hpp).
- */
+/* The owner's Thread comes just before the pthread mutex (mutex.hpp). */
 void describe_vm_mutex(struct wait_graph *graph, struct resource *resource, uint64_t mutex) {
     struct view *view = graph->view;
     uint64_t owner = memory_pointer(&view->memory, mutex - WORD);
-    uint64_t name =
-        memory_pointer(&view->memory, mutex + view->arch->pthread_mutex_size + 6 * WORD);
     uint64_t stack_base = view_pointer(view, owner, view->layout->field.thread_stack_base);
     describe(graph, resource,
-             owner && is_vm_thread(view, owner, stack_base - WORD) ? name_at(graph, name) : NULL);
+             owner && is_vm_thread(view, owner, stack_base - WORD)
+                 ? vm_mutex_name(view, mutex - WORD)
+                 : NULL);
 }
 
 static const char *contended_monitor_at(struct wait_graph *graph, uint64_t address,
                                         struct queued_monitor *monitor) {
     const uint64_t lock_byte = 0xff;
-    const char *name = NULL;
     if (address % WORD || !target_mapping_at(graph->view->memory.target, address) ||
         !memory_read(&graph->view->memory, address, monitor, sizeof *monitor) ||
         (monitor->word & lock_byte) != 1 || !monitor->owner ||
         !(monitor->word > lock_byte || monitor->entry_list || monitor->on_deck))
         return NULL;
-    for (size_t i = COUNT_OF(INLINE_NAME_OFFSETS); !name && i-- > 0;)
-        name = name_at(graph, address + INLINE_NAME_OFFSETS[i]);
-    return name;
+    return queued_monitor_name(graph->view, address);
 }
 
 static const struct thread_stack *thread_of_record(struct wait_graph *graph, uint64_t record) {

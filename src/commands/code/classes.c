@@ -47,8 +47,7 @@ static bool find_classes(struct invocation *call, void *result) {
     named->items = found;
     for (const struct loaded_class *next = NULL; (next = loaded_class_named(&all, name, next));)
         found[named->count++] = *next;
-    return named->count || call->is_partial ||
-           error_set(call->error, ERROR_NOT_FOUND, "class not found: %.200s", name);
+    return named->count || call->is_partial || class_not_found(name, call->error);
 }
 
 static bool read_printable(struct invocation *call, void *result) {

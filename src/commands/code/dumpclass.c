@@ -5,7 +5,7 @@
 
 #include "analysis/code/class_metadata.h"
 #include "base/output/atomic_file.h"
-#include "commands/framework/command.h"
+#include "commands/heap/class_filter.h"
 #include "formats/classfile/class_file.h"
 #include "hotspot/classes/loaded_classes.h"
 
@@ -83,14 +83,15 @@ static bool choose_class(struct view *view, const char *text, uint64_t *klass,
     if (is_surely_address(text))
         return parse_address(text, klass) &&
                (is_class(view, *klass) ||
-                error_set(error, ERROR_NOT_FOUND, ADDRESS_FORMAT " is not an InstanceKlass",
-                          *klass));
+                (unless_clhsdb("Specified address is not an InstanceKlass") &&
+                 error_set(error, ERROR_NOT_FOUND, ADDRESS_FORMAT " is not an InstanceKlass",
+                           *klass)));
     struct loaded_classes classes;
     bool is_whole = loaded_classes_list(view, &classes, error);
     const struct loaded_class *found = loaded_class_named(&classes, text, NULL);
     if (!found)
         return (read_number(text, 16, klass) && is_class(view, *klass)) ||
-               (is_whole && error_set(error, ERROR_NOT_FOUND, "class not found: %.200s", text));
+               (is_whole && class_not_found(text, error));
     *klass = found->address;
     if (loaded_class_named(&classes, text, found))
         console_warning("several classes have that name, and this is the one at " ADDRESS_FORMAT

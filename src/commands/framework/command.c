@@ -9,8 +9,12 @@
 
 bool usage_error(const struct invocation *call) {
     AUTO_WRITER struct writer usage = {0};
-    write_usage(&usage, call->command, call->where);
-    return console_error("usage: %s%s", call->where == AS_MODE ? "jhsdb-c " : "",
+    if (call->where == AS_MODE)
+        write_usage(&usage, call->command, AS_MODE);
+    else
+        write_prompt_usage(&usage, call->command, call->shell->is_clhsdb);
+    return unless_clhsdb("Usage: %s", writer_string(&usage)) &&
+           console_error("usage: %s%s", call->where == AS_MODE ? "jhsdb-c " : "",
                          writer_string(&usage));
 }
 
@@ -99,7 +103,7 @@ enum status execute(struct invocation *call) {
     else if (!output_file_close(&file))
         call->status = STATUS_FAILED;
     bool succeeded = has_result && !call->is_partial;
-    if (!succeeded && error.code != ERROR_NONE)
+    if (!succeeded)
         console_report(&error);
     if (has_result && command->conclude)
         succeeded &= command->conclude(call, result);

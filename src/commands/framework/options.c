@@ -249,9 +249,14 @@ static bool take_words(struct invocation *call, struct words words) {
             const struct command_option *option = code >= FIRST_LONG_CODE
                                                       ? &list.items[code - FIRST_LONG_CODE]
                                                       : with_letter(&list, code);
+            const struct command_option *meant = code == ':' && optopt >= FIRST_LONG_CODE
+                                                     ? &list.items[optopt - FIRST_LONG_CODE]
+                                                     : option;
             if (option ? !take_option(call, option, optarg)
-                       : !refuse_option(call->command->name, code, word))
+                       : !refuse_option(call->command->name, code, word)) {
+                call->status = meant && meant->fails_like_jhsdb ? STATUS_FAILED : call->status;
                 return false;
+            }
         }
     }
     return true;

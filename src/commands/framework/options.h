@@ -49,7 +49,8 @@ struct command_option {
     uint64_t most;
     const char *noun; /* what an error calls a count that is wrong; "count" if NULL */
     enum operand_kind kind;
-    enum front_end only; /* 0 for wherever the command is offered */
+    enum front_end only;   /* 0 for wherever the command is offered */
+    bool fails_like_jhsdb; /* a bad value exits with STATUS_FAILED, and not STATUS_USAGE */
 };
 
 typedef typeof(*((struct command_option *)0)->take) option_taker;

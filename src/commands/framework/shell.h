@@ -53,7 +53,7 @@ struct shell {
     struct dominator_tree *tree;         /* of a core, or of the present hold */
     unsigned script_depth;               /* of `source` */
     bool abandons_scripts;
-    bool echo, verbose, pages, checks_version, quit;
+    bool echo, verbose, pages, checks_version, asserts, quit;
 };
 
 #define PROMPT "hsdb> "

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "compat/clhsdb/synopses.h"
+
 #define HELP_COLUMN 22
 
 void write_usage(struct writer *out, const struct command *command, enum front_end where) {
@@ -13,6 +15,14 @@ void write_usage(struct writer *out, const struct command *command, enum front_e
     bool has_target = where == AS_MODE || command->offered == AT_PROMPT;
     write_format(out, "%s%s%s%s", command->name, has_target ? TARGETS[command->target] : "",
                  command->operands ? " " : "", command->operands ?: "");
+}
+
+void write_prompt_usage(struct writer *out, const struct command *command, bool is_clhsdb) {
+    const char *operands = is_clhsdb ? clhsdb_operands(command->name) : NULL;
+    if (operands)
+        write_format(out, "%s%s%s", command->name, *operands ? " " : "", operands);
+    else
+        write_usage(out, command, AT_PROMPT);
 }
 
 void write_option_usage(struct writer *out, const struct command_option *option) {
@@ -87,4 +97,13 @@ void write_command_help(struct writer *out, const struct command *command, enum 
     write_details(out, command);
     write_literal(out, command->details || command->is_jhsdb_mode ? gap : "");
     write_examples(out, where == AS_MODE ? command->mode_examples : command->examples);
+}
+
+void write_prompt_help(struct writer *out, const struct command *command, bool is_clhsdb) {
+    if (is_clhsdb) {
+        write_literal(out, "Usage: ");
+        write_prompt_usage(out, command, true);
+        write_literal(out, "\n");
+    }
+    write_command_help(out, command, AT_PROMPT);
 }

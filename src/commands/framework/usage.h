@@ -18,3 +18,7 @@ void write_command_help(struct writer *out, const struct command *command, enum 
 
 /* Sentences that the `details` of several commands have. */
 #define THREAD_HELP "A thread is a name, a kernel id (nid), a Java id such as #12, or a tid.\n"
+
+/* For a command at the prompt. In clhsdb, the usage is in jhsdb's words and begins the help. */
+void write_prompt_usage(struct writer *out, const struct command *command, bool is_clhsdb);
+void write_prompt_help(struct writer *out, const struct command *command, bool is_clhsdb);

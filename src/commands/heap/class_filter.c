@@ -17,3 +17,8 @@ void note_rows_beyond(size_t count, uint64_t top) {
     if (top && count > top)
         console_note("--top has left out %s more.", spell_count(count - top).text);
 }
+
+bool class_not_found(const char *name, struct error *error) {
+    return unless_clhsdb("class not found: %.200s", name) &&
+           error_set(error, ERROR_NOT_FOUND, "class not found: %.200s", name);
+}

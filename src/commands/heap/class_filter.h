@@ -17,3 +17,6 @@ bool parse_class_filter(struct invocation *call);
 
 /* Notes how many rows the limit has left out. */
 void note_rows_beyond(size_t count, uint64_t top);
+
+/* Fails, for a name that no loaded class has. */
+bool class_not_found(const char *name, struct error *error);

@@ -16,6 +16,10 @@ static bool parse_dump(struct invocation *call) {
         bool is_level = strncasecmp(word, "gz=", 3) == 0;
         if (is_level ? options->gzip_level : options->path != NULL)
             return usage_error(call);
+        uint64_t level;
+        if (is_level && call->shell->is_clhsdb &&
+            (!read_number(word + 3, 10, &level) || level < 1 || level > HIGHEST_GZIP_LEVEL))
+            return usage_error(call);
         if (is_level &&
             !parse_positive(word + 3, GZIP_LEVEL_NOUN, HIGHEST_GZIP_LEVEL, &options->gzip_level))
             return false;

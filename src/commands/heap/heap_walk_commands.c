@@ -138,8 +138,10 @@ static bool name_type(struct view *view, struct object_query *query, struct erro
     if (!loaded_classes_list(view, &classes, error) && !classes.count)
         return false;
     const struct loaded_class *class = loaded_class_named(&classes, query->type, NULL);
+    error->code = ERROR_NONE;
     if (!class)
-        return error_set(error, ERROR_NOT_FOUND, "no such type: %.200s", query->type);
+        return unless_clhsdb("No such type.") &&
+               error_set(error, ERROR_NOT_FOUND, "no such type: %.200s", query->type);
     query->type = class->name;
     return true;
 }
@@ -238,7 +240,7 @@ const struct command REVPTRS_COMMAND = {
     .min_operands = 1,
     .max_operands = 1,
     .operand_kind = OPERAND_ADDRESS,
-.walks_heap = true,
+    .walks_heap = true,
     .parse = parse_revptrs,
     .need = NEEDS_INSTANT,
     .run = run_revptrs,

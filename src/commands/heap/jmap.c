@@ -44,7 +44,8 @@ static const struct command_option OPTIONS[] = {
     {"dumpfile", 0, "FILE", "that file; heap.bin by default",
      SETS_TEXT(struct jmap_options, dump.path), .kind = OPERAND_FILE},
     {"gz", 0, "LEVEL", "compress it, at a level from 1 to 9",
-     SETS_COUNT(struct jmap_options, dump.gzip_level, HIGHEST_GZIP_LEVEL), .noun = GZIP_LEVEL_NOUN},
+     SETS_COUNT(struct jmap_options, dump.gzip_level, HIGHEST_GZIP_LEVEL), .noun = GZIP_LEVEL_NOUN,
+     .fails_like_jhsdb = true},
     {0},
 };
 

@@ -31,7 +31,7 @@ static struct {
     text_watcher watcher;
     void *watcher_context;
     size_t watched; /* how much of the text is no longer new */
-    bool has_color, shows_progress, file_failed;
+    bool has_color, shows_progress, file_failed, is_clhsdb;
     uint64_t next_progress_us;
     size_t open_files;
     const char *origin_file;
@@ -103,7 +103,7 @@ void console_watch(text_watcher watcher, void *context) {
 }
 
 static void end_part(struct sink *sink, bool closes_sink) {
-    show_watcher(sink == &standard_error);
+    show_watcher(false);
     struct part *part = ARRAY_PUSH(&console.parts);
     if (part)
         *part = (struct part){console.text.size, sink, closes_sink};
@@ -251,8 +251,8 @@ void console_set_origin(const char *file, size_t line) {
     console.origin_line = line;
 }
 
-__attribute__((format(printf, 2, 0))) static void
-add_message(const char *prefix, const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void
+add_message(struct sink *sink, const char *prefix, const char *format, va_list arguments) {
     AUTO_WRITER struct writer line = {0};
     write_literal(&line, prefix);
     if (*prefix && console.origin_file)
@@ -262,7 +262,8 @@ add_message(const char *prefix, const char *format, va_list arguments) {
 
     end_part(console.results, false);
     write_bytes(&console.text, line.bytes, line.size);
-    end_part(&standard_error, false);
+    show_watcher(true);
+    end_part(sink, false);
     if (!console.guard.give_up)
         console_flush();
 }
@@ -270,25 +271,42 @@ add_message(const char *prefix, const char *format, va_list arguments) {
 void console_note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_message("", format, arguments);
+    add_message(&standard_error, "", format, arguments);
     va_end(arguments);
 }
 
 void console_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_message("jhsdb-c: warning: ", format, arguments);
+    add_message(&standard_error, "jhsdb-c: warning: ", format, arguments);
     va_end(arguments);
 }
 
 bool console_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add_message("jhsdb-c: ", format, arguments);
+    if (console.is_clhsdb)
+        add_message(&standard_output, "Error: ", format, arguments);
+    else
+        add_message(&standard_error, "jhsdb-c: ", format, arguments);
     va_end(arguments);
     return false;
 }
 
+void console_speak_as_clhsdb(bool is_clhsdb) {
+    console.is_clhsdb = is_clhsdb;
+}
+
+bool unless_clhsdb(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (console.is_clhsdb)
+        add_message(&standard_output, "", format, arguments);
+    va_end(arguments);
+    return !console.is_clhsdb;
+}
+
 bool console_report(const struct error *error) {
-    return error->code != ERROR_CANCELLED && console_error("%s", error->message);
+    return error->code != ERROR_NONE && error->code != ERROR_CANCELLED &&
+           console_error("%s", error->message);
 }

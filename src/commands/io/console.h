@@ -49,6 +49,16 @@ void console_warning(const char *format, ...) __attribute__((format(printf, 1, 2
 bool console_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool console_report(const struct error *error); /* silent about a cancellation */
 
+/* While this is set, errors go to standard output and begin with "Error: ", as in jhsdb's clhsdb.
+ */
+void console_speak_as_clhsdb(bool is_clhsdb);
+
+/*
+ * For a failure that jhsdb has words for: `unless_clhsdb(WORDS) && console_error(OURS)`. In clhsdb
+ * it reports those words and returns false. Otherwise it only returns true.
+ */
+bool unless_clhsdb(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* A note that does not wait out a hold, unless writing it might block. Not for the target's text.
  */
 void console_announce(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -36,6 +36,7 @@ struct rendering {
     const struct location *locations;
     size_t count;
     enum format format;
+    bool is_for_clhsdb;
     struct writer *pieces;
 };
 
@@ -50,18 +51,20 @@ static void render_pieces(void *context, size_t begin, size_t end) {
         if (job->format == FORMAT_JSON)
             write_locations_json(&out, first, count);
         for (size_t i = 0; job->format == FORMAT_TEXT && i < count; i++)
-            write_location_text(&out, first + i);
+            write_location_text(&out, first + i, job->is_for_clhsdb);
         job->pieces[piece] = out;
     }
 }
 
 /* Spelling the answers takes longer than finding them. */
-static void write_locations(struct writer *out, const struct location *locations, size_t count,
-                            enum format format) {
+static void write_locations(const struct invocation *call, const struct location *locations,
+                            size_t count) {
+    struct writer *out = call->out;
     struct writer pieces[PIECES_AT_ONCE] = {0};
     for (size_t done = 0; done < count && !console_closed();) {
-        struct rendering job = {
-            locations + done, MIN(count - done, ANSWERS_IN_PIECE * PIECES_AT_ONCE), format, pieces};
+        struct rendering job = {locations + done,
+                                MIN(count - done, ANSWERS_IN_PIECE * PIECES_AT_ONCE), call->format,
+                                call->shell->is_clhsdb, pieces};
         size_t piece_count = howmany(job.count, ANSWERS_IN_PIECE);
         share_work(piece_count, 1, render_pieces, &job);
         for (size_t i = 0; i < piece_count; i++) {
@@ -79,7 +82,7 @@ bool emit_locations(struct invocation *call, const uint64_t *addresses, size_t c
     struct crash_log *log = call->shell->crash_log;
     for (size_t i = 0; log && i < count && !console_closed(); i++) {
         struct location location = libraries_locate(&log->libraries, addresses[i], FILE_SAME);
-        write_locations(call->out, &location, 1, call->format);
+        write_locations(call, &location, 1);
     }
     for (size_t done = 0; !log && done < count && !console_closed(); done += ADDRESSES_PER_STOP) {
         size_t batch = MIN(count - done, ADDRESSES_PER_STOP);
@@ -88,7 +91,7 @@ bool emit_locations(struct invocation *call, const uint64_t *addresses, size_t c
                         addresses + done, batch);
         if (!locations)
             return false;
-        write_locations(call->out, locations, batch, call->format);
+        write_locations(call, locations, batch);
     }
     return true;
 }

@@ -3,6 +3,8 @@
 #include "commands/threads/thread_filter.h"
 #include "compat/clhsdb/clhsdb_stacks.h"
 #include "render/json/stack_json.h"
+#include "session/request.h"
+#include "target/snapshot/snapshot.h"
 
 struct jstack_options {
     bool mixed, verbose, locks;
@@ -29,6 +31,18 @@ static void rehearse_dump(void *shell) {
     dump_all(shell);
 }
 
+static struct owned_mutexes read_mutexes(struct invocation *call) {
+    struct debuggee *debuggee = call->shell->debuggee;
+    struct snapshot *snapshot = debuggee->target->snapshot;
+    size_t misses = snapshot ? snapshot->misses : 0;
+    AUTO_VIEW struct view view;
+    view_open(&view, &debuggee->jvm, call->arena);
+    struct owned_mutexes mutexes = owned_vm_mutexes(&view);
+    if (snapshot) /* an older one has not saved them, and its stacks are none the worse */
+        snapshot->misses = misses;
+    return mutexes;
+}
+
 /* Stacks matter most, so they are a result even if the heap cannot be walked. */
 static bool dump_all_threads(struct invocation *call, void *storage) {
     const struct jstack_options *options = call->options;
@@ -37,9 +51,14 @@ static bool dump_all_threads(struct invocation *call, void *storage) {
     struct heap_hold hold;
     struct heap_job job = {find_locks, READS_CONTENT, NULL, result, {rehearse_dump, shell}};
     bool has_locks = options->locks && heap_hold_run(&hold, call, job);
+    /* So as not to lengthen the stop, a mutex counts if it has one owner before and after. */
+    struct owned_mutexes mutexes = options->mixed ? read_mutexes(call) : (struct owned_mutexes){0};
+    const struct dump *dump = dump_all(shell);
+    if (mutexes.count)
+        keep_common_mutexes(&mutexes, read_mutexes(call));
     result->report =
-        (struct thread_report){dump_all(shell), options->mixed, options->verbose || shell->verbose,
-                               has_locks ? &result->locks : NULL};
+        (struct thread_report){dump, options->mixed, options->verbose || shell->verbose,
+                               has_locks ? &result->locks : NULL, .mutexes = mutexes};
     if (options->locks) {
         heap_hold_end(&hold);
         result->coverage = hold.graph.base.coverage;

@@ -21,6 +21,7 @@ static bool choose_thread(struct shell *shell, const struct thread_stack *thread
 static bool dump_threads(struct invocation *call, struct thread_report *report, bool with_locks) {
     struct thread_selector named = {.text = joined_operands(call)};
     struct thread_filter filter = {&named, call->operands.count && !is_word(named.text, "-a")};
+    report->is_for_clhsdb = call->shell->is_clhsdb;
     report->dump = dump_filtered(call->shell->debuggee, (struct dump_request){.locks = with_locks},
                                  STACKS_ALONE, &filter, NULL);
     /* Of several with that name, a Java thread comes first. */

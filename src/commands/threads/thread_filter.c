@@ -143,6 +143,7 @@ bool thread_filter_all_matched(const struct thread_filter *filter) {
     for (size_t i = 0; i < filter->count; i++)
         if (!filter->selectors[i].matched)
             all_matched =
+                unless_clhsdb("Couldn't find thread %s", filter->selectors[i].text) &&
                 console_error("no thread has the name or id '%s'", filter->selectors[i].text);
     return all_matched;
 }

@@ -2,8 +2,8 @@
 #include "analysis/hs_err/crash_log.h"
 #include "analysis/hs_err/vm_records.h"
 #include "analysis/values/properties.h"
-#include "commands/framework/command.h"
 #include "base/suggestion.h"
+#include "commands/framework/command.h"
 #include "compat/settings_text.h"
 #include "render/json/vm_json.h"
 
@@ -16,6 +16,8 @@ static bool keep_named_flag(struct flag_values *flags, const char *name, struct 
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < flags->count; i++)
         suggestion_offer(&suggestion, flags->items[i].name);
+    if (!unless_clhsdb("Couldn't find flag: %.200s", name))
+        return suggestion.nearest && unless_clhsdb("   did you mean %s?", suggestion.nearest);
     if (suggestion.nearest)
         return error_set(error, ERROR_NOT_FOUND, "Couldn't find flag: %s; did you mean %s?", name,
                          suggestion.nearest);

@@ -215,6 +215,11 @@ void render_metadata_text(struct writer *out, const void *result) {
         write_constant_pool(out, metadata->pool);
 }
 
+void render_listed_method_text(struct writer *out, const void *part) {
+    render_metadata_text(out, part);
+    write_literal(out, "\n");
+}
+
 void render_classes_text(struct writer *out, const void *result) {
     const struct loaded_classes *classes = result;
     for (size_t i = 0; i < classes->count; i++)

@@ -11,3 +11,6 @@ void write_method_title(struct writer *out, const struct java_method *method, co
 
 void render_classes_text(struct writer *out, const void *result);  /* struct loaded_classes */
 void render_metadata_text(struct writer *out, const void *result); /* struct class_metadata */
+
+/* The same as render_metadata_text, for one of many. */
+void render_listed_method_text(struct writer *out, const void *part);

@@ -96,7 +96,6 @@ static void write_jstack(struct writer *out, const struct dump *dump, bool verbo
                          const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_jstack_verbose
                                                                    : render_jstack_plain};
-    write_deadlock_detection(out, dump->diagnosis);
     for (size_t i = 0; i < dump->thread_count; i++) {
         if (!dump->threads[i].java || !dump->threads[i].nid)
             continue;
@@ -141,11 +140,20 @@ static void render_pstack_verbose(struct writer *out, const struct frame *frame)
     render_pstack(out, frame, true);
 }
 
+static void write_mutexes(struct writer *out, const struct thread_report *report) {
+    for (size_t i = 0; i < report->mutexes.count; i++) {
+        const struct owned_mutex *mutex = &report->mutexes.items[i];
+        const struct thread_stack *owner = owner_of_mutex(report->dump, mutex);
+        write_line(out, "Internal VM Mutex %s is owned by %s, nid=%d, address=" ADDRESS_FORMAT,
+                   mutex->name ?: "?", owner && owner->name ? owner->name : "Unknown thread",
+                   owner ? owner->nid : mutex->os_id, mutex->owner);
+    }
+}
+
 static void write_pstack(struct writer *out, const struct dump *dump, bool verbose,
                          const struct synchronizers *locks) {
     AUTO_FRAME_CACHE struct frame_cache cache = {.render = verbose ? render_pstack_verbose
                                                                    : render_pstack_plain};
-    write_deadlock_detection(out, dump->diagnosis);
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
         if (!thread->nid) /* an unmounted thread in a deadlock */
@@ -161,6 +169,8 @@ static void write_pstack(struct writer *out, const struct dump *dump, bool verbo
 
 void render_jstack_text(struct writer *out, const void *result) {
     const struct thread_report *report = result;
+    write_deadlock_detection(out, report->dump->diagnosis);
+    write_mutexes(out, report);
     (report->is_mixed ? write_pstack : write_jstack)(out, report->dump, report->is_verbose,
                                                      report->locks);
 }
@@ -250,13 +260,17 @@ void render_threads_text(struct writer *out, const void *result) {
 }
 
 void render_thread_text(struct writer *out, const void *result) {
-    const struct dump *dump = ((const struct thread_report *)result)->dump;
+    const struct thread_report *report = result;
+    const struct dump *dump = report->dump;
     for (size_t i = 0; i < dump->thread_count; i++) {
         const struct thread_stack *thread = &dump->threads[i];
         if (!thread->java)
             continue;
         write_line(out, "Thread %d Address " ADDRESS_FORMAT, thread->nid, thread->java->address);
         write_thread_facts(out, thread);
-        write_line(out, "Name: %s", thread->name ?: "");
+        if (report->is_for_clhsdb)
+            write_literal(out, " \n");
+        else
+            write_line(out, "Name: %s", thread->name ?: "");
     }
 }

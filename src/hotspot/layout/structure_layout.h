@@ -6,6 +6,7 @@
 // clang-format off
 #define STRUCTURE_FIELDS(X) \
     X(reference_type, OPTIONAL, "InstanceKlass::_reference_type") \
+    X(mirror_array_offset, OPTIONAL, "java_lang_Class::_array_klass_offset") \
     X(method_profile, OPTIONAL, "Method::_method_data") \
     X(profile_method, OPTIONAL, "MethodData::_method") \
     X(pool_cache, OPTIONAL, "ConstantPool::_cache") \

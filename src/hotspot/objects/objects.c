@@ -1,6 +1,8 @@
 #include "hotspot/objects/objects.h"
 
+#include "hotspot/classes/type_names.h"
 #include "hotspot/gc/zgc_pointers.h"
+#include "hotspot/layout/structure_layout.h"
 
 uint64_t object_now(struct view *view, uint64_t reference) {
     if (uses_zgc(view))
@@ -108,12 +110,28 @@ uint64_t class_of_mirror(struct view *view, uint64_t mirror) {
     return mirror ? memory_pointer(&view->memory, mirror + offset) : 0;
 }
 
+/* A primitive type has no Klass, but its mirror has that of its arrays. Only void has neither. */
+static const char *mirrored_name(struct view *view, uint64_t mirror) {
+    uint64_t klass = class_of_mirror(view, mirror), array = 0;
+    if (klass)
+        return class_java_name(view, klass);
+    uint64_t offset = view_pointer(view, 0, structure_layout_of(view->layout)->mirror_array_offset);
+    if (!mirror || !offset || !memory_read(&view->memory, mirror + offset, &array, sizeof array))
+        return NULL;
+    const char *descriptor = array ? class_name(view, array) : "[V";
+    if (!descriptor || strlen(descriptor) != 2)
+        return NULL;
+    AUTO_WRITER struct writer name = {0};
+    write_type(&name, descriptor + 1);
+    return arena_string(view->arena, writer_string(&name));
+}
+
 struct java_object describe_object(struct view *view, uint64_t object, uint64_t klass) {
     if (!is_class(view, klass))
         return (struct java_object){0};
     const char *type = class_java_name(view, klass);
     const char *mirrored = klass == view_pointer(view, 0, view->layout->field.mirror_class)
-                               ? class_java_name(view, class_of_mirror(view, object))
+                               ? mirrored_name(view, object)
                                : NULL;
     return (struct java_object){
         .address = object,

@@ -242,6 +242,20 @@ static void put_synchronizers(yajl_gen json, const struct synchronizers *locks) 
     json_flag(json, "synchronizers_incomplete", !locks->is_whole);
 }
 
+static void put_mutexes(yajl_gen json, const struct thread_report *report) {
+    JSON_ARRAY (json, "vm_mutexes")
+        for (size_t i = 0; i < report->mutexes.count; i++) {
+            const struct owned_mutex *mutex = &report->mutexes.items[i];
+            const struct thread_stack *owner = owner_of_mutex(report->dump, mutex);
+            JSON_OBJECT (json, NULL) {
+                json_string(json, "name", mutex->name);
+                json_address(json, "address", mutex->address);
+                json_string(json, "owner", owner ? owner->name : NULL);
+                json_positive(json, "owner_nid", owner ? owner->nid : 0);
+            }
+        }
+}
+
 /* `report` is NULL for `stack`. */
 static void write_dump(struct writer *out, const struct thread_groups *groups,
                        const struct thread_report *report) {
@@ -283,6 +297,8 @@ static void write_dump(struct writer *out, const struct thread_groups *groups,
             json_diagnosis_members(json, dump->diagnosis);
         if (report && report->locks)
             put_synchronizers(json, report->locks);
+        if (report && report->mutexes.count)
+            put_mutexes(json, report);
     }
     frame_cache_deinit(&style.cache);
 }
