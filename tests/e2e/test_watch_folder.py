@@ -82,7 +82,7 @@ def test_the_limit_keeps_the_first_and_the_latest_and_what_is_not_ours(jvm, tmp_
         assert size_of(tmp_path) <= limit
     assert set(contents(tmp_path)) == set(foreign) | {
         Path(event[key]).name for event in [first, *events[-2:]]
-        for key in ["snapshot", "text_report", "json_report"]}
+        for key in ["snapshot", "text_report", "json_report", "html_report"]}
 
 
 def test_what_does_not_fit_is_left_out_and_said(jvm, tmp_path):
@@ -120,7 +120,7 @@ def test_two_watches_share_a_jvm_and_a_folder_that_is_removed(jvm, tmp_path):
         statuses = one.status(), other.status()
         jvm.ask("calm")
         assert statuses == (0, 0), one.messages() + other.messages()
-    assert len(contents(folder)) == 6
+    assert len(contents(folder)) == 8
 
 
 def test_killing_it_at_any_moment_leaves_the_jvm_running_and_files_whole(jvm, tmp_path):
@@ -136,6 +136,8 @@ def test_killing_it_at_any_moment_leaves_the_jvm_running_and_files_whole(jvm, tm
     for path in tmp_path.iterdir():
         if path.suffix == ".snapshot":
             assert frames_in({"snapshot": path}, "main")
+        elif path.suffix == ".html":
+            assert path.read_text().endswith("</script>\n")
         elif path.suffix == ".json":
             assert report_of({"json_report": path})["measures"]
         else:

@@ -10,7 +10,7 @@ _FLAGS = {
     "nmethods": ["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m",
                  "-XX:CompileCommand=quiet", f"-XX:CompileCommand=compileonly,{LINK}*.run"],
     # A kernel core holds the whole stack of each thread, if only as a hole.
-    **dict.fromkeys(["threads", "waiters", "deadlocks"], ["-Xss256k"]),
+    **dict.fromkeys(["threads", "stacks", "waiters", "deadlocks"], ["-Xss256k"]),
 }
 
 

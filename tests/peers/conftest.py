@@ -3,7 +3,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "report_page")
 
 from harness import jdks  # noqa: E402
 

@@ -116,6 +116,14 @@ def test_search(page, query, shown):
     assert page.element("matched").text == "" and page.color(0.99, 2) == NATIVE
 
 
+def test_the_arrow_keys_move_and_enter_zooms(page):
+    page.element("by-thread").click()
+    page.canvas.send_keys(Keys.UP, Keys.RIGHT, Keys.RIGHT)
+    assert page.element("name").text == "idle"
+    page.canvas.send_keys(Keys.ENTER)
+    assert page.point(0.1, 1)[0] == "idle"
+
+
 def test_an_empty_profile_says_so(browser, jvm, tmp_path):
     path = tmp_path / "empty.html"
     debugger.run("sample", jvm.pid, "--thread", "idle", "--duration", 0.1, "-o", path)

@@ -1,11 +1,10 @@
 """The page of heap, in headless Chromium, used as a person would use it."""
-import json
-
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 
 from harness import debugger
 from harness.jvm import Jvm
+from report_page import Page
 
 HOSTILE = "</script><!--<script><img src=x onerror=document.title='run'>&amp;\"'\u202e"
 SHOWN = HOSTILE.replace("\u202e", "\\u202e")
@@ -24,34 +23,11 @@ def written(jdk, tmp_path_factory):
     return folder / "heap.html"
 
 
-class Page:
-    def __init__(self, browser, path):
-        self.browser = browser
-        browser.get(path.as_uri())
-        self.data = json.loads(self.one("#data").get_attribute("textContent"))
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.all(selector)[0]
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)",
-            selector)
-
-    def press(self, *keys):
-        """What then has the focus."""
-        ActionChains(self.browser, duration=0).send_keys(*keys).perform()
-        return self.browser.switch_to.active_element
-
-
 @pytest.fixture
 def page(browser, written):
-    yield Page(browser, written)
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    page = Page(browser, written)
+    yield page
+    page.assert_clean()
 
 
 def test_it_shows_the_findings_and_what_has_grown(page):

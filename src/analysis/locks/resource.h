@@ -30,6 +30,7 @@ struct resource {
     const char *relation;     /* to them, if it is not "held by": "run by" */
     bool needs_any;           /* one of them would do, as with the workers of a pool */
     bool has_unknown_holders; /* nothing records them, or some of them */
+    thread_list suspects;     /* who may be those, if a finding has asked */
     bool lacks_holder;    /* one is recorded, and may be an unmounted thread that was not read */
     const char *dead_end; /* a clause that proves that nobody will ever act */
     bool is_of_stop;      /* all of this was read during the stop, and not after it */

@@ -108,14 +108,13 @@ static bool are_on_their_way(thread_list threads) {
     return true;
 }
 
-/* Returns whether there are any. */
-static bool add_siblings(struct wait_graph *graph, struct finding *finding,
-                         const struct thread_stack *waiter) {
+static thread_list add_siblings(struct wait_graph *graph, struct finding *finding,
+                                const struct thread_stack *waiter) {
     const struct java_method *shared;
     const char *doing = NULL;
     thread_list siblings = find_siblings(graph, finding, waiter, false, &shared);
     if (!shared)
-        return false;
+        return (thread_list){0};
     /* Those that run in the pool's own code are passing through, and would hide the holders. */
     if (are_on_their_way(siblings) && java_code_origin(shared->name) == ORIGIN_LIBRARY) {
         const struct java_method *outer;
@@ -127,7 +126,7 @@ static bool add_siblings(struct wait_graph *graph, struct finding *finding,
     }
     thread_list group = largest_group(graph, siblings, &doing);
     if (!group.count)
-        return false;
+        return group;
     finding_add_evidence(finding, "%s %s also inside %s, and %s%s", threads_phrase(graph, group),
                          plural(group.count, "is", "are"), shared->name, doing,
                          place_phrase(graph, group.items[0]));
@@ -145,7 +144,7 @@ static bool add_siblings(struct wait_graph *graph, struct finding *finding,
         if (resource && resource->kind == RESOURCE_IO && !resource->finding)
             resource->finding = finding;
     }
-    return true;
+    return group;
 }
 
 struct search {
@@ -240,7 +239,7 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
         graph->view,
         .targets = {resource->object, object_at(graph->view, resource->object, "this$0")}};
     thread_list candidates = {0}, suspects = {0};
-    bool has_siblings = add_siblings(graph, finding, waiters.items[0]);
+    thread_list siblings = add_siblings(graph, finding, waiters.items[0]);
     for (size_t i = 0; i < graph->count && resource->object; i++)
         if (may_be_suspect(graph, &graph->threads[i], finding) && graph->threads[i].frame_count)
             add_to_list(graph, &candidates, &graph->threads[i]);
@@ -252,6 +251,9 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
             if (refers_to_target(graph, &search, candidates.items[i], by_statics))
                 add_to_list(graph, &suspects, candidates.items[i]);
     }
+    for (size_t i = 0; i < waiters.count; i++)
+        if (waiters.items[i]->resource == resource)
+            waiters.items[i]->resource->suspects = siblings.count ? siblings : suspects;
     if (suspects.count)
         finding_add_evidence(finding, "%s %s, whose %s: %s",
                              plural(suspects.count, "a suspect is", "the suspects are"),
@@ -259,7 +261,7 @@ void add_suspects(struct wait_graph *graph, struct finding *finding,
                              by_statics ? "code reads it from a static field"
                                         : "frames refer to it",
                              wait_phrase(graph, suspects.items[0]));
-    else if (!has_siblings && count == candidates.count && search.objects < MOST_SEARCHED_OBJECTS)
+    else if (!siblings.count && count == candidates.count && search.objects < MOST_SEARCHED_OBJECTS)
         finding_add_evidence(finding, "no other busy thread's frames refer to it");
     if (count < candidates.count)
         finding_add_evidence(finding,

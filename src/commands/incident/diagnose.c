@@ -95,7 +95,8 @@ static void render_json(struct writer *out, const void *part) {
 }
 
 static void render_html(struct writer *out, const void *part) {
-    write_triage_page(out, &((const struct diagnose_result *)part)->triage, NULL);
+    const struct diagnose_result *result = part;
+    write_triage_page(out, &(struct triage_page){.triage = &result->triage});
 }
 
 static const struct command_option OPTIONS[] = {

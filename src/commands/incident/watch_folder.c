@@ -12,7 +12,8 @@
 #include "base/log.h"
 #include "base/quantity.h"
 
-#define OUR_NAMES "^[0-9]{8}T[0-9]{6}\\.[0-9]{6}Z-jvm[0-9]{1,10}-[a-z]{1,16}\\.(snapshot|txt|json)$"
+#define OUR_NAMES                                                                                  \
+    "^[0-9]{8}T[0-9]{6}\\.[0-9]{6}Z-jvm[0-9]{1,10}-[a-z]{1,16}\\.(snapshot|txt|json|html)$"
 /* The JVM may need the disk too. It is left a twentieth, or this. */
 #define MOST_SPARED (256 * MIB)
 #define LOCK_WAIT_US 2000000

@@ -27,7 +27,7 @@ bool folder_open(struct folder *folder, struct error *error);
 /* What the incident of that stem may still take, within the limit and on the disk. */
 uint64_t folder_room(const struct folder *folder, const struct stem *stem);
 
-/* `ending` is "snapshot", "txt" or "json". Commit the draft, or discard it. */
+/* `ending` is "snapshot", "txt", "json" or "html". Commit the draft, or discard it. */
 bool folder_draft(const struct folder *folder, const struct stem *stem, const char *ending,
                   struct atomic_file *draft, struct error *error);
 

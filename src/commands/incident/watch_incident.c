@@ -8,6 +8,7 @@
 #include "commands/heap/retention_commands.h"
 #include "commands/io/signals.h"
 #include "commands/vm/snapshot.h"
+#include "render/html/triage_html.h"
 #include "render/json/findings_json.h"
 #include "render/triage/triage_output.h"
 
@@ -24,7 +25,7 @@ struct record_job {
     int pid;
     int snapshot_fd; /* of a file or of memory; -1 if there is none */
     bool has_heap;
-    const char *snapshot, *text, *json; /* the paths of those that were saved */
+    const char *snapshot, *text, *json, *page; /* the paths of those that were saved */
     text_list omissions;
 
     struct shell shell; /* of the snapshot */
@@ -184,20 +185,34 @@ static void write_trigger(struct writer *out, const struct record_job *job) {
     write_literal(out, "\n");
 }
 
-static void write_report_text(struct writer *out, const struct record_job *job) {
+static void write_preface(struct writer *out, const struct record_job *job) {
     write_trigger(out, job);
     if (job->snapshot)
         write_line(out, "Snapshot: %s", job->snapshot);
     for (size_t i = 0; i < job->omissions.count; i++)
         write_line(out, "Incomplete: %s.", job->omissions.items[i]);
-    if (job->report) {
+    if (job->report)
         write_literal(out, job->report == OF_SNAPSHOT
                                ? "This report is of the snapshot's instant.\n\n"
                                : "This report is of the two seconds after the snapshot.\n\n");
+}
+
+static void write_report_text(struct writer *out, const struct record_job *job) {
+    write_preface(out, job);
+    if (job->report)
         write_triage_text(out, &job->triage, false);
-    }
     write_literal(out, "\nThe minute before:\n");
     write_history(out, job->incident->history, REMEMBERED_SECONDS);
+}
+
+static void write_report_page(struct writer *out, const struct record_job *job) {
+    AUTO_WRITER struct writer preface = {0};
+    AUTO_WRITER struct writer history = {0};
+    write_preface(&preface, job);
+    write_history(&history, job->incident->history, REMEMBERED_SECONDS);
+    write_triage_page(
+        out, &(struct triage_page){&job->triage, writer_string(&preface), writer_string(&history)});
+    out->out_of_memory |= preface.out_of_memory || history.out_of_memory;
 }
 
 static void put_trigger(yajl_gen json, const struct record_job *job) {
@@ -262,6 +277,7 @@ static void render_json(struct writer *out, const void *part) {
         json_number(json, "pid", job->pid);
         json_string(json, "text_report", job->text);
         json_string(json, "json_report", job->json);
+        json_string(json, "html_report", job->page);
         json_unsigned(json, "pause_us", job->incident->pause_us);
         if (job->report)
             json_findings(json, &job->triage.findings);
@@ -285,6 +301,7 @@ void record_incident(struct invocation *call, struct folder *folder, struct inci
         make_report(&job);
         job.text = save_report(&job, "txt", write_report_text);
         job.json = save_report(&job, "json", write_report_json);
+        job.page = job.report ? save_report(&job, "html", write_report_page) : NULL;
         emit_with(call, RENDER, &job);
     }
     incident->is_saved = job.snapshot && job.text && job.json;

@@ -45,7 +45,7 @@ function fillBar(bar, title, share, figures) {
  * @param {Memory} memory
  */
 function addMemoryParts(parent, {resident, counts, parts, titles}) {
-  const figure = addFigure(parent, counts === "resident" ? "Resident memory" : "Memory in the file", `${spellSize(resident)} in all`);
+  const figure = addFigure(parent, counts === "resident_pages" ? "Resident memory" : "Memory in the file", `${spellSize(resident)} in all`);
   const titled = parts.map((part, i) => ({...part, title: titles[i]})).filter((part) => part.resident);
   for (const part of titled.sort((a, b) => b.resident - a.resident)) {
     const box = add(figure, part.rows.length ? "details" : "div");

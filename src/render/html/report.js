@@ -161,7 +161,7 @@ function addFindings(findings, addLinks) {
     const list = add(box, "ul");
     finding.evidence.forEach((fact) => add(list, "li", fact));
     const next = add(box, "p", finding.next ? "Next: " : "");
-    finding.next?.split("`").forEach((text, i) => add(next, i % 2 ? "code" : "span", text));
+    finding.next?.split(/`(jhsdb-c (?:[^`'\\]|'[^']*'|\\')*)`/).forEach((text, i) => add(next, i % 2 ? "code" : "span", text));
     addLinks?.(box, finding);
   });
 }

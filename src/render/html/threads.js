@@ -1,13 +1,13 @@
 "use strict";
 /* global add, addGrowingList, element, focusOnSlash, parseQuery, show, spellCount, spellNumberOf, visible, withoutPackages */
-/* exported addThreads, linkDump, spellNames */
+/* exported addThreads, linkDump, spellNames, spellPlace */
 
 /**
  * Threads and resources refer to each other by index. `linkDump` adds `group` and `finding`.
  * @typedef {{name: string, heading: string, state?: string, awaits?: number, group?: Group, finding?: number}} Thread
- * @typedef {{members: number[], stack: number, place?: string, idle?: boolean}} Group
+ * @typedef {{members: number[], stack: number, place?: string, caller?: string, idle?: boolean}} Group
  * @typedef {{name: string, doing?: boolean, state?: string, relation?: string, lock?: boolean,
- *   unknown?: boolean, unlisted?: number, holders: number[]}} Resource
+ *   unknown?: boolean, guessed?: boolean, unlisted?: number, holders: number[]}} Resource
  * @typedef {object} Dump
  * @property {Thread[]} threads
  * @property {Group[]} groups whose `stack` is a node, counted from 1
@@ -18,6 +18,7 @@
  */
 
 const FIRST_GROUPS = 25;
+const FEWEST_GROUPS = 6;
 const FIRST_MEMBERS = 5;
 const OPEN_GROUPS = 3;
 
@@ -54,6 +55,11 @@ function spellNames(threads) {
   return names.slice(0, 4).join(", ") + (names.length > 4 ? ", \u2026" : "");
 }
 
+/** @param {Group | undefined} group */
+function spellPlace(group) {
+  return [group?.caller, group?.place].filter(Boolean).join(" \u203a ");
+}
+
 /** @param {string} line */
 function classOfLine(line) {
   const [word] = line.trim().split(" ", 1);
@@ -71,7 +77,6 @@ function classOfLine(line) {
 function addThreads(section, dump) {
   section.append(element("thread-controls", HTMLTemplateElement).content);
   const search = element("thread-search", HTMLInputElement);
-  const hideIdle = element("hide-idle", HTMLInputElement);
   const javaOnly = element("java-only", HTMLInputElement);
   const showAll = element("all-threads", HTMLElement);
   const list = element("groups", HTMLElement);
@@ -111,7 +116,7 @@ function addThreads(section, dump) {
     add(summary, "span", spellCount(threads.length), "number");
     add(summary, "span", threads[0].state ?? "", `state ${threads[0].state ?? ""}`);
     add(summary, "span", spellNames(threads), "names");
-    add(summary, "span", (isIdle ? "idle in " : "") + withoutPackages(group.place ?? "")).title = visible(group.place ?? "");
+    add(summary, "span", isIdle ? "idle" : withoutPackages(spellPlace(group))).title = visible(spellPlace(group));
     box.open = isOpen;
     if (isOpen) {
       addStackLines(box, group, threads);
@@ -139,17 +144,19 @@ function addThreads(section, dump) {
       return;
     }
     const stacks = query ? matchStacks() : null;
-    const found = groups.filter(({isIdle}) => selection || !(hideIdle.checked && isIdle)).map((each) => ({
+    const found = groups.map((each) => ({
       ...each,
       threads: each.threads.filter((thread) => (!selection || selection.threads.has(thread)) &&
         (!stacks || stacks[each.group.stack] || matches(thread.heading) || matches(thread.name))),
     })).filter(({threads}) => threads.length);
     const count = found.reduce((sum, {threads}) => sum + threads.length, 0);
-    const which = selection ? ` ${selection.title}` : "";
-    show("threads-found", visible(`${spellNumberOf(count, "thread")}${which}, with ${spellNumberOf(found.length, "distinct stack")}`));
+    const idle = found.reduce((sum, {threads, isIdle}) => sum + (isIdle ? threads.length : 0), 0);
+    const which = (selection ? ` ${selection.title}` : "") + (idle ? ` (${spellCount(idle)} idle)` : "");
+    show("threads-found", `${spellNumberOf(count, "thread")}${which}, with ${spellNumberOf(found.length, "distinct stack")}`);
     showAll.hidden = !selection;
     list.textContent = "";
-    addGrowingList(list, found, FIRST_GROUPS, (parent, each) => addGroup(parent, each, found.length <= OPEN_GROUPS));
+    const wanted = found.filter(({isIdle}) => query || selection || !isIdle).length;
+    addGrowingList(list, found, Math.min(Math.max(wanted, FEWEST_GROUPS), FIRST_GROUPS), (parent, each) => addGroup(parent, each, found.length <= OPEN_GROUPS));
   }
 
   search.addEventListener("input", () => {
@@ -161,7 +168,6 @@ function addThreads(section, dump) {
     fill();
     search.focus();
   });
-  hideIdle.addEventListener("change", fill);
   javaOnly.addEventListener("change", () => list.classList.toggle("java-only", javaOnly.checked));
   focusOnSlash(search);
   fill();

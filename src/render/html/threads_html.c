@@ -97,6 +97,17 @@ static void write_place(struct writer *out, const struct site *site) {
     write_source_position(out, site);
 }
 
+/* The application's frame that led to a place in a library, or NULL. */
+static const struct site *application_caller(const struct thread_stack *thread,
+                                             const struct site *place) {
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->method && java_code_origin(site->method->name) == ORIGIN_APPLICATION)
+            return site == place ? NULL : site;
+    }
+    return NULL;
+}
+
 static void put_numbers(yajl_gen json, const char *key, struct builder *builder,
                         const struct thread_stack *const *threads, size_t count) {
     JSON_ARRAY (json, key)
@@ -111,6 +122,7 @@ static void put_groups(yajl_gen json, struct builder *builder, const struct thre
         for (size_t i = 0; i < groups->count; i++) {
             const struct thread_group *group = &groups->items[i];
             const struct site *place = telling_site(group->shared);
+            const struct site *caller = application_caller(group->shared, place);
             write_group_stack(&text, &cache, group, false);
             builder->out_of_memory |= text.out_of_memory;
             JSON_OBJECT (json, NULL) {
@@ -118,6 +130,8 @@ static void put_groups(yajl_gen json, struct builder *builder, const struct thre
                 json_unsigned(json, "stack", add_stack(builder, &text));
                 if (place)
                     JSON_WRITTEN(json, "place", write_place, place);
+                if (caller)
+                    JSON_WRITTEN(json, "caller", write_place, caller);
                 json_flag(json, "idle", waits_for_work(group->members[0], &builder->idle));
             }
         }
@@ -133,6 +147,10 @@ static void put_groups(yajl_gen json, struct builder *builder, const struct thre
     }
 }
 
+static thread_list holders_of(const struct resource *resource) {
+    return resource->holders.count ? resource->holders : resource->suspects;
+}
+
 static void put_thread(yajl_gen json, struct builder *builder, const struct thread_stack *thread) {
     const struct java_thread *java = acting_thread(thread);
     const struct resource *resource = thread->resource;
@@ -145,12 +163,14 @@ static void put_thread(yajl_gen json, struct builder *builder, const struct thre
             json_unsigned(json, "awaits",
                           number_of(builder, &builder->resources, (uintptr_t)resource, resource));
     }
-    for (size_t i = 0;
-         resource && builder->resources.items.count > known && i < resource->holders.count; i++)
-        thread_number(builder, resource->holders.items[i]);
+    thread_list holders = resource && builder->resources.items.count > known ? holders_of(resource)
+                                                                             : (thread_list){0};
+    for (size_t i = 0; i < holders.count; i++)
+        thread_number(builder, holders.items[i]);
 }
 
 static void put_resource(yajl_gen json, struct builder *builder, const struct resource *resource) {
+    thread_list holders = holders_of(resource);
     JSON_OBJECT (json, NULL) {
         json_string(json, "name", resource->doing ?: resource->name);
         json_flag(json, "doing", resource->doing);
@@ -159,7 +179,8 @@ static void put_resource(yajl_gen json, struct builder *builder, const struct re
         json_flag(json, "lock", resource->kind == RESOURCE_LOCK);
         json_flag(json, "unknown", resource->has_unknown_holders || resource->lacks_holder);
         json_positive(json, "unlisted", (int64_t)resource->unlisted);
-        put_numbers(json, "holders", builder, resource->holders.items, resource->holders.count);
+        json_flag(json, "guessed", holders.count && !resource->holders.count);
+        put_numbers(json, "holders", builder, holders.items, holders.count);
     }
 }
 

@@ -10,13 +10,13 @@
  * @property {Finding[]} findings
  * @property {number} [watched_us]
  * @property {number} [pause_us]
- * @property {{state: string, name?: string, file?: string, line?: number, threads: string[]}[]} [unmoved]
+ * @property {{state?: string, name?: string, file?: string, line?: number, threads: string[]}[]} [unmoved]
  * @property {{used?: number, max?: number}} [java_heap]
  * @property {Record<string, {used: number, limit?: number}>} [limits]
  * @property {string[]} checked
  * @property {{subject: string, reason: string}[]} unchecked
  *
- * @typedef {{preface?: string, target: string, time?: string, report: Report, summary: string, readings: Reading[],
+ * @typedef {{preface?: string, history?: string, target: string, time?: string, report: Report, summary: string, readings: Reading[],
  *   dump?: Dump, profile?: Profile, memory?: Memory, heap?: Dominators}} Triage
  */
 
@@ -67,7 +67,7 @@ function addOverview({summary, report: {unmoved = [], checked, unchecked}}) {
   addTitledList(lists, "Not checked", unchecked.map(({subject, reason}) => `${subject}: ${reason}`));
   addTitledList(lists, "Not idle, and never moved", [
     ...unmoved.slice(0, MOST_UNMOVED).map(({state, name, line, threads}) =>
-      `${threads.length > 1 ? `${spellCount(threads.length)} threads` : `"${threads[0]}"`} ${state}${name ? ` in ${name}` : ""}${line ? `:${line}` : ""}`),
+      `${threads.length > 1 ? `${spellCount(threads.length)} threads` : `"${threads[0]}"`}${state ? ` ${state}` : ""}${name ? ` in ${name}` : ""}${line ? `:${line}` : ""}`),
     ...unmoved.length > MOST_UNMOVED ? [`and others at ${spellNumberOf(unmoved.length - MOST_UNMOVED, "more place")}`] : [],
   ]);
 }
@@ -159,6 +159,10 @@ function addTriage(triage) {
   }
   if (heap) {
     addHeap(heap);
+  }
+  if (triage.history) {
+    const table = add(addSection("history", "The minute before"), "pre");
+    triage.history.split("\n").forEach((line) => add(table, "div", line));
   }
 }
 

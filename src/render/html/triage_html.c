@@ -14,11 +14,6 @@ EMBED(CHARTS_SCRIPT, "src/render/html/charts.js");
 
 static const struct component CHARTS = {"", {CHARTS_SCRIPT}};
 
-struct prefaced_triage {
-    const struct triage *triage;
-    const char *preface;
-};
-
 static void put_figure(yajl_gen json, const char *key, uint64_t figure) {
     if (is_measured(figure))
         json_unsigned(json, key, figure);
@@ -49,10 +44,11 @@ static void put_memory(yajl_gen json, const struct memory_report *memory) {
 }
 
 static void write_data(struct writer *out, const void *result) {
-    const struct prefaced_triage *page = result;
+    const struct triage_page *page = result;
     const struct triage *triage = page->triage;
     JSON_RECORD (json, out) {
         json_string(json, "preface", page->preface);
+        json_string(json, "history", page->history);
         json_string(json, "target", triage->target);
         if (triage->dump && triage->dump->time.tv_sec)
             JSON_WRITTEN(json, "time", write_dump_time, triage->dump);
@@ -76,10 +72,10 @@ static void write_data(struct writer *out, const void *result) {
     }
 }
 
-void write_triage_page(struct writer *out, const struct triage *triage, const char *preface) {
+void write_triage_page(struct writer *out, const struct triage_page *content) {
     struct page page = {TRIAGE_PAGE,
                         {&THREAD_VIEWS, &FLAME_GRAPH, &CHARTS, &DOMINATOR_VIEWS},
                         TRIAGE_SCRIPT,
                         write_data};
-    write_page(out, &page, &(struct prefaced_triage){triage, preface});
+    write_page(out, &page, content);
 }

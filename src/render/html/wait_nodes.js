@@ -62,7 +62,7 @@ function collapseWaits({threads, resources, deadlocks}) {
     }
     // Each lock matters, as does any other thing that has a finding to itself.
     const name = resource.lock ? resource.name : resource.name.replace(/0x[0-9a-f]+/g, "");
-    const key = `${name} ${resource.holders} ${resource.holders.length || thread.finding}`;
+    const key = `${name} ${resource.holders} ${resource.guessed} ${resource.holders.length || thread.finding}`;
     const number = kinds.get(key) ?? kinds.size;
     if (!kinds.has(key)) {
       kinds.set(key, number);
@@ -117,7 +117,7 @@ function nodesAround(first, most) {
  */
 function findClusters(dump) {
   /** @param {WaitNode} node */
-  const interest = (node) => node.deadlock && node.threads.length ? 2 : Number(!node.next.length);
+  const interest = (node) => 4 * Number(node.deadlock > 0) + 2 * Number(!node.next.length) + Number(node.threads.length > 0);
   const left = new Set(collapseWaits(dump).sort((a, b) => interest(b) - interest(a)));
   const clusters = [];
   for (const first of left) {

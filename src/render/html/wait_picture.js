@@ -1,9 +1,9 @@
 "use strict";
 /* global add, addGrowingList, addShape, findClusters, nodesAround, placeNodes, spellCount, spellNames, spellNumberOf */
-/* global visible, withoutPackages */
+/* global spellPlace, visible, withoutPackages */
 /* exported addWaits */
 
-const NODE_WIDTH = 272;
+const NODE_WIDTH = 296;
 const NODE_HEIGHT = 54;
 const NODE_GAP = 28;
 const FIRST_NODES = 16;
@@ -56,9 +56,9 @@ function linesOfNode(node) {
   const {threads} = node;
   if (threads.length) {
     const state = commonTo(threads.map((thread) => thread.state ?? "")) ?? "various states";
-    const places = [...new Set(threads.map((thread) => thread.group?.place ?? ""))];
+    const places = [...new Set(threads.map((thread) => spellPlace(thread.group)))];
     return [
-      [(threads.length > 1 ? `${spellCount(threads.length)} threads: ` : "") + spellNames(threads), "names"],
+      [threads.length > 1 ? `${spellCount(threads.length)} \u00d7 ${spellNames(threads)}` : spellNames(threads), "names"],
       [state + (node.deadlock ? ", deadlocked" : ""), `state ${state}`],
       [places.length > 1 ? `at ${spellCount(places.length)} places` : places[0], "faint"],
     ];
@@ -69,7 +69,7 @@ function linesOfNode(node) {
     resources.length > 1 && `${spellCount(resources.length)} of them`,
     unlistedOf(node) && `${spellCount(unlistedOf(node))} more threads wait`,
     commonTo(resources.map((each) => each.state)),
-    resources[0].unknown && resources[0].lock && `${node.next.length ? "other " : ""}holders unknown`,
+    resources[0].unknown && resources[0].lock && "not every holder is recorded",
   ];
   return [[name, ""], [notes.filter(Boolean).join("; "), "faint"]];
 }
@@ -87,13 +87,15 @@ function addArrows(picture, nodes) {
   for (const from of nodes) {
     const [left, top] = cornerOf(from);
     const targets = from.next.filter((to) => shown.has(to));
+    const isGuessed = [...from.resources].some((resource) => resource.guessed);
     for (const to of targets) {
-      addShape(svg, "path", {d: routeOf(from, to), class: from.deadlock && from.deadlock === to.deadlock ? "cycle" : ""});
+      const kind = isGuessed ? "guessed" : from.deadlock && from.deadlock === to.deadlock ? "cycle" : "";
+      addShape(svg, "path", {d: routeOf(from, to), class: kind});
     }
     if (targets.length) {
       const [resource] = (from.threads.length ? targets[0] : from).resources;
       const waits = resource.doing ? ["is", "are"] : ["waits for", "wait for"];
-      const label = from.threads.length ? waits[Number(from.threads.length > 1)] : resource.relation ?? "held by";
+      const label = from.threads.length ? waits[Number(from.threads.length > 1)] : isGuessed ? "perhaps held up by" : resource.relation ?? "held by";
       const goesBack = targets.every((to) => to.row < from.row && to.column === from.column);
       const at = goesBack ? {x: left - NODE_GAP * 0.7, y: top + NODE_HEIGHT + 11} : {x: left + NODE_WIDTH / 2 + 8, y: top + NODE_HEIGHT + 12};
       addShape(svg, "text", at, label);
@@ -113,7 +115,7 @@ function addWaits(section, dump, findings, showStacks) {
   const clusterOf = new Map(clusters.flatMap((cluster) =>
     cluster.nodes.flatMap((node) => node.threads.map((thread) => [thread, cluster]))));
   add(section, "p", clusters.length ?
-    "A box is threads, and a rounded one is what they wait for. A red loop is a deadlock. Choose a box to see its stacks. Idle threads are left out." :
+    "A box is threads, and a rounded one is what they wait for. A red loop is a deadlock, and a dashed arrow a guess. Choose a box to see its stacks. Idle threads are left out." :
     "No thread waits for a lock, a pool, a descriptor or another thread, apart from idle ones.", "faint");
   const holder = add(section, "div", "", "clusters");
   /** @type {Set<Thread>} */
@@ -135,7 +137,7 @@ function addWaits(section, dump, findings, showStacks) {
     button.style.cssText = `left: ${left}px; top: ${top}px; width: ${NODE_WIDTH}px; height: ${NODE_HEIGHT}px`;
     button.title = lines.map(([text]) => visible(text)).join("\n");
     for (const [text, className] of lines) {
-      add(button, "span", className === "names" ? text : withoutPackages(text).replace(/<0x0+/g, "<0x"), className);
+      add(button, "span", className === "names" ? text : withoutPackages(text).replace(/<0x0+/g, "<0x").replace(/ \(\S+\.\w+:\d+\)/g, ""), className);
     }
     button.addEventListener("click", () => node.threads.length ?
       showStacks(node.threads, "of that box") :

@@ -43,6 +43,9 @@ public final class Multitude {
             case "threads":
                 parkThreads(count);
                 break;
+            case "stacks":
+                parkAtDistinctPlaces(count);
+                break;
             case "waiters":
                 MultitudeLocks.startChain(count);
                 break;
@@ -86,6 +89,30 @@ public final class Multitude {
             threads.add(App.start("worker-" + i, () -> Parked.recurse(THREAD_DEPTH)));
         }
         threads.forEach(Multitude::awaitParked);
+    }
+
+    private static void parkAtDistinctPlaces(int count) {
+        List<Thread> threads = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            int bits = i;
+            threads.add(App.start("worker-" + i, () -> spell(bits)));
+        }
+        threads.forEach(Multitude::awaitParked);
+    }
+
+    /** Its frames spell the number in binary. */
+    private static void spell(int bits) throws Throwable {
+        if (bits == 0) {
+            Parked.recurse(THREAD_DEPTH);
+        } else if (bits % 2 == 0) {
+            spell(bits / 2);
+        } else {
+            spellOne(bits / 2);
+        }
+    }
+
+    private static void spellOne(int rest) throws Throwable {
+        spell(rest);
     }
 
     private static void parkInDeepStack(App.Body body) {
