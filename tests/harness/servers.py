@@ -66,14 +66,14 @@ class Shop:
         assert all(client.result() for client in clients)
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         ports = [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1]
                  for _ in range(count)]
     return ports
 
 
-def _status(port: int) -> str:
+def keeper_status(port: int) -> str:
     with contextlib.suppress(ConnectionError), \
             socket.create_connection((LOOPBACK, port), TIMEOUT) as connection:
         connection.sendall(b"srvr")
@@ -86,7 +86,7 @@ class Ensemble:
     """Three ZooKeeper servers and a JVM of their clients. Closing `stack` ends them."""
 
     def __init__(self, jdk: Jdk, stack: contextlib.ExitStack) -> None:
-        ports = _free_ports(3 * KEEPERS)
+        ports = free_ports(3 * KEEPERS)
         members = [f"server.{i + 1}={LOOPBACK}:{ports[KEEPERS + i]}:{ports[2 * KEEPERS + i]}"
                    for i in range(KEEPERS)]
         by_port = {port: stack.enter_context(start(
@@ -95,9 +95,10 @@ class Ensemble:
             for i, port in enumerate(ports[:KEEPERS])}
         for port, jvm in by_port.items():
             jvm.wait_until_ready()
-            wait_until(lambda: "Mode: " in _status(port), "ZooKeeper serves", poll_seconds=0.1)
+            wait_until(lambda: "Mode: " in keeper_status(port), "ZooKeeper serves",
+                       poll_seconds=0.1)
         self.leader, self.follower = (
-            next(jvm for port, jvm in by_port.items() if f"Mode: {mode}" in _status(port))
+            next(jvm for port, jvm in by_port.items() if f"Mode: {mode}" in keeper_status(port))
             for mode in ("leader", "follower"))
         self.clients = stack.enter_context(
             start(jdk, "KeeperClients", *(f"{LOOPBACK}:{port}" for port in by_port)))
