@@ -73,9 +73,9 @@ def free_ports(count: int) -> list[int]:
     return ports
 
 
-def keeper_status(port: int) -> str:
-    with contextlib.suppress(ConnectionError), \
-            socket.create_connection((LOOPBACK, port), TIMEOUT) as connection:
+def keeper_status(port: int, timeout: float = TIMEOUT) -> str:
+    with contextlib.suppress(ConnectionError, TimeoutError), \
+            socket.create_connection((LOOPBACK, port), timeout) as connection:
         connection.sendall(b"srvr")
         with connection.makefile() as answer:
             return answer.read()

@@ -26,7 +26,8 @@ def registry(jdk: Jdk, faulty: bool, flags: Sequence[str] = ()) -> Iterator[tupl
     with servers.start(jdk, "Keeper", "1", f"clientPort={port}", f"clientPortAddress={LOOPBACK}",
                        "maxClientCnxns=0", "forceSync=no", "preAllocSize=1024",
                        flags=flags) as server:
-        wait_until(lambda: "Mode: " in servers.keeper_status(port), "ZooKeeper serves", 0.1)
+        # A server that is still starting may never answer.
+        wait_until(lambda: "Mode: " in servers.keeper_status(port, 1), "ZooKeeper serves", 0.1)
         with start(jdk, "zookeeper", "Registry", f"{LOOPBACK}:{port}", signs.mode(faulty)) as jvm:
             wait_for_work(jvm)
             yield server, jvm
