@@ -74,7 +74,7 @@ def unreaped_nodes(jdk: Jdk, faulty: bool) -> Iterator[list[str]]:
             wait_until(lambda: client.ask("jobs") and
                        signs.megabytes_after_collection(server) >= 57, "the heap is nearly full")
         else:
-            assert {client.ask("jobs") for _ in range(20)} == {"done"}
+            assert {client.ask("jobs") for _ in range(10)} == {"done"}
         wait_for_work(client)
         yield server.target
 

@@ -54,12 +54,15 @@ public final class Registry {
     }
 
     private static String runJobs() throws Exception {
+        String batch = create("/jobs-", 0, CreateMode.PERSISTENT_SEQUENTIAL);
         for (int i = 0; i < 200; i++) {
-            String node = create("/job-", 8000, CreateMode.PERSISTENT_SEQUENTIAL);
+            session.create(batch + "/" + i, new byte[8000], ZooDefs.Ids.OPEN_ACL_UNSAFE,
+                    CreateMode.PERSISTENT, (code, path, context, name) -> {}, null);
             if (!faulty) {
-                session.delete(node, -1);
+                session.delete(batch + "/" + i, -1, (code, path, context) -> {}, null);
             }
         }
+        session.exists(batch, false); // it is answered after them all
         return "done";
     }
 
