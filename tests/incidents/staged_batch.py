@@ -43,7 +43,7 @@ def crashing(job: str, last_words: str, leaves_core: bool, flags: Sequence[str] 
                 report.unlink(missing_ok=True)
                 yield cores.collect(jvm.directory, folder / "core").target
             else:
-                yield [str(report)]
+                yield cores.Core(report).target
     return stage
 
 
