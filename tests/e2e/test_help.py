@@ -46,7 +46,7 @@ def taken(errors):
 @functools.cache
 def accepted(mode):
     options = taken(run(mode, *probe(option), status=None).stderr for option in candidates())
-    refused = OF_A_CORE if mode in ("sample", "perfmap") else ()
+    refused = OF_A_CORE if mode in ("watch", "sample", "perfmap") else ()
     return {option: has_value for option, has_value in options.items() if option not in refused}
 
 

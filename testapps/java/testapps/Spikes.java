@@ -42,7 +42,8 @@ public final class Spikes {
         App.command("burn", () -> repeat(() -> sink = null));
         App.command("collect", () -> repeat(System::gc));
         App.command("litter", () -> repeat(Spikes::litter));
-        App.command("turn-over", () -> repeat(() -> App.start("brief", () -> Thread.sleep(5)).join()));
+        App.command("turn-over", () ->
+                repeat(() -> App.start("brief", () -> Thread.sleep(5)).join()));
         App.command("crowd", () -> startIdle(100));
         App.command("fill", Spikes::fill);
         App.command("calm", Spikes::calm);
@@ -158,9 +159,11 @@ public final class Spikes {
     }
 
     private static void offerDeadlocks() {
-        App.command("deadlock-monitors", () -> cycle(App::start, Deadlocks.monitor(), Deadlocks.monitor()));
+        App.command("deadlock-monitors", () ->
+                cycle(App::start, Deadlocks.monitor(), Deadlocks.monitor()));
         App.command("deadlock-locks", () -> cycle(App::start, Deadlocks.lock(), Deadlocks.lock()));
-        App.command("deadlock-virtual", () -> cycle(Spikes::startVirtual, Deadlocks.lock(), Deadlocks.lock()));
+        App.command("deadlock-virtual", () ->
+                cycle(Spikes::startVirtual, Deadlocks.lock(), Deadlocks.lock()));
         App.command("deadlock-future", () -> {
             ExecutorService pool = Executors.newSingleThreadExecutor();
             return pool.submit(() -> pool.submit(() -> 1).get());
