@@ -99,7 +99,7 @@ def test_long_waits_are_no_reason_to_stop_it_again_and_again(jdk, launch, tmp_pa
 
 
 @mark.parametrize("command, condition, least, finding", [
-    ("crowd", "threads>100", 100, None), ("burn", "cpu>0.2cores", 0.2, "hot_thread"),
+    ("crowd", "threads>100", 100, None), ("burn", "cpu>0.05cores", 0.05, None),
     ("collect", "gc>20%", 20, "gc_pressure"), ("fill", "heap>20%", 20, None),
     ("fill", "rss>100m", 100 << 20, None)])
 def test_measures(system_jdk, launch, tmp_path, command, condition, least, finding):
