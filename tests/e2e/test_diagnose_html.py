@@ -2,6 +2,8 @@
 import json
 import re
 
+import pytest
+
 from harness import cores, debugger, snapshots
 
 
@@ -32,3 +34,11 @@ def test_it_has_the_stacks_of_stack_and_the_waits(jdk, tmp_path):
 
 def test_a_page_is_for_one_jvm():
     assert "for one JVM" in debugger.run("diagnose", "--all", "--format", "html", status=2).stderr
+
+
+@pytest.mark.jdks(since=21)
+def test_a_pile_up_of_unmounted_threads_is_in_the_picture(jdk, launch):
+    jvm = launch(jdk, "Waits", "hung", "virtual")
+    dump = dump_in(debugger.run("diagnose", jvm.pid, "--format", "html").stdout)
+    (applicant,) = (thread for thread in dump["threads"] if thread["name"] == "applicant-0")
+    assert "Semaphore" in dump["resources"][applicant["awaits"]]["name"]

@@ -99,6 +99,15 @@ def test_each_deadlock_is_a_red_loop(open_page, deadlocks):
                                  ("timed-1", "timed-0")}
 
 
+def test_a_holder_that_is_only_suspected_gets_a_dashed_arrow(open_page, jdk, tmp_path):
+    with Jvm(jdk, "Waits", "hung", "platform") as jvm:
+        page = open_page(write(tmp_path, jvm.pid))
+    while (more := page.one(".clusters > .more")).is_displayed():
+        more.send_keys(Keys.ENTER)
+    guesses = dict(page.browser.execute_script(ARROWS, ".picture path.guessed"))
+    assert "Semaphore" in next(name for name, holders in guesses.items() if "querier-0" in holders)
+
+
 def test_waiters_are_one_box_and_the_keyboard_leads_from_a_finding_to_their_stack(
         open_page, hot_holder):
     page = open_page(hot_holder)

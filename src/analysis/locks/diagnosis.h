@@ -28,6 +28,7 @@ struct diagnosis {
     const char *missing_virtual;          /* why some virtual threads were not found, or NULL */
     const struct contention *contentions; /* the most waiters first */
     size_t contention_count;
+    thread_list reported;     /* the waiters for each resource that a finding tells of */
     thread_list overdue;      /* they hold up a safepoint */
     bool is_handshake;        /* or only a request to some threads */
     thread_list unstopped;    /* they are blocked in the kernel */

@@ -143,6 +143,9 @@ bool wait_graph_publish(struct wait_graph *graph, const struct dump_request *req
                 walk_unmounted(graph, &graph->threads[index]);
         }
     }
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->threads[i].resource && graph->threads[i].resource->finding)
+            add_to_list(graph, &graph->diagnosis->reported, &graph->threads[i]);
     dump->diagnosis = diagnosis;
     dump->threads = graph->threads;
     dump->thread_count = graph->count;

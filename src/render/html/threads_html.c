@@ -185,6 +185,8 @@ static void put_resource(yajl_gen json, struct builder *builder, const struct re
 }
 
 static void put_waits(yajl_gen json, struct builder *builder, const struct diagnosis *diagnosis) {
+    for (size_t i = 0; diagnosis && i < diagnosis->reported.count; i++)
+        thread_number(builder, diagnosis->reported.items[i]); /* it may be unmounted */
     JSON_ARRAY (json, "deadlocks") {
         for (size_t i = 0; diagnosis && i < diagnosis->deadlocks.count; i++) {
             thread_list members = diagnosis->deadlocks.items[i].threads;

@@ -56,7 +56,7 @@ function linesOfNode(node) {
   const {threads} = node;
   if (threads.length) {
     const state = commonTo(threads.map((thread) => thread.state ?? "")) ?? "various states";
-    const places = [...new Set(threads.map((thread) => spellPlace(thread.group)))];
+    const places = [...new Set(threads.map((thread) => thread.group ? spellPlace(thread.group) : "virtual, and not mounted"))];
     return [
       [threads.length > 1 ? `${spellCount(threads.length)} \u00d7 ${spellNames(threads)}` : spellNames(threads), "names"],
       [state + (node.deadlock ? ", deadlocked" : ""), `state ${state}`],
@@ -139,9 +139,9 @@ function addWaits(section, dump, findings, showStacks) {
     for (const [text, className] of lines) {
       add(button, "span", className === "names" ? text : withoutPackages(text).replace(/<0x0+/g, "<0x").replace(/ \(\S+\.\w+:\d+\)/g, ""), className);
     }
-    button.addEventListener("click", () => node.threads.length ?
-      showStacks(node.threads, "of that box") :
-      showStacks([...node.previous, ...node.next].flatMap((other) => other.threads), "at that resource"));
+    const threads = node.threads.length ? node.threads : [...node.previous, ...node.next].flatMap((other) => other.threads);
+    button.disabled = !threads.some((thread) => thread.group);
+    button.addEventListener("click", () => showStacks(threads, node.threads.length ? "of that box" : "at that resource"));
   }
 
   /**
@@ -191,7 +191,7 @@ function addWaits(section, dump, findings, showStacks) {
       draw(threads.flatMap((thread) => clusterOf.get(thread) ?? []));
       section.scrollIntoView();
       /** @type {HTMLElement | null} */
-      const first = holder.querySelector(".match");
+      const first = holder.querySelector(".match:enabled");
       first?.focus({preventScroll: true});
     },
   };
