@@ -154,7 +154,7 @@ static void render_end_text(struct writer *out, const void *part) {
     const struct watch *watch = part;
     write_line(out, "JVM %d has ended, after %" PRIu64 " %s. Its last measures:", pid_of(watch),
                watch->incidents, plural(watch->incidents, "incident", "incidents"));
-    write_history(out, &watch->history, LAST_SECONDS);
+    write_measure_history(out, &watch->history, LAST_SECONDS);
 }
 
 static void render_end_json(struct writer *out, const void *part) {

@@ -202,7 +202,7 @@ static void write_report_text(struct writer *out, const struct record_job *job) 
     if (job->report)
         write_triage_text(out, &job->triage, false);
     write_literal(out, "\nThe minute before:\n");
-    write_history(out, job->incident->history, REMEMBERED_SECONDS);
+    write_measure_history(out, job->incident->history, REMEMBERED_SECONDS);
 }
 
 static void write_report_page(struct writer *out, const struct record_job *job) {

@@ -123,7 +123,7 @@ static uint64_t first_second(const struct history *history, unsigned seconds) {
     return first;
 }
 
-void write_history(struct writer *out, const struct history *history, unsigned seconds) {
+void write_measure_history(struct writer *out, const struct history *history, unsigned seconds) {
     write_literal(out, "  UTC     ");
     for (enum measure measure = 0; MEASURES[measure].heading; measure++)
         write_format(out, " %9s", MEASURES[measure].heading);

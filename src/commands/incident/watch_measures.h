@@ -60,7 +60,7 @@ struct measure_text spell_measure(enum measure measure, double value);
 struct measure_text spell_utc(struct timespec time); /* "2027-01-02T11:22:33.456Z" */
 
 /* A table of at most so many of the last seconds. */
-void write_history(struct writer *out, const struct history *history, unsigned seconds);
+void write_measure_history(struct writer *out, const struct history *history, unsigned seconds);
 
 /* Members of an open object. */
 void json_measure(yajl_gen json, const char *key, enum measure measure, double value);
