@@ -26,8 +26,9 @@ $(APPS)/libtestapps.so: $(wildcard testapps/jni/*) $(APPS)/classes.stamp
 $(APPS)/libcodelog.so: testapps/tools/code_log.c | $(APPS)
 	$(APP_LIBRARY)
 
+# Its constants share a segment with its code, as they do by default on AArch64.
 $(APPS)/libmallocs.so: testapps/tools/mallocs.c $(APPS)/classes.stamp
-	$(APP_LIBRARY) -nostdlib
+	$(APP_LIBRARY) -nostdlib -Wl,-z,noseparate-code
 
 $(APPS)/other-jvm/libjvm.so: testapps/tools/other_jvm.c
 	@mkdir -p $(@D)

@@ -24,6 +24,17 @@ NATIVE(jlong, function) {
     return (jlong)close_planted_row;
 }
 
+/* As a C++ compiler would make it for a class Session. An object points past the first two. */
+void (*const SESSION_VTABLE[])(void) __asm__("_ZTV7Session") = {NULL, NULL, close_planted_row};
+
+NATIVE(jlong, vtable) {
+    return (jlong)&SESSION_VTABLE[2];
+}
+
+NATIVE(jlong, constant) {
+    return (jlong) "a tag";
+}
+
 NATIVE(jlong, malloc, jlong size) {
     return (jlong)malloc((size_t)size);
 }

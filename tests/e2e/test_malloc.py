@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import cores, debugger, effort, findings, jdks, procfs
+from harness import cores, debugger, effort, findings, holders, jdks, procfs
 from harness.jvm import Jvm
 from harness.paths import APPS
 from harness.waiting import wait_until
@@ -34,8 +34,8 @@ def start(jdk, *commands, java=None, flags=QUIET, **environment):
     return jvm
 
 
-def memory(target):
-    return json.loads(debugger.run("memory", *target.target, "--format", "json").stdout)
+def memory(target, *options):
+    return json.loads(debugger.run("memory", *target.target, *options, "--format", "json").stdout)
 
 
 def mallinfo(jvm):
@@ -70,7 +70,7 @@ def assert_finds_what_was_planted(jvm, unknown=0):
     assert rows["size"] == ROW_CHUNK and rows["count"] == pytest.approx(ROWS, abs=200)
     hint = rows["hint"]
     assert (hint.get("symbol"), hint["library"]) == ("close_planted_row", "libmallocs.so"), rows
-    assert hint["field_offset"] == 8
+    assert hint["field_offset"] == 8 and hint["function"]
     assert not any("corrupt" in arena for arena in malloc["arenas"]), findings.describe(report)
     return report
 
@@ -88,7 +88,7 @@ def test_planted_chunks_live_and_in_a_core(jdk):
         (finding,) = findings.alarms(report)
         assert "chunks of 3,008 bytes; a hint: " in finding["evidence"][0]
         text = debugger.run("memory", jvm.pid).stdout
-        assert "x 3008 bytes; a hint: " in text and "close_planted_row in libmallocs.so" in text
+        assert "x 3,008 bytes; a hint: " in text and "close_planted_row in libmallocs.so" in text
 
         info = mallinfo(jvm)
         dead = memory(cores.kernel_core(jvm, folder / "core"))["malloc"]
@@ -143,14 +143,42 @@ def test_chunks_of_various_sizes(any_jdk):
                             finding["evidence"][0])
 
 
+def test_hints_tell_vtables_and_constants_from_code(any_jdk):
+    with start(any_jdk, "objects") as jvm:
+        hints = {group["size"]: group.get("hint") for group in memory(jvm)["malloc"]["groups"]}
+    assert [(hints[size].get("symbol"), hints[size]["field_offset"], hints[size].get("function"))
+            for size in (1008, 1408)] == [("vtable for Session", 0, None), (None, 16, None)]
+
+
+def test_untouched_streams_hide_no_leak_and_a_baseline_tells_both(any_jdk, tmp_path):
+    earlier = tmp_path / "earlier.json"
+    with start(any_jdk, flags=[*QUIET, "-XX:NativeMemoryTracking=summary"]) as jvm:
+        debugger.run("memory", jvm.pid, "-o", earlier)
+        jvm.ask("deflaters")
+        assert [each["summary"][:15] for each in findings.alarms(memory(jvm))] == ["1,000 Deflaters"]
+        jvm.ask("rows")
+        report = memory(jvm, "--baseline", earlier)
+    leak = holders.alarm(report, "that no known holder accounts for")
+    assert int(leak["summary"].split()[2]) == pytest.approx(ROWS * ROW_CHUNK / MIB, abs=12)
+    assert "Native Memory Tracking has " in findings.text(leak)
+    growth = findings.text(holders.alarm(report, "malloc's memory in use grew by"))
+    assert re.search(r"25\d MiB more is held by Deflaters", growth)
+    assert re.search(r"chunks of 3,008 bytes grew by at least 143 MiB; a hint: .* close_pl", growth)
+
+
+def test_a_library_that_maps_its_own_memory(any_jdk):
+    with start(any_jdk, "mmap") as jvm:
+        (finding,) = findings.alarms(memory(jvm))
+    assert re.match("anonymous mappings outside malloc .* hold 150 MiB", finding["summary"])
+
+
 def present_pages(pid):
-    """Anonymous ones outside libjvm. Unlike Rss, this also counts those that were only read."""
+    """Anonymous ones. Unlike Rss, this also counts those that were only read."""
     count, page = 0, os.sysconf("SC_PAGESIZE")
     with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:
-        lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
-        for previous, line in zip(lines, lines[1:]):
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             begin, end = (int(word, 16) // page for word in line.split()[0].split("-"))
-            if " rw-p 00000000 00:00 " in line and "libjvm" not in previous:
+            if " rw-p 00000000 00:00 " in line:
                 entries = os.pread(pagemap.fileno(), 8 * (end - begin), 8 * begin)
                 count += sum(byte >> 7 for byte in entries[7::8])
     return count

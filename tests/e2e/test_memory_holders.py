@@ -148,6 +148,7 @@ def test_a_long_that_points_at_chunks_is_a_hint(jdk, launch):
     (owner,) = chunks["owners"]
     assert chunks["hint"] and chunks["count"] == 800 and owner["count"] == chunks["samples"]
     assert (owner["owner"], owner["path"][0]) == (f"{APP}$Image.pixels", held("IMAGES"))
+    assert f"{APP}$Image.pixels points at" in findings.one(report, "native_memory")["summary"]
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])

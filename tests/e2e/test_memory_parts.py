@@ -155,6 +155,7 @@ def assert_core_is_planted(jdk, dump, counts):
         found = report(core)
         assert found["counts"] == counts and "cgroup" not in found and "swapped" not in found
         assert_planted(found)
+        assert part(found, "mapped_files")["resident"] < 8 * MIB  # the JVM has `modules` dumped
         assert "A core has no residency" in debugger.run("memory", *core.target).stdout
 
 
@@ -186,9 +187,9 @@ def test_a_baseline_shows_what_grew(any_jdk, launch, tmp_path):
     assert grown["thread_stacks", "pool-*-worker-*"] == near(10 * MIB, MIB)
     assert sum(size for (_, name), size in grown.items() if not name) == found["growth"]["grown"]
     assert [each["summary"].split(" since")[0] for each in findings.alarms(found)] == [
-        "other_mmap has grown by 40 MiB"]
+        "other anonymous mappings grew by 40 MiB"]
     text = debugger.run("memory", jvm.pid, "--baseline", earlier).stdout
-    assert re.search(r"\+40 MiB .* other_mmap\n", text)
+    assert re.search(r"\+40 MiB .* other anonymous mappings\n", text)
 
     debugger.run("heap", jvm.pid, "-o", earlier)
     result = debugger.run("memory", jvm.pid, "--baseline", earlier, status=None)

@@ -33,7 +33,9 @@ def wording(block: str) -> str:
 
 
 def figure(block: str, before: str) -> int:
-    return int(re.search(re.escape(before) + r"(\d+)", block)[1])
+    found = re.search(re.escape(before) + r"(\d+)", block)
+    assert found, f"no figure after {before!r} in {block}"
+    return int(found[1])
 
 
 def frames(text: str) -> dict[int, str]:

@@ -207,11 +207,12 @@ static void judge_streams(const struct subject *subject) {
     const struct holder *holder = subject->holder;
     if (holder->amount.count < ALARMING_STREAMS && holder->amount.bytes < ALARMING_BYTES)
         return;
-    struct finding *finding = ADD_FINDING(
-        subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
-        "%s %s that were not ended take %s in zlib", spell_count(holder->amount.count).text,
-        holder->kind == HOLDER_INFLATERS ? "Inflaters" : "Deflaters",
-        spell_size(holder->amount.bytes).text);
+    struct finding *finding =
+        ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_SUSPECT,
+                    "%s %s that were not ended have allocated %s in zlib",
+                    spell_count(holder->amount.count).text,
+                    holder->kind == HOLDER_INFLATERS ? "Inflaters" : "Deflaters",
+                    spell_size(holder->amount.bytes).text);
     add_owners(subject, finding);
     if (!subject->holders->has_owners)
         finding_add_evidence(finding, "it is not known how many of them are still in use");
@@ -246,11 +247,11 @@ static void judge_chunks(const struct subject *subject) {
     const struct holder_owner *owner = holder->owners.count ? holder->owners.items[0] : NULL;
     if (!owner || owner->amount.bytes < LEAST_NOTED)
         return;
-    struct finding *finding =
-        ADD_FINDING(subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,
-                    "as a hint, Java points at malloc's %s chunks of %s, which take %s",
-                    spell_count(holder->amount.count).text, spell_size(holder->chunk_size).text,
-                    spell_size(holder->amount.bytes).text);
+    struct finding *finding = ADD_FINDING(
+        subject, FINDING_NATIVE_MEMORY, SEVERITY_NOTE,
+        "as a hint, %s points at malloc's %s chunks of %s bytes, which take %s",
+        owner->state == OWNER_ALIVE ? owner->name : "Java", spell_count(holder->amount.count).text,
+        spell_count(holder->chunk_size).text, spell_size(holder->amount.bytes).text);
     finding_add_evidence(finding, "%s of %u sampled chunks: %s%s%s",
                          spell_count(owner->amount.count).text, holder->samples,
                          owner_phrase(owner), owner->expression ? ", such as " : "",

@@ -1,4 +1,6 @@
 /* The largest groups of like-sized chunks, and hints of whose they are. */
+#include <gelf.h>
+
 #include "analysis/malloc/chunks.h"
 #include "native/symbols.h"
 
@@ -6,37 +8,21 @@
 #define LEAST_HINTED_BYTES MIB
 #define HINT_WORDS 16
 
-static const struct mapped_chunk *mapped_chunk_at(const struct malloc_map *map, uint64_t address) {
-    return find_containing(map->mapped.items, map->mapped.count, sizeof(struct mapped_chunk),
-                           address);
-}
-
 bool is_glibc_memory(const struct malloc_report *report, uint64_t address) {
-    return segment_at(report->map, address) || mapped_chunk_at(report->map, address);
-}
-
-uint64_t malloc_chunk_size(const struct malloc_report *report, uint64_t address) {
     const struct malloc_map *map = report->map;
-    if (address % CHUNK_HEADER || !report->has_glibc)
-        return 0;
-    uint64_t chunk = address - CHUNK_HEADER;
-    const struct mapped_chunk *mapped = mapped_chunk_at(map, chunk);
-    if (mapped)
-        return mapped->chunk == chunk ? range_size(mapped->range) : 0;
-    const struct segment *segment = segment_at(map, chunk);
-    if (!segment || !range_contains(segment->chunks, chunk))
-        return 0;
-    AUTO_WINDOW struct window window = window_on(map);
-    struct chunk_cursor cursor = cursor_at(&window, segment, chunk);
-    return step_chunk(&cursor) == CHUNK_USED ? cursor.at - chunk : 0;
+    return segment_at(map, address) || find_containing(map->mapped.items, map->mapped.count,
+                                                       sizeof(struct mapped_chunk), address);
 }
 
-const struct chunk_group *malloc_group_at(const struct malloc_report *report, uint64_t address) {
-    uint64_t size = malloc_chunk_size(report, address);
-    for (size_t i = 0; size && i < report->groups.count; i++)
-        if (report->groups.items[i].size == size)
-            return &report->groups.items[i];
-    return NULL;
+/* Some linkers, such as AArch64's, put constants in the executable segment. */
+static bool is_code(struct module *module, uint64_t pointer) {
+    Elf *elf = module_image(module) ? module_image(module)->elf : NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            pointer - module->bias - header.sh_addr < header.sh_size)
+            return true;
+    return false;
 }
 
 /* A pointer to a variable does not count, since it may be a stale link to one of malloc's bins. */
@@ -52,7 +38,7 @@ static bool describe_pointer(struct malloc_reading *reading, uint64_t pointer,
         return false;
     hint->library = arena_string(reading->arena, module->name);
     hint->library_offset = pointer - module->bias;
-    hint->is_function = usage->mapping.executable;
+    hint->is_function = is_code(module, pointer);
     if (is_named)
         hint->symbol = arena_string(reading->arena, symbol.name);
     return true;

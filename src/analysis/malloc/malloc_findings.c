@@ -2,24 +2,22 @@
 #include "base/quantity.h"
 #include "base/writer.h"
 
-#define NAMED_GROUPS 3
-
 const char *describe_hint(const struct chunk_group *group, struct arena *arena) {
     const struct owner_hint *hint = &group->hint;
+    if (!hint->library)
+        return "";
     const char *place =
         hint->symbol ? arena_printf(arena, "%s in %s", hint->symbol, hint->library)
                      : arena_printf(arena, "%s+0x%" PRIx64, hint->library, hint->library_offset);
-    return arena_printf(arena, "%u of %u sampled point to %s%s, at offset %" PRIu64, hint->matches,
-                        group->sample_count, hint->is_function ? "the code of " : "", place,
-                        hint->field_offset);
+    return arena_printf(arena, "; a hint: %u of %u sampled point to %s%s, at offset %" PRIu64,
+                        hint->matches, group->sample_count, hint->is_function ? "the code of " : "",
+                        place, hint->field_offset);
 }
 
 /* A JVM's own use of malloc, above all its compilers', stays below the level of a suspect. */
-static bool is_notable(uint64_t bytes, const struct malloc_context *context,
-                       enum severity *severity) {
-    *severity =
-        bytes >= 128 * MIB && bytes >= context->resident / 4 ? SEVERITY_SUSPECT : SEVERITY_NOTE;
-    return bytes >= 64 * MIB && bytes >= context->resident / 10;
+bool is_notable_share(uint64_t bytes, uint64_t resident, enum severity *severity) {
+    *severity = bytes >= 128 * MIB && bytes >= resident / 4 ? SEVERITY_SUSPECT : SEVERITY_NOTE;
+    return bytes >= 64 * MIB && bytes >= resident / 10;
 }
 
 static void report_damage(const struct malloc_arena *arena, struct findings *findings) {
@@ -53,18 +51,17 @@ static void report_damage(const struct malloc_arena *arena, struct findings *fin
         "any time.";
 }
 
-static bool libjvm_mentions(const struct malloc_context *context, const char *text) {
-    struct cursor constants = context->libjvm
-                                  ? elf_image_section(module_image(context->libjvm), ".rodata")
-                                  : (struct cursor){0};
+static bool libjvm_mentions(struct module *libjvm, const char *text) {
+    struct cursor constants =
+        libjvm ? elf_image_section(module_image(libjvm), ".rodata") : (struct cursor){0};
     return constants.left && memmem(constants.next, constants.left, text, strlen(text) + 1);
 }
 
-static void report_fragmentation(const struct malloc_report *report,
-                                 const struct malloc_context *context, struct findings *findings) {
+static void report_fragmentation(const struct malloc_report *report, uint64_t resident,
+                                 struct module *libjvm, struct findings *findings) {
     const struct malloc_usage *usage = &report->usage;
     enum severity severity;
-    if (!is_notable(usage->free.resident, context, &severity))
+    if (!is_notable_share(usage->free.resident, resident, &severity))
         return;
     size_t count = report->arenas.count;
     struct finding *finding =
@@ -83,8 +80,8 @@ static void report_fragmentation(const struct malloc_report *report,
                          spell_size(usage->used.resident - report->mapped.resident).text);
     finding_add_evidence(finding, "the arena at " ADDRESS_FORMAT " keeps the most, %s",
                          worst->address, spell_size(worst->usage.free.resident).text);
-    bool has_command = libjvm_mentions(context, "System.trim_native_heap");
-    bool has_flag = libjvm_mentions(context, "TrimNativeHeapInterval");
+    bool has_command = libjvm_mentions(libjvm, "System.trim_native_heap");
+    bool has_flag = libjvm_mentions(libjvm, "TrimNativeHeapInterval");
     finding->next = arena_printf(
         findings->arena, "%s%s %s",
         has_command ? "`jcmd PID System.trim_native_heap` gives whole free pages back now"
@@ -96,48 +93,10 @@ static void report_fragmentation(const struct malloc_report *report,
                     "MALLOC_MMAP_THRESHOLD_=131072 keeps large blocks out of them.");
 }
 
-static void report_use(const struct malloc_report *report, const struct malloc_context *context,
-                       struct findings *findings) {
-    uint64_t used = report->usage.used.resident + report->replaced.resident;
-    uint64_t explained = MIN(used, context->explained);
-    enum severity severity;
-    if (!is_notable(used - explained, context, &severity))
-        return;
-    bool is_replaced = report->replaced.resident > report->usage.used.resident;
-    struct finding *finding =
-        finding_add(findings, FINDING_NATIVE_MEMORY, severity,
-                    "%s holds %s%s, which is %" PRIu64 "%% of the process",
-                    is_replaced ? report->replacement : "malloc", spell_size(used).text,
-                    is_replaced ? "" : " in use", used * 100 / MAX(context->resident, used));
-    finding->weight = used - explained;
-    const struct size_band *band = &report->fullest_band;
-    if (!is_replaced && report->groups.count &&
-        band->total.resident > 2 * report->groups.items[0].total.resident)
-        finding_add_evidence(finding, "%s in %s chunks of various sizes from %s to %s",
-                             spell_size(band->total.resident).text,
-                             spell_count(band->total.count).text,
-                             spell_size(band->sizes.begin).text, spell_size(band->sizes.end).text);
-    for (size_t i = 0; !is_replaced && i < MIN(report->groups.count, NAMED_GROUPS); i++) {
-        const struct chunk_group *group = &report->groups.items[i];
-        finding_add_evidence(
-            finding, "%s in %s %s of %s bytes%s%s", spell_size(group->total.resident).text,
-            spell_count(group->total.count).text, plural(group->total.count, "chunk", "chunks"),
-            spell_count(group->size).text, group->hint.library ? "; a hint: " : "",
-            group->hint.library ? describe_hint(group, findings->arena) : "");
-    }
-    if (explained >= MIB)
-        finding_add_evidence(finding, "known holders, such as direct buffers, account for %s",
-                             spell_size(explained).text);
-    finding_add_evidence(finding, "whether it is still needed is not known");
-    finding->next = "See whether it grows, with `memory --baseline`. Native Memory Tracking shows "
-                    "the JVM's own share; the rest is that of native libraries.";
-}
-
-void malloc_add_findings(const struct malloc_report *report, const struct malloc_context *context,
-                         struct findings *findings) {
+void malloc_add_findings(const struct malloc_report *report, uint64_t resident,
+                         struct module *libjvm, struct findings *findings) {
     for (size_t i = 0; i < report->arenas.count; i++)
         if (report->arenas.items[i].damage.chunk)
             report_damage(&report->arenas.items[i], findings);
-    report_fragmentation(report, context, findings);
-    report_use(report, context, findings);
+    report_fragmentation(report, resident, libjvm, findings);
 }

@@ -95,33 +95,15 @@ struct malloc_request {
 bool malloc_read(const struct malloc_request *request, struct malloc_report *report,
                  struct error *error);
 
-/* It reads nothing from the target, so it is a quick filter for what follows. */
-static inline bool malloc_owns(const struct malloc_report *report, uint64_t address) {
-    return find_containing(report->ranges.items, report->ranges.count, sizeof(struct range),
-                           address);
-}
-
 /* Whether it is in an arena or a mapped chunk, and not in what a replacement has. */
 bool is_glibc_memory(const struct malloc_report *report, uint64_t address);
 
-/*
- * The size, with its header, of the chunk in use for which glibc's malloc returned `address`, or 0.
- * It reads that header and the next from the target.
- */
-uint64_t malloc_chunk_size(const struct malloc_report *report, uint64_t address);
+/* Whether so much of a process deserves a finding, and which. */
+bool is_notable_share(uint64_t bytes, uint64_t resident, enum severity *severity);
 
-/* The one of `groups` that has that chunk, or NULL. */
-const struct chunk_group *malloc_group_at(const struct malloc_report *report, uint64_t address);
+/* Those about damage and fragmentation. `resident` is the process's, and `libjvm` may be NULL. */
+void malloc_add_findings(const struct malloc_report *report, uint64_t resident,
+                         struct module *libjvm, struct findings *findings);
 
-struct malloc_context {
-    uint64_t resident;     /* of the whole process */
-    uint64_t explained;    /* malloc'ed bytes whose holder is known, such as direct buffers */
-    struct module *libjvm; /* may be NULL */
-};
-
-void malloc_add_findings(const struct malloc_report *report, const struct malloc_context *context,
-                         struct findings *findings);
-
-/* For a group that has a hint: "9 of 12 sampled point to vtable for Row in libdb.so, at offset 0"
- */
+/* "; a hint: 9 of 12 sampled point to vtable for Row in libdb.so, at offset 0", or "". */
 const char *describe_hint(const struct chunk_group *group, struct arena *arena);

@@ -83,6 +83,12 @@ static struct share share_of_mapping(struct survey *survey, struct range range, 
     return share;
 }
 
+/* The kernel reads a file into a core whole, whatever of it was resident. */
+static bool is_only_dumped(const struct residency *residency, uint64_t address) {
+    const struct mapping *mapping = &mapping_usage_at(residency, address)->mapping;
+    return residency->is_of_file && !mapping->writable && !is_anonymous(mapping);
+}
+
 /* The first shares are those of the claims. */
 static bool share_out(struct survey *survey, const piece_list *pieces, share_list *shares) {
     for (size_t i = 0; i < survey->claims.count; i++) {
@@ -96,7 +102,7 @@ static bool share_out(struct survey *survey, const piece_list *pieces, share_lis
         uint64_t bytes = resident_bytes(&survey->residency, range);
         if (pieces->items[i].owner < survey->claims.count) {
             shares->items[pieces->items[i].owner].row.resident += bytes;
-        } else if (bytes) {
+        } else if (bytes && !is_only_dumped(&survey->residency, range.begin)) {
             struct share share = share_of_mapping(survey, range, bytes);
             if (!ARRAY_APPEND(shares, &share, 1))
                 return false;

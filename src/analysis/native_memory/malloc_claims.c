@@ -33,10 +33,3 @@ void claim_malloc(struct survey *survey) {
     for (size_t i = 0; i < report->gaps.count; i++)
         survey_note_gap(survey, "%s", report->gaps.items[i]);
 }
-
-void find_malloc_troubles(struct survey *survey, uint64_t explained) {
-    struct memory_report *report = survey->report;
-    struct malloc_context context = {report->resident, explained,
-                                     survey->inspection.view->jvm->libjvm};
-    malloc_add_findings(&report->malloc, &context, &report->findings);
-}

@@ -5,6 +5,11 @@
 #define LEAST_GROWTH (32 * MIB)
 #define MOST_EVIDENCE 4
 
+static const char *const HOLDER_PHRASES[HOLDER_KIND_COUNT] = {
+    "direct buffers", "temporary buffers", "mapped buffers",
+    "Netty",          "FFM's arenas",      "Inflaters",
+    "Deflaters",      "class loaders",     "chunks that Java points at"};
+
 /* Only a part's rows always have names. */
 static const char *name_if_any(struct baseline *file, yajl_val object) {
     const char *path[] = {"name", NULL};
@@ -33,13 +38,26 @@ static bool read_sizes(struct baseline *file, memory_change_list *sizes) {
     return has_room;
 }
 
+static bool read_groups(struct baseline *file, struct memory_baseline *baseline) {
+    const char *path[] = {"malloc", "groups", NULL};
+    yajl_val list = yajl_tree_get(file->root, path, yajl_t_array);
+    for (size_t i = 0; list && i < list->u.array.len; i++) {
+        yajl_val item = list->u.array.values[i];
+        struct chunk_group group = {baseline_number(file, item, "size"),
+                                    .total = {.resident = baseline_number(file, item, "resident")}};
+        if (!ARENA_APPEND(file->arena, &baseline->groups, group))
+            return false;
+    }
+    return true;
+}
+
 const struct memory_baseline *memory_baseline_read(const char *path, struct arena *arena,
                                                    struct error *error) {
     AUTO_BASELINE struct baseline file = {.arena = arena};
     if (!baseline_open(&file, path, MEMORY_RESULT_KIND, MEMORY_RESULT_VERSION, error))
         return NULL;
     struct memory_baseline *baseline = arena_alloc(arena, sizeof *baseline);
-    if (!baseline || !read_sizes(&file, &baseline->sizes)) {
+    if (!baseline || !read_sizes(&file, &baseline->sizes) || !read_groups(&file, baseline)) {
         error_no_memory(error);
         return NULL;
     }
@@ -99,24 +117,74 @@ static void merge_sizes(memory_change_list *sizes) {
     qsort(sizes->items, sizes->count, sizeof(struct memory_change), compare_changes);
 }
 
+static bool is_of_part(const struct memory_change *change, enum part_kind kind) {
+    return !change->is_holder && strcmp(change->kind, part_kind_name(kind)) == 0;
+}
+
+const char *describe_change(const struct memory_change *change, struct arena *arena) {
+    const char *subject = change->kind;
+    for (enum part_kind kind = 0; kind < PART_KIND_COUNT; kind++)
+        subject = is_of_part(change, kind) ? part_kind_phrase(kind) : subject;
+    for (enum holder_kind kind = 0; change->is_holder && kind < HOLDER_KIND_COUNT; kind++)
+        subject = strcmp(change->kind, holder_kind_name(kind)) ? subject : HOLDER_PHRASES[kind];
+    return arena_printf(arena, "%s%s%s%s", change->is_holder ? "held by " : "", subject,
+                        change->name ? ": " : "", change->name ?: "");
+}
+
+static bool is_holder_in(const struct memory_change *holder, const struct memory_change *part) {
+    enum part_kind kind =
+        strcmp(holder->kind, holder_kind_name(HOLDER_CLASS_LOADERS)) == 0    ? PART_METASPACE
+        : strcmp(holder->kind, holder_kind_name(HOLDER_MAPPED_BUFFERS)) == 0 ? PART_MAPPED_FILES
+                                                                             : PART_MALLOC_USED;
+    /* A hint is there only with --heap, so it would seem to grow from nothing. */
+    return is_of_part(part, kind) &&
+           strcmp(holder->kind, holder_kind_name(HOLDER_MALLOC_CHUNKS)) != 0;
+}
+
+/* A size that the baseline does not list had no more than the last one that it does. */
+static void add_grown_groups(struct memory_report *report, struct finding *finding,
+                             uint64_t least) {
+    const typeof(report->growth.baseline->groups) *earlier = &report->growth.baseline->groups;
+    for (size_t i = 0; earlier->count && i < report->malloc.groups.count; i++) {
+        const struct chunk_group *group = &report->malloc.groups.items[i], *before = earlier->items;
+        while (before->size != group->size && before + 1 < earlier->items + earlier->count)
+            before++;
+        if (group->total.resident >= before->total.resident + least &&
+            finding->evidence.count < MOST_EVIDENCE)
+            finding_add_evidence(finding, "chunks of %s bytes grew by %s%s%s",
+                                 spell_count(group->size).text,
+                                 before->size == group->size ? "" : "at least ",
+                                 spell_size(group->total.resident - before->total.resident).text,
+                                 describe_hint(group, &report->arena));
+    }
+}
+
 /* The heap grows to its limit in any JVM, and the kernel takes the pages of files back. */
 static void find_growth(struct memory_report *report, const struct memory_change *part) {
-    bool is_heap = strcmp(part->kind, part_kind_name(PART_JAVA_HEAP)) == 0;
-    bool is_normal = is_heap || strcmp(part->kind, part_kind_name(PART_MAPPED_FILES)) == 0;
+    bool is_heap = is_of_part(part, PART_JAVA_HEAP);
+    bool is_normal = is_heap || is_of_part(part, PART_MAPPED_FILES);
     uint64_t growth = part->after - part->before;
     struct finding *finding = finding_add(
         &report->findings, FINDING_NATIVE_MEMORY, is_normal ? SEVERITY_NOTE : SEVERITY_SUSPECT,
-        "%s has grown by %s since the baseline, from %s to %s", part->kind, spell_size(growth).text,
-        spell_size(part->before).text, spell_size(part->after).text);
+        "%s grew by %s since the baseline, from %s to %s", describe_change(part, &report->arena),
+        spell_size(growth).text, spell_size(part->before).text, spell_size(part->after).text);
     finding->weight = growth;
     const memory_change_list *changes = &report->growth.changes;
     for (size_t i = 0; i < changes->count && finding->evidence.count < MOST_EVIDENCE; i++) {
         const struct memory_change *row = &changes->items[i];
-        if (row->name && !row->is_holder && strcmp(row->kind, part->kind) == 0 &&
-            change_in_bytes(row) >= (int64_t)(growth / 10))
+        if (change_in_bytes(row) < (int64_t)(growth / 10))
+            break;
+        uint64_t bytes = row->after - row->before;
+        if (row->is_holder && is_holder_in(row, part))
+            finding_add_evidence(finding, "%s more is %s", spell_size(bytes).text,
+                                 describe_change(row, &report->arena));
+        /* An anonymous mapping that grows gets a new name, and so seems to be all new. */
+        else if (row->name && !row->is_holder && strcmp(row->kind, part->kind) == 0)
             finding_add_evidence(finding, "%s of that is in \"%s\"",
-                                 spell_size(row->after - row->before).text, row->name);
+                                 spell_size(MIN(bytes, growth)).text, row->name);
     }
+    if (is_of_part(part, PART_MALLOC_USED))
+        add_grown_groups(report, finding, growth / 10);
     finding_add_evidence(finding, "two results cannot tell a leak from a JVM that is warming up");
     finding->next = is_heap ? "Run `heap --baseline` to see which objects have grown."
                             : "Compare once more under the same load, to see whether it goes on.";

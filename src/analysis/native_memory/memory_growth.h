@@ -1,6 +1,7 @@
 /* What has changed since an earlier JSON result of `memory`. */
 #pragma once
 
+#include "analysis/malloc/malloc_report.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/util.h"
@@ -19,6 +20,8 @@ struct memory_baseline {
     uint64_t resident;
     const char *counting;
     memory_change_list sizes; /* with only `before` */
+    ARENA_LIST(struct chunk_group)
+    groups; /* malloc's largest, with only `size` and what is resident */
 };
 
 struct memory_growth {
@@ -29,6 +32,9 @@ struct memory_growth {
 static inline int64_t change_in_bytes(const struct memory_change *change) {
     return (int64_t)(change->after - change->before);
 }
+
+/* Such as "thread stacks: worker-*" or "held by direct buffers". */
+const char *describe_change(const struct memory_change *change, struct arena *arena);
 
 const struct memory_baseline *memory_baseline_read(const char *path, struct arena *arena,
                                                    struct error *error);

@@ -8,6 +8,20 @@ const char *part_kind_name(enum part_kind kind) {
     return NAMES[kind];
 }
 
+const char *part_kind_phrase(enum part_kind kind) {
+    static const char *const PHRASES[PART_KIND_COUNT] = {"the Java heap",
+                                                         "metaspace",
+                                                         "the code cache",
+                                                         "thread stacks",
+                                                         "the collector's tables",
+                                                         "malloc's memory in use",
+                                                         "malloc's free memory",
+                                                         "mapped files and shared memory",
+                                                         "other anonymous mappings",
+                                                         "unexplained memory"};
+    return PHRASES[kind];
+}
+
 const char *counting_name(enum counting counting) {
     static const char *const NAMES[] = {"resident_pages", "dumped_pages", "nonzero_pages"};
     return NAMES[counting];
@@ -56,11 +70,11 @@ static bool take_survey(struct survey *survey, struct debuggee *debuggee, struct
     survey_add_up(survey);
     find_memory_limits(survey);
 
-    /* The steps that say whose that memory is. */
-    holders_read(&survey->report->holders, survey->inspection.view->jvm, &survey->residency);
-    holders_add_findings(&survey->report->holders, &survey->report->findings);
-
-    find_malloc_troubles(survey, holders_malloc_bytes(&survey->report->holders));
+    struct memory_report *report = survey->report;
+    struct jvm *jvm = survey->inspection.view->jvm;
+    malloc_add_findings(&report->malloc, report->resident, jvm->libjvm, &report->findings);
+    holders_read(&report->holders, jvm, &survey->residency);
+    judge_memory_owners(report);
     return inspection_goes_on(&survey->inspection, error);
 }
 

@@ -31,6 +31,9 @@ enum part_kind {
 /* The word that JSON promises to keep. */
 const char *part_kind_name(enum part_kind kind);
 
+/* For a sentence, such as "the code cache". */
+const char *part_kind_phrase(enum part_kind kind);
+
 /* What has one name within a part, such as a file, or the threads of one pool. */
 struct memory_row {
     const char *name;
@@ -65,6 +68,7 @@ struct memory_report {
     struct malloc_report malloc;
     struct tracked_malloc tracked;
     struct memory_growth growth;
+    ARENA_LIST(struct finding *) unowned; /* the findings about memory that has no known holder */
 
     text_list gaps; /* what could not be read, and why; each without a full stop */
     uint64_t pause_us;
@@ -76,5 +80,8 @@ struct memory_report {
  * list of its threads does, and so ends the debuggee's last dump. Clear it even if this fails.
  */
 bool report_memory(struct debuggee *debuggee, struct memory_report *report, struct error *error);
+
+/* Makes the findings that depend on the holders, in place of those from an earlier call. */
+void judge_memory_owners(struct memory_report *report);
 
 void memory_report_clear(struct memory_report *report);

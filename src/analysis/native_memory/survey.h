@@ -53,9 +53,6 @@ void claim_vm_memory(struct survey *survey);
 void claim_thread_stacks(struct survey *survey);
 void claim_malloc(struct survey *survey);
 
-/* After the parts are added up. `explained` counts the malloc'ed bytes whose holder is known. */
-void find_malloc_troubles(struct survey *survey, uint64_t explained);
-
 /* Turns the claims into the report's parts. What is not claimed goes by its mapping. */
 void survey_add_up(struct survey *survey);
 

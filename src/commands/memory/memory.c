@@ -63,7 +63,7 @@ static bool add_owners(struct invocation *call, struct memory_result *result) {
         &hold, call, (struct heap_job){find_owners, RETENTION_READS, &job, .result = &unused});
     heap_hold_end(&hold);
     result->coverage = hold.graph.base.coverage;
-    holders_add_findings(&report->holders, &report->findings);
+    judge_memory_owners(report);
     findings_rank(&report->findings);
     return succeeded;
 }

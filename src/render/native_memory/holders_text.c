@@ -50,8 +50,8 @@ static void write_subject(struct writer *out, const struct holder *holder) {
         write_count(out, holder->classes, "class", "classes");
         return;
     default:
-        write_format(out, "Hint: Java points at malloc's %s chunks of %s", spell_count(count).text,
-                     spell_size(holder->chunk_size).text);
+        write_format(out, "Hint: Java points at malloc's %s chunks of %s bytes",
+                     spell_count(count).text, spell_count(holder->chunk_size).text);
     }
 }
 

@@ -21,8 +21,8 @@ static void write_arena(struct writer *out, const struct malloc_arena *arena) {
     write_sizes(out, arena->usage.used.resident, arena->usage.free.resident);
     write_format(out, ADDRESS_FORMAT " %-4s ", arena->address, arena->is_main ? "main" : "");
     for (size_t i = 0; i < COMMONEST_SIZES && arena->commonest[i].count; i++)
-        write_format(out, "%s %s x %" PRIu64, i ? "," : "",
-                     spell_count(arena->commonest[i].count).text, arena->commonest[i].size);
+        write_format(out, "%s %s x %s", i ? ";" : "", spell_count(arena->commonest[i].count).text,
+                     spell_count(arena->commonest[i].size).text);
     write_literal(out, arena->damage.chunk ? " (corrupt)\n" : "\n");
 }
 
@@ -59,11 +59,9 @@ static void write_groups(struct writer *out, const struct malloc_report *report)
     write_literal(out, "\nThe largest groups of chunks of one size:\n");
     for (size_t i = 0; i < MIN(report->groups.count, MOST_GROUPS); i++) {
         const struct chunk_group *group = &report->groups.items[i];
-        write_format(out, "%11s  %s x %" PRIu64 " bytes", spell_size(group->total.resident).text,
-                     spell_count(group->total.count).text, group->size);
-        if (group->hint.library)
-            write_format(out, "; a hint: %s", describe_hint(group, &texts));
-        write_literal(out, "\n");
+        write_line(out, "%11s  %s x %s bytes%s", spell_size(group->total.resident).text,
+                   spell_count(group->total.count).text, spell_count(group->size).text,
+                   describe_hint(group, &texts));
     }
     arena_clear(&texts);
 }

@@ -36,9 +36,11 @@ static void write_totals(struct writer *out, const struct memory_report *report)
                  spell_size(report->resident).text);
     write_style(out, STYLE_PLAIN);
     if (report->is_of_file)
-        write_format(out, ". A core has no residency, so this counts the pages that %s",
-                     report->counting == COUNTS_DUMPED ? "were written to it"
-                                                       : "it holds and that are not all zeros");
+        write_format(
+            out,
+            ". A core has no residency, so this counts the pages that %s, without read-only files",
+            report->counting == COUNTS_DUMPED ? "were written to it"
+                                              : "it holds and that are not all zeros");
     else
         write_format(out, ", with %s in huge pages; %s more is in swap",
                      spell_size(report->huge).text, spell_size(report->swapped).text);
@@ -112,9 +114,10 @@ static void write_change(struct writer *out, const struct memory_change *change)
     char amount[sizeof(struct quantity) + 1];
     (void)snprintf(amount, sizeof amount, "%c%s", change->after < change->before ? '-' : '+',
                    spell_size(most - least).text);
-    write_line(out, "%11s  %10s  %10s  %s%s%s%s", amount, spell_size(change->before).text,
-               spell_size(change->after).text, change->is_holder ? "held by " : "", change->kind,
-               change->name ? ": " : "", change->name ?: "");
+    struct arena texts = {0};
+    write_line(out, "%11s  %10s  %10s  %s", amount, spell_size(change->before).text,
+               spell_size(change->after).text, describe_change(change, &texts));
+    arena_clear(&texts);
 }
 
 void write_memory_growth(struct writer *out, const struct memory_report *report) {

@@ -1,17 +1,27 @@
 package testapps;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.zip.Deflater;
 
 /** Each command leaves known chunks in malloc's arenas, or damages one. */
 public final class Mallocs {
     private static final int MIB = 1 << 20;
     private static final int ROW = 3000;
+    private static final List<Deflater> DEFLATERS = new ArrayList<>();
 
     private static native long function();
+
+    private static native long vtable();
+
+    private static native long constant();
 
     private static native long malloc(long size);
 
@@ -47,6 +57,16 @@ public final class Mallocs {
     private static Object plantRows() {
         for (long row : allocate(50_000, ROW)) {
             store(row + 8, function());
+        }
+        return "planted";
+    }
+
+    private static Object plantObjects() {
+        for (long session : allocate(4_000, 1_000)) {
+            store(session, vtable());
+        }
+        for (long tagged : allocate(4_000, 1_400)) {
+            store(tagged + 16, constant());
         }
         return "planted";
     }
@@ -153,6 +173,10 @@ public final class Mallocs {
             return Arrays.toString(figures);
         });
         App.command("rows", Mallocs::plantRows);
+        App.command("objects", Mallocs::plantObjects);
+        App.command("deflaters", () -> DEFLATERS.addAll(
+                Stream.generate(Deflater::new).limit(1_000).collect(Collectors.toList())));
+        App.command("mmap", () -> fill(map(0, 150 * MIB), 150 * MIB));
         App.command("small", Mallocs::freeSmall);
         App.command("mapped", Mallocs::plantMapped);
         App.command("fragment", Mallocs::fragment);
