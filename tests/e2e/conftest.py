@@ -24,7 +24,7 @@ def applies(item):
         return True
     name = item.callspec.params["jdk"]
     if "named" in marker.kwargs:
-        return name == marker.kwargs["named"]
+        return name in marker.kwargs["named"].split()
     major = jdks.find_jdk(name).major
     return marker.kwargs.get("since", major) <= major <= marker.kwargs.get("until", major)
 

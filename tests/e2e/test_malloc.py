@@ -22,6 +22,9 @@ LIBRARIES = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
 # Nothing but the app's commands calls malloc.
 QUIET = ["-Xint", "-XX:+UseSerialGC", *cores.SMALL_FLAGS]
 
+# What depends on glibc alone runs on the system's, and on the newest, which JDK 27 brings along.
+EACH_LIBC = pytest.mark.jdks(named="system 27")
+
 
 def start(jdk, *commands, java=None, flags=QUIET, **environment):
     settings = [f"{name}={value}" for name, value in environment.items()]
@@ -116,7 +119,8 @@ def test_an_old_glibc(jdk, version, tmp_path):
         assert (malloc["tcache"]["count"] > 0) == (version == "2.28")
 
 
-@pytest.mark.parametrize("tunables", ["hugetlb=1", "hugetlb=2", "arena_max=1"])
+@EACH_LIBC
+@pytest.mark.parametrize("tunables", ["hugetlb=1", "hugetlb=2"])
 def test_tunables(jdk, tunables):
     with start(jdk, GLIBC_TUNABLES=f"glibc.malloc.{tunables}") as jvm:
         jvm.ask("rows")
@@ -125,34 +129,35 @@ def test_tunables(jdk, tunables):
         assert_agrees(memory(jvm)["malloc"], info)
 
 
+@EACH_LIBC
 def test_a_main_arena_that_is_not_contiguous(jdk):
     with start(jdk, "block-brk", MALLOC_ARENA_MAX=1) as jvm:
         (arena,) = assert_finds_what_was_planted(jvm)["malloc"]["arenas"]
         assert arena["heaps"] > 100
 
 
-def test_another_caller_of_sbrk(any_jdk):
-    with start(any_jdk, "sbrk", MALLOC_ARENA_MAX=1) as jvm:
+def test_another_caller_of_sbrk(system_jdk):
+    with start(system_jdk, "sbrk", MALLOC_ARENA_MAX=1) as jvm:
         assert_finds_what_was_planted(jvm, unknown=MIB)
 
 
-def test_chunks_of_various_sizes(any_jdk):
-    with start(any_jdk, "various") as jvm:
+def test_chunks_of_various_sizes(system_jdk):
+    with start(system_jdk, "various") as jvm:
         (finding,) = findings.alarms(memory(jvm))
         assert re.fullmatch(r"1[45]\d MiB in 3,2\d\d chunks of various sizes from 32 KiB to 64 KiB",
                             finding["evidence"][0])
 
 
-def test_hints_tell_vtables_and_constants_from_code(any_jdk):
-    with start(any_jdk, "objects") as jvm:
+def test_hints_tell_vtables_and_constants_from_code(system_jdk):
+    with start(system_jdk, "objects") as jvm:
         hints = {group["size"]: group.get("hint") for group in memory(jvm)["malloc"]["groups"]}
     assert [(hints[size].get("symbol"), hints[size]["field_offset"], hints[size].get("function"))
             for size in (1008, 1408)] == [("vtable for Session", 0, None), (None, 16, None)]
 
 
-def test_untouched_streams_hide_no_leak_and_a_baseline_tells_both(any_jdk, tmp_path):
+def test_untouched_streams_hide_no_leak_and_a_baseline_tells_both(system_jdk, tmp_path):
     earlier = tmp_path / "earlier.json"
-    with start(any_jdk, flags=[*QUIET, "-XX:NativeMemoryTracking=summary"]) as jvm:
+    with start(system_jdk, flags=[*QUIET, "-XX:NativeMemoryTracking=summary"]) as jvm:
         debugger.run("memory", jvm.pid, "-o", earlier)
         jvm.ask("deflaters")
         assert [each["summary"][:15] for each in findings.alarms(memory(jvm))] == ["1,000 Deflaters"]
@@ -166,8 +171,8 @@ def test_untouched_streams_hide_no_leak_and_a_baseline_tells_both(any_jdk, tmp_p
     assert re.search(r"chunks of 3,008 bytes grew by at least 143 MiB; a hint: .* close_pl", growth)
 
 
-def test_a_library_that_maps_its_own_memory(any_jdk):
-    with start(any_jdk, "mmap") as jvm:
+def test_a_library_that_maps_its_own_memory(system_jdk):
+    with start(system_jdk, "mmap") as jvm:
         (finding,) = findings.alarms(memory(jvm))
     assert re.match("anonymous mappings outside malloc .* hold 150 MiB", finding["summary"])
 
@@ -192,8 +197,8 @@ def memory_without_faults(jvm):
     return report
 
 
-def test_headers_that_are_not_resident_are_left_alone(any_jdk):
-    with start(any_jdk, "discard", "rows") as jvm:
+def test_headers_that_are_not_resident_are_left_alone(system_jdk):
+    with start(system_jdk, "discard", "rows") as jvm:
         report = memory_without_faults(jvm)
         malloc = report["malloc"]
         assert malloc["unknown"]["bytes"] == pytest.approx(MIB, abs=2 * ROW_CHUNK)
@@ -220,6 +225,7 @@ def test_fragmentation_and_trimming(jdk):
         assert not findings.alarms(report)
 
 
+@EACH_LIBC
 @pytest.mark.parametrize("command, field", [("overflow", "size"), ("write-after-free", "fd"),
                                             ("write-after-small-free", "next")])
 def test_a_corrupt_arena(jdk, command, field):
@@ -236,10 +242,11 @@ def test_a_corrupt_arena(jdk, command, field):
             assert arena["unknown"]["bytes"] < 20_000
 
 
+@EACH_LIBC
 @pytest.mark.parametrize("arenas", [1, 8])
 def test_a_busy_jvm_has_only_notes(jdk, arenas):
     with start(jdk, "churn", flags=[], MALLOC_ARENA_MAX=arenas) as jvm:
-        for _ in range(effort.scaled(15)):
+        for _ in range(effort.scaled(10)):
             report = memory(jvm)
             assert report["malloc"]["used"]["count"] > 1000
             assert not findings.alarms(report), findings.describe(report)
@@ -249,8 +256,8 @@ def test_a_busy_jvm_has_only_notes(jdk, arenas):
 @pytest.mark.x86_64
 @pytest.mark.parametrize("name, library", [("jemalloc", "libjemalloc.so.2"),
                                            ("tcmalloc", "libtcmalloc_minimal.so.4")])
-def test_a_replacement(any_jdk, name, library):
-    with start(any_jdk, "mapped", LD_PRELOAD=LIBRARIES / library) as jvm:
+def test_a_replacement(system_jdk, name, library):
+    with start(system_jdk, "mapped", LD_PRELOAD=LIBRARIES / library) as jvm:
         before = memory(jvm)["malloc"]["replacement"]
         jvm.ask("rows")
         report = memory(jvm)

@@ -79,8 +79,9 @@ def test_totals_and_owners(jdk, launch, collector):
     check(jvm)
     text = debugger.run("memory", jvm.pid, "--heap").stdout
     assert re.search(rf"20 MiB  20: {held('FRAMES')}\n +such as {held('FRAMES')}\.", text)
-    with cores.scratch() as directory:
-        check(cores.kernel_core(jvm, directory / "core", None))
+    if collector == "G1":
+        with cores.scratch() as directory:
+            check(cores.kernel_core(jvm, directory / "core", None))
 
 
 def loader_stats(jvm):
@@ -141,8 +142,8 @@ def test_known_leaks_are_named(jdk, launch):
         assert alarm(report, "20 MiB of FFM's confined arenas were dropped without close()")
 
 
-def test_a_long_that_points_at_chunks_is_a_hint(jdk, launch):
-    report = memory(launch(jdk, "Holders", "images"), "--heap")
+def test_a_long_that_points_at_chunks_is_a_hint(system_jdk, launch):
+    report = memory(launch(system_jdk, "Holders", "images"), "--heap")
     (chunks,) = [each for each in report["holders"]
                  if each["kind"] == "malloc_chunks" and 50_000 < each["size"] < 50_100]
     (owner,) = chunks["owners"]

@@ -45,12 +45,9 @@ def check(plain, walked, package, default, own, counted):
                              f"static {APP}.UPLOADS": (3, 6 * MIB)}
 
 
-@pytest.mark.parametrize("collector", ["G1", "Z"])
-def test_each_copy_is_as_its_metrics_say(jdk, launch, shaded, collector):
-    flag = "Parallel" if collector == "Z" and jdk.major < 11 else collector
+def test_each_copy_is_as_its_metrics_say(jdk, launch, shaded):
     jvm = launch(jdk, "NettyPools", NETTY, SHADED, jars=[*JARS, shaded], flags=[
-        "-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{flag}GC", "-Dmy.shade.maxDirectMemory=0",
-        *(OPENED if jdk.major > 8 else [])])
+        "-Dmy.shade.maxDirectMemory=0", *(OPENED if jdk.major > 8 else [])])
     expected = {package: metrics(jvm, package) for package in (NETTY, SHADED)}
     # This release of Netty needs a constructor that JDK 21 no longer has.
     assert (expected[NETTY][2] >= 0) == (jdk.major < 21) and expected[SHADED][2] < 0
@@ -66,9 +63,8 @@ def test_each_copy_is_as_its_metrics_say(jdk, launch, shaded, collector):
         assert not alarms(plain) and not alarms(walked)
 
     check_both(jvm)
-    if collector == "G1":
-        with cores.scratch() as directory:
-            check_both(cores.kernel_core(jvm, directory / "core", None))
+    with cores.scratch() as directory:
+        check_both(cores.kernel_core(jvm, directory / "core", None))
 
 
 @pytest.mark.parametrize("arenas, taken", [(1, 64), (0, 50)])

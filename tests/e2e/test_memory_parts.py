@@ -112,8 +112,8 @@ def test_a_stripped_libjvm(system_jdk):
                 assert_as_tracked(jvm)
 
 
-def test_a_jvm_that_keeps_changing(jdk, launch):
-    jvm = launch(jdk, "Footprint")
+def test_a_jvm_that_keeps_changing(system_jdk, launch):
+    jvm = launch(system_jdk, "Footprint")
     for _ in range(2):
         for name in "classes", "ended", "workers", "heap":
             jvm.tell(name)
@@ -196,8 +196,8 @@ def test_a_baseline_shows_what_grew(any_jdk, launch, tmp_path):
     assert result.returncode and "heap" in result.stderr and not result.stdout
 
 
-def test_thousands_of_threads(any_jdk, launch):
-    jvm = launch(any_jdk, "Footprint")
+def test_thousands_of_threads(system_jdk, launch):
+    jvm = launch(system_jdk, "Footprint")
     plant(jvm, "crowd")
     assert findings.one(report(jvm), "native_memory")["severity"] == "note"
     plant(jvm, "crowd")
@@ -210,12 +210,12 @@ def limits(jvm):
     return [each["summary"] for each in findings.alarms(report(jvm)) if each["kind"] == "limit"]
 
 
-def test_metaspace_near_its_limit(jdk, launch):
-    roomy = launch(jdk, "Footprint", flags=["-XX:MaxMetaspaceSize=200m"])
+def test_metaspace_near_its_limit(system_jdk, launch):
+    roomy = launch(system_jdk, "Footprint", flags=["-XX:MaxMetaspaceSize=200m"])
     plant(roomy, "classes")
     assert not limits(roomy)
     committed = part(report(roomy), "metaspace")["committed"]
-    tight = launch(jdk, "Footprint", flags=[f"-XX:MaxMetaspaceSize={committed + MIB // 4}"])
+    tight = launch(system_jdk, "Footprint", flags=[f"-XX:MaxMetaspaceSize={committed + MIB // 4}"])
     plant(tight, "classes")
     assert [each for each in limits(tight) if each.startswith("metaspace has committed")]
 
@@ -229,7 +229,8 @@ def test_the_code_cache_near_its_limit(any_jdk, launch):
     assert not limits(roomy)
     tight = launch(any_jdk, "Footprint",
                    flags=[*flags, f"-XX:ReservedCodeCacheSize={used(roomy) * 108 // 100}"])
-    assert part(report(tight), "code_cache")["used"] == pytest.approx(used(tight), rel=0.03)
+    expected = used(tight)  # attaching adds adapters
+    assert part(report(tight), "code_cache")["used"] == pytest.approx(expected, rel=0.03)
     assert [each.split(" holds")[0] for each in limits(tight)] == ["the code cache"]
 
 
