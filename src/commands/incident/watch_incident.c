@@ -209,7 +209,7 @@ static void write_report_page(struct writer *out, const struct record_job *job) 
     AUTO_WRITER struct writer preface = {0};
     AUTO_WRITER struct writer history = {0};
     write_preface(&preface, job);
-    write_history(&history, job->incident->history, REMEMBERED_SECONDS);
+    write_measure_history(&history, job->incident->history, REMEMBERED_SECONDS);
     write_triage_page(
         out, &(struct triage_page){&job->triage, writer_string(&preface), writer_string(&history)});
     out->out_of_memory |= preface.out_of_memory || history.out_of_memory;
