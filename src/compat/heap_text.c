@@ -142,7 +142,7 @@ void render_universe_text(struct writer *out, const void *result) {
     }
 }
 
-void render_g1_regions_text(struct writer *out, const void *result) {
+static void write_region(struct writer *out, const struct g1_region *region) {
     static const char *const TYPES[] = {
         [G1_FREE] = "Free",
         [G1_EDEN] = "Eden",
@@ -152,14 +152,42 @@ void render_g1_regions_text(struct writer *out, const void *result) {
         [G1_ARCHIVE] = "Archive",
         [G1_OLD] = "Old",
     };
+    write_line(out, "Region: " SPACE_FORMAT ":%s%s", SPACE_BOUNDS(region->space),
+               TYPES[region->type], region->is_pinned ? " Pinned" : "");
+}
+
+void render_g1_regions_text(struct writer *out, const void *result) {
     const struct heap_summary *heap = result;
     write_line(out,
                heap->kind == HEAP_G1 ? "Region Details:" : "This command is valid only for G1GC.");
-    for (size_t i = 0; i < heap->region_count; i++) {
-        const struct g1_region *region = &heap->regions[i];
-        write_line(out, "Region: " SPACE_FORMAT ":%s%s", SPACE_BOUNDS(region->space),
-                   TYPES[region->type], region->is_pinned ? " Pinned" : "");
+    for (size_t i = 0; i < heap->region_count; i++)
+        write_region(out, &heap->regions[i]);
+}
+
+static bool is_used(struct heap_space space, uint64_t address) {
+    return space.range.begin <= address && address < space.top;
+}
+
+void write_heap_section(struct writer *out, const struct heap_summary *heap, uint64_t address) {
+    for (size_t i = 0; i < heap->region_count; i++)
+        if (range_contains(heap->regions[i].space.range, address)) {
+            write_literal(out, "In G1 heap ");
+            write_region(out, &heap->regions[i]);
+            return;
+        }
+    if (heap->kind != HEAP_SERIAL) {
+        write_literal(out, "In unknown section of the Java heap");
+    } else if (is_used(heap->eden, address) || is_used(heap->from, address) ||
+               is_used(heap->to, address)) {
+        write_literal(out, "In new generation of SerialGC heap:");
+        write_young_spaces(out, heap);
+    } else if (is_used(heap->old, address)) {
+        write_literal(out, "In old generation of SerialGC heap:");
+        write_space(out, "old", heap->old);
+    } else {
+        write_literal(out, "In unknown location");
     }
+    write_literal(out, "\n");
 }
 
 static void write_collector(struct writer *out, enum heap_kind kind,

@@ -10,12 +10,12 @@ import pytest
 
 from harness import cores, exhibits
 
+FLAGS = ["-Xbatch", "-XX:TypeProfileLevel=222"]
+
 
 @pytest.fixture(scope="module")
 def hot(jdk):
-    with cores.scratch() as directory, \
-            cores.small_jvm(jdk, "Profiled", "hot", flags=["-Xbatch", "-XX:TypeProfileLevel=222",
-                                                           "-XX:+TieredCompilation"]) as jvm:
+    with cores.scratch() as directory, cores.small_jvm(jdk, "Profiled", "hot", flags=FLAGS) as jvm:
         yield exhibits.Twins(jdk, cores.kernel_core(jvm, directory / "core", None))
 
 
@@ -25,7 +25,7 @@ def test_every_profile(hot):
         re.sub(r"trap\((#-?\d+|many)\)", "trap", real).split("\n")
     for kind in ["CounterData", "JumpData", " BranchData", "MultiBranchData", "VirtualCallData",
                  "ReceiverTypeData", "argument types", "return type", "parameter types",
-                 "(null seen)", "trap(unstable_if", "ObjArrayKlass"]:
+                 "(null seen)", "trap(class_check recompiled)", "ObjArrayKlass"]:
         assert kind in ours
 
 

@@ -118,6 +118,23 @@ def test_detail_goes_on_following_lines(compared, command):
     assert ours.splitlines()[0] == real.splitlines()[0]
 
 
+def test_findpc_begins_with_jhsdbs_answer(twins):
+    """For all that threads, methods and classes point to, but stacks, codelets and the launcher."""
+    if twins.jdk.major < 25:
+        pytest.skip("the answers are JDK 25's")
+    stacks_text, classes, profiles = twins.our_answers("pstack -v", "classes", "printmdo -a")
+    starts = [*re.findall(r"(?:tid=|Method\*:)(0x\w+)", stacks_text)[:40],
+              *re.findall(r"@(0x\w+)", classes)[::40], *re.findall(r"Data (0x\w+)", profiles)]
+    words = "".join(twins.our_answers(*(f"examine {start}/80" for start in starts)))
+    addresses = set(re.findall(r"0x(?!0{11})[0-9a-f]{16}", stacks_text + words))
+    found = twins.compare(*(f"findpc {each}" for each in sorted(addresses))).values()
+    for real, ours in found:
+        assert ours.startswith(real) or re.search("In java stack|codelet|bin/java", real)
+    for kind in ["In G1 heap|generation", "In TLAB", "ConstantPool for", "MethodData for",
+                 "type CompilerThread", "ObjArrayKlass", "In unknown location", "In code in Stub"]:
+        assert any(re.search(kind, real) for real, _ in found), kind
+
+
 def test_codelet(compared):
     real, ours = (re.match(r"(.*) \[(\w+), (\w+)\)  \d+ bytes\n", each)
                   for each in compared["findpc {pc}"])

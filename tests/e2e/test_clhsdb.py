@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import debugger, procfs
+from harness import class_files, debugger, procfs
 from harness.apps import COMPILERS, SHAPES_FLAGS
 from harness.jvm import Jvm
 from harness.stacks import frame_named, java_frames, pc_of, thread_named
@@ -212,7 +212,7 @@ def test_threads_and_thread(any_parked, sleeper):
                       listing, re.M)
     low, high, base = (int(facts[i], 16) for i in (2, 3, 4))
     assert procfs.blocked_stack_pointer(any_parked.pid, nid) < low < high < base
-    assert details == f"Thread {nid} Address {sleeper['tid']}\n{facts[1]} \n"
+    assert details == f"Thread {nid} Address {sleeper['tid']}\n{facts[1]}"
     assert debugger.commands(any_parked, "thread sleeper").endswith("\nName: sleeper\n")
     assert " in-native\nState: IN_NATIVE\n" in listing
     assert " Signal Dispatcher\nState: BLOCKED\nNo Java frames present\n" in listing
@@ -271,11 +271,23 @@ def test_findpc_gives_jhsdbs_answer_before_what_only_we_know(any_parked, sleeper
     dump = debugger.dump(any_parked)
     vm_stack = procfs.blocked_stack_pointer(any_parked.pid, thread_named(dump, "VM Thread")["nid"])
     stub = next(pc_of(frame) for frame in sleeper["frames"] if frame["kind"] == "stub")
+    compiler = next(each for each in dump["threads"] if "CompilerThread" in each["name"])
+    pool = class_files.pool_in(answer(
+        any_parked, "print " + dict(class_files.loaded(any_parked))["java/lang/Object"]))
     for address, first_line in [(inside, "In unknown location"), (vm_stack, "In unknown location"),
+                                (int(compiler["tid"], 16), "Is of type CompilerThread"),
+                                (int(pool, 16), "ConstantPool for java/lang/Object"),
                                 (stub, rf"In code in StubRoutines.* content: {RANGE}, .*")]:
         first, rest = answer(any_parked, f"findpc {address:x}").split("\n", 1)
         assert re.fullmatch(f"Address {address:#018x}: {first_line}", first)
         assert rest.rstrip() == "   " + debugger.findpc(any_parked, address)[0].rstrip()
+
+
+def test_findpc_names_the_region_and_then_the_object(any_parked):
+    address = re.search(r"- waiting on <(0x\w+)>", answer(any_parked, "jstack"))[1]
+    regions, text = answers(any_parked, "g1regiondetails", f"findpc {address}")
+    region = re.search(r"In G1 heap (Region: (\w+),(\w+),.*\n)   In Java heap .*\n   object ", text)
+    assert region[1] in regions and region[2] <= address < region[3]
 
 
 def test_findpc_puts_our_detail_on_following_lines(shapes):

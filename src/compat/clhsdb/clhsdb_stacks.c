@@ -268,9 +268,7 @@ void render_thread_text(struct writer *out, const void *result) {
             continue;
         write_line(out, "Thread %d Address " ADDRESS_FORMAT, thread->nid, thread->java->address);
         write_thread_facts(out, thread);
-        if (report->is_for_clhsdb)
-            write_literal(out, " \n");
-        else
+        if (!report->is_for_clhsdb)
             write_line(out, "Name: %s", thread->name ?: "");
     }
 }

@@ -38,18 +38,6 @@ static const char *klass_type(const char *name) {
     return name[1] == 'L' || name[1] == '[' ? "ObjArrayKlass" : "TypeArrayKlass";
 }
 
-void write_klass_value(struct writer *out, const char *name) {
-    size_t length = strlen(name);
-    for (; length > 2 && *name == '['; name++, length--) {
-        write_literal(out, "ObjArrayKlass for ");
-        if (name[1] == 'L') {
-            write_format(out, "InstanceKlass for %.*s", (int)length - 3, name + 2);
-            return;
-        }
-    }
-    write_format(out, "%s for %s", klass_type(name), name);
-}
-
 void write_location_summary(struct writer *out, const struct location *location) {
     const char *name = location->name ?: "?";
     switch (location->kind) {
@@ -249,50 +237,14 @@ static void write_detail(struct writer *out, const struct location *location) {
         write_line(out, INDENT "%s", detail->remark);
 }
 
-/* jhsdb knows a structure only where it begins, and only by its vtable. */
-static bool is_unknown_to_jhsdb(const struct location *location) {
-    static const char *const PLAIN[] = {"ConstMethod", "ConstantPoolCache", "ObjectMonitor"};
-    if (location->kind == LOCATION_THREAD_STACK)
-        return !location->thread->java;
-    if (location->kind != LOCATION_VM_STRUCTURE)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(PLAIN); i++)
-        if (strcmp(location->name, PLAIN[i]) == 0)
-            return true;
-    return location->address != location->range.begin;
-}
-
-/* A whole line, or nothing if our own first line is the same. */
-static bool write_jhsdb_answer(struct writer *out, const struct location *location) {
-    if (is_unknown_to_jhsdb(location)) {
-        write_line(out, "In unknown location");
-    } else if (location->kind == LOCATION_FREE_CODE_CACHE) {
-        write_line(out, "In unknown CodeCache location");
-    } else if (location->blob &&
-               (location->kind == LOCATION_STUB || location->kind == LOCATION_NMETHOD_DATA)) {
-        const struct blob_info *blob = location->blob;
-        write_format(out, "In %s in ",
-                     range_contains(blob->code, location->address) ? "code"
-                     : range_contains(blob->data, location->address)
-                         ? "data"
-                         : "unknown CodeCache location");
-        write_blob_summary(out, blob);
-    } else if (location->kind == LOCATION_KLASS && location->name &&
-               *klass_type(location->name) == 'O') {
-        write_klass_value(out, location->name);
-        write_literal(out, "\n");
-    } else {
-        return false;
-    }
-    return true;
-}
-
-void write_location_text(struct writer *out, const struct location *location, bool is_for_clhsdb) {
+void write_location_text(struct writer *out, const struct location *location, const char *first) {
     write_literal(out, "Address ");
     write_address(out, location->address | location->signature);
     write_literal(out, ": ");
-    if (is_for_clhsdb && write_jhsdb_answer(out, location))
+    if (first && *first) {
+        write_literal(out, first);
         write_literal(out, INDENT);
+    }
     write_location_answer(out, location);
 }
 

@@ -4,11 +4,8 @@
 #include "base/writer.h"
 #include "locate/location.h"
 
-/* The answer of `findpc`. For clhsdb, it follows jhsdb's own where that says less. */
-void write_location_text(struct writer *out, const struct location *location, bool is_for_clhsdb);
-
-/* Without a newline: "ObjArrayKlass for InstanceKlass for java/lang/String". */
-void write_klass_value(struct writer *out, const char *name);
+/* The answer of `findpc`. Unless `first` is NULL, it follows those lines, which are escaped. */
+void write_location_text(struct writer *out, const struct location *location, const char *first);
 
 /* A shorter answer for one line of `mem -v`, without the address or a newline. */
 void write_location_summary(struct writer *out, const struct location *location);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "compat/clhsdb/location_text.h"
+#include "compat/clhsdb/jhsdb_answer.h"
 #include "hotspot/code/method_data.h"
 
 /* jhsdb gives a call with types the name of one without. */

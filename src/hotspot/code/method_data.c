@@ -16,15 +16,32 @@ enum { NULL_SEEN = 1, TYPE_UNKNOWN = 2 };
 
 // clang-format off
 #define PROFILE_FIELDS(X) \
-    X(size, REQUIRED, "MethodData::_size") \
-    X(data_size, REQUIRED, "MethodData::_data_size") \
-    X(data, REQUIRED, "MethodData::_data[0]") \
-    X(tag, REQUIRED, "DataLayout::_header._struct._tag") \
-    X(flags, REQUIRED, "DataLayout::_header._struct._flags") \
-    X(bci, REQUIRED, "DataLayout::_header._struct._bci") \
+    X(method, REQUIRED, "MethodData::_method") \
+    X(type, REQUIRED, "MethodData") \
+    X(size, OPTIONAL, "MethodData::_size") \
+    X(data_size, OPTIONAL, "MethodData::_data_size") \
+    X(data, OPTIONAL, "MethodData::_data[0]") \
+    X(tag, OPTIONAL, "DataLayout::_header._struct._tag") \
+    X(flags, OPTIONAL, "DataLayout::_header._struct._flags") \
+    X(bci, OPTIONAL, "DataLayout::_header._struct._bci") \
     X(traps, OPTIONAL, "DataLayout::_header._struct._traps")
 // clang-format on
 LAYOUT_PART(profile_layout, PROFILE_FIELDS)
+
+/* JDK 27 exports only the first two. These are JDK 25's places, and read_entries checks them. */
+static struct profile_layout whole_layout(const struct view *view) {
+    struct profile_layout layout = *profile_layout_of(view->layout);
+    if (layout.data.size)
+        return layout;
+    layout.data = word_at(layout.type.place - WORD);
+    layout.size = (struct vm_field){.place = layout.method.place + WORD, .size = 4};
+    layout.data_size = (struct vm_field){.place = layout.data.place - 12, .size = 4};
+    layout.tag = (struct vm_field){.place = 0, .size = 1};
+    layout.flags = (struct vm_field){.place = 1, .size = 1};
+    layout.bci = (struct vm_field){.place = 2, .size = 2};
+    layout.traps = (struct vm_field){.place = 4, .size = 4};
+    return layout;
+}
 
 static const char *const KIND_NAMES[PROFILE_KINDS] = {"no",
                                                       "bit",
@@ -268,12 +285,16 @@ uint64_t method_data_of(struct view *view, uint64_t method) {
     return data && method_at(view, method) ? data : 0;
 }
 
+const struct java_method *profiled_method(struct view *view, uint64_t address) {
+    uint64_t method = view_pointer(view, address, profile_layout_of(view->layout)->method);
+    return address && method_data_of(view, method) == address ? method_at(view, method) : NULL;
+}
+
 bool method_data_read(struct view *view, uint64_t address, struct profile_widths widths,
                       struct method_data *data, struct error *error) {
-    const struct profile_layout *layout = profile_layout_of(view->layout);
-    uint64_t method =
-        view_pointer(view, address, structure_layout_of(view->layout)->profile_method);
-    if (!address || method_data_of(view, method) != address)
+    const struct profile_layout whole = whole_layout(view), *layout = &whole;
+    const struct java_method *method = profiled_method(view, address);
+    if (!method)
         return error_set(error, ERROR_NOT_FOUND, ADDRESS_FORMAT " is %s", address,
                          method_at(view, address) ? "a Method that has no MethodData"
                                                   : "neither a MethodData nor a Method");
@@ -281,7 +302,7 @@ bool method_data_read(struct view *view, uint64_t address, struct profile_widths
     uint64_t extra = first + view_pointer(view, address, layout->data_size);
     struct cells cells = {view,           layout,        widths,
                           .first = first, .next = first, .end = address + size};
-    *data = (struct method_data){.address = address, .method = method_at(view, method)};
+    *data = (struct method_data){.address = address, .method = method};
     if (size <= MOST_BYTES && first <= extra && extra < cells.end) {
         if (!(data->entries =
                   arena_array(view->arena, (cells.end - first) / WORD + 1, sizeof *data->entries)))

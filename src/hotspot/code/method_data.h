@@ -76,6 +76,9 @@ bool profile_widths_read(struct view *view, struct profile_widths *widths, struc
 /* 0 unless that is a Method that has one. */
 uint64_t method_data_of(struct view *view, uint64_t method);
 
+/* NULL unless that is a MethodData. */
+const struct java_method *profiled_method(struct view *view, uint64_t address);
+
 /* Any address may be tried. */
 bool method_data_read(struct view *view, uint64_t address, struct profile_widths widths,
                       struct method_data *data, struct error *error);
