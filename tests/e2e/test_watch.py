@@ -68,7 +68,7 @@ def test_it_fires_at_the_start_and_again_only_after_clearing(jdk, launch, tmp_pa
         watch.let_poll(CLEARED)
         jvm.ask("hold-monitor")
         assert watch.status() == 0 and len(watch.events()) == 2
-    assert len(list(tmp_path.iterdir())) == 6
+    assert len(list(tmp_path.iterdir())) == 8
 
 
 @mark.parametrize("kind", ["monitors", "locks", "future", "joins", "class",
