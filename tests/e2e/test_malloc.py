@@ -160,9 +160,10 @@ def test_untouched_streams_hide_no_leak_and_a_baseline_tells_both(system_jdk, tm
     with start(system_jdk, flags=[*QUIET, "-XX:NativeMemoryTracking=summary"]) as jvm:
         debugger.run("memory", jvm.pid, "-o", earlier)
         jvm.ask("deflaters")
-        assert [each["summary"][:15] for each in findings.alarms(memory(jvm))] == ["1,000 Deflaters"]
+        (finding,) = findings.alarms(memory(jvm))
+        assert finding["summary"].startswith("1,000 Deflaters")
         jvm.ask("rows")
-        report = memory(jvm, "--baseline", earlier)
+        report = memory(jvm, "--heap", "--baseline", earlier)
     leak = holders.alarm(report, "that no known holder accounts for")
     assert int(leak["summary"].split()[2]) == pytest.approx(ROWS * ROW_CHUNK / MIB, abs=12)
     assert "Native Memory Tracking has " in findings.text(leak)

@@ -229,7 +229,7 @@ def test_the_code_cache_near_its_limit(any_jdk, launch):
     assert not limits(roomy)
     tight = launch(any_jdk, "Footprint",
                    flags=[*flags, f"-XX:ReservedCodeCacheSize={used(roomy) * 108 // 100}"])
-    expected = used(tight)  # attaching adds adapters
+    expected = used(tight)  # first, since attaching may add adapters
     assert part(report(tight), "code_cache")["used"] == pytest.approx(expected, rel=0.03)
     assert [each.split(" holds")[0] for each in limits(tight)] == ["the code cache"]
 

@@ -1,6 +1,7 @@
 #include "analysis/native_memory/survey.h"
 #include "base/quantity.h"
 #include "hotspot/code/code_cache.h"
+#include "hotspot/reservations/reservations.h"
 
 #define NEAR_PERCENT 90
 #define NOTABLE_THREADS 1000
@@ -97,13 +98,14 @@ static void check_metaspace(struct memory_report *report, const char *name, uint
 
 /* The code cache never gives back what it has committed, so only its blobs tell. */
 static uint64_t used_code_bytes(struct view *view) {
-    uint64_t used = 0;
+    uint64_t used = 0, least_segments = (uint32_t)size_flag(view, "CodeCacheMinBlockLength");
     for (size_t i = 0; i < view->jvm->code_heap_count; i++) {
         const struct code_heap *heap = &view->jvm->code_heaps[i];
         uint64_t position = 0;
         for (const struct blob *blob; (blob = code_cache_next(view, heap, &position));)
-            used += align_up(range_size(blob->info.whole) + view->layout->size.heap_block,
-                             UINT64_C(1) << heap->segment_shift);
+            used += MAX(align_up(range_size(blob->info.whole) + view->layout->size.heap_block,
+                                 UINT64_C(1) << heap->segment_shift),
+                        least_segments << heap->segment_shift);
     }
     return used;
 }
