@@ -220,14 +220,14 @@ def test_metaspace_near_its_limit(system_jdk, launch):
     assert [each for each in limits(tight) if each.startswith("metaspace has committed")]
 
 
-def test_the_code_cache_near_its_limit(any_jdk, launch):
+def test_the_code_cache_near_its_limit(system_jdk, launch):
     def used(jvm):
         return int(re.search(r" used=(\d+)Kb", jvm.jcmd("Compiler.codecache"))[1]) * KIB
 
     flags = ["-Xint", "-XX:InitialCodeCacheSize=400k"]
-    roomy = launch(any_jdk, "Footprint", flags=[*flags, "-XX:ReservedCodeCacheSize=8m"])
+    roomy = launch(system_jdk, "Footprint", flags=[*flags, "-XX:ReservedCodeCacheSize=8m"])
     assert not limits(roomy)
-    tight = launch(any_jdk, "Footprint",
+    tight = launch(system_jdk, "Footprint",
                    flags=[*flags, f"-XX:ReservedCodeCacheSize={used(roomy) * 108 // 100}"])
     expected = used(tight)  # first, since attaching may add adapters
     assert part(report(tight), "code_cache")["used"] == pytest.approx(expected, rel=0.03)

@@ -23,8 +23,12 @@ BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	vm_errors vm_hangs watch
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
 TOO_SLOW += watch.py::test_a_stall watch.py::test_measures watch.py::test_heap
-TOO_SLOW += memory_parts.py::test_thousands memory_parts.py::test_the_code_cache \
-	memory_parts.py::test_metaspace memory_parts.py::test_a_stripped memory_parts.py::test_a_core_without
+TOO_SLOW += $(addprefix memory_parts.py::test_,thousands the_code_cache metaspace a_stripped \
+	a_core_without a_jvm_that_keeps huge_pages a_snapshot a_baseline a_container the_stacks_of_ended)
+TOO_SLOW += $(addprefix malloc.py::test_,tunables a_main_arena another_caller chunks_of_various \
+	untouched_streams a_library fragmentation a_busy a_c_library)
+TOO_SLOW += $(addprefix memory_holders.py::test_,metaspace garbage known_leaks a_long totals_hold)
+TOO_SLOW += nmt.py::test_a_jvm_that_cannot nmt.py::test_memory_tells
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
 	retention.py::test_what_is_shared retention.py::test_an_address retention.py::test_progress \
 	locals.py::test_virtual_threads_and_constant_collections \

@@ -12,7 +12,7 @@ static void remember(struct memory_report *report, struct finding *finding, uint
 }
 
 static uint64_t percent_of(const struct memory_report *report, uint64_t bytes) {
-    return bytes * 100 / MAX(report->resident, bytes);
+    return bytes * 100 / MAX(report->resident, 1);
 }
 
 /*
