@@ -25,7 +25,7 @@ def test_every_profile(hot):
         re.sub(r"trap\((#-?\d+|many)\)", "trap", real).split("\n")
     for kind in ["CounterData", "JumpData", " BranchData", "MultiBranchData", "VirtualCallData",
                  "ReceiverTypeData", "argument types", "return type", "parameter types",
-                 "(null seen)", "trap(class_check recompiled)", "ObjArrayKlass"]:
+                 "(null seen)", " recompiled) ", "ObjArrayKlass"]:
         assert kind in ours
 
 

@@ -347,7 +347,7 @@ def test_each_mistake_gets_one_line(any_parked, tmp_path):
     (tmp_path / "file").touch()
     mistakes = {
         "class": "usage", "class a b": "usage", "class no.Such": "class not found: no.Such",
-        "classes all": "usage", "print": "usage", "print 1 2": "usage",
+        "classes a b": "usage", "print": "usage", "print 1 2": "usage",
         "print xyz": "not an address", "print 0": "try findpc", f"print {lock}": "try inspect",
         "print ffffffffffffffff": "try findpc", f"print {int(method, 16) + 8:x}": "try findpc",
         f"print {array}": "[I is an array class", "jdis": "usage", "jdis xyz": "not an address",
@@ -356,7 +356,8 @@ def test_each_mistake_gets_one_line(any_parked, tmp_path):
         "dumpclass 0xyz": "not an address", f"dumpclass {method}": "not an InstanceKlass",
         "dumpclass [I": "array class", f"dumpclass {klass} {tmp_path}/file": "Not a directory",
     }
-    for (line, reason), answer in zip(mistakes.items(), exhibits.answers(any_parked, *mistakes)):
+    answers = exhibits.own_answers(any_parked, *mistakes)
+    for (line, reason), answer in zip(mistakes.items(), answers):
         assert reason in answer and answer.count("\n") == 1, (line, answer)
     any_parked.assert_unharmed()
 
@@ -376,6 +377,6 @@ def test_damaged_metadata_is_refused(dead_exhibits, tmp_path):
             for offset in map(layout.offset_of, range(base, base + size, 16)):
                 kept = layout.bytes_at(offset, 16)
                 overwrite(core.path, offset, b"\xfe" * 16)
-                refusals += "jhsdb-c: " in "".join(exhibits.answers(core, *lines))
+                refusals += "Error: " in "".join(exhibits.answers(core, *lines))
                 overwrite(core.path, offset, kept)
     assert refusals > 20

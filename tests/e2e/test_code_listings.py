@@ -154,7 +154,8 @@ def test_each_mistake_gets_one_line(any_parked):
         "dumpcodecache now": "usage",
         **({f"dis {stack + 1:#x}": "not a multiple of 4"} if IS_AARCH64 else {}),
     }
-    for (line, reason), answer in zip(mistakes.items(), exhibits.answers(any_parked, *mistakes)):
+    answers = exhibits.own_answers(any_parked, *mistakes)
+    for (line, reason), answer in zip(mistakes.items(), answers):
         assert reason in answer and answer.count("\n") == 1, (line, answer)
 
 

@@ -145,7 +145,7 @@ def scene(system_jdk):
 def test_scanoops_by_range_and_type(scene):
     jvm, found = scene
     links = found["Link"]
-    numbers, tables, by_range, by_base, by_interface, *errors = exhibits.answers(
+    numbers, tables, by_range, by_base, by_interface, *errors = exhibits.own_answers(
         jvm, f"scanoops {retained.EVERYWHERE} double[]", f"scanoops {retained.EVERYWHERE} int[][]",
         f"scanoops {links[10]:#x} {links[20]:X} testapps/Retained$Link",
         f"scanoops {retained.EVERYWHERE} testapps.Retained$Base",

@@ -128,8 +128,8 @@ def test_commands(exhibited):
         "argument double half = 0.5", 'argument java.lang.String text = "one" @',
         "local int dead = <optimized away>", f"local long constant = {-BIG}",
         "local double ratio = 0.1"]
-    assert beyond == f'jhsdb-c: "locals-c1" has no frame {count}: its frames are 0 to {count - 1}\n'
-    assert word == "jhsdb-c: 'up' is not a frame's number; stack --locals shows them\n"
+    assert beyond == f'Error: "locals-c1" has no frame {count}: its frames are 0 to {count - 1}\n'
+    assert word == "Error: 'up' is not a frame's number; stack --locals shows them\n"
     assert again == chosen
     assert plain(native)[-1] == "<not a Java frame>"
     assert other.startswith('"locals-escape" #') and "Unsafe.park" in other

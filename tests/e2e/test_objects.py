@@ -45,7 +45,7 @@ def check_objects(target):
     assert found[3].startswith('instance of "plain" @ ')
     assert members(found[4]) == ["299998: 0", "299999: 0"]
     assert found[5].endswith(f"inside the [I at {numbers:#018x}\n")
-    assert found[6] == "jhsdb-c: it has no element 3\n"
+    assert found[6] == "Error: it has no element 3\n"
 
     inside = debugger.locations(target, *range(specimen, specimen + size_of(fields)),
                                 *range(numbers, numbers + size_of(found[0])), big + 200_024)

@@ -58,8 +58,8 @@ def test_verbose_registers_say_what_findpc_does(dead_exhibits):
     assert re.search(r"\n   sp \+ 0x0 in frame [01]: native ", verbose[SP][1])
     assert all(said.count("\n") == 1 for _, said in brief.values())
     verbose.pop("pstate", None)  # its flags are no address, even where the heap has that one
-    answers = exhibits.answers(dead_exhibits, *(f"findpc {value:#x}"
-                                                for value, _ in verbose.values()))
+    answers = exhibits.own_answers(dead_exhibits, *(f"findpc {value:#x}"
+                                                    for value, _ in verbose.values()))
     for (value, said), answer in zip(verbose.values(), answers):
         if "In unknown location" in answer:
             assert said == "\n"
@@ -106,5 +106,6 @@ def test_each_mistake_gets_one_line(any_parked):
         "search": "usage", "search threads": "usage", "search stacks 1": "usage",
         "search threads xyz": "not an address", "search perm 1": "permanent generation",
     }
-    for (line, reason), answer in zip(mistakes.items(), exhibits.answers(any_parked, *mistakes)):
+    answers = exhibits.own_answers(any_parked, *mistakes)
+    for (line, reason), answer in zip(mistakes.items(), answers):
         assert reason in answer and answer.count("\n") == 1, (line, answer)

@@ -72,7 +72,7 @@ def test_flags_agree_with_jcmd(live_exhibits):
 
 
 def test_one_flag_and_those_that_are_changed(exhibited):
-    every, changed, one, lines, unknown, surplus = exhibits.answers(
+    every, changed, one, lines, unknown, surplus = exhibits.own_answers(
         exhibited, "flags", "flags -nd", "flags ThreadStackSize", "flags CompileCommand",
         "flags Nonsense", "flags a b")
     assert our_flags(changed) == {name: rest for name, rest in our_flags(every).items()

@@ -112,7 +112,7 @@ def test_mistakes_get_one_line(any_parked):
         "printstatics Nonsense": "no type is named",
         "symbol 0x8": "cannot read memory",
     }
-    for (line, part), answer in zip(expected.items(), exhibits.answers(any_parked, *expected)):
+    for (line, part), answer in zip(expected.items(), exhibits.own_answers(any_parked, *expected)):
         assert answer.startswith("jhsdb-c: ") and part in answer and answer.count("\n") == 1, line
 
 

@@ -1,5 +1,6 @@
 """The Exhibits app, and what jhsdb-c and a real jhsdb say about it."""
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from typing import Any, Sequence
@@ -29,13 +30,25 @@ def _split(output: str, lines: Sequence[str]) -> list[str]:
     return found
 
 
+def _session(mode: str, target: debugger.Target, *lines: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(debugger.command_line(mode, *target.target), input=_script(lines),
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
+                          env=debugger.environment(), timeout=TIMEOUT)
+
+
 def answers(target: debugger.Target, *lines: str) -> list[str]:
     """What each command prints, errors included, all in one session of our clhsdb."""
-    result = subprocess.run(debugger.command_line("clhsdb", *target.target), input=_script(lines),
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
-                            env=debugger.environment(), timeout=TIMEOUT)
+    result = _session("clhsdb", target, *lines)
     assert result.returncode == 0, result.stdout[-2000:]
     return _split(result.stdout, lines)
+
+
+def own_answers(target: debugger.Target, *lines: str) -> list[str]:
+    """The same from attach, which does not use jhsdb's words."""
+    result = _session("attach", target, "pause", "echo true", *lines)
+    found = re.split(r"(?m)^\+ .*\n", result.stdout)[1:-1]
+    assert result.returncode in (0, 1) and len(found) == len(lines), result.stdout[-2000:]
+    return found
 
 
 def specimen_and_mirror(target: debugger.Target) -> tuple[int, int]:

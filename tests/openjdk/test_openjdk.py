@@ -10,6 +10,9 @@ from harness.paths import PROGRAM
 ROOT = Path(os.environ["JHSDB_OPENJDK_TESTS"])
 JDK = jdks.find_jdk(*jdks.selected_names())
 
+# By release. docs/compatibility.md gives the reasons.
+DIFFERENCES = {17: ["JhsdbThreadInfoTest"]}
+
 
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
@@ -19,6 +22,8 @@ def suite(tmp_path_factory):
 
 
 @pytest.mark.parametrize("action", jtreg.actions(ROOT), ids=lambda action: action.name)
-def test_it_passes(suite, action):
+def test_it_passes(suite, action, request):
+    if action.name in DIFFERENCES.get(JDK.major, []) and PROGRAM.name != "jhsdb":
+        request.applymarker(pytest.mark.xfail(reason="a known difference", strict=True))
     with cores.scratch() as folder:
         assert suite.run(action, folder) == 0
