@@ -31,6 +31,7 @@ OTHERS = {
     "differential": Job(50, "test-differential"),
     "openjdk": Job(240, "test-openjdk"),
     "static": Job(40, f"test-static {LESS}"),
+    "capstone": Job(40, "test-capstone"),
     "packaging": Job(70, "test-packaging"),
     "fuzz": Job(40, "fuzz"),
     "formats": Job(50, "test-formats"),

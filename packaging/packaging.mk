@@ -70,7 +70,7 @@ static: $(STATIC)
 
 # Not position-independent, as Debian's archives of libunwind are not.
 $(STATIC): $(STATIC_OBJECTS) $(CLI_OBJECTS) $(ENGINE)
-	$(call LINK_AS,-static) -Wl,--strip-debug,--wrap=dlopen \
+	$(call LINK_AS,-static) -Wl,--strip-debug,--wrap=dlopen,--wrap=__clone3 \
 		-Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 
 -include $(STATIC_OBJECTS:.o=.d)

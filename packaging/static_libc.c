@@ -4,6 +4,7 @@
  */
 #include <capstone/capstone.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pwd.h>
 
 #include "base/input/libarchive.h"
@@ -48,6 +49,16 @@ int dlclose(void *library) {
 
 char *dlerror(void) {
     return (char *)"the static program loads no libraries";
+}
+
+/*
+ * Older container runtimes refuse clone3 with EPERM, and libc goes on to clone, which does all that
+ * we need, only after ENOSYS.
+ */
+int __wrap___clone3(void);
+int __wrap___clone3(void) {
+    errno = ENOSYS;
+    return -1;
 }
 
 int getpwuid_r(uid_t uid, struct passwd *entry, char *strings, size_t size, struct passwd **found) {

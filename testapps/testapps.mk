@@ -13,7 +13,7 @@ APP_LIBRARY = $(APP_PROGRAM) -shared -fPIC
 
 .PHONY: testapps
 testapps: $(addprefix $(APPS)/,classes.stamp libtestapps.so libcodelog.so libmallocs.so other-jvm/libjvm.so \
-	allow-ptrace no-guard-regions no-perf-events plain-file-system other-tracer)
+	allow-ptrace no-guard-regions refuse-calls plain-file-system other-tracer)
 
 # The "options" warning only says that release 8 is old.
 $(APPS)/classes.stamp: $(wildcard testapps/java/testapps/*.java testapps/java/org/*/*/*.java) | $(APPS)
@@ -40,7 +40,7 @@ $(APPS)/allow-ptrace: testapps/tools/allow_ptrace.c | $(APPS)
 $(APPS)/no-guard-regions: testapps/tools/no_guard_regions.c testapps/tools/filtered.h | $(APPS)
 	$(APP_PROGRAM)
 
-$(APPS)/no-perf-events: testapps/tools/no_perf_events.c testapps/tools/filtered.h | $(APPS)
+$(APPS)/refuse-calls: testapps/tools/refuse_calls.c testapps/tools/filtered.h | $(APPS)
 	$(APP_PROGRAM)
 
 $(APPS)/plain-file-system: testapps/tools/plain_file_system.c testapps/tools/filtered.h | $(APPS)

@@ -37,7 +37,7 @@ HARNESS = JHSDB_BUILD=$(BUILD) JHSDB_APPS=$(APPS) PYTHONPATH=tests $(PYTHON)
 
 .PHONY: check test test-all test-builds test-matrix $(MATRIX:%=test-jdk-%) test-releases \
 	test-sanitizers test-races test-peers test-differential test-packaging test-static \
-	test-formats test-openjdk test-programs test-unit test-e2e unit-tests
+	test-formats test-openjdk test-capstone test-gvisor test-programs test-unit test-e2e unit-tests
 
 check:
 	@JHSDB_EFFORT=0.3 $(MAKE) --no-print-directory test \
@@ -58,6 +58,30 @@ test-builds:
 	@.ci/install-packages build clang
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/unoptimised CFLAGS=-O0
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/clang CC=clang
+
+# Only what includes capstone's header is compiled again, and the linker prefers it to the archive's.
+CAPSTONE ?= $(abspath $(BUILD))/capstone-unstable/usr
+CAPSTONE_BUILD = $(BUILD)/capstone
+$(abspath $(BUILD))/capstone-unstable/usr:
+	.ci/install-packages unpack
+	.ci/unpack-debian unstable $(@D) '?and(?name(^libcapstone),?not(?name(dbg)))'
+
+test-capstone: $(CAPSTONE)
+	@.ci/install-packages build apps test
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(CAPSTONE_BUILD)/jhsdb-c
+	@JHSDB_PROGRAM=$(CAPSTONE_BUILD)/jhsdb-c $(MAKE) $(SUBMAKE_FLAGS) test-e2e \
+		E2E_TESTS="$(call e2e_files,code_listings crash_causes)"
+
+.PHONY: $(CAPSTONE_BUILD)/jhsdb-c
+$(CAPSTONE_BUILD)/jhsdb-c: $(CLI_OBJECTS) $(ENGINE)
+	@mkdir -p $(@D)
+	$(call LINK_AS,-pie $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) -isystem $(CAPSTONE)/include \
+		$(shell grep -rl '<capstone/' src)) $(PROGRAM_LIBS) $(ENGINE_LIBS) \
+		-Wl,-rpath,$(CAPSTONE)/lib:$(CAPSTONE)/lib/$(TRIPLET)
+
+test-gvisor:
+	@.ci/install-packages build apps test gvisor
+	@$(MAKE) $(SUBMAKE_FLAGS) test-e2e E2E_TESTS=tests/gvisor
 
 test-matrix:
 	@$(MAKE) --no-print-directory test JDKS="$(MATRIX)"

@@ -19,6 +19,7 @@ sigset_t suspending_signals(void) {
 struct scheduling prefer_prompt_wakeups(void) {
     struct scheduling before = {.timer_slack_ns = (unsigned long)prctl(PR_GET_TIMERSLACK)};
     syscall(SYS_sched_getattr, 0, &before.attributes, sizeof before.attributes, 0);
+    before.attributes.nice = getpriority(PRIO_PROCESS, (id_t)gettid());
     struct scheduling prompt = {before.attributes, 1000};
     prompt.attributes.slice_ns = 100000;
     restore_scheduling(&prompt);
@@ -28,7 +29,8 @@ struct scheduling prefer_prompt_wakeups(void) {
 }
 
 void restore_scheduling(const struct scheduling *scheduling) {
-    syscall(SYS_sched_setattr, 0, &scheduling->attributes, 0);
+    if (syscall(SYS_sched_setattr, 0, &scheduling->attributes, 0) != 0) /* before Linux 3.14 */
+        setpriority(PRIO_PROCESS, (id_t)gettid(), scheduling->attributes.nice);
     prctl(PR_SET_TIMERSLACK, scheduling->timer_slack_ns);
 }
 

@@ -1,5 +1,6 @@
 #include "session/stop.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
@@ -45,6 +46,17 @@ bool stop_threads(struct stop *stop, struct sleep_filter filter, struct error *e
     return true;
 }
 
+static void warn_of_hidden_calls(struct warnings *warnings, const struct target *target) {
+    bool has_left_any = false;
+    for (size_t i = 0; i < target->threads.count; i++)
+        has_left_any |= target->threads.items[i].left_running;
+    if (has_left_any && access("/proc/self/syscall", F_OK) != 0 && errno == ENOENT &&
+        access("/proc/self", F_OK) == 0)
+        warnings_add(warnings,
+                     "this kernel has no /proc/PID/syscall, as under gVisor: a thread in "
+                     "native code may be running or blocked, and lacks its native frames");
+}
+
 void stop_release(struct stop *stop) {
     struct target *target = stop->jvm->target;
     if (!stop->is_stopped)
@@ -52,6 +64,7 @@ void stop_release(struct stop *stop) {
     target->last_pause_us = 0;
     target->late_cut.cut_call = NULL;
     target->operations->resume(target);
+    warn_of_hidden_calls(stop->jvm->modules->warnings, target);
     warn_of_cut_call(stop->jvm->modules->warnings, &target->late_cut);
     stop->pause_us += target->last_pause_us;
     stop->released_us = monotonic_us();

@@ -173,6 +173,8 @@ uint64_t spare_memory(void) {
     AUTO_CLOSE int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct cgroup own = cgroup_read(self);
     uint64_t available = number_in(AT_FDCWD, "/proc/meminfo", "MemAvailable:");
+    if (available == CGROUP_UNKNOWN) /* before Linux 3.14 */
+        available = number_in(AT_FDCWD, "/proc/meminfo", "MemFree:");
     return MIN(available == CGROUP_UNKNOWN ? available : available * KIB,
                cgroup_memory_room(&own)) /
            2;

@@ -2,23 +2,78 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
+#include <limits.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/util.h"
 #include "target/process/procfs.h"
 
 #define NOT_A_REGULAR_FILE EMEDIUMTYPE
+#define MAX_LINKS 40 /* as in the kernel */
+#define MAX_DEPTH 256
 
 static int open_plainly(int directory, const char *path, int flags) {
     return openat(directory, path, flags | O_CLOEXEC);
 }
 
+/*
+ * The kernel is given one name at a time, and follows neither a link nor `..`, so nothing that is
+ * renamed meanwhile can lead out of the root. openat2 does the same, but only from Linux 5.6.
+ */
+struct descent {
+    int directories[MAX_DEPTH + 1]; /* from the root, which is not ours to close */
+    size_t depth;
+};
+
+static void ascend_to(struct descent *descent, size_t depth) {
+    for (; descent->depth > depth; descent->depth--)
+        close_variable(&descent->directories[descent->depth]);
+}
+
+static int fail(int number) {
+    errno = number;
+    return -1;
+}
+
+static int descend(struct descent *descent, const char *path, int flags) {
+    char pending[PATH_MAX], link[PATH_MAX], *rest = pending;
+    if (snprintf(pending, sizeof pending, "%s", path) >= PATH_MAX)
+        return fail(ENAMETOOLONG);
+    for (unsigned links = 0; rest;) {
+        const char *name = strsep(&rest, "/");
+        int directory = descent->directories[descent->depth];
+        if (strcmp(name, "..") == 0)
+            ascend_to(descent, MAX(descent->depth, 1) - 1);
+        if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+            continue;
+        ssize_t length = readlinkat(directory, name, link, sizeof link - 1);
+        if (length > 0) {
+            int room = PATH_MAX - (int)length;
+            if (++links > MAX_LINKS)
+                return fail(ELOOP);
+            if (snprintf(link + length, (size_t)room, "%s%s", rest ? "/" : "", rest ?: "") >= room)
+                return fail(ENAMETOOLONG);
+            rest = memcpy(pending, link, strlen(link) + 1);
+            if (*rest == '/')
+                ascend_to(descent, 0);
+            continue;
+        }
+        if (descent->depth == MAX_DEPTH)
+            return fail(ENAMETOOLONG);
+        int fd = open_plainly(directory, name, (rest ? O_PATH | O_DIRECTORY : flags) | O_NOFOLLOW);
+        if (fd < 0 || !rest)
+            return fd;
+        descent->directories[++descent->depth] = fd;
+    }
+    return open_plainly(descent->directories[descent->depth], ".", flags);
+}
+
 static int open_in_root(int root, const char *path, int flags) {
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC,
-                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    struct descent descent = {.directories = {root}};
+    int fd = *path ? descend(&descent, path, flags) : fail(ENOENT), failure = errno;
+    ascend_to(&descent, 0);
+    errno = failure;
+    return fd;
 }
 
 /* Checking an O_PATH handle and reopening that same handle leaves no time to swap the file. */
@@ -28,10 +83,8 @@ static int open_if_regular(typeof(open_plainly) *open_by, int directory, const c
     struct stat status;
     if (handle < 0 || fstat(handle, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode)) {
-        errno = NOT_A_REGULAR_FILE;
-        return -1;
-    }
+    if (!S_ISREG(status.st_mode))
+        return fail(NOT_A_REGULAR_FILE);
     char link[32];
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
     int fd = open_plainly(AT_FDCWD, link, reading);

@@ -115,7 +115,8 @@ static bool is_wanted(const struct residency *residency, struct range range) {
 
 static bool read_process(struct target *target, struct residency *residency, struct error *error) {
     residency->page_size = (uint64_t)getpagesize();
-    AUTO_FCLOSE FILE *page_map = read_smaps(target, residency)
+    bool has_sizes = read_smaps(target, residency);
+    AUTO_FCLOSE FILE *page_map = has_sizes
                                      ? procfs_open_stream(process_directory(target),
                                                           process_living_thread(target), "pagemap")
                                      : NULL;
@@ -130,9 +131,10 @@ static bool read_process(struct target *target, struct residency *residency, str
     }
     int cause = errno;
     return target->operations->check_alive(target, error) &&
-           (succeeded || error_set(error, ERROR_PERMISSION,
-                                   "cannot read which pages of process %d are resident: %s",
-                                   target->pid, strerror(cause)));
+           (succeeded ||
+            error_set(error, ERROR_PERMISSION,
+                      "cannot read which pages of process %d are resident: /proc/%d/%s: %s",
+                      target->pid, target->pid, has_sizes ? "pagemap" : "smaps", strerror(cause)));
 }
 
 static bool is_zero(const uint8_t *bytes, size_t size) {

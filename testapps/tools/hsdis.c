@@ -18,6 +18,8 @@ void *decode_instructions_virtual(uintptr_t begin, uintptr_t end, const uint8_t 
 #ifdef __x86_64__
     cs_open(CS_ARCH_X86, CS_MODE_64, &handle);
     cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+#elif CS_API_MAJOR >= 6
+    cs_open(CS_ARCH_AARCH64, CS_MODE_ARM, &handle);
 #else
     cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &handle);
 #endif

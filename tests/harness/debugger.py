@@ -15,8 +15,14 @@ SANITIZER_STATUS = 99
 
 # As a `prefix`: with no descriptors to spare, it can leave no thread asleep.
 STOPPING_EVERY_THREAD = ["prlimit", "--nofile=64"]
-# Likewise: as in a Docker container.
-WITHOUT_PERF_EVENTS = [str(APPS / "no-perf-events")]
+
+
+def refusing(error: str, *calls: str) -> list[str]:
+    """A `prefix` under which those system calls fail, with EPERM or ENOSYS."""
+    return [str(APPS / "refuse-calls"), error, ",".join(calls)]
+
+
+WITHOUT_PERF_EVENTS = refusing("EPERM", "perf_event_open")  # as in a Docker container
 
 
 class Target(Protocol):

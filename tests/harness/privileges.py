@@ -25,3 +25,6 @@ needs_perf_events = pytest.mark.skipif(
 # A command prefix under which even root is bound by the modes of files.
 BOUND_BY_MODES = ["setpriv", "--inh-caps=-all",
                   "--bounding-set=-all,+sys_ptrace"] if IS_ROOT else []
+
+# A command prefix that leaves root no more rights than any user has over its own processes.
+WITHOUT_CAPABILITIES = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"] if IS_ROOT else []

@@ -65,6 +65,12 @@ def test_root_without_proc_is_named_as_the_cause(tmp_path, command):
     assert result.returncode == 1 and "/proc is not mounted" in result.stderr
 
 
+def test_it_starts_threads_where_clone3_is_refused(parked):
+    dump = json.loads(tool(*debugger.refusing("EPERM", "clone3", "faccessat2", "openat2", "rseq"),
+                           STATIC, "stack", parked.pid, "--format", "json"))
+    assert len(dump["threads"]) > 20 and all(each["complete"] for each in dump["threads"])
+
+
 def test_debuginfod_is_refused_with_the_reason(parked):
     result = subprocess.run([STATIC, "stack", str(parked.pid), "--lines"], capture_output=True,
                             env={"DEBUGINFOD_URLS": "file:///nowhere"}, text=True, timeout=TIMEOUT)

@@ -3,6 +3,12 @@
 #include <capstone/capstone.h>
 #include <elf.h>
 
+#if CS_API_MAJOR >= 6
+#define CAPSTONE_AARCH64 CS_ARCH_AARCH64
+#else
+#define CAPSTONE_AARCH64 CS_ARCH_ARM64
+#endif
+
 #define REGISTER_COUNT 32
 
 /* NT_PRSTATUS, a sigcontext and a perf sample all hold x0 to x30, sp and pc in that order. */
@@ -227,7 +233,7 @@ const struct arch ARCH_AARCH64 = {
     .simulate = a64_simulate,
     .replay = a64_replay,
     .instruction_size = A64_INSTRUCTION_SIZE,
-    .capstone = {CS_ARCH_ARM64, CS_MODE_ARM, 0},
+    .capstone = {CAPSTONE_AARCH64, CS_MODE_ARM, 0},
     .read_operands = a64_read_operands,
     .outline = a64_outline,
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -22,6 +23,12 @@ FILE *scratch_file_open(void) {
     if (!file)
         close_variable(&fd);
     return file;
+}
+
+int memory_scratch_open(const char *name) {
+    int fd = memfd_create(name, MFD_CLOEXEC);
+    AUTO_FCLOSE FILE *on_disk = fd < 0 ? scratch_file_open() : NULL;
+    return on_disk ? fcntl(fileno(on_disk), F_DUPFD_CLOEXEC, 0) : fd;
 }
 
 bool is_in_memory(int fd) {

@@ -9,6 +9,8 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include "base/input/scratch_file.h"
+
 #define MAX_LINKS 40
 #define WRITING (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 #define ACCESS_LIST "system.posix_acl_access"
@@ -127,7 +129,7 @@ static bool is_refusal(int number) {
 static bool open_over(struct atomic_file *file, int directory, const char *path, int flags,
                       mode_t mode) {
     /* The kernel applies fs.protected_regular only if it is asked to create. */
-    flags |= faccessat(directory, path, F_OK, 0) == 0 ? O_CREAT : 0;
+    flags |= fstatat(directory, path, &(struct stat){0}, 0) == 0 ? O_CREAT : 0;
     flags |= file->if_exists == IF_EXISTS_APPEND ? O_APPEND : 0;
     int existing = file->original = openat(directory, path, WRITING | flags, mode);
     struct stat old;
@@ -152,7 +154,7 @@ static bool open_over(struct atomic_file *file, int directory, const char *path,
         if (!is_refusal(errno))
             return false;
     }
-    file->fd = memfd_create("draft", MFD_CLOEXEC);
+    file->fd = memory_scratch_open("draft");
     return file->fd >= 0;
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/input/scratch_file.h"
 #include "base/quantity.h"
 #include "commands/heap/retention_commands.h"
 #include "commands/io/signals.h"
@@ -93,7 +94,7 @@ static bool save_with_heap(struct record_job *job, struct error *error) {
 
 /* It goes through memory, so that a slow disk does not delay it, and a full one leaves a report. */
 static bool save_without_heap(struct record_job *job, struct error *error) {
-    AUTO_CLOSE int memory = memfd_create("snapshot", MFD_CLOEXEC);
+    AUTO_CLOSE int memory = memory_scratch_open("snapshot");
     if (memory < 0)
         return error_set(error, ERROR_SYSTEM, "%s", strerror(errno));
     if (!take_snapshot(job, memory, false, UINT64_MAX, error))

@@ -6,7 +6,9 @@
 #include "commands/io/output_file.h"
 #include "compat/perf_map.h"
 #include "render/json/code_map_json.h"
+#include "session/request.h"
 #include "target/files.h"
+#include "target/process/process.h"
 #include "target/process/procfs.h"
 
 struct perfmap_options {
@@ -46,22 +48,15 @@ static bool place_under(struct invocation *call, const char *root, int pid,
     return placed;
 }
 
-static bool shares_our_mounts(int pid) {
-    char path[32];
-    struct stat ours, theirs;
-    (void)snprintf(path, sizeof path, "/proc/%d/ns/mnt", pid);
-    return stat("/proc/self/ns/mnt", &ours) != 0 || stat(path, &theirs) != 0 ||
-           ours.st_ino == theirs.st_ino;
-}
-
 /* perf looks in a container's own /tmp first, and then in ours, which outlasts the container. */
 static bool place_for_perf(struct invocation *call, const struct writer *text) {
     int pid = debuggee_summary(call->shell->debuggee)->pid;
     char root[32];
-    struct task_status status;
+    struct target *target = call->shell->debuggee->target;
     (void)snprintf(root, sizeof root, "/proc/%d/root", pid);
-    bool placed = !shares_our_mounts(pid) && procfs_status_of(pid, &status) &&
-                  place_under(call, root, status.own_id, text);
+    int own_pid = target->operations->own_thread_id(target, pid);
+    bool placed = own_pid && procfs_in_other_namespace(process_directory(target), pid, "mnt") &&
+                  place_under(call, root, own_pid, text);
     placed |= place_under(call, "", pid, text);
     return placed || console_error("the map was not written: give -o FILE for another place");
 }

@@ -17,15 +17,18 @@ static bool read_link(int directory, const char *link, char text[PATH_MAX]) {
     return length > 0;
 }
 
-/* It does not ask the server of a network file system, which may be what hangs. */
-static bool identify_file(int directory, const char *link, struct descriptor *file) {
-    struct statx status;
-    if (statx(directory, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
-        return false;
-    file->type = S_ISFIFO(status.stx_mode) ? DESCRIPTOR_PIPE : DESCRIPTOR_FILE;
+/* `text` is the link's. A network file system's server, which may be what hangs, is not asked. */
+static void identify_file(int directory, const char *link, const char *text,
+                          struct descriptor *file) {
+    struct statx status = {0};
+    bool is_unnamed_pipe = starts_with(text, "pipe:[");
+    /* Before Linux 4.11 the server cannot be left out, so a named file then has no inode. */
+    if (statx(directory, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0 &&
+        is_unnamed_pipe)
+        status.stx_ino = strtoull(text + strlen("pipe:["), NULL, 10);
+    file->type = is_unnamed_pipe || S_ISFIFO(status.stx_mode) ? DESCRIPTOR_PIPE : DESCRIPTOR_FILE;
     file->inode = status.stx_ino;
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
-    return true;
 }
 
 bool descriptor_read(struct descriptor_reader *reader, int thread_id, int fd, bool only_listens,
@@ -42,8 +45,10 @@ bool descriptor_read(struct descriptor_reader *reader, int thread_id, int fd, bo
         return true;
     }
     descriptor->path = text_from_utf8(reader->arena, text, strlen(text));
-    return (text[0] == '/' || starts_with(text, "pipe:[")) &&
-           identify_file(reader->process, link, descriptor);
+    if (text[0] != '/' && !starts_with(text, "pipe:["))
+        return false;
+    identify_file(reader->process, link, text, descriptor);
+    return true;
 }
 
 static struct other_process process_named(struct descriptor_reader *reader, int pid) {
@@ -59,9 +64,10 @@ static bool reads_from(int directory, const char *link, const struct descriptor 
     char text[PATH_MAX];
     struct descriptor file;
     struct stat status;
-    return read_link(directory, link, text) && text[0] == pipe->path[0] &&
-           identify_file(directory, link, &file) && file.inode == pipe->inode &&
-           file.device == pipe->device &&
+    if (!read_link(directory, link, text) || text[0] != pipe->path[0])
+        return false;
+    identify_file(directory, link, text, &file);
+    return file.inode && file.inode == pipe->inode && file.device == pipe->device &&
            fstatat(directory, link, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_mode & S_IRUSR;
 }
 

@@ -162,11 +162,12 @@ static void parse_table(struct descriptor_reader *reader, int thread_id, const s
 }
 
 static bool shares_our_network(int process, int thread_id) {
-    char link[64];
+    char link[64], our_link[64];
     struct stat ours, theirs;
     (void)snprintf(link, sizeof link, "task/%d/ns/net", thread_id);
-    return stat("/proc/thread-self/ns/net", &ours) == 0 &&
-           fstatat(process, link, &theirs, 0) == 0 && ours.st_ino == theirs.st_ino;
+    (void)snprintf(our_link, sizeof our_link, "/proc/self/task/%d/ns/net", gettid());
+    return stat(our_link, &ours) == 0 && fstatat(process, link, &theirs, 0) == 0 &&
+           ours.st_ino == theirs.st_ino;
 }
 
 static void read_table(struct descriptor_reader *reader, int thread_id, const struct table *table,

@@ -5,11 +5,14 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "target/files.h"
+#include "target/process/memory_file.h"
 #include "target/process/permission.h"
 #include "target/process/procfs.h"
 #include "target/process/tracer.h"
@@ -19,10 +22,11 @@
 
 struct process {
     struct target target;
-    int directory;             /* /proc/PID */
-    _Atomic int living_thread; /* through which we read: the main thread may have exited */
-    bool has_own_ids;          /* it is in another PID namespace */
-    struct tracer *tracer;     /* while stopped */
+    int directory;              /* /proc/PID */
+    _Atomic int living_thread;  /* through which we read: the main thread may have exited */
+    bool has_own_ids;           /* it is in another PID namespace */
+    struct tracer *tracer;      /* while stopped */
+    struct memory_file *memory; /* only if process_vm_readv is refused */
     struct sleepers sleepers;
     cpu_readings cpu_times;
     struct perf_access perf;
@@ -115,8 +119,13 @@ struct reading {
 
 static void read_slice(void *context, size_t begin, size_t end) {
     const struct reading *reading = context;
-    while (begin < end)
-        begin += read_some(reading->process, reading->spans + begin, end - begin);
+    struct process *process = reading->process;
+    while (begin < end) {
+        if (process->memory)
+            memory_file_read(process->memory, process->living_thread, &reading->spans[begin++]);
+        else
+            begin += read_some(process, reading->spans + begin, end - begin);
+    }
 }
 
 static void read_spans(struct target *target, struct span *spans, size_t count) {
@@ -209,6 +218,8 @@ static bool stop(struct target *target, const struct stop_options *options, stru
             break;
         stopped = tracer_stop_more(process->tracer, options->filter, error);
     }
+    if (process->memory)
+        memory_file_expire(process->memory);
     if (stopped && add_unstopped_threads(process, error))
         return true;
     target->operations->resume(target);
@@ -254,16 +265,29 @@ static const char *thread_name(struct target *target, int id, struct arena *aren
     return length > 1 ? text_from_utf8(arena, name, (size_t)length - 1) : NULL;
 }
 
+/* glibc keeps a thread's id this far before the list head that it has given to the kernel. */
+static int id_in_descriptor(struct target *target, int id) {
+    const uint64_t distance = 2 * WORD;
+    uint64_t head = 0;
+    int own_id = 0;
+    if (syscall(SYS_get_robust_list, id, &head, &(size_t){0}) == 0 && head)
+        process_read(target, head - distance, &own_id, sizeof own_id);
+    return own_id;
+}
+
 static int own_thread_id(struct target *target, int id) {
     struct process *process = process_of(target);
     struct task_status status;
     if (!process->has_own_ids)
         return id;
-    return procfs_status(process->directory, id, &status) ? status.own_id : 0;
+    if (!procfs_status(process->directory, id, &status))
+        return 0;
+    return status.tells_own_id ? status.own_id : id_in_descriptor(target, id);
 }
 
 static void destroy(struct target *target) {
     struct process *process = process_of(target);
+    memory_file_close(process->memory);
     close_variable(&process->directory);
     if (process->has_tried_perf)
         close_variable(&process->perf.keeper);
@@ -292,8 +316,12 @@ static bool check_access(struct process *process, struct error *error) {
     char byte;
     errno = 0;
     target_read(&process->target, 0, &byte, 1);
-    return (errno != EPERM && errno != EACCES && errno != ENOSYS) ||
-           explain_refusal(process->directory, process->target.pid, process->living_thread, error);
+    if (errno != EPERM && errno != EACCES && errno != ENOSYS)
+        return true;
+    log_debug("process_vm_readv: %s; trying /proc/%d/mem", strerror(errno), process->target.pid);
+    process->memory = memory_file_open(process->directory, process->living_thread);
+    return process->memory || explain_unreadable(process->directory, process->target.pid,
+                                                 process->living_thread, errno, error);
 }
 
 struct target *process_open(int pid, struct error *error) {
@@ -329,8 +357,10 @@ struct target *process_open(int pid, struct error *error) {
                            .tell_own_ids = true}},
         .directory = procfs_open(pid),
         .living_thread = pid,
-        .has_own_ids = status.own_id != pid,
     };
+    process->has_own_ids = status.tells_own_id
+                               ? status.own_id != pid
+                               : procfs_in_other_namespace(process->directory, pid, "pid");
     if (status.state != 'Z' && !find_living_thread(process) &&
         procfs_status(process->directory, pid, &status) && status.state != 'Z')
         error_set(error, ERROR_NOT_HOTSPOT,

@@ -53,8 +53,10 @@ static void parse_status_line(const char *key, const char *value, struct task_st
         status->preemptions = (uint64_t)number;
     else if (strcmp(key, "Seccomp:") == 0)
         status->has_seccomp_filter = number != 0;
-    else if (strcmp(key, "NSpid:") == 0 && strchr(value, '\t'))
-        status->own_id = (int)strtol(strrchr(value, '\t'), NULL, 10);
+    else if (strcmp(key, "NSpid:") == 0) {
+        status->own_id = (int)strtol(strrchr(value, '\t') ?: value, NULL, 10);
+        status->tells_own_id = true;
+    }
 }
 
 bool procfs_status(int process, int thread_id, struct task_status *status) {
@@ -156,6 +158,10 @@ int procfs_open_call(int process, int thread_id) {
     return open_thread_file(process, thread_id, "syscall");
 }
 
+int procfs_open_memory(int process, int thread_id) {
+    return open_thread_file(process, thread_id, "mem");
+}
+
 static void read_again(int file, char *line, size_t size) {
     ssize_t length = pread(file, line, size - 1, 0);
     line[MAX(length, 0)] = '\0';
@@ -201,6 +207,15 @@ bool procfs_require(struct error *error) {
     return procfs_is_mounted() || error_set(error, ERROR_SYSTEM,
                                             "/proc is not mounted, and running JVMs are read "
                                             "through it: run `mount -t proc proc /proc`");
+}
+
+bool procfs_in_other_namespace(int process, int thread_id, const char *kind) {
+    char our_path[32], their_path[64];
+    struct stat ours, theirs;
+    (void)snprintf(our_path, sizeof our_path, "/proc/self/ns/%s", kind);
+    (void)snprintf(their_path, sizeof their_path, "task/%d/ns/%s", thread_id, kind);
+    return stat(our_path, &ours) == 0 && fstatat(process, their_path, &theirs, 0) == 0 &&
+           ours.st_ino != theirs.st_ino;
 }
 
 int procfs_reserve_descriptors(int process, size_t count) {

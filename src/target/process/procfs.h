@@ -12,7 +12,8 @@ struct task_status {
     char name[64];
     char state; /* 'R', 'S', 'D', 'Z', ... */
     int process_id, tracer_id;
-    int own_id; /* in the task's own PID namespace */
+    int own_id;        /* in the task's own PID namespace, if `tells_own_id` */
+    bool tells_own_id; /* from Linux 4.1 */
     unsigned uid;
     uint64_t capabilities;
     uint64_t preemptions;
@@ -21,6 +22,12 @@ struct task_status {
 
 /* -1, with errno, if there is no such process. */
 int procfs_open(int pid);
+
+/* Whether it is known not to share our namespace of a kind such as "pid". */
+bool procfs_in_other_namespace(int process, int thread_id, const char *kind);
+
+/* For reading only. It stays usable after that thread has exited. */
+int procfs_open_memory(int process, int thread_id);
 
 /* A file of a thread, or NULL. */
 FILE *procfs_open_stream(int process, int thread_id, const char *file);
