@@ -28,7 +28,7 @@ THREADED_TESTS := heap heap_returns heap_walks library no_harm_from_debugger ret
 	sample_command sleepers system_calls virtual_crowd
 ALL_GOALS := lint demo test test-builds test-matrix test-releases test-sanitizers test-races \
 	test-peers test-servers test-differential test-openjdk test-static test-packaging \
-	test-formats fuzz test-aarch64
+	test-formats test-capstone fuzz test-aarch64
 e2e_files = $(patsubst %,tests/e2e/test_%.py,$1)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -59,7 +59,7 @@ test-builds:
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/unoptimised CFLAGS=-O0
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all BUILD=$(BUILD)/clang CC=clang
 
-# Only what includes capstone's header is compiled again, and the linker prefers it to the archive's.
+# Only the files that include capstone's header are compiled again, and stand in for the archive's.
 CAPSTONE ?= $(abspath $(BUILD))/capstone-unstable/usr
 CAPSTONE_BUILD = $(BUILD)/capstone
 $(abspath $(BUILD))/capstone-unstable/usr:

@@ -88,7 +88,8 @@ def test_memory_diagnose_and_sample(jvm, host):
     report = debugger.run("diagnose", jvm.pid, prefix=host).stdout
     assert "No problem found" in report
     assert "testapps.Parked.main" in debugger.run(
-        "sample", jvm.pid, "--wall", "--duration", "0.2", "--format", "folded", prefix=host).stdout
+        "sample", jvm.pid, "--mode", "wall", "--duration", "0.2", "--format", "folded",
+        prefix=host).stdout
     jvm.assert_unharmed()
 
 
