@@ -24,7 +24,8 @@ BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
 TOO_SLOW += watch.py::test_a_stall watch.py::test_measures watch.py::test_heap
 TOO_SLOW += $(addprefix memory_parts.py::test_,thousands the_code_cache metaspace a_stripped \
-	a_core_without a_jvm_that_keeps huge_pages a_snapshot a_baseline a_container the_stacks_of_ended)
+	a_core_without a_jvm_that_keeps huge_pages a_snapshot a_baseline a_container the_stacks_of_ended \
+	planted_amounts the_text_is a_kernel_core)
 TOO_SLOW += $(addprefix malloc.py::test_,tunables a_main_arena another_caller chunks_of_various \
 	untouched_streams a_library fragmentation a_busy a_c_library)
 TOO_SLOW += $(addprefix memory_holders.py::test_,metaspace garbage known_leaks a_long totals_hold)
