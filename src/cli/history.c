@@ -89,7 +89,7 @@ enum status run_remembered_command(struct shell *shell, const char *line) {
     if (expansions < 0 && line[strspn(line, BLANKS)] == '!')
         return status_of(console_error("%.200s", expanded));
     char *changed = expansions > 0 ? expanded : copy;
-    if ((changed && drop_escapes(changed)) || expansions > 0) {
+    if (changed && (drop_escapes(changed) || expansions > 0)) {
         line = changed;
         if (!shell->echo)
             write_line(console_out(), "%s", line);

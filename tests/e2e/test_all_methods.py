@@ -56,7 +56,7 @@ def test_the_text_is_the_same_by_either_address_and_among_all(profiled, measured
         "parameter types\t0: stack(0) unknown\n0 bci: 1 VirtualCallData \tcount(0) entries(2)\n"
         "\tInstanceKlass for java/lang/String(45)\n"
         "\tObjArrayKlass for ObjArrayKlass for InstanceKlass for java/lang/String(15)\n")
-    assert re.search(r" BranchData \ttaken\(40\) displacement\(32\)\n\tnot taken\(20\)\n", by_method)
+    assert " BranchData \ttaken(40) displacement(32)\n\tnot taken(20)\n" in by_method
     assert re.search(r"\n--- Extra data:\n\d+ bci: 0 ArgInfoData \t  0x0  0x0\n$", by_method)
 
 
