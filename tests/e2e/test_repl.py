@@ -308,7 +308,7 @@ def test_the_pager_does_not_eat_pasted_commands(attach, any_parked):
 
 def test_a_file_gets_neither_pages_nor_colours(attach, any_parked, tmp_path):
     repl = attach(any_parked, PAGER="less")
-    assert repl.type("stack > ~/out") == "stack > ~/out\n"
+    assert repl.type("stack -v > ~/out") == "stack -v > ~/out\n"
     written = (tmp_path / "out").read_text()
     assert written.count("testapps.Parked.recurse") > 300 and "\x1b" not in written
 
