@@ -35,6 +35,11 @@ static int fail(int number) {
     return -1;
 }
 
+static bool append_rest(char link[PATH_MAX], size_t length, const char *rest) {
+    size_t room = PATH_MAX - length;
+    return (size_t)snprintf(link + length, room, "%s%s", rest ? "/" : "", rest ?: "") < room;
+}
+
 static int descend(struct descent *descent, const char *path, int flags) {
     char pending[PATH_MAX], link[PATH_MAX], *rest = pending;
     if (snprintf(pending, sizeof pending, "%s", path) >= PATH_MAX)
@@ -48,14 +53,12 @@ static int descend(struct descent *descent, const char *path, int flags) {
             continue;
         ssize_t length = readlinkat(directory, name, link, sizeof link - 1);
         if (length > 0) {
-            int room = PATH_MAX - (int)length;
             if (++links > MAX_LINKS)
                 return fail(ELOOP);
-            if (snprintf(link + length, (size_t)room, "%s%s", rest ? "/" : "", rest ?: "") >= room)
+            if (!append_rest(link, (size_t)length, rest))
                 return fail(ENAMETOOLONG);
             rest = memcpy(pending, link, strlen(link) + 1);
-            if (*rest == '/')
-                ascend_to(descent, 0);
+            ascend_to(descent, *rest == '/' ? 0 : descent->depth);
             continue;
         }
         if (descent->depth == MAX_DEPTH)

@@ -58,12 +58,24 @@ static bool is_planted(int directory, const struct stat *link) {
             link->st_uid != geteuid() && link->st_uid != folder.st_uid);
 }
 
+struct descriptor_path {
+    char text[32];
+};
+
+static struct descriptor_path path_of(int fd) {
+    struct descriptor_path path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
+
 /* It stops at a link in /proc, as from /dev/fd: that means an open file, and not a name. */
 static bool follow_links(struct atomic_file *file) {
     struct stat entry;
     struct statfs system;
     for (int links = 0; look_up(file, &entry) && S_ISLNK(entry.st_mode); links++) {
-        if (fstatfs(file->directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+        /* fstatfs takes an O_PATH descriptor only from Linux 3.12. */
+        if (statfs(path_of(file->directory).text, &system) == 0 &&
+            system.f_type == PROC_SUPER_MAGIC)
             break;
         if (links == MAX_LINKS || is_planted(file->directory, &entry))
             return fail(links == MAX_LINKS ? ELOOP : EACCES);
@@ -73,16 +85,6 @@ static bool follow_links(struct atomic_file *file) {
             return false;
     }
     return true;
-}
-
-struct descriptor_path {
-    char text[32];
-};
-
-static struct descriptor_path path_of(int fd) {
-    struct descriptor_path path;
-    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-    return path;
 }
 
 static const char *name_draft(struct atomic_file *file) {
