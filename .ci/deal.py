@@ -18,7 +18,8 @@ LESS = "JHSDB_EFFORT=0.3"
 GUESTS = "test-aarch64 GUEST_BRIEF=1 GUESTS="
 
 # Each commit gets one of these, and runs every collector and compiler on it.
-JDKS = {f"jdk-{major}": Job(80, f"test-jdk-{major} {LESS}") for major in (8, 11, 21, 25, 26, 27)}
+JDKS = {f"jdk-{major}": Job(80, f"test-jdk-{major} {LESS}")
+        for major in (8, 11, 21, 25, 26, 27, 28)}
 
 # It also gets as many of these as fit in the budget.
 BUDGET_SECONDS = 300

@@ -2,7 +2,7 @@
 # Debian's Python, because it is the one that sees Debian's pytest.
 PYTHON ?= /usr/bin/python3
 JDKS ?= system
-MATRIX := 8 11 17 21 25 26 27
+MATRIX := 8 11 17 21 25 26 27 28
 # These get only the quick tests of stacks and findpc. The last is JDK 17 with its debug package.
 OTHER_RELEASES := 9 10 20 22 23 24 17-dbg
 RELEASE_TESTS := parked compiled_frames findpc_code findpc_data native_jdk_debug_package

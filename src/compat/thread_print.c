@@ -65,7 +65,7 @@ static void write_platform_heading(const struct printer *printer,
     struct writer *out = printer->out;
     const struct java_thread *java = thread->java;
     enum print_style style = printer->layout->quirks.print_style;
-    if (style >= PRINTS_DECIMAL_IDS)
+    if (style >= PRINTS_IDS_TWICE)
         write_format(out, "[%d] ", thread->namespace_nid ?: thread->nid);
     write_format(out, "%sprio=%d ", java->daemon ? "daemon " : "", java->priority);
     write_os_facts(printer, thread);

@@ -1,5 +1,6 @@
 #include "hotspot/jvm.h"
 
+#include "hotspot/assumptions.h"
 #include "hotspot/recovery/recovery.h"
 
 /* The VM keeps its CDS archive's header (filemap.hpp), by which a core can tell the right file. */
@@ -23,6 +24,8 @@ bool jvm_init(struct jvm *jvm, struct modules *modules, struct error *error) {
                             : layout_resolve(&jvm->layout, jvm->libjvm, &memory, error));
     if (is_resolved && !modules->target->can.read_all_memory)
         identify_archive(jvm, &memory);
+    if (is_resolved && !jvm->target->is_truncated)
+        assumptions_check(jvm);
     if (is_resolved || modules->target->can.read_all_memory || error->code != ERROR_BAD_DATA)
         return is_resolved;
     /* Such a core still has registers and native frames to give. */

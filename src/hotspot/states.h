@@ -1,7 +1,7 @@
 /* The states of threads and of compiled methods. 0 is unknown, and its name is NULL. */
 #pragma once
 
-/* JavaThreadState in globalDefinitions.hpp. From VM_NEW on, the values are HotSpot's. */
+/* JavaThreadState in globalDefinitions.hpp. */
 enum vm_state {
     VM_STATE_UNKNOWN,
     VM_UNINITIALIZED,
@@ -17,7 +17,7 @@ enum vm_state {
     VM_BLOCKED_TRANS,
 };
 
-/* ThreadState in osThreadBase.hpp, plus one. HotSpot keeps it only as a hint. */
+/* ThreadState in osThreadBase.hpp. HotSpot keeps it only as a hint. */
 enum os_state {
     OS_STATE_UNKNOWN,
     OS_ALLOCATED,
@@ -40,6 +40,20 @@ enum java_state {
     JAVA_WAITING,
     JAVA_TIMED_WAITING,
     JAVA_TERMINATED,
+};
+
+/* JavaThreadStatus in javaThreadStatus.hpp, which gives both a state and its detail. */
+enum java_status {
+    STATUS_NEW,
+    STATUS_RUNNABLE,
+    STATUS_SLEEPING,
+    STATUS_WAITING,
+    STATUS_TIMED_WAITING,
+    STATUS_PARKED,
+    STATUS_TIMED_PARKED,
+    STATUS_BLOCKED,
+    STATUS_TERMINATED,
+    STATUS_COUNT,
 };
 
 enum state_detail { DETAIL_NONE, DETAIL_SLEEPING, DETAIL_PARKING, DETAIL_ON_MONITOR };

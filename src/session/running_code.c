@@ -8,7 +8,6 @@
 
 /* From the head of a thread's robust futexes to the end of glibc's `struct pthread`. */
 #define DESCRIPTOR_WORDS 200
-#define USUAL_NATIVE_STATE 4
 
 static bool is_java_table(const struct running_code *code, uint64_t table) {
     for (size_t i = 0; i < code->java_table_count; i++)
@@ -40,8 +39,7 @@ void running_code_learn(struct running_code *code, struct view *view,
     code->target = view->memory.target;
     code->layout = view->layout;
     code->libjvm = view->jvm->libjvm ? view->jvm->libjvm->range : (struct range){0};
-    code->native_state =
-        (uint32_t)layout_constant(view->layout, "_thread_in_native", USUAL_NATIVE_STATE);
+    code->native_state = (uint32_t)view->layout->constant.vm_states[VM_IN_NATIVE];
     code->threads.count = 0;
     for (size_t i = 0; i < threads->list.count; i++) {
         const struct java_thread *thread = &threads->list.items[i];

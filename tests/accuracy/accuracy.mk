@@ -1,5 +1,5 @@
 # How often a stack is whole when a busy JVM is stopped. docs/testing.md describes it.
-ACCURACY_JDKS ?= 8 17 21 25
+ACCURACY_JDKS ?= 8 11 17 21 25
 STOPS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/accuracy/*.c))
 WATCHED := process_open thread_sample_take sample_walk sample_walk_twice record_stack record_below
 

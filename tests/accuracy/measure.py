@@ -31,7 +31,7 @@ def main() -> int:
     options = parser.parse_args()
     passed = True
     for jdk in map(find_jdk, selected_names()):
-        for name in (each for each in options.workloads if jdk.major >= WORKLOADS[each].since):
+        for name in (each for each in options.workloads if WORKLOADS[each].runs_on(jdk)):
             result = accuracy.measure(jdk, WORKLOADS[name], options.stops, options.mode)
             print(f"JDK {jdk.major:2} {name:14} {result.share_whole:8.3%} of {result.stops} whole, "
                   f"{result.repeated / result.stops:6.2%} stopped again, "

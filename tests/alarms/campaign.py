@@ -41,7 +41,7 @@ def main() -> int:
     parser.add_argument("--notes", action="store_true", help="also show examples of notes")
     options = parser.parse_args()
     runs = [(jdk, name) for jdk in map(find_jdk, selected_names()) for name in options.only
-            if name in SERVERS or jdk.major >= WORKLOADS[name].since]
+            if name in SERVERS or WORKLOADS[name].runs_on(jdk)]
     target_count = sum(SERVERS[name][1] if name in SERVERS else 1 for _, name in runs)
     tallies = {}
     print("| Target | Dumps | Held | With a problem | With a suspect | With a note "

@@ -11,7 +11,7 @@ MIXED = ["streams", "exceptions", "calls", "intrinsics", "jni", "foreign"]
 
 
 def test_a_single_stop_is_whole_and_invents_no_call(jdk):
-    apps = tuple(app for name in MIXED if jdk.major >= WORKLOADS[name].since
+    apps = tuple(app for name in MIXED if WORKLOADS[name].runs_on(jdk)
                  for app in WORKLOADS[name].apps)
     flags = ("-XX:-OmitStackTraceInFastThrow", *accuracy.EAGER_COMPILATION)
     # Under emulation, javap takes over a minute on the JDK's classes.
@@ -21,6 +21,17 @@ def test_a_single_stop_is_whole_and_invents_no_call(jdk):
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
     failures = [example for group in result.failures.values() for example in group]
     assert len(failures) <= 2 + result.tops.total() // 400, "\n".join(failures[:5])
+
+
+@mark.jdks(since=11, until=11)
+def test_code_that_graal_compiled_is_whole_and_invents_no_call(jdk):
+    with accuracy.launch(jdk, WORKLOADS["Graal"]) as jvm:
+        wait_until(lambda: any(frame.get("compiler") == "JVMCI"
+                               for thread in debugger.dump(jvm)["threads"]
+                               for frame in thread["frames"]), "Graal's code runs")
+        result = accuracy.measure_running(jvm, scaled(200), "held", callers=("testapps/",))
+    assert result.calls_checked and not result.impossible_calls, result.impossible_calls[:3]
+    assert len(result.broken_stops) <= 2, result.failures
 
 
 @mark.parametrize("collector", [

@@ -17,6 +17,10 @@ class Workload(NamedTuple):
     apps: tuple[str, ...]  # each a class testapps.WorkAPP
     flags: tuple[str, ...] = ()
     since: int = 8
+    until: int = 999
+
+    def runs_on(self, jdk: Jdk) -> bool:
+        return self.since <= jdk.major <= self.until
 
 
 _COMMON_FLAGS = ["-Xss512k", *(f"-XX:CompileCommand={command}" for command in [
@@ -25,6 +29,7 @@ EAGER_COMPILATION = (
     "-XX:Tier3InvocationThreshold=50", "-XX:Tier4InvocationThreshold=600",
     "-XX:Tier4MinInvocationThreshold=200", "-XX:Tier4CompileThreshold=1500",
     "-XX:Tier3BackEdgeThreshold=1000", "-XX:Tier4BackEdgeThreshold=4000")
+GRAAL = ("-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler")
 
 WORKLOADS = {
     "javac": Workload(("Javac",), (f"-Dsources={ROOT / 'testapps/java/testapps'}",)),
@@ -38,6 +43,8 @@ WORKLOADS = {
     "virtual": Workload(("Virtual",), ("-Xmx32m", *NO_SIGNING), since=21),
     "deoptimization": Workload(("Deoptimization",), ("-XX:ReservedCodeCacheSize=6m", "-Xbatch",
                                                      *EAGER_COMPILATION)),
+    # Of the builds at hand, only JDK 11 has this compiler.
+    "Graal": Workload(("Streams", "Exceptions", "Calls", "Intrinsics"), GRAAL, since=11, until=11),
     **{name: Workload(("Allocation",), ("-Xmx32m", f"-XX:+Use{name}GC"), since)
        for name, since in [("G1", 8), ("Parallel", 8), ("Z", 17), ("Shenandoah", 17)]},
 }
@@ -109,8 +116,9 @@ def take_stops(jvm: Jvm, stops: int, mode: str) -> list[str]:
     return output.splitlines()
 
 
-def measure_running(jvm: Jvm, stops: int, mode: str = "default") -> Result:
-    return _judge(jvm.jdk, take_stops(jvm, stops, mode), callers=())
+def measure_running(jvm: Jvm, stops: int, mode: str = "default",
+                    callers: tuple[str, ...] = ()) -> Result:
+    return _judge(jvm.jdk, take_stops(jvm, stops, mode), callers)
 
 
 def launch(jdk: Jdk, workload: Workload) -> Jvm:

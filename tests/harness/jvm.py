@@ -16,7 +16,8 @@ from harness.waiting import TIMEOUT, wait_until
 
 # A small heap, and the same collector and compilers whatever the size of the machine. The VM's
 # own output goes to the log, which leaves standard output to the app.
-COMMON_FLAGS = ["-Xmx256m", "-XX:+AlwaysActAsServerClassMachine", "-XX:+DisplayVMOutputToStderr"]
+COMMON_FLAGS = ["-Xmx256m", "-XX:+DisplayVMOutputToStderr"]
+AS_SERVER = "-XX:+AlwaysActAsServerClassMachine"  # JDK 28 always does, and has no such flag
 
 COMMON_FLAGS += os.environ.get("JHSDB_JAVA_FLAGS", "").split()
 
@@ -36,7 +37,8 @@ class Jvm:
                  launcher: Sequence[str] = (), jars: Sequence[str] = ()) -> None:
         self.jdk = jdk
         self.directory = Path(tempfile.mkdtemp(prefix="jhsdb-c-test-"))  # its working directory
-        command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS, *flags,
+        command = [*(launcher or [jdk.tool("java")]), *COMMON_FLAGS,
+                   *([AS_SERVER] if jdk.major < 28 else []), *flags,
                    f"-Djava.library.path={APPS}", "-cp", ":".join([*jars, str(APPS / "classes")]),
                    f"testapps.{app}", *args]
         if app in SPINNING_APPS or "churn" in args:

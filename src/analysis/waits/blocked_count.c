@@ -196,7 +196,7 @@ static bool is_blocked(struct blocked_counter *counter, struct polled_thread *th
     struct java_thread said = {0};
     if (thread->is_lost)
         return false;
-    thread_set_status((int64_t)thread->status_bits, &said);
+    thread_set_status(counter->view->layout, (int64_t)thread->status_bits, &said);
     uint64_t bits = bits_of(counter, thread, counter->fields->blocker);
     if (said.state_detail != DETAIL_PARKING || is_null_reference(counter->view, bits))
         return said.state == JAVA_BLOCKED;

@@ -84,7 +84,14 @@ static inline bool class_is_array(struct view *view, uint64_t klass) {
 }
 
 static inline bool class_is_primitive_array(struct view *view, uint64_t klass) {
-    return (uint32_t)class_layout_helper(view, klass) >> 30 == 3;
+    return class_layout_helper(view, klass) >> (view->layout->constant.array_tag_shift & 31) ==
+           view->layout->constant.primitive_array_tag;
+}
+
+/* `kind` is one of Klass::KlassKind, which is exported from JDK 28. */
+static inline bool class_is_of_kind(struct view *view, uint64_t klass, int64_t kind) {
+    return kind >= 0 && (int64_t)word_or(view_read(view, klass, view->layout->field.class_kind),
+                                         UINT64_MAX) == kind;
 }
 
 /* Of a mirror or a stack chunk, without the part whose size varies. */

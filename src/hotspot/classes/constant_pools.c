@@ -2,15 +2,6 @@
 
 #include "hotspot/layout/class_layout.h"
 
-/* The VM's own tags (constantTag.hpp). */
-enum {
-    UNRESOLVED_CLASS = 100,
-    CLASS_IN_ERROR = 103,
-    METHOD_HANDLE_IN_ERROR,
-    METHOD_TYPE_IN_ERROR,
-    DYNAMIC_IN_ERROR,
-};
-
 /* Low bits that tag the address of a symbol (CPSlot in JDK 8's constantPool.hpp). */
 #define SYMBOL_MARK ((uint64_t)1)
 #define ALL_MARKS ((uint64_t)3)
@@ -52,15 +43,19 @@ static struct pool_entry read_entry(struct metadata_reader *reader, const struct
                                     size_t index) {
     uint64_t slot = raw->slots[index];
     unsigned tag = raw->tags.items[index];
-    struct pool_entry entry = {.tag = tag,
-                               .is_in_error = tag >= CLASS_IN_ERROR,
+    const typeof(reader->view->layout->constant) *own = &reader->view->layout->constant;
+    unsigned failed = tag == own->class_error_tag           ? TAG_CLASS
+                      : tag == own->method_handle_error_tag ? TAG_METHOD_HANDLE
+                      : tag == own->method_type_error_tag   ? TAG_METHOD_TYPE
+                      : tag == own->dynamic_error_tag       ? TAG_DYNAMIC
+                                                            : TAG_UNUSED;
+    struct pool_entry entry = {.tag = failed ?: tag,
+                               .is_in_error = failed != TAG_UNUSED,
                                .bits = tag == TAG_LONG || tag == TAG_DOUBLE ? slot : (uint32_t)slot,
                                .first = (uint16_t)slot,
                                .second = (uint16_t)(slot >> 16)};
-    if (tag == TAG_CLASS || tag == UNRESOLVED_CLASS || tag == CLASS_IN_ERROR)
+    if (entry.tag == TAG_CLASS || tag == own->unresolved_class_tag)
         read_class_entry(reader, raw, index, &entry);
-    else if (tag >= METHOD_HANDLE_IN_ERROR && tag <= DYNAMIC_IN_ERROR)
-        entry.tag = TAG_METHOD_HANDLE + tag - METHOD_HANDLE_IN_ERROR;
     /* JDK 9 marks every string as a symbol, and a patched one with the next bit. */
     uint64_t patched_mark = raw->classes.items ? SYMBOL_MARK : SYMBOL_MARK << 1;
     entry.is_patched = tag == TAG_STRING && (!slot || slot & patched_mark);

@@ -2,18 +2,26 @@
 
 #define MAX_FIELDS 65535
 
+static bool has_bit(uint32_t flags, int64_t position) {
+    return position >= 0 && flags >> (position & 31) & 1;
+}
+
 /* From JDK 21 (FieldInfoReader::read_field_info in fieldInfo.inline.hpp). */
 static void next_from_stream(struct field_reader *reader, struct field_record *field) {
-    enum { INITIALIZED = 1, GENERIC = 4, CONTENDED = 16 }; /* each adds a number */
+    const typeof(reader->view->layout->constant) *bit = &reader->view->layout->constant;
     struct stream *stream = &reader->stream;
     field->name_index = stream_number(stream);
     field->signature_index = stream_number(stream);
     field->offset = stream_number(stream);
     field->access_flags = stream_number(stream);
     uint32_t flags = stream_number(stream);
-    field->constant_index = flags & INITIALIZED ? stream_number(stream) : 0;
-    field->generic_index = flags & GENERIC ? stream_number(stream) : 0;
-    if (flags & CONTENDED)
+    field->constant_index = has_bit(flags, bit->field_is_initialized) ? stream_number(stream) : 0;
+    field->generic_index = has_bit(flags, bit->field_is_generic) ? stream_number(stream) : 0;
+    field->is_flat = has_bit(flags, bit->field_is_flat);
+    /* Each of these adds a number too. */
+    for (int left = has_bit(flags, bit->field_is_contended) + field->is_flat +
+                    has_bit(flags, bit->field_has_null_marker);
+         left; left--)
         stream_number(stream);
 }
 
@@ -24,7 +32,6 @@ static uint32_t next_short(struct stream *stream) {
 
 /* Until JDK 20 a field is six shorts (JDK 17's fieldInfo.hpp and fieldStreams.hpp). */
 enum { ACCESS, NAME, SIGNATURE, CONSTANT, LOW, HIGH, SLOTS };
-enum { TAG_BITS = 2, HAS_GENERIC = 0x800 };
 
 /* The generic signatures follow all the fields, so each field that has one shortens the list. */
 static void find_generics(struct field_reader *reader) {
@@ -32,7 +39,9 @@ static void find_generics(struct field_reader *reader) {
     reader->generics = stream;
     for (reader->count = 0; range_size(stream.left) >= SLOTS * sizeof(uint16_t) && !stream.failed;
          reader->count++) {
-        stream.left.end -= next_short(&stream) & HAS_GENERIC ? sizeof(uint16_t) : 0;
+        stream.left.end -= next_short(&stream) & reader->view->layout->constant.field_generic_mask
+                               ? sizeof(uint16_t)
+                               : 0;
         stream.left.begin += (SLOTS - 1) * sizeof(uint16_t);
     }
     reader->generics.left.begin = stream.left.end;
@@ -44,10 +53,14 @@ static void next_from_array(struct field_reader *reader, struct field_record *fi
         slots[i] = next_short(&reader->stream);
     field->name_index = slots[NAME];
     field->signature_index = slots[SIGNATURE];
-    field->offset = (slots[HIGH] << 16 | slots[LOW]) >> TAG_BITS;
+    field->offset =
+        (slots[HIGH] << 16 | slots[LOW]) >> (reader->view->layout->constant.field_tag_bits & 31);
     field->access_flags = slots[ACCESS];
+    field->is_flat = false;
     field->constant_index = slots[CONSTANT];
-    field->generic_index = slots[ACCESS] & HAS_GENERIC ? next_short(&reader->generics) : 0;
+    field->generic_index = slots[ACCESS] & reader->view->layout->constant.field_generic_mask
+                               ? next_short(&reader->generics)
+                               : 0;
 }
 
 struct field_reader fields_open(struct view *view, uint64_t klass) {
@@ -109,7 +122,7 @@ struct java_field class_field(struct view *view, uint64_t klass, const char *nam
     for (struct field_record field; fields_next(&reader, &field);) {
         bool matches = strcmp(field_name(&reader, &field) ?: "", name) == 0;
         const char *signature = matches ? field_signature(&reader, &field) : NULL;
-        if (signature)
+        if (signature && !field.is_flat)
             return (struct java_field){field.offset, signature[0]};
     }
     return (struct java_field){0};

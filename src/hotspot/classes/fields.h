@@ -8,6 +8,7 @@ struct field_record {
     uint32_t access_flags; /* as in a class file */
     /* In the class's constant pool. The last two are 0 if there is none. */
     uint32_t name_index, signature_index, constant_index, generic_index;
+    bool is_flat;     /* it holds the fields of a value object, and no reference to it */
     bool is_injected; /* the VM has added it, and its indices are of the VM's own symbols */
 };
 

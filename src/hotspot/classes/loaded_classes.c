@@ -7,8 +7,7 @@
 #include "hotspot/layout/known_names.h"
 
 #define MAX_LINKS 4000000
-#define STATE_ALLOCATED 0 /* InstanceKlass::allocated in instanceKlass.hpp */
-#define CELL_BYTES 64     /* less than any class or loader takes */
+#define CELL_BYTES 64 /* less than any class or loader takes */
 #define REGION_BYTES (32 * KIB)
 
 struct listing {
@@ -64,7 +63,8 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
     uint64_t klass = loader;
     for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
          link = listing->links.next) {
-        if (!class_is_array(view, klass) && class_is_in_state(view, klass, STATE_ALLOCATED))
+        if (!class_is_array(view, klass) &&
+            class_is_in_state(view, klass, view->layout->constant.class_allocated))
             continue;
         const char *name = class_name(view, klass);
         if (!name)

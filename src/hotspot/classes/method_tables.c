@@ -28,7 +28,11 @@ bool method_tables_read(struct view *view, const struct java_method *method,
                         struct method_tables *tables) {
     const struct method_layout *layout = method_layout_of(view->layout);
     struct record record = view_record(view, method_constant_part(view, method));
-    uint64_t flags = record_get(&record, view->layout->field.constant_method_flags);
+    const typeof(view->layout->constant) *bit = &view->layout->constant;
+    const int64_t annotations[ANNOTATION_KINDS] = {
+        bit->has_annotations, bit->has_parameter_annotations, bit->has_type_annotations,
+        bit->has_default_annotations};
+    int64_t flags = (int64_t)record_get(&record, view->layout->field.constant_method_flags);
     uint64_t size = record_get(&record, view->layout->field.constant_method_words) * WORD;
     struct tail tail = {view, {method->bytecodes.end, record.address + size}, false};
     struct method_tables found = {
@@ -38,17 +42,17 @@ bool method_tables_read(struct view *view, const struct java_method *method,
         .argument_slots = (uint16_t)record_get(&record, layout->argument_slots),
     };
     for (unsigned kind = 0; kind < ANNOTATION_KINDS; kind++)
-        if (flags & (uint64_t)HAS_FIRST_ANNOTATIONS << kind)
+        if (flags & annotations[kind])
             take_back(&tail, &found.annotations[kind], WORD);
-    if (flags & HAS_GENERIC_SIGNATURE)
+    if (flags & bit->has_generic_signature)
         take_back(&tail, &found.generic_index, sizeof found.generic_index);
-    if (flags & HAS_PARAMETERS)
+    if (flags & bit->has_parameters)
         found.parameters = take_table(&tail, &found.parameter_count, sizeof *found.parameters);
-    if (flags & HAS_CHECKED_EXCEPTIONS)
+    if (flags & bit->has_checked_exceptions)
         found.thrown = take_table(&tail, &found.thrown_count, sizeof *found.thrown);
-    if (flags & HAS_HANDLERS)
+    if (flags & bit->has_handlers)
         found.handlers = take_table(&tail, &found.handler_count, sizeof *found.handlers);
-    if (flags & HAS_LOCAL_VARIABLES)
+    if (flags & bit->has_local_variables)
         found.locals = take_table(&tail, &found.local_count, sizeof *found.locals);
     bool is_read = !layout->missing && !record.failed && !tail.failed;
     *tables = is_read ? found : (struct method_tables){0};

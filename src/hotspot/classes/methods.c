@@ -85,7 +85,8 @@ static bool read_method(struct view *view, uint64_t address, struct java_method 
         .bytecodes = {code, code + record_get(&constant, field->constant_method_code_size)},
     };
     method->is_native = method->access_flags & ACCESS_NATIVE;
-    if (record_get(&constant, field->constant_method_flags) & HAS_LINE_TABLE)
+    if (record_get(&constant, field->constant_method_flags) &
+        (uint64_t)view->layout->constant.has_line_table)
         method->line_table = (struct range){method->bytecodes.end, MIN(end, code + MIB)};
     if (record.failed || constant.failed || !method->class_name || !method->method_name ||
         !method->signature || method->signature[0] != '(')

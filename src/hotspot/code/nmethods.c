@@ -4,8 +4,6 @@
 #include "hotspot/classes/methods.h"
 #include "hotspot/layout/code_layout.h"
 
-#define INVOCATION_ENTRY_BCI (-1) /* this and the next are from compilerDefinitions.hpp */
-#define HIGHEST_TIER 4
 /* How many records without a scope to pass over in search of one with a scope. */
 #define MAX_EMPTY_RECORDS 64
 
@@ -38,9 +36,11 @@ bool nmethod_read(struct view *view, struct blob *blob) {
         return !record.failed;
     }
     info->tier = (int)record_get(&record, field->nmethod_tier);
-    info->compiler = info->tier < HIGHEST_TIER ? "C1" : view->layout->uses_jvmci ? "JVMCI" : "C2";
+    info->compiler = info->tier < view->layout->constant.highest_tier ? "C1"
+                     : view->layout->uses_jvmci                       ? "JVMCI"
+                                                                      : "C2";
     info->osr_bci = (int)record_get(&record, field->nmethod_entry_bci);
-    info->is_osr = info->osr_bci != INVOCATION_ENTRY_BCI;
+    info->is_osr = info->osr_bci != view->layout->constant.invocation_entry_bci;
     blob->stubs_begin = blob_place(&record, field->nmethod_stubs);
     blob->original_pc_offset = (int64_t)record_get(&record, field->nmethod_original_pc);
     blob->deopt_handlers[0] = blob_place(&record, field->nmethod_deopt_handler);

@@ -18,17 +18,6 @@ enum value_tag {
     TAG_MERGE,
 };
 
-/* Location::Type in location.hpp. The later values differ between releases. */
-enum location_type {
-    HOLDS_NOTHING,
-    HOLDS_32_BITS,
-    HOLDS_OOP,
-    HOLDS_INT_IN_LONG,
-    HOLDS_LONG,
-    HOLDS_FLOAT_IN_DOUBLE,
-    HOLDS_DOUBLE,
-};
-
 struct scope_values scope_values_open(struct view *view, const struct blob *blob, uint32_t offset) {
     struct scope_values values = {
         view, blob, jvm_stream(view, (struct range){blob->scopes.begin + offset, blob->scopes.end}),
@@ -38,33 +27,44 @@ struct scope_values scope_values_open(struct view *view, const struct blob *blob
 }
 
 static const char *location_type_name(const struct view *view, uint32_t type) {
-    static const char *const NAMES[] = {"invalid", "normal", "oop",   "int",
-                                        "long",    "float",  "double"};
-    if (type < COUNT_OF(NAMES))
-        return NAMES[type];
-    int64_t before_narrow = view->layout->narrow_oop_location - type;
-    return before_narrow == 0 ? "narrowoop" : before_narrow == 1 ? "address" : "vector";
+    const typeof(view->layout->constant) *vm = &view->layout->constant;
+    const struct {
+        int64_t type;
+        const char *name;
+    } names[] = {{vm->holds_nothing, "invalid"},
+                 {vm->holds_32_bits, "normal"},
+                 {vm->holds_oop, "oop"},
+                 {vm->holds_int_in_long, "int"},
+                 {vm->holds_long, "long"},
+                 {vm->holds_float_in_double, "float"},
+                 {vm->holds_double, "double"},
+                 {vm->holds_address, "address"},
+                 {vm->holds_narrow_oop, "narrowoop"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].type == type)
+            return names[i].name;
+    return "vector";
 }
 
 struct scope_value scope_values_next_location(struct scope_values *values) {
     const struct view *view = values->view;
     uint32_t location = stream_number(&values->stream);
-    enum { TYPE_MASK = 15, IN_REGISTER = 16, OFFSET_SHIFT = 5 };
-    uint64_t number = location >> OFFSET_SHIFT;
-    uint32_t type = location & TYPE_MASK;
+    const typeof(view->layout->constant) *vm = &view->layout->constant;
+    uint64_t number = location >> (vm->location_offset_shift & 31);
+    uint32_t type = (location & (uint32_t)vm->location_type_mask) >> (vm->location_type_shift & 31);
     values->type_name = location_type_name(view, type);
     struct scope_value value = {VALUE_IN_FRAME, FORM_32_BITS, number * STACK_SLOT_BYTES};
-    if (location & IN_REGISTER)
+    if (location & vm->location_register_mask)
         value = (struct scope_value){VALUE_IN_REGISTER, FORM_32_BITS, number};
     values->location = value.place;
-    if (type == view->layout->narrow_oop_location)
+    if (type == vm->holds_narrow_oop)
         value.form = FORM_NARROW_REFERENCE;
-    else if (type == HOLDS_OOP)
+    else if (type == vm->holds_oop)
         value.form = FORM_REFERENCE;
-    else if (type == HOLDS_LONG || type == HOLDS_DOUBLE)
+    else if (type == vm->holds_long || type == vm->holds_double)
         value.form = FORM_64_BITS;
-    else if (type != HOLDS_32_BITS && type != HOLDS_INT_IN_LONG)
-        value.place = type == HOLDS_NOTHING ? VALUE_DEAD : VALUE_UNKNOWN;
+    else if (type != vm->holds_32_bits && type != vm->holds_int_in_long)
+        value.place = type == vm->holds_nothing ? VALUE_DEAD : VALUE_UNKNOWN;
     return value;
 }
 
@@ -141,6 +141,8 @@ static struct scope_object read_object_head(struct scope_values *values, uint32_
         if (values->view->layout->quirks.object_values_have_root_flag)
             stream_byte(&values->stream);
         object.mirror = read_plain(values);
+        if (values->view->layout->quirks.object_values_have_properties)
+            read_plain(values);
     }
     uint32_t count = stream_number(&values->stream);
     object.members = *values;

@@ -1,3 +1,4 @@
+#include "hotspot/classes/classes.h"
 #include "hotspot/gc/collectors.h"
 #include "hotspot/threads/threads.h"
 
@@ -78,9 +79,19 @@ static void cut_out_buffers(struct heap_reader *reader, struct heap_map *map) {
     free(buffers.items);
 }
 
+/* With --enable-preview, JDK 28 makes the boxes value classes, and may flatten any of those. */
+static bool has_value_classes(struct view *view) {
+    int64_t kind = view->layout->constant.value_class_kind;
+    return kind >= 0 && class_is_of_kind(view, boot_class_named(view, "java/lang/Integer"), kind);
+}
+
 bool heap_map_read(struct view *view, struct heap_map *map, struct error *error) {
     struct heap_reader reader = heap_reader_open(view);
     *map = (struct heap_map){0};
+    if (has_value_classes(view))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "this JVM has value classes (--enable-preview), whose flattened objects "
+                         "cannot be read, so its heap cannot be walked");
     collector_of(&reader)->map(&reader, map);
     if (!reader.failed)
         cut_out_buffers(&reader, map);

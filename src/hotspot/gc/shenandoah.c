@@ -28,6 +28,8 @@ static void allow_for_copying(struct heap_map *map) {
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     const struct shenandoah_region_layout *part = shenandoah_region_layout_of(reader->layout);
     heap_needs(reader, part->missing);
+    heap_needs(reader,
+               reader->layout->quirks.has_brooks_pointers ? "the size of a Brooks pointer" : NULL);
     uint64_t continues = state_named(reader, "ShenandoahHeapRegion::_humongous_cont");
     uint64_t chosen = state_named(reader, "ShenandoahHeapRegion::_cset");
     uint64_t chosen_and_pinned = state_named(reader, "ShenandoahHeapRegion::_pinned_cset");

@@ -5,7 +5,6 @@
 
 #define MAX_PARTITIONS 1024
 #define LARGEST_MEDIUM_PAGE (32 * MIB)
-enum { SMALL_PAGE, MEDIUM_PAGE, LARGE_PAGE }; /* ZPageType* in JDK 17's zGlobals.hpp */
 
 struct z_partitions z_partitions_of(struct heap_reader *reader) {
     const struct z_layout *part = running_z_layout(reader->layout);
@@ -53,14 +52,16 @@ static uint64_t page_end(struct view *view, uint64_t page, uint64_t begin) {
 
 static void add_page(struct heap_reader *reader, struct heap_map *map, uint64_t page,
                      struct range zgc_view, uint32_t alignment) {
-    uint64_t type = heap_field(reader, page, reader->layout->zgc.page_type);
+    int64_t type = (int64_t)heap_field(reader, page, reader->layout->zgc.page_type);
+    bool is_large = type == reader->layout->constant.z_large_page;
+    bool is_medium = type == reader->layout->constant.z_medium_page;
     uint64_t begin = heap_field(reader, page, reader->layout->zgc.page_range);
     uint64_t top = heap_field(reader, page, z_page_top(reader->layout));
     reader->failed |= top > range_size(zgc_view);
     struct extent extent = {{zgc_view.begin + begin, zgc_view.begin + top},
-                            type == LARGE_PAGE ? EXTENT_OBJECTS : EXTENT_WITH_HOLES,
-                            .alignment = type == MEDIUM_PAGE ? alignment : 0};
-    if (type == LARGE_PAGE)
+                            is_large ? EXTENT_OBJECTS : EXTENT_WITH_HOLES,
+                            .alignment = is_medium ? alignment : 0};
+    if (is_large)
         extent.alignment = ZGC_GRANULE;
     if (zgc_is_compacting(reader->view, extent.range.begin)) {
         map->is_compacting = true;

@@ -16,8 +16,14 @@ static uint64_t global(struct view *view, struct vm_field pointer) {
     return memory_pointer(&view->memory, view_pointer(view, globals, pointer));
 }
 
+/* JDK 13 to 16 export no mask, but the colours lie just above it (zAddress.cpp in JDK 16). */
 static uint64_t offset_mask(struct view *view) {
-    return global(view, view->layout->zgc.offset_mask) ?: view->layout->zgc.fixed_offset_mask;
+    const struct zgc_layout *zgc = &view->layout->zgc;
+    uint64_t exported = global(view, zgc->offset_mask) ?: zgc->fixed_offset_mask;
+    if (exported)
+        return exported;
+    uint64_t colours = global(view, zgc->good_mask) | global(view, zgc->bad_mask);
+    return colours ? (colours & -colours) - 1 : 0;
 }
 
 static uint64_t heap_record(struct view *view) {

@@ -3,17 +3,8 @@
 
 #include "hotspot/layout/layout_part.h"
 
-/* A ConstMethod's flags, the same in every release (constMethodFlags.hpp). */
-enum {
-    HAS_LINE_TABLE = 0x1,
-    HAS_CHECKED_EXCEPTIONS = 0x2,
-    HAS_LOCAL_VARIABLES = 0x4,
-    HAS_HANDLERS = 0x8,
-    HAS_GENERIC_SIGNATURE = 0x10,
-    HAS_PARAMETERS = 0x20,
-    IS_OVERPASS = 0x40,
-    HAS_FIRST_ANNOTATIONS = 0x80, /* the other three kinds follow */
-};
+#define IS_OVERPASS                                                                                \
+    0x40 /* the one flag of a ConstMethod that is not exported (constMethodFlags.hpp) */
 
 // clang-format off
 #define METHOD_FIELDS(X) \

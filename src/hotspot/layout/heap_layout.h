@@ -96,12 +96,13 @@ enum heap_kind {
     X(used, REQUIRED, "ShenandoahFreeSet::_total_global_used", "ShenandoahGeneration::_used", \
       "ShenandoahHeap::_used")
 
+/* Until JDK 14 a region is a ContiguousSpace. */
 #define SHENANDOAH_REGION_FIELDS(X) \
     X(count, REQUIRED, "ShenandoahHeap::_num_regions") \
     X(regions, REQUIRED, "ShenandoahHeap::_regions") \
     X(state, REQUIRED, "ShenandoahHeapRegion::_state") \
-    X(bottom, REQUIRED, "ShenandoahHeapRegion::_bottom") \
-    X(top, REQUIRED, "ShenandoahHeapRegion::_top")
+    X(bottom, REQUIRED, "ShenandoahHeapRegion::_bottom", "Space::_bottom") \
+    X(top, REQUIRED, "ShenandoahHeapRegion::_top", "ContiguousSpace::_top")
 
 /* Z is "Z", or "X" for the older of the two ZGCs that JDK 21 to 23 have. */
 #define Z_FIELDS_NAMED(X, Z) \

@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "hotspot/layout/constants.h"
+#include "hotspot/layout/layout_part.h"
 #include "hotspot/layout/quirks.h"
 
 #define MAX_FLAGS 10000
@@ -68,8 +70,8 @@ struct vm_field layout_describe(const struct layout *layout, const struct vm_fie
     return field;
 }
 
-static void report_missing(struct layout *layout, const struct wanted *wanted,
-                           struct warnings *warnings) {
+void layout_refuse(struct layout *layout, enum vm_need need, struct warnings *warnings,
+                   const char *cause) {
     static const char *const LOST[NEED_COUNT] = {
         [NEED_THREADS] = "Java threads cannot be recognised",
         [NEED_CODE] = "Java frames cannot be decoded",
@@ -77,12 +79,17 @@ static void report_missing(struct layout *layout, const struct wanted *wanted,
         [NEED_OBJECTS] = "Java thread names and states cannot be read",
         [NEED_LOCKS] = "locks cannot be read",
     };
+    layout->has[need] = false;
+    warnings_add(warnings, "%s: %s", cause, LOST[need]);
+}
+
+static void report_missing(struct layout *layout, const struct wanted *wanted,
+                           struct warnings *warnings) {
     log_debug("layout: there is no %s", wanted->aliases[0]);
-    if (wanted->need == NEED_NOTHING)
-        return;
-    layout->has[wanted->need] = false;
-    warnings_add(warnings, "this JVM's vmStructs lack %s: %s", wanted->aliases[0],
-                 LOST[wanted->need]);
+    if (wanted->need != NEED_NOTHING)
+        layout_refuse(
+            layout, wanted->need, warnings,
+            arena_printf(&layout->arena, "this JVM's vmStructs lack %s", wanted->aliases[0]));
 }
 
 static void *member(struct layout *layout, const struct wanted *wanted) {
@@ -163,6 +170,20 @@ int64_t layout_constant(const struct layout *layout, const char *name, int64_t i
     return constant ? constant->value : if_absent;
 }
 
+/*
+ * JDK 13 to 16 export neither ZHeap's table of forwardings, which follows its table of pages, nor
+ * most of a ZForwarding (zHeap.hpp and zForwarding.hpp in JDK 16).
+ */
+static void complete_early_zgc(struct zgc_layout *zgc) {
+    if (zgc->load_good_mask.size || zgc->forwarding_table.size || !zgc->forwarding_length.size)
+        return;
+    zgc->forwarding_table = word_at(zgc->page_table.place + 2 * WORD);
+    zgc->forwarding_range = word_at(0);
+    zgc->forwarding_shift = word_at(zgc->forwarding_length.place - WORD);
+    zgc->forwarding_users =
+        (struct vm_field){.place = zgc->forwarding_size - WORD, .size = sizeof(int32_t)};
+}
+
 static void resolve_zgc(struct layout *layout, const struct vmstructs *tables,
                         const struct hotspot_port *port) {
     char letter = layout->zgc.is_renamed ? 'X' : 'Z';
@@ -174,6 +195,7 @@ static void resolve_zgc(struct layout *layout, const struct vmstructs *tables,
         vmstructs_type(tables, letter == 'X' ? "XForwarding" : "ZForwarding");
     layout->zgc.forwarding_size = forwarding ? forwarding->size : 0;
     layout->zgc.shift_follows_colour = port->zgc_shift_follows_colour;
+    complete_early_zgc(&layout->zgc);
     /* JDK 27 no longer exports _ref_count, but it is where JDK 25 has it (zForwarding.hpp). */
     if (!layout->zgc.forwarding_users.size &&
         layout->zgc.forwarding_size == port->zgc_forwarding_bytes)
@@ -201,13 +223,15 @@ static void resolve_settings(struct layout *layout, const struct vmstructs *tabl
         layout_flag_is_on(layout, memory, "UseCompressedClassPointers", true);
     layout->compact_headers = layout_flag_is_on(layout, memory, "UseCompactObjectHeaders", false);
     layout->uses_jvmci = layout_flag_is_on(layout, memory, "UseJVMCICompiler", false);
-    layout->uses_monitor_table =
-        layout_flag_is_on(layout, memory, "UseObjectMonitorTable", layout->compact_headers);
+    /* JDK 28 always uses the table, so it has no flag, and a monitor keeps no displaced header. */
+    bool keeps_header = vmstructs_field(tables, "ObjectMonitor::_metadata") ||
+                        vmstructs_field(tables, "ObjectMonitor::_header");
+    layout->uses_monitor_table = layout_flag_is_on(layout, memory, "UseObjectMonitorTable",
+                                                   layout->compact_headers || !keeps_header);
     layout->is_interpreting = layout_flag_is_on(layout, memory, "UseInterpreter", true);
     layout->is_compiling = layout_flag_is_on(layout, memory, "UseCompiler", true);
     layout->shares_classes = layout_flag_is_on(layout, memory, "UseSharedSpaces",
                                                vm_field_or_zero(memory, 0, layout->field.archive));
-    layout->narrow_oop_location = layout_constant(layout, "Location::narrowoop", -1);
     layout->being_initialized = layout_constant(layout, "InstanceKlass::being_initialized", -1);
     layout->fully_initialized = layout_constant(layout, "InstanceKlass::fully_initialized", -1);
     layout->compact_class_shift = layout_constant(layout, "markWord::klass_shift", 0) & 63;
@@ -286,6 +310,7 @@ bool layout_resolve(struct layout *layout, struct module *libjvm, struct memory 
     bool resolved = vmstructs_read(&layout->tables, libjvm, memory, error);
     if (resolved) {
         resolve_fields(layout, &layout->tables, libjvm->owner->warnings);
+        constants_resolve(layout, libjvm->owner->warnings);
         resolved = is_ready(layout, memory) || !memory->target->can.run ||
                    vm_not_ready(memory->target, error);
     }

@@ -1,8 +1,10 @@
 /* Where things are in this JVM. Resolved once from vmStructs, and constant afterwards. */
 #pragma once
 
+#include "hotspot/layout/constant_table.h"
 #include "hotspot/layout/layout_table.h"
 #include "hotspot/layout/vmstructs.h"
+#include "hotspot/states.h"
 
 struct vm_field {
     uint64_t place; /* an address if static, else an offset */
@@ -25,6 +27,7 @@ enum vm_need {
 
 #define DECLARE_FIELD(name, ...) struct vm_field name;
 #define DECLARE_SIZE(name, ...) uint64_t name;
+#define DECLARE_CONSTANT(name, ...) int64_t name;
 
 struct zgc_layout {
     ZGC_FIELDS(DECLARE_FIELD)
@@ -40,7 +43,7 @@ struct interpreter_slots {
 };
 
 /* How `jcmd Thread.print` heads a thread (Thread::print_on). Each style adds to the last. */
-enum print_style { PRINTS_BASICS, PRINTS_TIMES, PRINTS_DECIMAL_IDS };
+enum print_style { PRINTS_BASICS, PRINTS_TIMES, PRINTS_DECIMAL_IDS, PRINTS_IDS_TWICE };
 
 /* What vmStructs does not say. */
 struct vm_quirks {
@@ -55,10 +58,12 @@ struct vm_quirks {
     struct vm_field class_flags; /* in JDK 8, which has no other way to tell an anonymous class */
     uint64_t anonymous_class_flag;
     bool monitor_object_is_handle;
+    bool has_brooks_pointers; /* Shenandoah keeps an object's address in the word before it */
     bool monitors_always_pin; /* a virtual thread that holds one */
     bool has_sweeper;         /* which frees nmethods at any time, and not only in collections */
     bool polls_one_page;      /* it may, but from JDK 10 each thread usually has its own poll */
-    bool object_values_have_root_flag; /* in an nmethod's records of objects that it never made */
+    bool object_values_have_root_flag;  /* in an nmethod's records of objects that it never made */
+    bool object_values_have_properties; /* after their class, such as whether they are null */
     bool object_values_follow_declarations; /* else their fields come by offset */
     unsigned fp_register_name;              /* in those records */
     enum print_style print_style;
@@ -94,6 +99,11 @@ struct layout {
     struct {
         VM_SIZES(DECLARE_SIZE)
     } size;
+    struct {
+        VM_CONSTANTS(DECLARE_CONSTANT)
+        int64_t vm_states[VM_BLOCKED_TRANS + 1], os_states[OS_ZOMBIE + 1];
+        int64_t statuses[STATUS_COUNT];
+    } constant;
     struct zgc_layout zgc;
     struct oop_map_coding oop_maps;
     struct vm_quirks quirks;
@@ -106,7 +116,7 @@ struct layout {
     bool compressed_oops, compressed_classes, compact_headers, uses_jvmci;
     bool uses_monitor_table, is_interpreting, is_compiling, shares_classes;
     unsigned compact_class_shift;
-    int64_t narrow_oop_location, being_initialized, fully_initialized;
+    int64_t being_initialized, fully_initialized;
     int64_t deoptimization_kind, uncommon_trap_kind, upcall_kind; /* of `blob_kind` */
     struct vmstructs tables;
     struct layout_memo *memo;
@@ -127,6 +137,10 @@ uint64_t layout_flag_address(const struct layout *layout, const char *name);
 struct vm_field layout_describe(const struct layout *layout, const struct vm_field_entry *entry);
 
 int64_t layout_constant(const struct layout *layout, const char *name, int64_t if_absent);
+
+/* Takes a capability away, with a warning that gives the cause and says what is lost. */
+void layout_refuse(struct layout *layout, enum vm_need need, struct warnings *warnings,
+                   const char *cause);
 
 /* The value of a boolean flag. */
 bool layout_flag_is_on(const struct layout *layout, struct memory *memory, const char *name,

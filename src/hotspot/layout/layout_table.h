@@ -156,6 +156,7 @@
     X(class_first_super, NEED_OBJECTS, "Klass::_primary_supers[0]") \
     X(class_check_offset, NEED_OBJECTS, "Klass::_super_check_offset") \
     X(class_secondary_cache, NEED_NOTHING, "Klass::_secondary_super_cache") \
+    X(class_kind, NEED_NOTHING, "Klass::_kind") \
     X(class_layout, NEED_OBJECTS, "Klass::_layout_helper") \
     X(class_fields, NEED_OBJECTS, "InstanceKlass::_fieldinfo_stream", "InstanceKlass::_fields") \
     X(class_field_stream, NEED_NOTHING, "InstanceKlass::_fieldinfo_stream") \
@@ -206,6 +207,7 @@
     X(globals, "?GlobalsForVMStructs::_instance_p") \
     X(offset_mask, "?GlobalsForVMStructs::_?AddressOffsetMask") \
     X(good_mask, "?GlobalsForVMStructs::_?AddressGoodMask") \
+    X(bad_mask, "?GlobalsForVMStructs::_?AddressBadMask") \
     X(load_good_mask, "?GlobalsForVMStructs::_?PointerLoadGoodMask") \
     X(forwarding_range, "?Forwarding::_virtual") \
     X(forwarding_shift, "?Forwarding::_object_alignment_shift") \

@@ -15,7 +15,7 @@ static bool add_declared(struct view *view, uint64_t klass, bool statics, field_
         *field =
             (struct object_field){field_name(&reader, &record), field_signature(&reader, &record),
                                   klass, record.offset, statics};
-        if (!field->name || !field->signature || !*field->signature)
+        if (!field->name || !field->signature || !*field->signature || record.is_flat)
             return false;
     }
     return !reader.stream.failed;
@@ -57,5 +57,6 @@ uint64_t class_with_statics_in(struct view *view, uint64_t object) {
 
 char element_type(struct view *view, uint64_t klass) {
     const char *name = class_name(view, klass);
-    return (char)(name && name[0] == '[' ? name[1] : 0);
+    bool is_flat = class_is_of_kind(view, klass, view->layout->constant.flat_array_kind);
+    return (char)(name && name[0] == '[' && !is_flat ? name[1] : 0);
 }

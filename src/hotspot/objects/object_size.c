@@ -3,7 +3,6 @@
 #include "hotspot/layout/heap_layout.h"
 #include "hotspot/objects/objects.h"
 
-#define IRREGULAR_INSTANCE 1 /* Klass::_lh_instance_slow_path_bit in klass.hpp */
 #define WORD_SHIFT 3
 
 static bool count_words_at(struct class_shape *shape, uint64_t offset) {
@@ -24,15 +23,17 @@ bool class_shape_read(struct view *view, uint64_t klass, struct class_shape *sha
     if (helper < 0) {
         shape->fixed = (uint32_t)array_header_size(view, klass);
         shape->count_offset = array_length_offset(view);
-        shape->unit_shift = (uint8_t)helper;
+        shape->unit_shift = (uint8_t)(helper >> (layout->constant.element_size_shift & 31) &
+                                      layout->constant.element_size_mask);
         shape->holds_no_references = class_is_primitive_array(view, klass);
         return shape->fixed > shape->count_offset && shape->unit_shift <= WORD_SHIFT;
     }
     if (klass == view_pointer(view, 0, layout->field.mirror_class))
         return count_words_at(shape,
                               view_pointer(view, 0, size_layout_of(layout)->mirror_words_offset));
-    shape->fixed = (uint32_t)helper & ~(uint32_t)IRREGULAR_INSTANCE;
-    if (helper & IRREGULAR_INSTANCE && strcmp(name, "jdk/internal/vm/StackChunk") == 0) {
+    shape->fixed = (uint32_t)helper & ~(uint32_t)layout->constant.irregular_instance;
+    if (helper & layout->constant.irregular_instance &&
+        strcmp(name, "jdk/internal/vm/StackChunk") == 0) {
         shape->bits_per_unit = layout->compressed_oops ? 2 : 1;
         return count_words_at(shape, class_field(view, klass, "size").offset);
     }

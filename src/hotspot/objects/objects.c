@@ -9,6 +9,8 @@ uint64_t object_now(struct view *view, uint64_t reference) {
         return zgc_resolve(view, reference);
     if (view->layout->collector != COLLECTOR_SHENANDOAH)
         return reference;
+    if (view->layout->quirks.has_brooks_pointers)
+        return reference ? memory_pointer(&view->memory, reference - WORD) : 0;
     /* Shenandoah keeps the new address in the old mark word (shenandoahForwarding.inline.hpp). */
     return copy_in_mark(memory_pointer(&view->memory, reference)) ?: reference;
 }
@@ -75,7 +77,9 @@ uint64_t object_class(struct view *view, uint64_t object) {
 
 uint32_t object_hash(struct view *view, uint64_t object) {
     uint64_t mark = memory_pointer(&view->memory, object);
-    return (mark & 7) == MARK_UNLOCKED ? mark >> 8 & INT32_MAX : 0; /* JDK 21's markWord.hpp */
+    uint64_t hash = mark >> (view->layout->constant.hash_shift & 63);
+    return (mark & 7) == MARK_UNLOCKED ? (uint32_t)hash & (uint32_t)view->layout->constant.hash_mask
+                                       : 0;
 }
 
 static struct java_field field_of(struct view *view, uint64_t object, const char *name) {
@@ -142,9 +146,10 @@ uint64_t array_length(struct view *view, uint64_t array) {
     return array ? read_u32(view, array + array_length_offset(view)) : 0;
 }
 
-/* Klass::_lh_header_size_shift in klass.hpp. */
 uint64_t array_header_size(struct view *view, uint64_t klass) {
-    return (uint32_t)class_layout_helper(view, klass) >> 16 & 0xff;
+    return (uint64_t)(class_layout_helper(view, klass) >>
+                          (view->layout->constant.header_size_shift & 31) &
+                      view->layout->constant.header_size_mask);
 }
 
 uint64_t array_element(struct view *view, uint64_t array, uint64_t index) {

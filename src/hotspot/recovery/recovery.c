@@ -137,9 +137,10 @@ static bool restore_objects(struct recovery *recovery) {
     layout->compressed_classes = coding.classes.form != POINTER_WIDE;
     layout->compact_headers = coding.classes.form == POINTER_IN_MARK;
     /* With the flag lost, no mark word may be taken for the address of a monitor. */
-    layout->uses_monitor_table = layout_flag_is_on(
-        layout, &recovery->view.memory, "UseObjectMonitorTable",
-        layout->compact_headers || layout_flag_address(layout, "UseObjectMonitorTable"));
+    layout->uses_monitor_table =
+        layout_flag_is_on(layout, &recovery->view.memory, "UseObjectMonitorTable",
+                          layout->compact_headers || layout->uses_monitor_table ||
+                              layout_flag_address(layout, "UseObjectMonitorTable"));
     restore(recovery, &field->oop_base, coding.references.base);
     restore(recovery, &field->oop_shift, coding.references.shift);
     restore(recovery, &field->klass_base, coding.classes.base);

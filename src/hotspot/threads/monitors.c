@@ -3,23 +3,23 @@
 #include "hotspot/objects/objects.h"
 #include "hotspot/threads/virtual_threads.h"
 
-#define ANONYMOUS 1 /* ANONYMOUS_OWNER in objectMonitor.hpp */
-#define DEFLATING 2 /* DEFLATER_MARKER, which was -1 until JDK 20 */
 #define MAX_MONITORS 10000000
 #define MAX_LOCK_STACK 32
 
 static struct lock_owner monitor_owner(struct view *view, uint64_t monitor) {
     const typeof(view->layout->field) *field = &view->layout->field;
     struct word word = view_read(view, monitor, field->monitor_owner);
-    uint64_t owner = word.value;
+    const typeof(view->layout->constant) *mark = &view->layout->constant;
+    int64_t owner = (int64_t)word.value;
     uint64_t stack_locker = view_pointer(view, monitor, field->monitor_stack_locker);
     if (!is_read(word))
         return (struct lock_owner){OWNER_UNKNOWN, 0};
-    if (!owner || owner == DEFLATING || owner == UINT64_MAX) /* the older marker */
+    if (owner == mark->no_owner || owner == mark->deflating_owner || owner == -1) /* until JDK 20 */
         return (struct lock_owner){OWNER_NONE, 0};
-    if (owner == ANONYMOUS)
+    if (owner == mark->anonymous_owner)
         return (struct lock_owner){stack_locker ? OWNER_BY_ADDRESS : OWNER_ANONYMOUS, stack_locker};
-    return (struct lock_owner){field->thread_owner_id.size ? OWNER_BY_ID : OWNER_BY_ADDRESS, owner};
+    return (struct lock_owner){field->thread_owner_id.size ? OWNER_BY_ID : OWNER_BY_ADDRESS,
+                               word.value};
 }
 
 uint64_t monitor_object(struct view *view, uint64_t monitor) {

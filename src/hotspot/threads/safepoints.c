@@ -64,7 +64,7 @@ bool thread_is_overdue(struct view *view, const struct java_thread *thread) {
            target_read(view->memory.target,
                        thread->address + view->layout->field.thread_state.place, &state,
                        sizeof state) &&
-           vm_state_of(state) == thread->vm_state;
+           vm_state_of(view->layout, state) == thread->vm_state;
 }
 
 /* The operation itself lies on a stack, so its vtable stands for it. */

@@ -35,24 +35,23 @@ static const char *read_name(struct view *view, const struct thread_fields *fiel
     return string_text(view, name);
 }
 
-void thread_set_status(int64_t status, struct java_thread *thread) {
+void thread_set_status(const struct layout *layout, int64_t status, struct java_thread *thread) {
     static const struct {
-        int64_t status; /* JVMTI's thread state bits (javaThreadStatus.hpp) */
         enum java_state state;
         enum state_detail detail;
     } STATES[] = {
-        {0x000, JAVA_NEW, DETAIL_NONE},
-        {0x005, JAVA_RUNNABLE, DETAIL_NONE},
-        {0x0e1, JAVA_TIMED_WAITING, DETAIL_SLEEPING},
-        {0x191, JAVA_WAITING, DETAIL_ON_MONITOR},
-        {0x1a1, JAVA_TIMED_WAITING, DETAIL_ON_MONITOR},
-        {0x291, JAVA_WAITING, DETAIL_PARKING},
-        {0x2a1, JAVA_TIMED_WAITING, DETAIL_PARKING},
-        {0x401, JAVA_BLOCKED, DETAIL_ON_MONITOR},
-        {0x002, JAVA_TERMINATED, DETAIL_NONE},
+        [STATUS_NEW] = {JAVA_NEW, DETAIL_NONE},
+        [STATUS_RUNNABLE] = {JAVA_RUNNABLE, DETAIL_NONE},
+        [STATUS_SLEEPING] = {JAVA_TIMED_WAITING, DETAIL_SLEEPING},
+        [STATUS_WAITING] = {JAVA_WAITING, DETAIL_ON_MONITOR},
+        [STATUS_TIMED_WAITING] = {JAVA_TIMED_WAITING, DETAIL_ON_MONITOR},
+        [STATUS_PARKED] = {JAVA_WAITING, DETAIL_PARKING},
+        [STATUS_TIMED_PARKED] = {JAVA_TIMED_WAITING, DETAIL_PARKING},
+        [STATUS_BLOCKED] = {JAVA_BLOCKED, DETAIL_ON_MONITOR},
+        [STATUS_TERMINATED] = {JAVA_TERMINATED, DETAIL_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(STATES); i++) {
-        if (STATES[i].status == status) {
+        if (layout->constant.statuses[i] == status) {
             thread->state = STATES[i].state;
             thread->state_detail = STATES[i].detail;
         }
@@ -85,6 +84,7 @@ void thread_object_read(struct view *view, struct java_thread *thread) {
         thread->priority = (int)priority;
         thread->daemon = daemon.value;
     }
-    thread_set_status((int64_t)word_or(object_field(view, object, fields->status), UINT64_MAX),
+    thread_set_status(view->layout,
+                      (int64_t)word_or(object_field(view, object, fields->status), UINT64_MAX),
                       thread);
 }

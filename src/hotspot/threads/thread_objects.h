@@ -13,7 +13,7 @@ struct thread_fields {
 const struct thread_fields *thread_fields_find(struct view *view);
 
 /* Sets its state from the value of `status`, if that is one of the known ones. */
-void thread_set_status(int64_t status, struct java_thread *thread);
+void thread_set_status(const struct layout *layout, int64_t status, struct java_thread *thread);
 
 /* Adds the name, id, priority and state, as far as they can be read. */
 void thread_object_read(struct view *view, struct java_thread *thread);

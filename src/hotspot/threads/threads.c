@@ -15,14 +15,19 @@ bool anchor_read(const struct view *view, struct reader memory, uint64_t address
            reader_word(memory, address + field->anchor_pc.place, &anchor->pc);
 }
 
-enum vm_state vm_state_of(uint64_t value) {
-    if (value < VM_NEW || value > VM_BLOCKED_TRANS)
-        return value ? VM_STATE_UNKNOWN : VM_UNINITIALIZED;
-    return (enum vm_state)value;
+/* 0, which stands for an unknown state, if it is none of them. */
+static unsigned state_among(const int64_t *states, unsigned last, uint64_t value) {
+    while (last && (states[last] < 0 || (uint64_t)states[last] != value))
+        last--;
+    return last;
 }
 
-static enum os_state os_state_of(uint64_t value) {
-    return value < OS_ZOMBIE ? (enum os_state)(value + 1) : OS_STATE_UNKNOWN;
+enum vm_state vm_state_of(const struct layout *layout, uint64_t value) {
+    return state_among(layout->constant.vm_states, VM_BLOCKED_TRANS, value);
+}
+
+static enum os_state os_state_of(const struct layout *layout, uint64_t value) {
+    return state_among(layout->constant.os_states, OS_ZOMBIE, value);
 }
 
 /*
@@ -107,8 +112,9 @@ static bool decode_thread(struct view *view, struct record record, struct record
         .address = record.address,
         .object_root = field->thread_object.size ? record_get(&record, field->thread_object) : 0,
         .os_id = (int)record_get(&os, field->os_thread_id),
-        .vm_state = vm_state_of(record_get(&record, field->thread_state)),
-        .os_state = os_state_of(record_get(&os, view->layout->quirks.os_thread_state)),
+        .vm_state = vm_state_of(view->layout, record_get(&record, field->thread_state)),
+        .os_state =
+            os_state_of(view->layout, record_get(&os, view->layout->quirks.os_thread_state)),
         .stack = {base - record_get(&record, field->thread_stack_size), base},
         .is_deoptimizing = unpacking != 0,
         .deoptimization = read_deoptimization(view, unpacking),
@@ -253,5 +259,5 @@ const char *vm_thread_name(struct view *view, uint64_t record) {
 enum os_state vm_thread_os_state(struct view *view, uint64_t record) {
     uint64_t os_thread = view_pointer(view, record, view->layout->field.thread_os);
     struct word state = view_read(view, os_thread, view->layout->quirks.os_thread_state);
-    return is_read(state) ? os_state_of(state.value) : OS_STATE_UNKNOWN;
+    return is_read(state) ? os_state_of(view->layout, state.value) : OS_STATE_UNKNOWN;
 }

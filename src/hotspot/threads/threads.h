@@ -11,7 +11,7 @@ struct anchor {
 bool anchor_read(const struct view *view, struct reader memory, uint64_t address,
                  struct anchor *anchor);
 
-enum vm_state vm_state_of(uint64_t value);
+enum vm_state vm_state_of(const struct layout *layout, uint64_t value);
 
 struct java_threads {
     ARRAY_OF(struct java_thread) list;
