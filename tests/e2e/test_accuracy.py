@@ -25,7 +25,10 @@ def test_a_single_stop_is_whole_and_invents_no_call(jdk):
 
 @mark.jdks(since=11, until=11)
 def test_code_that_graal_compiled_is_whole_and_invents_no_call(jdk):
-    with accuracy.launch(jdk, WORKLOADS["Graal"]) as jvm:
+    """Graal starts in the interpreter, so it is given only the app's own methods."""
+    flags = (*accuracy.GRAAL, *accuracy.EAGER_COMPILATION, "-XX:CompileCommand=quiet",
+             "-XX:CompileCommand=compileonly,testapps/*.*")
+    with accuracy.launch(jdk, Workload(("Calls",), flags)) as jvm:
         wait_until(lambda: any(frame.get("compiler") == "JVMCI"
                                for thread in debugger.dump(jvm)["threads"]
                                for frame in thread["frames"]), "Graal's code runs")

@@ -29,7 +29,7 @@ EAGER_COMPILATION = (
     "-XX:Tier3InvocationThreshold=50", "-XX:Tier4InvocationThreshold=600",
     "-XX:Tier4MinInvocationThreshold=200", "-XX:Tier4CompileThreshold=1500",
     "-XX:Tier3BackEdgeThreshold=1000", "-XX:Tier4BackEdgeThreshold=4000")
-GRAAL = ("-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler")
+GRAAL = ("-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler", "-Xbatch")
 
 WORKLOADS = {
     "javac": Workload(("Javac",), (f"-Dsources={ROOT / 'testapps/java/testapps'}",)),

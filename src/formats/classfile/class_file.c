@@ -258,13 +258,16 @@ static void add_bootstrap_methods(struct attributes *list) {
     }
 }
 
+/* JDK 28 adds ACC_IDENTITY to what the class file had. */
+#define INNER_CLASS_FLAGS 0x761f
+
 static void add_inner_classes(struct attributes *list, short_array inner) {
     begin_table(list, "InnerClasses", inner.count / 4);
     for (size_t i = 0; i + 4 <= inner.count; i += 4) {
         put_index(list->file, inner.items[i], TAG_CLASS);
         put_optional_index(list->file, inner.items[i + 1], TAG_CLASS);
         put_optional_index(list->file, inner.items[i + 2], TAG_UTF8);
-        put_short(list->file, inner.items[i + 3]);
+        put_short(list->file, inner.items[i + 3] & INNER_CLASS_FLAGS);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "hotspot/classes/array_classes.h"
 #include "hotspot/layout/class_layout.h"
 #include "hotspot/layout/known_names.h"
 
@@ -65,6 +66,8 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
          link = listing->links.next) {
         if (!class_is_array(view, klass) &&
             class_is_in_state(view, klass, view->layout->constant.class_allocated))
+            continue;
+        if (class_refined(view, klass) != klass)
             continue;
         const char *name = class_name(view, klass);
         if (!name)

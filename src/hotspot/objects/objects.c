@@ -1,5 +1,6 @@
 #include "hotspot/objects/objects.h"
 
+#include "hotspot/classes/array_classes.h"
 #include "hotspot/classes/type_names.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/structure_layout.h"
@@ -111,7 +112,7 @@ uint64_t class_mirror(struct view *view, uint64_t klass) {
 
 uint64_t class_of_mirror(struct view *view, uint64_t mirror) {
     uint64_t offset = view_pointer(view, 0, view->layout->field.mirror_class_offset);
-    return mirror ? memory_pointer(&view->memory, mirror + offset) : 0;
+    return mirror ? class_refined(view, memory_pointer(&view->memory, mirror + offset)) : 0;
 }
 
 /* A primitive type has no Klass, but its mirror has that of its arrays. Only void has neither. */
