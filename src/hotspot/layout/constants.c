@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "hotspot/layout/root_layout.h"
+#include "target/initial_image.h"
 
 #define MAX_NAMES 2
 
@@ -99,7 +100,9 @@ static void compare_built_in(struct layout *layout, struct warnings *warnings) {
     for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++) {
         const struct wanted_constant *constant = &BUILT_IN[i].constant;
         int64_t value = value_of(layout, constant);
-        if (value != constant->usual)
+        /* Tables rebuilt from libjvm's file lack what the VM computes as it starts. */
+        bool is_known = value && (uint32_t)value != UNKNOWN_HALF_WORD;
+        if (is_known && value != constant->usual)
             layout_refuse(layout, BUILT_IN[i].need, warnings,
                           arena_printf(&layout->arena,
                                        "this JVM's %s is %" PRId64 " and not %" PRId64,
