@@ -1,4 +1,4 @@
-"""Releases of which we have no build, imitated by renaming what a copy of a JDK exports."""
+"""Unusual releases. Those of which we have no build are imitated by mutating a copy of a JDK."""
 import re
 import shutil
 
@@ -119,3 +119,17 @@ def test_the_nid_is_decimal_with_the_flag_that_came_in_jdk_18(launch, mutate):
     nid = thread_print.read(jvm)["main"].nid
     text = debugger.run("stack", jvm.pid, "--format", "jcmd").stdout
     assert re.search(rf'^"main" #1 prio=.* nid={nid} ', text, re.MULTILINE)
+
+
+@pytest.mark.jdks(since=28)
+def test_a_heap_with_value_classes_is_refused(jdk, launch):
+    jvm = launch(jdk, "Parked", flags=["--enable-preview"])
+    result = debugger.run("jmap", "--histo", "--pid", jvm.pid, status=1)
+    assert "has value classes" in result.stderr and "java.lang" not in result.stdout
+    thread_print.assert_stacks_agree(jvm)
+
+
+@pytest.mark.jdks(since=28)
+def test_the_two_classes_of_an_array_are_listed_as_one(jdk, launch):
+    lines = debugger.commands(launch(jdk, "Parked"), "classes").splitlines()
+    assert sum(line.startswith("[Ljava/lang/String; ") for line in lines) == 1

@@ -46,12 +46,16 @@ def test_it_covers_what_jcmd_does_and_spells_methods_alike(jvm):
     theirs, ours = wait_until(read_both, "the code cache stands still")
     assert len(theirs) > 100
     for entry in theirs:
+        if re.match("[iv]table stub", entry.name):  # JDK 28 lists each, and we list their blob
+            assert any(each.begin <= entry.begin < entry.end <= each.end for each in ours), entry
+            continue
         parts = [each for each in ours if entry.begin <= each.begin < entry.end]
         assert sum(each.end - each.begin for each in parts) == entry.end - entry.begin, entry
         assert parts == [entry] or not METHOD.match(entry.name)
     # From JDK 27, jcmd leaves out what lies between the routines of a blob of stubs.
     extra = {each.name for each in ours
              if not any(entry.begin <= each.begin < entry.end for entry in theirs)}
+    extra -= {"vtable chunks"} if jvm.jdk.major >= 28 else set()
     assert all("stub" in name for name in extra) if jvm.jdk.major >= 27 else not extra
 
 

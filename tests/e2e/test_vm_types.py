@@ -16,15 +16,15 @@ def landmarks(dead_exhibits):
 def test_tables(exhibited):
     types, one, pointer, fields, of_one, numbers, number, longs = exhibits.answers(
         exhibited, "type", "type u2", 'type "const Method**"', "field", "field PcDesc",
-        "intConstant", "intConstant _thread_blocked", "longConstant")
+        "intConstant", "intConstant T_INT", "longConstant")
     assert one == "type u2 null false true true 2\n" and one in types
     assert 'type "unsigned short" null false true true 2\n' in types
     assert "type Method Metadata false false false " in types
     assert re.fullmatch(r'type "?(const )?Method\*\*"? null false false false 8\n', pointer)
     assert of_one.startswith("field PcDesc _pc_offset int false 0 0x0\n") and of_one in fields
     assert re.search(r"^field Threads _number_of_threads int true 0 0x[0-9a-f]{16}$", fields, re.M)
-    assert number == "intConstant _thread_blocked 10\n" and number in numbers
-    assert re.search(r"^longConstant mark\w+::locked_value 0$", longs, re.M)
+    assert number == "intConstant T_INT 10\n" and number in numbers
+    assert re.search(r"^longConstant mark\w+::monitor_value 2$", longs, re.M)
 
 
 def test_the_dump_reads_back(dead_exhibits, tmp_path):
@@ -41,13 +41,14 @@ def test_the_dump_reads_back(dead_exhibits, tmp_path):
     assert set(both.splitlines()) == {*dump.splitlines(), *renamed.splitlines()}
 
 
-def test_structures(dead_exhibits, landmarks):
+def test_structures(jdk, dead_exhibits, landmarks):
     thread, native, klass, name, method = exhibits.answers(
         dead_exhibits, *(f"printas {name} {landmarks[name]}"
                          for name in ("JavaThread", "OSThread", "InstanceKlass")),
         f"symbol {landmarks['Symbol']}", f"printas ConstMethod {landmarks['ConstMethod'][2:]}")
     assert thread.startswith(f"pointer to JavaThread @ {landmarks['JavaThread']} (size = ")
-    assert "JavaThreadState JavaThread::_thread_state: 4\n" in thread
+    in_native = 2 if jdk.major >= 28 else 4
+    assert f"JavaThreadState JavaThread::_thread_state: {in_native}\n" in thread
     assert "Oop for java/lang/Thread @ 0x" in members(thread)["_threadObj"]
     assert members(thread)["_pending_exception"] == "null"
     main = stacks.thread_named(debugger.dump(dead_exhibits), "main")

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "hotspot/classes/array_classes.h"
 #include "hotspot/layout/class_layout.h"
 #include "hotspot/layout/known_names.h"
+#include "hotspot/objects/array_classes.h"
 
 #define MAX_LINKS 4000000
 #define CELL_BYTES 64 /* less than any class or loader takes */

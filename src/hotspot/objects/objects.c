@@ -1,9 +1,9 @@
 #include "hotspot/objects/objects.h"
 
-#include "hotspot/classes/array_classes.h"
 #include "hotspot/classes/type_names.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "hotspot/layout/structure_layout.h"
+#include "hotspot/objects/array_classes.h"
 
 uint64_t object_now(struct view *view, uint64_t reference) {
     if (uses_zgc(view))

@@ -1,4 +1,4 @@
-#include "hotspot/classes/array_classes.h"
+#include "hotspot/objects/array_classes.h"
 
 #include "hotspot/layout/layout_part.h"
 
