@@ -95,6 +95,8 @@ static inline void read_fake_spans(struct target *target, struct span *spans, si
     }
 }
 
+#define USUAL_CONSTANT(name, usual, ...) fake_layout->constant.name = usual;
+
 static inline int fake_begin(void **state) {
     static const struct target_operations OPERATIONS = {.read = read_fake_spans};
     (void)state;
@@ -102,6 +104,7 @@ static inline int fake_begin(void **state) {
     fake.target = (struct target){.operations = &OPERATIONS, .arch = arch_host()};
     fake.jvm.target = &fake.target;
     fake_layout->memo = &fake.jvm.layout_memo;
+    VM_CONSTANTS(USUAL_CONSTANT)
     return 0;
 }
 

@@ -41,9 +41,9 @@ static void expect(struct field_reader *reader, struct field_record expected) {
 
 static void expect_the_three_fields(uint64_t klass) {
     struct field_reader reader = fields_open(fake_view(), klass);
-    expect(&reader, (struct field_record){70000, 0x19, 300, 6, 7, 8, false});
-    expect(&reader, (struct field_record){12, 0x42, 9, 10, 0, 11, false});
-    expect(&reader, (struct field_record){24, 0, 1, 2, 0, 0, true});
+    expect(&reader, (struct field_record){70000, 0x19, 300, 6, 7, 8, false, false});
+    expect(&reader, (struct field_record){12, 0x42, 9, 10, 0, 11, false, false});
+    expect(&reader, (struct field_record){24, 0, 1, 2, 0, 0, false, true});
     assert_false(fields_next(&reader, &(struct field_record){0}));
     assert_false(reader.stream.failed);
     assert_int_equal(class_injected_field(&fake.view, klass, 0).offset, 24);
@@ -52,7 +52,11 @@ static void expect_the_three_fields(uint64_t klass) {
 
 static void test_a_stream_has_numbers_that_only_some_fields_have(void **state) {
     (void)state;
-    enum { INITIALIZED = 1, INJECTED = 2, GENERIC = 4, CONTENDED = 16 };
+    /* As in JDK 28. */
+    enum { INITIALIZED = 1 << 3, INJECTED = 1 << 4, GENERIC = 1 << 5, CONTENDED = 1 << 7 };
+    fake_layout->constant.field_is_initialized = 3;
+    fake_layout->constant.field_is_generic = 5;
+    fake_layout->constant.field_is_contended = 7;
     uint64_t klass = begin_class(true, 0);
     struct range stream = FAKE_STREAM(2, 1,                                             /* counts */
                                       300, 6, 70000, 0x19, INITIALIZED | GENERIC, 7, 8, /* first */

@@ -86,7 +86,7 @@ static void expect(struct scope_values *values, struct scope_value expected) {
 
 static void test_locations(void **state) {
     (void)state;
-    fake_layout->narrow_oop_location = NARROW;
+    fake_layout->constant.holds_narrow_oop = NARROW;
     struct blob blob = {.scopes = FAKE_STREAM(0, 4, LOCATION, 3 * SLOT | NORMAL, LOCATION,
                                               100 * SLOT | WIDE, LOCATION,
                                               6 * SLOT | REGISTER | NARROW, LOCATION, DEAD)};
