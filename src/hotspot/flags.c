@@ -6,6 +6,14 @@
 #define MAX_TEXT (16 * MIB)
 #define MAX_ALL_TEXT (256 * MIB)
 
+/* In the order of enum flag_origin, whose values they have where they are not exported. */
+static const char *const ORIGINS[] = {
+    "JVMFlagOrigin::DEFAULT",          "JVMFlagOrigin::COMMAND_LINE",
+    "JVMFlagOrigin::ENVIRON_VAR",      "JVMFlagOrigin::CONFIG_FILE",
+    "JVMFlagOrigin::MANAGEMENT",       "JVMFlagOrigin::ERGONOMIC",
+    "JVMFlagOrigin::ATTACH_ON_DEMAND", "JVMFlagOrigin::INTERNAL",
+    "JVMFlagOrigin::JIMAGE_RESOURCE"};
+
 /* An argument may be a whole module path. */
 static const char *long_string(struct view *view, uint64_t address) {
     for (size_t size = KIB; size <= MAX_TEXT && view->arena->size < MAX_ALL_TEXT; size *= 4) {
@@ -45,17 +53,23 @@ bool flags_read(struct view *view, bool only_changed, struct flag_values *flags,
     if (!flags->items)
         return error_no_memory(error);
     uint64_t command_line_bit = flag_command_line_bit(layout, &view->memory);
+    uint64_t mask = (uint64_t)layout_constant(layout, "JVMFlag::VALUE_ORIGIN_MASK", ORIGIN_MASK);
+    uint64_t origins[COUNT_OF(ORIGINS)];
+    for (size_t i = 0; i < COUNT_OF(ORIGINS); i++)
+        origins[i] = (uint64_t)layout_constant(layout, ORIGINS[i], (int64_t)i);
     for (size_t i = 0; i < layout->flags.count; i++) {
         const struct vm_flag *flag = &layout->flags.items[i];
-        /* No origin has the mask for its number. */
         struct word origin = view_read(view, flag->record, fields->bits);
         if (only_changed && origin.status == READ_UNREADABLE)
             return error_set(error, ERROR_BAD_DATA, "the VM's flags cannot be read");
-        uint64_t bits = word_or(origin, ORIGIN_MASK);
-        if (only_changed && (bits & ORIGIN_MASK) == ORIGIN_DEFAULT)
+        uint64_t bits = origin.value;
+        unsigned known = ORIGIN_MASK; /* which is no origin's number */
+        for (unsigned each = 0; is_read(origin) && each < COUNT_OF(origins); each++)
+            known = origins[each] == (bits & mask) ? each : known;
+        if (only_changed && known == ORIGIN_DEFAULT)
             continue;
         struct flag_value *value = &flags->items[flags->count++];
-        *value = (struct flag_value){flag->name, .origin = bits & ORIGIN_MASK,
+        *value = (struct flag_value){flag->name, .origin = known,
                                      .was_on_command_line = bits & command_line_bit};
         read_value(view, flag, value);
     }
