@@ -41,6 +41,8 @@ struct hotspot_port {
     int call_wrapper_slot; /* entry_frame_call_wrapper_offset, in words from fp */
     unsigned early_sender_sp_register, sender_sp_register; /* on the way into the interpreter */
     unsigned fp_encoding;          /* its number in instructions, which need not be DWARF's */
+    unsigned leaf_call_words;      /* that call_VM_leaf pushes on an aligned stack */
+    unsigned thaw_result_words;    /* in which a return barrier keeps a result, with padding */
     unsigned zgc_forwarding_bytes; /* sizeof(ZForwarding) from JDK 21; it embeds a lock */
     bool zgc_shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };

@@ -44,8 +44,10 @@ struct jvm {
     bool has_rebuilt_thread_list;
     uint64_t rebuilt_segment_maps[MAX_CODE_HEAPS];
     struct virtual_classes *virtual_classes;
-    uint64_t virtual_thread_class, containers_class, immutable_collections; /* once they are loaded */
-    uint32_t chunk_flags_offset, chunk_locks_offset;
+    uint64_t virtual_thread_class, containers_class,
+        immutable_collections; /* once they are loaded */
+    uint32_t chunk_flags_offset, chunk_locks_offset, chunk_pc_offset, chunk_owner_offset;
+    uint32_t continuation_entry_offset; /* in a JavaThread, where vmStructs omits it */
     struct safepoint_places *safepoint_places;
     uint64_t zgc_forwarding_tables[2]; /* of the two generations, once found */
     struct arena lasting;

@@ -125,11 +125,9 @@ bool step_compiled(struct walk *walk, const struct place *place) {
         return true;
     if (!add_compiled_frames(walk, place))
         return false;
-    /* Its path would lead to the carrier, past frames that may not have been frozen yet. */
-    bool yields = blob->nmethod.is_native_wrapper && is_yielding(place->sites->method);
-    if (yields && walk->callee == CALLEE_NONE)
-        return leave_moving_frames(walk);
-    if (!yields && !is_deoptimized && is_running(walk))
+    if (blob->nmethod.is_native_wrapper && is_yielding(place->sites->method))
+        return leave_yield(walk, blob);
+    if (!is_deoptimized && is_running(walk))
         return leave_partial_frame(walk, blob);
     struct registers caller = caller_above(walk, blob->info.frame_bytes);
     return walk_note_return_slot(walk, register_get(&caller, walk->arch->sp) - WORD) &&

@@ -1,17 +1,8 @@
 /* Frames in the code cache: picks the step, and crosses the borders of Java code. */
 #include <inttypes.h>
 
-#include "hotspot/layout/known_names.h"
-#include "hotspot/threads/virtual_threads.h"
 #include "unwind/callers.h"
-#include "unwind/values/frame_locks.h"
 #include "unwind/values/frame_references.h"
-
-/* Stack arguments may lie between a continuation's oldest frame and its entry. */
-#define MAX_ARGUMENT_WORDS 512
-#define MAX_THAWED_WORDS 16384
-#define BEING_MOVED                                                                                \
-    "frames are missing here: the virtual thread's frames in the heap are being moved"
 
 /* Native code called Java here, and saved the outer anchor (frame::sender_for_entry_frame). */
 static bool leave_entry_frame(struct walk *walk) {
@@ -30,73 +21,6 @@ static bool leave_entry_frame(struct walk *walk) {
         walk->anchor = (struct anchor){0};
     struct registers caller = caller_from_record(walk, fp, fp + 2 * WORD);
     return walk_move(walk, &caller, CALLEE_LEAF, false);
-}
-
-static const struct java_method *calling_method(struct walk *walk, const struct registers *frame) {
-    int bci;
-    if (range_contains(walk->view->jvm->interpreter, frame->pc))
-        return interpreted_frame_method(walk, register_get(frame, walk->arch->fp), &bci);
-    const struct place *place = sites_generated(walk->view, frame->pc, true);
-    return place ? place->sites->method : NULL;
-}
-
-static bool is_in_continuation_run(struct walk *walk, const struct registers *frame) {
-    const struct java_method *method =
-        calls_java(walk, frame, NULL) ? calling_method(walk, frame) : NULL;
-    return method && strcmp(method->name, NAME_CONTINUATION_RUN) == 0;
-}
-
-/* While the VM freezes a thread, the same frames may be both on the stack and in the heap. */
-static bool may_be_freezing(const struct walk *walk) {
-    size_t first = walk_first_java(walk);
-    const struct java_method *top =
-        first < walk->walker->frames.count ? walk->walker->frames.items[first].site->method : NULL;
-    return top && (is_yielding(top) || (walk->thread->java->vm_state == VM_IN_VM &&
-                                        (strcmp(top->method_name, NAME_PREEMPTIBLE_WAIT) == 0 ||
-                                         is_entering_monitor(walk, first))));
-}
-
-static bool add_older_frames(struct walk *walk) {
-    const struct java_thread *java = walk->thread->java;
-    bool is_first = !walk->has_crossed_barrier; /* a later one is not the virtual thread's */
-    walk->has_crossed_barrier = true;
-    if (is_first && java && java->frozen && !may_be_freezing(walk))
-        return add_frozen_frames(walk, java->frozen);
-    walk->worth_retrying |= is_first;
-    walk->lacks_frozen_frames |= is_first;
-    walk->moves_frames = is_first && java && java->frozen;
-    return walk_add_gap(walk, BEING_MOVED);
-}
-
-/* The barrier has taken the place of the return address into this frame. */
-static bool add_entry_frame(struct walk *walk) {
-    uint64_t pc = continuation_return_pc(walk->view);
-    const struct place *place = pc ? sites_generated(walk->view, pc, true) : NULL;
-    return !place || walk_add(walk, place, (struct frame){.pc = pc});
-}
-
-static bool find_carrier(struct walk *walk, uint64_t most_words, struct registers *carrier) {
-    uint64_t entry_frame = walk->view->layout->quirks.continuation_entry_bytes + 2 * WORD;
-    for (uint64_t words = 0; words < most_words; words++) {
-        *carrier = caller_above(walk, words * WORD + entry_frame);
-        if (is_in_continuation_run(walk, carrier))
-            return true;
-    }
-    return walk_stop(walk, STOP_BAD_FRAME, "the carrier of this virtual thread cannot be found");
-}
-
-/* Frames thaw a few at a time, and the oldest returns to a barrier (ThawBase::patch_return). */
-static bool cross_return_barrier(struct walk *walk) {
-    struct registers carrier;
-    return find_carrier(walk, MAX_ARGUMENT_WORDS, &carrier) && add_older_frames(walk) &&
-           add_entry_frame(walk) && walk_move(walk, &carrier, CALLEE_JAVA, false);
-}
-
-bool leave_moving_frames(struct walk *walk) {
-    struct registers carrier;
-    walk->worth_retrying = walk->moves_frames = true;
-    return find_carrier(walk, MAX_THAWED_WORDS, &carrier) && walk_add_gap(walk, BEING_MOVED) &&
-           add_entry_frame(walk) && walk_move(walk, &carrier, CALLEE_JAVA, true);
 }
 
 /* A crash can leave the pc in free space or in a blob's data, just after a call to there. */
@@ -134,6 +58,5 @@ bool step_generated(struct walk *walk) {
         return false;
     if (is_entry)
         return leave_entry_frame(walk);
-    return leave_stub(walk, place) ||
-           (blob->kind == BLOB_CONTINUATION && leave_moving_frames(walk));
+    return (blob->kind == BLOB_CONTINUATION ? leave_continuation_stub : leave_stub)(walk, place);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot/layout/known_names.h"
+#include "hotspot/threads/stack_chunks.h"
 #include "unwind/walker.h"
 
 /* What the current frame called, which decides how far its pc and sp can be trusted. */
@@ -33,7 +34,8 @@ struct walk {
     struct anchor anchor; /* of the nearest Java frame further up, if known */
 
     bool has_narrow_oops; /* in a stack chunk */
-    bool has_crossed_barrier, lacks_frozen_frames;
+    bool has_frozen_top;  /* the innermost Java frame comes from one */
+    bool lacks_frozen_frames;
     bool moves_frames; /* it was caught moving them to or from the heap */
 
     enum stop_reason stop_reason;
@@ -123,8 +125,30 @@ bool add_frozen_frames(struct walk *walk, const struct frozen_stack *frozen);
 /* Moves to the caller of a stub, whose frame has been added. */
 bool leave_stub(struct walk *walk, const struct place *place);
 
-/* Marks a gap for a virtual thread's frames that are on the move, and goes on at its carrier. */
-bool leave_moving_frames(struct walk *walk);
+/* Which of a mounted thread's frames its chunks hold. */
+enum frozen_share { FROZEN_CALLERS, FROZEN_ALL, FROZEN_UNSURE };
+enum frozen_share frozen_share(struct walk *walk, const struct frozen_stack *frozen);
+
+/*
+ * The tail as it was when a thaw reserved `room` bytes of the stack for it. The frames that have
+ * been taken from it since are still there, below its sp. False if no place fits.
+ */
+bool find_tail_before_thaw(struct walk *walk, const struct frozen_stack *frozen, uint64_t room,
+                           struct frozen_chunk *tail);
+
+/* These add what a virtual thread has in the heap, or a gap, and go on at its carrier. */
+bool cross_return_barrier(struct walk *walk);
+bool leave_continuation_stub(struct walk *walk, const struct place *place);
+
+/* Moves on from doYield, whose frame has been added. */
+bool leave_yield(struct walk *walk, const struct blob *blob);
+
+/* Whether the VM has moved the anchor from the frames here to their entry, to freeze them. */
+bool is_freezing(struct walk *walk);
+
+/* Whether it has finished, so that the stack holds only stale copies from here to the entry. */
+bool has_frozen_away(struct walk *walk);
+bool step_frozen_away(struct walk *walk);
 
 static inline bool is_yielding(const struct java_method *method) {
     return method && strcmp(method->name, NAME_CONTINUATION_YIELD) == 0;

@@ -102,9 +102,14 @@ static bool step(struct walk *walk) {
         return walk_stop(walk, STOP_NO_REGISTERS, "%s", why_no_registers(walk));
     if (!code_cache_contains(walk->view, walk->registers.pc))
         return step_native(walk);
-    meet_anchor(walk);
-    return range_contains(walk->view->jvm->interpreter, walk->registers.pc) ? step_interpreted(walk)
-                                                                            : step_generated(walk);
+    bool is_interpreted = range_contains(walk->view->jvm->interpreter, walk->registers.pc);
+    if (!is_freezing(walk) || walk_sp(walk) == walk->anchor.sp)
+        meet_anchor(walk);
+    else if (has_frozen_away(walk))
+        return step_frozen_away(walk);
+    else if (is_interpreted && walk->callee == CALLEE_LEAF)
+        walk->callee = CALLEE_FRAMED_STUB; /* the anchor was here a moment ago */
+    return is_interpreted ? step_interpreted(walk) : step_generated(walk);
 }
 
 static void run(struct walk *walk) {

@@ -11,7 +11,7 @@ GOAL = 0.999
 
 def print_details(result: Result, examples: int) -> None:
     groups = {**result.failures, "IMPOSSIBLE CALL": result.impossible_calls,
-              "DIFFERS FROM A HELD STOP": result.differences}
+              "WRONG DEPTH": result.wrong_depths, "DIFFERS FROM A HELD STOP": result.differences}
     for kind, found in sorted(groups.items(), key=lambda group: -len(group[1])):
         if found:
             print(f"    {len(found):5} {kind}", *found[:examples], sep="\n")
@@ -36,13 +36,14 @@ def main() -> int:
             print(f"JDK {jdk.major:2} {name:14} {result.share_whole:8.3%} of {result.stops} whole, "
                   f"{result.repeated / result.stops:6.2%} stopped again, "
                   f"{len(result.impossible_calls)} of {result.calls_checked} calls impossible, "
+                  f"{len(result.wrong_depths)} of {result.depths_checked.total()} depths wrong, "
                   f"{len(result.differences)} differences in {result.compared} comparisons")
             print_details(result, options.examples)
             if options.tops:
                 print("    landed in:", dict(result.tops.most_common()))
             sys.stdout.flush()
             passed &= result.share_whole >= GOAL
-            passed &= not result.impossible_calls and not result.differences
+            passed &= not (result.impossible_calls or result.wrong_depths or result.differences)
     return 0 if passed else 1
 
 

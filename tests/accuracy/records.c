@@ -84,6 +84,28 @@ static void report_calls(struct address_map *seen, const struct thread_stack *th
     }
 }
 
+/* testapps.WorkLevels keeps the true count in the thread's name. */
+static void report_levels(const struct thread_stack *thread) {
+    const char *name = thread->virtual_frame_count ? thread->java->mounted->name : NULL;
+    if (!thread->complete || !name || !starts_with(name, "levels-"))
+        return;
+    unsigned count = 0;
+    const char *position = "running";
+    for (const struct frame *frame = thread->frames;
+         frame < thread->frames + thread->virtual_frame_count; frame++) {
+        const struct site *site = frame->site;
+        if (site->method)
+            count += strstr(site->method->method_name, "Level") != NULL;
+        if (site->method && strcmp(site->method->method_name, "doYield") == 0)
+            position = "freezing";
+        if (site->kind == FRAME_STUB && site->name && strncasecmp(site->name, "cont", 4) == 0)
+            position = strcasestr(site->name, "barrier") ? "returning" : "thawing";
+    }
+    printf("levels\t%s\t%s\t%u", position, strchr(name, '-') + 1, count);
+    print_frames(thread, 0);
+    printf("\n");
+}
+
 static bool same_text(const char *left, const char *right) {
     return strcmp(left ?: "", right ?: "") == 0;
 }
@@ -126,5 +148,6 @@ void report(unsigned stop, const struct dump *dump, struct address_map *seen) {
         if (!thread->complete)
             report_broken(stop, thread);
         report_calls(seen, thread);
+        report_levels(thread);
     }
 }

@@ -4,6 +4,7 @@
  *
  *   top    KIND                                where a stop found the thread "worker"
  *   call   CLASS METHOD SIGNATURE BCI CLASS METHOD SIGNATURE   a caller and its callee, once each
+ *   levels POSITION EXPECTED FOUND FRAMES      the depth of a recursion in testapps.WorkLevels
  *   broken STOP KIND REASON FRAMES             a stack that is not whole
  *   compared STOP                              with a held decoding of the same stop
  *   differs STOP FRAMES FRAMES                 from what that gave

@@ -41,6 +41,7 @@ WORKLOADS = {
     "jni": Workload(("Jni",)),
     "foreign": Workload(("Foreign",), ("--enable-native-access=ALL-UNNAMED",), since=21),
     "virtual": Workload(("Virtual",), ("-Xmx32m", *NO_SIGNING), since=21),
+    "levels": Workload(("Levels",), ("-Xmx32m", *NO_SIGNING), since=21),
     "deoptimization": Workload(("Deoptimization",), ("-XX:ReservedCodeCacheSize=6m", "-Xbatch",
                                                      *EAGER_COMPILATION)),
     # Of the builds at hand, only JDK 11 has this compiler.
@@ -61,6 +62,8 @@ class Result:
     differences: list[str] = field(default_factory=list)
     calls_checked: int = 0
     impossible_calls: list[str] = field(default_factory=list)
+    depths_checked: "collections.Counter[str]" = field(default_factory=collections.Counter)
+    wrong_depths: list[str] = field(default_factory=list)
 
     @property
     def share_whole(self) -> float:
@@ -84,6 +87,12 @@ def _read(lines: list[str]) -> tuple[Result, dict[Call, str]]:
         elif record == "broken":
             result.broken_stops.add(result.stops)
             result.failures.setdefault(fields[1], []).append(_example(*fields[2:]))
+        elif record == "levels":
+            position, expected, found, _ = fields
+            result.depths_checked[position] += 1
+            # A running method notes its depth just after it begins, and just before it ends.
+            if int(found) - int(expected) not in ((0, 1) if position == "running" else (0,)):
+                result.wrong_depths.append(_example(*fields))
         elif record == "compared":
             result.compared += 1
         elif record == "differs":

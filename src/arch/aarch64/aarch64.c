@@ -204,6 +204,8 @@ const struct arch ARCH_AARCH64 = {
     .port = {.mirror_slots = 2,
              .zgc_forwarding_bytes = 192,
              .call_wrapper_slot = -8,
+             .leaf_call_words = 2,
+             .thaw_result_words = 2,
              .early_sender_sp_register = 13,
              .sender_sp_register = 19,
              .fp_encoding = 29},

@@ -130,6 +130,7 @@ const struct arch ARCH_X86_64 = {
     .exception_pc_register = X86_RDX,
     .port = {.mirror_slots = 1,
              .call_wrapper_slot = -6,
+             .thaw_result_words = 4,
              .early_sender_sp_register = 13,
              .sender_sp_register = 13,
              .fp_encoding = 5,

@@ -12,6 +12,7 @@
 #define NAME_CONTINUATION_ENTER "jdk.internal.vm.Continuation.enter"
 #define NAME_CONTINUATION_ENTER_SPECIAL "jdk.internal.vm.Continuation.enterSpecial"
 #define NAME_CONTINUATION_YIELD "jdk.internal.vm.Continuation.doYield"
+#define NAME_CONTINUATION_YIELD_CALLER "jdk.internal.vm.Continuation.yield0"
 #define PREFIX_OBJECT_WAIT "java.lang.Object.wait" /* wait or wait0 */
 #define PREFIX_VIRTUAL_TIMED_PARK "java.lang.VirtualThread.parkNanos"
 #define PREFIX_WAIT_FOR_REFERENCES "java.lang.ref.Reference.waitForReferencePendingList"
@@ -48,7 +49,16 @@ static inline bool is_locking_stub(const char *name) {
 }
 
 static inline bool is_unwinding_stub(const char *name) {
-    return strcasestr(name, "exception") || strstr(name, "rethrow");
+    return strcasestr(name, "exception") || strstr(name, "rethrow") || strstr(name, "BarrierExc");
+}
+
+/* Of the continuation stubs: the one that thaws a caller, and the one that thaws the top. */
+static inline bool is_return_barrier(const char *name) {
+    return strcasestr(name, "barrier");
+}
+
+static inline bool is_thawing_stub(const char *name) {
+    return strstr(name, "thaw") || is_return_barrier(name);
 }
 
 /* C1's handlers are not told where the exception came from, so its stub leaves that register be. */

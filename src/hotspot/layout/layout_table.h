@@ -49,6 +49,7 @@
     X(anchor_fp, NEED_THREADS, "JavaFrameAnchor::_last_Java_fp") \
     X(anchor_pc, NEED_THREADS, "JavaFrameAnchor::_last_Java_pc") \
     X(call_wrapper_anchor, NEED_THREADS, "JavaCallWrapper::_anchor") \
+    X(thread_continuation_entry, NEED_NOTHING, "JavaThread::_cont_entry") \
     X(continuation_return_pc, NEED_NOTHING, "ContinuationEntry::_return_pc") \
     X(upcall_data_offset, NEED_NOTHING, "UpcallStub::_frame_data_offset") \
     X(upcall_data_anchor, NEED_NOTHING, "UpcallStub::FrameData::jfa") \

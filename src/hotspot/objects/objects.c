@@ -16,6 +16,13 @@ uint64_t object_now(struct view *view, uint64_t reference) {
     return copy_in_mark(memory_pointer(&view->memory, reference)) ?: reference;
 }
 
+uint64_t object_with_class(struct view *view, uint64_t object) {
+    if (!object || !view->is_collecting || !view->layout->compact_headers)
+        return object;
+    uint64_t copy = copy_in_mark(memory_pointer(&view->memory, object));
+    return copy && is_class(view, object_class(view, copy)) ? copy : object;
+}
+
 uint64_t object_in_handle(struct view *view, uint64_t handle) {
     return object_now(view, memory_pointer(&view->memory, handle));
 }

@@ -23,7 +23,10 @@ static inline bool has_bits_of_mark(const struct view *view, uint64_t word) {
 /* Where a full-width reference leads, now that the collector may have moved its object. Or 0. */
 uint64_t object_now(struct view *view, uint64_t reference);
 
-/* The same for the reference at `handle`. */
+/* A collection may put the address of an object's copy in place of its class. Then, that copy. */
+uint64_t object_with_class(struct view *view, uint64_t object);
+
+/* The same as object_now, for the reference at `handle`. */
 uint64_t object_in_handle(struct view *view, uint64_t handle);
 
 uint64_t widen_reference(struct view *view, uint32_t narrow);

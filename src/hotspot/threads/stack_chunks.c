@@ -4,8 +4,13 @@
 
 #define MAX_CHUNKS 100000
 #define MAX_CHUNK_BYTES (256 * MIB)
+/* A thaw takes a few frames, or a whole chunk of under 500 words (Thaw::thaw_fast). */
+#define MAX_THAWED_WORDS 1024
+#define ENTRY_CONTINUATION_OFFSET (2 * WORD) /* _cont in continuationEntry.hpp */
 /* Positions in STACKCHUNK_INJECTED_FIELDS (continuationJavaClasses.hpp). */
+#define CHUNK_OWNER_POSITION 0
 #define CHUNK_FLAGS_POSITION 1
+#define CHUNK_PC_POSITION 2
 #define CHUNK_LOCK_STACK_SIZE_POSITION 4
 #define CHUNK_HAS_BITMAP 16 /* FLAG_HAS_BITMAP in stackChunkOop.hpp */
 
@@ -19,25 +24,36 @@ static bool is_empty(struct view *view, uint64_t chunk) {
     return number_at(view, chunk, "sp") >= chunk_bottom(view, chunk);
 }
 
+static uint64_t injected_place(struct view *view, uint64_t chunk, unsigned position,
+                               uint32_t *offset) {
+    if (!*offset)
+        *offset = class_injected_field(view, object_class(view, chunk), position).offset;
+    return chunk + *offset;
+}
+
 /* A chunk's references are compressed once it has a bitmap (stackChunkOop.cpp). */
 static bool has_narrow_oops(struct view *view, uint64_t chunk) {
     uint8_t flags = 0;
-    if (!view->jvm->chunk_flags_offset)
-        view->jvm->chunk_flags_offset =
-            class_injected_field(view, object_class(view, chunk), CHUNK_FLAGS_POSITION).offset;
-    memory_read(&view->memory, chunk + view->jvm->chunk_flags_offset, &flags, 1);
+    memory_read(&view->memory,
+                injected_place(view, chunk, CHUNK_FLAGS_POSITION, &view->jvm->chunk_flags_offset),
+                &flags, 1);
     return view->layout->compressed_oops && flags & CHUNK_HAS_BITMAP;
 }
 
-/* NULL if it cannot be read. */
-static struct frozen_chunk *copy_chunk(struct view *view, uint64_t chunk, struct arena *arena) {
+/* With up to `margin` more words below its sp. NULL if it cannot be read. */
+static struct frozen_chunk *copy_chunk(struct view *view, uint64_t chunk, int64_t margin,
+                                       struct arena *arena) {
     uint64_t words = chunk + class_instance_size(view, object_class(view, chunk));
-    struct range used = {words + ((uint64_t)number_at(view, chunk, "sp") - 2) * WORD,
+    int64_t sp = number_at(view, chunk, "sp");
+    struct range used = {words + (uint64_t)MAX(sp - 2 - margin, 0) * WORD,
                          words + (uint64_t)number_at(view, chunk, "size") * WORD};
+    uint64_t pc_place = injected_place(view, chunk, CHUNK_PC_POSITION, &view->jvm->chunk_pc_offset);
     struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},
+                                .sp = words + (uint64_t)sp * WORD,
                                 .end = words + (uint64_t)chunk_bottom(view, chunk) * WORD,
+                                .pc = memory_pointer(&view->memory, pc_place),
                                 .has_narrow_oops = has_narrow_oops(view, chunk)};
-    if (used.begin < words || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
+    if (sp < 2 || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
         return NULL;
     copy.bytes.buffer = arena_alloc(arena, copy.bytes.size);
     return copy.bytes.buffer &&
@@ -49,28 +65,89 @@ static struct frozen_chunk *copy_chunk(struct view *view, uint64_t chunk, struct
 struct frozen_stack frozen_chunk_read(struct view *view, uint64_t chunk, struct arena *arena) {
     if (is_empty(view, chunk))
         return (struct frozen_stack){0};
-    const struct frozen_chunk *copy = copy_chunk(view, chunk, arena);
-    return (struct frozen_stack){copy, !copy};
+    const struct frozen_chunk *copy = copy_chunk(view, chunk, 0, arena);
+    return (struct frozen_stack){.newest = copy, .is_damaged = !copy};
 }
 
-struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
-                                      struct arena *arena) {
+static uint64_t last_copy(struct view *view, uint64_t object) {
+    return copy_in_mark(memory_pointer(&view->memory, object)) ?: object;
+}
+
+/* While a collection compacts the heap, a reference may lead to another object of the same class.
+ */
+static bool is_chunk_of(struct view *view, uint64_t chunk, uint64_t continuation) {
+    if (!class_is_named(view, object_class(view, chunk), "jdk/internal/vm/StackChunk"))
+        return false;
+    if (!view->is_collecting)
+        return true;
+    uint64_t owner = object_in_slot(
+        view, injected_place(view, chunk, CHUNK_OWNER_POSITION, &view->jvm->chunk_owner_offset));
+    return last_copy(view, owner) == last_copy(view, continuation);
+}
+
+static struct frozen_stack read_chunks(struct view *view, struct word continuation, bool is_mounted,
+                                       struct arena *arena) {
     struct frozen_stack stack = {0};
     const struct frozen_chunk **link = &stack.newest;
-    struct word next = object_get(view, object_get(view, word_of(thread_object), "cont"), "tail");
+    struct word next = object_get(view, continuation, "tail");
     for (size_t count = 0; !is_null(next) && !stack.is_damaged;
          next = object_get(view, next, "parent")) {
-        uint64_t chunk = next.value;
-        stack.is_damaged =
-            !chunk || ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
-            !class_is_named(view, object_class(view, chunk), "jdk/internal/vm/StackChunk");
-        if (stack.is_damaged || is_empty(view, chunk))
+        uint64_t chunk = next.value = object_with_class(view, next.value);
+        stack.is_damaged = !chunk || ++count > MAX_CHUNKS || arena->size > 2 * MAX_CHUNK_BYTES ||
+                           !is_chunk_of(view, chunk, continuation.value);
+        bool may_be_thawing = is_mounted && count == 1;
+        if (stack.is_damaged || (is_empty(view, chunk) && !may_be_thawing))
             continue;
-        struct frozen_chunk *copy = copy_chunk(view, chunk, arena);
+        struct frozen_chunk *copy =
+            copy_chunk(view, chunk, may_be_thawing ? MAX_THAWED_WORDS : 0, arena);
+        stack.tail = may_be_thawing ? copy : stack.tail;
+        if (is_empty(view, chunk))
+            continue;
         stack.is_damaged = !copy;
         *link = copy;
         link = copy ? &copy->older : link;
     }
+    return stack;
+}
+
+struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
+                                      struct arena *arena) {
+    return read_chunks(view, object_get(view, word_of(thread_object), "cont"), false, arena);
+}
+
+/* JDK 21 does not export _cont_entry. Apart from the anchor, no other field leads to the entry. */
+static uint32_t find_entry_offset(struct view *view, const struct java_thread *carrier,
+                                  uint64_t continuation) {
+    const typeof(view->layout->field) *field = &view->layout->field;
+    uint64_t anchor_sp = field->thread_anchor.place + field->anchor_sp.place;
+    uint32_t found = 0, count = 0;
+    for (uint32_t offset = 0; offset < view->layout->size.java_thread; offset += WORD) {
+        uint64_t entry = memory_pointer(&view->memory, carrier->address + offset);
+        if (offset != anchor_sp && range_contains(carrier->stack, entry) &&
+            object_in_handle(view, entry + ENTRY_CONTINUATION_OFFSET) == continuation) {
+            found = offset;
+            count++;
+        }
+    }
+    return count == 1 ? found : 0;
+}
+
+static uint64_t innermost_entry(struct view *view, const struct java_thread *carrier,
+                                uint64_t continuation) {
+    uint32_t *offset = &view->jvm->continuation_entry_offset;
+    if (!*offset)
+        *offset = (uint32_t)view->layout->field.thread_continuation_entry.place;
+    if (!*offset && continuation && !view->is_collecting)
+        *offset = find_entry_offset(view, carrier, continuation);
+    return *offset ? memory_pointer(&view->memory, carrier->address + *offset) : 0;
+}
+
+struct frozen_stack mounted_stack_read(struct view *view, const struct java_thread *carrier,
+                                       uint64_t thread_object, struct arena *arena) {
+    struct word continuation = object_get(view, word_of(thread_object), "cont");
+    continuation.value = object_with_class(view, continuation.value);
+    struct frozen_stack stack = read_chunks(view, continuation, true, arena);
+    stack.entry = innermost_entry(view, carrier, continuation.value);
     return stack;
 }
 

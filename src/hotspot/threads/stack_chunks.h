@@ -3,10 +3,11 @@
 
 #include "hotspot/view.h"
 
-/* Frames in a StackChunk object, from the newest up to `end`. */
+/* Frames in a StackChunk object, from `sp` up to `end`. */
 struct frozen_chunk {
-    struct span bytes; /* they begin with the two words below the newest frame */
-    uint64_t end;
+    struct span bytes; /* from at least two words below the newest frame, to the chunk's end */
+    uint64_t sp, end;
+    uint64_t pc; /* the chunk's own note of the newest frame's */
     bool has_narrow_oops;
     const struct frozen_chunk *older;
 };
@@ -14,10 +15,19 @@ struct frozen_chunk {
 struct frozen_stack {
     const struct frozen_chunk *newest; /* NULL if nothing is frozen */
     bool is_damaged;
+
+    /* Only of a mounted thread */
+    const struct frozen_chunk
+        *tail;      /* even if empty, and with what a thaw has just left below sp */
+    uint64_t entry; /* the carrier's innermost ContinuationEntry, or 0 */
 };
 
 struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
                                       struct arena *arena);
+
+/* The same for a thread that `carrier` runs. It can be read during a collection. */
+struct frozen_stack mounted_stack_read(struct view *view, const struct java_thread *carrier,
+                                       uint64_t thread_object, struct arena *arena);
 
 /* The frames of one StackChunk object alone. */
 struct frozen_stack frozen_chunk_read(struct view *view, uint64_t chunk, struct arena *arena);

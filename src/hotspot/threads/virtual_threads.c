@@ -115,27 +115,42 @@ static bool is_virtual(struct view *view, uint64_t object) {
            object_class(view, object) == view->jvm->virtual_thread_class;
 }
 
+static uint64_t follow(struct view *view, uint64_t object, const char *field) {
+    return object_with_class(view, object_at(view, object, field));
+}
+
+/* While a collection compacts the heap, a reference may lead to another thread. */
+static bool is_carried_by(struct view *view, uint64_t object, const struct java_thread *carrier) {
+    return (uint64_t)number_at(view, follow(view, object, "carrierThread"), "eetop") ==
+           carrier->address;
+}
+
 uint64_t frozen_frames_read(struct view *view, struct java_thread *carrier, struct arena *arena) {
     const typeof(view->layout->field) *field = &view->layout->field;
-    if (!carrier->current_root || view->is_collecting || !jvm_has_virtual_threads(view))
+    if (!carrier->current_root || !jvm_has_virtual_threads(view))
         return 0;
-    uint64_t current = object_of_root(view, carrier->current_root, field->thread_vthread);
+    uint64_t current =
+        object_with_class(view, object_of_root(view, carrier->current_root, field->thread_vthread));
     /* At times JDK 21 runs a virtual thread's frames under its carrier's identity. */
+    bool has_own_identity = is_virtual(view, current);
     uint64_t carried =
-        is_virtual(view, current)
+        has_own_identity
             ? current
-            : object_at(view, object_at(view, object_at(view, current, "cont"), "target"),
-                        "val$vthread");
+            : follow(view, follow(view, follow(view, current, "cont"), "target"), "val$vthread");
     if (!is_virtual(view, carried))
         return 0;
-    struct frozen_stack frozen = frozen_stack_read(view, carried, arena);
+    if (view->is_collecting &&
+        !(has_own_identity ? is_carried_by(view, carried, carrier)
+                           : (uint64_t)number_at(view, current, "eetop") == carrier->address))
+        return 0;
+    struct frozen_stack frozen = mounted_stack_read(view, carrier, carried, arena);
     carrier->frozen = arena_copy(arena, &frozen, sizeof frozen);
     return carried;
 }
 
 void mounted_thread_read(struct view *view, struct java_thread *carrier) {
     uint64_t current = frozen_frames_read(view, carrier, view->arena);
-    if (!current)
+    if (!current || view->is_collecting)
         return;
     struct java_thread mounted = describe(view, current);
     mounted.name = name_of(view, current);

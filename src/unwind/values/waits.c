@@ -114,10 +114,13 @@ static struct frame_lock *find_wait(struct walk *walk, struct thread_stack *stac
     if (top->is_native && starts_with(top->name, PREFIX_OBJECT_WAIT)) {
         if (java->is_virtual)
             *awaited = monitor_given_up(walk, java);
+        else if (walk->has_frozen_top && java->mounted && awaited->kind == WAITS_FOR_NOTHING)
+            *awaited = monitor_given_up(walk, java->mounted);
         wait.state = is_blocked ? LOCK_REENTERING : LOCK_WAITED_ON;
     } else if (awaited->kind == WAITS_TO_ENTER ||
                (walk->walker->locks.count && walk->walker->locks.items->frame == frame &&
-                (java->last_java_sp || is_blocked) && is_entering_monitor(walk, frame))) {
+                (java->last_java_sp || is_blocked || walk->has_frozen_top) &&
+                is_entering_monitor(walk, frame))) {
         return find_entering(walk, stack, frame);
     } else if (java->is_virtual && java->state_detail == DETAIL_ON_MONITOR) {
         /* From JDK 26 it may be unmounted to wait for a class, with no record of which. */
