@@ -144,5 +144,6 @@ bool step_deoptimized(struct walk *walk, const struct deoptimization *notes) {
     walk->guessed = false;
     walk->callee = CALLEE_NONE; /* sp may stand anywhere up to the caller's */
     return add_compiled(walk, place, (struct frame){.pc = notes->pc, .deoptimized = true}) &&
-           walk_move(walk, &caller, CALLEE_FRAMED_STUB, false);
+           walk_move(walk, &caller, CALLEE_FRAMED_STUB, false) &&
+           (!skips_return_barrier(walk) || cross_return_barrier(walk));
 }

@@ -10,8 +10,6 @@
 /* Stack arguments may lie between a continuation's oldest frame and its entry. */
 #define MAX_ARGUMENT_WORDS 512
 #define MAX_THAWED_WORDS 16384
-/* A thawing stub begins by setting sp to the entry (generate_cont_thaw). */
-#define STUB_OPENING_BYTES 8
 #define ENTRY_PARENT_SLOT 1 /* _parent in continuationEntry.hpp */
 #define BEING_MOVED                                                                                \
     "frames are missing here: the virtual thread's frames in the heap are being moved"
@@ -189,20 +187,55 @@ static bool leave_for_thawed_frames(struct walk *walk) {
     return walk_move(walk, &top, CALLEE_FRAMED_STUB, false);
 }
 
+struct stub_position {
+    struct walk *walk;
+    struct named_code stub;
+    bool has_call_ahead;
+};
+
+static uint64_t note_call(void *context, uint64_t pc) {
+    (void)pc;
+    ((struct stub_position *)context)->has_call_ahead = true;
+    return 0;
+}
+
+static bool accept_thawed_frame(void *context, enum lookahead_exit exit, struct registers *frame) {
+    (void)exit;
+    return is_java_frame(((struct stub_position *)context)->walk, frame);
+}
+
+/* Only the stub's last stretch counts: before it, stale words lie where a return address would. */
+static bool leave_after_last_call(struct stub_position *at) {
+    struct lookahead query = lookahead_in(at->walk, at->stub.range, at);
+    query.accept = accept_thawed_frame;
+    query.frame_bytes_at = note_call;
+    query.stop_at_calls = true;
+    struct registers frame;
+    unsigned exits = is_unwinding_stub(at->stub.name) ? EXIT_THROW : EXITS_RETURNING;
+    return find_caller(at->walk, query, exits, &frame) &&
+           walk_move(at->walk, &frame, CALLEE_FRAMED_STUB, false);
+}
+
 /*
  * A thaw takes frames out of the chunk before it builds them on the stack, so they are read where
  * they were. The room that the stub has made for the whole chunk tells where that began.
  */
-static bool find_frames_of_thaw(struct walk *walk, const struct blob *blob,
-                                struct frozen_stack *frozen, struct frozen_chunk *tail) {
+static bool find_frames_of_thaw(const struct stub_position *at, struct frozen_stack *frozen,
+                                struct frozen_chunk *tail) {
+    struct walk *walk = at->walk;
     const struct hotspot_port *port = &walk->arch->port;
-    struct named_code stub = stub_at(walk->view, blob, walk->registers.pc);
-    if (!is_thawing_stub(stub.name))
+    if (!is_thawing_stub(at->stub.name))
         return is_wholly_frozen(walk);
-    bool is_barrier = is_return_barrier(stub.name);
+    bool is_barrier = is_return_barrier(at->stub.name);
     uint64_t depth = frozen->entry - walk_sp(walk);
     uint64_t pushed = (port->leaf_call_words + (is_barrier ? port->thaw_result_words : 0)) * WORD;
-    if (depth > pushed && walk->registers.pc - stub.range.begin >= STUB_OPENING_BYTES) {
+    /* The thaw is a stub's last call, unless it goes on to look for an exception's handler. */
+    bool is_unwinding = is_unwinding_stub(at->stub.name);
+    if (is_unwinding && !at->has_call_ahead)
+        return false;
+    bool is_before_thaw = depth <= pushed || walk->registers.pc == at->stub.range.begin ||
+                          (at->has_call_ahead && !is_unwinding);
+    if (!is_before_thaw) {
         if (!frozen->entry || walk->callee != CALLEE_LEAF ||
             !find_tail_before_thaw(walk, frozen, depth - pushed, tail))
             return false;
@@ -215,12 +248,19 @@ static bool find_frames_of_thaw(struct walk *walk, const struct blob *blob,
 
 bool leave_continuation_stub(struct walk *walk, const struct place *place) {
     const struct frozen_stack *at_stop = frozen_at_stop(walk);
-    if ((at_stop && leave_for_thawed_frames(walk)) || leave_stub(walk, place))
+    struct stub_position at = {.walk = walk,
+                               .stub = stub_at(walk->view, place->blob, walk->registers.pc)};
+    if ((at_stop && leave_for_thawed_frames(walk)) || leave_after_last_call(&at))
         return true;
     if (!at_stop)
         return leave_for_carrier(walk, NULL);
     struct frozen_stack frozen = *at_stop;
     struct frozen_chunk tail;
-    bool is_known = find_frames_of_thaw(walk, place->blob, &frozen, &tail);
-    return leave_for_carrier(walk, is_known ? &frozen : NULL);
+    return leave_for_carrier(walk, find_frames_of_thaw(&at, &frozen, &tail) ? &frozen : NULL);
+}
+
+/* The VM's notes of a deoptimised frame name the entry as its caller, in place of the barrier. */
+bool skips_return_barrier(struct walk *walk) {
+    return is_call_in(walk, &walk->registers, NAME_CONTINUATION_ENTER_SPECIAL) &&
+           !is_named(walk_last_frame(walk)->site->method, NAME_CONTINUATION_ENTER);
 }

@@ -52,8 +52,10 @@ static bool read_generated(struct walk *walk, const struct frozen_chunk *chunk, 
     if (!frame->place || !frame->place->blob->info.frame_bytes)
         return false;
     uint64_t caller_sp = at.own_sp + frame->place->blob->info.frame_bytes;
-    frame->caller =
-        (struct position){caller_sp + 2 * WORD >= chunk->end ? chunk->end : caller_sp, caller_sp};
+    /* Early updates of JDK 21 forget the oldest frame's arguments as they empty a chunk. */
+    bool is_oldest =
+        caller_sp + 2 * WORD >= chunk->end || (chunk->is_empty && !walk_slot(walk, caller_sp, -1));
+    frame->caller = (struct position){is_oldest ? chunk->end : caller_sp, caller_sp};
     return caller_sp > at.sp && caller_sp <= chunk_limit(chunk);
 }
 

@@ -140,6 +140,9 @@ bool find_tail_before_thaw(struct walk *walk, const struct frozen_stack *frozen,
 bool cross_return_barrier(struct walk *walk);
 bool leave_continuation_stub(struct walk *walk, const struct place *place);
 
+/* Whether the walk has come to an entry from a frame that is not the continuation's first. */
+bool skips_return_barrier(struct walk *walk);
+
 /* Moves on from doYield, whose frame has been added. */
 bool leave_yield(struct walk *walk, const struct blob *blob);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "hotspot/layout/known_names.h"
 #include "render/names.h"
 
 #define FRAMES_SHOWN 12
@@ -98,8 +99,9 @@ static void report_levels(const struct thread_stack *thread) {
             count += strstr(site->method->method_name, "Level") != NULL;
         if (site->method && strcmp(site->method->method_name, "doYield") == 0)
             position = "freezing";
-        if (site->kind == FRAME_STUB && site->name && strncasecmp(site->name, "cont", 4) == 0)
-            position = strcasestr(site->name, "barrier") ? "returning" : "thawing";
+        if (site->kind == FRAME_STUB && site->name && strcasestr(site->name, "cont") &&
+            is_thawing_stub(site->name))
+            position = is_return_barrier(site->name) ? "returning" : "thawing";
     }
     printf("levels\t%s\t%s\t%u", position, strchr(name, '-') + 1, count);
     print_frames(thread, 0);

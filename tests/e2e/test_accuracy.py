@@ -73,12 +73,9 @@ def breakdowns(result):
 
 @mark.jdks(since=21)
 @mark.parametrize("mode, least_whole", [
-    ("default", 0.75), ("held", 0.4), ("ptrace", 0.6), ("perf", 0.3)])
+    ("default", 0.9), ("held", 0.9), ("ptrace", 0.9), ("perf", 0.3)])
 def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_whole):
-    """Often some thread's frames are on the move. Only a dump can wait for them.
-
-    The usual shares of whole stops are 1, 0.75, 0.9 and 0.6. A short run strays further from them.
-    """
+    """Often some thread's frames are on the move. Only a perf sample has a gap for that."""
     callers = ("testapps/",) if EFFORT < 1 else ("testapps/", "jdk/internal/vm/")
     result = accuracy.measure(jdk, WORKLOADS["virtual"], scaled(300), mode, callers, least_calls=6)
     assert not result.impossible_calls, "\n".join(result.impossible_calls[:3])
@@ -88,6 +85,25 @@ def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_wh
     if mode == "ptrace":
         assert result.compared >= result.share_whole * result.stops / 2
         assert not result.differences, "\n".join(result.differences[:3])
+
+
+@mark.jdks(since=21)
+@mark.parametrize("collector", ["G1", "Serial"])
+def test_a_single_stop_has_each_frame_of_a_freezing_or_thawing_thread_once(jdk, collector):
+    """The threads' names give their true depth. The small heap is often being collected."""
+    levels = WORKLOADS["levels"]
+    results = []
+
+    def has_met_each_position():
+        results.append(accuracy.measure_running(jvm, scaled(200), "held"))
+        assert not results[-1].wrong_depths, "\n".join(results[-1].wrong_depths[:3])
+        assert breakdowns(results[-1]) <= 2 + results[-1].stops // 40, results[-1].failures
+        met = {position for result in results for position in result.depths_checked}
+        return met >= {"freezing", "thawing", "returning"}
+
+    flags = (*levels.flags, f"-XX:+Use{collector}GC", "-Xmn2m")
+    with accuracy.launch(jdk, levels._replace(flags=flags)) as jvm:
+        wait_until(has_met_each_position, "the stops meet a freeze and both kinds of thaw")
 
 
 @mark.jdks(since=21)

@@ -52,7 +52,8 @@ static struct frozen_chunk *copy_chunk(struct view *view, uint64_t chunk, int64_
                                 .sp = words + (uint64_t)sp * WORD,
                                 .end = words + (uint64_t)chunk_bottom(view, chunk) * WORD,
                                 .pc = memory_pointer(&view->memory, pc_place),
-                                .has_narrow_oops = has_narrow_oops(view, chunk)};
+                                .has_narrow_oops = has_narrow_oops(view, chunk),
+                                .is_empty = is_empty(view, chunk)};
     if (sp < 2 || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
         return NULL;
     copy.bytes.buffer = arena_alloc(arena, copy.bytes.size);

@@ -9,6 +9,7 @@ struct frozen_chunk {
     uint64_t sp, end;
     uint64_t pc; /* the chunk's own note of the newest frame's */
     bool has_narrow_oops;
+    bool is_empty; /* when it was copied */
     const struct frozen_chunk *older;
 };
 
