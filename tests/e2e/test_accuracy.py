@@ -88,7 +88,7 @@ def test_virtual_threads_that_freeze_and_thaw_invent_no_call(jdk, mode, least_wh
 
 
 @mark.jdks(since=21)
-@mark.parametrize("collector", ["G1", "Serial"])
+@mark.parametrize("collector", ["G1", "Z"])
 def test_a_single_stop_has_each_frame_of_a_freezing_or_thawing_thread_once(jdk, collector):
     """The threads' names give their true depth. The small heap is often being collected."""
     levels = WORKLOADS["levels"]
@@ -101,7 +101,7 @@ def test_a_single_stop_has_each_frame_of_a_freezing_or_thawing_thread_once(jdk, 
         met = {position for result in results for position in result.depths_checked}
         return met >= {"freezing", "thawing", "returning"}
 
-    flags = (*levels.flags, f"-XX:+Use{collector}GC", "-Xmn2m")
+    flags = (*levels.flags, f"-XX:+Use{collector}GC", *(["-Xmn2m"] if collector == "G1" else []))
     with accuracy.launch(jdk, levels._replace(flags=flags)) as jvm:
         wait_until(has_met_each_position, "the stops meet a freeze and both kinds of thaw")
 

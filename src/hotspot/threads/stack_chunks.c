@@ -116,7 +116,7 @@ struct frozen_stack frozen_stack_read(struct view *view, uint64_t thread_object,
     return read_chunks(view, object_get(view, word_of(thread_object), "cont"), false, arena);
 }
 
-/* JDK 21 does not export _cont_entry. Apart from the anchor, no other field leads to the entry. */
+/* Where _cont_entry is not exported: apart from the anchor, no other field leads to the entry. */
 static uint32_t find_entry_offset(struct view *view, const struct java_thread *carrier,
                                   uint64_t continuation) {
     const typeof(view->layout->field) *field = &view->layout->field;
@@ -124,8 +124,11 @@ static uint32_t find_entry_offset(struct view *view, const struct java_thread *c
     uint32_t found = 0, count = 0;
     for (uint32_t offset = 0; offset < view->layout->size.java_thread; offset += WORD) {
         uint64_t entry = memory_pointer(&view->memory, carrier->address + offset);
-        if (offset != anchor_sp && range_contains(carrier->stack, entry) &&
-            object_in_handle(view, entry + ENTRY_CONTINUATION_OFFSET) == continuation) {
+        if (offset == anchor_sp || !range_contains(carrier->stack, entry))
+            continue;
+        /* Generational ZGC leaves the references on a stack uncoloured. */
+        uint64_t reference = memory_pointer(&view->memory, entry + ENTRY_CONTINUATION_OFFSET);
+        if (reference == continuation || object_now(view, reference) == continuation) {
             found = offset;
             count++;
         }
