@@ -31,17 +31,24 @@ static bool names_thread(const struct finding *finding, const char *name) {
     return false;
 }
 
-/* A thread that spins is why others wait for its lock, for its pool or for a safepoint. */
-static void raise_hot_thread(struct findings *findings, size_t index) {
-    struct finding **list = findings->list.items, *hot = list[index];
-    for (size_t i = 0; hot->threads.count && i < index; i++) {
-        if (list[i]->severity != hot->severity ||
-            (list[i]->kind != FINDING_CONTENTION && list[i]->kind != FINDING_STARVED_POOL) ||
-            !names_thread(list[i], hot->threads.items[0]))
+static bool is_cause_of(const struct finding *cause, const struct finding *symptom) {
+    if (cause->kind == FINDING_LIMIT)
+        return symptom->kind == FINDING_OUT_OF_MEMORY && cause->limit &&
+               cause->limit == symptom->limit;
+    /* A thread that spins is why others wait for its lock or its pool. */
+    return cause->kind == FINDING_HOT_THREAD && cause->threads.count &&
+           (symptom->kind == FINDING_CONTENTION || symptom->kind == FINDING_STARVED_POOL) &&
+           names_thread(symptom, cause->threads.items[0]);
+}
+
+static void raise_above_symptoms(struct findings *findings, size_t index) {
+    struct finding **list = findings->list.items, *cause = list[index];
+    for (size_t i = 0; i < index; i++) {
+        if (list[i]->severity != cause->severity || !is_cause_of(cause, list[i]))
             continue;
-        finding_add_evidence(hot, "as a result, %s", list[i]->summary);
+        finding_add_evidence(cause, "as a result, %s", list[i]->summary);
         memmove(list + i + 1, list + i, (index - i) * sizeof(void *));
-        list[i] = hot;
+        list[i] = cause;
         return;
     }
 }
@@ -85,7 +92,7 @@ void rank_causes(struct triage *triage) {
         if (!strstr(finding->next, "`jhsdb-c "))
             finding->next =
                 arena_printf(&triage->arena, "%s %s.", finding->next, command_for(triage, finding));
-        if (is_alarm(finding, FINDING_HOT_THREAD))
-            raise_hot_thread(findings, i);
+        if (is_alarm(finding, FINDING_HOT_THREAD) || is_alarm(finding, FINDING_LIMIT))
+            raise_above_symptoms(findings, i);
     }
 }

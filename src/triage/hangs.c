@@ -19,7 +19,8 @@ static int compare_names(const void *left, const void *right) {
 }
 
 static struct sighting *sighting_of(const struct hang_watch *watch, const char *name) {
-    struct sighting **found = tfind(&(struct sighting){.name = name}, &watch->threads, compare_names);
+    struct sighting **found =
+        tfind(&(struct sighting){.name = name}, &watch->threads, compare_names);
     return found ? *found : NULL;
 }
 
@@ -68,11 +69,14 @@ static void make_passing(struct triage *triage, struct finding *finding) {
         return;
     finding->severity = SEVERITY_NOTE;
     finding->summary = arena_printf(&triage->arena, "for a moment, %s", finding->summary);
-    finding->next = arena_printf(&triage->arena, "If such stalls matter, `jhsdb-c watch %s --when 'blocked>=%zu' -o DIR` catches each.", triage->target, MAX(finding->threads.count / 2, 2));
+    finding->next = arena_printf(
+        &triage->arena,
+        "If such stalls matter, `jhsdb-c watch %s --when 'blocked>=%zu' -o DIR` catches each.",
+        triage->target, MAX(finding->threads.count / 2, 2));
 }
 
 static void judge(const struct hang_watch *watch, struct triage *triage, struct finding *finding) {
-double seconds = (double)triage->changes.elapsed_us / 1e6;
+    double seconds = (double)triage->changes.elapsed_us / 1e6;
     size_t seen = (size_t)__builtin_popcount(dumps_with(watch, finding)), still = 0,
            count = finding->threads.count;
     for (size_t i = 0; i < count; i++)
@@ -80,10 +84,14 @@ double seconds = (double)triage->changes.elapsed_us / 1e6;
     if (seen < watch->count) {
         finding_add_evidence(finding, "it was in only %zu of %zu dumps over %.1f s", seen,
                              watch->count, seconds);
-        if (seen == 1) make_passing(triage, finding);
+        if (seen == 1)
+            make_passing(triage, finding);
     } else if (still * 100 >= count * STUCK_PERCENT) {
         finding_add_evidence(finding, "stuck: %zu of its %zu %s moved in %zu dumps over %.1f s",
-                             count - still, count, plural(count, "thread", "threads"), seen, seconds);
+                             count - still, count, plural(count, "thread", "threads"), seen,
+                             seconds);
+        if (finding->is_bad_if_stuck)
+            finding->severity = SEVERITY_SUSPECT;
     } else {
         finding_add_evidence(finding, "it was in each of %zu dumps over %.1f s%s", seen, seconds,
                              finding->is_moving ? ": its threads get through, but keep queueing"
@@ -97,7 +105,7 @@ static void report_passed(const struct hang_watch *watch, size_t dump, struct tr
     for (size_t i = 0; i < watch->dumps[dump].list.count; i++) {
         const struct finding *finding = watch->dumps[dump].list.items[i];
         if (finding->severity != SEVERITY_NOTE && dumps_with(watch, finding) >> dump == 1)
-make_passing(triage, finding_copy(&triage->findings, finding));
+            make_passing(triage, finding_copy(&triage->findings, finding));
     }
 }
 

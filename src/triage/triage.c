@@ -10,6 +10,8 @@
 #define LAST_DUMP_US 2000000
 #define LEAST_SAMPLING_US 500000
 #define FULL_HEAP_SHARE 0.5
+#define HARMLESS_BYTES (32 * MIB)
+#define HARMLESS_PART 4 /* of the heap's maximum */
 
 #define HANGS "deadlocks, locks, pools and blocked I/O"
 
@@ -104,6 +106,16 @@ static bool died_of_full_heap(const struct examination *exam) {
            vitals_heap_share(&exam->triage->health->now) >= FULL_HEAP_SHARE;
 }
 
+/* Whoever asks only what is wrong has not said that the heap is the trouble. */
+static void excuse_small_suspects(const struct triage *triage) {
+    uint64_t least = MIN(HARMLESS_BYTES, triage->health->now.heap_max / HARMLESS_PART);
+    for (size_t i = 0; i < triage->heap->suspects.count; i++) {
+        const struct heap_suspect *suspect = &triage->heap->suspects.items[i];
+        if (suspect->retained < least)
+            suspect->finding->severity = SEVERITY_NOTE;
+    }
+}
+
 static void analyse_heap(struct examination *exam) {
     const struct triage_request *request = exam->request;
     struct triage *triage = exam->triage;
@@ -124,6 +136,7 @@ static void analyse_heap(struct examination *exam) {
         return;
     }
     triage->pause_us += triage->heap->pause_us;
+    excuse_small_suspects(triage);
     findings_copy(&triage->findings, &triage->heap->findings);
     checklist_tick(&triage->checklist, HEAP);
 }

@@ -10,7 +10,7 @@ from pytest import mark
 from harness import cores, debugger, findings, procfs, snapshots
 from harness.paths import APPS
 from harness.pid_namespace import own_namespace
-from harness.waiting import TIMEOUT
+from harness.waiting import TIMEOUT, wait_until
 
 APP = "testapps.Slowdowns"
 WAITERS = [f"waiter-{i}" for i in range(8)]
@@ -90,6 +90,28 @@ def test_stuck_is_told_from_busy(jdk, launch):
     assert "its threads get through" in findings.text(alarm)
 
 
+@mark.parametrize("scene, kind, words", [
+    ("unread-child", "blocked_io", "(seq) waits for the JVM to read its output"),
+    ("silent-peer", "blocked_io", "8 threads are reading from 127.0.0.1:"),
+    ("no-replies", "contention", "5 threads wait for the result of the CompletableFuture"),
+    ("event-thread", "starved_pool", "AWT's event thread is blocked")])
+def test_a_wait_that_is_a_note_at_one_instant_is_a_suspect_if_it_lasts(system_jdk, launch, scene,
+                                                                       kind, words):
+    jvm = launch(system_jdk, "Slowdowns", scene, flags=["-Djava.awt.headless=true"])
+    wait_until(lambda: any(words in each["summary"] for each in debugger.dump(jvm)["findings"]),
+               "the wait has begun")
+    assert not findings.alarms(debugger.dump(jvm))
+    (alarm,) = findings.alarms(diagnose(jvm.pid))
+    assert alarm["kind"] == kind and words in alarm["summary"]
+
+
+def test_waits_that_are_meant_to_last_raise_no_alarm(system_jdk, launch):
+    pids = [launch(system_jdk, "Slowdowns", scene).pid
+            for scene in ("quiet-child", "subscriber", "start-gate")]
+    reports = debugger.json_lines(debugger.run("diagnose", *pids, "--format", "json").stdout)
+    assert [findings.alarms(report) for report in reports] == [[], [], []]
+
+
 def test_a_stall_that_passes_is_only_a_note(system_jdk, launch):
     jvm = launch(system_jdk, "Slowdowns", "stuck")
     report = json.loads(diagnose_during(jvm, lambda _: jvm.ask("release"))[0])
@@ -127,7 +149,7 @@ def test_a_deadlock_is_the_same_in_every_kind_of_target(jdk, launch, tmp_path):
 
 
 def test_the_heap_is_analysed_on_request(system_jdk, launch):
-    jvm = launch(system_jdk, "Holdings", "map", "100000")
+    jvm = launch(system_jdk, "Holdings", "map", "200000")
     assert not findings.about(diagnose(jvm.pid), "heap_suspect")
     report = diagnose(jvm.pid, "--heap")
     assert "static testapps.Holdings.held" in findings.alarms(report)[0]["summary"]

@@ -40,8 +40,8 @@ def check_deadlocks(dump):
 
 
 def check_hung(dump):
-    def pile_up(severity, threads, *parts):
-        finding = findings.one(dump, "contention", *threads)
+    def pile_up(severity, threads, *parts, kind="contention"):
+        finding = findings.one(dump, kind, *threads)
         assert (finding["severity"], {*finding["threads"]}) == (severity, {*threads}), finding
         assert [part for part in parts if part not in findings.text(finding)] == [], finding
 
@@ -54,7 +54,8 @@ def check_hung(dump):
     pile_up("suspect", named("applicant", 5) + named("querier", 2), "5 threads wait for a permit",
             "0 permits", "testapps.Waits.query", "2 others are sleeping")
     pile_up("suspect", named("producer", 3), "room in an ArrayBlockingQueue", "1 of at most 1")
-    pile_up("suspect", named("borrower", 4), "an element of a LinkedBlockingQueue", "Waits.borrow")
+    pile_up("suspect", named("borrower", 4), "an element of a LinkedBlockingQueue", "Waits.borrow",
+            "the pool is empty", kind="starved_pool")
     pile_up("suspect", ["slow-owner", *named("contender", 3)],
             'held by "slow-owner", which is sleeping')
     assert len(findings.alarms(dump)) == len(CYCLES) + 7, findings.describe(dump)

@@ -108,8 +108,8 @@ def test_metaspace_is_as_jcmd_has_it(jdk, launch):
     assert found in [{name: (count, used * unit) for name, (count, used) in expected.items()
                       if used} for unit in units]
     plugins = holder(report, "class_loaders", f"{APP}$PluginLoader")
-    assert plugins["classes"] == 2500 and plugins["bytes"] >= plugins["used"]
-    assert alarm(report, f"2,500 class loaders of {APP}$PluginLoader")["kind"] == "native_memory"
+    assert plugins["classes"] == 5000 and plugins["bytes"] >= plugins["used"]
+    assert alarm(report, f"5,000 class loaders of {APP}$PluginLoader")["kind"] == "native_memory"
 
 
 @pytest.mark.parametrize("explicit_gc", ["-", "+"])

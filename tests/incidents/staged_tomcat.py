@@ -185,6 +185,6 @@ INCIDENTS = [
              r"(?i)metaspace|WebappClassLoader", ["gc_pressure"]),
     Incident("unclosed-listing", "the stream of Files.list is never closed",
              GITHUB + "upserve/uppend/pull/104", descriptors, ["limit"], signs.DESCRIPTORS),
-    Incident("cpu-quota", "the container's CPU limit is far below what the requests need",
+    Incident("tomcat-cpu-quota", "the container's CPU limit is far below what the requests need",
              GITHUB + "zendesk/samson/issues/2820", throttling, ["limit"], r"(?i)throttl|quota"),
 ]

@@ -5,7 +5,8 @@
 #define LEAST_NOTED (32 * MIB)
 #define ALARMING_BYTES (64 * MIB)
 #define ALARMING_STREAMS 2000
-#define ALARMING_LOADERS 2000
+#define MANY_LOADERS 2000
+#define LEAKED_LOADERS 5000
 #define ALARMING_LOST (16 * MIB)
 #define MOST_OWNERS 3
 #define USE_HEAP "Run memory --heap to see what keeps them alive."
@@ -224,12 +225,15 @@ static void judge_streams(const struct subject *subject) {
 
 static void judge_loaders(const struct subject *subject) {
     const struct holder *holder = subject->holder;
-    if (holder->amount.count < ALARMING_LOADERS)
+    if (holder->amount.count < MANY_LOADERS)
         return;
     bool is_reflection = ends_with(holder->name, ".reflect.DelegatingClassLoader");
     struct finding *finding = ADD_FINDING(
         subject, FINDING_NATIVE_MEMORY,
-        is_reflection && holder->amount.bytes < ALARMING_BYTES ? SEVERITY_NOTE : SEVERITY_SUSPECT,
+        holder->amount.bytes < ALARMING_BYTES &&
+                (is_reflection || holder->amount.count < LEAKED_LOADERS)
+            ? SEVERITY_NOTE
+            : SEVERITY_SUSPECT,
         "%s class loaders of %s take %s of metaspace", spell_count(holder->amount.count).text,
         holder->name,
         holder->is_unknown ? "an unknown amount" : spell_size(holder->amount.bytes).text);

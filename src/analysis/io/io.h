@@ -23,6 +23,7 @@ struct thread_stack;
 
 bool resolve_io(struct wait_graph *graph, struct thread_stack *thread);
 void report_blocked_io(struct wait_graph *graph);
+void report_unread_children(struct wait_graph *graph);
 
 /* Once the JVM runs again, makes a note of each suspect whose threads go on. */
 void confirm_blocked_io(struct wait_graph *graph);

@@ -1,5 +1,7 @@
 /* Nothing proves that a wait for a descriptor will not end, so none is more than a suspect. */
 #include "analysis/io/io_parts.h"
+#include "analysis/tasks/tasks.h"
+#include "analysis/threads/code_origin.h"
 #include "target/process/process.h"
 
 /* More than a round trip takes on most networks. */
@@ -8,6 +10,8 @@
 #define WATCH_INTERVAL_US 1000
 #define MOST_WATCHED 64
 #define MOST_NOTES 16
+#define FEWEST_STUCK_TASKS 2
+#define FEWEST_STUCK_THREADS 4
 
 static const struct io_wait *wait_of(const struct resource *resource) {
     return resource->waiters.items[0]->io;
@@ -72,6 +76,14 @@ static void add_unknowns(struct wait_graph *graph, struct finding *finding,
         finding_add_evidence(finding, "how long this has lasted is not known");
 }
 
+/* A client library's own reader waits for its server all day, but a request should not. */
+static bool holds_up_requests(const struct resource *resource) {
+    const struct thread_stack *first = resource->waiters.items[0];
+    return application_site(first) &&
+           resource->waiters.count >=
+               (runs_task(first) ? FEWEST_STUCK_TASKS : FEWEST_STUCK_THREADS);
+}
+
 static void report_resource(struct wait_graph *graph, struct resource *resource) {
     const struct thread_stack *first = resource->waiters.items[0];
     size_t count = resource->waiters.count;
@@ -82,6 +94,7 @@ static void report_resource(struct wait_graph *graph, struct resource *resource)
         plural(count, "is", "are"), resource->doing, place_phrase(graph, first),
         resource->state ? "; " : "", resource->state ?: "");
     finding->next = next_step(first->io);
+    finding->is_bad_if_stuck = holds_up_requests(resource);
     finding_add_threads(finding, resource->waiters);
     if (count > 1)
         finding_add_evidence(finding, "they are %s", threads_phrase(graph, resource->waiters));

@@ -1,6 +1,7 @@
 /* Many threads that wait for one thing, or at one place. Nothing proves that such a wait is wrong.
  */
 #include "analysis/locks/wait_graph.h"
+#include "analysis/tasks/tasks.h"
 #include "analysis/threads/code_origin.h"
 #include "hotspot/objects/objects.h"
 #include "hotspot/threads/monitors.h"
@@ -17,6 +18,9 @@
 #define MOST_EXPLAINED 4
 #define MOST_FOLLOWED 4 /* holders, each of the one before */
 #define MOST_WATCHED 64
+#define FEWEST_STUCK 4
+#define MOST_CALL_SITES 3
+#define MOST_COMPARED 256
 #define WATCH_US 10000
 /* A holder that runs may be waiting for a processor. */
 #define WATCH_RUNNING_US 100000
@@ -164,6 +168,54 @@ static void add_holders(struct wait_graph *graph, struct finding *finding,
     finding_add_threads(finding, resource->holders);
 }
 
+static bool is_resource_pool(const struct pile_up *pile) {
+    enum resource_kind kind = pile->resource->kind;
+    return (kind == RESOURCE_SUPPLY || kind == RESOURCE_CAPACITY) &&
+           kind_of_taker(pile->waiters.items[0]) == NAMED_BORROWER;
+}
+
+/* Threads wait for a latch to start or to end, but for a reply only in the course of their work. */
+static bool awaits_replies(const struct pile_up *pile) {
+    const struct thread_stack *first = pile->waiters.items[0];
+    return pile->count >= FEWEST_STUCK && application_site(first) &&
+           (pile->resource->kind == RESOURCE_SUPPLY || runs_task(first) ||
+            java_frame_named(first, "java.util.concurrent.CompletableFuture.", WAIT_DEPTH) ||
+            java_frame_named(first, "java.util.concurrent.FutureTask.get", WAIT_DEPTH));
+}
+
+/* Those that come from elsewhere may be asking for a second one. */
+static void add_other_callers(struct wait_graph *graph, struct finding *finding,
+                              thread_list waiters) {
+    const struct site *seen[MOST_CALL_SITES] = {application_site(waiters.items[0])};
+    for (size_t i = 1, count = 1;
+         seen[0] && i < MIN(waiters.count, MOST_COMPARED) && count < MOST_CALL_SITES; i++) {
+        const struct site *site = application_site(waiters.items[i]);
+        bool is_new = site;
+        for (size_t j = 0; is_new && j < count; j++)
+            is_new =
+                site->line != seen[j]->line || site->method->address != seen[j]->method->address;
+        if (is_new) {
+            seen[count++] = site;
+            add_callers(graph, finding, waiters.items[i]);
+        }
+    }
+}
+
+static void describe_pool(struct wait_graph *graph, const struct pile_up *pile) {
+    struct finding *finding = pile->finding;
+    finding->kind = FINDING_STARVED_POOL;
+    finding->weight = 1; /* it is why any executor is starved too */
+    add_other_callers(graph, finding, pile->waiters);
+    if (finding->severity == SEVERITY_NOTE || pile->resource->suspects.count)
+        return;
+    finding->summary = graph_text(
+        graph, "%s; the pool is empty, and no other thread seems to be using what it has lent",
+        finding->summary);
+    finding->next = "Look for code that does not give back what it borrows, and for code that "
+                    "borrows a second one while it holds the first. Check also that the pool can "
+                    "make new ones.";
+}
+
 static void report(struct wait_graph *graph, struct pile_up *pile, bool explains) {
     struct resource *resource = pile->resource;
     const struct thread_stack *first = pile->waiters.items[0];
@@ -174,6 +226,7 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
         "%zu %s for %s%s%s%s", pile->count, plural(pile->count, "thread waits", "threads wait"),
         resource->name, is_shared ? "" : " or one like it", place_phrase(graph, first),
         caller_phrase(graph, first));
+    finding->is_bad_if_stuck = awaits_replies(pile);
     finding->next = resource->next ?: "Find the threads that should end this wait.";
     if (resource->state)
         finding_add_evidence(finding, "%s", resource->state);
@@ -206,6 +259,8 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
                                                          : "the thread that should end this wait");
     if (explains && is_suspect)
         add_suspects(graph, finding, resource, pile->waiters);
+    if (explains && is_resource_pool(pile))
+        describe_pool(graph, pile);
 }
 
 static int compare_pile_ups(const void *left, const void *right) {

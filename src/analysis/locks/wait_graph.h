@@ -97,6 +97,9 @@ enum severity proof_of(struct wait_graph *graph);
 /* Whether it waits for work, as the threads of an idle pool do. */
 bool is_idle_thread(struct wait_graph *graph, const struct thread_stack *thread);
 
+/* The method that a thread waits in lies within so many Java frames of the top. */
+#define WAIT_DEPTH 14
+
 /* The innermost of its first `depth` Java frames whose name begins so, or NULL. */
 const struct frame *java_frame_named(const struct thread_stack *thread, const char *prefix,
                                      size_t depth);

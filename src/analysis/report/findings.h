@@ -36,7 +36,13 @@ const char *severity_name(enum severity severity);
 const char *finding_kind_name(enum finding_kind kind);
 
 /* Those that more than one analysis has something to say about. */
-enum shared_limit { LIMIT_NOT_SHARED, LIMIT_CODE_CACHE, LIMIT_MAPPINGS, LIMIT_CPU_QUOTA };
+enum shared_limit {
+    LIMIT_NOT_SHARED,
+    LIMIT_CODE_CACHE,
+    LIMIT_MAPPINGS,
+    LIMIT_CPU_QUOTA,
+    LIMIT_THREADS
+};
 
 typedef ARENA_LIST(const char *) text_list;
 
@@ -46,10 +52,11 @@ struct finding {
     const char *summary; /* without a full stop */
     text_list threads;   /* their names; those at the cause come first */
     text_list evidence;
-    const char *next; /* whole sentences */
-    uint64_t weight;  /* such as bytes; within one kind, the heavier comes first */
-    bool ranks_last;  /* within its severity, as any other finding may be its cause */
-    bool is_moving;   /* it is only a note because its threads were seen to go on */
+    const char *next;     /* whole sentences */
+    uint64_t weight;      /* such as bytes; within one kind, the heavier comes first */
+    bool ranks_last;      /* within its severity, as any other finding may be its cause */
+    bool is_moving;       /* it is only a note because its threads were seen to go on */
+    bool is_bad_if_stuck; /* it is only a note because nothing shows that the wait lasts */
     enum shared_limit limit;
     struct findings *owner;
     size_t number; /* in the order of adding */

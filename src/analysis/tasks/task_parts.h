@@ -7,8 +7,6 @@
 #define CONCURRENT "java.util.concurrent."
 #define COMPLETABLE_FUTURE "java/util/concurrent/CompletableFuture"
 #define FORK_JOIN_TASK "java/util/concurrent/ForkJoinTask"
-/* The method that a thread waits in lies within so many Java frames of the top. */
-#define WAIT_DEPTH 14
 
 enum { AS_THREAD_END = 8, AS_RESULT, AS_QUEUED_TASK };
 
@@ -83,9 +81,6 @@ frame_object_list rationed_frame_objects(struct wait_graph *graph,
 
 /* Lists every pool that has a worker in a task. No other can keep a task waiting. */
 void find_pools(struct wait_graph *graph);
-
-/* Whether it is a pool's worker, and not between two tasks. */
-bool runs_task(const struct thread_stack *thread);
 
 /* Never NULL. */
 struct pool *fork_join_pool(struct wait_graph *graph, uint64_t object);

@@ -124,3 +124,12 @@ int monitor_entry_bci(const struct thread_stack *thread, const struct site *site
         return -1;
     return MAX(site->bci - (site->kind == FRAME_INTERPRETED), 0);
 }
+
+const struct site *application_site(const struct thread_stack *thread) {
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct site *site = thread->frames[i].site;
+        if (site->method && java_code_origin(site->method->name) == ORIGIN_APPLICATION)
+            return site;
+    }
+    return NULL;
+}

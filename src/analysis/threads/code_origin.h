@@ -22,6 +22,9 @@ bool is_system_library(const char *module);
 /* libjvm and the others that come with a JDK. Accepts NULL. */
 bool is_jdk_library(const char *module);
 
+/* The innermost frame that is the application's own, or NULL. */
+const struct site *application_site(const struct thread_stack *thread);
+
 /* Where a thread is best said to be: in its own code, if it has any. May be NULL. */
 const struct site *telling_site(const struct thread_stack *thread);
 

@@ -179,6 +179,7 @@ static void check_descriptors(struct checkup *checkup, const struct process_fact
 static void report_threads(struct checkup *checkup, struct finding *finding, const char *remedy) {
     if (!finding)
         return;
+    finding->limit = LIMIT_THREADS;
     text_list names = {0};
     for (size_t i = 0; checkup->dump && i < checkup->dump->thread_count; i++)
         (void)ARENA_APPEND(
@@ -188,7 +189,7 @@ static void report_threads(struct checkup *checkup, struct finding *finding, con
     uint64_t own = checkup->last.vitals.threads;
     if (is_measured(own))
         finding_add_evidence(finding, "the JVM itself has %s threads", spell_count(own).text);
-    add_commonest(finding, names, &(size_t){0});
+    describe_most(checkup, finding, names);
     finding->next = arena_printf(
         checkup->arena, "Run %s to see what the threads do. If they are all needed, raise %s.",
         command_for(checkup, "stack --group"), remedy);

@@ -39,6 +39,7 @@ static void report_logged(struct checkup *checkup, const struct recent_event *la
     if (strstr(latest->text, "heap space") && vitals_heap_share(now) >= 0)
         finding_add_evidence(finding, "%.0f%% of the heap's %s is still in use",
                              100 * vitals_heap_share(now), spell_size(now->heap_max).text);
+    finding->limit = strstr(latest->text, "native thread") ? LIMIT_THREADS : LIMIT_NOT_SHARED;
     finding->next = advise(checkup, latest->text);
 }
 

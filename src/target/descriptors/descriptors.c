@@ -87,6 +87,10 @@ static bool process_reads_from(int pid, const struct descriptor *pipe, bool as_i
     return reads;
 }
 
+bool process_reads_pipe(int pid, const struct descriptor *pipe) {
+    return process_reads_from(pid, pipe, false);
+}
+
 struct other_process pipe_reader(struct descriptor_reader *reader, int pid,
                                  const struct descriptor *pipe) {
     uint64_t until_us = own_cpu_us() + reader->allowance_us;
@@ -106,7 +110,7 @@ struct other_process pipe_reader(struct descriptor_reader *reader, int pid,
     if (processes)
         closedir(processes);
     reader->allowance_us = until_us - MIN(until_us, own_cpu_us());
-    return process_named(reader, found ?: process_reads_from(pid, pipe, false) ? pid : 0);
+    return process_named(reader, found ?: process_reads_pipe(pid, pipe) ? pid : 0);
 }
 
 struct lock_line {

@@ -49,6 +49,8 @@ struct descriptor_reader {
 bool descriptor_read(struct descriptor_reader *reader, int thread_id, int fd, bool only_listens,
                      struct descriptor *descriptor);
 
+bool process_reads_pipe(int pid, const struct descriptor *pipe);
+
 /* A process that has the pipe open for reading, preferably one other than `pid`. */
 struct other_process pipe_reader(struct descriptor_reader *reader, int pid,
                                  const struct descriptor *pipe);

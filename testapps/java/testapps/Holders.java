@@ -233,7 +233,7 @@ public final class Holders {
     }
 
     static void manyLoaders() throws Exception {
-        addLoaders(2500);
+        addLoaders(5000);
     }
 
     private static void addLoaders(int count) throws Exception {

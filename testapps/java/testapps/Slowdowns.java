@@ -1,5 +1,11 @@
 package testapps;
 
+import java.awt.EventQueue;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.regex.Pattern;
 
@@ -9,6 +15,7 @@ public final class Slowdowns {
     private static final CountDownLatch RELEASE = new CountDownLatch(1);
     private static final int WAITERS = 8;
     static volatile long sink;
+    static ServerSocket silentPeer;
 
     private Slowdowns() {}
 
@@ -58,6 +65,28 @@ public final class Slowdowns {
         }
     }
 
+    private static void runTool(String command) {
+        App.startUntil(Thread.State.WAITING, "builder",
+                () -> new ProcessBuilder("sh", "-c", command).start().waitFor());
+    }
+
+    private static void callSilentPeer(int callers) throws IOException {
+        silentPeer = new ServerSocket(0, WAITERS, InetAddress.getLoopbackAddress());
+        for (int i = 0; i < callers; i++) {
+            Socket socket = new Socket(silentPeer.getInetAddress(), silentPeer.getLocalPort());
+            App.start("caller-" + i, () -> socket.getInputStream().read());
+        }
+    }
+
+    private static void blockEventThread() throws InterruptedException {
+        CountDownLatch hasBegun = new CountDownLatch(1);
+        EventQueue.invokeLater(App.orExit(() -> {
+            hasBegun.countDown();
+            RELEASE.await();
+        }));
+        hasBegun.await();
+    }
+
     private static void startMany(String name, int count, App.Body body) {
         for (int i = 0; i < count; i++) {
             App.start(name + "-" + i, body);
@@ -72,6 +101,13 @@ public final class Slowdowns {
             case "stuck": holdLockAgainstWaiters(RELEASE::await); break;
             case "bottleneck": startMany("client", WAITERS, Slowdowns::passThroughLock); break;
             case "busy": startMany("worker", 4, Slowdowns::workAndRest); break;
+            case "unread-child": runTool("seq 1000000; true"); break;
+            case "quiet-child": runTool("read line"); break;
+            case "silent-peer": callSilentPeer(WAITERS); break;
+            case "subscriber": callSilentPeer(1); break;
+            case "no-replies": startMany("caller", 5, () -> new CompletableFuture<>().get()); break;
+            case "start-gate": startMany("runner", 5, RELEASE::await); break;
+            case "event-thread": blockEventThread(); break;
             default: throw new IllegalArgumentException(args[0]);
         }
         App.command("release", () -> {
