@@ -1,4 +1,4 @@
-"""Times how long heap walks and snapshots stop a JVM, beside jcmd, gcore and a bare copy."""
+"""Times how long heap walks, snapshots and diagnose stop a JVM, beside jcmd, gcore and a copy."""
 import argparse
 import ctypes
 import mmap
@@ -97,10 +97,12 @@ def heap_rows(jdk: Jdk, collector: str, runs: int, with_peers: bool, file: Path)
 
 
 def thread_rows(jdk: Jdk, file: Path) -> None:
-    with Jvm(jdk, "Crowd", "1000", "20") as jvm:
+    with Jvm(jdk, "Crowd", "1000", "20", flags=[SAFEPOINT_LOG]) as jvm:
         print("\n1,000 threads\n\n| Command | Seconds | Pause | File, MB |\n|---|--:|--:|--:|")
         row("`stack`", lambda: ours("stack", jvm.pid), 11, file)
         row("`snapshot`", lambda: ours("snapshot", jvm.pid, "-o", file), 11, file)
+        row("`diagnose`", lambda: ours("diagnose", jvm.pid), 5, file)
+        row("jcmd's one dump", lambda: jcmd(jvm, "Thread.print", "-l"), 5, file)
 
 
 def main() -> None:
