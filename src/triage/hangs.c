@@ -111,7 +111,7 @@ static void report_passed(const struct hang_watch *watch, size_t dump, struct tr
 
 void report_hangs(struct hang_watch *watch, struct triage *triage) {
     const struct findings *latest = &watch->dumps[watch->count - 1];
-    bool is_series = triage->changes.dumps > 1;
+    bool is_series = triage->changes.dumps > 1 && !watch->is_stopped;
     triage->findings.out_of_memory |= watch->out_of_memory;
     if (watch->out_of_memory)
         return;

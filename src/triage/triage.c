@@ -4,8 +4,7 @@
 #include "target/snapshot/snapshot.h"
 #include "triage/parts.h"
 
-/* From the first dump. The memory is read before the second, and the sampler runs until the third.
- */
+/* From the first dump. Memory is read before the second, and the sampler runs until the third. */
 #define SECOND_DUMP_US 400000
 #define LAST_DUMP_US 2000000
 #define LEAST_SAMPLING_US 500000
@@ -164,8 +163,37 @@ static bool observe(struct examination *exam) {
     return take_dump(exam);
 }
 
+/* Before our first stop, after which a thread takes a moment to fall back into this state. */
+static void check_for_stop_signal(struct examination *exam) {
+    const struct target *target = exam->debuggee->target;
+    struct task_status status;
+    if (!target->can.use_procfs || !procfs_status_of(target->pid, &status) || status.state != 'T')
+        return;
+    exam->hangs.is_stopped = true;
+    struct finding *finding = finding_add(&exam->triage->findings, FINDING_LIMIT, SEVERITY_PROBLEM,
+                                          "the JVM has been stopped by a signal, and runs nothing");
+    finding->ranks_last = true; /* it may have been stopped to keep the others as they are */
+    finding_add_evidence(finding, "the kernel gives its state as T, as after SIGSTOP or Ctrl-Z, or "
+                                  "when a job in the background uses its terminal");
+    finding->next =
+        arena_printf(&exam->triage->arena,
+                     "`kill -CONT %d` lets it go on, as does `fg` in its shell.", target->pid);
+}
+
+static void tick_hangs(struct triage *triage) {
+    const char *gap = triage->dump->diagnosis->search_gap;
+    if (!triage->threads.java) {
+        checklist_skip(&triage->checklist, HANGS, "no Java thread can be read");
+        return;
+    }
+    checklist_tick(&triage->checklist, HANGS);
+    if (gap)
+        checklist_skip(&triage->checklist, "some deadlocks", "%s", gap);
+}
+
 static bool examine(struct examination *exam) {
     struct triage *triage = exam->triage;
+    check_for_stop_signal(exam);
     if (!(triage->health = arena_alloc(&triage->arena, sizeof *triage->health)))
         return error_no_memory(exam->error);
     struct health_check *check = health_begin(exam->debuggee, exam->error);
@@ -174,10 +202,7 @@ static bool examine(struct examination *exam) {
         return false;
     }
     checklist_tick(&triage->checklist, "crashes");
-    checklist_tick(&triage->checklist, HANGS);
-    const char *gap = triage->dump->diagnosis->search_gap;
-    if (gap)
-        checklist_skip(&triage->checklist, "some deadlocks", "%s", gap);
+    tick_hangs(triage);
     bool is_whole = observe(exam);
     health_end(check, triage->dump, triage->health, &triage->findings, &triage->checklist);
     if (is_whole)

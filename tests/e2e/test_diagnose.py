@@ -8,6 +8,7 @@ import subprocess
 from pytest import mark
 
 from harness import cores, debugger, findings, procfs, snapshots
+from harness.core_layout import CoreLayout, overwrite
 from harness.paths import APPS
 from harness.pid_namespace import own_namespace
 from harness.waiting import TIMEOUT, wait_until
@@ -107,9 +108,42 @@ def test_a_wait_that_is_a_note_at_one_instant_is_a_suspect_if_it_lasts(system_jd
 
 def test_waits_that_are_meant_to_last_raise_no_alarm(system_jdk, launch):
     pids = [launch(system_jdk, "Slowdowns", scene).pid
-            for scene in ("quiet-child", "subscriber", "start-gate")]
+            for scene in ("quiet-child", "subscriber", "start-gate", "consumers", "periodic")]
     reports = debugger.json_lines(debugger.run("diagnose", *pids, "--format", "json").stdout)
-    assert [findings.alarms(report) for report in reports] == [[], [], []]
+    assert [findings.alarms(report) for report in reports] == [[]] * len(pids)
+
+
+def test_a_jvm_that_a_signal_has_stopped_is_neither_healthy_nor_stuck(system_jdk, launch):
+    jvm = launch(system_jdk, "Slowdowns", "no-replies")
+    cores.freeze(jvm)
+    (alarm,) = findings.alarms(diagnose(jvm.pid, "--strict", status=3))
+    assert "stopped by a signal" in alarm["summary"] and f"kill -CONT {jvm.pid}" in alarm["next"]
+    jvm.wait_until_stopped()
+
+
+def test_a_jvm_that_waits_for_a_debugger_says_so(jdk, launch):
+    agent = "-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0,suspend="
+    java = [APPS / "allow-ptrace", jdk.tool("java"), "-cp", APPS / "classes", agent + "y", APP]
+    free = launch(jdk, "Slowdowns", "start-gate", flags=[agent + "n,quiet=y"])
+    with subprocess.Popen([*java, "busy"], stdout=subprocess.PIPE) as held:
+        try:
+            assert b"Listening" in held.stdout.readline()
+            wait_until(lambda: "Java debugger" in
+                       debugger.run("stack", held.pid, status=None).stdout, "main waits")
+            result = debugger.run("diagnose", held.pid, free.pid, "--format=json")
+        finally:
+            held.kill()
+    (alarm,), none = map(findings.alarms, debugger.json_lines(result.stdout))
+    assert alarm["summary"] == '"main" waits for a Java debugger' and not none
+
+
+def test_a_core_without_its_java_threads_is_not_called_healthy(system_jdk):
+    with cores.small_jvm(system_jdk, "Deadlocks") as jvm, cores.scratch() as folder:
+        whole = cores.kernel_core(jvm, folder / "core")
+        cut = cores.copy(whole, folder / "cut", CoreLayout(whole.path).notes.end_offset)
+        text = debugger.run("diagnose", *cut.target).stdout
+    assert "looks healthy" not in text and "none can be read as a Java thread" in text
+    assert "blocked I/O: no Java thread can be read" in text.partition("Not checked:")[2]
 
 
 def test_a_stall_that_passes_is_only_a_note(system_jdk, launch):

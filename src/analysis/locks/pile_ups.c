@@ -177,10 +177,17 @@ static bool is_resource_pool(const struct pile_up *pile) {
 /* Threads wait for a latch to start or to end, but for a reply only in the course of their work. */
 static bool awaits_replies(const struct pile_up *pile) {
     const struct thread_stack *first = pile->waiters.items[0];
-    return pile->count >= FEWEST_STUCK && application_site(first) &&
-           (pile->resource->kind == RESOURCE_SUPPLY || runs_task(first) ||
-            java_frame_named(first, "java.util.concurrent.CompletableFuture.", WAIT_DEPTH) ||
-            java_frame_named(first, "java.util.concurrent.FutureTask.get", WAIT_DEPTH));
+    const struct site *own = application_site(first);
+    if (pile->count < FEWEST_STUCK || !own)
+        return false;
+    if (pile->resource->kind == RESOURCE_SUPPLY)
+        return own != telling_site(first); /* else they consume the application's own queue */
+    /* A periodic task rests on its stop signal, with a timeout. */
+    bool may_rest = first->has_timeout && own == telling_site(first) &&
+                    java_frame_named(first, "java.util.concurrent.CountDownLatch.", WAIT_DEPTH);
+    return (runs_task(first) && !may_rest) ||
+           java_frame_named(first, "java.util.concurrent.CompletableFuture.", WAIT_DEPTH) ||
+           java_frame_named(first, "java.util.concurrent.FutureTask.get", WAIT_DEPTH);
 }
 
 /* Those that come from elsewhere may be asking for a second one. */

@@ -38,10 +38,10 @@ static bool (*const RESOLVERS[])(struct wait_graph *graph, struct thread_stack *
 
 /* One leaves out the resources that an earlier one has told of. */
 static void (*const REPORTERS[])(struct wait_graph *graph) = {
-    report_deadlocks,          report_starved_pools,   report_starved_carriers,
-    report_event_loops,        report_unread_children, report_pile_ups,
-    report_blocked_io,         report_unknown_futures, report_vm_locks,
-    report_blocked_collection, report_blocked_exit,    report_crashed_thread,
+    report_deadlocks,       report_starved_pools,   report_starved_carriers,   report_event_loops,
+    report_suspensions,     report_unread_children, report_pile_ups,           report_blocked_io,
+    report_unknown_futures, report_vm_locks,        report_blocked_collection, report_blocked_exit,
+    report_crashed_thread,
 };
 
 /* The first updates of JDK 21 have no state for a timed wait in a virtual thread. */

@@ -12,4 +12,5 @@ bool resolve_future(struct wait_graph *graph, struct thread_stack *thread);
 void report_starved_pools(struct wait_graph *graph);
 void report_starved_carriers(struct wait_graph *graph);
 void report_event_loops(struct wait_graph *graph);
+void report_suspensions(struct wait_graph *graph);
 void report_unknown_futures(struct wait_graph *graph);

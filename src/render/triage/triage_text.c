@@ -38,7 +38,10 @@ static void write_threads(struct writer *out, const struct triage *triage) {
         if (counts->by_state[state])
             write_format(out, " %s %s,", spell_count(counts->by_state[state]).text,
                          java_state_name(state));
-    write_line(out, " and %s outside Java", spell_count(counts->all - counts->java).text);
+    if (counts->java)
+        write_line(out, " and %s outside Java", spell_count(counts->all - counts->java).text);
+    else
+        write_line(out, " none can be read as a Java thread");
 }
 
 static void write_memory(struct writer *out, const struct memory_report *memory) {
@@ -95,9 +98,16 @@ void write_triage_summary(struct writer *out, const struct triage *triage) {
         write_memory(out, triage->memory);
 }
 
+static const char *verdict_without_alarms(const struct triage *triage) {
+    if (!triage->threads.java)
+        return "No problem found, but too little can be read to call this JVM healthy.";
+    return triage->changes.dumps ? "No problem found: this JVM looks healthy."
+                                 : "No problem found: at this one instant, this JVM looks healthy.";
+}
+
 void write_triage_text(struct writer *out, const struct triage *triage, bool verbose) {
     if (!count_alarms(&triage->findings))
-        write_line(out, "No problem found: this JVM looks healthy.");
+        write_line(out, "%s", verdict_without_alarms(triage));
     write_findings(out, &triage->findings, verbose);
     if (!triage->findings.list.count)
         write_literal(out, "\n");
@@ -110,7 +120,8 @@ void write_triage_text(struct writer *out, const struct triage *triage, bool ver
 void write_triage_line(struct writer *out, const struct triage *triage) {
     size_t alarms = count_alarms(&triage->findings);
     if (!alarms) {
-        write_line(out, "no problem found");
+        write_line(out, "no problem found%s",
+                   triage->threads.java ? "" : ", but too little can be read");
         return;
     }
     write_finding_summary(out, triage->findings.list.items[0]);

@@ -5,14 +5,20 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 
 /** Slowdowns SCENE: threads that are hot, stuck or only busy. */
 public final class Slowdowns {
     private static final Object LOCK = new Object();
     private static final CountDownLatch RELEASE = new CountDownLatch(1);
+    private static final BlockingQueue<Runnable> JOBS = new LinkedBlockingQueue<>();
     private static final int WAITERS = 8;
     static volatile long sink;
     static ServerSocket silentPeer;
@@ -87,6 +93,31 @@ public final class Slowdowns {
         hasBegun.await();
     }
 
+    private static Runnable nextJob() throws InterruptedException {
+        return JOBS.take();
+    }
+
+    private static void runOneJob() throws InterruptedException {
+        nextJob().run();
+    }
+
+    private static void consume() throws InterruptedException {
+        while (true) {
+            runOneJob();
+        }
+    }
+
+    private static void startPeriodicTasks() {
+        ExecutorService pool = Executors.newCachedThreadPool();
+        for (int i = 0; i < 5; i++) {
+            pool.execute(App.orExit(() -> {
+                while (!RELEASE.await(1, TimeUnit.MINUTES)) {
+                    sink++;
+                }
+            }));
+        }
+    }
+
     private static void startMany(String name, int count, App.Body body) {
         for (int i = 0; i < count; i++) {
             App.start(name + "-" + i, body);
@@ -107,6 +138,8 @@ public final class Slowdowns {
             case "subscriber": callSilentPeer(1); break;
             case "no-replies": startMany("caller", 5, () -> new CompletableFuture<>().get()); break;
             case "start-gate": startMany("runner", 5, RELEASE::await); break;
+            case "consumers": startMany("consumer", 5, Slowdowns::consume); break;
+            case "periodic": startPeriodicTasks(); break;
             case "event-thread": blockEventThread(); break;
             default: throw new IllegalArgumentException(args[0]);
         }
