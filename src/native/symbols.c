@@ -163,8 +163,8 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
 }
 
 /* A `size` of 0 is any. */
-static struct range find_in(struct module *module, struct symbol_table table, const char *linker_name,
-                        uint64_t size) {
+static struct range find_in(struct module *module, struct symbol_table table,
+                            const char *linker_name, uint64_t size) {
     for (size_t i = 0; i < table.count; i++) {
         Elf64_Sym symbol;
         if (symbol_table_get(&table, i, &symbol) && (!size || symbol.st_size == size) &&
@@ -179,7 +179,8 @@ static struct range find_in(struct module *module, struct symbol_table table, co
 uint64_t module_find_export(struct module *module, const char *linker_name) {
     return find_in(module, saved_symbols(module), linker_name, 0).begin
                ?: find_in(module, symbol_table_exported(module_image(module), module->bias),
-                          linker_name, 0).begin;
+                          linker_name, 0)
+                      .begin;
 }
 
 static struct range find_sized(struct module *module, const char *linker_name, uint64_t size) {

@@ -13,7 +13,7 @@ static inline bool is_java_frame(const struct profile_frame *frame) {
 /* Each is a node. */
 struct landmarks {
     uint32_t self;
-    uint32_t method;        /* the innermost that is the application's own, or the nearest to that */
+    uint32_t method; /* the innermost that is the application's own, or the nearest to that */
     uint32_t method_callee; /* 0 if it calls no Java method */
     uint32_t start_up;      /* these frames would fill the top of the totals, and say nothing */
 };

@@ -15,8 +15,8 @@ static sem_t has_started;
 
 JNIEXPORT void JNICALL Java_testapps_Footprint_mapAnonymous(JNIEnv *env, jclass class,
                                                             jlong bytes) {
-    void *memory = mmap(NULL, 3 * (size_t)bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(NULL, 3 * (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         abort();
     madvise(memory, 3 * (size_t)bytes, MADV_NOHUGEPAGE);

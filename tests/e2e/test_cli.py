@@ -339,7 +339,7 @@ def test_piped_commands_hold_while_waiting_only_after_pause(any_parked):
 def test_a_paused_pipe_lets_go_when_its_output_is_not_read(any_parked):
     with debugger.start("attach", any_parked.pid, **PIPES) as process:
         fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
-        process.stdin.write(b"pause\nstack\n")
+        process.stdin.write(b"pause\nstack -v\n")
         assert b"warning: released the JVM" in read_until(process.stderr, b"\n")
         any_parked.assert_unharmed()
         output, _ = process.communicate(timeout=TIMEOUT)

@@ -132,10 +132,11 @@ def test_default_names_and_no_replacing(system_jdk, launch, tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
-@pytest.mark.parametrize("options", ["--gz 1", "--dumpfile x", "--binaryheap --gz 0",
-                                     "--binaryheap --gz 10", "--binaryheap --gz fast"])
-def test_wrong_options(bulk, options, tmp_path):
-    result = debugger.run("jmap", bulk.pid, *options.split(), cwd=tmp_path, status=2)
+@pytest.mark.parametrize("options, status", [
+    ("--gz 1", 2), ("--dumpfile x", 2),
+    *((f"--binaryheap --gz {level}", 1) for level in ("0", "10", "fast"))])
+def test_wrong_options(bulk, options, status, tmp_path):
+    result = debugger.run("jmap", bulk.pid, *options.split(), cwd=tmp_path, status=status)
     assert not result.stdout and not list(tmp_path.iterdir())
 
 

@@ -6,11 +6,11 @@
 #include "unwind/sites.h"
 
 struct nmt_report {
-    struct nmt nmt;          /* with only those of malloc's sites that are shown, largest first */
-    bool estimates_stacks;   /* a core does not record which of their pages were resident */
-    nmt_sites mmap_sites;    /* likewise */
-    size_t omitted_sites;    /* for being under a kilobyte */
-    struct address_map pcs;  /* see nmt_place */
+    struct nmt nmt;         /* with only those of malloc's sites that are shown, largest first */
+    bool estimates_stacks;  /* a core does not record which of their pages were resident */
+    nmt_sites mmap_sites;   /* likewise */
+    size_t omitted_sites;   /* for being under a kilobyte */
+    struct address_map pcs; /* see nmt_place */
     struct arena arena;
 };
 

@@ -90,8 +90,8 @@ struct command {
 
     enum command_need need;
     bool reads_hs_err; /* `run` also takes `call->shell->crash_log` in place of what it needs */
-    bool walks_heap; /* always, so it checks its addresses in the brief stop for its copy */
-bool diagnoses; /* it looks at every virtual thread, so a script indexes them before its hold */
+    bool walks_heap;   /* always, so it checks its addresses in the brief stop for its copy */
+    bool diagnoses; /* it looks at every virtual thread, so a script indexes them before its hold */
 
     /*
      * Fills in a zeroed result and prints nothing. If it returns false there is no result, and

@@ -64,7 +64,8 @@ static const struct command_option OPTIONS[] = {
 #define OF_RETAINED_REPORT                                                                         \
     .offered = AT_PROMPT, .options = OPTIONS, .options_size = sizeof(struct retained_options),     \
     .max_operands = 1, .operand_kind = OPERAND_EXPRESSION, .need = NEEDS_INSTANT, .run = run,      \
-    .result_size = sizeof(struct retained_report), .conclude = report_coverage, .clear = clear, .walks_heap = true
+    .result_size = sizeof(struct retained_report), .conclude = report_coverage, .clear = clear,    \
+    .walks_heap = true
 
 const struct command RETAINED_COMMAND = {
     .name = "retained",

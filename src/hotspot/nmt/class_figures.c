@@ -14,8 +14,9 @@
 #define OLD_LIST_CURRENT WORD
 #define OLD_LIST_RESERVED (3 * WORD)
 #define OLD_NODE_SPACE_SEARCH (8 * WORD)
-#define OLD_FREE_CHUNKS (15 * WORD) /* and a word further from JDK 11, which renamed MetaspaceAux  \
-                                     */
+#define OLD_FREE_CHUNKS                                                                            \
+    (15 * WORD) /* and a word further from JDK 11, which renamed MetaspaceAux                      \
+                 */
 
 /* In VirtualSpace. A node's top follows it. */
 #define SPACE_HIGH (3 * WORD)

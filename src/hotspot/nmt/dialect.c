@@ -12,8 +12,8 @@ bool nmt_read_dialect(struct nmt_reader *reader) {
     struct nmt_dialect *dialect = &reader->nmt->dialect;
     dialect->tells_omissions = has_text(texts, "(Omitting categories weighting");
     dialect->splits_total = has_text(texts, "mmap:   ");
-    dialect->has_total_peak =
-        has_text(texts, "malloc: %lu%s #%lu, peak=") || has_text(texts, "malloc: %zu%s #%zu, peak=");
+    dialect->has_total_peak = has_text(texts, "malloc: %lu%s #%lu, peak=") ||
+                              has_text(texts, "malloc: %zu%s #%zu, peak=");
     dialect->has_metaspace = has_text(texts, "Metadata:   ");
     dialect->has_metaspace_free = has_text(texts, "%27s (    free=");
     dialect->has_read_only = has_text(texts, ", readonly=%");

@@ -38,7 +38,8 @@ static inline uint64_t distance_between(uint64_t a, uint64_t b) {
     return a > b ? a - b : b - a;
 }
 
-/* Each step fills in its part of `nmt`. One that fails a check leaves nothing, and may be repeated. */
+/* Each step fills in its part of `nmt`. One that fails a check leaves nothing, and may be repeated.
+ */
 bool nmt_read_dialect(struct nmt_reader *reader);
 bool nmt_read_classes(struct nmt_reader *reader);
 bool nmt_read_metaspace(struct nmt_reader *reader);

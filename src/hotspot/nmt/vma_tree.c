@@ -35,7 +35,8 @@ struct tree_walk {
 };
 
 /* A GrowableArray has its length and capacity, and then its items. */
-static uint64_t array_item(struct nmt_reader *reader, uint64_t array, uint64_t index, uint64_t size) {
+static uint64_t array_item(struct nmt_reader *reader, uint64_t array, uint64_t index,
+                           uint64_t size) {
     return index < nmt_int(reader, array) ? nmt_word(reader, array + WORD) + index * size : 0;
 }
 
@@ -55,7 +56,8 @@ static struct nmt_stack stored_stack(const struct tree_walk *walk, uint64_t inde
 }
 
 /* As in the VM's report, neighbours with one tag are one region. */
-static bool add_stretch(struct tree_walk *walk, struct range range, uint64_t state, bool committed) {
+static bool add_stretch(struct tree_walk *walk, struct range range, uint64_t state,
+                        bool committed) {
     struct nmt_reader *reader = walk->reader;
     nmt_regions *regions = walk->regions;
     struct nmt_commit commit = {range, stored_stack(walk, state + walk->shape->commit_stack)};
@@ -84,7 +86,8 @@ static bool visit(struct tree_walk *walk, uint64_t node) {
     walk->previous = node;
     if (!previous)
         return type == shape->released;
-    struct range range = {nmt_word(reader, previous + shape->key), nmt_word(reader, node + shape->key)};
+    struct range range = {nmt_word(reader, previous + shape->key),
+                          nmt_word(reader, node + shape->key)};
     if (!range_size(range) || type != (uint8_t)nmt_int(reader, previous + shape->out))
         return false;
     return type == shape->released ||
@@ -128,7 +131,8 @@ static bool read_file(struct nmt_reader *reader, uint64_t storage, uint64_t addr
         committed[i] += nmt_mmap_at(reader, address).committed;
     if (!file->name || reader->failed || !reader->nmt->is_detailed)
         return file->name && !reader->failed;
-    const struct tree_shape *shape = nmt_symbol(reader, REGION_TREE_SYMBOL).begin ? &RED_BLACK : &TREAP;
+    const struct tree_shape *shape =
+        nmt_symbol(reader, REGION_TREE_SYMBOL).begin ? &RED_BLACK : &TREAP;
     struct tree_walk walk = {reader, shape, storage, .is_file = true, &file->regions};
     return walk_tree(&walk, address);
 }

@@ -6,7 +6,7 @@
 #define MAX_TEXT_BYTES (64 * KIB)
 
 const char *array_text_up_to(struct view *view, uint64_t array, bool bytes_are_utf16,
-                                uint64_t limit, struct arena *arena) {
+                             uint64_t limit, struct arena *arena) {
     uint64_t klass = object_class(view, array);
     const char *type = class_name(view, klass);
     bool is_chars = type && strcmp(type, "[C") == 0;
@@ -24,8 +24,8 @@ const char *string_text_up_to(struct view *view, uint64_t string, uint64_t limit
     if (!string ||
         object_class(view, string) != view_pointer(view, 0, view->layout->field.string_class))
         return NULL;
-    return array_text_up_to(view, object_at(view, string, "value"), number_at(view, string, "coder"),
-                        limit, view->arena);
+    return array_text_up_to(view, object_at(view, string, "value"),
+                            number_at(view, string, "coder"), limit, view->arena);
 }
 
 const char *string_text(struct view *view, uint64_t string) {

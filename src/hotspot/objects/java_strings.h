@@ -17,4 +17,4 @@ uint64_t string_bytes(struct view *view, uint64_t string);
 const char *array_text(struct view *view, uint64_t array, bool bytes_are_utf16,
                        struct arena *arena);
 const char *array_text_up_to(struct view *view, uint64_t array, bool bytes_are_utf16,
- uint64_t limit, struct arena *arena);
+                             uint64_t limit, struct arena *arena);

@@ -25,7 +25,8 @@ static const struct collection_type TYPES[] = {
     {UTIL "RegularEnumSet", FAMILY_SET, STORAGE_ENUM_SET, "elements", NULL, "universe"},
     {UTIL "JumboEnumSet", FAMILY_SET, STORAGE_ENUM_SET, "elements", "size", "universe"},
 
-    {CONCURRENT "ConcurrentHashMap", FAMILY_MAP, STORAGE_CONCURRENT_HASH, "table", "baseCount", NULL},
+    {CONCURRENT "ConcurrentHashMap", FAMILY_MAP, STORAGE_CONCURRENT_HASH, "table", "baseCount",
+     NULL},
     {CONCURRENT "ConcurrentSkipListMap", FAMILY_MAP, STORAGE_SKIP_LIST, "head", "adder", NULL},
     {CONCURRENT "ConcurrentSkipListSet", FAMILY_SET, STORAGE_KEYS, "m", NULL, NULL},
     {CONCURRENT "CopyOnWriteArrayList", FAMILY_LIST, STORAGE_ARRAY, "array", NULL, NULL},
@@ -39,7 +40,8 @@ static const struct collection_type TYPES[] = {
     {CONCURRENT "LinkedTransferQueue", FAMILY_QUEUE, STORAGE_LIVE_CHAIN, "head", NULL, NULL},
     {CONCURRENT "ConcurrentLinkedQueue", FAMILY_QUEUE, STORAGE_LIVE_CHAIN, "head", NULL, NULL},
     {CONCURRENT "ConcurrentLinkedDeque", FAMILY_QUEUE, STORAGE_LIVE_CHAIN, "head", NULL, NULL},
-    {CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue", FAMILY_QUEUE, STORAGE_ARRAY, "queue", "size", NULL},
+    {CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue", FAMILY_QUEUE, STORAGE_ARRAY,
+     "queue", "size", NULL},
 
     {IMMUTABLE "List0", FAMILY_LIST, STORAGE_NONE, NULL, NULL, NULL},
     {IMMUTABLE "List1", FAMILY_LIST, STORAGE_FIELDS, "e0", NULL, NULL},
@@ -77,8 +79,10 @@ static const struct collection_type TYPES[] = {
     {UTIL "AbstractList$SubList", FAMILY_LIST, STORAGE_SLICE, "root", "size", "offset"},
     {UTIL "SubList", FAMILY_LIST, STORAGE_SLICE, "l", "size", "offset"},
     {IMMUTABLE "SubList", FAMILY_LIST, STORAGE_SLICE, "root", "size", "offset"},
-    {CONCURRENT "CopyOnWriteArrayList$COWSubList", FAMILY_LIST, STORAGE_SLICE, "l", "size", "offset"},
-    {CONCURRENT "CopyOnWriteArrayList$COWSubList", FAMILY_LIST, STORAGE_SLICE, "this$0", "size", "offset"},
+    {CONCURRENT "CopyOnWriteArrayList$COWSubList", FAMILY_LIST, STORAGE_SLICE, "l", "size",
+     "offset"},
+    {CONCURRENT "CopyOnWriteArrayList$COWSubList", FAMILY_LIST, STORAGE_SLICE, "this$0", "size",
+     "offset"},
 
     {UTIL "HashMap$KeySet", FAMILY_SET, STORAGE_KEYS, "this$0", NULL, NULL},
     {UTIL "HashMap$Values", FAMILY_LIST, STORAGE_VALUES, "this$0", NULL, NULL},

@@ -53,10 +53,10 @@ struct collection_type {
 };
 
 /*
- * The next row for exactly that class after `previous`, which may be NULL; or NULL. Releases differ,
- * so take the first row whose `backing` the class has. A subclass has the row of its nearest
- * superclass that has one. A ConcurrentHashMap's size is `baseCount` plus the `value` of each of
- * its `counterCells`.
+ * The next row for exactly that class after `previous`, which may be NULL; or NULL. Releases
+ * differ, so take the first row whose `backing` the class has. A subclass has the row of its
+ * nearest superclass that has one. A ConcurrentHashMap's size is `baseCount` plus the `value` of
+ * each of its `counterCells`.
  */
 const struct collection_type *collection_type_named(const char *name,
                                                     const struct collection_type *previous);

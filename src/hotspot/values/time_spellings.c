@@ -29,7 +29,8 @@ static void spell_date(struct heap_reader *reader, uint64_t date, struct writer 
 }
 
 static void spell_clock(struct heap_reader *reader, uint64_t time, struct writer *out) {
-    int64_t second = read_integer(reader, time, "second"), nano = read_integer(reader, time, "nano");
+    int64_t second = read_integer(reader, time, "second"),
+            nano = read_integer(reader, time, "nano");
     write_format(out, "%02" PRId64 ":%02" PRId64, read_integer(reader, time, "hour"),
                  read_integer(reader, time, "minute"));
     if (second || nano)
@@ -152,15 +153,24 @@ bool spell_time(struct heap_reader *reader, uint64_t object, const char *type, s
         const char *name;
         speller *spell;
     } TYPES[] = {
-        {"java/time/Instant", spell_instant},        {"java/time/Duration", spell_duration},
-        {"java/time/LocalDate", spell_date},         {"java/time/LocalTime", spell_clock},
-        {"java/time/LocalDateTime", spell_date_time}, {"java/time/ZonedDateTime", spell_zoned},
-        {"java/time/OffsetDateTime", spell_zoned},   {"java/time/OffsetTime", spell_offset_time},
-        {"java/time/ZoneOffset", spell_zone},        {"java/time/ZoneRegion", spell_zone},
-        {"java/time/Period", spell_period},          {"java/time/Year", spell_year},
-        {"java/time/YearMonth", spell_year_month},   {"java/time/MonthDay", spell_month_day},
-        {"java/util/Date", spell_old_date},          {"java/sql/Timestamp", spell_old_date},
-        {"java/sql/Date", spell_old_date},           {"java/sql/Time", spell_old_date},
+        {"java/time/Instant", spell_instant},
+        {"java/time/Duration", spell_duration},
+        {"java/time/LocalDate", spell_date},
+        {"java/time/LocalTime", spell_clock},
+        {"java/time/LocalDateTime", spell_date_time},
+        {"java/time/ZonedDateTime", spell_zoned},
+        {"java/time/OffsetDateTime", spell_zoned},
+        {"java/time/OffsetTime", spell_offset_time},
+        {"java/time/ZoneOffset", spell_zone},
+        {"java/time/ZoneRegion", spell_zone},
+        {"java/time/Period", spell_period},
+        {"java/time/Year", spell_year},
+        {"java/time/YearMonth", spell_year_month},
+        {"java/time/MonthDay", spell_month_day},
+        {"java/util/Date", spell_old_date},
+        {"java/sql/Timestamp", spell_old_date},
+        {"java/sql/Date", spell_old_date},
+        {"java/sql/Time", spell_old_date},
     };
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
         if (strcmp(type, TYPES[i].name) == 0) {

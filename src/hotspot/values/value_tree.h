@@ -4,11 +4,11 @@
 #include "hotspot/values/collections.h"
 
 enum value_shape {
-    SHAPE_PLAIN,    /* a primitive, null, a String, a Class or a bad reference: `self` says it all */
-    SHAPE_BOX,      /* a box, an atomic number or an adder, of `primitive` */
-    SHAPE_BUILDER,  /* a StringBuilder or a StringBuffer, with its text in `self` */
-    SHAPE_SPELLED,  /* an enum constant, a date or the like, with its toString() in `label` */
-    SHAPE_HOLDER,   /* an Optional or a reference, of one member or none; `label` may name it */
+    SHAPE_PLAIN,   /* a primitive, null, a String, a Class or a bad reference: `self` says it all */
+    SHAPE_BOX,     /* a box, an atomic number or an adder, of `primitive` */
+    SHAPE_BUILDER, /* a StringBuilder or a StringBuffer, with its text in `self` */
+    SHAPE_SPELLED, /* an enum constant, a date or the like, with its toString() in `label` */
+    SHAPE_HOLDER,  /* an Optional or a reference, of one member or none; `label` may name it */
     SHAPE_SEQUENCE, /* an array, a list, a set or a queue */
     SHAPE_MAP,      /* its members are entries */
     SHAPE_ENTRY,    /* a key and a value. Within a collection, it has no `self` */

@@ -36,7 +36,8 @@ static void put_metaspace(yajl_gen json, const char *key, const struct nmt_metas
         }
 }
 
-static void put_category(yajl_gen json, const struct nmt *nmt, const struct nmt_category *category) {
+static void put_category(yajl_gen json, const struct nmt *nmt,
+                         const struct nmt_category *category) {
     struct nmt_mmap total = nmt_category_total(nmt, category);
     json_string(json, "name", category->name);
     put_sizes(json, total.reserved, total.committed);
