@@ -46,8 +46,6 @@ static void measure_concurrent(struct pressure *it) {
                       : share_of(growth_of(first->pause_us, last->pause_us), interval);
     it->working = share_of(growth_of(first->collector_cpu_us, last->collector_cpu_us),
                            interval * or_zero(last->allowed_millicpus) / 1000);
-    /* What was allocated during a cycle is in use at its end, so look for a lower point. */
-    it->kept = MIN(it->kept, checkup->polled.least_heap_used);
 }
 
 static struct pressure measure(struct checkup *checkup) {
@@ -71,12 +69,16 @@ static struct pressure measure(struct checkup *checkup) {
         it.count = or_zero(health->in_interval.count);
     if (is_concurrent(checkup->heap))
         measure_concurrent(&it);
-    else if (!is_measured(it.kept) && it.count)
-        it.kept = checkup->polled.least_heap_used;
-    it.is_heap_full = share_of(it.kept, health->now.heap_max) >=
-                      (it.full_count > 1              ? FULL_AFTER_FULL
-                       : is_concurrent(checkup->heap) ? FULL_AT_LOWEST
-                                                      : FULL_AFTER_ANY);
+    /* The logged collections may all be young ones, or cycles during which more was allocated. */
+    if (it.count || is_concurrent(checkup->heap))
+        it.kept = MIN(it.kept, checkup->polled.least_heap_used);
+    /* These leave all garbage in the old generation until a full collection. */
+    bool shows_live_data =
+        it.full_count || (checkup->heap != HEAP_SERIAL && checkup->heap != HEAP_PARALLEL);
+    it.is_heap_full = shows_live_data && share_of(it.kept, health->now.heap_max) >=
+                                             (it.full_count > 1              ? FULL_AFTER_FULL
+                                              : is_concurrent(checkup->heap) ? FULL_AT_LOWEST
+                                                                             : FULL_AFTER_ANY);
     return it;
 }
 
