@@ -41,7 +41,7 @@ def main() -> None:
             cart = shown.split("@ ")[1].split()[0]
             for expression in [*EXPRESSIONS, f"{cart}.owner"]:
                 runs = [measure(jvm, expression) for _ in range(options.runs)]
-                elapsed, pause = map(statistics.median, zip(*runs))
+                elapsed, pause = (statistics.median(each) for each in zip(*runs))
                 print(f"| {collector} | `{expression}` | {elapsed:.0f} | {pause:.1f}"
                       f"{' (too long)' if pause >= WANTED_MS else ''} |", flush=True)
 

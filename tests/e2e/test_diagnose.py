@@ -8,7 +8,7 @@ import subprocess
 from pytest import mark
 
 from harness import cores, debugger, findings, procfs, snapshots
-from harness.core_layout import CoreLayout, overwrite
+from harness.core_layout import CoreLayout
 from harness.paths import APPS
 from harness.pid_namespace import own_namespace
 from harness.waiting import TIMEOUT, wait_until
