@@ -53,13 +53,30 @@ static void raise_above_symptoms(struct findings *findings, size_t index) {
     }
 }
 
-static void name_what_fills_heap(struct findings *findings) {
-    const struct finding *suspect = first_alarm(findings, FINDING_HEAP_SUSPECT);
+static const char *command_for(struct triage *triage, const struct finding *finding) {
+    struct arena *arena = &triage->arena;
+    if (finding->kind == FINDING_HEAP_SUSPECT)
+        return arena_printf(arena, "`jhsdb-c heap %s` shows the largest objects", triage->target);
+    if (!finding->threads.count || !triage->dump || triage->dump->is_of_hs_err)
+        return arena_printf(arena, "`jhsdb-c stack %s --group` shows the frames", triage->target);
+    return arena_printf(arena, "`jhsdb-c stack %s --thread %s` shows that thread's frames",
+                        triage->target, shell_word(arena, finding->threads.items[0]));
+}
+
+void add_command(struct triage *triage, struct finding *finding, const char *sentence) {
+    if (!strstr(finding->next, "`jhsdb-c "))
+        finding->next = arena_printf(&triage->arena, "%s %s.", finding->next, sentence);
+}
+
+static void name_what_fills_heap(struct triage *triage) {
+    struct findings *findings = &triage->findings;
+    struct finding *suspect = first_alarm(findings, FINDING_HEAP_SUSPECT);
     struct finding *full =
         first_alarm(findings, FINDING_OUT_OF_MEMORY) ?: first_alarm(findings, FINDING_GC_PRESSURE);
     if (!suspect || !full || !strstr(full->next, "jhsdb-c heap"))
         return;
     full->summary = arena_printf(findings->arena, "%s; %s", full->summary, suspect->summary);
+    add_command(triage, suspect, command_for(triage, suspect));
     full->next = suspect->next;
 }
 
@@ -70,28 +87,14 @@ static void name_what_uses_quota(struct findings *findings) {
         quota->summary = arena_printf(findings->arena, "%s; %s", quota->summary, hot->summary);
 }
 
-static const char *command_for(struct triage *triage, const struct finding *finding) {
-    struct arena *arena = &triage->arena;
-    if (finding->kind == FINDING_HEAP_SUSPECT)
-        return arena_printf(arena, "`jhsdb-c heap %s` shows the largest objects", triage->target);
-    if (finding->kind == FINDING_NATIVE_MEMORY)
-        return arena_printf(arena, "`jhsdb-c memory %s` shows each part", triage->target);
-    if (!finding->threads.count || !triage->dump || triage->dump->is_of_hs_err)
-        return arena_printf(arena, "`jhsdb-c stack %s --group` shows the frames", triage->target);
-    return arena_printf(arena, "`jhsdb-c stack %s --thread %s` shows that thread's frames",
-                        triage->target, shell_word(arena, finding->threads.items[0]));
-}
-
 void rank_causes(struct triage *triage) {
     struct findings *findings = &triage->findings;
     findings_rank(findings);
-    name_what_fills_heap(findings);
+    name_what_fills_heap(triage);
     name_what_uses_quota(findings);
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = findings->list.items[i];
-        if (!strstr(finding->next, "`jhsdb-c "))
-            finding->next =
-                arena_printf(&triage->arena, "%s %s.", finding->next, command_for(triage, finding));
+        add_command(triage, finding, command_for(triage, finding));
         if (is_alarm(finding, FINDING_HOT_THREAD) || is_alarm(finding, FINDING_LIMIT))
             raise_above_symptoms(findings, i);
     }

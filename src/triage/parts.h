@@ -40,6 +40,9 @@ bool sample_threads(struct debuggee *debuggee, uint64_t until_us, struct triage 
 
 void report_hot_threads(struct triage *triage, runner_list runners);
 
+/* Ends its `next` with that sentence, unless it names a command already. */
+void add_command(struct triage *triage, struct finding *finding, const char *sentence);
+
 /* Ranks the findings, and gives each the command to run next. */
 void rank_causes(struct triage *triage);
 

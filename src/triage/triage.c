@@ -91,7 +91,15 @@ static bool read_memory(struct examination *exam) {
     }
     triage->memory = report;
     triage->pause_us += report->pause_us;
-    findings_copy(&triage->findings, &report->findings);
+    for (size_t i = 0; i < report->findings.list.count; i++) {
+        struct finding *finding = finding_copy(&triage->findings, report->findings.list.items[i]);
+        bool wants_heap = strstr(finding->next, "memory --heap");
+        add_command(triage, finding,
+                    arena_printf(&triage->arena, "`jhsdb-c memory %s%s` shows %s", triage->target,
+                                 wants_heap ? " --heap" : "",
+                                 wants_heap ? "the holders" : "each part"));
+    }
+    triage->findings.out_of_memory |= report->findings.out_of_memory;
     checklist_tick(&triage->checklist, MEMORY);
     for (size_t i = 0; i < report->gaps.count; i++)
         checklist_skip(&triage->checklist, "some " MEMORY, "%s", report->gaps.items[i]);

@@ -113,6 +113,19 @@ def test_waits_that_are_meant_to_last_raise_no_alarm(system_jdk, launch):
     assert [findings.alarms(report) for report in reports] == [[]] * len(pids)
 
 
+def test_acceptors_that_take_turns_raise_no_alarm(jdk, launch):
+    report = diagnose(launch(jdk, "Slowdowns", "acceptors").pid)
+    states = report["threads"]["states"]
+    assert states.get("BLOCKED", 0) + states.get("WAITING", 0) >= 4 and not findings.alarms(report)
+
+
+def test_a_limit_on_memory_leads_to_the_command_for_memory(system_jdk, launch):
+    jvm = launch(system_jdk, "Slowdowns", "direct", flags=["-XX:MaxDirectMemorySize=20m"])
+    (alarm,) = findings.alarms(diagnose(jvm.pid))
+    assert first_command(alarm) == ["memory", str(jvm.pid), "--heap"]
+    assert "Slowdowns.buffer" in debugger.run(*first_command(alarm)).stdout
+
+
 def test_a_jvm_that_a_signal_has_stopped_is_neither_healthy_nor_stuck(system_jdk, launch):
     jvm = launch(system_jdk, "Slowdowns", "no-replies")
     cores.freeze(jvm)
@@ -197,6 +210,7 @@ def test_a_core_that_died_of_a_full_heap_says_what_filled_it(jdk, launch):
         core, _ = cores.crash_core(jvm, "fill", folder / "core", None)
         first = findings.of(diagnose(*core.target))[0]
     assert first["kind"] == "out_of_memory" and "static testapps.Holdings.held" in first["summary"]
+    assert first_command(first) == ["heap", "--core", str(core.path)]
     (log,) = jvm.directory.glob("hs_err_pid*")
     report = diagnose("--core", log, "--strict", status=3)
     assert findings.of(report)[0]["kind"] == "out_of_memory" and "everything else" in \

@@ -1,5 +1,5 @@
-/* Many threads that wait for one thing, or at one place. Nothing proves that such a wait is wrong.
- */
+/* Many threads that wait for one thing, or at one place. Nothing proves such a wait wrong. */
+#include "analysis/io/io.h"
 #include "analysis/locks/wait_graph.h"
 #include "analysis/tasks/tasks.h"
 #include "analysis/threads/code_origin.h"
@@ -69,11 +69,28 @@ static bool holder_awaits(const struct resource *resource, enum resource_kind ki
            holder->resource->kind == kind && holder->resource->has_unknown_holders;
 }
 
+/* Acceptors of one server socket take turns: one waits for a client, and the rest for its lock. */
+static bool takes_turns_to_accept(const struct pile_up *pile) {
+    const thread_list *holders = &pile->resource->holders;
+    const struct thread_stack *holder = holders->count == 1 ? holders->items[0] : NULL;
+    if (!holder || !holder->io || holder->io->operation != IO_ACCEPT)
+        return false;
+    const struct site *accepting = telling_site(holder);
+    for (size_t i = 0; i < pile->waiters.count; i++) {
+        const struct site *site = telling_site(pile->waiters.items[i]);
+        if (!accepting || !site || strcmp(site->name, accepting->name) != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool is_news(const struct pile_up *pile) {
     const struct resource *resource = pile->resource;
     if (resource->kind == RESOURCE_LOCK && !resource->holders.count &&
         !resource->has_unknown_holders)
         return false; /* it is being handed over */
+    if (takes_turns_to_accept(pile))
+        return false;
     /* Even a lone waiter may be the very thread that should end the holder's wait. */
     if (holder_awaits(resource, RESOURCE_EVENT) || holder_awaits(resource, RESOURCE_SUPPLY))
         return true;

@@ -280,7 +280,7 @@ static void add_evidence(const struct pressure *it, struct finding *finding) {
                              percent(it->health->since_start.share),
                              spell_duration(it->health->now.uptime_us).text);
     if (!it->health->interval_us)
-        finding_add_evidence(finding, "the JVM was not watched, so it may have recovered since");
+        finding_add_evidence(finding, "the JVM was not watched, so this rests on its own records");
 }
 
 static void list_what_is_lacking(const struct pressure *it) {

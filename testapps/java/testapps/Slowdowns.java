@@ -3,8 +3,11 @@ package testapps;
 import java.awt.EventQueue;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -22,6 +25,7 @@ public final class Slowdowns {
     private static final int WAITERS = 8;
     static volatile long sink;
     static ServerSocket silentPeer;
+    static ByteBuffer buffer;
 
     private Slowdowns() {}
 
@@ -118,6 +122,12 @@ public final class Slowdowns {
         }
     }
 
+    private static void startAcceptors() throws IOException {
+        ServerSocketChannel server = ServerSocketChannel.open()
+                .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        startMany("acceptor", 5, () -> server.accept().close());
+    }
+
     private static void startMany(String name, int count, App.Body body) {
         for (int i = 0; i < count; i++) {
             App.start(name + "-" + i, body);
@@ -140,6 +150,8 @@ public final class Slowdowns {
             case "start-gate": startMany("runner", 5, RELEASE::await); break;
             case "consumers": startMany("consumer", 5, Slowdowns::consume); break;
             case "periodic": startPeriodicTasks(); break;
+            case "acceptors": startAcceptors(); break;
+            case "direct": buffer = ByteBuffer.allocateDirect(20 << 20); break;
             case "event-thread": blockEventThread(); break;
             default: throw new IllegalArgumentException(args[0]);
         }
