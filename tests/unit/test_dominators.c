@@ -88,7 +88,7 @@ static const struct graph_operations OPERATIONS = {.visit_roots = visit_roots,
                                                    .report_progress = go_on};
 
 static size_t below(unsigned *seed, size_t limit) {
-    return (size_t)rand_r(seed) % limit;
+    return (size_t)rand_r(seed) % MAX(limit, 1);
 }
 
 /* The first root is a thread, and the second is its local. */

@@ -10,7 +10,7 @@ const char *name_pattern(struct arena *arena, const char *name) {
         bool is_abbreviation =
             digits == 1 && at == name + 1 && isupper((unsigned char)*name) && at[1] == ' ';
         bool is_number = digits && !is_abbreviation;
-        *out++ = is_number ? '*' : *at;
+        *out++ = *(is_number ? "*" : at);
         at += is_number ? digits : 1;
     }
     return pattern && *pattern ? pattern : "(without a name)";

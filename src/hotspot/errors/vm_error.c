@@ -180,7 +180,7 @@ static bool leads_to_thread_of(struct view *view, uint64_t slot, uint64_t sp) {
 }
 
 bool is_reporting_vm_error(struct view *view, uint64_t sp) {
-    struct error_places places;
+    struct error_places places = {0};
     struct span data = libjvm_data_read(view);
     bool is_found = find_by_shape(view, &data, &places);
     free(data.buffer);
