@@ -169,6 +169,18 @@ struct cgroup cgroup_read(int process) {
     return group;
 }
 
+bool cgroup_is_frozen(int process) {
+    char path[PATH_MAX], directory[PATH_MAX];
+    bool is_v2;
+    if (!find_group(process, "freezer", path, &is_v2) ||
+        !find_directory("freezer", is_v2, path, directory))
+        return false;
+    AUTO_CLOSE int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return is_v2 ? number_in(fd, "cgroup.events", "frozen ") == 1
+                 : number_in(fd, "freezer.self_freezing", "") == 1 ||
+                       number_in(fd, "freezer.parent_freezing", "") == 1;
+}
+
 uint64_t spare_memory(void) {
     AUTO_CLOSE int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct cgroup own = cgroup_read(self);

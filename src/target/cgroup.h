@@ -1,6 +1,7 @@
 /* What the control groups of a process allow it, in version 1 or 2. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Snapshots store them in this order, so add new ones at the end. */
@@ -31,6 +32,9 @@ struct cgroup {
  * leaves the least room, among the process's own and the ancestors that we can see.
  */
 struct cgroup cgroup_read(int process);
+
+/* As by `docker pause`. A group is frozen if an ancestor is. */
+bool cgroup_is_frozen(int process);
 
 /* What can be taken before the limit is reached, or CGROUP_UNKNOWN. */
 uint64_t cgroup_memory_room(const struct cgroup *group);

@@ -13,7 +13,7 @@ struct hang_watch {
     size_t count;
     void *threads; /* a tree, by name */
     struct arena arena;
-    bool is_stopped; /* by a signal, so that all dumps are of one instant */
+    bool is_stopped; /* or frozen, so that all dumps are of one instant */
     bool out_of_memory;
 };
 

@@ -1,6 +1,8 @@
 #include "analysis/locks/diagnosis.h"
 #include "base/log.h"
 #include "session/request.h"
+#include "target/cgroup.h"
+#include "target/process/process.h"
 #include "target/snapshot/snapshot.h"
 #include "triage/parts.h"
 
@@ -171,21 +173,32 @@ static bool observe(struct examination *exam) {
     return take_dump(exam);
 }
 
-/* Before our first stop, after which a thread takes a moment to fall back into this state. */
-static void check_for_stop_signal(struct examination *exam) {
-    const struct target *target = exam->debuggee->target;
+/* Before our first stop, after which a thread takes a moment to fall back into its state. */
+static void check_that_it_runs(struct examination *exam) {
+    struct target *target = exam->debuggee->target;
     struct task_status status;
-    if (!target->can.use_procfs || !procfs_status_of(target->pid, &status) || status.state != 'T')
+    if (!target->can.use_procfs)
+        return;
+    bool is_frozen = cgroup_is_frozen(process_directory(target));
+    if (!is_frozen && !(procfs_status_of(target->pid, &status) && status.state == 'T'))
         return;
     exam->hangs.is_stopped = true;
-    struct finding *finding = finding_add(&exam->triage->findings, FINDING_LIMIT, SEVERITY_PROBLEM,
-                                          "the JVM has been stopped by a signal, and runs nothing");
+    struct finding *finding =
+        finding_add(&exam->triage->findings, FINDING_LIMIT, SEVERITY_PROBLEM,
+                    "the JVM has been %s, and runs nothing",
+                    is_frozen ? "frozen with its cgroup" : "stopped by a signal");
     finding->ranks_last = true; /* it may have been stopped to keep the others as they are */
-    finding_add_evidence(finding, "the kernel gives its state as T, as after SIGSTOP or Ctrl-Z, or "
-                                  "when a job in the background uses its terminal");
-    finding->next =
-        arena_printf(&exam->triage->arena,
-                     "`kill -CONT %d` lets it go on, as does `fg` in its shell.", target->pid);
+    if (is_frozen) {
+        finding_add_evidence(finding, "the kernel's freezer holds it, as after `docker pause`");
+        finding->next = "`docker unpause` or `systemctl thaw` lets it go on.";
+    } else {
+        finding_add_evidence(finding,
+                             "the kernel gives its state as T, as after SIGSTOP or Ctrl-Z, or "
+                             "when a job in the background uses its terminal");
+        finding->next =
+            arena_printf(&exam->triage->arena,
+                         "`kill -CONT %d` lets it go on, as does `fg` in its shell.", target->pid);
+    }
 }
 
 static void tick_hangs(struct triage *triage) {
@@ -201,7 +214,7 @@ static void tick_hangs(struct triage *triage) {
 
 static bool examine(struct examination *exam) {
     struct triage *triage = exam->triage;
-    check_for_stop_signal(exam);
+    check_that_it_runs(exam);
     if (!(triage->health = arena_alloc(&triage->arena, sizeof *triage->health)))
         return error_no_memory(exam->error);
     struct health_check *check = health_begin(exam->debuggee, exam->error);

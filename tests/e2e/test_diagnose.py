@@ -128,6 +128,8 @@ def test_a_limit_on_memory_leads_to_the_command_for_memory(system_jdk, launch):
 
 def test_a_jvm_that_a_signal_has_stopped_is_neither_healthy_nor_stuck(system_jdk, launch):
     jvm = launch(system_jdk, "Slowdowns", "no-replies")
+    wait_until(lambda: "5 threads wait for the result" in debugger.run("stack", jvm.pid).stdout,
+               "the waits have begun")
     cores.freeze(jvm)
     (alarm,) = findings.alarms(diagnose(jvm.pid, "--strict", status=3))
     assert "stopped by a signal" in alarm["summary"] and f"kill -CONT {jvm.pid}" in alarm["next"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import mark, param
 
-from harness import cgroups, findings, health, snapshots
+from harness import cgroups, debugger, findings, health, snapshots
 from harness.jvm import Jvm
 from harness.privileges import needs_root
 from harness.waiting import wait_until
@@ -114,6 +114,16 @@ def test_the_cgroup_has_no_more_pids(system_jdk):
         with Jvm(system_jdk, "Pressures", "threads=200",
                  **limited(system_jdk, *group.prefix)) as jvm:
             assert_out_of_threads(jvm, "its cgroup's pids.max")
+
+
+@needs_root
+def test_diagnose_names_a_frozen_cgroup(system_jdk):
+    with cgroups.temporary("freezer") as group, \
+            Jvm(system_jdk, "Slowdowns", "busy", **limited(system_jdk, *group.prefix)) as jvm:
+        with group.frozen():
+            text = debugger.run("diagnose", jvm.pid, "--strict", status=3).stdout
+        assert jvm.ask("ping") == "pong"
+    assert text.startswith("PROBLEM (limit): the JVM has been frozen with its cgroup")
 
 
 @needs_root

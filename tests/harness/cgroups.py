@@ -28,6 +28,19 @@ class Group:
         (quota if quota.exists() else self.parent / "cpu.max").write_text(
             str(int(processors * 100_000)))
 
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        state = self.parent / "freezer.state"
+        switch, on, off = ((state, "FROZEN", "THAWED") if state.exists()
+                           else (self.parent / "cgroup.freeze", "1", "0"))
+        switch.write_text(on)
+        try:
+            wait_until(lambda: "FROZEN" in state.read_text() if state.exists() else
+                       "frozen 1" in (self.path / "cgroup.events").read_text(), "it is frozen")
+            yield
+        finally:
+            switch.write_text(off)
+
     def kills(self) -> int:
         words = (self.path / "memory.oom_control" if self.is_v1
                  else self.parent / "memory.events").read_text().split()
