@@ -8,7 +8,7 @@
 #include "hotspot/threads/virtual_threads.h"
 #include "unwind/callers.h"
 
-/* The most words that a callee's locals put between a chunk's sp and its newest frame's fp. */
+/* The most words to search of a frame, or of the VM's frames that thaw. */
 #define MAX_FRAME_WORDS 1024
 /* What a thaw reserves beyond the frames (thaw_size in continuationFreezeThaw.cpp). */
 #define THAW_SPARE_WORDS 4
@@ -155,11 +155,20 @@ enum frozen_share frozen_share(struct walk *walk, const struct frozen_stack *fro
     return !has_top ? FROZEN_CALLERS : is_noted ? FROZEN_ALL : FROZEN_UNSURE;
 }
 
+/* Without the locals that an interpreted frame's callee has added. */
+static uint64_t unextended_sp(const struct walk *walk, const struct frozen_frame *frame,
+                              uint64_t sp) {
+    return frame->interpreted ? linked(walk, frame->fp, walk->view->layout->quirks.slots.last_sp)
+                              : sp;
+}
+
 /*
  * The chunk's maxThawingSize when its newest frame was at `sp`: the frames, and a word for each
- * that may need aligning. 0 unless frames lead from there through the present sp.
+ * that may need aligning. 0 unless frames lead from there through the present sp. `top` is
+ * where that frame began.
  */
-static uint64_t thawing_words(struct walk *walk, const struct frozen_chunk *chunk, uint64_t sp) {
+static uint64_t thawing_words(struct walk *walk, const struct frozen_chunk *chunk, uint64_t sp,
+                              uint64_t *top) {
     uint64_t words = 0;
     bool is_callee_compiled = false;
     struct frozen_frame frame;
@@ -168,15 +177,31 @@ static uint64_t thawing_words(struct walk *walk, const struct frozen_chunk *chun
             (at.sp < chunk->sp && frame.caller.sp > chunk->sp))
             return 0;
         if (at.sp == sp) {
-            int last_sp = walk->view->layout->quirks.slots.last_sp;
-            words =
-                (chunk_limit(chunk) - (frame.interpreted ? linked(walk, frame.fp, last_sp) : sp)) /
-                WORD;
+            *top = unextended_sp(walk, &frame, sp);
+            words = (chunk_limit(chunk) - *top) / WORD;
         }
         words += frame.interpreted ? 1U + is_callee_compiled : 0;
         is_callee_compiled = !frame.interpreted;
     }
     return words;
+}
+
+/*
+ * A thaw that empties a chunk which the collector has seen ends by making its parent the tail, and
+ * the parent may need the same room. So look for ThawBase::_top_unextended_sp_before_thaw in the
+ * VM's frames, unless they have yet to set it. ZGC may have coloured its high bits.
+ */
+static bool is_thawing_from(const struct walk *walk, uint64_t top) {
+    for (size_t i = 0; i < walk->walker->frames.count; i++)
+        if (is_early_in_thaw(walk->walker->frames.items[i].site->name ?: ""))
+            return true;
+    for (int i = 1;
+         i <= MAX_FRAME_WORDS && walk_sp(walk) - (uint64_t)i * WORD >=
+                                     register_get(&walk->thread->os.registers, walk->arch->sp);
+         i++)
+        if ((uint32_t)walk_slot(walk, walk_sp(walk), -i) == (uint32_t)top)
+            return true;
+    return false;
 }
 
 bool find_tail_before_thaw(struct walk *walk, const struct frozen_stack *frozen, uint64_t room,
@@ -185,17 +210,17 @@ bool find_tail_before_thaw(struct walk *walk, const struct frozen_stack *frozen,
         return false;
     struct reader stack = walk->stack;
     struct span bytes = frozen->tail->bytes;
-    uint64_t needed = 0, sp = frozen->tail->sp + WORD;
+    uint64_t needed = 0, top = 0, sp = frozen->tail->sp + WORD;
     walk->stack = span_reader(&bytes);
     while (needed < room && (sp -= WORD) >= bytes.address + 2 * WORD) {
-        uint64_t words = thawing_words(walk, frozen->tail, sp);
+        uint64_t words = thawing_words(walk, frozen->tail, sp, &top);
         needed = words ? align_up((words + THAW_SPARE_WORDS) * WORD, 2 * WORD) : 0;
     }
     walk->stack = stack;
     *tail = *frozen->tail;
     tail->sp = sp;
     tail->older = frozen->newest == frozen->tail ? frozen->tail->older : frozen->newest;
-    return needed == room;
+    return needed == room && (!tail->is_seen_by_gc || is_thawing_from(walk, top));
 }
 
 bool add_frozen_frames(struct walk *walk, const struct frozen_stack *frozen) {

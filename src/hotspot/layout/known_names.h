@@ -61,6 +61,12 @@ static inline bool is_thawing_stub(const char *name) {
     return strstr(name, "thaw") || is_return_barrier(name);
 }
 
+/* Functions of libjvm that a thaw calls only before it changes the continuation's tail. */
+static inline bool is_early_in_thaw(const char *name) {
+    return strstr(name, "::requires_barriers") || strstr(name, "::relativize_derived_pointers") ||
+           strstr(name, "::StackChunkFrameStream(");
+}
+
 /* C1's handlers are not told where the exception came from, so its stub leaves that register be. */
 static inline bool passes_exception_pc(const char *name) {
     return !strstr(name, "handle_exception_from_callee");

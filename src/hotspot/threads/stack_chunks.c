@@ -12,7 +12,9 @@
 #define CHUNK_FLAGS_POSITION 1
 #define CHUNK_PC_POSITION 2
 #define CHUNK_LOCK_STACK_SIZE_POSITION 4
-#define CHUNK_HAS_BITMAP 16 /* FLAG_HAS_BITMAP in stackChunkOop.hpp */
+/* FLAG_GC_MODE and FLAG_HAS_BITMAP in stackChunkOop.hpp. A bitmap means compressed references. */
+#define CHUNK_SEEN_BY_GC 8
+#define CHUNK_HAS_BITMAP 16
 
 /* In words. Early updates of JDK 21 keep the size of the oldest frame's arguments instead. */
 static int64_t chunk_bottom(struct view *view, uint64_t chunk) {
@@ -31,13 +33,12 @@ static uint64_t injected_place(struct view *view, uint64_t chunk, unsigned posit
     return chunk + *offset;
 }
 
-/* A chunk's references are compressed once it has a bitmap (stackChunkOop.cpp). */
-static bool has_narrow_oops(struct view *view, uint64_t chunk) {
+static uint8_t chunk_flags(struct view *view, uint64_t chunk) {
     uint8_t flags = 0;
     memory_read(&view->memory,
                 injected_place(view, chunk, CHUNK_FLAGS_POSITION, &view->jvm->chunk_flags_offset),
                 &flags, 1);
-    return view->layout->compressed_oops && flags & CHUNK_HAS_BITMAP;
+    return flags;
 }
 
 /* With up to `margin` more words below its sp. NULL if it cannot be read. */
@@ -48,11 +49,14 @@ static struct frozen_chunk *copy_chunk(struct view *view, uint64_t chunk, int64_
     struct range used = {words + (uint64_t)MAX(sp - 2 - margin, 0) * WORD,
                          words + (uint64_t)number_at(view, chunk, "size") * WORD};
     uint64_t pc_place = injected_place(view, chunk, CHUNK_PC_POSITION, &view->jvm->chunk_pc_offset);
+    uint8_t flags = chunk_flags(view, chunk);
     struct frozen_chunk copy = {.bytes = {used.begin, NULL, range_size(used), range_size(used)},
                                 .sp = words + (uint64_t)sp * WORD,
                                 .end = words + (uint64_t)chunk_bottom(view, chunk) * WORD,
                                 .pc = memory_pointer(&view->memory, pc_place),
-                                .has_narrow_oops = has_narrow_oops(view, chunk),
+                                .has_narrow_oops =
+                                    view->layout->compressed_oops && flags & CHUNK_HAS_BITMAP,
+                                .is_seen_by_gc = flags & CHUNK_SEEN_BY_GC,
                                 .is_empty = is_empty(view, chunk)};
     if (sp < 2 || copy.end > used.end || copy.bytes.size > MAX_CHUNK_BYTES)
         return NULL;

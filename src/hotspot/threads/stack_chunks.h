@@ -8,7 +8,7 @@ struct frozen_chunk {
     struct span bytes; /* from at least two words below the newest frame, to the chunk's end */
     uint64_t sp, end;
     uint64_t pc; /* the chunk's own note of the newest frame's */
-    bool has_narrow_oops;
+    bool has_narrow_oops, is_seen_by_gc;
     bool is_empty; /* when it was copied */
     const struct frozen_chunk *older;
 };
