@@ -98,7 +98,7 @@ static const char *place_of(struct arena *arena, const struct profile_frame *fra
                : frame->name;
 }
 
-static const char *list_focus(struct arena *arena, const struct focus best[MOST_FOCUSED],
+static const char *list_focus(struct arena *arena, const struct focus *best,
                               const struct thread_focus *thread) {
     const char *text = "";
     for (size_t i = 0; i < MOST_FOCUSED && best[i].samples; i++)

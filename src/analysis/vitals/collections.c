@@ -129,7 +129,8 @@ struct recent_collections recent_collections_of(const struct checkup *checkup) {
                                         .last_after = VITAL_UNKNOWN};
     struct collection list[MOST_COLLECTIONS];
     double now = time_of_moment(&checkup->last);
-    double since = now - ((double)checkup->health->interval_us / 1e6 ?: RECENT_SECONDS);
+    uint64_t interval_us = checkup->health->interval_us;
+    double since = now - (interval_us ? (double)interval_us / 1e6 : RECENT_SECONDS);
     size_t count = pair_events(&checkup->last, now, list), first = count;
     bool has_pauses = !is_concurrent(checkup->heap);
     while (first && list[first - 1].ended >= since)
