@@ -166,7 +166,8 @@ def test_an_address_that_was_printed_does_not_hold_the_jvm_for_the_walk(dense):
         terminal.expect(r"0x[0-9a-f]{16}")
         terminal.sendline(b"retained " + terminal.after)
         terminal.expect_exact("read into memory")
-        terminal.expect_exact("in 3,000,000 objects")
+        terminal.expect_exact("Following the references")
+        assert procfs.is_free(dense.pid)
 
 
 def test_progress_shows_while_the_jvm_runs_and_an_interrupt_ends_it(dense):

@@ -4,7 +4,7 @@
 
 /* The agent's own threads are the only ones that belong there for long. */
 static bool is_held_by_agent(const struct thread_stack *thread) {
-    if (!thread->java || starts_with(thread->name, "JDWP "))
+    if (!thread->java || starts_with(thread->name ?: "", "JDWP "))
         return false;
     for (size_t i = 0; i < thread->frame_count && !thread->frames[i].site->method; i++) {
         const char *module = thread->frames[i].site->module;
