@@ -40,13 +40,10 @@ def test_direct_memory_has_run_out(system_jdk, launch):
 
 
 def test_a_full_code_cache(jdk, launch, instant):
-    # Without room for its adapters, the app could not start.
-    sizes = ["-XX:ReservedCodeCacheSize=2560k"] if jdk.major == 8 else [
-        "-XX:+SegmentedCodeCache", "-XX:NonNMethodCodeHeapSize=8m", "-XX:ProfiledCodeHeapSize=512k",
-        "-XX:NonProfiledCodeHeapSize=512k", "-XX:ReservedCodeCacheSize=9m"]
     jvm = launch(jdk, "Pressures", "compile", flags=[
-        *sizes, "-XX:-UseCodeCacheFlushing", "-Xcomp", "-XX:TieredStopAtLevel=3"])
-    wait_until(lambda: " is full" in jvm.log(), "the VM warns", 0.05)
+        "-XX:ReservedCodeCacheSize=2560k", "-XX:-UseCodeCacheFlushing", "-Xbatch",
+        "-XX:TieredStopAtLevel=3"])
+    wait_until(lambda: "CodeCache is full" in jvm.log(), "the VM warns", 0.05)
     finding = health.alarm(instant(jvm), "limit", "code cache")
     assert finding["severity"] == "problem" and "switched off" in finding["summary"]
     assert re.search(r"found it full \d times?$", findings.text(finding))

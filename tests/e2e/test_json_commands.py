@@ -192,7 +192,7 @@ def test_definitions_are_listed_as_they_were_given(dead_exhibits):
     assert (first["static"], number(first["address"])) == (True, 0x1000)
     assert record(dead_exhibits, *defined, "longConstant Lowest") == \
         {"kind": "long_constant", "name": "Lowest", "value": -2**63}
-    assert record(dead_exhibits, "intConstant JVM_CONSTANT_Methodref")["value"] == 10
+    assert record(dead_exhibits, "intConstant InstanceKlass::loaded")["value"] == 1
     dumped = records(dead_exhibits, *defined, "vmstructsdump")
     assert pair in dumped and second in dumped and first not in dumped
 

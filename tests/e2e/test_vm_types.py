@@ -16,14 +16,14 @@ def landmarks(dead_exhibits):
 def test_tables(exhibited):
     types, one, pointer, fields, of_one, numbers, number, longs = exhibits.answers(
         exhibited, "type", "type u2", 'type "const Method**"', "field", "field PcDesc",
-        "intConstant", "intConstant JVM_CONSTANT_Methodref", "longConstant")
+        "intConstant", "intConstant InstanceKlass::loaded", "longConstant")
     assert one == "type u2 null false true true 2\n" and one in types
     assert 'type "unsigned short" null false true true 2\n' in types
     assert "type Method Metadata false false false " in types
     assert re.fullmatch(r'type "?(const )?Method\*\*"? null false false false 8\n', pointer)
     assert of_one.startswith("field PcDesc _pc_offset int false 0 0x0\n") and of_one in fields
     assert re.search(r"^field Threads _number_of_threads int true 0 0x[0-9a-f]{16}$", fields, re.M)
-    assert number == "intConstant JVM_CONSTANT_Methodref 10\n" and number in numbers
+    assert number == "intConstant InstanceKlass::loaded 1\n" and number in numbers
     assert re.search(r"^longConstant mark\w+::monitor_value 2$", longs, re.M)
 
 
