@@ -78,6 +78,7 @@ static bool add_sleepers(struct sleepers *sleepers, struct target *target,
             slot = ARRAY_PUSH(&sleepers->list);
         each->sleeper.pc = each->call.pc;
         each->sleeper.sp = each->call.sp;
+        each->sleeper.call = summarize_call(&each->call);
         if (slot)
             *slot = each->sleeper;
         else

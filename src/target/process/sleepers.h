@@ -13,7 +13,7 @@ struct sleeper {
     bool is_dropped;
     struct schedule schedule; /* from before its position was read */
     uint64_t pc, sp;
-    struct call_summary call; /* if it is in one that a stop would cut short */
+    struct call_summary call;
 };
 
 struct cpu_reading {
