@@ -15,26 +15,21 @@ TOO_SLOW := sample_engines.py::test_threads_are_followed_from_their_birth \
 ifdef GUEST_BRIEF
 BRIEF_TESTS := aarch64_guest aarch64_signing aarch64_vectors accuracy annotate \
 	awkward_unstoppable bad_targets blocked_io busy changing_target code_listings compiled_frames \
-	core_crashes core_matches_live core_truncated crash_causes diagnose findpc_code findpc_data heap heap_walks \
-	library locals locks malloc memory_holders memory_parts method_entry misleading_state native_jdk_debug_package native_leaves \
-	native_unwinding nmt no_harm_from_debugger no_harm_to_signals objects parked \
-	registers_and_search retention sample_engines sample_no_harm sample_text scale sleepers snapshots stalls \
-	system_calls unwinding_stubs virtual_threads virtual_unmounted \
-	vm_errors vm_hangs watch
+	core_crashes core_matches_live core_truncated crash_causes findpc_code findpc_data heap \
+	heap_walks library locals locks malloc memory_parts method_entry misleading_state \
+	native_jdk_debug_package native_leaves native_unwinding no_harm_from_debugger \
+	no_harm_to_signals objects parked registers_and_search sample_engines sample_no_harm \
+	sample_text scale sleepers snapshots stalls system_calls unwinding_stubs virtual_threads \
+	virtual_unmounted vm_errors vm_hangs
 LEFT_OUT += $(filter-out $(BRIEF_TESTS),$(patsubst tests/e2e/test_%.py,%,$(wildcard tests/e2e/test_*.py)))
-TOO_SLOW += watch.py::test_a_stall watch.py::test_measures watch.py::test_heap
 TOO_SLOW += $(addprefix memory_parts.py::test_,thousands the_code_cache metaspace a_stripped \
 	a_core_without a_jvm_that_keeps huge_pages a_snapshot a_baseline a_container the_stacks_of_ended \
 	planted_amounts the_text_is a_kernel_core)
 TOO_SLOW += $(addprefix malloc.py::test_,tunables a_main_arena another_caller chunks_of_various \
 	untouched_streams a_library fragmentation a_busy a_c_library)
-TOO_SLOW += $(addprefix memory_holders.py::test_,metaspace garbage known_leaks a_long totals_hold)
-TOO_SLOW += nmt.py::test_a_jvm_that_cannot nmt.py::test_memory_tells
 TOO_SLOW += heap_walks.py::test_every_walk heap_walks.py::test_core_gives_the_live_answers \
-	retention.py::test_what_is_shared retention.py::test_an_address retention.py::test_progress \
 	locals.py::test_virtual_threads_and_constant_collections \
 	unwinding_stubs.py::test_the_frames_above_the_stub_stay_the_same \
-	nmt.py::test_a_debug_file nmt.py::test_a_stripped nmt.py::test_threads_that_come_and_go \
 	virtual_unmounted.py::test_threads_that_change_carriers
 endif
 CROSS_BUILD := $(BUILD)/aarch64
