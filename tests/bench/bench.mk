@@ -1,5 +1,5 @@
 # The benchmarks. docs/testing.md describes them.
-BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap pauses retention scale findings eval memory watch)
+BENCH_PARTS := $(addprefix bench-,modes findpc cores unpacking virtual sample engines heap pauses retention scale findings eval memory watch commands)
 bench-modes: FLAGS = $(MODES_BENCH_FLAGS)
 bench-findpc: FLAGS = $(FINDPC_BENCH_FLAGS)
 bench-cores: FLAGS = $(CORE_BENCH_FLAGS)
@@ -14,9 +14,10 @@ bench-scale: FLAGS = $(SCALE_BENCH_FLAGS)
 bench-eval: FLAGS = $(EVAL_BENCH_FLAGS)
 bench-memory: FLAGS = $(MEMORY_BENCH_FLAGS)
 bench-watch: FLAGS = $(WATCH_BENCH_FLAGS)
+bench-commands: FLAGS = $(COMMANDS_BENCH_FLAGS)
 bench-findings: FLAGS = $(FINDINGS_BENCH_FLAGS)
 
-.PHONY: bench bench-programs $(BENCH_PARTS) bench-soak
+.PHONY: bench bench-programs bench-spark $(BENCH_PARTS) bench-soak
 
 $(BUILD)/floor: tests/bench/floor.c
 	@mkdir -p $(@D)
@@ -32,4 +33,13 @@ bench: bench-programs
 
 $(BENCH_PARTS) bench-soak: bench-programs
 	@$(if $(filter bench-virtual bench-engines bench-scale,$@),.ci/install-jdks 25)
-	@$(HARNESS) tests/bench/$(@:bench-%=%).py $(FLAGS)
+	@$(NAMESPACE) env $(HARNESS) tests/bench/$(@:bench-%=%).py $(FLAGS)
+
+# `list` is to meet only the benchmark's own JVMs.
+bench-commands: NAMESPACE := unshare $(if $(filter 0,$(shell id -u)),,--map-root-user) \
+	--pid --fork --kill-child --mount-proc
+bench-commands: bench-spark
+
+bench-spark: bench-programs
+	@.ci/install-spark
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(APPS)/incidents/spark.classpath

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from bench import take_longest_gap_ms
+from command_list import COMMANDS, find_operands
 from harness import cores, debugger, multitudes
 from harness.jdks import find_jdk
 from harness.jvm import Jvm
@@ -25,26 +26,6 @@ VARIANTS = {"waiters": "^(j?stack|where|threadcontext)", "deadlocks": "^(j?stack
 # A quadratic gives 100. Times that are too short to tell anything are not judged.
 SUSPECT_RATIO = 20
 LEAST_JUDGED_MS = 100
-LANDMARK = "testapps.Multitude$Landmark"
-
-# `jstack`, `pmap`, `jhisto` and `dumpheap` at the prompt are the code of jhsdb's modes.
-MODES = ["stack", "stack --thread main", "stack --group", "stack --locals", "stack --virtual",
-         "stack --format json", "stack --format folded", "stack --format jcmd",
-         "findpc {object} {method} {code} {stack}", "annotate",
-         "jstack", "jstack --mixed", "jstack --locks", "jinfo", "jsnap", "jmap", "jmap --heap",
-         "jmap --histo", "jmap --clstats", "jmap --finalizerinfo",
-         "jmap --binaryheap --dumpfile {scratch}/output"]
-LIVE_MODES = ["stack --kernel", "stack --unwinder libunwind", "sample --duration 50ms --mode wall",
-              "perfmap -o {scratch}/output"]
-PROMPT = ["where -a", "threads", "thread main", "threadcontext -a", "locals",
-          "findsym no_such_name", "examine {stack}/8", "mem -v {stack}/8",
-          "search threads {object}",
-          "search codecache {method}", "search heap {object}", "inspect {object}",
-          "g1regiondetails", f"scanoops 0 ffffffffffffffff {LANDMARK}", "revptrs {object}",
-          "classes", f"class {LANDMARK}", "print {klass}", "jdis {method}",
-          f"dumpclass {LANDMARK} {{scratch}}", "dis {code}", "disassemble {code}", "livenmethods",
-          "dumpcodecache", "vmstructsdump", "printas InstanceKlass {klass}", "printstatics",
-          "flags"]
 
 
 class Cost(NamedTuple):
@@ -54,19 +35,6 @@ class Cost(NamedTuple):
 
 
 Costs = dict[str, Cost]
-
-
-def find_operands(jvm: Jvm, scratch: Path) -> dict[str, str]:
-    def first(pattern: str, command: str) -> str:
-        return str(re.findall(pattern, debugger.commands(jvm, command))[0])
-
-    klass = first(r"@(0x\w+)", f"class {LANDMARK}")
-    frames = debugger.dump(jvm, "--thread", "main")["threads"][0]["frames"]
-    return {"scratch": str(scratch), "klass": klass,
-            "object": first(r"0x\w+", f"scanoops 0 ffffffffffffffff {LANDMARK}"),
-            "method": first(r"<init>.*?@(0x\w+)", f"print {klass}"),
-            "code": next(frame["pc"] for frame in frames if frame["kind"] == "interpreted"),
-            "stack": first(r"Last_Java_SP: (0x\w+)", "thread main")}
 
 
 def measure(command: list[str], jvm: Optional[Jvm], scratch: Path, by_cpu: bool) -> Cost:
@@ -92,13 +60,12 @@ def measure_commands(options: argparse.Namespace, kind: str, target: debugger.Ta
                      operands: dict[str, str]) -> Costs:
     jvm = target if isinstance(target, Jvm) else None
     costs = {}
-    for line in MODES + (LIVE_MODES if jvm else []) + PROMPT:
-        if not re.search(options.only or VARIANTS.get(kind, ""), line):
-            continue
-        typed = line.format(**operands)
-        mode, *words = ["attach", "-c", typed] if line in PROMPT else typed.split()
-        costs[line] = measure(debugger.command_line(mode, *target.target, *words), jvm,
-                              Path(operands["scratch"]), options.cpu_time)
+    for command in COMMANDS:
+        if (jvm or not command.is_live_only) and re.search(options.only or VARIANTS.get(kind, ""),
+                                                           command.line):
+            costs[command.name] = measure(
+                debugger.command_line(*command.arguments(target, operands)), jvm,
+                Path(operands["scratch"]), options.cpu_time)
     return costs
 
 
@@ -122,12 +89,12 @@ def measure_jvm(options: argparse.Namespace, kind: str, count: int) -> tuple[Cos
     flags = [f"-XX:+Use{options.collector}GC", "-XX:+PerfDisableSharedMem"]
     with multitudes.start(find_jdk(options.jdk), kind, count, "meters", flags=flags) as jvm, \
             cores.scratch() as scratch:
-        operands = find_operands(jvm, scratch)
+        operands = find_operands(jvm, multitudes.LANDMARK, scratch)
         live = measure_commands(options, kind, jvm, operands)
         if kind == "loaders" and count > USUAL[kind] and options.runs:
             print(f"\n{count:,} loaders; medians of {options.runs} runs\n\n"
                   + compare_heap_dumps(jvm, scratch, options.runs), end="")
-            operands = find_operands(jvm, scratch)
+            operands = find_operands(jvm, multitudes.LANDMARK, scratch)
         core = cores.kernel_core(jvm, scratch / "core")
         return live, measure_commands(options, kind, core, operands)
 
@@ -146,10 +113,9 @@ def benchmark(options: argparse.Namespace, kind: str) -> None:
           f"{'CPU' if options.cpu_time else 'wall'} times and pauses in ms, peak RSS in MB\n")
     print("| Command | Live | x10 | Ratio | Pause | x10 | Core | x10 | Ratio | RSS | x10 |")
     print("|---" + "|--:" * 10 + "|")
-    for line, usual in live.items():
-        large = large_live[line]
-        on_cores = (costs[line].ms if line in costs else None for costs in (dead, large_dead))
-        name = re.sub(r"( -o| --dumpfile)? (\{|0 f|testapps|no_such).*", "", line)
+    for name, usual in live.items():
+        large = large_live[name]
+        on_cores = (costs[name].ms if name in costs else None for costs in (dead, large_dead))
         print(f"| `{name}` | {growth(usual.ms, large.ms)} "
               f"| {usual.pause_ms:.0f} | {large.pause_ms:.0f} | {growth(*on_cores)} "
               f"| {usual.peak_rss_mb:.0f} | {large.peak_rss_mb:.0f} |", flush=True)

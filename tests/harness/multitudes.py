@@ -4,6 +4,7 @@ from typing import Sequence
 from harness.jdks import Jdk
 from harness.jvm import Jvm
 
+LANDMARK = "testapps.Multitude$Landmark"  # it has one instance
 LINK = "testapps/MultitudeClasses$Link"
 
 _FLAGS = {
