@@ -10,7 +10,7 @@ from harness.jvm import Jvm
 from harness.profiles import table
 from harness.waiting import TIMEOUT, wait_until
 
-WALL = ["--mode", "wall", "--duration", "100ms"]
+WALL = ["--mode", "wall", "--duration", "500ms"]  # an emulator needs that long for a first look
 AT_WORK = {"main", "holder", "poster", "pool-1-thread-N"}
 
 

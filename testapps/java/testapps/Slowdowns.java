@@ -51,7 +51,7 @@ public final class Slowdowns {
     private static void passThroughLock() throws InterruptedException {
         while (true) {
             synchronized (LOCK) {
-                Thread.sleep(1);
+                Thread.sleep(4);
             }
             Thread.sleep(1);
         }
