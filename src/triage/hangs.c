@@ -3,8 +3,6 @@
 
 #include "triage/parts.h"
 
-/* A queue this long in every dump is a bottleneck, even if each thread soon gets through. */
-#define FEWEST_IN_BOTTLENECK 5
 #define STUCK_PERCENT 75
 
 /* All the threads of one name. */
@@ -86,7 +84,8 @@ static void judge(const struct hang_watch *watch, struct triage *triage, struct 
                              watch->count, seconds);
         if (seen == 1)
             make_passing(triage, finding);
-    } else if (still * 100 >= count * STUCK_PERCENT) {
+    } else if (finding->is_moving ? still == count : still * 100 >= count * STUCK_PERCENT) {
+        /* An unfair lock can starve most of its queue while the rest get through. */
         finding_add_evidence(finding, "stuck: %zu of its %zu %s moved in %zu dumps over %.1f s",
                              count - still, count, plural(count, "thread", "threads"), seen,
                              seconds);

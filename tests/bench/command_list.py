@@ -38,9 +38,10 @@ COMMANDS = [
         "", "--thread main", "--group", "--locals", "--virtual", "--format json", "--format folded",
         "--format jcmd")),
     *(Command(line, is_live_only=True) for line in (
-        "stack --kernel", "stack --unwinder libunwind", "sample --duration 50ms --mode wall")),
+        "stack --kernel", "stack --unwinder libunwind", "sample --duration 50ms --mode wall",
+        "process")),
     Command("perfmap -o {scratch}/output", "Compiler.perfmap", is_live_only=True),
-    *map(Command, ("diagnose", "findpc {object} {method} {code} {stack}", "annotate", "process",
+    *map(Command, ("diagnose", "findpc {object} {method} {code} {stack}", "annotate",
                    "memory", "eval java.lang.System.lineSeparator", "snapshot -o {scratch}/output")),
     Command("events", "VM.events"),
     Command("snapshot --heap -o {scratch}/output", "GC.heap_dump -all {scratch}/output"),

@@ -17,6 +17,7 @@ from harness.paths import APPS, BUILD
 from pauses import SAFEPOINT_LOG, jcmd
 
 JHSDB_SECONDS = 10
+SHARED_FILES = 0x8  # in a core, for the performance counters
 FLAGS = ["-XX:+UseG1GC", SAFEPOINT_LOG]
 
 Operands = dict[str, str]
@@ -145,7 +146,7 @@ def benchmark(options: argparse.Namespace, name: str) -> None:
                  for line in {each.jcmd for each in commands} if line}
         operands = find_operands(jvm, landmark, scratch)
         threads = len(list(Path("/proc", pid, "task").iterdir()))
-        core = cores.kernel_core(jvm, scratch / "core")
+        core = cores.kernel_core(jvm, scratch / "core", cores.WITHOUT_FILES | SHARED_FILES)
         print(f"\n{name}: JDK {jvm.jdk.version}, {threads} threads; medians of {runs} runs, in ms\n\n"
               "| Command | Live | Pause | Core | jcmd | Its pause | jhsdb |\n|---" + "|--:" * 6 + "|")
         for each in commands:

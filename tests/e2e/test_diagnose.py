@@ -91,6 +91,14 @@ def test_stuck_is_told_from_busy(jdk, launch):
     assert "its threads get through" in findings.text(alarm)
 
 
+def test_a_bottleneck_is_found_although_its_lock_is_mostly_being_handed_over(system_jdk, launch):
+    jvm = launch(system_jdk, "Slowdowns", "hand-over")
+    (alarm,) = wait_until(lambda: [each for each in findings.alarms(diagnose(jvm.pid))
+                                   if "being handed over" in findings.text(each)],
+                          "the last dump finds the lock free")
+    assert "handLockOver" in alarm["summary"] and "its threads get through" in findings.text(alarm)
+
+
 @mark.parametrize("scene, kind, words", [
     ("unread-child", "blocked_io", "(seq) waits for the JVM to read its output"),
     ("silent-peer", "blocked_io", "8 threads are reading from 127.0.0.1:"),

@@ -1,15 +1,11 @@
 /* Many threads that wait for one thing, or at one place. Nothing proves such a wait wrong. */
+#include "analysis/locks/pile_ups.h"
+
 #include "analysis/io/io.h"
-#include "analysis/locks/wait_graph.h"
 #include "analysis/tasks/tasks.h"
 #include "analysis/threads/code_origin.h"
 #include "hotspot/objects/objects.h"
-#include "hotspot/threads/monitors.h"
-#include "hotspot/threads/thread_objects.h"
-#include "hotspot/threads/virtual_threads.h"
 
-/* So many are a pile-up even if it moves. */
-#define CROWD 32
 /* A consumer's loop lies within so many frames of its thread's start, outside the JDK. */
 #define CONSUMER_DEPTH 3
 /* Fewer may well be consumers, or callers that each wait for a reply of their own. */
@@ -17,21 +13,9 @@
 /* The search for suspects reads other threads' objects, so it serves only so many pile-ups. */
 #define MOST_EXPLAINED 4
 #define MOST_FOLLOWED 4 /* holders, each of the one before */
-#define MOST_WATCHED 64
 #define FEWEST_STUCK 4
 #define MOST_CALL_SITES 3
 #define MOST_COMPARED 256
-#define WATCH_US 10000
-/* A holder that runs may be waiting for a processor. */
-#define WATCH_RUNNING_US 100000
-#define WATCH_INTERVAL_US 1000
-
-struct pile_up {
-    struct resource *resource; /* the first, if each waiter has its own */
-    thread_list waiters;
-    size_t count; /* with those that are not in the graph */
-    struct finding *finding;
-};
 
 static const struct {
     size_t for_note, for_suspect;
@@ -84,11 +68,15 @@ static bool takes_turns_to_accept(const struct pile_up *pile) {
     return true;
 }
 
+static bool is_handed_over(const struct resource *resource) {
+    return resource->kind == RESOURCE_LOCK && !resource->holders.count &&
+           !resource->has_unknown_holders;
+}
+
 static bool is_news(const struct pile_up *pile) {
     const struct resource *resource = pile->resource;
-    if (resource->kind == RESOURCE_LOCK && !resource->holders.count &&
-        !resource->has_unknown_holders)
-        return false; /* it is being handed over */
+    if (is_handed_over(resource))
+        return pile->count >= FEWEST_IN_BOTTLENECK;
     if (takes_turns_to_accept(pile))
         return false;
     /* Even a lone waiter may be the very thread that should end the holder's wait. */
@@ -108,7 +96,7 @@ static size_t fewest_for_suspect(const struct pile_up *pile) {
                : FEWEST_WAITERS[kind].for_suspect;
 }
 
-static bool has_running_holder(const struct pile_up *pile) {
+bool has_running_holder(const struct pile_up *pile) {
     const thread_list *holders = &pile->resource->holders;
     return holders->count == 1 && is_on_its_way(holders->items[0]);
 }
@@ -243,7 +231,7 @@ static void describe_pool(struct wait_graph *graph, const struct pile_up *pile) 
 static void report(struct wait_graph *graph, struct pile_up *pile, bool explains) {
     struct resource *resource = pile->resource;
     const struct thread_stack *first = pile->waiters.items[0];
-    bool is_suspect = pile->count >= fewest_for_suspect(pile);
+    bool is_suspect = pile->count >= fewest_for_suspect(pile) && !is_handed_over(resource);
     bool is_shared = resource->waiters.count == pile->waiters.count;
     struct finding *finding = pile->finding = finding_add(
         graph->findings, FINDING_CONTENTION, is_suspect ? SEVERITY_SUSPECT : SEVERITY_NOTE,
@@ -252,6 +240,10 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
         caller_phrase(graph, first));
     finding->is_bad_if_stuck = awaits_replies(pile);
     finding->next = resource->next ?: "Find the threads that should end this wait.";
+    if ((finding->is_moving = is_handed_over(resource))) {
+        finding_add_evidence(finding, "the lock is being handed over, so nobody holds it just now");
+        finding->next = "If this queue lasts, take the lock less often, or split what it guards.";
+    }
     if (resource->state)
         finding_add_evidence(finding, "%s", resource->state);
     if (resource->holders.count)
@@ -305,93 +297,4 @@ void report_pile_ups(struct wait_graph *graph) {
         qsort(graph->pile_ups.items, kept, sizeof(void *), compare_pile_ups);
     for (size_t i = 0; i < kept; i++)
         report(graph, graph->pile_ups.items[i], i < MOST_EXPLAINED);
-}
-
-/* Heap addresses and a lock's owner can be compared only until a collection. */
-static bool has_moved(struct view *view, const struct thread_stack *thread, bool compares_objects) {
-    const struct java_thread *before = thread->java;
-    struct java_thread now;
-    if (!before || before->is_virtual)
-        return false;
-    if (!java_thread_read(view, before->address, &now) ||
-        now.last_java_sp != before->last_java_sp || now.awaited.monitor != before->awaited.monitor)
-        return true;
-    if (!compares_objects)
-        return false;
-    thread_object_read(view, &now);
-    mounted_thread_read(view, &now);
-    awaited_read(view, &now);
-    return now.state != before->state || (now.awaited.owner.kind == before->awaited.owner.kind &&
-                                          now.awaited.owner.value != before->awaited.owner.value);
-}
-
-/* An unmounted thread has no record in the VM. Its queue moves on, or its own state changes. */
-static bool unmounted_has_moved(struct view *before, struct view *now,
-                                const struct thread_stack *thread) {
-    uint64_t self = thread->java->object, lock = thread->awaited.object;
-    if (thread->awaited.kind == WAITS_PARKED &&
-        object_at(before, lock, "head") != object_at(now, lock, "head"))
-        return true;
-    return number_at(before, self, "state") != number_at(now, self, "state");
-}
-
-static bool pile_has_moved(const struct wait_graph *graph, struct view *view,
-                           const struct pile_up *pile) {
-    uint64_t collections = graph->debuggee->capture.heap.collections;
-    uint32_t value;
-    if (pile->resource->watched_address &&
-        memory_read(&view->memory, pile->resource->watched_address, &value, sizeof value) &&
-        value != pile->resource->watched_value)
-        return true;
-    for (size_t i = 0; i < MIN(pile->waiters.count, MOST_WATCHED); i++)
-        if (has_moved(view, pile->waiters.items[i], false))
-            return true;
-    const struct thread_stack *first = pile->waiters.items[0];
-    return (first->java && first->java->is_virtual ? unmounted_has_moved(graph->view, view, first)
-                                                   : has_moved(view, first, true)) &&
-           no_collection_since(view, collections);
-}
-
-static bool needs_watching(const struct pile_up *pile) {
-    return pile->finding->severity == SEVERITY_SUSPECT && pile->count < CROWD;
-}
-
-/* In a core or a held JVM, a lock that is held for a moment looks like one that is held for good.
- */
-static void doubt_pile_ups(struct wait_graph *graph) {
-    for (size_t i = 0; i < graph->pile_ups.count; i++) {
-        struct pile_up *pile = graph->pile_ups.items[i];
-        if (needs_watching(pile) && has_running_holder(pile)) {
-            pile->finding->severity = SEVERITY_NOTE;
-            finding_add_evidence(
-                pile->finding, "this is one instant, so the holder may have been about to let go");
-        }
-    }
-}
-
-/* The time since the stop counts, so a large dump waits no longer for this. */
-void confirm_pile_ups(struct wait_graph *graph) {
-    if (!debuggee_runs(graph->debuggee))
-        doubt_pile_ups(graph);
-    for (bool goes_on = debuggee_runs(graph->debuggee); goes_on;) {
-        AUTO_VIEW struct view view;
-        view_open_later(&view, graph->view);
-        uint64_t watched_us = monotonic_us() - graph->debuggee->stop.released_us;
-        goes_on = false;
-        for (size_t i = 0; i < MIN(graph->pile_ups.count, MOST_WATCHED); i++) {
-            struct pile_up *pile = graph->pile_ups.items[i];
-            if (!needs_watching(pile))
-                continue;
-            if (pile_has_moved(graph, &view, pile)) {
-                pile->finding->severity = SEVERITY_NOTE;
-                pile->finding->is_moving = true;
-                finding_add_evidence(pile->finding,
-                                     "some of these threads went on within moments of the dump");
-            } else {
-                goes_on |= watched_us < (has_running_holder(pile) ? WATCH_RUNNING_US : WATCH_US);
-            }
-        }
-        if (goes_on)
-            usleep(WATCH_INTERVAL_US);
-    }
 }

@@ -46,6 +46,9 @@ enum shared_limit {
 
 typedef ARENA_LIST(const char *) text_list;
 
+/* A queue this long in every dump is a bottleneck, even if each thread soon gets through. */
+#define FEWEST_IN_BOTTLENECK 5
+
 struct finding {
     enum finding_kind kind;
     enum severity severity;

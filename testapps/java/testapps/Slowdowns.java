@@ -15,10 +15,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.regex.Pattern;
 
 /** Slowdowns SCENE: threads that are hot, stuck or only busy. */
 public final class Slowdowns {
+    private static final ReentrantLock FAIR_LOCK = new ReentrantLock(true);
     private static final Object LOCK = new Object();
     private static final CountDownLatch RELEASE = new CountDownLatch(1);
     private static final BlockingQueue<Runnable> JOBS = new LinkedBlockingQueue<>();
@@ -54,6 +56,15 @@ public final class Slowdowns {
                 Thread.sleep(4);
             }
             Thread.sleep(1);
+        }
+    }
+
+    /** The lock is free for much of the time, while the next thread wakes. */
+    private static void handLockOver() {
+        while (true) {
+            FAIR_LOCK.lock();
+            sink++;
+            FAIR_LOCK.unlock();
         }
     }
 
@@ -141,6 +152,7 @@ public final class Slowdowns {
             case "hot-holder": holdLockAgainstWaiters(Slowdowns::neverConverges); break;
             case "stuck": holdLockAgainstWaiters(RELEASE::await); break;
             case "bottleneck": startMany("client", WAITERS, Slowdowns::passThroughLock); break;
+            case "hand-over": startMany("client", 2 * WAITERS, Slowdowns::handLockOver); break;
             case "busy": startMany("worker", 4, Slowdowns::workAndRest); break;
             case "unread-child": runTool("seq 1000000; true"); break;
             case "quiet-child": runTool("read line"); break;
