@@ -61,7 +61,18 @@ static char *put_utf8(char *out, uint32_t point) {
     return out;
 }
 
+static bool is_ascii(const uint8_t *bytes, size_t size) {
+    size_t plain = 0;
+    while (plain < size && (int8_t)bytes[plain] > 0)
+        plain++;
+    return plain == size;
+}
+
 static const char *convert(struct arena *arena, const void *bytes, size_t size, decoder next) {
+    char *same =
+        size && next != next_utf16 && is_ascii(bytes, size) ? arena_alloc(arena, size + 1) : NULL;
+    if (same) /* nearly every name */
+        return memcpy(same, bytes, size);
     AUTO_FREE char *text = reallocarray(NULL, size + 1, 3); /* U+FFFD takes three bytes */
     if (!text)
         return "";

@@ -1,5 +1,8 @@
 #include "target/memory.h"
 
+#include "target/memory_copy.h"
+#include "target/snapshot/snapshot.h"
+
 /* No target has smaller pages, so each of ours is readable whole or not at all. */
 #define PAGE_BYTES (4 * KIB)
 #define MAX_PINNED_PAGES (64 * MIB / PAGE_BYTES)
@@ -48,6 +51,11 @@ void memory_use_excerpts(struct memory *memory, struct excerpts *excerpts) {
     if (excerpts)
         excerpts_begin_reading(excerpts, memory->target);
     memory->excerpts = excerpts;
+    forget_windows(memory);
+}
+
+void memory_borrow(struct memory *memory, bool borrows) {
+    memory->borrows = borrows;
     forget_windows(memory);
 }
 
@@ -123,7 +131,9 @@ static bool move_window(struct memory *memory, uint64_t address, size_t size) {
         *window = window_over(excerpt_near(memory->excerpts, address));
     if (bytes_in(window, address, size))
         return true;
-    const struct span *page = find_page(memory, align_down(address, PAGE_BYTES));
+    struct span lent = memory->borrows ? copied_part_at(memory->target, address) : (struct span){0};
+    const struct span *page =
+        lent.buffer ? &lent : find_page(memory, align_down(address, PAGE_BYTES));
     *window = window_over(page);
     return page != NULL;
 }
@@ -139,8 +149,9 @@ static void narrow_window(struct memory_window *window, struct range noted) {
 static bool read_by_blocks(struct memory *memory, uint64_t address, uint8_t *out, size_t size) {
     if (address < PAGE_BYTES || address + size < address)
         return false;
-    /* It has no whole pages to keep, and while it is made it must see just what is needed. */
-    if (memory->target->snapshot)
+    /* It has no whole pages to keep. One without the heap must see just what is needed of it. */
+    const struct snapshot *snapshot = memory->target->snapshot;
+    if (snapshot && !(snapshot->recording && snapshot->saved->has_heap))
         return target_read(memory->target, address, out, size);
     for (size_t part; size; out += part, address += part, size -= part) {
         part = MIN(size, EXCERPT_BLOCK_BYTES - address % EXCERPT_BLOCK_BYTES);

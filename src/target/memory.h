@@ -21,6 +21,7 @@ struct memory {
     struct target *target;
     bool pins;       /* the pages that are read meanwhile keep their bytes */
     bool is_scanned; /* in a few passes over more than is worth keeping, so it does not grow */
+    bool borrows;    /* see memory_borrow */
     struct page_pool pinned, passing;
     unsigned doublings; /* of the room for passing pages */
     size_t rereads;     /* of evicted pages, since that room was last full */
@@ -48,6 +49,9 @@ void memory_note_reads(struct memory *memory, struct excerpts *noted);
  * stand still meanwhile.
  */
 void memory_use_excerpts(struct memory *memory, struct excerpts *excerpts);
+
+/* While it does, it reads in an attached memory_copy's own pages, which must last until then. */
+void memory_borrow(struct memory *memory, bool borrows);
 
 /* Reads all `size` bytes or fails. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);

@@ -5,10 +5,12 @@
 #include <sys/vfs.h>
 
 #include "base/input/scratch_file.h"
+#include "base/large_block.h"
 #include "base/log.h"
 #include "base/parallel.h"
 
 #define CHUNK_BYTES (2 * MIB)
+#define PAGES_PER_CHUNK (CHUNK_BYTES / COPY_PAGE_BYTES)
 #define TRIAL_CHUNKS 4
 
 const struct span *span_holding(const struct span *spans, size_t count, uint64_t address) {
@@ -25,10 +27,17 @@ static struct span *known_page(struct memory_copy *copy, uint64_t address) {
     return number ? &copy->pages.items[number - 1] : NULL;
 }
 
+/* Each chunk of them is a huge page, as the faults would cost more than the reading. */
+static void *next_buffer(const span_list *pages) {
+    return pages->count % PAGES_PER_CHUNK
+               ? (uint8_t *)pages->items[pages->count - 1].buffer + COPY_PAGE_BYTES
+               : large_block_alloc(CHUNK_BYTES);
+}
+
 static struct span *add_page(struct memory_copy *copy, uint64_t address) {
     struct span page = {address, .size = COPY_PAGE_BYTES};
     if (copy->pages.count < copy->most_pages)
-        page.buffer = arena_alloc(&copy->by_address.arena, COPY_PAGE_BYTES);
+        page.buffer = next_buffer(&copy->pages);
     if (page.buffer && ARRAY_APPEND(&copy->pages, &page, 1) &&
         address_map_put(&copy->by_address, address, (const void *)copy->pages.count))
         return &copy->pages.items[copy->pages.count - 1];
@@ -55,22 +64,31 @@ static void note_late_read(struct memory_copy *copy, uint64_t address) {
         log_debug("copy: it lacks the page at %#llx", (unsigned long long)address);
 }
 
-static size_t read_part(struct memory_copy *copy, struct span wanted) {
-    const struct span *piece = span_holding(copy->pieces.items, copy->pieces.count, wanted.address);
-    uint64_t address = align_down(wanted.address, COPY_PAGE_BYTES);
+/* The piece or the page, which is read first if it is new. It has no buffer if there is no room. */
+static struct span part_at(struct memory_copy *copy, uint64_t address) {
+    const struct span *piece = span_holding(copy->pieces.items, copy->pieces.count, address);
+    address = align_down(address, COPY_PAGE_BYTES);
     if (piece || !address)
-        return piece ? read_from(piece, wanted) : 0;
+        return piece ? *piece : (struct span){0};
     pthread_mutex_lock(&copy->lock);
     struct span *page = known_page(copy, address);
     if (!page) {
         if (copy->is_frozen)
             note_late_read(copy, address);
-        page = add_page(copy, address);
-        copy->original->read(copy->target, page ?: &wanted, 1);
+        if ((page = add_page(copy, address)))
+            copy->original->read(copy->target, page, 1);
     }
-    size_t done = page ? read_from(page, wanted) : wanted.done;
+    struct span part = page ? *page : (struct span){0};
     pthread_mutex_unlock(&copy->lock);
-    return done;
+    return part;
+}
+
+static size_t read_part(struct memory_copy *copy, struct span wanted) {
+    struct span part = part_at(copy, wanted.address);
+    if (part.buffer)
+        return read_from(&part, wanted);
+    copy->original->read(copy->target, &wanted, 1);
+    return wanted.done;
 }
 
 static void read_spans(struct target *target, struct span *spans, size_t count) {
@@ -82,6 +100,11 @@ static void read_spans(struct target *target, struct span *spans, size_t count) 
                                                  (uint8_t *)span->buffer + span->done,
                                                  span->size - span->done, 0});
     }
+}
+
+struct span copied_part_at(struct target *target, uint64_t address) {
+    return target->operations->read == read_spans ? part_at(copy_of(target), address)
+                                                  : (struct span){0};
 }
 
 void memory_copy_init(struct memory_copy *copy, struct target *target, uint64_t most_page_bytes) {
@@ -125,6 +148,7 @@ static void thaw(struct target *target) {
 
 /* The process may even exit meanwhile. */
 void memory_copy_freeze(struct memory_copy *copy) {
+    log_debug("copy: it stands in for the process");
     copy->original->resume(copy->target);
     copy->pause_us = copy->target->last_pause_us;
     copy->is_frozen = true;
@@ -260,6 +284,8 @@ void memory_copy_clear(struct memory_copy *copy) {
         munmap(copy->block, copy->block_size);
     fclose_variable(&copy->spill);
     free(copy->pieces.items);
+    for (size_t i = 0; i < copy->pages.count; i += PAGES_PER_CHUNK)
+        large_block_free(copy->pages.items[i].buffer, CHUNK_BYTES);
     free(copy->pages.items);
     free(copy->lasting_file);
     address_map_clear(&copy->by_address);

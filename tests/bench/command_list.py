@@ -60,14 +60,14 @@ COMMANDS = [
     _jhsdb("jmap --binaryheap --dumpfile {scratch}/output", "GC.heap_dump -all {scratch}/output"),
     *(_jhsdb(line, jcmd, at_prompt=True) for line, jcmd in (
         ("where -a", "Thread.print"), ("threads", "Thread.print"), ("universe", "GC.heap_info"),
-        ("classes", "VM.class_hierarchy"), ("dumpcodecache", "Compiler.codelist"),
-        ("flags", "VM.flags -all"))),
+        ("classes", "VM.class_hierarchy"), ("flags", "VM.flags -all"))),
     *(_jhsdb(line, at_prompt=True) for line in (
         "findsym no_such_name", "examine {stack}/8", "search threads {object}",
         "search codecache {method}", "search heap {object}", "inspect {object}", "g1regiondetails",
         "scanoops 0 ffffffffffffffff {landmark}", "revptrs {object}", "class {landmark}",
         "print {klass}", "jdis {method}", "printall", "printmdo -a",
-        "dumpclass {landmark} {scratch}", "livenmethods", "vmstructsdump",
+        "dumpclass {landmark} {scratch}", "livenmethods", "dumpcodecache",
+        "vmstructsdump",
         "printas InstanceKlass {klass}", "printstatics")),
     *(Command(line, at_prompt=True) for line in (
         "thread main", "threadcontext -a", "locals", "mem -v {stack}/8", "dis {code}",

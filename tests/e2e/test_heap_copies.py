@@ -67,6 +67,15 @@ def test_one_copy_is_enough_and_gives_what_the_jvm_does(jdk, launch, flags):
     assert heaps.histogram(result.stdout)[ITEM][0] == ITEMS
 
 
+def test_the_copy_has_the_records_of_classes_outside_the_archive(jdk, launch, tmp_path):
+    jvm = launch(jdk, "Catalog", str(ITEMS), flags=[*FLAGS, "-Xshare:off", "-Xint"])
+    log = debugger.run("jstack", jvm.pid, "--locks", "--debug").stderr
+    assert "read into memory" in log and "lacks" not in log
+    debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "snapshot")
+    assert debugger.commands(cores.Core(tmp_path / "snapshot"), "printall") == \
+        debugger.commands(jvm, "printall")
+
+
 def virtual_threads_in_dump(target, path):
     result = debugger.run("jmap", *target.target, "--binaryheap", "--dumpfile", path, "--debug")
     return hprof.read(path).counts()["java/lang/VirtualThread"], result.stderr

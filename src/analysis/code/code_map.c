@@ -4,8 +4,8 @@
 #include "hotspot/code/stubs.h"
 #include "session/request.h"
 
-/* Few enough for their pages to stay in the cache, and to be recent. */
-#define BLOBS_AT_ONCE 256
+/* Few enough for their pages to be kept and recent, and enough to share those of their classes. */
+#define BLOBS_AT_ONCE 4096
 
 static bool add(code_map *map, struct mapped_code code) {
     struct mapped_code *slot = range_size(code.range) ? ARRAY_PUSH(map) : NULL;
@@ -43,6 +43,7 @@ static bool add_heap(const struct view *first, const struct code_heap *heap, cod
     for (uint64_t position = 0; has_more;) {
         AUTO_VIEW struct view view;
         view_open_later(&view, first);
+        view.memory.pins = true;
         while (has_more && view.consulted.count < BLOBS_AT_ONCE)
             has_more = code_cache_next(&view, heap, &position) != NULL;
         for (size_t i = 0; i < view.consulted.count; i++)

@@ -8,19 +8,21 @@
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
 #include "hotspot/objects/objects.h"
+#include "hotspot/threads/monitors.h"
 #include "session/request.h"
+
+#define MOST_DECODED_BYTES (16 * MIB)
 
 struct prefetch {
     struct debuggee *debuggee;
     struct view *view;
     unsigned reads;
-    uint64_t last_loader;
+    struct class_loop loop;
 };
 
 static void prefetch_shape(struct view *view, uint64_t klass) {
     struct class_shape shape;
     class_shape_read(view, klass, &shape);
-    class_has_type(view, klass, "");
     view_pointer(view, klass, view->layout->field.class_loader_data);
     class_of_mirror(view, class_mirror(view, klass));
     class_is_permanent(view, klass);
@@ -45,33 +47,44 @@ static void prefetch_references(struct view *view, const struct loaded_class *cl
     }
 }
 
-/* In a view of its own, as all that is decoded of a class is large. */
-static void prefetch_class_file(struct jvm *jvm, uint64_t klass) {
-    AUTO_VIEW struct view view;
-    struct error ignored;
-    view_open(&view, jvm, NULL);
-    AUTO_METADATA_READER struct metadata_reader reader = {.view = &view, .error = &ignored};
-    class_details_read_file(&reader, klass, &(struct class_details){0});
+void class_loop_end(struct class_loop *loop) {
+    metadata_reader_deinit(&loop->reader);
+    view_close(&loop->files);
+}
+
+static void prefetch_class_file(struct class_loop *loop, struct jvm *jvm, uint64_t klass) {
+    if (!loop->files.jvm) {
+        view_open(&loop->files, jvm, NULL);
+        memory_borrow(&loop->files.memory, true);
+        loop->reader = (struct metadata_reader){&loop->files, .error = &loop->ignored};
+    }
+    if (!class_details_read_file(&loop->reader, klass, &(struct class_details){0}) ||
+        loop->files.arena->size > MOST_DECODED_BYTES)
+        class_loop_end(loop);
 }
 
 void read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
-                        uint64_t *last_loader) {
+                        struct class_loop *loop) {
     if (reads & READS_SHAPES)
         prefetch_shape(view, class->address);
+    if (reads & READS_SHAPES && reads != READS_SHAPES)
+        class_has_type(view, class->address, "");
+    if (reads & READS_LOCKS && class_ancestor_named(view, class->address, OWNABLE_SYNCHRONIZER))
+        class_field_inherited(view, class->address, SYNCHRONIZER_OWNER);
     if (reads & READS_FIELDS)
         prefetch_dumped_class(view, class->address);
     if (reads & READS_REFERENCES)
-        prefetch_references(view, class, last_loader);
+        prefetch_references(view, class, &loop->last_loader);
     if (reads & READS_METHODS && class->kind != CLASS_ARRAY)
         class_metadata_bytes(view, class->address);
     if (reads & READS_EVERYTHING && class->kind != CLASS_ARRAY)
-        prefetch_class_file(view->jvm, class->address);
+        prefetch_class_file(loop, view->jvm, class->address);
 }
 
 static bool prefetch_class(void *context, const struct loaded_class *class) {
     struct prefetch *prefetch = context;
     struct error error;
-    read_class_records(prefetch->view, class, prefetch->reads, &prefetch->last_loader);
+    read_class_records(prefetch->view, class, prefetch->reads, &prefetch->loop);
     return check_not_cancelled(prefetch->debuggee, &error);
 }
 
@@ -89,8 +102,9 @@ struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
         (!debuggee_runs(debuggee) && !(reads & READS_REFERENCES)))
         return excerpts;
     memory_note_reads(&view->memory, &excerpts);
-    loaded_classes_visit(view, prefetch_class, &(struct prefetch){debuggee, view, reads, 0},
-                         &error);
+    struct prefetch prefetch = {debuggee, view, .reads = reads};
+    loaded_classes_visit(view, prefetch_class, &prefetch, &error);
+    class_loop_end(&prefetch.loop);
     memory_note_reads(&view->memory, NULL);
     excerpts_allocate(&excerpts);
     return excerpts;

@@ -1,6 +1,5 @@
 #include "analysis/heap/heap_copy.h"
 
-#include "base/chain.h"
 #include "base/input/scratch_file.h"
 #include "base/log.h"
 #include "base/quantity.h"
@@ -8,7 +7,6 @@
 #include "graph/jvm/roots.h"
 #include "hotspot/gc/heap_summary.h"
 #include "hotspot/gc/zgc_pointers.h"
-#include "hotspot/layout/class_layout.h"
 #include "session/request.h"
 #include "target/cgroup.h"
 
@@ -19,7 +17,6 @@
 #define US_PER_PAGE 2
 /* For what is allocated until the hold. */
 #define GROWTH_BYTES (8 * MIB)
-#define MAX_LOADERS 1000000
 
 static bool follows_references(const struct view *view, unsigned reads) {
     return reads & (READS_FIELDS | READS_REFERENCES | READS_EVERYTHING) ||
@@ -32,19 +29,32 @@ struct class_rehearsal {
     const struct address_map *known;
     struct address_map *met;
     struct debuggee *debuggee;
-    uint64_t last_loader;
+    struct class_loop loop;
 };
 
-/* Of a class that is known, only the references can have come to lie elsewhere. */
+/* Linking and redefining a class give it records that it did not have. Never NULL. */
+static const void *version_of(struct view *view, uint64_t klass) {
+    const typeof(view->layout->field) *field = &view->layout->field;
+    uint64_t version = class_is_array(view, klass)
+                           ? 0
+                           : view_pointer(view, klass, field->class_pool) ^
+                                 view_pointer(view, klass, field->class_init_state) << 56;
+    return (const void *)(uintptr_t)(version | 1);
+}
+
+/* The copy has the pages of its records already. This is most of a real JVM's classes. */
+static bool is_known(void *context, uint64_t klass) {
+    const struct class_rehearsal *rehearsal = context;
+    return address_map_get(rehearsal->known, klass) == version_of(rehearsal->view, klass);
+}
+
 static bool rehearse_class(void *context, const struct loaded_class *class) {
     struct class_rehearsal *rehearsal = context;
     struct error error;
-    bool is_known = rehearsal->known && address_map_get(rehearsal->known, class->address);
-    read_class_records(rehearsal->view, class,
-                       rehearsal->reads & (is_known ? READS_REFERENCES : ~0U),
-                       &rehearsal->last_loader);
+    read_class_records(rehearsal->view, class, rehearsal->reads, &rehearsal->loop);
     if (rehearsal->met)
-        address_map_put(rehearsal->met, class->address, rehearsal);
+        address_map_put(rehearsal->met, class->address,
+                        version_of(rehearsal->view, class->address));
     return check_not_cancelled(rehearsal->debuggee, &error);
 }
 
@@ -52,16 +62,11 @@ static void ignore_object(void *context, uint64_t object) {
     (void)context, (void)object;
 }
 
-/* A loader that has defined no class is met through none, but still has references. */
-static void rehearse_empty_loaders(struct view *view) {
-    const struct loader_layout *layout = loader_layout_of(view->layout);
-    struct vm_field first_class = class_links_of(view->layout).first;
-    struct chain chain = {0};
-    for (uint64_t loader = view_pointer(view, 0, layout->first);
-         loader && chain_goes_on(&chain, loader, MAX_LOADERS);
-         loader = view_pointer(view, loader, layout->next))
-        if (!view_pointer(view, loader, first_class))
-            visit_loader_metadata(view, loader, ignore_object, NULL);
+/* A loader has references even if it has no class, or no new one. */
+static void rehearse_loader(void *context, uint64_t loader_data) {
+    const struct class_rehearsal *rehearsal = context;
+    if (rehearsal->reads & READS_REFERENCES && loader_data != rehearsal->loop.last_loader)
+        visit_loader_metadata(rehearsal->view, loader_data, ignore_object, NULL);
 }
 
 static void rehearse_classes(struct class_rehearsal rehearsal) {
@@ -69,9 +74,13 @@ static void rehearse_classes(struct class_rehearsal rehearsal) {
     if (follows_references(rehearsal.view, rehearsal.reads))
         rehearsal.reads |= READS_FIELDS | READS_REFERENCES;
     rehearsal.reads |= READS_SHAPES | (rehearsal.reads & READS_EVERYTHING ? READS_METHODS : 0);
-    loaded_classes_visit(rehearsal.view, rehearse_class, &rehearsal, &ignored);
-    if (rehearsal.reads & READS_REFERENCES)
-        rehearse_empty_loaders(rehearsal.view);
+    memory_borrow(&rehearsal.view->memory, true);
+    loaders_visit(rehearsal.view,
+                  (struct loader_visitor){rehearsal.known ? is_known : NULL, rehearse_class,
+                                          rehearse_loader, &rehearsal},
+                  &ignored);
+    class_loop_end(&rehearsal.loop);
+    memory_borrow(&rehearsal.view->memory, false);
 }
 
 /* A doubtful root may lead to something that is no class. */
@@ -271,6 +280,7 @@ bool heap_copy_take(struct heap_copy *copy, struct jvm_graph *graph) {
     is_taken =
         is_taken && memory_copy_take(&copy->memory, ranges, copy->debuggee->stop.options.cancel);
     free(ranges.items);
+    log_debug("copy: %s", is_taken ? "taken" : "not taken");
     if (is_taken)
         rehearse_heap_job(graph, copy->reads, &copy->known_classes);
     if (is_taken && !copy->memory.has_failed)

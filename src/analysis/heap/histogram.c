@@ -57,21 +57,24 @@ bool histogram_of_heap(struct object_graph *graph, struct histogram *histogram,
     return succeeded;
 }
 
-static uint64_t finalizer_queue(struct view *view) {
-    uint64_t klass = boot_class_named(view, "java/lang/ref/Finalizer");
-    return object_in_field(view, class_mirror(view, klass), class_field(view, klass, "queue"));
+uint64_t finalizer_class(struct jvm *jvm) {
+    AUTO_VIEW struct view view;
+    view_open(&view, jvm, NULL);
+    return boot_class_named(&view, "java/lang/ref/Finalizer");
 }
 
-bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,
-                             struct error *error) {
+bool histogram_of_finalizers(struct inspection *inspection, uint64_t finalizer,
+                             struct histogram *histogram, struct error *error) {
     enum { ROWS_PER_MERGE = 65536, LONGEST_QUEUE = INT32_MAX };
     struct view *view = inspection->view;
     if (!inspection_can_read_objects(inspection, error))
         return false;
-    uint64_t reference_class = boot_class_named(view, "java/lang/ref/Reference");
+    uint64_t reference_class = class_ancestor_named(view, finalizer, REFERENCE_CLASS);
     /* A Finalizer has a `next` of its own, for another list. */
     struct java_field next_in_queue = class_field(view, reference_class, "next");
-    uint64_t queue = finalizer_queue(view), link = object_at(view, queue, "head");
+    uint64_t queue =
+        object_in_field(view, class_mirror(view, finalizer), class_field(view, finalizer, "queue"));
+    uint64_t link = object_at(view, queue, "head");
     if (!queue)
         return error_set(error, ERROR_BAD_DATA, "the finalizer's queue cannot be read");
     histogram->pending = number_at(view, queue, "queueLength");

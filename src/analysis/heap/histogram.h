@@ -25,6 +25,9 @@ static inline bool histogram_shows(const struct histogram *histogram, size_t ind
 bool histogram_of_heap(struct object_graph *graph, struct histogram *histogram,
                        struct error *error);
 
+/* It needs no stop, and takes longer to find than the queue takes to read. */
+uint64_t finalizer_class(struct jvm *jvm);
+
 /* Of the objects that wait for the finalizer thread. */
-bool histogram_of_finalizers(struct inspection *inspection, struct histogram *histogram,
-                             struct error *error);
+bool histogram_of_finalizers(struct inspection *inspection, uint64_t finalizer,
+                             struct histogram *histogram, struct error *error);

@@ -86,7 +86,8 @@ bool read_loaders(struct holders *holders, struct view *view, struct error *erro
     struct loader_tally tally = {holders, view, metaspace_shape_of(view),
                                  .boot = boot_loader_data(view)};
     holders->netties = (typeof(holders->netties)){0};
-    bool is_listed = loaders_visit(view, note_class, end_loader, &tally, error);
+    bool is_listed =
+        loaders_visit(view, (struct loader_visitor){NULL, note_class, end_loader, &tally}, error);
     address_map_clear(&tally.by_symbol);
     /* A loader that is being unloaded may lead into the list of those, which lacks the boot's. */
     return is_listed && ((!tally.damage && tally.last == tally.boot) ||

@@ -30,6 +30,19 @@ static bool add_pieces(struct snapshot *snapshot, struct range range) {
     return true;
 }
 
+/* The copy was made for this, so it has every page that a rehearsal would ask for. */
+static bool add_copied_pages(struct snapshot *snapshot) {
+    const span_list *pages = &frozen_copy_of(snapshot->files)->pages;
+    typeof(snapshot->pieces) *pieces = &snapshot->pieces;
+    size_t large = pieces->count;
+    for (const struct span *page = pages->items; page < pages->items + pages->count; page++)
+        if (page->done == page->size && !span_holding(pieces->items, large, page->address) &&
+            !ARRAY_APPEND(pieces, page, 1))
+            return false;
+    sort_by_address(pieces->items, pieces->count, sizeof *pieces->items);
+    return true;
+}
+
 static void show_no_progress(const char *phase, uint64_t done, uint64_t total) {
     (void)phase, (void)done, (void)total;
 }
@@ -59,7 +72,7 @@ static void ask_about_runtime(struct inspection *inspection) {
     free(counters.list.items);
 }
 
-static bool save_graph(struct inspection *inspection, struct error *error) {
+static bool save_graph(struct inspection *inspection, bool is_copied, struct error *error) {
     struct snapshot *snapshot = inspection->debuggee->target->snapshot;
     struct jvm_graph graph;
     range_list ranges = {0};
@@ -72,18 +85,21 @@ static bool save_graph(struct inspection *inspection, struct error *error) {
         /* The JVM may be running again, so what the copy lacks comes first. */
         ask_about_runtime(inspection);
         ask_about_code(inspection->view, snapshot);
-        rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
+        if (is_copied)
+            succeeded = add_copied_pages(snapshot) || error_no_memory(error);
+        else
+            rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
     }
     free(ranges.items);
     jvm_graph_end(&graph);
     return succeeded;
 }
 
-bool save_heap(struct debuggee *copy, struct error *error) {
+bool save_heap(struct debuggee *copy, bool is_copied, struct error *error) {
     static const struct dump_request WITH_LOCALS = {.details = true, .locals = true};
     struct inspection inspection;
-    bool succeeded =
-        inspection_begin(&inspection, copy, true, error) && save_graph(&inspection, error);
+    bool succeeded = inspection_begin(&inspection, copy, true, error) &&
+                     save_graph(&inspection, is_copied, error);
     inspection_end(&inspection);
     return succeeded && debuggee_diagnose(copy, &WITH_LOCALS,
                                           (struct diagnosis_options){.all_virtual = true}, error);

@@ -30,7 +30,7 @@ void load_for_debuggers(struct debuggee *copy);
 
 /* heap_saving.c */
 
-bool save_heap(struct debuggee *copy, struct error *error);
+bool save_heap(struct debuggee *copy, bool is_copied, struct error *error);
 
 /* redaction.c */
 

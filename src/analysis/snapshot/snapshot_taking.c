@@ -144,7 +144,7 @@ static bool take_with_heap(struct taken_snapshot *taken, struct debuggee *debugg
         !open_copy(taken, debuggee, &log, true, error))
         return false;
     taken->copy->target->snapshot->saved->has_heap = true;
-    if (!save_heap(taken->copy, error) ||
+    if (!save_heap(taken->copy, taken->is_heap_copied, error) ||
         !ask_again(taken, debuggee, (struct diagnosis_options){0}, differing, error))
         return false;
     recording_load_whole_pages(taken->copy->target->snapshot->recording);

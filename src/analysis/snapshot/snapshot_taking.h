@@ -12,6 +12,7 @@ struct snapshot_options {
 
 /* Zero it first, and clear it even after a failure. It must not outlive the debuggee. */
 struct taken_snapshot {
+    bool is_heap_copied; /* set by the caller: a copy with READS_EVERYTHING stands in for the JVM */
     const struct dump *dump; /* the debuggee's own, with its findings, until its next request */
     struct debuggee *copy;   /* of the snapshot, which can be asked for more until it is written */
     uint64_t pause_us;

@@ -86,7 +86,7 @@ enum status execute(struct invocation *call) {
     struct error error = {0};
     call->error = &error;
     call->out = call->out ?: output_file_writer(&file);
-    log_debug("running %s", command->name);
+    log_debug("running %s", command->name ?: "a report");
     const struct snapshot *snapshot = snapshot_in(call);
     size_t misses = snapshot ? snapshot->misses : 0;
     bool has_result = run_inspecting(call, result);

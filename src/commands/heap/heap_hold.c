@@ -1,6 +1,7 @@
 #include "commands/heap/heap_hold.h"
 
 #include "base/input/scratch_file.h"
+#include "base/log.h"
 #include "commands/io/signals.h"
 #include "compat/heap_walk_text.h"
 #include "graph/jvm/allocations.h"
@@ -116,7 +117,7 @@ static bool depends_on_java_code(const struct heap_hold *hold, struct heap_job j
     if (failure)
         return failure->code == ERROR_BAD_DATA || failure->code == ERROR_NOT_FOUND ||
                failure->code == ERROR_BAD_INPUT;
-    return job.reads & (READS_CONTENT | READS_FIELDS | READS_REFERENCES) ||
+    return job.reads & (READS_LOCKS | READS_FIELDS | READS_REFERENCES) ||
            hold->graph.base.coverage.is_reachable_only ||
            !coverage_is_whole(&hold->graph.base.coverage);
 }
@@ -256,6 +257,10 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         is_inspecting = !copy && !was_unfinished;
         if (is_mixed || (walks < MAX_WALKS &&
                          (was_unfinished || (returned.count && monotonic_us() < latest_us)))) {
+            log_debug("heap: walking again, as %s", is_mixed ? "the copy lacked a page"
+                                                    : was_unfinished
+                                                        ? "an object was unfinished"
+                                                        : "a thread has run Java code");
             if (!is_inspecting)
                 give_up_moment(hold, is_mixed && walks + 1 >= MAX_WALKS);
             continue;

@@ -8,6 +8,7 @@
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/classes/type_names.h"
 #include "render/json/heap_json.h"
+#include "session/request.h"
 
 static bool count_objects(struct jvm_graph *graph, const void *unused, void *histogram,
                           struct error *error) {
@@ -63,12 +64,17 @@ const struct command JHISTO_COMMAND = {
 };
 
 static bool count_finalizers(struct invocation *call, void *result) {
-    return histogram_of_finalizers(call->inspection, result, call->error);
+    struct inspection inspection;
+    uint64_t finalizer = finalizer_class(&call->shell->debuggee->jvm);
+    bool succeeded = shell_begin_inspection(call->shell, &inspection, true) &&
+                     histogram_of_finalizers(&inspection, finalizer, result, call->error);
+    shell_end_inspection(call->shell, &inspection);
+    return succeeded;
 }
 
 /* It follows one queue, and walks no heap. */
 const struct command FINALIZERINFO_STEP = {
-    .need = NEEDS_STILLNESS,
+    .need = NEEDS_INSTANT,
     .run = count_finalizers,
     .result_size = sizeof(struct histogram),
     .render = {[FORMAT_TEXT] = render_finalizers_text, [FORMAT_JSON] = render_finalizers_json},
@@ -157,7 +163,7 @@ static bool run_search(struct invocation *call, void *result) {
     const struct object_query *query = call->options;
     if (query->value)
         return walk_heap(call, find_objects, READS_REFERENCES, query, result);
-    unsigned reads = READS_SHAPES | (range_size(query->range) <= 16 * MIB ? READS_LITTLE : 0);
+    unsigned reads = READS_TYPES | (range_size(query->range) <= 16 * MIB ? READS_LITTLE : 0);
     return !range_size(query->range) || walk_heap(call, find_objects, reads, query, result);
 }
 

@@ -49,7 +49,7 @@ static bool dump_all_threads(struct invocation *call, void *storage) {
     struct jstack_result *result = storage;
     struct shell *shell = call->shell;
     struct heap_hold hold;
-    struct heap_job job = {find_locks, READS_CONTENT, NULL, result, {rehearse_dump, shell}};
+    struct heap_job job = {find_locks, READS_LOCKS, NULL, result, {rehearse_dump, shell}};
     bool has_locks = options->locks && heap_hold_run(&hold, call, job);
     /* So as not to lengthen the stop, a mutex counts if it has one owner before and after. */
     struct owned_mutexes mutexes = options->mixed ? read_mutexes(call) : (struct owned_mutexes){0};

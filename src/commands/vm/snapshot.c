@@ -96,6 +96,7 @@ static bool hold_heap(struct taking *taking, int fd) {
                          (struct held_step){dump_held, taking}))
         return false;
     shell->classes = NULL;
+    taking->taken.is_heap_copied = taking->hold.copy.place;
     return taking->hold.copy.place || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) ||
            error_set(taking->call->error, ERROR_BAD_INPUT,
                      "the heap was not copied, and writing it to a stream could keep the JVM held: "

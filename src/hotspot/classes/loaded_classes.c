@@ -14,8 +14,7 @@
 struct listing {
     struct view *view;
     struct class_links links;
-    class_visitor *visit;
-    void *context;
+    struct loader_visitor visitor;
     struct address_map seen;
     size_t steps;
     uint64_t damage; /* the last place that made no sense */
@@ -61,9 +60,12 @@ static bool follow(struct listing *listing, uint64_t *address, struct vm_field l
 /* False if the visitor has ended the listing. */
 static bool list_loader(struct listing *listing, uint64_t loader) {
     struct view *view = listing->view;
+    const struct loader_visitor *visitor = &listing->visitor;
     uint64_t klass = loader;
     for (struct vm_field link = listing->links.first; follow(listing, &klass, link);
          link = listing->links.next) {
+        if (visitor->skips && visitor->skips(visitor->context, klass))
+            continue;
         if (!class_is_array(view, klass) &&
             class_is_in_state(view, klass, view->layout->constant.class_allocated))
             continue;
@@ -72,7 +74,7 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
         const char *name = class_name(view, klass);
         if (!name)
             listing->damage = klass;
-        else if (!listing->visit(listing->context,
+        else if (!visitor->visit(visitor->context,
                                  &(struct loaded_class){klass, loader, name, kind_of(view, klass)}))
             return false;
     }
@@ -81,13 +83,12 @@ static bool list_loader(struct listing *listing, uint64_t loader) {
 
 bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context,
                           struct error *error) {
-    return loaders_visit(view, visit, NULL, context, error);
+    return loaders_visit(view, (struct loader_visitor){.visit = visit, .context = context}, error);
 }
 
-bool loaders_visit(struct view *view, class_visitor *visit, loader_visitor *end_loader,
-                   void *context, struct error *error) {
+bool loaders_visit(struct view *view, struct loader_visitor visitor, struct error *error) {
     const struct loader_layout *layout = loader_layout_of(view->layout);
-    struct listing listing = {view, class_links_of(view->layout), visit, .context = context};
+    struct listing listing = {view, class_links_of(view->layout), .visitor = visitor};
     const char *missing = !listing.links.first.size  ? "ClassLoaderData::_klasses"
                           : !listing.links.next.size ? "Klass::_next_link"
                                                      : layout->missing;
@@ -96,8 +97,8 @@ bool loaders_visit(struct view *view, class_visitor *visit, loader_visitor *end_
     uint64_t loader = 0;
     for (struct vm_field link = layout->first;
          follow(&listing, &loader, link) && list_loader(&listing, loader); link = layout->next)
-        if (end_loader)
-            end_loader(context, loader);
+        if (visitor.end_loader)
+            visitor.end_loader(visitor.context, loader);
     address_map_clear(&listing.seen);
     return !listing.damage ||
            error_set(error, ERROR_BAD_DATA,

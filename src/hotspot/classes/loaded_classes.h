@@ -36,10 +36,16 @@ typedef bool class_visitor(void *context, const struct loaded_class *class);
 bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context,
                           struct error *error);
 
-/* The same, and after each loader's classes its ClassLoaderData*, even if it has none. */
-typedef void loader_visitor(void *context, uint64_t loader_data);
-bool loaders_visit(struct view *view, class_visitor *visit, loader_visitor *end_loader,
-                   void *context, struct error *error);
+/* All but `visit` may be NULL. */
+struct loader_visitor {
+    bool (*skips)(void *context, uint64_t klass); /* before its name is read */
+    class_visitor *visit;
+    void (*end_loader)(void *context,
+                       uint64_t loader_data); /* after its classes, if it has any or not */
+    void *context;
+};
+
+bool loaders_visit(struct view *view, struct loader_visitor visitor, struct error *error);
 
 /*
  * The first of that name after `previous`, which may be NULL; or NULL. Several loaders may each
