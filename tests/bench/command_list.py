@@ -42,7 +42,8 @@ COMMANDS = [
         "process")),
     Command("perfmap -o {scratch}/output", "Compiler.perfmap", is_live_only=True),
     *map(Command, ("diagnose", "findpc {object} {method} {code} {stack}", "annotate",
-                   "memory", "eval java.lang.System.lineSeparator", "snapshot -o {scratch}/output")),
+                   "memory", "eval java.lang.System.lineSeparator",
+                   "snapshot -o {scratch}/output")),
     Command("events", "VM.events"),
     Command("snapshot --heap -o {scratch}/output", "GC.heap_dump -all {scratch}/output"),
     Command("heap", "GC.heap_dump -all {scratch}/output"),
@@ -64,13 +65,14 @@ COMMANDS = [
     *(_jhsdb(line, at_prompt=True) for line in (
         "findsym no_such_name", "examine {stack}/8", "search threads {object}",
         "search codecache {method}", "search heap {object}", "inspect {object}", "g1regiondetails",
-        "scanoops 0 ffffffffffffffff {landmark}", "revptrs {object}", "class {landmark}",
+        "revptrs {object}", "class {landmark}",
         "print {klass}", "jdis {method}", "printall", "printmdo -a",
         "dumpclass {landmark} {scratch}", "livenmethods", "dumpcodecache",
         "vmstructsdump",
         "printas InstanceKlass {klass}", "printstatics")),
     *(Command(line, at_prompt=True) for line in (
-        "thread main", "threadcontext -a", "locals", "mem -v {stack}/8", "dis {code}",
+        "scanoops 0 ffffffffffffffff {landmark}", "thread main",
+        "threadcontext -a", "locals", "mem -v {stack}/8", "dis {code}",
         "disassemble {code}", "retained {object}", "dominators"))]
 
 

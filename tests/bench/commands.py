@@ -147,12 +147,13 @@ def benchmark(options: argparse.Namespace, name: str) -> None:
         operands = find_operands(jvm, landmark, scratch)
         threads = len(list(Path("/proc", pid, "task").iterdir()))
         core = cores.kernel_core(jvm, scratch / "core", cores.WITHOUT_FILES | SHARED_FILES)
-        print(f"\n{name}: JDK {jvm.jdk.version}, {threads} threads; medians of {runs} runs, in ms\n\n"
-              "| Command | Live | Pause | Core | jcmd | Its pause | jhsdb |\n|---" + "|--:" * 6 + "|")
+        print(f"\n{name}: JDK {jvm.jdk.version}, {threads} threads; medians of {runs} runs, in ms")
+        print("\n| Command | Live | Pause | Core | jcmd | Its pause | jhsdb |")
+        print("|---" + "|--:" * 6 + "|")
         for each in commands:
             print_row(each.name, *live[each],
                       None if each.is_live_only else our_ms(each, core, operands, runs),
-                      *peers.get(each.jcmd, [None, None]), real.get(each))
+                      *(peers.get(each.jcmd) or (None, None)), real.get(each))
         print_row("list", listing[0], 0.0, None, listing[1], 0.0, None)
         for call, on_core in library_ms(core, operands, runs).items():
             print_row(call, calls[call], None, on_core, None, None, None)

@@ -69,8 +69,9 @@ def test_one_copy_is_enough_and_gives_what_the_jvm_does(jdk, launch, flags):
 
 def test_the_copy_has_the_records_of_classes_outside_the_archive(jdk, launch, tmp_path):
     jvm = launch(jdk, "Catalog", str(ITEMS), flags=[*FLAGS, "-Xshare:off", "-Xint"])
-    log = debugger.run("jstack", jvm.pid, "--locks", "--debug").stderr
-    assert "read into memory" in log and "lacks" not in log
+    for mode, option in ("jstack", "--locks"), ("jmap", "--histo"), ("heap", "--top=1"):
+        log = debugger.run(mode, jvm.pid, option, "--debug").stderr
+        assert "read into memory" in log and "lacks" not in log, mode
     debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "snapshot")
     assert debugger.commands(cores.Core(tmp_path / "snapshot"), "printall") == \
         debugger.commands(jvm, "printall")

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "graph/jvm/edges.h"
 #include "graph/jvm/roots.h"
+#include "hotspot/classes/class_loaders.h"
 #include "hotspot/gc/heap_summary.h"
 #include "hotspot/gc/zgc_pointers.h"
 #include "session/request.h"
@@ -248,6 +249,8 @@ void heap_copy_prepare(struct heap_copy *copy, struct debuggee *debuggee, unsign
     memory_copy_attach(&copy->memory);
     rehearse_classes(
         (struct class_rehearsal){&view, reads, .met = &copy->known_classes, .debuggee = debuggee});
+    /* Every walk asks that, to tell whether a class has been unloaded. */
+    loader_data_offset(&view, boot_class_named(&view, "java/lang/ClassLoader"));
     uint64_t bytes = expected_bytes(&view, reads);
     memory_copy_detach(&copy->memory);
     uint64_t walking_us =

@@ -15,6 +15,7 @@
 #define PLAIN_TRIES 2
 #define HELPING_TRIES 12
 #define MAX_WALKS 3
+#define READS_OBJECTS (READS_LOCKS | READS_FIELDS | READS_REFERENCES)
 /* Later than this, another walk would cost a server more than a doubt costs us. */
 #define LATEST_WALK_US 2000000
 
@@ -117,8 +118,7 @@ static bool depends_on_java_code(const struct heap_hold *hold, struct heap_job j
     if (failure)
         return failure->code == ERROR_BAD_DATA || failure->code == ERROR_NOT_FOUND ||
                failure->code == ERROR_BAD_INPUT;
-    return job.reads & (READS_LOCKS | READS_FIELDS | READS_REFERENCES) ||
-           hold->graph.base.coverage.is_reachable_only ||
+    return job.reads & READS_OBJECTS || hold->graph.base.coverage.is_reachable_only ||
            !coverage_is_whole(&hold->graph.base.coverage);
 }
 
@@ -247,6 +247,13 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         struct returned_threads returned = {0};
         const struct memory_copy *copy = frozen_copy(hold);
         size_t misses = copy ? copy->misses : 0;
+        if (copy && hold->returned.count && job.reads & READS_OBJECTS && walks < MAX_WALKS &&
+            monotonic_us() < latest_us) {
+            log_debug("heap: copying again, as a thread has run Java code");
+            give_up_moment(hold, false);
+            is_inspecting = false;
+            continue;
+        }
         empty_result(call->command, job.result);
         bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
