@@ -17,7 +17,7 @@ bench-watch: FLAGS = $(WATCH_BENCH_FLAGS)
 bench-commands: FLAGS = $(COMMANDS_BENCH_FLAGS)
 bench-findings: FLAGS = $(FINDINGS_BENCH_FLAGS)
 
-.PHONY: bench bench-programs bench-spark $(BENCH_PARTS) bench-soak
+.PHONY: bench bench-programs bench-spark bench-servers $(BENCH_PARTS) bench-soak
 
 $(BUILD)/floor: tests/bench/floor.c
 	@mkdir -p $(@D)
@@ -43,3 +43,9 @@ bench-commands: bench-spark
 bench-spark: bench-programs
 	@.ci/install-spark
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(APPS)/incidents/spark.classpath
+
+bench-retention: bench-servers
+
+bench-servers: bench-programs
+	@.ci/install-packages servers
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(APPS)/servers.classpath
