@@ -21,6 +21,8 @@ struct search {
     size_t depth, capacity;
     uint32_t node;                 /* whose edges are being visited */
     ARRAY_OF(struct local) locals; /* by thread */
+    node_link
+        recent[1024]; /* to ranks, since an array may have millions of the same few elements */
     bool has_failed;
 };
 
@@ -43,6 +45,10 @@ static inline void follow(struct search *search, const struct edge *edge, uint32
         builder->strengths[source].referent = edge->strength & 0xf;
         source |= LINK_IS_WEAK;
     }
+    node_link *recent = &search->recent[rank % COUNT_OF(search->recent)];
+    if (*recent == ((node_link)rank << 32 | source))
+        return;
+    *recent = (node_link)rank << 32 | source;
     if (target)
         search->has_failed |= !add_link(builder, target, source);
     else

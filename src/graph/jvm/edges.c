@@ -138,8 +138,13 @@ static inline void flush(struct edge_reader *reader) {
 static inline void add_edge(struct edge_reader *reader, struct edge edge) {
     if (reader->count == EDGES_PER_BATCH)
         flush(reader);
-    reader->batch[reader->count] = edge;
+    /* Field by field, as a copy of the whole would wait for the stores that have just made it. */
+    struct edge *slot = &reader->batch[reader->count];
     reader->count += edge.target != 0;
+    slot->target = edge.target;
+    slot->offset = edge.offset;
+    slot->kind = edge.kind;
+    slot->strength = edge.strength;
 }
 
 static void add_lost_edge(struct edge_reader *reader) {
