@@ -27,7 +27,7 @@ def cost(jvm: Jvm, conditions: str, seconds: float) -> str:
 
 
 def caught(jvm: Jvm, stalls: int) -> str:
-    chance = random.Random(1)
+    chance, count = random.Random(1), 0
     with tempfile.TemporaryDirectory() as folder, \
             watching(jvm, Path(folder), "--when", "blocked>=4") as watch:
         for _ in range(stalls):
@@ -37,9 +37,9 @@ def caught(jvm: Jvm, stalls: int) -> str:
             deadline = time.monotonic() + 5
             while len(watch.events()) == before and time.monotonic() < deadline:
                 time.sleep(0.05)
-            for event in watch.events()[before:]:
+            for event in watch.events()[before:]:  # now, as the folder's limit may remove it
+                count += "testapps.Spikes.spike" in frames_in(event, "main")
                 time.sleep(REST_PER_PAUSE * event["pause_us"] / 1e6)
-        count = sum("testapps.Spikes.spike" in frames_in(event, "main") for event in watch.events())
         return f"{count} of {stalls}"
 
 
