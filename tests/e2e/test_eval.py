@@ -265,3 +265,9 @@ def test_adders_with_cells_and_the_dates_of_java_sql(oddities):
     assert [each["display"] for each in found] == theirs.split()
     assert all(int(each["value"]) >= 2 for each in
                values(oddities, "Oddities.count.cells.length", "Oddities.sum.cells.length"))
+
+
+def test_a_bad_depth_is_told_the_range(shop):
+    for depth in "33", "-1", "two":
+        result = debugger.run("eval", shop.pid, "Shop.newest", f"--depth={depth}", status=2)
+        assert "from 0 to 32" in result.stderr

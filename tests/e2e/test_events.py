@@ -66,3 +66,9 @@ def test_logs_and_events_can_be_chosen(jdk, launch):
 def test_a_jvm_without_logs_is_explained(jdk, launch):
     jvm = launch(jdk, "VmErrors", flags=["-XX:+UnlockDiagnosticVMOptions", "-XX:-LogEvents"])
     assert "-XX:-LogEvents" in debugger.run("events", jvm.pid, status=1).stderr
+
+
+def test_a_time_in_json_has_no_more_digits_than_the_vm_gave(system_jdk, launch):
+    text = debugger.run("events", launch(system_jdk, "Crowd", "1", "1").pid, "--format", "json")
+    fractions = re.findall(r'"time":\d+\.(\d+)', text.stdout)
+    assert fractions and min(map(len, fractions)) <= 9

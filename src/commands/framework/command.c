@@ -45,8 +45,8 @@ static bool run_inspecting(struct invocation *call, void *result) {
     bool has_log = call->shell->crash_log;
     if (has_log && need != NEEDS_NOTHING && !call->command->reads_hs_err)
         return error_set(call->error, ERROR_UNSUPPORTED,
-                         "%s needs a JVM or its core: an hs_err file serves only stack, events, "
-                         "flags, findpc and annotate",
+                         "%s needs a JVM or its core: an hs_err file serves only diagnose, stack, "
+                         "events, flags, findpc and annotate",
                          call->command->name);
     if (has_log || (need != NEEDS_READING && need < NEEDS_STILLNESS))
         return call->command->run(call, result);

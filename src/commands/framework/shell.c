@@ -151,7 +151,7 @@ bool shell_attach(struct shell *shell, struct debuggee_options target) {
 
     if (shell->crash_log) {
         if (shell->source == SOURCE_TERMINAL)
-            console_note("Opened an hs_err file. Type stack, events, flags or findpc.");
+            console_note("Opened an hs_err file. Type diagnose, stack, events, flags or findpc.");
         return true;
     }
     const struct jvm_summary *summary = debuggee_summary(shell->debuggee);

@@ -23,10 +23,12 @@ struct eval_options {
 
 static bool take_depth(struct invocation *call, const struct command_option *option,
                        const char *text) {
-    if (!is_word(text, "0"))
-        return take_count(call, option, text);
-    ((struct eval_options *)call->options)->depth = 0;
-    return true;
+    char *end;
+    unsigned long long depth = strtoull(text, &end, 10);
+    ((struct eval_options *)call->options)->depth = depth;
+    return (end != text && !end[strspn(end, " \t\r")] && depth <= option->most) ||
+           console_error("'%.80s' is not a depth: give a number from 0 to %llu", text,
+                         (unsigned long long)option->most);
 }
 
 static const struct command_option OPTIONS[] = {

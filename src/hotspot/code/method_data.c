@@ -294,6 +294,9 @@ bool method_data_read(struct view *view, uint64_t address, struct profile_widths
                       struct method_data *data, struct error *error) {
     const struct profile_layout whole = whole_layout(view), *layout = &whole;
     const struct java_method *method = profiled_method(view, address);
+    if (!method && target_mapping_at(view->memory.target, address) &&
+        !memory_read(&view->memory, address + layout->method.place, &(uint64_t){0}, WORD))
+        return error_set(error, ERROR_NOT_FOUND, ADDRESS_FORMAT " cannot be read", address);
     if (!method)
         return error_set(error, ERROR_NOT_FOUND, ADDRESS_FORMAT " is %s", address,
                          method_at(view, address) ? "a Method that has no MethodData"

@@ -111,7 +111,13 @@ void json_real(yajl_gen json, const char *key, double value) {
     if (!isfinite(value))
         return;
     put_string(json, key);
-    yajl_gen_double(json, value);
+    /* yajl's own 20 digits show the error of the binary fraction. */
+    char text[32];
+    int length = snprintf(text, sizeof text, "%.15g", value);
+    if (strchr(text, '.') && strtod(text, NULL) == value)
+        yajl_gen_number(json, text, (size_t)length);
+    else
+        yajl_gen_double(json, value);
 }
 
 void json_positive(yajl_gen json, const char *key, int64_t value) {
