@@ -10,6 +10,7 @@ struct sighting {
     const char *name;
     uint8_t dumps[FINDING_KIND_COUNT]; /* a bit for each dump in which such a finding named it */
     bool is_still;
+    const struct finding *judged; /* the latest that names it */
 };
 
 static int compare_names(const void *left, const void *right) {
@@ -73,29 +74,55 @@ static void make_passing(struct triage *triage, struct finding *finding) {
         triage->target, MAX(finding->threads.count / 2, 2));
 }
 
+/* Whether a thread that was with these in an earlier dump is no longer in any such finding. */
+static bool has_lost_a_thread(const struct hang_watch *watch, const struct finding *finding) {
+    unsigned last = 1U << (watch->count - 1);
+    for (const struct findings *dump = watch->dumps; dump < &watch->dumps[watch->count - 1];
+         dump++) {
+        for (size_t i = 0; i < dump->list.count; i++) {
+            const struct finding *earlier = dump->list.items[i];
+            bool is_same = false, has_lost = false;
+            for (size_t j = 0; earlier->kind == finding->kind && j < earlier->threads.count; j++) {
+                const struct sighting *thread = sighting_of(watch, earlier->threads.items[j]);
+                is_same |= thread->judged == finding;
+                has_lost |= !(thread->dumps[finding->kind] & last);
+            }
+            if (is_same && has_lost)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void judge(const struct hang_watch *watch, struct triage *triage, struct finding *finding) {
     double seconds = (double)triage->changes.elapsed_us / 1e6;
     size_t seen = (size_t)__builtin_popcount(dumps_with(watch, finding)), still = 0,
            count = finding->threads.count;
-    for (size_t i = 0; i < count; i++)
-        still += sighting_of(watch, finding->threads.items[i])->is_still;
+    for (size_t i = 0; i < count; i++) {
+        struct sighting *thread = sighting_of(watch, finding->threads.items[i]);
+        thread->judged = finding;
+        still += thread->is_still;
+    }
+    /* An unfair lock can starve most of its queue, but then its holder, who comes first, moves. */
+    bool gets_through =
+        finding->is_handed_over
+            ? has_lost_a_thread(watch, finding)
+            : finding->is_moving && !sighting_of(watch, finding->threads.items[0])->is_still;
     if (seen < watch->count) {
         finding_add_evidence(finding, "it was in only %zu of %zu dumps over %.1f s", seen,
                              watch->count, seconds);
         if (seen == 1)
             make_passing(triage, finding);
-    } else if (finding->is_moving ? still == count : still * 100 >= count * STUCK_PERCENT) {
-        /* An unfair lock can starve most of its queue while the rest get through. */
+    } else if (!gets_through && still * 100 >= count * STUCK_PERCENT) {
         finding_add_evidence(finding, "stuck: %zu of its %zu %s moved in %zu dumps over %.1f s",
                              count - still, count, plural(count, "thread", "threads"), seen,
                              seconds);
-        if (finding->is_bad_if_stuck)
+        if (finding->is_bad_if_stuck || finding->is_moving)
             finding->severity = SEVERITY_SUSPECT;
     } else {
         finding_add_evidence(finding, "it was in each of %zu dumps over %.1f s%s", seen, seconds,
-                             finding->is_moving ? ": its threads get through, but keep queueing"
-                                                : "");
-        if (finding->is_moving && count >= FEWEST_IN_BOTTLENECK)
+                             gets_through ? ": its threads get through, but keep queueing" : "");
+        if ((gets_through || finding->is_moving) && count >= FEWEST_IN_BOTTLENECK)
             finding->severity = SEVERITY_SUSPECT;
     }
 }

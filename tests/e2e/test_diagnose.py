@@ -91,6 +91,11 @@ def test_stuck_is_told_from_busy(jdk, launch):
     assert "its threads get through" in findings.text(alarm)
 
 
+def test_a_waiter_that_times_out_does_not_get_through(system_jdk, launch):
+    (alarm,) = findings.alarms(diagnose(launch(system_jdk, "Slowdowns", "polled").pid))
+    assert "stuck: " in findings.text(alarm) and "get through" not in findings.text(alarm)
+
+
 def test_a_bottleneck_is_found_although_its_lock_is_mostly_being_handed_over(system_jdk, launch):
     jvm = launch(system_jdk, "Slowdowns", "hand-over")
     (alarm,) = wait_until(lambda: [each for each in findings.alarms(diagnose(jvm.pid))

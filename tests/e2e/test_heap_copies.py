@@ -77,6 +77,17 @@ def test_the_copy_has_the_records_of_classes_outside_the_archive(jdk, launch, tm
         debugger.commands(jvm, "printall")
 
 
+def test_a_snapshot_has_the_classes_that_took_the_place_of_unloaded_ones(system_jdk, launch,
+                                                                         tmp_path):
+    jvm = launch(system_jdk, "Catalog", "1000", flags=[*FLAGS, "-Xshare:off"])
+    jvm.ask("replace-classes")
+    for _ in range(scaled(4)):
+        debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "snapshot")
+        assert "Catalog" in debugger.commands(cores.Core(tmp_path / "snapshot"), "jhisto", "heap",
+                                              "printall")
+        (tmp_path / "snapshot").unlink()
+
+
 def virtual_threads_in_dump(target, path):
     result = debugger.run("jmap", *target.target, "--binaryheap", "--dumpfile", path, "--debug")
     return hprof.read(path).counts()["java/lang/VirtualThread"], result.stderr

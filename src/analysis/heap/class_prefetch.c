@@ -52,18 +52,19 @@ void class_loop_end(struct class_loop *loop) {
     view_close(&loop->files);
 }
 
-static void prefetch_class_file(struct class_loop *loop, struct jvm *jvm, uint64_t klass) {
+static bool prefetch_class_file(struct class_loop *loop, struct jvm *jvm, uint64_t klass) {
     if (!loop->files.jvm) {
         view_open(&loop->files, jvm, NULL);
         memory_borrow(&loop->files.memory, true);
         loop->reader = (struct metadata_reader){&loop->files, .error = &loop->ignored};
     }
-    if (!class_details_read_file(&loop->reader, klass, &(struct class_details){0}) ||
-        loop->files.arena->size > MOST_DECODED_BYTES)
+    bool is_read = class_details_read_file(&loop->reader, klass, &(struct class_details){0});
+    if (!is_read || loop->files.arena->size > MOST_DECODED_BYTES)
         class_loop_end(loop);
+    return is_read;
 }
 
-void read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
+bool read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
                         struct class_loop *loop) {
     if (reads & READS_SHAPES)
         prefetch_shape(view, class->address);
@@ -77,8 +78,8 @@ void read_class_records(struct view *view, const struct loaded_class *class, uns
         prefetch_references(view, class, &loop->last_loader);
     if (reads & READS_METHODS && class->kind != CLASS_ARRAY)
         class_metadata_bytes(view, class->address);
-    if (reads & READS_EVERYTHING && class->kind != CLASS_ARRAY)
-        prefetch_class_file(loop, view->jvm, class->address);
+    return !(reads & READS_EVERYTHING) || class->kind == CLASS_ARRAY ||
+           prefetch_class_file(loop, view->jvm, class->address);
 }
 
 static bool prefetch_class(void *context, const struct loaded_class *class) {

@@ -30,7 +30,8 @@ struct class_loop {
     struct error ignored;
 };
 
-void read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
+/* False if the class could not be read to its end, as while a collection moves its constants. */
+bool read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
                         struct class_loop *loop);
 void class_loop_end(struct class_loop *loop);
 

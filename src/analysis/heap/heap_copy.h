@@ -41,3 +41,6 @@ bool list_heap_ranges(struct jvm_graph *graph, unsigned reads, range_list *range
 /* Reads all else that such a job may, for a target that keeps what is read. */
 void rehearse_heap_job(struct jvm_graph *graph, unsigned reads,
                        const struct address_map *known_classes);
+
+/* Of a copy's classes, only these can have been replaced by others unnoticed. */
+void rehearse_unloadable_classes(struct jvm_graph *graph, unsigned reads);

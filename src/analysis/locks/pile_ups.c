@@ -240,9 +240,10 @@ static void report(struct wait_graph *graph, struct pile_up *pile, bool explains
         caller_phrase(graph, first));
     finding->is_bad_if_stuck = awaits_replies(pile);
     finding->next = resource->next ?: "Find the threads that should end this wait.";
-    if ((finding->is_moving = is_handed_over(resource))) {
+    if ((finding->is_handed_over = is_handed_over(resource))) {
         finding_add_evidence(finding, "the lock is being handed over, so nobody holds it just now");
-        finding->next = "If this queue lasts, take the lock less often, or split what it guards.";
+        finding->next = "If its threads keep queueing, take the lock less often. If none gets "
+                        "through, see what keeps the first from running.";
     }
     if (resource->state)
         finding_add_evidence(finding, "%s", resource->state);

@@ -60,6 +60,7 @@ struct finding *finding_copy(struct findings *findings, const struct finding *fi
     copy->weight = finding->weight;
     copy->ranks_last = finding->ranks_last;
     copy->is_moving = finding->is_moving;
+    copy->is_handed_over = finding->is_handed_over;
     copy->is_bad_if_stuck = finding->is_bad_if_stuck;
     copy->limit = finding->limit;
     for (size_t i = 0; i < finding->threads.count; i++)

@@ -59,6 +59,7 @@ struct finding {
     uint64_t weight;      /* such as bytes; within one kind, the heavier comes first */
     bool ranks_last;      /* within its severity, as any other finding may be its cause */
     bool is_moving;       /* it is only a note because its threads were seen to go on */
+    bool is_handed_over;  /* it is only a note because its lock was free */
     bool is_bad_if_stuck; /* it is only a note because nothing shows that the wait lasts */
     enum shared_limit limit;
     struct findings *owner;

@@ -86,9 +86,10 @@ static bool save_graph(struct inspection *inspection, bool is_copied, struct err
         ask_about_runtime(inspection);
         ask_about_code(inspection->view, snapshot);
         if (is_copied)
-            succeeded = add_copied_pages(snapshot) || error_no_memory(error);
+            rehearse_unloadable_classes(&graph, READS_EVERYTHING);
         else
             rehearse_heap_job(&graph, READS_EVERYTHING, NULL);
+        succeeded = !is_copied || add_copied_pages(snapshot) || error_no_memory(error);
     }
     free(ranges.items);
     jvm_graph_end(&graph);

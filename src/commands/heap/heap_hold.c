@@ -248,9 +248,10 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         const struct memory_copy *copy = frozen_copy(hold);
         size_t misses = copy ? copy->misses : 0;
         if (copy && hold->returned.count && job.reads & READS_OBJECTS && walks < MAX_WALKS &&
-            monotonic_us() < latest_us) {
+            monotonic_us() + 2 * MAX_WALKS * hold->copy.expected_us < latest_us) {
             log_debug("heap: copying again, as a thread has run Java code");
             give_up_moment(hold, false);
+            usleep((useconds_t)hold->copy.expected_us); /* for the JVM to catch up */
             is_inspecting = false;
             continue;
         }

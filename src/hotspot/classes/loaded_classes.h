@@ -36,7 +36,7 @@ typedef bool class_visitor(void *context, const struct loaded_class *class);
 bool loaded_classes_visit(struct view *view, class_visitor *visit, void *context,
                           struct error *error);
 
-/* All but `visit` may be NULL. */
+/* Any may be NULL, but `visit` only if all are skipped. */
 struct loader_visitor {
     bool (*skips)(void *context, uint64_t klass); /* before its name is read */
     class_visitor *visit;

@@ -1,7 +1,11 @@
 package testapps;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -42,6 +46,33 @@ public final class Catalog {
         }
     }
 
+    /** It defines one copy of Price, in which the class and its long field have new names. */
+    private static final class PriceLoader extends ClassLoader {
+        Object define(String template, int number) {
+            String field = String.format("\20\0f%04095d", number); // a length of 4,096, and the name
+            byte[] bytes = template.replace("Price", String.format("P%04d", number % 10_000))
+                                   .replace("\0\5cents", field)
+                                   .getBytes(StandardCharsets.ISO_8859_1);
+            return defineClass(null, bytes, 0, bytes.length);
+        }
+    }
+
+    /** Each round's classes take the addresses of the last's. */
+    private static void replaceClasses() throws Exception {
+        byte[] file = Files.readAllBytes(
+                Paths.get(Catalog.class.getResource("Catalog$Price.class").toURI()));
+        String template = new String(file, StandardCharsets.ISO_8859_1);
+        Object[] classes = new Object[20];
+        scratch = classes;
+        for (int number = 0;; Thread.sleep(60)) {
+            Arrays.fill(classes, null);
+            System.gc();
+            for (int i = 0; i < classes.length; i++) {
+                classes[i] = new PriceLoader().define(template, number++);
+            }
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         int count = Integer.parseInt(args[0]);
         for (long id = 0; id < count; id++) {
@@ -51,6 +82,7 @@ public final class Catalog {
             App.start("replacer-" + i, () -> replaceItems(count));
         }
         App.command("take-native-memory", () -> scratch = ByteBuffer.allocateDirect(200 << 20));
+        App.command("replace-classes", () -> App.start("loader", Catalog::replaceClasses));
         App.serve();
     }
 }

@@ -68,6 +68,17 @@ public final class Slowdowns {
         }
     }
 
+    /** One waiter keeps timing out, and so moves although none gets through. */
+    private static void keepLockFromPoller() {
+        FAIR_LOCK.lock();
+        startMany("waiter", WAITERS, FAIR_LOCK::lock);
+        App.start("poller", () -> {
+            while (!FAIR_LOCK.tryLock(5, TimeUnit.MILLISECONDS)) {
+                Thread.sleep(1);
+            }
+        });
+    }
+
     private static void holdLockAgainstWaiters(App.Body whileHeld) throws InterruptedException {
         CountDownLatch isHeld = new CountDownLatch(1);
         App.start("holder", () -> {
@@ -153,6 +164,7 @@ public final class Slowdowns {
             case "stuck": holdLockAgainstWaiters(RELEASE::await); break;
             case "bottleneck": startMany("client", WAITERS, Slowdowns::passThroughLock); break;
             case "hand-over": startMany("client", 2 * WAITERS, Slowdowns::handLockOver); break;
+            case "polled": keepLockFromPoller(); break;
             case "busy": startMany("worker", 4, Slowdowns::workAndRest); break;
             case "unread-child": runTool("seq 1000000; true"); break;
             case "quiet-child": runTool("read line"); break;
