@@ -226,6 +226,21 @@ static void give_up_moment(struct heap_hold *hold, bool is_next_last) {
         hold->copy.place = COPY_NOWHERE;
 }
 
+/* A copy that a thread has spoilt is not worth walking, as long as another costs the JVM little. */
+static bool begin_unspoilt_walk(struct heap_hold *hold, struct heap_job job, bool is_repeated,
+                                uint64_t latest_us, unsigned *walks) {
+    uint64_t pause_us = hold->copy.expected_us;
+    for (; begin_walk(hold, job, is_repeated); ++*walks, is_repeated = false) {
+        if (!frozen_copy(hold) || !hold->returned.count || !(job.reads & READS_OBJECTS) ||
+            *walks >= MAX_WALKS || monotonic_us() + pause_us * 2 * MAX_WALKS >= latest_us)
+            return true;
+        log_debug("heap: copying again, as a thread has run Java code");
+        give_up_moment(hold, false);
+        usleep((useconds_t)pause_us); /* for the JVM to catch up */
+    }
+    return false;
+}
+
 static bool met_unfinished_object(const struct heap_hold *hold) {
     const struct heap_coverage *coverage = &hold->graph.base.coverage;
     return (hold->has_waiting_threads || coverage->allocating_threads) && coverage->skipped &&
@@ -242,19 +257,12 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
     prepare_hold(hold, call->shell, job.reads);
     uint64_t latest_us = monotonic_us() + LATEST_WALK_US;
     bool is_inspecting = false;
-    for (unsigned walks = 1; begin_walk(hold, job, is_inspecting); walks++) {
+    for (unsigned walks = 1; begin_unspoilt_walk(hold, job, is_inspecting, latest_us, &walks);
+         walks++) {
         struct error error;
         struct returned_threads returned = {0};
         const struct memory_copy *copy = frozen_copy(hold);
         size_t misses = copy ? copy->misses : 0;
-        if (copy && hold->returned.count && job.reads & READS_OBJECTS && walks < MAX_WALKS &&
-            monotonic_us() + 2 * MAX_WALKS * hold->copy.expected_us < latest_us) {
-            log_debug("heap: copying again, as a thread has run Java code");
-            give_up_moment(hold, false);
-            usleep((useconds_t)hold->copy.expected_us); /* for the JVM to catch up */
-            is_inspecting = false;
-            continue;
-        }
         empty_result(call->command, job.result);
         bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
@@ -265,10 +273,8 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         is_inspecting = !copy && !was_unfinished;
         if (is_mixed || (walks < MAX_WALKS &&
                          (was_unfinished || (returned.count && monotonic_us() < latest_us)))) {
-            log_debug("heap: walking again, as %s", is_mixed ? "the copy lacked a page"
-                                                    : was_unfinished
-                                                        ? "an object was unfinished"
-                                                        : "a thread has run Java code");
+            log_debug("heap: walking again: mixed=%d unfinished=%d returned=%zu", is_mixed,
+                      was_unfinished, returned.count);
             if (!is_inspecting)
                 give_up_moment(hold, is_mixed && walks + 1 >= MAX_WALKS);
             continue;
