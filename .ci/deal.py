@@ -18,14 +18,15 @@ LESS = "JHSDB_EFFORT=0.3"
 GUESTS = "test-aarch64 GUEST_BRIEF=1 GUESTS="
 
 # Each commit gets one of these, and runs every collector and compiler on it.
-JDKS = {f"jdk-{major}": Job(80, f"test-jdk-{major} {LESS}")
+JDKS = {f"jdk-{major}": Job(200, f"test-jdk-{major} {LESS}")
         for major in (8, 11, 21, 25, 26, 27, 28)}
 
 # It also gets as many of these as fit in the budget.
 BUDGET_SECONDS = 300
 OTHERS = {
     "releases": Job(110, "test-releases"),
-    "sanitizers": Job(190, f"test-sanitizers {LESS}"),
+    **{f"sanitizers-{part}": Job(230, f"test-sanitizers {LESS} JHSDB_PART={part}/3")
+       for part in (1, 2, 3)},
     "races": Job(90, "test-races"),
     "peers": Job(150, "test-peers"),
     "servers": Job(50, "test-servers"),
@@ -37,7 +38,7 @@ OTHERS = {
     "fuzz": Job(40, "fuzz"),
     "formats": Job(50, "test-formats"),
     # Making the guest and the cross build takes 100 s of each.
-    **{f"aarch64-{major}{half}": Job(240, f"{GUESTS}{major} GUEST_PARTS='{parts}'")
+    **{f"aarch64-{major}{half}": Job(300, f"{GUESTS}{major} GUEST_PARTS='{parts}'")
        for major in (17, 21, 25) for half, parts in [("a", "1/4 3/4"), ("b", "2/4 4/4")]},
     "aarch64-any": Job(280, GUESTS + "'any static'"),
     "aarch64-small": Job(280, GUESTS + "'8 4k sve cross'"),

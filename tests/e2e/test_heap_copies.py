@@ -151,7 +151,9 @@ def test_a_shared_cgroup_without_room_for_a_copy(system_jdk, tmp_path):
         assert re.search(r"no memory to spare for a copy: about [\d.]+ s", result.stderr)
         assert heaps.histogram(result.stdout)[ITEM][0] == 400000
         debugger.run("jmap", jvm.pid, "--binaryheap", cwd=tmp_path, prefix=group.prefix)
+        # AddressSanitizer would hold on to more freed memory than there is room for.
         result = debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "s",
+                              env=debugger.environment(ASAN_OPTIONS="quarantine_size_mb=1"),
                               prefix=group.prefix)
         assert "into a file" in result.stderr
         for command in ["jmap", "--binaryheap", "--dumpfile"], ["snapshot", "--heap", "-o"]:

@@ -142,6 +142,7 @@ def test_reserved_memory_stays_unreadable_without_process_vm_readv(jvm):
 @pytest.mark.parametrize("error", ["EPERM", "ENOSYS"])
 def test_a_sandbox_that_refuses_ptrace_is_blamed(jvm, error):
     result = debugger.run("stack", jvm.pid, status=1,
+                          env=debugger.environment(LSAN_OPTIONS="detect_leaks=0"),  # it uses ptrace
                           prefix=[*WITHOUT_CAPABILITIES, *refusing(error, "ptrace")])
     assert "seccomp filter refuses ptrace" in result.stderr
 

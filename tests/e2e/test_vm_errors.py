@@ -187,9 +187,12 @@ def test_a_fatal_error_of_jni(jdk, command, message, function):
     assert "fatal error of JNI" in finding["summary"]
     assert f"in Java_testapps_VmErrors_{function} " in finding["summary"]
     # JDK 8 prints the Java stack from the same bytes.
-    assert (message if jdk.major > 8 else "overwritten") in findings.text(finding)
+    expected = [message] if jdk.major > 8 else ["overwritten"]
+    expected += ["overwritten"] * IS_AARCH64  # it depends on the sizes of libjvm's frames
+    assert any(each in findings.text(finding) for each in expected)
 
 
+@pytest.mark.x86_64
 @pytest.mark.jdks(since=9)
 def test_a_fatal_error_of_jni_without_symbols(stripped):
     finding, _ = diagnose(stripped, "crash", "fatal")

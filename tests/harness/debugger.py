@@ -32,8 +32,10 @@ class Target(Protocol):
 
 
 def environment(**extra: str) -> dict[str, str]:
-    # No test may depend on a debuginfod server that the user has configured.
-    inherited = {key: value for key, value in os.environ.items() if key != "DEBUGINFOD_URLS"}
+    # No test may depend on a debuginfod server that the user has configured, and what a test
+    # preloads is for its JVM.
+    inherited = {key: value for key, value in os.environ.items()
+                 if key not in ("DEBUGINFOD_URLS", "LD_PRELOAD")}
     return {**inherited, "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
             "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1", **extra}

@@ -22,7 +22,7 @@ def make_variable(name):
         env={"PATH": os.environ["PATH"]}).split())
 
 
-@pytest.mark.parametrize("jobs, commits", [(JDKS, 50), (OTHERS, 125)], ids=["jdks", "others"])
+@pytest.mark.parametrize("jobs, commits", [(JDKS, 50), (OTHERS, 200)], ids=["jdks", "others"])
 def test_every_job_is_dealt_within(jobs, commits):
     for first in range(0, len(HANDS), commits):
         assert {name for hand in HANDS[first:first + commits] for name in hand} >= set(jobs)

@@ -11,7 +11,7 @@
 #include "hotspot/threads/monitors.h"
 #include "session/request.h"
 
-#define MOST_DECODED_BYTES (16 * MIB)
+#define MOST_DECODED_BYTES (4 * MIB)
 
 struct prefetch {
     struct debuggee *debuggee;
