@@ -67,9 +67,11 @@ def test_package_depends_on_exactly_what_it_loads(made):
 
 
 def test_lintian_finds_nothing(made):
-    # The history is in git, and one package serves a machine that has no use for three.
+    # The history is in git, and one package serves a machine that has no use for three. The
+    # unit of `watch` is wanted by the JVM's own.
     allowed = ("no-changelog,package-name-doesnt-match-sonames,"
-               "link-to-shared-library-in-wrong-package")
+               "link-to-shared-library-in-wrong-package,"
+               "systemd-service-file-refers-to-unusual-wantedby-target")
     result = subprocess.run(["lintian", "--fail-on=error,warning", f"--suppress-tags={allowed}",
                              made / PACKAGE], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

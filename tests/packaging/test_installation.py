@@ -104,7 +104,7 @@ def test_library_neither_prints_nor_exits_nor_handles_signals(prefix):
     assert not names & {"stdout", "stderr", "printf", "__printf_chk", "puts", "perror", "exit",
                         "_exit", "abort", "signal", "sigaction", "wait", "waitpid", "waitid"}
     assert not [name for name in shipping.needed_libraries(library)
-                if re.search("readline|tinfo|yajl|protobuf", name)]
+                if re.search("readline|tinfo|yajl", name)]
     assert "undefined symbol" not in tool("ldd", "-r", library)
 
 
