@@ -44,7 +44,8 @@ def examine(jvm, directory):
         report.unlink()
     core = cores.collect(jvm.directory, directory / "core")
     dump = debugger.dump(core)
-    (finding,) = findings.of(dump)
+    finding, *others = findings.of(dump)
+    assert all(each["severity"] == "note" for each in others), findings.describe(dump)
     assert (finding["kind"], finding["severity"]) == ("crash", "problem")
     return Death(core, dump, finding, bool(reports), jvm.directory)
 

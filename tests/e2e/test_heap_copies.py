@@ -146,7 +146,7 @@ def test_a_shared_cgroup_without_room_for_a_copy(system_jdk, tmp_path):
     with cgroups.temporary() as group, \
             Jvm(system_jdk, "Catalog", "400000", flags=FLAGS,
                 launcher=[*group.prefix, system_jdk.tool("java")]) as jvm:
-        limit = group.leave_room(90 * MIB)
+        limit = group.leave_room(130 * MIB)
         result = debugger.run("jmap", jvm.pid, "--histo", prefix=group.prefix)
         assert re.search(r"no memory to spare for a copy: about [\d.]+ s", result.stderr)
         assert heaps.histogram(result.stdout)[ITEM][0] == 400000
