@@ -146,19 +146,19 @@ def test_a_shared_cgroup_without_room_for_a_copy(system_jdk, tmp_path):
     with cgroups.temporary() as group, \
             Jvm(system_jdk, "Catalog", "400000", flags=FLAGS,
                 launcher=[*group.prefix, system_jdk.tool("java")]) as jvm:
-        limit = group.leave_room(130 * MIB)
-        result = debugger.run("jmap", jvm.pid, "--histo", prefix=group.prefix)
+        limit = group.leave_room(90 * MIB)
+        # AddressSanitizer would hold on to more freed memory than there is room for.
+        prefix = [*group.prefix, "sh", "-c",
+                  'ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=1 exec "$@"', "sh"]
+        result = debugger.run("jmap", jvm.pid, "--histo", prefix=prefix)
         assert re.search(r"no memory to spare for a copy: about [\d.]+ s", result.stderr)
         assert heaps.histogram(result.stdout)[ITEM][0] == 400000
-        debugger.run("jmap", jvm.pid, "--binaryheap", cwd=tmp_path, prefix=group.prefix)
-        # AddressSanitizer would hold on to more freed memory than there is room for.
-        result = debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "s",
-                              env=debugger.environment(ASAN_OPTIONS="quarantine_size_mb=1"),
-                              prefix=group.prefix)
+        debugger.run("jmap", jvm.pid, "--binaryheap", cwd=tmp_path, prefix=prefix)
+        result = debugger.run("snapshot", jvm.pid, "--heap", "-o", tmp_path / "s", prefix=prefix)
         assert "into a file" in result.stderr
         for command in ["jmap", "--binaryheap", "--dumpfile"], ["snapshot", "--heap", "-o"]:
             result = debugger.run(*command, f"/dev/shm/{group.parent.name}", jvm.pid,
-                                  prefix=group.prefix, status=1)
+                                  prefix=prefix, status=1)
             assert "is in memory" in result.stderr
         assert group.kills() == 0 and jvm.ask("ping") == "pong"
     snapshot = cores.Core(tmp_path / "s")
