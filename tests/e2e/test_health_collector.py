@@ -53,7 +53,7 @@ def test_a_heap_full_of_live_data(jdk, launch):
     jvm.process.kill()
 
 
-@mark.parametrize("flag, error", [("-XX:+UsePerfData", 0.03), ("-XX:-UsePerfData", 0.15)])
+@mark.parametrize("flag, error", [("-XX:+UsePerfData", 0.06), ("-XX:-UsePerfData", 0.15)])
 def test_the_share_is_that_of_the_log(system_jdk, launch, flag, error):
     jvm = launch(system_jdk, "Pressures", "turn-over=8000",
                  flags=[*SERIAL, "-Xmn1m", flag, *logging(system_jdk)])

@@ -95,7 +95,8 @@ def test_another_run_with_the_same_objects_has_not_grown(jdk, grown, folder, fla
         result = heap(jvm, "--baseline", folder / "whole.json")
     caveats = " ".join(result["growth"]["caveats"])
     assert f"is of JVM {grown.pid}" in caveats and ("other sizes" in caveats) == bool(flags)
-    assert not large_growth(result)
+    # From JDK 26, those flags select another archive of objects, which the VM holds otherwise.
+    assert not [path for path in large_growth(result) if not (flags and "(the VM's " in path)]
     assert any("Growing$$Lambda" in row["name"] for row in result["classes"])
     assert not [row for row in result["growth"]["classes"] if row["name"].startswith("testapps")]
 

@@ -24,9 +24,10 @@ static uint64_t allowed_millicpus(struct vitals_reader *reader) {
 }
 
 static bool works_for_collector(int process, int thread_id) {
+    /* From JDK 26, a long name loses its middle and not its end. */
     static const char *const NAMES[] = {"ZWorker",    "ZDriver",       "XWorker",
                                         "XDriver",    "Shenandoah GC", "Shenandoah Cont",
-                                        "ShenWorker", "ShenControl"};
+                                        "ShenWorker", "ShenControl",   "Shenand.."};
     char name[32];
     procfs_read(process, thread_id, "comm", name, sizeof name);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
