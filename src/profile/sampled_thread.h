@@ -27,6 +27,7 @@ struct timer {
     bool wakes_us;
     uint64_t due_ns; /* its count at the next sample */
     uint64_t opened_ns;
+    uint64_t counted_ns; /* the time up to which its periods are accounted for */
 };
 
 struct sampled_thread {
@@ -78,6 +79,7 @@ struct sampled_thread {
     uint64_t timed_ns;        /* by those that are closed */
     bool is_urgent;           /* its samples need more of it, before that changes */
     uint64_t silent_periods;  /* that gave no sample, and are not yet accounted for */
+    uint64_t lost_periods;    /* whose samples found no room in a ring */
     uint64_t doubtful;        /* samples that could not be used */
     uint64_t running_ticks;   /* in wall mode, which await a sample */
     struct counted running;   /* its last sample */

@@ -1,5 +1,6 @@
 """What each engine of `sample` needs, and that both are fair where samplers seldom are."""
 import math
+import os
 import re
 import signal
 import subprocess
@@ -125,10 +126,14 @@ def test_a_plain_user_gets_the_kernels_time_under_its_java_frame(system_jdk, lau
 
 
 def test_samples_that_find_no_room_are_counted(system_jdk, launch):
+    """The kernel reports a loss with its ring's next sample, so the thread leaves that ring."""
     jvm = launch(system_jdk, "Burn", "methods", flags=QUIET)
+    burner, processors = procfs.thread_named(jvm.pid, "burner"), os.sched_getaffinity(0)
+    os.sched_setaffinity(burner, {min(processors)})
     with profiles.endless(jvm, *PERF, "--rate", 1000, "--format", "folded") as process:
         process.send_signal(signal.SIGSTOP)
         profiles.await_work(jvm, 0.5)
+        os.sched_setaffinity(burner, {max(processors)})
         process.send_signal(signal.SIGCONT)
         profiles.await_work(jvm, 0.2)
         profile, messages = finish(process)

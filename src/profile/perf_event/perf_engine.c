@@ -98,7 +98,7 @@ static void count_sample(struct sampler *sampler, const struct perf_record *samp
     thread->is_urgent |= thread->java_thread && before.named_us > OUT_OF_DATE &&
                          (thread->name != before.name || thread->is_selected != before.is_selected);
     if (!thread->is_selected) {
-        thread->silent_periods = thread->running_ticks = 0;
+        thread->silent_periods = thread->lost_periods = thread->running_ticks = 0;
         return;
     }
     struct recorded stack = record_sample(sampler, thread, sample);
@@ -231,6 +231,8 @@ static void retire(struct sampler *sampler, struct sampled_thread *thread) {
     end_timing(sampler, thread);
     if (sampler->options.select && !thread->is_selected)
         return;
+    sampler->profile.summary.lost += thread->lost_periods;
+    thread->doubtful += thread->lost_periods;
     if (sampler->options.mode == SAMPLE_WALL) {
         account_miss_at(sampler, thread,
                         thread->running.count ? thread->running : thread->in_kernel,

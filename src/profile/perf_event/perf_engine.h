@@ -11,6 +11,7 @@ struct processor_ring {
     int processor;
     int owner;
     struct perf_ring ring;
+    uint64_t full_ns; /* when it was last found full */
 };
 
 struct perf_engine {
@@ -42,7 +43,7 @@ bool timers_start(struct sampler *sampler, struct sampled_thread *thread);
 /* Queues the samples that the rings hold, and notes the threads that were born. */
 void rings_drain(struct sampler *sampler);
 
-/* Adds the periods that have passed without a sample to its silent ones. */
+/* Adds the periods that have passed without a sample to its silent or its lost ones. */
 void timers_account(struct sampler *sampler, struct sampled_thread *thread);
 
 void timers_stop(struct perf_engine *engine, struct sampled_thread *thread);

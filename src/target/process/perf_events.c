@@ -129,6 +129,11 @@ static void take_registers_and_stack(struct ring_cursor *cursor, const struct ar
     record->stack = (struct span){register_get(&record->registers, arch->sp), buffer, size, size};
 }
 
+bool perf_ring_is_full(const struct perf_ring *ring) {
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    return head - ring->control->data_tail + MAX_PERF_RECORD >= ring->size;
+}
+
 bool perf_ring_take(struct perf_ring *ring, const struct arch *arch, struct perf_record *record) {
     uint64_t begin = ring->control->data_tail;
     if (__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) == begin)
@@ -147,9 +152,6 @@ bool perf_ring_take(struct perf_ring *ring, const struct arch *arch, struct perf
             record->count = take_word(&cursor);
             take_registers_and_stack(&cursor, arch, record);
         }
-    } else if (header.type == PERF_RECORD_LOST) {
-        take_word(&cursor);
-        *record = (struct perf_record){.kind = PERF_LOST, .count = take_word(&cursor)};
     } else if (header.type == PERF_RECORD_FORK) {
         take_bytes(&cursor, ids, sizeof ids);
         *record = (struct perf_record){

@@ -51,16 +51,22 @@ struct perf_ring {
 bool perf_ring_map(struct perf_ring *ring, int event, size_t size);
 void perf_ring_unmap(struct perf_ring *ring);
 
-enum perf_record_kind { PERF_OTHER, PERF_SAMPLE, PERF_ACCESS, PERF_LOST, PERF_THREAD_BORN };
+enum perf_record_kind { PERF_OTHER, PERF_SAMPLE, PERF_ACCESS, PERF_THREAD_BORN };
 
 struct perf_record {
     enum perf_record_kind kind;
     int process_id, thread_id;
     uint64_t time_ns;           /* by CLOCK_MONOTONIC */
-    uint64_t count;             /* as perf_count gave then; or how many were lost */
+    uint64_t count;             /* as perf_count gave then */
     struct registers registers; /* none are known if the thread was exiting */
     struct span stack;          /* from its sp; the caller frees the buffer */
 };
+
+/*
+ * Whether a sample may find no room. The kernel's own notice of a loss comes only with the ring's
+ * next sample, which is never if the thread has moved to another processor.
+ */
+bool perf_ring_is_full(const struct perf_ring *ring);
 
 /* Takes the oldest record, and gives its room back. False if there is none. */
 bool perf_ring_take(struct perf_ring *ring, const struct arch *arch, struct perf_record *record);
