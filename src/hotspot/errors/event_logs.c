@@ -14,7 +14,7 @@
 #define MAX_HEAD_WORDS 64
 #define MAX_TEXT (4 * KIB)
 #define LEAST_TEXT 256
-#define READ_ATTEMPTS 4
+#define READ_ATTEMPTS 16
 
 /* EventRecord, up to the text of its FormatBuffer. */
 struct record_head {
@@ -127,31 +127,54 @@ static bool copy_records(struct target *target, const struct ring *ring, uint64_
                         copy + before_wrap * size, after_wrap * size));
 }
 
+struct steady_records {
+    uint8_t *bytes; /* the caller frees them */
+    size_t count, logged;
+    bool is_whole;
+};
+
 /* A running JVM may write meanwhile, so a record counts only if two reads agree. */
+static bool read_steady_records(struct target *target, const struct log_place *place, size_t most,
+                                struct steady_records *records) {
+    const uint64_t size = place->record_size;
+    struct ring ring, later;
+    if (!target_read(target, place->ring, &ring, sizeof ring) || !is_in_order(&ring))
+        return false;
+    size_t count = MIN((size_t)ring.count, most);
+    uint8_t *first = records->bytes = malloc(2 * count * size + 1);
+    if (!first || !copy_records(target, &ring, size, count, first) ||
+        !target_read(target, place->ring, &later, sizeof later) ||
+        !copy_records(target, &ring, size, count, first + count * size))
+        return false;
+    const uint8_t *second = first + count * size;
+    for (size_t at = 0; at < count * size; at += size)
+        if (memcmp(first + at, second + at, size) == 0)
+            memmove(first + records->count++ * size, first + at, size);
+    records->logged = (size_t)ring.count;
+    records->is_whole = records->count == count && later.index == ring.index;
+    return true;
+}
+
+/* In a storm of events no read is whole, and one that was held up has nothing. The best counts. */
 bool event_log_read(struct target *target, const struct log_place *place, size_t most,
                     struct arena *arena, struct event_log *log) {
-    const uint64_t size = place->record_size;
-    for (int attempt = 1;; attempt++) {
-        struct ring ring, later;
-        if (!target_read(target, place->ring, &ring, sizeof ring) || !is_in_order(&ring))
-            return false;
-        size_t count = MIN((size_t)ring.count, most);
-        AUTO_FREE uint8_t *first = malloc(2 * count * size + 1);
-        if (!first || !copy_records(target, &ring, size, count, first) ||
-            !target_read(target, place->ring, &later, sizeof later) ||
-            !copy_records(target, &ring, size, count, first + count * size))
-            return false;
-        const uint8_t *second = first + count * size;
-        if (attempt < READ_ATTEMPTS &&
-            (later.index != ring.index || memcmp(first, second, count * size) != 0))
-            continue;
-        for (size_t at = 0; at < count * size; at += size)
-            if (memcmp(first + at, second + at, size) == 0 &&
-                !ARENA_APPEND(arena, &log->events, decode(arena, first + at, size)))
-                return false;
-        log->left_out = (size_t)ring.count - log->events.count;
-        return true;
+    struct steady_records best = {0};
+    bool is_read = true;
+    for (int attempt = 0; attempt < READ_ATTEMPTS && is_read && !best.is_whole; attempt++) {
+        struct steady_records records = {0};
+        is_read = read_steady_records(target, place, most, &records);
+        bool is_better = records.is_whole || records.count >= best.count;
+        free(is_better ? best.bytes : records.bytes);
+        if (is_better)
+            best = records;
     }
+    for (size_t i = 0; is_read && i < best.count; i++)
+        is_read =
+            ARENA_APPEND(arena, &log->events,
+                         decode(arena, best.bytes + i * place->record_size, place->record_size));
+    log->left_out = best.logged - best.count;
+    free(best.bytes);
+    return is_read;
 }
 
 bool event_logs_read(struct view *view, size_t most, event_logs *logs, struct error *error) {
