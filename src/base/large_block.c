@@ -4,8 +4,6 @@
 
 #include "base/util.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-
 void *large_block_alloc(size_t size) {
     if (size < HUGE_PAGE_BYTES)
         return calloc(1, size);
@@ -16,6 +14,20 @@ void *large_block_alloc(size_t size) {
         return NULL;
     madvise(block, size, MADV_HUGEPAGE);
     return block;
+}
+
+void *large_block_grow(void *block, size_t size, size_t new_size) {
+    if (size >= HUGE_PAGE_BYTES) {
+        block = mremap(block, align_up(size, HUGE_PAGE_BYTES), align_up(new_size, HUGE_PAGE_BYTES),
+                       MREMAP_MAYMOVE);
+        return block == MAP_FAILED ? NULL : block;
+    }
+    if (new_size < HUGE_PAGE_BYTES)
+        return realloc(block, new_size);
+    void *larger = large_block_alloc(new_size);
+    if (larger)
+        free(block);
+    return larger;
 }
 
 void large_block_free(void *block, size_t size) {

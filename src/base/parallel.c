@@ -3,13 +3,13 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/large_block.h"
 #include "base/thread_control.h"
 #include "base/util.h"
 
 /* We share the machine with the target. */
 #define MAX_WORKERS 4
 #define SMALLEST_PAGE (4 * KIB)
-#define LEAST_SHARED_PAGES 2048 /* so that a slice is a huge page */
 #define SLICES_PER_LEAST 4
 
 struct job {
@@ -49,12 +49,20 @@ void share_work(size_t count, size_t least, void (*work)(void *context, size_t b
         pthread_join(helpers[--started], NULL);
 }
 
-static void touch_pages(void *block, size_t begin, size_t end) {
-    for (size_t page = begin; page < end; page++)
-        ((volatile uint8_t *)block)[page * SMALLEST_PAGE] = 0;
+struct fresh_block {
+    volatile uint8_t *bytes;
+    size_t size;
+};
+
+/* Two threads that fault on one huge page would each clear one. */
+static void touch_huge_pages(void *context, size_t begin, size_t end) {
+    const struct fresh_block *block = context;
+    for (size_t at = begin * HUGE_PAGE_BYTES; at < MIN(end * HUGE_PAGE_BYTES, block->size);
+         at += SMALLEST_PAGE)
+        block->bytes[at] = 0;
 }
 
 void fault_in(void *block, size_t size) {
-    share_work(align_up(size, SMALLEST_PAGE) / SMALLEST_PAGE, LEAST_SHARED_PAGES, touch_pages,
-               block);
+    share_work(align_up(size, HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES, 1, touch_huge_pages,
+               &(struct fresh_block){block, size});
 }

@@ -10,5 +10,5 @@
 void share_work(size_t count, size_t least, void (*work)(void *context, size_t begin, size_t end),
                 void *context);
 
-/* Takes the page faults of memory that is still all zeros, which can cost more than its use. */
+/* Takes the page faults of memory that holds nothing yet, which can cost more than its use. */
 void fault_in(void *block, size_t size);

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 
 #include "base/input/scratch_file.h"
+#include "base/large_block.h"
 #include "base/parallel.h"
 #include "base/quantity.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define LARGEST_PAGE (64 * KIB)
 
 static struct work_array *array_at(struct work_space *space, const void *items) {

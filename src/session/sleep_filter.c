@@ -10,12 +10,16 @@
 struct filter {
     struct view *view;
     unsigned failures;
+    uint64_t saving_pc; /* where the top frame itself has saved the frame pointer */
     size_t stack_count;
     struct range stacks[]; /* of Java threads, sorted. Others need their thread pointer read. */
 };
 
 /* Frames further up are found through the frame pointer, so one of the first must have saved it. */
-static bool recovers_frame_pointer(struct view *view, uint64_t pc, uint64_t sp) {
+static bool recovers_frame_pointer(struct filter *filter, uint64_t pc, uint64_t sp) {
+    if (pc == filter->saving_pc)
+        return true;
+    struct view *view = filter->view;
     struct target *target = view->memory.target;
     uint8_t bytes[EXAMINED_BYTES];
     struct span top = target_read_span(target, sp, bytes, sizeof bytes);
@@ -25,8 +29,10 @@ static bool recovers_frame_pointer(struct view *view, uint64_t pc, uint64_t sp) 
     for (unsigned i = 0; i < MAX_STEPS; i++, step.at_return_address = true) {
         if (cfi_step(view->jvm->modules, &step, &caller) != STEP_CALLER)
             return false;
-        if (register_known(&caller, target->arch->fp))
+        if (register_known(&caller, target->arch->fp)) {
+            filter->saving_pc = i ? filter->saving_pc : pc;
             return true;
+        }
         registers = caller;
     }
     return false;
@@ -36,7 +42,7 @@ static enum sleep_verdict decide(void *context, uint64_t pc, uint64_t sp) {
     struct filter *filter = context;
     if (!find_containing(filter->stacks, filter->stack_count, sizeof(struct range), sp))
         return STOP_THIS_THREAD;
-    if (!recovers_frame_pointer(filter->view, pc, sp))
+    if (!recovers_frame_pointer(filter, pc, sp))
         return ++filter->failures < MAX_FAILURES_IN_A_ROW ? STOP_THIS_THREAD : STOP_ALL_THE_REST;
     filter->failures = 0;
     return LEAVE_ASLEEP;

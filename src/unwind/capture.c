@@ -1,7 +1,7 @@
 #include "unwind/capture.h"
 
-#include <sys/mman.h>
-
+#include "base/large_block.h"
+#include "base/parallel.h"
 #include "hotspot/code/code_cache.h"
 #include "hotspot/threads/monitors.h"
 #include "hotspot/threads/safepoints.h"
@@ -16,8 +16,7 @@
 #define USUAL_NATIVE_STACK (2 * KIB)
 
 static void free_buffer(struct capture *capture) {
-    if (capture->buffer)
-        munmap(capture->buffer, capture->buffer_size);
+    large_block_free(capture->buffer, capture->buffer_size);
     capture->buffer = NULL;
     capture->buffer_size = 0;
 }
@@ -29,18 +28,14 @@ void capture_clear(struct capture *capture) {
     *capture = (struct capture){0};
 }
 
-/* The pages are faulted in here, which keeps that cost out of the pause. */
 static bool reserve_buffer(struct capture *capture, size_t size) {
     if (size <= capture->buffer_size)
         return true;
     if (size > MAX_COPIED)
         return false;
     size = align_up(size, 64 * KIB);
-    void *buffer = capture->buffer
-                       ? mremap(capture->buffer, capture->buffer_size, size, MREMAP_MAYMOVE)
-                       : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (buffer == MAP_FAILED)
+    void *buffer = large_block_grow(capture->buffer, capture->buffer_size, size);
+    if (!buffer)
         return false;
     capture->buffer = buffer;
     capture->buffer_size = size;
@@ -85,8 +80,9 @@ void capture_prepare(struct capture *capture, struct view *view, bool copy_stack
         if (range_contains(thread->stack, thread->last_java_sp))
             size += thread->stack.end - thread->last_java_sp;
     }
-    if (copy_stacks)
-        reserve_buffer(capture, size);
+    /* That keeps the cost of fresh pages out of the pause. */
+    if (copy_stacks && size > capture->buffer_size && reserve_buffer(capture, size))
+        fault_in(capture->buffer, capture->buffer_size);
 }
 
 struct range used_stack(const struct view *view, const struct captured_thread *thread) {
