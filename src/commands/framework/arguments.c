@@ -37,11 +37,12 @@ bool parse_address(const char *text, uint64_t *address) {
            console_error("'%.80s' is not an address: give up to 16 hexadecimal digits", text);
 }
 
-bool parse_positive(const char *text, const char *what, uint64_t largest, uint64_t *value) {
+bool parse_number_from(uint64_t least, const char *text, const char *what, uint64_t largest,
+                       uint64_t *value) {
     const char *end = read_digits(text + strspn(text, BLANKS), 10, value);
-    return (end && is_blank(end) && *value >= 1 && *value <= largest) ||
-           console_error("'%.80s' is not a %s: give a number from 1 to %" PRIu64, text, what,
-                         largest);
+    return (end && is_blank(end) && *value >= least && *value <= largest) ||
+           console_error("'%.80s' is not a %s: give a number from %" PRIu64 " to %" PRIu64, text,
+                         what, least, largest);
 }
 
 bool parse_duration(const char *text, uint64_t *microseconds) {

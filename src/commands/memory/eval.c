@@ -23,12 +23,8 @@ struct eval_options {
 
 static bool take_depth(struct invocation *call, const struct command_option *option,
                        const char *text) {
-    char *end;
-    unsigned long long depth = strtoull(text, &end, 10);
-    ((struct eval_options *)call->options)->depth = depth;
-    return (end != text && !end[strspn(end, " \t\r")] && depth <= option->most) ||
-           console_error("'%.80s' is not a depth: give a number from 0 to %llu", text,
-                         (unsigned long long)option->most);
+    return parse_number_from(0, text, "depth", option->most,
+                             &((struct eval_options *)call->options)->depth);
 }
 
 static const struct command_option OPTIONS[] = {
@@ -173,8 +169,8 @@ static bool run(struct invocation *call, void *result) {
         return false;
     for (size_t i = 0; i < all.count; i++)
         all.has_walked |= needs_walk(&all.items[i]) && !all.items[i].failure;
-    if (all.has_walked &&
-        !walk_heap(call, answer_instances, READS_FIELDS | READS_REFERENCES, call, result))
+    if (all.has_walked && !walk_heap(call, answer_instances,
+                                     READS_FIELDS | READS_REFERENCES | READS_TYPES, call, result))
         return false;
     all.coverage = answers->coverage;
     *answers = all;
