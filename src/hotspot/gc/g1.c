@@ -3,20 +3,61 @@
 #define MAX_RECORD_WORDS 512
 #define MARKER_WORDS 128 /* of G1ConcurrentMark, within which its bitmaps lie */
 
+/*
+ * The regions' records, in the order of the summary's. Each lies on a page of its own, so they are
+ * copied in one batch, past the page cache.
+ */
+struct region_records {
+    struct view *view;
+    ARRAY_OF(struct span) copies;
+    uint8_t *bytes;
+};
+
+#define AUTO_RECORDS __attribute__((cleanup(records_clear)))
+static void records_clear(struct region_records *records) {
+    free(records->copies.items);
+    free(records->bytes);
+}
+
+static struct record record_at(const struct region_records *records, size_t index) {
+    const struct span *copy = &records->copies.items[index];
+    return (struct record){&records->view->memory, copy->address, .copy = copy};
+}
+
+static void copy_records(struct heap_reader *reader, uint64_t entries, uint64_t length,
+                         struct region_records *records) {
+    struct target *target = reader->view->memory.target;
+    size_t size =
+        MIN(g1_region_layout_of(reader->layout)->record_size.place, MAX_RECORD_WORDS * WORD);
+    for (uint64_t i = 0; i < length && !reader->failed; i++) {
+        struct span copy = {heap_word(reader, entries + i * WORD), .size = size};
+        reader->out_of_memory |= copy.address && !ARRAY_APPEND(&records->copies, &copy, 1);
+    }
+    /* A snapshot has only the fields that were read. */
+    if (reader->failed || target->snapshot ||
+        !(records->bytes = malloc(records->copies.count * size + 1)))
+        return;
+    for (size_t i = 0; i < records->copies.count; i++)
+        records->copies.items[i].buffer = records->bytes + i * size;
+    target->operations->read(target, records->copies.items, records->copies.count);
+}
+
 static struct g1_region read_region(struct heap_reader *reader, const struct g1_tags *tags,
-                                    uint64_t record, uint64_t size) {
+                                    struct record record, uint64_t size) {
     const struct g1_region_layout *part = g1_region_layout_of(reader->layout);
-    uint64_t bottom = heap_field(reader, record, part->bottom);
-    uint64_t top = heap_field(reader, record, part->top);
+    uint64_t bottom = record_get(&record, part->bottom), top = record_get(&record, part->top);
+    uint64_t tag = record_get(&record, tags->field);
+    reader->failed |= record.failed;
     /* In JDK 8 a humongous object's first region spans all of it (heapRegion.cpp). */
     return (struct g1_region){
         .space = checked_space(reader, bottom, MIN(top, bottom + size), bottom + size),
-        .record = record,
-        .type = g1_type_of_tag(tags, heap_field(reader, record, tags->field)),
-        .is_pinned = view_pointer(reader->view, record, part->pins) != 0};
+        .record = record.address,
+        .type = g1_type_of_tag(tags, tag),
+        .is_pinned = record_get(&record, part->pins) != 0};
 }
 
-static void read_regions(struct heap_reader *reader, struct heap_summary *summary) {
+static void read_regions(struct heap_reader *reader, struct heap_summary *summary,
+                         struct region_records *records) {
     const struct g1_region_layout *part = g1_region_layout_of(reader->layout);
     struct g1_tags tags = g1_tags_of(reader->layout);
     heap_needs(reader, part->missing ?: tags.field.size ? NULL : "G1HeapRegion::_type");
@@ -31,15 +72,14 @@ static void read_regions(struct heap_reader *reader, struct heap_summary *summar
     reader->failed |= length > MAX_REGIONS || !summary->region_size;
     if (reader->failed)
         return;
-    struct g1_region *regions = arena_array(reader->view->arena, length, sizeof *regions);
+    copy_records(reader, entries, length, records);
+    struct g1_region *regions =
+        arena_array(reader->view->arena, records->copies.count, sizeof *regions);
     reader->out_of_memory |= !regions;
     summary->regions = regions;
-    for (uint64_t i = 0; regions && i < length && !reader->failed; i++) {
-        uint64_t record = heap_word(reader, entries + i * WORD);
-        if (record)
-            regions[summary->region_count++] =
-                read_region(reader, &tags, record, summary->region_size);
-    }
+    for (size_t i = 0; regions && i < records->copies.count && !reader->failed; i++)
+        regions[summary->region_count++] =
+            read_region(reader, &tags, record_at(records, i), summary->region_size);
 }
 
 static struct heap_usage read_counters(struct heap_reader *reader, uint64_t region_size,
@@ -53,7 +93,8 @@ static struct heap_usage read_counters(struct heap_reader *reader, uint64_t regi
 static void summarize(struct heap_reader *reader, struct heap_summary *summary) {
     const struct g1_usage_layout *part = g1_usage_layout_of(reader->layout);
     heap_needs(reader, part->missing);
-    read_regions(reader, summary);
+    AUTO_RECORDS struct region_records records = {reader->view, .bytes = NULL};
+    read_regions(reader, summary, &records);
     if (reader->failed)
         return;
     uint64_t size = summary->region_size;
@@ -139,11 +180,12 @@ static bool find_bitmap(struct heap_reader *reader, bool has_two, struct mark_bi
     return false;
 }
 
-static bool always_points_into_region(struct heap_reader *reader,
+static bool always_points_into_region(const struct region_records *records,
                                       const struct heap_summary *summary, uint64_t offset) {
     for (size_t i = 0; i < summary->region_count; i++) {
         const struct g1_region *region = &summary->regions[i];
-        uint64_t value = memory_pointer(&reader->view->memory, region->record + offset);
+        struct record record = record_at(records, i);
+        uint64_t value = record_get(&record, (struct vm_field){.place = offset, .size = WORD});
         if (region->type != G1_STARTS_HUMONGOUS && region->type != G1_CONTINUES_HUMONGOUS &&
             (value < region->space.range.begin || value > region->space.top))
             return false;
@@ -156,13 +198,14 @@ static bool always_points_into_region(struct heap_reader *reader,
  * first, _prev_top_at_mark_start (JDK 17's heapRegion.hpp). With one bitmap it is the last,
  * _parsable_bottom (g1HeapRegion.hpp).
  */
-static struct vm_field find_limit(struct heap_reader *reader, const struct heap_summary *summary,
-                                  bool has_two) {
-    uint64_t size = g1_region_layout_of(reader->layout)->record_size.place;
+static struct vm_field find_limit(const struct region_records *records,
+                                  const struct heap_summary *summary, bool has_two) {
+    const struct layout *layout = records->view->layout;
+    uint64_t size = g1_region_layout_of(layout)->record_size.place;
     uint64_t first = 0, last = 0;
-    for (uint64_t offset = align_up(g1_tags_of(reader->layout).field.place + 1, WORD);
+    for (uint64_t offset = align_up(g1_tags_of(layout).field.place + 1, WORD);
          offset < MIN(size, MAX_RECORD_WORDS * WORD); offset += WORD) {
-        if (always_points_into_region(reader, summary, offset)) {
+        if (always_points_into_region(records, summary, offset)) {
             first = first ?: offset;
             last = offset;
         }
@@ -172,37 +215,42 @@ static struct vm_field find_limit(struct heap_reader *reader, const struct heap_
 }
 
 /* The field of a region that holds the limit. Its size is 0 if either cannot be found. */
-static struct vm_field find_g1_marks(struct heap_reader *reader, const struct heap_summary *summary,
+static struct vm_field find_g1_marks(struct heap_reader *reader,
+                                     const struct region_records *records,
+                                     const struct heap_summary *summary,
                                      struct mark_bitmap *marks) {
     bool has_two = g1_has_two_bitmaps(reader->layout);
-    return find_bitmap(reader, has_two, marks) ? find_limit(reader, summary, has_two)
+    return find_bitmap(reader, has_two, marks) ? find_limit(records, summary, has_two)
                                                : (struct vm_field){0};
 }
 
 static void add_old_region(struct heap_reader *reader, struct heap_map *map,
-                           const struct g1_region *region, struct vm_field marked_up_to) {
+                           const struct g1_region *region, struct record record,
+                           struct vm_field marked_up_to) {
     struct range used = used_range(region->space);
     if (!marked_up_to.size) {
         add_space(reader, map, region->space, EXTENT_WITH_HOLES);
         return;
     }
-    uint64_t limit = heap_field(reader, region->record, marked_up_to);
+    uint64_t limit = record_get(&record, marked_up_to);
+    reader->failed |= record.failed;
     add_extent(reader, map, (struct extent){{used.begin, limit}, .kind = EXTENT_MARKED});
     add_extent(reader, map, (struct extent){{limit, used.end}, .kind = EXTENT_OBJECTS});
 }
 
 static void map_heap(struct heap_reader *reader, struct heap_map *map) {
     struct heap_summary summary = {0};
-    read_regions(reader, &summary);
+    AUTO_RECORDS struct region_records records = {reader->view, .bytes = NULL};
+    read_regions(reader, &summary, &records);
     if (reader->failed)
         return;
-    struct vm_field marked_up_to = find_g1_marks(reader, &summary, &map->marks);
+    struct vm_field marked_up_to = find_g1_marks(reader, &records, &summary, &map->marks);
     for (size_t i = 0; i < summary.region_count; i++) {
         const struct g1_region *region = &summary.regions[i];
         if (region->type == G1_CONTINUES_HUMONGOUS)
             continue_extent(map, region->space);
         else if (region->type == G1_OLD)
-            add_old_region(reader, map, region, marked_up_to);
+            add_old_region(reader, map, region, record_at(&records, i), marked_up_to);
         else if (region->type != G1_FREE)
             add_space(reader, map, region->space, EXTENT_OBJECTS);
     }

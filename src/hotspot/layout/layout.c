@@ -29,8 +29,8 @@ static struct word read_field(const struct record *record, struct vm_field field
         return (struct word){0, READ_ABSENT};
     if (!field.is_static && !record->address)
         return (struct word){0, READ_THROUGH_NULL};
-    if (!(record->copy ? span_read(record->copy, address, &value, field.size)
-                       : memory_read(record->memory, address, &value, field.size)))
+    if (!(record->copy && span_read(record->copy, address, &value, field.size)) &&
+        !(record->memory && memory_read(record->memory, address, &value, field.size)))
         return (struct word){0, READ_UNREADABLE};
     return word_of(field.is_signed ? (uint64_t)sign_extend(value, field.size * 8U) : value);
 }

@@ -190,7 +190,7 @@ struct record {
     struct memory *memory;
     uint64_t address;
     bool failed;
-    const struct span *copy; /* if set, it is read instead of `memory` */
+    const struct span *copy; /* optional; `memory`, if set, serves for what it lacks */
 };
 
 uint64_t record_get(struct record *record, struct vm_field field);
