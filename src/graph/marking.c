@@ -15,7 +15,7 @@ struct marker {
     struct object_graph *graph;
     struct mark_request request;
     struct mark_set *marks, own_marks;
-    struct mark_set put_aside[STRENGTH_NONE][2]; /* by strength, and by whether it is a guess */
+    struct mark_set put_aside[2][STRENGTH_NONE]; /* by whether it is a guess, and by strength */
     enum strength followed;                      /* the weakest edge of this round */
     bool is_guess;
     ARRAY_OF(struct mark_block *) queue; /* those with pending bits, from `next_in_queue` on */
@@ -50,7 +50,7 @@ static void put_aside(struct marker *marker, uint64_t address, enum strength str
                       bool is_guess) {
     if (strength > marker->request.weakest || mark_set_has(marker->marks, address))
         return;
-    struct mark_block *block = mark_set_block(&marker->put_aside[strength][is_guess], address);
+    struct mark_block *block = mark_set_block(&marker->put_aside[is_guess][strength], address);
     if (block)
         change_mark(block->bits, address, true);
     marker->out_of_memory |= !block;
@@ -137,25 +137,27 @@ static bool take_root(void *context, const struct graph_root *root) {
     bool is_sure = !is_doubtful(strength, root->is_guess);
     if (!may_mark(marker->graph, marker->marks, root->object))
         marker->graph->coverage.lost_references += is_sure;
-    else if (is_sure && !marker->request.mark_from)
+    else if (is_sure && !marker->request.run_first_round)
         mark(marker, root->object);
     else
         put_aside(marker, root->object, strength, root->is_guess);
     return !marker->out_of_memory;
 }
 
-static bool run_round(struct marker *marker, enum strength strength, bool is_guess,
-                      struct error *error) {
+static bool mark_round(struct marker *marker, enum strength strength, bool is_guess,
+                       struct error *error) {
     struct object_graph *graph = marker->graph;
     const struct mark_request *request = &marker->request;
-    struct mark_set *starts = &marker->put_aside[strength][is_guess];
-    if (request->mark_from && strength == STRENGTH_STRONG && !is_guess)
-        return marker->out_of_memory
-                   ? no_room_for_marks(error)
-                   : request->mark_from(request->context, starts, marker->marks, error);
+    struct mark_set *starts = &marker->put_aside[is_guess][strength];
     /* Only a goal needs the strengths told apart. */
     marker->followed = request->goal_count ? strength : request->weakest;
     marker->is_guess = is_guess;
+    if (request->run_first_round && strength == STRENGTH_STRONG && !is_guess) {
+        struct first_round round = {starts, marker->marks, marker->followed, request->weakest,
+                                    marker->put_aside[false]};
+        return marker->out_of_memory ? no_room_for_marks(error)
+                                     : request->run_first_round(request->context, &round, error);
+    }
     for (size_t i = 0; i < starts->blocks.count; i++) {
         const struct mark_block *block = starts->blocks.items[i];
         struct range range = {block->begin, block->begin + MARK_BLOCK_BYTES};
@@ -165,7 +167,13 @@ static bool run_round(struct marker *marker, enum strength strength, bool is_gue
                  graph->operations->read_object(graph, range.begin, &(struct graph_object){0})))
                 mark(marker, range.begin);
     }
-    if (!drain(marker, error))
+    return drain(marker, error);
+}
+
+static bool run_round(struct marker *marker, enum strength strength, bool is_guess,
+                      struct error *error) {
+    const struct mark_request *request = &marker->request;
+    if (!mark_round(marker, strength, is_guess, error))
         return false;
     for (size_t i = 0; i < request->goal_count; i++) {
         struct reachability *goal = &request->goals[i];
@@ -190,7 +198,7 @@ bool mark_reachable(struct object_graph *graph, const struct mark_request *reque
     for (enum strength strength = STRENGTH_STRONG; strength <= request->weakest; strength++)
         for (int is_guess = 0; is_guess < 2; is_guess++) {
             succeeded = succeeded && run_round(marker, strength, is_guess, error);
-            mark_set_clear(&marker->put_aside[strength][is_guess]);
+            mark_set_clear(&marker->put_aside[is_guess][strength]);
         }
     mark_set_clear(&marker->own_marks);
     free(marker->queue.items);

@@ -11,6 +11,13 @@ struct reachability {
     bool is_guess; /* its root is */
 };
 
+/* The round from the sure roots, which is nearly all the work. */
+struct first_round {
+    struct mark_set *starts, *marks; /* `starts` may be changed */
+    enum strength followed, weakest;
+    struct mark_set *put_aside; /* by strength, for the edges from past `followed` to `weakest` */
+};
+
 struct mark_request {
     enum strength weakest; /* of the roots and the edges that count */
     /* Optional. Set each one's `object`, and marking sets the rest. */
@@ -20,12 +27,8 @@ struct mark_request {
     void (*note_edge)(void *context, uint64_t holder, struct edge edge);
     uint64_t watched;
     void *context;
-    /*
-     * Optional, and not with those two. It stands in for the round from the sure roots, which is
-     * nearly all the work. It follows every edge, and may change `starts`.
-     */
-    bool (*mark_from)(void *context, struct mark_set *starts, struct mark_set *marks,
-                      struct error *error);
+    /* Optional, and not with `note_edge`. */
+    bool (*run_first_round)(void *context, const struct first_round *round, struct error *error);
 };
 
 /* `marks` starts empty, and must be cleared even if this fails. Pass NULL to keep none. */

@@ -4,7 +4,7 @@
 #include "target/snapshot/snapshot.h"
 
 struct span target_direct_span(struct target *target, uint64_t address) {
-    const struct memory_copy *copy = frozen_copy_of(target);
+    const struct memory_copy *copy = attached_copy_of(target);
     const struct snapshot *snapshot = target->snapshot;
     if (!copy && !snapshot)
         return core_direct_span(target, address);

@@ -4,8 +4,8 @@
 #include "target/target.h"
 
 /*
- * The whole run of them that has `address`, in a frozen copy, a snapshot or a core; else an empty
- * span. It is read-only, and lasts as long as that does. Any thread may ask.
+ * The whole run of them that has `address`, in an attached copy, a snapshot or a core; else an
+ * empty span. It is read-only, and lasts as long as that does. Any thread may ask.
  */
 struct span target_direct_span(struct target *target, uint64_t address);
 

@@ -102,9 +102,13 @@ static void read_spans(struct target *target, struct span *spans, size_t count) 
     }
 }
 
+struct memory_copy *attached_copy_of(const struct target *target) {
+    return target->operations->read == read_spans ? copy_of(target) : NULL;
+}
+
 struct span copied_part_at(struct target *target, uint64_t address) {
-    return target->operations->read == read_spans ? part_at(copy_of(target), address)
-                                                  : (struct span){0};
+    struct memory_copy *copy = attached_copy_of(target);
+    return copy ? part_at(copy, address) : (struct span){0};
 }
 
 void memory_copy_init(struct memory_copy *copy, struct target *target, uint64_t most_page_bytes) {

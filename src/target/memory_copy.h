@@ -49,6 +49,9 @@ uint64_t memory_copy_reserve_file(struct memory_copy *copy, size_t expected);
 void memory_copy_attach(struct memory_copy *copy);
 void memory_copy_detach(struct memory_copy *copy);
 
+/* Or NULL. */
+struct memory_copy *attached_copy_of(const struct target *target);
+
 /* The attached copy's own bytes around an address, which it keeps as a read would. Or nothing. */
 struct span copied_part_at(struct target *target, uint64_t address);
 

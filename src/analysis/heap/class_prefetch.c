@@ -32,11 +32,12 @@ static void ignore_target(void *context, uint64_t object) {
     (void)context, (void)object;
 }
 
-static void prefetch_references(struct view *view, const struct loaded_class *class,
-                                uint64_t *last_loader) {
-    if (class->loader_data != *last_loader)
-        visit_loader_metadata(view, class->loader_data, ignore_target, NULL);
-    *last_loader = class->loader_data;
+void read_loader_records(struct view *view, uint64_t loader_data, unsigned reads) {
+    if (reads & READS_REFERENCES)
+        visit_loader_metadata(view, loader_data, ignore_target, NULL);
+}
+
+static void prefetch_references(struct view *view, const struct loaded_class *class) {
     if (class->kind == CLASS_ARRAY)
         return;
     visit_class_metadata(view, class->address, ignore_target, NULL);
@@ -68,14 +69,14 @@ bool read_class_records(struct view *view, const struct loaded_class *class, uns
                         struct class_loop *loop) {
     if (reads & READS_SHAPES)
         prefetch_shape(view, class->address);
-    if (reads & READS_SHAPES && reads != READS_SHAPES)
+    if (reads & READS_TYPES)
         class_has_type(view, class->address, "");
     if (reads & READS_LOCKS && class_ancestor_named(view, class->address, OWNABLE_SYNCHRONIZER))
         class_field_inherited(view, class->address, SYNCHRONIZER_OWNER);
     if (reads & READS_FIELDS)
         prefetch_dumped_class(view, class->address);
     if (reads & READS_REFERENCES)
-        prefetch_references(view, class, &loop->last_loader);
+        prefetch_references(view, class);
     if (reads & READS_METHODS && class->kind != CLASS_ARRAY)
         class_metadata_bytes(view, class->address);
     return !(reads & READS_EVERYTHING) || class->kind == CLASS_ARRAY ||
@@ -87,6 +88,11 @@ static bool prefetch_class(void *context, const struct loaded_class *class) {
     struct error error;
     read_class_records(prefetch->view, class, prefetch->reads, &prefetch->loop);
     return check_not_cancelled(prefetch->debuggee, &error);
+}
+
+static void prefetch_loader(void *context, uint64_t loader_data) {
+    const struct prefetch *prefetch = context;
+    read_loader_records(prefetch->view, loader_data, prefetch->reads);
 }
 
 struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
@@ -104,7 +110,8 @@ struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads) {
         return excerpts;
     memory_note_reads(&view->memory, &excerpts);
     struct prefetch prefetch = {debuggee, view, .reads = reads};
-    loaded_classes_visit(view, prefetch_class, &prefetch, &error);
+    loaders_visit(view, (struct loader_visitor){NULL, prefetch_class, prefetch_loader, &prefetch},
+                  &error);
     class_loop_end(&prefetch.loop);
     memory_note_reads(&view->memory, NULL);
     excerpts_allocate(&excerpts);

@@ -19,12 +19,11 @@ enum class_reads {
     READS_LOCKS = 16,      /* the owners of synchronizers */
     READS_EVERYTHING = 32, /* that any command may, as a snapshot does */
     READS_LITTLE = 64,     /* of the heap, so that a copy of it would not pay */
-    READS_TYPES = 128,     /* the interfaces; all that reads more than shapes may test those too */
+    READS_TYPES = 128,     /* the interfaces */
 };
 
 /* What a loop over the classes keeps. Zero it, and end it. */
 struct class_loop {
-    uint64_t last_loader;
     struct view files; /* for several class files at a time, since neighbours share most symbols */
     struct metadata_reader reader;
     struct error ignored;
@@ -34,6 +33,9 @@ struct class_loop {
 bool read_class_records(struct view *view, const struct loaded_class *class, unsigned reads,
                         struct class_loop *loop);
 void class_loop_end(struct class_loop *loop);
+
+/* A loader has references even if it has no class. */
+void read_loader_records(struct view *view, uint64_t loader_data, unsigned reads);
 
 /* For memory_use_excerpts. It ends what the debuggee's last request has read. Clear them after. */
 struct excerpts prefetch_classes(struct debuggee *debuggee, unsigned reads);

@@ -2,7 +2,7 @@
  * Copies what a walk needs of one instant, so that the JVM can run while its heap is walked.
  *
  * The used heap is copied by its map. The VM's own records lie among the application's native
- * memory, so they are found by reading them: the classes before the hold, and the roots within it.
+ * memory, so they are found by rehearsal.
  */
 #pragma once
 
@@ -37,10 +37,3 @@ void heap_copy_clear(struct heap_copy *copy);
 
 /* Joined. With READS_EVERYTHING, also the code, the stacks and libjvm's variables. */
 bool list_heap_ranges(struct jvm_graph *graph, unsigned reads, range_list *ranges);
-
-/* Reads all else that such a job may, for a target that keeps what is read. */
-void rehearse_heap_job(struct jvm_graph *graph, unsigned reads,
-                       const struct address_map *known_classes);
-
-/* Of a copy's classes, only these can have been replaced by others unnoticed. */
-void rehearse_unloadable_classes(struct jvm_graph *graph, unsigned reads);

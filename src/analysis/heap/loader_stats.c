@@ -1,7 +1,7 @@
 #include "analysis/heap/loader_stats.h"
 
 #include "analysis/heap/object_search.h"
-#include "graph/marking.h"
+#include "graph/jvm/parallel_marking.h"
 #include "hotspot/classes/class_loaders.h"
 #include "hotspot/classes/loaded_classes.h"
 #include "hotspot/layout/class_size_layout.h"
@@ -47,14 +47,15 @@ static bool add_classes(struct jvm_graph *graph, loader_rows *rows, struct error
 }
 
 /* The first row is the boot loader's, which is no object. */
-static bool add_strengths(struct object_graph *graph, loader_rows *rows, struct error *error) {
+static bool add_strengths(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
     AUTO_FREE struct reachability *goals = calloc(rows->count, sizeof *goals);
     if (!goals)
         return error_no_memory(error);
     for (size_t i = 1; i < rows->count; i++)
         goals[i].object = rows->items[i].object;
-    struct mark_request request = {WEAKEST_ALIVE, goals + 1, .goal_count = rows->count - 1};
-    bool succeeded = mark_reachable(graph, &request, NULL, error);
+    struct mark_request request = {WEAKEST_ALIVE, goals + 1, rows->count - 1, .context = graph,
+                                   .run_first_round = mark_in_parallel};
+    bool succeeded = mark_reachable(&graph->base, &request, NULL, error);
     for (size_t i = 1; i < rows->count; i++)
         rows->items[i].strength = goals[i].strength;
     return succeeded;
@@ -68,11 +69,12 @@ bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, stru
         class_field(view, boot_class_named(view, "java/lang/ClassLoader"), "parent");
     object_hits hits = {0};
     struct loader_row row = {.strength = STRENGTH_STRONG};
-    bool succeeded = layout_lacks_nothing(class_tail_layout_of(view->layout)->missing,
-                                          "classes' sizes", error) &&
-                     search_objects(graph, &(struct object_query){.type = "java/lang/ClassLoader"},
-                                    &hits, error) &&
-                     (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
+    bool succeeded =
+        layout_lacks_nothing(class_tail_layout_of(view->layout)->missing, "classes' sizes",
+                             error) &&
+        search_objects(graph, &(struct object_query){.ancestor = "java/lang/ClassLoader"}, &hits,
+                       error) &&
+        (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
     for (size_t i = 0; succeeded && i < hits.count; i++) {
         const struct object_hit *hit = &hits.items[i];
         row = (struct loader_row){hit->address, object_in_field(view, hit->address, parent),
@@ -80,7 +82,7 @@ bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, stru
         succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);
     }
     free(hits.items);
-    return succeeded && add_classes(graph, rows, error) && add_strengths(&graph->base, rows, error);
+    return succeeded && add_classes(graph, rows, error) && add_strengths(graph, rows, error);
 }
 
 static int compare_class_names(const void *left, const void *right) {

@@ -23,7 +23,8 @@ static struct class_verdict judge(const struct search *search, const struct grap
     struct class_verdict verdict = {.is_judged = true};
     pthread_mutex_lock(&walk->lock);
     verdict.passes = class_name_fits(class->name, query->pattern) &&
-                     (!query->type || class_has_type(walk->view, klass, query->type));
+                     (!query->type || class_has_type(walk->view, klass, query->type)) &&
+                     (!query->ancestor || class_ancestor_named(walk->view, klass, query->ancestor));
     if (verdict.passes && query->set_field) {
         verdict.field_offset = class_field_inherited(walk->view, klass, query->set_field).offset;
         verdict.passes = verdict.field_offset;

@@ -9,6 +9,7 @@
 struct object_query {
     struct range range;     /* it begins there */
     const char *type;       /* its class is, extends or implements "java/lang/Runnable" */
+    const char *ancestor;   /* the same of a class, which needs no READS_TYPES */
     const char *pattern;    /* of the name of its class, for class_name_fits */
     uint64_t most;          /* only so many with the lowest addresses; 0 for all */
     const char *set_field;  /* that field refers to an object; a constant name */

@@ -12,7 +12,7 @@ static int by_owner(const void *left, const void *right) {
 }
 
 bool find_synchronizers(struct jvm_graph *graph, struct synchronizers *found, struct error *error) {
-    static const struct object_query QUERY = {.type = OWNABLE_SYNCHRONIZER,
+    static const struct object_query QUERY = {.ancestor = OWNABLE_SYNCHRONIZER,
                                               .set_field = SYNCHRONIZER_OWNER};
     struct view *view = graph->walk.view;
     object_hits hits = {0};

@@ -4,7 +4,7 @@
 #include "hotspot/threads/virtual_threads.h"
 
 static bool write_records(struct dumper *dumper, struct error *error) {
-    static const struct object_query VIRTUAL_THREADS = {.type = "java/lang/VirtualThread",
+    static const struct object_query VIRTUAL_THREADS = {.ancestor = "java/lang/VirtualThread",
                                                         .is_unlimited = true};
     if (!read_dumped_classes(dumper, error) ||
         (jvm_has_virtual_threads(dumper->view) &&

@@ -1,5 +1,6 @@
 /* What --heap adds: the used heap in large pieces, and each page that a heap command may read. */
 #include "analysis/heap/heap_copy.h"
+#include "analysis/heap/rehearsal.h"
 #include "analysis/snapshot/snapshot_parts.h"
 #include "analysis/values/properties.h"
 #include "hotspot/code/blob_cursor.h"

@@ -33,8 +33,10 @@ static void pause_before_retry(unsigned tries) {
 }
 
 static void end_graph(struct heap_hold *hold) {
-    if (hold->inspection.view)
+    if (hold->inspection.view) {
         memory_use_excerpts(&hold->inspection.view->memory, NULL);
+        memory_borrow(&hold->inspection.view->memory, false);
+    }
     jvm_graph_end(&hold->graph);
     return_watch_clear(&hold->returns);
 }
@@ -264,6 +266,7 @@ bool heap_hold_run(struct heap_hold *hold, struct invocation *call, struct heap_
         const struct memory_copy *copy = frozen_copy(hold);
         size_t misses = copy ? copy->misses : 0;
         empty_result(call->command, job.result);
+        memory_borrow(&hold->inspection.view->memory, copy != NULL);
         bool succeeded = job.analyse(&hold->graph, job.options, job.result, &error);
         if (depends_on_java_code(hold, job, succeeded ? NULL : &error))
             returned =

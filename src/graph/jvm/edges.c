@@ -97,6 +97,8 @@ read_edge_map(struct heap_walk *walk, const struct class_shape *shape) {
         head.is_damaged = !add_oop_maps(&reader) || !add_fields_of_reference(&reader);
     }
     head.count = reader.fields.count;
+    for (size_t i = 0; i < head.count; i++)
+        head.weakest = MAX(head.weakest, reader.fields.items[i].strength);
     head.is_simple = head.kind == HOLDER_PLAIN && !head.is_damaged && head.count < EDGES_PER_BATCH;
     AUTO_FREE struct reference_field *fields = reader.fields.items;
     struct edge_map *map =

@@ -36,6 +36,7 @@ struct reference_field {
 /* Where the instances of a class have edges. */
 struct edge_map {
     enum holder_kind kind;
+    enum strength weakest; /* of its fields */
     uint64_t mirror;
     uint64_t first_slot, count_offset; /* of the elements, or of a mirror's static references */
     uint32_t loader_data_offset;

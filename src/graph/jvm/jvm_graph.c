@@ -161,7 +161,7 @@ static bool mark_if_needed(struct jvm_graph *graph, struct error *error) {
         return true;
     graph->walk.only = graph->reachable = calloc(1, sizeof *graph->reachable);
     graph->base.coverage.is_reachable_only = true;
-    struct mark_request request = {STRENGTH_DISCOVERED, .mark_from = mark_in_parallel,
+    struct mark_request request = {STRENGTH_DISCOVERED, .run_first_round = mark_in_parallel,
                                    .context = graph};
     return graph->reachable ? mark_reachable(&graph->base, &request, graph->reachable, error)
                             : error_no_memory(error);

@@ -32,7 +32,7 @@ struct region {
 
 struct marking {
     struct jvm_graph *graph;
-    struct mark_set *marks, *pending;
+    struct first_round round; /* its starts become the pending bits */
     pthread_t caller;
     struct error *error; /* of the first worker to fail */
     bool is_direct;      /* the heap is in our own address space */
@@ -72,8 +72,8 @@ static struct region *shared_region(struct marking *marking, uint64_t begin) {
     pthread_mutex_lock(&marking->lock);
     struct region *region = address_map_get(&marking->regions, begin);
     if (!region) {
-        struct mark_block *marks = mark_set_block(marking->marks, begin),
-                          *pending = mark_set_block(marking->pending, begin);
+        struct mark_block *marks = mark_set_block(marking->round.marks, begin),
+                          *pending = mark_set_block(marking->round.starts, begin);
         region = marks && pending ? arena_alloc(&marking->regions.arena, sizeof *region) : NULL;
         if (region)
             *region = (struct region){begin, marks->bits, .pending = pending->bits};
@@ -137,9 +137,31 @@ static inline void mark(struct worker *worker, uint64_t address) {
     worker->stack[worker->depth++] = (uint16_t)(offset / WORD);
 }
 
-static void mark_edges(void *worker, const struct edge *edges, size_t count) {
+static void put_aside(struct worker *worker, struct edge edge) {
+    struct marking *marking = worker->marking;
+    if (edge.target % WORD || !region_at(worker, edge.target)) {
+        worker->lost += edge.target != 0;
+        return;
+    }
+    pthread_mutex_lock(&marking->lock);
+    struct mark_block *block =
+        mark_set_block(&marking->round.put_aside[edge.strength], edge.target);
+    if (block)
+        change_mark(block->bits, edge.target, true);
+    pthread_mutex_unlock(&marking->lock);
+    struct error error;
+    if (!block && !no_room_for_marks(&error))
+        fail(marking, &error);
+}
+
+static void mark_edges(void *context, const struct edge *edges, size_t count) {
+    struct worker *worker = context;
+    const struct first_round *round = &worker->marking->round;
     for (size_t i = 0; i < count; i++)
-        mark(worker, edges[i].target);
+        if (edges[i].strength <= round->followed)
+            mark(worker, edges[i].target);
+        else if (edges[i].strength <= round->weakest)
+            put_aside(worker, edges[i]);
 }
 
 /* Any object at all, by the graph's own means. */
@@ -183,7 +205,8 @@ static inline bool scan_quickly(struct worker *worker, uint64_t address) {
     const struct heap_class *class;
     uint64_t size = size_by_head(worker->walker, head, room, &class);
     const struct edge_map *map = size ? class->edges : NULL;
-    if (!map || !(map->is_simple || map->kind == HOLDER_ARRAY))
+    if (!map || !(map->is_simple || map->kind == HOLDER_ARRAY) ||
+        map->weakest > worker->marking->round.followed)
         return false;
     const struct edge_map **marked =
         &worker->marked_classes[class->base.number % COUNT_OF(worker->marked_classes)];
@@ -301,11 +324,10 @@ static void work(void *context, size_t number, size_t end) {
     address_map_clear(&worker->regions);
 }
 
-bool mark_in_parallel(void *jvm_graph, struct mark_set *starts, struct mark_set *marks,
-                      struct error *error) {
+bool mark_in_parallel(void *jvm_graph, const struct first_round *round, struct error *error) {
+    const struct mark_set *starts = round->starts;
     struct marking marking = {jvm_graph,
-                              marks,
-                              starts,
+                              *round,
                               pthread_self(),
                               error,
                               .lock = PTHREAD_MUTEX_INITIALIZER,

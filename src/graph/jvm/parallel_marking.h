@@ -1,7 +1,6 @@
 #pragma once
 
-#include "graph/mark_set.h"
+#include "graph/marking.h"
 
-/* A mark_request's `mark_from`, whose context is a struct jvm_graph. */
-bool mark_in_parallel(void *jvm_graph, struct mark_set *starts, struct mark_set *marks,
-                      struct error *error);
+/* A mark_request's `run_first_round`, whose context is a struct jvm_graph. */
+bool mark_in_parallel(void *jvm_graph, const struct first_round *round, struct error *error);
