@@ -47,6 +47,11 @@ struct hotspot_port {
     bool zgc_shift_follows_colour; /* else it is fixed, and the remap bits are inverted */
 };
 
+/* A system call in which a thread may wait for I/O. poll counts as ppoll, which every host has. */
+struct io_call {
+    long number, host_number;
+};
+
 struct arch {
     const char *name;
     uint16_t elf_machine;
@@ -76,8 +81,9 @@ struct arch {
 
     size_t call_number_word; /* in that set, after a system call */
     uint8_t call_argument_registers[6];
-    long futex_call, restart_call; /* their numbers */
-    unsigned pthread_mutex_size;   /* in glibc */
+    const struct io_call *io_calls; /* up to a negative number */
+    long futex_call, restart_call;  /* their numbers */
+    unsigned pthread_mutex_size;    /* in glibc */
 
     /* The kernel's numbers for the registers that a perf event is to copy, as a mask. */
     uint64_t sampled_registers;

@@ -14,18 +14,13 @@ enum { FIRST_RESTART_CODE = 512, LAST_RESTART_CODE = 516 };
 #define RETURN_US 20000
 #define RETURN_INTERVAL_US 50
 
-/* For a core of the other processor: the calls below, by their numbers on x86_64 and AArch64. */
+/* A core may be of the other processor. */
 static long host_call_number(const struct arch *arch, long number) {
-    static const long PAIRS[][2] = {
-        {0, 63},   {1, 64},   {17, 67},  {18, 68},   {19, 65},   {20, 66},  {40, 71},  {42, 203},
-        {43, 202}, {44, 206}, {45, 207}, {46, 211},  {47, 212},  {72, 25},  {73, 32},  {219, 128},
-        {271, 73}, {7, 73},   {295, 69}, {288, 242}, {299, 243}, {296, 70}, {307, 269}};
-    size_t ours = SYS_read == PAIRS[0][1];
     if (arch == arch_host())
         return number;
-    for (size_t i = 0; i < COUNT_OF(PAIRS); i++)
-        if (PAIRS[i][!ours] == number)
-            return PAIRS[i][ours];
+    for (const struct io_call *call = arch->io_calls; call->number >= 0; call++)
+        if (call->number == number)
+            return call->host_number;
     return NOT_IN_A_CALL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <capstone/capstone.h>
 #include <elf.h>
+#include <sys/syscall.h>
 
 #if CS_API_MAJOR >= 6
 #define CAPSTONE_AARCH64 CS_ARCH_AARCH64
@@ -186,6 +187,32 @@ static const struct register_name REGISTER_NAMES[] = {
     {0},
 };
 
+static const struct io_call IO_CALLS[] = {
+    {25, SYS_fcntl},
+    {32, SYS_flock},
+    {63, SYS_read},
+    {64, SYS_write},
+    {65, SYS_readv},
+    {66, SYS_writev},
+    {67, SYS_pread64},
+    {68, SYS_pwrite64},
+    {69, SYS_preadv},
+    {70, SYS_pwritev},
+    {71, SYS_sendfile},
+    {73, SYS_ppoll},
+    {128, SYS_restart_syscall},
+    {202, SYS_accept},
+    {203, SYS_connect},
+    {206, SYS_sendto},
+    {207, SYS_recvfrom},
+    {211, SYS_sendmsg},
+    {212, SYS_recvmsg},
+    {242, SYS_accept4},
+    {243, SYS_recvmmsg},
+    {269, SYS_sendmmsg},
+    {-1, -1},
+};
+
 const struct arch ARCH_AARCH64 = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
@@ -215,6 +242,7 @@ const struct arch ARCH_AARCH64 = {
     .register_names = REGISTER_NAMES,
     .call_number_word = 8,
     .call_argument_registers = {0, 1, 2, 3, 4, 5},
+    .io_calls = IO_CALLS,
     .futex_call = 98,
     .restart_call = 128,
     .pthread_mutex_size = 48,

@@ -2,6 +2,7 @@
 
 #include <capstone/capstone.h>
 #include <elf.h>
+#include <sys/syscall.h>
 
 #define REGISTER_COUNT 16
 
@@ -112,6 +113,33 @@ static const struct register_name REGISTER_NAMES[] = {
     {"fsbase", REGISTER_BASE, 4},  {"gsbase", REGISTER_BASE, 5},  {0},
 };
 
+static const struct io_call IO_CALLS[] = {
+    {0, SYS_read},
+    {1, SYS_write},
+    {7, SYS_ppoll},
+    {17, SYS_pread64},
+    {18, SYS_pwrite64},
+    {19, SYS_readv},
+    {20, SYS_writev},
+    {40, SYS_sendfile},
+    {42, SYS_connect},
+    {43, SYS_accept},
+    {44, SYS_sendto},
+    {45, SYS_recvfrom},
+    {46, SYS_sendmsg},
+    {47, SYS_recvmsg},
+    {72, SYS_fcntl},
+    {73, SYS_flock},
+    {219, SYS_restart_syscall},
+    {271, SYS_ppoll},
+    {288, SYS_accept4},
+    {295, SYS_preadv},
+    {296, SYS_pwritev},
+    {299, SYS_recvmmsg},
+    {307, SYS_sendmmsg},
+    {-1, -1},
+};
+
 const struct arch ARCH_X86_64 = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -142,6 +170,7 @@ const struct arch ARCH_X86_64 = {
     .register_names = REGISTER_NAMES,
     .call_number_word = 15, /* orig_rax */
     .call_argument_registers = {X86_RDI, X86_RSI, X86_RDX, 10, 8, 9},
+    .io_calls = IO_CALLS,
     .futex_call = 202,
     .restart_call = 219,
     .pthread_mutex_size = 40,
