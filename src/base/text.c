@@ -69,10 +69,6 @@ static bool is_ascii(const uint8_t *bytes, size_t size) {
 }
 
 static const char *convert(struct arena *arena, const void *bytes, size_t size, decoder next) {
-    char *same =
-        size && next != next_utf16 && is_ascii(bytes, size) ? arena_alloc(arena, size + 1) : NULL;
-    if (same) /* nearly every name */
-        return memcpy(same, bytes, size);
     AUTO_FREE char *text = reallocarray(NULL, size + 1, 3); /* U+FFFD takes three bytes */
     if (!text)
         return "";
@@ -83,16 +79,23 @@ static const char *convert(struct arena *arena, const void *bytes, size_t size, 
     return arena_string(arena, text);
 }
 
+/* For the encodings that leave ASCII as it is, which nearly every name is in. */
+static const char *convert_bytes(struct arena *arena, const void *bytes, size_t size,
+                                 decoder next) {
+    char *same = size && is_ascii(bytes, size) ? arena_alloc(arena, size + 1) : NULL;
+    return same ? memcpy(same, bytes, size) : convert(arena, bytes, size, next);
+}
+
 const char *text_from_utf8(struct arena *arena, const void *bytes, size_t size) {
-    return convert(arena, bytes, size, next_utf8);
+    return convert_bytes(arena, bytes, size, next_utf8);
 }
 
 const char *text_from_modified_utf8(struct arena *arena, const void *bytes, size_t size) {
-    return convert(arena, bytes, size, next_modified_utf8);
+    return convert_bytes(arena, bytes, size, next_modified_utf8);
 }
 
 const char *text_from_latin1(struct arena *arena, const void *bytes, size_t size) {
-    return convert(arena, bytes, size, next_latin1);
+    return convert_bytes(arena, bytes, size, next_latin1);
 }
 
 const char *text_from_utf16(struct arena *arena, const void *bytes, size_t size) {
