@@ -11,10 +11,11 @@ from typing import Callable, Optional
 
 from command_list import COMMANDS, Command, find_operands
 from harness import cores, debugger, multitudes
+from harness.apps import SPARK_OPENS
 from harness.jdks import Jdk, find_jdk
 from harness.jvm import Jvm
 from harness.paths import APPS, BUILD
-from pauses import SAFEPOINT_LOG, jcmd
+from pauses import SAFEPOINT_LOG, jcmd, paused_seconds
 
 JHSDB_SECONDS = 10
 SHARED_FILES = 0x8  # in a core, for the performance counters
@@ -28,9 +29,7 @@ def start_small(jdk: Jdk) -> tuple[Jvm, str]:
 
 
 def start_spark(jdk: Jdk) -> tuple[Jvm, str]:
-    opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in (
-        "java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")]
-    return (Jvm(jdk, "SparkCache", flags=[*FLAGS, *opens, "-Xms2g", "-Xmx2g"],
+    return (Jvm(jdk, "SparkCache", flags=[*FLAGS, *SPARK_OPENS, "-Xms2g", "-Xmx2g"],
                 jars=[(APPS / "incidents/spark.classpath").read_text().strip()]),
             "org.apache.spark.SparkContext")
 
@@ -62,11 +61,10 @@ def our_ms(command: Command, target: debugger.Target, operands: Operands, runs: 
 
 
 def our_pause_ms(command: Command, jvm: Jvm, operands: Operands, runs: int) -> float:
-    """The sum of its stops."""
     pauses = []
     for _ in range(runs):
         log = run_ours(command, [*command.arguments(jvm, operands), "--debug"])
-        pauses.append(sum(map(int, re.findall(r"released after (\d+) us", log))) / 1000)
+        pauses.append(paused_seconds(log) * 1000)
         Path(operands["scratch"], "output").unlink(missing_ok=True)
     return statistics.median(pauses)
 

@@ -26,9 +26,14 @@ def timed(*command: object) -> tuple[float, str]:
     return time.perf_counter() - began, result.stderr
 
 
+def paused_seconds(debug_log: str) -> float:
+    """The sum of our stops."""
+    return sum(map(int, re.findall(r"released after (\d+) us", debug_log))) / 1e6
+
+
 def ours(*args: object) -> Timing:
     seconds, log = timed(*debugger.command_line(*args, "--debug"))
-    return seconds, sum(map(int, re.findall(r"released after (\d+) us", log))) / 1e6
+    return seconds, paused_seconds(log)
 
 
 def jcmd(jvm: Jvm, *args: object) -> Timing:

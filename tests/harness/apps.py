@@ -17,6 +17,10 @@ MODES = {
     "C1": ["-XX:TieredStopAtLevel=1"],
 }
 
+# Those of spark-submit's options that the Spark apps need.
+SPARK_OPENS = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in (
+    "java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")]
+
 # The threads of States.java, which Parked and Names both start.
 THREAD_STATES = {
     "sleeper": "TIMED_WAITING",

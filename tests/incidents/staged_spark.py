@@ -4,13 +4,10 @@ from typing import Callable, Iterator
 
 import chores
 from chores import GITHUB
+from harness.apps import SPARK_OPENS
 from harness.jdks import Jdk, find_jdk
 from harness.jvm import Jvm
 from incident import Incident, Stage
-
-# Those of spark-submit's options that these jobs need.
-OPENS = [f"--add-opens=java.base/{package}=ALL-UNNAMED"
-         for package in ("java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")]
 
 
 def job(scene: str, confirm: Callable[[Jvm], None], *flags: str) -> Stage:
@@ -18,7 +15,7 @@ def job(scene: str, confirm: Callable[[Jvm], None], *flags: str) -> Stage:
     def stage(jdk: Jdk, faulty: bool) -> Iterator[list[str]]:
         with chores.backend(answers=not faulty) as port, \
                 chores.launch(jdk if jdk.major >= 17 else find_jdk("21"), "SparkJobs", scene,
-                              faulty, port, flags=[*OPENS, *flags]) as jvm:
+                              faulty, port, flags=[*SPARK_OPENS, *flags]) as jvm:
             if faulty:
                 confirm(jvm)
             else:
