@@ -59,12 +59,12 @@ static void write_loader_cell(struct writer *out, uint64_t loader, const char *i
 }
 
 void render_loaders_text(struct writer *out, const void *result) {
-    const loader_rows *rows = &((const struct loader_stats *)result)->rows;
+    const loader_stat_list *rows = &((const struct loader_stats *)result)->rows;
     uint64_t classes = 0, bytes = 0;
     size_t alive = 0;
     write_literal(out, "class_loader\tclasses\tbytes\tparent_loader\talive?\ttype\n\n");
     for (size_t i = 0; i < rows->count; i++) {
-        const struct loader_row *row = &rows->items[i];
+        const struct loader_stat *row = &rows->items[i];
         write_loader_cell(out, row->object, "<bootstrap>");
         write_cell(out, row->classes);
         write_cell(out, row->bytes);

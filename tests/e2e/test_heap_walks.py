@@ -205,4 +205,8 @@ def test_core_gives_the_live_answers_and_counts_what_it_lacks(any_jdk):
                                                 result.stdout, re.M).groups())
             assert 1000 * 16 <= skipped < total and "incomplete" in result.stderr
         assert hprof.read(directory / "heap").counts()["testapps/Retained$Link"] == 1000
+        for command in ["heap"], ["memory", "--heap"]:
+            saved = directory / f"{command[0]}.txt"
+            assert not debugger.run(*command, *core.target, "-o", saved, status=1).stdout
+            assert re.search(r"^Incomplete: \d+ of the heap's", saved.read_text(), re.M)
         assert "    - Unknown\n" in debugger.run("jstack", *core.target, "--locks", status=1).stdout

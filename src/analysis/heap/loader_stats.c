@@ -24,11 +24,11 @@ uint64_t class_metadata_bytes(struct view *view, uint64_t klass) {
 }
 
 static int by_object(const void *key, const void *row) {
-    uint64_t a = *(const uint64_t *)key, b = ((const struct loader_row *)row)->object;
+    uint64_t a = *(const uint64_t *)key, b = ((const struct loader_stat *)row)->object;
     return (a > b) - (a < b);
 }
 
-static bool add_classes(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
+static bool add_classes(struct jvm_graph *graph, loader_stat_list *rows, struct error *error) {
     struct view *view = graph->walk.view;
     struct loaded_classes classes;
     if (!loaded_classes_list(view, &classes, error))
@@ -37,7 +37,8 @@ static bool add_classes(struct jvm_graph *graph, loader_rows *rows, struct error
         if (classes.items[i].kind == CLASS_ARRAY)
             continue;
         uint64_t loader = class_loader_object(view, classes.items[i].address);
-        struct loader_row *row = bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
+        struct loader_stat *row =
+            bsearch(&loader, rows->items, rows->count, sizeof *row, by_object);
         if (row) {
             row->classes++;
             row->bytes += class_metadata_bytes(view, classes.items[i].address);
@@ -47,7 +48,7 @@ static bool add_classes(struct jvm_graph *graph, loader_rows *rows, struct error
 }
 
 /* The first row is the boot loader's, which is no object. */
-static bool add_strengths(struct jvm_graph *graph, loader_rows *rows, struct error *error) {
+static bool add_strengths(struct jvm_graph *graph, loader_stat_list *rows, struct error *error) {
     AUTO_FREE struct reachability *goals = calloc(rows->count, sizeof *goals);
     if (!goals)
         return error_no_memory(error);
@@ -62,13 +63,13 @@ static bool add_strengths(struct jvm_graph *graph, loader_rows *rows, struct err
 }
 
 bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, struct error *error) {
-    loader_rows *rows = &stats->rows;
+    loader_stat_list *rows = &stats->rows;
     struct view *view = graph->walk.view;
     /* A subclass may have a field of the same name. */
     struct java_field parent =
         class_field(view, boot_class_named(view, "java/lang/ClassLoader"), "parent");
     object_hits hits = {0};
-    struct loader_row row = {.strength = STRENGTH_STRONG};
+    struct loader_stat row = {.strength = STRENGTH_STRONG};
     bool succeeded =
         layout_lacks_nothing(class_tail_layout_of(view->layout)->missing, "classes' sizes",
                              error) &&
@@ -77,8 +78,8 @@ bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, stru
         (ARRAY_APPEND(rows, &row, 1) || error_no_memory(error));
     for (size_t i = 0; succeeded && i < hits.count; i++) {
         const struct object_hit *hit = &hits.items[i];
-        row = (struct loader_row){hit->address, object_in_field(view, hit->address, parent),
-                                  hit->klass, .class_name = hit->class_name};
+        row = (struct loader_stat){hit->address, object_in_field(view, hit->address, parent),
+                                   hit->klass, .class_name = hit->class_name};
         succeeded = ARRAY_APPEND(rows, &row, 1) || error_no_memory(error);
     }
     free(hits.items);
@@ -86,7 +87,7 @@ bool read_loader_stats(struct jvm_graph *graph, struct loader_stats *stats, stru
 }
 
 static int compare_class_names(const void *left, const void *right) {
-    const struct loader_row *a = left, *b = right;
+    const struct loader_stat *a = left, *b = right;
     return strcmp(a->object ? a->class_name : "", b->object ? b->class_name : "");
 }
 
@@ -97,12 +98,12 @@ static int compare_sums(const void *left, const void *right) {
 }
 
 bool sum_loader_stats(struct loader_stats *stats, struct error *error) {
-    struct loader_row *rows = stats->rows.items;
+    struct loader_stat *rows = stats->rows.items;
     struct loader_class_sum *sum = NULL;
     if (!stats->rows.count)
         return true;
     qsort(rows, stats->rows.count, sizeof *rows, compare_class_names);
-    for (const struct loader_row *row = rows; row < rows + stats->rows.count; row++) {
+    for (const struct loader_stat *row = rows; row < rows + stats->rows.count; row++) {
         if ((!sum || compare_class_names(row - 1, row)) && !(sum = ARRAY_PUSH(&stats->sums)))
             return error_no_memory(error);
         sum->class_name = row->object ? row->class_name : NULL;

@@ -3,7 +3,7 @@
 
 #include "graph/jvm/jvm_graph.h"
 
-struct loader_row {
+struct loader_stat {
     uint64_t object; /* 0 for the boot loader */
     uint64_t parent, klass;
     const char *class_name;
@@ -11,7 +11,7 @@ struct loader_row {
     enum strength strength;  /* STRENGTH_NONE unless it is alive */
 };
 
-typedef ARRAY_OF(struct loader_row) loader_rows;
+typedef ARRAY_OF(struct loader_stat) loader_stat_list;
 
 /* Of all loaders whose class has one name. */
 struct loader_class_sum {
@@ -21,7 +21,7 @@ struct loader_class_sum {
 
 struct loader_stats {
     struct heap_coverage coverage;
-    loader_rows rows; /* the boot loader first, and then by address. Free `items` when done */
+    loader_stat_list rows; /* the boot loader first, and then by address. Free `items` when done */
     ARRAY_OF(struct loader_class_sum) sums; /* the most bytes first; likewise */
 };
 

@@ -1,6 +1,7 @@
 #include "commands/framework/input_file.h"
 #include "commands/heap/hprof_source.h"
 #include "commands/heap/retention_commands.h"
+#include "compat/heap_walk_text.h"
 #include "render/html/heap_html.h"
 #include "render/retention/retention_json.h"
 #include "render/retention/retention_text.h"
@@ -58,6 +59,11 @@ static bool run_heap(struct invocation *call, void *result) {
     return succeeded;
 }
 
+static void render_text(struct writer *out, const void *result) {
+    render_retention_text(out, result);
+    write_coverage(out, &((const struct retention_report *)result)->coverage);
+}
+
 static void clear_report(void *result) {
     arena_clear(&((struct retention_report *)result)->arena);
 }
@@ -88,10 +94,10 @@ const struct command HEAP_COMMAND = {
     .need = NEEDS_INSTANT,
     .run = run_heap,
     .result_size = sizeof(struct retention_report),
-    .render = {[FORMAT_TEXT] = render_retention_text,
+    .render = {[FORMAT_TEXT] = render_text,
                [FORMAT_JSON] = render_retention_json,
                [FORMAT_HTML] = render_retention_html},
-    .conclude = report_coverage,
+    .conclude = judge_coverage,
     .clear = clear_report,
 };
 

@@ -311,9 +311,14 @@ bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, 
 }
 
 bool report_coverage(struct invocation *call, const void *result) {
-    const struct heap_coverage *coverage = result;
     if (call->format == FORMAT_TEXT)
-        write_coverage(console_out(), coverage);
+        write_coverage(console_out(), result);
+    return judge_coverage(call, result);
+}
+
+bool judge_coverage(struct invocation *call, const void *result) {
+    const struct heap_coverage *coverage = result;
+    (void)call;
     if (coverage->allocating_threads)
         console_note("%zu %s inside the VM. If one had just taken memory, dead objects "
                      "in it were counted, or its new object was missed.",

@@ -62,3 +62,6 @@ bool walk_heap(struct invocation *call, heap_analysis *analyse, unsigned reads, 
 
 /* As their `conclude`: gives each reason to doubt the result, which also makes the command fail. */
 bool report_coverage(struct invocation *call, const void *result);
+
+/* The same for a command with --output, whose text must itself end with write_coverage. */
+bool judge_coverage(struct invocation *call, const void *result);

@@ -2,6 +2,7 @@
 #include "commands/framework/command.h"
 #include "commands/framework/input_file.h"
 #include "commands/heap/retention_commands.h"
+#include "compat/heap_walk_text.h"
 #include "compat/nmt_text.h"
 #include "render/native_memory/memory_output.h"
 #include "render/native_memory/nmt_json.h"
@@ -94,7 +95,7 @@ static bool warn_of_gaps(struct invocation *call, const void *result) {
     for (size_t i = 0; i < tracking->nmt.gaps.count; i++)
         console_warning("%s", tracking->nmt.gaps.items[i]);
     return !report->holders.has_owners ||
-           report_coverage(call, &((const struct memory_result *)result)->coverage);
+           judge_coverage(call, &((const struct memory_result *)result)->coverage);
 }
 
 static void render_text(struct writer *out, const void *result) {
@@ -103,6 +104,8 @@ static void render_text(struct writer *out, const void *result) {
         write_nmt_text(out, &both->tracking);
     else
         render_memory_report_text(out, &both->report);
+    if (both->report.holders.has_owners)
+        write_coverage(out, &both->coverage);
 }
 
 static void render_json(struct writer *out, const void *result) {

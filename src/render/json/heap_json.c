@@ -179,7 +179,7 @@ void render_loaders_json(struct writer *out, const void *result) {
         JSON_ARRAY (json, "loaders")
             for (size_t i = 0; i < stats->rows.count; i++)
                 JSON_OBJECT (json, NULL) {
-                    const struct loader_row *row = &stats->rows.items[i];
+                    const struct loader_stat *row = &stats->rows.items[i];
                     bool is_alive = row->strength <= WEAKEST_ALIVE;
                     json_flag(json, "boot", !row->object);
                     json_pointer(json, "address", row->object);
