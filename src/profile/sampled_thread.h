@@ -27,7 +27,7 @@ struct timer {
     bool wakes_us;
     uint64_t due_ns; /* its count at the next sample */
     uint64_t opened_ns;
-    uint64_t counted_ns; /* the time up to which its periods are accounted for */
+    unsigned overflows; /* of its ring, when its periods were last accounted for */
 };
 
 struct sampled_thread {

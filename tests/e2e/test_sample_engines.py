@@ -125,6 +125,11 @@ def test_a_plain_user_gets_the_kernels_time_under_its_java_frame(system_jdk, lau
         pytest.approx(share, abs=0.15 / math.sqrt(EFFORT))
 
 
+def lost_in(messages):
+    """No ring holds more than 64 samples."""
+    return int(re.search(r"(\d+) of the missed samples lost", messages)[1])
+
+
 def test_samples_that_find_no_room_are_counted(system_jdk, launch):
     """The kernel reports a loss with its ring's next sample, so the thread leaves that ring."""
     jvm = launch(system_jdk, "Burn", "methods", flags=QUIET)
@@ -137,10 +142,22 @@ def test_samples_that_find_no_room_are_counted(system_jdk, launch):
         process.send_signal(signal.SIGCONT)
         profiles.await_work(jvm, 0.2)
         profile, messages = finish(process)
-    # No ring holds more than 64.
-    lost = int(re.findall(r"(\d+) of the missed samples lost", messages)[0])
-    assert 300 * EFFORT < lost <= profile.summary.missed
+    assert 300 * EFFORT < lost_in(messages) <= profile.summary.missed
     assert profile.samples_in("testapps.Burn.work") > 700 * EFFORT
+
+
+def test_samples_are_counted_as_lost_when_the_sampler_hardly_runs(system_jdk, launch):
+    jvm = launch(system_jdk, "Burn", "methods", flags=QUIET)
+    with profiles.endless(jvm, *PERF, "--rate", 1000, "--format", "folded") as process:
+        for _ in range(5):
+            process.send_signal(signal.SIGSTOP)
+            profiles.await_work(jvm, 0.3)
+            used = procfs.thread_cpu_seconds(process.pid, process.pid)
+            process.send_signal(signal.SIGCONT)
+            wait_until(lambda: procfs.thread_cpu_seconds(process.pid, process.pid) > used,
+                       "it has run", poll_seconds=0)
+        profile, messages = finish(process)
+    assert 800 * EFFORT < lost_in(messages) <= profile.summary.missed
 
 
 def test_code_that_is_replaced_before_the_walk_is_not_named(jdk):

@@ -11,7 +11,8 @@ struct processor_ring {
     int processor;
     int owner;
     struct perf_ring ring;
-    uint64_t full_ns; /* when it was last found full */
+    unsigned overflows; /* among the records that have been taken */
+    bool was_full;      /* when the drain that is under way began */
 };
 
 struct perf_engine {

@@ -96,13 +96,9 @@ static bool open_timer(struct sampler *sampler, struct sampled_thread *thread, s
     struct timer *timer = &thread->timers[ring];
     struct perf_timer wanted = {thread->id, engine->rings.items[ring].processor, period_ns,
                                 engine->sees_kernel, wakes_us};
-    uint64_t now_ns = monotonic_ns();
-    *timer = (struct timer){perf_open_timer(&wanted),
-                            period_ns == engine->period_ns,
-                            wakes_us,
-                            period_ns,
-                            now_ns,
-                            now_ns};
+    *timer = (struct timer){
+        perf_open_timer(&wanted), period_ns == engine->period_ns,     wakes_us, period_ns,
+        monotonic_ns(),           engine->rings.items[ring].overflows};
     if (timer->event >= sampler->table.descriptor_limit) {
         errno = EMFILE;
         return false;
@@ -140,14 +136,14 @@ bool timers_start(struct sampler *sampler, struct sampled_thread *thread) {
 
 /* Periods that gave no sample ended in the kernel, unless the ring was full meanwhile. */
 static void count_unheard(struct sampler *sampler, struct sampled_thread *thread, size_t ring,
-                          uint64_t periods, uint64_t until_ns) {
-    uint64_t full_ns = perf_of(sampler)->rings.items[ring].full_ns;
+                          uint64_t periods) {
+    const struct processor_ring *own = &perf_of(sampler)->rings.items[ring];
     struct timer *timer = &thread->timers[ring];
-    if (timer->counted_ns < full_ns && full_ns <= until_ns)
+    if (own->was_full || timer->overflows != own->overflows)
         thread->lost_periods += periods;
     else
         thread->silent_periods += periods;
-    timer->counted_ns = until_ns;
+    timer->overflows = own->overflows;
 }
 
 /* Waking us costs the thread as much again as the sample, so most timers do not. */
@@ -155,8 +151,7 @@ static void replace_timer(struct sampler *sampler, struct sampled_thread *thread
                           uint64_t sampled_ns) {
     uint64_t period_ns = perf_of(sampler)->period_ns;
     uint64_t count_ns = MAX(perf_count(thread->timers[ring].event), sampled_ns);
-    count_unheard(sampler, thread, ring, (count_ns - sampled_ns + period_ns / 2) / period_ns,
-                  monotonic_ns());
+    count_unheard(sampler, thread, ring, (count_ns - sampled_ns + period_ns / 2) / period_ns);
     close(thread->timers[ring].event);
     open_timer(sampler, thread, ring, period_ns, thread->is_urgent);
     thread->timed_ns += count_ns;
@@ -169,7 +164,7 @@ static bool account(struct sampler *sampler, struct sampled_thread *thread, size
     uint64_t period_ns = perf_of(sampler)->period_ns, late_ns = sample->count + period_ns / 2;
     if (sample->time_ns < timer->opened_ns || late_ns < timer->due_ns)
         return false;
-    count_unheard(sampler, thread, ring, (late_ns - timer->due_ns) / period_ns, sample->time_ns);
+    count_unheard(sampler, thread, ring, (late_ns - timer->due_ns) / period_ns);
     thread->heard_ns = thread->schedule.cpu_ns;
     timer->due_ns = sample->count + period_ns;
     if (!timer->has_period || timer->wakes_us != thread->is_urgent)
@@ -179,6 +174,7 @@ static bool account(struct sampler *sampler, struct sampled_thread *thread, size
 
 static void take_record(struct sampler *sampler, size_t ring, struct perf_record *record) {
     struct perf_engine *engine = perf_of(sampler);
+    engine->rings.items[ring].overflows += record->kind == PERF_LOST;
     if (record->kind == PERF_THREAD_BORN && record->process_id == sampler->target->pid)
         ARRAY_APPEND(&engine->newborn, &record->thread_id, 1);
     struct sampled_thread *thread =
@@ -205,10 +201,11 @@ void rings_drain(struct sampler *sampler) {
     struct perf_record record;
     for (size_t i = 0; i < engine->rings.count; i++) {
         struct processor_ring *each = &engine->rings.items[i];
-        if (perf_ring_is_full(&each->ring))
-            each->full_ns = monotonic_ns();
+        each->was_full = perf_ring_is_full(&each->ring);
         while (perf_ring_take(&each->ring, sampler->target->arch, &record))
             take_record(sampler, i, &record);
+        each->overflows += each->was_full;
+        each->was_full = false;
     }
 }
 
@@ -224,7 +221,7 @@ void timers_account(struct sampler *sampler, struct sampled_thread *thread) {
         if (count_ns <= timer->due_ns + TIMER_LATENESS_NS)
             continue;
         uint64_t periods = 1 + (count_ns - timer->due_ns - TIMER_LATENESS_NS) / engine->period_ns;
-        count_unheard(sampler, thread, i, periods, monotonic_ns());
+        count_unheard(sampler, thread, i, periods);
         timer->due_ns += periods * engine->period_ns;
     }
     thread->heard_ns = thread->schedule.cpu_ns;

@@ -152,6 +152,8 @@ bool perf_ring_take(struct perf_ring *ring, const struct arch *arch, struct perf
             record->count = take_word(&cursor);
             take_registers_and_stack(&cursor, arch, record);
         }
+    } else if (header.type == PERF_RECORD_LOST) {
+        record->kind = PERF_LOST;
     } else if (header.type == PERF_RECORD_FORK) {
         take_bytes(&cursor, ids, sizeof ids);
         *record = (struct perf_record){

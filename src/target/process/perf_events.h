@@ -51,7 +51,7 @@ struct perf_ring {
 bool perf_ring_map(struct perf_ring *ring, int event, size_t size);
 void perf_ring_unmap(struct perf_ring *ring);
 
-enum perf_record_kind { PERF_OTHER, PERF_SAMPLE, PERF_ACCESS, PERF_THREAD_BORN };
+enum perf_record_kind { PERF_OTHER, PERF_SAMPLE, PERF_ACCESS, PERF_LOST, PERF_THREAD_BORN };
 
 struct perf_record {
     enum perf_record_kind kind;
@@ -63,7 +63,7 @@ struct perf_record {
 };
 
 /*
- * Whether a sample may find no room. The kernel's own notice of a loss comes only with the ring's
+ * Whether a sample may find no room. PERF_LOST comes only with the ring's
  * next sample, which is never if the thread has moved to another processor.
  */
 bool perf_ring_is_full(const struct perf_ring *ring);
