@@ -1,5 +1,6 @@
 #include "base/thread_control.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -46,6 +47,13 @@ int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument) 
     int failure = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return failure;
+}
+
+bool explain_unstarted_thread(int failure, struct error *error) {
+    return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s%s", strerror(failure),
+                     failure == EPERM
+                         ? "; a sandbox may refuse clone3, which the static program does not need"
+                         : "");
 }
 
 uint64_t own_cpu_us(void) {

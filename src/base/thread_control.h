@@ -5,11 +5,16 @@
 #include <signal.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* Those that would suspend every thread of ours, and can be blocked. */
 sigset_t suspending_signals(void);
 
 /* The thread blocks signals, so that the program's handlers run where it expects. 0 or an errno. */
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* Sets the error for what that returned, and returns false. */
+bool explain_unstarted_thread(int failure, struct error *error);
 
 struct scheduling {
     struct { /* the kernel's sched_attr, which older C libraries lack */

@@ -15,18 +15,22 @@
 
 static char file[PATH_MAX]; /* empty if there is none */
 
-/* Only a '!' that starts a word refers to the history, and none after a quote or in a comment. */
+static bool follows_quote_or_comment(const char *line, size_t position) {
+    return strcspn(line, "\"'#") < position;
+}
+
+/* Only a '!' that starts a word refers to the history. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is readline's
 static int is_plain_mark(char *line, int position) {
     return (position && !strchr(BLANKS, line[position - 1])) ||
-           strcspn(line, "\"'#") < (size_t)position;
+           follows_quote_or_comment(line, (size_t)position);
 }
 
 /* readline leaves a backslash where it has kept a '!' from referring to the history. */
 static bool drop_escapes(char *line) {
     bool has_dropped = false;
     for (char *next = line; (next = strstr(next, "\\!")); next++)
-        if (!is_plain_mark(line, (int)(next - line))) {
+        if (!follows_quote_or_comment(line, (size_t)(next - line))) {
             memmove(next, next + 1, strlen(next));
             has_dropped = true;
         }

@@ -79,6 +79,12 @@ def test_mistakes_get_jhsdbs_words_on_standard_output_but_not_in_attach(any_park
     assert result.stdout == "" and result.stderr.count("jhsdb-c: ") == len(MISTAKES)
 
 
+def test_a_native_thread_and_a_null_address_get_jhsdbs_words(any_parked):
+    thread, null = answers(any_parked, f"thread {any_parked.pid}", "findpc 0x0")
+    assert thread == f"Couldn't find thread {any_parked.pid}\n"
+    assert null.startswith("Address 0x0: In unknown location\n")
+
+
 def test_help_has_jhsdbs_synopses(any_parked):
     listing, page = answers(any_parked, "help", "help intConstant")
     assert "\n  attach pid | exec core\n" in listing and "\n  locals" in listing

@@ -147,8 +147,9 @@ def test_a_sandbox_that_refuses_ptrace_is_blamed(jvm, error):
     assert "seccomp filter refuses ptrace" in result.stderr
 
 
-def test_a_sandbox_that_refuses_clone3_is_blamed(jvm):
-    result = debugger.run("stack", jvm.pid, prefix=refusing("EPERM", "clone3"), status=1)
+@pytest.mark.parametrize("command", ["stack", "diagnose"])
+def test_a_sandbox_that_refuses_clone3_is_blamed(jvm, command):
+    result = debugger.run(command, jvm.pid, prefix=refusing("EPERM", "clone3"), status=1)
     assert "may refuse clone3" in result.stderr
 
 

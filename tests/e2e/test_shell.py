@@ -126,12 +126,12 @@ def test_a_script_written_during_a_hold_can_be_sourced_in_it(any_parked):
 
 def test_history_is_numbered_and_expanded_as_in_jhsdb(any_parked):
     lines = ["thread waiter", "verbose", "!0", "where !$", "!verb", "!-2", "!!-", "thread !x",
-             "thread '!!'", r"assert \!0 \!!", "history"]
+             "thread '!!'", r"assert \!0 \!! a\!b", "history"]
     *found, history = answers(any_parked, *lines)
     assert found[2] == "thread waiter\n" + found[0]
     assert history.splitlines() == [f"{number} {line}" for number, line in enumerate([
         "thread waiter", "verbose", "thread waiter", "where waiter", "verbose", "where waiter",
-        "where", "thread !x", "thread '!!'", "assert !0 !!", "history"])]
+        "where", "thread !x", "thread '!!'", "assert !0 !! a!b", "history"])]
     assert without_jvm("echo", "history -h").stdout.endswith("> echo\nhistory -h\nhsdb> ")
 
 

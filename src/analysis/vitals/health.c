@@ -88,8 +88,7 @@ static bool begin(struct health_check *check, struct debuggee *debuggee, struct 
     check->chart_step_us = FIRST_CHART_STEP_US;
     int failure = start_quiet_thread(&check->thread, poll_vitals, check);
     check->has_thread = !failure;
-    return !failure ||
-           error_set(error, ERROR_NO_MEMORY, "cannot start a thread: %s", strerror(failure));
+    return !failure || explain_unstarted_thread(failure, error);
 }
 
 struct health_check *health_begin(struct debuggee *debuggee, struct error *error) {

@@ -9,7 +9,8 @@
 static bool choose_thread(struct shell *shell, const struct thread_stack *thread,
                           const struct thread_filter *filter) {
     if (!thread->java)
-        return console_error("'%s' is not a Java thread; try stack --thread %d",
+        return unless_clhsdb("Couldn't find thread %s", filter->selectors[0].text) &&
+               console_error("'%s' is not a Java thread; try stack --thread %d",
                              filter->selectors[0].text, thread->nid);
     bool is_virtual = thread_filter_wants_mounted(filter, thread);
     int64_t java_id = (is_virtual ? thread->java->mounted : thread->java)->java_id;

@@ -239,7 +239,10 @@ static void write_detail(struct writer *out, const struct location *location) {
 
 void write_location_text(struct writer *out, const struct location *location, const char *first) {
     write_literal(out, "Address ");
-    write_address(out, location->address | location->signature);
+    if (first && !(location->address | location->signature))
+        write_literal(out, "0x0");
+    else
+        write_address(out, location->address | location->signature);
     write_literal(out, ": ");
     if (first && *first) {
         write_literal(out, first);

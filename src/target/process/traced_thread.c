@@ -73,11 +73,7 @@ bool tracing_thread_start(struct tracing_thread *thread, void (*trace)(void *con
                           void *context, struct error *error) {
     *thread = (struct tracing_thread){.trace = trace, .context = context};
     int failure = start_quiet_thread(&thread->handle, run_tracing_thread, thread);
-    return !failure ||
-           error_set(error, ERROR_SYSTEM, "cannot start a thread: %s%s", strerror(failure),
-                     failure == EPERM
-                         ? "; a sandbox may refuse clone3, which the static program does not need"
-                         : "");
+    return !failure || explain_unstarted_thread(failure, error);
 }
 
 void tracing_thread_join(const struct tracing_thread *thread) {
